@@ -1,0 +1,1 @@
+//! Types and rules that the coordinator and the workers share.

@@ -1,0 +1,1 @@
+//! Cuts the input, schedules the workers, and merges and prints their results.

@@ -1,0 +1,1 @@
+//! The gRPC protocol between the coordinator and its workers.

@@ -1,0 +1,1 @@
+//! Scans byte ranges and returns partial statistics.
