@@ -1,1 +1,8 @@
-fn main(){}
+//! The `brc-worker` command.
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    brc_worker::main()
+}

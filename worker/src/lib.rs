@@ -1,1 +1,20 @@
 //! Scans byte ranges and returns partial statistics.
+//!
+//! A range travels `service` → `session` → `job` (split among threads) → `input` → `scan` → `kernel`.
+
+mod bandwidth;
+mod cli;
+mod input;
+mod job;
+#[allow(unsafe_code)]
+mod kernel;
+mod pool;
+mod root;
+mod scan;
+mod server;
+mod service;
+mod session;
+#[allow(unsafe_code)]
+mod sys;
+
+pub use cli::{local_main, main};

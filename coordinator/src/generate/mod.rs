@@ -20,7 +20,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use crate::error::Error;
-use crate::units::parse_count;
+use brc_common::units::parse_count;
 use rows::{Chunk, Rows};
 use sink::Sink;
 

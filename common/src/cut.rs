@@ -1,0 +1,102 @@
+//! Guesses where a record starts. A wrong guess costs a second scan, never a wrong answer.
+
+use std::io;
+
+use memchr::memchr_iter;
+
+use crate::Layout;
+use crate::record::{Kind, Next, Record};
+
+const FIRST_PROBE: usize = 4 << 10;
+const WIDE_PROBE: usize = 64 << 10;
+const RECORDS_TO_AGREE: usize = 4;
+const CANDIDATES: usize = 256;
+
+/// The likeliest start of a record at or after `near`, and at most `end`.
+///
+/// `read(offset, length)` returns that many bytes of the input. `near` is at least 1.
+pub fn guess(
+    layout: &Layout,
+    near: u64,
+    end: u64,
+    mut read: impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
+) -> io::Result<u64> {
+    let mut from = near - 1;
+    let mut probe = FIRST_PROBE;
+    // Past a record's greatest size any cut will do: the range before it ends in an error.
+    while from < end && from < near + layout.dialect.max_record_size as u64 {
+        let sample = read(from, (end - from).min(probe as u64) as usize)?;
+        let is_widest = probe == WIDE_PROBE || sample.len() < probe;
+        if let Some(found) = first_plausible_start(layout, &sample, is_widest) {
+            return Ok(from + found as u64);
+        }
+        if is_widest {
+            from += probe as u64;
+        }
+        probe = WIDE_PROBE;
+    }
+    Ok(from.min(end))
+}
+
+/// The first line start from which several records have the right shape.
+fn first_plausible_start(layout: &Layout, sample: &[u8], settle: bool) -> Option<usize> {
+    let dialect = &layout.dialect;
+    let starts = memchr_iter(dialect.line_end, sample).map(|end| end + 1);
+    let first = starts.clone().next()?;
+    if dialect.quote.is_none() {
+        return Some(first);
+    }
+    let mut record = Record::default();
+    let found =
+        starts.take(CANDIDATES).find(|&start| agrees(layout, &mut record, &sample[start..]));
+    found.or(settle.then_some(first))
+}
+
+fn agrees(layout: &Layout, record: &mut Record, mut rest: &[u8]) -> bool {
+    let mut agreed = 0;
+    while agreed < RECORDS_TO_AGREE {
+        let Next::Record { length, kind } = record.read(&layout.dialect, rest, false) else {
+            return agreed > 0;
+        };
+        match kind {
+            Kind::Nothing | Kind::BareSeparators => {}
+            Kind::Fields
+                if layout.fits(record.len()) && !closes_unopened_quote(layout, &rest[..length]) =>
+            {
+                agreed += 1
+            }
+            _ => return false,
+        }
+        rest = &rest[length..];
+    }
+    true
+}
+
+/// An odd quote is legal in an unquoted field, but here it more likely ends a field that we are inside.
+fn closes_unopened_quote(layout: &Layout, text: &[u8]) -> bool {
+    layout.dialect.quote.is_some_and(|quote| memchr_iter(quote, text).count() % 2 == 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Dialect;
+
+    fn cut(text: &str, near: u64) -> u64 {
+        let read = |offset: u64, length| Ok(text.as_bytes()[offset as usize..][..length].to_vec());
+        guess(&Layout::pair(Dialect::default()), near, text.len() as u64, read).unwrap()
+    }
+
+    #[test]
+    fn cuts_fall_on_line_starts() {
+        let text = "a;1\nb;2\nc;3";
+        assert_eq!([1, 4, 5, 9].map(|near| cut(text, near)), [4, 4, 8, 11]);
+        assert_eq!(cut(&format!("{};1\nb;2\n", "k".repeat(200_000)), 1), 200_003);
+    }
+
+    #[test]
+    fn line_breaks_inside_quotes_are_passed_over() {
+        let text = "\"one\ntwo\nthree\";1\nb;2\nc;3\n";
+        assert_eq!(cut(text, 2), text.find("b;2").unwrap() as u64);
+    }
+}

@@ -1,0 +1,267 @@
+//! Exact decimal numbers.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::ops::{Add, AddAssign, Mul};
+
+use num_bigint::{BigInt, Sign};
+use num_integer::Integer;
+
+/// `mantissa / 10^scale` in machine words: nearly every value in a real file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fixed {
+    pub mantissa: i64,
+    pub scale: u8,
+}
+
+impl Fixed {
+    /// The largest scale whose power of ten fits in a mantissa.
+    pub const MAX_SCALE: u8 = 18;
+}
+
+/// `mantissa / 10^scale` of any size. Arithmetic never rounds, and allocates only beyond 128 bits.
+#[derive(Clone, Debug)]
+pub struct Decimal {
+    mantissa: Mantissa,
+    scale: u32,
+}
+
+#[derive(Clone, Debug)]
+enum Mantissa {
+    Small(i128),
+    Big(BigInt),
+}
+
+/// Which way an exact half is rounded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tie {
+    TowardPositive,
+    AwayFromZero,
+}
+
+impl Decimal {
+    pub fn new(mantissa: i128, scale: u32) -> Self {
+        Self { mantissa: Mantissa::Small(mantissa), scale }
+    }
+
+    pub(crate) fn from_big(mantissa: BigInt, scale: u32) -> Self {
+        let mantissa = i128::try_from(&mantissa).map_or(Mantissa::Big(mantissa), Mantissa::Small);
+        Self { mantissa, scale }
+    }
+
+    /// From a little-endian two's complement mantissa.
+    pub fn from_bytes(mantissa: &[u8], scale: u32) -> Self {
+        Self::from_big(BigInt::from_signed_bytes_le(mantissa), scale)
+    }
+
+    /// The mantissa in little-endian two's complement.
+    pub fn mantissa_bytes(&self) -> Vec<u8> {
+        self.big_at(self.scale).to_signed_bytes_le()
+    }
+
+    pub fn scale(&self) -> u32 {
+        self.scale
+    }
+
+    pub fn to_fixed(&self) -> Option<Fixed> {
+        let scale = u8::try_from(self.scale).ok().filter(|&scale| scale <= Fixed::MAX_SCALE)?;
+        Some(Fixed { mantissa: self.small_at(self.scale)?.try_into().ok()?, scale })
+    }
+
+    /// `self / divisor`, rounded to exactly `places` decimals. The divisor is not zero.
+    pub fn divide(&self, divisor: u64, places: u32, tie: Tie) -> Self {
+        let scale = self.scale.max(places);
+        let small = || {
+            let denominator =
+                i64::try_from(divisor).ok()?.checked_mul(10i64.checked_pow(scale - places)?)?;
+            let numerator = i64::try_from(self.small_at(scale)?).ok()?;
+            Some(Self::new(round_ratio(numerator, denominator, tie).into(), places))
+        };
+        small().unwrap_or_else(|| {
+            let denominator = BigInt::from(divisor) * BigInt::from(10).pow(scale - places);
+            Self::from_big(round_ratio(self.big_at(scale), denominator, tie), places)
+        })
+    }
+
+    /// Appends the number with all `scale` decimals, and no exponent.
+    pub fn write_padded(&self, out: &mut Vec<u8>) {
+        let mut buffer = itoa::Buffer::new();
+        let long;
+        let (negative, digits) = match &self.mantissa {
+            Mantissa::Small(small) => match u64::try_from(small.unsigned_abs()) {
+                Ok(word) => (*small < 0, buffer.format(word)),
+                Err(_) => (*small < 0, buffer.format(small.unsigned_abs())),
+            },
+            Mantissa::Big(big) => {
+                long = big.magnitude().to_string();
+                (big.sign() == Sign::Minus, long.as_str())
+            }
+        };
+        let scale = self.scale as usize;
+        let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
+        out.extend(negative.then_some(b'-'));
+        // A handful of digits: pushing them one by one beats a call to `memcpy`.
+        (if whole.is_empty() { b"0" } else { whole }).iter().for_each(|&digit| out.push(digit));
+        if scale > 0 {
+            out.push(b'.');
+            out.resize(out.len() + scale - fraction.len(), b'0');
+            fraction.iter().for_each(|&digit| out.push(digit));
+        }
+    }
+
+    /// Appends the number without trailing zeros or exponent.
+    pub fn write_shortest(&self, out: &mut Vec<u8>) {
+        self.write_padded(out);
+        if self.scale > 0 {
+            while out.pop_if(|last| *last == b'0').is_some() {}
+            out.pop_if(|last| *last == b'.');
+        }
+    }
+
+    /// The mantissa at a scale no smaller than ours, if it fits.
+    fn small_at(&self, scale: u32) -> Option<i128> {
+        match self.mantissa {
+            Mantissa::Small(small) if scale == self.scale => Some(small),
+            Mantissa::Small(small) => small.checked_mul(10i128.checked_pow(scale - self.scale)?),
+            Mantissa::Big(_) => None,
+        }
+    }
+
+    /// The mantissa at a scale no smaller than ours.
+    fn big_at(&self, scale: u32) -> BigInt {
+        let factor = BigInt::from(10).pow(scale - self.scale);
+        match &self.mantissa {
+            Mantissa::Small(small) => factor * small,
+            Mantissa::Big(big) => factor * big,
+        }
+    }
+}
+
+/// The integer nearest to `numerator / denominator`, for a positive denominator.
+fn round_ratio<T: Integer + Clone>(numerator: T, denominator: T, tie: Tie) -> T {
+    let (floor, below) = numerator.div_mod_floor(&denominator);
+    let above = denominator - below.clone();
+    let up = match below.cmp(&above) {
+        Ordering::Equal => tie == Tie::TowardPositive || floor >= T::zero(),
+        order => order.is_gt(),
+    };
+    if up { floor + T::one() } else { floor }
+}
+
+impl From<Fixed> for Decimal {
+    fn from(value: Fixed) -> Self {
+        Self::new(value.mantissa.into(), value.scale.into())
+    }
+}
+
+impl From<u64> for Decimal {
+    fn from(value: u64) -> Self {
+        Self::new(value.into(), 0)
+    }
+}
+
+impl Add for &Decimal {
+    type Output = Decimal;
+
+    fn add(self, other: Self) -> Decimal {
+        let scale = self.scale.max(other.scale);
+        let small = || {
+            Some(Decimal::new(self.small_at(scale)?.checked_add(other.small_at(scale)?)?, scale))
+        };
+        small()
+            .unwrap_or_else(|| Decimal::from_big(self.big_at(scale) + other.big_at(scale), scale))
+    }
+}
+
+impl AddAssign<&Decimal> for Decimal {
+    fn add_assign(&mut self, other: &Decimal) {
+        *self = &*self + other;
+    }
+}
+
+impl Mul for &Decimal {
+    type Output = Decimal;
+
+    fn mul(self, other: Self) -> Decimal {
+        let scale = self.scale + other.scale;
+        let small = || {
+            Some(Decimal::new(
+                self.small_at(self.scale)?.checked_mul(other.small_at(other.scale)?)?,
+                scale,
+            ))
+        };
+        small().unwrap_or_else(|| {
+            Decimal::from_big(self.big_at(self.scale) * other.big_at(other.scale), scale)
+        })
+    }
+}
+
+impl Ord for Decimal {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let scale = self.scale.max(other.scale);
+        match (self.small_at(scale), other.small_at(scale)) {
+            (Some(ours), Some(theirs)) => ours.cmp(&theirs),
+            _ => self.big_at(scale).cmp(&other.big_at(scale)),
+        }
+    }
+}
+
+impl PartialOrd for Decimal {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Decimal {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Decimal {}
+
+impl fmt::Display for Decimal {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::new();
+        self.write_shortest(&mut text);
+        formatter.write_str(&String::from_utf8_lossy(&text))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rounded(mantissa: i128, scale: u32, divisor: u64, tie: Tie) -> String {
+        let mut text = Vec::new();
+        Decimal::new(mantissa, scale).divide(divisor, 1, tie).write_padded(&mut text);
+        String::from_utf8(text).unwrap()
+    }
+
+    #[test]
+    fn ties_round_as_asked_and_zero_has_no_sign() {
+        assert_eq!(rounded(-15, 2, 1, Tie::TowardPositive), "-0.1");
+        assert_eq!(rounded(-15, 2, 1, Tie::AwayFromZero), "-0.2");
+        assert_eq!(rounded(3, 1, 2, Tie::TowardPositive), "0.2");
+        assert_eq!(rounded(-1, 1, 3, Tie::TowardPositive), "0.0");
+        assert_eq!(rounded(12, 0, 1, Tie::TowardPositive), "12.0");
+        assert_eq!(rounded(-15 * 10i128.pow(30), 32, 1, Tie::TowardPositive), "-0.1");
+    }
+
+    #[test]
+    fn sums_pass_128_bits_and_come_back() {
+        let (high, low) = (Decimal::new(i128::MAX, 0), Decimal::new(-i128::MAX, 0));
+        let beyond = &high + &Decimal::new(5, 1);
+        assert_eq!(beyond.to_string(), format!("{}.5", i128::MAX));
+        assert!(beyond > high);
+        assert_eq!((&beyond + &low).to_string(), "0.5");
+        assert_eq!(Decimal::from_bytes(&beyond.mantissa_bytes(), beyond.scale()), beyond);
+    }
+
+    #[test]
+    fn shortest_form_keeps_whole_zeros() {
+        assert_eq!(Decimal::new(10_000, 2).to_string(), "100");
+        assert_eq!(Decimal::new(-50, 4).to_string(), "-0.005");
+        assert_eq!(Decimal::new(0, 3).to_string(), "0");
+    }
+}

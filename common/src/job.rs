@@ -1,0 +1,130 @@
+//! What a coordinator asks of a worker.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::ValueEnum;
+
+use crate::Layout;
+use crate::file::Fingerprint;
+
+/// The settings that all ranges of one run share.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// Names the job in logs, and seeds its hashes.
+    pub id: u64,
+    pub task: Task,
+    pub tuning: Tuning,
+    /// The input may be appended to while it is read.
+    pub allow_growth: bool,
+    /// For groups, in bytes. A worker's own limit applies too.
+    pub memory_limit: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Task {
+    CountLines,
+    Aggregate(Query),
+}
+
+/// The question, apart from where its columns lie in each file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Query {
+    /// How many key columns.
+    pub keys: usize,
+    /// How many value columns.
+    pub fields: usize,
+    pub on_error: OnError,
+}
+
+impl Query {
+    /// Whether a layout names as many columns as the query reads.
+    pub fn suits(&self, layout: &Layout) -> bool {
+        (layout.keys.len(), layout.values.len()) == (self.keys, self.fields)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnError {
+    Stop,
+    /// Count bad rows and go on. Each range describes only its first `report` bad rows.
+    Skip {
+        report: u64,
+    },
+}
+
+/// Choices that change the speed and never the answer. `None` leaves the choice to the worker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    pub kernel: Option<KernelKind>,
+    pub io: Option<IoMode>,
+    pub huge_pages: HugePages,
+    /// Use no more than this many of the worker's threads.
+    pub threads: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum KernelKind {
+    Scalar,
+    Avx2,
+    Avx512,
+    Neon,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum IoMode {
+    Mmap,
+    Read,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum HugePages {
+    /// Read uncached parts of the file into huge pages
+    #[default]
+    Auto,
+    /// Also move cached parts onto huge pages: slower once, faster after
+    Collapse,
+    /// Do not ask for huge pages
+    Off,
+}
+
+impl fmt::Display for KernelKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+    }
+}
+
+/// The part of a range that lies in one file.
+///
+/// The worker reads the whole records in `bytes`. A record that is cut off belongs to the next range.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Absolute.
+    pub path: PathBuf,
+    pub fingerprint: Fingerprint,
+    pub bytes: Range<u64>,
+    /// The file's data ends with this segment, so its last record needs no line end.
+    pub is_last: bool,
+    /// `None` when lines are only counted.
+    pub layout: Option<Arc<Layout>>,
+}
+
+/// What a worker says about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WorkerInfo {
+    pub version: String,
+    /// Random for each process, so that one worker reached by two addresses is known as one.
+    pub instance: u64,
+    /// The same for all workers on one running kernel.
+    pub host: String,
+    pub pid: u32,
+    /// `None` if its CPUs span nodes.
+    pub numa_node: Option<u32>,
+    pub cpus: Vec<usize>,
+    pub threads: usize,
+    pub kernel: KernelKind,
+    /// Jobs that it is serving.
+    pub jobs: usize,
+}

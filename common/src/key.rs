@@ -1,0 +1,52 @@
+//! A group's key: the cells of its key columns as one byte string.
+//!
+//! Every cell but the last has its length before it, so a key of one column is just its bytes.
+
+/// Appends a cell that is not the last one.
+#[inline]
+pub fn push_inner(key: &mut Vec<u8>, cell: &[u8]) {
+    match u8::try_from(cell.len()) {
+        Ok(length) if length < u8::MAX => key.push(length),
+        _ => {
+            key.push(u8::MAX);
+            key.extend((cell.len() as u32).to_le_bytes());
+        }
+    }
+    key.extend_from_slice(cell);
+}
+
+pub fn join(cells: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let mut key = Vec::new();
+    if let Some((last, inner)) = cells.split_last() {
+        inner.iter().for_each(|cell| push_inner(&mut key, cell.as_ref()));
+        key.extend_from_slice(last.as_ref());
+    }
+    key
+}
+
+/// The cells of a key of `columns` columns. A malformed key yields fewer.
+#[inline]
+pub fn cells(mut key: &[u8], columns: usize) -> impl Iterator<Item = &[u8]> {
+    (1..=columns).map_while(move |column| {
+        if column == columns {
+            return Some(key);
+        }
+        let length = match *key.split_off_first()? {
+            u8::MAX => u32::from_le_bytes(key.split_off(..4)?.try_into().ok()?) as usize,
+            short => short.into(),
+        };
+        key.split_off(..length)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_survive_whatever_they_hold() {
+        let parts = [vec![], vec![0xff; 254], vec![0; 255], vec![1; 70_000], b"last".to_vec()];
+        assert_eq!(cells(&join(&parts), 5).collect::<Vec<_>>(), parts);
+        assert_ne!(join(&["ab", "c"]), join(&["a", "bc"]));
+    }
+}

@@ -1,0 +1,131 @@
+//! What a worker answers.
+
+use std::fmt::Write;
+use std::ops::AddAssign;
+
+use bstr::ByteSlice;
+
+use crate::Partial;
+
+/// Everything found in one range. It is merged whole or dropped whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RangeResult {
+    pub partials: Vec<Partial>,
+    /// In the order of the input.
+    pub bad_rows: Vec<BadRow>,
+    pub summary: RangeSummary,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RangeSummary {
+    /// From the range's start to the end of its last whole record.
+    pub bytes: u64,
+    /// Line ends within those bytes, in the last segment alone.
+    pub last_segment_lines: u64,
+    /// The scan ended at its last bad row, so the rest of the range is unread.
+    pub stopped: bool,
+    pub tally: Tally,
+}
+
+/// Counts that add up across threads and ranges.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub lines: u64,
+    /// Rows that went into a group.
+    pub rows: u64,
+    pub bad_rows: u64,
+    pub bare_separator_rows: u64,
+    /// Bytes reached through a mapping.
+    pub mapped_bytes: u64,
+    /// Bytes reached by `pread`.
+    pub read_bytes: u64,
+    /// Mapped bytes that were on huge pages.
+    pub huge_page_bytes: u64,
+    /// Bytes that were not in the page cache.
+    pub uncached_bytes: u64,
+    /// Time spent scanning, summed over threads.
+    pub busy_nanos: u64,
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        macro_rules! add {
+            ($($count:ident),*) => { *self = Self { $($count: self.$count.saturating_add(other.$count)),* } };
+        }
+        add!(
+            lines,
+            rows,
+            bad_rows,
+            bare_separator_rows,
+            mapped_bytes,
+            read_bytes,
+            huge_page_bytes,
+            uncached_bytes,
+            busy_nanos
+        );
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BadRow {
+    /// Which segment of its range.
+    pub segment: usize,
+    /// Line ends between the segment's start and the row.
+    pub lines_before: u64,
+    pub message: String,
+    /// The record as it stands in the file. Empty unless bad rows are skipped.
+    pub text: Vec<u8>,
+}
+
+/// A reason to end the job that another attempt would not cure.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FailureKind {
+    /// The input is missing, refused, different or changed.
+    Input,
+    /// A stated limit was passed.
+    Limit,
+    /// The worker cannot do what was asked, such as running a kernel that its CPU lacks.
+    Unsupported,
+}
+
+impl Failure {
+    pub fn input(path: &std::path::Path, problem: impl std::fmt::Display) -> Self {
+        Self { kind: FailureKind::Input, message: format!("{}: {problem}", path.display()) }
+    }
+}
+
+/// Someone's text for a message: quoted, shortened, and with control characters escaped.
+pub fn excerpt(text: &[u8]) -> String {
+    const MAX_CHARACTERS: usize = 60;
+    let mut shown = String::from('"');
+    for (count, (start, end, character)) in text.char_indices().enumerate() {
+        if count == MAX_CHARACTERS {
+            shown.push('…');
+            break;
+        }
+        match character {
+            char::REPLACEMENT_CHARACTER => _ = write!(shown, "{}", text[start..end].escape_ascii()),
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown + "\""
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn excerpts_are_short_and_harmless() {
+        assert_eq!(excerpt(b"\x1b[31m\xc3\xa9\n\xff"), r#""\u{1b}[31mé\n\xff""#);
+        assert_eq!(excerpt(&[b'x'; 1000]).chars().count(), 63);
+    }
+}

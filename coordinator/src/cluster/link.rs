@@ -1,0 +1,165 @@
+//! A job's connection to one worker: it stages whole results, and dials again when it is lost.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use brc_common::{Failure, Job, RangeResult, Segment, Task, WorkerInfo};
+use brc_proto::Invalid;
+use brc_proto::v1::run_request::Request;
+use brc_proto::v1::run_response::Response;
+use brc_proto::v1::{self, RunRequest, RunResponse};
+use tokio::sync::{mpsc, oneshot};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::Streaming;
+
+use super::{Connection, Dialer, Target, explain};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+
+pub enum LinkEvent {
+    Up(WorkerInfo, Session),
+    /// The worker could not be reached, or was lost, for this reason.
+    Down(String),
+    /// The worker shut down in good order.
+    Left,
+    /// Bytes scanned since the last report. Zero while a result is arriving.
+    Progress(u64),
+    Finished(u64, RangeResult),
+    Abandoned(u64),
+    Failed(Failure),
+    Note(String),
+}
+
+/// The way to talk to a worker that is up. Dropping it hangs up.
+pub struct Session {
+    requests: mpsc::UnboundedSender<RunRequest>,
+    _hang_up: oneshot::Sender<Infallible>,
+}
+
+impl Session {
+    pub fn scan<'a>(&self, attempt: u64, segments: impl Iterator<Item = &'a Segment>) {
+        self.send(Request::Range(v1::Range::new(attempt, segments)));
+    }
+
+    pub fn cancel(&self, attempt: u64) {
+        self.send(Request::Cancel(attempt));
+    }
+
+    fn send(&self, request: Request) {
+        // If the call has ended, the link is about to say so.
+        _ = self.requests.send(RunRequest { request: Some(request) });
+    }
+}
+
+pub struct Link<F> {
+    pub target: Target,
+    pub dialer: Dialer,
+    pub job: Arc<Job>,
+    pub report: F,
+}
+
+impl<F: Fn(LinkEvent)> Link<F> {
+    /// Runs until its task is aborted.
+    pub async fn run(self) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            if let Err(reason) = self.serve().await {
+                (self.report)(LinkEvent::Down(reason));
+            }
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+
+    async fn serve(&self) -> Result<(), String> {
+        let (requests, outgoing) = mpsc::unbounded_channel();
+        let (hang_up, hung_up) = oneshot::channel();
+        let session = Session { requests, _hang_up: hang_up };
+        session.send(Request::Job(self.job.as_ref().into()));
+        let (_connection, responses, first) = self.dialer.in_time(self.open(outgoing)).await?;
+        match first {
+            Response::Accepted(info) => {
+                (self.report)(LinkEvent::Up(info.try_into().map_err(describe)?, session))
+            }
+            Response::Failure(_) | Response::Leaving(_) => {
+                return self.relay(first, &mut Staging::default()).map(drop);
+            }
+            _ => return Err(describe("an answer before the job was accepted".into())),
+        }
+        tokio::select! {
+            ended = self.listen(responses) => ended,
+            _ = hung_up => Ok(()),
+        }
+    }
+
+    async fn open(
+        &self,
+        requests: mpsc::UnboundedReceiver<RunRequest>,
+    ) -> Result<(Connection, Streaming<RunResponse>, Response), String> {
+        let mut connection = self.dialer.dial(&self.target).await?;
+        let call = connection.client.run(UnboundedReceiverStream::new(requests)).await;
+        let mut responses =
+            call.map_err(|status| self.dialer.explain_refusal(&self.target, status))?.into_inner();
+        let first = next(&mut responses).await?;
+        Ok((connection, responses, first))
+    }
+
+    async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), String> {
+        let mut staging = Staging::default();
+        while self.relay(next(&mut responses).await?, &mut staging)? {}
+        Ok(())
+    }
+
+    /// Reports one message, and returns whether more may follow.
+    fn relay(&self, response: Response, staging: &mut Staging) -> Result<bool, String> {
+        let event = staging.take_in(response, &self.job.task).map_err(describe)?;
+        let goes_on = !matches!(event, LinkEvent::Left | LinkEvent::Failed(_));
+        (self.report)(event);
+        Ok(goes_on)
+    }
+}
+
+async fn next(responses: &mut Streaming<RunResponse>) -> Result<Response, String> {
+    let message = responses.message().await.map_err(explain)?.ok_or("it ended the call")?;
+    message.response.ok_or_else(|| describe("an empty message".into()))
+}
+
+fn describe(invalid: Invalid) -> String {
+    invalid.to_string()
+}
+
+/// The result that is arriving. It is dropped with the connection unless its summary comes.
+#[derive(Default)]
+struct Staging {
+    result: RangeResult,
+    progress: u64,
+}
+
+impl Staging {
+    fn take_in(&mut self, response: Response, task: &Task) -> Result<LinkEvent, Invalid> {
+        Ok(match (response, task) {
+            (Response::Partial(partial), Task::Aggregate(query)) => {
+                self.result.partials.push(partial.into_partial(query)?);
+                LinkEvent::Progress(0)
+            }
+            (Response::BadRows(batch), Task::Aggregate(_)) => {
+                self.result.bad_rows.extend(batch.rows.into_iter().map(Into::into));
+                LinkEvent::Progress(0)
+            }
+            (Response::Summary(summary), _) => LinkEvent::Finished(
+                summary.attempt,
+                RangeResult { summary: summary.into(), ..std::mem::take(&mut self.result) },
+            ),
+            (Response::Progress(total), _) if total > self.progress => {
+                LinkEvent::Progress(total - std::mem::replace(&mut self.progress, total))
+            }
+            (Response::Abandoned(attempt), _) => LinkEvent::Abandoned(attempt),
+            (Response::Failure(failure), _) => LinkEvent::Failed(failure.try_into()?),
+            (Response::Note(note), _) => LinkEvent::Note(note),
+            (Response::Leaving(_), _) => LinkEvent::Left,
+            _ => return Err("a message out of place".into()),
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Workers on this host: this executable again, each on one end of a socket pair.
+//!
+//! The pair has no name, so nobody else can connect and nothing is left to remove. A worker exits
+//! when it closes, so none outlives a coordinator that was killed.
+
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use brc_common::logging::LogFormat;
+use brc_common::topology::{self, Cpu};
+use hyper_util::rt::TokioIo;
+use tonic::transport::{Channel, Endpoint};
+
+use crate::cleanup::Process;
+
+/// The hidden subcommand that makes `brc-coord` a worker.
+pub const LOCAL_WORKER_COMMAND: &str = "local-worker";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LocalWorker {
+    pub index: usize,
+    pub cpus: Vec<Cpu>,
+    pub threads: usize,
+}
+
+impl LocalWorker {
+    /// Shares out the permitted CPUs among `count` workers, or else one for each NUMA node.
+    pub fn plan(count: Option<usize>, threads: Option<usize>) -> Vec<Self> {
+        let (cpus, quota) = (topology::permitted_cpus(), topology::parallelism());
+        let shares: Vec<&[Cpu]> = match count {
+            Some(count) => topology::share_out(&cpus, count).collect(),
+            None => cpus.chunk_by(|a, b| a.node == b.node).collect(),
+        };
+        let worker = |(index, share): (usize, &[Cpu])| {
+            let within_quota = (share.len() * quota).div_ceil(cpus.len()).min(share.len());
+            Self { index, cpus: share.to_vec(), threads: threads.unwrap_or(within_quota) }
+        };
+        shares.into_iter().enumerate().map(worker).collect()
+    }
+
+    pub(super) fn start(&self) -> io::Result<(Process, UnixStream)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        let cpus: Vec<String> = self.cpus.iter().map(|cpu| cpu.id.to_string()).collect();
+        let log_format =
+            if crate::console::log_format() == LogFormat::Json { "json" } else { "text" };
+        let mut command = Command::new(std::env::current_exe()?);
+        command
+            .args([
+                LOCAL_WORKER_COMMAND,
+                "--cpus",
+                &cpus.join(","),
+                "--threads",
+                &self.threads.to_string(),
+            ])
+            .args(["--log-format", log_format])
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            // Ctrl-C is for the coordinator, which would otherwise replace the workers that it killed.
+            .process_group(0);
+        Ok((Process::spawn(&mut command)?, ours))
+    }
+}
+
+pub(super) async fn connect(
+    endpoint: Endpoint,
+    socket: UnixStream,
+) -> Result<Channel, tonic::transport::Error> {
+    let mut socket = Some(socket);
+    let connector = tower::service_fn(move |_| {
+        let socket = socket.take().ok_or_else(|| io::Error::other("its process has ended"));
+        let ready = socket.and_then(|socket| socket.set_nonblocking(true).map(|()| socket));
+        std::future::ready(ready.and_then(tokio::net::UnixStream::from_std).map(TokioIo::new))
+    });
+    endpoint.connect_with_connector(connector).await
+}

@@ -1,0 +1,148 @@
+//! The workers: where they are, and how to reach one.
+
+mod hosts;
+mod link;
+mod local;
+
+use std::error::Error as _;
+use std::fmt;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use brc_proto::v1::worker_service_client::WorkerServiceClient;
+pub use hosts::Host;
+pub use link::{Link, LinkEvent, Session};
+pub use local::{LOCAL_WORKER_COMMAND, LocalWorker};
+use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
+
+use crate::cleanup::Process;
+
+/// Where a job's workers come from.
+#[derive(Clone)]
+pub enum Workers {
+    /// Processes to start on this host.
+    Local(Vec<LocalWorker>),
+    /// Names to resolve, again and again.
+    Remote(Vec<Host>),
+}
+
+/// One worker.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Local(LocalWorker),
+    Remote { host: Host, address: SocketAddr },
+}
+
+impl Target {
+    pub fn address(&self) -> Option<SocketAddr> {
+        match self {
+            Self::Local(_) => None,
+            Self::Remote { address, .. } => Some(*address),
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local(worker) => write!(formatter, "local-{}", worker.index),
+            Self::Remote { host, address } if host.name == address.ip().to_string() => {
+                address.fmt(formatter)
+            }
+            Self::Remote { host, address } => write!(formatter, "{host} ({})", address.ip()),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Dialer {
+    pub tls: Option<ClientTlsConfig>,
+    pub connect_timeout: Duration,
+    /// A worker that leaves a ping unanswered for this long is lost.
+    pub keepalive_timeout: Duration,
+}
+
+/// Dropping it ends the process of a local worker.
+pub struct Connection {
+    pub client: WorkerServiceClient<Channel>,
+    _process: Option<Process>,
+}
+
+impl Dialer {
+    /// Connects, after starting the worker if it is a local one. The error says why not.
+    pub async fn dial(&self, target: &Target) -> Result<Connection, String> {
+        let (channel, process) = match target {
+            Target::Local(worker) => {
+                let (process, socket) =
+                    worker.start().map_err(|error| format!("cannot start it: {error}"))?;
+                (
+                    local::connect(self.tune(Endpoint::from_static("http://local")), socket).await,
+                    Some(process),
+                )
+            }
+            Target::Remote { host, address } => (self.connect(host, *address).await, None),
+        };
+        let client = WorkerServiceClient::new(channel.map_err(|error| root_cause(&error))?);
+        Ok(Connection {
+            client: client.max_decoding_message_size(brc_proto::MAX_MESSAGE_BYTES),
+            _process: process,
+        })
+    }
+
+    /// Bounds a first exchange with a worker, which may accept a connection and then say nothing.
+    pub async fn in_time<T>(
+        &self,
+        exchange: impl Future<Output = Result<T, String>>,
+    ) -> Result<T, String> {
+        let late = |_| format!("no answer within {:?} (--connect-timeout)", self.connect_timeout);
+        tokio::time::timeout(self.connect_timeout, exchange).await.map_err(late)?
+    }
+
+    /// Explains a first call that failed. A connection that breaks at once is how a TLS mismatch looks.
+    pub fn explain_refusal(&self, target: &Target, status: tonic::Status) -> String {
+        let hint = match (target, status.source(), &self.tls) {
+            (Target::Local(_), ..) | (_, None, _) => "",
+            (_, _, Some(_)) => "; do both sides have certificates from the same CA?",
+            (_, _, None) => "; does it need --tls-dir?",
+        };
+        explain(status) + hint
+    }
+
+    async fn connect(
+        &self,
+        host: &Host,
+        address: SocketAddr,
+    ) -> Result<Channel, tonic::transport::Error> {
+        // tonic uses TLS only with the https scheme.
+        let endpoint = match &self.tls {
+            Some(tls) => Endpoint::from_shared(format!("https://{address}"))?
+                .tls_config(tls.clone().domain_name(host.tls_name()))?,
+            None => Endpoint::from_shared(format!("http://{address}"))?,
+        };
+        self.tune(endpoint).connect().await
+    }
+
+    fn tune(&self, endpoint: Endpoint) -> Endpoint {
+        endpoint
+            .http2_keep_alive_interval(self.keepalive_timeout / 4)
+            .keep_alive_timeout(self.keepalive_timeout)
+            .initial_stream_window_size(brc_proto::WINDOW_BYTES)
+            .initial_connection_window_size(brc_proto::WINDOW_BYTES)
+            .max_frame_size(1 << 20)
+    }
+}
+
+/// What a failed call says, without tonic's wrapping.
+pub fn explain(status: tonic::Status) -> String {
+    match (status.code(), status.source()) {
+        (_, Some(source)) => root_cause(source),
+        (tonic::Code::Unimplemented, _) => {
+            "protocol mismatch: this is not a brc worker of a compatible release".into()
+        }
+        _ => status.message().into(),
+    }
+}
+
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,42 @@
+//! `brc-coord count`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use brc_common::Task;
+
+use super::execution::{ExecutionArgs, StatsArgs};
+use crate::driver;
+use crate::error::Result;
+use crate::input::{Input, Reading};
+use crate::output::Destination;
+use crate::stats::Totals;
+
+#[derive(clap::Args)]
+pub struct CountArgs {
+    /// The files, whose newlines are added up
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    execution: ExecutionArgs,
+    #[command(flatten)]
+    stats: StatsArgs,
+}
+
+pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
+    let started = Instant::now();
+    let placement = args.execution.placement()?;
+    let mut input =
+        Input::open(&args.files, args.execution.input_options(), |_| Ok(Reading::default()))?;
+    let report = args.stats.open(&input)?;
+    let stats = driver::run(
+        &placement,
+        &args.execution.job(job_id, Task::CountLines),
+        &mut input,
+        async |_, _| Ok(()),
+    )?;
+    Destination::open(None)?.finish(|out| writeln!(out, "{}", stats.tally.lines))?;
+    report
+        .write(&stats, &Totals { groups: 0, elapsed: started.elapsed(), rows: |tally| tally.lines })
+}

@@ -1,0 +1,106 @@
+//! Everything that is said on standard error: notes, warnings, errors and the progress bar.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr};
+use std::sync::OnceLock;
+
+use brc_common::logging::{self, LogFormat};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tracing::Level;
+
+use crate::error::Error;
+
+struct Console {
+    quiet: bool,
+    format: LogFormat,
+    bar: ProgressBar,
+}
+
+static CONSOLE: OnceLock<Console> = OnceLock::new();
+
+pub fn init(quiet: bool, format: LogFormat) {
+    logging::init(
+        format,
+        if format == LogFormat::Json && !quiet { Level::INFO } else { Level::WARN },
+    );
+    CONSOLE.get_or_init(|| Console { quiet, format, bar: ProgressBar::hidden() });
+}
+
+fn console() -> &'static Console {
+    CONSOLE.get_or_init(|| Console {
+        quiet: false,
+        format: LogFormat::Text,
+        bar: ProgressBar::hidden(),
+    })
+}
+
+pub fn log_format() -> LogFormat {
+    console().format
+}
+
+/// Something that was guessed or changed. `--quiet` hides it.
+pub fn note(message: impl Display) {
+    if !console().quiet {
+        match log_format() {
+            LogFormat::Text => print(format_args!("note: {message}")),
+            LogFormat::Json => tracing::info!("{message}"),
+        }
+    }
+}
+
+/// Rows that were left out, or a worker that was lost. Never hidden.
+pub fn warn(message: impl Display) {
+    match log_format() {
+        LogFormat::Text => print(format_args!("warning: {message}")),
+        LogFormat::Json => tracing::warn!("{message}"),
+    }
+}
+
+pub fn error(error: &Error) {
+    match (log_format(), error) {
+        // `FILE:LINE:` starts the line, so that editors can jump to it.
+        (LogFormat::Text, Error::Data(_)) => print(error),
+        (LogFormat::Text, _) => print(format_args!("error: {error}")),
+        (LogFormat::Json, _) => tracing::error!(exit_code = error.exit_code(), "{error}"),
+    }
+}
+
+/// Writes a line above the progress bar. A closed standard error is no reason to fail.
+pub fn print(line: impl Display) {
+    console().bar.suspend(|| _ = stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// Shows a progress bar on a terminal for as long as it lives.
+pub struct Progress(&'static ProgressBar);
+
+impl Progress {
+    pub fn start(bytes: u64) -> Self {
+        let Console { quiet, format, bar } = console();
+        if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
+            let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
+            bar.set_style(
+                ProgressStyle::with_template(template)
+                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
+            );
+            bar.set_length(bytes);
+            bar.reset();
+            bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
+        }
+        Self(bar)
+    }
+
+    pub fn set(&self, bytes: u64) {
+        self.0.set_position(bytes);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        clear_progress();
+    }
+}
+
+pub fn clear_progress() {
+    console().bar.finish_and_clear();
+    console().bar.set_draw_target(ProgressDrawTarget::hidden());
+}

@@ -1,0 +1,289 @@
+//! Runs one job: connects the scheduler to the input, the workers and the merge.
+
+mod roster;
+mod scanned;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use brc_common::{Failure, Job, RangeResult};
+use roster::{News, Roster};
+pub use scanned::{Dispatch, Scanned};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::timeout;
+
+use crate::cluster::{Dialer, LinkEvent, Target, Workers};
+use crate::console::{self, Progress};
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, WorkerId};
+use crate::stats::RunStats;
+
+/// How often deadlines are looked at when nothing happens.
+const TICK: Duration = Duration::from_millis(50);
+/// Once one remote worker is up, the others have this long to get their usual share of the input.
+const GATHERING_TIME: Duration = Duration::from_millis(500);
+
+/// Where and how a job runs.
+#[derive(Clone)]
+pub struct Placement {
+    pub workers: Workers,
+    pub dialer: Dialer,
+    pub settings: scheduler::Settings,
+}
+
+/// Scans all of `input`, and hands each range's result to `merge` once, in the order of the input.
+///
+/// Success means that the ranges tiled the input, and that it did not change.
+pub fn run(
+    placement: &Placement,
+    job: &Job,
+    input: &mut Input,
+    merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
+) -> Result<RunStats> {
+    let ran = block_on(async {
+        let (roster, news) = Roster::start(&placement.workers, &placement.dialer, job);
+        let driver = Driver {
+            placement,
+            input: &mut *input,
+            roster,
+            news,
+            started: Instant::now(),
+            dispatched: HashMap::new(),
+            stats: RunStats::default(),
+            scanned_bytes: 0,
+        };
+        driver.run(merge).await
+    });
+    // A changed input explains, and so outranks, whatever else went wrong.
+    input.verify_unchanged().and(ran)
+}
+
+/// Runs a future that talks to workers.
+pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Error::Io(format!("cannot start: {error}")))?;
+    let output = runtime.block_on(future);
+    // A name look-up may still be blocked.
+    runtime.shutdown_background();
+    output
+}
+
+struct Driver<'a> {
+    placement: &'a Placement,
+    input: &'a mut Input,
+    roster: Roster,
+    news: UnboundedReceiver<News>,
+    started: Instant,
+    dispatched: HashMap<(WorkerId, AttemptId), Dispatch>,
+    stats: RunStats,
+    /// By the workers' own reports, merged or not.
+    scanned_bytes: u64,
+}
+
+impl Driver<'_> {
+    async fn run(
+        mut self,
+        mut merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
+    ) -> Result<RunStats> {
+        let homes = self.gather().await?;
+        let mut scheduler = Scheduler::new(
+            self.input.length(),
+            &homes,
+            self.placement.settings,
+            self.started.elapsed(),
+        );
+        let progress = Progress::start(self.input.length());
+        loop {
+            // Deadlines are judged at the time that the news was last drained, not after a long merge.
+            let now = self.started.elapsed();
+            while let Some(action) = scheduler.poll(now) {
+                match action {
+                    Action::Scan { worker, attempt, span, start } => {
+                        if let Some(empty) = self.dispatch(worker, attempt, span, start)? {
+                            scheduler.handle(
+                                now,
+                                worker,
+                                Event::Finished(attempt, empty.into_outcome()),
+                            );
+                        }
+                    }
+                    Action::Cancel { worker, attempt } => self
+                        .roster
+                        .get(worker)
+                        .iter()
+                        .for_each(|(_, session)| session.cancel(attempt)),
+                    Action::Evict(worker) => {
+                        self.lose(
+                            worker,
+                            format!(
+                                "no progress for {:?} (--stall-timeout)",
+                                self.placement.settings.stall_timeout
+                            ),
+                        );
+                    }
+                    Action::Merge(scanned) => {
+                        self.stats.record(scanned.dispatch.scanner, &scanned.result.summary);
+                        merge(self.input, scanned).await?;
+                    }
+                    Action::End(Ok(())) => return self.finish(scheduler.retries()),
+                    Action::End(Err(fatal)) => return Err(self.explain(fatal)),
+                }
+            }
+            let mut next = timeout(TICK, self.news.recv()).await.ok().flatten();
+            while let Some(news) = next {
+                if let Some((worker, event)) = self.take_in(news)? {
+                    scheduler.handle(self.started.elapsed(), worker, event);
+                }
+                next = self.news.try_recv().ok();
+            }
+            progress.set(self.scanned_bytes.max(self.stats.bytes));
+        }
+    }
+
+    /// Waits for the first workers, and returns them with their threads.
+    async fn gather(&mut self) -> Result<Vec<(WorkerId, usize)>> {
+        let is_local = matches!(self.placement.workers, Workers::Local(_));
+        let mut first_up = None;
+        loop {
+            if let Ok(Some(news)) = timeout(TICK, self.news.recv()).await {
+                self.take_in(news)?;
+            }
+            let homes: Vec<_> = self.roster.up().map(|(id, info)| (id, info.threads)).collect();
+            if homes.is_empty() {
+                if self.started.elapsed() >= self.placement.settings.wait {
+                    return Err(self.explain(Fatal::NoWorkers));
+                }
+            } else if self.roster.silent().is_empty()
+                || (!is_local
+                    && first_up.get_or_insert_with(Instant::now).elapsed() >= GATHERING_TIME)
+            {
+                return Ok(homes);
+            }
+        }
+    }
+
+    /// Sends a range, unless no record starts in it: then it returns the empty result.
+    fn dispatch(
+        &mut self,
+        worker: WorkerId,
+        attempt: AttemptId,
+        span: Range<u64>,
+        start: Option<u64>,
+    ) -> Result<Option<Scanned>> {
+        let Some((info, session)) = self.roster.get(worker) else { return Ok(None) };
+        let start = start.map_or_else(|| self.input.cut(span.start), Ok)?;
+        let range = start..self.input.cut(span.end)?.max(start);
+        let scanner = self.stats.entry(self.roster.name(worker), info);
+        let dispatch = Dispatch { parts: self.input.parts(range.clone()), range, scanner };
+        if dispatch.range.is_empty() {
+            return Ok(Some(Scanned { dispatch, result: RangeResult::default() }));
+        }
+        tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?dispatch.range, "range sent");
+        session.scan(attempt, dispatch.parts.iter().map(|part| &part.segment));
+        self.dispatched.insert((worker, attempt), dispatch);
+        Ok(None)
+    }
+
+    /// Applies news, and returns what the scheduler needs to know of it.
+    fn take_in(&mut self, news: News) -> Result<Option<(WorkerId, Event<Scanned>)>> {
+        let (worker, event) = match news {
+            News::Link(worker, event) => (worker, event),
+            News::Resolved(line, addresses) => {
+                self.roster.resolved(line, addresses);
+                return Ok(None);
+            }
+        };
+        let event = match event {
+            LinkEvent::Up(info, session) => {
+                let threads = info.threads;
+                self.stats.entry(self.roster.name(worker), &info);
+                self.roster.admit(worker, info, session).then_some(Event::Joined { threads })
+            }
+            LinkEvent::Down(reason) => Some(self.lose(worker, reason)),
+            LinkEvent::Left => {
+                self.lose(worker, "it was told to stop".into());
+                Some(Event::Left)
+            }
+            LinkEvent::Progress(bytes) => {
+                self.scanned_bytes = self.scanned_bytes.saturating_add(bytes);
+                Some(Event::Progress)
+            }
+            LinkEvent::Finished(attempt, result) => Some(self.receive(worker, attempt, result)),
+            LinkEvent::Abandoned(attempt) => {
+                self.dispatched.remove(&(worker, attempt)).map(|_| Event::Abandoned(attempt))
+            }
+            LinkEvent::Failed(failure) => return Err(self.attribute(worker, failure)),
+            LinkEvent::Note(note) => {
+                console::note(format_args!("worker {}: {note}", self.roster.name(worker)));
+                None
+            }
+        };
+        Ok(event.map(|event| (worker, event)))
+    }
+
+    fn receive(
+        &mut self,
+        worker: WorkerId,
+        attempt: AttemptId,
+        result: RangeResult,
+    ) -> Event<Scanned> {
+        let scanned =
+            self.dispatched.remove(&(worker, attempt)).map(|dispatch| Scanned { dispatch, result });
+        match scanned
+            .ok_or("a result that was not asked for")
+            .and_then(|scanned| scanned.check().map(|()| scanned))
+        {
+            Ok(scanned) => {
+                tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?scanned.dispatch.range, "result received");
+                Event::Finished(attempt, scanned.into_outcome())
+            }
+            Err(problem) => self.lose(worker, format!("invalid result: {problem}")),
+        }
+    }
+
+    fn lose(&mut self, worker: WorkerId, reason: String) -> Event<Scanned> {
+        self.roster.lose(worker, reason);
+        self.dispatched.retain(|&(holder, _), _| holder != worker);
+        Event::Lost
+    }
+
+    fn attribute(&self, worker: WorkerId, failure: Failure) -> Error {
+        match self.roster.name(worker) {
+            Target::Local(_) => failure.into(),
+            remote => Failure { message: format!("worker {remote}: {failure}"), ..failure }.into(),
+        }
+    }
+
+    fn explain(&self, fatal: Fatal) -> Error {
+        let scheduler::Settings { wait, max_attempts, .. } = self.placement.settings;
+        Error::Workers(match fatal {
+            Fatal::NoWorkers => format!(
+                "no worker was reachable for {wait:?} (--wait){}",
+                self.roster.explain_absence()
+            ),
+            Fatal::Deadly(span) => {
+                let place = self.input.describe(span);
+                format!(
+                    "{place}: {max_attempts} workers in a row were lost with this range (--max-attempts); see their logs"
+                )
+            }
+        })
+    }
+
+    fn finish(mut self, retries: u64) -> Result<RunStats> {
+        self.roster
+            .silent()
+            .iter()
+            .for_each(|name| console::warn(format_args!("worker {name} never answered")));
+        if self.stats.bytes != self.input.length() {
+            let (merged, length) = (self.stats.bytes, self.input.length());
+            return Err(Error::Workers(format!(
+                "the merged ranges cover {merged} of {length} bytes"
+            )));
+        }
+        self.stats.retries = retries;
+        Ok(self.stats)
+    }
+}

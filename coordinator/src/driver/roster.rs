@@ -1,0 +1,203 @@
+//! The workers of one job: finds them, keeps a link to each, and names those that are lost.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use brc_common::{Job, WorkerInfo};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::cluster::{Dialer, Host, Link, LinkEvent, Session, Target, Workers};
+use crate::console;
+use crate::scheduler::WorkerId;
+
+const RESOLVE_INTERVAL: Duration = Duration::from_secs(1);
+
+pub enum News {
+    Link(WorkerId, LinkEvent),
+    /// What the line with this index in the hosts file stands for now.
+    Resolved(usize, Result<Vec<SocketAddr>, String>),
+}
+
+struct Member {
+    target: Target,
+    /// Its line in the hosts file.
+    line: usize,
+    state: State,
+    link: Option<AbortHandle>,
+}
+
+enum State {
+    Dialling,
+    Up(WorkerInfo, Session),
+    Down(String),
+    /// Another member is the same process.
+    Duplicate,
+}
+
+/// Dropping it hangs up on every worker.
+pub struct Roster {
+    members: Vec<Member>,
+    /// Each with the outcome of its last look-up, if there has been one.
+    hosts: Vec<(Host, Option<Result<(), String>>)>,
+    dialer: Dialer,
+    job: Arc<Job>,
+    news: mpsc::UnboundedSender<News>,
+    tasks: JoinSet<()>,
+}
+
+impl Roster {
+    /// The queue is bounded by the protocol: a worker answers only what it was asked.
+    pub fn start(
+        workers: &Workers,
+        dialer: &Dialer,
+        job: &Job,
+    ) -> (Self, mpsc::UnboundedReceiver<News>) {
+        let (news, receiver) = mpsc::unbounded_channel();
+        let (dialer, job) = (dialer.clone(), Arc::new(job.clone()));
+        let mut roster = Self {
+            members: Vec::new(),
+            hosts: Vec::new(),
+            dialer,
+            job,
+            news,
+            tasks: JoinSet::new(),
+        };
+        match workers {
+            Workers::Local(workers) => workers
+                .iter()
+                .for_each(|worker| roster.add(Target::Local(worker.clone()), worker.index)),
+            Workers::Remote(hosts) => hosts.iter().for_each(|host| roster.watch(host.clone())),
+        }
+        (roster, receiver)
+    }
+
+    fn watch(&mut self, host: Host) {
+        let (line, news) = (self.hosts.len(), self.news.clone());
+        self.hosts.push((host.clone(), None));
+        self.tasks.spawn(async move {
+            while news
+                .send(News::Resolved(line, host.resolve().await.map_err(|error| error.to_string())))
+                .is_ok()
+            {
+                tokio::time::sleep(RESOLVE_INTERVAL).await;
+            }
+        });
+    }
+
+    fn add(&mut self, target: Target, line: usize) {
+        self.members.push(Member { target, line, state: State::Dialling, link: None });
+        self.start_link(self.members.len() - 1);
+    }
+
+    fn start_link(&mut self, id: WorkerId) {
+        let (member, news) = (&mut self.members[id], self.news.clone());
+        let report = move |event| _ = news.send(News::Link(id, event));
+        let link = Link {
+            target: member.target.clone(),
+            dialer: self.dialer.clone(),
+            job: self.job.clone(),
+            report,
+        };
+        member.link = Some(self.tasks.spawn(link.run()));
+    }
+
+    /// Dials new addresses, and stops dialling those that are down and no longer listed.
+    pub fn resolved(&mut self, line: usize, addresses: Result<Vec<SocketAddr>, String>) {
+        let (host, last) = &mut self.hosts[line];
+        if let (Err(problem), None) = (&addresses, &last) {
+            console::warn(format_args!("cannot resolve {host}: {problem}; trying again"));
+        }
+        *last = Some(addresses.as_ref().map(drop).map_err(String::clone));
+        let (host, Ok(addresses)) = (host.clone(), addresses) else { return };
+        for member in self
+            .members
+            .iter_mut()
+            .filter(|member| member.line == line && matches!(member.state, State::Down(_)))
+        {
+            member
+                .link
+                .take_if(|_| member.target.address().is_some_and(|at| !addresses.contains(&at)))
+                .inspect(AbortHandle::abort);
+        }
+        for address in addresses {
+            match self.members.iter().position(|member| member.target.address() == Some(address)) {
+                Some(id) if self.members[id].link.is_none() => self.start_link(id),
+                Some(_) => {}
+                None => self.add(Target::Remote { host: host.clone(), address }, line),
+            }
+        }
+    }
+
+    /// Takes a worker in, unless it is already here under another address.
+    pub fn admit(&mut self, id: WorkerId, info: WorkerInfo, session: Session) -> bool {
+        if self.up().any(|(other, known)| other != id && known.instance == info.instance) {
+            self.members[id].state = State::Duplicate;
+            return false;
+        }
+        tracing::info!(worker = %self.name(id), threads = info.threads, "worker joined");
+        if let State::Down(_) =
+            std::mem::replace(&mut self.members[id].state, State::Up(info, session))
+        {
+            console::note(format_args!("worker {} has joined", self.name(id)));
+        }
+        true
+    }
+
+    /// Hangs up on a worker, and says so unless it was known to be down. Its link dials again.
+    pub fn lose(&mut self, id: WorkerId, reason: String) {
+        let Member { target, state, .. } = &mut self.members[id];
+        match state {
+            State::Dialling => {
+                console::warn(format_args!("cannot reach worker {target}: {reason}"))
+            }
+            State::Up(..) => console::warn(format_args!(
+                "lost worker {target}: {reason}; its ranges go to others"
+            )),
+            State::Down(_) | State::Duplicate => {}
+        }
+        *state = State::Down(reason);
+    }
+
+    pub fn name(&self, id: WorkerId) -> &Target {
+        &self.members[id].target
+    }
+
+    pub fn get(&self, id: WorkerId) -> Option<(&WorkerInfo, &Session)> {
+        match &self.members[id].state {
+            State::Up(info, session) => Some((info, session)),
+            _ => None,
+        }
+    }
+
+    /// In the order of the hosts file, which is the same on every run.
+    pub fn up(&self) -> impl Iterator<Item = (WorkerId, &WorkerInfo)> {
+        let mut ids: Vec<WorkerId> = (0..self.members.len()).collect();
+        ids.sort_by_key(|&id| (self.members[id].line, self.members[id].target.address()));
+        ids.into_iter().filter_map(|id| Some((id, self.get(id)?.0)))
+    }
+
+    /// Those that have neither answered nor refused yet.
+    pub fn silent(&self) -> Vec<String> {
+        let hosts =
+            self.hosts.iter().filter(|(_, last)| last.is_none()).map(|(host, _)| host.to_string());
+        let members = self.members.iter().filter(|member| matches!(member.state, State::Dialling));
+        hosts.chain(members.map(|member| member.target.to_string())).collect()
+    }
+
+    /// Why no worker is up, with a line for each.
+    pub fn explain_absence(&self) -> String {
+        let hosts = self.hosts.iter().filter_map(|(host, last)| {
+            Some(format!("\n  {host}: {}", last.as_ref()?.as_ref().err()?))
+        });
+        let members = self.members.iter().filter_map(|member| match &member.state {
+            State::Down(reason) => Some(format!("\n  {}: {reason}", member.target)),
+            _ => None,
+        });
+        hosts
+            .chain(members)
+            .chain(self.silent().into_iter().map(|name| format!("\n  {name}: no answer")))
+            .collect()
+    }
+}

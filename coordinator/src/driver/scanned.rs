@@ -1,0 +1,67 @@
+//! A range's result, checked against what was asked.
+
+use std::ops::Range;
+
+use brc_common::RangeResult;
+
+use crate::input::Part;
+use crate::scheduler::Outcome;
+
+/// What a worker was asked to scan.
+pub struct Dispatch {
+    /// Positions in the input.
+    pub range: Range<u64>,
+    pub parts: Vec<Part>,
+    /// The worker's entry in the run's statistics.
+    pub scanner: usize,
+}
+
+pub struct Scanned {
+    pub dispatch: Dispatch,
+    pub result: RangeResult,
+}
+
+impl Scanned {
+    pub fn check(&self) -> Result<(), &'static str> {
+        let (Dispatch { range, parts, .. }, RangeResult { partials, bad_rows, summary }) =
+            (&self.dispatch, &self.result);
+        let length = range.end - range.start;
+        let tally = summary.tally;
+        if [summary.bytes, tally.lines, tally.rows, tally.bad_rows, summary.last_segment_lines]
+            .iter()
+            .any(|&count| count > length)
+        {
+            return Err("counts larger than their range");
+        }
+        if bad_rows.len() as u64 > tally.bad_rows
+            || bad_rows.iter().any(|row| row.segment >= parts.len() || row.lines_before > length)
+        {
+            return Err("a bad row outside its range");
+        }
+        if summary.stopped {
+            return if bad_rows.is_empty() { Err("a stop without a bad row") } else { Ok(()) };
+        }
+        // Only the last record of a part that does not end its file may be left to the next range.
+        let may_be_left = parts
+            .last()
+            .filter(|part| !part.segment.is_last)
+            .map_or(0, |part| part.segment.bytes.end - part.segment.bytes.start);
+        if length - summary.bytes > may_be_left {
+            return Err("a range that was not read to its end");
+        }
+        let grouped = partials
+            .iter()
+            .flat_map(|partial| &partial.rows)
+            .fold(0u64, |sum, &rows| sum.saturating_add(rows));
+        if grouped == tally.rows { Ok(()) } else { Err("groups that do not add up to their rows") }
+    }
+
+    pub fn into_outcome(self) -> Outcome<Self> {
+        let RangeResult { partials, bad_rows, summary } = &self.result;
+        let rows = bad_rows.iter().map(|row| row.message.len() + row.text.len());
+        let bytes =
+            partials.iter().map(|partial| partial.bytes()).chain(rows).sum::<usize>() as u64;
+        let start = self.dispatch.range.start;
+        Outcome { records: start..start + summary.bytes, bytes, result: self }
+    }
+}

@@ -1,0 +1,36 @@
+//! The challenge's format: `{key=min/mean/max, ...}`.
+
+use std::io::{self, Write};
+
+use brc_common::{Groups, Summary, Tie, Wide};
+
+use super::order::{self, Row};
+
+pub fn write(out: &mut impl Write, groups: &[Groups], one_per_line: bool) -> io::Result<()> {
+    let (first, between, end): (&[u8], &[u8], &[u8]) =
+        if one_per_line { (b"\n    ", b",\n    ", b"\n}\n") } else { (b"", b", ", b"}\n") };
+    out.write_all(b"{")?;
+    super::write_batches(out, &order::by_utf16_key(groups), |index, rows: &[Row]| {
+        // Fetching first lets the cache misses of many rows overlap.
+        let entries: Vec<_> =
+            rows.iter().map(|row| (row.key(groups), row.summaries(groups)[0].clone())).collect();
+        let mut text = Vec::with_capacity(32 * rows.len());
+        for (index, (key, summary)) in (index..).zip(&entries) {
+            text.extend_from_slice(if index == 0 { first } else { between });
+            text.extend_from_slice(key);
+            write_statistics(summary, &mut text);
+        }
+        text
+    })?;
+    out.write_all(end)
+}
+
+fn write_statistics(summary: &Summary, text: &mut Vec<u8>) {
+    let Some(Wide { sum, min, max }) = summary.finish() else {
+        return text.extend_from_slice(b"=NA/NA/NA");
+    };
+    for (mark, total, count) in [(b'=', min, 1), (b'/', sum, summary.count()), (b'/', max, 1)] {
+        text.push(mark);
+        total.divide(count, 1, Tie::TowardPositive).write_padded(text);
+    }
+}

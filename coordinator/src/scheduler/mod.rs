@@ -1,0 +1,303 @@
+//! Decides who scans what, and which results count. It does no I/O and has no clock: events and
+//! the time go in, actions come out.
+//!
+//! Ranges here are plain byte spans, which the driver moves to likely record starts. Results are
+//! merged in the order of the input, and one counts only if it starts where the last one ended.
+
+mod assign;
+mod plan;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Range;
+use std::time::Duration;
+
+use plan::{Plan, Sizer};
+
+pub type WorkerId = usize;
+pub type AttemptId = u64;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub range_size: Option<u64>,
+    /// How long a worker with ranges may show no progress.
+    pub stall_timeout: Duration,
+    /// How long to go on with no worker.
+    pub wait: Duration,
+    /// How many workers one range may outlive.
+    pub max_attempts: u32,
+}
+
+/// The result of one attempt.
+pub struct Outcome<R> {
+    /// From where the scan started to the end of its last whole record.
+    pub records: Range<u64>,
+    /// The memory that `result` takes.
+    pub bytes: u64,
+    pub result: R,
+}
+
+pub enum Event<R> {
+    Joined {
+        threads: usize,
+    },
+    /// The worker is gone, and any of its ranges may be why.
+    Lost,
+    /// The worker is gone, and handed its ranges back.
+    Left,
+    Progress,
+    Finished(AttemptId, Outcome<R>),
+    Abandoned(AttemptId),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Action<R> {
+    /// Scan `span`, from `start` if the record start is known, and else from a guess.
+    Scan {
+        worker: WorkerId,
+        attempt: AttemptId,
+        span: Range<u64>,
+        start: Option<u64>,
+    },
+    Cancel {
+        worker: WorkerId,
+        attempt: AttemptId,
+    },
+    /// The worker has stalled, and counts as lost.
+    Evict(WorkerId),
+    /// The next result in the order of the input.
+    Merge(R),
+    End(Result<(), Fatal>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fatal {
+    NoWorkers,
+    /// Every worker that was given this range was lost.
+    Deadly(Range<u64>),
+}
+
+/// A range that is cut and not yet merged.
+struct Task<R> {
+    end: u64,
+    /// The attempts that could still give its result.
+    running: Vec<(WorkerId, AttemptId)>,
+    dispatched_at: Duration,
+    staged: Option<Outcome<R>>,
+    /// The workers that were lost while they had it.
+    outlived: Vec<WorkerId>,
+}
+
+struct Worker {
+    home: Option<usize>,
+    /// Unanswered attempts, cancelled ones included, with their spans.
+    attempts: Vec<(AttemptId, Range<u64>)>,
+    last_progress: Duration,
+    /// Since when it has been on its current range.
+    busy_since: Duration,
+    /// The size and duration of its last range.
+    pace: Option<(u64, Duration)>,
+    sizer: Sizer,
+}
+
+pub struct Scheduler<R> {
+    settings: Settings,
+    plan: Plan,
+    homes: Vec<WorkerId>,
+    /// Those that are up.
+    workers: BTreeMap<WorkerId, Worker>,
+    /// By start.
+    tasks: BTreeMap<u64, Task<R>>,
+    /// The tasks that have neither an attempt nor a result.
+    waiting: BTreeSet<u64>,
+    staged_bytes: u64,
+    /// Spans before this are merged.
+    front: u64,
+    /// Where the last merged record ended.
+    confirmed: u64,
+    alone_since: Duration,
+    next_attempt: AttemptId,
+    retries: u64,
+    actions: VecDeque<Action<R>>,
+    fatal: Option<Fatal>,
+}
+
+impl<R> Scheduler<R> {
+    /// `homes` are the workers that are up at the start, with their threads, in an order that is the same on every run.
+    pub fn new(
+        length: u64,
+        homes: &[(WorkerId, usize)],
+        settings: Settings,
+        now: Duration,
+    ) -> Self {
+        let most_threads = homes.iter().map(|&(_, threads)| threads).max().unwrap_or(1);
+        let mut scheduler = Self {
+            settings,
+            plan: Plan::new(length, homes.len(), most_threads, settings.range_size),
+            homes: homes.iter().map(|&(worker, _)| worker).collect(),
+            workers: BTreeMap::new(),
+            tasks: BTreeMap::new(),
+            waiting: BTreeSet::new(),
+            staged_bytes: 0,
+            front: 0,
+            confirmed: 0,
+            alone_since: now,
+            next_attempt: 0,
+            retries: 0,
+            actions: VecDeque::new(),
+            fatal: None,
+        };
+        homes.iter().for_each(|&(worker, threads)| scheduler.join(now, worker, threads));
+        scheduler
+    }
+
+    /// Attempts beyond the first of each range.
+    pub fn retries(&self) -> u64 {
+        self.retries
+    }
+
+    pub fn handle(&mut self, now: Duration, worker: WorkerId, event: Event<R>) {
+        match event {
+            Event::Joined { threads } => self.join(now, worker, threads),
+            Event::Lost => self.remove(now, worker, true),
+            Event::Left => self.remove(now, worker, false),
+            Event::Progress => self
+                .workers
+                .get_mut(&worker)
+                .into_iter()
+                .for_each(|worker| worker.last_progress = now),
+            Event::Finished(attempt, outcome) => self.finish(now, worker, attempt, Some(outcome)),
+            Event::Abandoned(attempt) => self.finish(now, worker, attempt, None),
+        }
+    }
+
+    /// The next thing to do. Call it until there is none, after events and now and then for the deadlines.
+    pub fn poll(&mut self, now: Duration) -> Option<Action<R>> {
+        if self.actions.is_empty() {
+            self.evict_stalled(now);
+            // New ranges go out first, so that workers are busy during the merge.
+            let confirmed = self.confirm();
+            self.assign(now);
+            self.actions.extend(confirmed.into_iter().map(Action::Merge));
+        }
+        self.actions.pop_front().or_else(|| self.ending(now).map(Action::End))
+    }
+
+    fn ending(&self, now: Duration) -> Option<Result<(), Fatal>> {
+        if self.front == self.plan.length() {
+            return Some(Ok(()));
+        }
+        let is_abandoned =
+            self.workers.is_empty() && now.saturating_sub(self.alone_since) >= self.settings.wait;
+        self.fatal.clone().or(is_abandoned.then_some(Fatal::NoWorkers)).map(Err)
+    }
+
+    fn join(&mut self, now: Duration, id: WorkerId, threads: usize) {
+        self.remove(now, id, true);
+        let home = self.homes.iter().position(|&home| home == id);
+        let sizer = Sizer::new(threads);
+        self.workers.insert(
+            id,
+            Worker {
+                home,
+                attempts: Vec::new(),
+                last_progress: now,
+                busy_since: now,
+                pace: None,
+                sizer,
+            },
+        );
+    }
+
+    fn remove(&mut self, now: Duration, id: WorkerId, blame: bool) {
+        let Some(worker) = self.workers.remove(&id) else { return };
+        self.alone_since = now;
+        for (attempt, span) in worker.attempts {
+            let Some(task) = self.withdraw(span.start, id, attempt) else { continue };
+            task.outlived.extend(blame.then_some(id));
+            if task.outlived.len() >= self.settings.max_attempts as usize {
+                self.fatal.get_or_insert(Fatal::Deadly(span));
+            }
+        }
+    }
+
+    /// Ends an attempt. Returns its task, unless another attempt has already given the result.
+    fn withdraw(
+        &mut self,
+        start: u64,
+        worker: WorkerId,
+        attempt: AttemptId,
+    ) -> Option<&mut Task<R>> {
+        let task = self.tasks.get_mut(&start)?;
+        task.running.remove(task.running.iter().position(|&running| running == (worker, attempt))?);
+        if task.running.is_empty() {
+            self.waiting.insert(start);
+        }
+        Some(task)
+    }
+
+    fn finish(
+        &mut self,
+        now: Duration,
+        id: WorkerId,
+        attempt: AttemptId,
+        outcome: Option<Outcome<R>>,
+    ) {
+        let Some(worker) = self.workers.get_mut(&id) else { return };
+        let Some(index) = worker.attempts.iter().position(|(running, _)| *running == attempt)
+        else {
+            return;
+        };
+        let (_, span) = worker.attempts.remove(index);
+        let took = now.saturating_sub(std::mem::replace(&mut worker.busy_since, now));
+        worker.last_progress = now;
+        if let Some(outcome) = &outcome {
+            worker.pace = Some((span.end - span.start, took));
+            worker.sizer.observe(span.end - span.start, outcome.bytes);
+        }
+        let (Some(task), Some(outcome)) = (self.withdraw(span.start, id, attempt), outcome) else {
+            return;
+        };
+        let (bytes, losers) = (outcome.bytes, std::mem::take(&mut task.running));
+        task.staged = Some(outcome);
+        self.staged_bytes += bytes;
+        self.waiting.remove(&span.start);
+        self.actions
+            .extend(losers.into_iter().map(|(worker, attempt)| Action::Cancel { worker, attempt }));
+    }
+
+    /// Takes the results at the front that start where their predecessors ended.
+    fn confirm(&mut self) -> Vec<R> {
+        let mut confirmed = Vec::new();
+        while let Some(task) = self.tasks.get_mut(&self.front)
+            && let Some(outcome) = task.staged.take()
+        {
+            self.staged_bytes -= outcome.bytes;
+            if outcome.records.start != self.confirmed {
+                self.waiting.insert(self.front);
+                break;
+            }
+            let merged = std::mem::replace(&mut self.front, task.end);
+            self.tasks.remove(&merged);
+            self.confirmed = outcome.records.end;
+            confirmed.push(outcome.result);
+        }
+        confirmed
+    }
+
+    fn evict_stalled(&mut self, now: Duration) {
+        let is_stalled = |worker: &Worker| {
+            !worker.attempts.is_empty()
+                && now.saturating_sub(worker.last_progress) >= self.settings.stall_timeout
+        };
+        let stalled: Vec<WorkerId> = self
+            .workers
+            .iter()
+            .filter(|(_, worker)| is_stalled(worker))
+            .map(|(&id, _)| id)
+            .collect();
+        for id in stalled {
+            self.remove(now, id, true);
+            self.actions.push_back(Action::Evict(id));
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Cuts the input into ranges, from interleaved stripes that each have a home worker.
+
+use std::ops::Range;
+
+use brc_common::HUGE_PAGE;
+
+/// A stripe holds at most this much for each of a worker's threads.
+const STRIPE_BYTES_PER_THREAD: u64 = 128 << 20;
+/// A smaller input is not worth a second worker.
+const MIN_STRIPE_BYTES: u64 = 4 << 10;
+/// How many stripes of each home may be worked on ahead of the merged part.
+const WINDOW_ROUNDS: u64 = 4;
+
+/// Depends only on the input's length and the workers, so the same part goes to the same worker on every run.
+pub struct Plan {
+    length: u64,
+    stripe_bytes: u64,
+    /// For each home, where its next range starts.
+    cursors: Vec<u64>,
+    uncut: u64,
+}
+
+impl Plan {
+    pub fn new(length: u64, homes: usize, threads: usize, range_size: Option<u64>) -> Self {
+        let homes = homes.max(1) as u64;
+        let stripe_bytes = range_size.map(|bytes| bytes.min(length).max(1)).unwrap_or_else(|| {
+            let rounds = length.div_ceil(homes * threads as u64 * STRIPE_BYTES_PER_THREAD).max(1);
+            let even = length.div_ceil(homes * rounds).max(MIN_STRIPE_BYTES);
+            if even > homes * HUGE_PAGE { even.next_multiple_of(HUGE_PAGE) } else { even }
+        });
+        let cursors = (0..homes).map(|home| home.saturating_mul(stripe_bytes)).collect();
+        Self { length, stripe_bytes, cursors, uncut: length }
+    }
+
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// Bytes that are in no range yet.
+    pub fn uncut(&self) -> u64 {
+        self.uncut
+    }
+
+    /// How far past the merged part ranges may start.
+    pub fn window(&self) -> u64 {
+        self.stripe_bytes.saturating_mul(self.cursors.len() as u64 * WINDOW_ROUNDS)
+    }
+
+    /// The home whose next range comes first in the input.
+    pub fn most_behind(&self) -> usize {
+        (0..self.cursors.len()).min_by_key(|&home| self.cursors[home]).unwrap_or(0)
+    }
+
+    /// Cuts up to `bytes` off a home's next stripe, if that starts before `horizon`.
+    pub fn cut(&mut self, home: usize, bytes: u64, horizon: u64) -> Option<Range<u64>> {
+        let start = self.cursors[home];
+        if start >= self.length.min(horizon) {
+            return None;
+        }
+        let stripe_end = (start + 1).next_multiple_of(self.stripe_bytes);
+        let end = start.saturating_add(bytes).min(stripe_end).min(self.length);
+        let others = self.stripe_bytes.saturating_mul(self.cursors.len() as u64 - 1);
+        self.cursors[home] = if end == stripe_end { end.saturating_add(others) } else { end };
+        self.uncut -= end - start;
+        Some(start..end)
+    }
+}
+
+/// Chooses the size of one worker's ranges from the results of its last ones.
+#[derive(Clone, Copy)]
+pub struct Sizer {
+    least: u64,
+    usual: u64,
+    last_result_bytes: u64,
+}
+
+impl Sizer {
+    const FIRST_BYTES: u64 = 32 << 20;
+    /// Ranges grow, which shrinks the results' share of the work, until one result takes this much memory.
+    const RESULT_BYTES: u64 = 96 << 20;
+    /// Near the end, a range is still this many times as large as its result.
+    const RESULT_RATIO: u64 = 16;
+
+    pub fn new(threads: usize) -> Self {
+        let least = threads as u64 * HUGE_PAGE;
+        Self { least, usual: Self::FIRST_BYTES.max(least), last_result_bytes: 0 }
+    }
+
+    pub fn observe(&mut self, range_bytes: u64, result_bytes: u64) {
+        self.last_result_bytes = result_bytes;
+        if result_bytes > Self::RESULT_BYTES {
+            self.usual = (range_bytes / 2).max(self.least);
+        } else if result_bytes < Self::RESULT_BYTES / 2 {
+            let growth = (Self::RESULT_BYTES / result_bytes.max(1)).min(8);
+            self.usual = self.usual.max(range_bytes.saturating_mul(growth));
+        }
+    }
+
+    /// Ranges shrink toward the end, so that all workers finish together.
+    pub fn next(&self, uncut: u64, workers: usize) -> u64 {
+        let fair_share = uncut / (2 * workers as u64);
+        let worthwhile = self.least.max(self.last_result_bytes.saturating_mul(Self::RESULT_RATIO));
+        fair_share.max(worthwhile).min(self.usual).next_multiple_of(self.least)
+    }
+}

@@ -1,0 +1,260 @@
+//! Conversions for what a coordinator sends.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use brc_common::file::Fingerprint;
+use brc_common::{
+    Column, Dialect, HugePages, IoMode, Job, KernelKind, Layout, NumberFormat, OnError, Query,
+    Segment, Separator, Task, Tuning,
+};
+
+use crate::{Invalid, PROTOCOL, check_protocol, v1};
+
+const KERNELS: [(Option<KernelKind>, v1::Kernel); 5] = [
+    (None, v1::Kernel::Unspecified),
+    (Some(KernelKind::Scalar), v1::Kernel::Scalar),
+    (Some(KernelKind::Avx2), v1::Kernel::Avx2),
+    (Some(KernelKind::Avx512), v1::Kernel::Avx512),
+    (Some(KernelKind::Neon), v1::Kernel::Neon),
+];
+const IO_MODES: [(Option<IoMode>, v1::IoMode); 3] = [
+    (None, v1::IoMode::Unspecified),
+    (Some(IoMode::Mmap), v1::IoMode::Mmap),
+    (Some(IoMode::Read), v1::IoMode::Read),
+];
+const HUGE_PAGES: [(HugePages, v1::HugePages); 3] = [
+    (HugePages::Auto, v1::HugePages::Unspecified),
+    (HugePages::Collapse, v1::HugePages::Collapse),
+    (HugePages::Off, v1::HugePages::Off),
+];
+
+pub(crate) fn encode_enum<T: PartialEq, W: Copy + Into<i32>>(table: &[(T, W)], value: T) -> i32 {
+    table.iter().find(|(ours, _)| *ours == value).map_or(0, |&(_, wire)| wire.into())
+}
+
+pub(crate) fn decode_enum<T: Copy, W: Copy + Into<i32>>(
+    table: &[(T, W)],
+    number: i32,
+) -> Result<T, Invalid> {
+    Ok(table.iter().find(|&&(_, wire)| wire.into() == number).ok_or("an unknown enum value")?.0)
+}
+
+pub(crate) fn encode_kernel(kernel: Option<KernelKind>) -> i32 {
+    encode_enum(&KERNELS, kernel)
+}
+
+pub(crate) fn decode_kernel(number: i32) -> Result<Option<KernelKind>, Invalid> {
+    decode_enum(&KERNELS, number)
+}
+
+impl From<&Job> for v1::Job {
+    fn from(job: &Job) -> Self {
+        Self {
+            protocol: PROTOCOL,
+            id: job.id,
+            query: match &job.task {
+                Task::CountLines => None,
+                Task::Aggregate(query) => Some(query.into()),
+            },
+            kernel: encode_kernel(job.tuning.kernel),
+            io: encode_enum(&IO_MODES, job.tuning.io),
+            huge_pages: encode_enum(&HUGE_PAGES, job.tuning.huge_pages),
+            threads: job.tuning.threads.map(|threads| threads as u32),
+            allow_growth: job.allow_growth,
+            memory_limit: job.memory_limit,
+        }
+    }
+}
+
+impl TryFrom<v1::Job> for Job {
+    type Error = Invalid;
+
+    fn try_from(job: v1::Job) -> Result<Self, Invalid> {
+        check_protocol(job.protocol)?;
+        if job.threads == Some(0) {
+            return Err("a job without threads".into());
+        }
+        let tuning = Tuning {
+            kernel: decode_kernel(job.kernel)?,
+            io: decode_enum(&IO_MODES, job.io)?,
+            huge_pages: decode_enum(&HUGE_PAGES, job.huge_pages)?,
+            threads: job.threads.map(|threads| threads as usize),
+        };
+        let task =
+            job.query.map(Query::try_from).transpose()?.map_or(Task::CountLines, Task::Aggregate);
+        Ok(Self {
+            id: job.id,
+            task,
+            tuning,
+            allow_growth: job.allow_growth,
+            memory_limit: job.memory_limit,
+        })
+    }
+}
+
+impl From<&Query> for v1::Query {
+    fn from(query: &Query) -> Self {
+        let report_skipped_rows = match query.on_error {
+            OnError::Stop => None,
+            OnError::Skip { report } => Some(report),
+        };
+        Self { keys: query.keys as u32, fields: query.fields as u32, report_skipped_rows }
+    }
+}
+
+impl TryFrom<v1::Query> for Query {
+    type Error = Invalid;
+
+    fn try_from(query: v1::Query) -> Result<Self, Invalid> {
+        let (keys, fields) = (query.keys as usize, query.fields as usize);
+        if keys.max(fields) > Layout::MAX_COLUMNS {
+            return Err("too many columns".into());
+        }
+        let on_error =
+            query.report_skipped_rows.map_or(OnError::Stop, |report| OnError::Skip { report });
+        Ok(Self { keys, fields, on_error })
+    }
+}
+
+impl v1::Range {
+    pub fn new<'a>(attempt: u64, segments: impl Iterator<Item = &'a Segment>) -> Self {
+        Self { attempt, segments: segments.map(Into::into).collect() }
+    }
+
+    /// The segments, checked against the task that they are for.
+    pub fn into_segments(self, task: &Task) -> Result<Vec<Segment>, Invalid> {
+        let segments =
+            self.segments.into_iter().map(Segment::try_from).collect::<Result<Vec<_>, _>>()?;
+        let (_, inner) = segments.split_last().ok_or("a range without segments")?;
+        if !inner.iter().all(|segment| segment.is_last) {
+            return Err("a range that leaves a file before its end".into());
+        }
+        let suits_task = |segment: &Segment| match (task, &segment.layout) {
+            (Task::Aggregate(query), Some(layout)) => query.suits(layout),
+            (Task::CountLines, None) => true,
+            _ => false,
+        };
+        if segments.iter().all(suits_task) {
+            Ok(segments)
+        } else {
+            Err("a layout that does not suit the job".into())
+        }
+    }
+}
+
+impl From<&Segment> for v1::Segment {
+    fn from(segment: &Segment) -> Self {
+        Self {
+            path: segment.path.as_os_str().as_bytes().to_vec(),
+            file_size: segment.fingerprint.size,
+            sample_hash: segment.fingerprint.sample_hash,
+            start: segment.bytes.start,
+            end: segment.bytes.end,
+            is_last: segment.is_last,
+            layout: segment.layout.as_deref().map(Into::into),
+        }
+    }
+}
+
+impl TryFrom<v1::Segment> for Segment {
+    type Error = Invalid;
+
+    fn try_from(segment: v1::Segment) -> Result<Self, Invalid> {
+        let path = PathBuf::from(OsString::from_vec(segment.path));
+        if !path.is_absolute() {
+            return Err("a relative path".into());
+        }
+        if segment.start > segment.end || segment.end > segment.file_size {
+            return Err("a segment outside its file".into());
+        }
+        Ok(Self {
+            path,
+            fingerprint: Fingerprint { size: segment.file_size, sample_hash: segment.sample_hash },
+            bytes: segment.start..segment.end,
+            is_last: segment.is_last,
+            layout: segment.layout.map(Layout::try_from).transpose()?.map(Arc::new),
+        })
+    }
+}
+
+impl From<&Layout> for v1::Layout {
+    fn from(layout: &Layout) -> Self {
+        let columns = |columns: &[Column]| {
+            columns
+                .iter()
+                .map(|column| v1::Column { index: column.index as u32, name: column.name.clone() })
+                .collect()
+        };
+        Self {
+            dialect: Some((&layout.dialect).into()),
+            columns: layout.columns as u32,
+            keys: columns(&layout.keys),
+            values: columns(&layout.values),
+        }
+    }
+}
+
+impl TryFrom<v1::Layout> for Layout {
+    type Error = Invalid;
+
+    fn try_from(layout: v1::Layout) -> Result<Self, Invalid> {
+        let columns = |columns: Vec<v1::Column>| {
+            columns
+                .into_iter()
+                .map(|column| Column { index: column.index as usize, name: column.name })
+                .collect()
+        };
+        let layout = Self {
+            dialect: layout.dialect.ok_or("a layout without a dialect")?.try_into()?,
+            columns: layout.columns as usize,
+            keys: columns(layout.keys),
+            values: columns(layout.values),
+        };
+        layout.check()?;
+        Ok(layout)
+    }
+}
+
+impl From<&Dialect> for v1::Dialect {
+    fn from(dialect: &Dialect) -> Self {
+        let NumberFormat { decimal_comma, thousands, strip, missing } = dialect.numbers.clone();
+        Self {
+            separator: match dialect.separator {
+                Separator::Byte(byte) => Some(byte.into()),
+                Separator::Whitespace => None,
+            },
+            line_end: dialect.line_end.into(),
+            quote: dialect.quote.map(Into::into),
+            comment: dialect.comment.map(Into::into),
+            max_record_size: dialect.max_record_size as u64,
+            decimal_comma,
+            thousands,
+            strip,
+            missing,
+        }
+    }
+}
+
+impl TryFrom<v1::Dialect> for Dialect {
+    type Error = Invalid;
+
+    fn try_from(dialect: v1::Dialect) -> Result<Self, Invalid> {
+        let byte = |mark: u32| u8::try_from(mark).or(Err("a mark of more than one byte"));
+        let v1::Dialect { decimal_comma, thousands, strip, missing, .. } = dialect;
+        Ok(Self {
+            separator: dialect
+                .separator
+                .map(byte)
+                .transpose()?
+                .map_or(Separator::Whitespace, Separator::Byte),
+            line_end: byte(dialect.line_end)?,
+            quote: dialect.quote.map(byte).transpose()?,
+            comment: dialect.comment.map(byte).transpose()?,
+            numbers: NumberFormat { decimal_comma, thousands, strip, missing },
+            max_record_size: dialect.max_record_size as usize,
+        })
+    }
+}

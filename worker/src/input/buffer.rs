@@ -1,0 +1,38 @@
+//! A reused buffer for `pread`.
+
+use std::fs::File;
+use std::io;
+use std::ops::RangeInclusive;
+use std::os::unix::fs::FileExt;
+
+use brc_common::file::describe_short_read;
+
+const PAGE: usize = 4096;
+/// Small enough to be scanned from the second-level cache.
+const READ_BYTES: u64 = 256 << 10;
+
+#[derive(Default)]
+pub struct Buffer(Vec<u8>);
+
+impl Buffer {
+    /// Reads from `start` to a convenient end among `ends`.
+    ///
+    /// Each byte keeps its offset within a page: Zen 3 copies six times slower to an address just past that.
+    pub fn read(
+        &mut self,
+        file: &File,
+        start: u64,
+        ends: RangeInclusive<u64>,
+    ) -> io::Result<&[u8]> {
+        let end =
+            (start + READ_BYTES / 2).next_multiple_of(READ_BYTES).clamp(*ends.start(), *ends.end());
+        let length = (end - start) as usize;
+        if self.0.len() < length + PAGE {
+            self.0 = vec![0; length + PAGE];
+        }
+        let shift = (start as usize).wrapping_sub(self.0.as_ptr().addr()) % PAGE;
+        let bytes = &mut self.0[shift..shift + length];
+        file.read_exact_at(bytes, start).map_err(describe_short_read)?;
+        Ok(bytes)
+    }
+}

@@ -1,0 +1,227 @@
+//! One job on this worker: its tables, and how a range is split among threads and put together again.
+
+mod files;
+mod piece;
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use brc_common::{Failure, Groups, Job, KeyHasher, Partial, RangeResult, Segment, Task};
+use files::Files;
+use piece::{Piece, Workspace};
+
+use crate::kernel::Kernel;
+use crate::pool::Pool;
+use crate::root::Root;
+
+/// A smaller piece is not worth waking a thread for.
+const MIN_PIECE_BYTES: u64 = 128 << 10;
+/// Threads with more groups than this share too few keys for a merge here to pay.
+const GROUPS_TO_COMBINE: usize = 1 << 16;
+
+pub struct ActiveJob {
+    pub job: Job,
+    pub pool: Pool,
+    pub kernel: Kernel,
+    /// Bytes scanned so far, whether or not their range was finished.
+    pub progress: AtomicU64,
+    /// Something to tell the user, once.
+    pub note: OnceLock<String>,
+    files: Files,
+    memory: MemoryUse,
+    /// One for each thread, made by that thread so that it lies on its node.
+    workspaces: Vec<Mutex<Option<Workspace>>>,
+    combined: Mutex<Option<Groups>>,
+}
+
+/// Memory for groups, over all of a worker's jobs.
+pub struct MemoryBudget {
+    pub limit: u64,
+    pub used: AtomicU64,
+}
+
+/// A job's share of the budget, returned when it ends.
+struct MemoryUse {
+    budget: Arc<MemoryBudget>,
+    used: AtomicU64,
+}
+
+impl Drop for MemoryUse {
+    fn drop(&mut self) {
+        self.budget.used.fetch_sub(*self.used.get_mut(), Relaxed);
+    }
+}
+
+/// Why a range has no result.
+pub enum Abort {
+    Cancelled,
+    Failed(Failure),
+}
+
+impl From<Failure> for Abort {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// A range being scanned. Positions count from its start, through its segments.
+pub struct Attempt {
+    pub id: u64,
+    segments: Vec<Segment>,
+    length: u64,
+    cancelled: AtomicBool,
+}
+
+impl Attempt {
+    pub fn new(id: u64, segments: Vec<Segment>) -> Self {
+        let length = segments
+            .iter()
+            .map(|segment| segment.bytes.end - segment.bytes.start)
+            .fold(0, u64::saturating_add);
+        Self { id, segments, length, cancelled: AtomicBool::new(false) }
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    /// Each segment with its index and its position.
+    fn placed_segments(&self) -> impl Iterator<Item = (usize, &Segment, u64)> {
+        self.segments.iter().enumerate().scan(0u64, |next, (index, segment)| {
+            let position = *next;
+            *next = next.saturating_add(segment.bytes.end - segment.bytes.start);
+            Some((index, segment, position))
+        })
+    }
+}
+
+impl ActiveJob {
+    pub fn new(
+        job: Job,
+        pool: Pool,
+        root: Arc<Root>,
+        budget: Arc<MemoryBudget>,
+    ) -> Result<Self, Failure> {
+        Ok(Self {
+            kernel: Kernel::select(job.tuning.kernel)?,
+            progress: AtomicU64::new(0),
+            note: OnceLock::new(),
+            files: Files::new(root, &job),
+            memory: MemoryUse { budget, used: AtomicU64::new(0) },
+            workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
+            combined: Mutex::default(),
+            job,
+            pool,
+        })
+    }
+
+    /// Queues a piece of the range for each thread. No thread waits for another: the last to finish calls `done`.
+    pub fn start(
+        self: &Arc<Self>,
+        attempt: Arc<Attempt>,
+        done: impl FnOnce(Result<RangeResult, Abort>) + Send + 'static,
+    ) {
+        let count = (attempt.length / MIN_PIECE_BYTES).clamp(1, self.pool.size() as u64) as usize;
+        let finished = Arc::new(Mutex::new((Vec::new(), Some(done))));
+        for index in 0..count {
+            let (job, attempt, finished) = (self.clone(), attempt.clone(), finished.clone());
+            self.pool.threads.spawn_fifo(move || {
+                let piece = job.scan_share(&attempt, index as u64, count as u64);
+                let (mut pieces, done) = {
+                    let mut finished = lock(&finished);
+                    finished.0.push((index, piece));
+                    if finished.0.len() < count {
+                        return;
+                    }
+                    std::mem::take(&mut *finished)
+                };
+                pieces.sort_by_key(|(index, _)| *index);
+                let result = job.join(&attempt, pieces.into_iter().map(|(_, piece)| piece));
+                done.into_iter().zip([result]).for_each(|(done, result)| done(result));
+            });
+        }
+    }
+
+    /// Scans share `index` of `count`, between two guessed record starts.
+    fn scan_share(&self, attempt: &Attempt, index: u64, count: u64) -> Result<Piece, Abort> {
+        let cut = |index: u64| match index {
+            _ if index == count => Ok(attempt.length),
+            _ => self.guess_cut(attempt, attempt.length / count * index),
+        };
+        let (start, limit) = (cut(index)?, cut(index + 1)?);
+        self.scan_piece(attempt, start..limit.max(start))
+    }
+
+    fn guess_cut(&self, attempt: &Attempt, near: u64) -> Result<u64, Failure> {
+        let holder =
+            attempt.placed_segments().take_while(|(_, _, position)| *position <= near).last();
+        let Some((_, segment @ Segment { layout: Some(layout), bytes, .. }, position)) = holder
+        else {
+            return Ok(near);
+        };
+        if position == near {
+            return Ok(near);
+        }
+        let cut = self.files.with(segment, |input| {
+            let read = |offset, length| input.probe(offset, length);
+            brc_common::cut::guess(layout, bytes.start + (near - position), bytes.end, read)
+        })?;
+        Ok(position + (cut.map_err(|error| Failure::input(&segment.path, error))? - bytes.start))
+    }
+
+    /// Chains the pieces. One that does not start where the last record before it ended is scanned again.
+    fn join(
+        &self,
+        attempt: &Attempt,
+        pieces: impl Iterator<Item = Result<Piece, Abort>>,
+    ) -> Result<RangeResult, Abort> {
+        let (mut whole, mut count) = (Piece::empty(0..0), 0);
+        for piece in pieces {
+            let mut piece = piece?;
+            if piece.span.start != whole.end {
+                piece = self.scan_piece(attempt, whole.end..piece.span.end.max(whole.end))?;
+            }
+            whole.append(piece);
+            count += 1;
+            if whole.result.summary.stopped {
+                whole.result.partials.clear();
+                break;
+            }
+        }
+        whole.result.summary.bytes = whole.end;
+        self.combine(&mut whole.result.partials, count);
+        Ok(whole.result)
+    }
+
+    /// Merges the threads' partials, so that the coordinator sees each key once.
+    fn combine(&self, partials: &mut Vec<Partial>, pieces: usize) {
+        let Task::Aggregate(query) = &self.job.task else { return };
+        if pieces == 1
+            || partials.iter().map(Partial::groups).sum::<usize>() > pieces * GROUPS_TO_COMBINE
+        {
+            return;
+        }
+        let mut combined = lock(&self.combined);
+        let groups =
+            combined.get_or_insert_with(|| Groups::new(KeyHasher::new(self.job.id), query.fields));
+        partials.iter().for_each(|partial| groups.merge(partial));
+        *partials = groups.drain();
+        if groups.len() > GROUPS_TO_COMBINE {
+            groups.clear();
+        }
+    }
+
+    /// Accounts for `more` bytes of groups.
+    fn charge(&self, more: u64) -> Result<(), Failure> {
+        let MemoryUse { budget, used } = &self.memory;
+        let (ours, all) =
+            (used.fetch_add(more, Relaxed) + more, budget.used.fetch_add(more, Relaxed) + more);
+        brc_common::memory::check(ours, self.job.memory_limit.unwrap_or(u64::MAX))?;
+        brc_common::memory::check(all, budget.limit)
+    }
+}
+
+/// A panic ends the process, so no lock is ever seen poisoned.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

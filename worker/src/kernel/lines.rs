@@ -1,0 +1,32 @@
+//! Counts line ends as fast as memory delivers them.
+
+use super::simd::{CHUNK, Routine, Simd};
+
+/// How far ahead of its reads a kernel prefetches.
+pub const PREFETCH_DISTANCE: usize = 2048;
+
+pub struct Count<'a> {
+    pub data: &'a [u8],
+    pub byte: u8,
+}
+
+impl Routine for Count<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> u64 {
+        let (head, aligned) =
+            self.data.split_at(self.data.as_ptr().align_offset(CHUNK).min(self.data.len()));
+        let (chunks, tail) = aligned.as_chunks::<CHUNK>();
+        let mut count = count_slowly(head, self.byte) + count_slowly(tail, self.byte);
+        for chunk in chunks {
+            simd.prefetch(chunk.as_ptr().wrapping_add(PREFETCH_DISTANCE));
+            count += u64::from(simd.matches(chunk, self.byte).count_ones());
+        }
+        count
+    }
+}
+
+pub fn count_slowly(data: &[u8], byte: u8) -> u64 {
+    data.iter().filter(|&&other| other == byte).count() as u64
+}

@@ -1,0 +1,49 @@
+//! Opens input files, and only beneath `--root`.
+
+use std::fs::File;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+
+pub struct Root {
+    /// Without symbolic links.
+    path: PathBuf,
+    folder: Dir,
+}
+
+impl Root {
+    pub fn new(path: &Path) -> io::Result<Self> {
+        let path = path.canonicalize()?;
+        Ok(Self { folder: Dir::open_ambient_dir(&path, cap_std::ambient_authority())?, path })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Follows links as long as they end beneath the root, and says nothing about what lies outside it.
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        let outside = || {
+            io::Error::other(format!("not beneath the worker's --root, {}", self.path.display()))
+        };
+        let resolved = path
+            .canonicalize()
+            .map_err(|error| if self.would_hold(path) { error } else { outside() })?;
+        let relative = resolved.strip_prefix(&self.path).map_err(|_| outside())?;
+        // Opening through the folder defeats a link that was swapped in since. A FIFO must not block.
+        let mut options = OpenOptions::new();
+        options.read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
+        Ok(self.folder.open_with(Path::new(".").join(relative), &options)?.into_std())
+    }
+
+    /// Whether a path that does not resolve goes missing beneath the root.
+    fn would_hold(&self, path: &Path) -> bool {
+        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok());
+        !path.components().any(|part| part == Component::ParentDir)
+            && existing
+                .and_then(|path| path.canonicalize().ok())
+                .is_some_and(|path| path.starts_with(&self.path))
+            || self.path.parent().is_none()
+    }
+}

@@ -1,0 +1,167 @@
+//! One `Run` call: requests in, results out, until either side ends it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use brc_common::{Job, RangeResult};
+use brc_proto::v1::run_request::Request;
+use brc_proto::v1::run_response::Response;
+use brc_proto::v1::{self, RunRequest, RunResponse};
+use brc_proto::{Invalid, RANGES_IN_FLIGHT};
+use tokio::sync::mpsc;
+use tonic::{Status, Streaming};
+use tracing::Instrument;
+
+use crate::job::{Abort, ActiveJob, Attempt};
+use crate::service::Worker;
+
+/// Rare enough that HTTP/2 does not take the small frames for a flood.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const JOB_MESSAGE_TIMEOUT: Duration = Duration::from_secs(30);
+
+type Responses = mpsc::Sender<Result<RunResponse, Status>>;
+type Finished = (u64, Result<RangeResult, Abort>);
+
+/// Serves one job. Its scans are cancelled, and its memory freed, however it ends.
+pub async fn serve(worker: &Worker, requests: Streaming<RunRequest>, responses: Responses) {
+    let mut leaving = worker.leaving.subscribe();
+    let last = tokio::select! {
+        ended = accept(worker, requests, &responses) => ended.err().map(Err),
+        () = responses.closed() => None,
+        _ = leaving.wait_for(|leaving| *leaving) => Some(Ok(Response::Leaving(v1::Leaving {}))),
+    };
+    if let Some(last) = last {
+        // The coordinator may be gone already.
+        _ = responses.send(last.map(|response| RunResponse { response: Some(response) })).await;
+    }
+}
+
+async fn accept(
+    worker: &Worker,
+    mut requests: Streaming<RunRequest>,
+    responses: &Responses,
+) -> Result<(), Status> {
+    let first =
+        tokio::time::timeout(JOB_MESSAGE_TIMEOUT, requests.message()).await.unwrap_or(Ok(None))?;
+    let Some(RunRequest { request: Some(Request::Job(job)) }) = first else {
+        return Err(Invalid::from("a call that does not start with a job").into());
+    };
+    let job = Job::try_from(job)?;
+    let span = tracing::info_span!("job", job = format!("{:016x}", job.id));
+    let pool = worker
+        .pool
+        .at_most(job.tuning.threads)
+        .map_err(|error| Status::internal(error.to_string()))?;
+    let job = match ActiveJob::new(job, pool, worker.root.clone(), worker.memory.clone()) {
+        Ok(job) => Arc::new(job),
+        Err(failure) => return send(responses, Response::Failure(failure.into())).await,
+    };
+    send(responses, Response::Accepted((&worker.info(&job.pool, job.kernel)).into())).await?;
+    Session { job, responses, attempts: Vec::new(), has_sent_note: false }
+        .run(requests)
+        .instrument(span)
+        .await
+}
+
+async fn send(responses: &Responses, response: Response) -> Result<(), Status> {
+    responses
+        .send(Ok(RunResponse { response: Some(response) }))
+        .await
+        .or(Err(Status::cancelled("the call has ended")))
+}
+
+struct Session<'a> {
+    job: Arc<ActiveJob>,
+    responses: &'a Responses,
+    /// Those that are not yet answered.
+    attempts: Vec<Arc<Attempt>>,
+    has_sent_note: bool,
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.attempts.iter().for_each(|attempt| attempt.cancel());
+        tracing::info!(bytes = self.job.progress.load(Relaxed), "job ended");
+    }
+}
+
+impl Session<'_> {
+    async fn run(mut self, mut requests: Streaming<RunRequest>) -> Result<(), Status> {
+        tracing::info!("job started");
+        let (finish, mut finished) = mpsc::unbounded_channel();
+        let mut ticks = tokio::time::interval(PROGRESS_INTERVAL);
+        let mut reported = 0;
+        loop {
+            tokio::select! {
+                request = requests.message() => match request? {
+                    Some(request) => self.handle(request, &finish)?,
+                    None => return Ok(()),
+                },
+                Some(result) = finished.recv() => self.answer(result).await?,
+                _ = ticks.tick() => {
+                    let progress = self.job.progress.load(Relaxed);
+                    if progress > std::mem::replace(&mut reported, progress) {
+                        send(self.responses, Response::Progress(progress)).await?;
+                    }
+                }
+            }
+        }
+    }
+
+    fn handle(
+        &mut self,
+        request: RunRequest,
+        finish: &mpsc::UnboundedSender<Finished>,
+    ) -> Result<(), Invalid> {
+        match request.request {
+            Some(Request::Range(_)) if self.attempts.len() == RANGES_IN_FLIGHT => {
+                Err("too many ranges at once".into())
+            }
+            Some(Request::Range(range))
+                if self.attempts.iter().any(|attempt| attempt.id == range.attempt) =>
+            {
+                Err("an attempt that is already running".into())
+            }
+            Some(Request::Range(range)) => {
+                let (id, finish) = (range.attempt, finish.clone());
+                let attempt = Arc::new(Attempt::new(id, range.into_segments(&self.job.job.task)?));
+                self.attempts.push(attempt.clone());
+                self.job.start(attempt, move |result| _ = finish.send((id, result)));
+                Ok(())
+            }
+            Some(Request::Cancel(id)) => {
+                self.attempts
+                    .iter()
+                    .filter(|attempt| attempt.id == id)
+                    .for_each(|attempt| attempt.cancel());
+                Ok(())
+            }
+            Some(Request::Job(_)) | None => {
+                Err("a request that is neither a range nor a cancellation".into())
+            }
+        }
+    }
+
+    async fn answer(&mut self, (id, result): Finished) -> Result<(), Status> {
+        self.attempts.retain(|attempt| attempt.id != id);
+        if let Some(note) = self.job.note.get().filter(|_| !self.has_sent_note) {
+            self.has_sent_note = true;
+            send(self.responses, Response::Note(note.clone())).await?;
+        }
+        match result {
+            Ok(result) => {
+                tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
+                for response in Response::stream(id, result) {
+                    send(self.responses, response).await?;
+                }
+                Ok(())
+            }
+            Err(Abort::Cancelled) => send(self.responses, Response::Abandoned(id)).await,
+            Err(Abort::Failed(failure)) => {
+                tracing::warn!(%failure, "range failed");
+                send(self.responses, Response::Failure(failure.into())).await
+            }
+        }
+    }
+}
