@@ -44,7 +44,7 @@ impl Host {
         }
     }
 
-    fn parse(line: &str) -> Option<Self> {
+    pub fn parse(line: &str) -> Option<Self> {
         let (name, port) = match line.rsplit_once(':').filter(|_| !line.ends_with(']')) {
             Some((name, port)) => (name, port.parse().ok().filter(|&port| port != 0)?),
             None => (line, DEFAULT_PORT),

@@ -9,6 +9,8 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use brc_common::WorkerInfo;
+use brc_proto::v1::DescribeRequest;
 use brc_proto::v1::worker_service_client::WorkerServiceClient;
 pub use hosts::Host;
 pub use link::{Link, LinkEvent, Session};
@@ -87,6 +89,17 @@ impl Dialer {
             client: client.max_decoding_message_size(brc_proto::MAX_MESSAGE_BYTES),
             _process: process,
         })
+    }
+
+    /// Asks a worker who it is, and how busy.
+    pub async fn describe(&self, target: &Target) -> Result<WorkerInfo, String> {
+        self.in_time(async {
+            let mut connection = self.dial(target).await?;
+            let answer = connection.client.describe(DescribeRequest {}).await;
+            let info = answer.map_err(|status| self.explain_refusal(target, status))?.into_inner();
+            WorkerInfo::try_from(info).map_err(|invalid| invalid.to_string())
+        })
+        .await
     }
 
     /// Bounds a first exchange with a worker, which may accept a connection and then say nothing.
