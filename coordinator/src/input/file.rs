@@ -40,8 +40,10 @@ impl SourceFile {
         } else {
             input.stamp.size
         };
-        let head = input.probe(0, size.min(HEAD_BYTES as u64) as usize).map_err(fail)?;
-        let reading = sniff(Head { name, bytes: &head, is_whole: head.len() as u64 == size })?;
+        let read = |length: usize| input.probe(0, size.min(length as u64) as usize).map_err(fail);
+        let head = read(HEAD_BYTES)?;
+        let is_whole = head.len() as u64 == size;
+        let reading = sniff(Head { name, bytes: &head, is_whole, longer: &read })?;
         Ok(Self {
             name: name.into(),
             stamp: input.stamp,

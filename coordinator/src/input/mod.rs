@@ -20,6 +20,8 @@ pub struct Head<'a> {
     pub bytes: &'a [u8],
     /// The file ends with these bytes.
     pub is_whole: bool,
+    /// Reads this many bytes from the start, or all if there are fewer: for a header past `bytes`.
+    pub longer: &'a dyn Fn(usize) -> Result<Vec<u8>>,
 }
 
 /// How a file is to be read.
