@@ -11,7 +11,6 @@ use brc_common::topology::{self, Cpu};
 use brc_common::{memory, units};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
-use tonic::transport::server::TcpIncoming;
 use tracing::Level;
 
 use crate::kernel::Kernel;
@@ -19,6 +18,8 @@ use crate::pool::Pool;
 use crate::root::Root;
 use crate::service::Worker;
 use crate::{server, sys};
+
+const DEFAULT_MONITOR_PORT: u16 = 7172;
 
 /// Scans parts of files for brc-coord.
 #[derive(Parser)]
@@ -29,7 +30,7 @@ use crate::{server, sys};
 )]
 struct Args {
     /// Address to serve on; port 0 picks a free port
-    #[arg(long, env = "BRC_LISTEN", value_name = "ADDR", value_parser = parse_address)]
+    #[arg(long, env = "BRC_LISTEN", value_name = "ADDR", value_parser = address_or_host(brc_proto::DEFAULT_PORT))]
     listen: SocketAddr,
     /// Open only regular files beneath this folder
     #[arg(long, env = "BRC_ROOT", value_name = "DIR")]
@@ -49,6 +50,9 @@ struct Args {
     /// Serve without TLS off loopback: anyone who can connect can read what is under --root
     #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new())]
     insecure: bool,
+    /// Also serve gRPC health and Prometheus /metrics here, without TLS; it tells nothing of the data
+    #[arg(long, env = "BRC_MONITOR", value_name = "ADDR", value_parser = address_or_host(DEFAULT_MONITOR_PORT))]
+    monitor: Option<SocketAddr>,
     /// Log as text, or as one JSON object a line
     #[arg(long, env = "BRC_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -118,11 +122,7 @@ fn listen(args: Args) -> Result<(), Error> {
             "these CPUs span NUMA nodes; one worker for each --numa-node keeps memory local"
         );
     }
-    run(async {
-        let cannot_listen =
-            |error| io::Error::other(format!("cannot listen on {}: {error}", args.listen));
-        server::listen(worker, TcpIncoming::bind(args.listen).map_err(cannot_listen)?, tls).await
-    })
+    run(server::listen(worker, args.listen, tls, args.monitor))
 }
 
 fn serve_parent(args: LocalArgs) -> Result<(), Error> {
@@ -171,12 +171,14 @@ fn cpus_of_node(node: Option<u32>) -> Result<Vec<Cpu>, Error> {
     Ok(cpus)
 }
 
-fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let resolved = text
-        .to_socket_addrs()
-        .or_else(|_| (text.trim_matches(['[', ']']), brc_proto::DEFAULT_PORT).to_socket_addrs());
-    resolved
-        .ok()
-        .and_then(|mut addresses| addresses.next())
-        .ok_or_else(|| "expected HOST:PORT, such as 127.0.0.1:7171".into())
+fn address_or_host(default_port: u16) -> impl Fn(&str) -> Result<SocketAddr, String> + Clone {
+    move |text| {
+        let resolved = text
+            .to_socket_addrs()
+            .or_else(|_| (text.trim_matches(['[', ']']), default_port).to_socket_addrs());
+        resolved
+            .ok()
+            .and_then(|mut addresses| addresses.next())
+            .ok_or_else(|| format!("expected HOST:PORT, such as 127.0.0.1:{default_port}"))
+    }
 }

@@ -4,10 +4,12 @@
 
 mod bandwidth;
 mod cli;
+mod health;
 mod input;
 mod job;
 #[allow(unsafe_code)]
 mod kernel;
+mod metrics;
 mod pool;
 mod root;
 mod scan;

@@ -1,16 +1,22 @@
 //! Serves a worker on a TCP port, or on the socket that its coordinator passed to it.
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::oneshot;
 use tokio_stream::StreamExt;
+use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
+use tonic_health::ServingStatus;
 
+use crate::health::Health;
+use crate::metrics;
 use crate::service::{Service, Worker};
 
 /// A coordinator that is cut off without a word is given up on after these two, and its job freed.
@@ -28,38 +34,69 @@ fn builder() -> Server {
 /// Serves until SIGTERM or SIGINT.
 pub async fn listen(
     worker: Arc<Worker>,
-    incoming: TcpIncoming,
+    address: SocketAddr,
     tls: Option<ServerTlsConfig>,
+    monitor_address: Option<SocketAddr>,
 ) -> io::Result<()> {
-    let mut server = builder()
-        .http2_keepalive_interval(Some(KEEPALIVE_INTERVAL))
-        .http2_keepalive_timeout(Some(KEEPALIVE_TIMEOUT));
+    let mut server = with_keepalive(builder());
     if let Some(tls) = tls {
         server = server
             .tls_config(tls)
             .map_err(|error| io::Error::other(format!("--tls-dir: {error:?}")))?;
     }
+    let (incoming, monitor) = (bind(address)?, monitor_address.map(bind).transpose()?);
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    // Nobody need be listening to this.
-    _ = writeln!(io::stdout(), "listening on {}", incoming.local_addr()?);
+    let health = Health::default();
+    health.set(ServingStatus::Serving).await;
+    announce("listening", &incoming)?;
+    monitor.iter().try_for_each(|monitor| announce("monitoring", monitor))?;
 
     let mut leaving = worker.leaving.subscribe();
+    let routes = Routes::new(Service::server(worker.clone()));
     let serving = server
-        .add_service(Service::server(worker.clone()))
-        .serve_with_incoming_shutdown(incoming.with_nodelay(Some(true)), async move {
-            _ = leaving.changed().await
-        });
+        .add_routes(health.add_to(routes, &[brc_proto::DESCRIPTORS]))
+        .serve_with_incoming_shutdown(incoming, async move { _ = leaving.changed().await });
+    // Probes get their answer for as long as the last job takes to leave.
+    let (finish, finished) = oneshot::channel();
+    let serving = async { serving.await.map(|()| _ = finish.send(())) };
+    let monitoring = async {
+        let Some(incoming) = monitor else { return Ok(()) };
+        with_keepalive(Server::builder())
+            .accept_http1(true)
+            .add_routes(health.add_to(metrics::router(worker.clone()).into(), &[]))
+            .serve_with_incoming_shutdown(incoming, async { _ = finished.await })
+            .await
+    };
     let leave = async {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         tracing::info!(jobs = worker.jobs(), "stopping; unfinished ranges are handed back");
+        health.set(ServingStatus::NotServing).await;
         worker.leaving.send_replace(true);
         tokio::time::sleep(LEAVING_TIME).await;
     };
     tokio::select! {
-        served = serving => served.map_err(io::Error::other),
+        served = async { tokio::try_join!(serving, monitoring) } => served.map(drop).map_err(io::Error::other),
         () = leave => Ok(()),
     }
+}
+
+fn with_keepalive(server: Server) -> Server {
+    server
+        .http2_keepalive_interval(Some(KEEPALIVE_INTERVAL))
+        .http2_keepalive_timeout(Some(KEEPALIVE_TIMEOUT))
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpIncoming> {
+    let incoming = TcpIncoming::bind(address)
+        .map_err(|error| io::Error::other(format!("cannot listen on {address}: {error}")))?;
+    Ok(incoming.with_nodelay(Some(true)))
+}
+
+fn announce(purpose: &str, incoming: &TcpIncoming) -> io::Result<()> {
+    // Nobody need be listening to this.
+    _ = writeln!(io::stdout(), "{purpose} on {}", incoming.local_addr()?);
+    Ok(())
 }
 
 /// Serves the one connection that is standard input. It closes when the coordinator ends, however that happens.

@@ -14,6 +14,7 @@ use tonic::{Request, Response, Status, Streaming};
 
 use crate::job::MemoryBudget;
 use crate::kernel::Kernel;
+use crate::metrics::Metrics;
 use crate::pool::Pool;
 use crate::root::Root;
 use crate::{bandwidth, session};
@@ -30,6 +31,7 @@ pub struct Worker {
     pub pool: Pool,
     pub root: Arc<Root>,
     pub memory: Arc<MemoryBudget>,
+    pub metrics: Metrics,
     /// Becomes true when the worker is told to stop.
     pub leaving: watch::Sender<bool>,
     instance: u64,
@@ -43,6 +45,7 @@ impl Worker {
             pool,
             root: Arc::new(root),
             memory: Arc::new(MemoryBudget { limit: memory_limit, used: AtomicU64::new(0) }),
+            metrics: Metrics::default(),
             leaving: watch::Sender::new(false),
             instance: RandomState::new().hash_one(std::process::id()),
             job_slots: Arc::new(Semaphore::new(MAX_JOBS)),

@@ -4,16 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use brc_common::{Job, RangeResult};
+use brc_common::{Failure, Job, RangeResult};
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
 use brc_proto::{Invalid, RANGES_IN_FLIGHT};
 use tokio::sync::mpsc;
-use tonic::{Status, Streaming};
+use tonic::{Code, Status, Streaming};
 use tracing::Instrument;
 
 use crate::job::{Abort, ActiveJob, Attempt};
+use crate::metrics::Metrics;
 use crate::service::Worker;
 
 /// Rare enough that HTTP/2 does not take the small frames for a flood.
@@ -31,6 +32,12 @@ pub async fn serve(worker: &Worker, requests: Streaming<RunRequest>, responses: 
         () = responses.closed() => None,
         _ = leaving.wait_for(|leaving| *leaving) => Some(Ok(Response::Leaving(v1::Leaving {}))),
     };
+    if let Some(Err(status)) = &last
+        && matches!(status.code(), Code::InvalidArgument | Code::FailedPrecondition)
+    {
+        tracing::warn!(reason = status.message(), "call refused");
+        worker.metrics.protocol_broken();
+    }
     if let Some(last) = last {
         // The coordinator may be gone already.
         _ = responses.send(last.map(|response| RunResponse { response: Some(response) })).await;
@@ -55,10 +62,11 @@ async fn accept(
         .map_err(|error| Status::internal(error.to_string()))?;
     let job = match ActiveJob::new(job, pool, worker.root.clone(), worker.memory.clone()) {
         Ok(job) => Arc::new(job),
-        Err(failure) => return send(responses, Response::Failure(failure.into())).await,
+        Err(failure) => return fail(responses, &worker.metrics, failure).instrument(span).await,
     };
+    worker.metrics.job_accepted();
     send(responses, Response::Accepted((&worker.info(&job.pool, job.kernel)).into())).await?;
-    Session { job, responses, attempts: Vec::new(), has_sent_note: false }
+    Session { job, responses, metrics: &worker.metrics, attempts: Vec::new(), has_sent_note: false }
         .run(requests)
         .instrument(span)
         .await
@@ -71,9 +79,16 @@ async fn send(responses: &Responses, response: Response) -> Result<(), Status> {
         .or(Err(Status::cancelled("the call has ended")))
 }
 
+async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Result<(), Status> {
+    tracing::warn!(%failure, "job failed");
+    metrics.failed(failure.kind);
+    send(responses, Response::Failure(failure.into())).await
+}
+
 struct Session<'a> {
     job: Arc<ActiveJob>,
     responses: &'a Responses,
+    metrics: &'a Metrics,
     /// Those that are not yet answered.
     attempts: Vec<Arc<Attempt>>,
     has_sent_note: bool,
@@ -152,16 +167,17 @@ impl Session<'_> {
         match result {
             Ok(result) => {
                 tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
+                self.metrics.range_scanned(&result.summary);
                 for response in Response::stream(id, result) {
                     send(self.responses, response).await?;
                 }
                 Ok(())
             }
-            Err(Abort::Cancelled) => send(self.responses, Response::Abandoned(id)).await,
-            Err(Abort::Failed(failure)) => {
-                tracing::warn!(%failure, "range failed");
-                send(self.responses, Response::Failure(failure.into())).await
+            Err(Abort::Cancelled) => {
+                self.metrics.range_abandoned();
+                send(self.responses, Response::Abandoned(id)).await
             }
+            Err(Abort::Failed(failure)) => fail(self.responses, self.metrics, failure).await,
         }
     }
 }
