@@ -1,0 +1,180 @@
+//! Which workers, with how many threads each, are measured.
+
+use std::time::{Duration, Instant};
+use std::{fmt, iter};
+
+use brc_common::units::plural;
+use brc_common::{WorkerInfo, topology};
+
+use crate::cluster::{Dialer, Host, LocalWorker, Target, Workers};
+use crate::commands::execution::ExecutionArgs;
+use crate::console;
+use crate::driver::{self, Placement};
+use crate::error::{Error, Result};
+
+/// Up to here every number of threads or workers is tried; beyond it they double.
+const DENSE_STEPS: usize = 4;
+const SURVEY_PAUSE: Duration = Duration::from_millis(200);
+
+/// Some workers, with the same number of threads each.
+pub struct Shape {
+    pub targets: Vec<Target>,
+    pub threads: usize,
+    pub placement: Placement,
+}
+
+pub fn describe(workers: usize, threads: usize) -> String {
+    format!("{} × {}", plural(workers as u64, "worker"), plural(threads as u64, "thread"))
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&describe(self.targets.len(), self.threads))
+    }
+}
+
+/// The smallest shape comes first, and the largest last.
+pub fn shapes(execution: &ExecutionArgs, placement: &Placement) -> Result<Vec<Shape>> {
+    let threads = execution.threads.map(usize::from);
+    match &placement.workers {
+        Workers::Local(_) => Ok(local(execution.local.map(usize::from), threads, placement)),
+        Workers::Remote(hosts) => {
+            let fleet = driver::block_on(survey(hosts, placement))?;
+            Ok(remote(&fleet, threads.unwrap_or(usize::MAX), placement))
+        }
+    }
+}
+
+/// From 1 to `most`, thinned out.
+fn ladder(most: usize) -> Vec<usize> {
+    let next = |&count: &usize| Some(if count < DENSE_STEPS { count + 1 } else { count * 2 });
+    iter::successors(Some(1), next).take_while(|&count| count < most).chain([most]).collect()
+}
+
+/// The first set of workers climbs through its threads. Later ones run with one, and with all.
+fn thread_counts(is_first: bool, most: usize) -> Vec<usize> {
+    let mut counts = ladder(most);
+    counts.retain(|&count| is_first || count == 1 || count == most);
+    counts
+}
+
+fn local(workers: Option<usize>, threads: Option<usize>, placement: &Placement) -> Vec<Shape> {
+    let (nodes, most) =
+        (LocalWorker::plan(None, None), workers.unwrap_or_else(topology::parallelism));
+    let mut counts = ladder(most);
+    // One for each node is what `run` uses.
+    counts.push(nodes.len().min(most));
+    counts.sort();
+    counts.dedup();
+
+    let mut shapes = Vec::new();
+    for count in counts {
+        // Whole nodes come into use one by one, and are then split.
+        let team =
+            nodes.get(..count).map_or_else(|| LocalWorker::plan(Some(count), None), <[_]>::to_vec);
+        let share = team.iter().map(|worker| worker.threads).min().unwrap_or(1);
+        let most_threads = match threads {
+            Some(asked) if count == 1 || workers.is_some() => asked,
+            _ => share.min(threads.unwrap_or(share)),
+        };
+        for threads in thread_counts(count == 1, most_threads) {
+            let team: Vec<_> =
+                team.iter().map(|worker| LocalWorker { threads, ..worker.clone() }).collect();
+            let targets = team.iter().cloned().map(Target::Local).collect();
+            let placement = Placement { workers: Workers::Local(team), ..placement.clone() };
+            shapes.push(Shape { targets, threads, placement });
+        }
+    }
+    shapes
+}
+
+/// A remote worker that answered.
+struct Member {
+    host: Host,
+    target: Target,
+    info: WorkerInfo,
+}
+
+fn remote(fleet: &[Member], most_threads: usize, placement: &Placement) -> Vec<Shape> {
+    // A certificate holds the name, so with TLS the workers behind one name cannot be told apart.
+    let keeps_names = placement.dialer.tls.is_some();
+    let units: Vec<_> = fleet.chunk_by(|a, b| keeps_names && a.host == b.host).collect();
+    let host = |member: &Member| match member.target.address() {
+        Some(address) if !keeps_names => {
+            Host { name: address.ip().to_string(), port: address.port() }
+        }
+        _ => member.host.clone(),
+    };
+
+    let mut shapes = Vec::new();
+    for count in ladder(units.len()) {
+        let team = || units[..count].iter().copied().flatten();
+        let workers = Workers::Remote(units[..count].iter().map(|unit| host(&unit[0])).collect());
+        let most_threads = team().map(|member| member.info.threads).fold(most_threads, usize::min);
+        shapes.extend(thread_counts(count == 1, most_threads).into_iter().map(|threads| Shape {
+            targets: team().map(|member| member.target.clone()).collect(),
+            threads,
+            placement: Placement { workers: workers.clone(), ..placement.clone() },
+        }));
+    }
+    shapes
+}
+
+/// The workers that answer, each once, in the order of the hosts file. It waits for the first.
+async fn survey(hosts: &[Host], placement: &Placement) -> Result<Vec<Member>> {
+    let (started, wait) = (Instant::now(), placement.settings.wait);
+    loop {
+        let (fleet, absent) = roll_call(hosts, &placement.dialer).await;
+        if !fleet.is_empty() {
+            for line in absent {
+                console::warn(format_args!("cannot reach worker {line}; it is left out"));
+            }
+            return Ok(fleet);
+        }
+        if started.elapsed() >= wait {
+            let reasons = absent.join("\n  ");
+            let message = format!("no worker was reachable for {wait:?} (--wait)\n  {reasons}");
+            return Err(Error::Workers(message));
+        }
+        tokio::time::sleep(SURVEY_PAUSE).await;
+    }
+}
+
+/// Those that answered, and a line for each that did not.
+async fn roll_call(hosts: &[Host], dialer: &Dialer) -> (Vec<Member>, Vec<String>) {
+    let (mut calls, mut absent) = (Vec::new(), Vec::new());
+    for host in hosts {
+        let resolve = async { host.resolve().await.map_err(|error| error.to_string()) };
+        let addresses = dialer.in_time(resolve).await;
+        for address in
+            addresses.inspect_err(|why| absent.push(format!("{host}: {why}"))).unwrap_or_default()
+        {
+            let target = Target::Remote { host: host.clone(), address };
+            let (dialer, called) = (dialer.clone(), target.clone());
+            calls.push((host, target, tokio::spawn(async move { dialer.describe(&called).await })));
+        }
+    }
+    let mut fleet = Vec::<Member>::new();
+    for (host, target, call) in calls {
+        match call.await.unwrap_or_else(|error| Err(error.to_string())) {
+            Ok(info) if fleet.iter().any(|known| known.info.instance == info.instance) => {}
+            Ok(info) => fleet.push(Member { host: host.clone(), target, info }),
+            Err(why) => absent.push(format!("{target}: {why}")),
+        }
+    }
+    (fleet, absent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_counts_are_thinned_out_and_keep_both_ends() {
+        assert_eq!(ladder(1), [1]);
+        assert_eq!(ladder(3), [1, 2, 3]);
+        assert_eq!(ladder(48), [1, 2, 3, 4, 8, 16, 32, 48]);
+        assert_eq!(thread_counts(false, 48), [1, 48]);
+        assert_eq!(thread_counts(false, 1), [1]);
+    }
+}
