@@ -1,4 +1,4 @@
-"""Compares answers, each in the challenge's format or in CSV with a header and the key columns first."""
+"""Compares answers, each in the challenge's format, in CSV with a header and the key columns first, or a count."""
 
 import csv
 import io
@@ -22,6 +22,7 @@ class Answer:
     # The statistics stay as text, joined by slashes, to keep millions of groups small and quick to compare.
     groups: dict[str, str]
     one_decimal: bool
+    size: str
 
 
 def read(file: Path, key_columns: int) -> Answer:
@@ -36,7 +37,14 @@ def read(file: Path, key_columns: int) -> Answer:
     groups = {key.strip(): statistics for key, statistics in entries}
     if len(groups) != len(entries):
         raise Disagreement("a key is printed twice")
-    return Answer(groups, one_decimal)
+    return Answer(groups, one_decimal, f"{len(groups):,} groups")
+
+
+def read_count(file: Path) -> Answer:
+    first_word, *_ = *file.read_bytes().split(maxsplit=1), b""
+    if not first_word.isdigit():
+        raise Disagreement("its output does not start with a count")
+    return Answer({"lines": first_word.decode()}, one_decimal=False, size=f"{int(first_word):,} lines")
 
 
 def compare(ours: Answer, theirs: Answer) -> str:

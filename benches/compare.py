@@ -3,6 +3,9 @@
 
   benches/compare.py --data DIR --peer polars --peer 'mine@keys-413,keys-10k=./mine {file} {threads}'
 
+The count workload races `wc -l`, and any peer that names it: NAME@count=COMMAND, whose first word of output is the
+number of newlines.
+
 Exits 1 if brc fails or a peer's answer differs. A peer that fails or runs out of time is only noted.
 """
 
@@ -28,6 +31,7 @@ from engines import ENGINES
 from workloads import NAMES, Workload, Workshop
 
 HERE = Path(__file__).resolve().parent
+AGGREGATIONS = tuple(name for name in NAMES if name != "count")
 COLUMNS = ("Workload", "GB", "On huge pages", "Program", "Seconds", "Time ÷ brc's", "Peak MB", "Answer")
 
 
@@ -43,6 +47,9 @@ class Peer:
             return [word.replace("{threads}", str(threads)).replace("{file}", file) for word in self.template]
         columns = [f"--group={name}" for name in workload.groups] + [f"--field={name}" for name in workload.fields]
         return [python, str(HERE / "engines.py"), self.name, file, str(threads), *columns]
+
+
+WC = Peer("wc -l", ("count",), ("wc", "-l", "{file}"))
 
 
 @dataclass
@@ -64,11 +71,13 @@ class Entrant:
 def parse_peer(text: str) -> Peer:
     label, _, command = text.partition("=")
     name, _, only = label.partition("@")
-    peer = Peer(name, tuple(only.split(",")) if only else NAMES, tuple(shlex.split(command)))
+    peer = Peer(name, tuple(only.split(",")) if only else AGGREGATIONS, tuple(shlex.split(command)))
     if unknown := set(peer.workloads) - set(NAMES):
         raise argparse.ArgumentTypeError(f"no workload is called {min(unknown)!r}")
     if not peer.template and name not in ENGINES:
         raise argparse.ArgumentTypeError(f"expected NAME=COMMAND, or one of {', '.join(ENGINES)}")
+    if not peer.template and "count" in peer.workloads:
+        raise argparse.ArgumentTypeError("a peer for count needs a command, such as 'grep@count=grep -c ^ {file}'")
     return peer
 
 
@@ -115,8 +124,9 @@ def check_answers(entrants: list[Entrant], workload: Workload, output: Path, arg
     for entrant in entrants:
         try:
             entrant.peak_bytes = measure.peak_anonymous_bytes(entrant.command, output, args.timeout)
-            answer = answers.read(output, len(workload.groups) or 1)
-            entrant.verdict = answers.compare(ours, answer) if ours else f"{len(answer.groups):,} groups"
+            is_count = workload.brc_command == "count"
+            answer = answers.read_count(output) if is_count else answers.read(output, len(workload.groups) or 1)
+            entrant.verdict = answers.compare(ours, answer) if ours else answer.size
             ours = ours or answer
         except measure.RunFailed as error:
             entrant.fail(error)
@@ -143,9 +153,10 @@ def time_rounds(entrants: list[Entrant], output: Path, args: argparse.Namespace)
 
 def race(workload: Workload, args: argparse.Namespace) -> bool:
     """Prints the workload's rows of the table, and returns whether all was well."""
-    brc = Entrant("brc", [str(args.brc), "run", *workload.brc_flags, *args.brc_flags, str(workload.file)])
+    flags = [*workload.brc_flags, *args.brc_flags]
+    brc = Entrant("brc", [str(args.brc), workload.brc_command, *flags, str(workload.file)])
     threads = len(os.sched_getaffinity(0))
-    peers = [peer for peer in args.peer if workload.name in peer.workloads]
+    peers = [peer for peer in (WC, *args.peer) if workload.name in peer.workloads]
     entrants = [brc, *(Entrant(peer.name, peer.command(workload, threads, args.python)) for peer in peers)]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "answer")

@@ -16,6 +16,7 @@ TWO_COLUMN_NAMES = (
     "keys-5m",
     "keys-5m-csv",
     "start-up",
+    "count",
 )
 NAMES = (*TWO_COLUMN_NAMES, "wide", "quoted")
 
@@ -28,6 +29,7 @@ class Workload:
     # Columns of a CSV table with a header. Both are empty for `name;12.3` rows.
     groups: tuple[str, ...] = ()
     fields: tuple[str, ...] = ()
+    brc_command: str = "run"
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Workshop:
                 return Workload(name, self.make("keys-5m").file, flags)
             case "start-up":
                 return Workload(name, self._generate(name, 1, 1))
+            case "count":
+                return Workload(name, self.make("keys-413").file, brc_command="count")
             case "wide" if self.wide_table:
                 return self._table(name, self.wide_table, 400, ("carrier", "origin"), ("arr_delay", "dep_delay"))
             case "quoted" if self.quoted_table:
