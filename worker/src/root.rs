@@ -31,7 +31,11 @@ impl Root {
             .canonicalize()
             .map_err(|error| if self.would_hold(path) { error } else { outside() })?;
         let relative = resolved.strip_prefix(&self.path).map_err(|_| outside())?;
-        // Opening through the folder defeats a link that was swapped in since. A FIFO must not block.
+        // Merely opening a device or a FIFO can have effects.
+        if !resolved.metadata()?.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        // A link that was swapped in since cannot leave the folder, and a FIFO must not block.
         let mut options = OpenOptions::new();
         options.read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
         Ok(self.folder.open_with(Path::new(".").join(relative), &options)?.into_std())

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use brc_common::units::plural;
 use brc_common::{Failure, Job, RangeResult};
 use roster::{News, Roster};
 pub use scanned::{Dispatch, Scanned};
@@ -17,7 +18,7 @@ use crate::cluster::{Dialer, LinkEvent, Target, Workers};
 use crate::console::{self, Progress};
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, WorkerId};
+use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, Suspect, WorkerId};
 use crate::stats::RunStats;
 
 /// How often deadlines are looked at when nothing happens.
@@ -127,7 +128,7 @@ impl Driver<'_> {
                         self.stats.record(scanned.dispatch.scanner, &scanned.result.summary);
                         merge(self.input, scanned).await?;
                     }
-                    Action::End(Ok(())) => return self.finish(scheduler.retries()),
+                    Action::End(Ok(())) => return self.finish(&scheduler, now),
                     Action::End(Err(fatal)) => return Err(self.explain(fatal)),
                 }
             }
@@ -153,7 +154,7 @@ impl Driver<'_> {
             let homes: Vec<_> = self.roster.up().map(|(id, info)| (id, info.threads)).collect();
             if homes.is_empty() {
                 if self.started.elapsed() >= self.placement.settings.wait {
-                    return Err(self.explain(Fatal::NoWorkers));
+                    return Err(self.explain(Fatal::NoWorkers(None)));
                 }
             } else if self.roster.silent().is_empty()
                 || (!is_local
@@ -257,33 +258,40 @@ impl Driver<'_> {
     }
 
     fn explain(&self, fatal: Fatal) -> Error {
-        let scheduler::Settings { wait, max_attempts, .. } = self.placement.settings;
+        let accuse = |Suspect { span, losses }| {
+            let (place, losses) = (self.input.describe(span), plural(losses as u64, "worker"));
+            format!("{place}: lost {losses} with this range")
+        };
         Error::Workers(match fatal {
-            Fatal::NoWorkers => format!(
-                "no worker was reachable for {wait:?} (--wait){}",
-                self.roster.explain_absence()
+            Fatal::NoWorkers(suspect) => format!(
+                "no worker was reachable for {:?} (--wait){}{}",
+                self.placement.settings.wait,
+                self.roster.explain_absence(),
+                suspect.map(|suspect| format!("\n{}", accuse(suspect))).unwrap_or_default()
             ),
-            Fatal::Deadly(span) => {
-                let place = self.input.describe(span);
-                format!(
-                    "{place}: {max_attempts} workers in a row were lost with this range (--max-attempts); see their logs"
-                )
+            Fatal::Deadly(suspect) => {
+                format!("{} (--max-attempts); see the workers' logs", accuse(suspect))
             }
         })
     }
 
-    fn finish(mut self, retries: u64) -> Result<RunStats> {
+    fn finish(mut self, scheduler: &Scheduler<Scanned>, now: Duration) -> Result<RunStats> {
         self.roster
             .silent()
             .iter()
             .for_each(|name| console::warn(format_args!("worker {name} never answered")));
+        // A run can end before a frozen worker is given up on. Local ones may just be short of CPUs.
+        let laggards = scheduler.laggards(now).into_iter().map(|id| self.roster.name(id));
+        for name in laggards.filter(|name| name.address().is_some()) {
+            console::note(format_args!("worker {name} fell silent; others finished its ranges"));
+        }
         if self.stats.bytes != self.input.length() {
             let (merged, length) = (self.stats.bytes, self.input.length());
             return Err(Error::Workers(format!(
                 "the merged ranges cover {merged} of {length} bytes"
             )));
         }
-        self.stats.retries = retries;
+        self.stats.retries = scheduler.retries();
         Ok(self.stats)
     }
 }

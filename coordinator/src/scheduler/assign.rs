@@ -4,20 +4,20 @@ use std::time::Duration;
 
 use brc_proto::RANGES_IN_FLIGHT;
 
-use super::{Action, Scheduler, Task, WorkerId};
+use super::{Action, Scheduler, Task, Worker, WorkerId};
 
 /// With this much memory in results that wait for an earlier range, only that range may be started.
 const MAX_STAGED_BYTES: u64 = 256 << 20;
 /// A range gets a second copy when it has taken this many times what an idle worker would need,
 /// and no less than the time below.
 const SLOW_FACTOR: f64 = 4.0;
-const MIN_SLOW_TIME: Duration = Duration::from_millis(250);
+pub(super) const MIN_SLOW_TIME: Duration = Duration::from_millis(250);
 
 impl<R> Scheduler<R> {
     /// Gives every worker a first range before any gets a second, and its own before another's.
     pub(super) fn assign(&mut self, now: Duration) {
         for depth in 1..=RANGES_IN_FLIGHT {
-            for id in self.workers_with_fewer_than(depth) {
+            for id in self.workers_with_room(depth) {
                 if let Some(start) =
                     self.take_waiting(id).or_else(|| self.cut_for(id, self.workers[&id].home?))
                 {
@@ -25,34 +25,54 @@ impl<R> Scheduler<R> {
                 }
             }
         }
-        for depth in 1..=RANGES_IN_FLIGHT {
-            for id in self.workers_with_fewer_than(depth) {
-                let (worker, victim) = (&self.workers[&id], self.plan.most_behind());
-                let is_orphaned =
-                    !self.homes.get(victim).is_some_and(|home| self.workers.contains_key(home));
-                // Stealing moves pages across nodes, so a worker with a home steals from the living only when idle.
-                if worker.attempts.is_empty() || worker.home.is_none() || is_orphaned {
-                    let Some(start) = self.cut_for(id, victim) else { break };
-                    self.dispatch(now, id, start);
-                }
-            }
-        }
+        (1..=RANGES_IN_FLIGHT).for_each(|depth| self.steal(now, depth));
         self.copy_slow_ranges(now);
     }
 
-    fn workers_with_fewer_than(&self, ranges: usize) -> Vec<WorkerId> {
+    /// Stealing moves pages across nodes, so a worker with a home steals from the living only when idle.
+    fn steal(&mut self, now: Duration, depth: usize) {
+        let mut victim = self.plan.most_behind();
+        for id in self.workers_with_room(depth) {
+            let worker = &self.workers[&id];
+            let is_orphaned =
+                !self.homes.get(victim).is_some_and(|home| self.workers.contains_key(home));
+            if worker.attempts.is_empty() || worker.home.is_none() || is_orphaned {
+                let Some(start) = self.cut_for(id, victim) else { break };
+                self.dispatch(now, id, start);
+                victim = self.plan.most_behind();
+            }
+        }
+    }
+
+    /// Those with fewer than `depth` ranges that may have another.
+    ///
+    /// A range that a worker was lost with runs alone, so that a further loss blames no other.
+    fn workers_with_room(&self, depth: usize) -> Vec<WorkerId> {
+        let is_suspect =
+            |start: &u64| self.tasks.get(start).is_some_and(|task| !task.outlived.is_empty());
+        let suspects: Vec<u64> = self.waiting.iter().copied().filter(is_suspect).collect();
+        let has_room = |id: WorkerId, worker: &Worker| {
+            worker.attempts.is_empty()
+                || (worker.attempts.len() < depth
+                    && !worker.attempts.iter().any(|(_, span)| is_suspect(&span.start))
+                    && !suspects.iter().any(|&start| self.may_retry(id, start)))
+        };
         self.workers
             .iter()
-            .filter(|(_, worker)| worker.attempts.len() < ranges)
+            .filter(|(id, worker)| has_room(**id, worker))
             .map(|(&id, _)| id)
             .collect()
     }
 
-    /// A range to be scanned again. A worker that has just been lost with it leaves it to the others.
+    /// A worker that was lost with a range leaves it to any that was not.
+    fn may_retry(&self, id: WorkerId, start: u64) -> bool {
+        let outlived = &self.tasks[&start].outlived;
+        !outlived.contains(&id) || self.workers.keys().all(|other| outlived.contains(other))
+    }
+
+    /// A range to be scanned again.
     fn take_waiting(&mut self, id: WorkerId) -> Option<u64> {
-        let may_take =
-            |start: &u64| self.workers.len() == 1 || self.tasks[start].outlived.last() != Some(&id);
-        let start = self.waiting.iter().copied().find(may_take)?;
+        let start = self.waiting.iter().copied().find(|&start| self.may_retry(id, start))?;
         self.waiting.remove(&start);
         self.retries += 1;
         Some(start)
@@ -76,7 +96,7 @@ impl<R> Scheduler<R> {
 
     fn copy_slow_ranges(&mut self, now: Duration) {
         let age = |task: &Task<R>| now.saturating_sub(task.dispatched_at);
-        let mut idle = self.workers_with_fewer_than(1);
+        let mut idle = self.workers_with_room(1);
         if idle.is_empty() {
             return;
         }
@@ -93,7 +113,9 @@ impl<R> Scheduler<R> {
                         >= SLOW_FACTOR * took.as_secs_f64() * bytes as f64 / done as f64
                 })
             };
-            if let Some(index) = idle.iter().position(is_faster) {
+            let outlived = &self.tasks[&start].outlived;
+            if let Some(index) = idle.iter().position(|id| !outlived.contains(id) && is_faster(id))
+            {
                 self.retries += 1;
                 self.dispatch(now, idle.swap_remove(index), start);
             }

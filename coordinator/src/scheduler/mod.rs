@@ -6,6 +6,8 @@
 
 mod assign;
 mod plan;
+#[cfg(test)]
+mod simulation;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
@@ -71,9 +73,17 @@ pub enum Action<R> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fatal {
-    NoWorkers,
-    /// Every worker that was given this range was lost.
-    Deadly(Range<u64>),
+    /// With the range that most of them were lost with, if any.
+    NoWorkers(Option<Suspect>),
+    /// A range has used up its attempts.
+    Deadly(Suspect),
+}
+
+/// A range, and how many workers were lost while they had it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspect {
+    pub span: Range<u64>,
+    pub losses: usize,
 }
 
 /// A range that is cut and not yet merged.
@@ -85,6 +95,19 @@ struct Task<R> {
     staged: Option<Outcome<R>>,
     /// The workers that were lost while they had it.
     outlived: Vec<WorkerId>,
+}
+
+impl<R> Task<R> {
+    fn suspect(&self, start: u64) -> Suspect {
+        Suspect { span: start..self.end, losses: self.outlived.len() }
+    }
+
+    /// Counts a failed attempt. The range is not given up while a copy of it still runs.
+    fn blame(&mut self, start: u64, worker: WorkerId, max_attempts: u32) -> Option<Fatal> {
+        self.outlived.push(worker);
+        (self.running.is_empty() && self.outlived.len() >= max_attempts as usize)
+            .then(|| Fatal::Deadly(self.suspect(start)))
+    }
 }
 
 struct Worker {
@@ -155,6 +178,11 @@ impl<R> Scheduler<R> {
         self.retries
     }
 
+    /// The workers that have ranges, and have been silent for long enough that those get copies.
+    pub fn laggards(&self, now: Duration) -> Vec<WorkerId> {
+        self.silent_for(now, assign::MIN_SLOW_TIME)
+    }
+
     pub fn handle(&mut self, now: Duration, worker: WorkerId, event: Event<R>) {
         match event {
             Event::Joined { threads } => self.join(now, worker, threads),
@@ -188,7 +216,13 @@ impl<R> Scheduler<R> {
         }
         let is_abandoned =
             self.workers.is_empty() && now.saturating_sub(self.alone_since) >= self.settings.wait;
-        self.fatal.clone().or(is_abandoned.then_some(Fatal::NoWorkers)).map(Err)
+        let no_workers = || is_abandoned.then(|| Fatal::NoWorkers(self.prime_suspect()));
+        self.fatal.clone().or_else(no_workers).map(Err)
+    }
+
+    fn prime_suspect(&self) -> Option<Suspect> {
+        let suspects = self.waiting.iter().rev().map(|start| self.tasks[start].suspect(*start));
+        suspects.filter(|suspect| suspect.losses > 0).max_by_key(|suspect| suspect.losses)
     }
 
     fn join(&mut self, now: Duration, id: WorkerId, threads: usize) {
@@ -212,11 +246,20 @@ impl<R> Scheduler<R> {
         let Some(worker) = self.workers.remove(&id) else { return };
         self.alone_since = now;
         for (attempt, span) in worker.attempts {
-            let Some(task) = self.withdraw(span.start, id, attempt) else { continue };
-            task.outlived.extend(blame.then_some(id));
-            if task.outlived.len() >= self.settings.max_attempts as usize {
-                self.fatal.get_or_insert(Fatal::Deadly(span));
+            if blame {
+                self.fail(span.start, id, attempt);
+            } else {
+                self.withdraw(span.start, id, attempt);
             }
+        }
+    }
+
+    /// Ends an attempt that should have given a result.
+    fn fail(&mut self, start: u64, worker: WorkerId, attempt: AttemptId) {
+        let max_attempts = self.settings.max_attempts;
+        let task = self.withdraw(start, worker, attempt);
+        if let Some(fatal) = task.and_then(|task| task.blame(start, worker, max_attempts)) {
+            self.fatal.get_or_insert(fatal);
         }
     }
 
@@ -250,13 +293,11 @@ impl<R> Scheduler<R> {
         let (_, span) = worker.attempts.remove(index);
         let took = now.saturating_sub(std::mem::replace(&mut worker.busy_since, now));
         worker.last_progress = now;
-        if let Some(outcome) = &outcome {
-            worker.pace = Some((span.end - span.start, took));
-            worker.sizer.observe(span.end - span.start, outcome.bytes);
-        }
-        let (Some(task), Some(outcome)) = (self.withdraw(span.start, id, attempt), outcome) else {
-            return;
-        };
+        // Giving up an attempt that was not cancelled counts against it, or it could go on for ever.
+        let Some(outcome) = outcome else { return self.fail(span.start, id, attempt) };
+        worker.pace = Some((span.end - span.start, took));
+        worker.sizer.observe(span.end - span.start, outcome.bytes);
+        let Some(task) = self.withdraw(span.start, id, attempt) else { return };
         let (bytes, losers) = (outcome.bytes, std::mem::take(&mut task.running));
         task.staged = Some(outcome);
         self.staged_bytes += bytes;
@@ -285,19 +326,16 @@ impl<R> Scheduler<R> {
     }
 
     fn evict_stalled(&mut self, now: Duration) {
-        let is_stalled = |worker: &Worker| {
-            !worker.attempts.is_empty()
-                && now.saturating_sub(worker.last_progress) >= self.settings.stall_timeout
-        };
-        let stalled: Vec<WorkerId> = self
-            .workers
-            .iter()
-            .filter(|(_, worker)| is_stalled(worker))
-            .map(|(&id, _)| id)
-            .collect();
-        for id in stalled {
+        for id in self.silent_for(now, self.settings.stall_timeout) {
             self.remove(now, id, true);
             self.actions.push_back(Action::Evict(id));
         }
+    }
+
+    fn silent_for(&self, now: Duration, time: Duration) -> Vec<WorkerId> {
+        let is_silent = |worker: &Worker| {
+            !worker.attempts.is_empty() && now.saturating_sub(worker.last_progress) >= time
+        };
+        self.workers.iter().filter(|(_, worker)| is_silent(worker)).map(|(&id, _)| id).collect()
     }
 }
