@@ -8,6 +8,13 @@ use crate::{Partial, Summary};
 /// Large results are merged in this many independent parts, each small enough for a core's cache.
 pub const PARTITIONS: usize = 256;
 
+/// How many keys [`Groups::look_up`] takes at once.
+pub const LOOKUP_BATCH: usize = 64;
+
+/// Beyond this many groups, keys are worth fetching ahead of their comparison.
+const CACHED_GROUPS: usize = 1 << 12;
+/// Groups are split among partials by partition, as far as each partial gets about this many.
+const GROUPS_PER_PARTIAL: usize = 1 << 10;
 /// A partial is closed at about this size, which makes it one message.
 const PARTIAL_BYTES: usize = 1 << 20;
 
@@ -35,13 +42,42 @@ impl KeyHasher {
 /// Groups by key. A group's id is its place in the order of arrival.
 pub struct Groups {
     hasher: KeyHasher,
-    index: HashTable<u32>,
+    index: HashTable<Slot>,
     keys: Keys,
     partitions: Vec<u8>,
     rows: Vec<u64>,
     /// `fields` summaries for each group.
     summaries: Vec<Summary>,
     fields: usize,
+}
+
+/// Holds enough of the hash that a probe seldom meets a wrong key, and growing reads none.
+#[derive(Clone, Copy)]
+struct Slot {
+    tag: u32,
+    id: u32,
+}
+
+/// hashbrown takes the bucket from a hash's low bits and a second tag from its top ones.
+#[inline(always)]
+fn spread(tag: u32) -> u64 {
+    u64::from(tag) << 32 | u64::from(tag)
+}
+
+/// Compares without a call to `memcmp`, which costs more than short keys do.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk::<N>())
+            & (a.last_chunk::<N>() == b.last_chunk::<N>())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..=8 => ends::<4>(a, b),
+            9..=16 => ends::<8>(a, b),
+            17..=32 => ends::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 struct Keys {
@@ -84,44 +120,75 @@ impl Groups {
     }
 
     /// The id of a key's group, which starts with no rows if it is new.
-    #[inline(always)]
     pub fn id(&mut self, key: &[u8]) -> u32 {
         self.id_by_hash(self.hasher.hash(key), key)
     }
 
-    #[inline(always)]
+    /// The ids of `count` keys, at most [`LOOKUP_BATCH`].
+    ///
+    /// Each stage is a short loop over all of them, so that their cache misses overlap.
+    #[inline]
+    pub fn look_up<'k>(
+        &mut self,
+        count: usize,
+        key: impl Fn(usize) -> &'k [u8],
+    ) -> [u32; LOOKUP_BATCH] {
+        let mut hashes = [0; LOOKUP_BATCH];
+        for (index, hash) in hashes[..count].iter_mut().enumerate() {
+            *hash = self.hasher.hash(key(index));
+        }
+        self.look_up_hashed(&hashes[..count], key)
+    }
+
+    #[inline]
+    pub fn look_up_hashed<'k>(
+        &mut self,
+        hashes: &[u64],
+        key: impl Fn(usize) -> &'k [u8],
+    ) -> [u32; LOOKUP_BATCH] {
+        const ABSENT: u32 = u32::MAX;
+        let mut ids = [ABSENT; LOOKUP_BATCH];
+        for (id, &hash) in ids.iter_mut().zip(hashes) {
+            *id = self
+                .index
+                .find(spread(hash as u32), |slot| slot.tag == hash as u32)
+                .map_or(ABSENT, |slot| slot.id);
+        }
+        if self.len() > CACHED_GROUPS {
+            let first_byte =
+                |&id: &u32| self.keys.bytes.get(*self.keys.bounds.get(id as usize)?).copied();
+            std::hint::black_box(
+                ids[..hashes.len()].iter().filter_map(first_byte).fold(0, u8::wrapping_add),
+            );
+        }
+        for (index, (id, &hash)) in ids.iter_mut().zip(hashes).enumerate() {
+            if *id == ABSENT || !same(self.keys.get(*id), key(index)) {
+                *id = self.id_by_hash(hash, key(index));
+            }
+        }
+        ids
+    }
+
+    #[inline]
     pub fn id_by_hash(&mut self, hash: u64, key: &[u8]) -> u32 {
         self.find(hash, key).unwrap_or_else(|| self.insert(hash, key))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, hash: u64, key: &[u8]) -> Option<u32> {
-        self.index.find(hash, |&id| self.keys.get(id) == key).copied()
+        let is_it = |slot: &Slot| slot.tag == hash as u32 && same(self.keys.get(slot.id), key);
+        self.index.find(spread(hash as u32), is_it).map(|slot| slot.id)
     }
 
     fn insert(&mut self, hash: u64, key: &[u8]) -> u32 {
-        let id = self.len() as u32;
+        let slot = Slot { tag: hash as u32, id: self.len() as u32 };
         self.keys.bytes.extend_from_slice(key);
         self.keys.bounds.push(self.keys.bytes.len());
         self.partitions.push(KeyHasher::partition(hash) as u8);
         self.rows.push(0);
-        self.summaries.resize_with(self.summaries.len() + self.fields, Summary::default);
-        if self.index.len() == self.index.capacity() {
-            self.grow_index();
-        }
-        self.index.insert_unique(hash, id, |&id| self.hasher.hash(self.keys.get(id)));
-        id
-    }
-
-    /// Rebuilds in the order of the keys, where hashbrown would visit them at random.
-    #[cold]
-    fn grow_index(&mut self) {
-        let hash_of = |id: &u32| self.hasher.hash(self.keys.get(*id));
-        let indexed = self.index.len();
-        self.index = HashTable::with_capacity(indexed * 3 + 8);
-        for id in 0..indexed as u32 {
-            self.index.insert_unique(hash_of(&id), id, hash_of);
-        }
+        (0..self.fields).for_each(|_| self.summaries.push(Summary::default()));
+        self.index.insert_unique(spread(slot.tag), slot, |slot| spread(slot.tag));
+        slot.id
     }
 
     #[inline]
@@ -167,23 +234,28 @@ impl Groups {
         self.merge_at(partial, 0, &ids);
     }
 
-    /// Moves all statistics out, ordered by partition. The keys stay, and so do their ids.
+    /// Moves all statistics out. The keys stay, and so do their ids.
+    ///
+    /// When there are many groups, each partial holds those of one partition.
     pub fn drain(&mut self) -> Vec<Partial> {
-        let order = self.ids_by_partition();
-        let mut partials = Vec::new();
-        let mut rest = order.as_slice();
-        while !rest.is_empty() {
-            let most = rest.len().min(PARTIAL_BYTES / (24 + 24 * self.fields) + 1);
-            let mut partial = Partial::with_capacity(most, self.fields);
-            for &id in &rest[..most] {
-                self.move_group(id, &mut partial);
-                if partial.bytes() >= PARTIAL_BYTES {
-                    break;
-                }
+        let lanes = (self.len() / GROUPS_PER_PARTIAL).next_power_of_two().min(PARTITIONS);
+        let expected =
+            (self.len() / lanes * 9 / 8).min(PARTIAL_BYTES / (12 + 24 * self.fields) + 1);
+        let (mut open, mut partials) = (vec![Partial::default(); lanes], Vec::new());
+        for id in self.ids() {
+            if self.rows(id) == 0 {
+                continue;
             }
-            rest = &rest[partial.groups()..];
-            partials.push(partial);
+            let partial = &mut open[usize::from(self.partitions[id as usize]) * lanes / PARTITIONS];
+            if partial.groups() == 0 {
+                *partial = Partial::with_capacity(expected, self.fields);
+            }
+            self.move_group(id, partial);
+            if partial.bytes() >= PARTIAL_BYTES {
+                partials.push(std::mem::take(partial));
+            }
         }
+        partials.extend(open.into_iter().filter(|partial| partial.groups() > 0));
         partials
     }
 
@@ -197,24 +269,6 @@ impl Groups {
         for (summary, field) in self.add_rows(id, 0).iter_mut().zip(&mut partial.fields) {
             field.push(rows, std::mem::take(summary));
         }
-    }
-
-    /// The groups that have rows, by counting sort.
-    fn ids_by_partition(&self) -> Vec<u32> {
-        let used = || {
-            self.ids()
-                .filter(|&id| self.rows(id) > 0)
-                .map(|id| (id, self.partitions[id as usize] as usize))
-        };
-        let mut next = [0; PARTITIONS];
-        used().for_each(|(_, partition)| next[partition] += 1);
-        let total = next.iter_mut().fold(0, |start, slot| start + std::mem::replace(slot, start));
-        let mut order = vec![0; total];
-        for (id, partition) in used() {
-            order[next[partition]] = id;
-            next[partition] += 1;
-        }
-        order
     }
 
     /// Forgets every key, and keeps the memory.

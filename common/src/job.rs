@@ -40,6 +40,11 @@ pub struct Query {
 }
 
 impl Query {
+    /// The query that reads a layout's columns.
+    pub fn new(layout: &Layout, on_error: OnError) -> Self {
+        Self { keys: layout.keys.len(), fields: layout.values.len(), on_error }
+    }
+
     /// Whether a layout names as many columns as the query reads.
     pub fn suits(&self, layout: &Layout) -> bool {
         (layout.keys.len(), layout.values.len()) == (self.keys, self.fields)

@@ -2,23 +2,25 @@
 //!
 //! Every cell but the last has its length before it, so a key of one column is just its bytes.
 
-/// Appends a cell that is not the last one.
-#[inline]
-pub fn push_inner(key: &mut Vec<u8>, cell: &[u8]) {
-    match u8::try_from(cell.len()) {
-        Ok(length) if length < u8::MAX => key.push(length),
+/// Appends the length of a cell that is not the last one.
+#[inline(always)]
+pub fn push_length(key: &mut Vec<u8>, length: usize) {
+    match u8::try_from(length) {
+        Ok(short) if short < u8::MAX => key.push(short),
         _ => {
             key.push(u8::MAX);
-            key.extend((cell.len() as u32).to_le_bytes());
+            key.extend((length as u32).to_le_bytes());
         }
     }
-    key.extend_from_slice(cell);
 }
 
 pub fn join(cells: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let mut key = Vec::new();
     if let Some((last, inner)) = cells.split_last() {
-        inner.iter().for_each(|cell| push_inner(&mut key, cell.as_ref()));
+        for cell in inner {
+            push_length(&mut key, cell.as_ref().len());
+            key.extend_from_slice(cell.as_ref());
+        }
         key.extend_from_slice(last.as_ref());
     }
     key

@@ -19,7 +19,7 @@ pub mod units;
 
 pub use decimal::{Decimal, Fixed, Tie};
 pub use dialect::{Column, Dialect, Layout, Separator};
-pub use groups::{Groups, KeyHasher, PARTITIONS};
+pub use groups::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS};
 pub use job::{
     HugePages, IoMode, Job, KernelKind, OnError, Query, Segment, Task, Tuning, WorkerInfo,
 };

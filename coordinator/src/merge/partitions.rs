@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use brc_common::{Groups, KeyHasher, PARTITIONS, Partial, Query};
+use brc_common::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS, Partial, Query};
 use rayon::prelude::*;
 
 pub struct Partitions {
@@ -25,17 +25,18 @@ impl Partitions {
         self.groups[partition].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Workers send groups in the order of their partitions. That makes this fast; it is right in any order.
+    /// Workers send large results a partition at a time. That makes this fast; it is right in any order.
     pub fn merge(&self, partial: &Partial) {
-        let keys: Vec<(u64, &[u8])> =
-            partial.keys().map(|key| (self.hasher.hash(key), key)).collect();
-        let (mut first, mut ids) = (0, Vec::new());
-        for run in keys.chunk_by(|a, b| KeyHasher::partition(a.0) == KeyHasher::partition(b.0)) {
-            let mut groups = self.lock(KeyHasher::partition(run[0].0));
-            ids.clear();
-            ids.extend(run.iter().map(|&(hash, key)| groups.id_by_hash(hash, key)));
-            groups.merge_at(partial, first, &ids);
-            first += run.len();
+        let keys: Vec<&[u8]> = partial.keys().collect();
+        let hashes: Vec<u64> = keys.iter().map(|key| self.hasher.hash(key)).collect();
+        let mut first = 0;
+        for run in hashes.chunk_by(|&a, &b| KeyHasher::partition(a) == KeyHasher::partition(b)) {
+            let mut groups = self.lock(KeyHasher::partition(run[0]));
+            for batch in run.chunks(LOOKUP_BATCH) {
+                let ids = groups.look_up_hashed(batch, |index| keys[first + index]);
+                groups.merge_at(partial, first, &ids[..batch.len()]);
+                first += batch.len();
+            }
         }
     }
 

@@ -15,7 +15,7 @@ use crate::pool::Pool;
 use crate::root::Root;
 
 /// A smaller piece is not worth waking a thread for.
-const MIN_PIECE_BYTES: u64 = 128 << 10;
+const MIN_PIECE_BYTES: u64 = if cfg!(test) { 64 } else { 128 << 10 };
 /// Threads with more groups than this share too few keys for a merge here to pay.
 const GROUPS_TO_COMBINE: usize = 1 << 16;
 

@@ -6,10 +6,14 @@
 
 use brc_common::{Groups, Narrow};
 
-use super::shape::BIAS;
-use super::simd::{Lanes, MAX_LANES, Pair, Simd};
+use super::simd::{Lanes, MAX_LANES, Simd, Statistics};
 
-/// The first word of an entry's statistics is the count above this bit, and the biased sum below.
+/// A key with its separator, padded with zeros.
+pub type ShortKey = [u64; 2];
+
+/// Added to every value, which has at most seven digits, to make it positive.
+const BIAS: u64 = 1 << 24;
+/// A running total is the count from this bit up, and the biased sum below.
 const COUNT_SHIFT: u64 = 44;
 /// So many biased values, each below `2 * BIAS`, cannot carry from the sum into the count.
 pub const ROWS_PER_FLUSH: usize = ((1 << COUNT_SHIFT) / (2 * BIAS)) as usize;
@@ -19,19 +23,31 @@ const MAX_SLOTS: usize = 1 << 16;
 const SLOTS_PER_BUCKET: usize = 4;
 const PILOT_TRIES: usize = 256;
 
-/// Keys are padded with zeros. The statistics' second word is the maximum and the inverted minimum.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(32))]
-struct Entry {
-    key: Pair,
-    statistics: Pair,
+pub struct Entry {
+    /// A short key itself, or where to find a long one. Zero if the slot is free.
+    pub key: ShortKey,
+    pub statistics: Statistics,
 }
 
 const ENTRY_BYTES: usize = size_of::<Entry>();
 
+/// A vector's worth of rows, ready to be added.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct Rows {
+    pub keys: [[u64; MAX_LANES]; 2],
+    pub deltas: [u64; MAX_LANES],
+    pub places: [u64; MAX_LANES],
+    /// The length of the key with its separator, or zero if the value has another shape.
+    pub key_bits: [u64; MAX_LANES],
+}
+
 /// A key that the table holds.
 #[derive(Clone, Copy)]
 struct Member {
+    digest: ShortKey,
     base: usize,
     group: u32,
 }
@@ -44,7 +60,9 @@ pub struct HotTable {
     buckets: Vec<Vec<Member>>,
     occupied: Vec<bool>,
     members: usize,
-    seeds: Pair,
+    /// The bits of a hash that make a place.
+    mask: u64,
+    seeds: [u64; 2],
 }
 
 /// Turns keys into places, in lanes. A place is a bucket in the high half and a base slot, in bytes, in the low.
@@ -67,27 +85,38 @@ impl<V: Lanes> Locator<V> {
     }
 }
 
-/// What each biased value adds to an entry's statistics.
+/// Packs a value into one word that serves all four statistics.
+///
+/// With `x` a count of one and the biased value, it is `x * (1 - 2^32)`. Its low half rises with the
+/// value and its high half falls, so their maxima give both extremes. And a sum of such words, times
+/// `1 + 2^32`, is the sum of the `x`.
 #[inline(always)]
-pub fn deltas<S: Simd>(simd: S, biased: S::Lanes) -> [S::Lanes; 2] {
-    [
-        biased | simd.splat(1 << COUNT_SHIFT),
-        biased | (biased ^ simd.splat(u64::MAX)).shift_left(simd.splat(32)),
-    ]
+pub fn delta<S: Simd>(simd: S, mantissa: S::Lanes) -> S::Lanes {
+    let counted = mantissa + simd.splat(1 << COUNT_SHIFT | BIAS);
+    counted - counted.shift_left(simd.splat(32))
 }
 
 /// The mantissa that a delta was made from.
 #[inline(always)]
-pub fn mantissa(delta: &Pair) -> i64 {
-    i64::from(delta.0[1] as u32) - BIAS as i64
+pub fn mantissa(delta: u64) -> i64 {
+    i64::from(delta as u32) - BIAS as i64
+}
+
+/// The count and the statistics of the deltas that were accumulated.
+fn unpack(Statistics([sum, maxima]): Statistics, scale: u8) -> (u64, Narrow) {
+    let total = sum.wrapping_add(sum << 32);
+    let count = total >> COUNT_SHIFT;
+    let sum = (total % (1 << COUNT_SHIFT)) as i64 - (count * BIAS) as i64;
+    let min = mantissa((1u64 << (COUNT_SHIFT - 32)).wrapping_sub(maxima >> 32));
+    (count, Narrow { sum, min, max: mantissa(maxima), scale })
 }
 
 impl HotTable {
     pub fn new(seeds: [u64; 2]) -> Self {
-        Self::with_slots(MIN_SLOTS, Pair(seeds))
+        Self::with_slots(MIN_SLOTS, seeds)
     }
 
-    fn with_slots(slots: usize, seeds: Pair) -> Self {
+    fn with_slots(slots: usize, seeds: [u64; 2]) -> Self {
         let buckets = slots / SLOTS_PER_BUCKET;
         Self {
             entries: vec![Entry::default(); slots + MAX_LANES],
@@ -95,6 +124,7 @@ impl HotTable {
             buckets: vec![Vec::new(); buckets],
             occupied: vec![false; slots],
             members: 0,
+            mask: ((buckets as u64 - 1) << 32) | ((slots - 1) * ENTRY_BYTES) as u64,
             seeds,
         }
     }
@@ -103,90 +133,105 @@ impl HotTable {
         self.occupied.len()
     }
 
-    fn mask(&self) -> u64 {
-        ((self.buckets.len() as u64 - 1) << 32) | ((self.slots() - 1) * ENTRY_BYTES) as u64
-    }
-
     #[inline(always)]
     pub fn locator<S: Simd>(&self, simd: S) -> Locator<S::Lanes> {
         const LANE_OFFSETS: [u64; MAX_LANES] = [0, 32, 64, 96, 128, 160, 192, 224];
         let first_spare = ((self.buckets.len() as u64) << 32) | (self.slots() * ENTRY_BYTES) as u64;
         Locator {
-            seeds: [simd.splat(self.seeds.0[0]), simd.splat(self.seeds.0[1])],
-            mask: simd.splat(self.mask()),
+            seeds: [simd.splat(self.seeds[0]), simd.splat(self.seeds[1])],
+            mask: simd.splat(self.mask),
             spare: simd.splat(first_spare) + simd.load(&LANE_OFFSETS),
         }
     }
 
     /// A key's bucket and base slot.
-    fn locate(&self, key: Pair) -> (usize, usize) {
+    #[inline(always)]
+    fn locate(&self, key: ShortKey) -> (usize, usize) {
         let product = |word: u64| (word & u64::from(u32::MAX)) * (word >> 32);
-        let hash =
-            product(key.0[0] ^ self.seeds.0[0]).wrapping_add(product(key.0[1] ^ self.seeds.0[1]));
-        let place = (hash ^ hash >> 32) & self.mask();
+        let hash = product(key[0] ^ self.seeds[0]).wrapping_add(product(key[1] ^ self.seeds[1]));
+        let place = (hash ^ hash >> 32) & self.mask;
         ((place >> 32) as usize, place as u32 as usize / ENTRY_BYTES)
     }
 
-    /// Adds each delta to its key's entry. Returns a bit for each of the rows, 64 at most, that has none.
+    /// Adds each delta to its key's entry. Sets a bit in `missed` for each row whose key has none.
     ///
     /// # Safety
     /// Each place must come from a [`Locator`] of this table, made since its last `admit` or `clear`.
     #[inline(always)]
-    pub unsafe fn add<S: Simd>(
-        &mut self,
-        simd: S,
-        places: &[u64],
-        keys: &[Pair],
-        deltas: &[Pair],
-    ) -> u64 {
+    pub unsafe fn add<S: Simd>(&mut self, simd: S, vectors: &[Rows], missed: &mut u64) {
         let (entries, pilots) = (self.entries.as_mut_ptr(), self.pilots.as_ptr());
-        let groups = places.as_chunks::<MAX_LANES>().0.iter().zip(keys.as_chunks::<MAX_LANES>().0);
-        let mut missed = 0;
-        for (group, ((places, keys), deltas)) in
-            groups.zip(deltas.as_chunks::<MAX_LANES>().0).enumerate()
-        {
-            for lane in 0..MAX_LANES {
-                let (bucket, base) = ((places[lane] >> 32) as usize, places[lane] as u32);
-                // SAFETY: a masked place has a bucket and a slot in range, and so has any pilot, so
-                // their XOR is a slot. A spare place has the zero pilot and a spare entry.
-                let entry =
-                    unsafe { &mut *entries.byte_add((base ^ *pilots.add(bucket)) as usize) };
-                if simd.pairs_equal(&entry.key, &keys[lane]) {
-                    simd.accumulate(&mut entry.statistics, &deltas[lane]);
+        for (index, rows) in vectors.iter().enumerate() {
+            for lane in 0..S::LANES {
+                // SAFETY: a place is two little-endian halves; loading each is cheaper than splitting it.
+                // A masked place has a bucket and a slot in range, and so has any pilot, so their XOR
+                // is a slot. A spare place has the zero pilot and a spare entry.
+                let entry = unsafe {
+                    let place = (&raw const rows.places[lane]).cast::<u32>();
+                    &mut *entries.byte_add((*place ^ *pilots.add(*place.add(1) as usize)) as usize)
+                };
+                if entry.key[0] == rows.keys[0][lane] && entry.key[1] == rows.keys[1][lane] {
+                    simd.accumulate(&mut entry.statistics, rows.deltas[lane]);
                 } else {
-                    missed |= miss(group * MAX_LANES + lane);
+                    set_bit(missed, index * S::LANES + lane);
                 }
             }
         }
-        missed
     }
 
-    /// Gives a key an entry, if it can have one. Its rows are counted in `group` when flushed.
+    /// The one slot that a digest can have, until the next `admit` or `clear`.
+    #[inline(always)]
+    pub fn slot(&self, digest: ShortKey) -> usize {
+        let (bucket, base) = self.locate(digest);
+        base ^ self.pilot(bucket)
+    }
+
+    #[inline(always)]
+    pub fn entry(&mut self, slot: usize) -> &mut Entry {
+        &mut self.entries[slot]
+    }
+
     #[inline]
-    pub fn admit(&mut self, key: Pair, group: u32, groups: &mut Groups, scale: u8) {
-        if self.members * 8 < self.slots() * 5 {
-            self.place(key, group);
-        } else if self.slots() < MAX_SLOTS {
+    pub fn is_full(&self) -> bool {
+        self.slots() == MAX_SLOTS && self.is_crowded()
+    }
+
+    #[inline]
+    fn is_crowded(&self) -> bool {
+        self.members * 8 >= self.slots() * 5
+    }
+
+    /// Gives a key an entry, found by `digest`, and returns whether it could. Its rows go to `group` when flushed.
+    pub fn admit(
+        &mut self,
+        digest: ShortKey,
+        key: ShortKey,
+        group: u32,
+        groups: &mut Groups,
+        scale: u8,
+    ) -> bool {
+        if self.is_crowded() && !self.is_full() {
             self.flush(groups, scale);
             self.grow();
         }
+        !self.is_full() && self.place(digest, key, group)
     }
 
     /// A key finds no place if its bucket already has its base slot; it then stays in the general table.
-    fn place(&mut self, key: Pair, group: u32) {
-        let (bucket, base) = self.locate(key);
-        if self.buckets[bucket].iter().any(|member| member.base == base) {
-            return;
-        }
-        if self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base) {
-            return;
+    fn place(&mut self, digest: ShortKey, key: ShortKey, group: u32) -> bool {
+        let (bucket, base) = self.locate(digest);
+        let is_taken = self.buckets[bucket].iter().any(|member| member.base == base);
+        if is_taken || (self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base))
+        {
+            return false;
         }
         let slot = base ^ self.pilot(bucket);
         (self.entries[slot].key, self.occupied[slot]) = (key, true);
-        self.buckets[bucket].push(Member { base, group });
+        self.buckets[bucket].push(Member { digest, base, group });
         self.members += 1;
+        true
     }
 
+    #[inline(always)]
     fn pilot(&self, bucket: usize) -> usize {
         self.pilots[bucket] as usize / ENTRY_BYTES
     }
@@ -213,7 +258,11 @@ impl HotTable {
         let old = std::mem::replace(self, Self::with_slots(self.slots() * 2, self.seeds));
         for (bucket, members) in old.buckets.iter().enumerate() {
             for member in members {
-                self.place(old.entries[member.base ^ old.pilot(bucket)].key, member.group);
+                self.place(
+                    member.digest,
+                    old.entries[member.base ^ old.pilot(bucket)].key,
+                    member.group,
+                );
             }
         }
     }
@@ -223,14 +272,9 @@ impl HotTable {
         for (members, pilot) in self.buckets.iter().zip(&self.pilots) {
             for member in members {
                 let entry = &mut self.entries[member.base ^ (*pilot as usize / ENTRY_BYTES)];
-                let Pair([totals, extremes]) = std::mem::take(&mut entry.statistics);
-                let count = totals >> COUNT_SHIFT;
+                let (count, narrow) = unpack(std::mem::take(&mut entry.statistics), scale);
                 if count > 0 {
-                    let sum = (totals % (1 << COUNT_SHIFT)) as i64 - (count * BIAS) as i64;
-                    let [min, max] = [!extremes >> 32, extremes]
-                        .map(|half| i64::from(half as u32) - BIAS as i64);
-                    groups.add_rows(member.group, count)[0]
-                        .add_narrow(count, Narrow { sum, min, max, scale });
+                    groups.add_rows(member.group, count)[0].add_narrow(count, narrow);
                 }
             }
         }
@@ -241,7 +285,9 @@ impl HotTable {
     }
 }
 
+/// Out of line, so that the loop around it spends nothing on it.
 #[cold]
-fn miss(row: usize) -> u64 {
-    1 << row
+#[inline(never)]
+fn set_bit(bits: &mut u64, bit: usize) {
+    *bits |= 1 << bit;
 }

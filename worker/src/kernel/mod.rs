@@ -3,6 +3,7 @@
 mod fields;
 mod hot_table;
 mod lines;
+mod long_table;
 mod pairs;
 mod shape;
 mod simd;

@@ -7,11 +7,12 @@
 use brc_common::{Fixed, Layout, Separator};
 
 use super::Kernel;
-use super::hot_table::{self, HotTable, ROWS_PER_FLUSH};
+use super::hot_table::{self, HotTable, ROWS_PER_FLUSH, Rows, ShortKey};
 use super::lines::PREFETCH_DISTANCE;
+use super::long_table::{LongKey, LongTable};
 use super::shape::Shape;
-use super::simd::{CHUNK, Lanes, MAX_LANES, Pair, Routine, Simd};
-use crate::scan::{Sink, Stop};
+use super::simd::{CHUNK, Lanes, MAX_LANES, Routine, Simd};
+use crate::scan::{Cell, Sink, Stop};
 
 const BATCH_ROWS: usize = 256;
 /// Rows that go through the lanes together: one bit each in a word.
@@ -19,39 +20,36 @@ const RUN_ROWS: usize = 64;
 /// Positions in a batch fit in 16 bits.
 const BATCH_BYTES: usize = 32 << 10;
 /// The longest key, with its separator, that the hot table holds.
-const SHORT_KEY: usize = size_of::<Pair>();
+const SHORT_KEY: usize = size_of::<ShortKey>();
 /// Lanes read this far before a line end.
 const TAIL: usize = 8;
 
 pub struct PairKernel {
     table: HotTable,
+    long_table: LongTable,
     /// Of the values in the table.
     scale: u8,
     unflushed_rows: usize,
     batch: Box<Batch>,
 }
 
-#[repr(C, align(64))]
 struct Batch {
-    keys: [Pair; RUN_ROWS + MAX_LANES],
-    deltas: [Pair; RUN_ROWS + MAX_LANES],
-    places: [u64; RUN_ROWS + MAX_LANES],
-    /// The length of the key with its separator, in bits, or zero if the value has another shape.
-    key_bits: [u64; RUN_ROWS + MAX_LANES],
+    /// Enough for a run in the narrowest vectors.
+    vectors: [Rows; RUN_ROWS / 2],
     /// Row `i` lies between the line ends `i` and `i + 1`.
     line_ends: [u16; 1 + BATCH_ROWS + CHUNK],
 }
 
 impl PairKernel {
     pub fn new(seeds: [u64; 2]) -> Self {
-        let batch = Batch {
-            keys: [Pair::default(); _],
-            deltas: [Pair::default(); _],
-            places: [0; _],
-            key_bits: [0; _],
-            line_ends: [0; _],
-        };
-        Self { table: HotTable::new(seeds), scale: 0, unflushed_rows: 0, batch: Box::new(batch) }
+        let batch = Batch { vectors: [Rows::default(); _], line_ends: [0; _] };
+        Self {
+            table: HotTable::new(seeds),
+            long_table: LongTable::new(seeds),
+            scale: 0,
+            unflushed_rows: 0,
+            batch: Box::new(batch),
+        }
     }
 
     /// Whether files of this layout can have rows for this kernel.
@@ -92,12 +90,14 @@ impl PairKernel {
     pub fn flush(&mut self, sink: &mut Sink) {
         if std::mem::take(&mut self.unflushed_rows) > 0 {
             self.table.flush(&mut sink.groups, self.scale);
+            self.long_table.table.flush(&mut sink.groups, self.scale);
         }
     }
 
     /// Forgets every key, as the sink's groups have.
     pub fn clear(&mut self) {
         self.table.clear();
+        self.long_table.clear();
     }
 }
 
@@ -159,7 +159,6 @@ impl Scan<'_> {
         for (index, chunk) in
             self.data[origin..origin + usable].as_chunks::<CHUNK>().0.iter().enumerate()
         {
-            simd.prefetch(chunk.as_ptr().wrapping_add(2 * PREFETCH_DISTANCE));
             let Some(out) = ends[1 + found..].first_chunk_mut() else { break };
             if quote.is_some_and(|quote| simd.matches(chunk, quote) != 0) {
                 break;
@@ -183,12 +182,8 @@ impl Scan<'_> {
         first: usize,
         rows: usize,
     ) -> Result<usize, Stop> {
-        let mut deferred = self.prepare(simd, origin, first, rows);
-        let PairKernel { table, batch, .. } = &mut *self.kernel;
-        // SAFETY: `prepare` has just made these places, with this table's locator.
-        deferred |= unsafe {
-            table.add(simd, &batch.places[..rows], &batch.keys[..rows], &batch.deltas[..rows])
-        };
+        let deferred = self.add_to_hot_table(simd, origin, first, rows);
+        let mut deferred = self.add_to_long_table(simd, origin, first, deferred);
         let mut declined = 0;
         while deferred != 0 {
             let row = deferred.trailing_zeros() as usize;
@@ -203,65 +198,116 @@ impl Scan<'_> {
         Ok(declined)
     }
 
-    /// Fills the batch's keys, deltas and places. Returns a bit for each row that the hot table cannot take.
+    /// Returns a bit for each row that the hot table did not take.
+    ///
+    /// Each pass is a short loop of its own: in one long loop, the CPU could not overlap one vector's steps with the next's.
     #[inline(always)]
-    fn prepare<S: Simd>(&mut self, simd: S, origin: usize, first: usize, rows: usize) -> u64 {
+    fn add_to_hot_table<S: Simd>(
+        &mut self,
+        simd: S,
+        origin: usize,
+        first: usize,
+        rows: usize,
+    ) -> u64 {
         let (shape, text) = (self.shape, self.data[origin - TAIL..].as_ptr());
-        let locator = self.kernel.table.locator(simd);
-        let batch = &mut *self.kernel.batch;
+        let PairKernel { table, batch, .. } = &mut *self.kernel;
+        let vectors = &mut batch.vectors[..rows / S::LANES];
+        let line_ends = &batch.line_ends[first..][..RUN_ROWS + MAX_LANES + 1];
+        let ends_around = |index: usize| {
+            let row = index * S::LANES % RUN_ROWS;
+            (lanes_at(line_ends, row), lanes_at(line_ends, row + 1))
+        };
+        // Prefetches are spread over the passes, so that memory works while they do.
+        let prefetch = |end: u16| {
+            simd.prefetch_input(text.wrapping_add(usize::from(end) + 2 * PREFETCH_DISTANCE))
+        };
         let (zero, ones) = (simd.splat(0), simd.splat(u64::MAX));
-        let mut deferred = 0;
-        for row in (0..rows.min(RUN_ROWS)).step_by(S::LANES) {
-            let (before, after) = (
-                lanes_at(&batch.line_ends, first + row),
-                lanes_at(&batch.line_ends, first + row + 1),
-            );
+
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            let (before, after) = ends_around(index);
             // SAFETY: these line ends lie between `origin`, which is at least `TAIL` into the data,
             // and a whole chunk before its end.
             let ((tails, _), (head, rest)) =
                 unsafe { (simd.gather(text, after), simd.gather(text.add(TAIL + 1), before)) };
-            let values = shape.read(simd, tails);
-
+            tails.store(&mut vector.deltas);
+            head.store(&mut vector.keys[0]);
+            rest.store(&mut vector.keys[1]);
+            prefetch(before[0]);
+        }
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            let (before, after) = ends_around(index);
+            let values = shape.read(simd, simd.load(&vector.deltas));
             let line_bits =
                 (simd.widen(after) - simd.widen(before) + ones).shift_left(simd.splat(3));
-            let key_bits = line_bits - values.bits;
+            ((line_bits - values.bits) & values.wrong.equals(zero)).store(&mut vector.key_bits);
+            hot_table::delta(simd, values.mantissa).store(&mut vector.deltas);
+            prefetch(before[S::LANES / 3]);
+        }
+        let (locator, mut deferred) = (table.locator(simd), 0);
+        for (index, vector) in vectors.iter_mut().enumerate() {
+            let key_bits = simd.load(&vector.key_bits);
             let spare_bits = simd.splat(8 * SHORT_KEY as u64) - key_bits;
-            let unfit = values.wrong | spare_bits.shift_right(simd.splat(7));
+            let unfit = spare_bits.shift_right(simd.splat(7));
             let fits = unfit.equals(zero);
-            let key = [
-                head.without(ones.shift_left(key_bits)) & fits,
-                rest & ones.shift_right(spare_bits) & fits,
-            ];
-
-            let [totals, extremes] = hot_table::deltas(simd, values.biased);
-            key[0].store_pairs(key[1], lanes_at_mut(&mut batch.keys, row));
-            totals.store_pairs(extremes, lanes_at_mut(&mut batch.deltas, row));
-            ((locator.locate(simd, key) & fits) | locator.spare.without(fits))
-                .store(lanes_at_mut(&mut batch.places, row));
-            (key_bits & values.wrong.equals(zero)).store(lanes_at_mut(&mut batch.key_bits, row));
-            deferred |= unfit.nonzero() << row;
+            let head = simd.load(&vector.keys[0]).without(ones.shift_left(key_bits));
+            let rest = simd.load(&vector.keys[1]) & ones.shift_right(spare_bits);
+            (head & fits).store(&mut vector.keys[0]);
+            rest.store(&mut vector.keys[1]);
+            ((locator.locate(simd, [head, rest]) & fits) | locator.spare.without(fits))
+                .store(&mut vector.places);
+            deferred |= unfit.nonzero() << (index * S::LANES);
+            prefetch(ends_around(index).0[S::LANES * 2 / 3]);
+        }
+        if deferred != u64::MAX {
+            // SAFETY: the places were just made, with this table's locator.
+            unsafe { table.add(simd, vectors, &mut deferred) };
         }
         deferred
+    }
+
+    /// Tries the `rows` that have a bit, and returns a bit for each that the long table did not take.
+    #[inline(always)]
+    fn add_to_long_table<S: Simd>(
+        &mut self,
+        simd: S,
+        origin: usize,
+        first: usize,
+        rows: u64,
+    ) -> u64 {
+        let PairKernel { long_table, batch, .. } = &mut *self.kernel;
+        let (text, line_ends) = (&self.data[origin + 1..], &batch.line_ends[first..][..RUN_ROWS]);
+        long_table.add(simd, rows, |row| {
+            let (vector, lane) = (&batch.vectors[row / S::LANES], row % S::LANES);
+            Some((
+                LongKey::new(&text[line_ends[row].into()..], vector.key_bits[lane] as usize / 8)?,
+                vector.deltas[lane],
+            ))
+        })
     }
 
     /// Takes a row whose value was read and whose key is one field. Returns whether this is such a row.
     #[inline(always)]
     fn add_to_general_table<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> bool {
-        let PairKernel { table, batch, scale, .. } = &mut *self.kernel;
+        let PairKernel { table, long_table, batch, scale, .. } = &mut *self.kernel;
+        let (vector, lane) = (&batch.vectors[row / S::LANES], row % S::LANES);
         let (text, length) =
-            (&self.data[start..], (batch.key_bits[row] as usize / 8).wrapping_sub(1));
+            (&self.data[start..], (vector.key_bits[lane] as usize / 8).wrapping_sub(1));
         if first_match(simd, text, self.separator) != Some(length)
             || Some(text[0]) == self.layout.dialect.comment
         {
             return false;
         }
-        let groups = &mut self.sink.groups;
-        let group = groups.id(&text[..length]);
-        groups.add_rows(group, 1)[0]
-            .add_fixed(Fixed { mantissa: hot_table::mantissa(&batch.deltas[row]), scale: *scale });
+        let value = Fixed { mantissa: hot_table::mantissa(vector.deltas[lane]), scale: *scale };
+        self.sink.take_pair(Cell::within(text, length), value);
         // An exact match with this key inherits the checks above.
-        if length < SHORT_KEY {
-            table.admit(batch.keys[row], group, groups, *scale);
+        let groups = &mut self.sink.groups;
+        if length < SHORT_KEY && !table.is_full() {
+            let key = [vector.keys[0][lane], vector.keys[1][lane]];
+            table.admit(key, key, groups.id(&text[..length]), groups, *scale);
+        } else if let Some(key) =
+            LongKey::new(text, length + 1).filter(|_| !long_table.table.is_full())
+        {
+            long_table.admit(key, groups.id(&text[..length]), groups, *scale);
         }
         true
     }
@@ -281,9 +327,4 @@ fn first_match<S: Simd>(simd: S, text: &[u8], byte: u8) -> Option<usize> {
 #[inline(always)]
 fn lanes_at<T>(items: &[T], at: usize) -> &[T; MAX_LANES] {
     items[at..].first_chunk().expect("the batch has room for a last vector")
-}
-
-#[inline(always)]
-fn lanes_at_mut<T>(items: &mut [T], at: usize) -> &mut [T; MAX_LANES] {
-    items[at..].first_chunk_mut().expect("the batch has room for a last vector")
 }

@@ -4,9 +4,6 @@ use brc_common::record::without_cr;
 
 use super::simd::{Lanes, Simd};
 
-/// Added to every value to make it positive. A value has at most seven digits.
-pub const BIAS: u64 = 1 << 24;
-
 /// A byte repeated through a word.
 const fn bytes(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
@@ -29,13 +26,13 @@ pub struct Shape {
     /// Each byte's place value is the product of its weights in three steps.
     byte_weights: u64,
     word_weights: u64,
-    half_weight: u64,
+    half_weights: u64,
 }
 
 /// Values in lanes.
 pub struct Values<V> {
-    /// The mantissa plus [`BIAS`].
-    pub biased: V,
+    /// At most seven digits, with their sign.
+    pub mantissa: V,
     /// The length of the text after the separator.
     pub bits: V,
     /// Not zero where the text has another shape. The other two are then meaningless.
@@ -79,7 +76,7 @@ impl Shape {
             required: u64::MAX >> (56 - 8 * first_whole_digit),
             byte_weights: u64::from_le_bytes(std::array::from_fn(byte_weight)),
             word_weights: 1 | place(0, 2) << 16 | 1 << 32 | place(4, 6) << 48,
-            half_weight: place(0, 4),
+            half_weights: 1 | place(0, 4) << 16,
         })
     }
 
@@ -98,12 +95,17 @@ impl Shape {
         let too_short = simd.splat(self.required).without(unsigned);
         let wrong = digits.bytes_over(simd.splat(self.limits)) | too_short | no_separator;
 
-        let halves = digits.weigh(simd.splat(self.byte_weights), simd.splat(self.word_weights));
-        let high = halves.shift_right(simd.splat(32)).multiply_halves(simd.splat(self.half_weight));
-        let magnitude = (halves & simd.splat(u32::MAX.into())) + high;
+        let halves = digits
+            .weigh_bytes(simd.splat(self.byte_weights))
+            .weigh_words(simd.splat(self.word_weights));
+        let magnitude = (halves | halves.shift_right(simd.splat(16)))
+            .weigh_words(simd.splat(self.half_weights));
         // All ones is -1, and `x ^ -1` is `-x - 1`.
         let positive = minus.equals(simd.splat(0));
-        let biased = simd.splat(BIAS) + positive - (magnitude ^ positive);
-        Values { biased, bits: (field & simd.splat(bytes(8))).sum_bytes(), wrong }
+        Values {
+            mantissa: positive - (magnitude ^ positive),
+            bits: (field & simd.splat(bytes(8))).sum_bytes(),
+            wrong,
+        }
     }
 }

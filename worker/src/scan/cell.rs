@@ -30,6 +30,17 @@ impl<'a> Cell<'a> {
         &self.padded[..self.length]
     }
 
+    /// Copies a fixed number of bytes where it can, which needs no call and no branch on the length.
+    #[inline(always)]
+    pub fn append_to(self, out: &mut Vec<u8>) {
+        let end = out.len() + self.length;
+        match self.padded.first_chunk::<64>() {
+            Some(chunk) if self.length <= chunk.len() => out.extend_from_slice(chunk),
+            _ => out.extend_from_slice(self.text()),
+        }
+        out.truncate(end);
+    }
+
     /// Reads an optional minus and digits with at most one decimal mark, and declines all else.
     #[inline(always)]
     pub fn plain_number(self, decimal_mark: u8) -> Option<Fixed> {

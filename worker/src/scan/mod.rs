@@ -1,6 +1,9 @@
 //! One thread's way from bytes to groups: kernels take what they can, and the reference reader the rest.
 
 mod cell;
+#[cfg(any(test, fuzzing))]
+pub mod oracle;
+mod queue;
 mod sink;
 #[cfg(test)]
 mod tests;
@@ -59,7 +62,7 @@ impl Scanner {
     /// Takes out the statistics of every row since the last call.
     pub fn drain(&mut self) -> Vec<Partial> {
         self.pairs.flush(&mut self.sink);
-        let partials = self.sink.groups.drain();
+        let partials = self.sink.drain();
         if self.sink.groups.len() > KEYS_TO_KEEP {
             self.sink.groups.clear();
             self.pairs.clear();

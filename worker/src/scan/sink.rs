@@ -3,10 +3,11 @@
 use brc_common::record::{Kind, Next, Record};
 use brc_common::units::plural;
 use brc_common::{
-    BadRow, Column, Fixed, Groups, KeyHasher, Layout, NumberError, NumberFormat, OnError, Query,
-    Separator, Tally, excerpt, key,
+    BadRow, Column, Fixed, Groups, KeyHasher, Layout, NumberError, NumberFormat, OnError, Partial,
+    Query, Separator, Tally, excerpt,
 };
 
+use super::queue::{Queue, Value};
 use super::{Cell, Cells};
 
 /// The scan must end: its last bad row says why.
@@ -20,16 +21,7 @@ pub struct Sink {
     pub bad_rows: Vec<BadRow>,
     on_error: OnError,
     record: Record,
-    key: Vec<u8>,
-    values: Vec<Value>,
-}
-
-#[derive(Clone, Copy)]
-enum Value {
-    Missing,
-    Fixed(Fixed),
-    /// Too large for machine words. It is rare, so it is read again when it is added.
-    Wide,
+    queue: Queue,
 }
 
 /// Why a row's cells were not taken.
@@ -53,8 +45,7 @@ impl Sink {
             bad_rows: Vec::new(),
             on_error: query.on_error,
             record: Record::default(),
-            key: Vec::new(),
-            values: vec![Value::Missing; query.fields],
+            queue: Queue::new(query.fields),
         }
     }
 
@@ -86,6 +77,20 @@ impl Sink {
     #[inline(always)]
     pub fn take_cells(&mut self, layout: &Layout, row: &impl Cells) -> bool {
         self.add::<true>(layout, row).is_ok()
+    }
+
+    /// Takes a row that a kernel has read and will count.
+    #[inline(always)]
+    pub fn take_pair(&mut self, key: Cell, value: Fixed) {
+        self.queue.push_key_cell(key, true);
+        self.queue.push_value(Value::Fixed(value));
+        self.queue.end_row(&mut self.groups);
+    }
+
+    /// Takes out the statistics of every row so far.
+    pub fn drain(&mut self) -> Vec<Partial> {
+        self.queue.flush(&mut self.groups);
+        self.groups.drain()
     }
 
     fn read_uncounted(
@@ -184,58 +189,48 @@ impl Sink {
     /// Adds a row to its group, whole or not at all. Only kernels take the `QUICK` way with numbers.
     #[inline(always)]
     fn add<const QUICK: bool>(&mut self, layout: &Layout, row: &impl Cells) -> Result<(), Refusal> {
+        self.push::<QUICK>(layout, row).inspect_err(|_| self.queue.abandon_row())?;
+        self.queue.end_row(&mut self.groups);
+        self.tally.rows += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push<const QUICK: bool>(
+        &mut self,
+        layout: &Layout,
+        row: &impl Cells,
+    ) -> Result<(), Refusal> {
         let numbers = &layout.dialect.numbers;
-        for (field, (value, column)) in self.values.iter_mut().zip(&layout.values).enumerate() {
+        for (field, column) in layout.values.iter().enumerate() {
             let cell = row.cell(column.index).ok_or(Refusal::Declined)?;
             let is_quick = QUICK && !numbers.missing.iter().any(|marker| marker == cell.text());
-            *value = match cell.plain_number(numbers.decimal_mark()).filter(|_| is_quick) {
-                Some(fixed) => Value::Fixed(fixed),
-                None => read_value(numbers, cell.text())
-                    .map_err(|error| Refusal::Number(field, error))?,
-            };
-        }
-        let key = match layout.keys.as_slice() {
-            [] => &[],
-            [only] => row.cell(only.index).ok_or(Refusal::Declined)?.text(),
-            [inner @ .., last] => {
-                self.key.clear();
-                for column in inner {
-                    key::push_inner(
-                        &mut self.key,
-                        row.cell(column.index).ok_or(Refusal::Declined)?.text(),
-                    );
-                }
-                self.key.extend_from_slice(row.cell(last.index).ok_or(Refusal::Declined)?.text());
-                &self.key
-            }
-        };
-        let group = self.groups.id(key);
-        for ((summary, value), column) in
-            self.groups.add_rows(group, 1).iter_mut().zip(&self.values).zip(&layout.values)
-        {
-            match *value {
-                Value::Fixed(fixed) => summary.add_fixed(fixed),
-                Value::Missing => {}
-                Value::Wide => {
-                    let wide =
-                        row.cell(column.index).and_then(|cell| numbers.parse(cell.text()).ok()?);
-                    wide.iter().for_each(|wide| summary.add(wide));
-                }
+            match cell.plain_number(numbers.decimal_mark()).filter(|_| is_quick) {
+                Some(fixed) => self.queue.push_value(Value::Fixed(fixed)),
+                None => self.queue.push_value(
+                    read_value(numbers, cell.text())
+                        .map_err(|error| Refusal::Number(field, error))?,
+                ),
             }
         }
-        self.tally.rows += 1;
+        for (index, column) in layout.keys.iter().enumerate() {
+            self.queue.push_key_cell(
+                row.cell(column.index).ok_or(Refusal::Declined)?,
+                index + 1 == layout.keys.len(),
+            );
+        }
         Ok(())
     }
 }
 
 fn read_value(numbers: &NumberFormat, text: &[u8]) -> Result<Value, NumberError> {
-    Ok(numbers
-        .parse(text)?
-        .map_or(Value::Missing, |value| value.to_fixed().map_or(Value::Wide, Value::Fixed)))
+    let Some(value) = numbers.parse(text)? else { return Ok(Value::Missing) };
+    Ok(value.to_fixed().map_or_else(|| Value::Wide(Box::new(value)), Value::Fixed))
 }
 
 fn too_long(layout: &Layout, data: &[u8]) -> String {
     let limit = layout.dialect.max_record_size;
+    let data = &data[..limit];
     format!(
         "a record of more than {limit} bytes: {}; look for an open quote, or raise --max-record-size",
         excerpt(data)

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Pair, Routine, Simd, methods, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -27,6 +27,17 @@ impl Avx2 {
         // SAFETY: `detect` found these features.
         unsafe { enabled(self, routine) }
     }
+
+    methods! {
+        fn halves(self, chunk: &[u8; CHUNK]) -> [__m256i; 2] {
+            [_mm256_loadu_si256(chunk.as_ptr().cast()), _mm256_loadu_si256(chunk.as_ptr().add(32).cast())]
+        }
+        fn equal_bytes(self, a: [__m256i; 2], b: [__m256i; 2]) -> u64 {
+            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[0], b[0]));
+            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[1], b[1]));
+            u64::from(low as u32) | u64::from(high as u32) << 32
+        }
+    }
 }
 
 impl Simd for Avx2 {
@@ -35,13 +46,16 @@ impl Simd for Avx2 {
 
     methods! {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
-            let (halves, byte) = (chunk.as_ptr().cast::<__m256i>(), _mm256_set1_epi8(byte as i8));
-            let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves), byte));
-            let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves.add(1)), byte));
-            u64::from(low as u32) | u64::from(high as u32) << 32
+            self.equal_bytes(self.halves(chunk), [_mm256_set1_epi8(byte as i8); 2])
+        }
+        fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
+            !self.equal_bytes(self.halves(a), self.halves(b))
         }
         fn prefetch(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_T0>(address.cast())
+        }
+        fn prefetch_input(self, address: *const u8) {
+            _mm_prefetch::<_MM_HINT_NTA>(address.cast())
         }
         fn splat(self, word: u64) -> Vector {
             Vector(_mm256_set1_epi64x(word as i64))
@@ -52,12 +66,8 @@ impl Simd for Avx2 {
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
             Vector(_mm256_cvtepu16_epi64(_mm_loadl_epi64(positions.as_ptr().cast())))
         }
-        fn pairs_equal(self, a: &Pair, b: &Pair) -> bool {
-            let difference = _mm_xor_si128(_mm_load_si128(a.0.as_ptr().cast()), _mm_load_si128(b.0.as_ptr().cast()));
-            _mm_testz_si128(difference, difference) == 1
-        }
-        fn accumulate(self, total: &mut Pair, delta: &Pair) {
-            let (old, delta) = (_mm_load_si128(total.0.as_ptr().cast()), _mm_load_si128(delta.0.as_ptr().cast()));
+        fn accumulate(self, total: &mut Statistics, delta: u64) {
+            let (old, delta) = (_mm_load_si128(total.0.as_ptr().cast()), _mm_set1_epi64x(delta as i64));
             let new = _mm_blend_epi32::<0b1100>(_mm_add_epi64(old, delta), _mm_max_epu32(old, delta));
             _mm_store_si128(total.0.as_mut_ptr().cast(), new)
         }
@@ -65,7 +75,7 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     unsafe fn gather(self, base: *const u8, offsets: &[u16; MAX_LANES]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offsets[lane].into()).cast();
+        let at = |lane: usize| base.wrapping_add(offset(offsets, lane)).cast();
         // SAFETY: `self` proves AVX2, and the caller vouches for the addresses.
         unsafe {
             let (even, odd) =
@@ -108,8 +118,11 @@ impl Lanes for Vector {
         fn sum_bytes(self) -> Self {
             Self(_mm256_sad_epu8(self.0, _mm256_setzero_si256()))
         }
-        fn weigh(self, bytes: Self, words: Self) -> Self {
-            Self(_mm256_madd_epi16(_mm256_maddubs_epi16(self.0, bytes.0), words.0))
+        fn weigh_bytes(self, weights: Self) -> Self {
+            Self(_mm256_maddubs_epi16(self.0, weights.0))
+        }
+        fn weigh_words(self, weights: Self) -> Self {
+            Self(_mm256_madd_epi16(self.0, weights.0))
         }
         fn nonzero(self) -> u64 {
             let zero = _mm256_cmpeq_epi64(self.0, _mm256_setzero_si256());
@@ -117,11 +130,6 @@ impl Lanes for Vector {
         }
         fn store(self, out: &mut [u64; MAX_LANES]) {
             _mm256_storeu_si256(out.as_mut_ptr().cast(), self.0)
-        }
-        fn store_pairs(self, second: Self, out: &mut [Pair; MAX_LANES]) {
-            let out = out.as_mut_ptr().cast::<__m128i>();
-            _mm256_storeu2_m128i(out.add(2), out, _mm256_unpacklo_epi64(self.0, second.0));
-            _mm256_storeu2_m128i(out.add(3), out.add(1), _mm256_unpackhi_epi64(self.0, second.0))
         }
     }
 }

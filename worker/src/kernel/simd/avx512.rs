@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
-use super::{CHUNK, Lanes, MAX_LANES, Pair, Routine, Simd, methods, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
 
 #[derive(Clone, Copy)]
 pub struct Avx512(Avx2);
@@ -51,6 +51,9 @@ impl Simd for Avx512 {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()), _mm512_set1_epi8(byte as i8))
         }
+        fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
+            _mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a.as_ptr().cast()), _mm512_loadu_si512(b.as_ptr().cast()))
+        }
         fn splat(self, word: u64) -> Vector {
             Vector(_mm512_set1_epi64(word as i64))
         }
@@ -89,7 +92,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     unsafe fn gather(self, base: *const u8, offsets: &[u16; MAX_LANES]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offsets[lane].into()).cast();
+        let at = |lane: usize| base.wrapping_add(offset(offsets, lane)).cast();
         // SAFETY: `self` proves AVX-512, and the caller vouches for the addresses.
         unsafe {
             let even = _mm512_castsi256_si512(_mm256_loadu2_m128i(at(2), at(0)));
@@ -106,12 +109,12 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    fn pairs_equal(self, a: &Pair, b: &Pair) -> bool {
-        self.0.pairs_equal(a, b)
+    fn prefetch_input(self, address: *const u8) {
+        self.0.prefetch_input(address);
     }
 
     #[inline(always)]
-    fn accumulate(self, total: &mut Pair, delta: &Pair) {
+    fn accumulate(self, total: &mut Statistics, delta: u64) {
         self.0.accumulate(total, delta);
     }
 }
@@ -149,20 +152,17 @@ impl Lanes for Vector {
         fn sum_bytes(self) -> Self {
             Self(_mm512_sad_epu8(self.0, _mm512_setzero_si512()))
         }
-        fn weigh(self, bytes: Self, words: Self) -> Self {
-            Self(_mm512_madd_epi16(_mm512_maddubs_epi16(self.0, bytes.0), words.0))
+        fn weigh_bytes(self, weights: Self) -> Self {
+            Self(_mm512_maddubs_epi16(self.0, weights.0))
+        }
+        fn weigh_words(self, weights: Self) -> Self {
+            Self(_mm512_madd_epi16(self.0, weights.0))
         }
         fn nonzero(self) -> u64 {
             _mm512_test_epi64_mask(self.0, self.0).into()
         }
         fn store(self, out: &mut [u64; MAX_LANES]) {
             _mm512_storeu_si512(out.as_mut_ptr().cast(), self.0)
-        }
-        fn store_pairs(self, second: Self, out: &mut [Pair; MAX_LANES]) {
-            let out = out.as_mut_ptr().cast::<__m512i>();
-            let (low, high) = (_mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11), _mm512_setr_epi64(4, 12, 5, 13, 6, 14, 7, 15));
-            _mm512_storeu_si512(out, _mm512_permutex2var_epi64(self.0, low, second.0));
-            _mm512_storeu_si512(out.add(1), _mm512_permutex2var_epi64(self.0, high, second.0))
         }
     }
 }

@@ -18,10 +18,10 @@ pub const CHUNK: usize = 64;
 /// No instruction set has more lanes.
 pub const MAX_LANES: usize = 8;
 
-/// Two words side by side: a short key, or the statistics of a hot table entry.
+/// A sum of words, and the maximum of each of their halves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, align(16))]
-pub struct Pair(pub [u64; 2]);
+pub struct Statistics(pub [u64; 2]);
 
 /// Code to be compiled once for each instruction set. Its `run` must be `#[inline(always)]`.
 pub trait Routine {
@@ -36,6 +36,9 @@ pub trait Simd: Copy {
 
     /// A bit for each byte of `chunk` that equals `byte`.
     fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64;
+
+    /// A bit for each byte at which two chunks differ.
+    fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64;
 
     /// Writes `base` plus the index of each set bit, in order. The rest of `out` is clobbered.
     ///
@@ -56,6 +59,9 @@ pub trait Simd: Copy {
     /// A hint. Any address is allowed.
     fn prefetch(self, address: *const u8);
 
+    /// The same for input, which is read once and should not push the tables out of the caches.
+    fn prefetch_input(self, address: *const u8);
+
     fn splat(self, word: u64) -> Self::Lanes;
 
     /// The first `LANES` words.
@@ -74,10 +80,7 @@ pub trait Simd: Copy {
         offsets: &[u16; MAX_LANES],
     ) -> (Self::Lanes, Self::Lanes);
 
-    fn pairs_equal(self, a: &Pair, b: &Pair) -> bool;
-
-    /// Adds the first words, and takes the maximum of each 32-bit half of the second words.
-    fn accumulate(self, total: &mut Pair, delta: &Pair);
+    fn accumulate(self, total: &mut Statistics, delta: u64);
 }
 
 /// A vector of 64-bit lanes.
@@ -114,18 +117,24 @@ pub trait Lanes:
 
     fn sum_bytes(self) -> Self;
 
-    /// Sums bytes times `bytes` in twos, then those sums times the 16-bit `words` in twos.
-    /// All factors are small and not negative.
-    fn weigh(self, bytes: Self, words: Self) -> Self;
+    /// Multiplies bytes by small weights, and adds them in twos.
+    fn weigh_bytes(self, weights: Self) -> Self;
+
+    /// Multiplies 16-bit words by small weights, and adds them in twos.
+    fn weigh_words(self, weights: Self) -> Self;
 
     /// A bit for each lane that is not zero.
     fn nonzero(self) -> u64;
 
     /// Writes the first `LANES` words.
     fn store(self, out: &mut [u64; MAX_LANES]);
+}
 
-    /// Writes the first `LANES` pairs, each from one lane of both vectors.
-    fn store_pairs(self, second: Self, out: &mut [Pair; MAX_LANES]);
+/// Loads one offset by itself. The compiler would rather extract it from a vector, which is slower.
+#[inline(always)]
+fn offset(offsets: &[u16; MAX_LANES], lane: usize) -> usize {
+    // SAFETY: it reads through a reference.
+    unsafe { std::ptr::read_volatile(&offsets[lane]).into() }
 }
 
 /// Implements operators for a vector type, whose existence proves its instruction set.

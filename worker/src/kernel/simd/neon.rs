@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Pair, Routine, Simd, methods, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
 
 #[derive(Clone, Copy)]
 pub struct Neon(());
@@ -18,6 +18,16 @@ impl Neon {
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
         routine.run(self)
     }
+
+    methods! {
+        fn equal_bytes(self, a: uint8x16x4_t, b: uint8x16x4_t) -> u64 {
+            // There is no movemask: give each byte its bit, and add neighbours three times over.
+            let bits = vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201));
+            let hits = |a, b| vandq_u8(vceqq_u8(a, b), bits);
+            let sums = vpaddq_u8(vpaddq_u8(hits(a.0, b.0), hits(a.1, b.1)), vpaddq_u8(hits(a.2, b.2), hits(a.3, b.3)));
+            vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
+        }
+    }
 }
 
 impl Simd for Neon {
@@ -26,14 +36,17 @@ impl Simd for Neon {
 
     methods! {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
-            // There is no movemask: give each byte its bit, and add neighbours three times over.
-            let (quarters, bits) = (vld1q_u8_x4(chunk.as_ptr()), vreinterpretq_u8_u64(vdupq_n_u64(0x8040_2010_0804_0201)));
-            let hits = |quarter| vandq_u8(vceqq_u8(quarter, vdupq_n_u8(byte)), bits);
-            let sums = vpaddq_u8(vpaddq_u8(hits(quarters.0), hits(quarters.1)), vpaddq_u8(hits(quarters.2), hits(quarters.3)));
-            vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)))
+            let byte = vdupq_n_u8(byte);
+            self.equal_bytes(vld1q_u8_x4(chunk.as_ptr()), uint8x16x4_t(byte, byte, byte, byte))
+        }
+        fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
+            !self.equal_bytes(vld1q_u8_x4(a.as_ptr()), vld1q_u8_x4(b.as_ptr()))
         }
         fn prefetch(self, address: *const u8) {
             std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        }
+        fn prefetch_input(self, address: *const u8) {
+            std::arch::asm!("prfm pldl1strm, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
         }
         fn splat(self, word: u64) -> Vector {
             Vector(vdupq_n_u64(word))
@@ -44,11 +57,8 @@ impl Simd for Neon {
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
             Vector(vmovl_u32(vget_low_u32(vmovl_u16(vld1_u16(positions.as_ptr())))))
         }
-        fn pairs_equal(self, a: &Pair, b: &Pair) -> bool {
-            vmaxvq_u32(vreinterpretq_u32_u64(veorq_u64(vld1q_u64(a.0.as_ptr()), vld1q_u64(b.0.as_ptr())))) == 0
-        }
-        fn accumulate(self, total: &mut Pair, delta: &Pair) {
-            let (old, delta) = (vld1q_u64(total.0.as_ptr()), vld1q_u64(delta.0.as_ptr()));
+        fn accumulate(self, total: &mut Statistics, delta: u64) {
+            let (old, delta) = (vld1q_u64(total.0.as_ptr()), vdupq_n_u64(delta));
             let maxima = vreinterpretq_u64_u32(vmaxq_u32(vreinterpretq_u32_u64(old), vreinterpretq_u32_u64(delta)));
             vst1q_u64(total.0.as_mut_ptr(), vcopyq_laneq_u64::<0, 0>(maxima, vaddq_u64(old, delta)))
         }
@@ -59,7 +69,7 @@ impl Simd for Neon {
         // SAFETY: `self` proves NEON, and the caller vouches for the addresses.
         unsafe {
             let at = |lane: usize| {
-                vreinterpretq_u64_u8(vld1q_u8(base.wrapping_add(offsets[lane].into())))
+                vreinterpretq_u64_u8(vld1q_u8(base.wrapping_add(offset(offsets, lane))))
             };
             let (first, second) = (at(0), at(1));
             (Vector(vzip1q_u64(first, second)), Vector(vzip2q_u64(first, second)))
@@ -111,18 +121,19 @@ impl Lanes for Vector {
         fn sum_bytes(self) -> Self {
             Self(vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(self.bytes()))))
         }
-        fn weigh(self, bytes: Self, words: Self) -> Self {
-            let twos = vpaddlq_u8(vmulq_u8(self.bytes(), bytes.bytes()));
-            Self(vreinterpretq_u64_u32(vpaddlq_u16(vmulq_u16(twos, vreinterpretq_u16_u64(words.0)))))
+        fn weigh_bytes(self, weights: Self) -> Self {
+            Self(vreinterpretq_u64_u16(vpaddlq_u8(vmulq_u8(self.bytes(), weights.bytes()))))
+        }
+        fn weigh_words(self, weights: Self) -> Self {
+            let (words, weights) = (vreinterpretq_u16_u64(self.0), vreinterpretq_u16_u64(weights.0));
+            let low = vmull_u16(vget_low_u16(words), vget_low_u16(weights));
+            Self(vreinterpretq_u64_u32(vpaddq_u32(low, vmull_high_u16(words, weights))))
         }
         fn nonzero(self) -> u64 {
             vaddvq_u64(vandq_u64(vtstq_u64(self.0, self.0), vcombine_u64(vcreate_u64(1), vcreate_u64(2))))
         }
         fn store(self, out: &mut [u64; MAX_LANES]) {
             vst1q_u64(out.as_mut_ptr(), self.0)
-        }
-        fn store_pairs(self, second: Self, out: &mut [Pair; MAX_LANES]) {
-            vst2q_u64(out.as_mut_ptr().cast(), uint64x2x2_t(self.0, second.0))
         }
     }
 }
