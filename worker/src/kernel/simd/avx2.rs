@@ -48,9 +48,6 @@ impl Simd for Avx2 {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             self.equal_bytes(self.halves(chunk), [_mm256_set1_epi8(byte as i8); 2])
         }
-        fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
-            !self.equal_bytes(self.halves(a), self.halves(b))
-        }
         fn prefetch(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_T0>(address.cast())
         }
@@ -71,6 +68,11 @@ impl Simd for Avx2 {
             let new = _mm_blend_epi32::<0b1100>(_mm_add_epi64(old, delta), _mm_max_epu32(old, delta));
             _mm_store_si128(total.0.as_mut_ptr().cast(), new)
         }
+    }
+
+    #[inline(always)]
+    fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
+        !self.equal_bytes(self.halves(a), self.halves(b))
     }
 
     #[inline(always)]
