@@ -83,6 +83,33 @@ impl Decimal {
         })
     }
 
+    /// `self / divisor`, rounded away from zero at a tie to `digits` significant digits: 1 to 18.
+    pub fn divide_to_digits(&self, divisor: u64, digits: u32) -> Self {
+        let (mantissa, shift) = match self.to_fixed() {
+            Some(Fixed { mantissa: 0, .. }) => return Self::new(0, 0),
+            Some(Fixed { mantissa, .. }) => {
+                let lengths = (mantissa.unsigned_abs().ilog10(), divisor.ilog10());
+                let power = |exponent| 10i128.pow(exponent);
+                let (mantissa, shift) =
+                    round_to_digits(mantissa.into(), divisor.into(), lengths, digits, power);
+                (Self::new(mantissa, 0), shift)
+            }
+            None => {
+                let big = self.big_at(self.scale);
+                let lengths = (big.magnitude().to_string().len() as u32 - 1, divisor.ilog10());
+                let power = |exponent| BigInt::from(10).pow(exponent);
+                let (mantissa, shift) =
+                    round_to_digits(big, divisor.into(), lengths, digits, power);
+                (Self::from_big(mantissa, 0), shift)
+            }
+        };
+        let scale = i64::from(self.scale) + shift;
+        match u32::try_from(scale) {
+            Ok(scale) => Self { scale, ..mantissa },
+            Err(_) => Self::from_big(mantissa.big_at(-scale as u32), 0),
+        }
+    }
+
     /// Appends the number with all `scale` decimals, and no exponent.
     pub fn write_padded(&self, out: &mut Vec<u8>) {
         let mut buffer = itoa::Buffer::new();
@@ -146,6 +173,29 @@ fn round_ratio<T: Integer + Clone>(numerator: T, denominator: T, tie: Tie) -> T 
         order => order.is_gt(),
     };
     if up { floor + T::one() } else { floor }
+}
+
+/// `numerator * 10^shift / denominator` as an integer of `digits` digits, with that shift.
+///
+/// `logarithms` are those of the numerator and the denominator, rounded down.
+fn round_to_digits<T: Integer + Clone>(
+    numerator: T,
+    denominator: T,
+    logarithms: (u32, u32),
+    digits: u32,
+    power: impl Fn(u32) -> T,
+) -> (T, i64) {
+    let shifted = |shift: i64| match shift {
+        0.. => (numerator.clone() * power(shift as u32), denominator.clone()),
+        _ => (numerator.clone(), denominator.clone() * power(-shift as u32)),
+    };
+    // With both brought to one length, the ratio lies between 0.1 and 10.
+    let to_one_length = i64::from(logarithms.1) - i64::from(logarithms.0);
+    let (above, below) = shifted(to_one_length);
+    let is_below_one = above < below && above + below > T::zero();
+    let shift = to_one_length + i64::from(digits) - i64::from(!is_below_one);
+    let (numerator, denominator) = shifted(shift);
+    (round_ratio(numerator, denominator, Tie::AwayFromZero), shift)
 }
 
 impl From<Fixed> for Decimal {
@@ -246,6 +296,26 @@ mod tests {
         assert_eq!(rounded(-1, 1, 3, Tie::TowardPositive), "0.0");
         assert_eq!(rounded(12, 0, 1, Tie::TowardPositive), "12.0");
         assert_eq!(rounded(-15 * 10i128.pow(30), 32, 1, Tie::TowardPositive), "-0.1");
+    }
+
+    #[test]
+    fn quotients_keep_as_many_digits_as_asked() {
+        for (mantissa, scale, divisor, want) in [
+            (2, 0, 3, "0.667"),
+            (-2000, 0, 3, "-667"),
+            (-1235, 3, 1, "-1.24"),
+            (9995, 0, 1, "10000"),
+            (100, 0, 10, "10"),
+            (0, 30, 7, "0"),
+            (i64::MAX.into(), 0, u64::MAX, "0.5"),
+            (1, 0, u64::MAX, "0.0000000000000000000542"),
+            (10i128.pow(25), 2, 3, "33300000000000000000000"),
+        ] {
+            assert_eq!(
+                Decimal::new(mantissa, scale).divide_to_digits(divisor, 3).to_string(),
+                want
+            );
+        }
     }
 
     #[test]

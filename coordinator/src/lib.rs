@@ -1,6 +1,7 @@
 //! Cuts the input, schedules the workers, and merges and prints their results.
 //!
-//! A run goes `commands` → `input` → `driver` (the `scheduler`, connected to the `cluster`) → `merge` → `output`.
+//! A run goes `commands` → `input` (with `sniff`, which finds the `question`'s columns) → `driver` (the
+//! `scheduler`, connected to the `cluster`) → `merge` → `keys` → `output`.
 
 mod cleanup;
 mod cluster;
@@ -10,9 +11,12 @@ mod driver;
 mod error;
 mod generate;
 mod input;
+mod keys;
 mod merge;
 mod output;
+mod question;
 mod scheduler;
+mod sniff;
 mod stats;
 
 pub use cluster::LOCAL_WORKER_COMMAND;

@@ -3,19 +3,33 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use brc_common::{Dialect, Groups, Layout, OnError, Query, Task};
+use brc_common::units::plural;
+use brc_common::{Groups, KeyHasher, Query, Task};
 
 use super::execution::{ExecutionArgs, StatsArgs, open_output};
+use crate::console;
 use crate::driver::{self, Placement};
-use crate::error::Result;
-use crate::input::{Head, Input, Reading};
-use crate::merge::Merger;
-use crate::output::{self, Format};
+use crate::error::{Error, Result};
+use crate::input::Input;
+use crate::keys::{self, KeyFlags, KeyReport, Keyed};
+use crate::merge::{BadRowFlags, BadRows, Merger, census};
+use crate::output::{self, OutputFlags};
+use crate::question::{Names, Question};
+use crate::sniff::{Findings, InputFlags, Sniffer};
 use crate::stats::{RunStats, Totals};
 
 /// What is asked, and how the input is written.
 #[derive(clap::Args)]
-pub struct QuestionArgs {}
+pub struct QuestionArgs {
+    #[command(flatten)]
+    question: Question,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    keys: KeyFlags,
+    #[command(flatten)]
+    bad_rows: BadRowFlags,
+}
 
 #[derive(clap::Args)]
 pub struct RunArgs {
@@ -24,68 +38,115 @@ pub struct RunArgs {
     files: Vec<PathBuf>,
     #[command(flatten)]
     question: QuestionArgs,
-    /// The output format
-    #[arg(long, default_value = "brc", help_heading = "Output")]
-    format: Format,
-    /// Write to this file, which is replaced whole or not at all
-    #[arg(short, long, value_name = "FILE", help_heading = "Output")]
-    output: Option<PathBuf>,
+    /// Skip bad rows, and write them to this file as they stand in the input
+    #[arg(long, value_name = "FILE", help_heading = "Bad rows")]
+    rejects: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputFlags,
     #[command(flatten)]
     execution: ExecutionArgs,
     #[command(flatten)]
     stats: StatsArgs,
 }
 
+/// A run whose files are open and understood.
+struct Run<'a> {
+    args: &'a QuestionArgs,
+    execution: &'a ExecutionArgs,
+    input: Input,
+    findings: Findings,
+    names: Names,
+}
+
+struct Answer {
+    groups: Vec<Groups>,
+    keys: KeyReport,
+    stats: RunStats,
+}
+
 pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
-    let mut input = Input::open(&args.files, args.execution.input_options(), sniff)?;
-    let (destination, report) =
-        (open_output(args.output.as_deref(), &input)?, args.stats.open(&input)?);
+    let mut run = Run::open(&args.question, &args.execution, &args.files)?;
+    let report = args.output.report(&run.args.question, &run.names, !run.args.keys.exact_keys)?;
+    let destination = open_output(args.output.output.as_deref(), &run.input)?;
+    let stats_report = args.stats.open(&run.input)?;
+    let rejects =
+        args.rejects.as_deref().map(|path| open_output(Some(path), &run.input)).transpose()?;
+    if rejects.as_ref().is_some_and(|rejects| rejects.collides_with(&destination)) {
+        return Err(Error::Usage("-o and --rejects name the same file".into()));
+    }
+    let mut bad_rows = BadRows::new(&run.args.bad_rows, rejects)?;
+    run.findings.tell();
 
-    let (groups, stats) = scan(&args.execution, &placement, job_id, None, &mut input)?;
+    let Answer { groups, keys, stats } = run.answer(&placement, job_id, None, &mut bad_rows)?;
 
-    destination.finish(|out| output::write(out, args.format, &groups))?;
-    let totals = Totals {
-        groups: groups.iter().map(Groups::len).sum(),
-        elapsed: started.elapsed(),
-        rows: |tally| tally.rows,
-    };
-    report.write(&stats, &totals)
+    bad_rows.finish()?;
+    if stats.tally.bare_separator_rows > 0 {
+        let rows = plural(stats.tally.bare_separator_rows, "row");
+        console::warn(format!("passed over {rows} of bare separators"));
+    }
+    keys.tell();
+    census::tell_missing(&groups, &run.names.fields);
+    if report.format.is_brc() && census::most_decimals(&groups) > 1 {
+        console::note(
+            "the input has more decimals than the one that is printed; --format csv prints them all",
+        );
+    }
+    destination.finish(|out| output::write(out, &report, &groups))?;
+    let totals =
+        Totals { groups: keys.groups, elapsed: started.elapsed(), rows: |tally| tally.rows };
+    stats_report.write(&stats, &totals)
 }
 
-/// A whole run that prints no result. `threads` limits each worker's.
-#[allow(dead_code)]
+/// A whole run that prints no result and no notes. `threads` limits each worker's.
 pub fn aggregate(
-    _question: &QuestionArgs,
+    question: &QuestionArgs,
     execution: &ExecutionArgs,
     placement: &Placement,
     job_id: u64,
     threads: Option<usize>,
     files: &[PathBuf],
 ) -> Result<RunStats> {
-    let mut input = Input::open(files, execution.input_options(), sniff)?;
-    Ok(scan(execution, placement, job_id, threads, &mut input)?.1)
+    let mut bad_rows = BadRows::new(&question.bad_rows, None)?;
+    let mut run = Run::open(question, execution, files)?;
+    Ok(run.answer(placement, job_id, threads, &mut bad_rows)?.stats)
 }
 
-fn scan(
-    execution: &ExecutionArgs,
-    placement: &Placement,
-    job_id: u64,
-    threads: Option<usize>,
-    input: &mut Input,
-) -> Result<(Vec<Groups>, RunStats)> {
-    let query = Query { keys: 1, fields: 1, on_error: OnError::Stop };
-    let mut merger = Merger::new(job_id, &query, execution.memory_limit());
-    let mut job = execution.job(job_id, Task::Aggregate(query));
-    job.tuning.threads = threads.or(job.tuning.threads);
-    let stats = driver::run(placement, &job, input, async |input, scanned| {
-        merger.merge(input, scanned).await
-    })?;
-    Ok((merger.finish(stats.tally.rows)?, stats))
-}
+impl<'a> Run<'a> {
+    fn open(
+        args: &'a QuestionArgs,
+        execution: &'a ExecutionArgs,
+        files: &[PathBuf],
+    ) -> Result<Self> {
+        args.question.check()?;
+        let options = execution.input_options();
+        let sniffer = Sniffer::new(&args.question, &args.input, files, options.huge_pages)?;
+        let input = Input::open(files, options, |head| sniffer.sniff(head))?;
+        let findings = sniffer.finish();
+        let names = findings.names()?.unwrap_or_else(|| args.question.names_as_asked());
+        Ok(Self { args, execution, input, findings, names })
+    }
 
-fn sniff(head: Head) -> Result<Reading> {
-    let skipped_bytes = if head.bytes.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
-    Ok(Reading { layout: Some(Layout::pair(Dialect::default())), skipped_bytes, skipped_lines: 0 })
+    fn answer(
+        &mut self,
+        placement: &Placement,
+        job_id: u64,
+        threads: Option<usize>,
+        bad_rows: &mut BadRows,
+    ) -> Result<Answer> {
+        let (columns, fields) = (self.names.keys.len(), self.names.fields.len());
+        let query = Query { keys: columns, fields, on_error: bad_rows.on_error() };
+        let mut merger = Merger::new(job_id, &query, self.execution.memory_limit(), bad_rows);
+        let mut job = self.execution.job(job_id, Task::Aggregate(query));
+        job.tuning.threads = threads.or(job.tuning.threads);
+        let stats = driver::run(placement, &job, &mut self.input, async |input, scanned| {
+            merger.merge(input, scanned).await
+        })?;
+        let mut groups = merger.finish(stats.tally.rows)?;
+        let keyed =
+            Keyed { partitions: &mut groups, hasher: KeyHasher::new(job_id), columns, fields };
+        let keys = keys::apply(keyed, &self.args.keys, self.args.input.encoding)?;
+        Ok(Answer { groups, keys, stats })
+    }
 }

@@ -1,10 +1,13 @@
 //! Merges the results of ranges, which come in the order of the input.
 
+mod bad_rows;
+pub mod census;
 mod partitions;
 
 use std::sync::Arc;
 
-use brc_common::{Groups, Query};
+pub use bad_rows::{BadRowFlags, BadRows};
+use brc_common::{BadRow, Groups, Query};
 use partitions::Partitions;
 
 use crate::driver::Scanned;
@@ -13,17 +16,20 @@ use crate::input::Input;
 
 /// Fewer groups are merged on the spot, as handing them to another thread would take longer.
 const GROUPS_TO_HAND_OVER: usize = 1 << 15;
+const FIRST_LINE_CURE: &str = "\nIf that line is not data, see -H, --skip N and --comment C.";
 
-pub struct Merger {
+pub struct Merger<'a> {
+    bad_rows: &'a mut BadRows,
     partitions: Arc<Partitions>,
     memory_limit: u64,
     /// The file that the last range ended in, and the lines of its data up to there.
     position: (usize, u64),
 }
 
-impl Merger {
-    pub fn new(job_id: u64, query: &Query, memory_limit: u64) -> Self {
+impl<'a> Merger<'a> {
+    pub fn new(job_id: u64, query: &Query, memory_limit: u64, bad_rows: &'a mut BadRows) -> Self {
         Self {
+            bad_rows,
             partitions: Arc::new(Partitions::new(job_id, query)),
             memory_limit,
             position: (0, 0),
@@ -36,14 +42,20 @@ impl Merger {
         Scanned { dispatch, result }: Scanned,
     ) -> Result<()> {
         let lines_before = |file: usize| if file == self.position.0 { self.position.1 } else { 0 };
-        if let Some(row) = result.bad_rows.last().filter(|_| result.summary.stopped) {
+        let locate = |row: &BadRow| {
             let file = dispatch.parts[row.segment].file;
-            let line = input.skipped_lines(file) + lines_before(file) + row.lines_before + 1;
-            return Err(Error::Data(format!(
-                "{}:{line}: {}",
-                input.name(file).display(),
-                row.message
-            )));
+            (
+                input.name(file),
+                input.skipped_lines(file) + lines_before(file) + row.lines_before + 1,
+            )
+        };
+        let stops = usize::from(result.summary.stopped);
+        let (skipped, stop) = result.bad_rows.split_at(result.bad_rows.len() - stops);
+        self.bad_rows.skip(result.summary.tally.bad_rows - stops as u64, skipped, locate)?;
+        if let [row] = stop {
+            let (file, line) = locate(row);
+            let cure = if line == 1 { FIRST_LINE_CURE } else { "" };
+            return Err(Error::Data(format!("{}:{line}: {}{cure}", file.display(), row.message)));
         }
         if let Some(last) = dispatch.parts.last() {
             self.position =

@@ -46,14 +46,26 @@ impl Destination {
         Ok((file, Some((temporary, target))))
     }
 
-    /// Writes all of the output, or the rest of it. A reader that has closed its pipe has all that it wants.
-    pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-        let rename = |(temporary, target)| fs::rename(temporary, target);
-        match write(&mut self.file).and_then(|()| self.rename.map_or(Ok(()), rename)) {
+    /// Writes part of the output. A reader that has closed its pipe has all that it wants.
+    pub fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        match write(&mut self.file) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::io(&self.name, error))
             }
             _ => Ok(()),
         }
+    }
+
+    /// Writes all of the output, or the rest of it.
+    pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        self.write(write)?;
+        let rename = |(temporary, target)| fs::rename(temporary, target);
+        self.rename.map_or(Ok(()), rename).map_err(|error| Error::io(&self.name, error))
+    }
+
+    /// Whether both would replace one file.
+    pub fn collides_with(&self, other: &Self) -> bool {
+        let target = |destination: &Self| std::path::absolute(&destination.rename.as_ref()?.1).ok();
+        target(self).is_some_and(|ours| Some(ours) == target(other))
     }
 }

@@ -1,29 +1,42 @@
 //! Sorts the groups and writes them.
 
 mod brc;
+mod delimited;
 mod destination;
+mod flags;
+mod json;
 mod order;
+mod report;
+mod sorting;
+mod table;
 
 use std::io::{self, Write};
 
 use brc_common::Groups;
 pub use destination::Destination;
+use flags::Format;
+pub use flags::OutputFlags;
 use order::Row;
 use rayon::prelude::*;
+pub use report::Report;
 
 /// Rows are formatted in batches of this many, side by side.
 const BATCH_ROWS: usize = 1 << 13;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// {key=min/mean/max, ...}
-    Brc,
-    /// The same, with one key on each line
-    BrcLines,
-}
+/// Fewer groups are dealt with before threads would have started.
+pub const GROUPS_TO_SHARE: usize = 1 << 15;
 
-pub fn write(out: &mut impl Write, format: Format, groups: &[Groups]) -> io::Result<()> {
-    brc::write(out, groups, format == Format::BrcLines)
+pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Result<()> {
+    let rows = || sorting::sorted_rows(report, groups);
+    match report.format {
+        Format::Brc => brc::write(out, groups, false),
+        Format::BrcLines => brc::write(out, groups, true),
+        Format::Csv => delimited::write(out, report, groups, &rows(), b','),
+        Format::Tsv => delimited::write(out, report, groups, &rows(), b'\t'),
+        Format::Table => table::write(out, report, groups, &rows()),
+        Format::Json => json::write(out, report, groups, &rows(), true),
+        Format::Jsonl => json::write(out, report, groups, &rows(), false),
+    }
 }
 
 /// Writes what `format` makes of each batch of rows, in order. It is also told the batch's first index.

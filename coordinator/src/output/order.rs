@@ -1,12 +1,13 @@
-//! The order of the output.
+//! Sorts groups by rank, with few looks at their keys.
 
 use std::cmp::Ordering;
 
 use brc_common::{Groups, Summary};
 use rayon::prelude::*;
 
-/// Fewer rows are sorted before threads would have started.
-const ROWS_TO_SHARE: usize = 1 << 15;
+use super::GROUPS_TO_SHARE;
+use super::report::Source;
+use crate::question::Value;
 
 /// A group's place among the partitions, with a number that settles most comparisons without its key.
 #[derive(Clone, Copy)]
@@ -24,29 +25,66 @@ impl Row {
     pub fn summaries(self, groups: &[Groups]) -> &[Summary] {
         groups[self.partition as usize].summaries(self.id)
     }
+
+    pub fn rows(self, groups: &[Groups]) -> u64 {
+        groups[self.partition as usize].rows(self.id)
+    }
+
+    pub fn value(self, groups: &[Groups], source: Source) -> Option<Value> {
+        source.value(self.rows(groups), self.summaries(groups))
+    }
+
+    pub fn ties_with(&self, other: &Self) -> bool {
+        self.rank == other.rank
+    }
 }
 
-/// Sorts by `rank`, and by `compare` where ranks are equal.
-fn sort(
-    groups: &[Groups],
-    rank: impl Fn(Row) -> u64,
-    compare: impl Fn(Row, Row) -> Ordering + Sync,
-) -> Vec<Row> {
+/// The groups that are to be printed, not yet ranked.
+pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec<Row> {
     let mut rows = Vec::with_capacity(groups.iter().map(Groups::len).sum());
     for (partition, groups) in (0..).zip(groups) {
-        let unranked =
-            groups.ids().filter(|&id| groups.rows(id) > 0).map(|id| Row { rank: 0, partition, id });
-        rows.extend(unranked.map(|row| Row { rank: rank(row), ..row }));
+        let printed = groups.ids().filter(|&id| is_printed(groups, id));
+        rows.extend(printed.map(|id| Row { rank: 0, partition, id }));
     }
-    let is_tie = |a: &Row, b: &Row| a.rank == b.rank;
-    if rows.len() < ROWS_TO_SHARE {
+    rows
+}
+
+pub fn set_ranks(rows: &mut [Row], rank: impl Fn(Row) -> u64 + Sync) {
+    let set = |row: &mut Row| row.rank = rank(*row);
+    if rows.len() < GROUPS_TO_SHARE {
+        rows.iter_mut().for_each(set)
+    } else {
+        rows.par_iter_mut().for_each(set)
+    }
+}
+
+/// Moves the `wanted` rows of least rank to the front, with all that tie with them, and returns those.
+pub fn keep_least(rows: &mut [Row], wanted: usize) -> &mut [Row] {
+    let last = *rows.select_nth_unstable_by_key(wanted - 1, |row| row.rank).1;
+    let mut kept = wanted;
+    for at in wanted..rows.len() {
+        if rows[at].ties_with(&last) {
+            rows.swap(kept, at);
+            kept += 1;
+        }
+    }
+    &mut rows[..kept]
+}
+
+/// Sorts by rank, and by `compare` where ranks are equal.
+pub fn sort(rows: &mut [Row], compare: impl Fn(Row, Row) -> Ordering + Sync) {
+    if rows.len() < GROUPS_TO_SHARE {
         rows.sort_unstable_by(|a, b| a.rank.cmp(&b.rank).then_with(|| compare(*a, *b)));
     } else {
         rows.par_sort_unstable_by_key(|row| row.rank);
-        rows.par_chunk_by_mut(is_tie)
+        rows.par_chunk_by_mut(Row::ties_with)
             .for_each(|ties| ties.par_sort_unstable_by(|a, b| compare(*a, *b)));
     }
-    rows
+}
+
+#[inline]
+pub fn rank_of_bytes(bytes: impl Iterator<Item = u8>) -> u64 {
+    bytes.zip((0..8).rev()).fold(0, |rank, (byte, place)| rank | u64::from(byte) << (8 * place))
 }
 
 /// In the order of UTF-16 code units, as the challenge has it.
@@ -57,21 +95,20 @@ pub fn by_utf16_key(groups: &[Groups]) -> Vec<Row> {
         0xf0.. => byte - 2,
         _ => byte,
     };
-    let shared = shared_prefix(groups);
+    let mut rows = rows(groups, |groups, id| groups.rows(id) > 0);
+    let shared = shared_prefix(rows.iter().map(|row| row.key(groups)));
     let weights = |row: Row| row.key(groups)[shared..].iter().map(weight);
-    let rank = |row| {
-        weights(row)
-            .zip((0..8).rev())
-            .fold(0, |rank, (byte, place)| rank | u64::from(byte) << (8 * place))
-    };
-    sort(groups, rank, |a, b| weights(a).cmp(weights(b)))
+    set_ranks(&mut rows, |row| rank_of_bytes(weights(row)));
+    sort(&mut rows, |a, b| weights(a).cmp(weights(b)));
+    rows
 }
 
 /// How many bytes all keys start with alike. Ranks are taken from the bytes after them.
-fn shared_prefix(groups: &[Groups]) -> usize {
-    let mut keys = groups.iter().flat_map(|groups| groups.ids().map(|id| groups.key(id)));
+pub fn shared_prefix<'a>(mut keys: impl Iterator<Item = &'a [u8]>) -> usize {
     let first = keys.next().unwrap_or_default();
-    keys.fold(first.len(), |shared, key| {
-        first[..shared].iter().zip(key).take_while(|(a, b)| a == b).count()
-    })
+    let narrow = |shared: usize, key: &[u8]| {
+        Some(first[..shared].iter().zip(key).take_while(|(a, b)| a == b).count())
+            .filter(|&shared| shared > 0)
+    };
+    keys.try_fold(first.len(), narrow).unwrap_or(0)
 }

@@ -1,0 +1,59 @@
+//! Turns cells into text, and text into the form in which spellings are compared.
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, WINDOWS_1252};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+/// With no `encoding`, what is not UTF-8 is read as Windows-1252, which never fails.
+pub fn decode<'a>(cell: &'a [u8], encoding: Option<&'static Encoding>) -> Option<Cow<'a, str>> {
+    let decode_as = |encoding: &'static Encoding| {
+        encoding.decode_without_bom_handling_and_without_replacement(cell)
+    };
+    match encoding {
+        Some(encoding) => decode_as(encoding),
+        None => str::from_utf8(cell).ok().map(Cow::Borrowed).or_else(|| decode_as(WINDOWS_1252)),
+    }
+}
+
+/// Whether `text` is sure to be in NFC. It allocates nothing.
+pub fn is_composed(text: &str) -> bool {
+    text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes
+}
+
+pub fn compose(text: &str) -> String {
+    text.nfc().collect()
+}
+
+/// The same for all spellings that differ only in case or in composition.
+pub fn fold_case(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let mut folded = String::with_capacity(text.len());
+    for letter in text.nfd().flat_map(char::to_lowercase) {
+        match letter {
+            // Its capital is I, but it is not i.
+            'ı' => folded.push(letter),
+            // Going through the capitals joins ß with ss, and ς with σ.
+            _ => folded.extend(letter.to_uppercase().flat_map(char::to_lowercase)),
+        }
+    }
+    folded
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn case_is_folded_as_unicode_folds_it() {
+        for (a, b) in
+            [("Straße", "STRASSE"), ("ΟΔΟΣ", "οδος"), ("É", "e\u{301}"), ("\u{212a}", "k")]
+        {
+            assert_eq!(fold_case(a), fold_case(b));
+        }
+        assert_ne!(fold_case("ı"), fold_case("i"));
+        assert_ne!(fold_case("é"), fold_case("e"));
+    }
+}

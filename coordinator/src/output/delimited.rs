@@ -1,0 +1,78 @@
+//! CSV and TSV. Both quote as RFC 4180 does.
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use brc_common::Groups;
+
+use super::order::Row;
+use super::report::{Cell, Report};
+use super::sorting::number;
+use crate::console;
+
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    groups: &[Groups],
+    rows: &[Row],
+    separator: u8,
+) -> io::Result<()> {
+    let was_guarded = AtomicBool::new(false);
+    let write_cell = |text: &mut Vec<u8>, column, cell: Cell| {
+        match cell {
+            Cell::Text(cell) => {
+                let needs_guard = report.guards_formulas && needs_guard(cell);
+                if needs_guard {
+                    was_guarded.store(true, Ordering::Relaxed);
+                }
+                write_text(text, cell, needs_guard, separator);
+            }
+            Cell::Number(value) => value.write(report.places, text),
+            // Otherwise the row would be a blank line.
+            Cell::Empty if report.header.len() == 1 => text.extend_from_slice(b"\"\""),
+            Cell::Empty => {}
+        }
+        text.push(if report.is_last(column) { b'\n' } else { separator });
+    };
+    let mut header = Vec::new();
+    report.header_cells().for_each(|(column, cell)| write_cell(&mut header, column, cell));
+    out.write_all(&header)?;
+    super::write_batches(out, rows, |_, rows| {
+        let mut text = Vec::with_capacity(48 * rows.len());
+        report.for_each_cell(groups, rows, |column, cell| write_cell(&mut text, column, cell));
+        text
+    })?;
+    if was_guarded.into_inner() {
+        console::note(
+            "put ' before keys or names that a spreadsheet would run as formulas; --exact-keys turns that off",
+        );
+    }
+    Ok(())
+}
+
+/// Guarding `'=` as well keeps different keys different.
+#[inline]
+fn needs_guard(cell: &[u8]) -> bool {
+    let starts_formula = |byte: &u8| matches!(byte, b'=' | b'+' | b'-' | b'@');
+    match cell {
+        [b'\'', rest @ ..] => rest.iter().find(|&&byte| byte != b'\'').is_some_and(starts_formula),
+        [first, _, ..] => starts_formula(first) && number(cell).is_none(),
+        _ => false,
+    }
+}
+
+#[inline]
+fn write_text(text: &mut Vec<u8>, cell: &[u8], needs_guard: bool, separator: u8) {
+    let needs_quotes =
+        cell.iter().any(|&byte| byte == separator || matches!(byte, b'"' | b'\n' | b'\r'));
+    text.extend(needs_quotes.then_some(b'"'));
+    text.extend(needs_guard.then_some(b'\''));
+    if !needs_quotes {
+        return text.extend_from_slice(cell);
+    }
+    for &byte in cell {
+        text.extend((byte == b'"').then_some(b'"'));
+        text.push(byte);
+    }
+    text.push(b'"');
+}

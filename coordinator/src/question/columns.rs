@@ -1,0 +1,161 @@
+//! Finds columns by name or by number.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use brc_common::excerpt;
+
+use crate::keys::fold_case;
+
+const COLUMNS_TO_LIST: usize = 40;
+
+/// Where the question's columns are in one file, from 0.
+pub struct Selection {
+    pub keys: Vec<usize>,
+    pub values: Vec<usize>,
+}
+
+impl Selection {
+    /// The fields that a row needs to have all of these columns.
+    pub fn width(&self) -> usize {
+        self.keys.iter().chain(&self.values).max().map_or(1, |last| last + 1)
+    }
+}
+
+/// Why an argument names no column.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Miss {
+    #[error("there is no column {}", excerpt(.0.as_bytes()))]
+    Unknown(String),
+    #[error("{} could be column {} or {}, so choose by position, as in '#{}'", excerpt(.0.as_bytes()), .1 + 1, .2 + 1, .1 + 1)]
+    Ambiguous(String, usize, usize),
+}
+
+/// The columns of a file, or of the output.
+pub struct Columns {
+    /// Empty if there is no header.
+    header: Vec<String>,
+    width: usize,
+    /// By trimmed, case-folded name. Most runs never need it.
+    by_loose_name: OnceCell<HashMap<String, Vec<usize>>>,
+}
+
+impl Columns {
+    pub fn named(mut header: Vec<String>) -> Self {
+        for (index, name) in header.iter_mut().enumerate().filter(|(_, name)| trim(name).is_empty())
+        {
+            *name = unnamed(index);
+        }
+        Self { width: header.len(), header, by_loose_name: OnceCell::new() }
+    }
+
+    pub fn numbered(width: usize) -> Self {
+        Self { header: Vec::new(), width, by_loose_name: OnceCell::new() }
+    }
+
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    pub fn name(&self, index: usize) -> String {
+        self.header.get(index).map_or_else(|| unnamed(index), |name| trim(name).into())
+    }
+
+    /// The columns of one argument: a name, or a list of names and numbers with commas between.
+    pub fn find(&self, argument: &str) -> Result<Vec<usize>, Miss> {
+        if !argument.contains(',') || self.header.iter().any(|name| name == argument) {
+            return Ok(vec![self.find_one(argument)?]);
+        }
+        let listed: Result<_, _> = argument.split(',').map(|part| self.find_one(part)).collect();
+        listed.or_else(|miss| self.find_one(argument).map(|index| vec![index]).map_err(|_| miss))
+    }
+
+    pub fn find_one(&self, argument: &str) -> Result<usize, Miss> {
+        let unknown = || Miss::Unknown(argument.into());
+        let by_position = position(argument).filter(|&index| index < self.width);
+        if argument.starts_with('#') && position(argument).is_some() {
+            return by_position.ok_or_else(unknown);
+        }
+        if self.header.is_empty() {
+            let by_default_name = || position(argument.strip_prefix('c')?);
+            return by_position
+                .or_else(by_default_name)
+                .filter(|&index| index < self.width)
+                .ok_or_else(unknown);
+        }
+        let exact: Vec<usize> =
+            (0..self.width).filter(|&index| self.header[index] == argument).collect();
+        match if exact.is_empty() { self.loosely(argument) } else { &exact } {
+            [] => by_position.ok_or_else(unknown),
+            [only] => Ok(*only),
+            [first, second, ..] => Err(Miss::Ambiguous(argument.into(), *first, *second)),
+        }
+    }
+
+    fn loosely(&self, name: &str) -> &[usize] {
+        let by_loose_name = self.by_loose_name.get_or_init(|| {
+            let mut columns = HashMap::<_, Vec<_>>::new();
+            for (index, name) in self.header.iter().enumerate() {
+                columns.entry(fold_case(name.trim())).or_default().push(index);
+            }
+            columns
+        });
+        by_loose_name.get(&fold_case(name.trim())).map_or(&[], Vec::as_slice)
+    }
+
+    /// The header for a message: `1 "city", 2 "speed"`.
+    pub fn list(&self) -> String {
+        let entry =
+            |(index, name): (usize, &String)| format!("{} {}", index + 1, excerpt(name.as_bytes()));
+        let mut entries: Vec<_> =
+            self.header.iter().enumerate().take(COLUMNS_TO_LIST).map(entry).collect();
+        if self.header.len() > COLUMNS_TO_LIST {
+            entries.push(format!("and {} more", self.header.len() - COLUMNS_TO_LIST));
+        }
+        entries.join(", ")
+    }
+}
+
+fn trim(name: &str) -> &str {
+    name.trim_matches([' ', '\t'])
+}
+
+/// The index that `3` or `#3` stands for.
+pub fn position(argument: &str) -> Option<usize> {
+    let digits = trim(argument.strip_prefix('#').unwrap_or(argument));
+    digits.parse::<usize>().ok().filter(|_| !digits.starts_with('+'))?.checked_sub(1)
+}
+
+pub fn unnamed(index: usize) -> String {
+    format!("c{}", index + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exact_name_wins_over_every_other_reading() {
+        let columns =
+            Columns::named(["a", "b", "a,b", "1", " Speed", "A", ""].map(String::from).into());
+        for (argument, want) in [
+            ("a,b", &[2][..]),
+            ("b,a", &[1, 0]),
+            ("1", &[3]),
+            ("#1", &[0]),
+            ("2,speed", &[1, 4]),
+            ("A", &[5]),
+            ("c7", &[6]),
+        ] {
+            assert_eq!(columns.find(argument).as_deref(), Ok(want), "{argument}");
+        }
+        assert_eq!(columns.find(" a"), Err(Miss::Ambiguous(" a".into(), 0, 5)));
+        for argument in ["0", "8", "#8", "", "c1"] {
+            assert_eq!(columns.find(argument), Err(Miss::Unknown(argument.into())));
+        }
+    }
+}

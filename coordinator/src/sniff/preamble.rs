@@ -1,0 +1,87 @@
+//! What must be known before any row is read: that the file is text, how its lines end, and where they start.
+
+use brc_common::record::without_cr;
+use memchr::{memchr, memchr_iter};
+
+use super::flags::SEPARATORS;
+
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// Says what a file is, and the cure, if it is not text that can be split at single bytes.
+pub fn foreign_format(head: &[u8]) -> Option<&'static str> {
+    Some(match head {
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [0, 0, 0xfe, 0xff, ..]
+        | [1..=0xff, 0, 1..=0xff, 0, 1..=0xff, 0, ..]
+        | [0, 1..=0xff, 0, 1..=0xff, 0, 1..=0xff, ..] => {
+            "this is UTF-16 or UTF-32 text; convert it to UTF-8 with iconv"
+        }
+        [0x1f, 0x8b, ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [0xfd, b'7', b'z', b'X', b'Z', 0, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => {
+            "this is a compressed file; unpack it first"
+        }
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
+            "this is a spreadsheet or a zip archive; save it as CSV, or unpack it"
+        }
+        [b'P', b'A', b'R', b'1', 0x15, ..] => "this is a Parquet file, not delimited text",
+        _ => return None,
+    })
+}
+
+/// CR if it ends lines and LF never does, and otherwise LF.
+pub fn line_end(head: &[u8], is_whole: bool, quote: Option<u8>) -> u8 {
+    // The head may end between the two bytes of a CRLF.
+    let head = if is_whole { head } else { without_cr(head) };
+    if memchr(b'\r', head).is_none() {
+        return b'\n';
+    }
+    let (mut is_quoted, mut may_open, mut found) = (false, true, b'\n');
+    for &byte in head {
+        let toggles = Some(byte) == quote && (is_quoted || may_open);
+        is_quoted ^= toggles;
+        may_open = toggles || byte == b'\r' || SEPARATORS.contains(&byte);
+        match byte {
+            b'\n' if !is_quoted => return b'\n',
+            b'\r' if !is_quoted => found = b'\r',
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The separator that Excel's `sep=;` line names, if `text` starts with one.
+pub fn declared_separator(text: &[u8], line_end: u8) -> Option<u8> {
+    let line = without_cr(&text[..memchr(line_end, text).unwrap_or(text.len())]);
+    let (word, rest) = line.strip_prefix(b"\"").unwrap_or(line).split_at_checked(4)?;
+    let (&separator, rest) = rest.split_first()?;
+    // Saving the file again pads the line to the table's width.
+    let is_padding = rest.iter().all(|&byte| byte == separator || byte == b'"');
+    let is_mark = separator.is_ascii() && !separator.is_ascii_alphanumeric();
+    (word.eq_ignore_ascii_case(b"sep=") && is_padding && is_mark).then_some(separator)
+}
+
+/// The length of the first `lines` lines, if they all end within `text`.
+pub fn length_of_lines(text: &[u8], lines: u64, line_end: u8) -> Option<usize> {
+    let Some(last) = lines.checked_sub(1) else { return Some(0) };
+    memchr_iter(line_end, text).nth(last.try_into().ok()?).map(|end| end + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_line_ends_outside_quotes_count() {
+        let of = |text: &str, is_whole| line_end(text.as_bytes(), is_whole, Some(b'"'));
+        for text in ["a,1\rb,2", "a,1\r", "a,1\r\"b\"\"\nc\",2\r", "\"b\nc\",2\r"] {
+            assert_eq!(of(text, true), b'\r', "{text:?}");
+        }
+        for text in ["", "a,1\r\n", "a\rb 5\",1\n", "\"a\rb\",1", "a,1\r\r\n"] {
+            assert_eq!(of(text, true), b'\n', "{text:?}");
+        }
+        assert_eq!(of("a,1\r", false), b'\n');
+    }
+}

@@ -1,0 +1,306 @@
+//! Works out a file's separator, header and width, and where the question's columns are.
+
+use std::path::Path;
+
+use brc_common::record::Record;
+use brc_common::units::plural;
+use brc_common::{Column, Layout, Separator, excerpt};
+
+use super::flags::{InputFlags, SEPARATORS};
+use super::header;
+use super::sample::{Row, Sample, VOTERS};
+use crate::error::{Error, Result};
+use crate::question::{Columns, Question, Selection};
+
+/// A number this large that is past the last column is tried as a name, as in `-f 2019`.
+const YEAR_LIKE: usize = 1000;
+/// A first row of another width than this many rows below it is the bad row, not they.
+const OUTVOTING_ROWS: usize = 3;
+
+pub struct Table {
+    pub layout: Layout,
+    pub columns: Columns,
+    /// Where the data starts.
+    pub start: usize,
+    /// The line of a header that nothing asked for.
+    pub guessed_header: Option<u64>,
+    /// The lines above a header that was found by name.
+    pub titles: u64,
+    /// Some of those lines look like rows of the table.
+    pub titles_resemble_rows: bool,
+}
+
+/// One file's head, with what is asked of it.
+pub struct Survey<'a> {
+    pub name: &'a Path,
+    pub question: &'a Question,
+    pub flags: &'a InputFlags,
+    /// The head under each separator that it may have, in the order that breaks ties.
+    pub candidates: Vec<Sample<'a>>,
+    /// No longer head can be had.
+    pub is_final: bool,
+}
+
+pub enum Outcome {
+    Table(Box<Table>),
+    NoRows,
+    NeedsLongerHead,
+}
+
+/// The head under each separator that occurs in it, and under one that does not, for a single column.
+pub fn candidates<'a>(sample: &Sample<'a>) -> Vec<Sample<'a>> {
+    let is_free =
+        |&byte: &u8| ![sample.dialect.quote, sample.dialect.comment].contains(&Some(byte));
+    let occurs = |&byte: &u8| memchr::memchr(byte, &sample.text[sample.start..]).is_some();
+    let (present, absent): (Vec<u8>, Vec<u8>) =
+        SEPARATORS.into_iter().filter(is_free).partition(occurs);
+    let separators = present.iter().chain(absent.first());
+    separators.map(|&byte| sample.with_separator(Separator::Byte(byte))).collect()
+}
+
+impl Survey<'_> {
+    pub fn run(&self) -> Result<Outcome> {
+        let by_name = self.question.asks_by_name() && !self.flags.no_header;
+        if by_name
+            && let Some(found) = header::find(&self.candidates, self.question, self.flags.encoding)
+        {
+            return self.below_header(found.sample, &found.row).map(Box::new).map(Outcome::Table);
+        }
+        let sample = self.likeliest();
+        let mut end = sample.start;
+        let Some(first) = sample.next_row(&mut end, &mut Record::default()) else {
+            return self.without_rows(sample, end);
+        };
+        if !by_name {
+            return self.by_position(sample, &first).map(Box::new).map(Outcome::Table);
+        }
+        if !self.is_final && sample.rows(sample.start).nth(header::MOST_TITLES).is_none() {
+            return Ok(Outcome::NeedsLongerHead);
+        }
+        // The names are nowhere. The error lists the row that is likeliest to be the header.
+        let width = Some(sample.vote(sample.start).width);
+        let is_likely = |row: &Row| row.width.is_none_or(|own| Some(own) >= width);
+        let likely = sample.rows(sample.start).take(VOTERS).find(is_likely).unwrap_or(first);
+        self.below_header(sample, &likely).map(Box::new).map(Outcome::Table)
+    }
+
+    /// The candidate on whose width most rows agree.
+    fn likeliest(&self) -> &Sample<'_> {
+        let votes: Vec<usize> =
+            self.candidates.iter().map(|sample| sample.vote(sample.start).rows).collect();
+        let best = (0..votes.len()).rev().max_by_key(|&index| votes[index]).unwrap_or(0);
+        let Ok(wanted) = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS)) else {
+            return &self.candidates[best];
+        };
+        let sample = &self.candidates[best];
+        let widths = || sample.rows(sample.start).take(VOTERS).map(|row| row.width);
+        if wanted.width() == 1
+            && widths().next() == Some(Some(1))
+            && 2 * votes[best] <= widths().count()
+        {
+            return self.candidates.last().unwrap_or(sample);
+        }
+        // One bad row among `a;1,5` rows must not hand the file to the comma.
+        let preferred =
+            self.candidates[..best].iter().find(|sample| sample.holds_numbers(&wanted.values));
+        preferred.unwrap_or(sample)
+    }
+
+    /// The head has no whole row; `end` is where its whole records end.
+    fn without_rows(&self, sample: &Sample, end: usize) -> Result<Outcome> {
+        let (rest, limit) = (&sample.text[end..], sample.dialect.max_record_size);
+        if rest.len() > limit {
+            let problem = format!(
+                "a record of more than {limit} bytes: {}; look for an open quote, or raise --max-record-size",
+                excerpt(rest)
+            );
+            return Err(Error::Data(self.at(sample, end, problem)));
+        }
+        Ok(if sample.is_whole { Outcome::NoRows } else { Outcome::NeedsLongerHead })
+    }
+
+    fn by_position(&self, sample: &Sample, first: &Row) -> Result<Table> {
+        if self.flags.header {
+            return self.below_header(sample, first);
+        }
+        let wanted = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS));
+        if !self.flags.no_header && self.is_header(sample, first, wanted.as_ref().ok()) {
+            let table = self.below_header(sample, first)?;
+            return Ok(Table { guessed_header: Some(sample.line(first.bytes.start)), ..table });
+        }
+        let columns =
+            Columns::numbered(self.width(sample, first, wanted.map_or(1, |wanted| wanted.width())));
+        self.table(sample, first, columns, sample.start)
+    }
+
+    fn is_header(&self, sample: &Sample, first: &Row, wanted: Option<&Selection>) -> bool {
+        let Some(width) = first.width else { return false };
+        match wanted.filter(|wanted| wanted.width() <= width.max(YEAR_LIKE - 1)) {
+            Some(wanted) => {
+                let record = sample.fields(first);
+                let is_name = |&index: &usize| {
+                    let cell = record.field(index);
+                    !cell.iter().any(u8::is_ascii_digit) && !sample.dialect.numbers.is_missing(cell)
+                };
+                // `a;b;1.0` above rows of two fields is a bad row, not a header of three.
+                let is_bad_pair = self.question.is_pair() && self.width(sample, first, 2) != width;
+                wanted.width() <= width
+                    && !is_bad_pair
+                    && !wanted.values.is_empty()
+                    && wanted.values.iter().all(is_name)
+            }
+            None => self.question.select(&sample.as_header(first, self.flags.encoding)).is_ok(),
+        }
+    }
+
+    /// The width of a table that has no header, and whose question reads `needed` fields.
+    fn width(&self, sample: &Sample, first: &Row, needed: usize) -> usize {
+        let (vote, is_pair) = (sample.vote(sample.start), self.question.is_pair());
+        match first.width {
+            _ if sample.dialect.separator == Separator::Whitespace && !is_pair => needed,
+            Some(2) if is_pair => 2,
+            _ if is_pair
+                && sample
+                    .rows(sample.start)
+                    .take(VOTERS)
+                    .filter(|row| row.width == Some(2))
+                    .count()
+                    >= vote.rows.max(1) =>
+            {
+                2
+            }
+            Some(width) if width >= needed && vote.rows < OUTVOTING_ROWS => width,
+            Some(_) => vote.width,
+            // The worker will say what is wrong with the quotes.
+            None => vote.width.max(needed),
+        }
+    }
+
+    fn below_header(&self, sample: &Sample, header: &Row) -> Result<Table> {
+        let line = sample.text[header.bytes.clone()].trim_ascii_end();
+        let fail = |problem, cure| {
+            Err(Error::Data(self.at(
+                sample,
+                header.bytes.start,
+                format!("{problem}: {}; {cure}", excerpt(line)),
+            )))
+        };
+        if header.width.is_none() {
+            return fail(
+                "a header with an open quote, or text after a closing one",
+                "--quote none reads quotes as text",
+            );
+        }
+        // Otherwise rows that end in CR would pass for more names.
+        if line.contains(&b'\r') && !sample.dialect.quote.is_some_and(|quote| line.contains(&quote))
+        {
+            return fail("lines end in both CR and LF", "convert them all to LF");
+        }
+        let table = self.table(
+            sample,
+            header,
+            sample.as_header(header, self.flags.encoding),
+            header.bytes.end,
+        )?;
+        let titles: Vec<Row> = sample
+            .rows(sample.start)
+            .take_while(|row| row.bytes.start < header.bytes.start)
+            .collect();
+        Ok(Table {
+            titles: if titles.is_empty() {
+                0
+            } else {
+                sample.line(header.bytes.start) - sample.line(sample.start)
+            },
+            titles_resemble_rows: titles
+                .iter()
+                .any(|title| header::is_full_row(sample, title, header)),
+            ..table
+        })
+    }
+
+    /// The table whose first row, header or not, is `first`, and whose data begins at `start`.
+    fn table(&self, sample: &Sample, first: &Row, columns: Columns, start: usize) -> Result<Table> {
+        let at_first = |problem| self.at(sample, first.bytes.start, problem);
+        if let Some(width) =
+            first.width.max(Some(columns.width())).filter(|&width| width > Layout::MAX_COLUMNS)
+        {
+            return Err(Error::Data(at_first(format!(
+                "{width} columns; the limit is {}",
+                Layout::MAX_COLUMNS
+            ))));
+        }
+        if self.question.is_pair() && columns.width() != 2 {
+            return Err(Error::Usage(self.not_a_pair(sample, columns.width())));
+        }
+        let selection = self.question.select(&columns).map_err(|miss| {
+            let listed = sample.as_header(first, self.flags.encoding);
+            let cure = if listed.width() == 1 {
+                "; if they are split wrongly, give -d C or -W"
+            } else {
+                ""
+            };
+            Error::Usage(at_first(format!("{miss}; the columns are {}{cure}", listed.list())))
+        })?;
+        let named = |indexes: &[usize]| {
+            indexes.iter().map(|&index| Column { index, name: columns.name(index) }).collect()
+        };
+        let layout = Layout {
+            dialect: sample.dialect.clone(),
+            columns: if sample.dialect.separator == Separator::Whitespace {
+                selection.width()
+            } else {
+                columns.width()
+            },
+            keys: named(&selection.keys),
+            values: named(&selection.values),
+        };
+        Ok(Table {
+            layout,
+            columns,
+            start,
+            guessed_header: None,
+            titles: 0,
+            titles_resemble_rows: false,
+        })
+    }
+
+    /// Lists the columns, and shows a command that would work.
+    fn not_a_pair(&self, sample: &Sample, width: usize) -> String {
+        let mut rows =
+            sample.rows(sample.start).take(VOTERS).filter(|row| row.width == Some(width));
+        let first = rows.next().unwrap_or(Row { bytes: sample.start..sample.start, width: None });
+        let listed = sample.as_header(&first, self.flags.encoding);
+        let numbers = |row: &Row| -> Vec<bool> {
+            sample
+                .fields(row)
+                .fields()
+                .map(|cell| matches!(sample.dialect.numbers.parse(cell), Ok(Some(_))))
+                .collect()
+        };
+        let is_number = numbers(&rows.next().unwrap_or(first.clone()));
+        let has_names = is_number.contains(&true) && !numbers(&first).contains(&true);
+        let argument = |index: usize| {
+            let name = listed.name(index);
+            let is_plain = name.len() <= 40
+                && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+            if has_names && is_plain { name } else { (index + 1).to_string() }
+        };
+        let key = is_number.iter().position(|is_number| !is_number).unwrap_or(0);
+        let value = (0..is_number.len()).rfind(|&index| is_number[index] && index != key);
+        let fields = value.map(|value| format!(" -f {}", argument(value))).unwrap_or_default();
+        let cure = if width == 1 { "; if they are split wrongly, give -d C or -W" } else { "" };
+        let problem = format!(
+            "found {}, not a key and a value: {}{cure}\nChoose columns by name or number, as in: brc-coord run -g {}{fields} {}",
+            plural(width as u64, "column"),
+            listed.list(),
+            argument(key),
+            self.name.display()
+        );
+        self.at(sample, first.bytes.start, problem)
+    }
+
+    fn at(&self, sample: &Sample, position: usize, problem: String) -> String {
+        format!("{}:{}: {problem}", self.name.display(), sample.line(position))
+    }
+}
