@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fs, io};
 
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
 const INTERRUPTED: i32 = 130;
@@ -34,6 +34,8 @@ impl Leftovers {
 ///
 /// Remote workers stop when the exit closes their connections.
 pub fn on_interrupt() -> io::Result<()> {
+    // A write past `ulimit -f` then fails like any other, instead of killing the process.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let wait = move || {
         signals.forever().next();

@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use brc_common::{Failure, Job, RangeResult, Segment, Task, WorkerInfo};
 use brc_proto::Invalid;
@@ -108,8 +108,23 @@ impl<F: Fn(LinkEvent)> Link<F> {
 
     async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), String> {
         let mut staging = Staging::default();
-        while self.relay(next(&mut responses).await?, &mut staging)? {}
-        Ok(())
+        loop {
+            let heard = Instant::now();
+            let response = next(&mut responses).await;
+            let response =
+                response.map_err(|reason| self.explain_break(reason, heard.elapsed()))?;
+            if !self.relay(response, &mut staging)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// hyper reports an unanswered ping as a broken pipe, so only the silence before it tells.
+    fn explain_break(&self, reason: String, silence: Duration) -> String {
+        if silence < self.dialer.keepalive_timeout / 2 {
+            return reason;
+        }
+        format!("{reason}, after {silence:.1?} of silence (see --keepalive-timeout)")
     }
 
     /// Reports one message, and returns whether more may follow.

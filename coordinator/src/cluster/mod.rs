@@ -5,9 +5,9 @@ mod link;
 mod local;
 
 use std::error::Error as _;
-use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
+use std::{fmt, io};
 
 use brc_common::WorkerInfo;
 use brc_proto::v1::DescribeRequest;
@@ -84,7 +84,9 @@ impl Dialer {
             }
             Target::Remote { host, address } => (self.connect(host, *address).await, None),
         };
-        let client = WorkerServiceClient::new(channel.map_err(|error| root_cause(&error))?);
+        let client = WorkerServiceClient::new(
+            channel.map_err(|error| self.explain_failure_to_connect(target, &error))?,
+        );
         Ok(Connection {
             client: client.max_decoding_message_size(brc_proto::MAX_MESSAGE_BYTES),
             _process: process,
@@ -111,14 +113,33 @@ impl Dialer {
         tokio::time::timeout(self.connect_timeout, exchange).await.map_err(late)?
     }
 
-    /// Explains a first call that failed. A connection that breaks at once is how a TLS mismatch looks.
+    /// Explains a first call that failed.
     pub fn explain_refusal(&self, target: &Target, status: tonic::Status) -> String {
-        let hint = match (target, status.source(), &self.tls) {
-            (Target::Local(_), ..) | (_, None, _) => "",
-            (_, _, Some(_)) => "; do both sides have certificates from the same CA?",
-            (_, _, None) => "; does it need --tls-dir?",
-        };
+        let hint = if status.source().is_some() { self.tls_hint(target) } else { "" };
         explain(status) + hint
+    }
+
+    fn explain_failure_to_connect(
+        &self,
+        target: &Target,
+        error: &tonic::transport::Error,
+    ) -> String {
+        use io::ErrorKind::{BrokenPipe, ConnectionReset, InvalidData, UnexpectedEof};
+
+        let mut kinds =
+            causes(error).filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
+        let was_reached = kinds
+            .any(|kind| matches!(kind, BrokenPipe | ConnectionReset | InvalidData | UnexpectedEof));
+        root_cause(error) + if was_reached { self.tls_hint(target) } else { "" }
+    }
+
+    /// A connection that breaks at once is how a TLS mismatch looks.
+    fn tls_hint(&self, target: &Target) -> &'static str {
+        match (target, &self.tls) {
+            (Target::Local(_), _) => "",
+            (_, Some(_)) => "; does it have a --tls-dir from the same CA, made for this name?",
+            (_, None) => "; does it need --tls-dir?",
+        }
     }
 
     async fn connect(
@@ -156,6 +177,12 @@ pub fn explain(status: tonic::Status) -> String {
     }
 }
 
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+type Cause = dyn std::error::Error + 'static;
+
+fn causes(error: &Cause) -> impl Iterator<Item = &Cause> {
+    std::iter::successors(Some(error), |&error| error.source())
+}
+
+fn root_cause(error: &Cause) -> String {
+    causes(error).last().unwrap_or(error).to_string()
 }

@@ -133,10 +133,11 @@ impl Roster {
     /// Takes a worker in, unless it is already here under another address.
     pub fn admit(&mut self, id: WorkerId, info: WorkerInfo, session: Session) -> bool {
         if self.up().any(|(other, known)| other != id && known.instance == info.instance) {
+            tracing::debug!(worker = %self.name(id), "worker is listed twice");
             self.members[id].state = State::Duplicate;
             return false;
         }
-        tracing::info!(worker = %self.name(id), threads = info.threads, "worker joined");
+        tracing::info!(worker = %self.name(id), threads = info.threads, pid = info.pid, "worker joined");
         if let State::Down(_) =
             std::mem::replace(&mut self.members[id].state, State::Up(info, session))
         {
