@@ -232,6 +232,7 @@ impl AddAssign<&Decimal> for Decimal {
 impl Mul for &Decimal {
     type Output = Decimal;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "scales add when numbers multiply")]
     fn mul(self, other: Self) -> Decimal {
         let scale = self.scale + other.scale;
         let small = || {

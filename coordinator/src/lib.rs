@@ -21,3 +21,5 @@ mod stats;
 
 pub use cluster::LOCAL_WORKER_COMMAND;
 pub use commands::main;
+#[cfg(fuzzing)]
+pub use sniff::fuzz::fuzz_sniffer;

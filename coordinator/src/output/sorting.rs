@@ -97,12 +97,7 @@ impl Sorter<'_> {
         if rows.len() < GROUPS_TO_SHARE {
             rows.chunk_by_mut(is_tie).for_each(sort_ties);
         } else {
-            // Sorting a run changes its ranks, so all runs are found first.
-            rows.chunk_by_mut(is_tie)
-                .filter(|ties| ties.len() > 1)
-                .collect::<Vec<_>>()
-                .into_par_iter()
-                .for_each(sort_ties);
+            rows.par_chunk_by_mut(is_tie).for_each(sort_ties);
         }
     }
 

@@ -49,7 +49,7 @@ pub struct InputFlags {
     #[arg(long, help_heading = "Numbers")]
     decimal_point: bool,
     /// The mark between groups of three digits
-    #[arg(long, value_name = "C", help_heading = "Numbers")]
+    #[arg(long, value_name = "C", value_parser = parse_character, help_heading = "Numbers")]
     thousands: Option<char>,
     /// Characters to drop from the ends of numbers, such as '$%'
     #[arg(long, value_name = "CHARS", help_heading = "Numbers")]
@@ -75,6 +75,20 @@ fn parse_mark(text: &str) -> Result<u8, &'static str> {
         &[byte] => Ok(byte),
         _ => Err("expected one ASCII character, `tab` or `space`"),
     }
+}
+
+/// Also takes `\u{a0}`, which is how messages show a character that cannot be seen.
+fn parse_character(text: &str) -> Result<char, &'static str> {
+    let escaped = || {
+        let digits = text.strip_prefix(r"\u{")?.strip_suffix('}')?;
+        char::from_u32(u32::from_str_radix(digits, 16).ok()?)
+    };
+    let named = || parse_mark(text).ok().map(char::from);
+    text.parse()
+        .ok()
+        .or_else(escaped)
+        .or_else(named)
+        .ok_or(r"expected one character, `space`, or a code such as \u{a0}")
 }
 
 fn parse_quote(text: &str) -> Result<Quote, &'static str> {

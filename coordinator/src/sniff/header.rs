@@ -7,8 +7,9 @@ use encoding_rs::Encoding;
 use super::sample::{Row, Sample, VOTERS};
 use crate::question::{Miss, Question};
 
-/// The search gives up after this many rows.
+/// The search gives up after this many rows, or once the head is this long.
 pub const MOST_TITLES: usize = 10_000;
+pub const MOST_TITLE_BYTES: usize = 4 << 20;
 
 pub struct Header<'a> {
     /// With the separator under which the names were found.
@@ -31,13 +32,26 @@ pub fn find<'a>(
                 *is_convincing,
                 row.width > Some(1),
                 Reverse(row.bytes.start),
-                sample.vote(row.bytes.start).rows,
+                support(sample, row, question),
             )
         })
     };
     // Deeper searches are rare, and would cost each wrong separator a reading of the whole head.
     let first_row = best_within(1).filter(|header| header.is_convincing);
     first_row.or_else(|| best_within(VOTERS)).or_else(|| best_within(MOST_TITLES))
+}
+
+/// How well the rows from `header` on bear out the sample's separator.
+fn support(sample: &Sample, header: &Row, question: &Question) -> usize {
+    let split_rows = sample.vote(header.bytes.start).rows;
+    if header.width > Some(1) {
+        return split_rows;
+    }
+    // One column may hold `1,5` or `Smith, J`. But keys that mostly split are rows below a title,
+    // and the separator that splits them makes that an error.
+    let rows = sample.rows(header.bytes.start).take(VOTERS).count();
+    let is_table = !question.asks_value_by_name() && 2 * split_rows > rows;
+    if is_table { rows + 1 } else { rows - split_rows }
 }
 
 fn search<'a>(

@@ -2,6 +2,8 @@
 
 mod findings;
 mod flags;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod header;
 mod preamble;
 mod sample;
@@ -25,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::input::{Head, Reading};
 use crate::question::{Names, Question};
 
-/// How far into a file the first row may start, and how far a header is looked for.
+/// How far into a file the first row may start.
 const MOST_BYTES_BEFORE_DATA: usize = 64 << 20;
 
 pub struct Sniffer<'a> {
@@ -77,11 +79,10 @@ impl<'a> Sniffer<'a> {
         let most = MOST_BYTES_BEFORE_DATA + self.flags.dialect(b"")?.max_record_size;
         let (mut text, mut is_whole) = (Cow::Borrowed(head.bytes), head.is_whole);
         loop {
-            let is_final = is_whole || text.len() >= most;
-            if let Some(sniffed) = self.sniff_text(head.name, &text, is_whole, is_final)? {
+            if let Some(sniffed) = self.sniff_text(head.name, &text, is_whole)? {
                 return Ok(sniffed);
             }
-            if is_final {
+            if text.len() >= most {
                 return Err(Error::Data(format!(
                     "{}:1: no row starts in the first {} MiB, which is the limit",
                     head.name.display(),
@@ -95,13 +96,7 @@ impl<'a> Sniffer<'a> {
     }
 
     /// `None` if more of the file is needed.
-    fn sniff_text(
-        &self,
-        name: &Path,
-        text: &[u8],
-        is_whole: bool,
-        is_final: bool,
-    ) -> Result<Option<Sniffed>> {
+    fn sniff_text(&self, name: &Path, text: &[u8], is_whole: bool) -> Result<Option<Sniffed>> {
         let mut notes = Vec::new();
         let mut dialect = self.flags.dialect(text)?;
         let body = text.strip_prefix(preamble::BYTE_ORDER_MARK).unwrap_or(text);
@@ -125,8 +120,7 @@ impl<'a> Sniffer<'a> {
         let sample = Sample { dialect, text, is_whole, start: text.len() - body.len() + skipped };
         let candidates =
             if separator.is_some() { vec![sample.clone()] } else { table::candidates(&sample) };
-        let survey =
-            Survey { name, question: self.question, flags: self.flags, candidates, is_final };
+        let survey = Survey { name, question: self.question, flags: self.flags, candidates };
         Ok(match survey.run()? {
             Outcome::Table(table) => Some(self.describe(name, &sample, *table, notes)),
             Outcome::NoRows => {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use brc_common::record::Record;
 use brc_common::units::plural;
-use brc_common::{Column, Layout, Separator, excerpt};
+use brc_common::{Column, Layout, NumberError, NumberFormat, Separator, excerpt};
 
 use super::flags::{InputFlags, SEPARATORS};
 use super::header;
@@ -37,8 +37,6 @@ pub struct Survey<'a> {
     pub flags: &'a InputFlags,
     /// The head under each separator that it may have, in the order that breaks ties.
     pub candidates: Vec<Sample<'a>>,
-    /// No longer head can be had.
-    pub is_final: bool,
 }
 
 pub enum Outcome {
@@ -58,6 +56,15 @@ pub fn candidates<'a>(sample: &Sample<'a>) -> Vec<Sample<'a>> {
     separators.map(|&byte| sample.with_separator(Separator::Byte(byte))).collect()
 }
 
+/// Whether a cell of a value column names it, and is not a value, however badly written.
+fn is_name(cell: &[u8], numbers: &NumberFormat) -> bool {
+    let text = String::from_utf8_lossy(cell);
+    // Digits of other scripts count too, but `m²` is a name.
+    let has_digit = cell.iter().any(u8::is_ascii_digit)
+        || (text.contains(char::is_numeric) && !text.contains(char::is_alphabetic));
+    !has_digit && numbers.parse(cell) == Err(NumberError::Malformed)
+}
+
 impl Survey<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let by_name = self.question.asks_by_name() && !self.flags.no_header;
@@ -74,7 +81,9 @@ impl Survey<'_> {
         if !by_name {
             return self.by_position(sample, &first).map(Box::new).map(Outcome::Table);
         }
-        if !self.is_final && sample.rows(sample.start).nth(header::MOST_TITLES).is_none() {
+        let may_search_on =
+            !sample.is_whole && sample.text.len() - sample.start < header::MOST_TITLE_BYTES;
+        if may_search_on && sample.rows(sample.start).nth(header::MOST_TITLES).is_none() {
             return Ok(Outcome::NeedsLongerHead);
         }
         // The names are nowhere. The error lists the row that is likeliest to be the header.
@@ -138,10 +147,8 @@ impl Survey<'_> {
         match wanted.filter(|wanted| wanted.width() <= width.max(YEAR_LIKE - 1)) {
             Some(wanted) => {
                 let record = sample.fields(first);
-                let is_name = |&index: &usize| {
-                    let cell = record.field(index);
-                    !cell.iter().any(u8::is_ascii_digit) && !sample.dialect.numbers.is_missing(cell)
-                };
+                let is_name =
+                    |&index: &usize| is_name(record.field(index), &sample.dialect.numbers);
                 // `a;b;1.0` above rows of two fields is a bad row, not a header of three.
                 let is_bad_pair = self.question.is_pair() && self.width(sample, first, 2) != width;
                 wanted.width() <= width

@@ -1,0 +1,37 @@
+//! Delimited files as people have them, and the tables that are printed from them.
+
+mod bad_rows;
+mod dialects;
+mod keys;
+mod limits;
+mod output;
+mod random;
+mod values;
+
+use crate::support::run_split;
+
+/// The sum of `v` for each `k`.
+const SUM: &str = "-g k -f v -a sum";
+
+fn words(args: &str) -> Vec<&str> {
+    args.split_whitespace().collect()
+}
+
+#[track_caller]
+fn prints(content: impl AsRef<[u8]>, args: &str, want: &str) {
+    crate::support::prints(content, &words(args), want);
+}
+
+#[track_caller]
+fn refuses(content: impl AsRef<[u8]>, args: &str, code: i32, needles: &[&str]) {
+    crate::support::refuses(content, &words(args), code, needles);
+}
+
+/// Like [`prints`], and standard error has `note` exactly once.
+#[track_caller]
+fn notes(content: impl AsRef<[u8]>, args: &str, want: &str, note: &str) {
+    for done in run_split(content, &words(args)) {
+        assert_eq!(done.ok(), format!("{want}\n"));
+        assert_eq!(done.stderr.matches(note).count(), 1, "{note:?} in {}", done.stderr);
+    }
+}
