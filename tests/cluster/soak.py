@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Runs too long for `cargo test`: random kills and pauses, a thousand jobs on one worker, and 64 workers."""
+
+import random
+import signal
+import threading
+from collections import Counter
+from pathlib import Path
+
+from rig import Rig, Worker, fresh, parser
+
+RANGES = 600
+RSS_SLACK_KIB = 8 << 10
+
+
+def chaos(rig: Rig, runs: int, seed: int) -> None:
+    """Every run has one to three faults, and must give the answer."""
+    want, rng = rig.generate("100k", 50), random.Random(seed)
+    range_size = (rig.folder / "in.txt").stat().st_size // RANGES
+    workers, seen = [rig.worker() for _ in range(3)], Counter[str]()
+    for number in range(runs):
+        run = rig.run(workers, "--range-size", range_size, "--keepalive-timeout", 0.4, "--stall-timeout", 0.6)
+        pauses = []
+        for _ in range(rng.randint(1, 3)):
+            for _ in range(rng.randint(1, RANGES // 8)):
+                run.until("result received")
+            index, fault = rng.randrange(len(workers)), rng.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGSTOP])
+            victim = workers[index]
+            victim.process.send_signal(fault)
+            if fault == signal.SIGSTOP:
+                pauses.append(threading.Timer(rng.uniform(0, 0.8), victim.process.send_signal, [signal.SIGCONT]))
+                pauses[-1].start()
+            else:
+                victim.process.communicate()
+                workers[index] = rig.worker(listen=victim.address)
+            seen[fault.name] += 1
+        assert run.finish() == want, f"run {number} of seed {seed} gave a wrong answer"
+        for pause in pauses:
+            pause.join()
+        seen.update(retries=rig.stats()["retries"], losses=run.said.count("lost worker"))
+        seen.update(rejoins=run.said.count("has joined"))
+    assert seen["retries"] and seen["losses"], "no fault reached a run"
+    print(f"ok: {runs} exact runs with {dict(seen)}")
+
+
+def footprint(rig: Rig, worker: Worker) -> tuple[int, int]:
+    """Resident KiB and descriptors, once the worker is idle."""
+    while "jobs 0" not in rig.coord("status", "--workers", "hosts.txt"):
+        pass
+    process = Path(f"/proc/{worker.process.pid}")
+    resident = int((process / "status").read_text().split("VmRSS:")[1].split()[0])
+    return resident, len(list((process / "fd").iterdir()))
+
+
+def leaks(rig: Rig, jobs: int) -> None:
+    """One job in ten is killed halfway, and one in ten fails."""
+    want, worker, samples = rig.generate("50k", 5000), rig.worker(), []
+    (rig.folder / "bad.txt").write_text("a;1.0\n" * 1000 + "a;bad\n")
+    for job in range(1, jobs + 1):
+        if job % 10 == 3:
+            run = rig.run([worker], "--range-size", 500)
+            run.until("result received")
+            run.process.kill()
+            run.finish(code=-signal.SIGKILL)
+        elif job % 10 == 7:
+            rig.run([worker], path="bad.txt").finish(code=1)
+        else:
+            assert rig.run([worker], "--io", ["mmap", "read"][job % 2]).finish() == want
+        if job % max(1, jobs // 10) == 0:
+            samples.append(footprint(rig, worker))
+    (first_resident, first_descriptors), (resident, descriptors) = samples[0], samples[-1]
+    # The connection of the last `status` may still be open.
+    assert resident <= first_resident + RSS_SLACK_KIB and descriptors <= first_descriptors + 1, samples
+    print(f"ok: (resident KiB, descriptors) over {jobs} jobs: {samples}")
+
+
+def crowd(rig: Rig, count: int) -> None:
+    want, workers = rig.generate("4M", 413), [rig.worker() for _ in range(count)]
+    assert rig.run(workers, "--range-size", "64k").finish() == want
+    ranges = [worker["ranges"] for worker in rig.stats()["workers"]]
+    assert len(ranges) == count and min(ranges) > 0, ranges
+    print(f"ok: {count} workers merged {min(ranges)} to {max(ranges)} ranges each")
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--runs", type=int, default=200, help="runs with random faults; 0 for none")
+    arguments.add_argument("--seed", type=int, default=1, help="chooses the faults")
+    arguments.add_argument("--jobs", type=int, default=1000, help="jobs on one worker; 0 for none")
+    arguments.add_argument("--workers", type=int, default=64, help="workers in one job; 0 for none")
+    args = arguments.parse_args()
+    if args.runs:
+        with fresh(args.binaries) as rig:
+            chaos(rig, args.runs, args.seed)
+    for check, count in ((leaks, args.jobs), (crowd, args.workers)):
+        if count:
+            with fresh(args.binaries) as rig:
+                check(rig, count)
+
+
+if __name__ == "__main__":
+    main()
