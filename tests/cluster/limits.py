@@ -24,7 +24,7 @@ def timed(rig: Rig, workers: list[Worker], path: Path, kill_after: float | None 
         time.sleep(kill_after)
         workers[-1].kill()
     answer = run.finish()
-    assert not kill_after or "lost worker" in run.said
+    assert not kill_after or "lost worker" in run.said, "the run ended before the kill; is the file cached?"
     return time.monotonic() - started, answer
 
 
@@ -33,7 +33,8 @@ def cost_of_a_kill(rig: Rig, path: Path) -> None:
     rounds = []
     for _ in range(REPEATS):
         workers = pinned_workers(rig, path)
-        (both, want), (one, _) = timed(rig, workers, path), timed(rig, workers[:1], path)
+        _, want = timed(rig, workers, path)
+        (one, _), (both, _) = timed(rig, workers[:1], path), timed(rig, workers, path)
         killed, answer = timed(rig, workers, path, kill_after=both / 2)
         assert answer == want
         rounds.append((both, one, killed, (killed - both / 2) / (one / 2) - 1))

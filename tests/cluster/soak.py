@@ -68,9 +68,9 @@ def leaks(rig: Rig, jobs: int) -> None:
             assert rig.run([worker], "--io", ["mmap", "read"][job % 2]).finish() == want
         if job % max(1, jobs // 10) == 0:
             samples.append(footprint(rig, worker))
-    (first_resident, first_descriptors), (resident, descriptors) = samples[0], samples[-1]
-    # The connection of the last `status` may still be open.
-    assert resident <= first_resident + RSS_SLACK_KIB and descriptors <= first_descriptors + 1, samples
+    # The lowest of a few, as the allocator returns memory late and the last connection may still be open.
+    for column, slack in zip(zip(*samples, strict=True), (RSS_SLACK_KIB, 1), strict=True):
+        assert min(column[-3:]) <= min(column[:3]) + slack, samples
     print(f"ok: (resident KiB, descriptors) over {jobs} jobs: {samples}")
 
 
