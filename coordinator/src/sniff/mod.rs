@@ -117,6 +117,7 @@ impl<'a> Sniffer<'a> {
         let lines = self.flags.skip.max(declared.is_some().into());
         let skipped = preamble::length_of_lines(body, lines, dialect.line_end);
         let Some(skipped) = skipped.or(is_whole.then_some(body.len())) else { return Ok(None) };
+        let skipped = skipped + preamble::length_of_filler(&body[skipped..], &dialect);
         let sample = Sample { dialect, text, is_whole, start: text.len() - body.len() + skipped };
         let candidates =
             if separator.is_some() { vec![sample.clone()] } else { table::candidates(&sample) };

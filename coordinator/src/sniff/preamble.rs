@@ -1,5 +1,6 @@
 //! What must be known before any row is read: that the file is text, how its lines end, and where they start.
 
+use brc_common::Dialect;
 use brc_common::record::without_cr;
 use memchr::{memchr, memchr_iter};
 
@@ -67,6 +68,20 @@ pub fn declared_separator(text: &[u8], line_end: u8) -> Option<u8> {
 pub fn length_of_lines(text: &[u8], lines: u64, line_end: u8) -> Option<usize> {
     let Some(last) = lines.checked_sub(1) else { return Some(0) };
     memchr_iter(line_end, text).nth(last.try_into().ok()?).map(|end| end + 1)
+}
+
+/// The length of the whole lines at the start of `text` that are blank or comments, whatever the separator.
+pub fn length_of_filler(text: &[u8], dialect: &Dialect) -> usize {
+    let is_filler = |line: &&[u8]| match line.split_last() {
+        Some((&last, before)) if last == dialect.line_end => {
+            without_cr(before).is_empty() || before.first() == dialect.comment.as_ref()
+        }
+        _ => false,
+    };
+    text.split_inclusive(|&byte| byte == dialect.line_end)
+        .take_while(is_filler)
+        .map(<[u8]>::len)
+        .sum()
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ fn the_first_row_may_lie_past_the_head() {
     let titles = format!("{}\n", "title ".repeat(100)).repeat(200);
     assert_eq!(run(format!("{titles}k,v\na,1\n"), SUM).ok(), "k,v_sum\na,1\n");
     run(format!("{titles}a;1\nb;x\n"), "--skip 200").fails(1, &["in.csv:202:"]);
+    let filler = "#,\"\n\r\n".repeat(20_000);
+    run(format!("{filler}k,v\na,x\n"), "-f v --comment #").fails(1, &["in.csv:40002:"]);
     let key = "k".repeat(100_000);
     assert_eq!(run(format!("{key},1\n"), "").ok(), format!("{{{key}=1.0/1.0/1.0}}\n"));
 }
