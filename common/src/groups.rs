@@ -107,6 +107,12 @@ impl Groups {
         }
     }
 
+    #[inline]
+    pub fn hasher(&self) -> &KeyHasher {
+        &self.hasher
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.rows.len()
     }
@@ -124,24 +130,11 @@ impl Groups {
         self.id_by_hash(self.hasher.hash(key), key)
     }
 
-    /// The ids of `count` keys, at most [`LOOKUP_BATCH`].
+    /// The ids of at most [`LOOKUP_BATCH`] keys, given their hashes.
     ///
     /// Each stage is a short loop over all of them, so that their cache misses overlap.
     #[inline]
     pub fn look_up<'k>(
-        &mut self,
-        count: usize,
-        key: impl Fn(usize) -> &'k [u8],
-    ) -> [u32; LOOKUP_BATCH] {
-        let mut hashes = [0; LOOKUP_BATCH];
-        for (index, hash) in hashes[..count].iter_mut().enumerate() {
-            *hash = self.hasher.hash(key(index));
-        }
-        self.look_up_hashed(&hashes[..count], key)
-    }
-
-    #[inline]
-    pub fn look_up_hashed<'k>(
         &mut self,
         hashes: &[u64],
         key: impl Fn(usize) -> &'k [u8],
@@ -238,9 +231,12 @@ impl Groups {
     ///
     /// When there are many groups, each partial holds those of one partition.
     pub fn drain(&mut self) -> Vec<Partial> {
-        let lanes = (self.len() / GROUPS_PER_PARTIAL).next_power_of_two().min(PARTITIONS);
+        let is_one_partition =
+            self.partitions.iter().all(|&partition| partition == self.partitions[0]);
+        let wanted = if is_one_partition { 1 } else { self.len() / GROUPS_PER_PARTIAL };
+        let lanes = wanted.next_power_of_two().min(PARTITIONS);
         let expected =
-            (self.len() / lanes * 9 / 8).min(PARTIAL_BYTES / (12 + 24 * self.fields) + 1);
+            (self.len().div_ceil(lanes) * 17 / 16).min(PARTIAL_BYTES / (12 + 24 * self.fields) + 1);
         let (mut open, mut partials) = (vec![Partial::default(); lanes], Vec::new());
         for id in self.ids() {
             if self.rows(id) == 0 {
@@ -269,6 +265,15 @@ impl Groups {
         for (summary, field) in self.add_rows(id, 0).iter_mut().zip(&mut partial.fields) {
             field.push(rows, std::mem::take(summary));
         }
+    }
+
+    /// Makes room for `groups` in all, so that a table that is filled at once is not copied as it grows.
+    pub fn reserve(&mut self, groups: usize) {
+        let more = groups.saturating_sub(self.len());
+        self.index.reserve(more, |slot| spread(slot.tag));
+        self.keys.bounds.reserve(more);
+        self.rows.reserve(more);
+        self.summaries.reserve(more * self.fields);
     }
 
     /// Forgets every key, and keeps the memory.

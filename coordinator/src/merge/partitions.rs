@@ -33,7 +33,7 @@ impl Partitions {
         for run in hashes.chunk_by(|&a, &b| KeyHasher::partition(a) == KeyHasher::partition(b)) {
             let mut groups = self.lock(KeyHasher::partition(run[0]));
             for batch in run.chunks(LOOKUP_BATCH) {
-                let ids = groups.look_up_hashed(batch, |index| keys[first + index]);
+                let ids = groups.look_up(batch, |index| keys[first + index]);
                 groups.merge_at(partial, first, &ids[..batch.len()]);
                 first += batch.len();
             }
@@ -41,6 +41,8 @@ impl Partitions {
     }
 
     pub fn merge_in_parallel(&self, mut partials: Vec<Partial>) {
+        let expected = partials.iter().map(Partial::groups).sum::<usize>() / PARTITIONS * 17 / 16;
+        (0..PARTITIONS).for_each(|partition| self.lock(partition).reserve(expected));
         // Partials of the same partitions come together, while those are in the cache.
         partials.sort_by_cached_key(|partial| {
             partial.keys().next().map(|key| KeyHasher::partition(self.hasher.hash(key)))

@@ -6,7 +6,7 @@ mod piece;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use brc_common::{Failure, Groups, Job, KeyHasher, Partial, RangeResult, Segment, Task};
+use brc_common::{Failure, Groups, Job, KeyHasher, Partial, Query, RangeResult, Segment, Task};
 use files::Files;
 use piece::{Piece, Workspace};
 
@@ -182,20 +182,23 @@ impl ActiveJob {
                 piece = self.scan_piece(attempt, whole.end..piece.span.end.max(whole.end))?;
             }
             whole.append(piece);
-            count += 1;
+            (whole.result.summary.bytes, count) = (whole.end, count + 1);
             if whole.result.summary.stopped {
-                whole.result.partials.clear();
-                break;
+                return Ok(RangeResult { partials: Vec::new(), ..whole.result });
             }
         }
-        whole.result.summary.bytes = whole.end;
-        self.combine(&mut whole.result.partials, count);
+        if let Task::Aggregate(query) = &self.job.task {
+            self.combine(query, &mut whole.result.partials, count);
+            whole
+                .result
+                .partials
+                .extend(whole.spilled.aggregate(KeyHasher::new(self.job.id), query.fields));
+        }
         Ok(whole.result)
     }
 
     /// Merges the threads' partials, so that the coordinator sees each key once.
-    fn combine(&self, partials: &mut Vec<Partial>, pieces: usize) {
-        let Task::Aggregate(query) = &self.job.task else { return };
+    fn combine(&self, query: &Query, partials: &mut Vec<Partial>, pieces: usize) {
         if pieces == 1
             || partials.iter().map(Partial::groups).sum::<usize>() > pieces * GROUPS_TO_COMBINE
         {

@@ -10,7 +10,7 @@ use brc_common::{BadRow, Failure, KeyHasher, RangeResult, Segment, Task};
 
 use super::{Abort, ActiveJob, Attempt, lock};
 use crate::input::{Buffer, Window, Windows};
-use crate::scan::{Scanner, Stop};
+use crate::scan::{Scanner, Spilled, Stop};
 
 /// What a thread keeps for the length of a job.
 pub struct Workspace {
@@ -30,11 +30,19 @@ pub struct Piece {
     /// The first and the last segment that it touches, if any.
     segments: Option<(usize, usize)>,
     pub result: RangeResult,
+    /// Rows that are not in the result's partials yet.
+    pub spilled: Spilled,
 }
 
 impl Piece {
     pub fn empty(span: Range<u64>) -> Self {
-        Self { end: span.start, span, segments: None, result: RangeResult::default() }
+        Self {
+            end: span.start,
+            span,
+            segments: None,
+            result: RangeResult::default(),
+            spilled: Spilled::default(),
+        }
     }
 
     /// Adds the piece that follows this one, renumbering its lines.
@@ -53,6 +61,7 @@ impl Piece {
         summary.tally += next.result.summary.tally;
         summary.stopped = next.result.summary.stopped;
         self.result.partials.extend(next.result.partials);
+        self.spilled.append(next.spilled);
         (self.end, self.segments) = (next.end, Some((first, next_last)));
     }
 }
@@ -78,18 +87,21 @@ impl ActiveJob {
         let workspace = workspace.get_or_insert_with(|| self.new_workspace());
         let piece = self.scan_segments(workspace, attempt, span);
         // Also after a failure, so that nothing of this piece leaks into the next.
-        let partials = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
+        let drained = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
         let mut piece = piece?;
-        piece.result.partials = partials;
+        (piece.result.partials, piece.spilled) = drained;
         piece.result.summary.tally.busy_nanos = started.elapsed().as_nanos() as u64;
         Ok(piece)
     }
 
     fn new_workspace(&self) -> Workspace {
+        // Spilled rows are not groups, and live in what the memory limit leaves for buffers.
+        let limit = self.memory.budget.limit.min(self.job.memory_limit.unwrap_or(u64::MAX));
+        let spill_bytes = (limit / 4) as usize / self.pool.size();
         let scanner = match &self.job.task {
             Task::CountLines => None,
             Task::Aggregate(query) => {
-                Some(Scanner::new(self.kernel, query, KeyHasher::new(self.job.id)))
+                Some(Scanner::new(self.kernel, query, KeyHasher::new(self.job.id), spill_bytes))
             }
         };
         Workspace { buffer: Buffer::default(), scanner, charged: 0 }
@@ -114,7 +126,12 @@ impl ActiveJob {
             let (scanned_to, mut result) = self.files.with(segment, scan)??;
             result.bad_rows.iter_mut().for_each(|row| row.segment = index);
             let end = position + (scanned_to - start);
-            piece.append(Piece { span: span.clone(), end, segments: Some((index, index)), result });
+            piece.append(Piece {
+                end,
+                segments: Some((index, index)),
+                result,
+                ..Piece::empty(span.clone())
+            });
         }
         Ok(piece)
     }

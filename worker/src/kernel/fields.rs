@@ -157,7 +157,7 @@ impl Scan<'_> {
         let usable = self.data.len().min(MAX_BLOCK_BYTES).min(dialect.max_record_size);
         let (mut rows, mut fields, mut quoting) = (0, 0, Quoting::default());
         for (index, chunk) in self.data[..usable].as_chunks::<CHUNK>().0.iter().enumerate() {
-            simd.prefetch(chunk.as_ptr().wrapping_add(2 * PREFETCH_DISTANCE));
+            simd.prefetch_input(chunk.as_ptr().wrapping_add(2 * PREFETCH_DISTANCE));
             let line_ends = simd.matches(chunk, dialect.line_end);
             let quotes = match dialect.quote {
                 Some(quote) => simd.matches(chunk, quote),

@@ -19,7 +19,7 @@ const COUNT_SHIFT: u64 = 44;
 pub const ROWS_PER_FLUSH: usize = ((1 << COUNT_SHIFT) / (2 * BIAS)) as usize;
 
 const MIN_SLOTS: usize = 256;
-const MAX_SLOTS: usize = 1 << 16;
+const MAX_SLOTS: usize = 1 << 15;
 const SLOTS_PER_BUCKET: usize = 4;
 const PILOT_TRIES: usize = 256;
 
@@ -38,10 +38,7 @@ const ENTRY_BYTES: usize = size_of::<Entry>();
 #[repr(C, align(64))]
 pub struct Rows {
     pub keys: [[u64; MAX_LANES]; 2],
-    pub deltas: [u64; MAX_LANES],
     pub places: [u64; MAX_LANES],
-    /// The length of the key with its separator, or zero if the value has another shape.
-    pub key_bits: [u64; MAX_LANES],
 }
 
 /// A key that the table holds.
@@ -158,9 +155,16 @@ impl HotTable {
     /// # Safety
     /// Each place must come from a [`Locator`] of this table, made since its last `admit` or `clear`.
     #[inline(always)]
-    pub unsafe fn add<S: Simd>(&mut self, simd: S, vectors: &[Rows], missed: &mut u64) {
+    pub unsafe fn add<S: Simd>(
+        &mut self,
+        simd: S,
+        vectors: &[Rows],
+        deltas: &[u64; 64],
+        missed: &mut u64,
+    ) {
         let (entries, pilots) = (self.entries.as_mut_ptr(), self.pilots.as_ptr());
-        for (index, rows) in vectors.iter().enumerate() {
+        for (index, (rows, deltas)) in vectors.iter().zip(deltas.chunks_exact(S::LANES)).enumerate()
+        {
             for lane in 0..S::LANES {
                 // SAFETY: a place is two little-endian halves; loading each is cheaper than splitting it.
                 // A masked place has a bucket and a slot in range, and so has any pilot, so their XOR
@@ -170,7 +174,7 @@ impl HotTable {
                     &mut *entries.byte_add((*place ^ *pilots.add(*place.add(1) as usize)) as usize)
                 };
                 if entry.key[0] == rows.keys[0][lane] && entry.key[1] == rows.keys[1][lane] {
-                    simd.accumulate(&mut entry.statistics, rows.deltas[lane]);
+                    simd.accumulate(&mut entry.statistics, deltas[lane]);
                 } else {
                     set_bit(missed, index * S::LANES + lane);
                 }

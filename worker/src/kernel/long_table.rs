@@ -1,20 +1,24 @@
 //! A hot table for keys that do not fit in an entry.
 
-use std::mem::MaybeUninit;
-
 use brc_common::Groups;
 
 use super::hot_table::{HotTable, ShortKey};
 use super::simd::{CHUNK, Simd};
 
 /// The lengths that this table takes, separator included.
-pub const LENGTHS: std::ops::RangeInclusive<usize> = 17..=2 * CHUNK;
+const LENGTHS: std::ops::RangeInclusive<usize> = 17..=2 * CHUNK;
+
+/// With more key bytes than this, a key is prefetched so many rows before it is compared.
+const CACHED_BYTES: usize = 8 << 10;
+const LOOKAHEAD: usize = 6;
 
 /// An entry holds a key's length and its offset in `keys`.
 pub struct LongTable {
     pub table: HotTable,
     /// Two chunks of padding end it, so that any key can be read whole chunks at a time.
     keys: Vec<u8>,
+    /// Of the rows being added. A row without a long key keeps whatever slot was here.
+    slots: Vec<usize>,
 }
 
 /// A key and whatever follows it.
@@ -28,6 +32,17 @@ impl<'a> LongKey<'a> {
     #[inline(always)]
     pub fn new(text: &'a [u8], length: usize) -> Option<Self> {
         Some(Self { padded: text.first_chunk().filter(|_| LENGTHS.contains(&length))?, length })
+    }
+
+    /// Whether `text`, which has two chunks, starts with this key.
+    #[inline(always)]
+    fn starts<S: Simd>(self, simd: S, text: &[u8]) -> bool {
+        let (ours, theirs) = (self.padded.as_chunks().0, text[..2 * CHUNK].as_chunks().0);
+        let mut alike = simd.differences(&ours[0], &theirs[0]).trailing_zeros() as usize;
+        if self.length > CHUNK && alike == CHUNK {
+            alike += simd.differences(&ours[1], &theirs[1]).trailing_zeros() as usize;
+        }
+        alike >= self.length
     }
 
     /// Mixes the first, middle and last 16 bytes, with no branch on the length.
@@ -52,53 +67,43 @@ impl<'a> LongKey<'a> {
 
 impl LongTable {
     pub fn new(seeds: [u64; 2]) -> Self {
-        Self { table: HotTable::new(seeds), keys: vec![0; 2 * CHUNK] }
+        Self { table: HotTable::new(seeds), keys: vec![0; 2 * CHUNK], slots: Vec::new() }
     }
 
-    /// Adds the deltas of the rows that have a bit in `rows`, and returns a bit for each that has no entry.
+    /// Adds the deltas of `rows`. Those without an entry are moved to the front, and their number is returned.
     ///
-    /// It goes over the rows three times, so that their cache misses overlap.
+    /// It goes over the rows in stages, so that their cache misses overlap.
     #[inline(always)]
     pub fn add<'a, S: Simd>(
         &mut self,
         simd: S,
-        mut rows: u64,
-        row: impl Fn(usize) -> Option<(LongKey<'a>, u64)>,
-    ) -> u64 {
-        let (mut missed, mut count) = (0, 0);
-        let mut found = [const { MaybeUninit::uninit() }; 64];
-        while rows != 0 {
-            let (index, bit) = (rows.trailing_zeros() as usize, rows & rows.wrapping_neg());
-            rows ^= bit;
-            let Some((key, delta)) = row(index) else {
-                missed |= bit;
-                continue;
-            };
-            let slot = self.table.slot(key.digest());
-            simd.prefetch(std::ptr::from_mut(self.table.entry(slot)).cast());
-            found[count % 64].write((slot, key, delta, bit));
-            count += 1;
+        rows: &mut [u16],
+        key_of: impl Fn(usize) -> Option<LongKey<'a>>,
+        deltas: &[u64],
+    ) -> usize {
+        if self.slots.len() < rows.len() {
+            self.slots.resize(rows.len(), 0);
         }
-        // SAFETY: the first `count` were just written. Clearing all 64 would cost more than the few that are usual.
-        let found = unsafe { found[..count].assume_init_ref() };
-        for &(slot, ..) in found {
-            let key = self.keys.as_ptr().wrapping_add(self.table.entry(slot).key[1] as usize);
-            simd.prefetch(key);
-            simd.prefetch(key.wrapping_add(CHUNK - 1));
-        }
-        for &(slot, key, delta, bit) in found {
-            let entry = self.table.entry(slot);
-            let [length, offset] = entry.key.map(|word| word as usize);
-            let (ours, theirs) =
-                (self.keys[offset..][..2 * CHUNK].as_chunks().0, key.padded.as_chunks().0);
-            let mut alike = simd.differences(&ours[0], &theirs[0]).trailing_zeros() as usize;
-            if key.length > CHUNK && alike == CHUNK {
-                alike += simd.differences(&ours[1], &theirs[1]).trailing_zeros() as usize;
+        for (slot, &row) in self.slots.iter_mut().zip(&*rows) {
+            if let Some(key) = key_of(row.into()) {
+                *slot = self.table.slot(key.digest());
+                simd.prefetch(std::ptr::from_mut(self.table.entry(*slot)).cast());
             }
-            if length == key.length && alike >= length {
-                simd.accumulate(&mut entry.statistics, delta);
-            } else {
-                missed |= bit;
+        }
+        let (mut missed, may_prefetch) = (0, self.keys.len() > CACHED_BYTES);
+        for index in 0..rows.len() {
+            if may_prefetch && let Some(&ahead) = self.slots.get(index + LOOKAHEAD) {
+                let key = self.keys.as_ptr().wrapping_add(self.table.entry(ahead).key[1] as usize);
+                simd.prefetch(key);
+                simd.prefetch(key.wrapping_add(CHUNK - 1));
+            }
+            let (row, entry) = (rows[index], self.table.entry(self.slots[index]));
+            let [length, offset] = entry.key.map(|word| word as usize);
+            match key_of(row.into()) {
+                Some(key) if key.length == length && key.starts(simd, &self.keys[offset..]) => {
+                    simd.accumulate(&mut entry.statistics, deltas[usize::from(row)]);
+                }
+                _ => (rows[missed], missed) = (row, missed + 1),
             }
         }
         missed
@@ -114,6 +119,7 @@ impl LongTable {
 
     pub fn clear(&mut self) {
         self.table.clear();
+        self.slots.clear();
         self.keys.truncate(2 * CHUNK);
     }
 }

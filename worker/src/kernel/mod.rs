@@ -1,5 +1,6 @@
 //! The vector kernels. They decline what they cannot prove well-formed, and never guess.
 
+mod batch;
 mod fields;
 mod hot_table;
 mod lines;

@@ -32,9 +32,9 @@ impl<'a> Cell<'a> {
 
     /// Copies a fixed number of bytes where it can, which needs no call and no branch on the length.
     #[inline(always)]
-    pub fn append_to(self, out: &mut Vec<u8>) {
+    pub fn append_to<const USUAL: usize>(self, out: &mut Vec<u8>) {
         let end = out.len() + self.length;
-        match self.padded.first_chunk::<64>() {
+        match self.padded.first_chunk::<USUAL>() {
             Some(chunk) if self.length <= chunk.len() => out.extend_from_slice(chunk),
             _ => out.extend_from_slice(self.text()),
         }

@@ -5,17 +5,17 @@ mod cell;
 pub mod oracle;
 mod queue;
 mod sink;
+mod spill;
 #[cfg(test)]
 mod tests;
 
 use brc_common::{KeyHasher, Layout, Partial, Query};
 pub use cell::{Cell, Cells};
 pub use sink::{Sink, Stop};
+pub use spill::Spilled;
 
 use crate::kernel::{FieldKernel, Kernel, PairKernel};
 
-/// Up to this many keys stay in the tables from range to range, as they are likely to come again.
-const KEYS_TO_KEEP: usize = 1 << 17;
 /// A run of the pair kernel that is shorter than this was not worth starting.
 const WORTHWHILE_BYTES: usize = 16 << 10;
 const MAX_REST: u32 = 64;
@@ -29,9 +29,14 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(kernel: Kernel, query: &Query, hasher: KeyHasher) -> Self {
+    pub fn new(kernel: Kernel, query: &Query, hasher: KeyHasher, spill_bytes: usize) -> Self {
         let pairs = PairKernel::new([hasher.hash(b"first"), hasher.hash(b"second")]);
-        Self { sink: Sink::new(query, hasher), kernel, pairs, fields: FieldKernel::new() }
+        Self {
+            sink: Sink::new(query, hasher, spill_bytes),
+            kernel,
+            pairs,
+            fields: FieldKernel::new(),
+        }
     }
 
     /// Takes the whole records of `data`, which starts with one, and returns their length.
@@ -59,14 +64,15 @@ impl Scanner {
         }
     }
 
-    /// Takes out the statistics of every row since the last call.
-    pub fn drain(&mut self) -> Vec<Partial> {
+    /// Takes out every row since the last call.
+    pub fn drain(&mut self) -> (Vec<Partial>, Spilled) {
         self.pairs.flush(&mut self.sink);
-        let partials = self.sink.drain();
-        if self.sink.groups.len() > KEYS_TO_KEEP {
+        let drained = self.sink.drain();
+        // A few keys stay in the tables, as they are likely to come again.
+        if self.sink.groups.len() > queue::CACHED_GROUPS {
             self.sink.groups.clear();
             self.pairs.clear();
         }
-        partials
+        drained
     }
 }

@@ -67,9 +67,14 @@ pub fn question(choice: u8) -> (Query, Layout) {
     (Query::new(&layout, on_error), layout)
 }
 
-/// Scans `data` in windows that grow by `step` bytes.
+/// Scans `data` in windows that grow by `step` bytes. An even step also allows a little spilling.
 pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: usize) -> Findings {
-    let mut scanner = Scanner::new(kernel, query, KeyHasher::new(step as u64));
+    let mut scanner = Scanner::new(
+        kernel,
+        query,
+        KeyHasher::new(step as u64),
+        if step % 2 == 0 { 1 << 19 } else { 0 },
+    );
     let (mut at, mut end, mut stopped) = (0, 0, false);
     while end < data.len() && !stopped {
         end = data.len().min(end.saturating_add(step));
@@ -79,7 +84,8 @@ pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: u
         }
     }
     assert!(stopped || at == data.len());
-    let partials = scanner.drain();
+    let (mut partials, spilled) = scanner.drain();
+    partials.extend(spilled.aggregate(KeyHasher::new(1), query.fields));
     Findings::new(query, &partials, scanner.sink.bad_rows, (!stopped).then_some(scanner.sink.tally))
 }
 

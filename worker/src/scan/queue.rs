@@ -5,6 +5,10 @@
 use brc_common::{Decimal, Fixed, Groups, LOOKUP_BATCH};
 
 use super::Cell;
+use super::spill::Spill;
+
+/// With more groups than this, rows are spilled while there is room.
+pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 16 };
 
 pub enum Value {
     Missing,
@@ -13,6 +17,7 @@ pub enum Value {
 }
 
 pub struct Queue {
+    pub spill: Spill,
     fields: usize,
     rows: usize,
     keys: Vec<u8>,
@@ -23,8 +28,15 @@ pub struct Queue {
 }
 
 impl Queue {
-    pub fn new(fields: usize) -> Self {
-        Self { fields, rows: 0, keys: Vec::new(), bounds: [0; _], values: Vec::new() }
+    pub fn new(fields: usize, spill_bytes: usize) -> Self {
+        Self {
+            spill: Spill::new(spill_bytes),
+            fields,
+            rows: 0,
+            keys: Vec::new(),
+            bounds: [0; _],
+            values: Vec::new(),
+        }
     }
 
     #[inline(always)]
@@ -37,7 +49,7 @@ impl Queue {
         if !is_last {
             brc_common::key::push_length(&mut self.keys, cell.text().len());
         }
-        cell.append_to(&mut self.keys);
+        cell.append_to::<32>(&mut self.keys);
     }
 
     /// Forgets what was pushed since the last row ended.
@@ -57,11 +69,23 @@ impl Queue {
     }
 
     pub fn flush(&mut self, groups: &mut Groups) {
-        let ids =
-            groups.look_up(self.rows, |row| &self.keys[self.bounds[row]..self.bounds[row + 1]]);
-        let mut values = self.values.iter();
-        for &id in &ids[..self.rows] {
-            for (summary, value) in groups.add_rows(id, 1).iter_mut().zip(&mut values) {
+        let key = |row: usize| {
+            Cell::within(&self.keys[self.bounds[row]..], self.bounds[row + 1] - self.bounds[row])
+        };
+        let values = |row: usize| &self.values[row * self.fields..][..self.fields];
+        let mut hashes = [0; LOOKUP_BATCH];
+        for (row, hash) in hashes[..self.rows].iter_mut().enumerate() {
+            *hash = groups.hasher().hash(key(row).text());
+        }
+        let mut first = 0;
+        if groups.len() > CACHED_GROUPS {
+            first = (0..self.rows)
+                .take_while(|&row| self.spill.push(hashes[row], key(row), values(row)))
+                .count();
+        }
+        let ids = groups.look_up(&hashes[first..self.rows], |index| key(first + index).text());
+        for (row, &id) in (first..self.rows).zip(&ids) {
+            for (summary, value) in groups.add_rows(id, 1).iter_mut().zip(values(row)) {
                 match value {
                     Value::Fixed(fixed) => summary.add_fixed(*fixed),
                     Value::Wide(wide) => summary.add(wide),

@@ -8,7 +8,7 @@ use brc_common::{
 };
 
 use super::queue::{Queue, Value};
-use super::{Cell, Cells};
+use super::{Cell, Cells, Spilled};
 
 /// The scan must end: its last bad row says why.
 #[derive(Debug, PartialEq, Eq)]
@@ -38,14 +38,14 @@ impl Cells for Record {
 }
 
 impl Sink {
-    pub fn new(query: &Query, hasher: KeyHasher) -> Self {
+    pub fn new(query: &Query, hasher: KeyHasher, spill_bytes: usize) -> Self {
         Self {
             groups: Groups::new(hasher, query.fields),
             tally: Tally::default(),
             bad_rows: Vec::new(),
             on_error: query.on_error,
             record: Record::default(),
-            queue: Queue::new(query.fields),
+            queue: Queue::new(query.fields, spill_bytes),
         }
     }
 
@@ -88,9 +88,9 @@ impl Sink {
     }
 
     /// Takes out the statistics of every row so far.
-    pub fn drain(&mut self) -> Vec<Partial> {
+    pub fn drain(&mut self) -> (Vec<Partial>, Spilled) {
         self.queue.flush(&mut self.groups);
-        self.groups.drain()
+        (self.groups.drain(), self.queue.spill.take())
     }
 
     fn read_uncounted(

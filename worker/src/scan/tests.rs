@@ -211,9 +211,9 @@ fn narrow_totals_are_flushed_before_they_overflow() {
     let data = "k;9999999\n".repeat(1_100_000);
     let layout = Layout::pair(Dialect::default());
     let mut scanner =
-        Scanner::new(Kernel::fastest(), &Query::new(&layout, OnError::Stop), KeyHasher::new(1));
+        Scanner::new(Kernel::fastest(), &Query::new(&layout, OnError::Stop), KeyHasher::new(1), 0);
     assert_eq!(scanner.scan(&layout, data.as_bytes(), true), Ok(data.len()));
-    let partial = scanner.drain().remove(0);
+    let partial = scanner.drain().0.remove(0);
     assert_eq!((partial.rows[0], partial.fields[0].sum[0]), (1_100_000, 9_999_999 * 1_100_000));
 }
 
@@ -237,9 +237,10 @@ fn keys_that_were_seen_before_stay_on_the_hot_path() {
     let layout = Layout::pair(Dialect::default());
     for kernel in Kernel::available().filter(|kernel| !matches!(kernel, Kernel::Scalar)) {
         let mut scanner =
-            Scanner::new(kernel, &Query::new(&layout, OnError::Stop), KeyHasher::new(1));
+            Scanner::new(kernel, &Query::new(&layout, OnError::Stop), KeyHasher::new(1), 0);
         scanner.scan(&layout, data.as_bytes(), true).unwrap();
-        scanner.drain();
+        scanner.pairs.flush(&mut scanner.sink);
+        scanner.sink.drain();
         scanner.scan(&layout, data.as_bytes(), true).unwrap();
         // Rows that the hot tables took reach the groups only when the scanner is drained.
         let groups = &scanner.sink.groups;

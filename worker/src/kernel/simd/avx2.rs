@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
 pub struct Avx2(());
@@ -76,8 +76,8 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[u16; MAX_LANES]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offset(offsets, lane)).cast();
+    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
+        let at = |lane: usize| base.wrapping_add(offsets[lane]).cast();
         // SAFETY: `self` proves AVX2, and the caller vouches for the addresses.
         unsafe {
             let (even, odd) =

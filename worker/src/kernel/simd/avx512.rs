@@ -3,10 +3,14 @@
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
-pub struct Avx512(Avx2);
+pub struct Avx512 {
+    narrower: Avx2,
+    /// Always 1. Were it a constant, the compiler would turn one masked addition into three instructions.
+    first_word: __mmask8,
+}
 
 #[derive(Clone, Copy)]
 pub struct Vector(__m512i);
@@ -28,7 +32,7 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2");
-        Avx2::detect().filter(|_| present).map(Self)
+        Avx2::detect().filter(|_| present).map(|narrower| Self { narrower, first_word: 1 })
     }
 
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
@@ -53,6 +57,11 @@ impl Simd for Avx512 {
         }
         fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
             _mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a.as_ptr().cast()), _mm512_loadu_si512(b.as_ptr().cast()))
+        }
+        fn accumulate(self, total: &mut Statistics, delta: u64) {
+            let (old, delta) = (_mm_load_si128(total.0.as_ptr().cast()), _mm_set1_epi64x(delta as i64));
+            let new = _mm_mask_add_epi64(_mm_max_epu32(old, delta), self.first_word, old, delta);
+            _mm_store_si128(total.0.as_mut_ptr().cast(), new)
         }
         fn splat(self, word: u64) -> Vector {
             Vector(_mm512_set1_epi64(word as i64))
@@ -91,8 +100,8 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[u16; MAX_LANES]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offset(offsets, lane)).cast();
+    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
+        let at = |lane: usize| base.wrapping_add(offsets[lane]).cast();
         // SAFETY: `self` proves AVX-512, and the caller vouches for the addresses.
         unsafe {
             let even = _mm512_castsi256_si512(_mm256_loadu2_m128i(at(2), at(0)));
@@ -105,17 +114,12 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
-        self.0.prefetch(address);
+        self.narrower.prefetch(address);
     }
 
     #[inline(always)]
     fn prefetch_input(self, address: *const u8) {
-        self.0.prefetch_input(address);
-    }
-
-    #[inline(always)]
-    fn accumulate(self, total: &mut Statistics, delta: u64) {
-        self.0.accumulate(total, delta);
+        self.narrower.prefetch_input(address);
     }
 }
 

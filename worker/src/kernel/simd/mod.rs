@@ -74,11 +74,7 @@ pub trait Simd: Copy {
     ///
     /// # Safety
     /// 16 bytes at `base + offsets[lane]` must be readable for each lane.
-    unsafe fn gather(
-        self,
-        base: *const u8,
-        offsets: &[u16; MAX_LANES],
-    ) -> (Self::Lanes, Self::Lanes);
+    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Self::Lanes, Self::Lanes);
 
     fn accumulate(self, total: &mut Statistics, delta: u64);
 }
@@ -128,13 +124,6 @@ pub trait Lanes:
 
     /// Writes the first `LANES` words.
     fn store(self, out: &mut [u64; MAX_LANES]);
-}
-
-/// Loads one offset by itself. The compiler would rather extract it from a vector, which is slower.
-#[inline(always)]
-fn offset(offsets: &[u16; MAX_LANES], lane: usize) -> usize {
-    // SAFETY: it reads through a reference.
-    unsafe { std::ptr::read_volatile(&offsets[lane]).into() }
 }
 
 /// Implements operators for a vector type, whose existence proves its instruction set.

@@ -2,7 +2,7 @@
 
 use std::arch::aarch64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, offset, operators};
+use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
 pub struct Neon(());
@@ -65,12 +65,10 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[u16; MAX_LANES]) -> (Vector, Vector) {
+    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
         // SAFETY: `self` proves NEON, and the caller vouches for the addresses.
         unsafe {
-            let at = |lane: usize| {
-                vreinterpretq_u64_u8(vld1q_u8(base.wrapping_add(offset(offsets, lane))))
-            };
+            let at = |lane: usize| vreinterpretq_u64_u8(vld1q_u8(base.wrapping_add(offsets[lane])));
             let (first, second) = (at(0), at(1));
             (Vector(vzip1q_u64(first, second)), Vector(vzip2q_u64(first, second)))
         }
