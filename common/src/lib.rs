@@ -11,6 +11,7 @@ pub mod logging;
 pub mod memory;
 mod number;
 mod partial;
+mod query;
 pub mod record;
 mod report;
 mod summary;
@@ -20,11 +21,10 @@ pub mod units;
 pub use decimal::{Decimal, Fixed, Tie};
 pub use dialect::{Column, Dialect, Layout, Separator};
 pub use groups::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS};
-pub use job::{
-    HugePages, IoMode, Job, KernelKind, OnError, Query, Segment, Task, Tuning, WorkerInfo,
-};
+pub use job::{HugePages, IoMode, Job, KernelKind, Segment, Task, Tuning, WorkerInfo};
 pub use number::{NumberError, NumberFormat};
 pub use partial::{FieldColumns, Partial, Trimmed};
+pub use query::{OnError, Query};
 pub use report::{BadRow, Failure, FailureKind, RangeResult, RangeSummary, Tally, excerpt};
 pub use summary::{Narrow, Summary, Wide};
 

@@ -3,6 +3,7 @@
 //! Messages become [`brc_common`] types here, and are validated on the way.
 
 mod job;
+mod query;
 mod result;
 pub mod tls;
 

@@ -296,7 +296,7 @@ impl<R> Scheduler<R> {
         // Giving up an attempt that was not cancelled counts against it, or it could go on for ever.
         let Some(outcome) = outcome else { return self.fail(span.start, id, attempt) };
         worker.pace = Some((span.end - span.start, took));
-        worker.sizer.observe(span.end - span.start, outcome.bytes);
+        worker.sizer.observe(outcome.bytes);
         let Some(task) = self.withdraw(span.start, id, attempt) else { return };
         let (bytes, losers) = (outcome.bytes, std::mem::take(&mut task.running));
         task.staged = Some(outcome);

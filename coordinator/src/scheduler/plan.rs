@@ -5,7 +5,7 @@ use std::ops::Range;
 use brc_common::HUGE_PAGE;
 
 /// A stripe holds at most this much for each of a worker's threads.
-const STRIPE_BYTES_PER_THREAD: u64 = 128 << 20;
+const STRIPE_BYTES_PER_THREAD: u64 = 256 << 20;
 /// A smaller input is not worth a second worker.
 const MIN_STRIPE_BYTES: u64 = 4 << 10;
 /// How many stripes of each home may be worked on ahead of the merged part.
@@ -66,40 +66,36 @@ impl Plan {
     }
 }
 
-/// Chooses the size of one worker's ranges from the results of its last ones.
+/// Chooses the size of one worker's ranges. A stripe's end bounds it too.
 #[derive(Clone, Copy)]
 pub struct Sizer {
     least: u64,
-    usual: u64,
-    last_result_bytes: u64,
+    last_result_bytes: Option<u64>,
 }
 
 impl Sizer {
-    const FIRST_BYTES: u64 = 32 << 20;
-    /// Ranges grow, which shrinks the results' share of the work, until one result takes this much memory.
-    const RESULT_BYTES: u64 = 96 << 20;
-    /// Near the end, a range is still this many times as large as its result.
+    /// A range is at least this many times as large as the last result, so that merging stays a small share of the work.
     const RESULT_RATIO: u64 = 16;
 
     pub fn new(threads: usize) -> Self {
-        let least = threads as u64 * HUGE_PAGE;
-        Self { least, usual: Self::FIRST_BYTES.max(least), last_result_bytes: 0 }
+        Self { least: threads as u64 * HUGE_PAGE, last_result_bytes: None }
     }
 
-    pub fn observe(&mut self, range_bytes: u64, result_bytes: u64) {
-        self.last_result_bytes = result_bytes;
-        if result_bytes > Self::RESULT_BYTES {
-            self.usual = (range_bytes / 2).max(self.least);
-        } else if result_bytes < Self::RESULT_BYTES / 2 {
-            let growth = (Self::RESULT_BYTES / result_bytes.max(1)).min(8);
-            self.usual = self.usual.max(range_bytes.saturating_mul(growth));
-        }
+    pub fn observe(&mut self, result_bytes: u64) {
+        self.last_result_bytes = Some(result_bytes);
     }
 
-    /// Ranges shrink toward the end, so that all workers finish together.
+    /// Ranges shrink toward the end, so that all workers and threads finish together.
     pub fn next(&self, uncut: u64, workers: usize) -> u64 {
-        let fair_share = uncut / (2 * workers as u64);
-        let worthwhile = self.least.max(self.last_result_bytes.saturating_mul(Self::RESULT_RATIO));
-        fair_share.max(worthwhile).min(self.usual).next_multiple_of(self.least)
+        // A lone worker has nobody to wait for, so it assumes large results until it has seen one.
+        let unknown = if workers == 1 { uncut } else { 0 };
+        let worthwhile = self
+            .last_result_bytes
+            .map_or(unknown, |bytes| bytes.saturating_mul(Self::RESULT_RATIO));
+        (uncut / (2 * workers as u64))
+            .max(worthwhile)
+            .min(uncut)
+            .max(1)
+            .next_multiple_of(self.least)
     }
 }
