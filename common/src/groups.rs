@@ -302,9 +302,8 @@ mod tests {
     fn drained_partials_are_valid_bounded_and_merge_back_to_the_same_groups() {
         let hasher = KeyHasher::new(7);
         let mut groups = Groups::new(hasher, 2);
-        let value = |n: u32| {
-            Decimal::new(i128::from(n) << (n % 5000 == 1).then_some(90).unwrap_or(0), n % 3)
-        };
+        let value =
+            |n: u32| Decimal::new(i128::from(n) << if n % 5000 == 1 { 90 } else { 0 }, n % 3);
         for n in 0..50_000u32 {
             let id = groups.id(n.to_string().as_bytes());
             groups.add_rows(id, 1)[n as usize % 2].add(&value(n));

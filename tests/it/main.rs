@@ -4,6 +4,8 @@ mod access;
 mod basics;
 mod faults;
 mod operations;
+mod questions;
 mod scale;
+mod sources;
 mod support;
 mod tables;

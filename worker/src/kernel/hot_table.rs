@@ -165,7 +165,7 @@ impl HotTable {
         let (entries, pilots) = (self.entries.as_mut_ptr(), self.pilots.as_ptr());
         for (index, (rows, deltas)) in vectors.iter().zip(deltas.chunks_exact(S::LANES)).enumerate()
         {
-            for lane in 0..S::LANES {
+            for (lane, &delta) in deltas.iter().enumerate() {
                 // SAFETY: a place is two little-endian halves; loading each is cheaper than splitting it.
                 // A masked place has a bucket and a slot in range, and so has any pilot, so their XOR
                 // is a slot. A spare place has the zero pilot and a spare entry.
@@ -174,7 +174,7 @@ impl HotTable {
                     &mut *entries.byte_add((*place ^ *pilots.add(*place.add(1) as usize)) as usize)
                 };
                 if entry.key[0] == rows.keys[0][lane] && entry.key[1] == rows.keys[1][lane] {
-                    simd.accumulate(&mut entry.statistics, deltas[lane]);
+                    simd.accumulate(&mut entry.statistics, delta);
                 } else {
                     set_bit(missed, index * S::LANES + lane);
                 }

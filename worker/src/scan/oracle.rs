@@ -73,7 +73,7 @@ pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: u
         kernel,
         query,
         KeyHasher::new(step as u64),
-        if step % 2 == 0 { 1 << 19 } else { 0 },
+        if step.is_multiple_of(2) { 1 << 19 } else { 0 },
     );
     let (mut at, mut end, mut stopped) = (0, 0, false);
     while end < data.len() && !stopped {

@@ -17,10 +17,9 @@ impl Fenced {
         map[start..start + data.len()].copy_from_slice(data);
         for guard in [0, upper] {
             // SAFETY: the page is in our mapping, and only the bytes between the guards are lent out.
-            assert_eq!(
-                unsafe { libc::mprotect(map[guard..].as_mut_ptr().cast(), page, libc::PROT_NONE) },
-                0
-            );
+            let status =
+                unsafe { libc::mprotect(map[guard..].as_mut_ptr().cast(), page, libc::PROT_NONE) };
+            assert_eq!(status, 0);
         }
         Self { map, bytes: start..start + data.len() }
     }
