@@ -1,18 +1,18 @@
 //! Where output goes. A file appears whole, or not at all.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use crate::cleanup;
+use crate::cleanup::Temporary;
 use crate::error::{Error, Result};
 
 pub struct Destination {
     pub file: File,
     name: PathBuf,
     /// The temporary file and the one that it will replace.
-    rename: Option<(PathBuf, PathBuf)>,
+    rename: Option<(Temporary, PathBuf)>,
 }
 
 impl Destination {
@@ -31,7 +31,7 @@ impl Destination {
         Ok(Self { file, name: name.into(), rename })
     }
 
-    fn open_path(path: &Path) -> io::Result<(File, Option<(PathBuf, PathBuf)>)> {
+    fn open_path(path: &Path) -> io::Result<(File, Option<(Temporary, PathBuf)>)> {
         let existing = path.metadata().ok();
         // A device, a pipe or one of our own descriptors cannot be replaced.
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
@@ -41,7 +41,7 @@ impl Destination {
             return Ok((OpenOptions::new().append(true).open(path)?, None));
         }
         let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let (file, temporary) = cleanup::temporary_beside(&target)?;
+        let (file, temporary) = Temporary::beside(&target)?;
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
         Ok((file, Some((temporary, target))))
     }
@@ -59,7 +59,8 @@ impl Destination {
     /// Writes all of the output, or the rest of it.
     pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         self.write(write)?;
-        let rename = |(temporary, target)| fs::rename(temporary, target);
+        let rename =
+            |(temporary, target): (Temporary, PathBuf)| temporary.replace(&self.file, &target);
         self.rename.map_or(Ok(()), rename).map_err(|error| Error::io(&self.name, error))
     }
 

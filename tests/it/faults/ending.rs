@@ -40,6 +40,16 @@ fn an_interrupted_run_leaves_no_process_and_no_file() {
 }
 
 #[test]
+fn a_killed_run_leaves_no_file() {
+    let (folder, _) = folder_with_input();
+    let mut run = Run::start(&folder, &[&["-o", "out.txt"][..], &SMALL_RANGES].concat());
+    run.until(&["result received"]);
+    signal(run.process.id(), Signal::KILL);
+    assert_eq!(run.finish().code, None);
+    assert_eq!(names(&folder), ["in.txt"]);
+}
+
+#[test]
 fn remote_work_ends_with_the_coordinator() {
     let (folder, _) = folder_with_input();
     let worker = folder.worker(&[]);
