@@ -10,15 +10,12 @@ pub fn write(out: &mut impl Write, groups: &[Groups], one_per_line: bool) -> io:
     let (first, between, end): (&[u8], &[u8], &[u8]) =
         if one_per_line { (b"\n    ", b",\n    ", b"\n}\n") } else { (b"", b", ", b"}\n") };
     out.write_all(b"{")?;
-    super::write_batches(out, &order::by_utf16_key(groups), |index, rows: &[Row]| {
-        // Fetching first lets the cache misses of many rows overlap.
-        let entries: Vec<_> =
-            rows.iter().map(|row| (row.key(groups), row.summaries(groups)[0].clone())).collect();
+    super::write_batches(out, groups, &order::by_utf16_key(groups), |index, rows: &[Row]| {
         let mut text = Vec::with_capacity(32 * rows.len());
-        for (index, (key, summary)) in (index..).zip(&entries) {
+        for (index, row) in (index..).zip(rows) {
             text.extend_from_slice(if index == 0 { first } else { between });
-            text.extend_from_slice(key);
-            write_statistics(summary, &mut text);
+            text.extend_from_slice(row.key(groups));
+            write_statistics(&row.summaries(groups)[0], &mut text);
         }
         text
     })?;

@@ -21,7 +21,7 @@ use rayon::prelude::*;
 pub use report::Report;
 
 /// Rows are formatted in batches of this many, side by side.
-const BATCH_ROWS: usize = 1 << 13;
+const BATCH_ROWS: usize = 1 << 10;
 
 /// Fewer groups are dealt with before threads would have started.
 pub const GROUPS_TO_SHARE: usize = 1 << 15;
@@ -42,13 +42,18 @@ pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Re
 /// Writes what `format` makes of each batch of rows, in order. It is also told the batch's first index.
 fn write_batches(
     out: &mut impl Write,
+    groups: &[Groups],
     rows: &[Row],
     format: impl Fn(usize, &[Row]) -> Vec<u8> + Sync,
 ) -> io::Result<()> {
-    if rows.len() <= 2 * BATCH_ROWS {
+    let format = |index, rows: &[Row]| {
+        order::fetch(rows, groups);
+        format(index, rows)
+    };
+    if rows.len() < GROUPS_TO_SHARE {
         return out.write_all(&format(0, rows));
     }
-    let wave_rows = 8 * rayon::current_num_threads() * BATCH_ROWS;
+    let wave_rows = 64 * rayon::current_num_threads() * BATCH_ROWS;
     for (wave, rows) in rows.chunks(wave_rows).enumerate() {
         let batches = rows.par_chunks(BATCH_ROWS).enumerate();
         let texts: Vec<Vec<u8>> = batches

@@ -18,10 +18,12 @@ pub struct Row {
 }
 
 impl Row {
+    #[inline]
     pub fn key(self, groups: &[Groups]) -> &[u8] {
         groups[self.partition as usize].key(self.id)
     }
 
+    #[inline]
     pub fn summaries(self, groups: &[Groups]) -> &[Summary] {
         groups[self.partition as usize].summaries(self.id)
     }
@@ -47,6 +49,15 @@ pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec
         rows.extend(printed.map(|id| Row { rank: 0, partition, id }));
     }
     rows
+}
+
+/// Brings sorted rows, which lie anywhere in memory, into the cache. In loops this short, many misses overlap.
+pub fn fetch(rows: &[Row], groups: &[Groups]) {
+    let lengths = rows.iter().map(|row| row.key(groups).len() as u64);
+    let texts = rows.iter().map(|row| row.key(groups).last().map_or(0, |&byte| byte.into()));
+    let counts = rows.iter().map(|row| row.summaries(groups).iter().map(Summary::count).sum());
+    let totals = rows.iter().map(|row| row.rows(groups));
+    std::hint::black_box(lengths.chain(texts).chain(totals).chain(counts).sum::<u64>());
 }
 
 pub fn set_ranks(rows: &mut [Row], rank: impl Fn(Row) -> u64 + Sync) {

@@ -6,9 +6,6 @@ use super::Format;
 use super::order::Row;
 use crate::question::{Aggregate, Value};
 
-/// Groups are fetched this many at a time, so that their cache misses overlap.
-const FETCH_ROWS: usize = 64;
-
 /// What is printed, and how.
 pub struct Report {
     pub format: Format,
@@ -61,25 +58,12 @@ impl Report {
         rows: &[Row],
         mut visit: impl FnMut(usize, Cell),
     ) {
-        let (mut entries, mut keys, mut summaries) = (Vec::new(), Vec::new(), Vec::new());
-        for rows in rows.chunks(FETCH_ROWS) {
-            entries.clear();
-            entries.extend(rows.iter().map(|row| (row.key(groups), row.rows(groups))));
-            keys.clear();
-            entries.iter().for_each(|(key, _)| keys.extend_from_slice(key));
-            summaries.clear();
-            rows.iter().for_each(|row| summaries.extend_from_slice(row.summaries(groups)));
-            let (fields, mut key_end) = (summaries.len() / rows.len(), 0);
-            for (index, &(key, rows)) in entries.iter().enumerate() {
-                let key = &keys[key_end..][..key.len()];
-                key_end += key.len();
-                key::cells(key, self.keys)
-                    .enumerate()
-                    .for_each(|(column, cell)| visit(column, Cell::Text(cell)));
-                for (column, source) in self.sources.iter().enumerate().skip(self.keys) {
-                    let value = source.value(rows, &summaries[index * fields..][..fields]);
-                    visit(column, value.as_ref().map_or(Cell::Empty, Cell::Number));
-                }
+        for row in rows {
+            key::cells(row.key(groups), self.keys)
+                .enumerate()
+                .for_each(|(column, cell)| visit(column, Cell::Text(cell)));
+            for (column, &source) in self.sources.iter().enumerate().skip(self.keys) {
+                visit(column, row.value(groups, source).as_ref().map_or(Cell::Empty, Cell::Number));
             }
         }
     }

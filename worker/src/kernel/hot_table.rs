@@ -45,7 +45,8 @@ pub struct Rows {
 #[derive(Clone, Copy)]
 struct Member {
     digest: ShortKey,
-    base: usize,
+    bucket: u16,
+    base: u16,
     group: u32,
 }
 
@@ -54,9 +55,11 @@ pub struct HotTable {
     entries: Vec<Entry>,
     /// For each bucket, in bytes; then a zero that leads to the spare entries.
     pilots: Vec<u32>,
-    buckets: Vec<Vec<Member>>,
+    /// The base slots of each bucket's keys.
+    buckets: Vec<Vec<usize>>,
     occupied: Vec<bool>,
-    members: usize,
+    /// In the order of arrival, which is that of their groups.
+    members: Vec<Member>,
     /// The bits of a hash that make a place.
     mask: u64,
     seeds: [u64; 2],
@@ -120,7 +123,7 @@ impl HotTable {
             pilots: vec![0; buckets + 1],
             buckets: vec![Vec::new(); buckets],
             occupied: vec![false; slots],
-            members: 0,
+            members: Vec::new(),
             mask: ((buckets as u64 - 1) << 32) | ((slots - 1) * ENTRY_BYTES) as u64,
             seeds,
         }
@@ -201,7 +204,7 @@ impl HotTable {
 
     #[inline]
     fn is_crowded(&self) -> bool {
-        self.members * 8 >= self.slots() * 5
+        self.members.len() * 8 >= self.slots() * 5
     }
 
     /// Gives a key an entry, found by `digest`, and returns whether it could. Its rows go to `group` when flushed.
@@ -223,15 +226,15 @@ impl HotTable {
     /// A key finds no place if its bucket already has its base slot; it then stays in the general table.
     fn place(&mut self, digest: ShortKey, key: ShortKey, group: u32) -> bool {
         let (bucket, base) = self.locate(digest);
-        let is_taken = self.buckets[bucket].iter().any(|member| member.base == base);
+        let is_taken = self.buckets[bucket].contains(&base);
         if is_taken || (self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base))
         {
             return false;
         }
         let slot = base ^ self.pilot(bucket);
         (self.entries[slot].key, self.occupied[slot]) = (key, true);
-        self.buckets[bucket].push(Member { digest, base, group });
-        self.members += 1;
+        self.buckets[bucket].push(base);
+        self.members.push(Member { digest, bucket: bucket as u16, base: base as u16, group });
         true
     }
 
@@ -242,16 +245,15 @@ impl HotTable {
 
     /// Looks for a pilot that gives free slots to a bucket's keys and to one more at `base`.
     fn move_bucket(&mut self, bucket: usize, base: usize) -> bool {
-        let (old, members) = (self.pilot(bucket), &self.buckets[bucket]);
+        let (old, bases) = (self.pilot(bucket), &self.buckets[bucket]);
         let is_free = |pilot: &usize| {
-            !self.occupied[base ^ pilot]
-                && members.iter().all(|member| !self.occupied[member.base ^ pilot])
+            !self.occupied[base ^ pilot] && bases.iter().all(|base| !self.occupied[base ^ pilot])
         };
         let mut pilots = (1..=PILOT_TRIES).map(|step| (old + step * 0x9e37) % self.occupied.len());
         let Some(new) = pilots.find(is_free) else { return false };
-        for member in members {
-            self.entries.swap(member.base ^ old, member.base ^ new);
-            self.occupied.swap(member.base ^ old, member.base ^ new);
+        for base in bases {
+            self.entries.swap(base ^ old, base ^ new);
+            self.occupied.swap(base ^ old, base ^ new);
         }
         self.pilots[bucket] = (new * ENTRY_BYTES) as u32;
         true
@@ -260,26 +262,18 @@ impl HotTable {
     /// Doubles the slots of a table that was just flushed.
     fn grow(&mut self) {
         let old = std::mem::replace(self, Self::with_slots(self.slots() * 2, self.seeds));
-        for (bucket, members) in old.buckets.iter().enumerate() {
-            for member in members {
-                self.place(
-                    member.digest,
-                    old.entries[member.base ^ old.pilot(bucket)].key,
-                    member.group,
-                );
-            }
+        for member in &old.members {
+            self.place(member.digest, old.entries[old.slot(member.digest)].key, member.group);
         }
     }
 
     /// Moves all statistics into their groups.
     pub fn flush(&mut self, groups: &mut Groups, scale: u8) {
-        for (members, pilot) in self.buckets.iter().zip(&self.pilots) {
-            for member in members {
-                let entry = &mut self.entries[member.base ^ (*pilot as usize / ENTRY_BYTES)];
-                let (count, narrow) = unpack(std::mem::take(&mut entry.statistics), scale);
-                if count > 0 {
-                    groups.add_rows(member.group, count)[0].add_narrow(count, narrow);
-                }
+        for member in &self.members {
+            let slot = usize::from(member.base) ^ self.pilot(member.bucket.into());
+            let (count, narrow) = unpack(std::mem::take(&mut self.entries[slot].statistics), scale);
+            if count > 0 {
+                groups.add_rows(member.group, count)[0].add_narrow(count, narrow);
             }
         }
     }

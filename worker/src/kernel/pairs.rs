@@ -45,10 +45,17 @@ impl PairKernel {
         kernel: Kernel,
         layout: &Layout,
         data: &[u8],
-        start: usize,
+        mut start: usize,
         sink: &mut Sink,
     ) -> Result<usize, Stop> {
         let dialect = &layout.dialect;
+        // The first rows of a window have too little before them for the lanes to read.
+        while start < LEAD {
+            match sink.read_record(layout, &data[start..], false)? {
+                0 => return Ok(start),
+                length => start += length,
+            }
+        }
         // Zero would make a key look like padding.
         let Separator::Byte(separator @ 1..) = dialect.separator else { return Ok(start) };
         let line = memchr::memchr(dialect.line_end, &data[start..])
@@ -98,7 +105,7 @@ impl Routine for Scan<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {
-        while self.start >= LEAD {
+        loop {
             if self.kernel.unflushed_rows + BATCH_ROWS > ROWS_PER_FLUSH {
                 self.kernel.flush(self.sink);
             }
