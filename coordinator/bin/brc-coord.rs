@@ -10,6 +10,6 @@ fn main() -> std::process::ExitCode {
     {
         brc_worker::local_main()
     } else {
-        brc_coordinator::main()
+        brc_coordinator::main(brc_worker::command_line)
     }
 }

@@ -3,6 +3,7 @@
 mod access;
 mod basics;
 mod faults;
+mod manual;
 mod operations;
 mod questions;
 mod scale;

@@ -85,6 +85,11 @@ pub fn main() -> ExitCode {
     exit_code(listen(Args::parse()))
 }
 
+/// What `brc-worker` accepts, for completions and man pages.
+pub fn command_line() -> clap::Command {
+    <Args as clap::CommandFactory>::command()
+}
+
 /// Runs a worker for the coordinator that started this process. The first argument is its subcommand.
 pub fn local_main() -> ExitCode {
     exit_code(serve_parent(LocalArgs::parse_from(std::env::args_os().skip(1))))

@@ -19,4 +19,4 @@ mod session;
 #[allow(unsafe_code)]
 mod sys;
 
-pub use cli::{local_main, main};
+pub use cli::{command_line, local_main, main};

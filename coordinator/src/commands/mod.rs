@@ -2,7 +2,9 @@
 
 mod certs;
 mod count;
+mod examples;
 mod execution;
+mod manual;
 mod run;
 mod scale;
 mod status;
@@ -10,7 +12,7 @@ mod status;
 use std::process::ExitCode;
 
 use brc_common::logging::LogFormat;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 use crate::generate::{GenerateArgs, Generator};
@@ -19,7 +21,7 @@ use crate::{cleanup, console};
 
 /// Exact count, min, mean and max for each key of huge delimited text files.
 #[derive(Parser)]
-#[command(name = "brc-coord", version, propagate_version = true)]
+#[command(name = "brc-coord", version, propagate_version = true, after_help = examples::OVERVIEW)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,31 +43,46 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Aggregate files
+    #[command(after_help = examples::RUN)]
     Run(Box<run::RunArgs>),
     /// Print the number of newlines, as `wc -l` counts them
+    #[command(after_help = examples::COUNT)]
     Count(Box<count::CountArgs>),
     /// Write random `name;12.3` rows
+    #[command(after_help = examples::GENERATE)]
     Generate(GenerateArgs),
     /// Measure throughput against memory bandwidth, by threads and workers
+    #[command(after_help = examples::SCALE)]
     Scale(Box<scale::ScaleArgs>),
     /// Print a line for each worker: version, node, CPUs, kernel and load
+    #[command(after_help = examples::STATUS)]
     Status(status::StatusArgs),
     /// Make a new CA, with worker and coordinator certificates
     Certs(certs::CertsArgs),
+    /// Print a shell's completion script for brc-coord or brc-worker
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(manual::CompletionsArgs),
+    /// Print a man page, or write them all
+    #[command(after_help = examples::MAN)]
+    Man(manual::ManArgs),
 }
 
-/// Runs `brc-coord`.
-pub fn main() -> ExitCode {
+/// Runs `brc-coord`. It asks for the worker's command line only to write completions and man pages.
+pub fn main(worker: fn() -> clap::Command) -> ExitCode {
     let cli = Cli::parse();
     console::init(cli.quiet, cli.log_format);
     let job_id = execution::new_job_id();
     let _span = tracing::error_span!("job", job = format!("{job_id:016x}")).entered();
-    let ended = execute(cli.command, job_id);
+    let ended = execute(cli.command, job_id, || [Cli::command(), worker()]);
     cleanup::finish();
     ExitCode::from(ended.inspect_err(console::error).map_or_else(|error| error.exit_code(), |()| 0))
 }
 
-fn execute(command: Command, job_id: u64) -> Result<()> {
+fn execute(
+    command: Command,
+    job_id: u64,
+    programs: impl FnOnce() -> [clap::Command; 2],
+) -> Result<()> {
     cleanup::on_interrupt()
         .map_err(|error| Error::Io(format!("cannot handle signals: {error}")))?;
     match command {
@@ -74,6 +91,8 @@ fn execute(command: Command, job_id: u64) -> Result<()> {
         Command::Scale(args) => scale::execute(&args, job_id),
         Command::Status(args) => status::execute(&args),
         Command::Certs(args) => certs::execute(&args),
+        Command::Completions(args) => manual::completions(&args, programs()),
+        Command::Man(args) => manual::man(&args, programs()),
         Command::Generate(args) => {
             let generator = Generator::new(&args)?;
             Destination::open(args.output.as_deref())?.finish(|file| generator.write_to(file))
