@@ -6,6 +6,8 @@ mod faults;
 mod manual;
 mod operations;
 mod questions;
+#[cfg(target_os = "linux")]
+mod readme;
 mod scale;
 mod sources;
 mod support;
