@@ -1,4 +1,4 @@
-//! A collision-free table of short keys, in front of the general one.
+//! A collision-free table, in front of the general one.
 //!
 //! A key's hash picks a bucket and a base slot. Each bucket has a pilot, which is XORed into the
 //! base slots of its keys, and is chosen so that no two keys share a slot. A lookup is thus one
@@ -6,10 +6,10 @@
 
 use brc_common::{Groups, Narrow};
 
-use super::simd::{Lanes, MAX_LANES, Simd, Statistics};
+use super::simd::{Block, Lanes, MAX_LANES, Simd, Statistics};
 
-/// A key with its separator, padded with zeros.
-pub type ShortKey = [u64; 2];
+/// No line has this byte, so no key is mistaken for one that is padded with it.
+pub const PADDING: u8 = b'\n';
 
 /// Added to every value, which has at most seven digits, to make it positive.
 const BIAS: u64 = 1 << 24;
@@ -23,65 +23,54 @@ const MAX_SLOTS: usize = 1 << 15;
 const SLOTS_PER_BUCKET: usize = 4;
 const PILOT_TRIES: usize = 256;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub struct Entry {
-    /// A short key itself, or where to find a long one. Zero if the slot is free.
-    pub key: ShortKey,
+    /// A short key itself, or where to find a long one.
+    pub key: Block,
     pub statistics: Statistics,
 }
 
-const ENTRY_BYTES: usize = size_of::<Entry>();
+const FREE: Entry = Entry { key: [PADDING; _], statistics: Statistics([0; 2]) };
 
-/// A vector's worth of rows, ready to be added.
-#[derive(Clone, Copy, Default)]
-#[repr(C, align(64))]
-pub struct Rows {
-    pub keys: [[u64; MAX_LANES]; 2],
-    pub places: [u64; MAX_LANES],
-}
+/// Places and pilots count in words, which an address can scale for nothing.
+const ENTRY_WORDS: usize = size_of::<Entry>() / size_of::<u64>();
+/// Base slots go up to here, so that they fit in half a place. Pilots reach the rest.
+const BASES: usize = (1 << 16) / ENTRY_WORDS;
 
 /// A key that the table holds.
 #[derive(Clone, Copy)]
 struct Member {
-    digest: ShortKey,
-    bucket: u16,
-    base: u16,
+    hash: u32,
     group: u32,
 }
 
 pub struct HotTable {
-    /// The slots, then a spare entry for each lane, whose key stays zero.
+    /// The slots, then a spare entry for each lane, which stays free.
     entries: Vec<Entry>,
-    /// For each bucket, in bytes; then a zero that leads to the spare entries.
+    /// One for each bucket, then one that leads to the spare entries.
     pilots: Vec<u32>,
     /// The base slots of each bucket's keys.
     buckets: Vec<Vec<usize>>,
     occupied: Vec<bool>,
     /// In the order of arrival, which is that of their groups.
     members: Vec<Member>,
-    /// The bits of a hash that make a place.
-    mask: u64,
-    seeds: [u64; 2],
+    /// The bits of a hash that make a place: a bucket in the high half, and a base slot in the low.
+    mask: u32,
 }
 
-/// Turns keys into places, in lanes. A place is a bucket in the high half and a base slot, in bytes, in the low.
+/// Turns hashes into places, in lanes.
 pub struct Locator<V> {
-    seeds: [V; 2],
     mask: V,
-    /// Where rows go that the table is not to count. They are spread out so that none waits for another.
-    pub spare: V,
+    /// Spread out, so that no row waits for another.
+    spare: V,
 }
 
 impl<V: Lanes> Locator<V> {
-    /// The same arithmetic as [`HotTable::locate`].
+    /// Rows that are not `wanted` go to a spare entry, whose statistics are never read.
     #[inline(always)]
-    pub fn locate<S: Simd<Lanes = V>>(&self, simd: S, key: [V; 2]) -> V {
-        let half = simd.splat(32);
-        let (first, second) = (key[0] ^ self.seeds[0], key[1] ^ self.seeds[1]);
-        let hash = first.multiply_halves(first.shift_right(half))
-            + second.multiply_halves(second.shift_right(half));
-        (hash ^ hash.shift_right(half)) & self.mask
+    pub fn locate(&self, hashes: V, wanted: V) -> V {
+        wanted.select(hashes & self.mask, self.spare)
     }
 }
 
@@ -91,14 +80,20 @@ impl<V: Lanes> Locator<V> {
 /// value and its high half falls, so their maxima give both extremes. And a sum of such words, times
 /// `1 + 2^32`, is the sum of the `x`.
 #[inline(always)]
-pub fn delta<S: Simd>(simd: S, mantissa: S::Lanes) -> S::Lanes {
-    let counted = mantissa + simd.splat(1 << COUNT_SHIFT | BIAS);
-    counted - counted.shift_left(simd.splat(32))
+pub fn delta(mantissa: i32) -> u64 {
+    let counted = (1u64 << COUNT_SHIFT | BIAS).wrapping_add_signed(mantissa.into());
+    counted.wrapping_sub(counted << 32)
+}
+
+/// The [`delta`] of each lane. A block's first two are in the first vector, and its others in the second.
+#[inline(always)]
+pub fn deltas<S: Simd>(simd: S, mantissas: S::Lanes) -> [S::Lanes; 2] {
+    let zero = delta(0);
+    (simd.splat(zero as u32) + mantissas).interleave(simd.splat((zero >> 32) as u32) - mantissas)
 }
 
 /// The mantissa that a delta was made from.
-#[inline(always)]
-pub fn mantissa(delta: u64) -> i64 {
+fn mantissa(delta: u64) -> i64 {
     i64::from(delta as u32) - BIAS as i64
 }
 
@@ -112,20 +107,21 @@ fn unpack(Statistics([sum, maxima]): Statistics, scale: u8) -> (u64, Narrow) {
 }
 
 impl HotTable {
-    pub fn new(seeds: [u64; 2]) -> Self {
-        Self::with_slots(MIN_SLOTS, seeds)
+    pub fn new() -> Self {
+        Self::with_slots(MIN_SLOTS)
     }
 
-    fn with_slots(slots: usize, seeds: [u64; 2]) -> Self {
+    fn with_slots(slots: usize) -> Self {
         let buckets = slots / SLOTS_PER_BUCKET;
+        let mut pilots = vec![0; buckets + 1];
+        pilots[buckets] = (slots * ENTRY_WORDS) as u32;
         Self {
-            entries: vec![Entry::default(); slots + MAX_LANES],
-            pilots: vec![0; buckets + 1],
+            entries: vec![FREE; slots + MAX_LANES],
+            pilots,
             buckets: vec![Vec::new(); buckets],
             occupied: vec![false; slots],
             members: Vec::new(),
-            mask: ((buckets as u64 - 1) << 32) | ((slots - 1) * ENTRY_BYTES) as u64,
-            seeds,
+            mask: (((buckets - 1) << 16) | ((slots.min(BASES) - 1) * ENTRY_WORDS)) as u32,
         }
     }
 
@@ -135,60 +131,28 @@ impl HotTable {
 
     #[inline(always)]
     pub fn locator<S: Simd>(&self, simd: S) -> Locator<S::Lanes> {
-        const LANE_OFFSETS: [u64; MAX_LANES] = [0, 32, 64, 96, 128, 160, 192, 224];
-        let first_spare = ((self.buckets.len() as u64) << 32) | (self.slots() * ENTRY_BYTES) as u64;
-        Locator {
-            seeds: [simd.splat(self.seeds[0]), simd.splat(self.seeds[1])],
-            mask: simd.splat(self.mask),
-            spare: simd.splat(first_spare) + simd.load(&LANE_OFFSETS),
-        }
+        let bases = simd.load(&std::array::from_fn(|lane| (lane * ENTRY_WORDS) as u32));
+        let bucket = simd.splat((self.buckets.len() as u32) << 16);
+        Locator { mask: simd.splat(self.mask), spare: bucket | bases }
     }
 
-    /// A key's bucket and base slot.
+    /// A hash's bucket and base slot.
     #[inline(always)]
-    fn locate(&self, key: ShortKey) -> (usize, usize) {
-        let product = |word: u64| (word & u64::from(u32::MAX)) * (word >> 32);
-        let hash = product(key[0] ^ self.seeds[0]).wrapping_add(product(key[1] ^ self.seeds[1]));
-        let place = (hash ^ hash >> 32) & self.mask;
-        ((place >> 32) as usize, place as u32 as usize / ENTRY_BYTES)
+    fn locate(&self, hash: u32) -> (usize, usize) {
+        let place = hash & self.mask;
+        ((place >> 16) as usize, usize::from(place as u16) / ENTRY_WORDS)
     }
 
-    /// Adds each delta to its key's entry. Sets a bit in `missed` for each row whose key has none.
-    ///
-    /// # Safety
-    /// Each place must come from a [`Locator`] of this table, made since its last `admit` or `clear`.
+    /// The entries, until the table is next used.
     #[inline(always)]
-    pub unsafe fn add<S: Simd>(
-        &mut self,
-        simd: S,
-        vectors: &[Rows],
-        deltas: &[u64; 64],
-        missed: &mut u64,
-    ) {
-        let (entries, pilots) = (self.entries.as_mut_ptr(), self.pilots.as_ptr());
-        for (index, (rows, deltas)) in vectors.iter().zip(deltas.chunks_exact(S::LANES)).enumerate()
-        {
-            for (lane, &delta) in deltas.iter().enumerate() {
-                // SAFETY: a place is two little-endian halves; loading each is cheaper than splitting it.
-                // A masked place has a bucket and a slot in range, and so has any pilot, so their XOR
-                // is a slot. A spare place has the zero pilot and a spare entry.
-                let entry = unsafe {
-                    let place = (&raw const rows.places[lane]).cast::<u32>();
-                    &mut *entries.byte_add((*place ^ *pilots.add(*place.add(1) as usize)) as usize)
-                };
-                if entry.key[0] == rows.keys[0][lane] && entry.key[1] == rows.keys[1][lane] {
-                    simd.accumulate(&mut entry.statistics, delta);
-                } else {
-                    set_bit(missed, index * S::LANES + lane);
-                }
-            }
-        }
+    pub fn view(&mut self) -> View {
+        View { entries: self.entries.as_mut_ptr(), pilots: self.pilots.as_ptr() }
     }
 
-    /// The one slot that a digest can have, until the next `admit` or `clear`.
+    /// The one slot that a hash can have, until the next `admit` or `clear`.
     #[inline(always)]
-    pub fn slot(&self, digest: ShortKey) -> usize {
-        let (bucket, base) = self.locate(digest);
+    pub fn slot(&self, hash: u32) -> usize {
+        let (bucket, base) = self.locate(hash);
         base ^ self.pilot(bucket)
     }
 
@@ -207,11 +171,11 @@ impl HotTable {
         self.members.len() * 8 >= self.slots() * 5
     }
 
-    /// Gives a key an entry, found by `digest`, and returns whether it could. Its rows go to `group` when flushed.
+    /// Gives a key an entry, found by `hash`, and returns whether it could. Its rows go to `group` when flushed.
     pub fn admit(
         &mut self,
-        digest: ShortKey,
-        key: ShortKey,
+        hash: u32,
+        key: Block,
         group: u32,
         groups: &mut Groups,
         scale: u8,
@@ -220,12 +184,12 @@ impl HotTable {
             self.flush(groups, scale);
             self.grow();
         }
-        !self.is_full() && self.place(digest, key, group)
+        !self.is_full() && self.place(hash, key, group)
     }
 
     /// A key finds no place if its bucket already has its base slot; it then stays in the general table.
-    fn place(&mut self, digest: ShortKey, key: ShortKey, group: u32) -> bool {
-        let (bucket, base) = self.locate(digest);
+    fn place(&mut self, hash: u32, key: Block, group: u32) -> bool {
+        let (bucket, base) = self.locate(hash);
         let is_taken = self.buckets[bucket].contains(&base);
         if is_taken || (self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base))
         {
@@ -234,13 +198,13 @@ impl HotTable {
         let slot = base ^ self.pilot(bucket);
         (self.entries[slot].key, self.occupied[slot]) = (key, true);
         self.buckets[bucket].push(base);
-        self.members.push(Member { digest, bucket: bucket as u16, base: base as u16, group });
+        self.members.push(Member { hash, group });
         true
     }
 
     #[inline(always)]
     fn pilot(&self, bucket: usize) -> usize {
-        self.pilots[bucket] as usize / ENTRY_BYTES
+        self.pilots[bucket] as usize / ENTRY_WORDS
     }
 
     /// Looks for a pilot that gives free slots to a bucket's keys and to one more at `base`.
@@ -255,22 +219,22 @@ impl HotTable {
             self.entries.swap(base ^ old, base ^ new);
             self.occupied.swap(base ^ old, base ^ new);
         }
-        self.pilots[bucket] = (new * ENTRY_BYTES) as u32;
+        self.pilots[bucket] = (new * ENTRY_WORDS) as u32;
         true
     }
 
     /// Doubles the slots of a table that was just flushed.
     fn grow(&mut self) {
-        let old = std::mem::replace(self, Self::with_slots(self.slots() * 2, self.seeds));
+        let old = std::mem::replace(self, Self::with_slots(self.slots() * 2));
         for member in &old.members {
-            self.place(member.digest, old.entries[old.slot(member.digest)].key, member.group);
+            self.place(member.hash, old.entries[old.slot(member.hash)].key, member.group);
         }
     }
 
     /// Moves all statistics into their groups.
     pub fn flush(&mut self, groups: &mut Groups, scale: u8) {
         for member in &self.members {
-            let slot = usize::from(member.base) ^ self.pilot(member.bucket.into());
+            let slot = self.slot(member.hash);
             let (count, narrow) = unpack(std::mem::take(&mut self.entries[slot].statistics), scale);
             if count > 0 {
                 groups.add_rows(member.group, count)[0].add_narrow(count, narrow);
@@ -279,13 +243,29 @@ impl HotTable {
     }
 
     pub fn clear(&mut self) {
-        *self = Self::with_slots(MIN_SLOTS, self.seeds);
+        *self = Self::new();
     }
 }
 
-/// Out of line, so that the loop around it spends nothing on it.
-#[cold]
-#[inline(never)]
-fn set_bit(bits: &mut u64, bit: usize) {
-    *bits |= 1 << bit;
+/// Finds entries with no check of bounds.
+#[derive(Clone, Copy)]
+pub struct View {
+    entries: *mut Entry,
+    pilots: *const u32,
+}
+
+impl View {
+    /// # Safety
+    /// The place must come from a [`Locator`] of this table, made since its last `admit` or `clear`.
+    #[inline(always)]
+    pub unsafe fn entry(self, place: &u32) -> *mut Entry {
+        // SAFETY: a place is two little-endian halves; loading each is cheaper than splitting it.
+        // A masked place has a bucket and a slot in range, and so has any pilot, so their XOR is a
+        // slot. A spare place has the last pilot and a lane, which make a spare entry.
+        unsafe {
+            let halves = std::ptr::from_ref(place).cast::<u16>();
+            let words = u32::from(*halves) ^ *self.pilots.add(usize::from(*halves.add(1)));
+            self.entries.cast::<u64>().add(words as usize).cast()
+        }
+    }
 }

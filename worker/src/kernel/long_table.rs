@@ -2,7 +2,7 @@
 
 use brc_common::Groups;
 
-use super::hot_table::{HotTable, ShortKey};
+use super::hot_table::{self, Entry, HotTable};
 use super::simd::{CHUNK, Simd};
 
 /// The lengths that this table takes, separator included.
@@ -19,6 +19,7 @@ pub struct LongTable {
     keys: Vec<u8>,
     /// Of the rows being added. A row without a long key keeps whatever slot was here.
     slots: Vec<usize>,
+    seeds: [u64; 2],
 }
 
 /// A key and whatever follows it.
@@ -47,9 +48,9 @@ impl<'a> LongKey<'a> {
 
     /// Mixes the first, middle and last 16 bytes, with no branch on the length.
     ///
-    /// Keys that differ only elsewhere share a digest. All but the first of them then stay in the general table.
+    /// Keys that differ only elsewhere share a hash. All but the first of them then stay in the general table.
     #[inline(always)]
-    fn digest(self) -> ShortKey {
+    fn hash(self, seeds: [u64; 2]) -> u32 {
         let fold = |at: usize, seed: u64| {
             let sixteen =
                 self.padded[at..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
@@ -58,16 +59,14 @@ impl<'a> LongKey<'a> {
             product as u64 ^ (product >> 64) as u64
         };
         let last = self.length - 16;
-        [
-            fold(0, 0x9e37_79b9_7f4a_7c15) ^ fold(last / 2, 0xc2b2_ae3d_27d4_eb4f),
-            fold(last, 0x94d0_49bb_1331_11eb) ^ last as u64,
-        ]
+        let hash = fold(0, seeds[0]) ^ fold(last / 2, seeds[1]) ^ fold(last, !seeds[0]);
+        hash as u32 ^ last as u32
     }
 }
 
 impl LongTable {
     pub fn new(seeds: [u64; 2]) -> Self {
-        Self { table: HotTable::new(seeds), keys: vec![0; 2 * CHUNK], slots: Vec::new() }
+        Self { table: HotTable::new(), keys: vec![0; 2 * CHUNK], slots: Vec::new(), seeds }
     }
 
     /// Adds the deltas of `rows`. Those without an entry are moved to the front, and their number is returned.
@@ -79,29 +78,32 @@ impl LongTable {
         simd: S,
         rows: &mut [u16],
         key_of: impl Fn(usize) -> Option<LongKey<'a>>,
-        deltas: &[u64],
+        mantissas: &[u32],
     ) -> usize {
         if self.slots.len() < rows.len() {
             self.slots.resize(rows.len(), 0);
         }
         for (slot, &row) in self.slots.iter_mut().zip(&*rows) {
             if let Some(key) = key_of(row.into()) {
-                *slot = self.table.slot(key.digest());
+                *slot = self.table.slot(key.hash(self.seeds));
                 simd.prefetch(std::ptr::from_mut(self.table.entry(*slot)).cast());
             }
         }
         let (mut missed, may_prefetch) = (0, self.keys.len() > CACHED_BYTES);
         for index in 0..rows.len() {
             if may_prefetch && let Some(&ahead) = self.slots.get(index + LOOKAHEAD) {
-                let key = self.keys.as_ptr().wrapping_add(self.table.entry(ahead).key[1] as usize);
+                let key = self.keys.as_ptr().wrapping_add(extent(self.table.entry(ahead)).1);
                 simd.prefetch(key);
                 simd.prefetch(key.wrapping_add(CHUNK - 1));
             }
             let (row, entry) = (rows[index], self.table.entry(self.slots[index]));
-            let [length, offset] = entry.key.map(|word| word as usize);
+            let (length, offset) = extent(entry);
             match key_of(row.into()) {
                 Some(key) if key.length == length && key.starts(simd, &self.keys[offset..]) => {
-                    simd.accumulate(&mut entry.statistics, deltas[usize::from(row)]);
+                    simd.accumulate(
+                        &mut entry.statistics,
+                        hot_table::delta(mantissas[usize::from(row)] as i32),
+                    );
                 }
                 _ => (rows[missed], missed) = (row, missed + 1),
             }
@@ -111,8 +113,13 @@ impl LongTable {
 
     pub fn admit(&mut self, key: LongKey, group: u32, groups: &mut Groups, scale: u8) {
         let offset = self.keys.len() - 2 * CHUNK;
-        if self.table.admit(key.digest(), [key.length as u64, offset as u64], group, groups, scale)
-        {
+        if self.table.admit(
+            key.hash(self.seeds),
+            (key.length as u128 | (offset as u128) << 64).to_le_bytes(),
+            group,
+            groups,
+            scale,
+        ) {
             self.keys.splice(offset..offset, key.padded[..key.length].iter().copied());
         }
     }
@@ -122,4 +129,11 @@ impl LongTable {
         self.slots.clear();
         self.keys.truncate(2 * CHUNK);
     }
+}
+
+/// The length and offset of an entry's key. A free entry has a length that no key has.
+#[inline(always)]
+fn extent(entry: &Entry) -> (usize, usize) {
+    let extent = u128::from_le_bytes(entry.key);
+    (extent as usize, (extent >> 64) as usize)
 }

@@ -3,10 +3,12 @@
 mod batch;
 mod fields;
 mod hot_table;
+mod line_ends;
 mod lines;
 mod long_table;
 mod pairs;
 mod shape;
+mod short_keys;
 mod simd;
 
 use brc_common::{Failure, FailureKind, KernelKind};

@@ -7,10 +7,12 @@
 use brc_common::{Fixed, Layout, Separator};
 
 use super::Kernel;
-use super::batch::{BATCH_BYTES, BATCH_ROWS, Batch, LEAD, SHORT_KEY};
-use super::hot_table::{self, HotTable, ROWS_PER_FLUSH};
+use super::batch::Batch;
+use super::hot_table::{PADDING, ROWS_PER_FLUSH};
+use super::line_ends::{BATCH_BYTES, BATCH_ROWS, LEAD};
 use super::long_table::{LongKey, LongTable};
 use super::shape::Shape;
+use super::short_keys::{SHORT_KEY, ShortKeys};
 use super::simd::{CHUNK, Routine, Simd};
 use crate::scan::{Cell, Sink, Stop};
 
@@ -18,8 +20,10 @@ use crate::scan::{Cell, Sink, Stop};
 const BATCHES_TO_BYPASS: u32 = 32;
 
 pub struct PairKernel {
-    table: HotTable,
+    short_keys: ShortKeys,
     long_table: LongTable,
+    /// It ends each key in the tables.
+    separator: u8,
     /// Of the values in the tables.
     scale: u8,
     unflushed_rows: usize,
@@ -29,8 +33,15 @@ pub struct PairKernel {
 
 impl PairKernel {
     pub fn new(seeds: [u64; 2]) -> Self {
-        let (table, long_table) = (HotTable::new(seeds), LongTable::new(seeds));
-        Self { table, long_table, scale: 0, unflushed_rows: 0, bypassing: 0, batch: Batch::new() }
+        Self {
+            short_keys: ShortKeys::new(seeds),
+            long_table: LongTable::new(seeds),
+            separator: 0,
+            scale: 0,
+            unflushed_rows: 0,
+            bypassing: 0,
+            batch: Batch::new(),
+        }
     }
 
     /// Whether files of this layout can have rows for this kernel.
@@ -56,8 +67,9 @@ impl PairKernel {
                 length => start += length,
             }
         }
-        // Zero would make a key look like padding.
-        let Separator::Byte(separator @ 1..) = dialect.separator else { return Ok(start) };
+        let (Separator::Byte(separator), PADDING) = (dialect.separator, dialect.line_end) else {
+            return Ok(start);
+        };
         let line = memchr::memchr(dialect.line_end, &data[start..])
             .map(|length| &data[start..start + length]);
         let Some(shape) =
@@ -65,26 +77,29 @@ impl PairKernel {
         else {
             return Ok(start);
         };
+        if separator != self.separator {
+            self.flush(sink);
+            self.clear();
+            self.separator = separator;
+        }
         if shape.decimals != self.scale {
             self.flush(sink);
             self.scale = shape.decimals;
         }
-        kernel
-            .run(Scan { kernel: self, layout, separator, shape, data, start, sink })
-            .unwrap_or(Ok(start))
+        kernel.run(Scan { kernel: self, layout, shape, data, start, sink }).unwrap_or(Ok(start))
     }
 
     /// Moves what the hot table has counted into the sink's groups.
     pub fn flush(&mut self, sink: &mut Sink) {
         if std::mem::take(&mut self.unflushed_rows) > 0 {
-            self.table.flush(&mut sink.groups, self.scale);
+            self.short_keys.table.flush(&mut sink.groups, self.scale);
             self.long_table.table.flush(&mut sink.groups, self.scale);
         }
     }
 
     /// Forgets every key, as the sink's groups have.
     pub fn clear(&mut self) {
-        self.table.clear();
+        self.short_keys.table.clear();
         self.long_table.clear();
     }
 }
@@ -92,7 +107,6 @@ impl PairKernel {
 struct Scan<'a> {
     kernel: &'a mut PairKernel,
     layout: &'a Layout,
-    separator: u8,
     shape: Shape,
     data: &'a [u8],
     /// Of the current batch.
@@ -139,19 +153,21 @@ impl Scan<'_> {
     /// Returns how many rows are left in the batch's deferred list.
     #[inline(always)]
     fn add_to_hot_tables<S: Simd>(&mut self, simd: S) -> usize {
-        let PairKernel { table, long_table, batch, unflushed_rows, bypassing, .. } =
+        let PairKernel { short_keys, long_table, batch, unflushed_rows, bypassing, .. } =
             &mut *self.kernel;
-        let count = batch.add(simd, self.shape, self.data, table, *bypassing == 0);
+        let count = batch.add(simd, self.shape, self.data, short_keys, *bypassing == 0);
         if *bypassing > 0 {
             *bypassing -= 1;
             return count;
         }
-        let Batch { deferred, lines, key_bits, deltas, .. } = &mut **batch;
+        let Batch { deferred, lines, key_lengths, mantissas, .. } = &mut **batch;
         let key_of =
-            |row: usize| LongKey::new(&self.data[lines.start(row)..], key_bits[row] as usize / 8);
-        let count = long_table.add(simd, &mut deferred[..count], key_of, deltas);
+            |row: usize| LongKey::new(&self.data[lines.start(row)..], key_lengths[row] as usize);
+        let count = long_table.add(simd, &mut deferred[..count], key_of, mantissas);
         *unflushed_rows += lines.rows();
-        if count > lines.rows() * 3 / 4 && (table.is_full() || long_table.table.is_full()) {
+        if count > lines.rows() * 3 / 4
+            && (short_keys.table.is_full() || long_table.table.is_full())
+        {
             *bypassing = BATCHES_TO_BYPASS;
         }
         count
@@ -160,25 +176,29 @@ impl Scan<'_> {
     /// Takes a row whose value was read and whose key is one field. Returns whether this is such a row.
     #[inline(always)]
     fn add_to_general_table<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> bool {
-        let PairKernel { table, long_table, batch, scale, .. } = &mut *self.kernel;
+        let PairKernel { short_keys, long_table, batch, separator, scale, .. } = &mut *self.kernel;
         let (text, length) =
-            (&self.data[start..], (batch.key_bits[row] as usize / 8).wrapping_sub(1));
-        if first_match(simd, text, self.separator) != Some(length)
+            (&self.data[start..], (batch.key_lengths[row] as usize).wrapping_sub(1));
+        if first_match(simd, text, *separator) != Some(length)
             || Some(text[0]) == self.layout.dialect.comment
         {
             return false;
         }
-        let value = Fixed { mantissa: hot_table::mantissa(batch.deltas[row]), scale: *scale };
+        let value = Fixed { mantissa: (batch.mantissas[row] as i32).into(), scale: *scale };
         self.sink.take_pair(Cell::within(text, length), value);
 
         // An exact match with this key inherits the checks above.
         let groups = &mut self.sink.groups;
-        if length < SHORT_KEY && !table.is_full() {
-            let mut padded = [0; SHORT_KEY];
-            padded[..=length].copy_from_slice(&text[..=length]);
-            let key = u128::from_le_bytes(padded);
-            let key = [key as u64, (key >> 64) as u64];
-            table.admit(key, key, groups.id(&text[..length]), groups, *scale);
+        if length < SHORT_KEY && !short_keys.table.is_full() {
+            let mut key = [PADDING; SHORT_KEY];
+            key[..=length].copy_from_slice(&text[..=length]);
+            short_keys.table.admit(
+                batch.hashes[row],
+                key,
+                groups.id(&text[..length]),
+                groups,
+                *scale,
+            );
         } else if let Some(key) =
             LongKey::new(text, length + 1).filter(|_| !long_table.table.is_full())
         {

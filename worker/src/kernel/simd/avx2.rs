@@ -1,11 +1,14 @@
-//! AVX2: four lanes.
+//! AVX2: eight lanes.
 
 use std::arch::x86_64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
+use super::de_bruijn;
+use super::{Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
-pub struct Avx2(());
+pub struct Avx2 {
+    has_fast_pext: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Vector(__m256i);
@@ -16,7 +19,7 @@ impl Avx2 {
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("popcnt");
-        present.then_some(Self(()))
+        present.then(|| Self { has_fast_pext: de_bruijn::has_fast_pext() })
     }
 
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
@@ -41,7 +44,7 @@ impl Avx2 {
 }
 
 impl Simd for Avx2 {
-    const LANES: usize = 4;
+    const LANES: usize = 8;
     type Lanes = Vector;
 
     methods! {
@@ -54,14 +57,25 @@ impl Simd for Avx2 {
         fn prefetch_input(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_NTA>(address.cast())
         }
-        fn splat(self, word: u64) -> Vector {
-            Vector(_mm256_set1_epi64x(word as i64))
+        fn splat(self, value: u32) -> Vector {
+            Vector(_mm256_set1_epi32(value as i32))
         }
-        fn load(self, words: &[u64; MAX_LANES]) -> Vector {
-            Vector(_mm256_loadu_si256(words.as_ptr().cast()))
+        fn repeat(self, block: Block) -> Vector {
+            Vector(_mm256_broadcastsi128_si256(_mm_loadu_si128(block.as_ptr().cast())))
+        }
+        fn load(self, values: &[u32; MAX_LANES]) -> Vector {
+            Vector(_mm256_loadu_si256(values.as_ptr().cast()))
         }
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
-            Vector(_mm256_cvtepu16_epi64(_mm_loadl_epi64(positions.as_ptr().cast())))
+            Vector(_mm256_cvtepu16_epi32(_mm_loadu_si128(positions.as_ptr().cast())))
+        }
+        fn encode_positions(self, mask: u64, base: u16, out: &mut [u16; CHUNK]) {
+            if self.has_fast_pext { de_bruijn::encode(mask, base, out) } else { self.write_positions::<8>(mask, base, out) }
+        }
+        fn decode_positions(self, positions: &mut [u16; MAX_LANES]) {
+            if self.has_fast_pext {
+                de_bruijn::decode(positions)
+            }
         }
         fn accumulate(self, total: &mut Statistics, delta: u64) {
             let (old, delta) = (_mm_load_si128(total.0.as_ptr().cast()), _mm_set1_epi64x(delta as i64));
@@ -76,18 +90,13 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offsets[lane]).cast();
+    unsafe fn gather(self, address: impl Fn(usize) -> *const u8) -> Vector {
         // SAFETY: `self` proves AVX2, and the caller vouches for the addresses.
-        unsafe {
-            let (even, odd) =
-                (_mm256_loadu2_m128i(at(2), at(0)), _mm256_loadu2_m128i(at(3), at(1)));
-            (Vector(_mm256_unpacklo_epi64(even, odd)), Vector(_mm256_unpackhi_epi64(even, odd)))
-        }
+        Vector(unsafe { _mm256_loadu2_m128i(address(1).cast(), address(0).cast()) })
     }
 }
 
-operators!(Vector: Add add _mm256_add_epi64, Sub sub _mm256_sub_epi64);
+operators!(Vector: Add add _mm256_add_epi32, Sub sub _mm256_sub_epi32, Mul mul _mm256_mullo_epi32);
 operators!(Vector: BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256, BitXor bitxor _mm256_xor_si256);
 
 impl Lanes for Vector {
@@ -95,42 +104,58 @@ impl Lanes for Vector {
         fn without(self, other: Self) -> Self {
             Self(_mm256_andnot_si256(other.0, self.0))
         }
-        fn shift_left(self, bits: Self) -> Self {
-            Self(_mm256_sllv_epi64(self.0, bits.0))
+        fn select(self, chosen: Self, other: Self) -> Self {
+            Self(_mm256_blendv_epi8(other.0, chosen.0, self.0))
         }
-        fn shift_right(self, bits: Self) -> Self {
-            Self(_mm256_srlv_epi64(self.0, bits.0))
+        fn shift_right(self, bits: u32) -> Self {
+            Self(_mm256_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
         }
         fn equals(self, other: Self) -> Self {
-            Self(_mm256_cmpeq_epi64(self.0, other.0))
+            Self(_mm256_cmpeq_epi32(self.0, other.0))
         }
-        fn multiply_halves(self, other: Self) -> Self {
-            Self(_mm256_mul_epu32(self.0, other.0))
+        fn exceeds(self, other: Self) -> Self {
+            Self(_mm256_cmpgt_epi32(self.0, other.0))
         }
-        fn reverse_bytes(self) -> Self {
-            let order = _mm_set_epi8(8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
-            Self(_mm256_shuffle_epi8(self.0, _mm256_broadcastsi128_si256(order)))
+        fn signs(self) -> u64 {
+            _mm256_movemask_ps(_mm256_castsi256_ps(self.0)) as u64
+        }
+        fn is_zero(self) -> bool {
+            _mm256_testz_si256(self.0, self.0) != 0
+        }
+        fn interleave(self, other: Self) -> [Self; 2] {
+            [Self(_mm256_unpacklo_epi32(self.0, other.0)), Self(_mm256_unpackhi_epi32(self.0, other.0))]
+        }
+        fn interleave_words(self, other: Self) -> [Self; 2] {
+            [Self(_mm256_unpacklo_epi64(self.0, other.0)), Self(_mm256_unpackhi_epi64(self.0, other.0))]
+        }
+        fn narrow(self, other: Self) -> Self {
+            Self(_mm256_packs_epi32(self.0, other.0))
+        }
+        fn shuffle(self, indexes: Self) -> Self {
+            Self(_mm256_shuffle_epi8(self.0, indexes.0))
         }
         fn bytes_equal(self, other: Self) -> Self {
             Self(_mm256_cmpeq_epi8(self.0, other.0))
         }
-        fn bytes_over(self, limits: Self) -> Self {
-            Self(_mm256_subs_epu8(self.0, limits.0))
+        fn bytes_exceed(self, other: Self) -> Self {
+            Self(_mm256_cmpgt_epi8(self.0, other.0))
         }
-        fn sum_bytes(self) -> Self {
-            Self(_mm256_sad_epu8(self.0, _mm256_setzero_si256()))
+        fn least_bytes(self, other: Self) -> Self {
+            Self(_mm256_min_epu8(self.0, other.0))
+        }
+        fn add_words(self, other: Self) -> Self {
+            Self(_mm256_add_epi64(self.0, other.0))
+        }
+        fn byte_distance(self, other: Self) -> Self {
+            Self(_mm256_sad_epu8(self.0, other.0))
         }
         fn weigh_bytes(self, weights: Self) -> Self {
             Self(_mm256_maddubs_epi16(self.0, weights.0))
         }
-        fn weigh_words(self, weights: Self) -> Self {
+        fn weigh_shorts(self, weights: Self) -> Self {
             Self(_mm256_madd_epi16(self.0, weights.0))
         }
-        fn nonzero(self) -> u64 {
-            let zero = _mm256_cmpeq_epi64(self.0, _mm256_setzero_si256());
-            _mm256_movemask_pd(_mm256_castsi256_pd(zero)) as u64 ^ 0b1111
-        }
-        fn store(self, out: &mut [u64; MAX_LANES]) {
+        fn store(self, out: &mut [u32; MAX_LANES]) {
             _mm256_storeu_si256(out.as_mut_ptr().cast(), self.0)
         }
     }

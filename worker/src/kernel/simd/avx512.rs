@@ -1,9 +1,9 @@
-//! AVX-512 with VBMI2 (Ice Lake, Zen 4 and later): eight lanes.
+//! AVX-512 with VBMI2 (Ice Lake, Zen 4 and later): sixteen lanes.
 
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
+use super::{Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
 pub struct Avx512 {
@@ -48,7 +48,7 @@ impl Avx512 {
 }
 
 impl Simd for Avx512 {
-    const LANES: usize = 8;
+    const LANES: usize = 16;
     type Lanes = Vector;
 
     methods! {
@@ -63,14 +63,17 @@ impl Simd for Avx512 {
             let new = _mm_mask_add_epi64(_mm_max_epu32(old, delta), self.first_word, old, delta);
             _mm_store_si128(total.0.as_mut_ptr().cast(), new)
         }
-        fn splat(self, word: u64) -> Vector {
-            Vector(_mm512_set1_epi64(word as i64))
+        fn splat(self, value: u32) -> Vector {
+            Vector(_mm512_set1_epi32(value as i32))
         }
-        fn load(self, words: &[u64; MAX_LANES]) -> Vector {
-            Vector(_mm512_loadu_si512(words.as_ptr().cast()))
+        fn repeat(self, block: Block) -> Vector {
+            Vector(_mm512_broadcast_i32x4(_mm_loadu_si128(block.as_ptr().cast())))
+        }
+        fn load(self, values: &[u32; MAX_LANES]) -> Vector {
+            Vector(_mm512_loadu_si512(values.as_ptr().cast()))
         }
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
-            Vector(_mm512_cvtepu16_epi64(_mm_loadu_si128(positions.as_ptr().cast())))
+            Vector(_mm512_cvtepu16_epi32(_mm256_loadu_si256(positions.as_ptr().cast())))
         }
     }
 
@@ -100,15 +103,12 @@ impl Simd for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
-        let at = |lane: usize| base.wrapping_add(offsets[lane]).cast();
+    unsafe fn gather(self, address: impl Fn(usize) -> *const u8) -> Vector {
         // SAFETY: `self` proves AVX-512, and the caller vouches for the addresses.
         unsafe {
-            let even = _mm512_castsi256_si512(_mm256_loadu2_m128i(at(2), at(0)));
-            let even = _mm512_inserti64x4::<1>(even, _mm256_loadu2_m128i(at(6), at(4)));
-            let odd = _mm512_castsi256_si512(_mm256_loadu2_m128i(at(3), at(1)));
-            let odd = _mm512_inserti64x4::<1>(odd, _mm256_loadu2_m128i(at(7), at(5)));
-            (Vector(_mm512_unpacklo_epi64(even, odd)), Vector(_mm512_unpackhi_epi64(even, odd)))
+            let low = _mm256_loadu2_m128i(address(1).cast(), address(0).cast());
+            let high = _mm256_loadu2_m128i(address(3).cast(), address(2).cast());
+            Vector(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high))
         }
     }
 
@@ -123,7 +123,7 @@ impl Simd for Avx512 {
     }
 }
 
-operators!(Vector: Add add _mm512_add_epi64, Sub sub _mm512_sub_epi64);
+operators!(Vector: Add add _mm512_add_epi32, Sub sub _mm512_sub_epi32, Mul mul _mm512_mullo_epi32);
 operators!(Vector: BitAnd bitand _mm512_and_si512, BitOr bitor _mm512_or_si512, BitXor bitxor _mm512_xor_si512);
 
 impl Lanes for Vector {
@@ -131,41 +131,58 @@ impl Lanes for Vector {
         fn without(self, other: Self) -> Self {
             Self(_mm512_andnot_si512(other.0, self.0))
         }
-        fn shift_left(self, bits: Self) -> Self {
-            Self(_mm512_sllv_epi64(self.0, bits.0))
+        fn select(self, chosen: Self, other: Self) -> Self {
+            Self(_mm512_mask_blend_epi8(_mm512_movepi8_mask(self.0), other.0, chosen.0))
         }
-        fn shift_right(self, bits: Self) -> Self {
-            Self(_mm512_srlv_epi64(self.0, bits.0))
+        fn shift_right(self, bits: u32) -> Self {
+            Self(_mm512_srl_epi32(self.0, _mm_cvtsi32_si128(bits as i32)))
         }
         fn equals(self, other: Self) -> Self {
-            Self(_mm512_movm_epi64(_mm512_cmpeq_epi64_mask(self.0, other.0)))
+            Self(_mm512_movm_epi32(_mm512_cmpeq_epi32_mask(self.0, other.0)))
         }
-        fn multiply_halves(self, other: Self) -> Self {
-            Self(_mm512_mul_epu32(self.0, other.0))
+        fn exceeds(self, other: Self) -> Self {
+            Self(_mm512_movm_epi32(_mm512_cmpgt_epi32_mask(self.0, other.0)))
         }
-        fn reverse_bytes(self) -> Self {
-            let order = _mm_set_epi8(8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
-            Self(_mm512_shuffle_epi8(self.0, _mm512_broadcast_i32x4(order)))
+        fn signs(self) -> u64 {
+            _mm512_movepi32_mask(self.0).into()
+        }
+        fn is_zero(self) -> bool {
+            _mm512_test_epi32_mask(self.0, self.0) == 0
+        }
+        fn interleave(self, other: Self) -> [Self; 2] {
+            [Self(_mm512_unpacklo_epi32(self.0, other.0)), Self(_mm512_unpackhi_epi32(self.0, other.0))]
+        }
+        fn interleave_words(self, other: Self) -> [Self; 2] {
+            [Self(_mm512_unpacklo_epi64(self.0, other.0)), Self(_mm512_unpackhi_epi64(self.0, other.0))]
+        }
+        fn narrow(self, other: Self) -> Self {
+            Self(_mm512_packs_epi32(self.0, other.0))
+        }
+        fn shuffle(self, indexes: Self) -> Self {
+            Self(_mm512_shuffle_epi8(self.0, indexes.0))
         }
         fn bytes_equal(self, other: Self) -> Self {
             Self(_mm512_movm_epi8(_mm512_cmpeq_epi8_mask(self.0, other.0)))
         }
-        fn bytes_over(self, limits: Self) -> Self {
-            Self(_mm512_subs_epu8(self.0, limits.0))
+        fn bytes_exceed(self, other: Self) -> Self {
+            Self(_mm512_movm_epi8(_mm512_cmpgt_epi8_mask(self.0, other.0)))
         }
-        fn sum_bytes(self) -> Self {
-            Self(_mm512_sad_epu8(self.0, _mm512_setzero_si512()))
+        fn least_bytes(self, other: Self) -> Self {
+            Self(_mm512_min_epu8(self.0, other.0))
+        }
+        fn add_words(self, other: Self) -> Self {
+            Self(_mm512_add_epi64(self.0, other.0))
+        }
+        fn byte_distance(self, other: Self) -> Self {
+            Self(_mm512_sad_epu8(self.0, other.0))
         }
         fn weigh_bytes(self, weights: Self) -> Self {
             Self(_mm512_maddubs_epi16(self.0, weights.0))
         }
-        fn weigh_words(self, weights: Self) -> Self {
+        fn weigh_shorts(self, weights: Self) -> Self {
             Self(_mm512_madd_epi16(self.0, weights.0))
         }
-        fn nonzero(self) -> u64 {
-            _mm512_test_epi64_mask(self.0, self.0).into()
-        }
-        fn store(self, out: &mut [u64; MAX_LANES]) {
+        fn store(self, out: &mut [u32; MAX_LANES]) {
             _mm512_storeu_si512(out.as_mut_ptr().cast(), self.0)
         }
     }

@@ -7,18 +7,24 @@
 pub mod avx2;
 #[cfg(target_arch = "x86_64")]
 pub mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod de_bruijn;
 #[cfg(target_arch = "aarch64")]
 pub mod neon;
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 /// Text is classified this many bytes at a time, one mask bit for each.
 pub const CHUNK: usize = 64;
 
+/// A vector is a row of blocks, and no operation moves bytes from one block to another.
+pub type Block = [u8; 16];
+/// A lane has 32 bits.
+pub const BLOCK_LANES: usize = 4;
 /// No instruction set has more lanes.
-pub const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 16;
 
-/// A sum of words, and the maximum of each of their halves.
+/// A sum of words, and the maximum of each of their lanes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C, align(16))]
 pub struct Statistics(pub [u64; 2]);
@@ -56,34 +62,50 @@ pub trait Simd: Copy {
         }
     }
 
+    /// Like [`Self::write_positions`] for bits that are mostly far apart, but in a form that needs
+    /// [`Self::decode_positions`]. `base` is a multiple of [`CHUNK`].
+    #[inline(always)]
+    fn encode_positions(self, mask: u64, base: u16, out: &mut [u16; CHUNK]) {
+        self.write_positions::<8>(mask, base, out);
+    }
+
+    #[inline(always)]
+    fn decode_positions(self, _positions: &mut [u16; MAX_LANES]) {}
+
     /// A hint. Any address is allowed.
     fn prefetch(self, address: *const u8);
 
     /// The same for input, which is read once and should not push the tables out of the caches.
     fn prefetch_input(self, address: *const u8);
 
-    fn splat(self, word: u64) -> Self::Lanes;
+    /// The same value in each lane.
+    fn splat(self, value: u32) -> Self::Lanes;
 
-    /// The first `LANES` words.
-    fn load(self, words: &[u64; MAX_LANES]) -> Self::Lanes;
+    /// The same bytes in each block.
+    fn repeat(self, block: Block) -> Self::Lanes;
+
+    /// The first `LANES` values.
+    fn load(self, values: &[u32; MAX_LANES]) -> Self::Lanes;
 
     /// The first `LANES` positions, one in each lane.
     fn widen(self, positions: &[u16; MAX_LANES]) -> Self::Lanes;
 
-    /// Reads 16 bytes for each lane, and returns their first and second words.
+    /// Reads each block from the address that is given for its index.
     ///
     /// # Safety
-    /// 16 bytes at `base + offsets[lane]` must be readable for each lane.
-    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Self::Lanes, Self::Lanes);
+    /// Each address must have a readable [`Block`].
+    unsafe fn gather(self, address: impl Fn(usize) -> *const u8) -> Self::Lanes;
 
     fn accumulate(self, total: &mut Statistics, delta: u64);
 }
 
-/// A vector of 64-bit lanes.
+/// A vector. Its operators and plainly named methods work on lanes; others on bytes, 16-bit
+/// shorts or 64-bit words.
 pub trait Lanes:
     Copy
     + Add<Output = Self>
     + Sub<Output = Self>
+    + Mul<Output = Self>
     + BitAnd<Output = Self>
     + BitOr<Output = Self>
     + BitXor<Output = Self>
@@ -91,39 +113,66 @@ pub trait Lanes:
     /// `self & !other`.
     fn without(self, other: Self) -> Self;
 
-    /// Shifts each lane by its own count. A count of 64 or more gives zero.
-    fn shift_left(self, bits: Self) -> Self;
+    /// The bytes of `chosen` where this mask has ones, and those of `other` where it has zeros.
+    fn select(self, chosen: Self, other: Self) -> Self;
 
-    /// Shifts each lane by its own count. A count of 64 or more gives zero.
-    fn shift_right(self, bits: Self) -> Self;
+    fn shift_right(self, bits: u32) -> Self;
 
     /// All ones in the lanes that are equal.
     fn equals(self, other: Self) -> Self;
 
-    /// The full product of the lanes' low halves.
-    fn multiply_halves(self, other: Self) -> Self;
+    /// All ones in the lanes that are greater, as signed numbers.
+    fn exceeds(self, other: Self) -> Self;
 
-    fn reverse_bytes(self) -> Self;
+    /// The top bit of each lane.
+    fn signs(self) -> u64;
 
-    /// All ones in the bytes that are equal.
+    fn is_zero(self) -> bool;
+
+    /// Takes lanes from each vector in turn: those of each block's first half, and of its second.
+    fn interleave(self, other: Self) -> [Self; 2];
+
+    /// The same for words.
+    fn interleave_words(self, other: Self) -> [Self; 2];
+
+    /// A block's lanes as shorts, then those of the other's block. Each must be below 2^15.
+    fn narrow(self, other: Self) -> Self;
+
+    /// Picks each byte from its block by an index. An index of 128 gives zero.
+    fn shuffle(self, indexes: Self) -> Self;
+
     fn bytes_equal(self, other: Self) -> Self;
 
-    /// By how much each byte exceeds its limit.
-    fn bytes_over(self, limits: Self) -> Self;
+    /// All ones in the bytes that are greater, as signed numbers.
+    fn bytes_exceed(self, other: Self) -> Self;
 
-    fn sum_bytes(self) -> Self;
+    /// The smaller of each two bytes, as unsigned numbers.
+    fn least_bytes(self, other: Self) -> Self;
 
-    /// Multiplies bytes by small weights, and adds them in twos.
+    fn add_words(self, other: Self) -> Self;
+
+    /// For each word, the sum of the distances between its bytes and the other's.
+    fn byte_distance(self, other: Self) -> Self;
+
+    /// Multiplies small bytes by small weights, and adds them in twos.
     fn weigh_bytes(self, weights: Self) -> Self;
 
-    /// Multiplies 16-bit words by small weights, and adds them in twos.
-    fn weigh_words(self, weights: Self) -> Self;
+    /// Multiplies signed shorts by signed weights, and adds them in twos.
+    fn weigh_shorts(self, weights: Self) -> Self;
 
-    /// A bit for each lane that is not zero.
-    fn nonzero(self) -> u64;
+    /// Writes the first `LANES` values.
+    fn store(self, out: &mut [u32; MAX_LANES]);
+}
 
-    /// Writes the first `LANES` words.
-    fn store(self, out: &mut [u64; MAX_LANES]);
+/// The items from `index` on that one operation reads.
+#[inline(always)]
+pub fn at<T, const N: usize>(items: &[T], index: usize) -> &[T; N] {
+    items[index..].first_chunk().expect("a buffer has room for its last vector")
+}
+
+#[inline(always)]
+pub fn at_mut<T, const N: usize>(items: &mut [T], index: usize) -> &mut [T; N] {
+    items[index..].first_chunk_mut().expect("a buffer has room for its last vector")
 }
 
 /// Implements operators for a vector type, whose existence proves its instruction set.

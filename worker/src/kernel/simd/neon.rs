@@ -1,14 +1,14 @@
-//! NEON: two lanes.
+//! NEON: four lanes.
 
 use std::arch::aarch64::*;
 
-use super::{CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
+use super::{Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
 
 #[derive(Clone, Copy)]
 pub struct Neon(());
 
 #[derive(Clone, Copy)]
-pub struct Vector(uint64x2_t);
+pub struct Vector(uint32x4_t);
 
 impl Neon {
     pub fn detect() -> Option<Self> {
@@ -31,7 +31,7 @@ impl Neon {
 }
 
 impl Simd for Neon {
-    const LANES: usize = 2;
+    const LANES: usize = 4;
     type Lanes = Vector;
 
     methods! {
@@ -48,14 +48,17 @@ impl Simd for Neon {
         fn prefetch_input(self, address: *const u8) {
             std::arch::asm!("prfm pldl1strm, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
         }
-        fn splat(self, word: u64) -> Vector {
-            Vector(vdupq_n_u64(word))
+        fn splat(self, value: u32) -> Vector {
+            Vector(vdupq_n_u32(value))
         }
-        fn load(self, words: &[u64; MAX_LANES]) -> Vector {
-            Vector(vld1q_u64(words.as_ptr()))
+        fn repeat(self, block: Block) -> Vector {
+            Vector::of_bytes(vld1q_u8(block.as_ptr()))
+        }
+        fn load(self, values: &[u32; MAX_LANES]) -> Vector {
+            Vector(vld1q_u32(values.as_ptr()))
         }
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
-            Vector(vmovl_u32(vget_low_u32(vmovl_u16(vld1_u16(positions.as_ptr())))))
+            Vector(vmovl_u16(vld1_u16(positions.as_ptr())))
         }
         fn accumulate(self, total: &mut Statistics, delta: u64) {
             let (old, delta) = (vld1q_u64(total.0.as_ptr()), vdupq_n_u64(delta));
@@ -65,27 +68,28 @@ impl Simd for Neon {
     }
 
     #[inline(always)]
-    unsafe fn gather(self, base: *const u8, offsets: &[usize]) -> (Vector, Vector) {
-        // SAFETY: `self` proves NEON, and the caller vouches for the addresses.
-        unsafe {
-            let at = |lane: usize| vreinterpretq_u64_u8(vld1q_u8(base.wrapping_add(offsets[lane])));
-            let (first, second) = (at(0), at(1));
-            (Vector(vzip1q_u64(first, second)), Vector(vzip2q_u64(first, second)))
-        }
+    unsafe fn gather(self, address: impl Fn(usize) -> *const u8) -> Vector {
+        // SAFETY: `self` proves NEON, and the caller vouches for the address.
+        Vector::of_bytes(unsafe { vld1q_u8(address(0)) })
     }
 }
 
-operators!(Vector: Add add vaddq_u64, Sub sub vsubq_u64, BitAnd bitand vandq_u64, BitOr bitor vorrq_u64, BitXor bitxor veorq_u64);
+operators!(Vector: Add add vaddq_u32, Sub sub vsubq_u32, Mul mul vmulq_u32);
+operators!(Vector: BitAnd bitand vandq_u32, BitOr bitor vorrq_u32, BitXor bitxor veorq_u32);
 
 impl Vector {
     methods! {
         fn bytes(self) -> uint8x16_t {
-            vreinterpretq_u8_u64(self.0)
+            vreinterpretq_u8_u32(self.0)
         }
-        fn as_shift(self) -> int64x2_t {
-            // A shift reads only the count's low byte, as a signed number.
-            let most = vdupq_n_u64(64);
-            vreinterpretq_s64_u64(vbslq_u64(vcltq_u64(self.0, most), self.0, most))
+        fn of_bytes(bytes: uint8x16_t) -> Self {
+            Self(vreinterpretq_u32_u8(bytes))
+        }
+        fn words(self) -> uint64x2_t {
+            vreinterpretq_u64_u32(self.0)
+        }
+        fn of_words(words: uint64x2_t) -> Self {
+            Self(vreinterpretq_u32_u64(words))
         }
     }
 }
@@ -93,45 +97,63 @@ impl Vector {
 impl Lanes for Vector {
     methods! {
         fn without(self, other: Self) -> Self {
-            Self(vbicq_u64(self.0, other.0))
+            Self(vbicq_u32(self.0, other.0))
         }
-        fn shift_left(self, bits: Self) -> Self {
-            Self(vshlq_u64(self.0, bits.as_shift()))
+        fn select(self, chosen: Self, other: Self) -> Self {
+            Self(vbslq_u32(self.0, chosen.0, other.0))
         }
-        fn shift_right(self, bits: Self) -> Self {
-            Self(vshlq_u64(self.0, vnegq_s64(bits.as_shift())))
+        fn shift_right(self, bits: u32) -> Self {
+            Self(vshlq_u32(self.0, vdupq_n_s32(-(bits as i32))))
         }
         fn equals(self, other: Self) -> Self {
-            Self(vceqq_u64(self.0, other.0))
+            Self(vceqq_u32(self.0, other.0))
         }
-        fn multiply_halves(self, other: Self) -> Self {
-            Self(vmull_u32(vmovn_u64(self.0), vmovn_u64(other.0)))
+        fn exceeds(self, other: Self) -> Self {
+            Self(vcgtq_s32(vreinterpretq_s32_u32(self.0), vreinterpretq_s32_u32(other.0)))
         }
-        fn reverse_bytes(self) -> Self {
-            Self(vreinterpretq_u64_u8(vrev64q_u8(self.bytes())))
+        fn signs(self) -> u64 {
+            vaddvq_u32(vshlq_u32(vshrq_n_u32::<31>(self.0), vld1q_s32([0, 1, 2, 3].as_ptr()))).into()
+        }
+        fn is_zero(self) -> bool {
+            vmaxvq_u32(self.0) == 0
+        }
+        fn interleave(self, other: Self) -> [Self; 2] {
+            [Self(vzip1q_u32(self.0, other.0)), Self(vzip2q_u32(self.0, other.0))]
+        }
+        fn interleave_words(self, other: Self) -> [Self; 2] {
+            [Self::of_words(vzip1q_u64(self.words(), other.words())), Self::of_words(vzip2q_u64(self.words(), other.words()))]
+        }
+        fn narrow(self, other: Self) -> Self {
+            Self(vreinterpretq_u32_u16(vuzp1q_u16(vreinterpretq_u16_u32(self.0), vreinterpretq_u16_u32(other.0))))
+        }
+        fn shuffle(self, indexes: Self) -> Self {
+            Self::of_bytes(vqtbl1q_u8(self.bytes(), indexes.bytes()))
         }
         fn bytes_equal(self, other: Self) -> Self {
-            Self(vreinterpretq_u64_u8(vceqq_u8(self.bytes(), other.bytes())))
+            Self::of_bytes(vceqq_u8(self.bytes(), other.bytes()))
         }
-        fn bytes_over(self, limits: Self) -> Self {
-            Self(vreinterpretq_u64_u8(vqsubq_u8(self.bytes(), limits.bytes())))
+        fn bytes_exceed(self, other: Self) -> Self {
+            Self::of_bytes(vcgtq_s8(vreinterpretq_s8_u32(self.0), vreinterpretq_s8_u32(other.0)))
         }
-        fn sum_bytes(self) -> Self {
-            Self(vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(self.bytes()))))
+        fn least_bytes(self, other: Self) -> Self {
+            Self::of_bytes(vminq_u8(self.bytes(), other.bytes()))
+        }
+        fn add_words(self, other: Self) -> Self {
+            Self::of_words(vaddq_u64(self.words(), other.words()))
+        }
+        fn byte_distance(self, other: Self) -> Self {
+            Self::of_words(vpaddlq_u32(vpaddlq_u16(vpaddlq_u8(vabdq_u8(self.bytes(), other.bytes())))))
         }
         fn weigh_bytes(self, weights: Self) -> Self {
-            Self(vreinterpretq_u64_u16(vpaddlq_u8(vmulq_u8(self.bytes(), weights.bytes()))))
+            Self(vreinterpretq_u32_u16(vpaddlq_u8(vmulq_u8(self.bytes(), weights.bytes()))))
         }
-        fn weigh_words(self, weights: Self) -> Self {
-            let (words, weights) = (vreinterpretq_u16_u64(self.0), vreinterpretq_u16_u64(weights.0));
-            let low = vmull_u16(vget_low_u16(words), vget_low_u16(weights));
-            Self(vreinterpretq_u64_u32(vpaddq_u32(low, vmull_high_u16(words, weights))))
+        fn weigh_shorts(self, weights: Self) -> Self {
+            let (shorts, weights) = (vreinterpretq_s16_u32(self.0), vreinterpretq_s16_u32(weights.0));
+            let low = vmull_s16(vget_low_s16(shorts), vget_low_s16(weights));
+            Self(vreinterpretq_u32_s32(vpaddq_s32(low, vmull_high_s16(shorts, weights))))
         }
-        fn nonzero(self) -> u64 {
-            vaddvq_u64(vandq_u64(vtstq_u64(self.0, self.0), vcombine_u64(vcreate_u64(1), vcreate_u64(2))))
-        }
-        fn store(self, out: &mut [u64; MAX_LANES]) {
-            vst1q_u64(out.as_mut_ptr(), self.0)
+        fn store(self, out: &mut [u32; MAX_LANES]) {
+            vst1q_u32(out.as_mut_ptr(), self.0)
         }
     }
 }
