@@ -21,5 +21,10 @@ mod stats;
 
 pub use cluster::LOCAL_WORKER_COMMAND;
 pub use commands::main;
-#[cfg(fuzzing)]
-pub use sniff::fuzz::fuzz_sniffer;
+
+/// What fuzz targets and benchmarks need of the coordinator.
+#[cfg(feature = "harness")]
+pub mod harness {
+    pub use crate::merge::Partitions;
+    pub use crate::sniff::fuzz::fuzz_sniffer;
+}

@@ -4,6 +4,8 @@
 
 mod bandwidth;
 mod cli;
+#[cfg(feature = "harness")]
+pub mod harness;
 mod health;
 mod input;
 mod job;

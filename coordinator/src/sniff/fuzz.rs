@@ -1,6 +1,7 @@
 //! Holds the sniffer to its promises on any bytes.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use brc_common::HugePages;
 use clap::Parser;
@@ -32,11 +33,16 @@ struct Flags {
     input: InputFlags,
 }
 
+/// Parsed once, as that takes far longer than sniffing.
+static FLAGS: LazyLock<Vec<Flags>> = LazyLock::new(|| {
+    let parse = |line: &str| Flags::parse_from(["run"].into_iter().chain(line.split_whitespace()));
+    COMMANDS.map(parse).into()
+});
+
 /// The first byte picks the flags, the second the length of the head, and the rest is the file.
 pub fn fuzz_sniffer(data: &[u8]) {
     let [command, head_length, file @ ..] = data else { return };
-    let command = COMMANDS[usize::from(*command) % COMMANDS.len()];
-    let flags = Flags::parse_from(["run"].into_iter().chain(command.split_whitespace()));
+    let flags = &FLAGS[usize::from(*command) % FLAGS.len()];
     let sniffer = Sniffer::new(&flags.question, &flags.input, &[], HugePages::Off).unwrap();
     let first = |length: usize| &file[..length.min(file.len())];
     let bytes = first((*head_length).into());

@@ -2,7 +2,7 @@
 
 mod findings;
 mod flags;
-#[cfg(any(fuzzing, test))]
+#[cfg(any(test, feature = "harness"))]
 pub mod fuzz;
 mod header;
 mod preamble;

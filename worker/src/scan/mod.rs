@@ -1,7 +1,7 @@
 //! One thread's way from bytes to groups: kernels take what they can, and the reference reader the rest.
 
 mod cell;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "harness"))]
 pub mod oracle;
 mod queue;
 mod sink;
