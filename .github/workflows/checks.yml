@@ -56,4 +56,5 @@ jobs:
       - uses: actions/checkout@v5
       - uses: EmbarkStudios/cargo-deny-action@v2
         with:
+          arguments: --workspace
           command: check licenses bans sources

@@ -21,7 +21,7 @@ use crate::{console, scheduler};
 #[derive(Args)]
 #[command(next_help_heading = "Where the work runs")]
 pub struct ExecutionArgs {
-    /// Use the running workers in this file: one host[:port] a line
+    /// Use the running workers in this file: one `host[:port]` a line
     #[arg(long, env = "BRC_WORKERS", value_name = "FILE")]
     pub workers: Option<PathBuf>,
     /// Start N workers on this host [default: one for each NUMA node]

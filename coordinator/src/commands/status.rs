@@ -14,7 +14,7 @@ use crate::{driver, stats};
 
 #[derive(clap::Args)]
 pub struct StatusArgs {
-    /// The workers to ask: one host[:port] a line
+    /// The workers to ask: one `host[:port]` a line
     #[arg(long, env = "BRC_WORKERS", value_name = "FILE")]
     workers: PathBuf,
     #[command(flatten)]
