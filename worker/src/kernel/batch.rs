@@ -47,37 +47,21 @@ impl Batch {
         use_table: bool,
     ) -> usize {
         let (rows, origin, mut count) = (self.lines.rows(), self.lines.origin(data), 0);
-        let (reader, stager) = (shape.reader(simd), short_keys.stager(simd));
+        self.read_values(simd, shape, origin);
+        let stager = short_keys.stager(simd);
         for first in (0..rows).step_by(RUN_ROWS) {
             let vectors = &mut self.vectors[..RUN_ROWS.min(rows - first) / S::LANES];
             let mut deferred = 0;
             for (index, vector) in vectors.iter_mut().enumerate() {
                 let row = (first + index * S::LANES) % BATCH_ROWS;
-                let ends = self.lines.ends(row);
-                let offsets = separately::<S>(ends);
+                let offsets = separately::<S>(self.lines.ends(row));
                 // SAFETY: these blocks lie within the margins of line ends.
-                let (tails, heads) = unsafe {
-                    (
-                        gather_rows(simd, origin.sub(8), &offsets[1..]),
-                        gather_rows(simd, origin.add(1), &offsets),
-                    )
-                };
-                for &offset in offsets[..S::LANES].iter().step_by(4) {
-                    simd.prefetch_input(origin.wrapping_add(offset + 4 * PREFETCH_DISTANCE));
-                }
-
-                let tails = [
-                    tails[0].interleave_words(tails[1])[0],
-                    tails[2].interleave_words(tails[3])[0],
-                ];
-                let values = reader.read(simd, tails);
-                let lines = simd.widen(at(ends, 1)) - simd.widen(at(ends, 0)) - simd.splat(1);
-                let lengths = (lines - values.length) & values.found;
+                let heads = unsafe { gather_rows(simd, origin.add(1), &offsets) };
+                let lengths = simd.load(at(&self.key_lengths, row));
                 let short = lengths.without(lengths.exceeds(simd.splat(SHORT_KEY as u32)));
-                let hashes = stager.stage(simd, heads, short, values.mantissa, vector);
+                let hashes =
+                    stager.stage(simd, heads, short, simd.load(at(&self.mantissas, row)), vector);
                 hashes.store(at_mut(&mut self.hashes, row));
-                lengths.store(at_mut(&mut self.key_lengths, row));
-                values.mantissa.store(at_mut(&mut self.mantissas, row));
                 deferred |= short.equals(simd.splat(0)).signs() << (index * S::LANES);
             }
             let all = u64::MAX >> (RUN_ROWS - vectors.len() * S::LANES);
@@ -92,13 +76,33 @@ impl Batch {
         }
         count
     }
+
+    #[inline(always)]
+    fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, origin: *const u8) {
+        let reader = shape.reader(simd);
+        for row in (0..self.lines.rows() / S::LANES).map(|index| index * S::LANES) {
+            let ends = self.lines.ends(row);
+            let offsets = separately::<S>(&ends[1..]);
+            // SAFETY: these blocks lie within the margins of line ends.
+            let tails = unsafe { gather_rows(simd, origin.sub(8), &offsets) };
+            for &offset in offsets[..S::LANES].iter().step_by(4) {
+                simd.prefetch_input(origin.wrapping_add(offset + 4 * PREFETCH_DISTANCE));
+            }
+            let tails =
+                [tails[0].interleave_words(tails[1])[0], tails[2].interleave_words(tails[3])[0]];
+            let values = reader.read(simd, tails);
+            let lines = simd.widen(at(ends, 1)) - simd.widen(at(ends, 0)) - simd.splat(1);
+            ((lines - values.length) & values.found).store(at_mut(&mut self.key_lengths, row));
+            values.mantissa.store(at_mut(&mut self.mantissas, row));
+        }
+    }
 }
 
 /// Loads a vector's line ends one by one. The compiler would rather extract them from a vector, which is slower.
 #[inline(always)]
-fn separately<S: Simd>(ends: &[u16]) -> [usize; MAX_LANES + 1] {
+fn separately<S: Simd>(ends: &[u16]) -> [usize; MAX_LANES] {
     let mut loaded = [0; _];
-    for (loaded, end) in loaded.iter_mut().zip(&ends[..=S::LANES]) {
+    for (loaded, end) in loaded.iter_mut().zip(&ends[..S::LANES]) {
         // SAFETY: it reads through a reference.
         *loaded = unsafe { std::ptr::read_volatile(end) }.into();
     }

@@ -2,13 +2,11 @@
 
 use brc_common::Dialect;
 
-use super::simd::{Block, CHUNK, MAX_LANES, Simd, at, at_mut};
+use super::simd::{Block, CHUNK, MAX_LANES, STRIDE, Simd, at, at_mut};
 
 pub const BATCH_ROWS: usize = 512;
 /// Positions in a batch fit in 16 bits.
 pub const BATCH_BYTES: usize = 48 << 10;
-/// Line ends are looked for in this many chunks between two checks.
-const STRIDE: usize = 4;
 const MARGIN: usize = size_of::<Block>();
 /// A batch starts at least this far into its data.
 pub const LEAD: usize = CHUNK + MARGIN;
@@ -16,7 +14,7 @@ pub const LEAD: usize = CHUNK + MARGIN;
 /// Whole lines without a quote, so each is a record.
 pub struct Lines {
     /// Row `i` lies between line ends `i` and `i + 1`.
-    ends: [u16; 2 * BATCH_ROWS + CHUNK + 1],
+    ends: [u16; 1 + BATCH_ROWS + STRIDE * CHUNK],
     /// The offset that line ends count from: the last aligned address before the batch.
     origin: usize,
     /// A multiple of [`MAX_LANES`].
@@ -61,15 +59,13 @@ impl Lines {
             if found >= BATCH_ROWS || (quotes != 0 && quote.is_some()) {
                 break;
             }
-            for (index, chunk) in (stride * STRIDE..).zip(chunks) {
-                let mask = simd.matches(chunk, b'\n') & std::mem::replace(&mut wanted, u64::MAX);
-                simd.encode_positions(
-                    mask,
-                    (index * CHUNK) as u16,
-                    at_mut(&mut self.ends, 1 + found),
-                );
-                found += mask.count_ones() as usize;
+            let mut masks = [0; STRIDE];
+            for (mask, chunk) in masks.iter_mut().zip(chunks) {
+                *mask = simd.matches(chunk, b'\n');
             }
+            masks[0] &= std::mem::replace(&mut wanted, u64::MAX);
+            let base = (stride * STRIDE * CHUNK) as u16;
+            found += simd.encode_positions(masks, base, at_mut(&mut self.ends, 1 + found));
         }
         self.rows = found.min(BATCH_ROWS) / MAX_LANES * MAX_LANES;
         for ends in self.ends[1..=self.rows].as_chunks_mut().0 {

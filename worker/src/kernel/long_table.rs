@@ -2,24 +2,21 @@
 
 use brc_common::Groups;
 
-use super::hot_table::{self, Entry, HotTable};
-use super::simd::{CHUNK, Simd};
+use super::delta;
+use super::hot_table::{Entry, HotTable};
+use super::simd::{CHUNK, Simd, at};
 
 /// The lengths that this table takes, separator included.
 const LENGTHS: std::ops::RangeInclusive<usize> = 17..=2 * CHUNK;
-
-/// With more key bytes than this, a key is prefetched so many rows before it is compared.
-const CACHED_BYTES: usize = 8 << 10;
-const LOOKAHEAD: usize = 6;
+/// So many rows go through each stage together, so that their cache misses overlap.
+const STAGE_ROWS: usize = 64;
 
 /// An entry holds a key's length and its offset in `keys`.
 pub struct LongTable {
     pub table: HotTable,
     /// Two chunks of padding end it, so that any key can be read whole chunks at a time.
     keys: Vec<u8>,
-    /// Of the rows being added. A row without a long key keeps whatever slot was here.
-    slots: Vec<usize>,
-    seeds: [u64; 2],
+    seeds: [u64; 4],
 }
 
 /// A key and whatever follows it.
@@ -30,48 +27,48 @@ pub struct LongKey<'a> {
 }
 
 impl<'a> LongKey<'a> {
+    /// No entry has its length.
+    const NONE: Self = Self { padded: &[0; _], length: usize::MAX };
+
     #[inline(always)]
     pub fn new(text: &'a [u8], length: usize) -> Option<Self> {
         Some(Self { padded: text.first_chunk().filter(|_| LENGTHS.contains(&length))?, length })
     }
 
-    /// Whether `text`, which has two chunks, starts with this key.
+    /// Compares the first chunk and the last, which may be the same: a branch would cost more.
     #[inline(always)]
-    fn starts<S: Simd>(self, simd: S, text: &[u8]) -> bool {
-        let (ours, theirs) = (self.padded.as_chunks().0, text[..2 * CHUNK].as_chunks().0);
-        let mut alike = simd.differences(&ours[0], &theirs[0]).trailing_zeros() as usize;
-        if self.length > CHUNK && alike == CHUNK {
-            alike += simd.differences(&ours[1], &theirs[1]).trailing_zeros() as usize;
-        }
-        alike >= self.length
+    fn starts<S: Simd>(self, simd: S, text: &[u8; 2 * CHUNK]) -> bool {
+        let last = self.length.clamp(CHUNK, 2 * CHUNK) - CHUNK;
+        let differences = simd.differences(at(self.padded, 0), at(text, 0))
+            | simd.differences(at(self.padded, last), at(text, last));
+        differences.trailing_zeros() as usize + last >= self.length
     }
 
     /// Mixes the first, middle and last 16 bytes, with no branch on the length.
     ///
     /// Keys that differ only elsewhere share a hash. All but the first of them then stay in the general table.
     #[inline(always)]
-    fn hash(self, seeds: [u64; 2]) -> u32 {
-        let fold = |at: usize, seed: u64| {
-            let sixteen =
-                self.padded[at..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
+    fn hash(self, seeds: &[u64; 4]) -> u32 {
+        let fold = |index: usize, seed: u64| {
+            let sixteen = u128::from_le_bytes(*at(self.padded, index));
             let product =
-                u128::from(sixteen as u64 ^ seed) * u128::from((sixteen >> 64) as u64 ^ !seed);
+                u128::from(sixteen as u64 ^ seed) * u128::from((sixteen >> 64) as u64 ^ seeds[3]);
             product as u64 ^ (product >> 64) as u64
         };
         let last = self.length - 16;
-        let hash = fold(0, seeds[0]) ^ fold(last / 2, seeds[1]) ^ fold(last, !seeds[0]);
-        hash as u32 ^ last as u32
+        let hash =
+            fold(0, seeds[0] ^ last as u64) ^ fold(last / 2, seeds[1]) ^ fold(last, seeds[2]);
+        (hash ^ hash >> 32) as u32
     }
 }
 
 impl LongTable {
     pub fn new(seeds: [u64; 2]) -> Self {
-        Self { table: HotTable::new(), keys: vec![0; 2 * CHUNK], slots: Vec::new(), seeds }
+        let seeds = [seeds[0], seeds[0].rotate_left(21), seeds[0].rotate_left(42), seeds[1]];
+        Self { table: HotTable::new(), keys: vec![0; 2 * CHUNK], seeds }
     }
 
-    /// Adds the deltas of `rows`. Those without an entry are moved to the front, and their number is returned.
-    ///
-    /// It goes over the rows in stages, so that their cache misses overlap.
+    /// Adds the values of `rows`. Those without an entry are moved to the front, and their number is returned.
     #[inline(always)]
     pub fn add<'a, S: Simd>(
         &mut self,
@@ -80,32 +77,29 @@ impl LongTable {
         key_of: impl Fn(usize) -> Option<LongKey<'a>>,
         mantissas: &[u32],
     ) -> usize {
-        if self.slots.len() < rows.len() {
-            self.slots.resize(rows.len(), 0);
-        }
-        for (slot, &row) in self.slots.iter_mut().zip(&*rows) {
-            if let Some(key) = key_of(row.into()) {
-                *slot = self.table.slot(key.hash(self.seeds));
-                simd.prefetch(std::ptr::from_mut(self.table.entry(*slot)).cast());
+        let ((directory, entries), keys, seeds) = (self.table.parts(), &self.keys[..], self.seeds);
+        let (mut staged, mut missed) = ([(LongKey::NONE, 0); STAGE_ROWS], 0);
+        for first in (0..rows.len()).step_by(STAGE_ROWS) {
+            let staged = &mut staged[..STAGE_ROWS.min(rows.len() - first)];
+            for (staged, &row) in staged.iter_mut().zip(&rows[first..]) {
+                *staged = key_of(row.into())
+                    .map_or((LongKey::NONE, 0), |key| (key, directory.slot(key.hash(&seeds))));
+                simd.prefetch(entries.as_ptr().wrapping_add(staged.1).cast());
             }
-        }
-        let (mut missed, may_prefetch) = (0, self.keys.len() > CACHED_BYTES);
-        for index in 0..rows.len() {
-            if may_prefetch && let Some(&ahead) = self.slots.get(index + LOOKAHEAD) {
-                let key = self.keys.as_ptr().wrapping_add(extent(self.table.entry(ahead)).1);
+            for &(_, slot) in &*staged {
+                let key = keys.as_ptr().wrapping_add(extent(&entries[slot]).1);
                 simd.prefetch(key);
                 simd.prefetch(key.wrapping_add(CHUNK - 1));
             }
-            let (row, entry) = (rows[index], self.table.entry(self.slots[index]));
-            let (length, offset) = extent(entry);
-            match key_of(row.into()) {
-                Some(key) if key.length == length && key.starts(simd, &self.keys[offset..]) => {
-                    simd.accumulate(
-                        &mut entry.statistics,
-                        hot_table::delta(mantissas[usize::from(row)] as i32),
-                    );
+            for (index, &(key, slot)) in (first..).zip(&*staged) {
+                let entry = &mut entries[slot];
+                let ((length, offset), row) = (extent(entry), rows[index]);
+                if key.length == length && key.starts(simd, at(keys, offset)) {
+                    let delta = delta::of(mantissas[usize::from(row)] as i32);
+                    simd.accumulate(&mut entry.statistics, delta);
+                } else {
+                    (rows[missed], missed) = (row, missed + 1);
                 }
-                _ => (rows[missed], missed) = (row, missed + 1),
             }
         }
         missed
@@ -113,20 +107,14 @@ impl LongTable {
 
     pub fn admit(&mut self, key: LongKey, group: u32, groups: &mut Groups, scale: u8) {
         let offset = self.keys.len() - 2 * CHUNK;
-        if self.table.admit(
-            key.hash(self.seeds),
-            (key.length as u128 | (offset as u128) << 64).to_le_bytes(),
-            group,
-            groups,
-            scale,
-        ) {
+        let extent = (key.length as u128 | (offset as u128) << 64).to_le_bytes();
+        if self.table.admit(key.hash(&self.seeds), extent, group, groups, scale) {
             self.keys.splice(offset..offset, key.padded[..key.length].iter().copied());
         }
     }
 
     pub fn clear(&mut self) {
         self.table.clear();
-        self.slots.clear();
         self.keys.truncate(2 * CHUNK);
     }
 }

@@ -1,6 +1,7 @@
 //! The vector kernels. They decline what they cannot prove well-formed, and never guess.
 
 mod batch;
+mod delta;
 mod fields;
 mod hot_table;
 mod line_ends;

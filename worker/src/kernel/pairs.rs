@@ -8,7 +8,8 @@ use brc_common::{Fixed, Layout, Separator};
 
 use super::Kernel;
 use super::batch::Batch;
-use super::hot_table::{PADDING, ROWS_PER_FLUSH};
+use super::delta::ROWS_PER_FLUSH;
+use super::hot_table::PADDING;
 use super::line_ends::{BATCH_BYTES, BATCH_ROWS, LEAD};
 use super::long_table::{LongKey, LongTable};
 use super::shape::Shape;

@@ -1,6 +1,7 @@
 //! A hot table for keys that fit in an entry, which are cut out, hashed and compared in vectors.
 
-use super::hot_table::{self, Entry, HotTable, Locator, PADDING, View};
+use super::delta;
+use super::hot_table::{Directory, Entry, HotTable, Locator, PADDING};
 use super::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Simd};
 
 /// The longest key that this table holds, with its separator.
@@ -51,9 +52,9 @@ impl<V: Lanes> Stager<V> {
         let (first, second) = (terms[0].interleave(terms[1]), terms[2].interleave(terms[3]));
         let halves = (first[0] + first[1]).interleave_words(second[0] + second[1]);
         let sums = halves[0] + halves[1];
-        let hashes = (sums ^ sums.shift_right(16)) * simd.splat(0x9e37_79b1);
-        self.locator.locate(hashes, lengths.exceeds(simd.splat(0))).store(&mut rows.places);
-        let deltas = hot_table::deltas(simd, mantissas);
+        let hashes = sums ^ sums.shift_right(16);
+        self.locator.places(hashes, lengths.exceeds(simd.splat(0))).store(&mut rows.places);
+        let deltas = delta::of_lanes(simd, mantissas);
         deltas[0].store(&mut rows.deltas[0]);
         deltas[1].store(&mut rows.deltas[1]);
         hashes
@@ -95,12 +96,13 @@ impl ShortKeys {
     /// The rows must come from a [`Stager`] of this table, made since its last `admit` or `clear`.
     #[inline(always)]
     pub unsafe fn add<S: Simd>(&mut self, simd: S, vectors: &[Rows]) -> u64 {
-        let (view, mut missed) = (self.table.view(), 0);
+        let (directory, table) = self.table.parts();
+        let (table, mut missed) = (table.as_mut_ptr(), 0);
         for (index, rows) in vectors.iter().enumerate() {
             let mut entries = [std::ptr::null_mut::<Entry>(); MAX_LANES];
             for (entry, place) in entries.iter_mut().zip(&rows.places[..S::LANES]) {
                 // SAFETY: the caller vouches for the places.
-                *entry = unsafe { view.entry(place) };
+                *entry = unsafe { directory.entry(table, place) };
             }
             let mut differences = simd.splat(0);
             for (lane, keys) in rows.keys.iter().enumerate() {
@@ -111,7 +113,8 @@ impl ShortKeys {
             }
             if !differences.is_zero() {
                 // SAFETY: as above.
-                missed |= unsafe { add_one_by_one(simd, view, rows) } << (index * S::LANES);
+                missed |=
+                    unsafe { add_one_by_one(simd, directory, table, rows) } << (index * S::LANES);
                 continue;
             }
             for (lane, &entry) in entries[..S::LANES].iter().enumerate() {
@@ -125,13 +128,17 @@ impl ShortKeys {
 
 /// # Safety
 /// As for [`ShortKeys::add`].
-#[cold]
-#[inline(never)]
-unsafe fn add_one_by_one<S: Simd>(simd: S, view: View, rows: &Rows) -> u64 {
+#[inline(always)]
+unsafe fn add_one_by_one<S: Simd>(
+    simd: S,
+    directory: Directory,
+    table: *mut Entry,
+    rows: &Rows,
+) -> u64 {
     let mut missed = 0;
     for (lane, place) in rows.places[..S::LANES].iter().enumerate() {
         // SAFETY: the caller vouches for the place, and no other reference to the entry is alive.
-        let entry = unsafe { &mut *view.entry(place) };
+        let entry = unsafe { &mut *directory.entry(table, place) };
         if rows.has_key(lane, &entry.key) {
             simd.accumulate(&mut entry.statistics, rows.delta(lane));
         } else {

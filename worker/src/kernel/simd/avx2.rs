@@ -3,7 +3,10 @@
 use std::arch::x86_64::*;
 
 use super::de_bruijn;
-use super::{Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators};
+use super::{
+    Block, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, operators,
+    write_stride,
+};
 
 #[derive(Clone, Copy)]
 pub struct Avx2 {
@@ -69,8 +72,8 @@ impl Simd for Avx2 {
         fn widen(self, positions: &[u16; MAX_LANES]) -> Vector {
             Vector(_mm256_cvtepu16_epi32(_mm_loadu_si128(positions.as_ptr().cast())))
         }
-        fn encode_positions(self, mask: u64, base: u16, out: &mut [u16; CHUNK]) {
-            if self.has_fast_pext { de_bruijn::encode(mask, base, out) } else { self.write_positions::<8>(mask, base, out) }
+        fn encode_positions(self, masks: [u64; STRIDE], base: u16, out: &mut [u16; STRIDE * CHUNK]) -> usize {
+            if self.has_fast_pext { de_bruijn::encode(masks, base, out) } else { write_stride(self, masks, base, out) }
         }
         fn decode_positions(self, positions: &mut [u16; MAX_LANES]) {
             if self.has_fast_pext {

@@ -5,7 +5,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Block, CHUNK, MAX_LANES};
+use super::{Block, CHUNK, MAX_LANES, STRIDE};
 
 /// It starts with zeros, which is also what a name reads past its end. So zero names position zero.
 const SEQUENCE: u64 = 0x03f7_9d71_b4cb_0a89_u64.reverse_bits();
@@ -37,28 +37,40 @@ pub fn has_fast_pext() -> bool {
     !matches!(&vendor, b"Auth" | b"Hygo") || 0xf + extended_family >= 0x19
 }
 
-/// Writes `base` plus the name of each set bit, in order. The rest of `out` is clobbered.
+/// Writes the name of each set bit, plus the position of its chunk. Returns how many there are.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub fn encode(mask: u64, base: u16, out: &mut [u16; CHUNK]) {
-    // Where names would overlap, a carry clears a bit of the mask.
-    let fields = mask.wrapping_mul(NAME);
-    if mask & !fields != 0 || mask.count_ones() > 8 {
-        return encode_one_by_one(mask, base, out);
+pub fn encode(masks: [u64; STRIDE], base: u16, out: &mut [u16; STRIDE * CHUNK]) -> usize {
+    let (mut bases, mut count) = (_mm_set1_epi16(base as i16), 0);
+    let (mut overlaps, mut excess) = (0, 0);
+    for mask in masks {
+        // Where names would overlap, a carry clears a bit of the mask.
+        let fields = mask.wrapping_mul(NAME);
+        overlaps |= mask & !fields;
+        let packed = _pext_u64(SEQUENCE, fields);
+        excess |= mask.count_ones() + 7;
+        let names = _pdep_u64(packed, u64::from_ne_bytes([NAME as u8; 8]));
+        let names = _mm_or_si128(_mm_cvtepu8_epi16(_mm_cvtsi64_si128(names as i64)), bases);
+        // SAFETY: the slice has 16 bytes.
+        unsafe { _mm_storeu_si128(out[count..][..8].as_mut_ptr().cast(), names) };
+        bases = _mm_add_epi16(bases, _mm_set1_epi16(CHUNK as i16));
+        count += mask.count_ones() as usize;
     }
-    let names = _pdep_u64(_pext_u64(SEQUENCE, fields), u64::from_ne_bytes([NAME as u8; 8]));
-    let names = _mm_cvtepu8_epi16(_mm_cvtsi64_si128(names as i64));
-    // SAFETY: `out` has more than 16 bytes.
-    unsafe {
-        _mm_storeu_si128(out.as_mut_ptr().cast(), _mm_or_si128(names, _mm_set1_epi16(base as i16)))
+    // Each chunk has room for eight names.
+    if overlaps != 0 || excess >= 16 {
+        encode_one_by_one(masks, base, out);
     }
+    count
 }
 
-#[cold]
-fn encode_one_by_one(mut mask: u64, base: u16, out: &mut [u16; CHUNK]) {
-    for position in &mut out[..mask.count_ones() as usize] {
-        *position = base | u16::from(name(mask.trailing_zeros()));
-        mask &= mask - 1;
+#[inline(always)]
+fn encode_one_by_one(masks: [u64; STRIDE], base: u16, out: &mut [u16]) {
+    let mut count = 0;
+    for (index, mut mask) in masks.into_iter().enumerate() {
+        while mask != 0 {
+            out[count] = base + (index * CHUNK) as u16 + u16::from(name(mask.trailing_zeros()));
+            (mask, count) = (mask & (mask - 1), count + 1);
+        }
     }
 }
 

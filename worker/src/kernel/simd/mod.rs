@@ -17,6 +17,9 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 /// Text is classified this many bytes at a time, one mask bit for each.
 pub const CHUNK: usize = 64;
 
+/// Sparse positions are taken from this many chunks at a time.
+pub const STRIDE: usize = 4;
+
 /// A vector is a row of blocks, and no operation moves bytes from one block to another.
 pub type Block = [u8; 16];
 /// A lane has 32 bits.
@@ -63,10 +66,15 @@ pub trait Simd: Copy {
     }
 
     /// Like [`Self::write_positions`] for bits that are mostly far apart, but in a form that needs
-    /// [`Self::decode_positions`]. `base` is a multiple of [`CHUNK`].
+    /// [`Self::decode_positions`]. `base` is a multiple of [`CHUNK`]. Returns how many there are.
     #[inline(always)]
-    fn encode_positions(self, mask: u64, base: u16, out: &mut [u16; CHUNK]) {
-        self.write_positions::<8>(mask, base, out);
+    fn encode_positions(
+        self,
+        masks: [u64; STRIDE],
+        base: u16,
+        out: &mut [u16; STRIDE * CHUNK],
+    ) -> usize {
+        write_stride(self, masks, base, out)
     }
 
     #[inline(always)]
@@ -162,6 +170,21 @@ pub trait Lanes:
 
     /// Writes the first `LANES` values.
     fn store(self, out: &mut [u32; MAX_LANES]);
+}
+
+#[inline(always)]
+fn write_stride<S: Simd>(
+    simd: S,
+    masks: [u64; STRIDE],
+    base: u16,
+    out: &mut [u16; STRIDE * CHUNK],
+) -> usize {
+    let mut count = 0;
+    for (index, mask) in masks.into_iter().enumerate() {
+        simd.write_positions::<8>(mask, base + (index * CHUNK) as u16, at_mut(out, count));
+        count += mask.count_ones() as usize;
+    }
+    count
 }
 
 /// The items from `index` on that one operation reads.
