@@ -86,7 +86,7 @@ impl Batch {
             // SAFETY: these blocks lie within the margins of line ends.
             let tails = unsafe { gather_rows(simd, origin.sub(8), &offsets) };
             for &offset in offsets[..S::LANES].iter().step_by(4) {
-                simd.prefetch_input(origin.wrapping_add(offset + 4 * PREFETCH_DISTANCE));
+                simd.prefetch(origin.wrapping_add(offset + 4 * PREFETCH_DISTANCE));
             }
             let tails =
                 [tails[0].interleave_words(tails[1])[0], tails[2].interleave_words(tails[3])[0]];
