@@ -45,8 +45,7 @@ class Peer:
         file = str(workload.file)
         if self.template:
             return [word.replace("{threads}", str(threads)).replace("{file}", file) for word in self.template]
-        columns = [f"--group={name}" for name in workload.groups] + [f"--field={name}" for name in workload.fields]
-        return [python, str(HERE / "engines.py"), self.name, file, str(threads), *columns]
+        return [python, str(HERE / "engines.py"), self.name, workload.name, file, str(threads)]
 
 
 WC = Peer("wc -l", ("count",), ("wc", "-l", "{file}"))
@@ -89,7 +88,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies the number of rows")
     add("--stations-413", type=Path, metavar="FILE", help="`name;mean` lines (default: brc's own names)")
     add("--stations-10k", type=Path, metavar="FILE", help="the same, for keys-10k")
-    add("--wide-table", type=Path, metavar="FILE", help="CSV with carrier, origin, arr_delay and dep_delay columns")
+    add("--wide-table", type=Path, metavar="FILE", help="CSV with the columns of nycflights13's flights")
     add("--quoted-table", type=Path, metavar="FILE", help="CSV with `Castle 1` and `Castle 10` columns")
     add("--make-only", action="store_true", help="make the inputs, print their paths and stop")
     add = parser.add_argument_group("programs").add_argument
@@ -125,7 +124,7 @@ def check_answers(entrants: list[Entrant], workload: Workload, output: Path, arg
         try:
             entrant.peak_bytes = measure.peak_anonymous_bytes(entrant.command, output, args.timeout)
             is_count = workload.brc_command == "count"
-            answer = answers.read_count(output) if is_count else answers.read(output, len(workload.groups) or 1)
+            answer = answers.read_count(output) if is_count else answers.read(output, workload.key_columns)
             entrant.verdict = answers.compare(ours, answer) if ours else answer.size
             ours = ours or answer
         except measure.RunFailed as error:

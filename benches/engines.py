@@ -7,41 +7,93 @@ import argparse
 import importlib
 import os
 import sys
+from dataclasses import dataclass
 
 MISSING = ["NA", ""]
+USUAL = ("count", "min", "mean", "max")
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+HOUR_FORMAT = "%Y-%m-%dT%H"
 
 
-def run_duckdb(file: str, threads: int, groups: list[str], fields: list[str]) -> None:
-    if groups:
-        types = {name: "VARCHAR" for name in groups} | {name: "DOUBLE" for name in fields}
-        options = f"header = true, delim = ',', quote = '\"', escape = '\"', nullstr = {MISSING}, types = {types}"
-        functions = ["count", "min", "avg", "max"]
-    else:
+@dataclass(frozen=True)
+class Question:
+    """What every program is asked."""
+
+    groups: tuple[str, ...] = ()
+    fields: tuple[str, ...] = ()
+    statistics: tuple[str, ...] = USUAL
+    # A key column of times in UTC, which is grouped by the hour.
+    hourly: str | None = None
+    # A column, and the least value that a row must have there.
+    at_least: tuple[str, int] | None = None
+
+    def brc_flags(self) -> tuple[str, ...]:
+        groups = (f"{name}:hour" if name == self.hourly else name for name in self.groups)
+        where = ("--where", "{} >= {}".format(*self.at_least)) if self.at_least else ()
+        return ("-g", ",".join(groups), "-f", ",".join(self.fields), "-a", ",".join(self.statistics), *where)
+
+    def numeric(self) -> tuple[str, ...]:
+        return (*self.fields, self.at_least[0]) if self.at_least else self.fields
+
+
+PAIRS = Question(("key",), ("value",), ("min", "mean", "max"))
+WIDE_GROUPS, WIDE_FIELDS = ("carrier", "origin"), ("arr_delay", "dep_delay")
+TABLE_QUESTIONS = {
+    "wide": Question(WIDE_GROUPS, WIDE_FIELDS),
+    "wide-filter": Question(WIDE_GROUPS, WIDE_FIELDS, at_least=("distance", 1000)),
+    "wide-hour": Question(("time_hour", "origin"), WIDE_FIELDS, hourly="time_hour"),
+    "wide-stddev": Question(WIDE_GROUPS, WIDE_FIELDS, ("stddev",)),
+    "wide-p99": Question(WIDE_GROUPS, WIDE_FIELDS, ("p99",)),
+    "quoted": Question(("Castle 1",), ("Castle 10",)),
+}
+
+
+def run_duckdb(file: str, threads: int, question: Question) -> None:
+    if question is PAIRS:
         options = "header = false, delim = ';', quote = '', columns = {'key': 'VARCHAR', 'value': 'DOUBLE'}"
-        groups, fields, functions = ["key"], ["value"], ["min", "avg", "max"]
-    columns = [f'"{name}"' for name in groups] + [f'{function}("{name}")' for name in fields for function in functions]
+    else:
+        types = {name: "TIMESTAMP" if name == question.hourly else "VARCHAR" for name in question.groups}
+        types |= {name: "DOUBLE" for name in question.numeric()}
+        options = f"header = true, delim = ',', quote = '\"', escape = '\"', nullstr = {MISSING}, types = {types}"
+    calls = {"stddev": "stddev_samp({})", "p99": "quantile_cont({}, 0.99)"}
+    columns = [
+        f"""date_trunc('hour', "{name}") AS "{name}" """ if name == question.hourly else f'"{name}"'
+        for name in question.groups
+    ]
+    columns += [
+        calls.get(statistic, statistic + "({})").format(f'"{name}"')
+        for name in question.fields
+        for statistic in question.statistics
+    ]
+    where = 'WHERE "{}" >= {}'.format(*question.at_least) if question.at_least else ""
     quoted_file = file.replace("'", "''")
-    query = f"SELECT {', '.join(columns)} FROM read_csv('{quoted_file}', {options}) GROUP BY ALL ORDER BY ALL"
+    query = f"SELECT {', '.join(columns)} FROM read_csv('{quoted_file}', {options}) {where} GROUP BY ALL ORDER BY ALL"
+    output = f"FORMAT csv, HEADER true, USE_TMP_FILE false, TIMESTAMPFORMAT '{HOUR_FORMAT}'"
     connection = importlib.import_module("duckdb").connect(config={"threads": threads})
     connection.execute("SET enable_progress_bar = false")
-    connection.execute(f"COPY ({query}) TO '/dev/stdout' (FORMAT csv, HEADER true, USE_TMP_FILE false)")
+    connection.execute(f"COPY ({query}) TO '/dev/stdout' ({output})")
 
 
-def run_polars(file: str, threads: int, groups: list[str], fields: list[str]) -> None:
+def run_polars(file: str, threads: int, question: Question) -> None:
     os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read at import.
     polars = importlib.import_module("polars")
-    if groups:
-        types = {name: polars.String for name in groups} | {name: polars.Float64 for name in fields}
-        rows = polars.scan_csv(file, infer_schema=False, schema_overrides=types, null_values=MISSING)
-        functions = ["count", "min", "mean", "max"]
+    types = {name: polars.String for name in question.groups} | {name: polars.Float64 for name in question.numeric()}
+    if question is PAIRS:
+        rows = polars.scan_csv(file, separator=";", has_header=False, quote_char=None, schema=types)
     else:
-        schema = {"key": polars.String, "value": polars.Float64}
-        rows = polars.scan_csv(file, separator=";", has_header=False, quote_char=None, schema=schema)
-        groups, fields, functions = ["key"], ["value"], ["min", "mean", "max"]
-    statistics = {
-        f"{name}_{function}": getattr(polars.col(name), function)() for name in fields for function in functions
-    }
-    rows.group_by(groups).agg(**statistics).sort(groups).collect(engine="streaming").write_csv(sys.stdout.buffer)
+        rows = polars.scan_csv(file, infer_schema=False, schema_overrides=types, null_values=MISSING)
+    if question.at_least:
+        rows = rows.filter(polars.col(question.at_least[0]) >= question.at_least[1])
+    if question.hourly:
+        rows = rows.with_columns(polars.col(question.hourly).str.to_datetime(TIME_FORMAT).dt.truncate("1h"))
+    calls = {"stddev": ("std",), "p99": ("quantile", 0.99, "linear")}
+    statistics = {}
+    for name in question.fields:
+        for statistic in question.statistics:
+            method, *arguments = calls.get(statistic, (statistic,))
+            statistics[f"{name}_{statistic}"] = getattr(polars.col(name), str(method))(*arguments)
+    answer = rows.group_by(question.groups).agg(**statistics).sort(question.groups).collect(engine="streaming")
+    answer.write_csv(sys.stdout.buffer, datetime_format=HOUR_FORMAT)
 
 
 ENGINES = {"duckdb": run_duckdb, "polars": run_polars}
@@ -50,12 +102,11 @@ ENGINES = {"duckdb": run_duckdb, "polars": run_polars}
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", choices=ENGINES)
+    parser.add_argument("workload", help="one that is not about a table is taken to have `name;12.3` rows")
     parser.add_argument("file")
     parser.add_argument("threads", type=int)
-    parser.add_argument("--group", action="append", default=[], help="a key column; none means `name;12.3` rows")
-    parser.add_argument("--field", action="append", default=[], help="a value column")
     args = parser.parse_args()
-    ENGINES[args.engine](args.file, args.threads, args.group, args.field)
+    ENGINES[args.engine](args.file, args.threads, TABLE_QUESTIONS.get(args.workload, PAIRS))
 
 
 if __name__ == "__main__":

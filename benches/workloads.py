@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from engines import TABLE_QUESTIONS
+
 TWO_COLUMN_NAMES = (
     "keys-413",
     "keys-413-crlf",
@@ -18,7 +20,7 @@ TWO_COLUMN_NAMES = (
     "start-up",
     "count",
 )
-NAMES = (*TWO_COLUMN_NAMES, "wide", "quoted")
+NAMES = (*TWO_COLUMN_NAMES, *TABLE_QUESTIONS)
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,7 @@ class Workload:
     name: str
     file: Path
     brc_flags: tuple[str, ...] = ()
-    # Columns of a CSV table with a header. Both are empty for `name;12.3` rows.
-    groups: tuple[str, ...] = ()
-    fields: tuple[str, ...] = ()
+    key_columns: int = 1
     brc_command: str = "run"
 
 
@@ -46,7 +46,7 @@ class Workshop:
 
     def available(self) -> list[str]:
         tables = {"wide": self.wide_table, "quoted": self.quoted_table}
-        return [*TWO_COLUMN_NAMES, *(name for name, table in tables.items() if table)]
+        return [*TWO_COLUMN_NAMES, *(name for name in TABLE_QUESTIONS if tables[_table_of(name)])]
 
     def make(self, name: str) -> Workload:
         match name:
@@ -73,11 +73,11 @@ class Workshop:
                 return Workload(name, self._generate(name, 1, 1))
             case "count":
                 return Workload(name, self.make("keys-413").file, brc_command="count")
-            case "wide" if self.wide_table:
-                return self._table(name, self.wide_table, 400, ("carrier", "origin"), ("arr_delay", "dep_delay"))
+            case _ if _table_of(name) == "wide" and self.wide_table:
+                return self._table(name, self.wide_table, 400)
             case "quoted" if self.quoted_table:
-                return self._table(name, self.quoted_table, 2500, ("Castle 1",), ("Castle 10",))
-        raise ValueError(f"the {name} workload needs --{name}-table")
+                return self._table(name, self.quoted_table, 2500)
+        raise ValueError(f"the {name} workload needs --{_table_of(name)}-table")
 
     def _scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
@@ -104,12 +104,17 @@ class Workshop:
 
         return _write_once(source.with_stem(f"{source.stem}-{label}"), pieces())
 
-    def _table(self, name: str, table: Path, copies: int, groups: tuple[str, ...], fields: tuple[str, ...]) -> Workload:
+    def _table(self, name: str, table: Path, copies: int) -> Workload:
         copies = self._scaled(copies)
         header, *rows = table.read_bytes().removesuffix(b"\n").split(b"\n", 1)
-        file = self.folder / f"{name}-{copies}-{_checksum(table)}.csv"
+        file = self.folder / f"{_table_of(name)}-{copies}-{_checksum(table)}.csv"
         _write_once(file, (part + b"\n" for part in [header, *rows * copies]))
-        return Workload(name, file, ("-g", ",".join(groups), "-f", ",".join(fields)), groups, fields)
+        question = TABLE_QUESTIONS[name]
+        return Workload(name, file, question.brc_flags(), len(question.groups))
+
+
+def _table_of(workload: str) -> str:
+    return workload.partition("-")[0]
 
 
 def _checksum(file: Path) -> str:

@@ -2,22 +2,12 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{Add, AddAssign, Mul};
+use std::ops::{Add, AddAssign, Mul, Sub};
 
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
-/// `mantissa / 10^scale` in machine words: nearly every value in a real file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fixed {
-    pub mantissa: i64,
-    pub scale: u8,
-}
-
-impl Fixed {
-    /// The largest scale whose power of ten fits in a mantissa.
-    pub const MAX_SCALE: u8 = 18;
-}
+use crate::Fixed;
 
 /// `mantissa / 10^scale` of any size. Arithmetic never rounds, and allocates only beyond 128 bits.
 #[derive(Clone, Debug)]
@@ -69,7 +59,7 @@ impl Decimal {
     }
 
     /// `self / divisor`, rounded to exactly `places` decimals. The divisor is not zero.
-    pub fn divide(&self, divisor: u64, places: u32, tie: Tie) -> Self {
+    pub fn divide(&self, divisor: u128, places: u32, tie: Tie) -> Self {
         let scale = self.scale.max(places);
         let small = || {
             let denominator =
@@ -84,17 +74,17 @@ impl Decimal {
     }
 
     /// `self / divisor`, rounded away from zero at a tie to `digits` significant digits: 1 to 18.
-    pub fn divide_to_digits(&self, divisor: u64, digits: u32) -> Self {
-        let (mantissa, shift) = match self.to_fixed() {
-            Some(Fixed { mantissa: 0, .. }) => return Self::new(0, 0),
-            Some(Fixed { mantissa, .. }) => {
+    pub fn divide_to_digits(&self, divisor: u128, digits: u32) -> Self {
+        let (mantissa, shift) = match (self.to_fixed(), u64::try_from(divisor)) {
+            _ if matches!(self.mantissa, Mantissa::Small(0)) => return Self::new(0, 0),
+            (Some(Fixed { mantissa, .. }), Ok(divisor)) => {
                 let lengths = (mantissa.unsigned_abs().ilog10(), divisor.ilog10());
                 let power = |exponent| 10i128.pow(exponent);
                 let (mantissa, shift) =
                     round_to_digits(mantissa.into(), divisor.into(), lengths, digits, power);
                 (Self::new(mantissa, 0), shift)
             }
-            None => {
+            _ => {
                 let big = self.big_at(self.scale);
                 let lengths = (big.magnitude().to_string().len() as u32 - 1, divisor.ilog10());
                 let power = |exponent| BigInt::from(10).pow(exponent);
@@ -108,6 +98,15 @@ impl Decimal {
             Ok(scale) => Self { scale, ..mantissa },
             Err(_) => Self::from_big(mantissa.big_at(-scale as u32), 0),
         }
+    }
+
+    /// The square root of `|self| / divisor`, cut off after more than `digits` digits and more than `places` decimals.
+    ///
+    /// Rounding that with ties away from zero gives what rounding the root itself would.
+    pub fn root_of_ratio(&self, divisor: u128, digits: u32, places: u32) -> Self {
+        let scale = ((self.scale + divisor.ilog10()) / 2 + 2 + digits).max(places + 1);
+        let square = self.big_at(2 * scale).into_parts().1 / divisor;
+        Self::from_big(square.sqrt().into(), scale)
     }
 
     /// Appends the number with all `scale` decimals, and no exponent.
@@ -146,7 +145,7 @@ impl Decimal {
     }
 
     /// The mantissa at a scale no smaller than ours, if it fits.
-    fn small_at(&self, scale: u32) -> Option<i128> {
+    pub(crate) fn small_at(&self, scale: u32) -> Option<i128> {
         match self.mantissa {
             Mantissa::Small(small) if scale == self.scale => Some(small),
             Mantissa::Small(small) => small.checked_mul(10i128.checked_pow(scale - self.scale)?),
@@ -229,6 +228,14 @@ impl AddAssign<&Decimal> for Decimal {
     }
 }
 
+impl Sub for &Decimal {
+    type Output = Decimal;
+
+    fn sub(self, other: Self) -> Decimal {
+        self + &(other * &Decimal::new(-1, 0))
+    }
+}
+
 impl Mul for &Decimal {
     type Output = Decimal;
 
@@ -283,7 +290,7 @@ impl fmt::Display for Decimal {
 mod tests {
     use super::*;
 
-    fn rounded(mantissa: i128, scale: u32, divisor: u64, tie: Tie) -> String {
+    fn rounded(mantissa: i128, scale: u32, divisor: u128, tie: Tie) -> String {
         let mut text = Vec::new();
         Decimal::new(mantissa, scale).divide(divisor, 1, tie).write_padded(&mut text);
         String::from_utf8(text).unwrap()
@@ -308,8 +315,9 @@ mod tests {
             (9995, 0, 1, "10000"),
             (100, 0, 10, "10"),
             (0, 30, 7, "0"),
-            (i64::MAX.into(), 0, u64::MAX, "0.5"),
-            (1, 0, u64::MAX, "0.0000000000000000000542"),
+            (i64::MAX.into(), 0, u64::MAX.into(), "0.5"),
+            (1, 0, u64::MAX.into(), "0.0000000000000000000542"),
+            (10i128.pow(18), 0, 3 * 10u128.pow(20), "0.00333"),
             (10i128.pow(25), 2, 3, "33300000000000000000000"),
         ] {
             assert_eq!(

@@ -1,6 +1,7 @@
 //! How a file is written, and where the wanted columns are.
 
-use crate::NumberFormat;
+use crate::time::TimeUnit;
+use crate::{Filter, NumberFormat};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Separator {
@@ -85,6 +86,8 @@ pub struct Column {
     pub index: usize,
     /// For messages.
     pub name: String,
+    /// For a key column that holds times.
+    pub bucket: Option<TimeUnit>,
 }
 
 /// Everything needed to read the query's columns from one file.
@@ -95,6 +98,7 @@ pub struct Layout {
     pub columns: usize,
     pub keys: Vec<Column>,
     pub values: Vec<Column>,
+    pub filters: Vec<Filter>,
 }
 
 impl Layout {
@@ -102,8 +106,20 @@ impl Layout {
 
     /// `key;value`, in any dialect.
     pub fn pair(dialect: Dialect) -> Self {
-        let column = |index: usize| vec![Column { index, name: format!("c{}", index + 1) }];
-        Self { dialect, columns: 2, keys: column(0), values: column(1) }
+        let column =
+            |index: usize| vec![Column { index, name: format!("c{}", index + 1), bucket: None }];
+        Self { dialect, columns: 2, keys: column(0), values: column(1), filters: Vec::new() }
+    }
+
+    /// Every column that is read. One may come several times.
+    pub fn wanted(&self) -> impl Iterator<Item = &Column> {
+        self.keys.iter().chain(&self.values).chain(self.filters.iter().map(|filter| &filter.column))
+    }
+
+    /// The columns that are read as numbers, if numbers are written this way.
+    pub fn numeric(&self, numbers: &NumberFormat) -> Vec<&Column> {
+        let tested = self.filters.iter().filter(|filter| filter.number(numbers).is_some());
+        self.values.iter().chain(tested.map(|filter| &filter.column)).collect()
     }
 
     /// Whether a row may have this many fields.
@@ -113,8 +129,7 @@ impl Layout {
     }
 
     pub fn check(&self) -> Result<(), &'static str> {
-        let in_range =
-            self.keys.iter().chain(&self.values).all(|column| column.index < self.columns);
+        let in_range = self.wanted().all(|column| column.index < self.columns);
         if !in_range || !(1..=Self::MAX_COLUMNS).contains(&self.columns) {
             return Err("a column is out of range");
         }

@@ -3,7 +3,7 @@
 use hashbrown::HashTable;
 use rapidhash::v3::{RapidSecrets, rapidhash_v3_nano_inline};
 
-use crate::{Partial, Summary};
+use crate::{Decimal, Extras, Fixed, Partial, Summary};
 
 /// Large results are merged in this many independent parts, each small enough for a core's cache.
 pub const PARTITIONS: usize = 256;
@@ -49,6 +49,8 @@ pub struct Groups {
     /// `fields` summaries for each group.
     summaries: Vec<Summary>,
     fields: usize,
+    /// What the summaries hold beyond their own size.
+    heap_bytes: usize,
 }
 
 /// Holds enough of the hash that a probe seldom meets a wrong key, and growing reads none.
@@ -104,6 +106,7 @@ impl Groups {
             rows: vec![],
             summaries: vec![],
             fields,
+            heap_bytes: 0,
         }
     }
 
@@ -206,6 +209,34 @@ impl Groups {
         &mut self.summaries[id as usize * self.fields..][..self.fields]
     }
 
+    /// Adds values of one column, each to the group whose id comes with it. Their rows are counted apart.
+    #[inline(always)]
+    pub fn add_values(
+        &mut self,
+        field: usize,
+        extras: Extras,
+        values: impl Iterator<Item = (u32, Fixed)>,
+    ) {
+        let (summaries, fields) = (self.summaries.as_mut_slice(), self.fields);
+        if extras == Extras::NONE {
+            return values
+                .for_each(|(id, value)| summaries[id as usize * fields + field].add_fixed(value));
+        }
+        for (id, value) in values {
+            let summary = &mut summaries[id as usize * fields + field];
+            summary.add_fixed(value);
+            self.heap_bytes += summary.add_extras(value, extras);
+        }
+    }
+
+    /// The same for one value of any size.
+    pub fn add_wide(&mut self, field: usize, extras: Extras, id: u32, value: &Decimal) {
+        let summary = &mut self.summaries[id as usize * self.fields + field];
+        let before = summary.heap_bytes();
+        summary.add(value, extras);
+        self.heap_bytes += summary.heap_bytes() - before;
+    }
+
     /// Empties a group, and returns its rows and summaries.
     pub fn take(&mut self, id: u32) -> (u64, Vec<Summary>) {
         let summaries = self.add_rows(id, 0).iter_mut().map(std::mem::take).collect();
@@ -214,12 +245,16 @@ impl Groups {
 
     /// Merges consecutive groups of a partial, from `first` on, into the groups `ids`.
     pub fn merge_at(&mut self, partial: &Partial, first: usize, ids: &[u32]) {
+        let mut grown = 0;
         for (index, &id) in (first..).zip(ids) {
             let rows = partial.rows[index];
             for (summary, field) in self.add_rows(id, rows).iter_mut().zip(&partial.fields) {
+                let before = summary.heap_bytes();
                 field.merge_into(index, rows, summary);
+                grown += summary.heap_bytes() - before;
             }
         }
+        self.heap_bytes += grown;
     }
 
     pub fn merge(&mut self, partial: &Partial) {
@@ -246,25 +281,25 @@ impl Groups {
             if partial.groups() == 0 {
                 *partial = Partial::with_capacity(expected, self.fields);
             }
-            self.move_group(id, partial);
+            self.move_group(id, partial, &mut partials);
             if partial.bytes() >= PARTIAL_BYTES {
                 partials.push(std::mem::take(partial));
             }
         }
+        self.heap_bytes = 0;
         partials.extend(open.into_iter().filter(|partial| partial.groups() > 0));
         partials
     }
 
     #[inline]
-    fn move_group(&mut self, id: u32, partial: &mut Partial) {
+    fn move_group(&mut self, id: u32, partial: &mut Partial, full: &mut Vec<Partial>) {
+        let summaries = &mut self.summaries[id as usize * self.fields..][..self.fields];
         let key = self.keys.get(id);
-        partial.keys.extend_from_slice(key);
-        partial.key_lengths.push(key.len() as u32);
-        let rows = std::mem::take(&mut self.rows[id as usize]);
-        partial.rows.push(rows);
-        for (summary, field) in self.add_rows(id, 0).iter_mut().zip(&mut partial.fields) {
-            field.push(rows, std::mem::take(summary));
+        partial.push(key, std::mem::take(&mut self.rows[id as usize]), summaries);
+        if summaries.iter().any(|summary| summary.more.is_some()) {
+            partial.push_counts(key, summaries, PARTIAL_BYTES, full);
         }
+        summaries.fill_with(Summary::default);
     }
 
     /// Makes room for `groups` in all, so that a table that is filled at once is not copied as it grows.
@@ -284,19 +319,42 @@ impl Groups {
         self.partitions.clear();
         self.rows.clear();
         self.summaries.clear();
+        self.heap_bytes = 0;
     }
 
     /// The memory in use, for the memory limit.
     pub fn bytes(&self) -> usize {
         let per_group = 17 + self.fields * size_of::<Summary>();
-        self.index.allocation_size() + self.keys.bytes.len() + self.len() * per_group
+        self.index.allocation_size()
+            + self.keys.bytes.len()
+            + self.len() * per_group
+            + self.heap_bytes
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Decimal;
+    use crate::Precision;
+
+    #[test]
+    fn the_counts_of_one_large_group_travel_in_several_partials() {
+        let [mut groups, mut merged] = [1, 2].map(|seed| Groups::new(KeyHasher::new(seed), 1));
+        let (id, rows) = (groups.id(b"k"), 100_000);
+        let values = (0..rows).map(|mantissa| (id, Fixed { mantissa, scale: 0 }));
+        groups.add_rows(id, rows as u64);
+        groups.add_values(0, Extras { squares: false, counts: Some(Precision::Exact) }, values);
+        assert!(groups.bytes() > 16 * rows as usize);
+        for partial in groups.drain() {
+            assert_eq!(partial.check(1), Ok(()));
+            assert!(partial.bytes() < PARTIAL_BYTES + 4096);
+            merged.merge(&partial);
+        }
+        let summary = &merged.summaries(0)[0];
+        assert_eq!([merged.rows(0), summary.count(), summary.counted()], [rows as u64; 3]);
+        assert_eq!(summary.neighbours(77_777), Some((77_777.into(), 77_778.into())));
+        assert!(merged.bytes() > 16 * rows as usize);
+    }
 
     #[test]
     fn drained_partials_are_valid_bounded_and_merge_back_to_the_same_groups() {
@@ -306,7 +364,7 @@ mod tests {
             |n: u32| Decimal::new(i128::from(n) << if n % 5000 == 1 { 90 } else { 0 }, n % 3);
         for n in 0..50_000u32 {
             let id = groups.id(n.to_string().as_bytes());
-            groups.add_rows(id, 1)[n as usize % 2].add(&value(n));
+            groups.add_rows(id, 1)[n as usize % 2].add(&value(n), Extras::NONE);
         }
         let partials = groups.drain();
         assert!(partials.len() > 1 && groups.drain().is_empty());

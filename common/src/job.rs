@@ -8,7 +8,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 
 use crate::file::Fingerprint;
-use crate::{Layout, Query};
+use crate::{Extras, Layout, Query};
 
 /// The settings that all ranges of one run share.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +27,15 @@ pub struct Job {
 pub enum Task {
     CountLines,
     Aggregate(Query),
+}
+
+impl Task {
+    pub fn extras(&self) -> Extras {
+        match self {
+            Self::CountLines => Extras::NONE,
+            Self::Aggregate(query) => query.extras,
+        }
+    }
 }
 
 /// Choices that change the speed and never the answer. `None` leaves the choice to the worker.

@@ -3,7 +3,7 @@
 use std::fs::read_to_string;
 use std::path::Path;
 
-use crate::{Failure, FailureKind};
+use crate::{Extras, Failure, FailureKind, Precision};
 
 /// Most of what the machine, or this process's cgroup, allows. The rest is for buffers and growth.
 pub fn default_limit() -> u64 {
@@ -43,12 +43,18 @@ fn cgroup_limit(membership: &str, mount: &Path) -> Option<u64> {
     files.flatten().filter_map(|file| read_to_string(file).ok()?.trim().parse().ok()).min()
 }
 
-pub fn check(used: u64, limit: u64) -> Result<(), Failure> {
+pub fn check(used: u64, limit: u64, extras: Extras) -> Result<(), Failure> {
     if used <= limit {
         return Ok(());
     }
+    let approx = match extras.counts {
+        Some(Precision::Exact) => {
+            "give --approx, as exact percentiles keep every distinct value, or "
+        }
+        _ => "",
+    };
     let message = format!(
-        "the groups need more than the memory limit of {limit} bytes; raise --memory-limit, or group by a column with fewer distinct values"
+        "the groups need more than the memory limit of {limit} bytes; {approx}raise --memory-limit, or group by a column with fewer distinct values"
     );
     Err(Failure { kind: FailureKind::Limit, message })
 }

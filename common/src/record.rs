@@ -42,6 +42,8 @@ pub enum Kind {
     TextAfterQuote(usize),
     /// The input ends inside the quotes of the field with this index.
     OpenQuote(usize),
+    /// An LF outside quotes, where lines end in CR.
+    StrayLineFeed,
 }
 
 /// The fields of the record that was read last, without their quotes.
@@ -95,6 +97,9 @@ impl Record {
             return self.read_separated(dialect, separator, data, at_end);
         }
         let end = memchr(dialect.line_end, data).or(at_end.then_some(data.len()))?;
+        if dialect.line_end == b'\r' && data[..end].contains(&b'\n') {
+            return Some((data.len().min(end + 1), Kind::StrayLineFeed));
+        }
         if !is_comment {
             for field in without_cr(&data[..end])
                 .split(|&byte| is_blank(byte))
@@ -135,6 +140,9 @@ impl Record {
             let rest = if is_last { without_cr(&data[at..end]) } else { &data[at..end] };
             if quote.is_some() && !rest.is_empty() {
                 fault.get_or_insert(Kind::TextAfterQuote(self.fields));
+            }
+            if dialect.line_end == b'\r' && rest.contains(&b'\n') {
+                fault.get_or_insert(Kind::StrayLineFeed);
             }
             self.text.extend_from_slice(rest);
             self.end_field();

@@ -33,6 +33,8 @@ pub struct Tally {
     pub lines: u64,
     /// Rows that went into a group.
     pub rows: u64,
+    /// Rows that failed a filter.
+    pub filtered_rows: u64,
     pub bad_rows: u64,
     pub bare_separator_rows: u64,
     /// Bytes reached through a mapping.
@@ -55,6 +57,7 @@ impl AddAssign for Tally {
         add!(
             lines,
             rows,
+            filtered_rows,
             bad_rows,
             bare_separator_rows,
             mapped_bytes,

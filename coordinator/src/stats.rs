@@ -103,6 +103,7 @@ impl RunStats {
         };
         json!({
             "rows": (totals.rows)(&self.tally),
+            "filtered_rows": self.tally.filtered_rows,
             "bad_rows": self.tally.bad_rows,
             "bytes": self.bytes,
             "groups": totals.groups,

@@ -5,7 +5,7 @@
 const MAX_BYTES: usize = 16 << 10;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let [question, window, pieces @ ..] = input else { return };
+    let [dialect, question, window, pieces @ ..] = input else { return };
     // Kernels engage only on long runs of rows, so a piece's first byte says how often the rest comes.
     let mut data = Vec::new();
     for (&times, piece) in pieces.split(|&byte| byte == 0xff).filter_map(<[u8]>::split_first) {
@@ -13,5 +13,5 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         data.truncate(MAX_BYTES);
     }
     let step = if *window < 128 { 100 + 31 * usize::from(*window) } else { usize::MAX };
-    brc_worker::harness::fuzz_kernels(*question, &data, step);
+    brc_worker::harness::fuzz_kernels(u16::from_le_bytes([*dialect, *question]), &data, step);
 });

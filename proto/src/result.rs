@@ -1,8 +1,8 @@
 //! Conversions for what a worker sends.
 
 use brc_common::{
-    BadRow, Decimal, Failure, FailureKind, FieldColumns, Partial, Query, RangeResult, RangeSummary,
-    Tally, Trimmed, Wide, WorkerInfo, key,
+    BadRow, CountColumns, Decimal, Failure, FailureKind, FieldColumns, Partial, Query, RangeResult,
+    RangeSummary, Tally, Trimmed, Wide, WorkerInfo, key,
 };
 
 use crate::job::{decode_enum, decode_kernel, encode_enum, encode_kernel};
@@ -101,14 +101,25 @@ impl v1::Partial {
 }
 
 impl From<FieldColumns> for v1::FieldColumns {
-    fn from(FieldColumns { missing, scale, sum, min, max, wide }: FieldColumns) -> Self {
+    fn from(
+        FieldColumns { missing, scale, sum, min, max, wide, squares, counts }: FieldColumns,
+    ) -> Self {
         let wide = wide.iter().map(|(group, wide)| v1::WideStatistics {
             group: *group,
             sum: Some((&wide.sum).into()),
             min: Some((&wide.min).into()),
             max: Some((&wide.max).into()),
         });
-        Self { missing: missing.0, scale: scale.0, sum, min, max, wide: wide.collect() }
+        Self {
+            missing: missing.0,
+            scale: scale.0,
+            sum,
+            min,
+            max,
+            wide: wide.collect(),
+            squares: squares.iter().map(Into::into).collect(),
+            counts: Some(counts.into()),
+        }
     }
 }
 
@@ -116,11 +127,8 @@ impl TryFrom<v1::FieldColumns> for FieldColumns {
     type Error = Invalid;
 
     fn try_from(
-        v1::FieldColumns { missing, scale, sum, min, max, wide }: v1::FieldColumns,
+        v1::FieldColumns { missing, scale, sum, min, max, wide, squares, counts }: v1::FieldColumns,
     ) -> Result<Self, Invalid> {
-        let decimal = |decimal: Option<v1::Decimal>| {
-            Decimal::try_from(decimal.ok_or("a statistic without a value")?)
-        };
         let wide = wide.into_iter().map(|wide| {
             Ok((
                 wide.group,
@@ -128,8 +136,46 @@ impl TryFrom<v1::FieldColumns> for FieldColumns {
             ))
         });
         let wide = wide.collect::<Result<_, Invalid>>()?;
-        Ok(Self { missing: Trimmed(missing), scale: Trimmed(scale), sum, min, max, wide })
+        let squares = squares.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
+        let counts = counts.unwrap_or_default().try_into()?;
+        Ok(Self {
+            missing: Trimmed(missing),
+            scale: Trimmed(scale),
+            sum,
+            min,
+            max,
+            wide,
+            squares,
+            counts,
+        })
     }
+}
+
+impl From<CountColumns> for v1::CountColumns {
+    fn from(CountColumns { group, mantissa, scale, count, wide }: CountColumns) -> Self {
+        let wide = wide.into_iter().map(|(group, value, count)| v1::WideCount {
+            group,
+            value: Some((&value).into()),
+            count,
+        });
+        Self { group, mantissa, scale: scale.0, count, wide: wide.collect() }
+    }
+}
+
+impl TryFrom<v1::CountColumns> for CountColumns {
+    type Error = Invalid;
+
+    fn try_from(
+        v1::CountColumns { group, mantissa, scale, count, wide }: v1::CountColumns,
+    ) -> Result<Self, Invalid> {
+        let wide = wide.into_iter().map(|wide| Ok((wide.group, decimal(wide.value)?, wide.count)));
+        let wide = wide.collect::<Result<_, Invalid>>()?;
+        Ok(Self { group, mantissa, scale: Trimmed(scale), count, wide })
+    }
+}
+
+fn decimal(decimal: Option<v1::Decimal>) -> Result<Decimal, Invalid> {
+    decimal.ok_or("a statistic without a value")?.try_into()
 }
 
 impl From<&Decimal> for v1::Decimal {
@@ -181,6 +227,7 @@ macro_rules! convert_summary {
 convert_summary!(
     lines,
     rows,
+    filtered_rows,
     bad_rows,
     bare_separator_rows,
     mapped_bytes,

@@ -9,7 +9,7 @@ use crate::sys::Fenced;
 const SPILL_BYTES: usize = 1 << 30;
 
 /// Holds the kernels to the reference on `data`, which ends at a guard page.
-pub fn fuzz_kernels(question: u8, data: &[u8], step: usize) {
+pub fn fuzz_kernels(question: u16, data: &[u8], step: usize) {
     oracle::check_kernels(question, Fenced::new(data, true).bytes(), step);
 }
 
@@ -39,7 +39,7 @@ impl<'a> RangeScanner<'a> {
     pub fn scan(&mut self, range: &[u8]) -> Vec<Partial> {
         assert_eq!(self.scanner.scan(self.layout, range, true), Ok(range.len()));
         let (mut partials, spilled) = self.scanner.drain();
-        partials.extend(spilled.aggregate(self.hasher, self.query.fields));
+        partials.extend(spilled.aggregate(self.hasher, self.query));
         partials
     }
 }

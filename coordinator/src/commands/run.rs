@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use brc_common::units::plural;
-use brc_common::{Groups, KeyHasher, Query, Task};
+use brc_common::{Groups, KeyHasher, Task};
 
 use super::execution::{ExecutionArgs, StatsArgs, open_output};
 use crate::console;
@@ -86,16 +86,22 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
         let rows = plural(stats.tally.bare_separator_rows, "row");
         console::warn(format!("passed over {rows} of bare separators"));
     }
+    if stats.tally.rows == 0 && stats.tally.filtered_rows > 0 {
+        console::note(format!("no row of {} passed --where", stats.tally.filtered_rows));
+    }
     keys.tell();
     census::tell_missing(&groups, &run.names.fields);
-    if report.format.is_brc() && census::most_decimals(&groups) > 1 {
+    if report.rounds_unasked() && census::most_decimals(&groups) > 1 {
         console::note(
             "the input has more decimals than the one that is printed; --format csv prints them all",
         );
     }
     destination.finish(|out| output::write(out, &report, &groups))?;
-    let totals =
-        Totals { groups: keys.groups, elapsed: started.elapsed(), rows: |tally| tally.rows };
+    let totals = Totals {
+        groups: keys.groups,
+        elapsed: started.elapsed(),
+        rows: |tally| tally.rows + tally.filtered_rows,
+    };
     stats_report.write(&stats, &totals)
 }
 
@@ -136,7 +142,8 @@ impl<'a> Run<'a> {
         bad_rows: &mut BadRows,
     ) -> Result<Answer> {
         let (columns, fields) = (self.names.keys.len(), self.names.fields.len());
-        let query = Query { keys: columns, fields, on_error: bad_rows.on_error() };
+        let spelling = self.args.keys.spelling(self.args.input.encoding);
+        let query = self.args.question.query(&self.names, spelling, bad_rows.on_error());
         let mut merger = Merger::new(job_id, &query, self.execution.memory_limit(), bad_rows);
         let mut job = self.execution.job(job_id, Task::Aggregate(query));
         job.tuning.threads = threads.or(job.tuning.threads);
@@ -146,7 +153,7 @@ impl<'a> Run<'a> {
         let mut groups = merger.finish(stats.tally.rows)?;
         let keyed =
             Keyed { partitions: &mut groups, hasher: KeyHasher::new(job_id), columns, fields };
-        let keys = keys::apply(keyed, &self.args.keys, self.args.input.encoding)?;
+        let keys = keys::apply(keyed, spelling);
         Ok(Answer { groups, keys, stats })
     }
 }

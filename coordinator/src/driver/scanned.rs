@@ -27,9 +27,16 @@ impl Scanned {
             (&self.dispatch, &self.result);
         let length = range.end - range.start;
         let tally = summary.tally;
-        if [summary.bytes, tally.lines, tally.rows, tally.bad_rows, summary.last_segment_lines]
-            .iter()
-            .any(|&count| count > length)
+        if [
+            summary.bytes,
+            tally.lines,
+            tally.rows,
+            tally.filtered_rows,
+            tally.bad_rows,
+            summary.last_segment_lines,
+        ]
+        .iter()
+        .any(|&count| count > length)
         {
             return Err("counts larger than their range");
         }

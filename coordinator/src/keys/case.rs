@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
+use brc_common::spelling::fold_case;
 use brc_common::{Groups, key};
 
 use super::Keyed;
-use super::text::fold_case;
 
 /// Joins each set of such keys under the spelling that is first in byte order. Returns how many groups fewer there are.
 pub fn join(keyed: &mut Keyed, is_exact: bool) -> usize {

@@ -4,15 +4,13 @@
 
 mod case;
 mod respell;
-mod text;
 
+use brc_common::spelling::Spelling;
 use brc_common::units::plural;
 use brc_common::{Groups, KeyHasher, Summary, excerpt, key};
 use encoding_rs::Encoding;
-pub use text::{decode, fold_case};
 
 use crate::console;
-use crate::error::Result;
 
 /// Up to this many groups, keys that differ only in case are pointed out.
 const GROUPS_TO_COMPARE: usize = 1000;
@@ -26,6 +24,12 @@ pub struct KeyFlags {
     /// Join keys that differ only in case
     #[arg(long)]
     ignore_case: bool,
+}
+
+impl KeyFlags {
+    pub fn spelling(&self, encoding: Option<&'static Encoding>) -> Spelling {
+        Spelling { encoding, is_exact: self.exact_keys, ignores_case: self.ignore_case }
+    }
 }
 
 /// The merged groups, each in the partition of its key's hash.
@@ -49,31 +53,28 @@ pub struct KeyReport {
 }
 
 /// Afterwards, every key that has rows is UTF-8.
-pub fn apply(
-    mut keyed: Keyed,
-    flags: &KeyFlags,
-    encoding: Option<&'static Encoding>,
-) -> Result<KeyReport> {
+pub fn apply(mut keyed: Keyed, spelling: Spelling) -> KeyReport {
+    let Spelling { encoding, is_exact, ignores_case } = spelling;
     if keyed.columns == 0 {
         // The one group is printed even if it has no rows.
         keyed.locate(b"");
     }
     let before: usize = keyed.partitions.iter().map(Groups::len).sum();
-    let respelled = respell::respell(&mut keyed, encoding, flags.exact_keys)?;
+    let respelled = respell::respell(&mut keyed, encoding, is_exact);
     let mut report = KeyReport {
         groups: before - respelled.joined,
         guessed_encoding: respelled.was_decoded && encoding.is_none(),
         joined: respelled.joined,
         differ_in_case: None,
     };
-    if flags.ignore_case {
-        report.groups -= case::join(&mut keyed, flags.exact_keys);
-    } else if report.groups <= GROUPS_TO_COMPARE && !flags.exact_keys {
+    if ignores_case {
+        report.groups -= case::join(&mut keyed, is_exact);
+    } else if report.groups <= GROUPS_TO_COMPARE && !is_exact {
         report.differ_in_case =
             case::first_pair(&keyed).map(|pair| pair.map(|key| keyed.show(key)));
     }
     respelled.restore_lone_spellings(&mut keyed);
-    Ok(report)
+    report
 }
 
 impl KeyReport {

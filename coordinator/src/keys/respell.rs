@@ -1,13 +1,12 @@
 //! Moves each group to its key's plain spelling: UTF-8, trimmed and composed.
 
 use brc_common::record::is_blank;
-use brc_common::{Groups, excerpt, key};
+use brc_common::spelling::{compose, decode, is_composed};
+use brc_common::{Groups, key};
 use encoding_rs::{Encoding, UTF_8};
 use rayon::prelude::*;
 
-use super::text::{compose, decode, is_composed};
 use super::{Keyed, absorb};
-use crate::error::{Error, Result};
 use crate::output::GROUPS_TO_SHARE;
 
 #[derive(Default)]
@@ -37,13 +36,14 @@ pub fn respell(
     keyed: &mut Keyed,
     encoding: Option<&'static Encoding>,
     is_exact: bool,
-) -> Result<Respelled> {
+) -> Respelled {
     let rules = Rules { columns: keyed.columns, encoding, is_exact };
     let (hasher, fields) = (keyed.hasher, keyed.fields);
     // All leave before any arrives, as one key's new bytes may be another's old ones.
     let take_out = |groups: &mut Groups| {
         let mut moved = Groups::new(hasher, fields);
-        rules.take_out(groups, &mut moved).map(|found| (moved, found))
+        let found = rules.take_out(groups, &mut moved);
+        (moved, found)
     };
     let taken: Vec<_> = if keyed.partitions.iter().map(Groups::len).sum::<usize>() < GROUPS_TO_SHARE
     {
@@ -51,15 +51,8 @@ pub fn respell(
     } else {
         keyed.partitions.par_iter_mut().map(take_out).collect()
     };
-    if let Some(cell) = taken.iter().filter_map(|taken| taken.as_ref().err()).min() {
-        let name = encoding.unwrap_or(UTF_8).name();
-        return Err(Error::Data(format!(
-            "the key {} is not {name}; give another --encoding",
-            excerpt(cell)
-        )));
-    }
     let mut all = Respelled::default();
-    for (moved, found) in taken.into_iter().flatten() {
+    for (moved, found) in taken {
         for id in moved.ids() {
             let (groups, target) = keyed.locate(moved.key(id));
             all.joined += usize::from(absorb(groups, target, moved.rows(id), moved.summaries(id)));
@@ -68,7 +61,7 @@ pub fn respell(
         all.was_decoded |= found.was_decoded;
         all.decomposed.extend(found.decomposed);
     }
-    Ok(all)
+    all
 }
 
 impl Respelled {
@@ -83,23 +76,18 @@ impl Respelled {
 }
 
 impl Rules {
-    /// Moves the groups whose keys are not plain into `moved`. Fails with the least cell that cannot be decoded.
-    fn take_out(self, groups: &mut Groups, moved: &mut Groups) -> Result<Respelled, Vec<u8>> {
-        let (mut found, mut undecodable) = (Respelled::default(), Vec::new());
+    /// Moves the groups whose keys are not plain into `moved`.
+    fn take_out(self, groups: &mut Groups, moved: &mut Groups) -> Respelled {
+        let mut found = Respelled::default();
         for id in groups.ids() {
             let cells = || key::cells(groups.key(id), self.columns);
             if cells().all(|cell| self.is_plain(cell)) {
                 continue;
             }
-            let texts: Result<Vec<_>, _> =
-                cells().map(|cell| decode(cell, self.encoding).ok_or(cell)).collect();
-            let texts = match texts {
-                Ok(texts) => texts,
-                Err(cell) => {
-                    undecodable.push(cell.to_vec());
-                    continue;
-                }
-            };
+            // Workers let no key through that cannot be decoded.
+            let text =
+                |cell| decode(cell, self.encoding).unwrap_or_else(|| String::from_utf8_lossy(cell));
+            let texts: Vec<_> = cells().map(text).collect();
             found.was_decoded |= cells().any(|cell| str::from_utf8(cell).is_err());
             let trimmed: Vec<&str> = texts
                 .iter()
@@ -115,7 +103,7 @@ impl Rules {
             let ((rows, summaries), target) = (groups.take(id), moved.id(&key));
             found.joined += usize::from(absorb(moved, target, rows, &summaries));
         }
-        undecodable.into_iter().min().map_or(Ok(found), Err)
+        found
     }
 
     #[inline]

@@ -7,7 +7,7 @@ mod partitions;
 use std::sync::Arc;
 
 pub use bad_rows::{BadRowFlags, BadRows};
-use brc_common::{BadRow, Groups, Query};
+use brc_common::{BadRow, Extras, Groups, Query};
 pub use partitions::Partitions;
 
 use crate::driver::Scanned;
@@ -22,6 +22,7 @@ pub struct Merger<'a> {
     bad_rows: &'a mut BadRows,
     partitions: Arc<Partitions>,
     memory_limit: u64,
+    extras: Extras,
     /// The file that the last range ended in, and the lines of its data up to there.
     position: (usize, u64),
 }
@@ -32,6 +33,7 @@ impl<'a> Merger<'a> {
             bad_rows,
             partitions: Arc::new(Partitions::new(job_id, query)),
             memory_limit,
+            extras: query.extras,
             position: (0, 0),
         }
     }
@@ -70,7 +72,7 @@ impl<'a> Merger<'a> {
                 tokio::task::spawn_blocking(move || partitions.merge_in_parallel(partials)).await;
             merged.map_err(|error| Error::Workers(format!("the merge failed: {error}")))?;
         }
-        Ok(brc_common::memory::check(self.partitions.bytes(), self.memory_limit)?)
+        Ok(brc_common::memory::check(self.partitions.bytes(), self.memory_limit, self.extras)?)
     }
 
     /// The groups, partition by partition, once they are shown to hold the `rows` that were accepted.
@@ -78,10 +80,16 @@ impl<'a> Merger<'a> {
         let groups = self.partitions.take();
         let grouped: u64 =
             groups.iter().flat_map(|groups| groups.ids().map(|id| groups.rows(id))).sum();
-        if grouped == rows {
-            Ok(groups)
-        } else {
-            Err(Error::Workers(format!("the groups hold {grouped} of {rows} rows")))
+        if grouped != rows {
+            return Err(Error::Workers(format!("the groups hold {grouped} of {rows} rows")));
         }
+        let mut summaries =
+            groups.iter().flat_map(|groups| groups.ids().flat_map(|id| groups.summaries(id)));
+        if self.extras.counts.is_some()
+            && summaries.any(|summary| summary.counted() != summary.count())
+        {
+            return Err(Error::Workers("the counts of distinct values do not add up".into()));
+        }
+        Ok(groups)
     }
 }

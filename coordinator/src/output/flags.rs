@@ -10,7 +10,7 @@ use clap::{ValueEnum, value_parser};
 
 use super::report::{Report, Source};
 use crate::error::{Error, Result};
-use crate::question::{Columns, Names, Question};
+use crate::question::{Aggregate, Columns, Names, Question};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -67,10 +67,12 @@ impl OutputFlags {
         guards_formulas: bool,
     ) -> Result<Report> {
         let format = self.format(question);
+        let aggregates =
+            if format.is_brc() { &Aggregate::CHALLENGE } else { question.aggregates() };
         let (header, sources): (Vec<String>, Vec<Source>) =
-            columns(question, names).into_iter().unzip();
+            columns(aggregates, names).into_iter().unzip();
         if format.is_brc() {
-            self.check_brc(question, names)?;
+            check_brc(question, names)?;
         } else {
             let mut seen = HashSet::new();
             if let Some(name) = header.iter().find(|&name| !seen.insert(name)) {
@@ -104,7 +106,7 @@ impl OutputFlags {
         let file = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         let by_extension = || Format::from_str(file?.extension()?.to_str()?, true).ok();
         self.format.or_else(by_extension).unwrap_or_else(|| {
-            if question.is_default() && !self.reshapes() {
+            if question.is_default() {
                 Format::Brc
             } else if file.is_none() && stdout().is_terminal() {
                 Format::Table
@@ -113,24 +115,17 @@ impl OutputFlags {
             }
         })
     }
-
-    fn reshapes(&self) -> bool {
-        self.sort.is_some() || self.desc || self.limit.is_some() || self.round.is_some()
-    }
-
-    fn check_brc(&self, question: &Question, names: &Names) -> Result<()> {
-        let problem = if self.reshapes() {
-            "has a fixed order and rounding, so it takes no --sort, --desc, --limit or --round"
-        } else if (names.keys.len(), names.fields.len()) != (1, 1) || !question.suits_brc_format() {
-            "shows min, mean and max of one value column, by one key column"
-        } else {
-            return Ok(());
-        };
-        Err(Error::Usage(format!("the brc format {problem}; try --format csv or --format table")))
-    }
 }
 
-fn columns(question: &Question, names: &Names) -> Vec<(String, Source)> {
+fn check_brc(question: &Question, names: &Names) -> Result<()> {
+    if (names.keys.len(), names.fields.len()) == (1, 1) && question.suits_brc_format() {
+        return Ok(());
+    }
+    let problem = "the brc format shows min, mean and max of one value column, by one key column";
+    Err(Error::Usage(format!("{problem}; try --format csv or --format table")))
+}
+
+fn columns(aggregates: &[Aggregate], names: &Names) -> Vec<(String, Source)> {
     let mut columns: Vec<_> = names.keys.iter().cloned().zip((0..).map(Source::Key)).collect();
     if names.fields.is_empty() {
         columns.push(("count".into(), Source::Rows));
@@ -138,7 +133,7 @@ fn columns(question: &Question, names: &Names) -> Vec<(String, Source)> {
     for (field, name) in names.fields.iter().enumerate() {
         let column =
             |&aggregate| (format!("{name}_{aggregate}"), Source::Statistic(field, aggregate));
-        columns.extend(question.aggregates().iter().map(column));
+        columns.extend(aggregates.iter().map(column));
     }
     columns
 }

@@ -27,15 +27,16 @@ const BATCH_ROWS: usize = 1 << 10;
 pub const GROUPS_TO_SHARE: usize = 1 << 15;
 
 pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Result<()> {
-    let rows = || sorting::sorted_rows(report, groups);
+    let rows = &sorting::sorted_rows(report, groups);
+    let brc_places = report.places.unwrap_or(1);
     match report.format {
-        Format::Brc => brc::write(out, groups, false),
-        Format::BrcLines => brc::write(out, groups, true),
-        Format::Csv => delimited::write(out, report, groups, &rows(), b','),
-        Format::Tsv => delimited::write(out, report, groups, &rows(), b'\t'),
-        Format::Table => table::write(out, report, groups, &rows()),
-        Format::Json => json::write(out, report, groups, &rows(), true),
-        Format::Jsonl => json::write(out, report, groups, &rows(), false),
+        Format::Brc => brc::write(out, groups, rows, brc_places, false),
+        Format::BrcLines => brc::write(out, groups, rows, brc_places, true),
+        Format::Csv => delimited::write(out, report, groups, rows, b','),
+        Format::Tsv => delimited::write(out, report, groups, rows, b'\t'),
+        Format::Table => table::write(out, report, groups, rows),
+        Format::Json => json::write(out, report, groups, rows, true),
+        Format::Jsonl => json::write(out, report, groups, rows, false),
     }
 }
 

@@ -98,20 +98,15 @@ pub fn rank_of_bytes(bytes: impl Iterator<Item = u8>) -> u64 {
     bytes.zip((0..8).rev()).fold(0, |rank, (byte, place)| rank | u64::from(byte) << (8 * place))
 }
 
-/// In the order of UTF-16 code units, as the challenge has it.
-pub fn by_utf16_key(groups: &[Groups]) -> Vec<Row> {
+/// The bytes of UTF-8 text, changed so that they sort as its UTF-16 code units do.
+#[inline]
+pub fn utf16_weights(text: &[u8]) -> impl Iterator<Item = u8> {
     // UTF-8 differs only in putting U+E000 to U+FFFF before the characters that need surrogates.
-    let weight = |&byte: &u8| match byte {
+    text.iter().map(|&byte| match byte {
         0xee | 0xef => byte + 16,
         0xf0.. => byte - 2,
         _ => byte,
-    };
-    let mut rows = rows(groups, |groups, id| groups.rows(id) > 0);
-    let shared = shared_prefix(rows.iter().map(|row| row.key(groups)));
-    let weights = |row: Row| row.key(groups)[shared..].iter().map(weight);
-    set_ranks(&mut rows, |row| rank_of_bytes(weights(row)));
-    sort(&mut rows, |a, b| weights(a).cmp(weights(b)));
-    rows
+    })
 }
 
 /// How many bytes all keys start with alike. Ranks are taken from the bytes after them.

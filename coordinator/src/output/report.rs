@@ -8,7 +8,7 @@ use crate::question::{Aggregate, Value};
 
 /// What is printed, and how.
 pub struct Report {
-    pub format: Format,
+    pub(super) format: Format,
     pub(super) header: Vec<String>,
     /// One for each name in the header. The first `keys` are key columns.
     pub(super) sources: Vec<Source>,
@@ -50,6 +50,11 @@ pub enum Cell<'a> {
 }
 
 impl Report {
+    /// Whether values are cut to one decimal, which no flag asked for.
+    pub fn rounds_unasked(&self) -> bool {
+        self.format.is_brc() && self.places.is_none()
+    }
+
     /// Visits each cell of each row in order, with its column.
     #[inline]
     pub(super) fn for_each_cell(

@@ -1,4 +1,4 @@
-//! The order of rows outside the `brc` formats: by the `--sort` column, then by each key column.
+//! The order of rows: by the `--sort` column, then by each key column.
 
 use std::cmp::Ordering;
 
@@ -17,6 +17,10 @@ enum By {
     /// A key column, whose cells all start with the same `shared` bytes.
     Text {
         column: usize,
+        shared: usize,
+    },
+    /// The same for the one key of the `brc` formats, in the challenge's order.
+    Utf16 {
         shared: usize,
     },
     /// A key column that holds only numbers.
@@ -42,6 +46,9 @@ pub fn sorted_rows(report: &Report, groups: &[Groups]) -> Vec<Row> {
     let sorter = Sorter { groups, keys: report.keys };
     let criterion = |source, is_descending| {
         let by = match source {
+            Source::Key(_) if report.format.is_brc() => {
+                By::Utf16 { shared: order::shared_prefix(rows.iter().map(|row| row.key(groups))) }
+            }
             Source::Key(column) => sorter.by_key(column, &rows),
             _ => By::Statistic(source),
         };
@@ -108,6 +115,9 @@ impl Sorter<'_> {
             By::Text { column, shared } => {
                 order::rank_of_bytes(self.cell(row, column)[shared..].iter().copied())
             }
+            By::Utf16 { shared } => {
+                order::rank_of_bytes(order::utf16_weights(&row.key(self.groups)[shared..]))
+            }
             By::Number { column } => rank_of_number(self.cell(row, column)),
             By::Statistic(source) => {
                 let Some(value) = row.value(self.groups, source) else { return u64::MAX };
@@ -122,6 +132,10 @@ impl Sorter<'_> {
     fn compare(&self, Criterion { by, is_descending }: Criterion, a: Row, b: Row) -> Ordering {
         let order = match by {
             By::Text { column, .. } => self.cell(a, column).cmp(self.cell(b, column)),
+            By::Utf16 { shared } => {
+                let weights = |row: Row| order::utf16_weights(&row.key(self.groups)[shared..]);
+                weights(a).cmp(weights(b))
+            }
             By::Number { column } => match (self.cell(a, column), self.cell(b, column)) {
                 (a, b) if a == b => Ordering::Equal,
                 (a, b) => (number(a), a).cmp(&(number(b), b)),

@@ -1,30 +1,51 @@
-//! The statistics that can be asked for, and how each is finished from a group's summary.
+//! The statistics that can be asked for: what each needs workers to keep, and how it is finished.
 
-use std::cmp::Ordering;
 use std::fmt;
+use std::str::FromStr;
 
-use brc_common::{Decimal, Summary, Tie};
-use clap::ValueEnum;
+use brc_common::{Decimal, Summary};
 
-const SIGNIFICANT_DIGITS: u32 = 15;
+use super::Value;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aggregate {
-    /// Values, without the missing ones
     Count,
+    Missing,
     Sum,
     Min,
     Mean,
     Max,
-    /// Rows with no value
-    Missing,
+    Variance,
+    Deviation,
+    Median,
+    Percentile(Percent),
 }
+
+const NAMES: [(&str, Aggregate); 9] = [
+    ("count", Aggregate::Count),
+    ("missing", Aggregate::Missing),
+    ("sum", Aggregate::Sum),
+    ("min", Aggregate::Min),
+    ("mean", Aggregate::Mean),
+    ("max", Aggregate::Max),
+    ("var", Aggregate::Variance),
+    ("stddev", Aggregate::Deviation),
+    ("median", Aggregate::Median),
+];
 
 impl Aggregate {
     pub const CHALLENGE: [Self; 3] = [Self::Min, Self::Mean, Self::Max];
     pub const USUAL: [Self; 4] = [Self::Count, Self::Min, Self::Mean, Self::Max];
 
-    /// The statistic of one value column in a group of `rows` rows, unless it has no values to go by.
+    pub fn needs_squares(self) -> bool {
+        matches!(self, Self::Variance | Self::Deviation)
+    }
+
+    pub fn needs_counts(self) -> bool {
+        matches!(self, Self::Median | Self::Percentile(_))
+    }
+
+    /// The statistic of one value column in a group of `rows` rows, unless it has too few values.
     #[inline]
     pub fn finish(self, rows: u64, summary: &Summary) -> Option<Value> {
         Some(match self {
@@ -33,52 +54,91 @@ impl Aggregate {
             Self::Sum => Value::Exact(summary.finish()?.sum),
             Self::Min => Value::Exact(summary.finish()?.min),
             Self::Max => Value::Exact(summary.finish()?.max),
-            Self::Mean => Value::Ratio(summary.finish()?.sum, summary.count()),
+            Self::Mean => Value::Ratio(summary.finish()?.sum, summary.count().into()),
+            Self::Variance => variance(summary).map(|(over, under)| Value::Ratio(over, under))?,
+            Self::Deviation => variance(summary).map(|(over, under)| Value::Root(over, under))?,
+            Self::Median => Value::Exact(Percent::HALF.of(summary)?),
+            Self::Percentile(percent) => Value::Exact(percent.of(summary)?),
+        })
+    }
+}
+
+/// Of a sample: `(n Σx² - (Σx)²) / n(n - 1)`. In exact arithmetic, nothing is lost to cancellation.
+fn variance(summary: &Summary) -> Option<(Decimal, u128)> {
+    let count = Some(summary.count()).filter(|&count| count > 1)?;
+    let sum = summary.finish()?.sum;
+    let spread = &(&summary.squares()? * &count.into()) - &(&sum * &sum);
+    Some((spread, u128::from(count) * u128::from(count - 1)))
+}
+
+impl FromStr for Aggregate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_ascii_lowercase();
+        if let Some((_, aggregate)) = NAMES.iter().find(|(name, _)| *name == text) {
+            return Ok(*aggregate);
+        }
+        text.strip_prefix('p').and_then(Percent::parse).map(Self::Percentile).ok_or_else(|| {
+            let names = NAMES.map(|(name, _)| name).join(", ");
+            format!("expected {names}, or a percentile from p0 to p100, such as p99.9")
         })
     }
 }
 
 impl fmt::Display for Aggregate {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
-    }
-}
-
-/// A statistic, not yet rounded.
-pub enum Value {
-    Count(u64),
-    Exact(Decimal),
-    /// A number over a divisor that is not zero.
-    Ratio(Decimal, u64),
-}
-
-impl Value {
-    /// Appends the value, with exactly `places` decimals if that is given. A count stays whole.
-    #[inline]
-    pub fn write(&self, places: Option<u32>, out: &mut Vec<u8>) {
-        match (self, places) {
-            (Self::Count(count), _) => Decimal::from(*count).write_padded(out),
-            (Self::Exact(number), None) => number.write_shortest(out),
-            (Self::Ratio(number, divisor), None) => {
-                number.divide_to_digits(*divisor, SIGNIFICANT_DIGITS).write_shortest(out)
-            }
-            (_, Some(places)) => {
-                let (number, divisor) = self.to_ratio();
-                number.divide(divisor, places, Tie::AwayFromZero).write_padded(out)
-            }
+        if let Self::Percentile(percent) = self {
+            return write!(formatter, "p{percent}");
         }
+        let (name, _) = NAMES.iter().find(|(_, named)| named == self).ok_or(fmt::Error)?;
+        formatter.write_str(name)
+    }
+}
+
+/// From 0 to 100. It prints as it was written, so that `p05` names the column `v_p05`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Percent {
+    mantissa: u64,
+    digits: u8,
+    decimals: u8,
+}
+
+impl Percent {
+    const HALF: Self = Self { mantissa: 50, digits: 2, decimals: 0 };
+    const MAX_DIGITS: usize = 17;
+
+    fn parse(text: &str) -> Option<Self> {
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+        let digits = [whole, fraction].concat();
+        if digits.len() > Self::MAX_DIGITS || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let (mantissa, decimals) = (digits.parse().ok()?, fraction.len() as u8);
+        let percent = Self { mantissa, digits: digits.len() as u8, decimals };
+        (u128::from(mantissa) <= percent.hundred()).then_some(percent)
     }
 
-    pub fn compare(&self, other: &Self) -> Ordering {
-        let ((ours, our_divisor), (theirs, their_divisor)) = (self.to_ratio(), other.to_ratio());
-        (&ours * &their_divisor.into()).cmp(&(&theirs * &our_divisor.into()))
+    /// The mantissa of 100%.
+    fn hundred(self) -> u128 {
+        10u128.pow(u32::from(self.decimals) + 2)
     }
 
-    fn to_ratio(&self) -> (Decimal, u64) {
-        match self {
-            Self::Count(count) => ((*count).into(), 1),
-            Self::Exact(number) => (number.clone(), 1),
-            Self::Ratio(number, divisor) => (number.clone(), *divisor),
+    /// Interpolates linearly between the two values nearest to this share of the way from the least to the greatest.
+    fn of(self, summary: &Summary) -> Option<Decimal> {
+        let place = u128::from(summary.count().checked_sub(1)?) * u128::from(self.mantissa);
+        let (below, above) = summary.neighbours((place / self.hundred()) as u64)?;
+        let share = Decimal::new((place % self.hundred()) as i128, u32::from(self.decimals) + 2);
+        Some(&below + &(&(&above - &below) * &share))
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = format!("{:01$}", self.mantissa, self.digits.into());
+        match digits.split_at((self.digits - self.decimals).into()) {
+            (whole, "") => formatter.write_str(whole),
+            (whole, fraction) => write!(formatter, "{whole}.{fraction}"),
         }
     }
 }

@@ -3,22 +3,26 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use brc_common::excerpt;
-
-use crate::keys::fold_case;
+use brc_common::spelling::fold_case;
+use brc_common::time::TimeUnit;
+use brc_common::{Column, Filter, excerpt};
+use clap::ValueEnum;
 
 const COLUMNS_TO_LIST: usize = 40;
 
-/// Where the question's columns are in one file, from 0.
+/// Where the question's columns are in one file.
 pub struct Selection {
-    pub keys: Vec<usize>,
-    pub values: Vec<usize>,
+    pub keys: Vec<Column>,
+    pub values: Vec<Column>,
+    pub filters: Vec<Filter>,
 }
 
 impl Selection {
     /// The fields that a row needs to have all of these columns.
     pub fn width(&self) -> usize {
-        self.keys.iter().chain(&self.values).max().map_or(1, |last| last + 1)
+        let tested = self.filters.iter().map(|filter| &filter.column);
+        let all = self.keys.iter().chain(&self.values).chain(tested);
+        all.map(|column| column.index + 1).max().unwrap_or(1)
     }
 }
 
@@ -29,6 +33,8 @@ pub enum Miss {
     Unknown(String),
     #[error("{} could be column {} or {}, so choose by position, as in '#{}'", excerpt(.0.as_bytes()), .1 + 1, .2 + 1, .1 + 1)]
     Ambiguous(String, usize, usize),
+    #[error("a time bucket is year, month, day, hour or minute, not {}", excerpt(.0.as_bytes()))]
+    Bucket(String),
 }
 
 /// The columns of a file, or of the output.
@@ -65,13 +71,41 @@ impl Columns {
         self.header.get(index).map_or_else(|| unnamed(index), |name| trim(name).into())
     }
 
+    pub fn column(&self, index: usize) -> Column {
+        Column { index, name: self.name(index), bucket: None }
+    }
+
     /// The columns of one argument: a name, or a list of names and numbers with commas between.
-    pub fn find(&self, argument: &str) -> Result<Vec<usize>, Miss> {
+    pub fn find(&self, argument: &str) -> Result<Vec<Column>, Miss> {
+        self.find_listed(argument, |part| Ok(self.column(self.find_one(part)?)))
+    }
+
+    /// The same, where each column may have a time bucket after it.
+    pub fn find_keys(&self, argument: &str) -> Result<Vec<Column>, Miss> {
+        self.find_listed(argument, |part| {
+            let whole = self.find_one(part);
+            let (Err(Miss::Unknown(_)), Some((name, unit))) = (&whole, part.rsplit_once(':'))
+            else {
+                return Ok(self.column(whole?));
+            };
+            match (self.find_one(name), time_unit(unit)) {
+                (found, bucket @ Some(_)) => Ok(Column { bucket, ..self.column(found?) }),
+                (Ok(_), None) => Err(Miss::Bucket(unit.into())),
+                (Err(_), None) => Err(Miss::Unknown(part.into())),
+            }
+        })
+    }
+
+    fn find_listed(
+        &self,
+        argument: &str,
+        find: impl Fn(&str) -> Result<Column, Miss>,
+    ) -> Result<Vec<Column>, Miss> {
         if !argument.contains(',') || self.header.iter().any(|name| name == argument) {
-            return Ok(vec![self.find_one(argument)?]);
+            return Ok(vec![find(argument)?]);
         }
-        let listed: Result<_, _> = argument.split(',').map(|part| self.find_one(part)).collect();
-        listed.or_else(|miss| self.find_one(argument).map(|index| vec![index]).map_err(|_| miss))
+        let listed: Result<_, _> = argument.split(',').map(&find).collect();
+        listed.or_else(|miss| find(argument).map(|column| vec![column]).map_err(|_| miss))
     }
 
     pub fn find_one(&self, argument: &str) -> Result<usize, Miss> {
@@ -124,6 +158,15 @@ fn trim(name: &str) -> &str {
     name.trim_matches([' ', '\t'])
 }
 
+fn time_unit(name: &str) -> Option<TimeUnit> {
+    TimeUnit::from_str(trim(name), true).ok()
+}
+
+/// The column of `t:day`.
+pub fn bucketed(argument: &str) -> Option<&str> {
+    argument.rsplit_once(':').and_then(|(name, unit)| time_unit(unit).and(Some(name)))
+}
+
 /// The index that `3` or `#3` stands for.
 pub fn position(argument: &str) -> Option<usize> {
     let digits = trim(argument.strip_prefix('#').unwrap_or(argument));
@@ -151,7 +194,8 @@ mod tests {
             ("A", &[5]),
             ("c7", &[6]),
         ] {
-            assert_eq!(columns.find(argument).as_deref(), Ok(want), "{argument}");
+            let found = columns.find(argument).unwrap();
+            assert!(found.iter().map(|column| &column.index).eq(want), "{argument}");
         }
         assert_eq!(columns.find(" a"), Err(Miss::Ambiguous(" a".into(), 0, 5)));
         for argument in ["0", "8", "#8", "", "c1"] {

@@ -10,8 +10,9 @@ use super::{InputFlags, Sniffer};
 use crate::input::Head;
 use crate::question::Question;
 
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 13] = [
     "",
+    "-g k:day --where v>1,5 --where 3=k",
     "-g k -f v",
     "-g k",
     "-g 1",

@@ -155,7 +155,7 @@ impl<'a> Sniffer<'a> {
         let is_utf8 = |indexed: &Column| {
             indexed.name.is_ascii() || str::from_utf8(&sample.text[..start]).is_ok()
         };
-        if self.flags.encoding.is_none() && !layout.keys.iter().chain(&layout.values).all(is_utf8) {
+        if self.flags.encoding.is_none() && !layout.wanted().all(is_utf8) {
             notes.push((Topic::HeaderEncoding, "the header is not UTF-8, so it was read as Windows-1252; --encoding overrides that".into()));
         }
         if self.flags.detects_decimal_mark()

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use brc_common::record::{Kind, Next, Record};
-use brc_common::{Dialect, Layout, NumberFormat, Separator};
+use brc_common::spelling::decode;
+use brc_common::{Column, Dialect, Layout, NumberFormat, Separator};
 use encoding_rs::Encoding;
 
-use crate::keys::decode;
 use crate::question::Columns;
 
 /// This many rows vote on the separator and on the table's width.
@@ -95,14 +95,14 @@ impl Sample<'_> {
     }
 
     /// Whether at least half of the first rows have numbers in the columns `values`, with either decimal mark.
-    pub fn holds_numbers(&self, values: &[usize]) -> bool {
+    pub fn holds_numbers(&self, values: &[Column]) -> bool {
         let formats = [false, true]
             .map(|decimal_comma| NumberFormat { decimal_comma, ..self.dialect.numbers.clone() });
         let has_numbers = |row: &Row| {
             let record = self.fields(row);
-            let cell = |&index: &usize| record.fields().nth(index);
-            values.iter().all(|index| {
-                cell(index).is_some_and(|cell| {
+            let cell = |column: &Column| record.fields().nth(column.index);
+            values.iter().all(|column| {
+                cell(column).is_some_and(|cell| {
                     formats.iter().any(|format| matches!(format.parse(cell), Ok(Some(_))))
                 })
             })
@@ -116,7 +116,8 @@ impl Sample<'_> {
         let numbers = NumberFormat { decimal_comma: true, ..layout.dialect.numbers.clone() };
         let is_allowed =
             Dialect { numbers: numbers.clone(), ..layout.dialect.clone() }.check().is_ok();
-        if layout.values.is_empty() || !is_allowed || !self.may_have_comma_in_value(from) {
+        let numeric = layout.numeric(&numbers);
+        if numeric.is_empty() || !is_allowed || !self.may_have_comma_in_value(from) {
             return false;
         }
         let (mut record, mut found) = (Record::default(), false);
@@ -124,7 +125,7 @@ impl Sample<'_> {
             if !row.width.is_some_and(|width| layout.fits(width)) {
                 continue;
             }
-            for cell in layout.values.iter().map(|column| record.field(column.index)) {
+            for cell in numeric.iter().map(|column| record.field(column.index)) {
                 if cell.contains(&b'.') && matches!(layout.dialect.numbers.parse(cell), Ok(Some(_)))
                 {
                     return false;

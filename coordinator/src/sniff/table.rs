@@ -148,7 +148,7 @@ impl Survey<'_> {
             Some(wanted) => {
                 let record = sample.fields(first);
                 let is_name =
-                    |&index: &usize| is_name(record.field(index), &sample.dialect.numbers);
+                    |column: &Column| is_name(record.field(column.index), &sample.dialect.numbers);
                 // `a;b;1.0` above rows of two fields is a bad row, not a header of three.
                 let is_bad_pair = self.question.is_pair() && self.width(sample, first, 2) != width;
                 wanted.width() <= width
@@ -249,9 +249,6 @@ impl Survey<'_> {
             };
             Error::Usage(at_first(format!("{miss}; the columns are {}{cure}", listed.list())))
         })?;
-        let named = |indexes: &[usize]| {
-            indexes.iter().map(|&index| Column { index, name: columns.name(index) }).collect()
-        };
         let layout = Layout {
             dialect: sample.dialect.clone(),
             columns: if sample.dialect.separator == Separator::Whitespace {
@@ -259,8 +256,9 @@ impl Survey<'_> {
             } else {
                 columns.width()
             },
-            keys: named(&selection.keys),
-            values: named(&selection.values),
+            keys: selection.keys,
+            values: selection.values,
+            filters: selection.filters,
         };
         Ok(Table {
             layout,

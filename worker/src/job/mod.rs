@@ -192,7 +192,7 @@ impl ActiveJob {
             whole
                 .result
                 .partials
-                .extend(whole.spilled.aggregate(KeyHasher::new(self.job.id), query.fields));
+                .extend(whole.spilled.aggregate(KeyHasher::new(self.job.id), query));
         }
         Ok(whole.result)
     }
@@ -219,8 +219,9 @@ impl ActiveJob {
         let MemoryUse { budget, used } = &self.memory;
         let (ours, all) =
             (used.fetch_add(more, Relaxed) + more, budget.used.fetch_add(more, Relaxed) + more);
-        brc_common::memory::check(ours, self.job.memory_limit.unwrap_or(u64::MAX))?;
-        brc_common::memory::check(all, budget.limit)
+        let extras = self.job.task.extras();
+        brc_common::memory::check(ours, self.job.memory_limit.unwrap_or(u64::MAX), extras)?;
+        brc_common::memory::check(all, budget.limit, extras)
     }
 }
 

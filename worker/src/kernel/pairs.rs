@@ -4,7 +4,7 @@
 //! find the line ends; check values and locate keys, in lanes; add to the hot table; add to the
 //! long table. Rows with a new key then go to the general table, and others to the reference reader.
 
-use brc_common::{Fixed, Layout, Separator};
+use brc_common::{Extras, Fixed, Layout, Separator};
 
 use super::Kernel;
 use super::batch::Batch;
@@ -46,9 +46,18 @@ impl PairKernel {
     }
 
     /// Whether files of this layout can have rows for this kernel.
-    pub fn suits(layout: &Layout) -> bool {
+    pub fn suits(layout: &Layout, extras: Extras) -> bool {
         let is_pair = matches!((&layout.keys[..], &layout.values[..]), ([key], [value]) if (key.index, value.index) == (0, 1));
-        is_pair && layout.columns == 2 && !layout.dialect.numbers.has_numeric_missing_marker()
+        let is_plain = || {
+            layout.keys[0].bucket.is_none()
+                && layout.filters.is_empty()
+                && extras == Extras::NONE
+                && layout.dialect.line_end == b'\n'
+        };
+        is_pair
+            && is_plain()
+            && layout.columns == 2
+            && !layout.dialect.numbers.has_numeric_missing_marker()
     }
 
     /// Takes rows from `start` on, while nearly all have the shape of the first. Returns where it stopped.
@@ -186,7 +195,9 @@ impl Scan<'_> {
             return false;
         }
         let value = Fixed { mantissa: (batch.mantissas[row] as i32).into(), scale: *scale };
-        self.sink.take_pair(Cell::within(text, length), value);
+        if !self.sink.take_pair(Cell::within(text, length), value) {
+            return false;
+        }
 
         // An exact match with this key inherits the checks above.
         let groups = &mut self.sink.groups;

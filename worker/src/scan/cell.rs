@@ -13,16 +13,15 @@ pub struct Cell<'a> {
     length: usize,
 }
 
-/// A row whose fields are known.
-pub trait Cells {
-    /// A field without its quotes, or `None` to leave the row to the reference reader.
-    fn cell(&self, column: usize) -> Option<Cell<'_>>;
-}
-
 impl<'a> Cell<'a> {
     #[inline(always)]
     pub fn within(padded: &'a [u8], length: usize) -> Self {
         Self { padded, length }
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        self.length
     }
 
     #[inline(always)]

@@ -1,16 +1,20 @@
 //! One thread's way from bytes to groups: kernels take what they can, and the reference reader the rest.
 
+mod batch;
 mod cell;
 #[cfg(any(test, feature = "harness"))]
 pub mod oracle;
-mod queue;
+mod problem;
+mod rules;
 mod sink;
 mod spill;
 #[cfg(test)]
 mod tests;
 
+pub use batch::{BATCH_ROWS, Batch, RowSet, Values};
 use brc_common::{KeyHasher, Layout, Partial, Query};
-pub use cell::{Cell, Cells};
+pub use cell::Cell;
+pub use rules::{Operand, Rules, Test};
 pub use sink::{Sink, Stop};
 pub use spill::Spilled;
 
@@ -35,13 +39,15 @@ impl Scanner {
             sink: Sink::new(query, hasher, spill_bytes),
             kernel,
             pairs,
-            fields: FieldKernel::new(),
+            fields: FieldKernel::new(query.fields),
         }
     }
 
     /// Takes the whole records of `data`, which starts with one, and returns their length.
     pub fn scan(&mut self, layout: &Layout, data: &[u8], at_end: bool) -> Result<usize, Stop> {
-        let has_pairs = PairKernel::suits(layout);
+        self.sink.rules.prepare(layout);
+        self.fields.prepare(layout);
+        let has_pairs = PairKernel::suits(layout, self.sink.extras);
         // Steps for which the pair kernel is left alone, after finding little to do.
         let (mut resting, mut next_rest) = (0u32, 0);
         let mut at = 0;
@@ -69,7 +75,7 @@ impl Scanner {
         self.pairs.flush(&mut self.sink);
         let drained = self.sink.drain();
         // A few keys stay in the tables, as they are likely to come again.
-        if self.sink.groups.len() > queue::CACHED_GROUPS {
+        if self.sink.groups.len() > batch::CACHED_GROUPS {
             self.sink.groups.clear();
             self.pairs.clear();
         }

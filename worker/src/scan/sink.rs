@@ -1,14 +1,13 @@
 //! Where rows end up: in a group, or among the bad rows.
 
 use brc_common::record::{Kind, Next, Record};
-use brc_common::units::plural;
 use brc_common::{
-    BadRow, Column, Fixed, Groups, KeyHasher, Layout, NumberError, NumberFormat, OnError, Partial,
-    Query, Separator, Tally, excerpt,
+    BadRow, Column, Extras, Fixed, Groups, KeyHasher, Layout, OnError, Partial, Query, Tally,
 };
 
-use super::queue::{Queue, Value};
-use super::{Cell, Cells, Spilled};
+use super::problem::{self, BadCell};
+use super::spill::Spill;
+use super::{Batch, Cell, Rules, Spilled, Test};
 
 /// The scan must end: its last bad row says why.
 #[derive(Debug, PartialEq, Eq)]
@@ -19,22 +18,13 @@ pub struct Sink {
     /// Of the current part of a file. `lines` counts up to the row being read.
     pub tally: Tally,
     pub bad_rows: Vec<BadRow>,
+    pub rules: Rules,
     on_error: OnError,
+    pub extras: Extras,
     record: Record,
-    queue: Queue,
-}
-
-/// Why a row's cells were not taken.
-enum Refusal {
-    Declined,
-    /// The value column with this index in the query holds no number.
-    Number(usize, NumberError),
-}
-
-impl Cells for Record {
-    fn cell(&self, column: usize) -> Option<Cell<'_>> {
-        Some(Cell::within(self.field(column), self.field(column).len()))
-    }
+    /// Rows that came one at a time.
+    batch: Batch,
+    spill: Spill,
 }
 
 impl Sink {
@@ -45,7 +35,10 @@ impl Sink {
             bad_rows: Vec::new(),
             on_error: query.on_error,
             record: Record::default(),
-            queue: Queue::new(query.fields, spill_bytes),
+            rules: Rules::new(query),
+            extras: query.extras,
+            batch: Batch::new(query.fields),
+            spill: Spill::new(spill_bytes),
         }
     }
 
@@ -62,7 +55,7 @@ impl Sink {
         Ok(length)
     }
 
-    /// Reads a record of one line, `lines_ahead` past those counted so far. The caller counts it.
+    /// Reads a whole record, `lines_ahead` past those counted so far. The caller counts its lines.
     #[cold]
     pub fn read_line(
         &mut self,
@@ -73,24 +66,31 @@ impl Sink {
         self.read_uncounted(layout, line, false, lines_ahead).map(drop)
     }
 
-    /// Takes a row that a kernel has split, unless it needs the reference reader.
-    #[inline(always)]
-    pub fn take_cells(&mut self, layout: &Layout, row: &impl Cells) -> bool {
-        self.add::<true>(layout, row).is_ok()
+    /// Takes and counts the rows that a kernel has read.
+    #[inline]
+    pub fn take_batch(&mut self, batch: &mut Batch) {
+        self.tally.rows += batch.rows.size() as u64;
+        batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
     }
 
-    /// Takes a row that a kernel has read and will count.
+    /// Takes a row that a kernel has read and will count, unless its key needs the reference reader.
     #[inline(always)]
-    pub fn take_pair(&mut self, key: Cell, value: Fixed) {
-        self.queue.push_key_cell(key, true);
-        self.queue.push_value(Value::Fixed(value));
-        self.queue.end_row(&mut self.groups);
+    #[must_use]
+    pub fn take_pair(&mut self, key: Cell, value: Fixed) -> bool {
+        if !self.rules.can_decode(key) {
+            return false;
+        }
+        let row = self.batch.next_row();
+        self.batch.keys.push_cell(key, true);
+        self.batch.values[0].set_fixed(row, value);
+        self.end_row();
+        true
     }
 
     /// Takes out the statistics of every row so far.
     pub fn drain(&mut self) -> (Vec<Partial>, Spilled) {
-        self.queue.flush(&mut self.groups);
-        (self.groups.drain(), self.queue.spill.take())
+        self.batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
+        (self.groups.drain(), self.spill.take())
     }
 
     fn read_uncounted(
@@ -105,12 +105,13 @@ impl Sink {
             Next::Record { length, kind } => (length, kind),
             Next::Incomplete => return Ok(0),
             // It cannot be skipped, as its end is unknown.
-            Next::TooLong => return Err(self.stop_at(lines_before, too_long(layout, data))),
+            Next::TooLong => {
+                return Err(self.stop_at(lines_before, problem::too_long(layout, data)));
+            }
         };
-        let record = std::mem::take(&mut self.record);
-        let problem = self.take_record(layout, &record, kind, &data[..length]);
-        self.record = record;
-        let Some(message) = problem else { return Ok(length) };
+        let Some(message) = self.take_record(layout, kind, &data[..length]) else {
+            return Ok(length);
+        };
         let OnError::Skip { report } = self.on_error else {
             return Err(self.stop_at(lines_before, message));
         };
@@ -139,146 +140,74 @@ impl Sink {
     }
 
     /// Returns what is wrong with the record, if anything.
-    fn take_record(
-        &mut self,
-        layout: &Layout,
-        record: &Record,
-        kind: Kind,
-        text: &[u8],
-    ) -> Option<String> {
-        let line = || excerpt(text.trim_ascii_end());
-        let misquoted = |field: usize, problem| {
-            Some(format!(
-                "{problem}, in column {}: {}; --quote none reads quotes as text",
-                field + 1,
-                line()
-            ))
-        };
-        match kind {
-            Kind::Nothing => None,
-            Kind::BareSeparators => {
-                self.tally.bare_separator_rows += 1;
-                None
-            }
-            Kind::TextAfterQuote(field) => misquoted(field, "text after a closing quote"),
-            Kind::OpenQuote(field) => misquoted(field, "a quote that is never closed"),
-            Kind::Fields if !layout.fits(record.len()) => {
-                let least = if layout.dialect.separator == Separator::Whitespace {
-                    "at least "
-                } else {
-                    ""
-                };
-                let expected = plural(layout.columns as u64, "field");
-                Some(format!("expected {least}{expected}, found {}: {}", record.len(), line()))
-            }
-            Kind::Fields => match self.add::<false>(layout, record) {
-                Err(Refusal::Number(field, error)) => {
-                    let column = &layout.values[field];
-                    Some(not_a_number(
-                        error,
-                        column,
-                        record.field(column.index),
-                        &layout.dialect.numbers,
-                    ))
-                }
-                _ => None,
-            },
+    fn take_record(&mut self, layout: &Layout, kind: Kind, text: &[u8]) -> Option<String> {
+        if let Some(message) = problem::misshapen(layout, &self.record, kind, text) {
+            return Some(message);
         }
-    }
-
-    /// Adds a row to its group, whole or not at all. Only kernels take the `QUICK` way with numbers.
-    #[inline(always)]
-    fn add<const QUICK: bool>(&mut self, layout: &Layout, row: &impl Cells) -> Result<(), Refusal> {
-        self.push::<QUICK>(layout, row).inspect_err(|_| self.queue.abandon_row())?;
-        self.queue.end_row(&mut self.groups);
-        self.tally.rows += 1;
-        Ok(())
+        self.tally.bare_separator_rows += u64::from(kind == Kind::BareSeparators);
+        if kind != Kind::Fields {
+            return None;
+        }
+        match fill_row(&mut self.batch, &self.rules, layout, &self.record) {
+            Ok(true) => {
+                self.tally.rows += 1;
+                self.end_row();
+            }
+            Ok(false) => self.tally.filtered_rows += 1,
+            Err((column, bad)) => {
+                self.batch.abandon_row();
+                return Some(bad.describe(
+                    column,
+                    self.record.field(column.index),
+                    &layout.dialect.numbers,
+                ));
+            }
+        }
+        None
     }
 
     #[inline(always)]
-    fn push<const QUICK: bool>(
-        &mut self,
-        layout: &Layout,
-        row: &impl Cells,
-    ) -> Result<(), Refusal> {
-        let numbers = &layout.dialect.numbers;
-        for (field, column) in layout.values.iter().enumerate() {
-            let cell = row.cell(column.index).ok_or(Refusal::Declined)?;
-            let is_quick = QUICK && !numbers.missing.iter().any(|marker| marker == cell.text());
-            match cell.plain_number(numbers.decimal_mark()).filter(|_| is_quick) {
-                Some(fixed) => self.queue.push_value(Value::Fixed(fixed)),
-                None => self.queue.push_value(
-                    read_value(numbers, cell.text())
-                        .map_err(|error| Refusal::Number(field, error))?,
-                ),
-            }
+    fn end_row(&mut self) {
+        if self.batch.end_row() {
+            self.batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
         }
-        for (index, column) in layout.keys.iter().enumerate() {
-            self.queue.push_key_cell(
-                row.cell(column.index).ok_or(Refusal::Declined)?,
-                index + 1 == layout.keys.len(),
-            );
-        }
-        Ok(())
     }
 }
 
-fn read_value(numbers: &NumberFormat, text: &[u8]) -> Result<Value, NumberError> {
-    let Some(value) = numbers.parse(text)? else { return Ok(Value::Missing) };
-    Ok(value.to_fixed().map_or_else(|| Value::Wide(Box::new(value)), Value::Fixed))
-}
-
-fn too_long(layout: &Layout, data: &[u8]) -> String {
-    let limit = layout.dialect.max_record_size;
-    let data = &data[..limit];
-    format!(
-        "a record of more than {limit} bytes: {}; look for an open quote, or raise --max-record-size",
-        excerpt(data)
-    )
-}
-
-/// Describes a bad value, with the flag that would accept it if there is one.
-fn not_a_number(
-    error: NumberError,
-    column: &Column,
-    text: &[u8],
-    numbers: &NumberFormat,
-) -> String {
-    let accepts = |format: NumberFormat| format.parse(text).is_ok();
-    let mut cures = Vec::new();
-    for mark in [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"] {
-        let thousands = mark.as_bytes().to_vec();
-        if thousands != [numbers.decimal_mark()]
-            && accepts(NumberFormat { thousands, ..numbers.clone() })
-        {
-            cures.push(format!("--thousands {}", excerpt(mark.as_bytes())));
+/// Puts a record into the batch's next row if it passes the filters, and returns whether it does.
+///
+/// Every filter reads every row, so that their order changes nothing. Other cells are read only if all hold.
+fn fill_row<'a>(
+    batch: &mut Batch,
+    rules: &'a Rules,
+    layout: &'a Layout,
+    record: &Record,
+) -> Result<bool, (&'a Column, BadCell)> {
+    let (numbers, row) = (&layout.dialect.numbers, batch.next_row());
+    let mut passes = true;
+    for test @ Test { column, .. } in &rules.tests {
+        passes &=
+            rules.passes(test, record.field(column.index), numbers).map_err(|bad| (column, bad))?;
+    }
+    if !passes {
+        return Ok(false);
+    }
+    for (column, values) in layout.values.iter().zip(&mut batch.values) {
+        let value = numbers.parse(record.field(column.index));
+        if let Some(value) = value.map_err(|error| (column, BadCell::Value(error)))? {
+            values.set(row, value);
         }
     }
-    if accepts(NumberFormat { decimal_comma: true, thousands: Vec::new(), ..numbers.clone() }) {
-        cures.push("--decimal-comma".into());
-    } else if cures.is_empty()
-        && accepts(NumberFormat { decimal_comma: true, thousands: b".".into(), ..numbers.clone() })
-    {
-        cures.push("--decimal-comma --thousands \".\"".into());
+    for (index, column) in layout.keys.iter().enumerate() {
+        let (text, is_last) = (record.field(column.index), index + 1 == layout.keys.len());
+        let pushed = rules.push_key_cell(
+            &mut batch.keys,
+            Cell::within(text, text.len()),
+            column.bucket,
+            numbers,
+            is_last,
+        );
+        pushed.map_err(|bad| (column, bad))?;
     }
-    for mark in ["$", "€", "£", "¥", "%"] {
-        let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
-        if accepts(NumberFormat { strip, ..numbers.clone() }) {
-            cures.push(format!("--strip '{mark}'"));
-        }
-    }
-    if cures.is_empty() && error == NumberError::Malformed && !text.iter().any(u8::is_ascii_digit) {
-        cures.push(format!("--na={}", excerpt(text.trim_ascii())));
-    }
-    let cure = if cures.is_empty() {
-        String::new()
-    } else {
-        format!("; {} would accept it", cures.join(" or "))
-    };
-    format!(
-        "{error}, in column {} ({}): {}{cure}",
-        column.index + 1,
-        excerpt(column.name.as_bytes()),
-        excerpt(text)
-    )
+    Ok(true)
 }

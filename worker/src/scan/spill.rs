@@ -3,11 +3,10 @@
 //! Appending to a few hundred buffers, and then grouping one partition at a time, is several times
 //! faster than one large table, in which every row misses every cache.
 
-use brc_common::{Fixed, Groups, KeyHasher, PARTITIONS, Partial};
+use brc_common::{Fixed, Groups, KeyHasher, PARTITIONS, Partial, Query};
 use rayon::prelude::*;
 
-use super::Cell;
-use super::queue::{Queue, Value};
+use super::{Batch, Cell, Values};
 
 const BLOCK_BYTES: usize = 32 << 10;
 /// Rows are written and read a whole word or key at a time, and may overshoot by this much.
@@ -32,11 +31,11 @@ impl Spill {
 
     /// Returns whether it took the row.
     #[inline]
-    pub fn push(&mut self, hash: u64, key: Cell, values: &[Value]) -> bool {
+    pub fn push(&mut self, hash: u64, key: Cell, values: &[Values], row: usize) -> bool {
         let length = key.text().len();
         if length > MAX_KEY_BYTES
             || values.len() > MAX_FIELDS
-            || values.iter().any(|value| matches!(value, Value::Wide(_)))
+            || values.iter().any(|values| !values.wide.is_empty())
         {
             return false;
         }
@@ -47,11 +46,12 @@ impl Spill {
         };
         block.push(length as u8);
         key.append_to::<16>(block);
-        for value in values {
-            let Value::Fixed(Fixed { mantissa, scale }) = *value else {
+        for values in values {
+            if !values.narrow.contains(row) {
                 block.push(MISSING);
                 continue;
-            };
+            }
+            let Fixed { mantissa, scale } = values.fixed(row);
             let extra_bytes = (64 - (mantissa ^ mantissa >> 63).leading_zeros()) as u8 / 8;
             block.push(scale * 8 + extra_bytes);
             block.extend_from_slice(&mantissa.to_le_bytes());
@@ -89,42 +89,42 @@ impl Spilled {
     }
 
     /// Groups the rows, a partition at a time on each thread of the current pool.
-    pub fn aggregate(self, hasher: KeyHasher, fields: usize) -> Vec<Partial> {
-        let tables = || (Groups::new(hasher, fields), Queue::new(fields, 0));
-        let partitions = self.0.into_par_iter().map_init(tables, |(groups, queue), blocks| {
+    pub fn aggregate(self, hasher: KeyHasher, query: &Query) -> Vec<Partial> {
+        let tables = || (Groups::new(hasher, query.fields), Batch::new(query.fields));
+        let partitions = self.0.into_par_iter().map_init(tables, |(groups, batch), blocks| {
             groups.clear();
-            blocks.into_iter().for_each(|block| replay(block, fields, queue, groups));
-            queue.flush(groups);
+            let mut flush = |batch: &mut Batch| batch.flush(groups, query.extras, None);
+            blocks.into_iter().for_each(|block| replay(block, batch, &mut flush));
+            flush(batch);
             groups.drain()
         });
         partitions.flatten_iter().collect()
     }
 }
 
-fn replay(mut block: Vec<u8>, fields: usize, queue: &mut Queue, groups: &mut Groups) {
+fn replay(mut block: Vec<u8>, batch: &mut Batch, flush: &mut impl FnMut(&mut Batch)) {
     let (mut at, end) = (0, block.len());
     block.extend_from_slice(&[0; SLACK]);
     while at < end {
-        let length = usize::from(block[at]);
-        queue.push_key_cell(Cell::within(&block[at + 1..], length), true);
+        let (row, length) = (batch.next_row(), usize::from(block[at]));
+        batch.keys.push_cell(Cell::within(&block[at + 1..], length), true);
         at += 1 + length;
-        for _ in 0..fields {
+        for values in &mut batch.values {
             let tag = block[at];
             at += 1;
             if tag == MISSING {
-                queue.push_value(Value::Missing);
                 continue;
             }
-            let (word, unused_bits) = (
-                block[at..].first_chunk().map_or(0, |word| i64::from_le_bytes(*word)),
-                56 - tag % 8 * 8,
+            let word = block[at..].first_chunk().map_or(0, |word| i64::from_le_bytes(*word));
+            let unused_bits = 56 - tag % 8 * 8;
+            values.set_fixed(
+                row,
+                Fixed { mantissa: word << unused_bits >> unused_bits, scale: tag / 8 },
             );
-            queue.push_value(Value::Fixed(Fixed {
-                mantissa: word << unused_bits >> unused_bits,
-                scale: tag / 8,
-            }));
             at += usize::from(tag % 8) + 1;
         }
-        queue.end_row(groups);
+        if batch.end_row() {
+            flush(batch);
+        }
     }
 }

@@ -48,23 +48,24 @@ fn damage() -> impl Strategy<Value = Vec<u8>> {
         "\n;\n",
         "\n\"a;\n1.0\nb\";",
         "12345678",
+        "\n#\"a\"\n",
         "99999999999999999999",
     ];
     prop_oneof![4 => select(pieces.map(|piece| piece.as_bytes().to_vec()).to_vec()), 1 => any::<u8>().prop_map(|byte| vec![byte])]
 }
 
 /// Rows that suit a question and mostly have one shape, with some bytes replaced.
-fn input() -> impl Strategy<Value = (u8, Vec<u8>)> {
+fn input() -> impl Strategy<Value = (u16, Vec<u8>)> {
     let key_length = prop_oneof![4 => 0..9usize, 3 => 13..19usize, 1 => 19..140usize];
     let keys = prop::collection::vec((key_length, any::<Index>(), b'a'..b'd'), 1..40);
     let rows = prop::collection::vec((any::<Index>(), any::<i32>(), 0..7u32), 0..700);
     let damages = prop::collection::vec((any::<Index>(), 0..3usize, damage()), 0..6);
     let style = (0..5usize, 1..8u32, any::<bool>(), select(vec![1, 30, 10_000, 10_000, 10_000]));
-    (any::<u8>(), keys, rows, damages, style).prop_map(
+    (any::<u16>(), keys, rows, damages, style).prop_map(
         |(choice, keys, rows, damages, (decimals, digits, crlf, quote_every))| {
-            let Layout { dialect, columns, .. } = oracle::question(choice).1;
+            let Layout { dialect, columns, keys: key_columns, .. } = oracle::question(choice).1;
             let mut data = Vec::new();
-            for (row, (key, number, shrink)) in (1..).zip(rows) {
+            for (row, (key, number, shrink)) in (1..=4000 / columns).zip(rows) {
                 let (length, at, letter) = *key.get(&keys);
                 let mut key = "x".repeat(length);
                 if length > 0 {
@@ -72,6 +73,10 @@ fn input() -> impl Strategy<Value = (u8, Vec<u8>)> {
                         at.index(length)..=at.index(length),
                         &char::from(letter).to_string(),
                     );
+                }
+                if key_columns[0].bucket.is_some() && length > 0 {
+                    let ending = ["", "T23:59:59Z", " 00:07+01:00"][length % 3];
+                    key = format!("2024-02-{:02}{ending}", length % 29 + 1);
                 }
                 let magnitude =
                     number.unsigned_abs() % 10u32.pow(digits.saturating_sub(shrink / 4).max(1));
@@ -161,7 +166,7 @@ fn scan_in_threads(
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(800))]
 
     #[test]
     fn kernels_agree_with_the_reference_between_guard_pages(
@@ -173,7 +178,7 @@ proptest! {
     }
 
     #[test]
-    fn kernels_agree_with_the_reference_on_arbitrary_bytes(choice: u8, pieces in prop::collection::vec(damage(), 0..400)) {
+    fn kernels_agree_with_the_reference_on_arbitrary_bytes(choice: u16, pieces in prop::collection::vec(damage(), 0..400)) {
         oracle::check_kernels(choice, Fenced::new(&pieces.concat(), true).bytes(), usize::MAX);
     }
 

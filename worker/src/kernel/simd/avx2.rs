@@ -54,6 +54,9 @@ impl Simd for Avx2 {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             self.equal_bytes(self.halves(chunk), [_mm256_set1_epi8(byte as i8); 2])
         }
+        fn skip_bits(self, mask: u64, count: u32) -> u64 {
+            _pdep_u64(u64::MAX << count, mask)
+        }
         fn prefetch(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_T0>(address.cast())
         }

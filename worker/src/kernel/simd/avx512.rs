@@ -55,6 +55,9 @@ impl Simd for Avx512 {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()), _mm512_set1_epi8(byte as i8))
         }
+        fn skip_bits(self, mask: u64, count: u32) -> u64 {
+            _pdep_u64(u64::MAX << count, mask)
+        }
         fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
             _mm512_cmpneq_epi8_mask(_mm512_loadu_si512(a.as_ptr().cast()), _mm512_loadu_si512(b.as_ptr().cast()))
         }

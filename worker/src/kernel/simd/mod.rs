@@ -80,6 +80,12 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn decode_positions(self, _positions: &mut [u16; MAX_LANES]) {}
 
+    /// Clears the lowest `count` set bits, for a count below 64.
+    #[inline(always)]
+    fn skip_bits(self, mask: u64, count: u32) -> u64 {
+        (0..count).fold(mask, |mask, _| mask & mask.wrapping_sub(1))
+    }
+
     /// A hint. Any address is allowed.
     fn prefetch(self, address: *const u8);
 

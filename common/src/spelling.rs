@@ -1,9 +1,45 @@
 //! Turns cells into text, and text into the form in which spellings are compared.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use encoding_rs::{Encoding, WINDOWS_1252};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use crate::record::trim_blanks;
+
+/// Which spellings of a text are the same: the rules for keys.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spelling {
+    pub encoding: Option<&'static Encoding>,
+    /// Blanks and composition count.
+    pub is_exact: bool,
+    pub ignores_case: bool,
+}
+
+impl Spelling {
+    /// The same for all spellings of one text.
+    pub fn plain(self, text: &str) -> Cow<'_, str> {
+        let text = if self.is_exact { text } else { text.trim_matches([' ', '\t']) };
+        match (self.ignores_case, self.is_exact) {
+            (true, true) => text.to_lowercase().into(),
+            (true, false) => fold_case(text).into(),
+            (false, false) if !is_composed(text) => compose(text).into(),
+            (false, _) => text.into(),
+        }
+    }
+
+    /// How a cell compares with a text that is [plain](Self::plain), unless it cannot be decoded.
+    #[inline(always)]
+    pub fn compare(self, cell: &[u8], plain: &str) -> Option<Ordering> {
+        if !cell.is_ascii() {
+            return Some(self.plain(&decode(cell, self.encoding)?).as_ref().cmp(plain));
+        }
+        let cell = if self.is_exact { cell } else { trim_blanks(cell) };
+        let fold = |byte: &u8| if self.ignores_case { byte.to_ascii_lowercase() } else { *byte };
+        Some(cell.iter().map(fold).cmp(plain.bytes()))
+    }
+}
 
 /// With no `encoding`, what is not UTF-8 is read as Windows-1252, which never fails.
 pub fn decode<'a>(cell: &'a [u8], encoding: Option<&'static Encoding>) -> Option<Cow<'a, str>> {

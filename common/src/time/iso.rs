@@ -1,0 +1,116 @@
+//! ISO 8601 times.
+
+use jiff::civil::{Date, Time};
+use jiff::fmt::temporal::Pieces;
+
+use super::{Minute, TimeError, TimeUnit, Written, pattern};
+
+/// Forms that jiff's reader of ISO 8601 leaves out, with `0` for any digit, and their patterns.
+const OTHER_FORMS: [(&[u8], &str); 6] = [
+    (b"0000", "%Y"),
+    (b"0000-00", "%Y-%m"),
+    (b"0000-000", "%Y-%j"),
+    (b"0000000", "%Y%j"),
+    (b"0000-W00-0", "%G-W%V-%u"),
+    (b"0000W000", "%GW%V%u"),
+];
+
+/// Reads the commonest forms that are in UTC already, a word at a time, and declines all else.
+#[inline(always)]
+pub fn read_usual(text: &[u8]) -> Option<Minute> {
+    let mut minute = *b"0000-00-00T00:00";
+    match text.split_first_chunk() {
+        Some((start, rest)) if is_usual_ending(rest) => minute = *start,
+        None if text.len() == 10 => minute[..10].copy_from_slice(text),
+        _ => return None,
+    }
+    let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
+    let (date, mut clock) = (word(minute.first_chunk()?), word(minute.last_chunk()?));
+    if (clock >> 16) as u8 == b' ' {
+        clock ^= u64::from(b' ' ^ b'T') << 16;
+    }
+    // Digits become their values, and marks zero.
+    let digits = [date ^ word(b"0000-00-"), clock ^ word(b"00T00:00")];
+    let over = |digits: u64, limits: [u8; 8]| {
+        (digits.wrapping_add(word(&[0x7f; 8]) - word(&limits)) | digits) & word(&[0x80; 8])
+    };
+    if over(digits[0], [9, 9, 9, 9, 0, 1, 9, 0]) | over(digits[1], [3, 9, 0, 2, 9, 0, 5, 9]) != 0 {
+        return None;
+    }
+    let pairs = digits.map(|digits| (digits * 10 + (digits >> 8)).to_le_bytes());
+    let (month, day, hour) = (pairs[0][5], pairs[1][0], pairs[1][3]);
+    const DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+    let exists = day.wrapping_sub(1) < *DAYS.get(usize::from(month))? && hour < 24;
+    exists.then(|| (u128::from(clock) << 64 | u128::from(date)).to_le_bytes())
+}
+
+/// Whether what follows the minute is well-formed and leaves it as it is.
+#[inline(always)]
+fn is_usual_ending(mut rest: &[u8]) -> bool {
+    if let [b':', b'0'..=b'5', b'0'..=b'9', after @ ..] = rest {
+        rest = after;
+        if let [b'.', b'0'..=b'9', more @ ..] = rest {
+            rest = &more[more.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        }
+    }
+    matches!(rest, b"" | b"Z" | b"+00" | b"+00:00")
+}
+
+pub fn read(text: &[u8]) -> Result<Written, TimeError> {
+    read_pieces(text).or_else(|| read_pieces(&regular(text))).map_or_else(|| read_other(text), Ok)
+}
+
+fn read_pieces(text: &[u8]) -> Option<Written> {
+    // `24:00` is the midnight that ends a day.
+    if let Some((date, [b'T' | b' ', b'2', b'4', b':', b'0', b'0', rest @ ..])) =
+        text.split_at_checked(10)
+    {
+        let start = read_pieces(&[date, b"T00:00", rest].concat())?;
+        let time = start.time.tomorrow().ok().filter(|time| time.time() == Time::midnight())?;
+        return Some(Written { time, ..start });
+    }
+    let pieces = Pieces::parse(text).ok()?;
+    let offset = pieces.to_numeric_offset();
+    // A zone's name alone does not say what the offset was.
+    (offset.is_some() || pieces.time_zone_annotation().is_none()).then(|| Written {
+        time: pieces.date().to_datetime(pieces.time().unwrap_or_default()),
+        offset,
+        finest: TimeUnit::Minute,
+    })
+}
+
+/// Mends what databases write: a blank before the offset, `UTC`, and more than nine decimals.
+fn regular(text: &[u8]) -> Vec<u8> {
+    let mut text = match text.strip_suffix(b"UTC") {
+        Some(before) => [before, b"Z"].concat(),
+        None => text.to_vec(),
+    };
+    if let Some(blank) = text.windows(2).position(|pair| matches!(pair, b" +" | b" -" | b" Z")) {
+        text.remove(blank);
+    }
+    if let Some(mark) = text.iter().position(|byte| matches!(byte, b'.' | b',')) {
+        let decimals = text[mark + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        text.drain(mark + 1 + decimals.min(9)..mark + 1 + decimals);
+    }
+    text
+}
+
+/// Reads an ordinal date or a week date, with any time after it, or a bare year or month.
+fn read_other(text: &[u8]) -> Result<Written, TimeError> {
+    let (date, clock) =
+        text.split_at(text.iter().position(|byte| b"T ".contains(byte)).unwrap_or(text.len()));
+    let has_form = |form: &[u8]| {
+        form.iter().copied().eq(date.iter().map(|&b| if b.is_ascii_digit() { b'0' } else { b }))
+    };
+    let Some((_, pattern)) = OTHER_FORMS.iter().find(|(form, _)| has_form(form)) else {
+        let with_real_date = [Date::default().to_string().as_bytes(), clock].concat();
+        let is_date = has_form(b"0000-00-00") && read_pieces(&regular(&with_real_date)).is_some();
+        return Err(if is_date { TimeError::Impossible } else { TimeError::NotIso });
+    };
+    let day = pattern::read(pattern, date).or(Err(TimeError::NotIso))?;
+    if clock.is_empty() {
+        return Ok(day);
+    }
+    let whole = regular(&[day.time.date().to_string().as_bytes(), clock].concat());
+    read_pieces(&whole).filter(|_| day.finest > TimeUnit::Month).ok_or(TimeError::NotIso)
+}

@@ -1,0 +1,256 @@
+//! The kernel for rows of any width, with or without quotes.
+//!
+//! Structure first, values second: bit masks give the end of every field and row outside quotes.
+//! Then a batch of rows is worked a column at a time, and only the wanted columns are looked at.
+//! A row that any step has doubts about goes to the reference reader.
+
+mod cells;
+mod quoting;
+mod structure;
+
+use brc_common::record::is_blank;
+use brc_common::{Column, Layout, Separator};
+use cells::Cells;
+use structure::Structure;
+
+use super::Kernel;
+use super::simd::{Routine, Simd};
+use crate::scan::{BATCH_ROWS, Batch, Operand, RowSet, Rules, Sink, Stop, Test, Values};
+
+pub struct FieldKernel {
+    structure: Box<Structure>,
+    /// For each wanted column, once, from left to right.
+    cells: Vec<Cells>,
+    /// Where each key column is among those.
+    key_places: Vec<usize>,
+    /// The numbers of the column that a filter is testing.
+    tested: Values,
+    batch: Batch,
+}
+
+impl FieldKernel {
+    pub fn new(fields: usize) -> Self {
+        Self {
+            structure: Structure::new(),
+            cells: Vec::new(),
+            key_places: Vec::new(),
+            tested: Values::default(),
+            batch: Batch::new(fields),
+        }
+    }
+
+    pub fn prepare(&mut self, layout: &Layout) {
+        let mut wanted: Vec<usize> = layout.wanted().map(|column| column.index).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        self.cells.clear();
+        self.cells.extend(wanted.into_iter().map(Cells::new));
+        self.key_places = layout.keys.iter().map(|column| place(&self.cells, column)).collect();
+    }
+
+    /// Takes a batch of rows from the start of `data`, in the layout that was prepared for, and returns its length.
+    pub fn scan(
+        &mut self,
+        kernel: Kernel,
+        layout: &Layout,
+        data: &[u8],
+        sink: &mut Sink,
+    ) -> Result<usize, Stop> {
+        let Separator::Byte(separator) = layout.dialect.separator else { return Ok(0) };
+        kernel.run(Scan { kernel: self, layout, separator, data, sink }).unwrap_or(Ok(0))
+    }
+}
+
+#[inline(always)]
+fn place(cells: &[Cells], column: &Column) -> usize {
+    cells.partition_point(|cells| cells.column < column.index)
+}
+
+struct Scan<'a> {
+    kernel: &'a mut FieldKernel,
+    layout: &'a Layout,
+    separator: u8,
+    data: &'a [u8],
+    sink: &'a mut Sink,
+}
+
+impl Routine for Scan<'_> {
+    type Output = Result<usize, Stop>;
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) -> Self::Output {
+        let count =
+            self.kernel.structure.find(simd, &self.layout.dialect, self.separator, self.data);
+        if count == 0 {
+            return Ok(0);
+        }
+        let shaped = self.well_shaped(count);
+        let located = self.locate_cells(simd, shaped);
+        let (passed, filtered) = self.filter(located);
+        let valued = self.read_values(passed);
+        let taken = self.join_keys(valued);
+        self.settle(count, taken, filtered)
+    }
+}
+
+impl Scan<'_> {
+    /// The rows that have the right number of fields, and are not comments, blank or bare separators.
+    #[inline(always)]
+    fn well_shaped(&self, count: usize) -> RowSet {
+        let Structure { field_ends, row_starts, .. } = &*self.kernel.structure;
+        let is_filler =
+            |&byte: &u8| byte == self.separator || is_blank(byte) || matches!(byte, b'\r' | b'\n');
+        let comment = self.layout.dialect.comment.unwrap_or(self.separator);
+        let (mut rows, mut before) = (RowSet::before(count), 0);
+        for row in 0..count.min(BATCH_ROWS) {
+            let (start, end) = (usize::from(row_starts[row]), row_starts[row + 1]);
+            let (fields, first) = (field_ends.rank(end - 1), self.data[start]);
+            let may_hold_no_data = (first <= b' ') | (first == self.separator) | (first == comment);
+            if fields - before != self.layout.columns
+                || may_hold_no_data
+                    && (Some(first) == self.layout.dialect.comment
+                        || self.data[start..end.into()].iter().all(is_filler))
+            {
+                rows.remove(row);
+            }
+            before = fields;
+        }
+        rows
+    }
+
+    /// Returns the rows whose wanted cells are all slices of the input.
+    #[inline(always)]
+    fn locate_cells<S: Simd>(&mut self, simd: S, mut rows: RowSet) -> RowSet {
+        let FieldKernel { structure, cells, .. } = &mut *self.kernel;
+        // For each row, where the field `column` starts.
+        let mut cursors: [u16; BATCH_ROWS] = std::array::from_fn(|row| structure.row_starts[row]);
+        let mut column = 0;
+        for cells in cells {
+            let skipped = (cells.column - column) as u32;
+            for row in rows {
+                let (start, length) = structure.field_ends.field(simd, cursors[row], skipped);
+                (cells.starts[row], cells.lengths[row], cursors[row]) =
+                    (start, length, start + length + 1);
+            }
+            column = cells.column + 1;
+            if column == self.layout.columns {
+                cells.trim_returns(self.data, rows);
+            }
+            if let Some(quote) = self.layout.dialect.quote.filter(|_| structure.has_quotes) {
+                cells.unquote(self.data, rows, quote);
+                if structure.has_doubled_quotes {
+                    rows = rows.without(cells.with_quotes(simd, self.data, rows, quote));
+                }
+            }
+        }
+        rows
+    }
+
+    /// Returns the rows that pass every filter, and those that do not. A row with a bad cell is in neither.
+    #[inline(always)]
+    fn filter(&mut self, mut rows: RowSet) -> (RowSet, RowSet) {
+        let mut passed = rows;
+        for test in &self.sink.rules.tests {
+            let FieldKernel { cells, tested, .. } = &mut *self.kernel;
+            let cells = &cells[place(cells, &test.column)];
+            let (passing, bad) =
+                apply(test, &self.sink.rules, self.layout, cells, self.data, rows, tested);
+            (passed, rows) = (passed.and(passing), rows.without(bad));
+        }
+        (passed.and(rows), rows.without(passed))
+    }
+
+    /// Returns the rows whose values are all numbers or missing.
+    #[inline(always)]
+    fn read_values(&mut self, mut rows: RowSet) -> RowSet {
+        let FieldKernel { cells, batch, .. } = &mut *self.kernel;
+        for (column, values) in self.layout.values.iter().zip(&mut batch.values) {
+            let cells = &cells[place(cells, column)];
+            rows = rows.without(cells.read_numbers(
+                self.data,
+                rows,
+                &self.layout.dialect.numbers,
+                values,
+            ));
+        }
+        rows
+    }
+
+    /// Returns the rows that have a key.
+    #[inline(always)]
+    fn join_keys(&mut self, mut rows: RowSet) -> RowSet {
+        let FieldKernel { cells, key_places, batch, .. } = &mut *self.kernel;
+        let (Layout { keys, dialect, .. }, rules) = (self.layout, &self.sink.rules);
+        'rows: for row in rows {
+            for (index, (column, &place)) in keys.iter().zip(&*key_places).enumerate() {
+                let (cell, is_last) = (cells[place].get(self.data, row), index + 1 == keys.len());
+                if rules
+                    .push_key_cell(&mut batch.keys, cell, column.bucket, &dialect.numbers, is_last)
+                    .is_err()
+                {
+                    batch.keys.abandon_key();
+                    rows.remove(row);
+                    continue 'rows;
+                }
+            }
+            batch.keys.end_key();
+        }
+        rows
+    }
+
+    /// Gives the sink the rows that were taken, and has it read those that were not filtered out either.
+    #[inline(always)]
+    fn settle(self, mut count: usize, taken: RowSet, filtered: RowSet) -> Result<usize, Stop> {
+        let Self { kernel: FieldKernel { structure, batch, .. }, layout, data, sink, .. } = self;
+        let start = |row: usize| usize::from(structure.row_starts[row]);
+        for row in RowSet::before(count).without(taken).without(filtered) {
+            let text = &data[start(row)..start(row + 1)];
+            // Quotes in a comment mean nothing. If they hid its end, the masks are wrong from here on.
+            let is_comment = text.first().copied() == layout.dialect.comment;
+            if is_comment && structure.lines_before(row + 1) > structure.lines_before(row) + 1 {
+                count = row;
+                break;
+            }
+            sink.read_line(layout, text, structure.lines_before(row))
+                .inspect_err(|_| batch.clear())?;
+        }
+        batch.rows = taken.and(RowSet::before(count));
+        sink.tally.lines += structure.lines_before(count);
+        sink.tally.filtered_rows += filtered.and(RowSet::before(count)).size() as u64;
+        sink.take_batch(batch);
+        Ok(start(count))
+    }
+}
+
+/// Returns the rows that pass a test, and those whose cells cannot be tested.
+#[inline(always)]
+fn apply(
+    test: &Test,
+    rules: &Rules,
+    layout: &Layout,
+    cells: &Cells,
+    data: &[u8],
+    rows: RowSet,
+    values: &mut Values,
+) -> (RowSet, RowSet) {
+    let numbers = &layout.dialect.numbers;
+    let (mut passing, mut bad, mut others) = (RowSet(0), RowSet(0), rows);
+    if let Operand::Number(operand) = &test.operand
+        && let Some(operand) = operand.to_fixed()
+    {
+        cells.read_numbers(data, rows, numbers, values);
+        let operand = operand.comparable();
+        for row in values.narrow {
+            let order = values.fixed(row).comparable().cmp(&operand);
+            passing.0 |= u64::from(test.comparison.accepts(order)) << row;
+        }
+        others = rows.without(values.narrow);
+    }
+    for row in others {
+        match rules.passes(test, cells.get(data, row).text(), numbers) {
+            Ok(passes) => passing.0 |= u64::from(passes) << row,
+            Err(_) => bad.insert(row),
+        }
+    }
+    (passing, bad)
+}

@@ -1,0 +1,65 @@
+//! Follows quotes from chunk to chunk.
+
+/// The bytes of a chunk that matter.
+pub struct Marks {
+    pub quotes: u64,
+    /// Separators and line ends.
+    pub breaks: u64,
+    pub line_ends: u64,
+    /// CRs, where lines end in LF.
+    pub returns: u64,
+}
+
+#[derive(Default)]
+pub struct Quoting {
+    /// All ones if the last chunk ended inside quotes.
+    inside: u64,
+    /// These three are bit 0 or nothing: what the last chunk's last byte was.
+    after_text: u64,
+    after_closing: u64,
+    after_closing_and_cr: u64,
+    doubled: u64,
+}
+
+impl Quoting {
+    /// The state after a chunk with these breaks, when there has been no quote.
+    #[inline(always)]
+    pub fn after(breaks: u64) -> Self {
+        Self { after_text: !breaks >> 63, ..Self::default() }
+    }
+
+    /// Returns the bytes outside quotes, and those at which quotes are not as RFC 4180 has them.
+    #[inline(always)]
+    pub fn follow(&mut self, marks: &Marks) -> (u64, u64) {
+        let inside = prefix_parity(marks.quotes) ^ self.inside;
+        let (opening, closing) = (marks.quotes & inside, marks.quotes & !inside);
+        let text = !(marks.breaks | closing);
+        let after_text = text << 1 | self.after_text;
+        let after_closing = closing << 1 | self.after_closing;
+        let closing_cr = after_closing & marks.returns;
+        let after_closing_cr = closing_cr << 1 | self.after_closing_and_cr;
+
+        let irregular = opening & after_text
+            | after_closing & !(marks.breaks | marks.quotes | closing_cr)
+            | after_closing_cr & !marks.line_ends;
+        *self = Self {
+            inside: ((inside as i64) >> 63) as u64,
+            after_text: text >> 63,
+            after_closing: closing >> 63,
+            after_closing_and_cr: closing_cr >> 63,
+            doubled: self.doubled | opening & after_closing,
+        };
+        (!inside, irregular)
+    }
+
+    #[inline(always)]
+    pub fn has_seen_doubled(&self) -> bool {
+        self.doubled != 0
+    }
+}
+
+/// Sets each bit that has an odd number of set bits at or below it.
+#[inline(always)]
+fn prefix_parity(mask: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(mask, |mask, shift| mask ^ mask << shift)
+}

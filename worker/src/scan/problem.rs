@@ -1,0 +1,109 @@
+//! Says what is wrong with a row, and which flag would accept it.
+
+use brc_common::record::{Kind, Record};
+use brc_common::time::TimeError;
+use brc_common::units::plural;
+use brc_common::{Column, Layout, NumberError, NumberFormat, Separator, excerpt};
+
+pub enum BadCell {
+    Value(NumberError),
+    /// A filter compares it with a number.
+    Tested(NumberError),
+    Time(TimeError),
+    Encoding,
+}
+
+impl BadCell {
+    pub fn describe(self, column: &Column, text: &[u8], numbers: &NumberFormat) -> String {
+        let (problem, cure) = match self {
+            Self::Value(error) => (error.to_string(), number_cure(error, text, numbers)),
+            Self::Tested(error) => {
+                let cure = number_cure(error, text, numbers);
+                (error.to_string(), cure + "; --where compares as text if its value is in quotes")
+            }
+            Self::Time(error) => {
+                let cure = match error {
+                    TimeError::NotIso => {
+                        "; give --time-format, such as '%d/%m/%Y', '%m/%d/%Y' or epoch"
+                    }
+                    TimeError::OutOfRange => "; --time-format epoch-ms reads milliseconds",
+                    TimeError::ShortYear => "; %y in --time-format reads two digits",
+                    _ => "",
+                };
+                (error.to_string(), cure.into())
+            }
+            Self::Encoding => (
+                "not text in the encoding that was named".into(),
+                "; give another --encoding".into(),
+            ),
+        };
+        let name = excerpt(column.name.as_bytes());
+        format!("{problem}, in column {} ({name}): {}{cure}", column.index + 1, excerpt(text))
+    }
+}
+
+/// What is wrong with the quotes, the line ends or the width of a record, if anything.
+pub fn misshapen(layout: &Layout, record: &Record, kind: Kind, text: &[u8]) -> Option<String> {
+    let line = || excerpt(text.trim_ascii_end());
+    let misquoted = |field: usize, problem| {
+        format!("{problem}, in column {}: {}; --quote none reads quotes as text", field + 1, line())
+    };
+    Some(match kind {
+        Kind::TextAfterQuote(field) => misquoted(field, "text after a closing quote"),
+        Kind::OpenQuote(field) => misquoted(field, "a quote that is never closed"),
+        Kind::StrayLineFeed => {
+            format!("lines end in both CR and LF: {}; convert them all to LF", excerpt(text))
+        }
+        Kind::Fields if !layout.fits(record.len()) => {
+            let least =
+                if layout.dialect.separator == Separator::Whitespace { "at least " } else { "" };
+            let expected = plural(layout.columns as u64, "field");
+            format!("expected {least}{expected}, found {}: {}", record.len(), line())
+        }
+        Kind::Fields | Kind::Nothing | Kind::BareSeparators => return None,
+    })
+}
+
+pub fn too_long(layout: &Layout, data: &[u8]) -> String {
+    let limit = layout.dialect.max_record_size;
+    let data = &data[..limit];
+    format!(
+        "a record of more than {limit} bytes: {}; look for an open quote, or raise --max-record-size",
+        excerpt(data)
+    )
+}
+
+/// The flags that would accept a bad number, if any would.
+fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> String {
+    let accepts = |format: NumberFormat| format.parse(text).is_ok();
+    let mut cures = Vec::new();
+    for mark in [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"] {
+        let thousands = mark.as_bytes().to_vec();
+        if thousands != [numbers.decimal_mark()]
+            && accepts(NumberFormat { thousands, ..numbers.clone() })
+        {
+            cures.push(format!("--thousands {}", excerpt(mark.as_bytes())));
+        }
+    }
+    if accepts(NumberFormat { decimal_comma: true, thousands: Vec::new(), ..numbers.clone() }) {
+        cures.push("--decimal-comma".into());
+    } else if cures.is_empty()
+        && accepts(NumberFormat { decimal_comma: true, thousands: b".".into(), ..numbers.clone() })
+    {
+        cures.push("--decimal-comma --thousands \".\"".into());
+    }
+    for mark in ["$", "€", "£", "¥", "%"] {
+        let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
+        if accepts(NumberFormat { strip, ..numbers.clone() }) {
+            cures.push(format!("--strip '{mark}'"));
+        }
+    }
+    if cures.is_empty() && error == NumberError::Malformed && !text.iter().any(u8::is_ascii_digit) {
+        cures.push(format!("--na={}", excerpt(text.trim_ascii())));
+    }
+    if cures.is_empty() {
+        String::new()
+    } else {
+        format!("; {} would accept it", cures.join(" or "))
+    }
+}

@@ -1,0 +1,96 @@
+//! What the query makes of a row's cells: whether the row passes its filters, and which key it has.
+
+use brc_common::spelling::{Spelling, decode};
+use brc_common::time::{TimeFormat, TimeUnit};
+use brc_common::{Column, Comparison, Decimal, Filter, Layout, NumberFormat, Query};
+
+use super::batch::Keys;
+use super::cell::Cell;
+use super::problem::BadCell;
+
+pub struct Rules {
+    time_format: TimeFormat,
+    spelling: Spelling,
+    /// Those of the layout that was prepared for.
+    pub tests: Vec<Test>,
+}
+
+/// A filter, with its operand in the form in which it is compared.
+pub struct Test {
+    pub column: Column,
+    pub comparison: Comparison,
+    pub operand: Operand,
+}
+
+pub enum Operand {
+    Number(Decimal),
+    Text(String),
+}
+
+impl Rules {
+    pub fn new(query: &Query) -> Self {
+        Self { time_format: query.time_format.clone(), spelling: query.spelling, tests: Vec::new() }
+    }
+
+    pub fn prepare(&mut self, layout: &Layout) {
+        let test = |filter: &Filter| {
+            let text = || Operand::Text(self.spelling.plain(&filter.operand).into());
+            let operand = filter.number(&layout.dialect.numbers).map_or_else(text, Operand::Number);
+            Test { column: filter.column.clone(), comparison: filter.comparison, operand }
+        };
+        self.tests = layout.filters.iter().map(test).collect();
+    }
+
+    #[inline(always)]
+    pub fn passes(
+        &self,
+        test: &Test,
+        text: &[u8],
+        numbers: &NumberFormat,
+    ) -> Result<bool, BadCell> {
+        let order = match &test.operand {
+            Operand::Number(operand) => {
+                numbers.parse(text).map_err(BadCell::Tested)?.map(|value| value.cmp(operand))
+            }
+            Operand::Text(operand) => {
+                Some(self.spelling.compare(text, operand).ok_or(BadCell::Encoding)?)
+            }
+        };
+        Ok(order.is_some_and(|order| test.comparison.accepts(order)))
+    }
+
+    /// Whether a cell is text in the encoding that was named, if one was.
+    #[inline(always)]
+    pub fn can_decode(&self, cell: Cell) -> bool {
+        let encoding = self.spelling.encoding;
+        encoding.is_none() || cell.text().is_ascii() || decode(cell.text(), encoding).is_some()
+    }
+
+    /// Appends a cell of a key column, or the name of its time bucket.
+    #[inline(always)]
+    pub fn push_key_cell(
+        &self,
+        keys: &mut Keys,
+        cell: Cell,
+        bucket: Option<TimeUnit>,
+        numbers: &NumberFormat,
+        is_last: bool,
+    ) -> Result<(), BadCell> {
+        let Some(unit) = bucket else {
+            keys.push_cell(cell, is_last);
+            return if self.can_decode(cell) { Ok(()) } else { Err(BadCell::Encoding) };
+        };
+        let mut padded = [0; 32];
+        let time = self.time_format.read(cell.text(), unit);
+        // Rows with no time make up the group of the empty key.
+        let length =
+            if (time.is_err() || !numbers.missing.is_empty()) && numbers.is_missing(cell.text()) {
+                0
+            } else {
+                padded[..16].copy_from_slice(&time.map_err(BadCell::Time)?);
+                unit.length()
+            };
+        keys.push_cell(Cell::within(&padded, length), is_last);
+        Ok(())
+    }
+}
