@@ -1,4 +1,4 @@
-//! A batch of `key;value` rows, and the pass that reads them in lanes.
+//! A batch of `key;value` rows, and the passes that read them in lanes.
 
 use super::line_ends::{BATCH_ROWS, Lines};
 use super::lines::PREFETCH_DISTANCE;

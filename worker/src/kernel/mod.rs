@@ -11,6 +11,8 @@ mod pairs;
 mod shape;
 mod short_keys;
 mod simd;
+#[cfg(test)]
+mod tests;
 
 use brc_common::{Failure, FailureKind, KernelKind};
 pub use fields::FieldKernel;

@@ -1,8 +1,10 @@
 //! The kernel for `key;value` rows without quotes, whose values have one [`Shape`].
 //!
 //! It takes a batch of rows in passes, so that no row causes a branch that is hard to predict:
-//! find the line ends; check values and locate keys, in lanes; add to the hot table; add to the
-//! long table. Rows with a new key then go to the general table, and others to the reference reader.
+//! find the line ends; read values, in lanes; add short keys to their hot table, and long ones to
+//! theirs. Rows with a new key then go to the general table, and others to the reference reader.
+//!
+//! A hot key includes its separator, so a row that matches one has nothing else before its value.
 
 use brc_common::{Extras, Fixed, Layout, Separator};
 
@@ -52,7 +54,7 @@ impl PairKernel {
             layout.keys[0].bucket.is_none()
                 && layout.filters.is_empty()
                 && extras == Extras::NONE
-                && layout.dialect.line_end == b'\n'
+                && layout.dialect.line_end == PADDING
         };
         is_pair
             && is_plain()
@@ -77,9 +79,7 @@ impl PairKernel {
                 length => start += length,
             }
         }
-        let (Separator::Byte(separator), PADDING) = (dialect.separator, dialect.line_end) else {
-            return Ok(start);
-        };
+        let Separator::Byte(separator) = dialect.separator else { return Ok(start) };
         let line = memchr::memchr(dialect.line_end, &data[start..])
             .map(|length| &data[start..start + length]);
         let Some(shape) =
