@@ -26,6 +26,7 @@ const DEFAULT_MONITOR_PORT: u16 = 7172;
 #[command(
     name = "brc-worker",
     version,
+    mut_args = |arg| arg.hide_env_values(true),
     after_help = "Example:\n  brc-worker --listen 0.0.0.0:7171 --root /data --tls-dir certs"
 )]
 struct Args {
@@ -36,28 +37,34 @@ struct Args {
     #[arg(long, env = "BRC_ROOT", value_name = "DIR")]
     root: PathBuf,
     /// Keep to this NUMA node's CPUs and memory [default: every permitted CPU]
-    #[arg(long, env = "BRC_NUMA_NODE", value_name = "N")]
+    #[arg(long, env = "BRC_NUMA_NODE", value_name = "N", help_heading = "Resources")]
     numa_node: Option<u32>,
     /// Scanning threads [default: one for each CPU, within the cgroup's quota]
-    #[arg(short = 'j', long, env = "BRC_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(short = 'j', long, env = "BRC_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Resources")]
     threads: Option<u16>,
     /// Memory for the groups of all jobs [default: 60% of the machine's or cgroup's]
-    #[arg(long, env = "BRC_MEMORY_LIMIT", value_name = "BYTES", value_parser = units::parse_size)]
+    #[arg(long, env = "BRC_MEMORY_LIMIT", value_name = "BYTES", value_parser = units::parse_size, help_heading = "Resources")]
     memory_limit: Option<u64>,
     /// Require mutual TLS, with the folder that `brc-coord certs` wrote
-    #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR")]
+    #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR", help_heading = "Security")]
     tls_dir: Option<PathBuf>,
     /// Serve without TLS off loopback: anyone who can connect can read what is under --root
-    #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new())]
+    #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new(), help_heading = "Security")]
     insecure: bool,
     /// Also serve gRPC health and Prometheus /metrics here, without TLS; it tells nothing of the data
-    #[arg(long, env = "BRC_MONITOR", value_name = "ADDR", value_parser = address_or_host(DEFAULT_MONITOR_PORT))]
+    #[arg(long, env = "BRC_MONITOR", value_name = "ADDR", value_parser = address_or_host(DEFAULT_MONITOR_PORT), help_heading = "Monitoring")]
     monitor: Option<SocketAddr>,
     /// Log as text, or as one JSON object a line
-    #[arg(long, env = "BRC_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    #[arg(
+        long,
+        env = "BRC_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Monitoring"
+    )]
     log_format: LogFormat,
     /// Log only warnings and errors
-    #[arg(short, long)]
+    #[arg(short, long, help_heading = "Monitoring")]
     quiet: bool,
 }
 

@@ -44,7 +44,7 @@ pub struct ExecutionArgs {
     #[arg(long, default_value = "auto", value_parser = auto_or::<KernelKind>(), help_heading = "Tuning")]
     kernel: Auto<KernelKind>,
     /// Map the file or read it; auto maps what is on huge pages
-    #[arg(long, default_value = "auto", value_parser = auto_or::<IoMode>(), help_heading = "Tuning")]
+    #[arg(long, value_name = "MODE", default_value = "auto", value_parser = auto_or::<IoMode>(), help_heading = "Tuning")]
     io: Auto<IoMode>,
     /// What to do about huge pages
     #[arg(long, value_name = "MODE", default_value = "auto", help_heading = "Tuning")]

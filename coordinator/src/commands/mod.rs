@@ -22,6 +22,7 @@ use crate::{cleanup, console};
 /// Exact count, min, mean and max for each key of huge delimited text files.
 #[derive(Parser)]
 #[command(name = "brc-coord", version, propagate_version = true, after_help = examples::OVERVIEW)]
+#[command(mut_args = hide_env_value, mut_subcommands = |command| command.mut_args(hide_env_value))]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -40,9 +41,14 @@ struct Cli {
     log_format: LogFormat,
 }
 
+/// Help then shows `[env: NAME]`, not `[env: NAME=]`.
+fn hide_env_value(arg: clap::Arg) -> clap::Arg {
+    arg.hide_env_values(true)
+}
+
 #[derive(Subcommand)]
 enum Command {
-    /// Aggregate files
+    /// Print statistics for each key of the files
     #[command(after_help = examples::RUN)]
     Run(Box<run::RunArgs>),
     /// Print the number of newlines, as `wc -l` counts them
