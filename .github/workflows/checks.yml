@@ -19,7 +19,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        include:
+          - {runner: ubuntu-24.04, stages: ""}
+          - {runner: ubuntu-24.04-arm, stages: lint test}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     steps:
@@ -33,7 +35,10 @@ jobs:
           rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt
           rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      - run: .ci/run
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/run ${{ matrix.stages }}
 
   minimum-rust:
     name: Minimum Rust
