@@ -1,12 +1,20 @@
-//! The reference readers of records and numbers agree with the `csv` and `bigdecimal` crates.
+//! The reference readers of records and numbers agree with the `csv` and `bigdecimal` crates,
+//! and every time that is read is a real one.
 
 #![no_main]
 
+use std::sync::LazyLock;
+
 use bigdecimal::BigDecimal;
 use brc_common::record::{Kind, Next, Record, trim_blanks, without_cr};
+use brc_common::time::{TimeFormat, TimeUnit};
 use brc_common::{Dialect, NumberError, NumberFormat, Separator};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
+static TIME_FORMATS: LazyLock<[TimeFormat; 3]> = LazyLock::new(|| {
+    [TimeFormat::default(), "epoch".parse().unwrap(), "%d/%m/%Y %H:%M%z".parse().unwrap()]
+});
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [choice, cut, data @ ..] = input else { return };
@@ -24,6 +32,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         if kind == Kind::Fields {
             check_fields(&dialect, &rest[..length], &record);
             record.fields().for_each(|field| check_number(&dialect.numbers, field));
+            record.fields().for_each(check_time);
         }
         rest = &rest[length..];
     }
@@ -90,4 +99,10 @@ fn in_plain_spelling(format: &NumberFormat, text: &str) -> String {
         text.replace(str::from_utf8(mark).unwrap(), "")
     });
     bare.replace(format.decimal_mark() as char, ".")
+}
+
+fn check_time(text: &[u8]) {
+    for minute in TIME_FORMATS.iter().flat_map(|format| format.read(text, TimeUnit::Minute)) {
+        jiff::civil::DateTime::strptime("%Y-%m-%dT%H:%M", minute).unwrap();
+    }
 }

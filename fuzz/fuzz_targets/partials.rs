@@ -2,9 +2,12 @@
 
 #![no_main]
 
+use std::fmt::Debug;
 use std::sync::LazyLock;
 
-use brc_common::{Dialect, Groups, KernelKind, KeyHasher, Layout, OnError, Partial, Query, Wide};
+use brc_common::{
+    Dialect, Extras, Groups, KernelKind, KeyHasher, Layout, OnError, Partial, Precision, Query,
+};
 use brc_proto::v1;
 use brc_worker::harness::RangeScanner;
 use prost::Message;
@@ -21,18 +24,18 @@ static VALID: LazyLock<Vec<u8>> = LazyLock::new(|| {
 });
 
 /// Where, how many bytes are removed there, and what is inserted.
-type Edit<'a> = (u8, u8, &'a [u8]);
+type Edit<'a> = (u16, u8, &'a [u8]);
 
 libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
     let (keys, edits) = input;
     let query = Query { keys: usize::from(keys % 3), ..query() };
     let mut message = VALID.clone();
     for (at, removed, inserted) in edits {
-        let at = message.len().min(at.into());
+        let at = usize::from(at) % (message.len() + 1);
         message.splice(at..message.len().min(at + usize::from(removed)), inserted.iter().copied());
     }
     let Some(partial) = decode(&message, &query) else { return };
-    if partial.rows.iter().map(|&rows| u128::from(rows)).sum::<u128>() > MAX_ROWS.into() {
+    if are_too_many(&partial.rows) {
         return;
     }
 
@@ -41,6 +44,11 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
     first.merge(&partial);
     first.merge(&partial);
     let want = contents(&first);
+    // Counts of values that do not add up end the job, once everything is merged.
+    let counts = &partial.fields[0].counts;
+    if are_too_many(counts.count.iter().chain(counts.wide.iter().map(|(_, _, count)| count))) {
+        return;
+    }
     for partial in first.drain() {
         // A sum may have outgrown what the protocol carries.
         let Some(partial) = decode(&encode(partial.clone()), &query) else {
@@ -51,8 +59,13 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
     assert_eq!(contents(&second), want);
 });
 
+fn are_too_many<'a>(counts: impl IntoIterator<Item = &'a u64>) -> bool {
+    counts.into_iter().fold(0u64, |sum, &count| sum.saturating_add(count)) > MAX_ROWS
+}
+
 fn query() -> Query {
-    Query::new(&LAYOUT, OnError::Stop)
+    let extras = Extras { squares: true, counts: Some(Precision::Exact) };
+    Query { extras, ..Query::new(&LAYOUT, OnError::Stop) }
 }
 
 fn encode(partial: Partial) -> Vec<u8> {
@@ -63,11 +76,14 @@ fn decode(message: &[u8], query: &Query) -> Option<Partial> {
     v1::Partial::decode(message).ok()?.into_partial(query).ok()
 }
 
-/// The key, rows, count and statistics of each group that has rows.
-fn contents(groups: &Groups) -> Vec<(Vec<u8>, u64, u64, Option<Wide>)> {
+/// All that can be asked of each group that has rows.
+fn contents(groups: &Groups) -> impl Debug + PartialEq + use<> {
     let group = |id| {
         let summary = &groups.summaries(id)[0];
-        (groups.key(id).to_vec(), groups.rows(id), summary.count(), summary.finish())
+        let squares = summary.squares().unwrap_or(0.into());
+        let middle = summary.neighbours(summary.counted() / 2);
+        let counts = [groups.rows(id), summary.count(), summary.counted()];
+        (groups.key(id).to_vec(), counts, summary.finish(), squares, middle)
     };
-    groups.ids().filter(|&id| groups.rows(id) > 0).map(group).collect()
+    groups.ids().filter(|&id| groups.rows(id) > 0).map(group).collect::<Vec<_>>()
 }
