@@ -12,5 +12,5 @@ fn main() -> Result<(), Box<dyn Error>> {
         PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"),
         descriptors.encode_to_vec(),
     )?;
-    Ok(tonic_prost_build::configure().compile_fds(descriptors)?)
+    Ok(tonic_prost_build::configure().bytes(".brc.v1.Segment.block").compile_fds(descriptors)?)
 }

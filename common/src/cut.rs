@@ -1,6 +1,6 @@
 //! Guesses where a record starts. A wrong guess costs a second scan, never a wrong answer.
 
-use std::io;
+use std::convert::Infallible;
 
 use memchr::memchr_iter;
 
@@ -15,12 +15,12 @@ const CANDIDATES: usize = 256;
 /// The likeliest start of a record at or after `near`, and at most `end`.
 ///
 /// `read(offset, length)` returns that many bytes of the input. `near` is at least 1.
-pub fn guess(
+pub fn guess<E>(
     layout: &Layout,
     near: u64,
     end: u64,
-    mut read: impl FnMut(u64, usize) -> io::Result<Vec<u8>>,
-) -> io::Result<u64> {
+    mut read: impl FnMut(u64, usize) -> Result<Vec<u8>, E>,
+) -> Result<u64, E> {
     let mut from = near - 1;
     let mut probe = FIRST_PROBE;
     // Past a record's greatest size any cut will do: the range before it ends in an error.
@@ -36,6 +36,18 @@ pub fn guess(
         probe = WIDE_PROBE;
     }
     Ok(from.min(end))
+}
+
+/// [`guess`] for text that is at hand.
+pub fn guess_within(layout: &Layout, text: &[u8], near: usize) -> usize {
+    let read = |offset, length| Ok::<_, Infallible>(text[offset as usize..][..length].to_vec());
+    let Ok(cut) = guess(layout, near as u64, text.len() as u64, read);
+    cut as usize
+}
+
+/// The cut in a file that can only be read whole. It goes to the range that holds its middle.
+pub fn nearer_end(near: u64, length: u64) -> u64 {
+    if near <= length / 2 { 0 } else { length }
 }
 
 /// The first line start from which several records have the right shape.
@@ -82,9 +94,8 @@ mod tests {
     use super::*;
     use crate::Dialect;
 
-    fn cut(text: &str, near: u64) -> u64 {
-        let read = |offset: u64, length| Ok(text.as_bytes()[offset as usize..][..length].to_vec());
-        guess(&Layout::pair(Dialect::default()), near, text.len() as u64, read).unwrap()
+    fn cut(text: &str, near: usize) -> usize {
+        guess_within(&Layout::pair(Dialect::default()), text.as_bytes(), near)
     }
 
     #[test]
@@ -97,6 +108,6 @@ mod tests {
     #[test]
     fn line_breaks_inside_quotes_are_passed_over() {
         let text = "\"one\ntwo\nthree\";1\nb;2\nc;3\n";
-        assert_eq!(cut(text, 2), text.find("b;2").unwrap() as u64);
+        assert_eq!(cut(text, 2), text.find("b;2").unwrap());
     }
 }

@@ -1,14 +1,10 @@
 //! What a coordinator asks of a worker.
 
 use std::fmt;
-use std::ops::Range;
-use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap::ValueEnum;
 
-use crate::file::Fingerprint;
-use crate::{Extras, Layout, Query};
+use crate::{Extras, Query};
 
 /// The settings that all ranges of one run share.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,21 +73,6 @@ impl fmt::Display for KernelKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
     }
-}
-
-/// The part of a range that lies in one file.
-///
-/// The worker reads the whole records in `bytes`. A record that is cut off belongs to the next range.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Segment {
-    /// Absolute.
-    pub path: PathBuf,
-    pub fingerprint: Fingerprint,
-    pub bytes: Range<u64>,
-    /// The file's data ends with this segment, so its last record needs no line end.
-    pub is_last: bool,
-    /// `None` when lines are only counted.
-    pub layout: Option<Arc<Layout>>,
 }
 
 /// What a worker says about itself.

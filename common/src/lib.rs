@@ -2,6 +2,7 @@
 
 pub mod cut;
 mod decimal;
+pub mod decode;
 mod dialect;
 pub mod file;
 mod filter;
@@ -16,6 +17,7 @@ mod partial;
 mod query;
 pub mod record;
 mod report;
+mod source;
 pub mod spelling;
 mod summary;
 pub mod time;
@@ -27,11 +29,12 @@ pub use dialect::{Column, Dialect, Layout, Separator};
 pub use filter::{Comparison, Filter};
 pub use fixed::Fixed;
 pub use groups::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS};
-pub use job::{HugePages, IoMode, Job, KernelKind, Segment, Task, Tuning, WorkerInfo};
+pub use job::{HugePages, IoMode, Job, KernelKind, Task, Tuning, WorkerInfo};
 pub use number::{NumberError, NumberFormat};
 pub use partial::{CountColumns, FieldColumns, Partial, Trimmed};
 pub use query::{Extras, OnError, Precision, Query};
 pub use report::{BadRow, Failure, FailureKind, RangeResult, RangeSummary, Tally, excerpt};
+pub use source::{Location, Object, Packed, Segment, Source};
 pub use summary::{Narrow, Summary, Wide};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

@@ -1,8 +1,9 @@
 //! Everything that is said on standard error: notes, warnings, errors and the progress bar.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use brc_common::logging::{self, LogFormat};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -48,6 +49,14 @@ pub fn note(message: impl Display) {
     }
 }
 
+/// A note that each of a command's many jobs would give again.
+pub fn note_once(message: String) {
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+        note(message);
+    }
+}
+
 /// Rows that were left out, or a worker that was lost. Never hidden.
 pub fn warn(message: impl Display) {
     match log_format() {
@@ -74,15 +83,21 @@ pub fn print(line: impl Display) {
 pub struct Progress(&'static ProgressBar);
 
 impl Progress {
-    pub fn start(bytes: u64) -> Self {
+    /// The length of a stream is not known.
+    pub fn start(bytes: Option<u64>) -> Self {
         let Console { quiet, format, bar } = console();
         if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
-            let template = "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left";
+            let template = match bytes {
+                Some(_) => {
+                    "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
+                }
+                None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
+            };
             bar.set_style(
                 ProgressStyle::with_template(template)
                     .unwrap_or_else(|_| ProgressStyle::default_bar()),
             );
-            bar.set_length(bytes);
+            bar.set_length(bytes.unwrap_or(u64::MAX));
             bar.reset();
             bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
         }

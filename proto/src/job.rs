@@ -1,12 +1,6 @@
-//! Conversions for what a coordinator sends.
+//! Conversions for the settings of a job.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::PathBuf;
-use std::sync::Arc;
-
-use brc_common::file::Fingerprint;
-use brc_common::{HugePages, IoMode, Job, KernelKind, Layout, Query, Segment, Task, Tuning};
+use brc_common::{HugePages, IoMode, Job, KernelKind, Query, Task, Tuning};
 
 use crate::{Invalid, PROTOCOL, check_protocol, v1};
 
@@ -88,67 +82,6 @@ impl TryFrom<v1::Job> for Job {
             tuning,
             allow_growth: job.allow_growth,
             memory_limit: job.memory_limit,
-        })
-    }
-}
-
-impl v1::Range {
-    pub fn new<'a>(attempt: u64, segments: impl Iterator<Item = &'a Segment>) -> Self {
-        Self { attempt, segments: segments.map(Into::into).collect() }
-    }
-
-    /// The segments, checked against the task that they are for.
-    pub fn into_segments(self, task: &Task) -> Result<Vec<Segment>, Invalid> {
-        let segments =
-            self.segments.into_iter().map(Segment::try_from).collect::<Result<Vec<_>, _>>()?;
-        let (_, inner) = segments.split_last().ok_or("a range without segments")?;
-        if !inner.iter().all(|segment| segment.is_last) {
-            return Err("a range that leaves a file before its end".into());
-        }
-        let suits_task = |segment: &Segment| match (task, &segment.layout) {
-            (Task::Aggregate(query), Some(layout)) => query.suits(layout),
-            (Task::CountLines, None) => true,
-            _ => false,
-        };
-        if segments.iter().all(suits_task) {
-            Ok(segments)
-        } else {
-            Err("a layout that does not suit the job".into())
-        }
-    }
-}
-
-impl From<&Segment> for v1::Segment {
-    fn from(segment: &Segment) -> Self {
-        Self {
-            path: segment.path.as_os_str().as_bytes().to_vec(),
-            file_size: segment.fingerprint.size,
-            sample_hash: segment.fingerprint.sample_hash,
-            start: segment.bytes.start,
-            end: segment.bytes.end,
-            is_last: segment.is_last,
-            layout: segment.layout.as_deref().map(Into::into),
-        }
-    }
-}
-
-impl TryFrom<v1::Segment> for Segment {
-    type Error = Invalid;
-
-    fn try_from(segment: v1::Segment) -> Result<Self, Invalid> {
-        let path = PathBuf::from(OsString::from_vec(segment.path));
-        if !path.is_absolute() {
-            return Err("a relative path".into());
-        }
-        if segment.start > segment.end || segment.end > segment.file_size {
-            return Err("a segment outside its file".into());
-        }
-        Ok(Self {
-            path,
-            fingerprint: Fingerprint { size: segment.file_size, sample_hash: segment.sample_hash },
-            bytes: segment.start..segment.end,
-            is_last: segment.is_last,
-            layout: segment.layout.map(Layout::try_from).transpose()?.map(Arc::new),
         })
     }
 }

@@ -5,6 +5,7 @@
 mod job;
 mod query;
 mod result;
+mod segment;
 pub mod tls;
 
 /// Generated from `brc/v1/*.proto`.
@@ -23,11 +24,14 @@ pub const DEFAULT_PORT: u16 = 7171;
 /// A worker scans one range while the next waits, so it never idles for a round trip.
 pub const RANGES_IN_FLIGHT: usize = 2;
 
-/// Messages are about 1 MiB, but one key or bad row may be as long as the longest record.
-pub const MAX_MESSAGE_BYTES: usize = brc_common::Dialect::RECORD_SIZE_LIMIT + (16 << 20);
+/// Messages are about 1 MiB, but a key, a bad row or a block may hold the longest record.
+pub const MAX_MESSAGE_BYTES: usize = brc_common::Dialect::RECORD_SIZE_LIMIT + (64 << 20);
 
 /// The HTTP/2 flow-control window. The default is too small for a long, fast link.
 pub const WINDOW_BYTES: u32 = 16 << 20;
+
+/// The largest HTTP/2 frame. The default would cut each message into many system calls.
+pub const FRAME_BYTES: u32 = 1 << 20;
 
 /// A message that breaks the protocol.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

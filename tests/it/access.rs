@@ -5,6 +5,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
+use brc_proto::v1::segment::Source;
+
 use crate::faults::folder_with_input;
 use crate::faults::relay::Relay;
 use crate::faults::run::Run;
@@ -65,7 +67,8 @@ fn a_worker_opens_only_regular_files_and_tells_nothing_of_others() {
         let run = Run::on(&folder, &[&relay.address], &[]);
         let call = relay.accept();
         let mut range = call.hold(|message| message.is_range());
-        range.first_segment().unwrap().path = folder.path().join(path).to_str().unwrap().into();
+        range.first_segment().unwrap().source =
+            Some(Source::Path(folder.path().join(path).to_str().unwrap().into()));
         call.pass(range);
         call.release();
         run.finish().fails(3, &[path, reason]);

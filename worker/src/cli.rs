@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use brc_common::logging::{self, LogFormat};
 use brc_common::topology::{self, Cpu};
-use brc_common::{memory, units};
+use brc_common::{Location, memory, units};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
 use tracing::Level;
 
+use crate::access::{Access, Prefixes};
 use crate::kernel::Kernel;
 use crate::pool::Pool;
 use crate::root::Root;
@@ -34,8 +35,11 @@ struct Args {
     #[arg(long, env = "BRC_LISTEN", value_name = "ADDR", value_parser = address_or_host(brc_proto::DEFAULT_PORT))]
     listen: SocketAddr,
     /// Open only regular files beneath this folder
-    #[arg(long, env = "BRC_ROOT", value_name = "DIR")]
-    root: PathBuf,
+    #[arg(long, env = "BRC_ROOT", value_name = "DIR", required_unless_present = "allow_s3")]
+    root: Option<PathBuf>,
+    /// Read objects beneath these s3://bucket/prefix locations, with this process's AWS_* settings
+    #[arg(long, env = "BRC_ALLOW_S3", value_name = "PREFIXES", value_delimiter = ',')]
+    allow_s3: Vec<Location>,
     /// Keep to this NUMA node's CPUs and memory [default: every permitted CPU]
     #[arg(long, env = "BRC_NUMA_NODE", value_name = "N", help_heading = "Resources")]
     numa_node: Option<u32>,
@@ -124,11 +128,16 @@ fn listen(args: Args) -> Result<(), Error> {
     let cpus = cpus_of_node(args.numa_node)?;
     let threads = args.threads.map_or_else(|| topology::parallelism().min(cpus.len()), usize::from);
     let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
-    let worker = start(&cpus, threads, &args.root, memory_limit)?;
+    let prefixes = Prefixes::Only(args.allow_s3.clone());
+    let worker = start(&cpus, threads, args.root.as_deref(), prefixes, memory_limit)?;
 
     let info = worker.info(&worker.pool, Kernel::fastest());
-    let (cpus, root) = (topology::format_list(&info.cpus), worker.root.path().display());
-    tracing::info!(cpus, threads, numa_node = info.numa_node, kernel = %info.kernel, memory_limit, %root, "ready");
+    let cpus = topology::format_list(&info.cpus);
+    let root =
+        worker.access.root.as_ref().map(|root| tracing::field::display(root.path().display()));
+    let allow_s3 =
+        args.allow_s3.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
+    tracing::info!(cpus, threads, numa_node = info.numa_node, kernel = %info.kernel, memory_limit, root, allow_s3, "ready");
     if info.numa_node.is_none() {
         tracing::warn!(
             "these CPUs span NUMA nodes; one worker for each --numa-node keeps memory local"
@@ -145,20 +154,26 @@ fn serve_parent(args: LocalArgs) -> Result<(), Error> {
         return Err(Error::Usage("a worker needs a permitted CPU and a thread".into()));
     }
     // The job brings its own memory limit.
-    run(server::serve_standard_input(start(&cpus, args.threads, Path::new("/"), u64::MAX)?))
+    let worker = start(&cpus, args.threads, Some(Path::new("/")), Prefixes::Any, u64::MAX)?;
+    run(server::serve_standard_input(worker))
 }
 
 fn start(
     cpus: &[Cpu],
     threads: usize,
-    root: &Path,
+    root: Option<&Path>,
+    prefixes: Prefixes,
     memory_limit: u64,
 ) -> Result<Arc<Worker>, Error> {
-    let root = Root::new(root)
-        .map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))?;
+    let open = |root: &Path| {
+        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
+    };
+    let (root, own_cpus) = (root.map(open).transpose()?, cpus.to_vec());
+    // Its threads may be started by one that is pinned to a single CPU.
+    let s3 = brc_s3::Client::new(threads, move || sys::pin_thread(&own_cpus));
     sys::pin_thread(cpus);
     let pool = Pool::new(cpus, threads).map_err(io::Error::other)?;
-    Ok(Arc::new(Worker::new(pool, root, memory_limit)))
+    Ok(Arc::new(Worker::new(pool, Access { root, prefixes, s3 }, memory_limit)))
 }
 
 fn run(serve: impl Future<Output = io::Result<()>>) -> Result<(), Error> {

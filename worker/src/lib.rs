@@ -2,6 +2,7 @@
 //!
 //! A range travels `service` → `session` → `job` (split among threads) → `input` → `scan` → `kernel`.
 
+mod access;
 mod bandwidth;
 mod cli;
 #[cfg(feature = "harness")]

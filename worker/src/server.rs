@@ -29,6 +29,7 @@ fn builder() -> Server {
     Server::builder()
         .initial_stream_window_size(brc_proto::WINDOW_BYTES)
         .initial_connection_window_size(brc_proto::WINDOW_BYTES)
+        .max_frame_size(brc_proto::FRAME_BYTES)
 }
 
 /// Serves until SIGTERM or SIGINT.

@@ -12,24 +12,22 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
+use crate::access::Access;
 use crate::job::MemoryBudget;
 use crate::kernel::Kernel;
 use crate::metrics::Metrics;
 use crate::pool::Pool;
-use crate::root::Root;
 use crate::{bandwidth, session};
 
 /// Further jobs are refused, and their coordinators try again.
 const MAX_JOBS: usize = 64;
 const QUEUED_RESPONSES: usize = 4;
 const MAX_MEASUREMENT: Duration = Duration::from_secs(10);
-/// A range lists its files, and nothing else is large.
-const MAX_REQUEST_BYTES: usize = 64 << 20;
 
 /// What all jobs of this process share.
 pub struct Worker {
     pub pool: Pool,
-    pub root: Arc<Root>,
+    pub access: Arc<Access>,
     pub memory: Arc<MemoryBudget>,
     pub metrics: Metrics,
     /// Becomes true when the worker is told to stop.
@@ -40,10 +38,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(pool: Pool, root: Root, memory_limit: u64) -> Self {
+    pub fn new(pool: Pool, access: Access, memory_limit: u64) -> Self {
         Self {
             pool,
-            root: Arc::new(root),
+            access: Arc::new(access),
             memory: Arc::new(MemoryBudget { limit: memory_limit, used: AtomicU64::new(0) }),
             metrics: Metrics::default(),
             leaving: watch::Sender::new(false),
@@ -80,7 +78,8 @@ pub struct Service(Arc<Worker>);
 
 impl Service {
     pub fn server(worker: Arc<Worker>) -> WorkerServiceServer<Self> {
-        WorkerServiceServer::new(Self(worker)).max_decoding_message_size(MAX_REQUEST_BYTES)
+        WorkerServiceServer::new(Self(worker))
+            .max_decoding_message_size(brc_proto::MAX_MESSAGE_BYTES)
     }
 }
 

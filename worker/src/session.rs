@@ -60,7 +60,7 @@ async fn accept(
         .pool
         .at_most(job.tuning.threads)
         .map_err(|error| Status::internal(error.to_string()))?;
-    let job = match ActiveJob::new(job, pool, worker.root.clone(), worker.memory.clone()) {
+    let job = match ActiveJob::new(job, pool, worker.access.clone(), worker.memory.clone()) {
         Ok(job) => Arc::new(job),
         Err(failure) => return fail(responses, &worker.metrics, failure).instrument(span).await,
     };

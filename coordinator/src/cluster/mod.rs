@@ -162,7 +162,7 @@ impl Dialer {
             .keep_alive_timeout(self.keepalive_timeout)
             .initial_stream_window_size(brc_proto::WINDOW_BYTES)
             .initial_connection_window_size(brc_proto::WINDOW_BYTES)
-            .max_frame_size(1 << 20)
+            .max_frame_size(brc_proto::FRAME_BYTES)
     }
 }
 

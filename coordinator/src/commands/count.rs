@@ -9,13 +9,13 @@ use brc_common::Task;
 use super::execution::{ExecutionArgs, StatsArgs};
 use crate::driver;
 use crate::error::Result;
-use crate::input::{Input, Reading};
+use crate::input::Input;
 use crate::output::Destination;
 use crate::stats::Totals;
 
 #[derive(clap::Args)]
 pub struct CountArgs {
-    /// The files, whose newlines are added up
+    /// Files, folders, globs, s3://bucket/key or prefixes; - is standard input. Archives are unpacked
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -27,9 +27,9 @@ pub struct CountArgs {
 pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
-    let mut input =
-        Input::open(&args.files, args.execution.input_options(), |_| Ok(Reading::default()))?;
+    let mut input = Input::open(&args.files, args.execution.input_options(), None)?;
     let report = args.stats.open(&input)?;
+    input.tell_omissions();
     let stats = driver::run(
         &placement,
         &args.execution.job(job_id, Task::CountLines),

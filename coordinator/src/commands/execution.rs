@@ -137,7 +137,11 @@ impl ExecutionArgs {
     }
 
     pub fn input_options(&self) -> input::Options {
-        input::Options { allow_growth: self.allow_growth, huge_pages: self.huge_pages }
+        input::Options {
+            allow_growth: self.allow_growth,
+            huge_pages: self.huge_pages,
+            encoding: None,
+        }
     }
 }
 

@@ -10,12 +10,12 @@ use super::execution::{ExecutionArgs, StatsArgs, open_output};
 use crate::console;
 use crate::driver::{self, Placement};
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::{self, Input};
 use crate::keys::{self, KeyFlags, KeyReport, Keyed};
 use crate::merge::{BadRowFlags, BadRows, Merger, census};
 use crate::output::{self, OutputFlags};
 use crate::question::{Names, Question};
-use crate::sniff::{Findings, InputFlags, Sniffer};
+use crate::sniff::{self, Findings, InputFlags, Sniffer};
 use crate::stats::{RunStats, Totals};
 
 /// What is asked, and how the input is written.
@@ -33,7 +33,7 @@ pub struct QuestionArgs {
 
 #[derive(clap::Args)]
 pub struct RunArgs {
-    /// The files to aggregate
+    /// Files, folders, globs, s3://bucket/key or prefixes; - is standard input. Archives are unpacked
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -77,10 +77,12 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
         return Err(Error::Usage("-o and --rejects name the same file".into()));
     }
     let mut bad_rows = BadRows::new(&run.args.bad_rows, rejects)?;
+    run.input.tell_omissions();
     run.findings.tell();
 
     let Answer { groups, keys, stats } = run.answer(&placement, job_id, None, &mut bad_rows)?;
 
+    sniff::tell_stream_totals(&run.input);
     bad_rows.finish()?;
     if stats.tally.bare_separator_rows > 0 {
         let rows = plural(stats.tally.bare_separator_rows, "row");
@@ -126,9 +128,10 @@ impl<'a> Run<'a> {
         files: &[PathBuf],
     ) -> Result<Self> {
         args.question.check()?;
-        let options = execution.input_options();
-        let sniffer = Sniffer::new(&args.question, &args.input, files, options.huge_pages)?;
-        let input = Input::open(files, options, |head| sniffer.sniff(head))?;
+        let encoding = args.input.multi_byte_encoding();
+        let options = input::Options { encoding, ..execution.input_options() };
+        let sniffer = Sniffer::new(&args.question, &args.input)?;
+        let input = Input::open(files, options, Some(&|head| sniffer.sniff(head)))?;
         let findings = sniffer.finish();
         let names = findings.names()?.unwrap_or_else(|| args.question.names_as_asked());
         Ok(Self { args, execution, input, findings, names })
@@ -142,7 +145,7 @@ impl<'a> Run<'a> {
         bad_rows: &mut BadRows,
     ) -> Result<Answer> {
         let (columns, fields) = (self.names.keys.len(), self.names.fields.len());
-        let spelling = self.args.keys.spelling(self.args.input.encoding);
+        let spelling = self.args.keys.spelling(self.args.input.encoding());
         let query = self.args.question.query(&self.names, spelling, bad_rows.on_error());
         let mut merger = Merger::new(job_id, &query, self.execution.memory_limit(), bad_rows);
         let mut job = self.execution.job(job_id, Task::Aggregate(query));

@@ -57,8 +57,8 @@ pub fn run(
         };
         driver.run(merge).await
     });
-    // A changed input explains, and so outranks, whatever else went wrong.
-    input.verify_unchanged().and(ran)
+    // A changed or damaged input explains, and so outranks, whatever else went wrong.
+    input.verify(matches!(ran, Err(Error::Data(_)))).and(ran)
 }
 
 /// Runs a future that talks to workers.
@@ -95,19 +95,15 @@ impl Driver<'_> {
             self.placement.settings,
             self.started.elapsed(),
         );
-        let progress = Progress::start(self.input.length());
+        let progress = Progress::start(self.input.is_complete().then(|| self.input.length()));
         loop {
             // Deadlines are judged at the time that the news was last drained, not after a long merge.
             let now = self.started.elapsed();
             while let Some(action) = scheduler.poll(now) {
                 match action {
                     Action::Scan { worker, attempt, span, start } => {
-                        if let Some(empty) = self.dispatch(worker, attempt, span, start)? {
-                            scheduler.handle(
-                                now,
-                                worker,
-                                Event::Finished(attempt, empty.into_outcome()),
-                            );
+                        if let Some(event) = self.dispatch(worker, attempt, span, start)? {
+                            scheduler.handle(now, worker, event);
                         }
                     }
                     Action::Cancel { worker, attempt } => self
@@ -128,11 +124,23 @@ impl Driver<'_> {
                         self.stats.record(scanned.dispatch.scanner, &scanned.result.summary);
                         merge(self.input, scanned).await?;
                     }
-                    Action::End(Ok(())) => return self.finish(&scheduler, now),
+                    Action::End(Ok(())) if self.input.is_complete() => {
+                        return self.finish(&scheduler, now);
+                    }
+                    Action::End(Ok(())) => {
+                        self.input.check_stream()?;
+                        break;
+                    }
                     Action::End(Err(fatal)) => return Err(self.explain(fatal)),
                 }
             }
-            let mut next = timeout(TICK, self.news.recv()).await.ok().flatten();
+            let mut next = match self.input.grow(scheduler.demand()) {
+                Some(length) => {
+                    scheduler.grow_to(length);
+                    self.news.try_recv().ok()
+                }
+                None => self.wait().await,
+            };
             while let Some(news) = next {
                 if let Some((worker, event)) = self.take_in(news)? {
                     scheduler.handle(self.started.elapsed(), worker, event);
@@ -140,6 +148,14 @@ impl Driver<'_> {
                 next = self.news.try_recv().ok();
             }
             progress.set(self.scanned_bytes.max(self.stats.bytes));
+        }
+    }
+
+    /// Waits for news, for more input or for the next tick.
+    async fn wait(&mut self) -> Option<News> {
+        tokio::select! {
+            news = timeout(TICK, self.news.recv()) => news.ok().flatten(),
+            () = self.input.arrival() => None,
         }
     }
 
@@ -165,26 +181,28 @@ impl Driver<'_> {
         }
     }
 
-    /// Sends a range, unless no record starts in it: then it returns the empty result.
+    /// Sends a range, unless no record starts in it, and returns what the scheduler needs to know of it.
     fn dispatch(
         &mut self,
         worker: WorkerId,
         attempt: AttemptId,
         span: Range<u64>,
         start: Option<u64>,
-    ) -> Result<Option<Scanned>> {
+    ) -> Result<Option<Event<Scanned>>> {
         let Some((info, session)) = self.roster.get(worker) else { return Ok(None) };
         let start = start.map_or_else(|| self.input.cut(span.start), Ok)?;
         let range = start..self.input.cut(span.end)?.max(start);
         let scanner = self.stats.entry(self.roster.name(worker), info);
         let dispatch = Dispatch { parts: self.input.parts(range.clone()), range, scanner };
         if dispatch.range.is_empty() {
-            return Ok(Some(Scanned { dispatch, result: RangeResult::default() }));
+            let empty = Scanned { dispatch, result: RangeResult::default() };
+            return Ok(Some(Event::Finished(attempt, empty.into_outcome())));
         }
         tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?dispatch.range, "range sent");
         session.scan(attempt, dispatch.parts.iter().map(|part| &part.segment));
+        let event = dispatch.is_packed().then_some(Event::Unpacking(attempt));
         self.dispatched.insert((worker, attempt), dispatch);
-        Ok(None)
+        Ok(event)
     }
 
     /// Applies news, and returns what the scheduler needs to know of it.
@@ -217,7 +235,7 @@ impl Driver<'_> {
             }
             LinkEvent::Failed(failure) => return Err(self.attribute(worker, failure)),
             LinkEvent::Note(note) => {
-                console::note(format_args!("worker {}: {note}", self.roster.name(worker)));
+                console::note_once(format!("worker {}: {note}", self.roster.name(worker)));
                 None
             }
         };

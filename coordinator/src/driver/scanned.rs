@@ -7,6 +7,9 @@ use brc_common::RangeResult;
 use crate::input::Part;
 use crate::scheduler::Outcome;
 
+/// Past any real archive, and far from an overflow.
+const MOST_UNPACKED_BYTES: u64 = 1 << 50;
+
 /// What a worker was asked to scan.
 pub struct Dispatch {
     /// Positions in the input.
@@ -14,6 +17,13 @@ pub struct Dispatch {
     pub parts: Vec<Part>,
     /// The worker's entry in the run's statistics.
     pub scanner: usize,
+}
+
+impl Dispatch {
+    /// Whether it holds more text than its length tells.
+    pub fn is_packed(&self) -> bool {
+        self.parts.iter().any(|part| part.segment.packed.is_some())
+    }
 }
 
 pub struct Scanned {
@@ -27,21 +37,19 @@ impl Scanned {
             (&self.dispatch, &self.result);
         let length = range.end - range.start;
         let tally = summary.tally;
-        if [
-            summary.bytes,
+        let most = if self.dispatch.is_packed() { MOST_UNPACKED_BYTES } else { length };
+        let counts = [
             tally.lines,
             tally.rows,
             tally.filtered_rows,
             tally.bad_rows,
             summary.last_segment_lines,
-        ]
-        .iter()
-        .any(|&count| count > length)
-        {
+        ];
+        if summary.bytes > length || counts.iter().any(|&count| count > most) {
             return Err("counts larger than their range");
         }
         if bad_rows.len() as u64 > tally.bad_rows
-            || bad_rows.iter().any(|row| row.segment >= parts.len() || row.lines_before > length)
+            || bad_rows.iter().any(|row| row.segment >= parts.len() || row.lines_before > most)
         {
             return Err("a bad row outside its range");
         }
@@ -52,7 +60,7 @@ impl Scanned {
         let may_be_left = parts
             .last()
             .filter(|part| !part.segment.is_last)
-            .map_or(0, |part| part.segment.bytes.end - part.segment.bytes.start);
+            .map_or(0, |part| part.segment.length());
         if length - summary.bytes > may_be_left {
             return Err("a range that was not read to its end");
         }

@@ -87,6 +87,7 @@ impl<R> Scheduler<R> {
             end: span.end,
             running: Vec::new(),
             dispatched_at: Duration::ZERO,
+            is_unpacking: false,
             staged: None,
             outlived: Vec::new(),
         };
@@ -95,7 +96,12 @@ impl<R> Scheduler<R> {
     }
 
     fn copy_slow_ranges(&mut self, now: Duration) {
-        let age = |task: &Task<R>| now.saturating_sub(task.dispatched_at);
+        // A copy of an archive would start from its first byte, so only silence is a reason for one.
+        let age = |task: &Task<R>| {
+            let holder = task.running.first().and_then(|(id, _)| self.workers.get(id));
+            let heard = holder.filter(|_| task.is_unpacking).map(|holder| holder.last_progress);
+            now.saturating_sub(heard.unwrap_or_default().max(task.dispatched_at))
+        };
         let mut idle = self.workers_with_room(1);
         if idle.is_empty() {
             return;

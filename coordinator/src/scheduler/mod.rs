@@ -13,7 +13,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::time::Duration;
 
+use brc_proto::RANGES_IN_FLIGHT;
 use plan::{Plan, Sizer};
+
+use crate::input::Demand;
 
 pub type WorkerId = usize;
 pub type AttemptId = u64;
@@ -47,6 +50,8 @@ pub enum Event<R> {
     /// The worker is gone, and handed its ranges back.
     Left,
     Progress,
+    /// The attempt holds an archive, so its span does not tell how long it should take.
+    Unpacking(AttemptId),
     Finished(AttemptId, Outcome<R>),
     Abandoned(AttemptId),
 }
@@ -68,6 +73,7 @@ pub enum Action<R> {
     Evict(WorkerId),
     /// The next result in the order of the input.
     Merge(R),
+    /// Success stands only as long as the input does not grow.
     End(Result<(), Fatal>),
 }
 
@@ -92,6 +98,7 @@ struct Task<R> {
     /// The attempts that could still give its result.
     running: Vec<(WorkerId, AttemptId)>,
     dispatched_at: Duration,
+    is_unpacking: bool,
     staged: Option<Outcome<R>>,
     /// The workers that were lost while they had it.
     outlived: Vec<WorkerId>,
@@ -173,6 +180,22 @@ impl<R> Scheduler<R> {
         scheduler
     }
 
+    /// Takes note of more input.
+    pub fn grow_to(&mut self, length: u64) {
+        self.plan.grow_to(length);
+    }
+
+    /// What input is still needed, and how much more would keep every worker busy.
+    pub fn demand(&self) -> Demand {
+        let sizes = self.workers.values().map(|worker| worker.sizer.worthwhile());
+        Demand {
+            merged: self.front,
+            needed_from: self.front.min(self.confirmed),
+            ranges: (self.workers.len() + 1) * RANGES_IN_FLIGHT,
+            range_bytes: sizes.max().unwrap_or(0),
+        }
+    }
+
     /// Attempts beyond the first of each range.
     pub fn retries(&self) -> u64 {
         self.retries
@@ -193,6 +216,13 @@ impl<R> Scheduler<R> {
                 .get_mut(&worker)
                 .into_iter()
                 .for_each(|worker| worker.last_progress = now),
+            Event::Unpacking(attempt) => {
+                let is_running = |task: &&mut Task<R>| task.running.contains(&(worker, attempt));
+                self.tasks
+                    .values_mut()
+                    .filter(is_running)
+                    .for_each(|task| task.is_unpacking = true);
+            }
             Event::Finished(attempt, outcome) => self.finish(now, worker, attempt, Some(outcome)),
             Event::Abandoned(attempt) => self.finish(now, worker, attempt, None),
         }

@@ -1,5 +1,6 @@
 //! Cuts the input into ranges, from interleaved stripes that each have a home worker.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use brc_common::HUGE_PAGE;
@@ -14,6 +15,10 @@ const WINDOW_ROUNDS: u64 = 4;
 /// Depends only on the input's length and the workers, so the same part goes to the same worker on every run.
 pub struct Plan {
     length: u64,
+    /// The length that was known at the start. What came later has no home.
+    striped: u64,
+    /// What is left of each later addition. No range lies in two.
+    additions: VecDeque<Range<u64>>,
     stripe_bytes: u64,
     /// For each home, where its next range starts.
     cursors: Vec<u64>,
@@ -29,11 +34,24 @@ impl Plan {
             if even > homes * HUGE_PAGE { even.next_multiple_of(HUGE_PAGE) } else { even }
         });
         let cursors = (0..homes).map(|home| home.saturating_mul(stripe_bytes)).collect();
-        Self { length, stripe_bytes, cursors, uncut: length }
+        Self {
+            length,
+            striped: length,
+            additions: VecDeque::new(),
+            stripe_bytes,
+            cursors,
+            uncut: length,
+        }
     }
 
     pub fn length(&self) -> u64 {
         self.length
+    }
+
+    pub fn grow_to(&mut self, length: u64) {
+        self.additions.extend(Some(self.length..length).filter(|added| !added.is_empty()));
+        self.uncut += length - self.length;
+        self.length = length;
     }
 
     /// Bytes that are in no range yet.
@@ -41,9 +59,10 @@ impl Plan {
         self.uncut
     }
 
-    /// How far past the merged part ranges may start.
+    /// How far past the merged part ranges may start. Whoever adds to the input bounds that part.
     pub fn window(&self) -> u64 {
-        self.stripe_bytes.saturating_mul(self.cursors.len() as u64 * WINDOW_ROUNDS)
+        let stripes = self.stripe_bytes.saturating_mul(self.cursors.len() as u64 * WINDOW_ROUNDS);
+        stripes.max(self.length - self.striped)
     }
 
     /// The home whose next range comes first in the input.
@@ -51,18 +70,30 @@ impl Plan {
         (0..self.cursors.len()).min_by_key(|&home| self.cursors[home]).unwrap_or(0)
     }
 
-    /// Cuts up to `bytes` off a home's next stripe, if that starts before `horizon`.
+    /// Cuts up to `bytes` off a home's next stripe, or else off the next addition, if that starts before `horizon`.
     pub fn cut(&mut self, home: usize, bytes: u64, horizon: u64) -> Option<Range<u64>> {
         let start = self.cursors[home];
-        if start >= self.length.min(horizon) {
+        if start >= self.striped {
+            return self.cut_addition(bytes, horizon);
+        }
+        if start >= horizon {
             return None;
         }
         let stripe_end = (start + 1).next_multiple_of(self.stripe_bytes);
-        let end = start.saturating_add(bytes).min(stripe_end).min(self.length);
+        let end = start.saturating_add(bytes).min(stripe_end).min(self.striped);
         let others = self.stripe_bytes.saturating_mul(self.cursors.len() as u64 - 1);
         self.cursors[home] = if end == stripe_end { end.saturating_add(others) } else { end };
         self.uncut -= end - start;
         Some(start..end)
+    }
+
+    fn cut_addition(&mut self, bytes: u64, horizon: u64) -> Option<Range<u64>> {
+        let rest = self.additions.front_mut().filter(|rest| rest.start < horizon)?;
+        let span = rest.start..rest.end.min(rest.start.saturating_add(bytes));
+        rest.start = span.end;
+        self.additions.pop_front_if(|rest| rest.is_empty());
+        self.uncut -= span.end - span.start;
+        Some(span)
     }
 }
 
@@ -83,6 +114,15 @@ impl Sizer {
 
     pub fn observe(&mut self, result_bytes: u64) {
         self.last_result_bytes = Some(result_bytes);
+    }
+
+    /// The smallest range that keeps all its threads busy, and is worth its result.
+    pub fn worthwhile(&self) -> u64 {
+        self.last_result_bytes
+            .unwrap_or(0)
+            .saturating_mul(Self::RESULT_RATIO)
+            .max(1)
+            .next_multiple_of(self.least)
     }
 
     /// Ranges shrink toward the end, so that all workers and threads finish together.

@@ -10,11 +10,12 @@ use crate::console;
 use crate::error::{Error, Result};
 use crate::question::Names;
 
-/// A file, ordered as in the input: by the argument that gave it, then by name.
+/// A file, with its place in the input.
 pub type Place = (usize, PathBuf);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
+    Encoding,
     SeparatorLine,
     Titles,
     /// Lines that were passed over, though they look like rows.

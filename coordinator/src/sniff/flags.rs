@@ -35,9 +35,9 @@ pub struct InputFlags {
     /// The quote character, or `none` [default: "]
     #[arg(long, value_name = "C|none", value_parser = parse_quote)]
     quote: Option<Quote>,
-    /// The text encoding [default: UTF-8, and Windows-1252 for what is not UTF-8]
+    /// The text encoding [default: UTF-8, UTF-16 by its byte-order mark, else Windows-1252]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
-    pub encoding: Option<&'static Encoding>,
+    encoding: Option<&'static Encoding>,
     /// The most bytes that a record may have
     #[arg(long, value_name = "BYTES", default_value = "16MiB", value_parser = parse_size)]
     max_record_size: u64,
@@ -102,14 +102,20 @@ fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
     let known = labels
         .iter()
         .find_map(|label: &String| Encoding::for_label_no_replacement(label.as_bytes()));
-    match known {
-        Some(encoding) if encoding == UTF_8 || encoding.is_single_byte() => Ok(encoding),
-        Some(_) => Err("multi-byte encodings are not read; convert the file to UTF-8 with iconv"),
-        None => Err("expected an encoding such as utf-8, latin1, windows-1251 or macintosh"),
-    }
+    known.ok_or("expected an encoding such as utf-8, utf-16le, latin1, windows-1251 or shift_jis")
 }
 
 impl InputFlags {
+    /// The encoding of cells as they are scanned, unless it is left to detection.
+    pub fn encoding(&self) -> Option<&'static Encoding> {
+        self.multi_byte_encoding().map(|_| UTF_8).or(self.encoding)
+    }
+
+    /// The encoding that was given, if its text must become UTF-8 before it can be split.
+    pub fn multi_byte_encoding(&self) -> Option<&'static Encoding> {
+        self.encoding.filter(|&encoding| encoding != UTF_8 && !encoding.is_single_byte())
+    }
+
     /// The separator, unless it is left to detection.
     pub(super) fn separator(&self) -> Option<Separator> {
         self.delimiter.map(Separator::Byte).or(self.whitespace.then_some(Separator::Whitespace))
@@ -146,7 +152,7 @@ impl InputFlags {
                     || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
             };
             let encoding =
-                self.encoding.unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 });
+                self.encoding().unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 });
             match encoding.encode(text) {
                 (bytes, _, false) => Cow::into_owned(bytes),
                 _ => text.into(),

@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use brc_common::HugePages;
 use clap::Parser;
 
 use super::{InputFlags, Sniffer};
@@ -44,12 +43,19 @@ static FLAGS: LazyLock<Vec<Flags>> = LazyLock::new(|| {
 pub fn fuzz_sniffer(data: &[u8]) {
     let [command, head_length, file @ ..] = data else { return };
     let flags = &FLAGS[usize::from(*command) % FLAGS.len()];
-    let sniffer = Sniffer::new(&flags.question, &flags.input, &[], HugePages::Off).unwrap();
+    let sniffer = Sniffer::new(&flags.question, &flags.input).unwrap();
     let first = |length: usize| &file[..length.min(file.len())];
     let bytes = first((*head_length).into());
     let longer = |length| Ok(first(length).to_vec());
-    let head =
-        Head { name: Path::new(""), bytes, is_whole: bytes.len() == file.len(), longer: &longer };
+    let head = Head {
+        index: 0,
+        name: Path::new(""),
+        transcoded_from: None,
+        tail: &|| None,
+        bytes,
+        is_whole: bytes.len() == file.len(),
+        longer: &longer,
+    };
     let Ok(reading) = sniffer.sniff(head) else { return };
     let skipped = &file[..reading.skipped_bytes as usize];
     let Some(layout) = reading.layout else { return assert_eq!(skipped, file) };

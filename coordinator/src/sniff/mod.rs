@@ -11,17 +11,16 @@ mod table;
 mod total;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use brc_common::units::plural;
-use brc_common::{Column, HugePages, Separator};
+use brc_common::{Column, Separator};
 pub use findings::Findings;
 use findings::{Heading, Topic};
 pub use flags::InputFlags;
 use sample::Sample;
 use table::{Outcome, Survey, Table};
+pub use total::tell_stream_totals;
 
 use crate::error::{Error, Result};
 use crate::input::{Head, Reading};
@@ -33,9 +32,6 @@ const MOST_BYTES_BEFORE_DATA: usize = 64 << 20;
 pub struct Sniffer<'a> {
     question: &'a Question,
     flags: &'a InputFlags,
-    huge_pages: HugePages,
-    /// Each FILE argument's place among them.
-    arguments: HashMap<&'a Path, usize>,
     findings: Mutex<Findings>,
 }
 
@@ -47,25 +43,20 @@ struct Sniffed {
 }
 
 impl<'a> Sniffer<'a> {
-    pub fn new(
-        question: &'a Question,
-        flags: &'a InputFlags,
-        files: &'a [PathBuf],
-        huge_pages: HugePages,
-    ) -> Result<Self> {
+    pub fn new(question: &'a Question, flags: &'a InputFlags) -> Result<Self> {
         // Flags that contradict each other are refused before any file is opened.
         flags.dialect(b"")?;
-        let arguments = files.iter().map(PathBuf::as_path).zip(0..files.len()).rev().collect();
-        Ok(Self { question, flags, huge_pages, arguments, findings: Mutex::default() })
+        Ok(Self { question, flags, findings: Mutex::default() })
     }
 
     pub fn sniff(&self, head: Head) -> Result<Reading> {
         if let Some(problem) = preamble::foreign_format(head.bytes) {
             return Err(Error::Data(format!("{}:1: {problem}", head.name.display())));
         }
-        let Sniffed { reading, heading, notes } = self.sniff_growing(&head)?;
-        let argument = head.name.ancestors().find_map(|name| self.arguments.get(name));
-        let place = (argument.copied().unwrap_or(usize::MAX), head.name.into());
+        let encoding = self.explain_encoding(&head)?;
+        let Sniffed { reading, heading, mut notes } = self.sniff_growing(&head)?;
+        notes.extend(encoding.map(|note| (Topic::Encoding, note)));
+        let place = (head.index, head.name.into());
         self.findings.lock().unwrap_or_else(PoisonError::into_inner).add(&place, heading, notes);
         Ok(reading)
     }
@@ -74,12 +65,28 @@ impl<'a> Sniffer<'a> {
         self.findings.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The note about a byte-order mark that decided the encoding, which the flag must then allow.
+    fn explain_encoding(&self, head: &Head) -> Result<Option<String>> {
+        let given = self.flags.multi_byte_encoding();
+        let Some(marked) = head.transcoded_from.filter(|&marked| Some(marked) != given) else {
+            return Ok(None);
+        };
+        let (name, marked) = (head.name.display(), marked.name());
+        match self.flags.encoding() {
+            Some(given) if given.is_single_byte() => Err(Error::Usage(format!(
+                "{name} has the byte-order mark of {marked}, but --encoding says {}; leave that out",
+                given.name()
+            ))),
+            _ => Ok(Some(format!("read as {marked}, by its byte-order mark"))),
+        }
+    }
+
     /// Reads more than the head only while that holds no header or row.
     fn sniff_growing(&self, head: &Head) -> Result<Sniffed> {
         let most = MOST_BYTES_BEFORE_DATA + self.flags.dialect(b"")?.max_record_size;
         let (mut text, mut is_whole) = (Cow::Borrowed(head.bytes), head.is_whole);
         loop {
-            if let Some(sniffed) = self.sniff_text(head.name, &text, is_whole)? {
+            if let Some(sniffed) = self.sniff_text(head, &text, is_whole)? {
                 return Ok(sniffed);
             }
             if text.len() >= most {
@@ -96,8 +103,8 @@ impl<'a> Sniffer<'a> {
     }
 
     /// `None` if more of the file is needed.
-    fn sniff_text(&self, name: &Path, text: &[u8], is_whole: bool) -> Result<Option<Sniffed>> {
-        let mut notes = Vec::new();
+    fn sniff_text(&self, head: &Head, text: &[u8], is_whole: bool) -> Result<Option<Sniffed>> {
+        let (name, mut notes) = (head.name, Vec::new());
         let mut dialect = self.flags.dialect(text)?;
         let body = text.strip_prefix(preamble::BYTE_ORDER_MARK).unwrap_or(text);
         dialect.line_end = preamble::line_end(body, is_whole, dialect.quote);
@@ -123,7 +130,7 @@ impl<'a> Sniffer<'a> {
             if separator.is_some() { vec![sample.clone()] } else { table::candidates(&sample) };
         let survey = Survey { name, question: self.question, flags: self.flags, candidates };
         Ok(match survey.run()? {
-            Outcome::Table(table) => Some(self.describe(name, &sample, *table, notes)),
+            Outcome::Table(table) => Some(self.describe(head, &sample, *table, notes)),
             Outcome::NoRows => {
                 let reading = Reading { skipped_bytes: text.len() as u64, ..Reading::default() };
                 Some(Sniffed { reading, heading: None, notes })
@@ -135,7 +142,7 @@ impl<'a> Sniffer<'a> {
     /// Settles the decimal mark, and notes each guess.
     fn describe(
         &self,
-        name: &Path,
+        head: &Head,
         sample: &Sample,
         table: Table,
         mut notes: Vec<(Topic, String)>,
@@ -155,7 +162,7 @@ impl<'a> Sniffer<'a> {
         let is_utf8 = |indexed: &Column| {
             indexed.name.is_ascii() || str::from_utf8(&sample.text[..start]).is_ok()
         };
-        if self.flags.encoding.is_none() && !layout.wanted().all(is_utf8) {
+        if self.flags.encoding().is_none() && !layout.wanted().all(is_utf8) {
             notes.push((Topic::HeaderEncoding, "the header is not UTF-8, so it was read as Windows-1252; --encoding overrides that".into()));
         }
         if self.flags.detects_decimal_mark()
@@ -167,13 +174,10 @@ impl<'a> Sniffer<'a> {
         let tail = if sample.is_whole {
             Some(Cow::Borrowed(&sample.text[start.saturating_sub(1)..]))
         } else {
-            total::tail(name, self.huge_pages).map(Cow::Owned)
+            (head.tail)().map(Cow::Owned)
         };
         if tail.is_some_and(|tail| total::ends_with_total(&tail, layout.dialect.line_end)) {
-            notes.push((
-                Topic::Total,
-                "the last line starts with \"Total\", and is read like any other row".into(),
-            ));
+            notes.push((Topic::Total, total::NOTE.into()));
         }
         let names = |columns: &[Column]| columns.iter().map(|column| column.name.clone()).collect();
         let names = Names { keys: names(&layout.keys), fields: names(&layout.values) };

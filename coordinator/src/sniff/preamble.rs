@@ -11,18 +11,27 @@ pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Says what a file is, and the cure, if it is not text that can be split at single bytes.
 pub fn foreign_format(head: &[u8]) -> Option<&'static str> {
     Some(match head {
-        [0xff, 0xfe, ..]
-        | [0xfe, 0xff, ..]
-        | [0, 0, 0xfe, 0xff, ..]
-        | [1..=0xff, 0, 1..=0xff, 0, 1..=0xff, 0, ..]
-        | [0, 1..=0xff, 0, 1..=0xff, 0, 1..=0xff, ..] => {
-            "this is UTF-16 or UTF-32 text; convert it to UTF-8 with iconv"
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
+            "this is UTF-32 text; convert it to UTF-8 with iconv"
         }
-        [0x1f, 0x8b, ..]
-        | [0x28, 0xb5, 0x2f, 0xfd, ..]
-        | [0xfd, b'7', b'z', b'X', b'Z', 0, ..]
-        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..] => {
-            "this is a compressed file; unpack it first"
+        [1..=0xff, 0, 1..=0xff, 0, 1..=0xff, 0, ..] => {
+            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16le"
+        }
+        [0, 1..=0xff, 0, 1..=0xff, 0, 1..=0xff, ..] => {
+            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16be"
+        }
+        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            "this is compressed twice; unpack it once, into a pipe to `brc-coord run -`"
+        }
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
+        | [4, 0x22, 0x4d, 0x18, ..] => {
+            "this is compressed, but not by gzip or zstd; unpack it into a pipe to `brc-coord run -`"
+        }
+        _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "))
+            && head[..257].contains(&0) =>
+        {
+            "this is a tar archive; unpack it, and give its folder"
         }
         [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
             "this is a spreadsheet or a zip archive; save it as CSV, or unpack it"

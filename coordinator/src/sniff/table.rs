@@ -69,7 +69,8 @@ impl Survey<'_> {
     pub fn run(&self) -> Result<Outcome> {
         let by_name = self.question.asks_by_name() && !self.flags.no_header;
         if by_name
-            && let Some(found) = header::find(&self.candidates, self.question, self.flags.encoding)
+            && let Some(found) =
+                header::find(&self.candidates, self.question, self.flags.encoding())
         {
             return self.below_header(found.sample, &found.row).map(Box::new).map(Outcome::Table);
         }
@@ -156,7 +157,7 @@ impl Survey<'_> {
                     && !wanted.values.is_empty()
                     && wanted.values.iter().all(is_name)
             }
-            None => self.question.select(&sample.as_header(first, self.flags.encoding)).is_ok(),
+            None => self.question.select(&sample.as_header(first, self.flags.encoding())).is_ok(),
         }
     }
 
@@ -206,7 +207,7 @@ impl Survey<'_> {
         let table = self.table(
             sample,
             header,
-            sample.as_header(header, self.flags.encoding),
+            sample.as_header(header, self.flags.encoding()),
             header.bytes.end,
         )?;
         let titles: Vec<Row> = sample
@@ -241,7 +242,7 @@ impl Survey<'_> {
             return Err(Error::Usage(self.not_a_pair(sample, columns.width())));
         }
         let selection = self.question.select(&columns).map_err(|miss| {
-            let listed = sample.as_header(first, self.flags.encoding);
+            let listed = sample.as_header(first, self.flags.encoding());
             let cure = if listed.width() == 1 {
                 "; if they are split wrongly, give -d C or -W"
             } else {
@@ -275,7 +276,7 @@ impl Survey<'_> {
         let mut rows =
             sample.rows(sample.start).take(VOTERS).filter(|row| row.width == Some(width));
         let first = rows.next().unwrap_or(Row { bytes: sample.start..sample.start, width: None });
-        let listed = sample.as_header(&first, self.flags.encoding);
+        let listed = sample.as_header(&first, self.flags.encoding());
         let numbers = |row: &Row| -> Vec<bool> {
             sample
                 .fields(row)

@@ -1,20 +1,17 @@
 //! Looks for the row of totals that spreadsheets put below a table.
 
-use std::fs::File;
-use std::path::Path;
+use crate::console;
+use crate::input::Input;
 
-use brc_common::HugePages;
-use brc_common::file::InputFile;
+pub const NOTE: &str = "the last line starts with \"Total\", and is read like any other row";
 
-const TAIL_BYTES: u64 = 4096;
-
-/// The end of a regular file. It only feeds a note, so a failure is left for the scan to report.
-pub fn tail(path: &Path, huge_pages: HugePages) -> Option<Vec<u8>> {
-    // Opening a pipe could block.
-    path.is_file().then_some(())?;
-    let input = InputFile::new(File::open(path).ok()?, huge_pages).ok()?;
-    let length = input.stamp.size.min(TAIL_BYTES);
-    input.probe(input.stamp.size - length, length as usize).ok()
+/// The end of a stream is known only after the run.
+pub fn tell_stream_totals(input: &Input) {
+    for (name, layout, tail) in input.stream_tails() {
+        if ends_with_total(tail, layout.dialect.line_end) {
+            console::note(format_args!("{}: {NOTE}", name.display()));
+        }
+    }
 }
 
 /// Whether the last line that holds anything starts with `Total`. The first line of `tail` is not looked at.

@@ -6,6 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use brc_proto::v1::run_response::Response;
+use brc_proto::v1::segment::Source;
 
 use super::relay::{Message, Relay};
 use super::run::Run;
@@ -100,7 +101,7 @@ fn a_worker_with_another_copy_is_named() {
         let call = relay.accept();
         // The whole input is one range. Another host would find its own copy at the same path.
         let mut range = call.hold(|message| message.is_range());
-        range.first_segment().unwrap().path = path.to_str().unwrap().into();
+        range.first_segment().unwrap().source = Some(Source::Path(path.to_str().unwrap().into()));
         call.pass(range);
         call.release();
         (run.finish(), format!("worker {}", relay.address))

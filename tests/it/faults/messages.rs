@@ -2,6 +2,7 @@
 
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
+use brc_proto::v1::segment::Source;
 
 use super::relay::{Message, Relay};
 use super::run::Run;
@@ -77,7 +78,10 @@ fn the_worker_refuses_invalid_requests() {
         (spoil!(Request::Job(job) => job.kernel = 99), "unknown enum value"),
         (spoil!(Request::Range(range) => range.segments.clear()), "without segments"),
         (spoil!(Request::Range(range) => range.segments[0].end = u64::MAX), "outside its file"),
-        (spoil!(Request::Range(range) => range.segments[0].path = "in.txt".into()), "relative"),
+        (
+            spoil!(Request::Range(range) => range.segments[0].source = Some(Source::Path("in.txt".into()))),
+            "relative",
+        ),
         (spoil!(Request::Range(range) => range.segments[0].layout = None), "does not suit"),
     ]);
 }

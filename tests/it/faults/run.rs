@@ -4,7 +4,7 @@
 //! can get no more than a few hundred ranges ahead of the test.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::time::Duration;
 
@@ -25,7 +25,10 @@ pub struct Run {
 impl Run {
     /// Runs `run ARGS in.txt`.
     pub fn start(folder: &Folder, args: &[&str]) -> Self {
-        let mut command = folder.coord_command(&[&["run"], args, &["in.txt"]].concat());
+        Self::spawn(&mut folder.coord_command(&[&["run"], args, &["in.txt"]].concat()))
+    }
+
+    pub fn spawn(command: &mut Command) -> Self {
         command.envs([
             ("RUST_LOG", "brc_coordinator=debug"),
             ("BRC_WAIT", "100"),

@@ -1,4 +1,4 @@
-//! A reused buffer for `pread`.
+//! A thread's reused buffer.
 
 use std::fs::File;
 use std::io;
@@ -15,6 +15,13 @@ const READ_BYTES: u64 = 256 << 10;
 pub struct Buffer(Vec<u8>);
 
 impl Buffer {
+    /// The first `kept` bytes as they were, and room for at least as many again.
+    pub fn after(&mut self, kept: usize) -> &mut [u8] {
+        let length = (READ_BYTES as usize).max(2 * kept);
+        self.0.resize(self.0.len().max(length), 0);
+        &mut self.0[..length]
+    }
+
     /// Reads from `start` to a convenient end among `ends`.
     ///
     /// Each byte keeps its offset within a page: Zen 3 copies six times slower to an address just past that.

@@ -1,16 +1,16 @@
 //! The input files of one job, which must be the coordinator's and must not change.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use brc_common::file::{InputFile, Stamp, changed};
-use brc_common::{Failure, HugePages, Job, Segment};
+use brc_common::file::{Fingerprint, InputFile, Stamp, changed};
+use brc_common::{Failure, HugePages, Job};
 
-use crate::root::Root;
+use crate::access::Access;
 
 pub struct Files {
-    root: Arc<Root>,
+    access: Arc<Access>,
     huge_pages: HugePages,
     allow_growth: bool,
     /// Each file as it was when it matched the coordinator's fingerprint.
@@ -18,51 +18,55 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(root: Arc<Root>, job: &Job) -> Self {
+    pub fn new(access: Arc<Access>, job: &Job) -> Self {
         Self {
-            root,
+            access,
             huge_pages: job.tuning.huge_pages,
             allow_growth: job.allow_growth,
             verified: Mutex::default(),
         }
     }
 
-    /// Lends a segment's file to `read`. If the file changed meanwhile, that outranks whatever `read` found.
+    /// Lends a file to `read`. If the file changed meanwhile, that outranks whatever `read` found.
     pub fn with<T>(
         &self,
-        segment: &Segment,
+        path: &Path,
+        fingerprint: Fingerprint,
         read: impl FnOnce(&InputFile) -> T,
     ) -> Result<T, Failure> {
-        let fail = |error| Failure::input(&segment.path, error);
-        let input = InputFile::new(self.root.open(&segment.path).map_err(fail)?, self.huge_pages)
-            .map_err(fail)?;
-        let verified = self.verify_once(segment, &input)?;
+        let fail = |error| Failure::input(path, error);
+        let input =
+            InputFile::new(self.access.open(path).map_err(fail)?, self.huge_pages).map_err(fail)?;
+        let verified = self.verify_once(path, fingerprint, &input)?;
         let found = read(&input);
         let is_unchanged =
-            input.is_unchanged(&verified, segment.fingerprint, self.allow_growth).map_err(fail)?;
-        if is_unchanged { Ok(found) } else { Err(changed(&segment.path)) }
+            input.is_unchanged(&verified, fingerprint, self.allow_growth).map_err(fail)?;
+        if is_unchanged { Ok(found) } else { Err(changed(path)) }
     }
 
-    fn verify_once(&self, segment: &Segment, input: &InputFile) -> Result<Stamp, Failure> {
+    fn verify_once(
+        &self,
+        path: &Path,
+        fingerprint: Fingerprint,
+        input: &InputFile,
+    ) -> Result<Stamp, Failure> {
         let verified = || self.verified.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(stamp) = verified().get(&segment.path) {
+        if let Some(stamp) = verified().get(path) {
             return Ok(*stamp);
         }
-        let (ours, theirs) = (input.stamp.size, segment.fingerprint.size);
+        let (ours, theirs) = (input.stamp.size, fingerprint.size);
         let differs = |how: &str| {
             let cure = "it changed, or this worker has another copy (for a growing log, use --allow-growth)";
-            Failure::input(&segment.path, format!("{how}; {cure}"))
+            Failure::input(path, format!("{how}; {cure}"))
         };
         if ours < theirs || (ours > theirs && !self.allow_growth) {
             return Err(differs(&format!(
                 "it has {ours} bytes here and {theirs} at the coordinator"
             )));
         }
-        if input.fingerprint(theirs).map_err(|error| Failure::input(&segment.path, error))?
-            != segment.fingerprint
-        {
+        if input.fingerprint(theirs).map_err(|error| Failure::input(path, error))? != fingerprint {
             return Err(differs("its content differs from the coordinator's"));
         }
-        Ok(*verified().entry(segment.path.clone()).or_insert(input.stamp))
+        Ok(*verified().entry(path.into()).or_insert(input.stamp))
     }
 }

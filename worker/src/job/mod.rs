@@ -2,20 +2,28 @@
 
 mod files;
 mod piece;
+mod reading;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use brc_common::{Failure, Groups, Job, KeyHasher, Partial, Query, RangeResult, Segment, Task};
+use brc_common::cut;
+use brc_common::{
+    Failure, Groups, Job, KeyHasher, Partial, Query, RangeResult, Segment, Source, Task,
+};
 use files::Files;
 use piece::{Piece, Workspace};
 
+use crate::access::Access;
 use crate::kernel::Kernel;
 use crate::pool::Pool;
-use crate::root::Root;
 
 /// A smaller piece is not worth waking a thread for.
 const MIN_PIECE_BYTES: u64 = if cfg!(test) { 64 } else { 128 << 10 };
+/// Opening this many files is worth a thread, however small they are.
+const MIN_PIECE_SEGMENTS: usize = 32;
+/// Archives cannot be shared out evenly, so each thread takes several pieces as it gets to them.
+const PIECES_FOR_ARCHIVES: usize = 4;
 /// Threads with more groups than this share too few keys for a merge here to pay.
 const GROUPS_TO_COMBINE: usize = 1 << 16;
 
@@ -27,6 +35,7 @@ pub struct ActiveJob {
     pub progress: AtomicU64,
     /// Something to tell the user, once.
     pub note: OnceLock<String>,
+    access: Arc<Access>,
     files: Files,
     memory: MemoryUse,
     /// One for each thread, made by that thread so that it lies on its node.
@@ -74,10 +83,7 @@ pub struct Attempt {
 
 impl Attempt {
     pub fn new(id: u64, segments: Vec<Segment>) -> Self {
-        let length = segments
-            .iter()
-            .map(|segment| segment.bytes.end - segment.bytes.start)
-            .fold(0, u64::saturating_add);
+        let length = segments.iter().map(Segment::length).fold(0, u64::saturating_add);
         Self { id, segments, length, cancelled: AtomicBool::new(false) }
     }
 
@@ -85,11 +91,20 @@ impl Attempt {
         self.cancelled.store(true, Relaxed);
     }
 
+    /// How many pieces it is split into.
+    fn pieces(&self, threads: usize) -> usize {
+        let by_bytes = usize::try_from(self.length / MIN_PIECE_BYTES).unwrap_or(usize::MAX);
+        let archives = self.segments.iter().filter(|segment| segment.packed.is_some()).count();
+        let most =
+            if archives > 1 && threads > 1 { threads * PIECES_FOR_ARCHIVES } else { threads };
+        by_bytes.max(self.segments.len() / MIN_PIECE_SEGMENTS).clamp(1, most)
+    }
+
     /// Each segment with its index and its position.
     fn placed_segments(&self) -> impl Iterator<Item = (usize, &Segment, u64)> {
         self.segments.iter().enumerate().scan(0u64, |next, (index, segment)| {
             let position = *next;
-            *next = next.saturating_add(segment.bytes.end - segment.bytes.start);
+            *next = next.saturating_add(segment.length());
             Some((index, segment, position))
         })
     }
@@ -99,14 +114,15 @@ impl ActiveJob {
     pub fn new(
         job: Job,
         pool: Pool,
-        root: Arc<Root>,
+        access: Arc<Access>,
         budget: Arc<MemoryBudget>,
     ) -> Result<Self, Failure> {
         Ok(Self {
             kernel: Kernel::select(job.tuning.kernel)?,
             progress: AtomicU64::new(0),
             note: OnceLock::new(),
-            files: Files::new(root, &job),
+            files: Files::new(access.clone(), &job),
+            access,
             memory: MemoryUse { budget, used: AtomicU64::new(0) },
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
@@ -115,13 +131,16 @@ impl ActiveJob {
         })
     }
 
-    /// Queues a piece of the range for each thread. No thread waits for another: the last to finish calls `done`.
+    /// Queues the pieces of the range. No thread waits for another: the last to finish calls `done`.
     pub fn start(
         self: &Arc<Self>,
         attempt: Arc<Attempt>,
         done: impl FnOnce(Result<RangeResult, Abort>) + Send + 'static,
     ) {
-        let count = (attempt.length / MIN_PIECE_BYTES).clamp(1, self.pool.size() as u64) as usize;
+        if let Err(failure) = attempt.segments.iter().try_for_each(|segment| self.permit(segment)) {
+            return done(Err(failure.into()));
+        }
+        let count = attempt.pieces(self.pool.size());
         let finished = Arc::new(Mutex::new((Vec::new(), Some(done))));
         for index in 0..count {
             let (job, attempt, finished) = (self.clone(), attempt.clone(), finished.clone());
@@ -142,6 +161,11 @@ impl ActiveJob {
         }
     }
 
+    fn permit(&self, Segment { source, .. }: &Segment) -> Result<(), Failure> {
+        let Source::Object(object) = source else { return Ok(()) };
+        self.access.permit(object).map_err(|error| source.failure(error))
+    }
+
     /// Scans share `index` of `count`, between two guessed record starts.
     fn scan_share(&self, attempt: &Attempt, index: u64, count: u64) -> Result<Piece, Abort> {
         let cut = |index: u64| match index {
@@ -155,18 +179,26 @@ impl ActiveJob {
     fn guess_cut(&self, attempt: &Attempt, near: u64) -> Result<u64, Failure> {
         let holder =
             attempt.placed_segments().take_while(|(_, _, position)| *position <= near).last();
-        let Some((_, segment @ Segment { layout: Some(layout), bytes, .. }, position)) = holder
-        else {
+        let Some((_, segment, position)) = holder else { return Ok(near) };
+        let Segment { source, bytes, .. } = segment;
+        if segment.packed.is_some() {
+            return Ok(position + cut::nearer_end(near - position, segment.length()));
+        }
+        let Some(layout) = segment.layout.as_ref().filter(|_| position < near) else {
             return Ok(near);
         };
-        if position == near {
-            return Ok(near);
-        }
-        let cut = self.files.with(segment, |input| {
-            let read = |offset, length| input.probe(offset, length);
-            brc_common::cut::guess(layout, bytes.start + (near - position), bytes.end, read)
-        })?;
-        Ok(position + (cut.map_err(|error| Failure::input(&segment.path, error))? - bytes.start))
+        let near = bytes.start + (near - position);
+        let cut = match source {
+            Source::File(path, fingerprint) => self.files.with(path, *fingerprint, |input| {
+                cut::guess(layout, near, bytes.end, |offset, length| input.probe(offset, length))
+            })?,
+            Source::Object(object) => cut::guess(layout, near, bytes.end, |offset, length| {
+                self.access.s3.probe(object, offset, length)
+            }),
+            Source::Block(block) => Ok(bytes.start
+                + cut::guess_within(layout, block, (near - bytes.start) as usize) as u64),
+        };
+        Ok(position + (cut.map_err(|error| source.failure(error))? - bytes.start))
     }
 
     /// Chains the pieces. One that does not start where the last record before it ended is scanned again.

@@ -1,24 +1,21 @@
 //! One thread's share of a range.
 
-use std::io;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use brc_common::file::InputFile;
-use brc_common::{BadRow, Failure, KeyHasher, RangeResult, Segment, Task};
+use brc_common::{BadRow, KeyHasher, RangeResult, Source, Task};
 
 use super::{Abort, ActiveJob, Attempt, lock};
-use crate::input::{Buffer, Window, Windows};
-use crate::scan::{Scanner, Spilled, Stop};
+use crate::input::Buffer;
+use crate::scan::{Scanner, Spilled};
 
 /// What a thread keeps for the length of a job.
 pub struct Workspace {
-    buffer: Buffer,
+    pub buffer: Buffer,
     /// `None` when lines are only counted.
-    scanner: Option<Scanner>,
+    pub scanner: Option<Scanner>,
     /// The most memory that its groups have needed.
-    charged: u64,
+    pub charged: u64,
 }
 
 /// The result for some consecutive records of a range.
@@ -66,19 +63,6 @@ impl Piece {
     }
 }
 
-/// Why the windows of a file were not all scanned.
-enum Halt {
-    BadRow,
-    Io(io::Error),
-    Abort(Abort),
-}
-
-impl From<io::Error> for Halt {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
 impl ActiveJob {
     /// Scans the whole records in `span`, on the calling thread of the pool.
     pub(super) fn scan_piece(&self, attempt: &Attempt, span: Range<u64>) -> Result<Piece, Abort> {
@@ -113,91 +97,34 @@ impl ActiveJob {
         attempt: &Attempt,
         span: Range<u64>,
     ) -> Result<Piece, Abort> {
-        let mut piece = Piece::empty(span.clone());
-        for (index, segment, position) in attempt.placed_segments() {
-            let Range { start, end } = segment.bytes;
-            let offset = |at: u64| start + at.saturating_sub(position).min(end - start);
+        let parts = attempt.placed_segments().filter_map(|(index, segment, position)| {
+            let offset =
+                |at: u64| segment.bytes.start + at.saturating_sub(position).min(segment.length());
             let bytes = offset(span.start)..offset(span.end);
-            if bytes.is_empty() || piece.result.summary.stopped {
-                continue;
-            }
-            let scan =
-                |input: &InputFile| self.scan_file(workspace, attempt, segment, input, bytes);
-            let (scanned_to, mut result) = self.files.with(segment, scan)??;
+            (!bytes.is_empty()).then_some((index, segment, position, bytes))
+        });
+        let parts: Vec<_> = parts.collect();
+        // One download for all, so that the next objects arrive while one is scanned.
+        let objects = parts.iter().filter_map(|(_, segment, _, bytes)| match &segment.source {
+            Source::Object(object) => Some((object, bytes.clone())),
+            _ => None,
+        });
+        let mut download = self.access.s3.download(objects);
+        let mut piece = Piece::empty(span.clone());
+        for (index, segment, position, bytes) in parts {
+            let (scanned_to, mut result) =
+                self.read_segment(workspace, attempt, segment, bytes, &mut download)?;
             result.bad_rows.iter_mut().for_each(|row| row.segment = index);
-            let end = position + (scanned_to - start);
             piece.append(Piece {
-                end,
+                end: position + (scanned_to - segment.bytes.start),
                 segments: Some((index, index)),
                 result,
                 ..Piece::empty(span.clone())
             });
+            if piece.result.summary.stopped {
+                break;
+            }
         }
         Ok(piece)
     }
-
-    /// Returns where the last whole record of `bytes` ended, and all but the partials.
-    fn scan_file(
-        &self,
-        Workspace { buffer, scanner, charged }: &mut Workspace,
-        attempt: &Attempt,
-        segment: &Segment,
-        input: &InputFile,
-        bytes: Range<u64>,
-    ) -> Result<(u64, RangeResult), Abort> {
-        let fail = |error| Failure::input(&segment.path, error);
-        let ends_file = segment.is_last && bytes.end == segment.bytes.end;
-        let mut windows = Windows::new(input, bytes, self.job.tuning, buffer).map_err(fail)?;
-        let mut result = RangeResult::default();
-        let mut consume = |Window { bytes, is_last }: Window| {
-            if attempt.cancelled.load(Relaxed) {
-                return Err(Halt::Abort(Abort::Cancelled));
-            }
-            self.progress.fetch_add(bytes.len() as u64, Relaxed);
-            let (Some(scanner), Some(layout)) = (scanner.as_mut(), &segment.layout) else {
-                result.summary.tally.lines += self.kernel.count(bytes, b'\n');
-                return Ok(bytes.len());
-            };
-            let taken =
-                scanner.scan(layout, bytes, is_last && ends_file).map_err(|Stop| Halt::BadRow)?;
-            let more = (scanner.sink.groups.bytes() as u64).saturating_sub(*charged);
-            *charged += more;
-            self.charge(more).map_err(|failure| Halt::Abort(failure.into()))?;
-            Ok(taken)
-        };
-        let halt = loop {
-            match windows.next(&mut consume) {
-                Ok(true) => {}
-                ended => break ended.err(),
-            }
-        };
-
-        if let Some(Scanner { sink, .. }) = scanner {
-            (result.summary.tally, result.bad_rows) =
-                (std::mem::take(&mut sink.tally), std::mem::take(&mut sink.bad_rows));
-        }
-        result.summary.last_segment_lines = result.summary.tally.lines;
-        result.summary.tally += windows.tally;
-        if let Some(error) = &windows.collapse_error {
-            self.note.get_or_init(|| explain_collapse_error(error));
-        }
-        match halt {
-            Some(Halt::Io(error)) => return Err(fail(error).into()),
-            Some(Halt::Abort(abort)) => return Err(abort),
-            Some(Halt::BadRow) => result.summary.stopped = true,
-            None => {}
-        }
-        Ok((windows.position(), result))
-    }
-}
-
-fn explain_collapse_error(error: &io::Error) -> String {
-    let reason = match error.kind() {
-        io::ErrorKind::OutOfMemory => "there are no free huge pages",
-        io::ErrorKind::WouldBlock | io::ErrorKind::ResourceBusy => {
-            "the pages are in use; try again"
-        }
-        _ => "this kernel or file system cannot do it, or the file is open for writing",
-    };
-    format!("--huge-pages collapse left some of the input on small pages: {reason} ({error})")
 }

@@ -3,8 +3,8 @@ use std::sync::atomic::AtomicU64;
 
 use brc_common::file::InputFile;
 use brc_common::{
-    Dialect, HugePages, IoMode, Job, KeyHasher, Layout, OnError, Query, Segment, Task, Tuning,
-    topology,
+    Dialect, HugePages, IoMode, Job, KeyHasher, Layout, OnError, Query, Segment, Source, Task,
+    Tuning, topology,
 };
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -12,6 +12,7 @@ use proptest::test_runner::RngSeed;
 
 use super::oracle::{self, Findings};
 use super::{Cell, Scanner};
+use crate::access::{Access, Prefixes};
 use crate::job::{ActiveJob, Attempt, MemoryBudget};
 use crate::kernel::Kernel;
 use crate::pool::Pool;
@@ -133,8 +134,8 @@ fn scan_in_threads(
     let input = InputFile::new(std::fs::File::open(&path).unwrap(), HugePages::Auto).unwrap();
     let (size, layout) = (data.len() as u64, Some(Arc::new(layout.clone())));
     let segment = Segment {
-        path,
-        fingerprint: input.fingerprint(size).unwrap(),
+        source: Source::File(path, input.fingerprint(size).unwrap()),
+        packed: None,
         bytes: 0..size,
         is_last: true,
         layout,
@@ -149,9 +150,14 @@ fn scan_in_threads(
     };
     let pool = Pool::new(&topology::permitted_cpus(), threads).unwrap();
     let budget = MemoryBudget { limit: u64::MAX, used: AtomicU64::new(0) };
-    let job =
-        ActiveJob::new(job, pool, Arc::new(Root::new(folder.path()).unwrap()), Arc::new(budget))
-            .unwrap();
+    let (root, s3) = (Root::new(folder.path()).ok(), brc_s3::Client::new(1, || {}));
+    let job = ActiveJob::new(
+        job,
+        pool,
+        Arc::new(Access { root, prefixes: Prefixes::Only(Vec::new()), s3 }),
+        Arc::new(budget),
+    )
+    .unwrap();
     let (done, result) = std::sync::mpsc::channel();
     Arc::new(job).start(Arc::new(Attempt::new(0, vec![segment])), move |result| {
         done.send(result.ok()).unwrap()

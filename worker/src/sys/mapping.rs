@@ -123,6 +123,20 @@ pub fn is_safe_to_map(_file: &File) -> bool {
     false
 }
 
+/// Whether a byte can be read without waiting for the disk. A file system that cannot tell says yes.
+#[cfg(target_os = "linux")]
+pub fn is_cached(file: &File, offset: u64) -> bool {
+    use rustix::io::{Errno, ReadWriteFlags, preadv2};
+
+    preadv2(file, &mut [io::IoSliceMut::new(&mut [0])], offset, ReadWriteFlags::NOWAIT)
+        != Err(Errno::AGAIN)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_cached(_file: &File, _offset: u64) -> bool {
+    true
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::Write;

@@ -20,7 +20,7 @@ use step::{Step, Work};
 use super::execution::{ExecutionArgs, open_output};
 use super::run::{self, QuestionArgs};
 use crate::error::{Error, Result};
-use crate::input::{Input, Reading};
+use crate::input::Input;
 use crate::stats::RunStats;
 use crate::{console, driver};
 
@@ -55,8 +55,13 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
     }
     let placement = args.execution.placement()?;
     let input = args.open()?;
+    let file = args.file.display();
+    if !input.is_plain_files() {
+        return Err(Error::Usage(format!(
+            "{file} is not plain text on a disk, so it cannot be measured against memory; save it as that"
+        )));
+    }
     if input.length() == 0 {
-        let file = args.file.display();
         return Err(Error::Usage(format!("{file} is empty; `brc-coord generate` makes a file")));
     }
     let open = |path: &Option<PathBuf>| {
@@ -86,7 +91,7 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
 impl ScaleArgs {
     fn open(&self) -> Result<Input> {
         let options = self.execution.input_options();
-        Input::open(slice::from_ref(&self.file), options, |_| Ok(Reading::default()))
+        Input::open(slice::from_ref(&self.file), options, None)
     }
 
     fn measure(&self, shapes: &[Shape], job_id: u64) -> Result<Vec<Step>> {

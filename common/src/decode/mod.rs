@@ -1,0 +1,105 @@
+//! Turns stored bytes into text that can be split at single bytes: unpacks archives, and transcodes.
+
+mod archive;
+#[cfg(test)]
+mod tests;
+mod transcode;
+
+use std::io::{self, Cursor, Read};
+
+use archive::Compression;
+use encoding_rs::{Encoding, UTF_8};
+pub use transcode::Malformed;
+use transcode::Transcoder;
+
+/// Enough to tell an archive or a byte-order mark.
+pub const MAGIC_BYTES: u64 = 4;
+
+type Reader<'a> = Box<dyn Read + Send + 'a>;
+
+/// What is to be done about encodings.
+#[derive(Clone, Copy, Default)]
+pub struct Decoding {
+    /// The multi-byte encoding of text that has no byte-order mark.
+    pub encoding: Option<&'static Encoding>,
+    /// Malformed text is dropped, where it would otherwise be a [`Malformed`] error.
+    pub is_lossy: bool,
+}
+
+pub struct Text<'a> {
+    reader: Reader<'a>,
+    pub is_archive: bool,
+    /// What it is transcoded from.
+    pub encoding: Option<&'static Encoding>,
+}
+
+impl Decoding {
+    /// The multi-byte encoding of text that starts with `head`.
+    pub fn encoding_of(self, head: &[u8]) -> Option<&'static Encoding> {
+        const UTF_32LE_MARK: &[u8] = b"\xff\xfe\0\0";
+        match Encoding::for_bom(head) {
+            Some((marked, _)) => {
+                (marked != UTF_8 && !head.starts_with(UTF_32LE_MARK)).then_some(marked)
+            }
+            None => self.encoding,
+        }
+    }
+
+    pub fn open<'a>(self, stored: impl Read + Send + 'a) -> io::Result<Text<'a>> {
+        let (magic, stored) = peek(Box::new(stored))?;
+        let compression = Compression::of(&magic);
+        let is_archive = compression.is_some();
+        let (magic, mut reader) = match compression {
+            Some(compression) => peek(compression.unpack(stored)?)?,
+            None => (magic, stored),
+        };
+        let encoding = self.encoding_of(&magic);
+        if let Some(encoding) = encoding {
+            reader = Box::new(Transcoder::new(reader, encoding, self.is_lossy, is_archive));
+        }
+        Ok(Text { reader, is_archive, encoding })
+    }
+}
+
+impl Read for Text<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
+pub fn is_archive(head: &[u8]) -> bool {
+    Compression::of(head).is_some()
+}
+
+/// Reads the rest of an archive's text. Only its end shows whether damage is the cause of bad data.
+pub fn verify_rest(text: &mut dyn Read) -> io::Result<()> {
+    match io::copy(text, &mut io::sink()) {
+        Err(error) if Malformed::within(&error).is_none() => Err(error),
+        _ => Ok(()),
+    }
+}
+
+/// Reads into `buffer` from `filled` on, until it is full or the text ends, and says whether it ended.
+///
+/// What was read before an error is counted too.
+pub fn fill(text: &mut dyn Read, buffer: &mut [u8], filled: &mut usize) -> io::Result<bool> {
+    while *filled < buffer.len() {
+        match text.read(&mut buffer[*filled..]) {
+            Ok(0) => return Ok(true),
+            Ok(length) => *filled += length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(false)
+}
+
+/// The first bytes, and a reader that still starts with them.
+fn peek(mut reader: Reader) -> io::Result<(Vec<u8>, Reader)> {
+    let mut magic = Vec::new();
+    let has_ended =
+        reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic)? < MAGIC_BYTES as usize;
+    let start = Cursor::new(magic.clone());
+    // A terminal gives its end only once.
+    Ok((magic, if has_ended { Box::new(start) } else { Box::new(start.chain(reader)) }))
+}

@@ -1,0 +1,80 @@
+use std::io::Write;
+
+use encoding_rs::SHIFT_JIS;
+
+use super::*;
+
+/// Gives a byte at a time, as a slow pipe may.
+struct Trickle<'a>(&'a [u8]);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(1).read(buffer)
+    }
+}
+
+fn read(decoding: Decoding, stored: &[u8]) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    decoding.open(Trickle(stored))?.read_to_end(&mut text)?;
+    Ok(text)
+}
+
+fn gzip(text: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zstd(text: &[u8]) -> Vec<u8> {
+    zstd::encode_all(text, 1).unwrap()
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+#[test]
+fn an_archive_is_whole_only_where_a_member_ends() {
+    for pack in [gzip, zstd] {
+        let members = [pack(b"a;1\nb"), pack(b""), pack(b";2\n")];
+        let ends = [1, 2, 3].map(|count| members[..count].concat().len());
+        let stored = members.concat();
+        assert_eq!(read(Decoding::default(), &stored).unwrap(), b"a;1\nb;2\n");
+        for length in MAGIC_BYTES as usize..=stored.len() {
+            let text = read(Decoding::default(), &stored[..length]);
+            assert_eq!(text.is_ok(), ends.contains(&length), "{length} of {ends:?}");
+        }
+        assert!(read(Decoding::default(), &[&stored[..], b"c;3\n"].concat()).is_err());
+    }
+}
+
+#[test]
+fn a_skippable_frame_may_come_first() {
+    let stored = [&b"\x50\x2a\x4d\x18\x01\0\0\0x"[..], &zstd(b"a;1\n")].concat();
+    assert_eq!(read(Decoding::default(), &stored).unwrap(), b"a;1\n");
+}
+
+#[test]
+fn a_byte_order_mark_outranks_the_encoding_that_was_given() {
+    let japanese = Decoding { encoding: Some(SHIFT_JIS), is_lossy: false };
+    for stored in [b"\x83\x7c;1".to_vec(), utf16("ポ;1"), gzip(&utf16("ポ;1"))] {
+        assert_eq!(read(japanese, &stored).unwrap(), "ポ;1".as_bytes());
+    }
+    assert_eq!(read(japanese, "\u{feff}ポ".as_bytes()).unwrap(), "\u{feff}ポ".as_bytes());
+}
+
+#[test]
+fn malformed_text_has_a_line_unless_its_archive_is_damaged() {
+    let line = |stored: &[u8]| {
+        Malformed::within(&read(Decoding::default(), stored).unwrap_err()).map(|at| at.line)
+    };
+    for text in ["a\nb\nc", "a\r\nb\r\nc", "a\rb\rc"] {
+        for flaw in [&b"\x00\xdcx\0\n\0"[..], b"x"] {
+            let stored = [&utf16(text), flaw].concat();
+            assert_eq!(line(&stored), Some(3));
+            assert_eq!(line(gzip(&stored).split_last().unwrap().1), None);
+            let lossy = read(Decoding { encoding: None, is_lossy: true }, &stored).unwrap();
+            assert!(lossy.starts_with(text.as_bytes()));
+        }
+    }
+}

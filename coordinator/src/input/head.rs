@@ -1,0 +1,109 @@
+//! The start of a file's text, from which a sniffer tells how it is to be read.
+
+use std::cell::RefCell;
+use std::io::{self, Read};
+use std::path::Path;
+
+use brc_common::Layout;
+use brc_common::decode::{self, Malformed, Text};
+use encoding_rs::Encoding;
+
+use crate::error::{Error, Result};
+
+/// How much of a file's start is shown to the sniffer.
+pub const HEAD_BYTES: usize = 64 << 10;
+pub const TAIL_BYTES: usize = 4 << 10;
+/// A mistake in the command is told at once, unless this much of the archive shows it to be damaged.
+const BYTES_TO_DOUBT_USAGE: u64 = 16 << 20;
+
+pub struct Head<'a> {
+    /// Its place among all files.
+    pub index: usize,
+    pub name: &'a Path,
+    pub bytes: &'a [u8],
+    /// The file ends with these bytes.
+    pub is_whole: bool,
+    /// The multi-byte encoding from which they were turned into UTF-8.
+    pub transcoded_from: Option<&'static Encoding>,
+    /// Reads this many bytes from the start, or all if there are fewer: for a header past `bytes`.
+    pub longer: &'a dyn Fn(usize) -> Result<Vec<u8>>,
+    /// The end of the text, if it can be had without reading all of it.
+    pub tail: &'a dyn Fn() -> Option<Vec<u8>>,
+}
+
+/// How a file is to be read.
+#[derive(Default)]
+pub struct Reading {
+    /// `None` when lines are only counted, or the file has no data.
+    pub layout: Option<Layout>,
+    /// The bytes and the lines before the first row of data.
+    pub skipped_bytes: u64,
+    pub skipped_lines: u64,
+}
+
+pub type Sniff<'a> = &'a (dyn Fn(Head) -> Result<Reading> + Sync);
+
+/// What has been read of a text.
+#[derive(Default)]
+pub struct Start {
+    pub bytes: Vec<u8>,
+    pub is_whole: bool,
+}
+
+impl Start {
+    fn extend_to(&mut self, length: usize, text: &mut Text) -> io::Result<()> {
+        let mut filled = self.bytes.len();
+        if !self.is_whole && filled < length {
+            self.bytes.resize(length, 0);
+            self.is_whole = decode::fill(text, &mut self.bytes, &mut filled)?;
+            self.bytes.truncate(filled);
+        }
+        Ok(())
+    }
+}
+
+/// Reads as much of `text` as `sniff` asks for.
+pub fn examine(
+    index: usize,
+    name: &Path,
+    text: &mut Text,
+    tail: &dyn Fn() -> Option<Vec<u8>>,
+    sniff: Sniff,
+) -> Result<(Reading, Start)> {
+    let (transcoded_from, state) = (text.encoding, RefCell::new((Start::default(), text)));
+    let longer = |length| {
+        let (start, text) = &mut *state.borrow_mut();
+        start.extend_to(length, text).map_err(|error| explain(name, &error))?;
+        Ok(start.bytes.clone())
+    };
+    let bytes = longer(HEAD_BYTES)?;
+    let is_whole = state.borrow().0.is_whole;
+    let reading = sniff(Head {
+        index,
+        name,
+        bytes: &bytes,
+        is_whole,
+        transcoded_from,
+        longer: &longer,
+        tail,
+    });
+    let (start, text) = state.into_inner();
+    // Damage outranks whatever it has caused.
+    let bytes_to_verify = match reading {
+        Err(Error::Data(_)) if text.is_archive => u64::MAX,
+        Err(Error::Usage(_)) if text.is_archive => BYTES_TO_DOUBT_USAGE,
+        _ => return Ok((reading?, start)),
+    };
+    decode::verify_rest(&mut text.take(bytes_to_verify)).map_err(|error| Error::io(name, error))?;
+    Ok((reading?, start))
+}
+
+/// Malformed text is bad data, and anything else a failure to read.
+pub fn explain(name: &Path, error: &io::Error) -> Error {
+    match Malformed::within(error) {
+        Some(malformed) => {
+            Error::Data(format!("{}:{}: {malformed}", name.display(), malformed.line))
+        }
+        None => Error::io(name, error),
+    }
+}

@@ -1,0 +1,190 @@
+//! A file or an object: what workers can read for themselves.
+
+use std::fs::OpenOptions;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+use std::sync::Arc;
+
+use brc_common::file::{InputFile, Stamp, changed};
+use brc_common::{Layout, Object, Packed, Segment, Source, cut};
+use brc_s3::Client;
+
+use super::head::{self, HEAD_BYTES, Reading, TAIL_BYTES};
+use super::{Body, Context, Member, Opener};
+use crate::error::{Error, Result};
+
+/// Each read of a head that goes on is twice as long as the last, up to this.
+const LONGEST_PROBE: usize = 4 << 20;
+
+pub struct Stored {
+    source: Source,
+    packed: Option<Packed>,
+    /// The rows, without a header before them or an unfinished line after them. All of a packed file.
+    data: Range<u64>,
+}
+
+/// An open file or object, for small reads. Files are opened for each use, as there may be more of
+/// them than descriptors.
+enum Probe<'a> {
+    File(&'a InputFile),
+    Object(&'a Client, &'a Object),
+}
+
+impl Probe<'_> {
+    fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        match self {
+            Self::File(input) => input.probe(offset, length),
+            Self::Object(client, object) => client.probe(object, offset, length),
+        }
+    }
+}
+
+/// Reads from the start, and fetches little more than is asked for.
+struct Probing<'a> {
+    probe: &'a Probe<'a>,
+    rest: Range<u64>,
+    fetched: io::Cursor<Vec<u8>>,
+    next_length: usize,
+}
+
+impl Read for Probing<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.fetched.read(buffer)?;
+        if length > 0 || self.rest.is_empty() {
+            return Ok(length);
+        }
+        let length = (self.rest.end - self.rest.start).min(self.next_length as u64);
+        self.fetched = io::Cursor::new(self.probe.read(self.rest.start, length as usize)?);
+        self.rest.start += length;
+        self.next_length = (2 * self.next_length).clamp(HEAD_BYTES, LONGEST_PROBE);
+        self.fetched.read(buffer)
+    }
+}
+
+impl Opener<'_> {
+    pub fn open_file(&self, index: usize, name: &Path) -> Result<Member> {
+        let fail = |error| Error::io(name, error);
+        let input = open(name, self.context).map_err(fail)?;
+        let (size, is_unfinished) = self.extent(&input).map_err(fail)?;
+        let path = std::path::absolute(name).map_err(fail)?;
+        let source = Source::File(path, input.fingerprint(size).map_err(fail)?);
+        let member = self.open_stored(index, name, source, &Probe::File(&input), size)?;
+        Ok(Member { stamp: Some(input.stamp), is_unfinished, ..member })
+    }
+
+    pub fn open_object(&self, index: usize, name: &Path, object: &Object) -> Result<Member> {
+        let probe = Probe::Object(&self.context.s3, object);
+        self.open_stored(index, name, Source::Object(object.clone()), &probe, object.size)
+    }
+
+    fn open_stored(
+        &self,
+        index: usize,
+        name: &Path,
+        source: Source,
+        probe: &Probe,
+        size: u64,
+    ) -> Result<Member> {
+        let next_length = if self.sniff.is_some() { HEAD_BYTES } else { TAIL_BYTES };
+        let stored = Probing { probe, rest: 0..size, fetched: io::Cursor::default(), next_length };
+        let mut text = self.decoding().open(stored).map_err(|error| Error::io(name, error))?;
+        let (is_archive, encoding) = (text.is_archive, text.encoding);
+        let tail = || {
+            // Two bytes may be a unit of UTF-16.
+            let start = size.saturating_sub(TAIL_BYTES as u64) & !1;
+            let stored = (!is_archive).then(|| probe.read(start, (size - start) as usize))?.ok()?;
+            let decode = |encoding: &'static encoding_rs::Encoding| {
+                encoding.decode_without_bom_handling(&stored).0.into_owned().into_bytes()
+            };
+            Some(encoding.map(decode).unwrap_or(stored))
+        };
+        let Reading { layout, skipped_bytes, skipped_lines } = match self.sniff {
+            Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?.0,
+            None => Reading::default(),
+        };
+        let given = self.context.options.encoding;
+        let packed =
+            (is_archive || encoding.is_some()).then_some(Packed { encoding: given, skipped_bytes });
+        let data = match packed {
+            _ if self.sniff.is_some() && layout.is_none() => size..size,
+            Some(_) => 0..size,
+            None => skipped_bytes..size,
+        };
+        Ok(Member {
+            name: name.into(),
+            stamp: None,
+            is_unfinished: false,
+            skipped_lines,
+            layout: layout.map(Arc::new),
+            body: Body::Stored(Stored { source, packed, data }),
+        })
+    }
+}
+
+impl Stored {
+    pub fn length(&self) -> u64 {
+        self.data.end - self.data.start
+    }
+
+    pub fn is_plain_file(&self) -> bool {
+        matches!(self, Self { source: Source::File(..), packed: None, .. })
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self.source, Source::Object(_))
+    }
+
+    /// Positions count from the start of the data, here and in `segment`.
+    pub fn cut(&self, near: u64, layout: Option<&Layout>, context: &Context) -> io::Result<u64> {
+        if self.packed.is_some() {
+            return Ok(cut::nearer_end(near, self.length()));
+        }
+        let Some(layout) = layout else { return Ok(near) };
+        let guess = |probe: Probe| {
+            let read = |offset, length| probe.read(offset, length);
+            Ok(cut::guess(layout, self.data.start + near, self.data.end, read)? - self.data.start)
+        };
+        match &self.source {
+            Source::File(path, _) => guess(Probe::File(&open(path, context)?)),
+            Source::Object(object) => guess(Probe::Object(&context.s3, object)),
+            Source::Block(_) => Ok(near),
+        }
+    }
+
+    /// Where positions lie in the file.
+    pub fn offsets(&self, within: Range<u64>) -> Range<u64> {
+        self.data.start + within.start..self.data.start + within.end
+    }
+
+    pub fn segment(&self, within: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+        let (source, is_last) = (self.source.clone(), within.end == self.length());
+        Segment { source, bytes: self.offsets(within), is_last, packed: self.packed, layout }
+    }
+
+    pub fn verify_unchanged(
+        &self,
+        name: &Path,
+        stamp: Option<Stamp>,
+        context: &Context,
+    ) -> Result<()> {
+        let fail = |error| Error::io(name, error);
+        match (&self.source, stamp) {
+            (Source::File(_, fingerprint), Some(stamp)) => {
+                let input = open(name, context).map_err(fail)?;
+                let is_unchanged =
+                    input.is_unchanged(&stamp, *fingerprint, context.options.allow_growth);
+                if is_unchanged.map_err(fail)? { Ok(()) } else { Err(changed(name).into()) }
+            }
+            (Source::Object(object), _) => context.s3.verify_unchanged(object).map_err(fail),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn open(path: &Path, context: &Context) -> io::Result<InputFile> {
+    let non_blocking = rustix::fs::OFlags::NONBLOCK.bits() as i32;
+    let file = OpenOptions::new().read(true).custom_flags(non_blocking).open(path)?;
+    InputFile::new(file, context.options.huge_pages)
+}

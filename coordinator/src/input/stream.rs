@@ -1,0 +1,210 @@
+//! A pipe: the coordinator reads it, and keeps each block until its records are merged.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+
+use brc_common::decode::Malformed;
+use brc_common::file::{Fingerprint, InputFile, changed};
+use brc_common::{Layout, Segment, Source, cut};
+use bytes::Bytes;
+use tokio::sync::Notify;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+
+use super::blocks::{Blocks, Filled};
+use super::head::{self, Reading, Start, TAIL_BYTES};
+use super::listing::{STANDARD_INPUT, standard_input};
+use super::{Body, Demand, Member, Opener};
+use crate::error::{Error, Result};
+
+const MIN_BLOCK_BYTES: u64 = 2 << 20;
+const MAX_BLOCK_BYTES: u64 = 32 << 20;
+/// In blocks that are not merged yet, however many workers there are.
+const MAX_HELD_BYTES: u64 = 128 << 20;
+
+pub struct Stream {
+    /// Buffers for the reading thread to fill.
+    orders: Sender<Vec<u8>>,
+    ordered: usize,
+    filled: UnboundedReceiver<Filled>,
+    /// Each with its position, and with all of its buffer.
+    blocks: VecDeque<(Range<u64>, Bytes)>,
+    spare: Vec<Vec<u8>>,
+    length: u64,
+    end: Option<io::Result<()>>,
+    is_archive: bool,
+    /// The end of the text, unless the sniffer has seen it.
+    pub tail: Option<Vec<u8>>,
+    /// The regular file behind it, if there is one.
+    file: Option<(InputFile, Fingerprint)>,
+}
+
+impl Opener<'_> {
+    pub fn open_stream(&self, index: usize, name: &Path) -> Result<Member> {
+        let fail = |error| Error::io(name, error);
+        let is_standard = name.as_os_str() == STANDARD_INPUT;
+        let mut pipe =
+            if is_standard { standard_input() } else { File::open(name) }.map_err(fail)?;
+        // The usual 64 KiB would make the writer and this thread take turns.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
+        let (mut file, mut limit, mut is_unfinished) = (None, u64::MAX, false);
+        // A redirected file is held to the rules for any other.
+        if pipe.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
+            let huge_pages = self.context.options.huge_pages;
+            let input =
+                pipe.try_clone().and_then(|file| InputFile::new(file, huge_pages)).map_err(fail)?;
+            (limit, is_unfinished) = self.extent(&input).map_err(fail)?;
+            let fingerprint = input.fingerprint(limit).map_err(fail)?;
+            file = Some((input, fingerprint));
+            limit = limit.saturating_sub(pipe.stream_position().map_err(fail)?);
+        }
+        let mut text = self.decoding().open(pipe.take(limit)).map_err(fail)?;
+        let (Reading { layout, skipped_bytes, skipped_lines }, mut start) = match self.sniff {
+            Some(sniff) => head::examine(index, name, &mut text, &|| None, sniff)?,
+            None => (Reading::default(), Start::default()),
+        };
+        let (layout, is_archive) = (layout.map(Arc::new), text.is_archive);
+        let blocks = Blocks {
+            text: (!start.is_whole).then_some(text),
+            carried: start.bytes.split_off(skipped_bytes as usize),
+            layout: layout.clone(),
+        };
+        let (orders, filled) = start_reading(blocks, self.context.arrival.clone()).map_err(fail)?;
+        let stamp = file.as_ref().map(|(input, _)| input.stamp);
+        let stream = Stream {
+            orders,
+            ordered: 0,
+            filled,
+            blocks: VecDeque::new(),
+            spare: Vec::new(),
+            length: 0,
+            end: None,
+            is_archive,
+            tail: (!start.is_whole).then(Vec::new),
+            file,
+        };
+        let body = Body::Stream(Box::new(stream));
+        Ok(Member { name: name.into(), stamp, is_unfinished, skipped_lines, layout, body })
+    }
+}
+
+/// The thread is never waited for, as its writer may never write again.
+fn start_reading(
+    mut blocks: Blocks,
+    arrival: Arc<Notify>,
+) -> io::Result<(Sender<Vec<u8>>, UnboundedReceiver<Filled>)> {
+    let ((orders, buffers), (deliver, filled)) = (channel(), unbounded_channel());
+    std::thread::Builder::new().name("brc-stream".into()).spawn(move || {
+        for buffer in buffers {
+            let block = blocks.fill(buffer);
+            let has_ended = block.end.is_some();
+            _ = deliver.send(block);
+            arrival.notify_one();
+            if has_ended {
+                return;
+            }
+        }
+    })?;
+    Ok((orders, filled))
+}
+
+impl Stream {
+    /// So far.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    pub fn is_complete(&self) -> bool {
+        matches!(self.end, Some(Ok(())))
+    }
+
+    /// Frees the blocks before `position`.
+    pub fn release(&mut self, position: u64) {
+        while let Some((_, buffer)) = self.blocks.pop_front_if(|(span, _)| span.end <= position) {
+            self.spare.extend(buffer.try_into_mut().ok().map(Vec::from));
+        }
+        if self.end.is_some() {
+            self.spare.clear();
+        }
+    }
+
+    /// Has more blocks read, as far as those past `merged` are too few.
+    pub fn order(&mut self, merged: u64, demand: Demand) {
+        let bytes = demand.range_bytes.clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
+        let wanted = demand.ranges.min((MAX_HELD_BYTES / bytes) as usize);
+        let held = self.blocks.iter().filter(|(span, _)| span.end > merged).count();
+        while self.end.is_none() && held + self.ordered < wanted {
+            let mut buffer = self.spare.pop().unwrap_or_default();
+            buffer.resize(bytes as usize, 0);
+            _ = self.orders.send(buffer);
+            self.ordered += 1;
+        }
+    }
+
+    /// Takes in the next block, and says whether there was one.
+    pub fn receive(&mut self) -> bool {
+        let Ok(Filled { buffer, length, end }) = self.filled.try_recv() else { return false };
+        if let Some(tail) = &mut self.tail {
+            tail.extend(&buffer[length.saturating_sub(TAIL_BYTES)..length]);
+            tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
+        }
+        let span = self.length..self.length + length as u64;
+        (self.length, self.end) = (span.end, end);
+        self.ordered -= 1;
+        self.blocks.push_back((span, buffer.into()));
+        true
+    }
+
+    /// Why it broke off, if it did.
+    pub fn failure(&self) -> Option<&io::Error> {
+        self.end.as_ref()?.as_ref().err()
+    }
+
+    pub fn cut(&self, near: u64, layout: Option<&Layout>) -> u64 {
+        let holder = self.blocks.iter().find(|(span, _)| span.start < near && near < span.end);
+        let (Some((span, buffer)), Some(layout)) = (holder, layout) else { return near };
+        let text = &buffer[..(span.end - span.start) as usize];
+        span.start + cut::guess_within(layout, text, (near - span.start) as usize) as u64
+    }
+
+    pub fn segment(&self, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+        let part = |(span, buffer): &(Range<u64>, Bytes)| {
+            let offset =
+                |position: u64| (position.clamp(span.start, span.end) - span.start) as usize;
+            Some(buffer.slice(offset(bytes.start)..offset(bytes.end)))
+                .filter(|part| !part.is_empty())
+        };
+        // Only a range that follows a wrong cut lies in several blocks.
+        let block = match &self.blocks.iter().filter_map(part).collect::<Vec<_>>()[..] {
+            [part] => part.clone(),
+            parts => parts.concat().into(),
+        };
+        let is_last = self.is_complete() && bytes.end == self.length;
+        Segment { source: Source::Block(block), bytes, is_last, packed: None, layout }
+    }
+
+    /// Reads the rest of an archive, since only its end shows whether it is damaged.
+    pub fn skip_to_end(&mut self) {
+        while self.is_archive && self.end.is_none() {
+            _ = self.orders.send(vec![0; MIN_BLOCK_BYTES as usize]);
+            let Some(Filled { end, .. }) = self.filled.blocking_recv() else { return };
+            self.end = end;
+        }
+    }
+
+    pub fn verify_intact(&self, name: &Path, allow_growth: bool) -> Result<()> {
+        if let Some((input, fingerprint)) = &self.file {
+            let is_unchanged = input.is_unchanged(&input.stamp, *fingerprint, allow_growth);
+            if !is_unchanged.map_err(|error| Error::io(name, error))? {
+                return Err(changed(name).into());
+            }
+        }
+        let failure = self.failure().filter(|error| Malformed::within(error).is_none());
+        failure.map_or(Ok(()), |error| Err(Error::io(name, error)))
+    }
+}

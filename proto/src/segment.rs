@@ -1,0 +1,113 @@
+//! Conversions for ranges.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use brc_common::file::Fingerprint;
+use brc_common::{Layout, Object, Packed, Segment, Source, Task};
+use encoding_rs::Encoding;
+
+use crate::v1::segment::Source as Wire;
+use crate::{Invalid, v1};
+
+impl v1::Range {
+    pub fn new<'a>(attempt: u64, segments: impl Iterator<Item = &'a Segment>) -> Self {
+        Self { attempt, segments: segments.map(Into::into).collect() }
+    }
+
+    /// The segments, checked against the task that they are for.
+    pub fn into_segments(self, task: &Task) -> Result<Vec<Segment>, Invalid> {
+        let segments =
+            self.segments.into_iter().map(Segment::try_from).collect::<Result<Vec<_>, _>>()?;
+        let (_, inner) = segments.split_last().ok_or("a range without segments")?;
+        if !inner.iter().all(|segment| segment.is_last) {
+            return Err("a range that leaves a file before its end".into());
+        }
+        let suits_task = |segment: &Segment| match (task, &segment.layout) {
+            (Task::Aggregate(query), Some(layout)) => query.suits(layout),
+            (Task::CountLines, None) => true,
+            _ => false,
+        };
+        if segments.iter().all(suits_task) {
+            Ok(segments)
+        } else {
+            Err("a layout that does not suit the job".into())
+        }
+    }
+}
+
+impl From<&Segment> for v1::Segment {
+    fn from(segment: &Segment) -> Self {
+        let (source, file_size, sample_hash) = match &segment.source {
+            Source::File(path, Fingerprint { size, sample_hash }) => {
+                (Wire::Path(path.as_os_str().as_bytes().to_vec()), *size, *sample_hash)
+            }
+            Source::Object(Object { location, size, etag }) => {
+                let object = v1::Object { location: location.to_string(), etag: etag.clone() };
+                (Wire::Object(object), *size, 0)
+            }
+            Source::Block(block) => (Wire::Block(block.clone()), 0, 0),
+        };
+        let packed = segment.packed.map(|Packed { encoding, skipped_bytes }| v1::Packed {
+            encoding: encoding.map(|encoding| encoding.name().into()),
+            skipped_bytes,
+        });
+        Self {
+            source: Some(source),
+            file_size,
+            sample_hash,
+            start: segment.bytes.start,
+            end: segment.bytes.end,
+            is_last: segment.is_last,
+            layout: segment.layout.as_deref().map(Into::into),
+            packed,
+        }
+    }
+}
+
+impl TryFrom<v1::Segment> for Segment {
+    type Error = Invalid;
+
+    fn try_from(segment: v1::Segment) -> Result<Self, Invalid> {
+        let v1::Segment { file_size: size, sample_hash, start, end, is_last, .. } = segment;
+        let source = match segment.source.ok_or("a segment without a source")? {
+            Wire::Path(path) if path.starts_with(b"/") => {
+                let path = PathBuf::from(OsString::from_vec(path));
+                Source::File(path, Fingerprint { size, sample_hash })
+            }
+            Wire::Path(_) => return Err("a relative path".into()),
+            Wire::Object(v1::Object { location, etag }) => {
+                if !etag.bytes().all(|byte| byte.is_ascii_graphic()) {
+                    return Err("an ETag that no server would give".into());
+                }
+                Source::Object(Object { location: location.parse()?, size, etag })
+            }
+            Wire::Block(block) => Source::Block(block),
+        };
+        let packed = segment.packed.map(Packed::try_from).transpose()?;
+        let is_within = match (&source, packed) {
+            (Source::Block(block), None) => end.checked_sub(start) == Some(block.len() as u64),
+            (Source::Block(_), Some(_)) => false,
+            (_, None) => start <= end && end <= size,
+            (_, Some(_)) => (start, end, is_last) == (0, size, true),
+        };
+        if !is_within {
+            return Err("a segment outside its file".into());
+        }
+        let layout = segment.layout.map(Layout::try_from).transpose()?.map(Arc::new);
+        Ok(Self { source, bytes: start..end, is_last, packed, layout })
+    }
+}
+
+impl TryFrom<v1::Packed> for Packed {
+    type Error = Invalid;
+
+    fn try_from(v1::Packed { encoding, skipped_bytes }: v1::Packed) -> Result<Self, Invalid> {
+        let by_name = |name: String| {
+            Encoding::for_label_no_replacement(name.as_bytes()).ok_or("an unknown encoding")
+        };
+        Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes })
+    }
+}

@@ -1,0 +1,110 @@
+//! gzip and zstd.
+
+use std::fmt::Write;
+
+use super::{PACKERS, SUM, as_file_and_pipe, gzip, in_parts};
+use crate::faults::relay::Relay;
+use crate::faults::run::Run;
+use crate::support::{Folder, readings};
+
+#[test]
+fn every_member_is_read_wherever_it_ends() {
+    let (content, want) = readings(200_000, 413);
+    for pack in PACKERS {
+        let stored: Vec<u8> = content.as_bytes().chunks(999_983).flat_map(pack).collect();
+        for (args, want) in [
+            (&["run"][..], want.as_str()),
+            (&["run", "--local", "2", "--range-size", "100000"], &want),
+            (&["count"], "200000\n"),
+        ] {
+            as_file_and_pipe(&stored, args)
+                .iter()
+                .for_each(|(done, _)| assert_eq!(done.ok(), want));
+        }
+    }
+}
+
+#[test]
+fn a_cut_or_padded_archive_gives_no_answer() {
+    for (pack, rows) in PACKERS.into_iter().flat_map(|pack| [(pack, 5), (pack, 100_000)]) {
+        let stored = pack(readings(rows, 413).0.as_bytes());
+        let cut = [3, stored.len() / 2, stored.len() - 1].map(|length| stored[..length].to_vec());
+        for damaged in cut.into_iter().chain([[&stored[..], b"a;1.0\n"].concat()]) {
+            for command in ["run", "count"] {
+                for (done, name) in as_file_and_pipe(&damaged, &[command]) {
+                    done.fails(3, &[&format!("{name}: "), "archive"]);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn damage_outranks_the_bad_data_that_comes_before_its_discovery() {
+    for pack in PACKERS {
+        // More than a stream reads ahead for one thread.
+        let (rest, args) = (
+            pack("k,x\n".repeat(1 << 18).as_bytes()).repeat(10),
+            [&SUM[..], &["-j", "1"]].concat(),
+        );
+        for (start, code, place) in [("k,v\nk,1\n\nk,x\n", 1, ":4: "), ("k,w\n", 2, ":1: ")] {
+            let mut stored = [pack(start.as_bytes()), rest.clone()].concat();
+            for (done, name) in as_file_and_pipe(&stored, &args) {
+                done.fails(code, &[&format!("{name}{place}")]);
+            }
+            *stored.last_mut().unwrap() ^= 1;
+            for (done, _) in as_file_and_pipe(&stored, &args) {
+                done.fails(3, &["archive"]);
+            }
+        }
+    }
+}
+
+#[test]
+fn lines_are_numbered_and_rejects_kept_as_in_the_text() {
+    let mut content = String::from("A title\n\nk,v\n");
+    (0..50_000).for_each(|row| writeln!(content, "\"a\nb\",{}", row % 10).unwrap());
+    content += "a,x\n\"a\nb\",1";
+    let folder = Folder::new();
+    folder.write("in", gzip(content.as_bytes()));
+    folder.coord(&[&SUM[..], &["in"]].concat()).fails(1, &["in:100004: "]);
+    let done = folder.coord(&[&SUM[..], &["--rejects", "rejects", "in"]].concat());
+    assert_eq!(
+        (done.ok(), folder.read("rejects").as_str()),
+        ("k,v_sum\n\"a\nb\",225001\n", "a,x\n")
+    );
+}
+
+#[test]
+fn archives_are_shared_among_workers() {
+    let (folder, (content, want)) = (Folder::new(), readings(20_000, 13));
+    for (index, part) in in_parts(&content, 11_000).iter().rev().enumerate() {
+        folder.write(&format!("d/{index}"), gzip(part.as_bytes()));
+    }
+    assert_eq!(folder.coord(&["run", "--local", "2", "--stats-json", "stats", "d"]).ok(), want);
+    let stats = folder.json("stats");
+    let mut rows = [0, 1].map(|worker| stats["workers"][worker]["rows"].as_u64().unwrap());
+    rows.sort();
+    assert!(rows == [9000, 11_000] || stats["retries"] != 0, "{stats}");
+}
+
+#[test]
+fn a_worker_that_is_killed_with_an_archive_changes_nothing() {
+    for pack in PACKERS {
+        let (folder, (content, want)) = (Folder::new(), readings(100_000, 13));
+        folder.write("in.txt", pack(content.as_bytes()));
+        let (victim, other) = (folder.worker(&[]), folder.worker(&[]));
+        let (to_victim, to_other) = (Relay::to(&victim), Relay::to(&other));
+        let hosts = folder.hosts(&[&to_victim.address, &to_other.address]);
+        let run = Run::start(&folder, &["--workers", hosts]);
+        let call = to_victim.accept();
+        // Its groups have reached the coordinator by now.
+        call.hold(|message| message.is_summary());
+        drop(victim);
+        call.release();
+        to_other.accept().release();
+        let done = run.finish();
+        assert_eq!(done.ok(), want);
+        assert!(done.stderr.contains("lost worker"), "{}", done.stderr);
+    }
+}

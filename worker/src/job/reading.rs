@@ -1,0 +1,217 @@
+//! Reads a part of one segment into a thread's scanner, wherever its bytes lie.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use brc_common::decode::{Decoding, Malformed};
+use brc_common::file::InputFile;
+use brc_common::{BadRow, Packed, RangeResult, Segment, Source, Tally};
+use brc_s3::Download;
+
+use super::piece::Workspace;
+use super::{Abort, ActiveJob, Attempt};
+use crate::input::{self, Buffer, FileWindows, Window};
+use crate::scan::{Scanner, Stop};
+use crate::sys;
+
+/// A smaller archive is not worth a second thread.
+const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
+
+/// Why the windows were not all scanned.
+enum Halt {
+    BadRow,
+    Io(io::Error),
+    Abort(Abort),
+}
+
+impl From<io::Error> for Halt {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+struct Reading<'a> {
+    job: &'a ActiveJob,
+    attempt: &'a Attempt,
+    segment: &'a Segment,
+    bytes: Range<u64>,
+    scanner: Option<&'a mut Scanner>,
+    charged: &'a mut u64,
+    /// The length of the whole records so far.
+    taken: u64,
+    /// What the scanner does not count.
+    tally: Tally,
+}
+
+impl ActiveJob {
+    /// Returns where the last whole record of `bytes` ended, and all but the partials.
+    ///
+    /// If the segment is of an object, `download` holds those bytes next.
+    pub(super) fn read_segment(
+        &self,
+        Workspace { buffer, scanner, charged }: &mut Workspace,
+        attempt: &Attempt,
+        segment: &Segment,
+        bytes: Range<u64>,
+        download: &mut Download,
+    ) -> Result<(u64, RangeResult), Abort> {
+        let (scanner, tally) = (scanner.as_mut(), Tally::default());
+        let mut reading =
+            Reading { job: self, attempt, segment, bytes, scanner, charged, taken: 0, tally };
+        let read = reading.read(buffer, download);
+        reading.finish(read)
+    }
+}
+
+impl Reading<'_> {
+    fn read(&mut self, buffer: &mut Buffer, download: &mut Download) -> Result<(), Halt> {
+        let (job, segment, length) = (self.job, self.segment, self.bytes.end - self.bytes.start);
+        match &segment.source {
+            Source::File(path, fingerprint) => {
+                let read = |input: &InputFile| match segment.packed {
+                    Some(packed) => self.unpack((&input.file).take(length), packed, buffer),
+                    None => self.read_file(input, buffer),
+                };
+                job.files
+                    .with(path, *fingerprint, read)
+                    .map_err(|failure| Halt::Abort(failure.into()))?
+            }
+            Source::Object(_) => {
+                let mut stored = download.take(length);
+                self.tally.uncached_bytes = length;
+                match segment.packed {
+                    Some(packed) => self.unpack(stored, packed, buffer),
+                    None => input::feed(&mut stored, buffer, |window| self.scan(window)),
+                }
+            }
+            Source::Block(block) => {
+                let start = (self.bytes.start - segment.bytes.start) as usize;
+                let bytes = &block[start..][..length as usize];
+                self.scan(Window { bytes, is_last: true }).map(drop)
+            }
+        }
+    }
+
+    fn read_file(&mut self, input: &InputFile, buffer: &mut Buffer) -> Result<(), Halt> {
+        let mut windows = FileWindows::new(input, self.bytes.clone(), self.job.job.tuning, buffer)?;
+        let fed = windows.feed(|window| self.scan(window));
+        self.tally += windows.tally;
+        if let Some(error) = &windows.collapse_error {
+            self.job.note.get_or_init(|| explain_collapse_error(error));
+        }
+        fed
+    }
+
+    fn unpack(
+        &mut self,
+        stored: impl Read + Send,
+        Packed { encoding, skipped_bytes }: Packed,
+        buffer: &mut Buffer,
+    ) -> Result<(), Halt> {
+        let (job, length) = (self.job, self.segment.length());
+        let decoding = Decoding { encoding, is_lossy: self.scanner.is_none() };
+        let mut text = decoding.open(Metered { stored, progress: &job.progress })?;
+        let is_archive = text.is_archive;
+        let mut scan = |text: &mut dyn Read| {
+            io::copy(&mut text.take(skipped_bytes), &mut io::sink())?;
+            let scanned = input::feed(text, buffer, |window| self.scan(window));
+            if is_archive && matches!(scanned, Err(Halt::BadRow)) {
+                self.verify_rest(text, buffer)?;
+            }
+            scanned
+        };
+        if length < MIN_BYTES_TO_OVERLAP {
+            return scan(&mut text);
+        }
+        // A new thread would keep to the one CPU of this.
+        input::read_ahead(text, || sys::pin_thread(&job.pool.cpus()), scan)?
+    }
+
+    /// Only the end of an archive shows whether damage is the cause of a bad row.
+    fn verify_rest(&self, text: &mut dyn Read, buffer: &mut Buffer) -> Result<(), Halt> {
+        match input::feed(text, buffer, |window| self.go_on(&window).map(|()| window.bytes.len())) {
+            Err(Halt::Io(error)) if Malformed::within(&error).is_some() => Ok(()),
+            verified => verified,
+        }
+    }
+
+    /// Takes the whole records of a window, and returns their length.
+    fn scan(&mut self, window: Window) -> Result<usize, Halt> {
+        self.go_on(&window)?;
+        let Window { bytes, is_last } = window;
+        let (Some(scanner), Some(layout)) = (&mut self.scanner, &self.segment.layout) else {
+            self.tally.lines += self.job.kernel.count(bytes, b'\n');
+            self.taken += bytes.len() as u64;
+            return Ok(bytes.len());
+        };
+        let ends_file = is_last && self.segment.is_last && self.bytes.end == self.segment.bytes.end;
+        let taken = scanner.scan(layout, bytes, ends_file).map_err(|Stop| Halt::BadRow)?;
+        let more = (scanner.sink.groups.bytes() as u64).saturating_sub(*self.charged);
+        *self.charged += more;
+        self.job.charge(more).map_err(|failure| Halt::Abort(failure.into()))?;
+        self.taken += taken as u64;
+        Ok(taken)
+    }
+
+    /// Shows progress, unless the attempt was cancelled.
+    fn go_on(&self, window: &Window) -> Result<(), Halt> {
+        if self.attempt.cancelled.load(Relaxed) {
+            return Err(Halt::Abort(Abort::Cancelled));
+        }
+        // Progress is in stored bytes, of which a few can unpack for seconds.
+        let bytes = if self.segment.packed.is_some() { 1 } else { window.bytes.len() };
+        self.job.progress.fetch_add(bytes as u64, Relaxed);
+        Ok(())
+    }
+
+    fn finish(self, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
+        let mut result = RangeResult::default();
+        let RangeResult { summary, bad_rows, .. } = &mut result;
+        if let Some(Scanner { sink, .. }) = self.scanner {
+            summary.tally = std::mem::take(&mut sink.tally);
+            *bad_rows = std::mem::take(&mut sink.bad_rows);
+        }
+        summary.tally += self.tally;
+        summary.last_segment_lines = summary.tally.lines;
+        summary.stopped = read.is_err();
+        match read {
+            Ok(()) | Err(Halt::BadRow) => {}
+            Err(Halt::Abort(abort)) => return Err(abort),
+            Err(Halt::Io(error)) if Malformed::within(&error).is_some() => {
+                let (lines_before, message) = (summary.tally.lines, error.to_string());
+                bad_rows.push(BadRow { segment: 0, lines_before, message, text: Vec::new() });
+                summary.tally.bad_rows += 1;
+            }
+            Err(Halt::Io(error)) => return Err(self.segment.source.failure(error).into()),
+        }
+        let length = if self.segment.packed.is_some() { self.segment.length() } else { self.taken };
+        summary.tally.read_bytes = length - summary.tally.mapped_bytes;
+        Ok((self.bytes.start + length, result))
+    }
+}
+
+/// Counts what is read as progress.
+struct Metered<'a, R> {
+    stored: R,
+    progress: &'a AtomicU64,
+}
+
+impl<R: Read> Read for Metered<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.stored
+            .read(buffer)
+            .inspect(|&length| _ = self.progress.fetch_add(length as u64, Relaxed))
+    }
+}
+
+fn explain_collapse_error(error: &io::Error) -> String {
+    let reason = match error.kind() {
+        io::ErrorKind::OutOfMemory => "there are no free huge pages",
+        io::ErrorKind::WouldBlock | io::ErrorKind::ResourceBusy => {
+            "the pages are in use; try again"
+        }
+        _ => "this kernel or file system cannot do it, or the file is open for writing",
+    };
+    format!("--huge-pages collapse left some of the input on small pages: {reason} ({error})")
+}
