@@ -209,6 +209,15 @@ impl Groups {
         &mut self.summaries[id as usize * self.fields..][..self.fields]
     }
 
+    /// Counts one more row for each id.
+    #[inline(always)]
+    pub fn count_rows(&mut self, ids: impl Iterator<Item = u32>) {
+        let rows = self.rows.as_mut_slice();
+        for id in ids {
+            rows[id as usize] += 1;
+        }
+    }
+
     /// Adds values of one column, each to the group whose id comes with it. Their rows are counted apart.
     #[inline(always)]
     pub fn add_values(

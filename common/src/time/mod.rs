@@ -90,11 +90,15 @@ impl TimeFormat {
         }
     }
 
-    /// The minute of a time that is to go into buckets of `unit`.
+    /// The minute of a time in one of the commonest forms, which is quick. It declines all else.
     #[inline(always)]
+    pub fn read_usual(&self, text: &[u8]) -> Option<Minute> {
+        if matches!(self, Self::Iso) { iso::read_usual(text) } else { None }
+    }
+
+    /// The minute of a time that is to go into buckets of `unit`.
     pub fn read(&self, text: &[u8], unit: TimeUnit) -> Result<Minute, TimeError> {
-        let usual = if matches!(self, Self::Iso) { iso::read_usual(text) } else { None };
-        usual.map_or_else(|| self.read_any(text, unit), Ok)
+        self.read_usual(text).map_or_else(|| self.read_any(text, unit), Ok)
     }
 
     fn read_any(&self, text: &[u8], unit: TimeUnit) -> Result<Minute, TimeError> {

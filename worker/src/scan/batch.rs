@@ -50,6 +50,17 @@ impl RowSet {
     }
 
     #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// One past the last row.
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        BATCH_ROWS - self.0.leading_zeros() as usize
+    }
+
+    #[inline(always)]
     pub fn size(self) -> usize {
         self.0.count_ones() as usize
     }
@@ -145,8 +156,11 @@ impl Keys {
 }
 
 pub struct Batch {
-    /// The rows that count. The first has the first key, and so on.
+    /// The rows that count.
     pub rows: RowSet,
+    /// Those whose group is in `ids` already. Each of the others has a key.
+    pub grouped: RowSet,
+    pub ids: [u32; BATCH_ROWS],
     pub keys: Keys,
     pub values: Vec<Values>,
 }
@@ -154,7 +168,13 @@ pub struct Batch {
 impl Batch {
     pub fn new(fields: usize) -> Self {
         let keys = Keys { bytes: Vec::new(), bounds: [0; _], count: 0 };
-        Self { rows: RowSet(0), keys, values: vec![Values::default(); fields] }
+        Self {
+            rows: RowSet(0),
+            grouped: RowSet(0),
+            ids: [0; _],
+            keys,
+            values: vec![Values::default(); fields],
+        }
     }
 
     /// The row that is being filled, when rows come one at a time.
@@ -182,9 +202,27 @@ impl Batch {
         }
     }
 
-    /// Moves the rows into their groups, or into `spill`.
+    /// Moves the rows into their groups, whose ids it leaves behind, or into `spill`.
+    #[inline(always)]
     pub fn flush(&mut self, groups: &mut Groups, extras: Extras, spill: Option<&mut Spill>) {
-        let (keys, mut rows) = (&self.keys, self.rows);
+        if !self.rows.without(self.grouped).is_empty() {
+            self.look_up(groups, spill);
+        }
+        let (rows, ids) = (self.rows, &self.ids);
+        groups.count_rows(rows.map(|row| ids[row]));
+        for (field, values) in self.values.iter().enumerate() {
+            let narrow = values.narrow.and(rows).map(|row| (ids[row], values.fixed(row)));
+            groups.add_values(field, extras, narrow);
+            for (row, value) in values.wide.iter().filter(|(row, _)| rows.contains(*row)) {
+                groups.add_wide(field, extras, ids[*row], value);
+            }
+        }
+        self.clear();
+    }
+
+    /// Finds the group of each key, or else spills its row.
+    fn look_up(&mut self, groups: &mut Groups, spill: Option<&mut Spill>) {
+        let (keys, rows) = (&self.keys, self.rows.without(self.grouped));
         let mut hashes = [0; BATCH_ROWS];
         let hashes = &mut hashes[..rows.size()];
         for (index, hash) in hashes.iter_mut().enumerate() {
@@ -196,31 +234,19 @@ impl Batch {
                 if !spill.push(hashes[first], keys.get(first), &self.values, row) {
                     break;
                 }
-                rows.remove(row);
+                self.rows.remove(row);
                 first += 1;
             }
         }
         let found = groups.look_up(&hashes[first..], |index| keys.get(first + index).text());
-        let mut ids = [0; BATCH_ROWS];
-        for (row, id) in rows.zip(found) {
-            ids[row] = id;
-            groups.add_rows(id, 1);
+        for (row, id) in rows.and(self.rows).zip(found) {
+            self.ids[row] = id;
         }
-        for (field, values) in self.values.iter().enumerate() {
-            groups.add_values(
-                field,
-                extras,
-                values.narrow.and(rows).map(|row| (ids[row], values.fixed(row))),
-            );
-            for (row, value) in values.wide.iter().filter(|(row, _)| rows.contains(*row)) {
-                groups.add_wide(field, extras, ids[*row], value);
-            }
-        }
-        self.clear();
     }
 
+    #[inline]
     pub fn clear(&mut self) {
-        (self.rows, self.keys.count) = (RowSet(0), 0);
+        (self.rows, self.grouped, self.keys.count) = (RowSet(0), RowSet(0), 0);
         self.keys.bytes.clear();
         self.values.iter_mut().for_each(Values::clear);
     }

@@ -11,7 +11,7 @@ mod spill;
 #[cfg(test)]
 mod tests;
 
-pub use batch::{BATCH_ROWS, Batch, RowSet, Values};
+pub use batch::{BATCH_ROWS, Batch, CACHED_GROUPS, RowSet, Values};
 use brc_common::{KeyHasher, Layout, Partial, Query};
 pub use cell::Cell;
 pub use rules::{Operand, Rules, Test};
@@ -39,7 +39,7 @@ impl Scanner {
             sink: Sink::new(query, hasher, spill_bytes),
             kernel,
             pairs,
-            fields: FieldKernel::new(query.fields),
+            fields: FieldKernel::new(query.fields, hasher),
         }
     }
 
@@ -75,9 +75,10 @@ impl Scanner {
         self.pairs.flush(&mut self.sink);
         let drained = self.sink.drain();
         // A few keys stay in the tables, as they are likely to come again.
-        if self.sink.groups.len() > batch::CACHED_GROUPS {
+        if self.sink.groups.len() > CACHED_GROUPS {
             self.sink.groups.clear();
             self.pairs.clear();
+            self.fields.clear();
         }
         drained
     }

@@ -108,7 +108,8 @@ pub fn question(choice: u16) -> (Query, Layout) {
     (query, layout)
 }
 
-/// Scans `data` in windows that grow by `step` bytes. An even step also allows a little spilling.
+/// Scans `data` in windows that grow by `step` bytes. An even step also allows a little spilling,
+/// and a multiple of five ends a range with each window.
 pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: usize) -> Findings {
     let mut scanner = Scanner::new(
         kernel,
@@ -117,16 +118,23 @@ pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: u
         if step.is_multiple_of(2) { 1 << 19 } else { 0 },
     );
     let (mut at, mut end, mut stopped) = (0, 0, false);
+    let mut partials = Vec::new();
+    let mut drain = |scanner: &mut Scanner| {
+        let (drained, spilled) = scanner.drain();
+        partials.extend(drained.into_iter().chain(spilled.aggregate(KeyHasher::new(1), query)));
+    };
     while end < data.len() && !stopped {
         end = data.len().min(end.saturating_add(step));
         match scanner.scan(layout, &data[at..end], end == data.len()) {
             Ok(taken) => at += taken,
             Err(_) => stopped = true,
         }
+        if step.is_multiple_of(5) {
+            drain(&mut scanner);
+        }
     }
     assert!(stopped || at == data.len());
-    let (mut partials, spilled) = scanner.drain();
-    partials.extend(spilled.aggregate(KeyHasher::new(1), query));
+    drain(&mut scanner);
     Findings::new(query, &partials, scanner.sink.bad_rows, (!stopped).then_some(scanner.sink.tally))
 }
 

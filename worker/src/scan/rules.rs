@@ -1,7 +1,7 @@
 //! What the query makes of a row's cells: whether the row passes its filters, and which key it has.
 
 use brc_common::spelling::{Spelling, decode};
-use brc_common::time::{TimeFormat, TimeUnit};
+use brc_common::time::{Minute, TimeError, TimeFormat, TimeUnit};
 use brc_common::{Column, Comparison, Decimal, Filter, Layout, NumberFormat, Query};
 
 use super::batch::Keys;
@@ -10,7 +10,7 @@ use super::problem::BadCell;
 
 pub struct Rules {
     time_format: TimeFormat,
-    spelling: Spelling,
+    pub spelling: Spelling,
     /// Those of the layout that was prepared for.
     pub tests: Vec<Test>,
 }
@@ -80,17 +80,30 @@ impl Rules {
             keys.push_cell(cell, is_last);
             return if self.can_decode(cell) { Ok(()) } else { Err(BadCell::Encoding) };
         };
-        let mut padded = [0; 32];
-        let time = self.time_format.read(cell.text(), unit);
         // Rows with no time make up the group of the empty key.
-        let length =
-            if (time.is_err() || !numbers.missing.is_empty()) && numbers.is_missing(cell.text()) {
-                0
-            } else {
-                padded[..16].copy_from_slice(&time.map_err(BadCell::Time)?);
-                unit.length()
-            };
-        keys.push_cell(Cell::within(&padded, length), is_last);
+        let minute = self.time(cell.text(), unit, numbers).map_err(BadCell::Time)?;
+        let name = minute
+            .as_ref()
+            .map_or(Cell::within(&[], 0), |minute| Cell::within(minute, unit.length()));
+        keys.push_cell(name, is_last);
         Ok(())
+    }
+
+    /// The minute of a cell that is to go into buckets of `unit`, or `None` if it is a missing value.
+    pub fn time(
+        &self,
+        text: &[u8],
+        unit: TimeUnit,
+        numbers: &NumberFormat,
+    ) -> Result<Option<Minute>, TimeError> {
+        (!numbers.is_missing(text)).then(|| self.time_format.read(text, unit)).transpose()
+    }
+
+    /// The same for the commonest forms, which is quick. It declines all else.
+    #[inline(always)]
+    pub fn usual_time(&self, text: &[u8], numbers: &NumberFormat) -> Option<Minute> {
+        self.time_format
+            .read_usual(text)
+            .filter(|_| !numbers.missing.iter().any(|marker| marker == text))
     }
 }

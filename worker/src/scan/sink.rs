@@ -67,7 +67,7 @@ impl Sink {
     }
 
     /// Takes and counts the rows that a kernel has read.
-    #[inline]
+    #[inline(always)]
     pub fn take_batch(&mut self, batch: &mut Batch) {
         self.tally.rows += batch.rows.size() as u64;
         batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
@@ -89,7 +89,7 @@ impl Sink {
 
     /// Takes out the statistics of every row so far.
     pub fn drain(&mut self) -> (Vec<Partial>, Spilled) {
-        self.batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
+        self.flush();
         (self.groups.drain(), self.spill.take())
     }
 
@@ -169,8 +169,13 @@ impl Sink {
     #[inline(always)]
     fn end_row(&mut self) {
         if self.batch.end_row() {
-            self.batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
+            self.flush();
         }
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) {
+        self.batch.flush(&mut self.groups, self.extras, Some(&mut self.spill));
     }
 }
 

@@ -10,8 +10,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use super::Scanner;
 use super::oracle::{self, Findings};
-use super::{Cell, Scanner};
 use crate::access::{Access, Prefixes};
 use crate::job::{ActiveJob, Attempt, MemoryBudget};
 use crate::kernel::Kernel;
@@ -51,14 +51,17 @@ fn damage() -> impl Strategy<Value = Vec<u8>> {
         "12345678",
         "\n#\"a\"\n",
         "99999999999999999999",
+        "é",
     ];
     prop_oneof![4 => select(pieces.map(|piece| piece.as_bytes().to_vec()).to_vec()), 1 => any::<u8>().prop_map(|byte| vec![byte])]
 }
 
 /// Rows that suit a question and mostly have one shape, with some bytes replaced.
 fn input() -> impl Strategy<Value = (u16, Vec<u8>)> {
-    let key_length = prop_oneof![4 => 0..9usize, 3 => 13..19usize, 1 => 19..140usize];
-    let keys = prop::collection::vec((key_length, any::<Index>(), b'a'..b'd'), 1..40);
+    let key_length = prop_oneof![4 => 0..9usize, 3 => 13..19usize, 1 => 28..34usize, 1 => 60..66usize, 1 => 19..140usize];
+    let key = (key_length, any::<Index>(), b'a'..b'd');
+    let keys =
+        prop_oneof![prop::collection::vec(key.clone(), 1..8), prop::collection::vec(key, 1..40)];
     let rows = prop::collection::vec((any::<Index>(), any::<i32>(), 0..7u32), 0..700);
     let damages = prop::collection::vec((any::<Index>(), 0..3usize, damage()), 0..6);
     let style = (0..5usize, 1..8u32, any::<bool>(), select(vec![1, 30, 10_000, 10_000, 10_000]));
@@ -186,14 +189,6 @@ proptest! {
     #[test]
     fn kernels_agree_with_the_reference_on_arbitrary_bytes(choice: u16, pieces in prop::collection::vec(damage(), 0..400)) {
         oracle::check_kernels(choice, Fenced::new(&pieces.concat(), true).bytes(), usize::MAX);
-    }
-
-    #[test]
-    fn quick_numbers_are_the_reference_numbers(text in "[-+]?[0-9./:]{0,10}|-?[0-9]{0,20}\\.?[0-9]{0,5}", after in "[0-9.;]{0,9}") {
-        let padded = format!("{text}{after}");
-        let quick = Cell::within(padded.as_bytes(), text.len()).plain_number(b'.');
-        let reference = Dialect::default().numbers.parse(text.as_bytes()).ok().flatten().and_then(|value| value.to_fixed());
-        prop_assert!(quick == reference || (quick.is_none() && (text.starts_with('+') || text.len() > 18)), "{quick:?}");
     }
 }
 

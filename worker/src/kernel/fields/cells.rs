@@ -1,10 +1,10 @@
-//! One column of a batch: where its cells are, and the numbers in them.
+//! Where the cells of one column of a batch are.
 
-use brc_common::NumberFormat;
-
+use super::structure::Bitmap;
 use crate::kernel::simd::{CHUNK, Simd};
-use crate::scan::{BATCH_ROWS, Cell, RowSet, Values};
+use crate::scan::{BATCH_ROWS, Cell, RowSet};
 
+/// A row that is not of interest has a start that is in the batch all the same.
 #[derive(Clone)]
 pub struct Cells {
     /// The column's index in the file.
@@ -23,21 +23,69 @@ impl Cells {
         Cell::within(&data[self.starts[row].into()..], self.lengths[row].into())
     }
 
+    /// A cell's first bytes, and those after it if it is shorter. A batch has a chunk of text after it.
+    #[inline(always)]
+    pub fn head<'a, const N: usize>(&self, data: &'a [u8], row: usize) -> &'a [u8; N] {
+        let start = usize::from(self.starts[row]);
+        data[start..start + N].try_into().expect("the range has that length")
+    }
+
+    /// Finds the field of each row that comes `skipped` after the one at its cursor, and moves the cursor past it.
+    #[inline(always)]
+    pub fn locate<S: Simd>(
+        &mut self,
+        simd: S,
+        field_ends: &Bitmap,
+        rows: RowSet,
+        cursors: &mut [u16; BATCH_ROWS],
+        skipped: u32,
+    ) {
+        // From the cursor: the field's start, and the next field's, or 64 if that is too far.
+        let (mut firsts, mut nexts) = ([0u8; BATCH_ROWS], [0u8; BATCH_ROWS]);
+        for row in 0..rows.end() {
+            let starts = simd.skip_bits(field_ends.window(cursors[row]) << 1 | 1, skipped.min(63));
+            firsts[row] = starts.trailing_zeros() as u8;
+            nexts[row] = (starts & starts.wrapping_sub(1)).trailing_zeros() as u8;
+        }
+        for row in 0..BATCH_ROWS {
+            self.starts[row] = cursors[row].wrapping_add(firsts[row].into());
+            self.lengths[row] = nexts[row].wrapping_sub(firsts[row]).wrapping_sub(1).into();
+        }
+        for row in RowSet(simd.matches(&nexts, 64)).and(rows) {
+            (self.starts[row], self.lengths[row]) =
+                field_ends.distant_field(simd, cursors[row], skipped);
+        }
+        for row in RowSet::before(BATCH_ROWS).without(rows) {
+            (self.starts[row], self.lengths[row]) = (0, 0);
+        }
+        for (row, cursor) in cursors.iter_mut().enumerate() {
+            *cursor = self.starts[row] + self.lengths[row] + 1;
+        }
+    }
+
     /// Drops the CR of each CRLF from the last column.
     #[inline(always)]
     pub fn trim_returns(&mut self, data: &[u8], rows: RowSet) {
         for row in rows {
-            self.lengths[row] -= u16::from(self.get(data, row).text().last() == Some(&b'\r'));
+            // Before an empty cell stands a separator or an LF.
+            let end = usize::from(self.starts[row] + self.lengths[row]);
+            let is_return = data.get(end.wrapping_sub(1)) == Some(&b'\r');
+            self.lengths[row] -= u16::from(is_return);
         }
     }
 
+    /// Returns the rows whose cells had quotes.
     #[inline(always)]
-    pub fn unquote(&mut self, data: &[u8], rows: RowSet, quote: u8) {
+    pub fn unquote<S: Simd>(&mut self, simd: S, data: &[u8], rows: RowSet, quote: u8) -> RowSet {
+        let mut firsts = [!quote; BATCH_ROWS];
         for row in rows {
-            let is_quoted = u16::from(data[usize::from(self.starts[row])] == quote);
-            self.starts[row] += is_quoted;
-            self.lengths[row] -= 2 * is_quoted;
+            firsts[row] = data[usize::from(self.starts[row])];
         }
+        for (row, &first) in firsts.iter().enumerate() {
+            self.starts[row] += u16::from(first == quote);
+            self.lengths[row] -= 2 * u16::from(first == quote);
+        }
+        RowSet(simd.matches(&firsts, quote))
     }
 
     /// The rows whose cells, once unquoted, still hold a quote. Their text is not a slice of the input.
@@ -45,54 +93,14 @@ impl Cells {
     pub fn with_quotes<S: Simd>(&self, simd: S, data: &[u8], rows: RowSet, quote: u8) -> RowSet {
         let mut found = RowSet(0);
         for row in rows {
-            let (text, length) = (&data[self.starts[row].into()..], usize::from(self.lengths[row]));
-            let has_quote = match text.first_chunk() {
-                Some(chunk) if length <= CHUNK => {
-                    (simd.matches(chunk, quote).trailing_zeros() as usize) < length
+            let has_quote = match usize::from(self.lengths[row]) {
+                length @ ..=CHUNK => {
+                    (simd.matches(self.head(data, row), quote).trailing_zeros() as usize) < length
                 }
-                _ => text[..length].contains(&quote),
+                _ => self.get(data, row).text().contains(&quote),
             };
             found.0 |= u64::from(has_quote) << row;
         }
         found
-    }
-
-    /// Fills `values`, and returns the rows that hold something other than a number or a missing value.
-    #[inline(always)]
-    pub fn read_numbers(
-        &self,
-        data: &[u8],
-        rows: RowSet,
-        numbers: &NumberFormat,
-        values: &mut Values,
-    ) -> RowSet {
-        values.clear();
-        let (decimal_mark, mut plain) = (numbers.decimal_mark(), rows);
-        for row in rows {
-            match self.get(data, row).plain_number(decimal_mark) {
-                Some(value) => {
-                    (values.mantissas[row], values.scales[row]) = (value.mantissa, value.scale)
-                }
-                None => plain.remove(row),
-            }
-        }
-        for marker in numbers.missing.iter().filter(|marker| marker.iter().any(u8::is_ascii_digit))
-        {
-            for row in plain {
-                if self.get(data, row).text() == marker {
-                    plain.remove(row);
-                }
-            }
-        }
-        values.narrow = plain;
-        let mut bad = RowSet(0);
-        for row in rows.without(plain) {
-            match numbers.parse(self.get(data, row).text()) {
-                Ok(Some(value)) => values.set(row, value),
-                Ok(None) => {}
-                Err(_) => bad.insert(row),
-            }
-        }
-        bad
     }
 }

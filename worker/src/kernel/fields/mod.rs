@@ -5,17 +5,22 @@
 //! A row that any step has doubts about goes to the reference reader.
 
 mod cells;
+mod filter;
+mod known_keys;
+mod numbers;
 mod quoting;
 mod structure;
 
 use brc_common::record::is_blank;
-use brc_common::{Column, Layout, Separator};
+use brc_common::{Column, KeyHasher, Layout, Separator};
 use cells::Cells;
+use filter::Tester;
+use known_keys::{KeyColumns, KnownKeys};
 use structure::Structure;
 
 use super::Kernel;
 use super::simd::{Routine, Simd};
-use crate::scan::{BATCH_ROWS, Batch, Operand, RowSet, Rules, Sink, Stop, Test, Values};
+use crate::scan::{BATCH_ROWS, Batch, RowSet, Sink, Stop, Values};
 
 pub struct FieldKernel {
     structure: Box<Structure>,
@@ -25,16 +30,20 @@ pub struct FieldKernel {
     key_places: Vec<usize>,
     /// The numbers of the column that a filter is testing.
     tested: Values,
+    known_keys: KnownKeys,
     batch: Batch,
 }
 
 impl FieldKernel {
-    pub fn new(fields: usize) -> Self {
+    pub fn new(fields: usize, hasher: KeyHasher) -> Self {
         Self {
             structure: Structure::new(),
             cells: Vec::new(),
             key_places: Vec::new(),
             tested: Values::default(),
+            known_keys: KnownKeys::new(std::array::from_fn(|index| {
+                hasher.hash(&index.to_le_bytes())
+            })),
             batch: Batch::new(fields),
         }
     }
@@ -46,6 +55,11 @@ impl FieldKernel {
         self.cells.clear();
         self.cells.extend(wanted.into_iter().map(Cells::new));
         self.key_places = layout.keys.iter().map(|column| place(&self.cells, column)).collect();
+    }
+
+    /// Forgets every key, as the sink's groups have.
+    pub fn clear(&mut self) {
+        self.known_keys.clear();
     }
 
     /// Takes a batch of rows from the start of `data`, in the layout that was prepared for, and returns its length.
@@ -86,9 +100,9 @@ impl Routine for Scan<'_> {
         }
         let shaped = self.well_shaped(count);
         let located = self.locate_cells(simd, shaped);
-        let (passed, filtered) = self.filter(located);
-        let valued = self.read_values(passed);
-        let taken = self.join_keys(valued);
+        let (passed, filtered) = self.filter(simd, located);
+        let valued = self.read_values(simd, passed);
+        let taken = self.read_keys(simd, valued);
         self.settle(count, taken, filtered)
     }
 }
@@ -126,20 +140,21 @@ impl Scan<'_> {
         let mut cursors: [u16; BATCH_ROWS] = std::array::from_fn(|row| structure.row_starts[row]);
         let mut column = 0;
         for cells in cells {
-            let skipped = (cells.column - column) as u32;
-            for row in rows {
-                let (start, length) = structure.field_ends.field(simd, cursors[row], skipped);
-                (cells.starts[row], cells.lengths[row], cursors[row]) =
-                    (start, length, start + length + 1);
-            }
+            cells.locate(
+                simd,
+                &structure.field_ends,
+                rows,
+                &mut cursors,
+                (cells.column - column) as u32,
+            );
             column = cells.column + 1;
-            if column == self.layout.columns {
+            if column == self.layout.columns && self.layout.dialect.line_end == b'\n' {
                 cells.trim_returns(self.data, rows);
             }
             if let Some(quote) = self.layout.dialect.quote.filter(|_| structure.has_quotes) {
-                cells.unquote(self.data, rows, quote);
+                let quoted = cells.unquote(simd, self.data, rows, quote);
                 if structure.has_doubled_quotes {
-                    rows = rows.without(cells.with_quotes(simd, self.data, rows, quote));
+                    rows = rows.without(cells.with_quotes(simd, self.data, quoted, quote));
                 }
             }
         }
@@ -148,13 +163,13 @@ impl Scan<'_> {
 
     /// Returns the rows that pass every filter, and those that do not. A row with a bad cell is in neither.
     #[inline(always)]
-    fn filter(&mut self, mut rows: RowSet) -> (RowSet, RowSet) {
-        let mut passed = rows;
-        for test in &self.sink.rules.tests {
-            let FieldKernel { cells, tested, .. } = &mut *self.kernel;
-            let cells = &cells[place(cells, &test.column)];
-            let (passing, bad) =
-                apply(test, &self.sink.rules, self.layout, cells, self.data, rows, tested);
+    fn filter<S: Simd>(&mut self, simd: S, mut rows: RowSet) -> (RowSet, RowSet) {
+        let FieldKernel { cells, tested, .. } = &mut *self.kernel;
+        let (rules, numbers) = (&self.sink.rules, &self.layout.dialect.numbers);
+        let (mut tester, mut passed) =
+            (Tester { rules, numbers, data: self.data, values: tested }, rows);
+        for test in &rules.tests {
+            let (passing, bad) = tester.test(simd, test, &cells[place(cells, &test.column)], rows);
             (passed, rows) = (passed.and(passing), rows.without(bad));
         }
         (passed.and(rows), rows.without(passed))
@@ -162,30 +177,36 @@ impl Scan<'_> {
 
     /// Returns the rows whose values are all numbers or missing.
     #[inline(always)]
-    fn read_values(&mut self, mut rows: RowSet) -> RowSet {
+    fn read_values<S: Simd>(&mut self, simd: S, mut rows: RowSet) -> RowSet {
         let FieldKernel { cells, batch, .. } = &mut *self.kernel;
         for (column, values) in self.layout.values.iter().zip(&mut batch.values) {
-            let cells = &cells[place(cells, column)];
-            rows = rows.without(cells.read_numbers(
-                self.data,
-                rows,
-                &self.layout.dialect.numbers,
-                values,
-            ));
+            let (cells, format) = (&cells[place(cells, column)], &self.layout.dialect.numbers);
+            rows = rows.without(numbers::read(simd, cells, self.data, rows, format, values));
         }
         rows
     }
 
-    /// Returns the rows that have a key.
+    /// Returns the rows that have a group, or a key to find one by.
     #[inline(always)]
-    fn join_keys(&mut self, mut rows: RowSet) -> RowSet {
-        let FieldKernel { cells, key_places, batch, .. } = &mut *self.kernel;
-        let (Layout { keys, dialect, .. }, rules) = (self.layout, &self.sink.rules);
-        'rows: for row in rows {
-            for (index, (column, &place)) in keys.iter().zip(&*key_places).enumerate() {
-                let (cell, is_last) = (cells[place].get(self.data, row), index + 1 == keys.len());
+    fn read_keys<S: Simd>(&mut self, simd: S, mut rows: RowSet) -> RowSet {
+        let FieldKernel { cells, key_places, batch, known_keys, .. } = &mut *self.kernel;
+        let (rules, numbers, data) = (&self.sink.rules, &self.layout.dialect.numbers, self.data);
+        let columns = KeyColumns {
+            columns: &self.layout.keys,
+            places: key_places,
+            cells,
+            data,
+            rules,
+            numbers,
+        };
+        if self.sink.groups.len() <= known_keys::MAX_GROUPS {
+            batch.grouped = known_keys.find(simd, &columns, rows, &mut batch.ids);
+        }
+        'rows: for row in rows.without(batch.grouped) {
+            for (index, (column, cells)) in columns.iter().enumerate() {
+                let (cell, is_last) = (cells.get(data, row), index + 1 == key_places.len());
                 if rules
-                    .push_key_cell(&mut batch.keys, cell, column.bucket, &dialect.numbers, is_last)
+                    .push_key_cell(&mut batch.keys, cell, column.bucket, numbers, is_last)
                     .is_err()
                 {
                     batch.keys.abandon_key();
@@ -201,7 +222,13 @@ impl Scan<'_> {
     /// Gives the sink the rows that were taken, and has it read those that were not filtered out either.
     #[inline(always)]
     fn settle(self, mut count: usize, taken: RowSet, filtered: RowSet) -> Result<usize, Stop> {
-        let Self { kernel: FieldKernel { structure, batch, .. }, layout, data, sink, .. } = self;
+        let Self {
+            kernel: FieldKernel { structure, batch, known_keys, .. },
+            layout,
+            data,
+            sink,
+            ..
+        } = self;
         let start = |row: usize| usize::from(structure.row_starts[row]);
         for row in RowSet::before(count).without(taken).without(filtered) {
             let text = &data[start(row)..start(row + 1)];
@@ -217,40 +244,11 @@ impl Scan<'_> {
         batch.rows = taken.and(RowSet::before(count));
         sink.tally.lines += structure.lines_before(count);
         sink.tally.filtered_rows += filtered.and(RowSet::before(count)).size() as u64;
+        let new = batch.rows.without(batch.grouped);
         sink.take_batch(batch);
+        if sink.groups.len() <= known_keys::MAX_GROUPS {
+            known_keys.learn(new, &batch.ids);
+        }
         Ok(start(count))
     }
-}
-
-/// Returns the rows that pass a test, and those whose cells cannot be tested.
-#[inline(always)]
-fn apply(
-    test: &Test,
-    rules: &Rules,
-    layout: &Layout,
-    cells: &Cells,
-    data: &[u8],
-    rows: RowSet,
-    values: &mut Values,
-) -> (RowSet, RowSet) {
-    let numbers = &layout.dialect.numbers;
-    let (mut passing, mut bad, mut others) = (RowSet(0), RowSet(0), rows);
-    if let Operand::Number(operand) = &test.operand
-        && let Some(operand) = operand.to_fixed()
-    {
-        cells.read_numbers(data, rows, numbers, values);
-        let operand = operand.comparable();
-        for row in values.narrow {
-            let order = values.fixed(row).comparable().cmp(&operand);
-            passing.0 |= u64::from(test.comparison.accepts(order)) << row;
-        }
-        others = rows.without(values.narrow);
-    }
-    for row in others {
-        match rules.passes(test, cells.get(data, row).text(), numbers) {
-            Ok(passes) => passing.0 |= u64::from(passes) << row,
-            Err(_) => bad.insert(row),
-        }
-    }
-    (passing, bad)
 }

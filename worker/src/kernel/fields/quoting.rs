@@ -1,5 +1,7 @@
 //! Follows quotes from chunk to chunk.
 
+use crate::kernel::simd::Simd;
+
 /// The bytes of a chunk that matter.
 pub struct Marks {
     pub quotes: u64,
@@ -30,8 +32,8 @@ impl Quoting {
 
     /// Returns the bytes outside quotes, and those at which quotes are not as RFC 4180 has them.
     #[inline(always)]
-    pub fn follow(&mut self, marks: &Marks) -> (u64, u64) {
-        let inside = prefix_parity(marks.quotes) ^ self.inside;
+    pub fn follow<S: Simd>(&mut self, simd: S, marks: &Marks) -> (u64, u64) {
+        let inside = simd.prefix_parity(marks.quotes) ^ self.inside;
         let (opening, closing) = (marks.quotes & inside, marks.quotes & !inside);
         let text = !(marks.breaks | closing);
         let after_text = text << 1 | self.after_text;
@@ -56,10 +58,4 @@ impl Quoting {
     pub fn has_seen_doubled(&self) -> bool {
         self.doubled != 0
     }
-}
-
-/// Sets each bit that has an odd number of set bits at or below it.
-#[inline(always)]
-fn prefix_parity(mask: u64) -> u64 {
-    [1, 2, 4, 8, 16, 32].iter().fold(mask, |mask, shift| mask ^ mask << shift)
 }

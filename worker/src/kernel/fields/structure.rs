@@ -4,7 +4,7 @@ use brc_common::Dialect;
 
 use super::quoting::{Marks, Quoting};
 use crate::kernel::lines::PREFETCH_DISTANCE;
-use crate::kernel::simd::{CHUNK, Simd};
+use crate::kernel::simd::{CHUNK, Simd, at_mut};
 use crate::scan::BATCH_ROWS;
 
 /// Positions in a batch fit in 16 bits.
@@ -39,7 +39,7 @@ impl Bitmap {
 
     /// The bits from a position on: [`WINDOW`] or more of them, and then zeros.
     #[inline(always)]
-    fn window(&self, position: u16) -> u64 {
+    pub fn window(&self, position: u16) -> u64 {
         let bytes = &self.words.as_flattened()[usize::from(position / 8)..];
         bytes.first_chunk().map_or(0, |word| u64::from_le_bytes(*word) >> (position % 8))
     }
@@ -48,19 +48,7 @@ impl Bitmap {
     ///
     /// The bits are the fields' ends, and there must be that many.
     #[inline(always)]
-    pub fn field<S: Simd>(&self, simd: S, start: u16, skipped: u32) -> (u16, u16) {
-        // Moved up by one, the ends are the starts.
-        let starts = simd.skip_bits(self.window(start) << 1 | 1, skipped.min(WINDOW as u32 + 7));
-        let later = starts & starts.wrapping_sub(1);
-        if later == 0 {
-            return self.distant_field(simd, start, skipped);
-        }
-        let (first, next) = (starts.trailing_zeros() as u16, later.trailing_zeros() as u16);
-        (start + first, next - first - 1)
-    }
-
-    #[inline(always)]
-    fn distant_field<S: Simd>(&self, simd: S, start: u16, skipped: u32) -> (u16, u16) {
+    pub fn distant_field<S: Simd>(&self, simd: S, start: u16, skipped: u32) -> (u16, u16) {
         let start = if skipped == 0 { start } else { self.select(simd, start, skipped - 1) + 1 };
         (start, self.select(simd, start, 0) - start)
     }
@@ -81,10 +69,12 @@ impl Bitmap {
 pub struct Structure {
     /// Separators and line ends outside quotes.
     pub field_ends: Bitmap,
-    /// Inside quotes too.
-    pub line_ends: Bitmap,
+    /// Inside quotes too, but only past the plain rows.
+    line_ends: Bitmap,
+    /// How many rows come before the first chunk with a quote.
+    plain_rows: usize,
     /// Of each row, and of the one after the last.
-    pub row_starts: [u16; 1 + BATCH_ROWS + CHUNK],
+    pub row_starts: [u16; 2 + BATCH_ROWS + CHUNK],
     pub has_quotes: bool,
     pub has_doubled_quotes: bool,
 }
@@ -94,6 +84,7 @@ impl Structure {
         Box::new(Self {
             field_ends: Bitmap::EMPTY,
             line_ends: Bitmap::EMPTY,
+            plain_rows: 0,
             row_starts: [0; _],
             has_quotes: false,
             has_doubled_quotes: false,
@@ -109,78 +100,116 @@ impl Structure {
         separator: u8,
         data: &[u8],
     ) -> usize {
-        let chunks = data[..data.len().min(dialect.max_record_size)].as_chunks::<CHUNK>().0;
-        let chunks = &chunks[..chunks.len().min(MAX_CHUNKS)];
-        let (line_end, quote) = (dialect.line_end, dialect.quote.unwrap_or_default());
-        let quote_mask = if dialect.quote.is_some() { u64::MAX } else { 0 };
+        // Cells are read up to a chunk past their start.
+        let usable = data.len().saturating_sub(CHUNK).min(dialect.max_record_size);
+        let chunks = data[..usable.min(MAX_CHUNKS * CHUNK)].as_chunks::<CHUNK>().0;
         let mut found = Counts::default();
+        let quoting = match (dialect.line_end, dialect.quote) {
+            (b'\n', Some(quote)) => {
+                self.find_unquoted::<S, true>(simd, chunks, separator, quote, &mut found)
+            }
+            (b'\n', None) => self.find_unquoted::<S, false>(simd, chunks, separator, 0, &mut found),
+            _ => Some(Quoting::default()),
+        };
+        (self.plain_rows, self.has_quotes, self.has_doubled_quotes) = (found.rows, false, false);
+        if let Some(quoting) = quoting {
+            self.find_quoted(simd, chunks, separator, dialect, quoting, &mut found);
+        }
+        found.rows.min(BATCH_ROWS)
+    }
 
-        // Most files have no quotes, and their loop is half as long.
-        let mut quoting = Quoting::default();
-        while let Some(chunk) =
-            chunks.get(found.chunks).filter(|_| found.rows < BATCH_ROWS && line_end == b'\n')
-        {
-            if simd.matches(chunk, quote) & quote_mask != 0 {
+    /// Most files have no quotes, and their loop is half as long. At a chunk that has one, it returns how that starts.
+    #[inline(always)]
+    fn find_unquoted<S: Simd, const MAY_QUOTE: bool>(
+        &mut self,
+        simd: S,
+        chunks: &[[u8; CHUNK]],
+        separator: u8,
+        quote: u8,
+        found: &mut Counts,
+    ) -> Option<Quoting> {
+        let mut breaks = u64::MAX;
+        for chunk in chunks {
+            if MAY_QUOTE && simd.matches(chunk, quote) != 0 {
+                return Some(Quoting::after(breaks));
+            }
+            let line_ends = simd.matches(chunk, b'\n');
+            breaks = line_ends | simd.matches(chunk, separator);
+            if self.push(simd, chunk, found, breaks, line_ends) {
                 break;
             }
-            simd.prefetch_input(chunk.as_ptr().wrapping_add(2 * PREFETCH_DISTANCE));
-            let line_ends = simd.matches(chunk, line_end);
-            let breaks = line_ends | simd.matches(chunk, separator);
-            self.push(simd, &mut found, breaks, line_ends, u64::MAX);
-            quoting = Quoting::after(breaks);
         }
-        let plain_chunks = found.chunks;
-        while let Some(chunk) = chunks.get(found.chunks).filter(|_| found.rows < BATCH_ROWS) {
-            simd.prefetch_input(chunk.as_ptr().wrapping_add(2 * PREFETCH_DISTANCE));
+        None
+    }
+
+    #[inline(always)]
+    fn find_quoted<S: Simd>(
+        &mut self,
+        simd: S,
+        chunks: &[[u8; CHUNK]],
+        separator: u8,
+        dialect: &Dialect,
+        mut quoting: Quoting,
+        found: &mut Counts,
+    ) {
+        let (line_end, quote, mut lines) = (dialect.line_end, dialect.quote, found.rows);
+        for chunk in &chunks[found.chunks..] {
             let line_ends = simd.matches(chunk, line_end);
             let breaks = line_ends | simd.matches(chunk, separator);
             let (returns, strays) = match line_end {
                 b'\n' => (simd.matches(chunk, b'\r'), 0),
                 _ => (0, simd.matches(chunk, b'\n')),
             };
-            let quotes = simd.matches(chunk, quote) & quote_mask;
+            let quotes = match quote {
+                Some(quote) => simd.matches(chunk, quote),
+                None => 0,
+            };
             let (outside, irregular) =
-                quoting.follow(&Marks { quotes, breaks, line_ends, returns });
+                quoting.follow(simd, &Marks { quotes, breaks, line_ends, returns });
             let irregular = irregular | strays & outside;
+            self.line_ends.set(found.chunks, line_ends, &mut lines);
             if irregular != 0 {
                 let trusted = outside & !irregular & (irregular - 1);
-                self.push(simd, &mut found, breaks, line_ends, trusted);
+                self.push(simd, chunk, found, breaks & trusted, line_ends & trusted);
                 break;
             }
-            self.push(simd, &mut found, breaks, line_ends, outside);
+            if self.push(simd, chunk, found, breaks & outside, line_ends & outside) {
+                break;
+            }
         }
-        self.has_quotes = found.chunks > plain_chunks && dialect.quote.is_some();
-        self.has_doubled_quotes = quoting.has_seen_doubled();
-        found.rows.min(BATCH_ROWS)
+        (self.has_quotes, self.has_doubled_quotes) = (quote.is_some(), quoting.has_seen_doubled());
     }
 
-    /// Notes a chunk's marks, of which only the `active` ones end fields and rows.
+    /// Notes the next chunk, and returns whether that fills the batch.
     #[inline(always)]
     fn push<S: Simd>(
         &mut self,
         simd: S,
+        chunk: &[u8; CHUNK],
         found: &mut Counts,
-        breaks: u64,
-        line_ends: u64,
-        active: u64,
-    ) {
-        self.field_ends.set(found.chunks, breaks & active, &mut found.fields);
-        self.line_ends.set(found.chunks, line_ends, &mut found.lines);
-        if let Some(starts) = self.row_starts[1 + found.rows..].first_chunk_mut() {
-            simd.write_positions::<2>(
-                line_ends & active,
-                (found.chunks * CHUNK + 1) as u16,
-                starts,
-            );
-        }
-        found.rows += (line_ends & active).count_ones() as usize;
+        field_ends: u64,
+        mut row_ends: u64,
+    ) -> bool {
+        simd.prefetch(chunk.as_ptr().wrapping_add(4 * PREFETCH_DISTANCE));
+        self.field_ends.set(found.chunks, field_ends, &mut found.fields);
+        let (first, after) = (1 + found.rows % BATCH_ROWS, (found.chunks * CHUNK + 1) as u16);
+        found.rows += row_ends.count_ones() as usize;
         found.chunks += 1;
+        for start in &mut self.row_starts[first..first + 2] {
+            *start = after.wrapping_add(row_ends.trailing_zeros() as u16);
+            row_ends &= row_ends.wrapping_sub(1);
+        }
+        if row_ends != 0 {
+            simd.write_positions::<4>(row_ends, after, at_mut(&mut self.row_starts, first + 2));
+        }
+        found.rows >= BATCH_ROWS
     }
 
     /// How many lines there are before a row.
     #[inline(always)]
     pub fn lines_before(&self, row: usize) -> u64 {
-        self.row_starts[row].checked_sub(1).map_or(0, |end| self.line_ends.rank(end) as u64)
+        (if row <= self.plain_rows { row } else { self.line_ends.rank(self.row_starts[row] - 1) })
+            as u64
     }
 }
 
@@ -188,6 +217,5 @@ impl Structure {
 struct Counts {
     chunks: usize,
     fields: usize,
-    lines: usize,
     rows: usize,
 }

@@ -21,12 +21,13 @@ impl Avx2 {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("pclmulqdq")
             && is_x86_feature_detected!("popcnt");
         present.then(|| Self { has_fast_pext: de_bruijn::has_fast_pext() })
     }
 
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,pclmulqdq,popcnt")]
         fn enabled<R: Routine>(simd: Avx2, routine: R) -> R::Output {
             routine.run(simd)
         }
@@ -54,14 +55,18 @@ impl Simd for Avx2 {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             self.equal_bytes(self.halves(chunk), [_mm256_set1_epi8(byte as i8); 2])
         }
+        fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
+            let [low, high] = self.halves(chunk);
+            u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
+        }
+        fn prefix_parity(self, mask: u64) -> u64 {
+            _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
+        }
         fn skip_bits(self, mask: u64, count: u32) -> u64 {
             _pdep_u64(u64::MAX << count, mask)
         }
         fn prefetch(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_T0>(address.cast())
-        }
-        fn prefetch_input(self, address: *const u8) {
-            _mm_prefetch::<_MM_HINT_NTA>(address.cast())
         }
         fn splat(self, value: u32) -> Vector {
             Vector(_mm256_set1_epi32(value as i32))

@@ -37,7 +37,7 @@ impl Avx512 {
 
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
         #[target_feature(
-            enable = "avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,popcnt"
+            enable = "avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,pclmulqdq,popcnt"
         )]
         fn enabled<R: Routine>(simd: Avx512, routine: R) -> R::Output {
             routine.run(simd)
@@ -54,6 +54,12 @@ impl Simd for Avx512 {
     methods! {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()), _mm512_set1_epi8(byte as i8))
+        }
+        fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
+            _mm512_movepi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()))
+        }
+        fn prefix_parity(self, mask: u64) -> u64 {
+            _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
         }
         fn skip_bits(self, mask: u64, count: u32) -> u64 {
             _pdep_u64(u64::MAX << count, mask)
@@ -118,11 +124,6 @@ impl Simd for Avx512 {
     #[inline(always)]
     fn prefetch(self, address: *const u8) {
         self.narrower.prefetch(address);
-    }
-
-    #[inline(always)]
-    fn prefetch_input(self, address: *const u8) {
-        self.narrower.prefetch_input(address);
     }
 }
 

@@ -80,6 +80,15 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn decode_positions(self, _positions: &mut [u16; MAX_LANES]) {}
 
+    /// A bit for each byte of `chunk` that is not ASCII.
+    fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64;
+
+    /// Sets each bit that has an odd number of set bits at or below it.
+    #[inline(always)]
+    fn prefix_parity(self, mask: u64) -> u64 {
+        [1, 2, 4, 8, 16, 32].iter().fold(mask, |mask, shift| mask ^ mask << shift)
+    }
+
     /// Clears the lowest `count` set bits, for a count below 64.
     #[inline(always)]
     fn skip_bits(self, mask: u64, count: u32) -> u64 {
@@ -88,9 +97,6 @@ pub trait Simd: Copy {
 
     /// A hint. Any address is allowed.
     fn prefetch(self, address: *const u8);
-
-    /// The same for input, which is read once and should not push the tables out of the caches.
-    fn prefetch_input(self, address: *const u8);
 
     /// The same value in each lane.
     fn splat(self, value: u32) -> Self::Lanes;

@@ -39,14 +39,16 @@ impl Simd for Neon {
             let byte = vdupq_n_u8(byte);
             self.equal_bytes(vld1q_u8_x4(chunk.as_ptr()), uint8x16x4_t(byte, byte, byte, byte))
         }
+        fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
+            let (text, top) = (vld1q_u8_x4(chunk.as_ptr()), vdupq_n_u8(0x80));
+            let tops = uint8x16x4_t(vandq_u8(text.0, top), vandq_u8(text.1, top), vandq_u8(text.2, top), vandq_u8(text.3, top));
+            self.equal_bytes(tops, uint8x16x4_t(top, top, top, top))
+        }
         fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
             !self.equal_bytes(vld1q_u8_x4(a.as_ptr()), vld1q_u8_x4(b.as_ptr()))
         }
         fn prefetch(self, address: *const u8) {
             std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
-        }
-        fn prefetch_input(self, address: *const u8) {
-            std::arch::asm!("prfm pldl1strm, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
         }
         fn splat(self, value: u32) -> Vector {
             Vector(vdupq_n_u32(value))
