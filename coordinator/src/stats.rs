@@ -117,9 +117,10 @@ impl RunStats {
         let seconds = totals.elapsed.as_secs_f64();
         let (rows, groups) =
             (plural((totals.rows)(&self.tally), "row"), plural(totals.groups as u64, "group"));
-        let (bytes, rate) = (DecimalBytes(self.bytes), self.bytes as f64 / seconds / 1e9);
+        let (bytes, rate) =
+            (DecimalBytes(self.bytes), DecimalBytes((self.bytes as f64 / seconds) as u64));
         let mut text = format!(
-            "{rows}, {groups}, {bytes} in {seconds:.3} s ({rate:.2} GB/s); retries: {}",
+            "{rows}, {groups}, {bytes} in {seconds:.3} s ({rate}/s); retries: {}",
             self.retries
         );
         let header = ["worker", "node", "cpus", "kernel", "io", "huge", "ranges", "bytes", "busy"]
@@ -140,7 +141,9 @@ impl RunStats {
                 format!("{:.3} s", worker.seconds()),
             ]
         };
-        let lines: Vec<_> = [header].into_iter().chain(self.workers.iter().map(line)).collect();
+        let mut lines: Vec<_> = [header].into_iter().chain(self.workers.iter().map(line)).collect();
+        // Shorter first puts `local-9` before `local-10`.
+        lines[1..].sort_by_key(|[worker, ..]| (worker.len(), worker.clone()));
         _ = write!(text, "\n{}", align(&lines).trim_end());
         text
     }
