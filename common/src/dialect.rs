@@ -72,6 +72,11 @@ impl Dialect {
                 "a digit, a minus sign or the decimal mark cannot group thousands or be stripped",
             );
         }
+        if self.numbers.strip.iter().any(|mark| matches!(mark[..], [b'(' | b')'])) {
+            return Err(
+                "parentheses cannot be stripped, as (7) may mean -7; write those with a minus sign",
+            );
+        }
         if !(1..=Self::RECORD_SIZE_LIMIT).contains(&self.max_record_size) {
             return Err("the record size limit must be between 1 byte and 1 GiB");
         }

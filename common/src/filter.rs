@@ -41,10 +41,10 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// The operand, if cells are to be compared as numbers. It is written plainly, or as the file's numbers are.
+    /// The operand, if cells are to be compared as numbers. It is written as the file's numbers are, or else plainly.
     pub fn number(&self, numbers: &NumberFormat) -> Option<Decimal> {
         let as_in_file = NumberFormat { missing: Vec::new(), ..numbers.clone() };
         let read = |format: NumberFormat| format.parse(self.operand.as_bytes()).ok()?;
-        read(NumberFormat::default()).or_else(|| read(as_in_file)).filter(|_| !self.is_quoted)
+        read(as_in_file).or_else(|| read(NumberFormat::default())).filter(|_| !self.is_quoted)
     }
 }

@@ -126,12 +126,7 @@ impl Record {
                 any_quoted = true;
                 match self.read_quoted(quote, &data[at + 1..]) {
                     Some(length) => at += 1 + length,
-                    None => {
-                        return at_end.then_some((
-                            data.len(),
-                            fault.unwrap_or(Kind::OpenQuote(self.fields)),
-                        ));
-                    }
+                    None => return at_end.then_some((data.len(), Kind::OpenQuote(self.fields))),
                 }
             }
             let end = memchr2(separator, dialect.line_end, &data[at..]).map(|length| at + length);

@@ -1,13 +1,20 @@
 //! Mutual TLS settings from a folder of PEM files.
 
 use std::path::Path;
+use std::time::Duration;
 use std::{fs, io};
 
 use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
 
+/// Keepalive starts only after the handshake, so a silent caller would otherwise be kept for ever.
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
+
 pub fn worker_config(folder: &Path) -> io::Result<ServerTlsConfig> {
     let (authority, identity) = load(folder, "worker")?;
-    Ok(ServerTlsConfig::new().identity(identity).client_ca_root(authority))
+    Ok(ServerTlsConfig::new()
+        .identity(identity)
+        .client_ca_root(authority)
+        .timeout(HANDSHAKE_TIMEOUT))
 }
 
 pub fn coordinator_config(folder: &Path) -> io::Result<ClientTlsConfig> {

@@ -7,9 +7,10 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::net::TcpStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
-use tokio_stream::StreamExt;
+use tokio_stream::{Stream, StreamExt};
 use tonic::service::Routes;
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
@@ -24,6 +25,7 @@ const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long coordinators get to hear that their ranges are handed back.
 const LEAVING_TIME: Duration = Duration::from_secs(2);
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 fn builder() -> Server {
     Server::builder()
@@ -57,7 +59,10 @@ pub async fn listen(
     let routes = Routes::new(Service::server(worker.clone()));
     let serving = server
         .add_routes(health.add_to(routes, &[brc_proto::DESCRIPTORS]))
-        .serve_with_incoming_shutdown(incoming, async move { _ = leaving.changed().await });
+        .serve_with_incoming_shutdown(
+            patiently(incoming),
+            async move { _ = leaving.changed().await },
+        );
     // Probes get their answer for as long as the last job takes to leave.
     let (finish, finished) = oneshot::channel();
     let serving = async { serving.await.map(|()| _ = finish.send(())) };
@@ -66,7 +71,7 @@ pub async fn listen(
         with_keepalive(Server::builder())
             .accept_http1(true)
             .add_routes(health.add_to(metrics::router(worker.clone()).into(), &[]))
-            .serve_with_incoming_shutdown(incoming, async { _ = finished.await })
+            .serve_with_incoming_shutdown(patiently(incoming), async { _ = finished.await })
             .await
     };
     let leave = async {
@@ -94,6 +99,16 @@ fn bind(address: SocketAddr) -> io::Result<TcpIncoming> {
     Ok(incoming.with_nodelay(Some(true)))
 }
 
+/// tonic accepts again at once after an error, which would spin while descriptors are short.
+fn patiently(incoming: TcpIncoming) -> impl Stream<Item = io::Result<TcpStream>> {
+    incoming.then(async |accepted| {
+        if accepted.is_err() {
+            tokio::time::sleep(ACCEPT_PAUSE).await;
+        }
+        accepted
+    })
+}
+
 fn announce(purpose: &str, incoming: &TcpIncoming) -> io::Result<()> {
     // Nobody need be listening to this.
     _ = writeln!(io::stdout(), "{purpose} on {}", incoming.local_addr()?);
@@ -112,9 +127,11 @@ pub async fn serve_standard_input(worker: Arc<Worker>) -> io::Result<()> {
 }
 
 fn wait_for_hang_up() -> io::Result<()> {
-    use rustix::event::{PollFd, PollFlags, poll};
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-    let input = io::stdin();
-    rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&input, PollFlags::HUP)], None))?;
+    // It asks anew each second, as macOS can forget the request once data has arrived.
+    let (input, second) = (io::stdin(), Timespec { tv_sec: 1, tv_nsec: 0 });
+    let ask = || poll(&mut [PollFd::new(&input, PollFlags::HUP)], Some(&second));
+    while rustix::io::retry_on_intr(ask)? == 0 {}
     Ok(())
 }

@@ -18,7 +18,11 @@ pub struct Host {
 
 impl Host {
     pub fn read_file(path: &Path) -> Result<Vec<Self>> {
-        let text = std::fs::read(path).map_err(|error| Error::io(path, error))?;
+        let text = std::fs::read(path).map_err(|error| {
+            let cure =
+                "--workers takes a file with a host[:port] on each line, and --local a number";
+            Error::io(path, format!("{error}; {cure}"))
+        })?;
         Self::parse_all(&String::from_utf8_lossy(&text))
             .map_err(|problem| Error::Usage(format!("{}:{problem}", path.display())))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{IsTerminal, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use brc_common::excerpt;
 use brc_common::units::parse_count;
@@ -11,6 +11,10 @@ use clap::{ValueEnum, value_parser};
 use super::report::{Report, Source};
 use crate::error::{Error, Result};
 use crate::question::{Aggregate, Columns, Names, Question};
+
+/// Text in a file with one of these would mislead whoever opens it.
+const BINARY_EXTENSIONS: [&str; 9] =
+    ["bz2", "gz", "ods", "parquet", "xls", "xlsx", "xz", "zip", "zst"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -66,7 +70,7 @@ impl OutputFlags {
         names: &Names,
         guards_formulas: bool,
     ) -> Result<Report> {
-        let format = self.format(question);
+        let format = self.format(question)?;
         let aggregates =
             if format.is_brc() { &Aggregate::CHALLENGE } else { question.aggregates() };
         let (header, sources): (Vec<String>, Vec<Source>) =
@@ -102,10 +106,16 @@ impl OutputFlags {
         })
     }
 
-    fn format(&self, question: &Question) -> Format {
+    fn format(&self, question: &Question) -> Result<Format> {
         let file = self.output.as_deref().filter(|path| path.as_os_str() != "-");
-        let by_extension = || Format::from_str(file?.extension()?.to_str()?, true).ok();
-        self.format.or_else(by_extension).unwrap_or_else(|| {
+        let extension =
+            file.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
+        if self.format.is_none() && BINARY_EXTENSIONS.contains(&&*extension) {
+            return Err(Error::Usage(format!(
+                "-o writes plain text, not .{extension}; use an extension such as .csv, or pipe the result into a converter"
+            )));
+        }
+        Ok(self.format.or(Format::from_str(&extension, true).ok()).unwrap_or_else(|| {
             if question.is_default() {
                 Format::Brc
             } else if file.is_none() && stdout().is_terminal() {
@@ -113,7 +123,7 @@ impl OutputFlags {
             } else {
                 Format::Csv
             }
-        })
+        }))
     }
 }
 

@@ -105,6 +105,10 @@ impl Question {
         }
     }
 
+    pub fn has_time_format(&self) -> bool {
+        self.time_format.is_some()
+    }
+
     pub fn asks_by_name(&self) -> bool {
         self.key_names().any(is_name)
             || self.asks_value_by_name()

@@ -23,6 +23,9 @@ pub enum Topic {
     Header,
     HeaderEncoding,
     DecimalComma,
+    /// Worth a word only beside [`Self::DecimalComma`].
+    DecimalPoint,
+    TextFilter,
     Total,
 }
 
@@ -73,10 +76,12 @@ impl Findings {
                 others => format!(" and {}", plural(others, "more file")),
             };
             let message = format!("{}{others}: {text}", place.1.display());
-            if topic == Topic::RowsLeftOut {
-                console::warn(message)
-            } else {
-                console::note(message)
+            match topic {
+                Topic::DecimalPoint if !self.notes.contains_key(&Topic::DecimalComma) => {}
+                Topic::RowsLeftOut | Topic::DecimalPoint | Topic::TextFilter => {
+                    console::warn(message)
+                }
+                _ => console::note(message),
             }
         }
     }

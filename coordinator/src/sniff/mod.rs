@@ -1,5 +1,6 @@
 //! Works out how each file is written, from its head. Workers then check every row against the guess.
 
+mod filters;
 mod findings;
 mod flags;
 #[cfg(any(test, feature = "harness"))]
@@ -130,7 +131,7 @@ impl<'a> Sniffer<'a> {
             if separator.is_some() { vec![sample.clone()] } else { table::candidates(&sample) };
         let survey = Survey { name, question: self.question, flags: self.flags, candidates };
         Ok(match survey.run()? {
-            Outcome::Table(table) => Some(self.describe(head, &sample, *table, notes)),
+            Outcome::Table(table) => Some(self.describe(head, &sample, *table, notes)?),
             Outcome::NoRows => {
                 let reading = Reading { skipped_bytes: text.len() as u64, ..Reading::default() };
                 Some(Sniffed { reading, heading: None, notes })
@@ -146,7 +147,7 @@ impl<'a> Sniffer<'a> {
         sample: &Sample,
         table: Table,
         mut notes: Vec<(Topic, String)>,
-    ) -> Sniffed {
+    ) -> Result<Sniffed> {
         let Table { mut layout, columns, start, guessed_header, titles, titles_resemble_rows } =
             table;
         if titles > 0 {
@@ -165,12 +166,19 @@ impl<'a> Sniffer<'a> {
         if self.flags.encoding().is_none() && !layout.wanted().all(is_utf8) {
             notes.push((Topic::HeaderEncoding, "the header is not UTF-8, so it was read as Windows-1252; --encoding overrides that".into()));
         }
-        if self.flags.detects_decimal_mark()
-            && sample.with_separator(layout.dialect.separator).has_decimal_comma(&layout, start)
-        {
-            layout.dialect.numbers.decimal_comma = true;
-            notes.push((Topic::DecimalComma, "reading numbers with a decimal comma".into()));
+        let data = sample.with_separator(layout.dialect.separator).starting_at(start);
+        if self.flags.detects_decimal_mark() {
+            if data.has_decimal_comma(&layout) {
+                layout.dialect.numbers.decimal_comma = true;
+                notes.push((Topic::DecimalComma, "reading numbers with a decimal comma".into()));
+            } else if data.has_dotted_value(&layout) {
+                let note = "reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234";
+                notes.push((Topic::DecimalPoint, note.into()));
+            }
         }
+        let doubt = filters::doubt(&data, &layout, self.question.has_time_format())
+            .map_err(|problem| Error::Usage(format!("{}: {problem}", head.name.display())))?;
+        notes.extend(doubt.map(|warning| (Topic::TextFilter, warning)));
         let tail = if sample.is_whole {
             Some(Cow::Borrowed(&sample.text[start.saturating_sub(1)..]))
         } else {
@@ -187,6 +195,6 @@ impl<'a> Sniffer<'a> {
             skipped_bytes: start as u64,
             skipped_lines: sample.line(start) - 1,
         };
-        Sniffed { reading, heading, notes }
+        Ok(Sniffed { reading, heading, notes })
     }
 }

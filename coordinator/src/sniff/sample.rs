@@ -37,6 +37,10 @@ pub struct Sample<'a> {
 }
 
 impl Sample<'_> {
+    pub fn starting_at(self, start: usize) -> Self {
+        Self { start, ..self }
+    }
+
     pub fn with_separator(&self, separator: Separator) -> Self {
         Self { dialect: Dialect { separator, ..self.dialect.clone() }, ..*self }
     }
@@ -111,8 +115,9 @@ impl Sample<'_> {
         !values.is_empty() && 2 * rows.iter().filter(|row| has_numbers(row)).count() >= rows.len()
     }
 
-    /// Whether the values from `from` on have a comma before other than three digits, and no dot.
-    pub fn has_decimal_comma(&self, layout: &Layout, mut from: usize) -> bool {
+    /// Whether the values have a comma before other than three digits, and no dot.
+    pub fn has_decimal_comma(&self, layout: &Layout) -> bool {
+        let mut from = self.start;
         let numbers = NumberFormat { decimal_comma: true, ..layout.dialect.numbers.clone() };
         let is_allowed =
             Dialect { numbers: numbers.clone(), ..layout.dialect.clone() }.check().is_ok();
@@ -126,8 +131,7 @@ impl Sample<'_> {
                 continue;
             }
             for cell in numeric.iter().map(|column| record.field(column.index)) {
-                if cell.contains(&b'.') && matches!(layout.dialect.numbers.parse(cell), Ok(Some(_)))
-                {
+                if is_dotted(cell, layout) {
                     return false;
                 }
                 found = found
@@ -137,6 +141,16 @@ impl Sample<'_> {
         found
     }
 
+    /// Whether one of the first rows has a value with a decimal point.
+    pub fn has_dotted_value(&self, layout: &Layout) -> bool {
+        let numeric = layout.numeric(&layout.dialect.numbers);
+        let rows = self.rows(self.start).take(VOTERS);
+        rows.filter(|row| row.width.is_some_and(|width| layout.fits(width))).any(|row| {
+            let record = self.fields(&row);
+            numeric.iter().any(|column| is_dotted(record.field(column.index), layout))
+        })
+    }
+
     /// A quick look that spares most files the reading of every row in the head.
     fn may_have_comma_in_value(&self, from: usize) -> bool {
         let has = |byte| memchr::memchr(byte, &self.text[from..]).is_some();
@@ -144,6 +158,10 @@ impl Sample<'_> {
             && (self.dialect.separator != Separator::Byte(b',')
                 || self.dialect.quote.is_some_and(has))
     }
+}
+
+fn is_dotted(cell: &[u8], layout: &Layout) -> bool {
+    cell.contains(&b'.') && matches!(layout.dialect.numbers.parse(cell), Ok(Some(_)))
 }
 
 /// A comma that cannot be grouping thousands.

@@ -41,3 +41,10 @@ fn the_row_that_passes_the_limit_is_named() {
     refuses(content, &format!("{SUM} --max-errors 1"), 1, &["in.txt:4:", "--max-errors"]);
     refuses(content, &format!("{SUM} --max-errors 1 --on-error stop"), 2, &["--on-error skip"]);
 }
+
+#[test]
+fn rows_that_a_stray_quote_swallowed_are_never_skipped() {
+    let skip = format!("{SUM} --on-error skip");
+    refuses("k,v\na,1\n\"a\"x,\"2\nb,3\nb,4\n", &skip, 1, &["in.txt:3:", "never closed"]);
+    refuses("k,v\na,1\n\"a,2\nb,3\n\"c,4\nd,5\n", &skip, 1, &["in.txt:3:", "--quote none"]);
+}

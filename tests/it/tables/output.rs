@@ -105,3 +105,8 @@ fn many_groups_are_joined_sorted_and_written_in_parallel() {
     folder.coord(&words("run -g a,b -o out.json in.csv")).ok();
     assert_eq!(folder.json("out.json")[39_999]["b"], "39999");
 }
+
+#[test]
+fn text_is_not_written_under_the_extension_of_an_archive() {
+    super::refuses("k,v\na,1\n", "-g k -o out.csv.gz", 2, &["plain text"]);
+}

@@ -44,3 +44,22 @@ fn thousands_and_currency_marks_take_flags() {
     refuses("k;v\na;12,34\n", &format!("{SUM} --thousands ,"), 1, &["in.txt:2:"]);
     refuses("k;v\na;1$2\n", &format!("{SUM} --strip $"), 1, &["in.txt:2:"]);
 }
+
+#[test]
+fn a_cure_takes_as_many_flags_as_it_needs() {
+    refuses("k;v\na;12,50 €\n", SUM, 1, &["--decimal-comma --strip '€' would"]);
+    refuses("k;v\na;$1,200.50\n", SUM, 1, &[r#"--thousands "," --strip '$' would"#]);
+    refuses("k;v\na;1\nk;v\n", SUM, 1, &["in.txt:3:", "repeats the header"]);
+    refuses("k;v\na;(7)\n", &format!("{SUM} --strip ()"), 2, &["minus"]);
+}
+
+#[test]
+fn files_that_disagree_on_the_decimal_mark_get_a_warning() {
+    let folder = Folder::new();
+    folder.write("comma.csv", "k;v\na;1,5\n");
+    folder.write("dot.csv", "k;v\na;1.234\n");
+    let done = folder.coord(&words(&format!("run --quiet {SUM} comma.csv dot.csv")));
+    assert_eq!(done.ok(), "k,v_sum\na,2.734\n");
+    assert!(done.stderr.starts_with("warning: dot.csv: reading a dot"), "{}", done.stderr);
+    assert_eq!(folder.coord(&words(&format!("run {SUM} dot.csv"))).stderr, "");
+}

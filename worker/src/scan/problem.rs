@@ -16,6 +16,9 @@ pub enum BadCell {
 impl BadCell {
     pub fn describe(self, column: &Column, text: &[u8], numbers: &NumberFormat) -> String {
         let (problem, cure) = match self {
+            Self::Value(error) | Self::Tested(error) if text == column.name.as_bytes() => {
+                (error.to_string(), "; this line repeats the header: name the files one by one, or give --on-error skip".into())
+            }
             Self::Value(error) => (error.to_string(), number_cure(error, text, numbers)),
             Self::Tested(error) => {
                 let cure = number_cure(error, text, numbers);
@@ -75,6 +78,42 @@ pub fn too_long(layout: &Layout, data: &[u8]) -> String {
 
 /// The flags that would accept a bad number, if any would.
 fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> String {
+    let is_in_text = |mark: &&str| memchr::memmem::find(text, mark.as_bytes()).is_some();
+    let mut cures = separator_cures(text, numbers);
+    if let Some(mark) =
+        ["$", "€", "£", "¥", "%"].into_iter().find(is_in_text).filter(|_| cures.is_empty())
+    {
+        let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
+        let (stripping, flag) =
+            (NumberFormat { strip, ..numbers.clone() }, format!("--strip '{mark}'"));
+        cures = match stripping.parse(text) {
+            Ok(_) => vec![flag],
+            Err(_) => separator_cures(text, &stripping)
+                .iter()
+                .map(|cure| format!("{cure} {flag}"))
+                .collect(),
+        };
+    }
+    // A comma would split the flag's list.
+    let is_marker = !text.iter().any(|byte| byte.is_ascii_digit() || *byte == b',');
+    if cures.is_empty() && error == NumberError::Malformed && is_marker {
+        let marker = excerpt(text.trim_ascii());
+        cures.push(match &marker[1..marker.len() - 1] {
+            bare if bare.contains(['"', '$', '`']) => {
+                format!("--na='{}'", bare.replace('\'', r"'\''"))
+            }
+            _ => format!("--na={marker}"),
+        });
+    }
+    if cures.is_empty() {
+        String::new()
+    } else {
+        format!("; {} would accept it", cures.join(" or "))
+    }
+}
+
+/// The flags for decimals and thousands that would accept a bad number.
+fn separator_cures(text: &[u8], numbers: &NumberFormat) -> Vec<String> {
     let accepts = |format: NumberFormat| format.parse(text).is_ok();
     let mut cures = Vec::new();
     for mark in [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"] {
@@ -92,18 +131,5 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
     {
         cures.push("--decimal-comma --thousands \".\"".into());
     }
-    for mark in ["$", "€", "£", "¥", "%"] {
-        let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
-        if accepts(NumberFormat { strip, ..numbers.clone() }) {
-            cures.push(format!("--strip '{mark}'"));
-        }
-    }
-    if cures.is_empty() && error == NumberError::Malformed && !text.iter().any(u8::is_ascii_digit) {
-        cures.push(format!("--na={}", excerpt(text.trim_ascii())));
-    }
-    if cures.is_empty() {
-        String::new()
-    } else {
-        format!("; {} would accept it", cures.join(" or "))
-    }
+    cures
 }

@@ -115,8 +115,8 @@ impl Sink {
         let OnError::Skip { report } = self.on_error else {
             return Err(self.stop_at(lines_before, message));
         };
-        // Skipping an open quote would silently swallow every row after it.
-        if matches!(kind, Kind::OpenQuote(_))
+        // A stray quote swallows every row up to the next one, and skipping would lose them silently.
+        if matches!(kind, Kind::OpenQuote(_) | Kind::TextAfterQuote(_))
             && data[..length - 1].contains(&layout.dialect.line_end)
         {
             return Err(self.stop_at(lines_before, message));

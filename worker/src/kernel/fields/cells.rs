@@ -70,7 +70,7 @@ impl Cells {
             // Before an empty cell stands a separator or an LF.
             let end = usize::from(self.starts[row] + self.lengths[row]);
             let is_return = data.get(end.wrapping_sub(1)) == Some(&b'\r');
-            self.lengths[row] -= u16::from(is_return);
+            self.lengths[row] = self.lengths[row].saturating_sub(is_return.into());
         }
     }
 
@@ -83,7 +83,8 @@ impl Cells {
         }
         for (row, &first) in firsts.iter().enumerate() {
             self.starts[row] += u16::from(first == quote);
-            self.lengths[row] -= 2 * u16::from(first == quote);
+            // A mapped file can change between two reads, which must not end the worker.
+            self.lengths[row] = self.lengths[row].saturating_sub(2 * u16::from(first == quote));
         }
         RowSet(simd.matches(&firsts, quote))
     }
