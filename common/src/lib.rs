@@ -17,6 +17,8 @@ mod partial;
 mod query;
 pub mod record;
 mod report;
+#[allow(unsafe_code)]
+pub mod shared;
 mod source;
 pub mod spelling;
 mod summary;
@@ -34,7 +36,7 @@ pub use number::{NumberError, NumberFormat};
 pub use partial::{CountColumns, FieldColumns, Partial, Trimmed};
 pub use query::{Extras, OnError, Precision, Query};
 pub use report::{BadRow, Failure, FailureKind, RangeResult, RangeSummary, Tally, excerpt};
-pub use source::{Location, Object, Packed, Segment, Source};
+pub use source::{Block, Location, Object, Packed, Segment, Source};
 pub use summary::{Narrow, Summary, Wide};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

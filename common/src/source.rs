@@ -32,8 +32,15 @@ pub enum Source {
     /// With an absolute path.
     File(PathBuf, Fingerprint),
     Object(Object),
-    /// The segment's own bytes, from a stream that only the coordinator can read.
-    Block(Bytes),
+    Block(Block),
+}
+
+/// The segment's own bytes, from a stream that only the coordinator can read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    pub bytes: Bytes,
+    /// Where they lie in the memory that it shares with its local workers, if they do.
+    pub shared_at: Option<u64>,
 }
 
 /// An archive, or text in a multi-byte encoding. It cannot be cut, so its segment is all of it.
@@ -63,6 +70,13 @@ pub struct Location {
 impl Segment {
     pub fn length(&self) -> u64 {
         self.bytes.end - self.bytes.start
+    }
+}
+
+impl Block {
+    pub fn slice(&self, within: Range<usize>) -> Self {
+        let shared_at = self.shared_at.map(|offset| offset + within.start as u64);
+        Self { bytes: self.bytes.slice(within), shared_at }
     }
 }
 

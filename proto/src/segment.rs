@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use brc_common::file::Fingerprint;
-use brc_common::{Layout, Object, Packed, Segment, Source, Task};
+use brc_common::{Block, Layout, Object, Packed, Segment, Source, Task};
+use bytes::Bytes;
 use encoding_rs::Encoding;
 
 use crate::v1::segment::Source as Wire;
@@ -17,10 +18,13 @@ impl v1::Range {
         Self { attempt, segments: segments.map(Into::into).collect() }
     }
 
-    /// The segments, checked against the task that they are for.
-    pub fn into_segments(self, task: &Task) -> Result<Vec<Segment>, Invalid> {
-        let segments =
-            self.segments.into_iter().map(Segment::try_from).collect::<Result<Vec<_>, _>>()?;
+    /// The segments, checked against the task that they are for. Only a local worker has `shared` memory.
+    pub fn into_segments(self, task: &Task, shared: &Bytes) -> Result<Vec<Segment>, Invalid> {
+        let segments = self
+            .segments
+            .into_iter()
+            .map(|segment| segment.into_segment(shared))
+            .collect::<Result<Vec<_>, _>>()?;
         let (_, inner) = segments.split_last().ok_or("a range without segments")?;
         if !inner.iter().all(|segment| segment.is_last) {
             return Err("a range that leaves a file before its end".into());
@@ -48,7 +52,9 @@ impl From<&Segment> for v1::Segment {
                 let object = v1::Object { location: location.to_string(), etag: etag.clone() };
                 (Wire::Object(object), *size, 0)
             }
-            Source::Block(block) => (Wire::Block(block.clone()), 0, 0),
+            Source::Block(Block { bytes, shared_at }) => {
+                (shared_at.map_or_else(|| Wire::Block(bytes.clone()), Wire::SharedAt), 0, 0)
+            }
         };
         let packed = segment.packed.map(|Packed { encoding, skipped_bytes }| v1::Packed {
             encoding: encoding.map(|encoding| encoding.name().into()),
@@ -67,12 +73,10 @@ impl From<&Segment> for v1::Segment {
     }
 }
 
-impl TryFrom<v1::Segment> for Segment {
-    type Error = Invalid;
-
-    fn try_from(segment: v1::Segment) -> Result<Self, Invalid> {
-        let v1::Segment { file_size: size, sample_hash, start, end, is_last, .. } = segment;
-        let source = match segment.source.ok_or("a segment without a source")? {
+impl v1::Segment {
+    fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
+        let v1::Segment { file_size: size, sample_hash, start, end, is_last, .. } = self;
+        let source = match self.source.ok_or("a segment without a source")? {
             Wire::Path(path) if path.starts_with(b"/") => {
                 let path = PathBuf::from(OsString::from_vec(path));
                 Source::File(path, Fingerprint { size, sample_hash })
@@ -84,11 +88,19 @@ impl TryFrom<v1::Segment> for Segment {
                 }
                 Source::Object(Object { location: location.parse()?, size, etag })
             }
-            Wire::Block(block) => Source::Block(block),
+            Wire::Block(bytes) => Source::Block(Block { bytes, shared_at: None }),
+            Wire::SharedAt(offset) => {
+                let rest = shared.get(offset as usize..);
+                let bytes = rest.and_then(|rest| rest.get(..end.wrapping_sub(start) as usize));
+                let bytes = shared.slice_ref(bytes.ok_or("a block outside the shared memory")?);
+                Source::Block(Block { bytes, shared_at: Some(offset) })
+            }
         };
-        let packed = segment.packed.map(Packed::try_from).transpose()?;
+        let packed = self.packed.map(Packed::try_from).transpose()?;
         let is_within = match (&source, packed) {
-            (Source::Block(block), None) => end.checked_sub(start) == Some(block.len() as u64),
+            (Source::Block(block), None) => {
+                end.checked_sub(start) == Some(block.bytes.len() as u64)
+            }
             (Source::Block(_), Some(_)) => false,
             (_, None) => start <= end && end <= size,
             (_, Some(_)) => (start, end, is_last) == (0, size, true),
@@ -96,8 +108,8 @@ impl TryFrom<v1::Segment> for Segment {
         if !is_within {
             return Err("a segment outside its file".into());
         }
-        let layout = segment.layout.map(Layout::try_from).transpose()?.map(Arc::new);
-        Ok(Self { source, bytes: start..end, is_last, packed, layout })
+        let layout = self.layout.map(Layout::try_from).transpose()?.map(Arc::new);
+        Ok(Segment { source, bytes: start..end, is_last, packed, layout })
     }
 }
 

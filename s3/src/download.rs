@@ -21,6 +21,8 @@ pub struct Download<'a> {
     /// Each with its length.
     asked: VecDeque<(Request<Bytes>, u64)>,
     unread: Bytes,
+    /// How many bytes may be asked for ahead. It doubles with each answer.
+    window: u64,
 }
 
 impl Client {
@@ -29,7 +31,18 @@ impl Client {
         parts: impl IntoIterator<Item = (&'a Object, Range<u64>)>,
     ) -> Download<'a> {
         let unasked = parts.into_iter().filter(|(_, bytes)| !bytes.is_empty()).collect();
-        Download { client: self, unasked, asked: VecDeque::new(), unread: Bytes::new() }
+        Download {
+            client: self,
+            unasked,
+            asked: VecDeque::new(),
+            unread: Bytes::new(),
+            window: MOST_BYTES_AHEAD,
+        }
+    }
+
+    /// For a reader that is likely to stop within the first `expected` bytes.
+    pub fn browse<'a>(&'a self, object: &'a Object, expected: u64) -> Download<'a> {
+        Download { window: expected, ..self.download([(object, 0..object.size)]) }
     }
 
     /// Reads a few bytes.
@@ -43,10 +56,10 @@ impl Client {
 impl Download<'_> {
     fn ask_ahead(&mut self) {
         while self.asked.len() < MOST_REQUESTS
-            && self.asked.iter().map(|(_, length)| length).sum::<u64>() < MOST_BYTES_AHEAD
+            && self.asked.iter().map(|(_, length)| length).sum::<u64>() < self.window
             && let Some((object, Range { start, end })) = self.unasked.pop_front()
         {
-            let length = REQUEST_BYTES.min(end - start);
+            let length = REQUEST_BYTES.min(self.window).min(end - start);
             self.asked.push_back((self.client.get(object, start..start + length), length));
             if start + length < end {
                 self.unasked.push_front((object, start + length..end));
@@ -61,6 +74,7 @@ impl Read for Download<'_> {
             self.ask_ahead();
             let Some((request, _)) = self.asked.pop_front() else { return Ok(0) };
             self.unread = request.wait()?;
+            self.window = MOST_BYTES_AHEAD.min(2 * self.window);
         }
         (&mut self.unread).reader().read(buffer)
     }

@@ -1,36 +1,41 @@
-//! What a worker may read: files beneath `--root`, and objects beneath `--allow-s3`.
+//! What a worker may read.
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use brc_common::{Location, Object};
-use brc_s3::Client;
+use bytes::Bytes;
 
 use crate::root::Root;
 
-pub struct Access {
-    pub root: Option<Root>,
-    pub prefixes: Prefixes,
-    pub s3: Client,
-}
-
-pub enum Prefixes {
-    /// A local worker reads what the user who started it can.
-    Any,
-    Only(Vec<Location>),
+pub enum Access {
+    /// Whatever the user who started it can, and the blocks in the memory that its coordinator shares.
+    Local { shared: Bytes },
+    /// Files beneath `--root`, and objects beneath `--allow-s3`.
+    Confined { root: Option<Root>, prefixes: Vec<Location> },
 }
 
 impl Access {
     pub fn open(&self, path: &Path) -> io::Result<File> {
-        let no_root = || io::Error::other("the worker has no --root, so it reads no files");
-        self.root.as_ref().ok_or_else(no_root)?.open(path)
+        match self {
+            // A FIFO that was swapped in must not block.
+            Self::Local { .. } => File::options()
+                .read(true)
+                .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
+                .open(path),
+            Self::Confined { root: Some(root), .. } => root.open(path),
+            Self::Confined { root: None, .. } => {
+                Err(io::Error::other("the worker has no --root, so it reads no files"))
+            }
+        }
     }
 
     /// To be asked before any request for an object is made.
     pub fn permit(&self, object: &Object) -> io::Result<()> {
-        match &self.prefixes {
-            Prefixes::Only(prefixes)
+        match self {
+            Self::Confined { prefixes, .. }
                 if !prefixes.iter().any(|prefix| prefix.holds(&object.location)) =>
             {
                 Err(io::Error::other("not beneath any --allow-s3 prefix of the worker"))
@@ -38,4 +43,17 @@ impl Access {
             _ => Ok(()),
         }
     }
+
+    pub fn shared_memory(&self) -> Bytes {
+        match self {
+            Self::Local { shared } => shared.clone(),
+            Self::Confined { .. } => Bytes::new(),
+        }
+    }
+}
+
+/// Where a worker's input comes from.
+pub struct Sources {
+    pub access: Access,
+    pub s3: brc_s3::Client,
 }

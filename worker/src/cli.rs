@@ -2,18 +2,20 @@
 
 use std::io::{self, Write};
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use brc_common::logging::{self, LogFormat};
+use brc_common::shared::SharedMemory;
 use brc_common::topology::{self, Cpu};
 use brc_common::{Location, memory, units};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
 use tracing::Level;
 
-use crate::access::{Access, Prefixes};
+use crate::access::{Access, Sources};
 use crate::kernel::Kernel;
 use crate::pool::Pool;
 use crate::root::Root;
@@ -52,7 +54,7 @@ struct Args {
     /// Require mutual TLS, with the folder that `brc-coord certs` wrote
     #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR", help_heading = "Security")]
     tls_dir: Option<PathBuf>,
-    /// Serve without TLS off loopback: anyone who can connect can read what is under --root
+    /// Serve without TLS off loopback: anyone who can connect can read what is under --root and --allow-s3
     #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new(), help_heading = "Security")]
     insecure: bool,
     /// Also serve gRPC health and Prometheus /metrics here, without TLS; it tells nothing of the data
@@ -79,6 +81,9 @@ struct LocalArgs {
     cpus: Vec<usize>,
     #[arg(long)]
     threads: usize,
+    /// An inherited descriptor.
+    #[arg(long)]
+    shared_memory: Option<RawFd>,
     #[arg(long)]
     log_format: LogFormat,
 }
@@ -128,15 +133,16 @@ fn listen(args: Args) -> Result<(), Error> {
     let cpus = cpus_of_node(args.numa_node)?;
     let threads = args.threads.map_or_else(|| topology::parallelism().min(cpus.len()), usize::from);
     let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
-    let prefixes = Prefixes::Only(args.allow_s3.clone());
-    let worker = start(&cpus, threads, args.root.as_deref(), prefixes, memory_limit)?;
+    let open = |root: &Path| {
+        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
+    };
+    let (root, prefixes) = (args.root.as_deref().map(open).transpose()?, args.allow_s3);
+    let folder = root.as_ref().map(|root| root.path().display().to_string());
+    let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
+    let worker = start(&cpus, threads, Access::Confined { root, prefixes }, memory_limit)?;
 
     let info = worker.info(&worker.pool, Kernel::fastest());
-    let cpus = topology::format_list(&info.cpus);
-    let root =
-        worker.access.root.as_ref().map(|root| tracing::field::display(root.path().display()));
-    let allow_s3 =
-        args.allow_s3.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
+    let (cpus, root) = (topology::format_list(&info.cpus), folder.map(tracing::field::display));
     tracing::info!(cpus, threads, numa_node = info.numa_node, kernel = %info.kernel, memory_limit, root, allow_s3, "ready");
     if info.numa_node.is_none() {
         tracing::warn!(
@@ -153,27 +159,24 @@ fn serve_parent(args: LocalArgs) -> Result<(), Error> {
     if cpus.is_empty() || args.threads == 0 {
         return Err(Error::Usage("a worker needs a permitted CPU and a thread".into()));
     }
+    let shared = args.shared_memory.map(SharedMemory::attach).transpose()?.unwrap_or_default();
     // The job brings its own memory limit.
-    let worker = start(&cpus, args.threads, Some(Path::new("/")), Prefixes::Any, u64::MAX)?;
+    let worker = start(&cpus, args.threads, Access::Local { shared }, u64::MAX)?;
     run(server::serve_standard_input(worker))
 }
 
 fn start(
     cpus: &[Cpu],
     threads: usize,
-    root: Option<&Path>,
-    prefixes: Prefixes,
+    access: Access,
     memory_limit: u64,
 ) -> Result<Arc<Worker>, Error> {
-    let open = |root: &Path| {
-        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
-    };
-    let (root, own_cpus) = (root.map(open).transpose()?, cpus.to_vec());
+    let own_cpus = cpus.to_vec();
     // Its threads may be started by one that is pinned to a single CPU.
     let s3 = brc_s3::Client::new(threads, move || sys::pin_thread(&own_cpus));
     sys::pin_thread(cpus);
     let pool = Pool::new(cpus, threads).map_err(io::Error::other)?;
-    Ok(Arc::new(Worker::new(pool, Access { root, prefixes, s3 }, memory_limit)))
+    Ok(Arc::new(Worker::new(pool, Sources { access, s3 }, memory_limit)))
 }
 
 fn run(serve: impl Future<Output = io::Result<()>>) -> Result<(), Error> {

@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, mpsc, watch};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::access::Access;
+use crate::access::Sources;
 use crate::job::MemoryBudget;
 use crate::kernel::Kernel;
 use crate::metrics::Metrics;
@@ -27,7 +27,7 @@ const MAX_MEASUREMENT: Duration = Duration::from_secs(10);
 /// What all jobs of this process share.
 pub struct Worker {
     pub pool: Pool,
-    pub access: Arc<Access>,
+    pub sources: Arc<Sources>,
     pub memory: Arc<MemoryBudget>,
     pub metrics: Metrics,
     /// Becomes true when the worker is told to stop.
@@ -38,10 +38,10 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn new(pool: Pool, access: Access, memory_limit: u64) -> Self {
+    pub fn new(pool: Pool, sources: Sources, memory_limit: u64) -> Self {
         Self {
             pool,
-            access: Arc::new(access),
+            sources: Arc::new(sources),
             memory: Arc::new(MemoryBudget { limit: memory_limit, used: AtomicU64::new(0) }),
             metrics: Metrics::default(),
             leaving: watch::Sender::new(false),

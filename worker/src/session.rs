@@ -60,7 +60,7 @@ async fn accept(
         .pool
         .at_most(job.tuning.threads)
         .map_err(|error| Status::internal(error.to_string()))?;
-    let job = match ActiveJob::new(job, pool, worker.access.clone(), worker.memory.clone()) {
+    let job = match ActiveJob::new(job, pool, worker.sources.clone(), worker.memory.clone()) {
         Ok(job) => Arc::new(job),
         Err(failure) => return fail(responses, &worker.metrics, failure).instrument(span).await,
     };
@@ -140,7 +140,9 @@ impl Session<'_> {
             }
             Some(Request::Range(range)) => {
                 let (id, finish) = (range.attempt, finish.clone());
-                let attempt = Arc::new(Attempt::new(id, range.into_segments(&self.job.job.task)?));
+                let segments = range
+                    .into_segments(&self.job.job.task, &self.job.sources.access.shared_memory())?;
+                let attempt = Arc::new(Attempt::new(id, segments));
                 self.attempts.push(attempt.clone());
                 self.job.start(attempt, move |result| _ = finish.send((id, result)));
                 Ok(())

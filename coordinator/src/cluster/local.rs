@@ -4,7 +4,7 @@
 //! when it closes, so none outlives a coordinator that was killed.
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
@@ -24,6 +24,8 @@ pub struct LocalWorker {
     pub index: usize,
     pub cpus: Vec<Cpu>,
     pub threads: usize,
+    /// Where the blocks of streams lie.
+    pub shared_memory: Option<RawFd>,
 }
 
 impl LocalWorker {
@@ -36,7 +38,12 @@ impl LocalWorker {
         };
         let worker = |(index, share): (usize, &[Cpu])| {
             let within_quota = (share.len() * quota).div_ceil(cpus.len()).min(share.len());
-            Self { index, cpus: share.to_vec(), threads: threads.unwrap_or(within_quota) }
+            Self {
+                index,
+                cpus: share.to_vec(),
+                threads: threads.unwrap_or(within_quota),
+                shared_memory: None,
+            }
         };
         shares.into_iter().enumerate().map(worker).collect()
     }
@@ -56,6 +63,7 @@ impl LocalWorker {
                 &self.threads.to_string(),
             ])
             .args(["--log-format", log_format])
+            .args(self.shared_memory.map(|descriptor| format!("--shared-memory={descriptor}")))
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             // Ctrl-C is for the coordinator, which would otherwise replace the workers that it killed.

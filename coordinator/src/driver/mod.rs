@@ -43,8 +43,13 @@ pub fn run(
     input: &mut Input,
     merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
 ) -> Result<RunStats> {
+    let mut workers = placement.workers.clone();
+    if let Workers::Local(workers) = &mut workers {
+        let shared_memory = input.share_memory();
+        workers.iter_mut().for_each(|worker| worker.shared_memory = shared_memory);
+    }
     let ran = block_on(async {
-        let (roster, news) = Roster::start(&placement.workers, &placement.dialer, job);
+        let (roster, news) = Roster::start(&workers, &placement.dialer, job);
         let driver = Driver {
             placement,
             input: &mut *input,

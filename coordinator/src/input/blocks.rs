@@ -6,6 +6,8 @@ use std::sync::Arc;
 use brc_common::decode::{self, Text};
 use brc_common::{Layout, cut};
 
+use super::buffers::Buffer;
+
 /// How far before the end of a full buffer its cut is looked for.
 const CUT_MARGIN: usize = 16 << 10;
 
@@ -18,7 +20,7 @@ pub struct Blocks {
 }
 
 pub struct Filled {
-    pub buffer: Vec<u8>,
+    pub buffer: Buffer,
     /// The block is this much of the buffer.
     pub length: usize,
     /// How the stream ended, if it did so with this block.
@@ -27,21 +29,21 @@ pub struct Filled {
 
 impl Blocks {
     /// Some bytes are always held back, so that the last block is known as such and is not empty.
-    pub fn fill(&mut self, mut buffer: Vec<u8>) -> Filled {
+    pub fn fill(&mut self, mut buffer: Buffer) -> Filled {
         let mut filled = self.carried.len();
-        buffer.resize(buffer.len().max(2 * filled), 0);
-        buffer[..filled].copy_from_slice(&self.carried);
+        buffer.grow_to(2 * filled);
+        buffer.bytes()[..filled].copy_from_slice(&self.carried);
         loop {
-            let read = |text: &mut Text| decode::fill(text, &mut buffer, &mut filled);
+            let read = |text: &mut Text| decode::fill(text, buffer.bytes(), &mut filled);
             match self.text.as_mut().map_or(Ok(true), read) {
                 Ok(false) => {}
                 ended => return Filled { buffer, length: filled, end: Some(ended.map(drop)) },
             }
-            if let Some(length) = self.last_cut(&buffer) {
-                self.carried = buffer[length..].to_vec();
+            if let Some(length) = self.last_cut(buffer.bytes()) {
+                self.carried = buffer.bytes()[length..].to_vec();
                 return Filled { buffer, length, end: None };
             }
-            buffer.resize(2 * filled, 0);
+            buffer.grow_to(2 * filled);
         }
     }
 

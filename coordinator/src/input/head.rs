@@ -44,7 +44,7 @@ pub struct Reading {
 pub type Sniff<'a> = &'a (dyn Fn(Head) -> Result<Reading> + Sync);
 
 /// What has been read of a text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Start {
     pub bytes: Vec<u8>,
     pub is_whole: bool,
@@ -70,24 +70,21 @@ pub fn examine(
     tail: &dyn Fn() -> Option<Vec<u8>>,
     sniff: Sniff,
 ) -> Result<(Reading, Start)> {
-    let (transcoded_from, state) = (text.encoding, RefCell::new((Start::default(), text)));
+    let fail = |error| explain(name, &error);
+    let mut first = Start::default();
+    first.extend_to(HEAD_BYTES, text).map_err(fail)?;
+    let (transcoded_from, longest) = (text.encoding, RefCell::new((None, text)));
     let longer = |length| {
-        let (start, text) = &mut *state.borrow_mut();
-        start.extend_to(length, text).map_err(|error| explain(name, &error))?;
+        let (start, text) = &mut *longest.borrow_mut();
+        let start = start.get_or_insert_with(|| first.clone());
+        start.extend_to(length, text).map_err(fail)?;
         Ok(start.bytes.clone())
     };
-    let bytes = longer(HEAD_BYTES)?;
-    let is_whole = state.borrow().0.is_whole;
-    let reading = sniff(Head {
-        index,
-        name,
-        bytes: &bytes,
-        is_whole,
-        transcoded_from,
-        longer: &longer,
-        tail,
-    });
-    let (start, text) = state.into_inner();
+    let (bytes, is_whole) = (&first.bytes, first.is_whole);
+    let reading =
+        sniff(Head { index, name, bytes, is_whole, transcoded_from, longer: &longer, tail });
+    let (longest, text) = longest.into_inner();
+    let start = longest.unwrap_or(first);
     // Damage outranks whatever it has caused.
     let bytes_to_verify = match reading {
         Err(Error::Data(_)) if text.is_archive => u64::MAX,

@@ -3,7 +3,6 @@
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use brc_common::file::Stamp;
@@ -92,8 +91,8 @@ impl Listing {
     fn add_folder(&mut self, folder: &Path, glob: &Glob) -> Result<()> {
         let root = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         let walk = WalkDir::new(root).min_depth(1).follow_links(true);
-        let by_name = |path: &Path| path.as_os_str().as_bytes().to_vec();
-        let mut walk = walk.sort_by_key(move |entry| by_name(entry.path())).into_iter();
+        let mut walk =
+            walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
         while let Some(entry) = walk.next() {
             let (path, kind) = match &entry {
                 Ok(entry) => (entry.path(), Some(entry.file_type())),

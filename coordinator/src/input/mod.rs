@@ -5,6 +5,7 @@
 //! input grows while one is read, and what follows it has no positions until it has ended.
 
 mod blocks;
+mod buffers;
 mod growth;
 mod head;
 mod listing;
@@ -14,6 +15,7 @@ mod stored;
 mod stream;
 
 use std::ops::Range;
+use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +23,7 @@ use brc_common::file::Stamp;
 use brc_common::units::plural;
 use brc_common::{HugePages, Layout, Segment};
 use brc_s3::Client;
+use buffers::Buffers;
 use encoding_rs::Encoding;
 pub use head::{Head, Reading, Sniff};
 use listing::Listing;
@@ -67,6 +70,7 @@ pub struct Input {
     context: Context,
     members: Vec<Member>,
     passed_over: Vec<PathBuf>,
+    buffers: Buffers,
     /// Member `i` lies between bounds `i` and `i + 1`. They go up to the first stream that has not ended.
     bounds: Vec<u64>,
     /// The members before this hold no blocks.
@@ -81,8 +85,15 @@ impl Input {
         let context = Context { options, s3: Client::new(2, || {}), arrival: Arc::default() };
         let Listing { entries, passed_over, .. } = Listing::new(arguments, &context.s3)?;
         let members = Opener { context: &context, sniff }.open_all(&entries)?;
-        let mut input =
-            Self { context, members, passed_over, bounds: vec![0], released: 0, last_cut: 0..0 };
+        let mut input = Self {
+            context,
+            members,
+            passed_over,
+            buffers: Buffers::new(),
+            bounds: vec![0],
+            released: 0,
+            last_cut: 0..0,
+        };
         input.place_members();
         Ok(input)
     }
@@ -148,6 +159,11 @@ impl Input {
         })
     }
 
+    /// Puts the blocks of any streams where local workers can see them, and returns what they need for that.
+    pub fn share_memory(&mut self) -> Option<RawFd> {
+        self.live_stream().and_then(|_| self.buffers.share())
+    }
+
     /// Takes in what a stream has brought, and returns the new length if there was anything.
     pub fn grow(&mut self, demand: Demand) -> Option<u64> {
         self.release(demand.needed_from);
@@ -156,8 +172,8 @@ impl Input {
         else {
             return None;
         };
-        stream.order(demand.merged.saturating_sub(start), demand);
-        stream.receive().then_some(())?;
+        stream.order(demand.merged.saturating_sub(start), demand, &mut self.buffers);
+        stream.receive(&self.buffers).then_some(())?;
         self.bounds[last + 1] = start + stream.length();
         self.place_members();
         Some(self.length())

@@ -15,9 +15,6 @@ use super::head::{self, HEAD_BYTES, Reading, TAIL_BYTES};
 use super::{Body, Context, Member, Opener};
 use crate::error::{Error, Result};
 
-/// Each read of a head that goes on is twice as long as the last, up to this.
-const LONGEST_PROBE: usize = 4 << 20;
-
 pub struct Stored {
     source: Source,
     packed: Option<Packed>,
@@ -39,27 +36,12 @@ impl Probe<'_> {
             Self::Object(client, object) => client.probe(object, offset, length),
         }
     }
-}
 
-/// Reads from the start, and fetches little more than is asked for.
-struct Probing<'a> {
-    probe: &'a Probe<'a>,
-    rest: Range<u64>,
-    fetched: io::Cursor<Vec<u8>>,
-    next_length: usize,
-}
-
-impl Read for Probing<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.fetched.read(buffer)?;
-        if length > 0 || self.rest.is_empty() {
-            return Ok(length);
+    fn read_from_start(&self, size: u64) -> Box<dyn Read + Send + '_> {
+        match self {
+            Self::File(input) => Box::new((&input.file).take(size)),
+            Self::Object(client, object) => Box::new(client.browse(object, HEAD_BYTES as u64)),
         }
-        let length = (self.rest.end - self.rest.start).min(self.next_length as u64);
-        self.fetched = io::Cursor::new(self.probe.read(self.rest.start, length as usize)?);
-        self.rest.start += length;
-        self.next_length = (2 * self.next_length).clamp(HEAD_BYTES, LONGEST_PROBE);
-        self.fetched.read(buffer)
     }
 }
 
@@ -87,8 +69,7 @@ impl Opener<'_> {
         probe: &Probe,
         size: u64,
     ) -> Result<Member> {
-        let next_length = if self.sniff.is_some() { HEAD_BYTES } else { TAIL_BYTES };
-        let stored = Probing { probe, rest: 0..size, fetched: io::Cursor::default(), next_length };
+        let stored = probe.read_from_start(size);
         let mut text = self.decoding().open(stored).map_err(|error| Error::io(name, error))?;
         let (is_archive, encoding) = (text.is_archive, text.encoding);
         let tail = || {

@@ -10,30 +10,29 @@ use std::sync::mpsc::{Sender, channel};
 
 use brc_common::decode::Malformed;
 use brc_common::file::{Fingerprint, InputFile, changed};
-use brc_common::{Layout, Segment, Source, cut};
-use bytes::Bytes;
+use brc_common::{Block, Layout, Segment, Source, cut};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::blocks::{Blocks, Filled};
+use super::buffers::{Buffer, Buffers};
 use super::head::{self, Reading, Start, TAIL_BYTES};
 use super::listing::{STANDARD_INPUT, standard_input};
 use super::{Body, Demand, Member, Opener};
 use crate::error::{Error, Result};
 
-const MIN_BLOCK_BYTES: u64 = 2 << 20;
+const MIN_BLOCK_BYTES: u64 = 256 << 10;
 const MAX_BLOCK_BYTES: u64 = 32 << 20;
 /// In blocks that are not merged yet, however many workers there are.
 const MAX_HELD_BYTES: u64 = 128 << 20;
 
 pub struct Stream {
     /// Buffers for the reading thread to fill.
-    orders: Sender<Vec<u8>>,
+    orders: Sender<Buffer>,
     ordered: usize,
     filled: UnboundedReceiver<Filled>,
-    /// Each with its position, and with all of its buffer.
-    blocks: VecDeque<(Range<u64>, Bytes)>,
-    spare: Vec<Vec<u8>>,
+    /// Each with its positions.
+    blocks: VecDeque<(Range<u64>, Block)>,
     length: u64,
     end: Option<io::Result<()>>,
     is_archive: bool,
@@ -81,7 +80,6 @@ impl Opener<'_> {
             ordered: 0,
             filled,
             blocks: VecDeque::new(),
-            spare: Vec::new(),
             length: 0,
             end: None,
             is_archive,
@@ -97,7 +95,7 @@ impl Opener<'_> {
 fn start_reading(
     mut blocks: Blocks,
     arrival: Arc<Notify>,
-) -> io::Result<(Sender<Vec<u8>>, UnboundedReceiver<Filled>)> {
+) -> io::Result<(Sender<Buffer>, UnboundedReceiver<Filled>)> {
     let ((orders, buffers), (deliver, filled)) = (channel(), unbounded_channel());
     std::thread::Builder::new().name("brc-stream".into()).spawn(move || {
         for buffer in buffers {
@@ -125,38 +123,32 @@ impl Stream {
 
     /// Frees the blocks before `position`.
     pub fn release(&mut self, position: u64) {
-        while let Some((_, buffer)) = self.blocks.pop_front_if(|(span, _)| span.end <= position) {
-            self.spare.extend(buffer.try_into_mut().ok().map(Vec::from));
-        }
-        if self.end.is_some() {
-            self.spare.clear();
-        }
+        self.blocks.retain(|(span, _)| span.end > position);
     }
 
     /// Has more blocks read, as far as those past `merged` are too few.
-    pub fn order(&mut self, merged: u64, demand: Demand) {
-        let bytes = demand.range_bytes.clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES);
+    pub fn order(&mut self, merged: u64, demand: Demand, buffers: &mut Buffers) {
+        let bytes = demand.range_bytes.clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES).next_power_of_two();
         let wanted = demand.ranges.min((MAX_HELD_BYTES / bytes) as usize);
         let held = self.blocks.iter().filter(|(span, _)| span.end > merged).count();
         while self.end.is_none() && held + self.ordered < wanted {
-            let mut buffer = self.spare.pop().unwrap_or_default();
-            buffer.resize(bytes as usize, 0);
-            _ = self.orders.send(buffer);
+            _ = self.orders.send(buffers.take(bytes as usize));
             self.ordered += 1;
         }
     }
 
     /// Takes in the next block, and says whether there was one.
-    pub fn receive(&mut self) -> bool {
+    pub fn receive(&mut self, buffers: &Buffers) -> bool {
         let Ok(Filled { buffer, length, end }) = self.filled.try_recv() else { return false };
+        let block = buffers.lend(buffer, length);
         if let Some(tail) = &mut self.tail {
-            tail.extend(&buffer[length.saturating_sub(TAIL_BYTES)..length]);
+            tail.extend(&block.bytes[length.saturating_sub(TAIL_BYTES)..]);
             tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
         }
         let span = self.length..self.length + length as u64;
         (self.length, self.end) = (span.end, end);
         self.ordered -= 1;
-        self.blocks.push_back((span, buffer.into()));
+        self.blocks.push_back((span, block));
         true
     }
 
@@ -167,22 +159,24 @@ impl Stream {
 
     pub fn cut(&self, near: u64, layout: Option<&Layout>) -> u64 {
         let holder = self.blocks.iter().find(|(span, _)| span.start < near && near < span.end);
-        let (Some((span, buffer)), Some(layout)) = (holder, layout) else { return near };
-        let text = &buffer[..(span.end - span.start) as usize];
-        span.start + cut::guess_within(layout, text, (near - span.start) as usize) as u64
+        let (Some((span, block)), Some(layout)) = (holder, layout) else { return near };
+        span.start + cut::guess_within(layout, &block.bytes, (near - span.start) as usize) as u64
     }
 
     pub fn segment(&self, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
-        let part = |(span, buffer): &(Range<u64>, Bytes)| {
+        let part = |(span, block): &(Range<u64>, Block)| {
             let offset =
                 |position: u64| (position.clamp(span.start, span.end) - span.start) as usize;
-            Some(buffer.slice(offset(bytes.start)..offset(bytes.end)))
-                .filter(|part| !part.is_empty())
+            Some(block.slice(offset(bytes.start)..offset(bytes.end)))
+                .filter(|part| !part.bytes.is_empty())
         };
         // Only a range that follows a wrong cut lies in several blocks.
         let block = match &self.blocks.iter().filter_map(part).collect::<Vec<_>>()[..] {
             [part] => part.clone(),
-            parts => parts.concat().into(),
+            parts => {
+                let parts: Vec<&[u8]> = parts.iter().map(|part| &*part.bytes).collect();
+                Block { bytes: parts.concat().into(), shared_at: None }
+            }
         };
         let is_last = self.is_complete() && bytes.end == self.length;
         Segment { source: Source::Block(block), bytes, is_last, packed: None, layout }
@@ -191,7 +185,7 @@ impl Stream {
     /// Reads the rest of an archive, since only its end shows whether it is damaged.
     pub fn skip_to_end(&mut self) {
         while self.is_archive && self.end.is_none() {
-            _ = self.orders.send(vec![0; MIN_BLOCK_BYTES as usize]);
+            _ = self.orders.send(Buffer::Own(vec![0; MIN_BLOCK_BYTES as usize]));
             let Some(Filled { end, .. }) = self.filled.blocking_recv() else { return };
             self.end = end;
         }

@@ -80,7 +80,9 @@ impl<R> Scheduler<R> {
 
     fn cut_for(&mut self, id: WorkerId, home: usize) -> Option<u64> {
         let window = if self.staged_bytes < MAX_STAGED_BYTES { self.plan.window() } else { 1 };
-        let automatic = || self.workers[&id].sizer.next(self.plan.uncut(), self.workers.len());
+        let sizer = self.workers[&id].sizer;
+        let least = if self.plan.is_past_stripes(home) { sizer.worthwhile() } else { 0 };
+        let automatic = || sizer.next(self.plan.uncut(), self.workers.len()).max(least);
         let bytes = self.settings.range_size.unwrap_or_else(automatic);
         let span = self.plan.cut(home, bytes, self.front.saturating_add(window))?;
         let task = Task {

@@ -192,7 +192,7 @@ impl<R> Scheduler<R> {
             merged: self.front,
             needed_from: self.front.min(self.confirmed),
             ranges: (self.workers.len() + 1) * RANGES_IN_FLIGHT,
-            range_bytes: sizes.max().unwrap_or(0),
+            range_bytes: self.settings.range_size.or(sizes.max()).unwrap_or(0),
         }
     }
 

@@ -65,6 +65,11 @@ impl Plan {
         stripes.max(self.length - self.striped)
     }
 
+    /// Whether only additions are left for this home.
+    pub fn is_past_stripes(&self, home: usize) -> bool {
+        self.cursors[home] >= self.striped
+    }
+
     /// The home whose next range comes first in the input.
     pub fn most_behind(&self) -> usize {
         (0..self.cursors.len()).min_by_key(|&home| self.cursors[home]).unwrap_or(0)
@@ -73,7 +78,7 @@ impl Plan {
     /// Cuts up to `bytes` off a home's next stripe, or else off the next addition, if that starts before `horizon`.
     pub fn cut(&mut self, home: usize, bytes: u64, horizon: u64) -> Option<Range<u64>> {
         let start = self.cursors[home];
-        if start >= self.striped {
+        if self.is_past_stripes(home) {
             return self.cut_addition(bytes, horizon);
         }
         if start >= horizon {
@@ -107,6 +112,8 @@ pub struct Sizer {
 impl Sizer {
     /// A range is at least this many times as large as the last result, so that merging stays a small share of the work.
     const RESULT_RATIO: u64 = 16;
+    /// All ranges of a stream have one size, so it is this many times that of a file's last ones.
+    const STREAM_RATIO: u64 = 4;
 
     pub fn new(threads: usize) -> Self {
         Self { least: threads as u64 * HUGE_PAGE, last_result_bytes: None }
@@ -116,13 +123,11 @@ impl Sizer {
         self.last_result_bytes = Some(result_bytes);
     }
 
-    /// The smallest range that keeps all its threads busy, and is worth its result.
+    /// The smallest range that is worth its result and its messages, for an input whose end is not in sight.
     pub fn worthwhile(&self) -> u64 {
-        self.last_result_bytes
-            .unwrap_or(0)
-            .saturating_mul(Self::RESULT_RATIO)
-            .max(1)
-            .next_multiple_of(self.least)
+        let result_bytes = self.last_result_bytes.unwrap_or(0);
+        // Few sizes, so that buffers can be used again.
+        (result_bytes * Self::RESULT_RATIO).max(Self::STREAM_RATIO * self.least).next_power_of_two()
     }
 
     /// Ranges shrink toward the end, so that all workers and threads finish together.

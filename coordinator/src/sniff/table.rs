@@ -1,5 +1,6 @@
 //! Works out a file's separator, header and width, and where the question's columns are.
 
+use std::cell::LazyCell;
 use std::path::Path;
 
 use brc_common::record::Record;
@@ -163,7 +164,8 @@ impl Survey<'_> {
 
     /// The width of a table that has no header, and whose question reads `needed` fields.
     fn width(&self, sample: &Sample, first: &Row, needed: usize) -> usize {
-        let (vote, is_pair) = (sample.vote(sample.start), self.question.is_pair());
+        let (vote, is_pair) =
+            (LazyCell::new(|| sample.vote(sample.start)), self.question.is_pair());
         match first.width {
             _ if sample.dialect.separator == Separator::Whitespace && !is_pair => needed,
             Some(2) if is_pair => 2,

@@ -82,6 +82,14 @@ fn the_worker_refuses_invalid_requests() {
             spoil!(Request::Range(range) => range.segments[0].source = Some(Source::Path("in.txt".into()))),
             "relative",
         ),
+        (
+            spoil!(Request::Range(range) => range.segments[0].source = Some(Source::SharedAt(0))),
+            "shared memory",
+        ),
+        (
+            spoil!(Request::Range(range) => range.segments[0].source = Some(Source::Block("a;1".into()))),
+            "outside its file",
+        ),
         (spoil!(Request::Range(range) => range.segments[0].layout = None), "does not suit"),
     ]);
 }

@@ -42,10 +42,10 @@ fn a_cut_or_padded_archive_gives_no_answer() {
 #[test]
 fn damage_outranks_the_bad_data_that_comes_before_its_discovery() {
     for pack in PACKERS {
-        // More than a stream reads ahead for one thread.
+        // More than a stream reads ahead.
         let (rest, args) = (
-            pack("k,x\n".repeat(1 << 18).as_bytes()).repeat(10),
-            [&SUM[..], &["-j", "1"]].concat(),
+            pack("k,x\n".repeat(1 << 18).as_bytes()).repeat(2),
+            [&SUM[..], &["--range-size", "256KiB"]].concat(),
         );
         for (start, code, place) in [("k,v\nk,1\n\nk,x\n", 1, ":4: "), ("k,w\n", 2, ":1: ")] {
             let mut stored = [pack(start.as_bytes()), rest.clone()].concat();

@@ -9,8 +9,9 @@ use super::{SUM, gzip, in_parts, piped};
 use crate::faults::run::Run;
 use crate::support::{Done, Folder, SPLITS, readings};
 
-/// The size of a block for a worker with one thread.
-const BLOCK: usize = 2 << 20;
+/// The size of the smallest block, and the flags that ask for it.
+const BLOCK: usize = 256 << 10;
+const IN_BLOCKS: [&str; 2] = ["--range-size", "256KiB"];
 
 pub fn make_fifo(folder: &Folder, name: &str) -> PathBuf {
     let path = folder.path().join(name);
@@ -39,34 +40,37 @@ fn a_small_pipe_is_read_like_a_file() {
 
 #[test]
 fn blocks_may_end_anywhere() {
-    let (folder, args) = (Folder::new(), [&SUM[..], &["-j", "1", "-"]].concat());
+    let (folder, args) = (Folder::new(), [&SUM[..], &IN_BLOCKS, &["-"]].concat());
     // It ends with a full block, or just around one.
     for rows in [BLOCK / 4 - 1, BLOCK / 4, BLOCK / 4 + 1] {
         let text = format!("k,v\n{}", "a,1\n".repeat(rows));
         assert_eq!(piped(&folder, &args, text.as_bytes()).ok(), format!("k,v_sum\na,{rows}\n"));
-        let counted = piped(&folder, &["count", "-j", "1", "-"], text.as_bytes());
+        let counted = piped(&folder, &[&["count", "-"], &IN_BLOCKS[..]].concat(), text.as_bytes());
         assert_eq!(counted.ok(), format!("{}\n", rows + 1));
     }
     // Every cut in the first record looks right, and the second is longer than a block.
     for long in [format!("\"{}\"", "a,1,b\n".repeat(BLOCK / 2)), "x".repeat(2 * BLOCK)] {
         let text = format!("k,v,w\n{}a,1,{long}\na,5,\n", "a,0,\n".repeat(20_000));
         assert_eq!(piped(&folder, &args, text.as_bytes()).ok(), "k,v_sum\na,6\n");
-        let limited = [&args[..], &["--max-record-size", "3MiB"]].concat();
+        let limited = [&args[..], &["--max-record-size", "400KiB"]].concat();
         piped(&folder, &limited, text.as_bytes()).fails(1, &["-:20002: a record of more than"]);
     }
 }
 
 #[test]
 fn pipes_and_files_keep_their_order() {
-    let (folder, (content, want)) = (Folder::new(), readings(500_000, 413));
-    let mut parts = in_parts(&content, 125_000);
+    let (folder, (content, want)) = (Folder::new(), readings(100_000, 413));
+    let mut parts = in_parts(&content, 25_000);
     let run = |parts: &[String]| {
         let (fifo, packed) = (folder.path().join("fifo"), gzip(parts[3].as_bytes()));
         folder.write("a", &parts[0]);
         folder.write("c", &parts[2]);
         let writer = std::thread::spawn(move || _ = std::fs::write(fifo, packed));
-        let done =
-            piped(&folder, &["run", "--local", "2", "a", "-", "c", "fifo"], parts[1].as_bytes());
+        let done = piped(
+            &folder,
+            &["run", "--local", "2", "--range-size", "100KB", "a", "-", "c", "fifo"],
+            parts[1].as_bytes(),
+        );
         writer.join().unwrap();
         done
     };
@@ -74,7 +78,7 @@ fn pipes_and_files_keep_their_order() {
     assert_eq!(run(&parts).ok(), want);
     for (index, name) in [(3, "fifo"), (2, "c"), (1, "-")] {
         parts[index] += "a;x\n";
-        run(&parts).fails(1, &[&format!("{name}:125001: ")]);
+        run(&parts).fails(1, &[&format!("{name}:25001: ")]);
     }
 }
 
@@ -106,7 +110,7 @@ fn only_an_explicit_dash_serves_workers_that_cannot_see_the_file() {
 fn a_redirected_file_that_is_cut_short_gives_no_answer() {
     let folder = Folder::new();
     let path = folder.write("in", "a;1\n".repeat(3 * BLOCK));
-    let mut command = folder.coord_command(&["run", "-j", "1", "--range-size", "4KiB", "-"]);
+    let mut command = folder.coord_command(&["run", "--range-size", "512", "-"]);
     let mut run = Run::spawn(command.stdin(File::open(&path).unwrap()));
     run.until(&["result received"]);
     File::create(path).unwrap();
@@ -115,10 +119,10 @@ fn a_redirected_file_that_is_cut_short_gives_no_answer() {
 
 #[test]
 fn a_worker_that_is_killed_with_blocks_changes_nothing() {
-    let (folder, (content, want)) = (Folder::new(), readings(400_000, 13));
+    let (folder, (content, want)) = (Folder::new(), readings(100_000, 13));
     let (other, victim) = (folder.worker(&["-j", "1"]), folder.worker(&["-j", "1"]));
     let hosts = folder.hosts(&[&other.address, &victim.address]);
-    let args = ["run", "--workers", hosts, "--range-size", "4KiB", "--stats-json", "stats", "-"];
+    let args = ["run", "--workers", hosts, "--range-size", "1KiB", "-"];
     let mut run = Run::spawn(folder.coord_command(&args).stdin(Stdio::piped()));
     let mut pipe = run.process.stdin.take().unwrap();
     std::thread::spawn(move || pipe.write_all(content.as_bytes()));

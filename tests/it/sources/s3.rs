@@ -203,7 +203,8 @@ fn workers_use_their_own_settings_and_only_their_own_prefixes() {
     let allowed = Worker::start(&mut worker(&folder, &endpoint, "s3://other,s3://brc/open"));
     run(&allowed, "s3://brc/open-not/a").fails(3, &["s3://brc/open-not/a", "--allow-s3"]);
     run(&allowed, folder.write("file", "a;1\n").to_str().unwrap()).fails(3, &["no --root"]);
-    let with_root = folder.worker_command(&["--listen", "127.0.0.1:0", "--root", ".", "--quiet"]);
+    let mut with_root = folder.worker_command(&["--listen", "127.0.0.1:0", "--root", "."]);
+    with_root.stderr(Stdio::null());
     run(&Worker::start(&mut using(&endpoint, with_root)), "s3://brc/open/a")
         .fails(3, &["--allow-s3"]);
     assert_eq!(requests.load(Relaxed), 0);

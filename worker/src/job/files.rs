@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use brc_common::file::{Fingerprint, InputFile, Stamp, changed};
 use brc_common::{Failure, HugePages, Job};
 
-use crate::access::Access;
+use crate::access::Sources;
 
 pub struct Files {
-    access: Arc<Access>,
+    sources: Arc<Sources>,
     huge_pages: HugePages,
     allow_growth: bool,
     /// Each file as it was when it matched the coordinator's fingerprint.
@@ -18,9 +18,9 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(access: Arc<Access>, job: &Job) -> Self {
+    pub fn new(sources: Arc<Sources>, job: &Job) -> Self {
         Self {
-            access,
+            sources,
             huge_pages: job.tuning.huge_pages,
             allow_growth: job.allow_growth,
             verified: Mutex::default(),
@@ -35,8 +35,8 @@ impl Files {
         read: impl FnOnce(&InputFile) -> T,
     ) -> Result<T, Failure> {
         let fail = |error| Failure::input(path, error);
-        let input =
-            InputFile::new(self.access.open(path).map_err(fail)?, self.huge_pages).map_err(fail)?;
+        let input = InputFile::new(self.sources.access.open(path).map_err(fail)?, self.huge_pages)
+            .map_err(fail)?;
         let verified = self.verify_once(path, fingerprint, &input)?;
         let found = read(&input);
         let is_unchanged =

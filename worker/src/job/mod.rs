@@ -14,7 +14,7 @@ use brc_common::{
 use files::Files;
 use piece::{Piece, Workspace};
 
-use crate::access::Access;
+use crate::access::Sources;
 use crate::kernel::Kernel;
 use crate::pool::Pool;
 
@@ -35,7 +35,7 @@ pub struct ActiveJob {
     pub progress: AtomicU64,
     /// Something to tell the user, once.
     pub note: OnceLock<String>,
-    access: Arc<Access>,
+    pub sources: Arc<Sources>,
     files: Files,
     memory: MemoryUse,
     /// One for each thread, made by that thread so that it lies on its node.
@@ -114,15 +114,15 @@ impl ActiveJob {
     pub fn new(
         job: Job,
         pool: Pool,
-        access: Arc<Access>,
+        sources: Arc<Sources>,
         budget: Arc<MemoryBudget>,
     ) -> Result<Self, Failure> {
         Ok(Self {
             kernel: Kernel::select(job.tuning.kernel)?,
             progress: AtomicU64::new(0),
             note: OnceLock::new(),
-            files: Files::new(access.clone(), &job),
-            access,
+            files: Files::new(sources.clone(), &job),
+            sources,
             memory: MemoryUse { budget, used: AtomicU64::new(0) },
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
@@ -163,7 +163,7 @@ impl ActiveJob {
 
     fn permit(&self, Segment { source, .. }: &Segment) -> Result<(), Failure> {
         let Source::Object(object) = source else { return Ok(()) };
-        self.access.permit(object).map_err(|error| source.failure(error))
+        self.sources.access.permit(object).map_err(|error| source.failure(error))
     }
 
     /// Scans share `index` of `count`, between two guessed record starts.
@@ -193,10 +193,10 @@ impl ActiveJob {
                 cut::guess(layout, near, bytes.end, |offset, length| input.probe(offset, length))
             })?,
             Source::Object(object) => cut::guess(layout, near, bytes.end, |offset, length| {
-                self.access.s3.probe(object, offset, length)
+                self.sources.s3.probe(object, offset, length)
             }),
             Source::Block(block) => Ok(bytes.start
-                + cut::guess_within(layout, block, (near - bytes.start) as usize) as u64),
+                + cut::guess_within(layout, &block.bytes, (near - bytes.start) as usize) as u64),
         };
         Ok(position + (cut.map_err(|error| source.failure(error))? - bytes.start))
     }

@@ -87,7 +87,7 @@ impl Reading<'_> {
             }
             Source::Block(block) => {
                 let start = (self.bytes.start - segment.bytes.start) as usize;
-                let bytes = &block[start..][..length as usize];
+                let bytes = &block.bytes[start..][..length as usize];
                 self.scan(Window { bytes, is_last: true }).map(drop)
             }
         }

@@ -12,7 +12,7 @@ use proptest::test_runner::RngSeed;
 
 use super::Scanner;
 use super::oracle::{self, Findings};
-use crate::access::{Access, Prefixes};
+use crate::access::{Access, Sources};
 use crate::job::{ActiveJob, Attempt, MemoryBudget};
 use crate::kernel::Kernel;
 use crate::pool::Pool;
@@ -157,7 +157,7 @@ fn scan_in_threads(
     let job = ActiveJob::new(
         job,
         pool,
-        Arc::new(Access { root, prefixes: Prefixes::Only(Vec::new()), s3 }),
+        Arc::new(Sources { access: Access::Confined { root, prefixes: Vec::new() }, s3 }),
         Arc::new(budget),
     )
     .unwrap();

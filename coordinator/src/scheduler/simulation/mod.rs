@@ -45,6 +45,7 @@ fn each_range_merges_once_and_every_run_ends() {
         "duplicate",
         "refusal",
         "join",
+        "growth",
         "wrong cut",
         "cancellation",
         "eviction",

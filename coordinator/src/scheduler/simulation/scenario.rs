@@ -17,6 +17,9 @@ pub struct Scenario {
     pub homes: usize,
     pub longest_delay_millis: u64,
     pub largest_result: u64,
+    /// This much of the input is there at the start. The rest comes in so many blocks, as from a pipe.
+    pub known_bytes: u64,
+    pub blocks: u64,
     pub faults: Faults,
 }
 
@@ -79,6 +82,8 @@ impl Scenario {
             homes: workers,
             longest_delay_millis: 3,
             largest_result: 20_000,
+            known_bytes: length,
+            blocks: 1,
             faults: Faults::default(),
             random,
         }
@@ -127,6 +132,8 @@ impl Scenario {
             homes: random.random_range(workers / 2..=workers),
             longest_delay_millis: 1 << random.random_range(0..9),
             largest_result: 1 << random.random_range(10..30),
+            known_bytes: [length, length, length / 3, 0][random.random_range(0..4)],
+            blocks: random.random_range(1..20),
             faults,
             random,
         }

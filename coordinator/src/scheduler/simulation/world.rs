@@ -78,7 +78,7 @@ impl World {
         let homes: Vec<_> = (0..scenario.homes).map(|worker| (worker, 1)).collect();
         let workers = scenario.bytes_per_milli.len();
         let machine = |worker| Machine { is_up: worker < homes.len(), ..Machine::default() };
-        let length = scenario.records.length;
+        let length = scenario.known_bytes;
         let mut world = Self {
             scheduler: Scheduler::new(length, &homes, scenario.settings, Duration::ZERO),
             scenario,
@@ -116,9 +116,15 @@ impl World {
                     Action::Cancel { worker, attempt } => self.cancel(worker, attempt),
                     Action::Evict(worker) => self.disconnect(worker, "eviction"),
                     Action::Merge(scan) => self.merge(&scan),
+                    Action::End(Ok(()))
+                        if self.scheduler.plan.length() < self.scenario.records.length =>
+                    {
+                        break;
+                    }
                     Action::End(ending) => return ending,
                 }
             }
+            self.grow();
             let next = self.in_transit.first_key_value().map_or(u64::MAX, |((time, _), _)| *time);
             self.now = next.clamp(self.now + BATCH, self.now + TICK);
             while let Some(entry) = self.in_transit.first_entry()
@@ -127,6 +133,15 @@ impl World {
                 let (worker, life, message) = entry.remove();
                 self.deliver(worker, life, message);
             }
+        }
+    }
+
+    fn grow(&mut self) {
+        let (known, length) = (self.scheduler.plan.length(), self.scenario.records.length);
+        // The driver keeps no byte before this.
+        assert!(self.scheduler.demand().needed_from <= self.merged_records.min(self.merged_span));
+        if known < length && self.happens("growth", 0.5) {
+            self.scheduler.grow_to(length.min(known + length.div_ceil(self.scenario.blocks)));
         }
     }
 

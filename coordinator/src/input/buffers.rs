@@ -1,0 +1,94 @@
+//! The buffers that hold the blocks of streams. Each is used again once nothing refers to its block.
+
+use std::os::fd::RawFd;
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use brc_common::Block;
+use brc_common::shared::SharedMemory;
+use bytes::Bytes;
+use memmap2::MmapMut;
+
+pub enum Buffer {
+    Own(Vec<u8>),
+    /// With its offset in the memory that local workers see.
+    Shared(u64, MmapMut),
+}
+
+pub struct Buffers {
+    shared: Option<SharedMemory>,
+    give_back: Sender<Buffer>,
+    spare: Receiver<Buffer>,
+}
+
+/// Gives its buffer back when dropped.
+struct Lent(Buffer, Sender<Buffer>);
+
+impl Buffer {
+    pub fn bytes(&mut self) -> &mut [u8] {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Shared(_, bytes) => bytes,
+        }
+    }
+
+    /// Keeps its content.
+    pub fn grow_to(&mut self, length: usize) {
+        if self.bytes().len() < length {
+            let mut bytes = self.bytes().to_vec();
+            bytes.resize(length, 0);
+            *self = Self::Own(bytes);
+        }
+    }
+}
+
+impl Buffers {
+    pub fn new() -> Self {
+        let (give_back, spare) = channel();
+        Self { shared: None, give_back, spare }
+    }
+
+    /// From now on they lie in shared memory, as far as that can be had.
+    pub fn share(&mut self) -> Option<RawFd> {
+        self.shared = SharedMemory::new().ok();
+        self.shared.as_ref().map(SharedMemory::descriptor)
+    }
+
+    /// A spare one of any other length is freed.
+    pub fn take(&mut self, length: usize) -> Buffer {
+        let spare = self
+            .spare
+            .try_iter()
+            .find_map(|mut spare| (spare.bytes().len() == length).then_some(spare));
+        let shared = || {
+            self.shared.as_mut()?.take(length).map(|(offset, bytes)| Buffer::Shared(offset, bytes))
+        };
+        spare.or_else(shared).unwrap_or_else(|| Buffer::Own(vec![0; length]))
+    }
+
+    /// The first `length` bytes of `buffer`.
+    pub fn lend(&self, buffer: Buffer, length: usize) -> Block {
+        let shared_at = match buffer {
+            Buffer::Own(_) => None,
+            Buffer::Shared(offset, _) => Some(offset),
+        };
+        Block {
+            bytes: Bytes::from_owner(Lent(buffer, self.give_back.clone())).slice(..length),
+            shared_at,
+        }
+    }
+}
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        match &self.0 {
+            Buffer::Own(bytes) => bytes,
+            Buffer::Shared(_, bytes) => bytes,
+        }
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        _ = self.1.send(std::mem::replace(&mut self.0, Buffer::Own(Vec::new())));
+    }
+}
