@@ -3,6 +3,7 @@
 mod hosts;
 mod link;
 mod local;
+mod roll_call;
 
 use std::error::Error as _;
 use std::net::SocketAddr;
@@ -15,6 +16,7 @@ use brc_proto::v1::worker_service_client::WorkerServiceClient;
 pub use hosts::Host;
 pub use link::{Link, LinkEvent, Session};
 pub use local::{LOCAL_WORKER_COMMAND, LocalWorker};
+pub use roll_call::{Absence, Member, roll_call};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 
 use crate::cleanup::Process;

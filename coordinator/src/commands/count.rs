@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use brc_common::Task;
 
-use super::execution::{ExecutionArgs, StatsArgs};
+use super::execution::ExecutionArgs;
+use super::outputs::Outputs;
+use super::statistics::StatsArgs;
 use crate::driver;
 use crate::error::Result;
 use crate::input::Input;
@@ -28,7 +30,8 @@ pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
     let mut input = Input::open(&args.files, args.execution.input_options(), None)?;
-    let report = args.stats.open(&input)?;
+    let mut stats_json = Outputs::new(|path| input.contains(path))
+        .open_if_named(args.stats.stats_json.as_deref())?;
     input.tell_omissions();
     let stats = driver::run(
         &placement,
@@ -37,6 +40,7 @@ pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
         async |_, _| Ok(()),
     )?;
     Destination::open(None)?.finish(|out| writeln!(out, "{}", stats.tally.lines))?;
-    report
-        .write(&stats, &Totals { groups: 0, elapsed: started.elapsed(), rows: |tally| tally.lines })
+    let totals = Totals { groups: 0, elapsed: started.elapsed(), rows: |tally| tally.lines };
+    args.stats.write(stats_json.as_mut(), &stats, &totals)?;
+    stats_json.map_or(Ok(()), Destination::commit)
 }

@@ -1,8 +1,7 @@
 //! The flags that say where and how a job runs, which several commands share.
 
 use std::hash::{BuildHasher, RandomState};
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use brc_common::units::{parse_seconds, parse_size};
@@ -13,10 +12,7 @@ use clap::{Args, ValueEnum, value_parser};
 use crate::cluster::{Dialer, Host, LocalWorker, Workers};
 use crate::driver::Placement;
 use crate::error::{Error, Result};
-use crate::input::{self, Input};
-use crate::output::Destination;
-use crate::stats::{RunStats, Totals};
-use crate::{console, scheduler};
+use crate::{input, scheduler};
 
 #[derive(Args)]
 #[command(next_help_heading = "Where the work runs")]
@@ -75,17 +71,6 @@ pub struct DialingArgs {
     /// How long a worker may take to answer a ping
     #[arg(long, env = "BRC_KEEPALIVE_TIMEOUT", value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
     keepalive_timeout: Duration,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Statistics")]
-pub struct StatsArgs {
-    /// Say on standard error what the run did
-    #[arg(long)]
-    stats: bool,
-    /// Write the same as JSON
-    #[arg(long, value_name = "FILE")]
-    stats_json: Option<PathBuf>,
 }
 
 /// A choice that `auto` leaves to the workers.
@@ -154,48 +139,5 @@ impl DialingArgs {
             connect_timeout: self.connect_timeout,
             keepalive_timeout: self.keepalive_timeout,
         })
-    }
-}
-
-/// Where a run's statistics go.
-pub struct StatsReport {
-    as_text: bool,
-    json: Option<Destination>,
-}
-
-impl StatsArgs {
-    pub fn open(&self, input: &Input) -> Result<StatsReport> {
-        let json =
-            self.stats_json.as_deref().map(|path| open_output(Some(path), input)).transpose()?;
-        Ok(StatsReport { as_text: self.stats, json })
-    }
-}
-
-impl StatsReport {
-    pub fn write(self, stats: &RunStats, totals: &Totals) -> Result<()> {
-        tracing::info!(
-            rows = (totals.rows)(&stats.tally),
-            bytes = stats.bytes,
-            groups = totals.groups,
-            "job finished"
-        );
-        if self.as_text {
-            console::print(stats.to_text(totals));
-        }
-        let json = |destination: Destination| {
-            destination
-                .finish(|file| file.write_all(format!("{:#}\n", stats.to_json(totals)).as_bytes()))
-        };
-        self.json.map_or(Ok(()), json)
-    }
-}
-
-/// Opens a file to write, or standard output, unless that would replace an input.
-pub fn open_output(path: Option<&Path>, input: &Input) -> Result<Destination> {
-    match path {
-        Some(path) if input.contains(path) => {
-            Err(Error::Usage(format!("{} is an input; write to another file", path.display())))
-        }
-        _ => Destination::open(path),
     }
 }

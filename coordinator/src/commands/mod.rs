@@ -5,8 +5,10 @@ mod count;
 mod examples;
 mod execution;
 mod manual;
+mod outputs;
 mod run;
 mod scale;
+mod statistics;
 mod status;
 
 use std::process::ExitCode;
@@ -14,9 +16,9 @@ use std::process::ExitCode;
 use brc_common::logging::LogFormat;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::outputs::Outputs;
 use crate::error::{Error, Result};
 use crate::generate::{GenerateArgs, Generator};
-use crate::output::Destination;
 use crate::{cleanup, console};
 
 /// Exact count, min, mean and max for each key of huge delimited text files.
@@ -101,7 +103,10 @@ fn execute(
         Command::Man(args) => manual::man(&args, programs()),
         Command::Generate(args) => {
             let generator = Generator::new(&args)?;
-            Destination::open(args.output.as_deref())?.finish(|file| generator.write_to(file))
+            let stations = args.stations.as_ref().and_then(|path| path.canonicalize().ok());
+            let mut outputs =
+                Outputs::new(|path| stations.is_some() && path.canonicalize().ok() == stations);
+            outputs.open(args.output.as_deref())?.finish(|file| generator.write_to(file))
         }
     }
 }

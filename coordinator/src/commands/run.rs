@@ -6,14 +6,16 @@ use std::time::Instant;
 use brc_common::units::plural;
 use brc_common::{Groups, KeyHasher, Task};
 
-use super::execution::{ExecutionArgs, StatsArgs, open_output};
+use super::execution::ExecutionArgs;
+use super::outputs::Outputs;
+use super::statistics::StatsArgs;
 use crate::console;
 use crate::driver::{self, Placement};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::{self, Input};
 use crate::keys::{self, KeyFlags, KeyReport, Keyed};
 use crate::merge::{BadRowFlags, BadRows, Merger, census};
-use crate::output::{self, OutputFlags};
+use crate::output::{self, Destination, OutputFlags};
 use crate::question::{Names, Question};
 use crate::sniff::{self, Findings, InputFlags, Sniffer};
 use crate::stats::{RunStats, Totals};
@@ -69,13 +71,10 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let placement = args.execution.placement()?;
     let mut run = Run::open(&args.question, &args.execution, &args.files)?;
     let report = args.output.report(&run.args.question, &run.names, !run.args.keys.exact_keys)?;
-    let destination = open_output(args.output.output.as_deref(), &run.input)?;
-    let stats_report = args.stats.open(&run.input)?;
-    let rejects =
-        args.rejects.as_deref().map(|path| open_output(Some(path), &run.input)).transpose()?;
-    if rejects.as_ref().is_some_and(|rejects| rejects.collides_with(&destination)) {
-        return Err(Error::Usage("-o and --rejects name the same file".into()));
-    }
+    let mut outputs = Outputs::new(|path| run.input.contains(path));
+    let mut result = outputs.open(args.output.output.as_deref())?;
+    let mut stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
+    let rejects = outputs.open_if_named(args.rejects.as_deref())?;
     let mut bad_rows = BadRows::new(&run.args.bad_rows, rejects)?;
     run.input.tell_omissions();
     run.findings.tell();
@@ -83,7 +82,7 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let Answer { groups, keys, stats } = run.answer(&placement, job_id, None, &mut bad_rows)?;
 
     sniff::tell_stream_totals(&run.input);
-    bad_rows.finish()?;
+    let rejects = bad_rows.finish();
     if stats.tally.bare_separator_rows > 0 {
         let rows = plural(stats.tally.bare_separator_rows, "row");
         console::warn(format!("passed over {rows} of bare separators"));
@@ -98,13 +97,14 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
             "the input has more decimals than the one that is printed; --format csv prints them all",
         );
     }
-    destination.finish(|out| output::write(out, &report, &groups))?;
+    result.write(|out| output::write(out, &report, &groups))?;
     let totals = Totals {
         groups: keys.groups,
         elapsed: started.elapsed(),
         rows: |tally| tally.rows + tally.filtered_rows,
     };
-    stats_report.write(&stats, &totals)
+    args.stats.write(stats_json.as_mut(), &stats, &totals)?;
+    [rejects, stats_json, Some(result)].into_iter().flatten().try_for_each(Destination::commit)
 }
 
 /// A whole run that prints no result and no notes. `threads` limits each worker's.

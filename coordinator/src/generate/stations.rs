@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use brc_common::excerpt;
+
 use super::MAX_TENTHS;
 use super::keys::Keys;
 use crate::error::Error;
@@ -11,7 +13,6 @@ use crate::error::Error;
 /// Far above any real name; it stops a file of another kind from being read whole as one line.
 const MAX_LINE_BYTES: usize = 1 << 20;
 const BYTE_ORDER_MARK: char = '\u{feff}';
-const SHOWN_CHARACTERS: usize = 40;
 
 /// A name that is listed twice is drawn twice as often.
 pub fn read(path: &Path) -> Result<Keys, Error> {
@@ -58,17 +59,17 @@ fn parse_line(line: &[u8]) -> Result<Option<(&str, i16)>, String> {
     }
     let (name, mean) = line
         .rsplit_once(';')
-        .ok_or_else(|| format!("expected `name;mean`, found {}", show(line)))?;
+        .ok_or_else(|| format!("expected `name;mean`, found {}", excerpt(line.as_bytes())))?;
     if let Some(flaw) = flaw_in_name(name) {
-        return Err(format!("the name {} {flaw}", show(name)));
+        return Err(format!("the name {} {flaw}", excerpt(name.as_bytes())));
     }
     let tenths = mean
         .trim()
         .parse::<f64>()
-        .map_err(|_| format!("the mean {} is not a number", show(mean)))?
+        .map_err(|_| format!("the mean {} is not a number", excerpt(mean.as_bytes())))?
         * 10.0;
     if tenths.is_nan() || tenths.round().abs() > f64::from(MAX_TENTHS) {
-        return Err(format!("the mean {} is not between -99.9 and 99.9", show(mean)));
+        return Err(format!("the mean {} is not between -99.9 and 99.9", excerpt(mean.as_bytes())));
     }
     Ok(Some((name, tenths.round() as i16)))
 }
@@ -85,12 +86,5 @@ fn flaw_in_name(name: &str) -> Option<&'static str> {
         Some("holds a control character")
     } else {
         None
-    }
-}
-
-fn show(text: &str) -> String {
-    match text.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("{:?}…", &text[..end]),
-        None => format!("{text:?}"),
     }
 }

@@ -90,8 +90,8 @@ impl BadRows {
         rejects.write(|file| file.write_all(&text))
     }
 
-    /// Reports the skipped rows, and puts the file of rejects in its place.
-    pub fn finish(self) -> Result<()> {
+    /// Reports the skipped rows, and gives back the file of rejects.
+    pub fn finish(self) -> Option<Destination> {
         self.examples.iter().for_each(console::warn);
         let summary = format!("skipped {}", plural(self.skipped, "bad row"));
         if self.skipped > self.examples.len() as u64 && self.rejects.is_none() {
@@ -101,6 +101,6 @@ impl BadRows {
         } else if self.skips {
             console::note(summary);
         }
-        self.rejects.map_or(Ok(()), |rejects| rejects.finish(|_| Ok(())))
+        self.rejects
     }
 }

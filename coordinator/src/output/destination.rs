@@ -40,7 +40,7 @@ impl Destination {
         if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
             return Ok((OpenOptions::new().append(true).open(path)?, None));
         }
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
+        let target = resolve(path)?;
         let (file, temporary) = Temporary::beside(&target)?;
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
         Ok((file, Some((temporary, target))))
@@ -56,17 +56,32 @@ impl Destination {
         }
     }
 
-    /// Writes all of the output, or the rest of it.
-    pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-        self.write(write)?;
+    /// Puts the file in its place. Do it once every output of the command has been written.
+    pub fn commit(self) -> Result<()> {
         let rename =
             |(temporary, target): (Temporary, PathBuf)| temporary.replace(&self.file, &target);
         self.rename.map_or(Ok(()), rename).map_err(|error| Error::io(&self.name, error))
     }
 
-    /// Whether both would replace one file.
-    pub fn collides_with(&self, other: &Self) -> bool {
-        let target = |destination: &Self| std::path::absolute(&destination.rename.as_ref()?.1).ok();
-        target(self).is_some_and(|ours| Some(ours) == target(other))
+    /// Writes and commits a command's only output.
+    pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        self.write(write)?;
+        self.commit()
     }
+
+    /// The file that it will replace, with no link or `..` in its path.
+    pub fn target(&self) -> Option<&Path> {
+        self.rename.as_ref().map(|(_, target)| target.as_path())
+    }
+}
+
+/// Resolves the path of a file that need not exist.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let is_file = !path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let (folder, name) =
+            path.parent().zip(path.file_name()).filter(|_| is_file).ok_or(error)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use brc_common::Groups;
+use unicode_width::UnicodeWidthStr;
 
 use super::order::Row;
 use super::report::{Cell, Report};
@@ -60,9 +61,7 @@ fn show(report: &Report, cell: Cell, shown: &mut Vec<u8>) -> usize {
     if shown.is_ascii() {
         return shown.len();
     }
-    let mut table = comfy_table::Table::new();
-    table.add_row([String::from_utf8_lossy(shown)]);
-    table.column_max_content_widths()[0].into()
+    String::from_utf8_lossy(shown).width()
 }
 
 fn escape(text: &str, shown: &mut Vec<u8>) {

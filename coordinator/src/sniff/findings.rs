@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
 use brc_common::excerpt;
+use brc_common::spelling::fold_case;
 use brc_common::units::plural;
 
 use crate::console;
@@ -34,6 +35,14 @@ pub enum Topic {
 pub struct Heading {
     pub header: Vec<String>,
     pub names: Names,
+    /// The columns that filters read.
+    pub tested: Vec<String>,
+}
+
+impl Heading {
+    fn wanted(&self) -> impl Iterator<Item = &String> {
+        self.names.keys.iter().chain(&self.names.fields).chain(&self.tested)
+    }
 }
 
 struct Note {
@@ -106,16 +115,16 @@ impl Findings {
                         .into(),
                 );
             }
-            let mut pairs =
-                ours.keys.iter().zip(&theirs.keys).chain(ours.fields.iter().zip(&theirs.fields));
+            let mut pairs = first.wanted().zip(other.wanted());
             let is_moved = |(ours, theirs): &(&String, &String)| {
-                !ours.eq_ignore_ascii_case(theirs)
-                    && other.header.iter().any(|name| name.trim() == *ours)
+                let ours = fold_case(ours);
+                ours != fold_case(theirs)
+                    && other.header.iter().any(|name| fold_case(name.trim()) == ours)
             };
             if let Some((name, _)) = pairs.find(is_moved) {
                 let name = excerpt(name.as_bytes());
                 return disagree(format!(
-                    "have column {name} in different places; give -g and -f names, not numbers"
+                    "have column {name} in different places; give columns by name, not by number"
                 ));
             }
         }

@@ -189,7 +189,8 @@ impl<'a> Sniffer<'a> {
         }
         let names = |columns: &[Column]| columns.iter().map(|column| column.name.clone()).collect();
         let names = Names { keys: names(&layout.keys), fields: names(&layout.values) };
-        let heading = Some(Heading { header: columns.header().to_vec(), names });
+        let tested = layout.filters.iter().map(|filter| filter.column.name.clone()).collect();
+        let heading = Some(Heading { header: columns.header().to_vec(), names, tested });
         let reading = Reading {
             layout: Some(layout),
             skipped_bytes: start as u64,

@@ -123,3 +123,14 @@ fn files_are_matched_by_name_and_each_note_is_given_once() {
 fn files_that_are_not_text_are_named_for_what_they_are() {
     refuses(b"PK\x03\x04\x14\0", "", 1, &["spreadsheet"]);
 }
+
+#[test]
+fn a_column_given_by_number_must_not_move_between_files() {
+    let folder = crate::support::Folder::new();
+    folder.write("a.csv", "k,V,w\na,1,9\n");
+    folder.write("b.csv", "k,w,v\na,9,1\n");
+    for question in ["-g 1 -f 2", "-g k --where 2>5"] {
+        let done = folder.coord(&super::words(&format!("run {question} a.csv b.csv")));
+        done.fails(2, &["different places"]);
+    }
+}

@@ -110,3 +110,21 @@ fn many_groups_are_joined_sorted_and_written_in_parallel() {
 fn text_is_not_written_under_the_extension_of_an_archive() {
     super::refuses("k,v\na,1\n", "-g k -o out.csv.gz", 2, &["plain text"]);
 }
+
+#[test]
+fn no_output_replaces_another_or_stays_after_a_failure() {
+    let folder = crate::support::Folder::new();
+    folder.write("in.csv", "k,v\na,1\nb,x\n");
+    folder.write("old.csv", "old");
+    std::fs::create_dir(folder.path().join("sub")).unwrap();
+    let run = |args: &str| folder.coord(&super::words(&format!("run -g k -f v {args} in.csv")));
+    run("-o new.json --stats-json new.json").fails(2, &["same file"]);
+    run("-o new.csv --rejects sub/../new.csv").fails(2, &["same file"]);
+    run("--rejects old.csv -o /dev/full").fails(3, &["/dev/full"]);
+    run("--on-error skip -o old.csv --stats-json /dev/full").fails(3, &["/dev/full"]);
+    assert_eq!(std::fs::read_to_string(folder.path().join("old.csv")).unwrap(), "old");
+    folder.write("stations", "a;1\n");
+    folder
+        .coord(&super::words("generate --rows 1 --stations stations -o ./stations"))
+        .fails(2, &["an input"]);
+}

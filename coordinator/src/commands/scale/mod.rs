@@ -17,7 +17,8 @@ use plan::Shape;
 use report::Report;
 use step::{Step, Work};
 
-use super::execution::{ExecutionArgs, open_output};
+use super::execution::ExecutionArgs;
+use super::outputs::Outputs;
 use super::run::{self, QuestionArgs};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -64,10 +65,10 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
     if input.length() == 0 {
         return Err(Error::Usage(format!("{file} is empty; `brc-coord generate` makes a file")));
     }
-    let open = |path: &Option<PathBuf>| {
-        path.as_deref().map(|path| open_output(Some(path), &input)).transpose()
-    };
-    let (json, svg, table) = (open(&args.json)?, open(&args.svg)?, open_output(None, &input)?);
+    let mut outputs = Outputs::new(|path| input.contains(path));
+    let (json, svg) =
+        (outputs.open_if_named(args.json.as_deref())?, outputs.open_if_named(args.svg.as_deref())?);
+    let table = outputs.open(None)?;
 
     let shapes = plan::shapes(&args.execution, &placement)?;
     let report = Report::new(&args.file, input.length(), args.runs, args.measure(&shapes, job_id)?);

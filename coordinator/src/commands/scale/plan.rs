@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 use std::{fmt, iter};
 
+use brc_common::topology;
 use brc_common::units::plural;
-use brc_common::{WorkerInfo, topology};
 
-use crate::cluster::{Dialer, Host, LocalWorker, Target, Workers};
+use crate::cluster::{Absence, Host, LocalWorker, Member, Target, Workers, roll_call};
 use crate::commands::execution::ExecutionArgs;
 use crate::console;
 use crate::driver::{self, Placement};
@@ -88,13 +88,6 @@ fn local(workers: Option<usize>, threads: Option<usize>, placement: &Placement) 
     shapes
 }
 
-/// A remote worker that answered.
-struct Member {
-    host: Host,
-    target: Target,
-    info: WorkerInfo,
-}
-
 fn remote(fleet: &[Member], most_threads: usize, placement: &Placement) -> Vec<Shape> {
     // A certificate holds the name, so with TLS the workers behind one name cannot be told apart.
     let keeps_names = placement.dialer.tls.is_some();
@@ -124,7 +117,13 @@ fn remote(fleet: &[Member], most_threads: usize, placement: &Placement) -> Vec<S
 async fn survey(hosts: &[Host], placement: &Placement) -> Result<Vec<Member>> {
     let (started, wait) = (Instant::now(), placement.settings.wait);
     loop {
-        let (fleet, absent) = roll_call(hosts, &placement.dialer).await;
+        let (mut fleet, mut absent) = (Vec::new(), Vec::new());
+        for answer in roll_call(hosts, &placement.dialer).await {
+            match answer {
+                Ok(member) => fleet.push(member),
+                Err(Absence { name, reason }) => absent.push(format!("{name}: {reason}")),
+            }
+        }
         if !fleet.is_empty() {
             for line in absent {
                 console::warn(format_args!("cannot reach worker {line}; it is left out"));
@@ -138,31 +137,6 @@ async fn survey(hosts: &[Host], placement: &Placement) -> Result<Vec<Member>> {
         }
         tokio::time::sleep(SURVEY_PAUSE).await;
     }
-}
-
-/// Those that answered, and a line for each that did not.
-async fn roll_call(hosts: &[Host], dialer: &Dialer) -> (Vec<Member>, Vec<String>) {
-    let (mut calls, mut absent) = (Vec::new(), Vec::new());
-    for host in hosts {
-        let resolve = async { host.resolve().await.map_err(|error| error.to_string()) };
-        let addresses = dialer.in_time(resolve).await;
-        for address in
-            addresses.inspect_err(|why| absent.push(format!("{host}: {why}"))).unwrap_or_default()
-        {
-            let target = Target::Remote { host: host.clone(), address };
-            let (dialer, called) = (dialer.clone(), target.clone());
-            calls.push((host, target, tokio::spawn(async move { dialer.describe(&called).await })));
-        }
-    }
-    let mut fleet = Vec::<Member>::new();
-    for (host, target, call) in calls {
-        match call.await.unwrap_or_else(|error| Err(error.to_string())) {
-            Ok(info) if fleet.iter().any(|known| known.info.instance == info.instance) => {}
-            Ok(info) => fleet.push(Member { host: host.clone(), target, info }),
-            Err(why) => absent.push(format!("{target}: {why}")),
-        }
-    }
-    (fleet, absent)
 }
 
 #[cfg(test)]
