@@ -9,6 +9,16 @@ use num_integer::Integer;
 
 use crate::Fixed;
 
+pub(crate) const POWERS_OF_TEN: [i128; 39] = {
+    let mut powers = [1; _];
+    let mut exponent = 1;
+    while exponent < powers.len() {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
 /// `mantissa / 10^scale` of any size. Arithmetic never rounds, and allocates only beyond 128 bits.
 #[derive(Clone, Debug)]
 pub struct Decimal {
@@ -30,6 +40,7 @@ pub enum Tie {
 }
 
 impl Decimal {
+    #[inline(always)]
     pub fn new(mantissa: i128, scale: u32) -> Self {
         Self { mantissa: Mantissa::Small(mantissa), scale }
     }
@@ -53,6 +64,7 @@ impl Decimal {
         self.scale
     }
 
+    #[inline(always)]
     pub fn to_fixed(&self) -> Option<Fixed> {
         let scale = u8::try_from(self.scale).ok().filter(|&scale| scale <= Fixed::MAX_SCALE)?;
         Some(Fixed { mantissa: self.small_at(self.scale)?.try_into().ok()?, scale })
@@ -79,7 +91,7 @@ impl Decimal {
             _ if matches!(self.mantissa, Mantissa::Small(0)) => return Self::new(0, 0),
             (Some(Fixed { mantissa, .. }), Ok(divisor)) => {
                 let lengths = (mantissa.unsigned_abs().ilog10(), divisor.ilog10());
-                let power = |exponent| 10i128.pow(exponent);
+                let power = |exponent| POWERS_OF_TEN[exponent as usize];
                 let (mantissa, shift) =
                     round_to_digits(mantissa.into(), divisor.into(), lengths, digits, power);
                 (Self::new(mantissa, 0), shift)
@@ -110,14 +122,18 @@ impl Decimal {
     }
 
     /// Appends the number with all `scale` decimals, and no exponent.
+    #[inline]
     pub fn write_padded(&self, out: &mut Vec<u8>) {
+        if !self.to_fixed().is_some_and(|fixed| fixed.write(out, false)) {
+            self.write_long(out);
+        }
+    }
+
+    fn write_long(&self, out: &mut Vec<u8>) {
         let mut buffer = itoa::Buffer::new();
         let long;
         let (negative, digits) = match &self.mantissa {
-            Mantissa::Small(small) => match u64::try_from(small.unsigned_abs()) {
-                Ok(word) => (*small < 0, buffer.format(word)),
-                Err(_) => (*small < 0, buffer.format(small.unsigned_abs())),
-            },
+            Mantissa::Small(small) => (*small < 0, buffer.format(small.unsigned_abs())),
             Mantissa::Big(big) => {
                 long = big.magnitude().to_string();
                 (big.sign() == Sign::Minus, long.as_str())
@@ -126,18 +142,21 @@ impl Decimal {
         let scale = self.scale as usize;
         let (whole, fraction) = digits.as_bytes().split_at(digits.len().saturating_sub(scale));
         out.extend(negative.then_some(b'-'));
-        // A handful of digits: pushing them one by one beats a call to `memcpy`.
-        (if whole.is_empty() { b"0" } else { whole }).iter().for_each(|&digit| out.push(digit));
+        out.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
         if scale > 0 {
             out.push(b'.');
             out.resize(out.len() + scale - fraction.len(), b'0');
-            fraction.iter().for_each(|&digit| out.push(digit));
+            out.extend_from_slice(fraction);
         }
     }
 
     /// Appends the number without trailing zeros or exponent.
+    #[inline]
     pub fn write_shortest(&self, out: &mut Vec<u8>) {
-        self.write_padded(out);
+        if self.to_fixed().is_some_and(|fixed| fixed.write(out, true)) {
+            return;
+        }
+        self.write_long(out);
         if self.scale > 0 {
             while out.pop_if(|last| *last == b'0').is_some() {}
             out.pop_if(|last| *last == b'.');
@@ -145,6 +164,7 @@ impl Decimal {
     }
 
     /// The mantissa at a scale no smaller than ours, if it fits.
+    #[inline(always)]
     pub(crate) fn small_at(&self, scale: u32) -> Option<i128> {
         match self.mantissa {
             Mantissa::Small(small) if scale == self.scale => Some(small),
@@ -198,6 +218,7 @@ fn round_to_digits<T: Integer + Clone>(
 }
 
 impl From<Fixed> for Decimal {
+    #[inline(always)]
     fn from(value: Fixed) -> Self {
         Self::new(value.mantissa.into(), value.scale.into())
     }

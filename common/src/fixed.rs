@@ -1,5 +1,7 @@
 //! Decimal numbers in machine words.
 
+use crate::decimal::POWERS_OF_TEN;
+
 /// `mantissa / 10^scale`: nearly every value in a real file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fixed {
@@ -7,15 +9,11 @@ pub struct Fixed {
     pub scale: u8,
 }
 
-const POWERS_OF_TEN: [i64; Fixed::MAX_SCALE as usize + 1] = {
-    let mut powers = [1; _];
-    let mut exponent = 1;
-    while exponent < powers.len() {
-        powers[exponent] = powers[exponent - 1] * 10;
-        exponent += 1;
-    }
-    powers
-};
+/// For an exponent up to [`Fixed::MAX_SCALE`].
+#[inline(always)]
+fn power_of_ten(exponent: u8) -> i64 {
+    POWERS_OF_TEN[usize::from(exponent)] as i64
+}
 
 impl Fixed {
     /// The largest scale whose power of ten fits in a mantissa.
@@ -24,15 +22,45 @@ impl Fixed {
     /// The mantissa at another scale, if that is no smaller and the mantissa fits.
     #[inline(always)]
     pub(crate) fn mantissa_at(self, scale: u8) -> Option<i64> {
-        let more = usize::from(scale).wrapping_sub(self.scale.into());
-        self.mantissa.checked_mul(*POWERS_OF_TEN.get(more)?)
+        let more = Some(scale.wrapping_sub(self.scale)).filter(|&more| more <= Self::MAX_SCALE)?;
+        self.mantissa.checked_mul(power_of_ten(more))
     }
 
     /// An integer that orders numbers of any scale.
     #[inline(always)]
     pub fn comparable(self) -> i128 {
-        let factor = POWERS_OF_TEN[usize::from(Self::MAX_SCALE - self.scale)];
+        let factor = power_of_ten(Self::MAX_SCALE - self.scale);
         i128::from(self.mantissa) * i128::from(factor)
+    }
+
+    /// Appends the number if it has at most 16 digits, with no branch on how many. Returns whether it has.
+    #[inline]
+    pub(crate) fn write(self, out: &mut Vec<u8>, drops_trailing_zeros: bool) -> bool {
+        const DIGITS: usize = size_of::<u128>();
+        const HALF: u64 = 100_000_000;
+        let (magnitude, scale) = (self.mantissa.unsigned_abs(), usize::from(self.scale));
+        if magnitude >= HALF * HALF || scale >= DIGITS {
+            return false;
+        }
+        let digits = u128::from(spread_digits(magnitude / HALF))
+            | u128::from(spread_digits(magnitude % HALF)) << 64;
+        let point = DIGITS - scale;
+        let first = (digits.trailing_zeros() as usize / 8).min(point - 1);
+        let zeros = if drops_trailing_zeros { digits.leading_zeros() as usize / 8 } else { 0 };
+        let decimals = scale.saturating_sub(zeros);
+        let text_from = |digit: usize| {
+            (digits.wrapping_shr(8 * digit as u32) | u128::from_le_bytes([b'0'; _])).to_le_bytes()
+        };
+
+        let start = out.len();
+        out.extend_from_slice(&[b'-'; 2 * DIGITS + 2]);
+        let (text, sign) = (&mut out[start..], usize::from(self.mantissa < 0));
+        let mark = sign + point - first;
+        text[sign..][..DIGITS].copy_from_slice(&text_from(first));
+        text[mark] = b'.';
+        text[mark + 1..][..DIGITS].copy_from_slice(&text_from(point));
+        out.truncate(start + mark + usize::from(decimals > 0) + decimals);
+        true
     }
 
     /// Rounded to three significant digits, with ties away from zero.
@@ -43,10 +71,50 @@ impl Fixed {
             return self;
         }
         let dropped = magnitude.ilog10() as u8 - 2;
-        let unit = POWERS_OF_TEN[usize::from(dropped)] as u64;
+        let unit = power_of_ten(dropped) as u64;
         // The largest mantissas start with 9223, and so round down.
         let kept = ((magnitude + unit / 2) / unit) as i64 * self.mantissa.signum();
-        let zeros = POWERS_OF_TEN[usize::from(dropped.saturating_sub(self.scale))];
+        let zeros = power_of_ten(dropped.saturating_sub(self.scale));
         Self { mantissa: kept * zeros, scale: self.scale.saturating_sub(dropped) }
+    }
+}
+
+/// The eight digits of a number, one in each byte, with the first in the lowest.
+#[inline(always)]
+fn spread_digits(number: u64) -> u64 {
+    // Each step halves every part at once, and divides by multiplying with a reciprocal.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | (twos - 10 * tens) << 8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_as_the_standard_library_writes_their_digits() {
+        let large = (0..16).flat_map(|power| [1, 7, 9_999].map(|digits| digits * 10i64.pow(power)));
+        for magnitude in
+            (0..10_000).map(|four| four * 10_001).chain(large).chain([10i64.pow(16) - 1])
+        {
+            for (sign, scale) in [(1, 0), (-1, 1), (1, 7), (-1, 15)] {
+                let mut want = format!("{magnitude:00$}", scale + 1);
+                want.insert(want.len() - scale, '.');
+                want.insert_str(0, if sign * magnitude < 0 { "-" } else { "" });
+                for (trims, want) in [(false, want.as_str()), (true, want.trim_end_matches('0'))] {
+                    let mut text = Vec::new();
+                    let fits = Fixed { mantissa: sign * magnitude, scale: scale as u8 }
+                        .write(&mut text, trims);
+                    assert_eq!(fits, magnitude < 10i64.pow(16));
+                    assert_eq!(
+                        text,
+                        if fits { want.trim_end_matches('.').as_bytes() } else { b"" }
+                    );
+                }
+            }
+        }
     }
 }

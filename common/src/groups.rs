@@ -312,10 +312,12 @@ impl Groups {
     }
 
     /// Makes room for `groups` in all, so that a table that is filled at once is not copied as it grows.
-    pub fn reserve(&mut self, groups: usize) {
+    pub fn reserve(&mut self, groups: usize, key_bytes: usize) {
         let more = groups.saturating_sub(self.len());
         self.index.reserve(more, |slot| spread(slot.tag));
+        self.keys.bytes.reserve(key_bytes.saturating_sub(self.keys.bytes.len()));
         self.keys.bounds.reserve(more);
+        self.partitions.reserve(more);
         self.rows.reserve(more);
         self.summaries.reserve(more * self.fields);
     }

@@ -2,23 +2,27 @@
 //!
 //! Every cell but the last has its length before it, so a key of one column is just its bytes.
 
-/// Appends the length of a cell that is not the last one.
+/// The most that [`write_length`] writes.
+pub const MAX_LENGTH_BYTES: usize = 1 + size_of::<u32>();
+
+/// Writes the length of a cell that is not the last one, and returns how many bytes that took.
 #[inline(always)]
-pub fn push_length(key: &mut Vec<u8>, length: usize) {
-    match u8::try_from(length) {
-        Ok(short) if short < u8::MAX => key.push(short),
-        _ => {
-            key.push(u8::MAX);
-            key.extend((length as u32).to_le_bytes());
-        }
+pub fn write_length(out: &mut [u8], length: usize) -> usize {
+    out[0] = length.min(u8::MAX.into()) as u8;
+    if length < u8::MAX.into() {
+        return 1;
     }
+    out[1..MAX_LENGTH_BYTES].copy_from_slice(&(length as u32).to_le_bytes());
+    MAX_LENGTH_BYTES
 }
 
 pub fn join(cells: &[impl AsRef<[u8]>]) -> Vec<u8> {
     let mut key = Vec::new();
     if let Some((last, inner)) = cells.split_last() {
         for cell in inner {
-            push_length(&mut key, cell.as_ref().len());
+            let mut length = [0; MAX_LENGTH_BYTES];
+            let written = write_length(&mut length, cell.as_ref().len());
+            key.extend_from_slice(&length[..written]);
             key.extend_from_slice(cell.as_ref());
         }
         key.extend_from_slice(last.as_ref());

@@ -218,8 +218,31 @@ impl Summary {
         self.more().counts.get_or_insert_default()
     }
 
+    /// These three are `None` if there were no values.
+    #[inline(always)]
+    pub fn sum(&self) -> Option<Decimal> {
+        self.statistic(self.narrow.sum, |wide| wide.sum)
+    }
+
+    #[inline(always)]
+    pub fn min(&self) -> Option<Decimal> {
+        self.statistic(self.narrow.min, |wide| wide.min)
+    }
+
+    #[inline(always)]
+    pub fn max(&self) -> Option<Decimal> {
+        self.statistic(self.narrow.max, |wide| wide.max)
+    }
+
+    #[inline(always)]
+    fn statistic(&self, mantissa: i64, pick: fn(Wide) -> Decimal) -> Option<Decimal> {
+        if self.more.is_some() {
+            return self.finish().map(pick);
+        }
+        (!self.narrow.is_empty()).then(|| Fixed { mantissa, scale: self.narrow.scale }.into())
+    }
+
     /// The sum and the extremes of all values, or `None` if there were none.
-    #[inline]
     pub fn finish(&self) -> Option<Wide> {
         let Some(wide) = self.more.as_ref().and_then(|more| more.wide.as_ref()) else {
             return self.narrow.widen();

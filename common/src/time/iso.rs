@@ -37,11 +37,16 @@ pub fn read_usual(text: &[u8]) -> Option<Minute> {
     if over(digits[0], [9, 9, 9, 9, 0, 1, 9, 0]) | over(digits[1], [3, 9, 0, 2, 9, 0, 5, 9]) != 0 {
         return None;
     }
-    let pairs = digits.map(|digits| (digits * 10 + (digits >> 8)).to_le_bytes());
-    let (month, day, hour) = (pairs[0][5], pairs[1][0], pairs[1][3]);
+    Some((u128::from(clock) << 64 | u128::from(date)).to_le_bytes()).filter(exists)
+}
+
+/// Whether a well-formed minute is one that every year has.
+#[inline(always)]
+pub fn exists(minute: &Minute) -> bool {
     const DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let exists = day.wrapping_sub(1) < *DAYS.get(usize::from(month))? && hour < 24;
-    exists.then(|| (u128::from(clock) << 64 | u128::from(date)).to_le_bytes())
+    let pair = |at: usize| minute[at] % 16 * 10 + minute[at + 1] % 16;
+    DAYS.get(usize::from(pair(5))).is_some_and(|&days| pair(8).wrapping_sub(1) < days)
+        && pair(11) < 24
 }
 
 /// Whether what follows the minute is well-formed and leaves it as it is.

@@ -1,8 +1,10 @@
 //! Reads times, and cuts them down to buckets.
 
+mod form;
 mod iso;
 mod pattern;
 
+pub use form::TimeForm;
 use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
@@ -90,15 +92,15 @@ impl TimeFormat {
         }
     }
 
-    /// The minute of a time in one of the commonest forms, which is quick. It declines all else.
-    #[inline(always)]
-    pub fn read_usual(&self, text: &[u8]) -> Option<Minute> {
-        if matches!(self, Self::Iso) { iso::read_usual(text) } else { None }
+    /// A quick way to read times that are written like `sample`, if there is one.
+    pub fn form_of(&self, sample: &[u8]) -> Option<TimeForm> {
+        TimeForm::of(sample).filter(|_| *self == Self::Iso)
     }
 
     /// The minute of a time that is to go into buckets of `unit`.
     pub fn read(&self, text: &[u8], unit: TimeUnit) -> Result<Minute, TimeError> {
-        self.read_usual(text).map_or_else(|| self.read_any(text, unit), Ok)
+        let usual = if *self == Self::Iso { iso::read_usual(text) } else { None };
+        usual.map_or_else(|| self.read_any(text, unit), Ok)
     }
 
     fn read_any(&self, text: &[u8], unit: TimeUnit) -> Result<Minute, TimeError> {

@@ -75,13 +75,17 @@ proptest! {
     #[test]
     fn the_quick_way_reads_nothing_differently(
         text in "[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-6][0-9](:[0-6][0-9](\\.[0-9]{0,11})?)?(Z|\\+00|\\+00:[03]0)?)?",
-        damage in prop::option::of((any::<prop::sample::Index>(), any::<u8>())),
+        damage in prop::option::of((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'/'..=b':'])),
     ) {
         let mut text = text.into_bytes();
+        let form = TimeFormat::Iso.form_of(&text);
         if let Some((at, byte)) = damage {
             *at.get_mut(&mut text) = byte;
         }
-        if let Some(minute) = iso::read_usual(&text) {
+        let head = std::array::from_fn(|at| text.get(at).copied().unwrap_or(b'7'));
+        let by_form = form.and_then(|form| form.read(&head, text.len()));
+        prop_assert!(damage.is_some() || text.len() > head.len() || by_form == iso::read_usual(&text));
+        for minute in [iso::read_usual(&text), by_form].into_iter().flatten() {
             prop_assert_eq!(TimeFormat::Iso.read_any(&text, TimeUnit::Minute), Ok(minute));
         }
     }

@@ -34,5 +34,5 @@ pub fn tell_missing(partitions: &[Groups], fields: &[String]) {
 pub fn most_decimals(partitions: &[Groups]) -> u32 {
     let summaries =
         partitions.iter().flat_map(|groups| groups.ids().flat_map(|id| groups.summaries(id)));
-    summaries.filter_map(|summary| Some(summary.finish()?.sum.scale())).max().unwrap_or(0)
+    summaries.filter_map(|summary| Some(summary.sum()?.scale())).max().unwrap_or(0)
 }

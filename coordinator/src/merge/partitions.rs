@@ -41,8 +41,11 @@ impl Partitions {
     }
 
     pub fn merge_in_parallel(&self, mut partials: Vec<Partial>) {
-        let expected = partials.iter().map(Partial::groups).sum::<usize>() / PARTITIONS * 17 / 16;
-        (0..PARTITIONS).for_each(|partition| self.lock(partition).reserve(expected));
+        let share = |size: fn(&Partial) -> usize| {
+            partials.iter().map(size).sum::<usize>() / PARTITIONS * 33 / 32
+        };
+        let (groups, key_bytes) = (share(Partial::groups), share(|partial| partial.keys.len()));
+        (0..PARTITIONS).for_each(|partition| self.lock(partition).reserve(groups, key_bytes));
         // Partials of the same partitions come together, while those are in the cache.
         partials.sort_by_cached_key(|partial| {
             partial.keys().next().map(|key| KeyHasher::partition(self.hasher.hash(key)))

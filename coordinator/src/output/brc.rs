@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use brc_common::{Groups, Summary, Tie, Wide};
+use brc_common::{Groups, Summary, Tie};
 
 use super::order::Row;
 
@@ -29,7 +29,7 @@ pub fn write(
 }
 
 fn write_statistics(summary: &Summary, places: u32, text: &mut Vec<u8>) {
-    let Some(Wide { sum, min, max }) = summary.finish() else {
+    let (Some(min), Some(sum), Some(max)) = (summary.min(), summary.sum(), summary.max()) else {
         return text.extend_from_slice(b"=NA/NA/NA");
     };
     for (mark, total, count) in [(b'=', min, 1), (b'/', sum, summary.count()), (b'/', max, 1)] {

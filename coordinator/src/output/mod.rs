@@ -21,7 +21,7 @@ use rayon::prelude::*;
 pub use report::Report;
 
 /// Rows are formatted in batches of this many, side by side.
-const BATCH_ROWS: usize = 1 << 10;
+const BATCH_ROWS: usize = 1 << 8;
 
 /// Fewer groups are dealt with before threads would have started.
 pub const GROUPS_TO_SHARE: usize = 1 << 15;
@@ -54,7 +54,7 @@ fn write_batches(
     if rows.len() < GROUPS_TO_SHARE {
         return out.write_all(&format(0, rows));
     }
-    let wave_rows = 64 * rayon::current_num_threads() * BATCH_ROWS;
+    let wave_rows = 256 * rayon::current_num_threads() * BATCH_ROWS;
     for (wave, rows) in rows.chunks(wave_rows).enumerate() {
         let batches = rows.par_chunks(BATCH_ROWS).enumerate();
         let texts: Vec<Vec<u8>> = batches

@@ -31,7 +31,7 @@ pub enum Source {
 
 impl Source {
     /// `None` for a key, and for a statistic of no values.
-    #[inline]
+    #[inline(always)]
     pub fn value(self, rows: u64, summaries: &[Summary]) -> Option<Value> {
         match self {
             Self::Key(_) => None,
@@ -67,8 +67,12 @@ impl Report {
             key::cells(row.key(groups), self.keys)
                 .enumerate()
                 .for_each(|(column, cell)| visit(column, Cell::Text(cell)));
+            let (count, summaries) = (row.rows(groups), row.summaries(groups));
             for (column, &source) in self.sources.iter().enumerate().skip(self.keys) {
-                visit(column, row.value(groups, source).as_ref().map_or(Cell::Empty, Cell::Number));
+                visit(
+                    column,
+                    source.value(count, summaries).as_ref().map_or(Cell::Empty, Cell::Number),
+                );
             }
         }
     }

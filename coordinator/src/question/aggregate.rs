@@ -46,15 +46,15 @@ impl Aggregate {
     }
 
     /// The statistic of one value column in a group of `rows` rows, unless it has too few values.
-    #[inline]
+    #[inline(always)]
     pub fn finish(self, rows: u64, summary: &Summary) -> Option<Value> {
         Some(match self {
             Self::Count => Value::Count(summary.count()),
             Self::Missing => Value::Count(rows - summary.count()),
-            Self::Sum => Value::Exact(summary.finish()?.sum),
-            Self::Min => Value::Exact(summary.finish()?.min),
-            Self::Max => Value::Exact(summary.finish()?.max),
-            Self::Mean => Value::Ratio(summary.finish()?.sum, summary.count().into()),
+            Self::Sum => Value::Exact(summary.sum()?),
+            Self::Min => Value::Exact(summary.min()?),
+            Self::Max => Value::Exact(summary.max()?),
+            Self::Mean => Value::Ratio(summary.sum()?, summary.count().into()),
             Self::Variance => variance(summary).map(|(over, under)| Value::Ratio(over, under))?,
             Self::Deviation => variance(summary).map(|(over, under)| Value::Root(over, under))?,
             Self::Median => Value::Exact(Percent::HALF.of(summary)?),
@@ -66,7 +66,7 @@ impl Aggregate {
 /// Of a sample: `(n Σx² - (Σx)²) / n(n - 1)`. In exact arithmetic, nothing is lost to cancellation.
 fn variance(summary: &Summary) -> Option<(Decimal, u128)> {
     let count = Some(summary.count()).filter(|&count| count > 1)?;
-    let sum = summary.finish()?.sum;
+    let sum = summary.sum()?;
     let spread = &(&summary.squares()? * &count.into()) - &(&sum * &sum);
     Some((spread, u128::from(count) * u128::from(count - 1)))
 }

@@ -121,31 +121,45 @@ impl Values {
 
 /// The keys of a batch's rows, in their order.
 pub struct Keys {
+    /// Longer than what is used, so that cells are copied and read whole words at a time.
     bytes: Vec<u8>,
+    used: usize,
     /// Key `i` lies between bounds `i` and `i + 1`.
     bounds: [usize; BATCH_ROWS + 1],
     count: usize,
 }
 
 impl Keys {
+    const USUAL_CELL: usize = 32;
+
     #[inline(always)]
     pub fn push_cell(&mut self, cell: Cell, is_last: bool) {
-        if !is_last {
-            key::push_length(&mut self.bytes, cell.length());
+        let (mut at, most) = (self.used, key::MAX_LENGTH_BYTES + cell.length() + Self::USUAL_CELL);
+        if self.bytes.len() < at + most {
+            self.grow(at + most);
         }
-        cell.append_to::<32>(&mut self.bytes);
+        if !is_last {
+            at += key::write_length(&mut self.bytes[at..], cell.length());
+        }
+        cell.copy_to::<{ Self::USUAL_CELL }>(&mut self.bytes[at..]);
+        self.used = at + cell.length();
+    }
+
+    #[cold]
+    fn grow(&mut self, length: usize) {
+        self.bytes.resize(length, 0);
     }
 
     #[inline(always)]
     pub fn end_key(&mut self) {
         self.count += 1;
-        self.bounds[self.count] = self.bytes.len();
+        self.bounds[self.count] = self.used;
     }
 
     /// Forgets the cells since the last key ended.
     #[cold]
     pub fn abandon_key(&mut self) {
-        self.bytes.truncate(self.bounds[self.count]);
+        self.used = self.bounds[self.count];
     }
 
     #[inline(always)]
@@ -167,7 +181,7 @@ pub struct Batch {
 
 impl Batch {
     pub fn new(fields: usize) -> Self {
-        let keys = Keys { bytes: Vec::new(), bounds: [0; _], count: 0 };
+        let keys = Keys { bytes: Vec::new(), used: 0, bounds: [0; _], count: 0 };
         Self {
             rows: RowSet(0),
             grouped: RowSet(0),
@@ -229,14 +243,18 @@ impl Batch {
             *hash = groups.hasher().hash(keys.get(index).text());
         }
         let mut first = 0;
-        if let Some(spill) = spill.filter(|_| groups.len() > CACHED_GROUPS) {
+        if let Some(spill) =
+            spill.filter(|_| groups.len() > CACHED_GROUPS && Spill::suits(&self.values))
+        {
+            let mut end = BATCH_ROWS;
             for row in rows {
                 if !spill.push(hashes[first], keys.get(first), &self.values, row) {
+                    end = row;
                     break;
                 }
-                self.rows.remove(row);
                 first += 1;
             }
+            self.rows = self.rows.without(rows.and(RowSet::before(end)));
         }
         let found = groups.look_up(&hashes[first..], |index| keys.get(first + index).text());
         for (row, id) in rows.and(self.rows).zip(found) {
@@ -247,7 +265,7 @@ impl Batch {
     #[inline]
     pub fn clear(&mut self) {
         (self.rows, self.grouped, self.keys.count) = (RowSet(0), RowSet(0), 0);
-        self.keys.bytes.clear();
+        self.keys.used = 0;
         self.values.iter_mut().for_each(Values::clear);
     }
 }

@@ -23,14 +23,20 @@ impl<'a> Cell<'a> {
         &self.padded[..self.length]
     }
 
-    /// Copies a fixed number of bytes where it can, which needs no call and no branch on the length.
+    /// Copies the text to the start of `out`, and may clobber up to `USUAL` bytes there.
+    ///
+    /// Copying a fixed number of bytes needs no call and no branch on the length.
     #[inline(always)]
-    pub fn append_to<const USUAL: usize>(self, out: &mut Vec<u8>) {
-        let end = out.len() + self.length;
-        match self.padded.first_chunk::<USUAL>() {
-            Some(chunk) if self.length <= chunk.len() => out.extend_from_slice(chunk),
-            _ => out.extend_from_slice(self.text()),
+    pub fn copy_to<const USUAL: usize>(self, out: &mut [u8]) {
+        match (self.padded.first_chunk::<USUAL>(), out.first_chunk_mut()) {
+            (Some(chunk), Some(out)) if self.length <= USUAL => *out = *chunk,
+            _ => self.copy_exactly(out),
         }
-        out.truncate(end);
+    }
+
+    /// Out of line, or the compiler would make one call to `memcpy` of both ways.
+    #[inline(never)]
+    fn copy_exactly(self, out: &mut [u8]) {
+        out[..self.length].copy_from_slice(self.text());
     }
 }

@@ -1,7 +1,7 @@
 //! What the query makes of a row's cells: whether the row passes its filters, and which key it has.
 
 use brc_common::spelling::{Spelling, decode};
-use brc_common::time::{Minute, TimeError, TimeFormat, TimeUnit};
+use brc_common::time::{Minute, TimeError, TimeForm, TimeFormat, TimeUnit};
 use brc_common::{Column, Comparison, Decimal, Filter, Layout, NumberFormat, Query};
 
 use super::batch::Keys;
@@ -99,11 +99,9 @@ impl Rules {
         (!numbers.is_missing(text)).then(|| self.time_format.read(text, unit)).transpose()
     }
 
-    /// The same for the commonest forms, which is quick. It declines all else.
-    #[inline(always)]
-    pub fn usual_time(&self, text: &[u8], numbers: &NumberFormat) -> Option<Minute> {
-        self.time_format
-            .read_usual(text)
-            .filter(|_| !numbers.missing.iter().any(|marker| marker == text))
+    /// A quick way to read the times that are written like `sample`, if none of them can be a missing value.
+    pub fn time_form(&self, sample: &[u8], numbers: &NumberFormat) -> Option<TimeForm> {
+        let is_time = |marker: &Vec<u8>| self.time_format.form_of(marker).is_some();
+        self.time_format.form_of(sample).filter(|_| !numbers.missing.iter().any(is_time))
     }
 }

@@ -10,7 +10,8 @@ use super::{Batch, Cell, Values};
 
 const BLOCK_BYTES: usize = 32 << 10;
 /// Rows are written and read a whole word or key at a time, and may overshoot by this much.
-const SLACK: usize = 64;
+const SLACK: usize = 32;
+const VALUE_BYTES: usize = 1 + size_of::<i64>();
 const MAX_KEY_BYTES: usize = u8::MAX as usize;
 const MAX_FIELDS: usize = 256;
 const MISSING: u8 = u8::MAX;
@@ -18,69 +19,95 @@ const MISSING: u8 = u8::MAX;
 /// A row is its key's length and bytes, then for each value a tag and a mantissa.
 /// The tag is [`MISSING`], or the scale times 8 plus the mantissa's bytes less one.
 pub struct Spill {
-    /// For each partition. Rows go into the last block.
-    blocks: Vec<Vec<Vec<u8>>>,
+    /// For each partition, the block that rows go into.
+    open: Box<[Block; PARTITIONS]>,
+    full: Spilled,
     room: usize,
+}
+
+#[derive(Default)]
+struct Block {
+    /// Zeroed in advance, so that a row is written with no care for where its last word ends.
+    bytes: Box<[u8]>,
+    used: usize,
 }
 
 impl Spill {
     /// Takes about `room` bytes at most.
     pub fn new(room: usize) -> Self {
-        Self { blocks: Vec::new(), room }
+        Self {
+            open: Box::new(std::array::from_fn(|_| Block::default())),
+            full: Spilled::default(),
+            room,
+        }
+    }
+
+    /// Whether rows with these values can be spilled.
+    pub fn suits(values: &[Values]) -> bool {
+        values.len() <= MAX_FIELDS && values.iter().all(|values| values.wide.is_empty())
     }
 
     /// Returns whether it took the row.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, hash: u64, key: Cell, values: &[Values], row: usize) -> bool {
-        let length = key.text().len();
-        if length > MAX_KEY_BYTES
-            || values.len() > MAX_FIELDS
-            || values.iter().any(|values| !values.wide.is_empty())
-        {
+        let (partition, length) = (KeyHasher::partition(hash), key.length());
+        let most = 1 + length + VALUE_BYTES * values.len() + SLACK;
+        let has_room = self.open[partition].used + most <= self.open[partition].bytes.len();
+        if length > MAX_KEY_BYTES || !(has_room || self.start_block(partition)) {
             return false;
         }
-        let Some(block) =
-            self.block_with_room(KeyHasher::partition(hash), length + 9 * values.len() + 2 * SLACK)
-        else {
-            return false;
-        };
-        block.push(length as u8);
-        key.append_to::<16>(block);
+        let Block { bytes, used } = &mut self.open[partition];
+        let out = &mut bytes[*used..];
+        out[0] = length as u8;
+        key.copy_to::<16>(&mut out[1..]);
+        let mut at = 1 + length;
         for values in values {
-            if !values.narrow.contains(row) {
-                block.push(MISSING);
-                continue;
-            }
             let Fixed { mantissa, scale } = values.fixed(row);
             let extra_bytes = (64 - (mantissa ^ mantissa >> 63).leading_zeros()) as u8 / 8;
-            block.push(scale * 8 + extra_bytes);
-            block.extend_from_slice(&mantissa.to_le_bytes());
-            block.truncate(block.len() - 7 + usize::from(extra_bytes));
+            let (tag, size) = match values.narrow.contains(row) {
+                true => (scale * 8 + extra_bytes, 2 + extra_bytes),
+                false => (MISSING, 1),
+            };
+            let out = &mut out[at..at + VALUE_BYTES];
+            out[0] = tag;
+            out[1..].copy_from_slice(&mantissa.to_le_bytes());
+            at += usize::from(size);
         }
+        *used += at;
         true
     }
 
-    #[inline(always)]
-    fn block_with_room(&mut self, partition: usize, bytes: usize) -> Option<&mut Vec<u8>> {
-        let last = self.blocks.get(partition).and_then(|blocks| blocks.last());
-        if last.is_none_or(|block| block.len() + bytes > BLOCK_BYTES) {
-            self.room = self.room.checked_sub(BLOCK_BYTES)?;
-            self.blocks.resize_with(PARTITIONS, Vec::new);
-            self.blocks[partition].push(Vec::with_capacity(BLOCK_BYTES));
+    #[cold]
+    fn start_block(&mut self, partition: usize) -> bool {
+        // Blocks fill at one pace. Were they all in step, their ends would crowd the same sets of the cache.
+        let is_first = self.open[partition].bytes.is_empty();
+        let size =
+            BLOCK_BYTES - if is_first { partition * BLOCK_BYTES / 2 / PARTITIONS } else { 0 };
+        let Some(room) = self.room.checked_sub(size) else { return false };
+        self.close_block(partition);
+        (self.open[partition].bytes, self.room) = (vec![0; size].into(), room);
+        true
+    }
+
+    fn close_block(&mut self, partition: usize) {
+        let block = std::mem::take(&mut self.open[partition]);
+        if !block.bytes.is_empty() {
+            self.full.0.resize_with(PARTITIONS, Vec::new);
+            self.full.0[partition].push(block);
         }
-        self.blocks[partition].last_mut()
     }
 
     /// Takes out the rows, and leaves the room that they took.
     pub fn take(&mut self) -> Spilled {
-        self.room += self.blocks.iter().map(Vec::len).sum::<usize>() * BLOCK_BYTES;
-        Spilled(std::mem::take(&mut self.blocks))
+        (0..PARTITIONS).for_each(|partition| self.close_block(partition));
+        self.room += self.full.0.iter().flatten().map(|block| block.bytes.len()).sum::<usize>();
+        std::mem::take(&mut self.full)
     }
 }
 
 /// The blocks of each partition, or nothing at all.
 #[derive(Default)]
-pub struct Spilled(Vec<Vec<Vec<u8>>>);
+pub struct Spilled(Vec<Vec<Block>>);
 
 impl Spilled {
     pub fn append(&mut self, other: Self) {
@@ -102,9 +129,12 @@ impl Spilled {
     }
 }
 
-fn replay(mut block: Vec<u8>, batch: &mut Batch, flush: &mut impl FnMut(&mut Batch)) {
-    let (mut at, end) = (0, block.len());
-    block.extend_from_slice(&[0; SLACK]);
+fn replay(
+    Block { bytes: block, used: end }: Block,
+    batch: &mut Batch,
+    flush: &mut impl FnMut(&mut Batch),
+) {
+    let mut at = 0;
     while at < end {
         let (row, length) = (batch.next_row(), usize::from(block[at]));
         batch.keys.push_cell(Cell::within(&block[at + 1..], length), true);

@@ -153,19 +153,28 @@ impl KnownKeys {
                 }
                 continue;
             };
-            let (mut last_text, mut last_minute) = (&[][..], None);
-            for row in rows {
-                let text = cells.get(columns.data, row).text();
-                // Other forms are slow to read, but a log has many rows for each second.
-                let minute = columns.rules.usual_time(text, columns.numbers).or_else(|| {
-                    if text != last_text {
-                        (last_text, last_minute) =
-                            (text, columns.rules.time(text, unit, columns.numbers).ok().flatten());
+            let (rules, data, length) = (columns.rules, columns.data, unit.length() as u8);
+            let mut others = rows;
+            let sample = { rows }.next().map(|row| cells.get(data, row).text());
+            if let Some(form) = sample.and_then(|sample| rules.time_form(sample, columns.numbers)) {
+                others = RowSet(0);
+                for row in rows {
+                    match form.read(cells.head(data, row), cells.lengths[row].into()) {
+                        Some(minute) => drafts[row].put(ends[row], length, &minute),
+                        None => others.insert(row),
                     }
-                    last_minute
-                });
-                match minute {
-                    Some(minute) => drafts[row].put(ends[row], unit.length() as u8, &minute),
+                }
+            }
+            // These are slow to read, but a log has many rows for each second.
+            let (mut last_text, mut minute) = (&[][..], None);
+            for row in others {
+                let text = cells.get(data, row).text();
+                if text != last_text {
+                    (last_text, minute) =
+                        (text, rules.time(text, unit, columns.numbers).ok().flatten());
+                }
+                match &minute {
+                    Some(minute) => drafts[row].put(ends[row], length, minute),
                     None => rows.remove(row),
                 }
             }
