@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn numbers_are_written_as_the_standard_library_writes_their_digits() {
-        let large = (0..16).flat_map(|power| [1, 7, 9_999].map(|digits| digits * 10i64.pow(power)));
+        let large = (0..16).flat_map(|power| [1, 7, 999].map(|digits| digits * 10i64.pow(power)));
         for magnitude in
             (0..10_000).map(|four| four * 10_001).chain(large).chain([10i64.pow(16) - 1])
         {

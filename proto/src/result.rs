@@ -96,7 +96,12 @@ impl v1::Partial {
             1 => true,
             columns => partial.keys().all(|key| key::cells(key, columns).count() == columns),
         };
-        if well_formed { Ok(partial) } else { Err("a key with the wrong number of cells".into()) }
+        // Columns double as they are decoded. A copy has no spare room, and may be held for long.
+        if well_formed {
+            Ok(partial.clone())
+        } else {
+            Err("a key with the wrong number of cells".into())
+        }
     }
 }
 

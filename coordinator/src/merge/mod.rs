@@ -7,7 +7,7 @@ mod partitions;
 use std::sync::Arc;
 
 pub use bad_rows::{BadRowFlags, BadRows};
-use brc_common::{BadRow, Extras, Groups, Query};
+use brc_common::{BadRow, Extras, Groups, Partial, Query};
 pub use partitions::Partitions;
 
 use crate::driver::Scanned;
@@ -25,6 +25,8 @@ pub struct Merger<'a> {
     extras: Extras,
     /// The file that the last range ended in, and the lines of its data up to there.
     position: (usize, u64),
+    /// Those of the last range. They wait for the end of the job, when local workers have given their memory back.
+    last_partials: Vec<Partial>,
 }
 
 impl<'a> Merger<'a> {
@@ -35,6 +37,7 @@ impl<'a> Merger<'a> {
             memory_limit,
             extras: query.extras,
             position: (0, 0),
+            last_partials: Vec::new(),
         }
     }
 
@@ -67,16 +70,26 @@ impl<'a> Merger<'a> {
         let (partitions, partials) = (self.partitions.clone(), result.partials);
         if partials.iter().map(|partial| partial.groups()).sum::<usize>() < GROUPS_TO_HAND_OVER {
             partials.iter().for_each(|partial| partitions.merge(partial));
+        } else if input.is_complete() && dispatch.range.end == input.length() {
+            self.last_partials.extend(partials);
         } else {
             let merged =
                 tokio::task::spawn_blocking(move || partitions.merge_in_parallel(partials)).await;
             merged.map_err(|error| Error::Workers(format!("the merge failed: {error}")))?;
         }
+        self.check_memory()
+    }
+
+    fn check_memory(&self) -> Result<()> {
         Ok(brc_common::memory::check(self.partitions.bytes(), self.memory_limit, self.extras)?)
     }
 
     /// The groups, partition by partition, once they are shown to hold the `rows` that were accepted.
-    pub fn finish(self, rows: u64) -> Result<Vec<Groups>> {
+    pub fn finish(mut self, rows: u64) -> Result<Vec<Groups>> {
+        if !self.last_partials.is_empty() {
+            self.partitions.merge_in_parallel(std::mem::take(&mut self.last_partials));
+            self.check_memory()?;
+        }
         let groups = self.partitions.take();
         let grouped: u64 =
             groups.iter().flat_map(|groups| groups.ids().map(|id| groups.rows(id))).sum();

@@ -53,9 +53,12 @@ pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec
 
 /// Brings sorted rows, which lie anywhere in memory, into the cache. In loops this short, many misses overlap.
 pub fn fetch(rows: &[Row], groups: &[Groups]) {
+    let end = |byte: Option<&u8>| u64::from(byte.copied().unwrap_or(0));
     let lengths = rows.iter().map(|row| row.key(groups).len() as u64);
-    let texts = rows.iter().map(|row| row.key(groups).last().map_or(0, |&byte| byte.into()));
-    let counts = rows.iter().map(|row| row.summaries(groups).iter().map(Summary::count).sum());
+    // A key or a summary may lie across two cache lines.
+    let texts =
+        rows.iter().map(|row| row.key(groups)).map(|key| end(key.first()) + end(key.last()));
+    let counts = rows.iter().map(|row| row.summaries(groups).iter().map(Summary::touch).sum());
     let totals = rows.iter().map(|row| row.rows(groups));
     std::hint::black_box(lengths.chain(texts).chain(totals).chain(counts).sum::<u64>());
 }
