@@ -59,7 +59,7 @@ impl Query {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnError {
     Stop,
-    /// Count bad rows and go on. Each range describes only its first `report` bad rows.
+    /// Count bad rows and go on. A range describes at least its first `report` bad rows.
     Skip {
         report: u64,
     },

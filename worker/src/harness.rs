@@ -39,7 +39,9 @@ impl<'a> RangeScanner<'a> {
     pub fn scan(&mut self, range: &[u8]) -> Vec<Partial> {
         assert_eq!(self.scanner.scan(self.layout, range, true), Ok(range.len()));
         let (mut partials, spilled) = self.scanner.drain();
-        partials.extend(spilled.aggregate(self.hasher, self.query));
+        partials.extend(
+            spilled.aggregate(self.hasher, self.query, |_| Ok(())).expect("there is no limit"),
+        );
         partials
     }
 }

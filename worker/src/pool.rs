@@ -1,6 +1,7 @@
 //! The worker's pinned threads.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use brc_common::topology::{self, Cpu};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
@@ -10,6 +11,8 @@ use crate::sys;
 #[derive(Clone)]
 pub struct Pool {
     pub threads: Arc<ThreadPool>,
+    /// By all the jobs that share these threads.
+    pub windows_scanned: Arc<AtomicU64>,
     /// The CPUs of each thread.
     shares: Vec<Vec<Cpu>>,
 }
@@ -29,7 +32,7 @@ impl Pool {
             .thread_name(|index| format!("brc-scan-{index}"))
             .start_handler(move |index| sys::pin_thread(&pinned[index]))
             .build()?;
-        Ok(Self { threads: Arc::new(threads), shares })
+        Ok(Self { threads: Arc::new(threads), windows_scanned: Arc::default(), shares })
     }
 
     /// This pool, or a smaller one on its first threads' CPUs.

@@ -106,7 +106,7 @@ impl Session<'_> {
         tracing::info!("job started");
         let (finish, mut finished) = mpsc::unbounded_channel();
         let mut ticks = tokio::time::interval(PROGRESS_INTERVAL);
-        let mut reported = 0;
+        let (mut reported, mut pool_windows, mut waited) = (0, 0, 0);
         loop {
             tokio::select! {
                 request = requests.message() => match request? {
@@ -115,7 +115,11 @@ impl Session<'_> {
                 },
                 Some(result) = finished.recv() => self.answer(result).await?,
                 _ = ticks.tick() => {
-                    let progress = self.job.progress.load(Relaxed);
+                    // Waiting behind another job that moves is no stall.
+                    let windows = self.job.pool.windows_scanned.load(Relaxed);
+                    let has_moved = windows > std::mem::replace(&mut pool_windows, windows);
+                    waited += u64::from(has_moved && !self.attempts.is_empty() && self.job.is_idle());
+                    let progress = self.job.progress.load(Relaxed) + waited;
                     if progress > std::mem::replace(&mut reported, progress) {
                         send(self.responses, Response::Progress(progress)).await?;
                     }

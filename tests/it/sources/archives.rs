@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use brc_proto::v1::run_response::Response;
+
 use super::{PACKERS, SUM, as_file_and_pipe, gzip, in_parts};
-use crate::faults::relay::Relay;
+use crate::faults::relay::{Message, Relay};
 use crate::faults::run::Run;
 use crate::support::{Folder, readings};
 
@@ -107,4 +109,38 @@ fn a_worker_that_is_killed_with_an_archive_changes_nothing() {
         assert_eq!(done.ok(), want);
         assert!(done.stderr.contains("lost worker"), "{}", done.stderr);
     }
+}
+
+#[test]
+fn a_job_that_waits_behind_an_archive_shows_progress() {
+    let (folder, (content, want)) = (Folder::new(), readings(10, 3));
+    folder.write("in.txt", content);
+    // Far too long to end by itself.
+    folder.write("long.gz", gzip("a;1.0\n".repeat(1 << 20).as_bytes()).repeat(2000));
+    let worker = folder.worker(&["-j", "1"]);
+    let start = |file: &str| {
+        let relay = Relay::to(&worker);
+        let hosts = folder.hosts(&[&relay.address]);
+        let run = Run::spawn(&mut folder.coord_command(&["run", "--workers", hosts, file]));
+        let call = relay.accept();
+        for _ in 0..3 {
+            call.pass(
+                call.hold(|message| matches!(message, Message::Response(Response::Progress(_)))),
+            );
+        }
+        call.release();
+        (run, relay)
+    };
+    let (long, _relay) = start("long.gz");
+    let (waiting, _relay) = start("in.txt");
+    drop(long);
+    assert_eq!(waiting.finish().ok(), want);
+}
+
+#[test]
+fn what_an_archive_unpacks_to_is_held_to_the_memory_limit() {
+    let folder = Folder::new();
+    folder.write("bad.gz", gzip(format!("k;1\n{}", "k;x\n".repeat(200_000)).as_bytes()));
+    let args = ["run", "--memory-limit", "4MiB", "--rejects", "rejects.txt", "bad.gz"];
+    folder.coord(&args).fails(1, &["bad rows", "--memory-limit"]);
 }

@@ -1,6 +1,7 @@
 //! One job on this worker: its tables, and how a range is split among threads and put together again.
 
 mod files;
+mod memory;
 mod piece;
 mod reading;
 
@@ -12,6 +13,8 @@ use brc_common::{
     Failure, Groups, Job, KeyHasher, Partial, Query, RangeResult, Segment, Source, Task,
 };
 use files::Files;
+pub use memory::MemoryBudget;
+use memory::{Account, Peak};
 use piece::{Piece, Workspace};
 
 use crate::access::Sources;
@@ -37,28 +40,12 @@ pub struct ActiveJob {
     pub note: OnceLock<String>,
     pub sources: Arc<Sources>,
     files: Files,
-    memory: MemoryUse,
+    memory: Account,
+    /// Of the groups that spilled rows become.
+    spilled_peak: Peak,
     /// One for each thread, made by that thread so that it lies on its node.
     workspaces: Vec<Mutex<Option<Workspace>>>,
     combined: Mutex<Option<Groups>>,
-}
-
-/// Memory for groups, over all of a worker's jobs.
-pub struct MemoryBudget {
-    pub limit: u64,
-    pub used: AtomicU64,
-}
-
-/// A job's share of the budget, returned when it ends.
-struct MemoryUse {
-    budget: Arc<MemoryBudget>,
-    used: AtomicU64,
-}
-
-impl Drop for MemoryUse {
-    fn drop(&mut self) {
-        self.budget.used.fetch_sub(*self.used.get_mut(), Relaxed);
-    }
 }
 
 /// Why a range has no result.
@@ -123,7 +110,8 @@ impl ActiveJob {
             note: OnceLock::new(),
             files: Files::new(sources.clone(), &job),
             sources,
-            memory: MemoryUse { budget, used: AtomicU64::new(0) },
+            memory: Account::new(budget, &job),
+            spilled_peak: Peak::default(),
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
             job,
@@ -159,6 +147,11 @@ impl ActiveJob {
                 done.into_iter().zip([result]).for_each(|(done, result)| done(result));
             });
         }
+    }
+
+    /// Whether no thread is scanning for this job.
+    pub fn is_idle(&self) -> bool {
+        self.workspaces.iter().all(|workspace| workspace.try_lock().is_ok())
     }
 
     fn permit(&self, Segment { source, .. }: &Segment) -> Result<(), Failure> {
@@ -221,10 +214,9 @@ impl ActiveJob {
         }
         if let Task::Aggregate(query) = &self.job.task {
             self.combine(query, &mut whole.result.partials, count);
-            whole
-                .result
-                .partials
-                .extend(whole.spilled.aggregate(KeyHasher::new(self.job.id), query));
+            let charge = |bytes| self.memory.charge_groups(&self.spilled_peak, bytes);
+            let partials = whole.spilled.aggregate(KeyHasher::new(self.job.id), query, charge)?;
+            whole.result.partials.extend(partials);
         }
         Ok(whole.result)
     }
@@ -244,16 +236,6 @@ impl ActiveJob {
         if groups.len() > GROUPS_TO_COMBINE {
             groups.clear();
         }
-    }
-
-    /// Accounts for `more` bytes of groups.
-    fn charge(&self, more: u64) -> Result<(), Failure> {
-        let MemoryUse { budget, used } = &self.memory;
-        let (ours, all) =
-            (used.fetch_add(more, Relaxed) + more, budget.used.fetch_add(more, Relaxed) + more);
-        let extras = self.job.task.extras();
-        brc_common::memory::check(ours, self.job.memory_limit.unwrap_or(u64::MAX), extras)?;
-        brc_common::memory::check(all, budget.limit, extras)
     }
 }
 

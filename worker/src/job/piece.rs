@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use brc_common::{BadRow, KeyHasher, RangeResult, Source, Task};
 
+use super::memory::Peak;
 use super::{Abort, ActiveJob, Attempt, lock};
 use crate::input::Buffer;
 use crate::scan::{Scanner, Spilled};
@@ -14,8 +15,13 @@ pub struct Workspace {
     pub buffer: Buffer,
     /// `None` when lines are only counted.
     pub scanner: Option<Scanner>,
-    /// The most memory that its groups have needed.
-    pub charged: u64,
+    pub peaks: Peaks,
+}
+
+#[derive(Default)]
+pub struct Peaks {
+    pub groups: Peak,
+    pub bad_rows: Peak,
 }
 
 /// The result for some consecutive records of a range.
@@ -80,15 +86,14 @@ impl ActiveJob {
 
     fn new_workspace(&self) -> Workspace {
         // Spilled rows are not groups, and live in what the memory limit leaves for buffers.
-        let limit = self.memory.budget.limit.min(self.job.memory_limit.unwrap_or(u64::MAX));
-        let spill_bytes = (limit / 4) as usize / self.pool.size();
+        let spill_bytes = (self.memory.limit() / 4) as usize / self.pool.size();
         let scanner = match &self.job.task {
             Task::CountLines => None,
             Task::Aggregate(query) => {
                 Some(Scanner::new(self.kernel, query, KeyHasher::new(self.job.id), spill_bytes))
             }
         };
-        Workspace { buffer: Buffer::default(), scanner, charged: 0 }
+        Workspace { buffer: Buffer::default(), scanner, peaks: Peaks::default() }
     }
 
     fn scan_segments(

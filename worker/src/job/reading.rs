@@ -9,7 +9,7 @@ use brc_common::file::InputFile;
 use brc_common::{BadRow, Packed, RangeResult, Segment, Source, Tally};
 use brc_s3::Download;
 
-use super::piece::Workspace;
+use super::piece::{Peaks, Workspace};
 use super::{Abort, ActiveJob, Attempt};
 use crate::input::{self, Buffer, FileWindows, Window};
 use crate::scan::{Scanner, Stop};
@@ -37,7 +37,7 @@ struct Reading<'a> {
     segment: &'a Segment,
     bytes: Range<u64>,
     scanner: Option<&'a mut Scanner>,
-    charged: &'a mut u64,
+    peaks: &'a Peaks,
     /// The length of the whole records so far.
     taken: u64,
     /// What the scanner does not count.
@@ -50,7 +50,7 @@ impl ActiveJob {
     /// If the segment is of an object, `download` holds those bytes next.
     pub(super) fn read_segment(
         &self,
-        Workspace { buffer, scanner, charged }: &mut Workspace,
+        Workspace { buffer, scanner, peaks }: &mut Workspace,
         attempt: &Attempt,
         segment: &Segment,
         bytes: Range<u64>,
@@ -58,7 +58,7 @@ impl ActiveJob {
     ) -> Result<(u64, RangeResult), Abort> {
         let (scanner, tally) = (scanner.as_mut(), Tally::default());
         let mut reading =
-            Reading { job: self, attempt, segment, bytes, scanner, charged, taken: 0, tally };
+            Reading { job: self, attempt, segment, bytes, scanner, peaks, taken: 0, tally };
         let read = reading.read(buffer, download);
         reading.finish(read)
     }
@@ -147,9 +147,11 @@ impl Reading<'_> {
         };
         let ends_file = is_last && self.segment.is_last && self.bytes.end == self.segment.bytes.end;
         let taken = scanner.scan(layout, bytes, ends_file).map_err(|Stop| Halt::BadRow)?;
-        let more = (scanner.sink.groups.bytes() as u64).saturating_sub(*self.charged);
-        *self.charged += more;
-        self.job.charge(more).map_err(|failure| Halt::Abort(failure.into()))?;
+        let (memory, sink) = (&self.job.memory, &scanner.sink);
+        memory
+            .charge_groups(&self.peaks.groups, sink.groups.bytes())
+            .and_then(|()| memory.charge_bad_rows(&self.peaks.bad_rows, sink.bad_row_bytes))
+            .map_err(|failure| Halt::Abort(failure.into()))?;
         self.taken += taken as u64;
         Ok(taken)
     }
@@ -162,6 +164,7 @@ impl Reading<'_> {
         // Progress is in stored bytes, of which a few can unpack for seconds.
         let bytes = if self.segment.packed.is_some() { 1 } else { window.bytes.len() };
         self.job.progress.fetch_add(bytes as u64, Relaxed);
+        self.job.pool.windows_scanned.fetch_add(1, Relaxed);
         Ok(())
     }
 

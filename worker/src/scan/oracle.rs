@@ -121,7 +121,11 @@ pub fn scan(kernel: Kernel, query: &Query, layout: &Layout, data: &[u8], step: u
     let mut partials = Vec::new();
     let mut drain = |scanner: &mut Scanner| {
         let (drained, spilled) = scanner.drain();
-        partials.extend(drained.into_iter().chain(spilled.aggregate(KeyHasher::new(1), query)));
+        partials.extend(
+            drained
+                .into_iter()
+                .chain(spilled.aggregate(KeyHasher::new(1), query, |_| Ok(())).unwrap()),
+        );
     };
     while end < data.len() && !stopped {
         end = data.len().min(end.saturating_add(step));

@@ -19,6 +19,8 @@ pub struct Sink {
     pub tally: Tally,
     pub bad_rows: Vec<BadRow>,
     pub rules: Rules,
+    /// The memory that bad rows have taken since the last drain.
+    pub bad_row_bytes: usize,
     on_error: OnError,
     pub extras: Extras,
     record: Record,
@@ -33,6 +35,7 @@ impl Sink {
             groups: Groups::new(hasher, query.fields),
             tally: Tally::default(),
             bad_rows: Vec::new(),
+            bad_row_bytes: 0,
             on_error: query.on_error,
             record: Record::default(),
             rules: Rules::new(query),
@@ -89,6 +92,7 @@ impl Sink {
 
     /// Takes out the statistics of every row so far.
     pub fn drain(&mut self) -> (Vec<Partial>, Spilled) {
+        self.bad_row_bytes = 0;
         self.flush();
         (self.groups.drain(), self.spill.take())
     }
@@ -123,6 +127,7 @@ impl Sink {
         }
         self.tally.bad_rows += 1;
         if (self.bad_rows.len() as u64) < report {
+            self.bad_row_bytes += size_of::<BadRow>() + message.capacity() + length;
             self.bad_rows.push(BadRow {
                 segment: 0,
                 lines_before,

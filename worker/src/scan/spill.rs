@@ -3,7 +3,9 @@
 //! Appending to a few hundred buffers, and then grouping one partition at a time, is several times
 //! faster than one large table, in which every row misses every cache.
 
-use brc_common::{Fixed, Groups, KeyHasher, PARTITIONS, Partial, Query};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use brc_common::{Failure, Fixed, Groups, KeyHasher, PARTITIONS, Partial, Query};
 use rayon::prelude::*;
 
 use super::{Batch, Cell, Values};
@@ -116,16 +118,26 @@ impl Spilled {
     }
 
     /// Groups the rows, a partition at a time on each thread of the current pool.
-    pub fn aggregate(self, hasher: KeyHasher, query: &Query) -> Vec<Partial> {
+    ///
+    /// `charge` is told the size of the result as it grows, and can end the work.
+    pub fn aggregate(
+        self,
+        hasher: KeyHasher,
+        query: &Query,
+        charge: impl Fn(usize) -> Result<(), Failure> + Sync,
+    ) -> Result<Vec<Partial>, Failure> {
+        let total = AtomicUsize::new(0);
         let tables = || (Groups::new(hasher, query.fields), Batch::new(query.fields));
         let partitions = self.0.into_par_iter().map_init(tables, |(groups, batch), blocks| {
             groups.clear();
             let mut flush = |batch: &mut Batch| batch.flush(groups, query.extras, None);
             blocks.into_iter().for_each(|block| replay(block, batch, &mut flush));
             flush(batch);
-            groups.drain()
+            let partials = groups.drain();
+            let bytes = partials.iter().map(Partial::bytes).sum();
+            charge(total.fetch_add(bytes, Relaxed) + bytes).map(|()| partials)
         });
-        partitions.flatten_iter().collect()
+        Ok(partitions.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
     }
 }
 
