@@ -3,6 +3,8 @@
 use std::io;
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use brc_common::{Location, Object};
 use bytes::Bytes;
@@ -32,7 +34,12 @@ impl Client {
         refuse()
     }
 
-    pub(crate) fn get(&self, _object: &Object, _bytes: Range<u64>) -> Request<Bytes> {
+    pub(crate) fn get(
+        &self,
+        _object: &Object,
+        _bytes: Range<u64>,
+        _arrivals: Arc<AtomicU64>,
+    ) -> Request<Bytes> {
         Request(PhantomData)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -14,15 +15,20 @@ use object_store::client::HttpError;
 use object_store::list::{PaginatedListOptions, PaginatedListResult, PaginatedListStore};
 use object_store::path::Path;
 use object_store::{
-    BackoffConfig, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
+    BackoffConfig, ClientConfigKey, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt,
+    RetryConfig,
 };
 use tokio::runtime::{Handle, Runtime};
 use tokio::task::AbortHandle;
+use tokio_stream::StreamExt;
 
 use crate::errors::explain;
 
-/// Ten tries fit well within the time after which a coordinator gives up on a silent worker.
+/// These two leave time for more tries before a coordinator gives up on a silent worker.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+const LONGEST_SILENCE: &str = "10s";
+/// Requests share the link, so one that moves may take long.
+const LONGEST_REQUEST: &str = "1h";
 
 const CHANGED: &str = "it changed during the run";
 
@@ -92,8 +98,13 @@ impl Client {
         request.wait()
     }
 
-    /// Asks for some bytes of this very version of the object.
-    pub(crate) fn get(&self, object: &Object, bytes: Range<u64>) -> Request<Bytes> {
+    /// Asks for some bytes of this very version of the object. `arrivals` rises as they come.
+    pub(crate) fn get(
+        &self,
+        object: &Object,
+        bytes: Range<u64>,
+        arrivals: Arc<AtomicU64>,
+    ) -> Request<Bytes> {
         let (etag, size, length) = (object.etag.clone(), object.size, bytes.end - bytes.start);
         let options = GetOptions {
             if_match: Some(format!("\"{etag}\"")),
@@ -110,11 +121,16 @@ impl Client {
             if (etag_of(&response.meta)?, response.meta.size) != (&etag, size) {
                 return Err(io::Error::other(CHANGED));
             }
-            let body = response.bytes().await.map_err(fail)?;
+            let (mut chunks, mut body) =
+                (response.into_stream(), Vec::with_capacity(length as usize));
+            while let Some(chunk) = chunks.next().await.filter(|_| body.len() as u64 <= length) {
+                body.extend_from_slice(&chunk.map_err(fail)?);
+                arrivals.fetch_add(1, Relaxed);
+            }
             if body.len() as u64 != length {
                 return Err(io::Error::other("the server sent other bytes than were asked for"));
             }
-            Ok(body)
+            Ok(body.into())
         })
     }
 
@@ -186,9 +202,17 @@ impl<T> Drop for Request<T> {
 
 fn connect(bucket: &str) -> object_store::Result<AmazonS3> {
     let backoff = BackoffConfig { max_backoff: LONGEST_BACKOFF, ..BackoffConfig::default() };
-    let builder = AmazonS3Builder::from_env()
+    let mut builder = AmazonS3Builder::from_env()
         .with_bucket_name(bucket)
         .with_retry(RetryConfig { backoff, ..RetryConfig::default() });
+    for (variable, key, time) in [
+        ("AWS_TIMEOUT", ClientConfigKey::Timeout, LONGEST_REQUEST),
+        ("AWS_READ_TIMEOUT", ClientConfigKey::ReadTimeout, LONGEST_SILENCE),
+    ] {
+        if std::env::var_os(variable).is_none() {
+            builder = builder.with_config(AmazonS3ConfigKey::Client(key), time);
+        }
+    }
     let endpoint = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint]
         .iter()
         .find_map(|key| builder.get_config_value(key));

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use brc_common::Object;
 use bytes::{Buf, Bytes};
@@ -23,6 +25,7 @@ pub struct Download<'a> {
     unread: Bytes,
     /// How many bytes may be asked for ahead. It doubles with each answer.
     window: u64,
+    arrivals: Arc<AtomicU64>,
 }
 
 impl Client {
@@ -37,6 +40,7 @@ impl Client {
             asked: VecDeque::new(),
             unread: Bytes::new(),
             window: MOST_BYTES_AHEAD,
+            arrivals: Arc::default(),
         }
     }
 
@@ -54,13 +58,21 @@ impl Client {
 }
 
 impl Download<'_> {
+    /// Makes `progress` rise while bytes arrive, which on a slow link is long before they can be read.
+    pub fn showing(self, progress: Arc<AtomicU64>) -> Self {
+        Self { arrivals: progress, ..self }
+    }
+
     fn ask_ahead(&mut self) {
         while self.asked.len() < MOST_REQUESTS
             && self.asked.iter().map(|(_, length)| length).sum::<u64>() < self.window
             && let Some((object, Range { start, end })) = self.unasked.pop_front()
         {
             let length = REQUEST_BYTES.min(self.window).min(end - start);
-            self.asked.push_back((self.client.get(object, start..start + length), length));
+            self.asked.push_back((
+                self.client.get(object, start..start + length, self.arrivals.clone()),
+                length,
+            ));
             if start + length < end {
                 self.unasked.push_front((object, start + length..end));
             }

@@ -15,12 +15,17 @@ pub fn explain(error: &object_store::Error) -> io::Error {
     }
     let cure = match error {
         object_store::Error::NotFound { .. } => "",
+        object_store::Error::InvalidPath { .. } => {
+            "; rename that key, or give a prefix that leaves it out"
+        }
         _ if error.to_string().contains("/latest/api/token") => {
             "; no credentials were found: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_SKIP_SIGNATURE=true for a public bucket"
         }
         _ => "; check the credentials, AWS_REGION and AWS_ENDPOINT_URL",
     };
-    io::Error::other(format!("{reason}{cure}"))
+    let is_denied = matches!(error, object_store::Error::PermissionDenied { .. });
+    let kind = if is_denied { io::ErrorKind::PermissionDenied } else { io::ErrorKind::Other };
+    io::Error::new(kind, format!("{reason}{cure}"))
 }
 
 /// Keeps only the status and S3's error code of what a server said.

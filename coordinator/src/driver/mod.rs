@@ -110,6 +110,12 @@ impl Driver<'_> {
                         if let Some(event) = self.dispatch(worker, attempt, span, start)? {
                             scheduler.handle(now, worker, event);
                         }
+                        // Cutting an object takes a request. That time is not the worker's, and
+                        // the range and any pings should go out before the next one.
+                        if self.started.elapsed() - now > TICK {
+                            scheduler.handle(self.started.elapsed(), worker, Event::Progress);
+                            tokio::task::yield_now().await;
+                        }
                     }
                     Action::Cancel { worker, attempt } => self
                         .roster

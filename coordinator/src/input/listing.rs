@@ -127,7 +127,12 @@ impl Listing {
         let location: Location =
             text.parse().map_err(|problem| Error::Usage(format!("{text}: {problem}")))?;
         let is_folder = location.key.is_empty() || location.key.ends_with('/');
-        let exact = if is_folder { None } else { s3.find(&location).map_err(fail)? };
+        let found = if is_folder { Ok(None) } else { s3.find(&location) };
+        let (exact, denial) = match found {
+            // A policy for `logs/*` denies `logs` itself.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => (None, Some(error)),
+            found => (found.map_err(fail)?, None),
+        };
         // An empty object may only mark a folder.
         if let Some(object) = exact.clone().filter(|object| object.size > 0) {
             self.add_object(object);
@@ -155,7 +160,7 @@ impl Listing {
         if let Some(empty) = exact.filter(|_| self.entries.len() == known) {
             self.add_object(empty);
         }
-        Ok(())
+        denial.filter(|_| self.entries.len() == known).map_or(Ok(()), |error| Err(fail(error)))
     }
 
     fn add_object(&mut self, object: Object) {

@@ -32,6 +32,7 @@ use tokio::sync::Notify;
 
 use crate::console;
 use crate::error::Result;
+use crate::scheduler::Demand;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -53,17 +54,6 @@ struct Context {
 pub struct Part {
     pub file: usize,
     pub segment: Segment,
-}
-
-/// How far the work has got, and what would keep the workers busy.
-#[derive(Clone, Copy)]
-pub struct Demand {
-    /// Ranges before this are merged.
-    pub merged: u64,
-    /// No byte before this will be asked for again.
-    pub needed_from: u64,
-    pub ranges: usize,
-    pub range_bytes: u64,
 }
 
 pub struct Input {
@@ -193,7 +183,7 @@ impl Input {
         failure.map_or(Ok(()), |error| Err(head::explain(&member.name, error)))
     }
 
-    /// The likeliest start of a record near `near`. A later position never has an earlier cut.
+    /// The likeliest start of a record near `near`.
     pub fn cut(&mut self, near: u64) -> Result<u64> {
         let file = self.file_at(near);
         let start = self.bounds[file];

@@ -18,8 +18,9 @@ use super::blocks::{Blocks, Filled};
 use super::buffers::{Buffer, Buffers};
 use super::head::{self, Reading, Start, TAIL_BYTES};
 use super::listing::{STANDARD_INPUT, standard_input};
-use super::{Body, Demand, Member, Opener};
+use super::{Body, Member, Opener};
 use crate::error::{Error, Result};
+use crate::scheduler::Demand;
 
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
 const MAX_BLOCK_BYTES: u64 = 32 << 20;

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use rayon::prelude::*;
 
 use super::{Keyed, absorb};
-use crate::output::GROUPS_TO_SHARE;
+use crate::merge::GROUPS_TO_SHARE;
 
 #[derive(Default)]
 pub struct Respelled {

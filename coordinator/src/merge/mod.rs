@@ -14,8 +14,8 @@ use crate::driver::Scanned;
 use crate::error::{Error, Result};
 use crate::input::Input;
 
-/// Fewer groups are merged on the spot, as handing them to another thread would take longer.
-const GROUPS_TO_HAND_OVER: usize = 1 << 15;
+/// Fewer groups are dealt with on the spot, as handing them to other threads would take longer.
+pub const GROUPS_TO_SHARE: usize = 1 << 15;
 const FIRST_LINE_CURE: &str = "\nIf that line is not data, see -H, --skip N and --comment C.";
 
 pub struct Merger<'a> {
@@ -68,7 +68,7 @@ impl<'a> Merger<'a> {
         }
 
         let (partitions, partials) = (self.partitions.clone(), result.partials);
-        if partials.iter().map(|partial| partial.groups()).sum::<usize>() < GROUPS_TO_HAND_OVER {
+        if partials.iter().map(|partial| partial.groups()).sum::<usize>() < GROUPS_TO_SHARE {
             partials.iter().for_each(|partial| partitions.merge(partial));
         } else if input.is_complete() && dispatch.range.end == input.length() {
             self.last_partials.extend(partials);

@@ -20,11 +20,10 @@ use order::Row;
 use rayon::prelude::*;
 pub use report::Report;
 
+use crate::merge::GROUPS_TO_SHARE;
+
 /// Rows are formatted in batches of this many, side by side.
 const BATCH_ROWS: usize = 1 << 8;
-
-/// Fewer groups are dealt with before threads would have started.
-pub const GROUPS_TO_SHARE: usize = 1 << 15;
 
 pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Result<()> {
     let rows = &sorting::sorted_rows(report, groups);

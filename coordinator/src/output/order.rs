@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use brc_common::{Groups, Summary};
 use rayon::prelude::*;
 
-use super::GROUPS_TO_SHARE;
 use super::report::Source;
+use crate::merge::GROUPS_TO_SHARE;
 use crate::question::Value;
 
 /// A group's place among the partitions, with a number that settles most comparisons without its key.

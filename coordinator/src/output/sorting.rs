@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use brc_common::{Decimal, Groups, NumberFormat, key};
 use rayon::prelude::*;
 
-use super::GROUPS_TO_SHARE;
 use super::order::{self, Row};
 use super::report::{Report, Source};
+use crate::merge::GROUPS_TO_SHARE;
 
 /// Rows that tie on this many columns are compared on all the rest at once, which bounds the recursion.
 const COLUMNS_TO_RANK: usize = 8;

@@ -16,8 +16,6 @@ use std::time::Duration;
 use brc_proto::RANGES_IN_FLIGHT;
 use plan::{Plan, Sizer};
 
-use crate::input::Demand;
-
 pub type WorkerId = usize;
 pub type AttemptId = u64;
 
@@ -30,6 +28,17 @@ pub struct Settings {
     pub wait: Duration,
     /// How many workers one range may outlive.
     pub max_attempts: u32,
+}
+
+/// How far the work has got, and what would keep the workers busy.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    /// Ranges before this are merged.
+    pub merged: u64,
+    /// No byte before this will be asked for again.
+    pub needed_from: u64,
+    pub ranges: usize,
+    pub range_bytes: u64,
 }
 
 /// The result of one attempt.

@@ -215,3 +215,18 @@ fn workers_use_their_own_settings_and_only_their_own_prefixes() {
     let stranger = Worker::start(stranger.env("AWS_SECRET_ACCESS_KEY", "another"));
     run(&stranger, "s3://brc/open/a").fails(3, &[&stranger.address, "403"]);
 }
+
+#[test]
+#[ignore = "needs an S3 server"]
+fn a_prefix_is_read_although_its_own_name_is_denied() {
+    put("scoped/a", "a;1.0\n");
+    let endpoint = proxy::start(|head| {
+        if ["HEAD /brc/scoped ", "HEAD /brc/other "].iter().any(|start| head.starts_with(start)) {
+            return b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+                .into();
+        }
+        exchange(&server(), head, b"").unwrap()
+    });
+    assert_eq!(coord(&endpoint, &["count", "s3://brc/scoped"]).ok(), "1\n");
+    coord(&endpoint, &["count", "s3://brc/other"]).fails(3, &["403"]);
+}

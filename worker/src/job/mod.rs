@@ -35,7 +35,7 @@ pub struct ActiveJob {
     pub pool: Pool,
     pub kernel: Kernel,
     /// Bytes scanned so far, whether or not their range was finished.
-    pub progress: AtomicU64,
+    pub progress: Arc<AtomicU64>,
     /// Something to tell the user, once.
     pub note: OnceLock<String>,
     pub sources: Arc<Sources>,
@@ -106,7 +106,7 @@ impl ActiveJob {
     ) -> Result<Self, Failure> {
         Ok(Self {
             kernel: Kernel::select(job.tuning.kernel)?,
-            progress: AtomicU64::new(0),
+            progress: Arc::default(),
             note: OnceLock::new(),
             files: Files::new(sources.clone(), &job),
             sources,

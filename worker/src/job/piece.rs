@@ -114,7 +114,7 @@ impl ActiveJob {
             Source::Object(object) => Some((object, bytes.clone())),
             _ => None,
         });
-        let mut download = self.sources.s3.download(objects);
+        let mut download = self.sources.s3.download(objects).showing(self.progress.clone());
         let mut piece = Piece::empty(span.clone());
         for (index, segment, position, bytes) in parts {
             let (scanned_to, mut result) =
