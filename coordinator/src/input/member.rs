@@ -2,9 +2,11 @@
 
 use std::io;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
 
 use brc_common::decode::Decoding;
 use brc_common::file::{InputFile, Stamp};
@@ -16,12 +18,14 @@ use super::listing::{Entry, Kind};
 use super::stored::Stored;
 use super::stream::Stream;
 use super::{Context, growth};
+use crate::console;
 use crate::error::{Error, Result};
 
 /// Fewer files are not worth starting threads for.
 const FILES_TO_SHARE_OUT: usize = 16;
 /// Threads that wait for S3 need no CPU.
 const REQUESTS_AT_ONCE: usize = 32;
+const PIPE_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Member {
     /// As the user gave it.
@@ -56,10 +60,21 @@ impl Opener<'_> {
                 Kind::Object(object) => self.open_object(index, name, object).map(Some),
                 Kind::Stream => Ok(None),
             })?;
-        let open_rest = |(index, stored): (usize, Option<Member>)| {
-            stored.map_or_else(|| self.open_stream(index, &entries[index].name), Ok)
-        };
-        stored.into_iter().enumerate().map(open_rest).collect()
+        let mut members: Vec<Member> = Vec::new();
+        let mut holds_up_a_writer = false;
+        for (index, stored) in stored.into_iter().enumerate() {
+            let name = &entries[index].name;
+            let member = match stored {
+                Some(member) => member,
+                None if holds_up_a_writer => {
+                    explaining_delay(name, || self.open_stream(index, name))?
+                }
+                None => self.open_stream(index, name)?,
+            };
+            holds_up_a_writer |= member.stream().is_some();
+            members.push(member);
+        }
+        Ok(members)
     }
 
     /// How much of a file is read, and whether that leaves out a row.
@@ -117,6 +132,22 @@ impl Member {
         };
         format!("{}, bytes {start} to {end}", self.name.display())
     }
+}
+
+/// A pipe stays silent for ever if its writer is still busy with an earlier one.
+fn explaining_delay<T>(name: &Path, open: impl FnOnce() -> T) -> T {
+    let (opening, opened) = channel::<()>();
+    let name = name.display().to_string();
+    std::thread::spawn(move || {
+        if opened.recv_timeout(PIPE_PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            console::warn(format_args!(
+                "waiting for {name}: the start of every pipe is read first, so each needs a writer of its own"
+            ));
+        }
+    });
+    let member = open();
+    drop(opening);
+    member
 }
 
 /// Whether each is still what was read.

@@ -83,6 +83,16 @@ fn pipes_and_files_keep_their_order() {
 }
 
 #[test]
+fn a_wait_for_a_second_pipe_is_explained() {
+    let folder = Folder::new();
+    let fifo = make_fifo(&folder, "fifo");
+    let mut run = Run::spawn(&mut folder.coord_command(&["count", "-", "fifo"]));
+    run.until(&["waiting for fifo"]);
+    std::fs::write(fifo, "a\n").unwrap();
+    assert_eq!(run.finish().ok(), "1\n");
+}
+
+#[test]
 fn a_bad_row_ends_a_pipe_that_never_would() {
     let folder = Folder::new();
     let mut command = folder.coord_command(&["run", "-"]);
