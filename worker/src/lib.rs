@@ -1,6 +1,6 @@
 //! Scans byte ranges and returns partial statistics.
 //!
-//! A range travels `service` → `session` → `job` (split among threads) → `input` → `scan` → `kernel`.
+//! A range travels `service` → `session` → `job` (split among threads) → `input` → `scan` → `kernel` → `sink`.
 
 mod access;
 mod bandwidth;
@@ -19,6 +19,7 @@ mod scan;
 mod server;
 mod service;
 mod session;
+mod sink;
 #[allow(unsafe_code)]
 mod sys;
 

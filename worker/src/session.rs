@@ -145,7 +145,7 @@ impl Session<'_> {
             Some(Request::Range(range)) => {
                 let (id, finish) = (range.attempt, finish.clone());
                 let segments = range
-                    .into_segments(&self.job.job.task, &self.job.sources.access.shared_memory())?;
+                    .into_segments(&self.job.spec.task, &self.job.sources.access.shared_memory())?;
                 let attempt = Arc::new(Attempt::new(id, segments));
                 self.attempts.push(attempt.clone());
                 self.job.start(attempt, move |result| _ = finish.send((id, result)));

@@ -31,7 +31,7 @@ const PIECES_FOR_ARCHIVES: usize = 4;
 const GROUPS_TO_COMBINE: usize = 1 << 16;
 
 pub struct ActiveJob {
-    pub job: Job,
+    pub spec: Job,
     pub pool: Pool,
     pub kernel: Kernel,
     /// Bytes scanned so far, whether or not their range was finished.
@@ -114,7 +114,7 @@ impl ActiveJob {
             spilled_peak: Peak::default(),
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
-            job,
+            spec: job,
             pool,
         })
     }
@@ -212,10 +212,10 @@ impl ActiveJob {
                 return Ok(RangeResult { partials: Vec::new(), ..whole.result });
             }
         }
-        if let Task::Aggregate(query) = &self.job.task {
+        if let Task::Aggregate(query) = &self.spec.task {
             self.combine(query, &mut whole.result.partials, count);
             let charge = |bytes| self.memory.charge_groups(&self.spilled_peak, bytes);
-            let partials = whole.spilled.aggregate(KeyHasher::new(self.job.id), query, charge)?;
+            let partials = whole.spilled.aggregate(KeyHasher::new(self.spec.id), query, charge)?;
             whole.result.partials.extend(partials);
         }
         Ok(whole.result)
@@ -230,7 +230,7 @@ impl ActiveJob {
         }
         let mut combined = lock(&self.combined);
         let groups =
-            combined.get_or_insert_with(|| Groups::new(KeyHasher::new(self.job.id), query.fields));
+            combined.get_or_insert_with(|| Groups::new(KeyHasher::new(self.spec.id), query.fields));
         partials.iter().for_each(|partial| groups.merge(partial));
         *partials = groups.drain();
         if groups.len() > GROUPS_TO_COMBINE {

@@ -8,7 +8,8 @@ use brc_common::{BadRow, KeyHasher, RangeResult, Source, Task};
 use super::memory::Peak;
 use super::{Abort, ActiveJob, Attempt, lock};
 use crate::input::Buffer;
-use crate::scan::{Scanner, Spilled};
+use crate::scan::Scanner;
+use crate::sink::Spilled;
 
 /// What a thread keeps for the length of a job.
 pub struct Workspace {
@@ -87,10 +88,10 @@ impl ActiveJob {
     fn new_workspace(&self) -> Workspace {
         // Spilled rows are not groups, and live in what the memory limit leaves for buffers.
         let spill_bytes = (self.memory.limit() / 4) as usize / self.pool.size();
-        let scanner = match &self.job.task {
+        let scanner = match &self.spec.task {
             Task::CountLines => None,
             Task::Aggregate(query) => {
-                Some(Scanner::new(self.kernel, query, KeyHasher::new(self.job.id), spill_bytes))
+                Some(Scanner::new(self.kernel, query, KeyHasher::new(self.spec.id), spill_bytes))
             }
         };
         Workspace { buffer: Buffer::default(), scanner, peaks: Peaks::default() }

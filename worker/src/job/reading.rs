@@ -12,7 +12,8 @@ use brc_s3::Download;
 use super::piece::{Peaks, Workspace};
 use super::{Abort, ActiveJob, Attempt};
 use crate::input::{self, Buffer, FileWindows, Window};
-use crate::scan::{Scanner, Stop};
+use crate::scan::Scanner;
+use crate::sink::Stop;
 use crate::sys;
 
 /// A smaller archive is not worth a second thread.
@@ -94,7 +95,8 @@ impl Reading<'_> {
     }
 
     fn read_file(&mut self, input: &InputFile, buffer: &mut Buffer) -> Result<(), Halt> {
-        let mut windows = FileWindows::new(input, self.bytes.clone(), self.job.job.tuning, buffer)?;
+        let mut windows =
+            FileWindows::new(input, self.bytes.clone(), self.job.spec.tuning, buffer)?;
         let fed = windows.feed(|window| self.scan(window));
         self.tally += windows.tally;
         if let Some(error) = &windows.collapse_error {

@@ -1,15 +1,8 @@
 //! The vector kernels. They decline what they cannot prove well-formed, and never guess.
 
-mod batch;
-mod delta;
+mod count;
 mod fields;
-mod hot_table;
-mod line_ends;
-mod lines;
-mod long_table;
 mod pairs;
-mod shape;
-mod short_keys;
 mod simd;
 #[cfg(test)]
 mod tests;
@@ -71,7 +64,7 @@ impl Kernel {
 
     /// How often `byte` occurs in `data`.
     pub fn count(self, data: &[u8], byte: u8) -> u64 {
-        self.run(lines::Count { data, byte }).unwrap_or_else(|| lines::count_slowly(data, byte))
+        self.run(count::Count { data, byte }).unwrap_or_else(|| count::count_slowly(data, byte))
     }
 
     /// Runs a routine, unless this is the scalar kernel.

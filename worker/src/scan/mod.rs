@@ -1,24 +1,14 @@
 //! One thread's way from bytes to groups: kernels take what they can, and the reference reader the rest.
 
-mod batch;
-mod cell;
 #[cfg(any(test, feature = "harness"))]
 pub mod oracle;
-mod problem;
-mod rules;
-mod sink;
-mod spill;
 #[cfg(test)]
 mod tests;
 
-pub use batch::{BATCH_ROWS, Batch, CACHED_GROUPS, RowSet, Values};
 use brc_common::{KeyHasher, Layout, Partial, Query};
-pub use cell::Cell;
-pub use rules::{Operand, Rules, Test};
-pub use sink::{Sink, Stop};
-pub use spill::Spilled;
 
 use crate::kernel::{FieldKernel, Kernel, PairKernel};
+use crate::sink::{CACHED_GROUPS, Sink, Spilled, Stop};
 
 /// A run of the pair kernel that is shorter than this was not worth starting.
 const WORTHWHILE_BYTES: usize = 16 << 10;

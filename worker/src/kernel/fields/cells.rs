@@ -2,7 +2,7 @@
 
 use super::structure::Bitmap;
 use crate::kernel::simd::{CHUNK, Simd};
-use crate::scan::{BATCH_ROWS, Cell, RowSet};
+use crate::sink::{BATCH_ROWS, Cell, RowSet};
 
 /// A row that is not of interest has a start that is in the batch all the same.
 #[derive(Clone)]

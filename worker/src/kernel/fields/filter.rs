@@ -6,7 +6,7 @@ use brc_common::{Comparison, Fixed, NumberFormat};
 use super::cells::Cells;
 use super::numbers;
 use crate::kernel::simd::{CHUNK, Simd};
-use crate::scan::{BATCH_ROWS, Operand, RowSet, Rules, Test, Values};
+use crate::sink::{BATCH_ROWS, Operand, RowSet, Rules, Test, Values};
 
 /// How each row's cell compares with the operand, as an `Ordering` in a byte, or else this.
 type Orders = [u8; BATCH_ROWS];

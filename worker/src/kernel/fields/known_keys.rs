@@ -6,7 +6,7 @@ use brc_common::{Column, NumberFormat};
 
 use super::cells::Cells;
 use crate::kernel::simd::{CHUNK, Simd};
-use crate::scan::{BATCH_ROWS, CACHED_GROUPS, RowSet, Rules};
+use crate::sink::{BATCH_ROWS, CACHED_GROUPS, RowSet, Rules};
 
 /// With more groups, too few look-ups here would succeed, or stay in the cache.
 pub const MAX_GROUPS: usize = CACHED_GROUPS / 2;

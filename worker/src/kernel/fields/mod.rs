@@ -20,7 +20,7 @@ use structure::Structure;
 
 use super::Kernel;
 use super::simd::{Routine, Simd};
-use crate::scan::{BATCH_ROWS, Batch, RowSet, Sink, Stop, Values};
+use crate::sink::{BATCH_ROWS, Batch, RowSet, Sink, Stop, Values};
 
 pub struct FieldKernel {
     structure: Box<Structure>,

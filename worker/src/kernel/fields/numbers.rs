@@ -10,7 +10,7 @@ use brc_common::{Fixed, NumberFormat};
 
 use super::cells::Cells;
 use crate::kernel::simd::Simd;
-use crate::scan::{BATCH_ROWS, RowSet, Values};
+use crate::sink::{BATCH_ROWS, RowSet, Values};
 
 const ONES: u64 = u64::from_ne_bytes([1; 8]);
 const WORD: usize = size_of::<u64>();

@@ -3,9 +3,9 @@
 use brc_common::Dialect;
 
 use super::quoting::{Marks, Quoting};
-use crate::kernel::lines::PREFETCH_DISTANCE;
+use crate::kernel::simd::PREFETCH_DISTANCE;
 use crate::kernel::simd::{CHUNK, Simd, at_mut};
-use crate::scan::BATCH_ROWS;
+use crate::sink::BATCH_ROWS;
 
 /// Positions in a batch fit in 16 bits.
 const MAX_CHUNKS: usize = (u16::MAX as usize) / CHUNK;

@@ -4,7 +4,7 @@ use brc_common::Groups;
 
 use super::delta;
 use super::hot_table::{Entry, HotTable};
-use super::simd::{CHUNK, Simd, at};
+use crate::kernel::simd::{CHUNK, Simd, at};
 
 /// The lengths that this table takes, separator included.
 const LENGTHS: std::ops::RangeInclusive<usize> = 17..=2 * CHUNK;

@@ -2,7 +2,7 @@
 
 use super::delta;
 use super::hot_table::{Directory, Entry, HotTable, Locator, PADDING};
-use super::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Simd};
+use crate::kernel::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Simd};
 
 /// The longest key that this table holds, with its separator.
 pub const SHORT_KEY: usize = size_of::<Block>();

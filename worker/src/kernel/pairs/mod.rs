@@ -6,18 +6,26 @@
 //!
 //! A hot key includes its separator, so a row that matches one has nothing else before its value.
 
+mod batch;
+mod delta;
+mod hot_table;
+mod line_ends;
+mod long_table;
+mod shape;
+mod short_keys;
+
 use brc_common::{Extras, Fixed, Layout, Separator};
 
-use super::Kernel;
-use super::batch::Batch;
-use super::delta::ROWS_PER_FLUSH;
-use super::hot_table::PADDING;
-use super::line_ends::{BATCH_BYTES, BATCH_ROWS, LEAD};
-use super::long_table::{LongKey, LongTable};
-use super::shape::Shape;
-use super::short_keys::{SHORT_KEY, ShortKeys};
-use super::simd::{CHUNK, Routine, Simd};
-use crate::scan::{Cell, Sink, Stop};
+use crate::kernel::Kernel;
+use crate::kernel::simd::{CHUNK, Routine, Simd};
+use crate::sink::{Cell, Sink, Stop};
+use batch::PairBatch;
+use delta::ROWS_PER_FLUSH;
+use hot_table::PADDING;
+use line_ends::{BATCH_BYTES, LEAD, MAX_LINES};
+use long_table::{LongKey, LongTable};
+use shape::Shape;
+use short_keys::{SHORT_KEY, ShortKeys};
 
 /// When full hot tables take few rows, this many batches go past them before they get another try.
 const BATCHES_TO_BYPASS: u32 = 32;
@@ -31,7 +39,7 @@ pub struct PairKernel {
     scale: u8,
     unflushed_rows: usize,
     bypassing: u32,
-    batch: Box<Batch>,
+    batch: Box<PairBatch>,
 }
 
 impl PairKernel {
@@ -43,7 +51,7 @@ impl PairKernel {
             scale: 0,
             unflushed_rows: 0,
             bypassing: 0,
-            batch: Batch::new(),
+            batch: PairBatch::new(),
         }
     }
 
@@ -130,7 +138,7 @@ impl Routine for Scan<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {
         loop {
-            if self.kernel.unflushed_rows + BATCH_ROWS > ROWS_PER_FLUSH {
+            if self.kernel.unflushed_rows + MAX_LINES > ROWS_PER_FLUSH {
                 self.kernel.flush(self.sink);
             }
             self.kernel.batch.lines.find(simd, &self.layout.dialect, self.data, self.start);
@@ -140,7 +148,7 @@ impl Routine for Scan<'_> {
             }
             let mut declined = 0;
             for index in 0..self.add_to_hot_tables(simd) {
-                let Batch { deferred, lines, .. } = &*self.kernel.batch;
+                let PairBatch { deferred, lines, .. } = &*self.kernel.batch;
                 let row = usize::from(deferred[index]);
                 let line = lines.start(row)..lines.start(row + 1);
                 if !self.add_to_general_table(simd, row, line.start) {
@@ -170,7 +178,7 @@ impl Scan<'_> {
             *bypassing -= 1;
             return count;
         }
-        let Batch { deferred, lines, key_lengths, mantissas, .. } = &mut **batch;
+        let PairBatch { deferred, lines, key_lengths, mantissas, .. } = &mut **batch;
         let key_of =
             |row: usize| LongKey::new(&self.data[lines.start(row)..], key_lengths[row] as usize);
         let count = long_table.add(simd, &mut deferred[..count], key_of, mantissas);

@@ -1,29 +1,29 @@
 //! A batch of `key;value` rows, and the passes that read them in lanes.
 
-use super::line_ends::{BATCH_ROWS, Lines};
-use super::lines::PREFETCH_DISTANCE;
+use super::line_ends::{Lines, MAX_LINES};
 use super::shape::Shape;
 use super::short_keys::{Rows, SHORT_KEY, ShortKeys};
-use super::simd::{BLOCK_LANES, CHUNK, Lanes, MAX_LANES, Simd, at, at_mut};
+use crate::kernel::simd::PREFETCH_DISTANCE;
+use crate::kernel::simd::{BLOCK_LANES, CHUNK, Lanes, MAX_LANES, Simd, at, at_mut};
 
 /// Rows that go through the hot table together: one bit each in a word.
 const RUN_ROWS: usize = 64;
 
 #[repr(C, align(64))]
-pub struct Batch {
+pub struct PairBatch {
     /// Enough for a run in the narrowest vectors.
     vectors: [Rows; RUN_ROWS / BLOCK_LANES],
-    pub mantissas: [u32; BATCH_ROWS + MAX_LANES],
+    pub mantissas: [u32; MAX_LINES + MAX_LANES],
     /// Of what stands before each value, which should end in the separator. Zero if there is no value.
-    pub key_lengths: [u32; BATCH_ROWS + MAX_LANES],
+    pub key_lengths: [u32; MAX_LINES + MAX_LANES],
     /// Of the short keys.
-    pub hashes: [u32; BATCH_ROWS + MAX_LANES],
+    pub hashes: [u32; MAX_LINES + MAX_LANES],
     /// The rows that the hot table did not take, in order.
-    pub deferred: [u16; BATCH_ROWS + CHUNK],
+    pub deferred: [u16; MAX_LINES + CHUNK],
     pub lines: Lines,
 }
 
-impl Batch {
+impl PairBatch {
     pub fn new() -> Box<Self> {
         Box::new(Self {
             vectors: [Rows::default(); _],
@@ -53,7 +53,7 @@ impl Batch {
             let vectors = &mut self.vectors[..RUN_ROWS.min(rows - first) / S::LANES];
             let mut deferred = 0;
             for (index, vector) in vectors.iter_mut().enumerate() {
-                let row = (first + index * S::LANES) % BATCH_ROWS;
+                let row = (first + index * S::LANES) % MAX_LINES;
                 let offsets = separately::<S>(self.lines.ends(row));
                 // SAFETY: these blocks lie within the margins of line ends.
                 let heads = unsafe { gather_rows(simd, origin.add(1), &offsets) };

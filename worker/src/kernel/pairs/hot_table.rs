@@ -7,7 +7,7 @@
 use brc_common::Groups;
 
 use super::delta;
-use super::simd::{Block, Lanes, MAX_LANES, Simd, Statistics};
+use crate::kernel::simd::{Block, Lanes, MAX_LANES, Simd, Statistics};
 
 /// No line has this byte, so no key is mistaken for one that is padded with it.
 pub const PADDING: u8 = b'\n';

@@ -1,13 +1,21 @@
 //! Where rows end up: in a group, or among the bad rows.
 
+mod batch;
+mod cell;
+mod problem;
+mod rules;
+mod spill;
+
+pub use batch::{BATCH_ROWS, Batch, CACHED_GROUPS, RowSet, Values};
 use brc_common::record::{Kind, Next, Record};
 use brc_common::{
     BadRow, Column, Extras, Fixed, Groups, KeyHasher, Layout, OnError, Partial, Query, Tally,
 };
-
-use super::problem::{self, BadCell};
-use super::spill::Spill;
-use super::{Batch, Cell, Rules, Spilled, Test};
+pub use cell::Cell;
+use problem::BadCell;
+pub use rules::{Operand, Rules, Test};
+use spill::Spill;
+pub use spill::Spilled;
 
 /// The scan must end: its last bad row says why.
 #[derive(Debug, PartialEq, Eq)]

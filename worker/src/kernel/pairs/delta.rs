@@ -2,7 +2,7 @@
 
 use brc_common::Narrow;
 
-use super::simd::{Lanes, Simd, Statistics};
+use crate::kernel::simd::{Lanes, Simd, Statistics};
 
 /// Added to every value, which has at most seven digits, to make it positive.
 const BIAS: u64 = 1 << 24;

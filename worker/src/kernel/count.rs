@@ -1,9 +1,6 @@
 //! Counts line ends as fast as memory delivers them.
 
-use super::simd::{CHUNK, Routine, Simd};
-
-/// How far ahead of its reads a kernel prefetches.
-pub const PREFETCH_DISTANCE: usize = 2048;
+use super::simd::{CHUNK, PREFETCH_DISTANCE, Routine, Simd};
 
 pub struct Count<'a> {
     pub data: &'a [u8],

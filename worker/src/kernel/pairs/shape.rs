@@ -2,7 +2,7 @@
 
 use brc_common::record::without_cr;
 
-use super::simd::{Block, Lanes, Simd};
+use crate::kernel::simd::{Block, Lanes, Simd};
 
 /// A value, with its sign and any CR, has at most this many bytes.
 const LONGEST: usize = 7;
@@ -32,7 +32,7 @@ pub struct ValueReader<V> {
 }
 
 /// Values in lanes.
-pub struct Values<V> {
+pub struct Readings<V> {
     /// At most seven digits, with their sign.
     pub mantissa: V,
     pub length: V,
@@ -103,13 +103,13 @@ impl<V: Lanes> ValueReader<V> {
     /// Reads the longest value that ends each word of `tails`. Each block has two words in each
     /// vector, for its four lanes. What stands before the value is left to the caller.
     #[inline(always)]
-    pub fn read<S: Simd<Lanes = V>>(&self, simd: S, tails: [V; 2]) -> Values<V> {
+    pub fn read<S: Simd<Lanes = V>>(&self, simd: S, tails: [V; 2]) -> Readings<V> {
         let (first, second) = (self.read_words(simd, tails[0]), self.read_words(simd, tails[1]));
         let magnitude = first.0.narrow(second.0).weigh_shorts(self.weights[2]);
         let (tally, one) = (first.1.narrow(second.1), simd.splat(1));
         // All ones is -1, and `x ^ -1` is `-x - 1`.
         let negative = (tally & one).equals(one);
-        Values {
+        Readings {
             mantissa: (magnitude ^ negative) - negative,
             length: tally.shift_right(1) - negative,
             found: tally.exceeds(self.too_short),

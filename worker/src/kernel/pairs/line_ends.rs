@@ -2,9 +2,9 @@
 
 use brc_common::Dialect;
 
-use super::simd::{Block, CHUNK, MAX_LANES, STRIDE, Simd, at, at_mut};
+use crate::kernel::simd::{Block, CHUNK, MAX_LANES, STRIDE, Simd, at, at_mut};
 
-pub const BATCH_ROWS: usize = 512;
+pub const MAX_LINES: usize = 512;
 /// Positions in a batch fit in 16 bits.
 pub const BATCH_BYTES: usize = 48 << 10;
 const MARGIN: usize = size_of::<Block>();
@@ -14,7 +14,7 @@ pub const LEAD: usize = CHUNK + MARGIN;
 /// Whole lines without a quote, so each is a record.
 pub struct Lines {
     /// Row `i` lies between line ends `i` and `i + 1`.
-    ends: [u16; 1 + BATCH_ROWS + STRIDE * CHUNK],
+    ends: [u16; 1 + MAX_LINES + STRIDE * CHUNK],
     /// The offset that line ends count from: the last aligned address before the batch.
     origin: usize,
     /// A multiple of [`MAX_LANES`].
@@ -28,7 +28,7 @@ impl Lines {
 
     #[inline(always)]
     pub fn rows(&self) -> usize {
-        self.rows.min(BATCH_ROWS)
+        self.rows.min(MAX_LINES)
     }
 
     /// Where a row starts in the data, or where the last one ends.
@@ -56,7 +56,7 @@ impl Lines {
             for chunk in chunks {
                 quotes |= simd.matches(chunk, quote.unwrap_or(0));
             }
-            if found >= BATCH_ROWS || (quotes != 0 && quote.is_some()) {
+            if found >= MAX_LINES || (quotes != 0 && quote.is_some()) {
                 break;
             }
             let mut masks = [0; STRIDE];
@@ -67,7 +67,7 @@ impl Lines {
             let base = (stride * STRIDE * CHUNK) as u16;
             found += simd.encode_positions(masks, base, at_mut(&mut self.ends, 1 + found));
         }
-        self.rows = found.min(BATCH_ROWS) / MAX_LANES * MAX_LANES;
+        self.rows = found.min(MAX_LINES) / MAX_LANES * MAX_LANES;
         for ends in self.ends[1..=self.rows].as_chunks_mut().0 {
             simd.decode_positions(ends);
         }
