@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use super::de_bruijn;
 use super::{
     Block, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, operators,
-    write_stride,
+    skip_one_by_one, write_stride,
 };
 
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl Simd for Avx2 {
             _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
         }
         fn skip_bits(self, mask: u64, count: u32) -> u64 {
-            _pdep_u64(u64::MAX << count, mask)
+            if self.has_fast_pext { _pdep_u64(u64::MAX << count, mask) } else { skip_one_by_one(mask, count) }
         }
         fn prefetch(self, address: *const u8) {
             _mm_prefetch::<_MM_HINT_T0>(address.cast())

@@ -30,7 +30,7 @@ const TABLES: [Block; 4] = {
     tables
 };
 
-/// AMD's and Hygon's CPUs before Zen 3 take hundreds of cycles for a PEXT.
+/// AMD's and Hygon's CPUs before Zen 3 take hundreds of cycles for a PEXT or a PDEP.
 pub fn has_fast_pext() -> bool {
     let extended_family = __cpuid(1).eax >> 20 & 0xff;
     let vendor = __cpuid(0).ebx.to_le_bytes();

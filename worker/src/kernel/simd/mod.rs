@@ -95,7 +95,7 @@ pub trait Simd: Copy {
     /// Clears the lowest `count` set bits, for a count below 64.
     #[inline(always)]
     fn skip_bits(self, mask: u64, count: u32) -> u64 {
-        (0..count).fold(mask, |mask, _| mask & mask.wrapping_sub(1))
+        skip_one_by_one(mask, count)
     }
 
     /// A hint. Any address is allowed.
@@ -185,6 +185,11 @@ pub trait Lanes:
 
     /// Writes the first `LANES` values.
     fn store(self, out: &mut [u32; MAX_LANES]);
+}
+
+#[inline(always)]
+fn skip_one_by_one(mask: u64, count: u32) -> u64 {
+    (0..count).fold(mask, |mask, _| mask & mask.wrapping_sub(1))
 }
 
 #[inline(always)]
