@@ -105,7 +105,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--python", default=sys.executable, help="an interpreter that has duckdb and polars")
     add = parser.add_argument_group("method").add_argument
     add("--threads", type=int, help="keep every program to this many CPUs (default: all permitted)")
-    add("--cache", choices=("huge", "small"), default="huge", help="the pages that hold the input (default: huge)")
+    add("--cache", choices=("huge", "large", "small"), default="huge", help="the input's pages (default: huge)")
     add("--pairs", type=int, default=7, help="timed runs of each program (default: 7)")
     add("--pause", type=float, default=0.5, help="seconds for a program's children to end (default: 0.5)")
     add("--timeout", type=float, default=120, help="seconds for each run (default: 120)")
@@ -160,7 +160,7 @@ def race(workload: Workload, args: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "answer")
         check_answers(entrants, workload, output, args)
-        page_cache.load(workload.file, huge=args.cache == "huge")
+        page_cache.load(workload.file, args.cache)
         before = f"{page_cache.huge_share(workload.file):.0%}"
         time_rounds(entrants, output, args)
         after = f"{page_cache.huge_share(workload.file):.0%}"

@@ -1,4 +1,4 @@
-"""Puts a file in the page cache on huge or small pages, and checks what the kernel did. Linux only."""
+"""Puts a file in the page cache on pages of a given size, and checks what the kernel did. Linux only."""
 
 import mmap
 import os
@@ -7,14 +7,17 @@ from pathlib import Path
 HUGE_PAGE = 2 << 20
 
 
-def load(file: Path, *, huge: bool) -> None:
+def load(file: Path, pages: str) -> None:
+    """Large pages are the folios that reading ahead leaves, where the kernel and the file system have them."""
     with file.open("rb", buffering=0) as opened:
         os.fsync(opened)  # Dirty pages cannot be evicted.
         os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        if huge:
+        if pages == "huge":
             with _map(opened.fileno()) as mapping:
                 _touch(mapping, mmap.PAGESIZE)
         else:
+            if pages == "small":
+                os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
             buffer = bytearray(256 << 10)
             while opened.readinto(buffer):
                 pass

@@ -39,7 +39,7 @@ pub struct ExecutionArgs {
     /// The instruction set to scan with
     #[arg(long, default_value = "auto", value_parser = auto_or::<KernelKind>(), help_heading = "Tuning")]
     kernel: Auto<KernelKind>,
-    /// Map the file or read it; auto maps what is on huge pages
+    /// Map the file or read it; auto maps what is cached on large or huge pages
     #[arg(long, value_name = "MODE", default_value = "auto", value_parser = auto_or::<IoMode>(), help_heading = "Tuning")]
     io: Auto<IoMode>,
     /// What to do about huge pages

@@ -7,12 +7,12 @@ use brc_common::file::InputFile;
 use brc_common::{HUGE_PAGE, HugePages, IoMode, Tally, Tuning};
 
 use super::{Buffer, Window};
-use crate::sys::{self, Mapping};
+use crate::sys::{self, Mapping, Pages};
 
 /// A window is at least this long, so that it reaches past the record that the last one cut off.
 const MIN_WINDOW: u64 = 4 << 10;
 
-/// Reads extents that are huge pages through a mapping, and others by `pread`, unless told which way to use.
+/// Reads extents on large or huge pages through a mapping, and others by `pread`, unless told which way to use.
 pub struct FileWindows<'a> {
     input: &'a InputFile,
     buffer: &'a mut Buffer,
@@ -121,7 +121,8 @@ impl<'a> FileWindows<'a> {
         };
         let is_cached = mapping.is_cached(start);
         let is_whole = start + HUGE_PAGE <= self.input.stamp.size;
-        let mut is_huge = is_whole && mapping.is_huge(start);
+        let pages = if is_whole { mapping.pages(start) } else { Pages::Small };
+        let mut is_huge = pages == Pages::Huge;
         if is_whole && !is_huge && self.tuning.huge_pages == HugePages::Collapse {
             // Linux does not move pages that have yet to be written back.
             let collapsed = mapping.collapse(start).or_else(|error| match self.collapse_error {
@@ -135,7 +136,7 @@ impl<'a> FileWindows<'a> {
             start,
             is_huge,
             is_cached,
-            is_mapped: is_huge || self.tuning.io == Some(IoMode::Mmap),
+            is_mapped: is_huge || pages == Pages::Large || self.tuning.io == Some(IoMode::Mmap),
         }
     }
 }

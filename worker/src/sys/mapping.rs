@@ -16,6 +16,17 @@ pub struct Mapping {
     start: u64,
 }
 
+/// How the page cache holds an extent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub enum Pages {
+    /// Mapping them takes longer than copying them.
+    Small,
+    /// Folios of at least 256 KiB, as reading ahead leaves them.
+    Large,
+    Huge,
+}
+
 impl Mapping {
     /// Linux aligns the address as it does the offset, on the file systems that have huge pages.
     pub fn new(file: &File, bytes: &Range<u64>, huge_pages: bool) -> io::Result<Self> {
@@ -52,10 +63,11 @@ impl Mapping {
         });
     }
 
-    /// Whether an extent, which has not been touched yet, is one huge page.
+    /// The pages of an extent that has not been touched yet, by how much of it one fault maps.
     ///
-    /// It is if one fault maps both of its ends. That agrees with `FilePmdMapped` in smaps, and is far cheaper to ask.
-    pub fn is_huge(&self, extent: u64) -> bool {
+    /// For huge ones that agrees with `FilePmdMapped` in smaps, and is far cheaper to ask.
+    pub fn pages(&self, extent: u64) -> Pages {
+        const LARGE_PAGE: usize = 256 << 10;
         let bytes = self.bytes(extent..extent + HUGE_PAGE);
         let faults_after_touching = |byte: &u8| {
             // SAFETY: `byte` is a reference; all zeros is a valid `rusage`, which the call only fills in.
@@ -69,7 +81,13 @@ impl Mapping {
         };
         let first = faults_after_touching(&bytes[0]);
         // A sandbox that counts no faults at all tells us nothing.
-        first > 0 && faults_after_touching(&bytes[bytes.len() - 1]) == first
+        if first == 0 || faults_after_touching(&bytes[LARGE_PAGE - 1]) > first {
+            Pages::Small
+        } else if faults_after_touching(&bytes[bytes.len() - 1]) > first {
+            Pages::Large
+        } else {
+            Pages::Huge
+        }
     }
 
     /// Whether the page cache holds the page at an aligned offset. Linux always says yes to a process
@@ -96,8 +114,8 @@ impl Mapping {
 impl Mapping {
     fn advise(&self, _huge_pages: bool) {}
 
-    pub fn is_huge(&self, _extent: u64) -> bool {
-        false
+    pub fn pages(&self, _extent: u64) -> Pages {
+        Pages::Small
     }
 
     pub fn is_cached(&self, _offset: u64) -> bool {

@@ -8,5 +8,5 @@ mod placement;
 
 #[cfg(any(test, feature = "harness"))]
 pub use fenced::Fenced;
-pub use mapping::{Mapping, is_cached, is_safe_to_map};
+pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
 pub use placement::pin_thread;
