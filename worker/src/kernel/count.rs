@@ -2,6 +2,9 @@
 
 use super::simd::{CHUNK, PREFETCH_DISTANCE, Routine, Simd};
 
+/// Reading in several places at once keeps more of the memory system busy.
+const STREAMS: usize = 4;
+
 pub struct Count<'a> {
     pub data: &'a [u8],
     pub byte: u8,
@@ -14,11 +17,18 @@ impl Routine for Count<'_> {
     fn run<S: Simd>(self, simd: S) -> u64 {
         let (head, aligned) =
             self.data.split_at(self.data.as_ptr().align_offset(CHUNK).min(self.data.len()));
-        let (chunks, tail) = aligned.as_chunks::<CHUNK>();
+        let chunks = aligned.as_chunks::<CHUNK>().0;
+        let length = chunks.len() / STREAMS;
+        let streams: [_; STREAMS] =
+            std::array::from_fn(|stream| &chunks[stream * length..][..length]);
+        let tail = &aligned[STREAMS * length * CHUNK..];
         let mut count = count_slowly(head, self.byte) + count_slowly(tail, self.byte);
-        for chunk in chunks {
-            simd.prefetch(chunk.as_ptr().wrapping_add(PREFETCH_DISTANCE));
-            count += u64::from(simd.matches(chunk, self.byte).count_ones());
+        for index in 0..length {
+            for stream in streams {
+                let chunk = &stream[index];
+                simd.prefetch(chunk.as_ptr().wrapping_add(PREFETCH_DISTANCE / STREAMS));
+                count += u64::from(simd.matches(chunk, self.byte).count_ones());
+            }
         }
         count
     }
