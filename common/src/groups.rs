@@ -256,7 +256,7 @@ impl Groups {
     pub fn merge_at(&mut self, partial: &Partial, first: usize, ids: &[u32]) {
         let mut grown = 0;
         for (index, &id) in (first..).zip(ids) {
-            let rows = partial.rows[index];
+            let rows = partial.rows.get(index) as u64;
             for (summary, field) in self.add_rows(id, rows).iter_mut().zip(&partial.fields) {
                 let before = summary.heap_bytes();
                 field.merge_into(index, rows, summary);

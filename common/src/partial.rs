@@ -1,7 +1,7 @@
 //! Partial statistics: some groups of one range, column by column, as they travel.
 
 use crate::summary::Counts;
-use crate::{Decimal, Fixed, Narrow, Summary, Wide};
+use crate::{Decimal, Fixed, Integers, Narrow, Summary, Wide};
 
 /// No less than a decimal of any legal size takes on the wire, three times over.
 const WIDE_BYTES: usize = 1500;
@@ -33,9 +33,9 @@ pub struct FieldColumns {
     /// Rows that had no value.
     pub missing: Trimmed<u64>,
     pub scale: Trimmed<u32>,
-    pub sum: Vec<i64>,
-    pub min: Vec<i64>,
-    pub max: Vec<i64>,
+    pub sum: Integers,
+    pub min: Integers,
+    pub max: Integers,
     /// What did not fit in the columns above, by ascending group index.
     pub wide: Vec<(u32, Wide)>,
     /// Sums of squares. Zeros at the end are left out.
@@ -94,7 +94,7 @@ impl FieldColumns {
     /// Takes all but the counts of distinct values, which may need several partials.
     #[inline]
     fn push(&mut self, rows: u64, summary: &Summary) {
-        let index = self.sum.len();
+        let index = self.sum.count();
         self.missing.set(index, rows - summary.count);
         self.scale.set(index, summary.narrow.scale.into());
         self.sum.push(summary.narrow.sum);
@@ -126,9 +126,9 @@ impl FieldColumns {
     #[inline]
     fn narrow(&self, index: usize) -> Narrow {
         Narrow {
-            sum: self.sum[index],
-            min: self.min[index],
-            max: self.max[index],
+            sum: self.sum.get(index),
+            min: self.min.get(index),
+            max: self.max.get(index),
             scale: self.scale.get(index) as u8,
         }
     }
@@ -139,8 +139,9 @@ impl FieldColumns {
         Some(&self.wide[found].1)
     }
 
-    fn check(&self, rows: &[u64]) -> Result<(), &'static str> {
-        if [&self.sum, &self.min, &self.max].iter().any(|column| column.len() != rows.len()) {
+    fn check(&self, partial: &Partial) -> Result<(), &'static str> {
+        let groups = partial.groups();
+        if [&self.sum, &self.min, &self.max].iter().any(|column| column.count() != groups) {
             return Err("columns of different lengths");
         }
         if self
@@ -153,17 +154,17 @@ impl FieldColumns {
             return Err("a scale out of range");
         }
         let in_order = self.wide.is_sorted_by(|a, b| a.0 < b.0);
-        if !in_order || self.wide.last().is_some_and(|(index, _)| *index as usize >= rows.len()) {
+        if !in_order || self.wide.last().is_some_and(|(index, _)| *index as usize >= groups) {
             return Err("wide statistics out of place");
         }
-        if self.squares.len() > rows.len() || !self.counts.is_valid(rows.len()) {
+        if self.squares.len() > groups || !self.counts.is_valid(groups) {
             return Err("squares or counts of values out of place");
         }
-        let is_consistent = |(index, &rows): (usize, &u64)| {
+        let is_consistent = |(index, rows): (usize, u64)| {
             let (missing, no_values) = (self.missing.get(index), self.narrow(index).is_empty());
             missing <= rows && (missing == rows) == (no_values && self.wide(index).is_none())
         };
-        if rows.iter().enumerate().all(is_consistent) {
+        if partial.row_counts().enumerate().all(is_consistent) {
             Ok(())
         } else {
             Err("counts that contradict their values")
@@ -178,20 +179,20 @@ impl FieldColumns {
 pub struct Partial {
     /// Every key, end to end.
     pub keys: Vec<u8>,
-    pub key_lengths: Vec<u32>,
-    pub rows: Vec<u64>,
+    pub key_lengths: Integers,
+    pub rows: Integers,
     pub fields: Vec<FieldColumns>,
 }
 
 impl Partial {
     pub(crate) fn with_capacity(groups: usize, fields: usize) -> Self {
-        let column = || Vec::with_capacity(groups);
+        let column = || Integers::with_capacity(groups);
         let field =
             |_| FieldColumns { sum: column(), min: column(), max: column(), ..Default::default() };
         Self {
             keys: Vec::with_capacity(groups * 12),
-            key_lengths: Vec::with_capacity(groups),
-            rows: Vec::with_capacity(groups),
+            key_lengths: column(),
+            rows: column(),
             fields: (0..fields).map(field).collect(),
         }
     }
@@ -199,8 +200,8 @@ impl Partial {
     #[inline]
     pub(crate) fn push(&mut self, key: &[u8], rows: u64, summaries: &[Summary]) {
         self.keys.extend_from_slice(key);
-        self.key_lengths.push(key.len() as u32);
-        self.rows.push(rows);
+        self.key_lengths.push(key.len() as i64);
+        self.rows.push(rows as i64);
         self.fields
             .iter_mut()
             .zip(summaries)
@@ -228,7 +229,7 @@ impl Partial {
                 }
                 let columns = &mut self.fields[field].counts;
                 let before = columns.bytes();
-                entry(columns, self.rows.len() - 1);
+                entry(columns, self.rows.count() - 1);
                 used += columns.bytes() - before;
             };
             for (value, count) in counts.narrow() {
@@ -241,39 +242,46 @@ impl Partial {
     }
 
     pub fn groups(&self) -> usize {
-        self.rows.len()
+        self.rows.count()
+    }
+
+    pub fn row_counts(&self) -> impl Iterator<Item = u64> {
+        self.rows.iter().map(|rows| rows as u64)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &[u8]> {
         self.key_lengths
             .iter()
-            .scan(self.keys.as_slice(), |rest, &length| rest.split_off(..length as usize))
+            .scan(self.keys.as_slice(), |rest, length| rest.split_off(..length as usize))
     }
 
-    /// Roughly what it takes in memory, and no less than it takes on the wire.
+    /// What it takes in memory or on the wire, if all its numbers are large.
     #[inline]
     pub fn bytes(&self) -> usize {
         let fields = self.fields.iter().map(|field| {
-            field.sum.len() * 24
+            field.sum.count() * 24
                 + field.wide.len() * WIDE_BYTES
                 + field.squares.len() * size_of::<Decimal>()
                 + field.counts.bytes()
         });
-        self.keys.len() + self.rows.len() * 12 + fields.sum::<usize>()
+        self.keys.len() + self.groups() * 12 + fields.sum::<usize>()
     }
 
     /// Checks a partial that came from elsewhere, so that merging it cannot panic.
     pub fn check(&self, fields: usize) -> Result<(), &'static str> {
-        let key_bytes: u64 = self.key_lengths.iter().copied().map(u64::from).sum();
-        if self.key_lengths.len() != self.rows.len() || key_bytes != self.keys.len() as u64 {
+        let add = |sum: usize, length| sum.checked_add(usize::try_from(length).ok()?);
+        let key_bytes = self.key_lengths.iter().try_fold(0, add);
+        if self.key_lengths.count() != self.groups() || key_bytes != Some(self.keys.len()) {
             return Err("keys that do not match their lengths");
         }
         if self.fields.len() != fields {
             return Err("the wrong number of value columns");
         }
-        if self.rows.contains(&0) && self.fields.iter().all(|field| field.counts.bytes() == 0) {
+        if self.row_counts().any(|rows| rows == 0)
+            && self.fields.iter().all(|field| field.counts.bytes() == 0)
+        {
             return Err("a group without rows");
         }
-        self.fields.iter().try_for_each(|field| field.check(&self.rows))
+        self.fields.iter().try_for_each(|field| field.check(self))
     }
 }

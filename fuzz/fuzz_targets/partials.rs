@@ -35,7 +35,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
         message.splice(at..message.len().min(at + usize::from(removed)), inserted.iter().copied());
     }
     let Some(partial) = decode(&message, &query) else { return };
-    if are_too_many(&partial.rows) {
+    if are_too_many(partial.row_counts()) {
         return;
     }
 
@@ -46,7 +46,9 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
     let want = contents(&first);
     // Counts of values that do not add up end the job, once everything is merged.
     let counts = &partial.fields[0].counts;
-    if are_too_many(counts.count.iter().chain(counts.wide.iter().map(|(_, _, count)| count))) {
+    if are_too_many(
+        counts.count.iter().chain(counts.wide.iter().map(|(_, _, count)| count)).copied(),
+    ) {
         return;
     }
     for partial in first.drain() {
@@ -59,8 +61,8 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<Edit>)| {
     assert_eq!(contents(&second), want);
 });
 
-fn are_too_many<'a>(counts: impl IntoIterator<Item = &'a u64>) -> bool {
-    counts.into_iter().fold(0u64, |sum, &count| sum.saturating_add(count)) > MAX_ROWS
+fn are_too_many(counts: impl Iterator<Item = u64>) -> bool {
+    counts.fold(0, u64::saturating_add) > MAX_ROWS
 }
 
 fn query() -> Query {

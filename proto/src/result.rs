@@ -1,8 +1,8 @@
 //! Conversions for what a worker sends.
 
 use brc_common::{
-    BadRow, CountColumns, Decimal, Failure, FailureKind, FieldColumns, Partial, Query, RangeResult,
-    RangeSummary, Tally, Trimmed, Wide, WorkerInfo, key,
+    BadRow, CountColumns, Decimal, Failure, FailureKind, FieldColumns, Integers, Partial, Query,
+    RangeResult, RangeSummary, Tally, Trimmed, Wide, WorkerInfo, key,
 };
 
 use crate::job::{decode_enum, decode_kernel, encode_enum, encode_kernel};
@@ -80,7 +80,12 @@ impl TryFrom<v1::DescribeResponse> for WorkerInfo {
 
 impl From<Partial> for v1::Partial {
     fn from(Partial { keys, key_lengths, rows, fields }: Partial) -> Self {
-        Self { keys, key_lengths, rows, fields: fields.into_iter().map(Into::into).collect() }
+        Self {
+            keys,
+            key_lengths: Some(key_lengths.into()),
+            rows: Some(rows.into()),
+            fields: fields.into_iter().map(Into::into).collect(),
+        }
     }
 }
 
@@ -88,20 +93,19 @@ impl v1::Partial {
     /// The partial, checked against the query that it answers.
     pub fn into_partial(self, query: &Query) -> Result<Partial, Invalid> {
         let fields = self.fields.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
-        let partial =
-            Partial { keys: self.keys, key_lengths: self.key_lengths, rows: self.rows, fields };
+        let partial = Partial {
+            keys: self.keys,
+            key_lengths: integers(self.key_lengths)?,
+            rows: integers(self.rows)?,
+            fields,
+        };
         partial.check(query.fields)?;
         let well_formed = match query.keys {
             0 => partial.keys.is_empty(),
             1 => true,
             columns => partial.keys().all(|key| key::cells(key, columns).count() == columns),
         };
-        // Columns double as they are decoded. A copy has no spare room, and may be held for long.
-        if well_formed {
-            Ok(partial.clone())
-        } else {
-            Err("a key with the wrong number of cells".into())
-        }
+        if well_formed { Ok(partial) } else { Err("a key with the wrong number of cells".into()) }
     }
 }
 
@@ -118,9 +122,9 @@ impl From<FieldColumns> for v1::FieldColumns {
         Self {
             missing: missing.0,
             scale: scale.0,
-            sum,
-            min,
-            max,
+            sum: Some(sum.into()),
+            min: Some(min.into()),
+            max: Some(max.into()),
             wide: wide.collect(),
             squares: squares.iter().map(Into::into).collect(),
             counts: Some(counts.into()),
@@ -146,9 +150,9 @@ impl TryFrom<v1::FieldColumns> for FieldColumns {
         Ok(Self {
             missing: Trimmed(missing),
             scale: Trimmed(scale),
-            sum,
-            min,
-            max,
+            sum: integers(sum)?,
+            min: integers(min)?,
+            max: integers(max)?,
             wide,
             squares,
             counts,
@@ -175,8 +179,22 @@ impl TryFrom<v1::CountColumns> for CountColumns {
     ) -> Result<Self, Invalid> {
         let wide = wide.into_iter().map(|wide| Ok((wide.group, decimal(wide.value)?, wide.count)));
         let wide = wide.collect::<Result<_, Invalid>>()?;
-        Ok(Self { group, mantissa, scale: Trimmed(scale), count, wide })
+        // Varints double their vectors as they are decoded. A copy has no spare room, and may be held for long.
+        Ok(Self { group, mantissa, scale: Trimmed(scale), count, wide }.clone())
     }
+}
+
+impl From<Integers> for v1::Integers {
+    fn from(integers: Integers) -> Self {
+        let (width, values) = integers.into_bytes();
+        Self { width, values }
+    }
+}
+
+fn integers(integers: Option<v1::Integers>) -> Result<Integers, Invalid> {
+    let whole =
+        integers.and_then(|v1::Integers { width, values }| Integers::from_bytes(width, values));
+    whole.ok_or("a missing or broken column of integers".into())
 }
 
 fn decimal(decimal: Option<v1::Decimal>) -> Result<Decimal, Invalid> {

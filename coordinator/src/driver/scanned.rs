@@ -66,8 +66,8 @@ impl Scanned {
         }
         let grouped = partials
             .iter()
-            .flat_map(|partial| &partial.rows)
-            .fold(0u64, |sum, &rows| sum.saturating_add(rows));
+            .flat_map(|partial| partial.row_counts())
+            .fold(0u64, |sum, rows| sum.saturating_add(rows));
         if grouped == tally.rows { Ok(()) } else { Err("groups that do not add up to their rows") }
     }
 

@@ -64,7 +64,14 @@ fn the_coordinator_refuses_invalid_results() {
         (spoil!(Response::Accepted(info) => info.threads = 0), "impossible set of threads"),
         (spoil!(Response::Partial(partial) => partial.keys.clear()), "do not match their lengths"),
         (spoil!(Response::Partial(partial) => partial.fields.clear()), "number of value columns"),
-        (spoil!(Response::Partial(partial) => partial.rows[0] += 1), "do not add up"),
+        (
+            spoil!(Response::Partial(partial) => partial.rows.as_mut().unwrap().values[0] += 1),
+            "do not add up",
+        ),
+        (
+            spoil!(Response::Partial(partial) => partial.rows.as_mut().unwrap().width = 3),
+            "column of integers",
+        ),
         (spoil!(Response::Summary(summary) => summary.attempt += 99), "not asked for"),
         (spoil!(Response::Summary(summary) => summary.bytes = u64::MAX), "larger than their range"),
         (spoil!(Response::Summary(summary) => summary.stopped = true), "without a bad row"),

@@ -220,7 +220,10 @@ fn narrow_totals_are_flushed_before_they_overflow() {
         Scanner::new(Kernel::fastest(), &Query::new(&layout, OnError::Stop), KeyHasher::new(1), 0);
     assert_eq!(scanner.scan(&layout, data.as_bytes(), true), Ok(data.len()));
     let partial = scanner.drain().0.remove(0);
-    assert_eq!((partial.rows[0], partial.fields[0].sum[0]), (1_100_000, 9_999_999 * 1_100_000));
+    assert_eq!(
+        (partial.rows.get(0), partial.fields[0].sum.get(0)),
+        (1_100_000, 9_999_999 * 1_100_000)
+    );
 }
 
 #[test]
