@@ -33,7 +33,7 @@ impl Fixed {
         i128::from(self.mantissa) * i128::from(factor)
     }
 
-    /// Appends the number if it has at most 16 digits, with no branch on how many. Returns whether it has.
+    /// Appends the number if it has at most 16 digits. Returns whether it has.
     #[inline]
     pub(crate) fn write(self, out: &mut Vec<u8>, drops_trailing_zeros: bool) -> bool {
         const DIGITS: usize = size_of::<u128>();
@@ -42,8 +42,13 @@ impl Fixed {
         if magnitude >= HALF * HALF || scale >= DIGITS {
             return false;
         }
-        let digits = u128::from(spread_digits(magnitude / HALF))
-            | u128::from(spread_digits(magnitude % HALF)) << 64;
+        let digits = match magnitude < HALF {
+            true => u128::from(spread_digits(magnitude)) << 64,
+            false => {
+                u128::from(spread_digits(magnitude / HALF))
+                    | u128::from(spread_digits(magnitude % HALF)) << 64
+            }
+        };
         let point = DIGITS - scale;
         let first = (digits.trailing_zeros() as usize / 8).min(point - 1);
         let zeros = if drops_trailing_zeros { digits.leading_zeros() as usize / 8 } else { 0 };

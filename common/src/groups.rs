@@ -1,6 +1,7 @@
 //! The general group table: any number of keys, of any length.
 
 use hashbrown::HashTable;
+use prefetch_index::prefetch_index;
 use rapidhash::v3::{RapidSecrets, rapidhash_v3_nano_inline};
 
 use crate::{Decimal, Extras, Fixed, Partial, Summary};
@@ -151,11 +152,9 @@ impl Groups {
                 .map_or(ABSENT, |slot| slot.id);
         }
         if self.len() > CACHED_GROUPS {
-            let first_byte =
-                |&id: &u32| self.keys.bytes.get(*self.keys.bounds.get(id as usize)?).copied();
-            std::hint::black_box(
-                ids[..hashes.len()].iter().filter_map(first_byte).fold(0, u8::wrapping_add),
-            );
+            let found = || ids[..hashes.len()].iter().copied().filter(|&id| id != ABSENT);
+            found().for_each(|id| self.prefetch(id));
+            found().for_each(|id| self.prefetch_key(id));
         }
         for (index, (id, &hash)) in ids.iter_mut().zip(hashes).enumerate() {
             if *id == ABSENT || !same(self.keys.get(*id), key(index)) {
@@ -163,6 +162,24 @@ impl Groups {
             }
         }
         ids
+    }
+
+    /// Starts to fetch a group's statistics, and the bounds of its key.
+    #[inline(always)]
+    pub fn prefetch(&self, id: u32) {
+        let id = id as usize;
+        prefetch_index(&self.keys.bounds, id);
+        prefetch_index(&self.rows, id);
+        // A summary may lie across two cache lines.
+        prefetch_index(&self.summaries, id * self.fields);
+        prefetch_index(&self.summaries, (id + 1) * self.fields);
+    }
+
+    /// Starts to fetch a group's key. It waits for the bounds, so it should follow [`Self::prefetch`].
+    #[inline(always)]
+    pub fn prefetch_key(&self, id: u32) {
+        prefetch_index(&self.keys.bytes, self.keys.bounds[id as usize]);
+        prefetch_index(&self.keys.bytes, self.keys.bounds[id as usize + 1]);
     }
 
     #[inline]

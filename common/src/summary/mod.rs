@@ -109,12 +109,6 @@ impl Summary {
         self.count
     }
 
-    /// Reads both its ends, to bring it into the cache. The result means nothing.
-    #[inline(always)]
-    pub fn touch(&self) -> u64 {
-        u64::from((self.narrow.sum == 0) ^ self.more.is_some()) + self.count
-    }
-
     /// Adds a value to the count, the sum and the extremes.
     #[inline(always)]
     pub(crate) fn add_fixed(&mut self, value: Fixed) {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use brc_common::{Groups, Summary, Tie};
 
-use super::order::Row;
+use super::order::{self, Row};
 
 pub fn write(
     out: &mut impl Write,
@@ -16,9 +16,9 @@ pub fn write(
     let (first, between, end): (&[u8], &[u8], &[u8]) =
         if one_per_line { (b"\n    ", b",\n    ", b"\n}\n") } else { (b"", b", ", b"}\n") };
     out.write_all(b"{")?;
-    super::write_batches(out, groups, rows, |index, rows: &[Row]| {
+    super::write_batches(out, rows, |index, rows: &[Row]| {
         let mut text = Vec::with_capacity(32 * rows.len());
-        for (index, row) in (index..).zip(rows) {
+        for (index, row) in (index..).zip(order::fetched(rows, groups)) {
             text.extend_from_slice(if index == 0 { first } else { between });
             text.extend_from_slice(row.key(groups));
             write_statistics(&row.summaries(groups)[0], places, &mut text);

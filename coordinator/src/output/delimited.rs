@@ -37,7 +37,7 @@ pub fn write(
     let mut header = Vec::new();
     report.header_cells().for_each(|(column, cell)| write_cell(&mut header, column, cell));
     out.write_all(&header)?;
-    super::write_batches(out, groups, rows, |_, rows| {
+    super::write_batches(out, rows, |_, rows| {
         let mut text = Vec::with_capacity(48 * rows.len());
         report.for_each_cell(groups, rows, |column, cell| write_cell(&mut text, column, cell));
         text

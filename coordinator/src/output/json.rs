@@ -24,7 +24,7 @@ pub fn write(
     if is_array {
         out.write_all(b"[")?;
     }
-    super::write_batches(out, groups, rows, |first_index, rows| {
+    super::write_batches(out, rows, |first_index, rows| {
         let (mut text, mut is_first) = (Vec::new(), first_index == 0);
         report.for_each_cell(groups, rows, |column, cell| {
             if is_array && column == 0 {

@@ -23,7 +23,7 @@ pub use report::Report;
 use crate::merge::GROUPS_TO_SHARE;
 
 /// Rows are formatted in batches of this many, side by side.
-const BATCH_ROWS: usize = 1 << 8;
+const BATCH_ROWS: usize = 1 << 10;
 
 pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Result<()> {
     let rows = &sorting::sorted_rows(report, groups);
@@ -42,18 +42,13 @@ pub fn write(out: &mut impl Write, report: &Report, groups: &[Groups]) -> io::Re
 /// Writes what `format` makes of each batch of rows, in order. It is also told the batch's first index.
 fn write_batches(
     out: &mut impl Write,
-    groups: &[Groups],
     rows: &[Row],
     format: impl Fn(usize, &[Row]) -> Vec<u8> + Sync,
 ) -> io::Result<()> {
-    let format = |index, rows: &[Row]| {
-        order::fetch(rows, groups);
-        format(index, rows)
-    };
     if rows.len() < GROUPS_TO_SHARE {
         return out.write_all(&format(0, rows));
     }
-    let wave_rows = 256 * rayon::current_num_threads() * BATCH_ROWS;
+    let wave_rows = 64 * rayon::current_num_threads() * BATCH_ROWS;
     for (wave, rows) in rows.chunks(wave_rows).enumerate() {
         let batches = rows.par_chunks(BATCH_ROWS).enumerate();
         let texts: Vec<Vec<u8>> = batches

@@ -51,16 +51,17 @@ pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec
     rows
 }
 
-/// Brings sorted rows, which lie anywhere in memory, into the cache. In loops this short, many misses overlap.
-pub fn fetch(rows: &[Row], groups: &[Groups]) {
-    let end = |byte: Option<&u8>| u64::from(byte.copied().unwrap_or(0));
-    let lengths = rows.iter().map(|row| row.key(groups).len() as u64);
-    // A key or a summary may lie across two cache lines.
-    let texts =
-        rows.iter().map(|row| row.key(groups)).map(|key| end(key.first()) + end(key.last()));
-    let counts = rows.iter().map(|row| row.summaries(groups).iter().map(Summary::touch).sum());
-    let totals = rows.iter().map(|row| row.rows(groups));
-    std::hint::black_box(lengths.chain(texts).chain(totals).chain(counts).sum::<u64>());
+/// Yields sorted rows, which lie anywhere in memory, and meanwhile fetches those that follow.
+#[inline]
+pub fn fetched(rows: &[Row], groups: &[Groups]) -> impl Iterator<Item = Row> {
+    const AHEAD: usize = 4;
+    rows.iter().enumerate().map(|(index, &row)| {
+        if let Some(&[near, .., far]) = rows.get(index + AHEAD..=index + 2 * AHEAD) {
+            groups[far.partition as usize].prefetch(far.id);
+            groups[near.partition as usize].prefetch_key(near.id);
+        }
+        row
+    })
 }
 
 pub fn set_ranks(rows: &mut [Row], rank: impl Fn(Row) -> u64 + Sync) {

@@ -3,7 +3,7 @@
 use brc_common::{Groups, Summary, key};
 
 use super::Format;
-use super::order::Row;
+use super::order::{self, Row};
 use crate::question::{Aggregate, Value};
 
 /// What is printed, and how.
@@ -63,7 +63,7 @@ impl Report {
         rows: &[Row],
         mut visit: impl FnMut(usize, Cell),
     ) {
-        for row in rows {
+        for row in order::fetched(rows, groups) {
             key::cells(row.key(groups), self.keys)
                 .enumerate()
                 .for_each(|(column, cell)| visit(column, Cell::Text(cell)));

@@ -41,7 +41,7 @@ pub fn write(
         .header_cells()
         .for_each(|(column, cell)| write_cell(&mut header, &mut shown, column, cell));
     out.write_all(&header)?;
-    super::write_batches(out, groups, rows, |_, rows| {
+    super::write_batches(out, rows, |_, rows| {
         let (mut text, mut shown) = (Vec::new(), Vec::new());
         report.for_each_cell(groups, rows, |column, cell| {
             write_cell(&mut text, &mut shown, column, cell)
