@@ -44,9 +44,11 @@ impl KeyHasher {
 pub struct Groups {
     hasher: KeyHasher,
     index: HashTable<Slot>,
-    keys: Keys,
+    /// Every key, end to end.
+    keys: Vec<u8>,
+    /// One for each group, and one for the next.
+    entries: Vec<Entry>,
     partitions: Vec<u8>,
-    rows: Vec<u64>,
     /// `fields` summaries for each group.
     summaries: Vec<Summary>,
     fields: usize,
@@ -83,28 +85,22 @@ fn same(a: &[u8], b: &[u8]) -> bool {
         }
 }
 
-struct Keys {
-    bytes: Vec<u8>,
-    /// Key `id` lies between bounds `id` and `id + 1`.
-    bounds: Vec<usize>,
-}
-
-impl Keys {
-    #[inline(always)]
-    fn get(&self, id: u32) -> &[u8] {
-        &self.bytes[self.bounds[id as usize]..self.bounds[id as usize + 1]]
-    }
+/// The two are nearly always read together.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// The key ends where the next entry's starts.
+    key_start: usize,
+    rows: u64,
 }
 
 impl Groups {
     pub fn new(hasher: KeyHasher, fields: usize) -> Self {
-        let keys = Keys { bytes: Vec::new(), bounds: vec![0] };
         Self {
             hasher,
             index: HashTable::new(),
-            keys,
+            keys: vec![],
+            entries: vec![Entry::default()],
             partitions: vec![],
-            rows: vec![],
             summaries: vec![],
             fields,
             heap_bytes: 0,
@@ -118,11 +114,11 @@ impl Groups {
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.partitions.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.partitions.is_empty()
     }
 
     pub fn ids(&self) -> std::ops::Range<u32> {
@@ -157,7 +153,7 @@ impl Groups {
             found().for_each(|id| self.prefetch_key(id));
         }
         for (index, (id, &hash)) in ids.iter_mut().zip(hashes).enumerate() {
-            if *id == ABSENT || !same(self.keys.get(*id), key(index)) {
+            if *id == ABSENT || !same(self.key(*id), key(index)) {
                 *id = self.id_by_hash(hash, key(index));
             }
         }
@@ -168,9 +164,9 @@ impl Groups {
     #[inline(always)]
     pub fn prefetch(&self, id: u32) {
         let id = id as usize;
-        prefetch_index(&self.keys.bounds, id);
-        prefetch_index(&self.rows, id);
-        // A summary may lie across two cache lines.
+        // Either may end on the next cache line.
+        prefetch_index(&self.entries, id);
+        prefetch_index(&self.entries, id + 1);
         prefetch_index(&self.summaries, id * self.fields);
         prefetch_index(&self.summaries, (id + 1) * self.fields);
     }
@@ -178,8 +174,8 @@ impl Groups {
     /// Starts to fetch a group's key. It waits for the bounds, so it should follow [`Self::prefetch`].
     #[inline(always)]
     pub fn prefetch_key(&self, id: u32) {
-        prefetch_index(&self.keys.bytes, self.keys.bounds[id as usize]);
-        prefetch_index(&self.keys.bytes, self.keys.bounds[id as usize + 1]);
+        prefetch_index(&self.keys, self.entries[id as usize].key_start);
+        prefetch_index(&self.keys, self.entries[id as usize + 1].key_start);
     }
 
     #[inline]
@@ -189,29 +185,28 @@ impl Groups {
 
     #[inline]
     pub fn find(&self, hash: u64, key: &[u8]) -> Option<u32> {
-        let is_it = |slot: &Slot| slot.tag == hash as u32 && same(self.keys.get(slot.id), key);
+        let is_it = |slot: &Slot| slot.tag == hash as u32 && same(self.key(slot.id), key);
         self.index.find(spread(hash as u32), is_it).map(|slot| slot.id)
     }
 
     fn insert(&mut self, hash: u64, key: &[u8]) -> u32 {
         let slot = Slot { tag: hash as u32, id: self.len() as u32 };
-        self.keys.bytes.extend_from_slice(key);
-        self.keys.bounds.push(self.keys.bytes.len());
+        self.keys.extend_from_slice(key);
+        self.entries.push(Entry { key_start: self.keys.len(), rows: 0 });
         self.partitions.push(KeyHasher::partition(hash) as u8);
-        self.rows.push(0);
         (0..self.fields).for_each(|_| self.summaries.push(Summary::default()));
         self.index.insert_unique(spread(slot.tag), slot, |slot| spread(slot.tag));
         slot.id
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key(&self, id: u32) -> &[u8] {
-        self.keys.get(id)
+        &self.keys[self.entries[id as usize].key_start..self.entries[id as usize + 1].key_start]
     }
 
     #[inline]
     pub fn rows(&self, id: u32) -> u64 {
-        self.rows[id as usize]
+        self.entries[id as usize].rows
     }
 
     #[inline]
@@ -222,16 +217,16 @@ impl Groups {
     /// Counts `rows` more rows, and returns the summaries that their values go to.
     #[inline(always)]
     pub fn add_rows(&mut self, id: u32, rows: u64) -> &mut [Summary] {
-        self.rows[id as usize] += rows;
+        self.entries[id as usize].rows += rows;
         &mut self.summaries[id as usize * self.fields..][..self.fields]
     }
 
     /// Counts one more row for each id.
     #[inline(always)]
     pub fn count_rows(&mut self, ids: impl Iterator<Item = u32>) {
-        let rows = self.rows.as_mut_slice();
+        let entries = self.entries.as_mut_slice();
         for id in ids {
-            rows[id as usize] += 1;
+            entries[id as usize].rows += 1;
         }
     }
 
@@ -266,7 +261,7 @@ impl Groups {
     /// Empties a group, and returns its rows and summaries.
     pub fn take(&mut self, id: u32) -> (u64, Vec<Summary>) {
         let summaries = self.add_rows(id, 0).iter_mut().map(std::mem::take).collect();
-        (std::mem::take(&mut self.rows[id as usize]), summaries)
+        (std::mem::take(&mut self.entries[id as usize].rows), summaries)
     }
 
     /// Merges consecutive groups of a partial, from `first` on, into the groups `ids`.
@@ -319,44 +314,40 @@ impl Groups {
 
     #[inline]
     fn move_group(&mut self, id: u32, partial: &mut Partial, full: &mut Vec<Partial>) {
-        let summaries = &mut self.summaries[id as usize * self.fields..][..self.fields];
-        let key = self.keys.get(id);
-        partial.push(key, std::mem::take(&mut self.rows[id as usize]), summaries);
+        let rows = std::mem::take(&mut self.entries[id as usize].rows);
+        let (key, summaries) = (self.key(id), self.summaries(id));
+        partial.push(key, rows, summaries);
         if summaries.iter().any(|summary| summary.more.is_some()) {
             partial.push_counts(key, summaries, PARTIAL_BYTES, full);
         }
-        summaries.fill_with(Summary::default);
+        self.add_rows(id, 0).fill_with(Summary::default);
     }
 
     /// Makes room for `groups` in all, so that a table that is filled at once is not copied as it grows.
     pub fn reserve(&mut self, groups: usize, key_bytes: usize) {
         let more = groups.saturating_sub(self.len());
         self.index.reserve(more, |slot| spread(slot.tag));
-        self.keys.bytes.reserve(key_bytes.saturating_sub(self.keys.bytes.len()));
-        self.keys.bounds.reserve(more);
+        self.keys.reserve(key_bytes.saturating_sub(self.keys.len()));
+        self.entries.reserve(more);
         self.partitions.reserve(more);
-        self.rows.reserve(more);
         self.summaries.reserve(more * self.fields);
     }
 
     /// Forgets every key, and keeps the memory.
     pub fn clear(&mut self) {
         self.index.clear();
-        self.keys.bytes.clear();
-        self.keys.bounds.truncate(1);
+        self.keys.clear();
+        self.entries.clear();
+        self.entries.push(Entry::default());
         self.partitions.clear();
-        self.rows.clear();
         self.summaries.clear();
         self.heap_bytes = 0;
     }
 
     /// The memory in use, for the memory limit.
     pub fn bytes(&self) -> usize {
-        let per_group = 17 + self.fields * size_of::<Summary>();
-        self.index.allocation_size()
-            + self.keys.bytes.len()
-            + self.len() * per_group
-            + self.heap_bytes
+        let per_group = size_of::<Entry>() + 1 + self.fields * size_of::<Summary>();
+        self.index.allocation_size() + self.keys.len() + self.len() * per_group + self.heap_bytes
     }
 }
 

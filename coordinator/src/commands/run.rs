@@ -98,6 +98,8 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
         );
     }
     result.write(|out| output::write(out, &report, &groups))?;
+    // The process is about to end, which frees them faster.
+    std::mem::forget(groups);
     let totals = Totals {
         groups: keys.groups,
         elapsed: started.elapsed(),

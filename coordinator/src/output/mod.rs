@@ -48,13 +48,18 @@ fn write_batches(
     if rows.len() < GROUPS_TO_SHARE {
         return out.write_all(&format(0, rows));
     }
-    let wave_rows = 64 * rayon::current_num_threads() * BATCH_ROWS;
+    let wave_rows = 32 * rayon::current_num_threads() * BATCH_ROWS;
+    let mut write = |texts: &[Vec<u8>]| texts.iter().try_for_each(|text| out.write_all(text));
+    let (mut ready, mut next) = (Vec::new(), Vec::new());
     for (wave, rows) in rows.chunks(wave_rows).enumerate() {
         let batches = rows.par_chunks(BATCH_ROWS).enumerate();
-        let texts: Vec<Vec<u8>> = batches
-            .map(|(batch, rows)| format(wave * wave_rows + batch * BATCH_ROWS, rows))
-            .collect();
-        texts.iter().try_for_each(|text| out.write_all(text))?;
+        let texts =
+            batches.map(|(batch, rows)| format(wave * wave_rows + batch * BATCH_ROWS, rows));
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| texts.collect_into_vec(&mut next));
+            write(&ready)
+        })?;
+        std::mem::swap(&mut ready, &mut next);
     }
-    Ok(())
+    write(&ready)
 }

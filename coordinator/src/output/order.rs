@@ -10,7 +10,7 @@ use crate::merge::GROUPS_TO_SHARE;
 use crate::question::Value;
 
 /// A group's place among the partitions, with a number that settles most comparisons without its key.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Row {
     rank: u64,
     partition: u32,
@@ -43,7 +43,12 @@ impl Row {
 
 /// The groups that are to be printed, not yet ranked.
 pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec<Row> {
-    let mut rows = Vec::with_capacity(groups.iter().map(Groups::len).sum());
+    let (mut rows, most) = (Vec::new(), groups.iter().map(Groups::len).sum());
+    if most >= GROUPS_TO_SHARE {
+        // Most of the time goes to page faults, which threads can share.
+        rayon::iter::repeat_n(Row::default(), most).collect_into_vec(&mut rows);
+        rows.clear();
+    }
     for (partition, groups) in (0..).zip(groups) {
         let printed = groups.ids().filter(|&id| is_printed(groups, id));
         rows.extend(printed.map(|id| Row { rank: 0, partition, id }));
@@ -54,7 +59,7 @@ pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec
 /// Yields sorted rows, which lie anywhere in memory, and meanwhile fetches those that follow.
 #[inline]
 pub fn fetched(rows: &[Row], groups: &[Groups]) -> impl Iterator<Item = Row> {
-    const AHEAD: usize = 4;
+    const AHEAD: usize = 8;
     rows.iter().enumerate().map(|(index, &row)| {
         if let Some(&[near, .., far]) = rows.get(index + AHEAD..=index + 2 * AHEAD) {
             groups[far.partition as usize].prefetch(far.id);
@@ -114,11 +119,16 @@ pub fn utf16_weights(text: &[u8]) -> impl Iterator<Item = u8> {
 }
 
 /// How many bytes all keys start with alike. Ranks are taken from the bytes after them.
-pub fn shared_prefix<'a>(mut keys: impl Iterator<Item = &'a [u8]>) -> usize {
-    let first = keys.next().unwrap_or_default();
-    let narrow = |shared: usize, key: &[u8]| {
-        Some(first[..shared].iter().zip(key).take_while(|(a, b)| a == b).count())
+pub fn shared_prefix<'a>(rows: &[Row], key: impl Fn(Row) -> &'a [u8] + Sync) -> usize {
+    let Some(first) = rows.first().map(|&row| key(row)) else { return 0 };
+    let narrow = |shared: usize, &row: &Row| {
+        Some(first[..shared].iter().zip(key(row)).take_while(|(a, b)| a == b).count())
             .filter(|&shared| shared > 0)
     };
-    keys.try_fold(first.len(), narrow).unwrap_or(0)
+    let shared = |rows: &[Row]| rows.iter().try_fold(first.len(), narrow).unwrap_or(0);
+    if rows.len() < GROUPS_TO_SHARE {
+        shared(rows)
+    } else {
+        rows.par_chunks(GROUPS_TO_SHARE).map(shared).min().unwrap_or(0)
+    }
 }

@@ -47,7 +47,7 @@ pub fn sorted_rows(report: &Report, groups: &[Groups]) -> Vec<Row> {
     let criterion = |source, is_descending| {
         let by = match source {
             Source::Key(_) if report.format.is_brc() => {
-                By::Utf16 { shared: order::shared_prefix(rows.iter().map(|row| row.key(groups))) }
+                By::Utf16 { shared: order::shared_prefix(&rows, |row| row.key(groups)) }
             }
             Source::Key(column) => sorter.by_key(column, &rows),
             _ => By::Statistic(source),
@@ -70,11 +70,11 @@ impl Sorter<'_> {
     }
 
     fn by_key(&self, column: usize, rows: &[Row]) -> By {
-        let cells = || rows.iter().map(|&row| self.cell(row, column));
-        if cells().all(|cell| number(cell).is_some()) {
+        let cell = |row| self.cell(row, column);
+        if rows.iter().all(|&row| number(cell(row)).is_some()) {
             By::Number { column }
         } else {
-            By::Text { column, shared: order::shared_prefix(cells()) }
+            By::Text { column, shared: order::shared_prefix(rows, cell) }
         }
     }
 
