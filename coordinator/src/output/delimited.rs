@@ -17,13 +17,44 @@ pub fn write(
     rows: &[Row],
     separator: u8,
 ) -> io::Result<()> {
-    let was_guarded = AtomicBool::new(false);
-    let write_cell = |text: &mut Vec<u8>, column, cell: Cell| {
+    let cells = Cells { report, separator, was_guarded: AtomicBool::new(false) };
+    let mut header = Vec::new();
+    report.header_cells().for_each(|(column, cell)| cells.write(&mut header, column, cell));
+    out.write_all(&header)?;
+    super::write_batches(out, rows, |_, rows| {
+        let mut text = Vec::with_capacity(48 * rows.len());
+        report.for_each_cell(
+            groups,
+            rows,
+            #[inline(always)]
+            |column, cell| cells.write(&mut text, column, cell),
+        );
+        text
+    })?;
+    if cells.was_guarded.into_inner() {
+        console::note(
+            "put ' before keys or names that a spreadsheet would run as formulas; --exact-keys turns that off",
+        );
+    }
+    Ok(())
+}
+
+struct Cells<'a> {
+    report: &'a Report,
+    separator: u8,
+    was_guarded: AtomicBool,
+}
+
+impl Cells<'_> {
+    #[inline(always)]
+    fn write(&self, text: &mut Vec<u8>, column: usize, cell: Cell) {
+        let Self { report, separator, .. } = *self;
+        let end = if report.is_last(column) { b'\n' } else { separator };
         match cell {
             Cell::Text(cell) => {
                 let needs_guard = report.guards_formulas && needs_guard(cell);
                 if needs_guard {
-                    was_guarded.store(true, Ordering::Relaxed);
+                    self.was_guarded.store(true, Ordering::Relaxed);
                 }
                 write_text(text, cell, needs_guard, separator);
             }
@@ -32,22 +63,8 @@ pub fn write(
             Cell::Empty if report.header.len() == 1 => text.extend_from_slice(b"\"\""),
             Cell::Empty => {}
         }
-        text.push(if report.is_last(column) { b'\n' } else { separator });
-    };
-    let mut header = Vec::new();
-    report.header_cells().for_each(|(column, cell)| write_cell(&mut header, column, cell));
-    out.write_all(&header)?;
-    super::write_batches(out, rows, |_, rows| {
-        let mut text = Vec::with_capacity(48 * rows.len());
-        report.for_each_cell(groups, rows, |column, cell| write_cell(&mut text, column, cell));
-        text
-    })?;
-    if was_guarded.into_inner() {
-        console::note(
-            "put ' before keys or names that a spreadsheet would run as formulas; --exact-keys turns that off",
-        );
+        text.push(end);
     }
-    Ok(())
 }
 
 /// Guarding `'=` as well keeps different keys different.

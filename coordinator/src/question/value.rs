@@ -17,7 +17,7 @@ pub enum Value {
 
 impl Value {
     /// Appends the value, with exactly `places` decimals if that is given. A count stays whole.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, places: Option<u32>, out: &mut Vec<u8>) {
         let mut write_ratio = |number: &Decimal, divisor| match places {
             Some(places) => number.divide(divisor, places, Tie::AwayFromZero).write_padded(out),

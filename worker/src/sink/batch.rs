@@ -246,6 +246,7 @@ impl Batch {
         if let Some(spill) =
             spill.filter(|_| groups.len() > CACHED_GROUPS && Spill::suits(&self.values))
         {
+            hashes.iter().for_each(|&hash| spill.prefetch(hash));
             let mut end = BATCH_ROWS;
             for row in rows {
                 if !spill.push(hashes[first], keys.get(first), &self.values, row) {

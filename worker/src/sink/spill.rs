@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use brc_common::{Failure, Fixed, Groups, KeyHasher, PARTITIONS, Partial, Query};
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use super::{Batch, Cell, Values};
@@ -47,6 +48,14 @@ impl Spill {
     /// Whether rows with these values can be spilled.
     pub fn suits(values: &[Values]) -> bool {
         values.len() <= MAX_FIELDS && values.iter().all(|values| values.wide.is_empty())
+    }
+
+    /// Starts to fetch where a row will go. There are too many blocks for the CPU to foresee that.
+    #[inline(always)]
+    pub fn prefetch(&self, hash: u64) {
+        let Block { bytes, used } = &self.open[KeyHasher::partition(hash)];
+        prefetch_index(bytes, *used);
+        prefetch_index(bytes, used + SLACK);
     }
 
     /// Returns whether it took the row.
