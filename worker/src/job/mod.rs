@@ -82,8 +82,13 @@ impl Attempt {
     fn pieces(&self, threads: usize) -> usize {
         let by_bytes = usize::try_from(self.length / MIN_PIECE_BYTES).unwrap_or(usize::MAX);
         let archives = self.segments.iter().filter(|segment| segment.packed.is_some()).count();
-        let most =
-            if archives > 1 && threads > 1 { threads * PIECES_FOR_ARCHIVES } else { threads };
+        let most = match threads {
+            1 => 1,
+            _ if archives > 1 => threads * PIECES_FOR_ARCHIVES,
+            // The pipe needs a CPU of this host. If blocks queue up, the next one takes it.
+            _ if self.segments.iter().all(Segment::is_in_shared_memory) => threads - 1,
+            _ => threads,
+        };
         by_bytes.max(self.segments.len() / MIN_PIECE_SEGMENTS).clamp(1, most)
     }
 
