@@ -67,7 +67,7 @@ impl InputFile {
 
     /// A plain read of a cold file would cache small pages, and spoil the 2 MiB around them.
     #[cfg(target_os = "linux")]
-    fn cache_on_huge_pages(&self, offset: u64, length: usize) -> io::Result<()> {
+    pub fn cache_on_huge_pages(&self, offset: u64, length: usize) -> io::Result<()> {
         use memmap2::{Advice, MmapOptions};
 
         let start = offset - offset % crate::HUGE_PAGE;
@@ -76,13 +76,13 @@ impl InputFile {
             .offset(start)
             .len((end - start) as usize)
             .map_raw_read_only(&self.file)?;
+        // With `Advice::Random` as well, Linux marks this very page, and the read then fetches small ones after it.
         map.advise(Advice::HugePage)?;
-        map.advise(Advice::Random)?;
         map.advise_range(Advice::PopulateRead, (offset - start) as usize, length)
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn cache_on_huge_pages(&self, _offset: u64, _length: usize) -> io::Result<()> {
+    pub fn cache_on_huge_pages(&self, _offset: u64, _length: usize) -> io::Result<()> {
         Ok(())
     }
 

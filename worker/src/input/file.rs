@@ -11,6 +11,8 @@ use crate::sys::{self, Mapping, Pages};
 
 /// A window is at least this long, so that it reaches past the record that the last one cut off.
 const MIN_WINDOW: u64 = 4 << 10;
+/// More than Linux reads ahead, on any usual setting.
+const EXTENTS_READ_AHEAD: usize = 32;
 
 /// Reads extents on large or huge pages through a mapping, and others by `pread`, unless told which way to use.
 pub struct FileWindows<'a> {
@@ -51,6 +53,9 @@ impl<'a> FileWindows<'a> {
             None if may_be_huge && sys::is_safe_to_map(&input.file) => map().ok(),
             None | Some(IoMode::Read) => None,
         };
+        if let Some(mapping) = mapping.as_ref().filter(|_| may_be_huge) {
+            start_reading_ahead(input, mapping, &bytes);
+        }
         let tally = Tally::default();
         Ok(Self {
             input,
@@ -138,5 +143,17 @@ impl<'a> FileWindows<'a> {
             is_cached,
             is_mapped: is_huge || pages == Pages::Large || self.tuning.io == Some(IoMode::Mmap),
         }
+    }
+}
+
+/// Fetches the first extent that is not cached.
+///
+/// A descriptor reads ahead in huge pages only after a miss of its own. One that takes over from
+/// another's reading ahead starts with small ones, and spoils some 30 MB.
+fn start_reading_ahead(input: &InputFile, mapping: &Mapping, bytes: &Range<u64>) {
+    let extents = (bytes.start - bytes.start % HUGE_PAGE..bytes.end).step_by(HUGE_PAGE as usize);
+    if let Some(extent) = extents.take(EXTENTS_READ_AHEAD).find(|&at| !mapping.is_cached(at)) {
+        // Only speed depends on it.
+        _ = input.cache_on_huge_pages(extent, 1);
     }
 }
