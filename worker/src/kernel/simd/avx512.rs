@@ -90,8 +90,8 @@ impl Simd for Avx512 {
     fn write_positions<const USUAL: usize>(self, mask: u64, base: u16, out: &mut [u16; CHUNK]) {
         // SAFETY: `self` proves AVX-512, and the stores cover at most the 128 bytes of `out`.
         unsafe {
-            let found =
-                _mm512_maskz_compress_epi8(mask, _mm512_loadu_si512(INDEXES.as_ptr().cast()));
+            let indexes = _mm512_loadu_si512(INDEXES.as_ptr().cast());
+            let found = _mm512_maskz_compress_epi8(mask, indexes);
             if USUAL <= 8 && mask.count_ones() <= 16 {
                 let first = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(found));
                 return _mm256_storeu_si256(
@@ -99,6 +99,8 @@ impl Simd for Avx512 {
                     _mm256_add_epi16(first, _mm256_set1_epi16(base as i16)),
                 );
             }
+            // The Bochs emulator compresses a full mask to zeros.
+            let found = if mask == u64::MAX { indexes } else { found };
             let (out, base) = (out.as_mut_ptr().cast::<__m512i>(), _mm512_set1_epi16(base as i16));
             _mm512_storeu_si512(
                 out,
