@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rig import Rig, Worker, fresh, parser
 
-REPEATS = 5
+REPEATS = 21
 
 
 def pinned_workers(rig: Rig, path: Path) -> list[Worker]:
