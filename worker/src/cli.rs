@@ -17,7 +17,7 @@ use tracing::Level;
 
 use crate::access::{Access, Sources};
 use crate::kernel::Kernel;
-use crate::pool::Pool;
+use crate::pool::{Pinning, Pool};
 use crate::root::Root;
 use crate::service::Worker;
 use crate::{server, sys};
@@ -175,7 +175,9 @@ fn start(
     // Its threads may be started by one that is pinned to a single CPU.
     let s3 = brc_s3::Client::new(threads, move || sys::pin_thread(&own_cpus));
     sys::pin_thread(cpus);
-    let pool = Pool::new(cpus, threads).map_err(io::Error::other)?;
+    // A pipe's writer and reader need CPUs of this host too.
+    let pinning = if access.shared_memory().is_empty() { Pinning::Share } else { Pinning::Node };
+    let pool = Pool::new(cpus, threads, pinning).map_err(io::Error::other)?;
     Ok(Arc::new(Worker::new(pool, Sources { access, s3 }, memory_limit)))
 }
 

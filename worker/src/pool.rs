@@ -17,12 +17,24 @@ pub struct Pool {
     shares: Vec<Vec<Cpu>>,
 }
 
+/// What a thread keeps to.
+#[derive(Clone, Copy)]
+pub enum Pinning {
+    /// Its own share of the CPUs. With fewer threads than CPUs a share has several, so that workers
+    /// under a quota do not all crowd onto the first.
+    Share,
+    /// The NUMA nodes of that share, so that it can move aside for another busy program.
+    Node,
+}
+
 impl Pool {
-    /// Gives each thread its own share of `cpus`.
-    ///
-    /// With fewer threads than CPUs a share has several, so that workers under a quota do not all crowd onto the first.
-    pub fn new(cpus: &[Cpu], threads: usize) -> Result<Self, ThreadPoolBuildError> {
-        Self::start(topology::share_out(cpus, threads).map(<[Cpu]>::to_vec).collect())
+    pub fn new(
+        cpus: &[Cpu],
+        threads: usize,
+        pinning: Pinning,
+    ) -> Result<Self, ThreadPoolBuildError> {
+        let shares = topology::share_out(cpus, threads).map(|share| pinning.widen(share, cpus));
+        Self::start(shares.collect())
     }
 
     fn start(shares: Vec<Vec<Cpu>>) -> Result<Self, ThreadPoolBuildError> {
@@ -53,5 +65,27 @@ impl Pool {
         cpus.sort_by_key(|cpu| cpu.id);
         cpus.dedup();
         cpus
+    }
+}
+
+impl Pinning {
+    fn widen(self, share: &[Cpu], cpus: &[Cpu]) -> Vec<Cpu> {
+        let is_near = |cpu: &Cpu| share.iter().any(|own| own.node == cpu.node);
+        match self {
+            Self::Share => share.to_vec(),
+            Self::Node => cpus.iter().copied().filter(is_near).collect(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_thread_that_may_move_stays_on_its_node() {
+        let cpus = [0, 1, 2, 3].map(|id| Cpu { id, node: id as u32 / 2 });
+        assert_eq!(Pinning::Node.widen(&cpus[3..], &cpus), cpus[2..]);
+        assert_eq!(Pinning::Share.widen(&cpus[3..], &cpus), cpus[3..]);
     }
 }

@@ -15,7 +15,7 @@ use super::oracle::{self, Findings};
 use crate::access::{Access, Sources};
 use crate::job::{ActiveJob, Attempt, MemoryBudget};
 use crate::kernel::Kernel;
-use crate::pool::Pool;
+use crate::pool::{Pinning, Pool};
 use crate::root::Root;
 use crate::sys::Fenced;
 
@@ -151,7 +151,7 @@ fn scan_in_threads(
         allow_growth: false,
         memory_limit: None,
     };
-    let pool = Pool::new(&topology::permitted_cpus(), threads).unwrap();
+    let pool = Pool::new(&topology::permitted_cpus(), threads, Pinning::Share).unwrap();
     let budget = MemoryBudget { limit: u64::MAX, used: AtomicU64::new(0) };
     let (root, s3) = (Root::new(folder.path()).ok(), brc_s3::Client::new(1, || {}));
     let job = ActiveJob::new(
