@@ -1,6 +1,7 @@
 //! Small reads of an input file, and telling whether it is still the same file.
 
 use std::fs::{File, Metadata};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
@@ -11,15 +12,23 @@ const SAMPLE_BLOCK: u64 = 4096;
 const MAX_SAMPLES: u64 = 16;
 const BYTES_PER_SAMPLE: u64 = 1 << 20;
 
-/// Identifies a file's content across hosts: its size, and a hash of evenly spread blocks.
+/// Shows a worker that it has opened the coordinator's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
     pub size: u64,
-    pub sample_hash: u64,
+    pub hash: FileHash,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FileHash {
+    /// Of evenly spread blocks. It holds on any host, and while the file grows.
+    Samples(u64),
+    /// Of the [`Stamp`]. It takes no reading, but holds on one host only.
+    Stamp(u64),
 }
 
 /// Changes whenever a file is written to, on one host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub size: u64,
     identity: (u64, u64),
@@ -35,6 +44,12 @@ impl Stamp {
 
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.identity == other.identity
+    }
+
+    /// For a process of this very executable, on this host.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(self);
+        Fingerprint { size: self.size, hash: FileHash::Stamp(hash) }
     }
 }
 
@@ -56,18 +71,22 @@ impl InputFile {
 
     /// Reads a few bytes, and leaves the page cache as a scan would: on huge pages.
     pub fn probe(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        if self.huge_pages != HugePages::Off && self.stamp.size >= crate::HUGE_PAGE {
-            // Only speed depends on it.
-            _ = self.cache_on_huge_pages(offset, length);
-        }
+        self.prepare_to_read(offset, length);
         let mut bytes = vec![0; length];
         self.file.read_exact_at(&mut bytes, offset).map_err(describe_short_read)?;
         Ok(bytes)
     }
 
     /// A plain read of a cold file would cache small pages, and spoil the 2 MiB around them.
+    pub fn prepare_to_read(&self, offset: u64, length: usize) {
+        if self.huge_pages != HugePages::Off && self.stamp.size >= crate::HUGE_PAGE {
+            // Only speed depends on it.
+            _ = self.cache_on_huge_pages(offset, length);
+        }
+    }
+
     #[cfg(target_os = "linux")]
-    pub fn cache_on_huge_pages(&self, offset: u64, length: usize) -> io::Result<()> {
+    fn cache_on_huge_pages(&self, offset: u64, length: usize) -> io::Result<()> {
         use memmap2::{Advice, MmapOptions};
 
         let start = offset - offset % crate::HUGE_PAGE;
@@ -82,11 +101,11 @@ impl InputFile {
     }
 
     #[cfg(not(target_os = "linux"))]
-    pub fn cache_on_huge_pages(&self, _offset: u64, _length: usize) -> io::Result<()> {
+    fn cache_on_huge_pages(&self, _offset: u64, _length: usize) -> io::Result<()> {
         Ok(())
     }
 
-    /// The fingerprint of the first `size` bytes.
+    /// The fingerprint of samples from the first `size` bytes.
     pub fn fingerprint(&self, size: u64) -> io::Result<Fingerprint> {
         let block = SAMPLE_BLOCK.min(size);
         let gaps = (2 + size / BYTES_PER_SAMPLE).min(MAX_SAMPLES - 1);
@@ -98,7 +117,7 @@ impl InputFile {
         for offset in offsets {
             sample.extend(self.probe(offset, block as usize)?);
         }
-        Ok(Fingerprint { size, sample_hash: rapidhash::v3::rapidhash_v3(&sample) })
+        Ok(Fingerprint { size, hash: FileHash::Samples(rapidhash::v3::rapidhash_v3(&sample)) })
     }
 
     /// Whether the fingerprinted bytes are still as they were when the file had the stamp `since`.

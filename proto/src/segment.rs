@@ -5,26 +5,33 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use brc_common::file::Fingerprint;
+use brc_common::file::{FileHash, Fingerprint};
 use brc_common::{Block, Layout, Object, Packed, Segment, Source, Task};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
-use crate::v1::segment::Source as Wire;
+use crate::v1::segment::{Hash, Source as Wire};
 use crate::{Invalid, v1};
 
 impl v1::Range {
     pub fn new<'a>(attempt: u64, segments: impl Iterator<Item = &'a Segment>) -> Self {
-        Self { attempt, segments: segments.map(Into::into).collect() }
+        let mut last = None;
+        let encode = |segment: &'a Segment| {
+            let layout = segment.layout.as_ref();
+            let is_new = std::mem::replace(&mut last, layout) != layout;
+            v1::Segment::new(segment, layout.filter(|_| is_new).map(|layout| (&**layout).into()))
+        };
+        Self { attempt, segments: segments.map(encode).collect() }
     }
 
     /// The segments, checked against the task that they are for. Only a local worker has `shared` memory.
     pub fn into_segments(self, task: &Task, shared: &Bytes) -> Result<Vec<Segment>, Invalid> {
-        let segments = self
-            .segments
-            .into_iter()
-            .map(|segment| segment.into_segment(shared))
-            .collect::<Result<Vec<_>, _>>()?;
+        let mut segments: Vec<Segment> = Vec::with_capacity(self.segments.len());
+        for segment in self.segments {
+            let mut segment = segment.into_segment(shared)?;
+            segment.layout = segment.layout.or_else(|| segments.last()?.layout.clone());
+            segments.push(segment);
+        }
         let (_, inner) = segments.split_last().ok_or("a range without segments")?;
         if !inner.iter().all(|segment| segment.is_last) {
             return Err("a range that leaves a file before its end".into());
@@ -42,18 +49,22 @@ impl v1::Range {
     }
 }
 
-impl From<&Segment> for v1::Segment {
-    fn from(segment: &Segment) -> Self {
-        let (source, file_size, sample_hash) = match &segment.source {
-            Source::File(path, Fingerprint { size, sample_hash }) => {
-                (Wire::Path(path.as_os_str().as_bytes().to_vec()), *size, *sample_hash)
+impl v1::Segment {
+    fn new(segment: &Segment, layout: Option<v1::Layout>) -> Self {
+        let (source, file_size, hash) = match &segment.source {
+            Source::File(path, Fingerprint { size, hash }) => {
+                let hash = match *hash {
+                    FileHash::Samples(hash) => Hash::SampleHash(hash),
+                    FileHash::Stamp(hash) => Hash::StampHash(hash),
+                };
+                (Wire::Path(path.as_os_str().as_bytes().to_vec()), *size, Some(hash))
             }
             Source::Object(Object { location, size, etag }) => {
                 let object = v1::Object { location: location.to_string(), etag: etag.clone() };
-                (Wire::Object(object), *size, 0)
+                (Wire::Object(object), *size, None)
             }
             Source::Block(Block { bytes, shared_at }) => {
-                (shared_at.map_or_else(|| Wire::Block(bytes.clone()), Wire::SharedAt), 0, 0)
+                (shared_at.map_or_else(|| Wire::Block(bytes.clone()), Wire::SharedAt), 0, None)
             }
         };
         let packed = segment.packed.map(|Packed { encoding, skipped_bytes }| v1::Packed {
@@ -63,23 +74,25 @@ impl From<&Segment> for v1::Segment {
         Self {
             source: Some(source),
             file_size,
-            sample_hash,
+            hash,
             start: segment.bytes.start,
             end: segment.bytes.end,
             is_last: segment.is_last,
-            layout: segment.layout.as_deref().map(Into::into),
+            layout,
             packed,
         }
     }
-}
 
-impl v1::Segment {
     fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
-        let v1::Segment { file_size: size, sample_hash, start, end, is_last, .. } = self;
+        let v1::Segment { file_size: size, hash, start, end, is_last, .. } = self;
         let source = match self.source.ok_or("a segment without a source")? {
             Wire::Path(path) if path.starts_with(b"/") => {
                 let path = PathBuf::from(OsString::from_vec(path));
-                Source::File(path, Fingerprint { size, sample_hash })
+                let hash = match hash.ok_or("a file without a hash")? {
+                    Hash::SampleHash(hash) => FileHash::Samples(hash),
+                    Hash::StampHash(hash) => FileHash::Stamp(hash),
+                };
+                Source::File(path, Fingerprint { size, hash })
             }
             Wire::Path(_) => return Err("a relative path".into()),
             Wire::Object(v1::Object { location, etag }) => {

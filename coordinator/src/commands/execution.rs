@@ -112,8 +112,8 @@ impl ExecutionArgs {
         let tuning =
             Tuning { kernel: self.kernel.0, io: self.io.0, huge_pages: self.huge_pages, threads };
         // Remote workers have limits of their own, which suit their machines.
-        let is_local = self.workers.is_none() || self.local.is_some();
-        let memory_limit = if is_local { Some(self.memory_limit()) } else { self.memory_limit };
+        let memory_limit =
+            if self.is_local() { Some(self.memory_limit()) } else { self.memory_limit };
         Job { id, task, tuning, allow_growth: self.allow_growth, memory_limit }
     }
 
@@ -124,9 +124,14 @@ impl ExecutionArgs {
     pub fn input_options(&self) -> input::Options {
         input::Options {
             allow_growth: self.allow_growth,
+            has_local_workers: self.is_local(),
             huge_pages: self.huge_pages,
             encoding: None,
         }
+    }
+
+    fn is_local(&self) -> bool {
+        self.workers.is_none() || self.local.is_some()
     }
 }
 

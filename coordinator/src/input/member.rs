@@ -3,9 +3,9 @@
 use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use brc_common::decode::Decoding;
@@ -48,9 +48,14 @@ pub struct Opener<'a> {
     pub context: &'a Context,
     /// `None` when lines are only counted.
     pub sniff: Option<Sniff<'a>>,
+    last_layout: Mutex<Option<Arc<Layout>>>,
 }
 
-impl Opener<'_> {
+impl<'a> Opener<'a> {
+    pub fn new(context: &'a Context, sniff: Option<Sniff<'a>>) -> Self {
+        Self { context, sniff, last_layout: Mutex::default() }
+    }
+
     /// The first error in the order of the input wins. Streams come last, and one at a time: they may block.
     pub fn open_all(&self, entries: &[Entry]) -> Result<Vec<Member>> {
         let has_objects = entries.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
@@ -84,6 +89,13 @@ impl Opener<'_> {
         }
         let size = growth::settled_size(input, self.decoding())?;
         Ok((size, self.sniff.is_some() && size < input.stamp.size))
+    }
+
+    /// Thousands of files mostly have one layout.
+    pub fn share(&self, layout: Layout) -> Arc<Layout> {
+        let mut last = self.last_layout.lock().unwrap_or_else(PoisonError::into_inner);
+        let same = last.take().filter(|last| **last == layout);
+        last.insert(same.unwrap_or_else(|| Arc::new(layout))).clone()
     }
 
     /// Counting lines finds no fault in a text.

@@ -37,6 +37,7 @@ use crate::scheduler::Demand;
 #[derive(Clone, Copy)]
 pub struct Options {
     pub allow_growth: bool,
+    pub has_local_workers: bool,
     pub huge_pages: HugePages,
     /// The multi-byte encoding of text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
@@ -74,7 +75,7 @@ impl Input {
     pub fn open(arguments: &[PathBuf], options: Options, sniff: Option<Sniff>) -> Result<Self> {
         let context = Context { options, s3: Client::new(2, || {}), arrival: Arc::default() };
         let Listing { entries, passed_over, .. } = Listing::new(arguments, &context.s3)?;
-        let members = Opener { context: &context, sniff }.open_all(&entries)?;
+        let members = Opener::new(&context, sniff).open_all(&entries)?;
         let mut input = Self {
             context,
             members,

@@ -12,7 +12,7 @@ use brc_common::{Layout, Object, Packed, Segment, Source, cut};
 use brc_s3::Client;
 
 use super::head::{self, HEAD_BYTES, Reading, TAIL_BYTES};
-use super::{Body, Context, Member, Opener};
+use super::{Body, Context, Member, Opener, Options};
 use crate::error::{Error, Result};
 
 pub struct Stored {
@@ -39,7 +39,10 @@ impl Probe<'_> {
 
     fn read_from_start(&self, size: u64) -> Box<dyn Read + Send + '_> {
         match self {
-            Self::File(input) => Box::new((&input.file).take(size)),
+            Self::File(input) => {
+                input.prepare_to_read(0, HEAD_BYTES);
+                Box::new((&input.file).take(size))
+            }
             Self::Object(client, object) => Box::new(client.browse(object, HEAD_BYTES as u64)),
         }
     }
@@ -51,7 +54,13 @@ impl Opener<'_> {
         let input = open(name, self.context).map_err(fail)?;
         let (size, is_unfinished) = self.extent(&input).map_err(fail)?;
         let path = std::path::absolute(name).map_err(fail)?;
-        let source = Source::File(path, input.fingerprint(size).map_err(fail)?);
+        let Options { has_local_workers, allow_growth, .. } = self.context.options;
+        let fingerprint = if has_local_workers && !allow_growth {
+            input.stamp.fingerprint()
+        } else {
+            input.fingerprint(size).map_err(fail)?
+        };
+        let source = Source::File(path, fingerprint);
         let member = self.open_stored(index, name, source, &Probe::File(&input), size)?;
         Ok(Member { stamp: Some(input.stamp), is_unfinished, ..member })
     }
@@ -98,7 +107,7 @@ impl Opener<'_> {
             stamp: None,
             is_unfinished: false,
             skipped_lines,
-            layout: layout.map(Arc::new),
+            layout: layout.map(|layout| self.share(layout)),
             body: Body::Stored(Stored { source, packed, data }),
         })
     }

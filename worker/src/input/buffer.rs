@@ -31,11 +31,13 @@ impl Buffer {
         start: u64,
         ends: RangeInclusive<u64>,
     ) -> io::Result<&[u8]> {
-        let end =
-            (start + READ_BYTES / 2).next_multiple_of(READ_BYTES).clamp(*ends.start(), *ends.end());
+        let (least, most) = ends.into_inner();
+        let aligned = (start + READ_BYTES / 2).next_multiple_of(READ_BYTES).max(least);
+        // The edges of a window are scanned slowly, so a short rest gets none of its own.
+        let end = if aligned + READ_BYTES / 2 > most { most } else { aligned };
         let length = (end - start) as usize;
         if self.0.len() < length + PAGE {
-            self.0 = vec![0; length + PAGE];
+            self.0 = vec![0; length.next_multiple_of(READ_BYTES as usize) + PAGE];
         }
         let shift = (start as usize).wrapping_sub(self.0.as_ptr().addr()) % PAGE;
         let bytes = &mut self.0[shift..shift + length];

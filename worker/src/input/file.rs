@@ -153,7 +153,6 @@ impl<'a> FileWindows<'a> {
 fn start_reading_ahead(input: &InputFile, mapping: &Mapping, bytes: &Range<u64>) {
     let extents = (bytes.start - bytes.start % HUGE_PAGE..bytes.end).step_by(HUGE_PAGE as usize);
     if let Some(extent) = extents.take(EXTENTS_READ_AHEAD).find(|&at| !mapping.is_cached(at)) {
-        // Only speed depends on it.
-        _ = input.cache_on_huge_pages(extent, 1);
+        input.prepare_to_read(extent, 1);
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use brc_common::file::{Fingerprint, InputFile, Stamp, changed};
+use brc_common::file::{FileHash, Fingerprint, InputFile, Stamp, changed};
 use brc_common::{Failure, HugePages, Job};
 
 use crate::access::Sources;
@@ -13,7 +13,7 @@ pub struct Files {
     sources: Arc<Sources>,
     huge_pages: HugePages,
     allow_growth: bool,
-    /// Each file as it was when it matched the coordinator's fingerprint.
+    /// Each file as it was when it matched the coordinator's samples.
     verified: Mutex<HashMap<PathBuf, Stamp>>,
 }
 
@@ -37,14 +37,18 @@ impl Files {
         let fail = |error| Failure::input(path, error);
         let input = InputFile::new(self.sources.access.open(path).map_err(fail)?, self.huge_pages)
             .map_err(fail)?;
-        let verified = self.verify_once(path, fingerprint, &input)?;
+        let verified = match fingerprint.hash {
+            FileHash::Samples(_) => self.verify_samples_once(path, fingerprint, &input)?,
+            FileHash::Stamp(_) if input.stamp.fingerprint() == fingerprint => input.stamp,
+            FileHash::Stamp(_) => return Err(changed(path)),
+        };
         let found = read(&input);
         let is_unchanged =
             input.is_unchanged(&verified, fingerprint, self.allow_growth).map_err(fail)?;
         if is_unchanged { Ok(found) } else { Err(changed(path)) }
     }
 
-    fn verify_once(
+    fn verify_samples_once(
         &self,
         path: &Path,
         fingerprint: Fingerprint,
