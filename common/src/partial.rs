@@ -264,7 +264,7 @@ impl Partial {
                 + field.squares.len() * size_of::<Decimal>()
                 + field.counts.bytes()
         });
-        self.keys.len() + self.groups() * 12 + fields.sum::<usize>()
+        self.keys.len() + self.groups() * 2 * size_of::<i64>() + fields.sum::<usize>()
     }
 
     /// Checks a partial that came from elsewhere, so that merging it cannot panic.

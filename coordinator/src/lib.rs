@@ -14,6 +14,7 @@ mod input;
 mod keys;
 mod merge;
 mod output;
+mod pipe;
 mod question;
 mod scheduler;
 mod sniff;

@@ -16,7 +16,7 @@ impl<'a> Sink<'a> {
     pub fn new(out: &'a mut File) -> io::Result<Sink<'a>> {
         let block = out.metadata()?.is_file().then(|| Vec::with_capacity(BLOCK_BYTES));
         if block.is_none() {
-            widen_pipe(out);
+            crate::pipe::widen(out);
         }
         Ok(Sink { out, block })
     }
@@ -37,16 +37,3 @@ impl<'a> Sink<'a> {
         self.out.write_all(&self.block.unwrap_or_default())
     }
 }
-
-/// A wider pipe means fewer switches between writer and reader. A refusal only costs that speed.
-#[cfg(target_os = "linux")]
-fn widen_pipe(out: &File) {
-    /// The most that an ordinary user may ask for by default.
-    const PIPE_BYTES: usize = 1 << 20;
-    if rustix::pipe::fcntl_getpipe_size(out).is_ok_and(|bytes| bytes < PIPE_BYTES) {
-        let _ = rustix::pipe::fcntl_setpipe_size(out, PIPE_BYTES);
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn widen_pipe(_: &File) {}

@@ -49,9 +49,7 @@ impl Opener<'_> {
         let is_standard = name.as_os_str() == STANDARD_INPUT;
         let mut pipe =
             if is_standard { standard_input() } else { File::open(name) }.map_err(fail)?;
-        // The usual 64 KiB would make the writer and this thread take turns.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 1 << 20);
+        crate::pipe::widen(&pipe);
         let (mut file, mut limit, mut is_unfinished) = (None, u64::MAX, false);
         // A redirected file is held to the rules for any other.
         if pipe.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {

@@ -4,10 +4,9 @@ use brc_common::record::is_blank;
 use brc_common::spelling::{compose, decode, is_composed};
 use brc_common::{Groups, key};
 use encoding_rs::{Encoding, UTF_8};
-use rayon::prelude::*;
 
 use super::{Keyed, absorb};
-use crate::merge::GROUPS_TO_SHARE;
+use crate::merge::map_partitions;
 
 #[derive(Default)]
 pub struct Respelled {
@@ -45,14 +44,8 @@ pub fn respell(
         let found = rules.take_out(groups, &mut moved);
         (moved, found)
     };
-    let taken: Vec<_> = if keyed.partitions.iter().map(Groups::len).sum::<usize>() < GROUPS_TO_SHARE
-    {
-        keyed.partitions.iter_mut().map(take_out).collect()
-    } else {
-        keyed.partitions.par_iter_mut().map(take_out).collect()
-    };
     let mut all = Respelled::default();
-    for (moved, found) in taken {
+    for (moved, found) in map_partitions(&mut *keyed.partitions, take_out) {
         for id in moved.ids() {
             let (groups, target) = keyed.locate(moved.key(id));
             all.joined += usize::from(absorb(groups, target, moved.rows(id), moved.summaries(id)));

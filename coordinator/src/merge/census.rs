@@ -2,16 +2,15 @@
 
 use brc_common::units::plural;
 use brc_common::{Groups, excerpt};
-use rayon::prelude::*;
 
-use super::GROUPS_TO_SHARE;
+use super::map_partitions;
 use crate::console;
 
 const COLUMNS_TO_NAME: usize = 10;
 
 /// Notes how many values each column lacks.
 pub fn tell_missing(partitions: &[Groups], fields: &[String]) {
-    let counted = survey(partitions, |groups| {
+    let counted = map_partitions(partitions, |groups| {
         let mut missing = vec![0; fields.len()];
         for id in groups.ids() {
             for (missing, summary) in missing.iter_mut().zip(groups.summaries(id)) {
@@ -37,19 +36,9 @@ pub fn tell_missing(partitions: &[Groups], fields: &[String]) {
 
 /// The most decimals that any value has.
 pub fn most_decimals(partitions: &[Groups]) -> u32 {
-    let most = survey(partitions, |groups| {
+    let most = map_partitions(partitions, |groups| {
         let summaries = groups.ids().flat_map(|id| groups.summaries(id));
         summaries.filter_map(|summary| Some(summary.sum()?.scale())).max()
     });
     most.into_iter().flatten().max().unwrap_or(0)
-}
-
-/// What `look` finds in each partition that has groups.
-fn survey<T: Send>(partitions: &[Groups], look: impl Fn(&Groups) -> T + Sync) -> Vec<T> {
-    let look = |groups: &Groups| (!groups.is_empty()).then(|| look(groups));
-    if partitions.iter().map(Groups::len).sum::<usize>() < GROUPS_TO_SHARE {
-        partitions.iter().filter_map(look).collect()
-    } else {
-        partitions.par_iter().filter_map(look).collect()
-    }
 }

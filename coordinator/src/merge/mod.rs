@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use bad_rows::{BadRowFlags, BadRows};
 use brc_common::{BadRow, Extras, Groups, Partial, Query};
-pub use partitions::Partitions;
+pub use partitions::{Partitions, map_partitions};
 
 use crate::driver::Scanned;
 use crate::error::{Error, Result};

@@ -1,9 +1,12 @@
 //! The merged groups, split by hash so that threads can merge at once, each within its cache.
 
+use std::borrow::Borrow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use brc_common::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS, Partial, Query};
 use rayon::prelude::*;
+
+use super::GROUPS_TO_SHARE;
 
 pub struct Partitions {
     hasher: KeyHasher,
@@ -62,5 +65,19 @@ impl Partitions {
             std::mem::replace(&mut *self.lock(partition), Groups::new(self.hasher, self.fields))
         };
         (0..PARTITIONS).map(take).collect()
+    }
+}
+
+/// What `visit` makes of each partition that has groups. Threads share the work if there are many.
+pub fn map_partitions<P: Borrow<Groups> + Send, T: Send>(
+    partitions: impl IntoIterator<Item = P>,
+    visit: impl Fn(P) -> T + Send + Sync,
+) -> Vec<T> {
+    let filled: Vec<P> =
+        partitions.into_iter().filter(|groups| !groups.borrow().is_empty()).collect();
+    if filled.iter().map(|groups| groups.borrow().len()).sum::<usize>() < GROUPS_TO_SHARE {
+        filled.into_iter().map(visit).collect()
+    } else {
+        filled.into_par_iter().map(visit).collect()
     }
 }

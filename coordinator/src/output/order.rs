@@ -10,7 +10,7 @@ use crate::merge::GROUPS_TO_SHARE;
 use crate::question::Value;
 
 /// A group's place among the partitions, with a number that settles most comparisons without its key.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Row {
     rank: u64,
     partition: u32,
@@ -43,12 +43,7 @@ impl Row {
 
 /// The groups that are to be printed, not yet ranked.
 pub fn rows(groups: &[Groups], is_printed: impl Fn(&Groups, u32) -> bool) -> Vec<Row> {
-    let (mut rows, most) = (Vec::new(), groups.iter().map(Groups::len).sum());
-    if most >= GROUPS_TO_SHARE {
-        // Most of the time goes to page faults, which threads can share.
-        rayon::iter::repeat_n(Row::default(), most).collect_into_vec(&mut rows);
-        rows.clear();
-    }
+    let mut rows = Vec::with_capacity(groups.iter().map(Groups::len).sum());
     for (partition, groups) in (0..).zip(groups) {
         let printed = groups.ids().filter(|&id| is_printed(groups, id));
         rows.extend(printed.map(|id| Row { rank: 0, partition, id }));

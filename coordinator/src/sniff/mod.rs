@@ -20,7 +20,7 @@ pub use findings::Findings;
 use findings::{Heading, Topic};
 pub use flags::InputFlags;
 use sample::Sample;
-use table::{Outcome, Survey, Table};
+use table::{Candidates, Outcome, Survey, Table};
 pub use total::tell_stream_totals;
 
 use crate::error::{Error, Result};
@@ -128,7 +128,7 @@ impl<'a> Sniffer<'a> {
         let skipped = skipped + preamble::length_of_filler(&body[skipped..], &dialect);
         let sample = Sample { dialect, text, is_whole, start: text.len() - body.len() + skipped };
         let candidates =
-            if separator.is_some() { vec![sample.clone()] } else { table::candidates(&sample) };
+            if separator.is_some() { Candidates::only(&sample) } else { Candidates::all(&sample) };
         let survey = Survey { name, question: self.question, flags: self.flags, candidates };
         Ok(match survey.run()? {
             Outcome::Table(table) => Some(self.describe(head, &sample, *table, notes)?),
@@ -168,12 +168,12 @@ impl<'a> Sniffer<'a> {
         }
         let data = sample.with_separator(layout.dialect.separator).starting_at(start);
         if self.flags.detects_decimal_mark() {
-            if data.has_decimal_comma(&layout) {
-                layout.dialect.numbers.decimal_comma = true;
-                notes.push((Topic::DecimalComma, "reading numbers with a decimal comma".into()));
-            } else if data.has_dotted_value(&layout) {
+            if data.has_dotted_value(&layout) {
                 let note = "reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234";
                 notes.push((Topic::DecimalPoint, note.into()));
+            } else if data.has_decimal_comma(&layout) {
+                layout.dialect.numbers.decimal_comma = true;
+                notes.push((Topic::DecimalComma, "reading numbers with a decimal comma".into()));
             }
         }
         let doubt = filters::doubt(&data, &layout, self.question.has_time_format())

@@ -45,9 +45,6 @@ pub fn foreign_format(head: &[u8]) -> Option<&'static str> {
 pub fn line_end(head: &[u8], is_whole: bool, quote: Option<u8>) -> u8 {
     // The head may end between the two bytes of a CRLF.
     let head = if is_whole { head } else { without_cr(head) };
-    if memchr(b'\r', head).is_none() {
-        return b'\n';
-    }
     let (mut is_quoted, mut may_open, mut found) = (false, true, b'\n');
     for &byte in head {
         let toggles = Some(byte) == quote && (is_quoted || may_open);

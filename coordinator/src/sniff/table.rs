@@ -36,8 +36,15 @@ pub struct Survey<'a> {
     pub name: &'a Path,
     pub question: &'a Question,
     pub flags: &'a InputFlags,
-    /// The head under each separator that it may have, in the order that breaks ties.
-    pub candidates: Vec<Sample<'a>>,
+    pub candidates: Candidates<'a>,
+}
+
+/// The head under each separator that it may have.
+pub struct Candidates<'a> {
+    /// In the order that breaks ties.
+    samples: Vec<Sample<'a>>,
+    /// So many of the first may split a row.
+    splitting: usize,
 }
 
 pub enum Outcome {
@@ -46,15 +53,31 @@ pub enum Outcome {
     NeedsLongerHead,
 }
 
-/// The head under each separator that occurs in it, and under one that does not, for a single column.
-pub fn candidates<'a>(sample: &Sample<'a>) -> Vec<Sample<'a>> {
-    let is_free =
-        |&byte: &u8| ![sample.dialect.quote, sample.dialect.comment].contains(&Some(byte));
-    let occurs = |&byte: &u8| memchr::memchr(byte, &sample.text[sample.start..]).is_some();
-    let (present, absent): (Vec<u8>, Vec<u8>) =
-        SEPARATORS.into_iter().filter(is_free).partition(occurs);
-    let separators = present.iter().chain(absent.first());
-    separators.map(|&byte| sample.with_separator(Separator::Byte(byte))).collect()
+impl<'a> Candidates<'a> {
+    pub fn only(sample: &Sample<'a>) -> Self {
+        Self { samples: vec![sample.clone()], splitting: 1 }
+    }
+
+    /// Each separator that occurs in the head, and one that does not, for a single column.
+    pub fn all(sample: &Sample<'a>) -> Self {
+        let is_free =
+            |&byte: &u8| ![sample.dialect.quote, sample.dialect.comment].contains(&Some(byte));
+        let occurs = |&byte: &u8| memchr::memchr(byte, &sample.text[sample.start..]).is_some();
+        let (present, absent): (Vec<u8>, Vec<u8>) =
+            SEPARATORS.into_iter().filter(is_free).partition(occurs);
+        let separators = present.iter().chain(absent.first());
+        let samples = separators.map(|&byte| sample.with_separator(Separator::Byte(byte)));
+        Self { samples: samples.collect(), splitting: present.len() }
+    }
+
+    /// The place of the one on whose width most rows agree.
+    fn elect(&self) -> usize {
+        let votes = |&index: &usize| self.samples[index].vote(self.samples[index].start).rows;
+        match self.splitting {
+            0 | 1 => 0,
+            count => (0..count).rev().max_by_key(votes).unwrap_or(0),
+        }
+    }
 }
 
 /// Whether a cell of a value column names it, and is not a value, however badly written.
@@ -71,7 +94,7 @@ impl Survey<'_> {
         let by_name = self.question.asks_by_name() && !self.flags.no_header;
         if by_name
             && let Some(found) =
-                header::find(&self.candidates, self.question, self.flags.encoding())
+                header::find(&self.candidates.samples, self.question, self.flags.encoding())
         {
             return self.below_header(found.sample, &found.row).map(Box::new).map(Outcome::Table);
         }
@@ -95,25 +118,21 @@ impl Survey<'_> {
         self.below_header(sample, &likely).map(Box::new).map(Outcome::Table)
     }
 
-    /// The candidate on whose width most rows agree.
     fn likeliest(&self) -> &Sample<'_> {
-        let votes: Vec<usize> =
-            self.candidates.iter().map(|sample| sample.vote(sample.start).rows).collect();
-        let best = (0..votes.len()).rev().max_by_key(|&index| votes[index]).unwrap_or(0);
+        let (samples, best) = (&self.candidates.samples, self.candidates.elect());
+        let sample = &samples[best];
         let Ok(wanted) = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS)) else {
-            return &self.candidates[best];
+            return sample;
         };
-        let sample = &self.candidates[best];
         let widths = || sample.rows(sample.start).take(VOTERS).map(|row| row.width);
         if wanted.width() == 1
             && widths().next() == Some(Some(1))
-            && 2 * votes[best] <= widths().count()
+            && 2 * sample.vote(sample.start).rows <= widths().count()
         {
-            return self.candidates.last().unwrap_or(sample);
+            return samples.last().unwrap_or(sample);
         }
         // One bad row among `a;1,5` rows must not hand the file to the comma.
-        let preferred =
-            self.candidates[..best].iter().find(|sample| sample.holds_numbers(&wanted.values));
+        let preferred = samples[..best].iter().find(|sample| sample.holds_numbers(&wanted.values));
         preferred.unwrap_or(sample)
     }
 
