@@ -255,7 +255,7 @@ impl Partial {
             .scan(self.keys.as_slice(), |rest, length| rest.split_off(..length as usize))
     }
 
-    /// What it takes in memory or on the wire, if all its numbers are large.
+    /// Roughly what it takes in memory or on the wire, if all its numbers are large.
     #[inline]
     pub fn bytes(&self) -> usize {
         let fields = self.fields.iter().map(|field| {

@@ -16,8 +16,8 @@ pub mod v1 {
 /// The encoded `FileDescriptorSet`, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
-/// Raised when a peer that ignored a new field would give a wrong answer.
-pub const PROTOCOL: u32 = 3;
+/// Raised when a peer that ignored a new field would give a wrong answer, or refuse a valid message.
+pub const PROTOCOL: u32 = 4;
 
 pub const DEFAULT_PORT: u16 = 7171;
 

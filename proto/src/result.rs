@@ -148,8 +148,8 @@ impl TryFrom<v1::FieldColumns> for FieldColumns {
         let squares = squares.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?;
         let counts = counts.unwrap_or_default().try_into()?;
         Ok(Self {
-            missing: Trimmed(missing),
-            scale: Trimmed(scale),
+            missing: Trimmed(compact(missing)),
+            scale: Trimmed(compact(scale)),
             sum: integers(sum)?,
             min: integers(min)?,
             max: integers(max)?,
@@ -179,9 +179,19 @@ impl TryFrom<v1::CountColumns> for CountColumns {
     ) -> Result<Self, Invalid> {
         let wide = wide.into_iter().map(|wide| Ok((wide.group, decimal(wide.value)?, wide.count)));
         let wide = wide.collect::<Result<_, Invalid>>()?;
-        // Varints double their vectors as they are decoded. A copy has no spare room, and may be held for long.
-        Ok(Self { group, mantissa, scale: Trimmed(scale), count, wide }.clone())
+        Ok(Self {
+            group: compact(group),
+            mantissa: compact(mantissa),
+            scale: Trimmed(compact(scale)),
+            count: compact(count),
+            wide,
+        })
     }
+}
+
+/// Varints double their vectors as they are decoded. A copy has no spare room, and may be held for long.
+fn compact<T: Copy>(decoded: Vec<T>) -> Vec<T> {
+    decoded.as_slice().into()
 }
 
 impl From<Integers> for v1::Integers {

@@ -23,7 +23,7 @@ pub enum Pinning {
     /// Its own share of the CPUs. With fewer threads than CPUs a share has several, so that workers
     /// under a quota do not all crowd onto the first.
     Share,
-    /// The NUMA nodes of that share, so that it can move aside for another busy program.
+    /// The worker's CPUs on the NUMA nodes of that share, so that it can move aside for another busy program.
     Node,
 }
 

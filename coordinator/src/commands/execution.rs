@@ -1,7 +1,7 @@
 //! The flags that say where and how a job runs, which several commands share.
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use brc_common::units::{parse_seconds, parse_size};
@@ -88,16 +88,15 @@ pub fn new_job_id() -> u64 {
 }
 
 impl ExecutionArgs {
-    /// `--local` wins over a hosts file, which may have come from the environment.
     pub fn placement(&self) -> Result<Placement> {
-        let workers = match (&self.workers, self.local) {
-            (Some(hosts), None) => Workers::Remote(Host::read_file(hosts)?),
-            (Some(hosts), Some(_))
-                if std::env::var_os("BRC_WORKERS").as_deref() != Some(hosts.as_os_str()) =>
-            {
-                return Err(Error::Usage("give --workers or --local, not both".into()));
-            }
-            _ => Workers::Local(LocalWorker::plan(
+        let is_inherited =
+            |hosts: &PathBuf| std::env::var_os("BRC_WORKERS").is_some_and(|named| named == *hosts);
+        if self.local.is_some() && !self.workers.as_ref().is_none_or(is_inherited) {
+            return Err(Error::Usage("give --workers or --local, not both".into()));
+        }
+        let workers = match self.hosts_file() {
+            Some(hosts) => Workers::Remote(Host::read_file(hosts)?),
+            None => Workers::Local(LocalWorker::plan(
                 self.local.map(usize::from),
                 self.threads.map(usize::from),
             )),
@@ -113,7 +112,7 @@ impl ExecutionArgs {
             Tuning { kernel: self.kernel.0, io: self.io.0, huge_pages: self.huge_pages, threads };
         // Remote workers have limits of their own, which suit their machines.
         let memory_limit =
-            if self.is_local() { Some(self.memory_limit()) } else { self.memory_limit };
+            if self.hosts_file().is_none() { Some(self.memory_limit()) } else { self.memory_limit };
         Job { id, task, tuning, allow_growth: self.allow_growth, memory_limit }
     }
 
@@ -124,14 +123,15 @@ impl ExecutionArgs {
     pub fn input_options(&self) -> input::Options {
         input::Options {
             allow_growth: self.allow_growth,
-            has_local_workers: self.is_local(),
+            has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,
             encoding: None,
         }
     }
 
-    fn is_local(&self) -> bool {
-        self.workers.is_none() || self.local.is_some()
+    /// `--local` wins over a hosts file, which may have come from the environment.
+    fn hosts_file(&self) -> Option<&Path> {
+        self.workers.as_deref().filter(|_| self.local.is_none())
     }
 }
 

@@ -74,3 +74,30 @@ impl Files {
         Ok(*verified().entry(path.into()).or_insert(input.stamp))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use brc_common::{Task, Tuning};
+
+    use super::*;
+    use crate::access::Access;
+
+    #[test]
+    fn a_copy_passes_for_the_file_by_its_samples_but_not_by_its_stamp() {
+        let folder = tempfile::tempdir().unwrap();
+        let [original, copy] = ["original", "copy"].map(|name| folder.path().join(name));
+        for path in [&original, &copy] {
+            std::fs::write(path, "a;1\n").unwrap();
+        }
+        let access = Access::Local { shared: Default::default() };
+        let input = InputFile::new(access.open(&original).unwrap(), HugePages::Off).unwrap();
+        let (task, tuning) = (Task::CountLines, Tuning::default());
+        let job = Job { id: 1, task, tuning, allow_growth: false, memory_limit: None };
+        let sources = Sources { access, s3: brc_s3::Client::new(1, || {}) };
+        let files = Files::new(Arc::new(sources), &job);
+        let is_lent = |path: &Path, fingerprint| files.with(path, fingerprint, |_| ()).is_ok();
+        assert!(is_lent(&copy, input.fingerprint(4).unwrap()));
+        assert!(is_lent(&original, input.stamp.fingerprint()));
+        assert!(!is_lent(&copy, input.stamp.fingerprint()));
+    }
+}
