@@ -42,6 +42,25 @@ impl Stamp {
         Self { size: metadata.len(), identity: (metadata.dev(), metadata.ino()), times }
     }
 
+    /// Cheaper than opening the file, and as fresh on a network file system.
+    #[cfg(target_os = "linux")]
+    pub fn look_up(path: &Path) -> Option<Self> {
+        use rustix::fs::{AtFlags, CWD, StatxFlags, makedev, statx};
+
+        let found = statx(CWD, path, AtFlags::STATX_FORCE_SYNC, StatxFlags::BASIC_STATS).ok()?;
+        let (written, changed) = (found.stx_mtime, found.stx_ctime);
+        Some(Self {
+            size: found.stx_size,
+            identity: (makedev(found.stx_dev_major, found.stx_dev_minor), found.stx_ino),
+            times: [written.tv_sec, written.tv_nsec.into(), changed.tv_sec, changed.tv_nsec.into()],
+        })
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub fn look_up(_path: &Path) -> Option<Self> {
+        None
+    }
+
     pub fn is_same_file(&self, other: &Self) -> bool {
         self.identity == other.identity
     }
@@ -149,4 +168,16 @@ pub fn changed(path: &Path) -> Failure {
         path,
         "it changed during the run; for a log that is only appended to, use --allow-growth",
     )
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stamp_is_the_same_by_name_as_by_descriptor() {
+        let path = std::env::current_exe().unwrap();
+        let opened = File::open(&path).unwrap().metadata().unwrap();
+        assert_eq!(Stamp::look_up(&path), Some(Stamp::of(&opened)));
+    }
 }

@@ -71,6 +71,11 @@ impl Segment {
     pub fn length(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }
+
+    /// Only a pipe that is read on the worker's own host gives such segments.
+    pub fn is_in_shared_memory(&self) -> bool {
+        matches!(self.source, Source::Block(Block { shared_at: Some(_), .. }))
+    }
 }
 
 impl Block {

@@ -161,6 +161,7 @@ impl Stored {
     ) -> Result<()> {
         let fail = |error| Error::io(name, error);
         match (&self.source, stamp) {
+            (Source::File(..), Some(stamp)) if Stamp::look_up(name) == Some(stamp) => Ok(()),
             (Source::File(_, fingerprint), Some(stamp)) => {
                 let input = open(name, context).map_err(fail)?;
                 let is_unchanged =

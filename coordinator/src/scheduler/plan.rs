@@ -113,7 +113,7 @@ impl Sizer {
     /// A range is at least this many times as large as the last result, so that merging stays a small share of the work.
     const RESULT_RATIO: u64 = 16;
     /// All ranges of a stream have one size, so it is this many times that of a file's last ones.
-    const STREAM_RATIO: u64 = 2;
+    const STREAM_RATIO: u64 = 4;
 
     pub fn new(threads: usize) -> Self {
         Self { least: threads as u64 * HUGE_PAGE, last_result_bytes: None }
