@@ -1,5 +1,7 @@
 //! Types and rules that the coordinator and the workers share. Nothing here knows about gRPC.
 
+#[allow(unsafe_code)]
+pub mod copy;
 pub mod cut;
 mod decimal;
 pub mod decode;

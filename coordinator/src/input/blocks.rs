@@ -1,22 +1,23 @@
 //! Reads a stream into blocks that end where a record is likely to.
 
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
-use brc_common::decode::{self, Text};
+use brc_common::decode::Text;
 use brc_common::{Layout, cut};
 
 use super::buffers::Buffer;
 
 /// How far before the end of a full buffer its cut is looked for.
 const CUT_MARGIN: usize = 16 << 10;
+/// A pipe's writer waits while it is read, and a read into the cache takes less time than one into a block.
+const READ_BYTES: usize = 128 << 10;
 
 pub struct Blocks {
-    /// `None` once it has ended.
-    pub text: Option<Text<'static>>,
+    text: Option<BufReader<Text<'static>>>,
     /// Read, and in no block yet.
-    pub carried: Vec<u8>,
-    pub layout: Option<Arc<Layout>>,
+    carried: Vec<u8>,
+    layout: Option<Arc<Layout>>,
 }
 
 pub struct Filled {
@@ -28,14 +29,19 @@ pub struct Filled {
 }
 
 impl Blocks {
+    /// The stream is `start` and then `rest`, unless it has ended.
+    pub fn new(start: Vec<u8>, rest: Option<Text<'static>>, layout: Option<Arc<Layout>>) -> Self {
+        let text = rest.map(|rest| BufReader::with_capacity(READ_BYTES, rest));
+        Self { text, carried: start, layout }
+    }
+
     /// Some bytes are always held back, so that the last block is known as such and is not empty.
     pub fn fill(&mut self, mut buffer: Buffer) -> Filled {
         let mut filled = self.carried.len();
         buffer.grow_to(2 * filled);
-        buffer.bytes()[..filled].copy_from_slice(&self.carried);
+        buffer.write(0, &self.carried);
         loop {
-            let read = |text: &mut Text| decode::fill(text, buffer.bytes(), &mut filled);
-            match self.text.as_mut().map_or(Ok(true), read) {
+            match self.read(&mut buffer, &mut filled) {
                 Ok(false) => {}
                 ended => return Filled { buffer, length: filled, end: Some(ended.map(drop)) },
             }
@@ -45,6 +51,24 @@ impl Blocks {
             }
             buffer.grow_to(2 * filled);
         }
+    }
+
+    /// Reads until `buffer` is full or the text ends, and says whether it ended.
+    fn read(&mut self, buffer: &mut Buffer, filled: &mut usize) -> io::Result<bool> {
+        let Some(text) = &mut self.text else { return Ok(true) };
+        while let room @ 1.. = buffer.bytes().len() - *filled {
+            let bytes = match text.fill_buf() {
+                Ok([]) => return Ok(true),
+                Ok(bytes) => bytes,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                Err(error) => return Err(error),
+            };
+            let length = bytes.len().min(room);
+            buffer.write(*filled, &bytes[..length]);
+            text.consume(length);
+            *filled += length;
+        }
+        Ok(false)
     }
 
     /// `None` if the text is all one record, which may yet end.

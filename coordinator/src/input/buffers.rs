@@ -3,15 +3,14 @@
 use std::os::fd::RawFd;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use brc_common::Block;
-use brc_common::shared::SharedMemory;
+use brc_common::shared::{Part, SharedMemory};
+use brc_common::{Block, HugePages, copy};
 use bytes::Bytes;
-use memmap2::MmapMut;
 
 pub enum Buffer {
     Own(Vec<u8>),
-    /// With its offset in the memory that local workers see.
-    Shared(u64, MmapMut),
+    /// In the memory that local workers see.
+    Shared(Part),
 }
 
 pub struct Buffers {
@@ -24,11 +23,19 @@ pub struct Buffers {
 struct Lent(Buffer, Sender<Buffer>);
 
 impl Buffer {
-    pub fn bytes(&mut self) -> &mut [u8] {
+    pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Own(bytes) => bytes,
-            Self::Shared(_, bytes) => bytes,
+            Self::Shared(part) => part.as_ref(),
         }
+    }
+
+    pub fn write(&mut self, at: usize, text: &[u8]) {
+        let room = match self {
+            Self::Own(bytes) => &mut bytes[at..at + text.len()],
+            Self::Shared(part) => part.room(at..at + text.len()),
+        };
+        copy::past_cache(text, room);
     }
 
     /// Keeps its content.
@@ -48,28 +55,23 @@ impl Buffers {
     }
 
     /// From now on they lie in shared memory, as far as that can be had.
-    pub fn share(&mut self) -> Option<RawFd> {
-        self.shared = SharedMemory::new().ok();
+    pub fn share(&mut self, huge_pages: HugePages) -> Option<RawFd> {
+        self.shared = SharedMemory::new(huge_pages).ok();
         self.shared.as_ref().map(SharedMemory::descriptor)
     }
 
     /// A spare one of any other length is freed.
     pub fn take(&mut self, length: usize) -> Buffer {
-        let spare = self
-            .spare
-            .try_iter()
-            .find_map(|mut spare| (spare.bytes().len() == length).then_some(spare));
-        let shared = || {
-            self.shared.as_mut()?.take(length).map(|(offset, bytes)| Buffer::Shared(offset, bytes))
-        };
+        let spare = self.spare.try_iter().find(|spare| spare.bytes().len() == length);
+        let shared = || self.shared.as_mut()?.take(length).map(Buffer::Shared);
         spare.or_else(shared).unwrap_or_else(|| Buffer::Own(vec![0; length]))
     }
 
     /// The first `length` bytes of `buffer`.
     pub fn lend(&self, buffer: Buffer, length: usize) -> Block {
-        let shared_at = match buffer {
+        let shared_at = match &buffer {
             Buffer::Own(_) => None,
-            Buffer::Shared(offset, _) => Some(offset),
+            Buffer::Shared(part) => Some(part.offset),
         };
         Block {
             bytes: Bytes::from_owner(Lent(buffer, self.give_back.clone())).slice(..length),
@@ -80,10 +82,7 @@ impl Buffers {
 
 impl AsRef<[u8]> for Lent {
     fn as_ref(&self) -> &[u8] {
-        match &self.0 {
-            Buffer::Own(bytes) => bytes,
-            Buffer::Shared(_, bytes) => bytes,
-        }
+        self.0.bytes()
     }
 }
 

@@ -152,7 +152,7 @@ impl Input {
 
     /// Puts the blocks of any streams where local workers can see them, and returns what they need for that.
     pub fn share_memory(&mut self) -> Option<RawFd> {
-        self.live_stream().and_then(|_| self.buffers.share())
+        self.live_stream().and_then(|_| self.buffers.share(self.context.options.huge_pages))
     }
 
     /// Takes in what a stream has brought, and returns the new length if there was anything.

@@ -67,11 +67,8 @@ impl Opener<'_> {
             None => (Reading::default(), Start::default()),
         };
         let (layout, is_archive) = (layout.map(Arc::new), text.is_archive);
-        let blocks = Blocks {
-            text: (!start.is_whole).then_some(text),
-            carried: start.bytes.split_off(skipped_bytes as usize),
-            layout: layout.clone(),
-        };
+        let first_rows = start.bytes.split_off(skipped_bytes as usize);
+        let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout.clone());
         let (orders, filled) = start_reading(blocks, self.context.arrival.clone()).map_err(fail)?;
         let stamp = file.as_ref().map(|(input, _)| input.stamp);
         let stream = Stream {
@@ -97,7 +94,13 @@ fn start_reading(
 ) -> io::Result<(Sender<Buffer>, UnboundedReceiver<Filled>)> {
     let ((orders, buffers), (deliver, filled)) = (channel(), unbounded_channel());
     std::thread::Builder::new().name("brc-stream".into()).spawn(move || {
-        for buffer in buffers {
+        // The latest is a used one, if workers keep up. The others then never take memory.
+        let mut waiting = Vec::new();
+        let mut next = || {
+            waiting.extend(buffers.try_iter());
+            waiting.pop().or_else(|| buffers.recv().ok())
+        };
+        while let Some(buffer) = next() {
             let block = blocks.fill(buffer);
             let has_ended = block.end.is_some();
             _ = deliver.send(block);

@@ -113,7 +113,7 @@ impl Sizer {
     /// A range is at least this many times as large as the last result, so that merging stays a small share of the work.
     const RESULT_RATIO: u64 = 16;
     /// All ranges of a stream have one size, so it is this many times that of a file's last ones.
-    const STREAM_RATIO: u64 = 4;
+    const STREAM_RATIO: u64 = 2;
 
     pub fn new(threads: usize) -> Self {
         Self { least: threads as u64 * HUGE_PAGE, last_result_bytes: None }
@@ -125,9 +125,9 @@ impl Sizer {
 
     /// The smallest range that is worth its result and its messages, for an input whose end is not in sight.
     pub fn worthwhile(&self) -> u64 {
-        let result_bytes = self.last_result_bytes.unwrap_or(0);
+        let smallest = (self.last_result_bytes.unwrap_or(0) * Self::RESULT_RATIO).max(self.least);
         // Few sizes, so that buffers can be used again.
-        (result_bytes * Self::RESULT_RATIO).max(Self::STREAM_RATIO * self.least).next_power_of_two()
+        (Self::STREAM_RATIO * smallest).next_power_of_two()
     }
 
     /// Ranges shrink toward the end, so that all workers and threads finish together.
