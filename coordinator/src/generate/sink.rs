@@ -16,7 +16,7 @@ impl<'a> Sink<'a> {
     pub fn new(out: &'a mut File) -> io::Result<Sink<'a>> {
         let block = out.metadata()?.is_file().then(|| Vec::with_capacity(BLOCK_BYTES));
         if block.is_none() {
-            crate::pipe::widen(out);
+            crate::pipe::widen(out, crate::pipe::BYTES_TO_WRITE);
         }
         Ok(Sink { out, block })
     }

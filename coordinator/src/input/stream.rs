@@ -49,7 +49,7 @@ impl Opener<'_> {
         let is_standard = name.as_os_str() == STANDARD_INPUT;
         let mut pipe =
             if is_standard { standard_input() } else { File::open(name) }.map_err(fail)?;
-        crate::pipe::widen(&pipe);
+        crate::pipe::widen(&pipe, crate::pipe::BYTES_TO_READ);
         let (mut file, mut limit, mut is_unfinished) = (None, u64::MAX, false);
         // A redirected file is held to the rules for any other.
         if pipe.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
