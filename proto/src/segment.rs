@@ -136,3 +136,30 @@ impl TryFrom<v1::Packed> for Packed {
         Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use brc_common::{Dialect, OnError, Query};
+
+    use super::*;
+
+    #[test]
+    fn a_layout_is_sent_only_where_it_changes() {
+        let narrow = Layout::pair(Dialect::default());
+        let wide = Layout { columns: 3, ..narrow.clone() };
+        let task = Task::Aggregate(Query::new(&narrow, OnError::Stop));
+        let segments = [&narrow, &narrow, &wide, &wide, &narrow].map(|layout| Segment {
+            source: Source::File("/in".into(), Fingerprint { size: 4, hash: FileHash::Stamp(7) }),
+            bytes: 0..4,
+            is_last: true,
+            packed: None,
+            layout: Some(Arc::new(layout.clone())),
+        });
+        let mut range = v1::Range::new(1, segments.iter());
+        let sent: Vec<bool> = range.segments.iter().map(|sent| sent.layout.is_some()).collect();
+        assert_eq!(sent, [true, false, true, false, true]);
+        assert_eq!(range.clone().into_segments(&task, &Bytes::new()).unwrap(), segments);
+        range.segments.remove(0);
+        assert!(range.into_segments(&task, &Bytes::new()).is_err());
+    }
+}

@@ -58,6 +58,17 @@ fn blocks_may_end_anywhere() {
 }
 
 #[test]
+fn blocks_of_whole_huge_pages_are_used_again() {
+    let (folder, key) = (Folder::new(), "k".repeat(1000));
+    let rows: String = (1..=12_000).map(|value| format!("{key},{value}\n")).collect();
+    for pages in ["auto", "off"] {
+        let args = [&SUM[..], &["--range-size", "2MiB", "--huge-pages", pages, "-"]].concat();
+        let done = piped(&folder, &args, format!("k,v\n{rows}").as_bytes());
+        assert_eq!(done.ok(), format!("k,v_sum\n{key},72006000\n"));
+    }
+}
+
+#[test]
 fn pipes_and_files_keep_their_order() {
     let (folder, (content, want)) = (Folder::new(), readings(100_000, 413));
     let mut parts = in_parts(&content, 25_000);

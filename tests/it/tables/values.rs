@@ -31,6 +31,8 @@ fn a_decimal_comma_is_detected_only_when_nothing_speaks_against_it() {
     refuses("k;v\na;1,234\n", SUM, 1, &["in.txt:2:", "--thousands", "--decimal-comma"]);
     refuses("k;v\na;1,5\na;2.5\n", SUM, 1, &["in.txt:2:"]);
     refuses("k;v\na;1,5\n", &format!("{SUM} --decimal-point"), 1, &["in.txt:2:"]);
+    let filtered = format!("{SUM} --strip $ --where p>1");
+    refuses("k;v;p\na;1,5;$2.5\n", &filtered, 1, &["in.txt:2:", "1,5"]);
     let folder = Folder::new();
     folder.write("in.csv", format!("k;v\n{}a;1.5\n", "a;1,5\n".repeat(20_000)));
     folder.coord(&words(&format!("run {SUM} in.csv"))).fails(1, &["in.csv:20002:"]);
