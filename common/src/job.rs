@@ -60,7 +60,7 @@ pub enum IoMode {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum HugePages {
-    /// Read uncached parts of the file into huge pages
+    /// Read pipes, and uncached parts of files, into huge pages
     #[default]
     Auto,
     /// Also move cached parts onto huge pages: slower once, faster after

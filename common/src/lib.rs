@@ -1,7 +1,5 @@
 //! Types and rules that the coordinator and the workers share. Nothing here knows about gRPC.
 
-#[allow(unsafe_code)]
-pub mod copy;
 pub mod cut;
 mod decimal;
 pub mod decode;
@@ -20,11 +18,11 @@ mod partial;
 mod query;
 pub mod record;
 mod report;
-#[allow(unsafe_code)]
-pub mod shared;
 mod source;
 pub mod spelling;
 mod summary;
+#[allow(unsafe_code)]
+pub mod sys;
 pub mod time;
 pub mod topology;
 pub mod units;

@@ -72,7 +72,7 @@ impl Segment {
         self.bytes.end - self.bytes.start
     }
 
-    /// Only a pipe that is read on the worker's own host gives such segments.
+    /// Only a stream that is read on the worker's own host gives such segments.
     pub fn is_in_shared_memory(&self) -> bool {
         matches!(self.source, Source::Block(Block { shared_at: Some(_), .. }))
     }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use brc_common::logging::{self, LogFormat};
-use brc_common::shared::SharedMemory;
+use brc_common::sys::SharedMemory;
 use brc_common::topology::{self, Cpu};
 use brc_common::{Location, memory, units};
 use clap::Parser;

@@ -3,14 +3,14 @@
 use std::os::fd::RawFd;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use brc_common::shared::{Part, SharedMemory};
-use brc_common::{Block, HugePages, copy};
+use brc_common::sys::{Region, SharedMemory, copy_past_cache};
+use brc_common::{Block, HugePages};
 use bytes::Bytes;
 
 pub enum Buffer {
     Own(Vec<u8>),
     /// In the memory that local workers see.
-    Shared(Part),
+    Shared(Region),
 }
 
 pub struct Buffers {
@@ -26,16 +26,16 @@ impl Buffer {
     pub fn bytes(&self) -> &[u8] {
         match self {
             Self::Own(bytes) => bytes,
-            Self::Shared(part) => part.as_ref(),
+            Self::Shared(region) => region.as_ref(),
         }
     }
 
     pub fn write(&mut self, at: usize, text: &[u8]) {
         let room = match self {
             Self::Own(bytes) => &mut bytes[at..at + text.len()],
-            Self::Shared(part) => part.room(at..at + text.len()),
+            Self::Shared(region) => region.room(at..at + text.len()),
         };
-        copy::past_cache(text, room);
+        copy_past_cache(text, room);
     }
 
     /// Keeps its content.
@@ -71,7 +71,7 @@ impl Buffers {
     pub fn lend(&self, buffer: Buffer, length: usize) -> Block {
         let shared_at = match &buffer {
             Buffer::Own(_) => None,
-            Buffer::Shared(part) => Some(part.offset),
+            Buffer::Shared(region) => Some(region.offset),
         };
         Block {
             bytes: Bytes::from_owner(Lent(buffer, self.give_back.clone())).slice(..length),

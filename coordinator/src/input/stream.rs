@@ -94,7 +94,7 @@ fn start_reading(
 ) -> io::Result<(Sender<Buffer>, UnboundedReceiver<Filled>)> {
     let ((orders, buffers), (deliver, filled)) = (channel(), unbounded_channel());
     std::thread::Builder::new().name("brc-stream".into()).spawn(move || {
-        // The latest is a used one, if workers keep up. The others then never take memory.
+        // The newest first: if workers keep up it is a recycled buffer, and the others never take memory.
         let mut waiting = Vec::new();
         let mut next = || {
             waiting.extend(buffers.try_iter());

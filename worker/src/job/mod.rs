@@ -85,7 +85,7 @@ impl Attempt {
         let most = match threads {
             1 => 1,
             _ if archives > 1 => threads * PIECES_FOR_ARCHIVES,
-            // The pipe needs a CPU of this host. If blocks queue up, the next one takes it.
+            // The pipe needs a CPU of this host. If blocks queue up, the spare thread scans the next.
             _ if self.segments.iter().all(Segment::is_in_shared_memory) => threads - 1,
             _ => threads,
         };

@@ -46,6 +46,11 @@ impl Mapping {
         &self.map[(bytes.start - self.start) as usize..(bytes.end - self.start) as usize]
     }
 
+    /// Moves a cached extent onto a huge page.
+    pub fn collapse(&self, extent: u64) -> io::Result<()> {
+        brc_common::sys::collapse(self.bytes(extent..extent + HUGE_PAGE))
+    }
+
     /// Whether some of the mapping could not be read, and reads as zeros.
     pub fn has_faulted(&self) -> bool {
         self.guard.has_faulted()
@@ -98,16 +103,6 @@ impl Mapping {
         unsafe { libc::mincore(page.cast_mut().cast(), 1, &mut resident) };
         resident & 1 == 1
     }
-
-    /// Moves a cached extent onto a huge page.
-    pub fn collapse(&self, extent: u64) -> io::Result<()> {
-        const MADV_COLLAPSE: libc::c_int = 25;
-        let bytes = self.bytes(extent..extent + HUGE_PAGE);
-        // SAFETY: the advice covers a part of our mapping, and leaves its content as it is.
-        let status =
-            unsafe { libc::madvise(bytes.as_ptr().cast_mut().cast(), bytes.len(), MADV_COLLAPSE) };
-        if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
-    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -120,10 +115,6 @@ impl Mapping {
 
     pub fn is_cached(&self, _offset: u64) -> bool {
         true
-    }
-
-    pub fn collapse(&self, _extent: u64) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
     }
 }
 

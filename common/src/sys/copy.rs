@@ -2,7 +2,7 @@
 
 /// Like `copy_from_slice`, but it neither fetches the old bytes nor pushes others out of the cache.
 #[cfg(target_arch = "x86_64")]
-pub fn past_cache(from: &[u8], to: &mut [u8]) {
+pub fn copy_past_cache(from: &[u8], to: &mut [u8]) {
     use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
     // SAFETY: any bytes are a vector.
@@ -22,7 +22,7 @@ pub fn past_cache(from: &[u8], to: &mut [u8]) {
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-pub fn past_cache(from: &[u8], to: &mut [u8]) {
+pub fn copy_past_cache(from: &[u8], to: &mut [u8]) {
     to.copy_from_slice(from);
 }
 
@@ -34,7 +34,7 @@ mod tests {
         for start in 0..32 {
             for length in 0..from.len() {
                 let (mut to, mut want) = ([0; 200], [0; 200]);
-                super::past_cache(&from[1..][..length], &mut to[start..][..length]);
+                super::copy_past_cache(&from[1..][..length], &mut to[start..][..length]);
                 want[start..][..length].copy_from_slice(&from[1..][..length]);
                 assert_eq!(to, want);
             }
