@@ -51,15 +51,6 @@ impl MappingMut {
     pub unsafe fn new(file: &File, offset: u64, length: usize) -> io::Result<Self> {
         Mapping::with_access(file, offset, length, ProtFlags::READ | ProtFlags::WRITE).map(Self)
     }
-
-    /// Gives the pages back to the system. They read as zeros again.
-    pub fn discard(&mut self) {
-        #[cfg(target_os = "linux")]
-        // SAFETY: it is a write to the mapping, which is borrowed for that.
-        let _ = unsafe {
-            rustix::mm::madvise(self.0.start.cast(), self.0.length, rustix::mm::Advice::LinuxRemove)
-        };
-    }
 }
 
 impl Drop for Mapping {

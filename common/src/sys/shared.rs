@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, RawFd};
+use std::sync::Arc;
 
 use bytes::Bytes;
 
@@ -18,7 +19,7 @@ const PAGE: usize = 64 << 10;
 
 /// The coordinator's side. Every process that it starts inherits the descriptor.
 pub struct SharedMemory {
-    file: File,
+    file: Arc<File>,
     taken: usize,
     huge_pages: HugePages,
 }
@@ -26,6 +27,7 @@ pub struct SharedMemory {
 /// Some of the memory, which only its holder writes to.
 pub struct Region {
     pub offset: u64,
+    file: Arc<File>,
     mapping: MappingMut,
     /// The whole extents that were not written to yet, and should become huge pages.
     fresh: Range<usize>,
@@ -33,7 +35,7 @@ pub struct Region {
 
 impl SharedMemory {
     pub fn new(huge_pages: HugePages) -> io::Result<Self> {
-        let file = create_nameless()?;
+        let file = Arc::new(create_nameless()?);
         file.set_len(SIZE as u64)?;
         let memory = Self { file, taken: 0, huge_pages };
         // What works here will in a worker, which has the same limits.
@@ -52,7 +54,7 @@ impl SharedMemory {
         // SAFETY: the file has no name and keeps its size, no two regions overlap, and workers only read.
         let mapping = unsafe { MappingMut::new(&self.file, offset as u64, length) }.ok()?;
         let extents = if self.huge_pages == HugePages::Off { 0 } else { length / EXTENT };
-        Some(Region { offset: offset as u64, mapping, fresh: 0..extents })
+        Some(Region { offset: offset as u64, file: self.file.clone(), mapping, fresh: 0..extents })
     }
 
     /// A worker's side: all of it, to read.
@@ -84,7 +86,7 @@ impl Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
-        self.mapping.discard();
+        free_pages(&self.file, self.offset, self.as_ref().len() as u64);
     }
 }
 
@@ -103,6 +105,17 @@ fn create_nameless() -> io::Result<File> {
 fn create_nameless() -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
 }
+
+#[cfg(target_os = "linux")]
+fn free_pages(file: &File, offset: u64, length: u64) {
+    use rustix::fs::{FallocateFlags as Flags, fallocate};
+
+    // Otherwise they are freed at exit.
+    _ = fallocate(file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, offset, length);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn free_pages(_file: &File, _offset: u64, _length: u64) {}
 
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
