@@ -1,9 +1,10 @@
 //! A batch of `key;value` rows, and the passes that read them in lanes.
 
+use std::ptr::read_volatile;
+
 use super::line_ends::{Lines, MAX_LINES};
 use super::shape::Shape;
 use super::short_keys::{Rows, SHORT_KEY, ShortKeys};
-use crate::kernel::simd::PREFETCH_DISTANCE;
 use crate::kernel::simd::{BLOCK_LANES, CHUNK, Lanes, MAX_LANES, Simd, at, at_mut};
 
 /// Rows that go through the hot table together: one bit each in a word.
@@ -54,9 +55,9 @@ impl PairBatch {
             let mut deferred = 0;
             for (index, vector) in vectors.iter_mut().enumerate() {
                 let row = (first + index * S::LANES) % MAX_LINES;
-                let offsets = separately::<S>(self.lines.ends(row));
+                let offsets = at(self.lines.ends(row), 0);
                 // SAFETY: these blocks lie within the margins of line ends.
-                let heads = unsafe { gather_rows(simd, origin.add(1), &offsets) };
+                let heads = unsafe { gather_rows(simd, origin.add(1), offsets) };
                 let lengths = simd.load(at(&self.key_lengths, row));
                 let short = lengths.without(lengths.exceeds(simd.splat(SHORT_KEY as u32)));
                 let hashes =
@@ -80,13 +81,19 @@ impl PairBatch {
     #[inline(always)]
     fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, origin: *const u8) {
         let reader = shape.reader(simd);
-        for row in (0..self.lines.rows() / S::LANES).map(|index| index * S::LANES) {
+        let rows = self.lines.rows();
+        // Each vector prefetches its share of the next batch, in steps of 16 bytes for each row.
+        let batch_bytes = self.lines.start(rows) - self.lines.start(0);
+        let (steps, step_chunks) = (batch_bytes.div_ceil(16 * rows), 16 * S::LANES / CHUNK);
+        for row in (0..rows / S::LANES).map(|index| index * S::LANES) {
             let ends = self.lines.ends(row);
-            let offsets = separately::<S>(&ends[1..]);
             // SAFETY: these blocks lie within the margins of line ends.
-            let tails = unsafe { gather_rows(simd, origin.sub(8), &offsets) };
-            for &offset in offsets[..S::LANES].iter().step_by(4) {
-                simd.prefetch(origin.wrapping_add(offset + 4 * PREFETCH_DISTANCE));
+            let tails = unsafe { gather_rows(simd, origin.sub(8), at(ends, 1)) };
+            let ahead = origin.wrapping_add(usize::from(ends[0]) + batch_bytes);
+            for step in 0..steps {
+                for chunk in 0..step_chunks {
+                    simd.prefetch(ahead.wrapping_add((step * step_chunks + chunk) * CHUNK));
+                }
             }
             let tails =
                 [tails[0].interleave_words(tails[1])[0], tails[2].interleave_words(tails[3])[0]];
@@ -98,17 +105,6 @@ impl PairBatch {
     }
 }
 
-/// Loads a vector's line ends one by one. The compiler would rather extract them from a vector, which is slower.
-#[inline(always)]
-fn separately<S: Simd>(ends: &[u16]) -> [usize; MAX_LANES] {
-    let mut loaded = [0; _];
-    for (loaded, end) in loaded.iter_mut().zip(&ends[..S::LANES]) {
-        // SAFETY: it reads through a reference.
-        *loaded = unsafe { std::ptr::read_volatile(end) }.into();
-    }
-    loaded
-}
-
 /// Reads a block for each row. Vector `v` has those for lane `v` of each block.
 ///
 /// # Safety
@@ -117,12 +113,15 @@ fn separately<S: Simd>(ends: &[u16]) -> [usize; MAX_LANES] {
 unsafe fn gather_rows<S: Simd>(
     simd: S,
     base: *const u8,
-    offsets: &[usize],
+    offsets: &[u16; MAX_LANES],
 ) -> [S::Lanes; BLOCK_LANES] {
     let mut vectors = [simd.splat(0); BLOCK_LANES];
     for (lane, vector) in vectors.iter_mut().enumerate() {
+        // SAFETY: it reads through a reference. Unless the read is volatile, the compiler extracts
+        // each offset from a vector, which is slower.
+        let offset = |block: usize| unsafe { read_volatile(&offsets[block * BLOCK_LANES + lane]) };
         // SAFETY: the caller vouches for the addresses.
-        *vector = unsafe { simd.gather(|block| base.add(offsets[block * BLOCK_LANES + lane])) };
+        *vector = unsafe { simd.gather(|block| base.add(usize::from(offset(block)))) };
     }
     vectors
 }
