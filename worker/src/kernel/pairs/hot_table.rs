@@ -16,6 +16,8 @@ const MIN_SLOTS: usize = 256;
 const MAX_SLOTS: usize = 1 << 15;
 const SLOTS_PER_BUCKET: usize = 4;
 const PILOT_TRIES: usize = 4096;
+/// Trying that many pilots takes about as long as moving this many keys.
+const FAILED_SEARCH_WORK: usize = 64;
 const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 
 #[derive(Clone, Copy)]
@@ -51,8 +53,8 @@ pub struct HotTable {
     /// In the order of arrival, which is that of their groups.
     members: Vec<Member>,
     scatter: Scatter,
-    /// How often a key has found no place.
-    refusals: usize,
+    /// Spent on keys that found no place. Moving one key in a rebuild counts as one.
+    wasted_work: usize,
 }
 
 /// Turns a hash into a place: a bucket in the high half, and a base slot in the low.
@@ -135,7 +137,7 @@ impl HotTable {
             occupied: vec![false; slots],
             members: Vec::new(),
             scatter: Scatter { multiplier, mask },
-            refusals: 0,
+            wasted_work: 0,
         }
     }
 
@@ -180,8 +182,8 @@ impl HotTable {
         if self.is_full() {
             return false;
         }
-        // A refusal costs about as much as moving one key, so rebuilding at most doubles their cost.
-        if self.is_crowded() || self.refusals > self.members.len() {
+        // Rebuilding at most doubles the work that was wasted, and may end the waste.
+        if self.is_crowded() || self.wasted_work > self.members.len() {
             self.flush(groups, scale);
             self.rebuild(if self.is_crowded() { 2 * self.slots() } else { self.slots() });
         }
@@ -191,10 +193,12 @@ impl HotTable {
     /// A key that finds no place stays in the general table.
     fn place(&mut self, hash: u32, key: Block, group: u32) -> bool {
         let (bucket, base) = self.scatter.bucket_and_base(hash);
-        let is_taken = self.buckets[bucket].contains(&base);
-        if is_taken || (self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base))
-        {
-            self.refusals += 1;
+        if self.buckets[bucket].contains(&base) {
+            self.wasted_work += 1;
+            return false;
+        }
+        if self.occupied[base ^ self.pilot(bucket)] && !self.move_bucket(bucket, base) {
+            self.wasted_work += FAILED_SEARCH_WORK;
             return false;
         }
         let slot = base ^ self.pilot(bucket);
