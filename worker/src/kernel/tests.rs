@@ -61,6 +61,18 @@ fn rows_that_nearly_match_a_hot_key_are_not_taken_for_it() {
 }
 
 #[test]
+fn keys_that_grow_longer_are_told_apart_by_every_byte() {
+    let mut data = String::new();
+    for length in [16, 31, 32, 63, 64, 127, 128] {
+        for changed in (0..length).cycle().take(1200) {
+            let (before, after) = ("k".repeat(changed), "k".repeat(length - changed - 1));
+            data += &format!("{before}K{after};{changed}.5\n");
+        }
+    }
+    oracle::check_kernels(0, data.as_bytes(), usize::MAX);
+}
+
+#[test]
 fn hot_keys_do_not_outlive_their_separator() {
     let data = "a;1.5\n".repeat(2000);
     let first = Layout::pair(Dialect::default());

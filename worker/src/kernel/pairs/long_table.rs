@@ -4,68 +4,83 @@ use brc_common::Groups;
 
 use super::delta;
 use super::hot_table::{Entry, HotTable};
-use crate::kernel::simd::{CHUNK, Simd, at};
+use super::short_keys::SHORT_KEY;
+use crate::kernel::simd::{Block, CHUNK, Simd, at};
 
-/// The lengths that this table takes, separator included.
-const LENGTHS: std::ops::RangeInclusive<usize> = 17..=2 * CHUNK;
+/// The longest key that this table holds, with its separator.
+const LONG_KEY: usize = 2 * CHUNK;
+const BLOCK: usize = size_of::<Block>();
+const TWO_BLOCKS: usize = 2 * BLOCK;
 /// So many rows go through each stage together, so that their cache misses overlap.
 const STAGE_ROWS: usize = 64;
 
 /// An entry holds a key's length and its offset in `keys`.
 pub struct LongTable {
     pub table: HotTable,
-    /// Two chunks of padding end it, so that any key can be read whole chunks at a time.
+    /// Padding ends it, so that any key can be read whole chunks at a time.
     keys: Vec<u8>,
+    /// Of the keys held. No comparison need be wider.
+    longest: usize,
     seeds: [u64; 4],
 }
 
-/// A key and whatever follows it.
+/// A key of any length, and whatever follows it.
 #[derive(Clone, Copy)]
 pub struct LongKey<'a> {
-    padded: &'a [u8; 2 * CHUNK],
+    padded: &'a [u8; LONG_KEY],
     length: usize,
 }
 
 impl<'a> LongKey<'a> {
-    /// No entry has its length.
-    const NONE: Self = Self { padded: &[0; _], length: usize::MAX };
-
+    /// `text` starts at a row of a batch, so it has the batch's margin.
     #[inline(always)]
-    pub fn new(text: &'a [u8], length: usize) -> Option<Self> {
-        Some(Self { padded: text.first_chunk().filter(|_| LENGTHS.contains(&length))?, length })
+    pub fn new(text: &'a [u8], length: usize) -> Self {
+        Self { padded: at(text, 0), length }
     }
 
-    /// Compares the first chunk and the last, which may be the same: a branch would cost more.
+    /// Whether `text` starts with this key, which has more than a block and at most `WIDTH` bytes.
+    ///
+    /// Compares a first piece and a last, which may overlap or be the same: a branch would cost more.
     #[inline(always)]
-    fn starts<S: Simd>(self, simd: S, text: &[u8; 2 * CHUNK]) -> bool {
-        let last = self.length.clamp(CHUNK, 2 * CHUNK) - CHUNK;
+    fn starts<S: Simd, const WIDTH: usize>(self, simd: S, text: &[u8; LONG_KEY]) -> bool {
+        if WIDTH == TWO_BLOCKS {
+            let differences = |index| block(self.padded, index) ^ block(text, index);
+            return differences(0) | differences(self.last_block()) == 0;
+        }
+        let last = self.length.clamp(CHUNK, LONG_KEY) - CHUNK;
         let differences = simd.differences(at(self.padded, 0), at(text, 0))
             | simd.differences(at(self.padded, last), at(text, last));
         differences.trailing_zeros() as usize + last >= self.length
     }
 
-    /// Mixes the first, middle and last 16 bytes, with no branch on the length.
+    /// Mixes the first, middle and last block, with no branch on the length.
     ///
     /// Keys that differ only elsewhere share a hash. All but the first of them then stay in the general table.
     #[inline(always)]
     fn hash(self, seeds: &[u64; 4]) -> u32 {
         let fold = |index: usize, seed: u64| {
-            let sixteen = u128::from_le_bytes(*at(self.padded, index));
+            let block = block(self.padded, index);
             let product =
-                u128::from(sixteen as u64 ^ seed) * u128::from((sixteen >> 64) as u64 ^ seeds[3]);
+                u128::from(block as u64 ^ seed) * u128::from((block >> 64) as u64 ^ seeds[3]);
             product as u64 ^ (product >> 64) as u64
         };
-        let last = self.length - 16;
+        let last = self.last_block();
         let hash =
             fold(0, seeds[0] ^ last as u64) ^ fold(last / 2, seeds[1]) ^ fold(last, seeds[2]);
         (hash ^ hash >> 32) as u32
+    }
+
+    /// A key that is too short or too long gets some readable block, and then matches no entry's length.
+    #[inline(always)]
+    fn last_block(self) -> usize {
+        self.length.wrapping_sub(BLOCK).min(LONG_KEY - BLOCK)
     }
 }
 
 impl LongTable {
     pub fn new(seeds: [u64; 2]) -> Self {
         let seeds = [seeds[0], seeds[0].rotate_left(21), seeds[0].rotate_left(42), seeds[1]];
-        Self { table: HotTable::new(), keys: vec![0; 2 * CHUNK], seeds }
+        Self { table: HotTable::new(), keys: vec![0; LONG_KEY], longest: 0, seeds }
     }
 
     /// Adds the values of `rows`. Those without an entry are moved to the front, and their number is returned.
@@ -74,27 +89,47 @@ impl LongTable {
         &mut self,
         simd: S,
         rows: &mut [u16],
-        key_of: impl Fn(usize) -> Option<LongKey<'a>>,
+        key_of: impl Fn(usize) -> LongKey<'a>,
+        mantissas: &[u32],
+    ) -> usize {
+        match self.longest {
+            0 => rows.len(),
+            length if length <= TWO_BLOCKS => {
+                self.add_within::<S, TWO_BLOCKS>(simd, rows, key_of, mantissas)
+            }
+            _ => self.add_within::<S, LONG_KEY>(simd, rows, key_of, mantissas),
+        }
+    }
+
+    #[inline(always)]
+    fn add_within<'a, S: Simd, const WIDTH: usize>(
+        &mut self,
+        simd: S,
+        rows: &mut [u16],
+        key_of: impl Fn(usize) -> LongKey<'a>,
         mantissas: &[u32],
     ) -> usize {
         let ((directory, entries), keys, seeds) = (self.table.parts(), &self.keys[..], self.seeds);
-        let (mut staged, mut missed) = ([(LongKey::NONE, 0); STAGE_ROWS], 0);
+        let (mut slots, mut missed) = ([0; STAGE_ROWS], 0);
         for first in (0..rows.len()).step_by(STAGE_ROWS) {
-            let staged = &mut staged[..STAGE_ROWS.min(rows.len() - first)];
-            for (staged, &row) in staged.iter_mut().zip(&rows[first..]) {
-                *staged = key_of(row.into())
-                    .map_or((LongKey::NONE, 0), |key| (key, directory.slot(key.hash(&seeds))));
-                simd.prefetch(entries.as_ptr().wrapping_add(staged.1).cast());
+            let slots = &mut slots[..STAGE_ROWS.min(rows.len() - first)];
+            // Hashes first, each in the place of its slot.
+            for (hash, &row) in slots.iter_mut().zip(&rows[first..]) {
+                *hash = key_of(row.into()).hash(&seeds);
             }
-            for &(_, slot) in &*staged {
-                let key = keys.as_ptr().wrapping_add(extent(&entries[slot]).1);
+            for slot in &mut *slots {
+                *slot = directory.slot(*slot) as u32;
+                simd.prefetch(entries.as_ptr().wrapping_add(*slot as usize).cast());
+            }
+            for &slot in &*slots {
+                let key = keys.as_ptr().wrapping_add(extent(&entries[slot as usize]).1);
                 simd.prefetch(key);
-                simd.prefetch(key.wrapping_add(CHUNK - 1));
+                simd.prefetch(key.wrapping_add(WIDTH.min(CHUNK) - 1));
             }
-            for (index, &(key, slot)) in (first..).zip(&*staged) {
-                let entry = &mut entries[slot];
-                let ((length, offset), row) = (extent(entry), rows[index]);
-                if key.length == length && key.starts(simd, at(keys, offset)) {
+            for (index, &slot) in (first..).zip(&*slots) {
+                let (entry, row) = (&mut entries[slot as usize], rows[index]);
+                let ((length, offset), key) = (extent(entry), key_of(row.into()));
+                if key.length == length && key.starts::<S, WIDTH>(simd, at(keys, offset)) {
                     let delta = delta::of(mantissas[usize::from(row)] as i32);
                     simd.accumulate(&mut entry.statistics, delta);
                 } else {
@@ -105,18 +140,31 @@ impl LongTable {
         missed
     }
 
+    /// Whether a key of this length, with its separator, may be admitted.
+    #[inline(always)]
+    pub fn has_room_for(&self, length: usize) -> bool {
+        (SHORT_KEY + 1..=LONG_KEY).contains(&length) && !self.table.is_full()
+    }
+
     pub fn admit(&mut self, key: LongKey, group: u32, groups: &mut Groups, scale: u8) {
-        let offset = self.keys.len() - 2 * CHUNK;
+        let offset = self.keys.len() - LONG_KEY;
         let extent = (key.length as u128 | (offset as u128) << 64).to_le_bytes();
         if self.table.admit(key.hash(&self.seeds), extent, group, groups, scale) {
             self.keys.splice(offset..offset, key.padded[..key.length].iter().copied());
+            self.longest = self.longest.max(key.length);
         }
     }
 
     pub fn clear(&mut self) {
         self.table.clear();
-        self.keys.truncate(2 * CHUNK);
+        self.keys.truncate(LONG_KEY);
+        self.longest = 0;
     }
+}
+
+#[inline(always)]
+fn block(text: &[u8; LONG_KEY], index: usize) -> u128 {
+    u128::from_le_bytes(*at(text, index))
 }
 
 /// The length and offset of an entry's key. A free entry has a length that no key has.
@@ -124,4 +172,38 @@ impl LongTable {
 fn extent(entry: &Entry) -> (usize, usize) {
     let extent = u128::from_le_bytes(entry.key);
     (extent as usize, (extent >> 64) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kernel::Kernel;
+    use crate::kernel::simd::Routine;
+
+    struct ChangeEachByte<const WIDTH: usize>;
+
+    impl<const WIDTH: usize> Routine for ChangeEachByte<WIDTH> {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) {
+            let text = [b'k'; LONG_KEY];
+            for length in SHORT_KEY + 1..=WIDTH {
+                for changed in 0..LONG_KEY {
+                    let mut other = text;
+                    other[changed] = b'K';
+                    let is_equal = LongKey::new(&text, length).starts::<S, WIDTH>(simd, &other);
+                    assert_eq!(is_equal, changed >= length, "byte {changed} of {length}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn every_byte_of_a_key_is_compared_and_none_after_it() {
+        for kernel in Kernel::available() {
+            kernel.run(ChangeEachByte::<TWO_BLOCKS>);
+            kernel.run(ChangeEachByte::<LONG_KEY>);
+        }
+    }
 }

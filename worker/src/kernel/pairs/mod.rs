@@ -179,8 +179,10 @@ impl Scan<'_> {
             return count;
         }
         let PairBatch { deferred, lines, key_lengths, mantissas, .. } = &mut **batch;
-        let key_of =
-            |row: usize| LongKey::new(&self.data[lines.start(row)..], key_lengths[row] as usize);
+        let key_of = |row: usize| {
+            let row = row % MAX_LINES; // Spares two bounds checks.
+            LongKey::new(&self.data[lines.start(row)..], key_lengths[row] as usize)
+        };
         let count = long_table.add(simd, &mut deferred[..count], key_of, mantissas);
         *unflushed_rows += lines.rows();
         if count > lines.rows() * 3 / 4
@@ -219,9 +221,8 @@ impl Scan<'_> {
                 groups,
                 *scale,
             );
-        } else if let Some(key) =
-            LongKey::new(text, length + 1).filter(|_| !long_table.table.is_full())
-        {
+        } else if long_table.has_room_for(length + 1) {
+            let key = LongKey::new(text, length + 1);
             long_table.admit(key, groups.id(&text[..length]), groups, *scale);
         }
         true
