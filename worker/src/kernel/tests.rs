@@ -61,7 +61,7 @@ fn rows_that_nearly_match_a_hot_key_are_not_taken_for_it() {
 }
 
 #[test]
-fn keys_that_grow_longer_are_told_apart_by_every_byte() {
+fn long_keys_are_told_apart_as_longer_ones_arrive() {
     let mut data = String::new();
     for length in [16, 31, 32, 63, 64, 127, 128] {
         for changed in (0..length).cycle().take(1200) {

@@ -9,6 +9,8 @@ use crate::kernel::simd::{BLOCK_LANES, CHUNK, Lanes, MAX_LANES, Simd, at, at_mut
 
 /// Rows that go through the hot table together: one bit each in a word.
 const RUN_ROWS: usize = 64;
+/// Bytes for each row that one step of prefetching covers: a chunk, in the narrowest vectors.
+const PREFETCH_STEP: usize = CHUNK / BLOCK_LANES;
 
 #[repr(C, align(64))]
 pub struct PairBatch {
@@ -37,7 +39,7 @@ impl PairBatch {
     }
 
     /// Reads the lines that were found in `data`, and adds those that it can to `short_keys`, if `use_table`.
-    /// Returns how many are deferred.
+    /// There must be some. Returns how many are deferred.
     #[inline(always)]
     pub fn add<S: Simd>(
         &mut self,
@@ -82,9 +84,10 @@ impl PairBatch {
     fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, origin: *const u8) {
         let reader = shape.reader(simd);
         let rows = self.lines.rows();
-        // Each vector prefetches its share of the next batch, in steps of 16 bytes for each row.
+        // Each vector prefetches its share of the next batch.
         let batch_bytes = self.lines.start(rows) - self.lines.start(0);
-        let (steps, step_chunks) = (batch_bytes.div_ceil(16 * rows), 16 * S::LANES / CHUNK);
+        let steps = batch_bytes.div_ceil(PREFETCH_STEP * rows);
+        let step_chunks = PREFETCH_STEP * S::LANES / CHUNK;
         for row in (0..rows / S::LANES).map(|index| index * S::LANES) {
             let ends = self.lines.ends(row);
             // SAFETY: these blocks lie within the margins of line ends.

@@ -16,7 +16,7 @@ const MIN_SLOTS: usize = 256;
 const MAX_SLOTS: usize = 1 << 15;
 const SLOTS_PER_BUCKET: usize = 4;
 const PILOT_TRIES: usize = 4096;
-/// Trying that many pilots takes about as long as moving this many keys.
+/// What [`PILOT_TRIES`] in vain add to a table's wasted work.
 const FAILED_SEARCH_WORK: usize = 64;
 const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 
@@ -53,7 +53,7 @@ pub struct HotTable {
     /// In the order of arrival, which is that of their groups.
     members: Vec<Member>,
     scatter: Scatter,
-    /// Spent on keys that found no place. Moving one key in a rebuild counts as one.
+    /// Spent on keys that found no place. A rebuild costs about one for each slot.
     wasted_work: usize,
 }
 
@@ -183,7 +183,7 @@ impl HotTable {
             return false;
         }
         // Rebuilding at most doubles the work that was wasted, and may end the waste.
-        if self.is_crowded() || self.wasted_work > self.members.len() {
+        if self.is_crowded() || self.wasted_work > self.slots() {
             self.flush(groups, scale);
             self.rebuild(if self.is_crowded() { 2 * self.slots() } else { self.slots() });
         }

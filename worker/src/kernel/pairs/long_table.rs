@@ -19,7 +19,7 @@ pub struct LongTable {
     pub table: HotTable,
     /// Padding ends it, so that any key can be read whole chunks at a time.
     keys: Vec<u8>,
-    /// Of the keys held. No comparison need be wider.
+    /// Of the keys admitted. No comparison need be wider.
     longest: usize,
     seeds: [u64; 4],
 }
@@ -43,6 +43,7 @@ impl<'a> LongKey<'a> {
     /// Compares a first piece and a last, which may overlap or be the same: a branch would cost more.
     #[inline(always)]
     fn starts<S: Simd, const WIDTH: usize>(self, simd: S, text: &[u8; LONG_KEY]) -> bool {
+        debug_assert!((SHORT_KEY + 1..=WIDTH).contains(&self.length));
         if WIDTH == TWO_BLOCKS {
             let differences = |index| block(self.padded, index) ^ block(text, index);
             return differences(0) | differences(self.last_block()) == 0;
@@ -113,7 +114,7 @@ impl LongTable {
         let (mut slots, mut missed) = ([0; STAGE_ROWS], 0);
         for first in (0..rows.len()).step_by(STAGE_ROWS) {
             let slots = &mut slots[..STAGE_ROWS.min(rows.len() - first)];
-            // Hashes first, each in the place of its slot.
+            // `slots` holds hashes until the next stage.
             for (hash, &row) in slots.iter_mut().zip(&rows[first..]) {
                 *hash = key_of(row.into()).hash(&seeds);
             }
@@ -142,10 +143,11 @@ impl LongTable {
 
     /// Whether a key of this length, with its separator, may be admitted.
     #[inline(always)]
-    pub fn has_room_for(&self, length: usize) -> bool {
+    pub fn accepts(&self, length: usize) -> bool {
         (SHORT_KEY + 1..=LONG_KEY).contains(&length) && !self.table.is_full()
     }
 
+    /// The table must [accept](Self::accepts) the key's length.
     pub fn admit(&mut self, key: LongKey, group: u32, groups: &mut Groups, scale: u8) {
         let offset = self.keys.len() - LONG_KEY;
         let extent = (key.length as u128 | (offset as u128) << 64).to_le_bytes();

@@ -221,7 +221,7 @@ impl Scan<'_> {
                 groups,
                 *scale,
             );
-        } else if long_table.has_room_for(length + 1) {
+        } else if long_table.accepts(length + 1) {
             let key = LongKey::new(text, length + 1);
             long_table.admit(key, groups.id(&text[..length]), groups, *scale);
         }

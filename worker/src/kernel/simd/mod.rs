@@ -17,7 +17,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 /// Text is classified this many bytes at a time, one mask bit for each.
 pub const CHUNK: usize = 64;
 
-/// How far ahead of its reads a kernel prefetches.
+/// The unit of how far ahead a kernel prefetches, if it reads its input in one pass.
 pub const PREFETCH_DISTANCE: usize = 2048;
 
 /// Sparse positions are taken from this many chunks at a time.
