@@ -104,8 +104,9 @@ impl Progress {
         Self(bar)
     }
 
+    /// A range that is scanned twice is reported twice, so `bytes` may pass the input's length.
     pub fn set(&self, bytes: u64) {
-        self.0.set_position(bytes);
+        self.0.set_position(bytes.min(self.0.length().unwrap_or(u64::MAX)));
     }
 }
 
@@ -118,4 +119,21 @@ impl Drop for Progress {
 pub fn clear_progress() {
     console().bar.finish_and_clear();
     console().bar.set_draw_target(ProgressDrawTarget::hidden());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_stops_at_the_length_of_the_input() {
+        static BAR: OnceLock<ProgressBar> = OnceLock::new();
+        let bar = BAR.get_or_init(ProgressBar::hidden);
+        bar.set_length(100);
+        let progress = Progress(bar);
+        for (reported, shown) in [(40, 40), (130, 100)] {
+            progress.set(reported);
+            assert_eq!(bar.position(), shown);
+        }
+    }
 }
