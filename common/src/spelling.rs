@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use crate::record::trim_blanks;
@@ -42,14 +42,16 @@ impl Spelling {
 }
 
 /// With no `encoding`, what is not UTF-8 is read as Windows-1252, which never fails.
-pub fn decode<'a>(cell: &'a [u8], encoding: Option<&'static Encoding>) -> Option<Cow<'a, str>> {
-    let decode_as = |encoding: &'static Encoding| {
-        encoding.decode_without_bom_handling_and_without_replacement(cell)
+///
+/// The cell may lie in a mapping that changes, so it is copied before it is shown to be text.
+pub fn decode(cell: &[u8], encoding: Option<&'static Encoding>) -> Option<String> {
+    let copy = match String::from_utf8(cell.to_vec()) {
+        Ok(text) if encoding.is_none_or(|encoding| encoding == UTF_8) => return Some(text),
+        Ok(text) => text.into_bytes(),
+        Err(error) => error.into_bytes(),
     };
-    match encoding {
-        Some(encoding) => decode_as(encoding),
-        None => str::from_utf8(cell).ok().map(Cow::Borrowed).or_else(|| decode_as(WINDOWS_1252)),
-    }
+    let encoding = encoding.unwrap_or(WINDOWS_1252);
+    encoding.decode_without_bom_handling_and_without_replacement(&copy).map(Cow::into_owned)
 }
 
 /// Whether `text` is sure to be in NFC. It allocates nothing.

@@ -104,7 +104,8 @@ impl TimeFormat {
     }
 
     fn read_any(&self, text: &[u8], unit: TimeUnit) -> Result<Minute, TimeError> {
-        let text = trim_blanks(text);
+        // The readers take it for `str`, and the mapping that it lies in may change.
+        let text = &trim_blanks(text).to_vec();
         let Written { time, offset, finest } = match self {
             Self::Iso => iso::read(text)?,
             Self::EpochSeconds => read_epoch(text, 1)?,

@@ -78,8 +78,9 @@ impl Rules {
                 continue;
             }
             // Workers let no key through that cannot be decoded.
-            let text =
-                |cell| decode(cell, self.encoding).unwrap_or_else(|| String::from_utf8_lossy(cell));
+            let text = |cell| {
+                decode(cell, self.encoding).unwrap_or_else(|| String::from_utf8_lossy(cell).into())
+            };
             let texts: Vec<_> = cells().map(text).collect();
             found.was_decoded |= cells().any(|cell| str::from_utf8(cell).is_err());
             let trimmed: Vec<&str> = texts

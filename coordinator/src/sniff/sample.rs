@@ -76,9 +76,8 @@ impl Sample<'_> {
     }
 
     pub fn as_header(&self, row: &Row, encoding: Option<&'static Encoding>) -> Columns {
-        let name = |cell| {
-            decode(cell, encoding).unwrap_or_else(|| String::from_utf8_lossy(cell)).into_owned()
-        };
+        let name =
+            |cell| decode(cell, encoding).unwrap_or_else(|| String::from_utf8_lossy(cell).into());
         Columns::named(self.fields(row).fields().map(name).collect())
     }
 
