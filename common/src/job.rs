@@ -1,10 +1,9 @@
 //! What a coordinator asks of a worker.
 
 use std::fmt;
+use std::sync::Arc;
 
-use clap::ValueEnum;
-
-use crate::{Extras, Query};
+use crate::plan::Plan;
 
 /// The settings that all ranges of one run share.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -12,6 +11,7 @@ pub struct Job {
     /// Names the job in logs, and seeds its hashes.
     pub id: u64,
     pub task: Task,
+    pub on_error: OnError,
     pub tuning: Tuning,
     /// The input may be appended to while it is read.
     pub allow_growth: bool,
@@ -22,16 +22,16 @@ pub struct Job {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Task {
     CountLines,
-    Aggregate(Query),
+    Aggregate(Arc<Plan>),
 }
 
-impl Task {
-    pub fn extras(&self) -> Extras {
-        match self {
-            Self::CountLines => Extras::NONE,
-            Self::Aggregate(query) => query.extras,
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnError {
+    Stop,
+    /// Count bad rows and go on. A range describes at least its first `report` bad rows.
+    Skip {
+        report: u64,
+    },
 }
 
 /// Choices that change the speed and never the answer. `None` leaves the choice to the worker.
@@ -44,7 +44,7 @@ pub struct Tuning {
     pub threads: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KernelKind {
     Scalar,
     Avx2,
@@ -52,26 +52,29 @@ pub enum KernelKind {
     Neon,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IoMode {
     Mmap,
     Read,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum HugePages {
-    /// Read pipes, and uncached parts of files, into huge pages
     #[default]
     Auto,
-    /// Also move cached parts onto huge pages: slower once, faster after
+    /// Cached parts of files are moved onto huge pages too.
     Collapse,
-    /// Do not ask for huge pages
     Off,
 }
 
 impl fmt::Display for KernelKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(self.to_possible_value().ok_or(fmt::Error)?.get_name())
+        formatter.write_str(match self {
+            Self::Scalar => "scalar",
+            Self::Avx2 => "avx2",
+            Self::Avx512 => "avx512",
+            Self::Neon => "neon",
+        })
     }
 }
 

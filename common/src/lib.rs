@@ -1,45 +1,24 @@
-//! Types and rules that the coordinator and the workers share. Nothing here knows about gRPC.
+//! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
-pub mod cut;
-mod decimal;
-pub mod decode;
-mod dialect;
-pub mod file;
-mod filter;
-mod fixed;
-mod groups;
-mod integers;
+mod error;
 mod job;
-pub mod key;
-pub mod logging;
-pub mod memory;
+mod layout;
+mod note;
 mod number;
-mod partial;
-mod query;
-pub mod record;
+pub mod plan;
+pub mod question;
 mod report;
-mod source;
-pub mod spelling;
-mod summary;
-#[allow(unsafe_code)]
-pub mod sys;
+pub mod text;
 pub mod time;
-pub mod topology;
-pub mod units;
 
-pub use decimal::{Decimal, Tie};
-pub use dialect::{Column, Dialect, Layout, Separator};
-pub use filter::{Comparison, Filter};
-pub use fixed::Fixed;
-pub use groups::{Groups, KeyHasher, LOOKUP_BATCH, PARTITIONS};
-pub use integers::Integers;
-pub use job::{HugePages, IoMode, Job, KernelKind, Task, Tuning, WorkerInfo};
-pub use number::{NumberError, NumberFormat};
-pub use partial::{CountColumns, FieldColumns, Partial, Trimmed};
-pub use query::{Extras, OnError, Precision, Query};
-pub use report::{BadRow, Failure, FailureKind, RangeResult, RangeSummary, Tally, excerpt};
-pub use source::{Block, Location, Object, Packed, Segment, Source};
-pub use summary::{Narrow, Summary, Wide};
+pub use error::{
+    Absence, Disagreement, Error, Foreign, Problem, Reason, Result, Shortfall, Suspect,
+};
+pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
+pub use layout::{Column, Dialect, Hints, Layout, Separator};
+pub use note::{Files, Guess, Note};
+pub use number::{Decimal, NumberError, NumberFormat, POWERS_OF_TEN, Scaled, Tie, Value};
+pub use report::{BadRow, Failure, FailureKind, RangeSummary, Tally};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.
 pub const HUGE_PAGE: u64 = 2 << 20;

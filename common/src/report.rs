@@ -1,20 +1,6 @@
 //! What a worker answers.
 
-use std::fmt::Write;
 use std::ops::AddAssign;
-
-use bstr::ByteSlice;
-
-use crate::Partial;
-
-/// Everything found in one range. It is merged whole or dropped whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RangeResult {
-    pub partials: Vec<Partial>,
-    /// In the order of the input.
-    pub bad_rows: Vec<BadRow>,
-    pub summary: RangeSummary,
-}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct RangeSummary {
@@ -37,6 +23,8 @@ pub struct Tally {
     pub filtered_rows: u64,
     pub bad_rows: u64,
     pub bare_separator_rows: u64,
+    /// Rows that the reference reader took, whole or for one of their cells.
+    pub reference_rows: u64,
     /// Bytes reached through a mapping.
     pub mapped_bytes: u64,
     /// Bytes reached by `pread`.
@@ -60,6 +48,7 @@ impl AddAssign for Tally {
             filtered_rows,
             bad_rows,
             bare_separator_rows,
+            reference_rows,
             mapped_bytes,
             read_bytes,
             huge_page_bytes,
@@ -99,36 +88,20 @@ pub enum FailureKind {
 }
 
 impl Failure {
+    /// It is in words, as a worker sends it. `would_approx_help` if exact percentiles take the memory.
+    pub fn memory(limit: u64, would_approx_help: bool) -> Self {
+        let approx = if would_approx_help {
+            "give --approx, as exact percentiles keep every distinct value, or "
+        } else {
+            ""
+        };
+        let message = format!(
+            "the groups need more than the memory limit of {limit} bytes; {approx}raise --memory-limit, or group by a column with fewer distinct values"
+        );
+        Self { kind: FailureKind::Limit, message }
+    }
+
     pub fn input(path: &std::path::Path, problem: impl std::fmt::Display) -> Self {
         Self { kind: FailureKind::Input, message: format!("{}: {problem}", path.display()) }
-    }
-}
-
-/// Someone's text for a message: quoted, shortened, and with control characters escaped.
-pub fn excerpt(text: &[u8]) -> String {
-    const MAX_CHARACTERS: usize = 60;
-    let mut shown = String::from('"');
-    for (count, (start, end, character)) in text.char_indices().enumerate() {
-        if count == MAX_CHARACTERS {
-            shown.push('…');
-            break;
-        }
-        match character {
-            char::REPLACEMENT_CHARACTER => _ = write!(shown, "{}", text[start..end].escape_ascii()),
-            '"' | '\'' | '\\' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown + "\""
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn excerpts_are_short_and_harmless() {
-        assert_eq!(excerpt(b"\x1b[31m\xc3\xa9\n\xff"), r#""\u{1b}[31mé\n\xff""#);
-        assert_eq!(excerpt(&[b'x'; 1000]).chars().count(), 63);
     }
 }

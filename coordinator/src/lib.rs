@@ -1,31 +1,24 @@
-//! Cuts the input, schedules the workers, and merges and prints their results.
+//! Binds a question to its input, schedules the workers, and merges and orders their results.
 //!
-//! A run goes `commands` → `input` (with `sniff`, which finds the `question`'s columns) → `driver` (the
-//! `scheduler`, connected to the `cluster`) → `merge` → `keys` → `output`.
+//! A run goes `bind` (over the `input`) → `driver` (the `scheduler`, connected to the `cluster`) → `merge` → `answer`.
+//! Nothing here prints: errors and notes are values, and an [`Observer`] hears of those that cannot wait.
 
-mod cleanup;
-mod cluster;
-mod commands;
-mod console;
+pub mod answer;
+mod bind;
+pub mod cluster;
 mod driver;
-mod error;
-mod generate;
 mod input;
-mod keys;
 mod merge;
-mod output;
-mod pipe;
-mod question;
+mod observer;
+mod run;
 mod scheduler;
-mod sniff;
 mod stats;
 
-pub use cluster::LOCAL_WORKER_COMMAND;
-pub use commands::main;
-
-/// What fuzz targets and benchmarks need of the coordinator.
-#[cfg(feature = "harness")]
-pub mod harness {
-    pub use crate::merge::Partitions;
-    pub use crate::sniff::fuzz::fuzz_sniffer;
-}
+pub use bind::{Bound, bind};
+pub use driver::{Placement, block_on};
+pub use input::{Input, Options};
+pub use merge::{BadRowPolicy, Rejects};
+pub use observer::Observer;
+pub use run::{Outcome, Run};
+pub use scheduler::Settings;
+pub use stats::{RunStats, WorkerStats};

@@ -1,12 +1,20 @@
 //! The gRPC protocol between the coordinator and its workers.
 //!
-//! Messages become [`brc_common`] types here, and are validated on the way.
+//! Messages become the other crates' types here, and are validated on the way.
 
+mod enums;
+mod invalid;
 mod job;
-mod query;
+mod layout;
+mod peer;
+mod plan;
+mod released;
 mod result;
 mod segment;
 pub mod tls;
+
+pub use invalid::{Invalid, PROTOCOL};
+pub use peer::{Peer, Work};
 
 /// Generated from `brc/v1/*.proto`.
 pub mod v1 {
@@ -15,9 +23,6 @@ pub mod v1 {
 
 /// The encoded `FileDescriptorSet`, for gRPC reflection.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
-
-/// Raised when a peer that ignored a new field would give a wrong answer, or refuse a valid message.
-pub const PROTOCOL: u32 = 4;
 
 pub const DEFAULT_PORT: u16 = 7171;
 
@@ -32,33 +37,3 @@ pub const WINDOW_BYTES: u32 = 16 << 20;
 
 /// The largest HTTP/2 frame. The default would cut each message into many system calls.
 pub const FRAME_BYTES: u32 = 1 << 20;
-
-/// A message that breaks the protocol.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Invalid {
-    #[error("invalid message: {0}")]
-    Message(&'static str),
-    #[error(
-        "protocol mismatch: one side speaks version {PROTOCOL} and the other {0}; run the same release of brc on both"
-    )]
-    Protocol(u32),
-}
-
-impl From<&'static str> for Invalid {
-    fn from(problem: &'static str) -> Self {
-        Self::Message(problem)
-    }
-}
-
-impl From<Invalid> for tonic::Status {
-    fn from(invalid: Invalid) -> Self {
-        match invalid {
-            Invalid::Message(_) => Self::invalid_argument(invalid.to_string()),
-            Invalid::Protocol(_) => Self::failed_precondition(invalid.to_string()),
-        }
-    }
-}
-
-fn check_protocol(theirs: u32) -> Result<(), Invalid> {
-    if theirs == PROTOCOL { Ok(()) } else { Err(Invalid::Protocol(theirs)) }
-}

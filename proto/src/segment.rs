@@ -3,15 +3,15 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use brc_common::file::{FileHash, Fingerprint};
-use brc_common::{Block, Layout, Object, Packed, Segment, Source, Task};
+use brc_source::file::{FileHash, Fingerprint};
+use brc_source::{Block, Object, Packed, Segment, Source};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
+use crate::invalid::Invalid;
+use crate::v1;
 use crate::v1::segment::{Hash, Source as Wire};
-use crate::{Invalid, v1};
 
 impl v1::Range {
     pub fn new<'a>(attempt: u64, segments: impl Iterator<Item = &'a Segment>) -> Self {
@@ -22,30 +22,6 @@ impl v1::Range {
             v1::Segment::new(segment, layout.filter(|_| is_new).map(|layout| (&**layout).into()))
         };
         Self { attempt, segments: segments.map(encode).collect() }
-    }
-
-    /// The segments, checked against the task that they are for. Only a local worker has `shared` memory.
-    pub fn into_segments(self, task: &Task, shared: &Bytes) -> Result<Vec<Segment>, Invalid> {
-        let mut segments: Vec<Segment> = Vec::with_capacity(self.segments.len());
-        for segment in self.segments {
-            let mut segment = segment.into_segment(shared)?;
-            segment.layout = segment.layout.or_else(|| segments.last()?.layout.clone());
-            segments.push(segment);
-        }
-        let (_, inner) = segments.split_last().ok_or("a range without segments")?;
-        if !inner.iter().all(|segment| segment.is_last) {
-            return Err("a range that leaves a file before its end".into());
-        }
-        let suits_task = |segment: &Segment| match (task, &segment.layout) {
-            (Task::Aggregate(query), Some(layout)) => query.suits(layout),
-            (Task::CountLines, None) => true,
-            _ => false,
-        };
-        if segments.iter().all(suits_task) {
-            Ok(segments)
-        } else {
-            Err("a layout that does not suit the job".into())
-        }
     }
 }
 
@@ -73,6 +49,7 @@ impl v1::Segment {
         });
         Self {
             source: Some(source),
+            file: segment.file,
             file_size,
             hash,
             start: segment.bytes.start,
@@ -83,7 +60,8 @@ impl v1::Segment {
         }
     }
 
-    fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
+    /// Without its layout.
+    pub(crate) fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
         let v1::Segment { file_size: size, hash, start, end, is_last, .. } = self;
         let source = match self.source.ok_or("a segment without a source")? {
             Wire::Path(path) if path.starts_with(b"/") => {
@@ -121,8 +99,8 @@ impl v1::Segment {
         if !is_within {
             return Err("a segment outside its file".into());
         }
-        let layout = self.layout.map(Layout::try_from).transpose()?.map(Arc::new);
-        Ok(Segment { source, bytes: start..end, is_last, packed, layout })
+
+        Ok(Segment { source, file: self.file, bytes: start..end, is_last, packed, layout: None })
     }
 }
 
@@ -134,32 +112,5 @@ impl TryFrom<v1::Packed> for Packed {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or("an unknown encoding")
         };
         Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use brc_common::{Dialect, OnError, Query};
-
-    use super::*;
-
-    #[test]
-    fn a_layout_is_sent_only_where_it_changes() {
-        let narrow = Layout::pair(Dialect::default());
-        let wide = Layout { columns: 3, ..narrow.clone() };
-        let task = Task::Aggregate(Query::new(&narrow, OnError::Stop));
-        let segments = [&narrow, &narrow, &wide, &wide, &narrow].map(|layout| Segment {
-            source: Source::File("/in".into(), Fingerprint { size: 4, hash: FileHash::Stamp(7) }),
-            bytes: 0..4,
-            is_last: true,
-            packed: None,
-            layout: Some(Arc::new(layout.clone())),
-        });
-        let mut range = v1::Range::new(1, segments.iter());
-        let sent: Vec<bool> = range.segments.iter().map(|sent| sent.layout.is_some()).collect();
-        assert_eq!(sent, [true, false, true, false, true]);
-        assert_eq!(range.clone().into_segments(&task, &Bytes::new()).unwrap(), segments);
-        range.segments.remove(0);
-        assert!(range.into_segments(&task, &Bytes::new()).is_err());
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use brc_common::{Location, Object};
+use brc_source::{Location, Object};
 use bytes::Bytes;
 
 use crate::root::Root;
@@ -55,5 +55,5 @@ impl Access {
 /// Where a worker's input comes from.
 pub struct Sources {
     pub access: Access,
-    pub s3: brc_s3::Client,
+    pub s3: brc_source::s3::Client,
 }

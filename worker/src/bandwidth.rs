@@ -5,11 +5,11 @@ use std::io;
 use std::sync::Barrier;
 use std::time::{Duration, Instant};
 
-use brc_common::memory;
+use brc_source::host::memory;
 use memmap2::MmapMut;
 
-use crate::kernel::Kernel;
 use crate::pool::Pool;
+use brc_engine::Kernel;
 
 /// Far more than a thread's share of any cache.
 const THREAD_BYTES: u64 = 256 << 20;

@@ -1,26 +1,22 @@
-//! Scans byte ranges and returns partial statistics.
+//! The gRPC service that scans byte ranges and returns partial statistics.
 //!
-//! A range travels `service` → `session` → `job` (split among threads) → `input` → `scan` → `kernel` → `sink`.
+//! A range travels `service` → `session` → `job`, which splits it among threads and feeds each one's scanner.
 
 mod access;
 mod bandwidth;
-mod cli;
-#[cfg(feature = "harness")]
-pub mod harness;
 mod health;
-mod input;
 mod job;
-#[allow(unsafe_code)]
-mod kernel;
 mod metrics;
+mod monitor;
 mod pool;
 mod root;
-mod scan;
 mod server;
 mod service;
 mod session;
-mod sink;
-#[allow(unsafe_code)]
-mod sys;
+mod wording;
+mod worker;
 
-pub use cli::{command_line, local_main, main};
+pub use access::Access;
+pub use root::Root;
+pub use server::{listen, serve_standard_input};
+pub use worker::Worker;

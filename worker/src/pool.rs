@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use brc_common::topology::{self, Cpu};
+use brc_source::host::topology::{self, Cpu};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-use crate::sys;
+use brc_source::sys;
 
 #[derive(Clone)]
 pub struct Pool {

@@ -17,8 +17,9 @@ use tonic::transport::{Server, ServerTlsConfig};
 use tonic_health::ServingStatus;
 
 use crate::health::Health;
-use crate::metrics;
-use crate::service::{Service, Worker};
+use crate::monitor;
+use crate::service::Service;
+use crate::worker::Worker;
 
 /// A coordinator that is cut off without a word is given up on after these two, and its job freed.
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
@@ -70,7 +71,7 @@ pub async fn listen(
         let Some(incoming) = monitor else { return Ok(()) };
         with_keepalive(Server::builder())
             .accept_http1(true)
-            .add_routes(health.add_to(metrics::router(worker.clone()).into(), &[]))
+            .add_routes(health.add_to(monitor::router(worker.clone()).into(), &[]))
             .serve_with_incoming_shutdown(patiently(incoming), async { _ = finished.await })
             .await
     };

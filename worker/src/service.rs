@@ -1,78 +1,20 @@
 //! The gRPC service.
 
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+
 use std::time::Duration;
 
-use brc_common::{WorkerInfo, topology};
 use brc_proto::v1::worker_service_server::{WorkerService, WorkerServiceServer};
 use brc_proto::v1::{self, RunRequest, RunResponse};
-use tokio::sync::{Semaphore, mpsc, watch};
+use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use crate::access::Sources;
-use crate::job::MemoryBudget;
-use crate::kernel::Kernel;
-use crate::metrics::Metrics;
-use crate::pool::Pool;
+use crate::worker::{MAX_JOBS, Worker};
 use crate::{bandwidth, session};
 
-/// Further jobs are refused, and their coordinators try again.
-const MAX_JOBS: usize = 64;
 const QUEUED_RESPONSES: usize = 4;
 const MAX_MEASUREMENT: Duration = Duration::from_secs(10);
-
-/// What all jobs of this process share.
-pub struct Worker {
-    pub pool: Pool,
-    pub sources: Arc<Sources>,
-    pub memory: Arc<MemoryBudget>,
-    pub metrics: Metrics,
-    /// Becomes true when the worker is told to stop.
-    pub leaving: watch::Sender<bool>,
-    instance: u64,
-    job_slots: Arc<Semaphore>,
-    measuring: Arc<Semaphore>,
-}
-
-impl Worker {
-    pub fn new(pool: Pool, sources: Sources, memory_limit: u64) -> Self {
-        Self {
-            pool,
-            sources: Arc::new(sources),
-            memory: Arc::new(MemoryBudget { limit: memory_limit, used: AtomicU64::new(0) }),
-            metrics: Metrics::default(),
-            leaving: watch::Sender::new(false),
-            instance: RandomState::new().hash_one(std::process::id()),
-            job_slots: Arc::new(Semaphore::new(MAX_JOBS)),
-            measuring: Arc::new(Semaphore::new(1)),
-        }
-    }
-
-    pub fn jobs(&self) -> usize {
-        MAX_JOBS - self.job_slots.available_permits()
-    }
-
-    /// The worker as seen by a job that runs on `pool` with `kernel`.
-    pub fn info(&self, pool: &Pool, kernel: Kernel) -> WorkerInfo {
-        let cpus = pool.cpus();
-        let boot_id =
-            std::fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
-        WorkerInfo {
-            version: env!("CARGO_PKG_VERSION").into(),
-            instance: self.instance,
-            host: boot_id.trim().into(),
-            pid: std::process::id(),
-            numa_node: topology::common_node(&cpus),
-            cpus: cpus.iter().map(|cpu| cpu.id).collect(),
-            threads: pool.size(),
-            kernel: kernel.kind(),
-            jobs: self.jobs(),
-        }
-    }
-}
 
 pub struct Service(Arc<Worker>);
 
@@ -91,7 +33,7 @@ impl WorkerService for Service {
         &self,
         _: Request<v1::DescribeRequest>,
     ) -> Result<Response<v1::DescribeResponse>, Status> {
-        Ok(Response::new((&self.0.info(&self.0.pool, Kernel::fastest())).into()))
+        Ok(Response::new((&self.0.info()).into()))
     }
 
     async fn run(

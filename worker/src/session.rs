@@ -4,18 +4,19 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use brc_common::{Failure, Job, RangeResult};
+use brc_common::Failure;
+use brc_engine::state::RangeResult;
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
-use brc_proto::{Invalid, RANGES_IN_FLIGHT};
+use brc_proto::{Invalid, Peer, RANGES_IN_FLIGHT};
 use tokio::sync::mpsc;
 use tonic::{Code, Status, Streaming};
 use tracing::Instrument;
 
 use crate::job::{Abort, ActiveJob, Attempt};
 use crate::metrics::Metrics;
-use crate::service::Worker;
+use crate::worker::Worker;
 
 /// Rare enough that HTTP/2 does not take the small frames for a flood.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -54,7 +55,7 @@ async fn accept(
     let Some(RunRequest { request: Some(Request::Job(job)) }) = first else {
         return Err(Invalid::from("a call that does not start with a job").into());
     };
-    let job = Job::try_from(job)?;
+    let (peer, job) = Peer::greet(job)?;
     let span = tracing::info_span!("job", job = format!("{:016x}", job.id));
     let pool = worker
         .pool
@@ -65,11 +66,18 @@ async fn accept(
         Err(failure) => return fail(responses, &worker.metrics, failure).instrument(span).await,
     };
     worker.metrics.job_accepted();
-    send(responses, Response::Accepted((&worker.info(&job.pool, job.kernel)).into())).await?;
-    Session { job, responses, metrics: &worker.metrics, attempts: Vec::new(), has_sent_note: false }
-        .run(requests)
-        .instrument(span)
-        .await
+    send(responses, Response::Accepted((&worker.info_for(&job.pool, job.kernel)).into())).await?;
+    Session {
+        job,
+        peer,
+        responses,
+        metrics: &worker.metrics,
+        attempts: Vec::new(),
+        has_sent_note: false,
+    }
+    .run(requests)
+    .instrument(span)
+    .await
 }
 
 async fn send(responses: &Responses, response: Response) -> Result<(), Status> {
@@ -87,6 +95,7 @@ async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Res
 
 struct Session<'a> {
     job: Arc<ActiveJob>,
+    peer: Peer,
     responses: &'a Responses,
     metrics: &'a Metrics,
     /// Those that are not yet answered.
@@ -144,9 +153,8 @@ impl Session<'_> {
             }
             Some(Request::Range(range)) => {
                 let (id, finish) = (range.attempt, finish.clone());
-                let segments = range
-                    .into_segments(&self.job.spec.task, &self.job.sources.access.shared_memory())?;
-                let attempt = Arc::new(Attempt::new(id, segments));
+                let work = self.peer.work(range, &self.job.sources.access.shared_memory())?;
+                let attempt = Arc::new(Attempt::new(id, work));
                 self.attempts.push(attempt.clone());
                 self.job.start(attempt, move |result| _ = finish.send((id, result)));
                 Ok(())
@@ -174,7 +182,7 @@ impl Session<'_> {
             Ok(result) => {
                 tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
                 self.metrics.range_scanned(&result.summary);
-                for response in Response::stream(id, result) {
+                for response in self.peer.responses(id, result) {
                     send(self.responses, response).await?;
                 }
                 Ok(())

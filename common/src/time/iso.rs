@@ -3,7 +3,9 @@
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 
-use super::{Minute, TimeError, TimeUnit, Written, pattern};
+use super::calendar::TimeUnit;
+use super::pattern;
+use super::written::{TimeError, Written};
 
 /// Forms that jiff's reader of ISO 8601 leaves out, with `0` for any digit, and their patterns.
 const OTHER_FORMS: [(&[u8], &str); 6] = [
@@ -14,52 +16,6 @@ const OTHER_FORMS: [(&[u8], &str); 6] = [
     (b"0000-W00-0", "%G-W%V-%u"),
     (b"0000W000", "%GW%V%u"),
 ];
-
-/// Reads the commonest forms that are in UTC already, a word at a time, and declines all else.
-#[inline(always)]
-pub fn read_usual(text: &[u8]) -> Option<Minute> {
-    let mut minute = *b"0000-00-00T00:00";
-    match text.split_first_chunk() {
-        Some((start, rest)) if is_usual_ending(rest) => minute = *start,
-        None if text.len() == 10 => minute[..10].copy_from_slice(text),
-        _ => return None,
-    }
-    let word = |bytes: &[u8; 8]| u64::from_le_bytes(*bytes);
-    let (date, mut clock) = (word(minute.first_chunk()?), word(minute.last_chunk()?));
-    if (clock >> 16) as u8 == b' ' {
-        clock ^= u64::from(b' ' ^ b'T') << 16;
-    }
-    // Digits become their values, and marks zero.
-    let digits = [date ^ word(b"0000-00-"), clock ^ word(b"00T00:00")];
-    let over = |digits: u64, limits: [u8; 8]| {
-        (digits.wrapping_add(word(&[0x7f; 8]) - word(&limits)) | digits) & word(&[0x80; 8])
-    };
-    if over(digits[0], [9, 9, 9, 9, 0, 1, 9, 0]) | over(digits[1], [3, 9, 0, 2, 9, 0, 5, 9]) != 0 {
-        return None;
-    }
-    Some((u128::from(clock) << 64 | u128::from(date)).to_le_bytes()).filter(exists)
-}
-
-/// Whether a well-formed minute is one that every year has.
-#[inline(always)]
-pub fn exists(minute: &Minute) -> bool {
-    const DAYS: [u8; 13] = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let pair = |at: usize| minute[at] % 16 * 10 + minute[at + 1] % 16;
-    DAYS.get(usize::from(pair(5))).is_some_and(|&days| pair(8).wrapping_sub(1) < days)
-        && pair(11) < 24
-}
-
-/// Whether what follows the minute is well-formed and leaves it as it is.
-#[inline(always)]
-fn is_usual_ending(mut rest: &[u8]) -> bool {
-    if let [b':', b'0'..=b'5', b'0'..=b'9', after @ ..] = rest {
-        rest = after;
-        if let [b'.', b'0'..=b'9', more @ ..] = rest {
-            rest = &more[more.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
-        }
-    }
-    matches!(rest, b"" | b"Z" | b"+00" | b"+00:00")
-}
 
 pub fn read(text: &[u8]) -> Result<Written, TimeError> {
     read_pieces(text).or_else(|| read_pieces(&regular(text))).map_or_else(|| read_other(text), Ok)

@@ -4,7 +4,8 @@ use jiff::civil::{Date, date};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
-use super::{TimeError, TimeUnit, Written};
+use super::calendar::TimeUnit;
+use super::written::{TimeError, Written};
 
 /// Refuses a pattern that cannot read what it writes.
 pub fn check(pattern: &str) -> Result<(), String> {

@@ -1,10 +1,8 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-
 use super::*;
 
 fn read(format: &str, text: &str, unit: TimeUnit) -> Result<String, TimeError> {
-    let minute = format.parse::<TimeFormat>().unwrap().read(text.as_bytes(), unit)?;
+    let (_, minute) =
+        unit.bucket_of(format.parse::<TimeFormat>().unwrap().read(text.as_bytes(), unit)?);
     Ok(String::from_utf8_lossy(&minute[..unit.length()]).into())
 }
 
@@ -69,24 +67,25 @@ fn nothing_is_guessed() {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 3000, ..Default::default() })]
-
-    #[test]
-    fn the_quick_way_reads_nothing_differently(
-        text in "[0-9]{4}-[01][0-9]-[0-3][0-9]([T ][0-2][0-9]:[0-6][0-9](:[0-6][0-9](\\.[0-9]{0,11})?)?(Z|\\+00|\\+00:[03]0)?)?",
-        damage in prop::option::of((any::<prop::sample::Index>(), prop_oneof![any::<u8>(), b'/'..=b':'])),
-    ) {
-        let mut text = text.into_bytes();
-        let form = TimeFormat::Iso.form_of(&text);
-        if let Some((at, byte)) = damage {
-            *at.get_mut(&mut text) = byte;
-        }
-        let head = std::array::from_fn(|at| text.get(at).copied().unwrap_or(b'7'));
-        let by_form = form.and_then(|form| form.read(&head, text.len()));
-        prop_assert!(damage.is_some() || text.len() > head.len() || by_form == iso::read_usual(&text));
-        for minute in [iso::read_usual(&text), by_form].into_iter().flatten() {
-            prop_assert_eq!(TimeFormat::Iso.read_any(&text, TimeUnit::Minute), Ok(minute));
+#[test]
+fn the_calendar_is_that_of_jiff() {
+    let years = [0, 1, 4, 100, 400, 1900, 1969, 1970, 2000, 2023, 2024, 2100, 9999];
+    for day in years
+        .into_iter()
+        .flat_map(|year| date(year, 1, 1).series(jiff::Span::new().days(1)).take(366))
+    {
+        let days = calendar::days_of(day.year() as u32, day.month() as u32, day.day() as u32);
+        assert_eq!(days * calendar::DAY, day.duration_since(date(1970, 1, 1)).as_secs());
+        let second = days * calendar::DAY + 86_399;
+        for (_, unit) in TimeUnit::NAMES {
+            let name = |second| unit.bucket_of(second).1[..unit.length()].to_vec();
+            let seconds = unit.bucket_of(second).0;
+            assert_eq!(name(second), format!("{day}T23:59").as_bytes()[..unit.length()]);
+            assert_eq!([seconds.start, seconds.end - 1].map(name), [second; 2].map(name));
+            let beside = [seconds.start - 1, seconds.end]
+                .into_iter()
+                .filter(|second| calendar::SECONDS.contains(second));
+            assert!(beside.map(name).all(|other| other != name(second)));
         }
     }
 }

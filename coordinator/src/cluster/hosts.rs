@@ -1,13 +1,10 @@
 //! The hosts file.
 
 use std::net::{IpAddr, SocketAddr};
-use std::path::Path;
+
 use std::{fmt, io};
 
-use brc_common::excerpt;
 use brc_proto::DEFAULT_PORT;
-
-use crate::error::{Error, Result};
 
 /// One line of the hosts file. It stands for as many workers as it has addresses.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,35 +14,18 @@ pub struct Host {
 }
 
 impl Host {
-    pub fn read_file(path: &Path) -> Result<Vec<Self>> {
-        let text = std::fs::read(path).map_err(|error| {
-            let cure =
-                "--workers takes a file with a host[:port] on each line, and --local a number";
-            Error::io(path, format!("{error}; {cure}"))
-        })?;
-        Self::parse_all(&String::from_utf8_lossy(&text))
-            .map_err(|problem| Error::Usage(format!("{}:{problem}", path.display())))
-    }
-
-    fn parse_all(text: &str) -> Result<Vec<Self>, String> {
+    /// The error is the first bad line, with its number.
+    pub fn parse_all(text: &str) -> Result<Vec<Self>, (u64, String)> {
         let mut hosts = Vec::new();
         for (number, line) in
             (1..).zip(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").split(['\n', '\r']))
         {
             let line = line.split('#').next().unwrap_or_default().trim();
             if !line.is_empty() {
-                let cure = "expected host or host:port, with an IPv6 address in brackets";
-                hosts
-                    .push(Self::parse(line).ok_or_else(|| {
-                        format!("{number}: {}: {cure}", excerpt(line.as_bytes()))
-                    })?);
+                hosts.push(Self::parse(line).ok_or_else(|| (number, line.into()))?);
             }
         }
-        if hosts.is_empty() {
-            Err("1: no workers; list one host[:port] on each line".into())
-        } else {
-            Ok(hosts)
-        }
+        Ok(hosts)
     }
 
     pub fn parse(line: &str) -> Option<Self> {
@@ -108,11 +88,8 @@ mod tests {
     #[test]
     fn a_bad_line_is_named() {
         for line in ["::1", "a:0", "a:99999", "a b", "http://a:1", "[a]:1", ":1"] {
-            assert!(
-                Host::parse_all(&format!("ok\n{line}\n")).unwrap_err().starts_with("2: "),
-                "{line}"
-            );
+            assert_eq!(Host::parse_all(&format!("ok\n{line}\n")), Err((2, line.into())));
         }
-        assert!(Host::parse_all("# nothing\n").unwrap_err().contains("no workers"));
+        assert_eq!(Host::parse_all("# nothing\n"), Ok(Vec::new()));
     }
 }

@@ -4,11 +4,14 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use brc_common::{Failure, Job, RangeResult, Segment, Task, WorkerInfo};
+use brc_common::{Failure, Job, Reason, Task, WorkerInfo};
+use brc_engine::aggregate::Schema;
+use brc_engine::state::RangeResult;
 use brc_proto::Invalid;
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
+use brc_source::Segment;
 use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
@@ -21,7 +24,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 pub enum LinkEvent {
     Up(WorkerInfo, Session),
     /// The worker could not be reached, or was lost, for this reason.
-    Down(String),
+    Down(Reason),
     /// The worker shut down in good order.
     Left,
     /// Bytes scanned since the last report. Zero while a result is arriving.
@@ -73,7 +76,7 @@ impl<F: Fn(LinkEvent)> Link<F> {
         }
     }
 
-    async fn serve(&self) -> Result<(), String> {
+    async fn serve(&self) -> Result<(), Reason> {
         let (requests, outgoing) = mpsc::unbounded_channel();
         let (hang_up, hung_up) = oneshot::channel();
         let session = Session { requests, _hang_up: hang_up };
@@ -84,9 +87,9 @@ impl<F: Fn(LinkEvent)> Link<F> {
                 (self.report)(LinkEvent::Up(info.try_into().map_err(describe)?, session))
             }
             Response::Failure(_) | Response::Leaving(_) => {
-                return self.relay(first, &mut Staging::default()).map(drop);
+                return self.relay(first, &mut Staging::new(&self.job.task)).map(drop);
             }
-            _ => return Err(describe("an answer before the job was accepted".into())),
+            _ => return Err(describe("an answer before the job was accepted".into()).into()),
         }
         tokio::select! {
             ended = self.listen(responses) => ended,
@@ -97,7 +100,7 @@ impl<F: Fn(LinkEvent)> Link<F> {
     async fn open(
         &self,
         requests: mpsc::UnboundedReceiver<RunRequest>,
-    ) -> Result<(Connection, Streaming<RunResponse>, Response), String> {
+    ) -> Result<(Connection, Streaming<RunResponse>, Response), Reason> {
         let mut connection = self.dialer.dial(&self.target).await?;
         let call = connection.client.run(UnboundedReceiverStream::new(requests)).await;
         let mut responses =
@@ -106,8 +109,8 @@ impl<F: Fn(LinkEvent)> Link<F> {
         Ok((connection, responses, first))
     }
 
-    async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), String> {
-        let mut staging = Staging::default();
+    async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), Reason> {
+        let mut staging = Staging::new(&self.job.task);
         loop {
             let heard = Instant::now();
             let response = next(&mut responses).await;
@@ -120,16 +123,17 @@ impl<F: Fn(LinkEvent)> Link<F> {
     }
 
     /// hyper reports an unanswered ping as a broken pipe, so only the silence before it tells.
-    fn explain_break(&self, reason: String, silence: Duration) -> String {
+    fn explain_break(&self, reason: String, silence: Duration) -> Reason {
         if silence < self.dialer.keepalive_timeout / 2 {
-            return reason;
+            reason.into()
+        } else {
+            Reason::AfterSilence(reason, silence)
         }
-        format!("{reason}, after {silence:.1?} of silence (see --keepalive-timeout)")
     }
 
     /// Reports one message, and returns whether more may follow.
-    fn relay(&self, response: Response, staging: &mut Staging) -> Result<bool, String> {
-        let event = staging.take_in(response, &self.job.task).map_err(describe)?;
+    fn relay(&self, response: Response, staging: &mut Staging) -> Result<bool, Reason> {
+        let event = staging.take_in(response).map_err(describe)?;
         let goes_on = !matches!(event, LinkEvent::Left | LinkEvent::Failed(_));
         (self.report)(event);
         Ok(goes_on)
@@ -146,20 +150,26 @@ fn describe(invalid: Invalid) -> String {
 }
 
 /// The result that is arriving. It is dropped with the connection unless its summary comes.
-#[derive(Default)]
 struct Staging {
+    /// `None` when lines are only counted.
+    schema: Option<Schema>,
     result: RangeResult,
     progress: u64,
 }
 
 impl Staging {
-    fn take_in(&mut self, response: Response, task: &Task) -> Result<LinkEvent, Invalid> {
-        Ok(match (response, task) {
-            (Response::Partial(partial), Task::Aggregate(query)) => {
-                self.result.partials.push(partial.into_partial(query)?);
+    fn new(task: &Task) -> Self {
+        let schema = if let Task::Aggregate(plan) = task { Some(Schema::new(plan)) } else { None };
+        Self { schema, result: RangeResult::default(), progress: 0 }
+    }
+
+    fn take_in(&mut self, response: Response) -> Result<LinkEvent, Invalid> {
+        Ok(match (response, &self.schema) {
+            (Response::Partial(partial), Some(schema)) => {
+                self.result.partials.push(partial.into_partial(schema)?);
                 LinkEvent::Progress(0)
             }
-            (Response::BadRows(batch), Task::Aggregate(_)) => {
+            (Response::BadRows(batch), Some(_)) => {
                 self.result.bad_rows.extend(batch.rows.into_iter().map(Into::into));
                 LinkEvent::Progress(0)
             }

@@ -9,12 +9,11 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use brc_common::logging::LogFormat;
-use brc_common::topology::{self, Cpu};
+use brc_source::host::topology::{self, Cpu};
 use hyper_util::rt::TokioIo;
 use tonic::transport::{Channel, Endpoint};
 
-use crate::cleanup::Process;
+use super::process::Process;
 
 /// The hidden subcommand that makes `brc-coord` a worker.
 pub const LOCAL_WORKER_COMMAND: &str = "local-worker";
@@ -48,11 +47,10 @@ impl LocalWorker {
         shares.into_iter().enumerate().map(worker).collect()
     }
 
-    pub(super) fn start(&self) -> io::Result<(Process, UnixStream)> {
+    pub(super) fn start(&self, arguments: &[String]) -> io::Result<(Process, UnixStream)> {
         let (ours, theirs) = UnixStream::pair()?;
         let cpus: Vec<String> = self.cpus.iter().map(|cpu| cpu.id.to_string()).collect();
-        let log_format =
-            if crate::console::log_format() == LogFormat::Json { "json" } else { "text" };
+
         let mut command = Command::new(std::env::current_exe()?);
         command
             .args([
@@ -62,7 +60,7 @@ impl LocalWorker {
                 "--threads",
                 &self.threads.to_string(),
             ])
-            .args(["--log-format", log_format])
+            .args(arguments)
             .args(self.shared_memory.map(|descriptor| format!("--shared-memory={descriptor}")))
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())

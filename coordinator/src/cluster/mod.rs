@@ -3,6 +3,7 @@
 mod hosts;
 mod link;
 mod local;
+mod process;
 mod roll_call;
 
 use std::error::Error as _;
@@ -10,16 +11,16 @@ use std::net::SocketAddr;
 use std::time::Duration;
 use std::{fmt, io};
 
-use brc_common::WorkerInfo;
+use brc_common::{Reason, WorkerInfo};
 use brc_proto::v1::DescribeRequest;
 use brc_proto::v1::worker_service_client::WorkerServiceClient;
 pub use hosts::Host;
-pub use link::{Link, LinkEvent, Session};
+pub(crate) use link::{Link, LinkEvent, Session};
 pub use local::{LOCAL_WORKER_COMMAND, LocalWorker};
-pub use roll_call::{Absence, Member, roll_call};
+use process::Process;
+pub use process::end_local_workers;
+pub use roll_call::{Member, roll_call};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
-
-use crate::cleanup::Process;
 
 /// Where a job's workers come from.
 #[derive(Clone)]
@@ -64,6 +65,8 @@ pub struct Dialer {
     pub connect_timeout: Duration,
     /// A worker that leaves a ping unanswered for this long is lost.
     pub keepalive_timeout: Duration,
+    /// More arguments for the command of a local worker.
+    pub local_arguments: Vec<String>,
 }
 
 /// Dropping it ends the process of a local worker.
@@ -74,11 +77,12 @@ pub struct Connection {
 
 impl Dialer {
     /// Connects, after starting the worker if it is a local one. The error says why not.
-    pub async fn dial(&self, target: &Target) -> Result<Connection, String> {
+    pub async fn dial(&self, target: &Target) -> Result<Connection, Reason> {
         let (channel, process) = match target {
             Target::Local(worker) => {
-                let (process, socket) =
-                    worker.start().map_err(|error| format!("cannot start it: {error}"))?;
+                let (process, socket) = worker
+                    .start(&self.local_arguments)
+                    .map_err(|error| format!("cannot start it: {error}"))?;
                 (
                     local::connect(self.tune(Endpoint::from_static("http://local")), socket).await,
                     Some(process),
@@ -96,12 +100,12 @@ impl Dialer {
     }
 
     /// Asks a worker who it is, and how busy.
-    pub async fn describe(&self, target: &Target) -> Result<WorkerInfo, String> {
+    pub async fn describe(&self, target: &Target) -> Result<WorkerInfo, Reason> {
         self.in_time(async {
             let mut connection = self.dial(target).await?;
             let answer = connection.client.describe(DescribeRequest {}).await;
             let info = answer.map_err(|status| self.explain_refusal(target, status))?.into_inner();
-            WorkerInfo::try_from(info).map_err(|invalid| invalid.to_string())
+            WorkerInfo::try_from(info).map_err(|invalid| invalid.to_string().into())
         })
         .await
     }
@@ -109,38 +113,39 @@ impl Dialer {
     /// Bounds a first exchange with a worker, which may accept a connection and then say nothing.
     pub async fn in_time<T>(
         &self,
-        exchange: impl Future<Output = Result<T, String>>,
-    ) -> Result<T, String> {
-        let late = |_| format!("no answer within {:?} (--connect-timeout)", self.connect_timeout);
+        exchange: impl Future<Output = Result<T, Reason>>,
+    ) -> Result<T, Reason> {
+        let late = |_| Reason::NoAnswerWithin(self.connect_timeout);
         tokio::time::timeout(self.connect_timeout, exchange).await.map_err(late)?
     }
 
     /// Explains a first call that failed.
-    pub fn explain_refusal(&self, target: &Target, status: tonic::Status) -> String {
-        let hint = if status.source().is_some() { self.tls_hint(target) } else { "" };
-        explain(status) + hint
+    pub fn explain_refusal(&self, target: &Target, status: tonic::Status) -> Reason {
+        let was_broken = status.source().is_some();
+        self.suspecting_tls(target, explain(status), was_broken)
     }
 
     fn explain_failure_to_connect(
         &self,
         target: &Target,
         error: &tonic::transport::Error,
-    ) -> String {
+    ) -> Reason {
         use io::ErrorKind::{BrokenPipe, ConnectionReset, InvalidData, UnexpectedEof};
 
         let mut kinds =
             causes(error).filter_map(|cause| Some(cause.downcast_ref::<io::Error>()?.kind()));
         let was_reached = kinds
             .any(|kind| matches!(kind, BrokenPipe | ConnectionReset | InvalidData | UnexpectedEof));
-        root_cause(error) + if was_reached { self.tls_hint(target) } else { "" }
+        self.suspecting_tls(target, root_cause(error), was_reached)
     }
 
     /// A connection that breaks at once is how a TLS mismatch looks.
-    fn tls_hint(&self, target: &Target) -> &'static str {
-        match (target, &self.tls) {
-            (Target::Local(_), _) => "",
-            (_, Some(_)) => "; does it have a --tls-dir from the same CA, made for this name?",
-            (_, None) => "; does it need --tls-dir?",
+    fn suspecting_tls(&self, target: &Target, given: String, broke_at_once: bool) -> Reason {
+        match target {
+            Target::Remote { .. } if broke_at_once => {
+                Reason::MaybeTls { given, we_use_tls: self.tls.is_some() }
+            }
+            _ => given.into(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use brc_common::WorkerInfo;
+use brc_common::{Absence, WorkerInfo};
 
 use super::{Dialer, Host, Target};
 
@@ -12,12 +12,6 @@ pub struct Member {
     pub host: Host,
     pub target: Target,
     pub info: WorkerInfo,
-}
-
-#[derive(Clone)]
-pub struct Absence {
-    pub name: String,
-    pub reason: String,
 }
 
 /// Each worker once, in the order of the hosts file.
@@ -36,8 +30,9 @@ pub async fn roll_call(hosts: &[Host], dialer: &Dialer) -> Vec<Result<Member, Ab
 }
 
 async fn ask(dialer: Dialer, host: Host) -> Vec<Result<Member, Absence>> {
-    let resolve =
-        async { host.resolve().await.map_err(|error| format!("cannot resolve it: {error}")) };
+    let resolve = async {
+        host.resolve().await.map_err(|error| format!("cannot resolve it: {error}").into())
+    };
     let addresses = match dialer.in_time(resolve).await {
         Ok(addresses) => addresses,
         Err(reason) => return vec![Err(Absence { name: host.to_string(), reason })],

@@ -7,19 +7,18 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use brc_common::units::plural;
-use brc_common::{Failure, Job, RangeResult};
+use brc_common::{Error, Failure, Job, Note, Problem, Reason, Result, Shortfall};
+use brc_engine::state::RangeResult;
 use roster::{News, Roster};
-pub use scanned::{Dispatch, Scanned};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use crate::cluster::{Dialer, LinkEvent, Target, Workers};
-use crate::console::{self, Progress};
-use crate::error::{Error, Result};
 use crate::input::Input;
+use crate::observer::Observer;
 use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, Suspect, WorkerId};
 use crate::stats::RunStats;
+pub use scanned::{Dispatch, Scanned};
 
 /// How often deadlines are looked at when nothing happens.
 const TICK: Duration = Duration::from_millis(50);
@@ -41,6 +40,7 @@ pub fn run(
     placement: &Placement,
     job: &Job,
     input: &mut Input,
+    observer: &dyn Observer,
     merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
 ) -> Result<RunStats> {
     let mut workers = placement.workers.clone();
@@ -49,9 +49,10 @@ pub fn run(
         workers.iter_mut().for_each(|worker| worker.shared_memory = shared_memory);
     }
     let ran = block_on(async {
-        let (roster, news) = Roster::start(&workers, &placement.dialer, job);
+        let (roster, news) = Roster::start(&workers, &placement.dialer, job, observer);
         let driver = Driver {
             placement,
+            observer,
             input: &mut *input,
             roster,
             news,
@@ -62,14 +63,15 @@ pub fn run(
         };
         driver.run(merge).await
     });
+    observer.scan_ended();
     // A changed or damaged input explains, and so outranks, whatever else went wrong.
-    input.verify(matches!(ran, Err(Error::Data(_)))).and(ran)
+    input.verify(ran.as_ref().is_err_and(Error::is_bad_data)).and(ran)
 }
 
 /// Runs a future that talks to workers.
-pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
+pub fn block_on<T, E: From<Error>>(future: impl Future<Output = Result<T, E>>) -> Result<T, E> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    let runtime = runtime.map_err(|error| Error::Io(format!("cannot start: {error}")))?;
+    let runtime = runtime.map_err(|error| Error::io("cannot start".as_ref(), error))?;
     let output = runtime.block_on(future);
     // A name look-up may still be blocked.
     runtime.shutdown_background();
@@ -79,7 +81,8 @@ pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
 struct Driver<'a> {
     placement: &'a Placement,
     input: &'a mut Input,
-    roster: Roster,
+    observer: &'a dyn Observer,
+    roster: Roster<'a>,
     news: UnboundedReceiver<News>,
     started: Instant,
     dispatched: HashMap<(WorkerId, AttemptId), Dispatch>,
@@ -100,7 +103,7 @@ impl Driver<'_> {
             self.placement.settings,
             self.started.elapsed(),
         );
-        let progress = Progress::start(self.input.is_complete().then(|| self.input.length()));
+        self.observer.scanning(self.input.is_complete().then(|| self.input.length()));
         loop {
             // Deadlines are judged at the time that the news was last drained, not after a long merge.
             let now = self.started.elapsed();
@@ -125,10 +128,7 @@ impl Driver<'_> {
                     Action::Evict(worker) => {
                         self.lose(
                             worker,
-                            format!(
-                                "no progress for {:?} (--stall-timeout)",
-                                self.placement.settings.stall_timeout
-                            ),
+                            Reason::NoProgressFor(self.placement.settings.stall_timeout),
                         );
                     }
                     Action::Merge(scanned) => {
@@ -158,7 +158,7 @@ impl Driver<'_> {
                 }
                 next = self.news.try_recv().ok();
             }
-            progress.set(self.scanned_bytes.max(self.stats.bytes));
+            self.observer.scanned(self.scanned_bytes.max(self.stats.bytes));
         }
     }
 
@@ -204,13 +204,13 @@ impl Driver<'_> {
         let start = start.map_or_else(|| self.input.cut(span.start), Ok)?;
         let range = start..self.input.cut(span.end)?.max(start);
         let scanner = self.stats.entry(self.roster.name(worker), info);
-        let dispatch = Dispatch { parts: self.input.parts(range.clone()), range, scanner };
+        let dispatch = Dispatch { segments: self.input.segments(range.clone()), range, scanner };
         if dispatch.range.is_empty() {
             let empty = Scanned { dispatch, result: RangeResult::default() };
             return Ok(Some(Event::Finished(attempt, empty.into_outcome())));
         }
         tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?dispatch.range, "range sent");
-        session.scan(attempt, dispatch.parts.iter().map(|part| &part.segment));
+        session.scan(attempt, dispatch.segments.iter());
         let event = dispatch.is_packed().then_some(Event::Unpacking(attempt));
         self.dispatched.insert((worker, attempt), dispatch);
         Ok(event)
@@ -233,7 +233,7 @@ impl Driver<'_> {
             }
             LinkEvent::Down(reason) => Some(self.lose(worker, reason)),
             LinkEvent::Left => {
-                self.lose(worker, "it was told to stop".into());
+                self.lose(worker, Reason::ToldToStop);
                 Some(Event::Left)
             }
             LinkEvent::Progress(bytes) => {
@@ -246,7 +246,10 @@ impl Driver<'_> {
             }
             LinkEvent::Failed(failure) => return Err(self.attribute(worker, failure)),
             LinkEvent::Note(note) => {
-                console::note_once(format!("worker {}: {note}", self.roster.name(worker)));
+                self.observer.note(Note::FromWorker {
+                    worker: self.roster.name(worker).to_string(),
+                    text: note,
+                });
                 None
             }
         };
@@ -269,11 +272,11 @@ impl Driver<'_> {
                 tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?scanned.dispatch.range, "result received");
                 Event::Finished(attempt, scanned.into_outcome())
             }
-            Err(problem) => self.lose(worker, format!("invalid result: {problem}")),
+            Err(problem) => self.lose(worker, format!("invalid result: {problem}").into()),
         }
     }
 
-    fn lose(&mut self, worker: WorkerId, reason: String) -> Event<Scanned> {
+    fn lose(&mut self, worker: WorkerId, reason: Reason) -> Event<Scanned> {
         self.roster.lose(worker, reason);
         self.dispatched.retain(|&(holder, _), _| holder != worker);
         Event::Lost
@@ -287,38 +290,33 @@ impl Driver<'_> {
     }
 
     fn explain(&self, fatal: Fatal) -> Error {
-        let accuse = |Suspect { span, losses }| {
-            let (place, losses) = (self.input.describe(span), plural(losses as u64, "worker"));
-            format!("{place}: lost {losses} with this range")
+        let accuse = |Suspect { span, losses }| brc_common::Suspect {
+            parts: self.input.locate(span),
+            losses,
         };
-        Error::Workers(match fatal {
-            Fatal::NoWorkers(suspect) => format!(
-                "no worker was reachable for {:?} (--wait){}{}",
-                self.placement.settings.wait,
-                self.roster.explain_absence(),
-                suspect.map(|suspect| format!("\n{}", accuse(suspect))).unwrap_or_default()
-            ),
-            Fatal::Deadly(suspect) => {
-                format!("{} (--max-attempts); see the workers' logs", accuse(suspect))
-            }
+        Error::from(match fatal {
+            Fatal::NoWorkers(suspect) => Problem::NoWorkers {
+                wait: self.placement.settings.wait,
+                absent: self.roster.absences(),
+                suspect: suspect.map(accuse),
+            },
+            Fatal::Deadly(suspect) => Problem::Deadly(accuse(suspect)),
         })
     }
 
     fn finish(mut self, scheduler: &Scheduler<Scanned>, now: Duration) -> Result<RunStats> {
         self.roster
             .silent()
-            .iter()
-            .for_each(|name| console::warn(format_args!("worker {name} never answered")));
+            .into_iter()
+            .for_each(|name| self.observer.note(Note::NeverAnswered(name)));
         // A run can end before a frozen worker is given up on. Local ones may just be short of CPUs.
         let laggards = scheduler.laggards(now).into_iter().map(|id| self.roster.name(id));
         for name in laggards.filter(|name| name.address().is_some()) {
-            console::note(format_args!("worker {name} fell silent; others finished its ranges"));
+            self.observer.note(Note::FellSilent(name.to_string()));
         }
         if self.stats.bytes != self.input.length() {
             let (merged, length) = (self.stats.bytes, self.input.length());
-            return Err(Error::Workers(format!(
-                "the merged ranges cover {merged} of {length} bytes"
-            )));
+            return Err(Problem::Unproved(Shortfall::Bytes { merged, length }).into());
         }
         self.stats.retries = scheduler.retries();
         Ok(self.stats)

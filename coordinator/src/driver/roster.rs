@@ -4,12 +4,12 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use brc_common::{Job, WorkerInfo};
+use brc_common::{Absence, Job, Note, Reason, WorkerInfo};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::cluster::{Dialer, Host, Link, LinkEvent, Session, Target, Workers};
-use crate::console;
+use crate::observer::Observer;
 use crate::scheduler::WorkerId;
 
 const RESOLVE_INTERVAL: Duration = Duration::from_secs(1);
@@ -31,13 +31,14 @@ struct Member {
 enum State {
     Dialling,
     Up(WorkerInfo, Session),
-    Down(String),
+    Down(Reason),
     /// Another member is the same process.
     Duplicate,
 }
 
 /// Dropping it hangs up on every worker.
-pub struct Roster {
+pub struct Roster<'a> {
+    observer: &'a dyn Observer,
     members: Vec<Member>,
     /// Each with the outcome of its last look-up, if there has been one.
     hosts: Vec<(Host, Option<Result<(), String>>)>,
@@ -47,16 +48,18 @@ pub struct Roster {
     tasks: JoinSet<()>,
 }
 
-impl Roster {
+impl<'a> Roster<'a> {
     /// The queue is bounded by the protocol: a worker answers only what it was asked.
     pub fn start(
         workers: &Workers,
         dialer: &Dialer,
         job: &Job,
+        observer: &'a dyn Observer,
     ) -> (Self, mpsc::UnboundedReceiver<News>) {
         let (news, receiver) = mpsc::unbounded_channel();
         let (dialer, job) = (dialer.clone(), Arc::new(job.clone()));
         let mut roster = Self {
+            observer,
             members: Vec::new(),
             hosts: Vec::new(),
             dialer,
@@ -107,7 +110,10 @@ impl Roster {
     pub fn resolved(&mut self, line: usize, addresses: Result<Vec<SocketAddr>, String>) {
         let (host, last) = &mut self.hosts[line];
         if let (Err(problem), None) = (&addresses, &last) {
-            console::warn(format_args!("cannot resolve {host}: {problem}; trying again"));
+            self.observer.note(Note::Unresolved(Absence {
+                name: host.to_string(),
+                reason: problem.clone().into(),
+            }));
         }
         *last = Some(addresses.as_ref().map(drop).map_err(String::clone));
         let (host, Ok(addresses)) = (host.clone(), addresses) else { return };
@@ -141,21 +147,18 @@ impl Roster {
         if let State::Down(_) =
             std::mem::replace(&mut self.members[id].state, State::Up(info, session))
         {
-            console::note(format_args!("worker {} has joined", self.name(id)));
+            self.observer.note(Note::Rejoined(self.name(id).to_string()));
         }
         true
     }
 
     /// Hangs up on a worker, and says so unless it was known to be down. Its link dials again.
-    pub fn lose(&mut self, id: WorkerId, reason: String) {
+    pub fn lose(&mut self, id: WorkerId, reason: Reason) {
         let Member { target, state, .. } = &mut self.members[id];
+        let absence = Absence { name: target.to_string(), reason: reason.clone() };
         match state {
-            State::Dialling => {
-                console::warn(format_args!("cannot reach worker {target}: {reason}"))
-            }
-            State::Up(..) => console::warn(format_args!(
-                "lost worker {target}: {reason}; its ranges go to others"
-            )),
+            State::Dialling => self.observer.note(Note::Unreachable(absence)),
+            State::Up(..) => self.observer.note(Note::Lost(absence)),
             State::Down(_) | State::Duplicate => {}
         }
         *state = State::Down(reason);
@@ -187,18 +190,17 @@ impl Roster {
         hosts.chain(members.map(|member| member.target.to_string())).collect()
     }
 
-    /// Why no worker is up, with a line for each.
-    pub fn explain_absence(&self) -> String {
-        let hosts = self.hosts.iter().filter_map(|(host, last)| {
-            Some(format!("\n  {host}: {}", last.as_ref()?.as_ref().err()?))
-        });
+    /// Why no worker is up.
+    pub fn absences(&self) -> Vec<Absence> {
+        let hosts = self
+            .hosts
+            .iter()
+            .filter_map(|(host, last)| Some((host.to_string(), last.clone()?.err()?.into())));
         let members = self.members.iter().filter_map(|member| match &member.state {
-            State::Down(reason) => Some(format!("\n  {}: {reason}", member.target)),
+            State::Down(reason) => Some((member.target.to_string(), reason.clone())),
             _ => None,
         });
-        hosts
-            .chain(members)
-            .chain(self.silent().into_iter().map(|name| format!("\n  {name}: no answer")))
-            .collect()
+        let silent = self.silent().into_iter().map(|name| (name, Reason::StillDialling));
+        hosts.chain(members).chain(silent).map(|(name, reason)| Absence { name, reason }).collect()
     }
 }

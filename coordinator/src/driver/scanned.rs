@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use brc_common::RangeResult;
+use brc_engine::state::RangeResult;
+use brc_source::Segment;
 
-use crate::input::Part;
 use crate::scheduler::Outcome;
 
 /// Past any real archive, and far from an overflow.
@@ -14,7 +14,7 @@ const MOST_UNPACKED_BYTES: u64 = 1 << 50;
 pub struct Dispatch {
     /// Positions in the input.
     pub range: Range<u64>,
-    pub parts: Vec<Part>,
+    pub segments: Vec<Segment>,
     /// The worker's entry in the run's statistics.
     pub scanner: usize,
 }
@@ -22,7 +22,7 @@ pub struct Dispatch {
 impl Dispatch {
     /// Whether it holds more text than its length tells.
     pub fn is_packed(&self) -> bool {
-        self.parts.iter().any(|part| part.segment.packed.is_some())
+        self.segments.iter().any(|segment| segment.packed.is_some())
     }
 }
 
@@ -33,7 +33,7 @@ pub struct Scanned {
 
 impl Scanned {
     pub fn check(&self) -> Result<(), &'static str> {
-        let (Dispatch { range, parts, .. }, RangeResult { partials, bad_rows, summary }) =
+        let (Dispatch { range, segments, .. }, RangeResult { partials, bad_rows, summary }) =
             (&self.dispatch, &self.result);
         let length = range.end - range.start;
         let tally = summary.tally;
@@ -49,18 +49,18 @@ impl Scanned {
             return Err("counts larger than their range");
         }
         if bad_rows.len() as u64 > tally.bad_rows
-            || bad_rows.iter().any(|row| row.segment >= parts.len() || row.lines_before > most)
+            || bad_rows.iter().any(|row| row.segment >= segments.len() || row.lines_before > most)
         {
             return Err("a bad row outside its range");
         }
         if summary.stopped {
             return if bad_rows.is_empty() { Err("a stop without a bad row") } else { Ok(()) };
         }
-        // Only the last record of a part that does not end its file may be left to the next range.
-        let may_be_left = parts
+        // Only the last record of a segment that does not end its file may be left to the next range.
+        let may_be_left = segments
             .last()
-            .filter(|part| !part.segment.is_last)
-            .map_or(0, |part| part.segment.length());
+            .filter(|segment| !segment.is_last)
+            .map_or(0, |segment| segment.length());
         if length - summary.bytes > may_be_left {
             return Err("a range that was not read to its end");
         }

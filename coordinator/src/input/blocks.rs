@@ -3,10 +3,11 @@
 use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
-use brc_common::decode::Text;
-use brc_common::{Layout, cut};
+use brc_common::Layout;
+use brc_engine::format::cut;
+use brc_source::decode::Text;
 
-use super::buffers::Buffer;
+use brc_source::buffers::Buffer;
 
 /// How far before the end of a full buffer its cut is looked for.
 const CUT_MARGIN: usize = 16 << 10;

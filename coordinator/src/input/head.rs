@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::io::{self, Read};
 use std::path::Path;
 
-use brc_common::Layout;
-use brc_common::decode::{self, Malformed, Text};
-use encoding_rs::Encoding;
-
-use crate::error::{Error, Result};
+use brc_common::{Error, Problem, Result};
+use brc_engine::format::sniff::{Head, Reading};
+use brc_source::decode::{self, Malformed, Text};
+use brc_source::file::Stamp;
 
 /// How much of a file's start is shown to the sniffer.
 pub const HEAD_BYTES: usize = 64 << 10;
@@ -16,32 +15,16 @@ pub const TAIL_BYTES: usize = 4 << 10;
 /// A mistake in the command is told at once, unless this much of the archive shows it to be damaged.
 const BYTES_TO_DOUBT_USAGE: u64 = 16 << 20;
 
-pub struct Head<'a> {
-    /// Its place among all files.
-    pub index: usize,
-    pub name: &'a Path,
-    pub bytes: &'a [u8],
-    /// The file ends with these bytes.
-    pub is_whole: bool,
-    /// The multi-byte encoding from which they were turned into UTF-8.
-    pub transcoded_from: Option<&'static Encoding>,
-    /// Reads this many bytes from the start, or all if there are fewer: for a header past `bytes`.
-    pub longer: &'a dyn Fn(usize) -> Result<Vec<u8>>,
-    /// The end of the text, if it can be had without reading all of it.
-    pub tail: &'a dyn Fn() -> Option<Vec<u8>>,
-}
-
-/// How a file is to be read.
-#[derive(Default)]
-pub struct Reading {
-    /// `None` when lines are only counted, or the file has no data.
-    pub layout: Option<Layout>,
-    /// The bytes and the lines before the first row of data.
-    pub skipped_bytes: u64,
-    pub skipped_lines: u64,
-}
-
 pub type Sniff<'a> = &'a (dyn Fn(Head) -> Result<Reading> + Sync);
+
+/// What opening a member has shown.
+pub struct Opened {
+    pub reading: Reading,
+    /// Of a regular file.
+    pub stamp: Option<Stamp>,
+    /// Its last line has no end yet, and is not read.
+    pub is_cut_short: bool,
+}
 
 /// What has been read of a text.
 #[derive(Clone, Default)]
@@ -87,8 +70,8 @@ pub fn examine(
     let start = longest.unwrap_or(first);
     // Damage outranks whatever it has caused.
     let bytes_to_verify = match reading {
-        Err(Error::Data(_)) if text.is_archive => u64::MAX,
-        Err(Error::Usage(_)) if text.is_archive => BYTES_TO_DOUBT_USAGE,
+        Err(ref error) if error.is_bad_data() && text.is_archive => u64::MAX,
+        Err(ref error) if error.is_bad_usage() && text.is_archive => BYTES_TO_DOUBT_USAGE,
         _ => return Ok((reading?, start)),
     };
     decode::verify_rest(&mut text.take(bytes_to_verify)).map_err(|error| Error::io(name, error))?;
@@ -99,7 +82,7 @@ pub fn examine(
 pub fn explain(name: &Path, error: &io::Error) -> Error {
     match Malformed::within(error) {
         Some(malformed) => {
-            Error::Data(format!("{}:{}: {malformed}", name.display(), malformed.line))
+            Error::at(name, malformed.line, Problem::NotInEncoding(malformed.encoding))
         }
         None => Error::io(name, error),
     }

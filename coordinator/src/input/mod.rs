@@ -5,12 +5,11 @@
 //! input grows while one is read, and what follows it has no positions until it has ended.
 
 mod blocks;
-mod buffers;
-mod growth;
+mod context;
 mod head;
-mod listing;
 mod member;
-mod pattern;
+mod open;
+mod parallel;
 mod stored;
 mod stream;
 
@@ -19,43 +18,22 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use brc_common::file::Stamp;
-use brc_common::units::plural;
-use brc_common::{HugePages, Layout, Segment};
-use brc_s3::Client;
-use buffers::Buffers;
+use brc_common::{Files, Layout, Note, Result};
+use brc_source::Segment;
+use brc_source::buffers::Buffers;
+use brc_source::decode::Decoding;
+use brc_source::file::Stamp;
+use brc_source::listing::Listing;
+use brc_source::s3::Client;
+use context::Context;
+pub use context::Options;
 use encoding_rs::Encoding;
-pub use head::{Head, Reading, Sniff};
-use listing::Listing;
-use member::{Body, Member, Opener};
-use tokio::sync::Notify;
+use head::Sniff;
+use member::{Body, Member};
+use open::Opener;
 
-use crate::console;
-use crate::error::Result;
+use crate::observer::Observer;
 use crate::scheduler::Demand;
-
-#[derive(Clone, Copy)]
-pub struct Options {
-    pub allow_growth: bool,
-    pub has_local_workers: bool,
-    pub huge_pages: HugePages,
-    /// The multi-byte encoding of text that has no byte-order mark.
-    pub encoding: Option<&'static Encoding>,
-}
-
-/// What all members share.
-struct Context {
-    options: Options,
-    s3: Client,
-    /// Rung when a block of a stream has been read.
-    arrival: Arc<Notify>,
-}
-
-/// The part of a range that lies in one file.
-pub struct Part {
-    pub file: usize,
-    pub segment: Segment,
-}
 
 pub struct Input {
     context: Context,
@@ -71,16 +49,30 @@ pub struct Input {
 }
 
 impl Input {
-    /// Without `sniff`, lines are only counted.
-    pub fn open(arguments: &[PathBuf], options: Options, sniff: Option<Sniff>) -> Result<Self> {
-        let context = Context { options, s3: Client::new(2, || {}), arrival: Arc::default() };
+    /// For counting lines.
+    pub fn open(arguments: &[PathBuf], options: Options, observer: &dyn Observer) -> Result<Self> {
+        Self::open_with(arguments, options, None, None, observer)
+    }
+
+    /// `encoding` is the multi-byte one of text that has no byte-order mark.
+    pub(crate) fn open_with(
+        arguments: &[PathBuf],
+        options: Options,
+        encoding: Option<&'static Encoding>,
+        sniff: Option<Sniff>,
+        observer: &dyn Observer,
+    ) -> Result<Self> {
+        // Counting lines finds no fault in a text.
+        let decoding = Decoding { encoding, is_lossy: sniff.is_none() };
+        let context =
+            Context { options, decoding, s3: Client::new(2, || {}), arrival: Arc::default() };
         let Listing { entries, passed_over, .. } = Listing::new(arguments, &context.s3)?;
-        let members = Opener::new(&context, sniff).open_all(&entries)?;
+        let members = Opener::new(&context, sniff, observer).open_all(&entries)?;
         let mut input = Self {
             context,
             members,
             passed_over,
-            buffers: Buffers::new(),
+            buffers: Buffers::default(),
             bounds: vec![0],
             released: 0,
             last_cut: 0..0,
@@ -94,7 +86,7 @@ impl Input {
         self.bounds[self.placed()]
     }
 
-    pub fn is_complete(&self) -> bool {
+    pub(crate) fn is_complete(&self) -> bool {
         self.live_stream().is_none()
     }
 
@@ -104,12 +96,12 @@ impl Input {
         self.members.iter().all(is_plain)
     }
 
-    pub fn name(&self, file: usize) -> &Path {
+    pub(crate) fn name(&self, file: usize) -> &Path {
         &self.members[file].name
     }
 
     /// The lines before a file's first row of data.
-    pub fn skipped_lines(&self, file: usize) -> u64 {
+    pub(crate) fn skipped_lines(&self, file: usize) -> u64 {
         self.members[file].skipped_lines
     }
 
@@ -120,27 +112,26 @@ impl Input {
             .is_ok_and(|other| stamps.any(|stamp| stamp.is_same_file(&Stamp::of(&other))))
     }
 
-    /// Says what the arguments stood for, but is not read.
-    pub fn tell_omissions(&self) {
-        let among = |first: &Path, count: usize| match count as u64 - 1 {
-            0 => first.display().to_string(),
-            others => format!("{} and {}", first.display(), plural(others, "more file")),
+    /// What the arguments stood for, but is not read.
+    pub fn omissions(&self) -> Vec<Note> {
+        let files = |names: Vec<&PathBuf>| {
+            Some(Files { first: names.first()?.into(), count: names.len() as u64 })
         };
-        if let Some(first) = self.passed_over.first() {
-            let names = among(first, self.passed_over.len());
-            console::warn(format_args!("{names}: passed over, as hidden or not a regular file"));
-        }
-        let mut unfinished = self.members.iter().filter(|member| member.is_unfinished);
-        if let Some(first) = unfinished.next() {
-            let names = among(&first.name, 1 + unfinished.count());
-            console::warn(format_args!(
-                "{names}: left out an unfinished last line (--allow-growth)"
-            ));
-        }
+        let unfinished =
+            self.members.iter().filter(|member| member.is_unfinished).map(|member| &member.name);
+        let passed_over = files(self.passed_over.iter().collect()).map(Note::PassedOver);
+        passed_over
+            .into_iter()
+            .chain(files(unfinished.collect()).map(Note::UnfinishedLine))
+            .collect()
+    }
+
+    pub(crate) fn allows_growth(&self) -> bool {
+        self.context.options.allow_growth
     }
 
     /// The ends of the streams, which the sniffer could not see.
-    pub fn stream_tails(&self) -> impl Iterator<Item = (&Path, &Layout, &[u8])> {
+    pub(crate) fn stream_tails(&self) -> impl Iterator<Item = (&Path, &Layout, &[u8])> {
         self.members.iter().filter_map(|member| {
             Some((
                 member.name.as_path(),
@@ -151,12 +142,12 @@ impl Input {
     }
 
     /// Puts the blocks of any streams where local workers can see them, and returns what they need for that.
-    pub fn share_memory(&mut self) -> Option<RawFd> {
+    pub(crate) fn share_memory(&mut self) -> Option<RawFd> {
         self.live_stream().and_then(|_| self.buffers.share(self.context.options.huge_pages))
     }
 
     /// Takes in what a stream has brought, and returns the new length if there was anything.
-    pub fn grow(&mut self, demand: Demand) -> Option<u64> {
+    pub(crate) fn grow(&mut self, demand: Demand) -> Option<u64> {
         self.release(demand.needed_from);
         let last = self.live_stream()?;
         let (start, Body::Stream(stream)) = (self.bounds[last], &mut self.members[last].body)
@@ -171,12 +162,12 @@ impl Input {
     }
 
     /// Waits until it may have grown.
-    pub async fn arrival(&self) {
+    pub(crate) async fn arrival(&self) {
         self.context.arrival.notified().await;
     }
 
     /// Why it will never be complete, if that is so.
-    pub fn check_stream(&self) -> Result<()> {
+    pub(crate) fn check_stream(&self) -> Result<()> {
         let Some(member) = self.live_stream().map(|last| &self.members[last]) else {
             return Ok(());
         };
@@ -185,7 +176,7 @@ impl Input {
     }
 
     /// The likeliest start of a record near `near`.
-    pub fn cut(&mut self, near: u64) -> Result<u64> {
+    pub(crate) fn cut(&mut self, near: u64) -> Result<u64> {
         let file = self.file_at(near);
         let start = self.bounds[file];
         if near == start {
@@ -197,20 +188,22 @@ impl Input {
         Ok(self.last_cut.end)
     }
 
-    pub fn parts(&self, range: Range<u64>) -> Vec<Part> {
-        let part =
-            |(file, within)| Part { file, segment: Member::segment(&self.members[file], within) };
-        self.overlaps(range).map(part).collect()
+    pub(crate) fn segments(&self, range: Range<u64>) -> Vec<Segment> {
+        self.overlaps(range)
+            .map(|(file, within)| self.members[file].segment(file, within))
+            .collect()
     }
 
-    /// Names a span for a message.
-    pub fn describe(&self, span: Range<u64>) -> String {
-        let parts = self.overlaps(span).map(|(file, within)| self.members[file].describe(within));
-        parts.take(3).collect::<Vec<_>>().join("; ")
+    /// The bytes of a span in the first files that it touches.
+    pub(crate) fn locate(&self, span: Range<u64>) -> Vec<(PathBuf, Range<u64>)> {
+        self.overlaps(span)
+            .take(3)
+            .map(|(file, within)| self.members[file].locate(within))
+            .collect()
     }
 
     /// Makes sure that nothing changed or broke off. After bad data, that takes reading a piped archive to its end.
-    pub fn verify(&mut self, has_bad_data: bool) -> Result<()> {
+    pub(crate) fn verify(&mut self, has_bad_data: bool) -> Result<()> {
         if let Some(last) = self.live_stream().filter(|_| has_bad_data)
             && let Body::Stream(stream) = &mut self.members[last].body
         {

@@ -7,13 +7,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use brc_common::file::{InputFile, Stamp, changed};
-use brc_common::{Layout, Object, Packed, Segment, Source, cut};
-use brc_s3::Client;
+use brc_common::{Error, Layout, Result};
+use brc_engine::format::cut;
+use brc_engine::format::sniff::Reading;
+use brc_source::file::{InputFile, Stamp, changed};
+use brc_source::s3::Client;
+use brc_source::{Object, Packed, Segment, Source};
 
-use super::head::{self, HEAD_BYTES, Reading, TAIL_BYTES};
-use super::{Body, Context, Member, Opener, Options};
-use crate::error::{Error, Result};
+use super::context::{Context, Options};
+use super::head::{self, HEAD_BYTES, Opened, Sniff, TAIL_BYTES};
 
 pub struct Stored {
     source: Source,
@@ -48,38 +50,61 @@ impl Probe<'_> {
     }
 }
 
-impl Opener<'_> {
-    pub fn open_file(&self, index: usize, name: &Path) -> Result<Member> {
+impl Stored {
+    pub fn open_file(
+        index: usize,
+        name: &Path,
+        context: &Context,
+        sniff: Option<Sniff>,
+    ) -> Result<(Self, Opened)> {
         let fail = |error| Error::io(name, error);
-        let input = open(name, self.context).map_err(fail)?;
-        let (size, is_unfinished) = self.extent(&input).map_err(fail)?;
+        let input = open(name, context).map_err(fail)?;
+        let size = context.extent(&input).map_err(fail)?;
         let path = std::path::absolute(name).map_err(fail)?;
-        let Options { has_local_workers, allow_growth, .. } = self.context.options;
+        let Options { has_local_workers, allow_growth, .. } = context.options;
         let fingerprint = if has_local_workers && !allow_growth {
             input.stamp.fingerprint()
         } else {
             input.fingerprint(size).map_err(fail)?
         };
         let source = Source::File(path, fingerprint);
-        let member = self.open_stored(index, name, source, &Probe::File(&input), size)?;
-        Ok(Member { stamp: Some(input.stamp), is_unfinished, ..member })
+        let (stored, reading) =
+            Self::open((index, name), source, &Probe::File(&input), size, context, sniff)?;
+        Ok((
+            stored,
+            Opened { reading, stamp: Some(input.stamp), is_cut_short: size < input.stamp.size },
+        ))
     }
 
-    pub fn open_object(&self, index: usize, name: &Path, object: &Object) -> Result<Member> {
-        let probe = Probe::Object(&self.context.s3, object);
-        self.open_stored(index, name, Source::Object(object.clone()), &probe, object.size)
-    }
-
-    fn open_stored(
-        &self,
+    pub fn open_object(
         index: usize,
         name: &Path,
+        object: &Object,
+        context: &Context,
+        sniff: Option<Sniff>,
+    ) -> Result<(Self, Opened)> {
+        let probe = Probe::Object(&context.s3, object);
+        let (stored, reading) = Self::open(
+            (index, name),
+            Source::Object(object.clone()),
+            &probe,
+            object.size,
+            context,
+            sniff,
+        )?;
+        Ok((stored, Opened { reading, stamp: None, is_cut_short: false }))
+    }
+
+    fn open(
+        (index, name): (usize, &Path),
         source: Source,
         probe: &Probe,
         size: u64,
-    ) -> Result<Member> {
+        context: &Context,
+        sniff: Option<Sniff>,
+    ) -> Result<(Self, Reading)> {
         let stored = probe.read_from_start(size);
-        let mut text = self.decoding().open(stored).map_err(|error| Error::io(name, error))?;
+        let mut text = context.decoding.open(stored).map_err(|error| Error::io(name, error))?;
         let (is_archive, encoding) = (text.is_archive, text.encoding);
         let tail = || {
             // Two bytes may be a unit of UTF-16.
@@ -90,30 +115,21 @@ impl Opener<'_> {
             };
             Some(encoding.map(decode).unwrap_or(stored))
         };
-        let Reading { layout, skipped_bytes, skipped_lines } = match self.sniff {
+        let reading = match sniff {
             Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?.0,
             None => Reading::default(),
         };
-        let given = self.context.options.encoding;
+        let (given, skipped_bytes) = (context.decoding.encoding, reading.skipped_bytes);
         let packed =
             (is_archive || encoding.is_some()).then_some(Packed { encoding: given, skipped_bytes });
         let data = match packed {
-            _ if self.sniff.is_some() && layout.is_none() => size..size,
+            _ if sniff.is_some() && reading.layout.is_none() => size..size,
             Some(_) => 0..size,
             None => skipped_bytes..size,
         };
-        Ok(Member {
-            name: name.into(),
-            stamp: None,
-            is_unfinished: false,
-            skipped_lines,
-            layout: layout.map(|layout| self.share(layout)),
-            body: Body::Stored(Stored { source, packed, data }),
-        })
+        Ok((Self { source, packed, data }, reading))
     }
-}
 
-impl Stored {
     pub fn length(&self) -> u64 {
         self.data.end - self.data.start
     }
@@ -148,9 +164,16 @@ impl Stored {
         self.data.start + within.start..self.data.start + within.end
     }
 
-    pub fn segment(&self, within: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+    pub fn segment(&self, file: usize, within: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
         let (source, is_last) = (self.source.clone(), within.end == self.length());
-        Segment { source, bytes: self.offsets(within), is_last, packed: self.packed, layout }
+        Segment {
+            source,
+            file: file as u64,
+            bytes: self.offsets(within),
+            is_last,
+            packed: self.packed,
+            layout,
+        }
     }
 
     pub fn verify_unchanged(

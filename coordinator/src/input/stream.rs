@@ -8,18 +8,20 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
-use brc_common::decode::Malformed;
-use brc_common::file::{Fingerprint, InputFile, changed};
-use brc_common::{Block, Layout, Segment, Source, cut};
+use brc_common::{Error, Layout, Result};
+use brc_engine::format::cut;
+use brc_engine::format::sniff::Reading;
+use brc_source::buffers::{Buffer, Buffers};
+use brc_source::decode::Malformed;
+use brc_source::file::{Fingerprint, InputFile, changed};
+use brc_source::listing::{STANDARD_INPUT, standard_input};
+use brc_source::{Block, Segment, Source};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::blocks::{Blocks, Filled};
-use super::buffers::{Buffer, Buffers};
-use super::head::{self, Reading, Start, TAIL_BYTES};
-use super::listing::{STANDARD_INPUT, standard_input};
-use super::{Body, Member, Opener};
-use crate::error::{Error, Result};
+use super::context::Context;
+use super::head::{self, Opened, Sniff, Start, TAIL_BYTES};
 use crate::scheduler::Demand;
 
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
@@ -43,33 +45,39 @@ pub struct Stream {
     file: Option<(InputFile, Fingerprint)>,
 }
 
-impl Opener<'_> {
-    pub fn open_stream(&self, index: usize, name: &Path) -> Result<Member> {
+impl Stream {
+    pub fn open(
+        index: usize,
+        name: &Path,
+        context: &Context,
+        sniff: Option<Sniff>,
+    ) -> Result<(Self, Opened)> {
         let fail = |error| Error::io(name, error);
         let is_standard = name.as_os_str() == STANDARD_INPUT;
         let mut pipe =
             if is_standard { standard_input() } else { File::open(name) }.map_err(fail)?;
-        crate::pipe::widen(&pipe, crate::pipe::BYTES_TO_READ);
-        let (mut file, mut limit, mut is_unfinished) = (None, u64::MAX, false);
+        brc_source::pipe::widen(&pipe, brc_source::pipe::BYTES_TO_READ);
+        let (mut file, mut limit, mut is_cut_short) = (None, u64::MAX, false);
         // A redirected file is held to the rules for any other.
         if pipe.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
-            let huge_pages = self.context.options.huge_pages;
+            let huge_pages = context.options.huge_pages;
             let input =
                 pipe.try_clone().and_then(|file| InputFile::new(file, huge_pages)).map_err(fail)?;
-            (limit, is_unfinished) = self.extent(&input).map_err(fail)?;
+            limit = context.extent(&input).map_err(fail)?;
+            is_cut_short = limit < input.stamp.size;
             let fingerprint = input.fingerprint(limit).map_err(fail)?;
             file = Some((input, fingerprint));
             limit = limit.saturating_sub(pipe.stream_position().map_err(fail)?);
         }
-        let mut text = self.decoding().open(pipe.take(limit)).map_err(fail)?;
-        let (Reading { layout, skipped_bytes, skipped_lines }, mut start) = match self.sniff {
+        let mut text = context.decoding.open(pipe.take(limit)).map_err(fail)?;
+        let (reading, mut start) = match sniff {
             Some(sniff) => head::examine(index, name, &mut text, &|| None, sniff)?,
             None => (Reading::default(), Start::default()),
         };
-        let (layout, is_archive) = (layout.map(Arc::new), text.is_archive);
-        let first_rows = start.bytes.split_off(skipped_bytes as usize);
-        let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout.clone());
-        let (orders, filled) = start_reading(blocks, self.context.arrival.clone()).map_err(fail)?;
+        let (layout, is_archive) = (reading.layout.clone().map(Arc::new), text.is_archive);
+        let first_rows = start.bytes.split_off(reading.skipped_bytes as usize);
+        let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout);
+        let (orders, filled) = start_reading(blocks, context.arrival.clone()).map_err(fail)?;
         let stamp = file.as_ref().map(|(input, _)| input.stamp);
         let stream = Stream {
             orders,
@@ -82,8 +90,7 @@ impl Opener<'_> {
             tail: (!start.is_whole).then(Vec::new),
             file,
         };
-        let body = Body::Stream(Box::new(stream));
-        Ok(Member { name: name.into(), stamp, is_unfinished, skipped_lines, layout, body })
+        Ok((stream, Opened { reading, stamp, is_cut_short }))
     }
 }
 
@@ -165,7 +172,7 @@ impl Stream {
         span.start + cut::guess_within(layout, &block.bytes, (near - span.start) as usize) as u64
     }
 
-    pub fn segment(&self, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+    pub fn segment(&self, file: usize, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
         let part = |(span, block): &(Range<u64>, Block)| {
             let offset =
                 |position: u64| (position.clamp(span.start, span.end) - span.start) as usize;
@@ -181,7 +188,14 @@ impl Stream {
             }
         };
         let is_last = self.is_complete() && bytes.end == self.length;
-        Segment { source: Source::Block(block), bytes, is_last, packed: None, layout }
+        Segment {
+            source: Source::Block(block),
+            file: file as u64,
+            bytes,
+            is_last,
+            packed: None,
+            layout,
+        }
     }
 
     /// Reads the rest of an archive, since only its end shows whether it is damaged.

@@ -1,28 +1,24 @@
 //! Merges the results of ranges, which come in the order of the input.
 
 mod bad_rows;
-pub mod census;
-mod partitions;
 
 use std::sync::Arc;
 
-pub use bad_rows::{BadRowFlags, BadRows};
-use brc_common::{BadRow, Extras, Groups, Partial, Query};
-pub use partitions::{Partitions, map_partitions};
+use bad_rows::BadRows;
+pub use bad_rows::{BadRowPolicy, Rejects};
+use brc_common::plan::Plan;
+use brc_common::{BadRow, Error, Failure, Note, Problem, Result, Shortfall};
+use brc_engine::aggregate::Schema;
+use brc_engine::state::{GROUPS_TO_SHARE, KeyHasher, Partial, State};
 
 use crate::driver::Scanned;
-use crate::error::{Error, Result};
 use crate::input::Input;
 
-/// Fewer groups are dealt with on the spot, as handing them to other threads would take longer.
-pub const GROUPS_TO_SHARE: usize = 1 << 15;
-const FIRST_LINE_CURE: &str = "\nIf that line is not data, see -H, --skip N and --comment C.";
-
 pub struct Merger<'a> {
-    bad_rows: &'a mut BadRows,
-    partitions: Arc<Partitions>,
+    bad_rows: BadRows<'a>,
+    state: State,
     memory_limit: u64,
-    extras: Extras,
+    has_exact_percentiles: bool,
     /// The file that the last range ended in, and the lines of its data up to there.
     position: (usize, u64),
     /// Those of the last range. They wait for the end of the job, when local workers have given their memory back.
@@ -30,12 +26,12 @@ pub struct Merger<'a> {
 }
 
 impl<'a> Merger<'a> {
-    pub fn new(job_id: u64, query: &Query, memory_limit: u64, bad_rows: &'a mut BadRows) -> Self {
+    pub fn new(job_id: u64, plan: &Plan, memory_limit: u64, bad_rows: BadRowPolicy<'a>) -> Self {
         Self {
-            bad_rows,
-            partitions: Arc::new(Partitions::new(job_id, query)),
+            bad_rows: BadRows::new(bad_rows),
+            state: State::new(&Arc::new(Schema::new(plan)), KeyHasher::new(job_id)),
             memory_limit,
-            extras: query.extras,
+            has_exact_percentiles: plan.has_exact_percentiles(),
             position: (0, 0),
             last_partials: Vec::new(),
         }
@@ -48,7 +44,7 @@ impl<'a> Merger<'a> {
     ) -> Result<()> {
         let lines_before = |file: usize| if file == self.position.0 { self.position.1 } else { 0 };
         let locate = |row: &BadRow| {
-            let file = dispatch.parts[row.segment].file;
+            let file = dispatch.segments[row.segment].file as usize;
             (
                 input.name(file),
                 input.skipped_lines(file) + lines_before(file) + row.lines_before + 1,
@@ -59,50 +55,49 @@ impl<'a> Merger<'a> {
         self.bad_rows.skip(result.summary.tally.bad_rows - stops as u64, skipped, locate)?;
         if let [row] = stop {
             let (file, line) = locate(row);
-            let cure = if line == 1 { FIRST_LINE_CURE } else { "" };
-            return Err(Error::Data(format!("{}:{line}: {}{cure}", file.display(), row.message)));
+            return Err(Error::at(file, line, Problem::BadRow(row.message.clone())));
         }
-        if let Some(last) = dispatch.parts.last() {
-            self.position =
-                (last.file, lines_before(last.file) + result.summary.last_segment_lines);
+        if let Some(file) = dispatch.segments.last().map(|segment| segment.file as usize) {
+            self.position = (file, lines_before(file) + result.summary.last_segment_lines);
         }
 
-        let (partitions, partials) = (self.partitions.clone(), result.partials);
-        if partials.iter().map(|partial| partial.groups()).sum::<usize>() < GROUPS_TO_SHARE {
-            partials.iter().for_each(|partial| partitions.merge(partial));
+        let partials = result.partials;
+        if partials.iter().map(Partial::groups).sum::<usize>() < GROUPS_TO_SHARE {
+            self.state.merge(partials);
         } else if input.is_complete() && dispatch.range.end == input.length() {
             self.last_partials.extend(partials);
         } else {
-            let merged =
-                tokio::task::spawn_blocking(move || partitions.merge_in_parallel(partials)).await;
-            merged.map_err(|error| Error::Workers(format!("the merge failed: {error}")))?;
+            // The connections are served meanwhile.
+            let mut state = self.state.take();
+            let merged = tokio::task::spawn_blocking(move || {
+                state.merge(partials);
+                state
+            });
+            self.state = merged.await.or(Err(Problem::Unproved(Shortfall::Statistics)))?;
         }
         self.check_memory()
     }
 
     fn check_memory(&self) -> Result<()> {
-        Ok(brc_common::memory::check(self.partitions.bytes(), self.memory_limit, self.extras)?)
+        if self.state.bytes() <= self.memory_limit {
+            Ok(())
+        } else {
+            Err(Failure::memory(self.memory_limit, self.has_exact_percentiles).into())
+        }
     }
 
-    /// The groups, partition by partition, once they are shown to hold the `rows` that were accepted.
-    pub fn finish(mut self, rows: u64) -> Result<Vec<Groups>> {
-        if !self.last_partials.is_empty() {
-            self.partitions.merge_in_parallel(std::mem::take(&mut self.last_partials));
-            self.check_memory()?;
+    /// The groups, once they are shown to hold the `scanned` rows that were accepted.
+    pub fn finish(mut self, scanned: u64, notes: &mut Vec<Note>) -> Result<State> {
+        self.state.merge(std::mem::take(&mut self.last_partials));
+        self.check_memory()?;
+        let grouped = self.state.rows();
+        if grouped != scanned {
+            return Err(Problem::Unproved(Shortfall::Rows { grouped, scanned }).into());
         }
-        let groups = self.partitions.take();
-        let grouped: u64 =
-            groups.iter().flat_map(|groups| groups.ids().map(|id| groups.rows(id))).sum();
-        if grouped != rows {
-            return Err(Error::Workers(format!("the groups hold {grouped} of {rows} rows")));
+        if !self.state.is_whole() {
+            return Err(Problem::Unproved(Shortfall::Statistics).into());
         }
-        let mut summaries =
-            groups.iter().flat_map(|groups| groups.ids().flat_map(|id| groups.summaries(id)));
-        if self.extras.counts.is_some()
-            && summaries.any(|summary| summary.counted() != summary.count())
-        {
-            return Err(Error::Workers("the counts of distinct values do not add up".into()));
-        }
-        Ok(groups)
+        notes.extend(self.bad_rows.notes());
+        Ok(self.state)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use brc_common::file::{FileHash, Fingerprint, InputFile, Stamp, changed};
 use brc_common::{Failure, HugePages, Job};
+use brc_source::file::{FileHash, Fingerprint, InputFile, Stamp, changed};
 
 use crate::access::Sources;
 
@@ -77,7 +77,7 @@ impl Files {
 
 #[cfg(test)]
 mod tests {
-    use brc_common::{Task, Tuning};
+    use brc_common::{OnError, Task, Tuning};
 
     use super::*;
     use crate::access::Access;
@@ -92,8 +92,15 @@ mod tests {
         let access = Access::Local { shared: Default::default() };
         let input = InputFile::new(access.open(&original).unwrap(), HugePages::Off).unwrap();
         let (task, tuning) = (Task::CountLines, Tuning::default());
-        let job = Job { id: 1, task, tuning, allow_growth: false, memory_limit: None };
-        let sources = Sources { access, s3: brc_s3::Client::new(1, || {}) };
+        let job = Job {
+            id: 1,
+            task,
+            on_error: OnError::Stop,
+            tuning,
+            allow_growth: false,
+            memory_limit: None,
+        };
+        let sources = Sources { access, s3: brc_source::s3::Client::new(1, || {}) };
         let files = Files::new(Arc::new(sources), &job);
         let is_lent = |path: &Path, fingerprint| files.with(path, fingerprint, |_| ()).is_ok();
         assert!(is_lent(&copy, input.fingerprint(4).unwrap()));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use brc_common::{Extras, Failure, FailureKind, Job, memory};
+use brc_common::{Failure, FailureKind, Job, Task};
 
 /// Memory for groups, over all of a worker's jobs.
 pub struct MemoryBudget {
@@ -16,7 +16,7 @@ pub struct Account {
     budget: Arc<MemoryBudget>,
     limit: u64,
     used: AtomicU64,
-    extras: Extras,
+    has_exact_percentiles: bool,
 }
 
 /// The most that one user of memory has needed. It stays charged, as it is likely to be needed again.
@@ -26,7 +26,9 @@ pub struct Peak(AtomicU64);
 impl Account {
     pub fn new(budget: Arc<MemoryBudget>, job: &Job) -> Self {
         let limit = job.memory_limit.unwrap_or(u64::MAX).min(budget.limit);
-        Self { budget, limit, used: AtomicU64::new(0), extras: job.task.extras() }
+        let has_exact_percentiles =
+            matches!(&job.task, Task::Aggregate(plan) if plan.has_exact_percentiles());
+        Self { budget, limit, used: AtomicU64::new(0), has_exact_percentiles }
     }
 
     pub fn limit(&self) -> u64 {
@@ -37,8 +39,10 @@ impl Account {
         let more = (bytes as u64).saturating_sub(peak.0.fetch_max(bytes as u64, Relaxed));
         let ours = self.used.fetch_add(more, Relaxed) + more;
         let all = self.budget.used.fetch_add(more, Relaxed) + more;
-        memory::check(ours, self.limit, self.extras)?;
-        memory::check(all, self.budget.limit, self.extras)
+        let passed = [(ours, self.limit), (all, self.budget.limit)]
+            .into_iter()
+            .find(|(used, limit)| used > limit);
+        passed.map_or(Ok(()), |(_, limit)| Err(Failure::memory(limit, self.has_exact_percentiles)))
     }
 
     pub fn charge_bad_rows(&self, peak: &Peak, bytes: usize) -> Result<(), Failure> {

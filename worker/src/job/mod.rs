@@ -4,22 +4,27 @@ mod files;
 mod memory;
 mod piece;
 mod reading;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use brc_common::cut;
-use brc_common::{
-    Failure, Groups, Job, KeyHasher, Partial, Query, RangeResult, Segment, Source, Task,
-};
+use brc_common::plan::Plan;
+use brc_common::{Failure, Job, Task};
+use brc_engine::Kernel;
+use brc_engine::aggregate::Schema;
+use brc_engine::format::cut;
+use brc_engine::state::{Groups, KeyHasher, Partial, RangeResult};
+use brc_proto::Work;
+use brc_source::{Segment, Source};
 use files::Files;
-pub use memory::MemoryBudget;
 use memory::{Account, Peak};
 use piece::{Piece, Workspace};
 
 use crate::access::Sources;
-use crate::kernel::Kernel;
 use crate::pool::Pool;
+pub use memory::MemoryBudget;
 
 /// A smaller piece is not worth waking a thread for.
 const MIN_PIECE_BYTES: u64 = if cfg!(test) { 64 } else { 128 << 10 };
@@ -39,10 +44,12 @@ pub struct ActiveJob {
     /// Something to tell the user, once.
     pub note: OnceLock<String>,
     pub sources: Arc<Sources>,
+    /// `None` when lines are only counted.
+    schema: Option<Arc<Schema>>,
     files: Files,
     memory: Account,
-    /// Of the groups that spilled rows become.
-    spilled_peak: Peak,
+    /// Of the groups that staged rows become.
+    staged_peak: Peak,
     /// One for each thread, made by that thread so that it lies on its node.
     workspaces: Vec<Mutex<Option<Workspace>>>,
     combined: Mutex<Option<Groups>>,
@@ -64,14 +71,16 @@ impl From<Failure> for Abort {
 pub struct Attempt {
     pub id: u64,
     segments: Vec<Segment>,
+    /// One for each segment, unless lines are only counted.
+    plans: Vec<Arc<Plan>>,
     length: u64,
     cancelled: AtomicBool,
 }
 
 impl Attempt {
-    pub fn new(id: u64, segments: Vec<Segment>) -> Self {
+    pub fn new(id: u64, Work { segments, plans }: Work) -> Self {
         let length = segments.iter().map(Segment::length).fold(0, u64::saturating_add);
-        Self { id, segments, length, cancelled: AtomicBool::new(false) }
+        Self { id, segments, plans, length, cancelled: AtomicBool::new(false) }
     }
 
     pub fn cancel(&self) {
@@ -113,10 +122,14 @@ impl ActiveJob {
             kernel: Kernel::select(job.tuning.kernel)?,
             progress: Arc::default(),
             note: OnceLock::new(),
+            schema: match &job.task {
+                Task::CountLines => None,
+                Task::Aggregate(plan) => Some(Schema::new(plan).into()),
+            },
             files: Files::new(sources.clone(), &job),
             sources,
             memory: Account::new(budget, &job),
-            spilled_peak: Peak::default(),
+            staged_peak: Peak::default(),
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
             spec: job,
@@ -217,25 +230,25 @@ impl ActiveJob {
                 return Ok(RangeResult { partials: Vec::new(), ..whole.result });
             }
         }
-        if let Task::Aggregate(query) = &self.spec.task {
-            self.combine(query, &mut whole.result.partials, count);
-            let charge = |bytes| self.memory.charge_groups(&self.spilled_peak, bytes);
-            let partials = whole.spilled.aggregate(KeyHasher::new(self.spec.id), query, charge)?;
+        if let Some(schema) = &self.schema {
+            self.combine(schema, &mut whole.result.partials, count);
+            let charge = |bytes| self.memory.charge_groups(&self.staged_peak, bytes);
+            let partials = whole.staged.aggregate(schema, KeyHasher::new(self.spec.id), charge)?;
             whole.result.partials.extend(partials);
         }
         Ok(whole.result)
     }
 
     /// Merges the threads' partials, so that the coordinator sees each key once.
-    fn combine(&self, query: &Query, partials: &mut Vec<Partial>, pieces: usize) {
+    fn combine(&self, schema: &Arc<Schema>, partials: &mut Vec<Partial>, pieces: usize) {
         if pieces == 1
             || partials.iter().map(Partial::groups).sum::<usize>() > pieces * GROUPS_TO_COMBINE
         {
             return;
         }
         let mut combined = lock(&self.combined);
-        let groups =
-            combined.get_or_insert_with(|| Groups::new(KeyHasher::new(self.spec.id), query.fields));
+        let groups = combined
+            .get_or_insert_with(|| Groups::new(schema.clone(), KeyHasher::new(self.spec.id)));
         partials.iter().for_each(|partial| groups.merge(partial));
         *partials = groups.drain();
         if groups.len() > GROUPS_TO_COMBINE {

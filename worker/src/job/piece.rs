@@ -3,13 +3,14 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use brc_common::{BadRow, KeyHasher, RangeResult, Source, Task};
+use brc_common::BadRow;
+use brc_engine::Scanner;
+use brc_engine::state::{KeyHasher, RangeResult, Staged};
+use brc_source::Source;
+use brc_source::windows::Buffer;
 
 use super::memory::Peak;
 use super::{Abort, ActiveJob, Attempt, lock};
-use crate::input::Buffer;
-use crate::scan::Scanner;
-use crate::sink::Spilled;
 
 /// What a thread keeps for the length of a job.
 pub struct Workspace {
@@ -35,7 +36,7 @@ pub struct Piece {
     segments: Option<(usize, usize)>,
     pub result: RangeResult,
     /// Rows that are not in the result's partials yet.
-    pub spilled: Spilled,
+    pub staged: Staged,
 }
 
 impl Piece {
@@ -45,7 +46,7 @@ impl Piece {
             span,
             segments: None,
             result: RangeResult::default(),
-            spilled: Spilled::default(),
+            staged: Staged::default(),
         }
     }
 
@@ -65,7 +66,7 @@ impl Piece {
         summary.tally += next.result.summary.tally;
         summary.stopped = next.result.summary.stopped;
         self.result.partials.extend(next.result.partials);
-        self.spilled.append(next.spilled);
+        self.staged.append(next.staged);
         (self.end, self.segments) = (next.end, Some((first, next_last)));
     }
 }
@@ -80,20 +81,19 @@ impl ActiveJob {
         // Also after a failure, so that nothing of this piece leaks into the next.
         let drained = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
         let mut piece = piece?;
-        (piece.result.partials, piece.spilled) = drained;
+        (piece.result.partials, piece.staged) = drained;
         piece.result.summary.tally.busy_nanos = started.elapsed().as_nanos() as u64;
         Ok(piece)
     }
 
     fn new_workspace(&self) -> Workspace {
-        // Spilled rows are not groups, and live in what the memory limit leaves for buffers.
-        let spill_bytes = (self.memory.limit() / 4) as usize / self.pool.size();
-        let scanner = match &self.spec.task {
-            Task::CountLines => None,
-            Task::Aggregate(query) => {
-                Some(Scanner::new(self.kernel, query, KeyHasher::new(self.spec.id), spill_bytes))
-            }
-        };
+        // Staged rows are not groups, and live in what the memory limit leaves for buffers.
+        let staging_bytes = (self.memory.limit() / 4) as usize / self.pool.size();
+        let (on_error, hasher) = (self.spec.on_error, KeyHasher::new(self.spec.id));
+        let scanner = self
+            .schema
+            .clone()
+            .map(|schema| Scanner::new(schema, self.kernel, on_error, hasher, staging_bytes));
         Workspace { buffer: Buffer::default(), scanner, peaks: Peaks::default() }
     }
 
@@ -119,7 +119,7 @@ impl ActiveJob {
         let mut piece = Piece::empty(span.clone());
         for (index, segment, position, bytes) in parts {
             let (scanned_to, mut result) =
-                self.read_segment(workspace, attempt, segment, bytes, &mut download)?;
+                self.read_segment(workspace, attempt, index, bytes, &mut download)?;
             result.bad_rows.iter_mut().for_each(|row| row.segment = index);
             piece.append(Piece {
                 end: position + (scanned_to - segment.bytes.start),

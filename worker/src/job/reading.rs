@@ -2,19 +2,22 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use brc_common::decode::{Decoding, Malformed};
-use brc_common::file::InputFile;
-use brc_common::{BadRow, Packed, RangeResult, Segment, Source, Tally};
-use brc_s3::Download;
+use brc_common::plan::Plan;
+use brc_common::{BadRow, Tally};
+use brc_engine::state::RangeResult;
+use brc_engine::{Place, Scanner, Stop};
+use brc_source::decode::{Decoding, Malformed};
+use brc_source::file::InputFile;
+use brc_source::s3::Download;
+use brc_source::windows::{self, Buffer, FileWindows, Window};
+use brc_source::{Packed, Segment, Source, sys};
 
 use super::piece::{Peaks, Workspace};
 use super::{Abort, ActiveJob, Attempt};
-use crate::input::{self, Buffer, FileWindows, Window};
-use crate::scan::Scanner;
-use crate::sink::Stop;
-use crate::sys;
+use crate::wording;
 
 /// A smaller archive is not worth a second thread.
 const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
@@ -36,6 +39,7 @@ struct Reading<'a> {
     job: &'a ActiveJob,
     attempt: &'a Attempt,
     segment: &'a Segment,
+    plan: Option<&'a Arc<Plan>>,
     bytes: Range<u64>,
     scanner: Option<&'a mut Scanner>,
     peaks: &'a Peaks,
@@ -48,18 +52,19 @@ struct Reading<'a> {
 impl ActiveJob {
     /// Returns where the last whole record of `bytes` ended, and all but the partials.
     ///
-    /// If the segment is of an object, `download` holds those bytes next.
+    /// If segment `index` is of an object, `download` holds those bytes next.
     pub(super) fn read_segment(
         &self,
         Workspace { buffer, scanner, peaks }: &mut Workspace,
         attempt: &Attempt,
-        segment: &Segment,
+        index: usize,
         bytes: Range<u64>,
         download: &mut Download,
     ) -> Result<(u64, RangeResult), Abort> {
         let (scanner, tally) = (scanner.as_mut(), Tally::default());
+        let (segment, plan) = (&attempt.segments[index], attempt.plans.get(index));
         let mut reading =
-            Reading { job: self, attempt, segment, bytes, scanner, peaks, taken: 0, tally };
+            Reading { job: self, attempt, segment, plan, bytes, scanner, peaks, taken: 0, tally };
         let read = reading.read(buffer, download);
         reading.finish(read)
     }
@@ -83,7 +88,7 @@ impl Reading<'_> {
                 self.tally.uncached_bytes = length;
                 match segment.packed {
                     Some(packed) => self.unpack(stored, packed, buffer),
-                    None => input::feed(&mut stored, buffer, |window| self.scan(window)),
+                    None => windows::feed(&mut stored, buffer, |window| self.scan(window)),
                 }
             }
             Source::Block(block) => {
@@ -117,7 +122,7 @@ impl Reading<'_> {
         let is_archive = text.is_archive;
         let mut scan = |text: &mut dyn Read| {
             io::copy(&mut text.take(skipped_bytes), &mut io::sink())?;
-            let scanned = input::feed(text, buffer, |window| self.scan(window));
+            let scanned = windows::feed(text, buffer, |window| self.scan(window));
             if is_archive && matches!(scanned, Err(Halt::BadRow)) {
                 self.verify_rest(text, buffer)?;
             }
@@ -127,12 +132,13 @@ impl Reading<'_> {
             return scan(&mut text);
         }
         // A new thread would keep to the one CPU of this.
-        input::read_ahead(text, || sys::pin_thread(&job.pool.cpus()), scan)?
+        windows::read_ahead(text, || sys::pin_thread(&job.pool.cpus()), scan)?
     }
 
     /// Only the end of an archive shows whether damage is the cause of a bad row.
     fn verify_rest(&self, text: &mut dyn Read, buffer: &mut Buffer) -> Result<(), Halt> {
-        match input::feed(text, buffer, |window| self.go_on(&window).map(|()| window.bytes.len())) {
+        match windows::feed(text, buffer, |window| self.go_on(&window).map(|()| window.bytes.len()))
+        {
             Err(Halt::Io(error)) if Malformed::within(&error).is_some() => Ok(()),
             verified => verified,
         }
@@ -142,17 +148,22 @@ impl Reading<'_> {
     fn scan(&mut self, window: Window) -> Result<usize, Halt> {
         self.go_on(&window)?;
         let Window { bytes, is_last } = window;
-        let (Some(scanner), Some(layout)) = (&mut self.scanner, &self.segment.layout) else {
+        let (Some(scanner), Some(plan), Some(layout)) =
+            (&mut self.scanner, self.plan, &self.segment.layout)
+        else {
             self.tally.lines += self.job.kernel.count(bytes, b'\n');
             self.taken += bytes.len() as u64;
             return Ok(bytes.len());
         };
-        let ends_file = is_last && self.segment.is_last && self.bytes.end == self.segment.bytes.end;
-        let taken = scanner.scan(layout, bytes, ends_file).map_err(|Stop| Halt::BadRow)?;
-        let (memory, sink) = (&self.job.memory, &scanner.sink);
+        let at_end = is_last && self.segment.is_last && self.bytes.end == self.segment.bytes.end;
+        let place = Place { file: self.segment.file, offset: self.bytes.start + self.taken };
+        let taken = scanner
+            .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
+            .map_err(|Stop| Halt::BadRow)?;
+        let (memory, (group_bytes, bad_row_bytes)) = (&self.job.memory, scanner.bytes());
         memory
-            .charge_groups(&self.peaks.groups, sink.groups.bytes())
-            .and_then(|()| memory.charge_bad_rows(&self.peaks.bad_rows, sink.bad_row_bytes))
+            .charge_groups(&self.peaks.groups, group_bytes)
+            .and_then(|()| memory.charge_bad_rows(&self.peaks.bad_rows, bad_row_bytes))
             .map_err(|failure| Halt::Abort(failure.into()))?;
         self.taken += taken as u64;
         Ok(taken)
@@ -173,9 +184,14 @@ impl Reading<'_> {
     fn finish(self, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
         let mut result = RangeResult::default();
         let RangeResult { summary, bad_rows, .. } = &mut result;
-        if let Some(Scanner { sink, .. }) = self.scanner {
-            summary.tally = std::mem::take(&mut sink.tally);
-            *bad_rows = std::mem::take(&mut sink.bad_rows);
+        if let Some((scanner, layout)) = self.scanner.zip(self.segment.layout.as_ref()) {
+            let rejected;
+            (summary.tally, rejected) = scanner.take_ledger();
+            *bad_rows = rejected.into_iter().map(|row| wording::bad_row(row, layout)).collect();
+            // The row that ended the scan is never written to the file of rejects, and may be huge.
+            if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
+                last.text = Vec::new();
+            }
         }
         summary.tally += self.tally;
         summary.last_segment_lines = summary.tally.lines;

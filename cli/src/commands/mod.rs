@@ -1,0 +1,113 @@
+//! The command line. Each command turns its flags into settings once, and then does its work.
+
+mod certs;
+mod count;
+mod examples;
+
+mod manual;
+
+mod run;
+mod scale;
+mod statistics;
+mod status;
+
+use std::process::ExitCode;
+
+use crate::logging::LogFormat;
+use brc_coordinator::cluster::LOCAL_WORKER_COMMAND;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::{Error, Result};
+use crate::generate::{GenerateArgs, Generator};
+use crate::output::Outputs;
+use crate::{cleanup, console, flags, worker};
+
+/// Exact count, min, mean and max for each key of huge delimited text files.
+#[derive(Parser)]
+#[command(name = "brc-coord", version, propagate_version = true, after_help = examples::OVERVIEW)]
+#[command(mut_args = hide_env_value, mut_subcommands = |command| command.mut_args(hide_env_value))]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Show no progress bar and no notes, except about rows that were left out
+    #[arg(short, long, global = true, help_heading = "Messages")]
+    quiet: bool,
+    /// Write messages as text, or as one JSON object a line
+    #[arg(
+        long,
+        global = true,
+        env = "BRC_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Messages"
+    )]
+    log_format: LogFormat,
+}
+
+/// Help then shows `[env: NAME]`, not `[env: NAME=]`.
+fn hide_env_value(arg: clap::Arg) -> clap::Arg {
+    arg.hide_env_values(true)
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print statistics for each key of the files
+    #[command(after_help = examples::RUN)]
+    Run(Box<run::RunArgs>),
+    /// Print the number of newlines, as `wc -l` counts them
+    #[command(after_help = examples::COUNT)]
+    Count(Box<count::CountArgs>),
+    /// Write random `name;12.3` rows
+    #[command(after_help = examples::GENERATE)]
+    Generate(GenerateArgs),
+    /// Measure throughput against memory bandwidth, by threads and workers
+    #[command(after_help = examples::SCALE)]
+    Scale(Box<scale::ScaleArgs>),
+    /// Print a line for each worker: version, node, CPUs, kernel and load
+    #[command(after_help = examples::STATUS)]
+    Status(status::StatusArgs),
+    /// Make a new CA, with worker and coordinator certificates
+    Certs(certs::CertsArgs),
+    /// Print a shell's completion script for brc-coord or brc-worker
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(manual::CompletionsArgs),
+    /// Print a man page, or write them all
+    #[command(after_help = examples::MAN)]
+    Man(manual::ManArgs),
+}
+
+/// Runs `brc-coord`, which also serves as its own local worker.
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|command| command == LOCAL_WORKER_COMMAND) {
+        return worker::local_main();
+    }
+    let cli = Cli::parse();
+    console::init(cli.quiet, cli.log_format);
+    let job_id = flags::new_job_id();
+    let _span = tracing::error_span!("job", job = format!("{job_id:016x}")).entered();
+    let ended = execute(cli.command, job_id);
+    cleanup::finish();
+    ExitCode::from(ended.inspect_err(console::error).map_or_else(|error| error.exit_code(), |()| 0))
+}
+
+fn execute(command: Command, job_id: u64) -> Result<()> {
+    let programs = || [Cli::command(), worker::command_line()];
+    cleanup::on_interrupt()
+        .map_err(|error| Error::Io(format!("cannot handle signals: {error}")))?;
+    match command {
+        Command::Run(args) => run::execute(&args, job_id),
+        Command::Count(args) => count::execute(&args, job_id),
+        Command::Scale(args) => scale::execute(&args, job_id),
+        Command::Status(args) => status::execute(&args),
+        Command::Certs(args) => certs::execute(&args),
+        Command::Completions(args) => manual::completions(&args, programs()),
+        Command::Man(args) => manual::man(&args, programs()),
+        Command::Generate(args) => {
+            let generator = Generator::new(&args)?;
+            let stations = args.stations.as_ref().and_then(|path| path.canonicalize().ok());
+            let mut outputs =
+                Outputs::new(|path| stations.is_some() && path.canonicalize().ok() == stations);
+            outputs.open(args.output.as_deref())?.finish(|file| generator.write_to(file))
+        }
+    }
+}

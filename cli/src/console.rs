@@ -1,0 +1,152 @@
+//! Everything that is said on standard error: notes, warnings, errors and the progress bar.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::io::{IsTerminal, Write, stderr};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use crate::logging::{self, LogFormat};
+use brc_common::Note;
+use brc_coordinator::Observer;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use tracing::Level;
+
+use crate::error::Error;
+use crate::messages::{self, Message};
+
+struct Console {
+    quiet: bool,
+    format: LogFormat,
+    bar: ProgressBar,
+}
+
+static CONSOLE: OnceLock<Console> = OnceLock::new();
+
+pub fn init(quiet: bool, format: LogFormat) {
+    logging::init(
+        format,
+        if format == LogFormat::Json && !quiet { Level::INFO } else { Level::WARN },
+    );
+    CONSOLE.get_or_init(|| Console { quiet, format, bar: ProgressBar::hidden() });
+}
+
+fn console() -> &'static Console {
+    CONSOLE.get_or_init(|| Console {
+        quiet: false,
+        format: LogFormat::Text,
+        bar: ProgressBar::hidden(),
+    })
+}
+
+pub fn log_format() -> LogFormat {
+    console().format
+}
+
+/// Something that was guessed or changed. `--quiet` hides it.
+pub fn note(message: impl Display) {
+    if !console().quiet {
+        match log_format() {
+            LogFormat::Text => print(format_args!("note: {message}")),
+            LogFormat::Json => tracing::info!("{message}"),
+        }
+    }
+}
+
+/// A note that each of a command's many jobs would give again.
+fn note_once(message: String) {
+    static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+        note(message);
+    }
+}
+
+/// Rows that were left out, or a worker that was lost. Never hidden.
+pub fn warn(message: impl Display) {
+    match log_format() {
+        LogFormat::Text => print(format_args!("warning: {message}")),
+        LogFormat::Json => tracing::warn!("{message}"),
+    }
+}
+
+pub fn error(error: &Error) {
+    match (log_format(), error) {
+        // `FILE:LINE:` starts the line, so that editors can jump to it.
+        (LogFormat::Text, Error::Data(_)) => print(error),
+        (LogFormat::Text, _) => print(format_args!("error: {error}")),
+        (LogFormat::Json, _) => tracing::error!(exit_code = error.exit_code(), "{error}"),
+    }
+}
+
+/// Writes a line above the progress bar. A closed standard error is no reason to fail.
+pub fn print(line: impl Display) {
+    console().bar.suspend(|| _ = stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+pub fn tell(notes: Vec<Note>) {
+    notes.into_iter().for_each(|note| Watcher.note(note));
+}
+
+/// Tells the user how a run goes, with a progress bar on a terminal.
+pub struct Watcher;
+
+impl Observer for Watcher {
+    fn note(&self, facts: Note) {
+        match messages::note(&facts) {
+            Message::Note(text) if matches!(facts, Note::FromWorker { .. }) => note_once(text),
+            Message::Note(text) => note(text),
+            Message::Warning(text) => warn(text),
+        }
+    }
+
+    fn scanning(&self, bytes: Option<u64>) {
+        let Console { quiet, format, bar } = console();
+        if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
+            let template = match bytes {
+                Some(_) => {
+                    "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
+                }
+                None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
+            };
+            bar.set_style(
+                ProgressStyle::with_template(template)
+                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
+            );
+            bar.set_length(bytes.unwrap_or(u64::MAX));
+            bar.reset();
+            bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
+        }
+    }
+
+    fn scanned(&self, bytes: u64) {
+        advance(&console().bar, bytes);
+    }
+
+    fn scan_ended(&self) {
+        clear_progress();
+    }
+}
+
+fn advance(bar: &ProgressBar, bytes: u64) {
+    bar.set_position(bytes.min(bar.length().unwrap_or(u64::MAX)));
+}
+
+pub fn clear_progress() {
+    console().bar.finish_and_clear();
+    console().bar.set_draw_target(ProgressDrawTarget::hidden());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_stops_at_the_length_of_the_input() {
+        let bar = ProgressBar::hidden();
+        bar.set_length(100);
+
+        for (reported, shown) in [(40, 40), (130, 100)] {
+            advance(&bar, reported);
+            assert_eq!(bar.position(), shown);
+        }
+    }
+}

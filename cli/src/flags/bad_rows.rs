@@ -1,0 +1,37 @@
+//! The flags that say what happens to bad rows.
+
+use brc_coordinator::{BadRowPolicy, Rejects};
+
+use crate::error::{Error, Result};
+use crate::units::parse_count;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Bad rows")]
+pub struct BadRowFlags {
+    /// What to do at a bad row [default: stop; skip with --max-errors or --rejects]
+    #[arg(long, value_name = "ACTION")]
+    on_error: Option<Action>,
+    /// Skip at most N bad rows, and fail at the next
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    max_errors: Option<u64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Action {
+    Stop,
+    Skip,
+}
+
+impl BadRowFlags {
+    pub fn policy<'a>(&self, rejects: Option<Rejects<'a>>) -> Result<BadRowPolicy<'a>> {
+        let implies_skipping = self.max_errors.is_some() || rejects.is_some();
+        if implies_skipping && self.on_error == Some(Action::Stop) {
+            return Err(Error::Usage("--max-errors and --rejects need --on-error skip".into()));
+        }
+        Ok(BadRowPolicy {
+            skips: implies_skipping || self.on_error == Some(Action::Skip),
+            most: self.max_errors,
+            rejects,
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! The flags that say how the input is written. Each overrides a guess.
+
+use brc_common::{Hints, Separator};
+use encoding_rs::Encoding;
+
+use crate::units::{parse_count, parse_size};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct InputFlags {
+    /// The separator: one character, or `tab` [default: detected among ; , | and tab]
+    #[arg(short, long, value_name = "C", value_parser = parse_mark)]
+    delimiter: Option<u8>,
+    /// Split at runs of blanks, with no quoting and any number of fields
+    #[arg(short = 'W', long, conflicts_with_all = ["delimiter", "quote"])]
+    whitespace: bool,
+    /// The first row names the columns
+    #[arg(short = 'H', long, conflicts_with = "no_header")]
+    header: bool,
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+    /// Pass over the first N lines of each file
+    #[arg(long, value_name = "N", default_value = "0", value_parser = parse_count)]
+    skip: u64,
+    /// Pass over lines that start with this character
+    #[arg(long, value_name = "C", value_parser = parse_mark)]
+    comment: Option<u8>,
+    /// The quote character, or `none` [default: "]
+    #[arg(long, value_name = "C|none", value_parser = parse_quote)]
+    quote: Option<Quote>,
+    /// The text encoding [default: UTF-8, UTF-16 by its byte-order mark, else Windows-1252]
+    #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
+    encoding: Option<&'static Encoding>,
+    /// The most bytes that a record may have
+    #[arg(long, value_name = "BYTES", default_value = "16MiB", value_parser = parse_size)]
+    max_record_size: u64,
+
+    /// Numbers are written as 1,5 [default: detected]
+    #[arg(long, conflicts_with = "decimal_point", help_heading = "Numbers")]
+    decimal_comma: bool,
+    /// Numbers are written as 1.5
+    #[arg(long, help_heading = "Numbers")]
+    decimal_point: bool,
+    /// The mark between groups of three digits
+    #[arg(long, value_name = "C", value_parser = parse_character, help_heading = "Numbers")]
+    thousands: Option<char>,
+    /// Characters to drop from the ends of numbers, such as '$%'
+    #[arg(long, value_name = "CHARS", help_heading = "Numbers")]
+    strip: Vec<String>,
+    /// More spellings of a missing value, beyond empty, NA, N/A, null, NaN and \N
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_negative_numbers = true,
+        help_heading = "Numbers"
+    )]
+    na: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+struct Quote(Option<u8>);
+
+fn parse_mark(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        br"\t" | b"tab" => Ok(b'\t'),
+        b"space" => Ok(b' '),
+        &[byte] => Ok(byte),
+        _ => Err("expected one ASCII character, `tab` or `space`"),
+    }
+}
+
+/// Also takes `\u{a0}`, which is how messages show a character that cannot be seen.
+fn parse_character(text: &str) -> Result<char, &'static str> {
+    let escaped = || {
+        let digits = text.strip_prefix(r"\u{")?.strip_suffix('}')?;
+        char::from_u32(u32::from_str_radix(digits, 16).ok()?)
+    };
+    let named = || parse_mark(text).ok().map(char::from);
+    text.parse()
+        .ok()
+        .or_else(escaped)
+        .or_else(named)
+        .ok_or(r"expected one character, `space`, or a code such as \u{a0}")
+}
+
+fn parse_quote(text: &str) -> Result<Quote, &'static str> {
+    let quote = (text != "none").then(|| parse_mark(text)).transpose();
+    quote.map(Quote).map_err(|_| "expected one ASCII character, or `none`")
+}
+
+fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    // `latin-1` and `utf_8` are common, but are not among the standard's labels.
+    let labels = [name.into(), name.replace('_', "-"), name.replace(['-', '_'], "")];
+    let known = labels
+        .iter()
+        .find_map(|label: &String| Encoding::for_label_no_replacement(label.as_bytes()));
+    known.ok_or("expected an encoding such as utf-8, utf-16le, latin1, windows-1251 or shift_jis")
+}
+
+impl InputFlags {
+    pub fn hints(&self) -> Hints {
+        let either = |yes: bool, no: bool| (yes || no).then_some(yes);
+        Hints {
+            separator: self
+                .delimiter
+                .map(Separator::Byte)
+                .or(self.whitespace.then_some(Separator::Whitespace)),
+            has_header: either(self.header, self.no_header),
+            skip: self.skip,
+            comment: self.comment,
+            quote: self.quote.map(|quote| quote.0),
+            encoding: self.encoding,
+            max_record_size: self.max_record_size.try_into().unwrap_or(usize::MAX),
+            has_decimal_comma: either(self.decimal_comma, self.decimal_point),
+            thousands: self.thousands,
+            strip: self.strip.iter().flat_map(|marks| marks.chars()).collect(),
+            missing: self.na.clone(),
+        }
+    }
+}

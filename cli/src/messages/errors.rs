@@ -1,0 +1,206 @@
+//! Why a run failed.
+
+use std::time::Duration;
+
+use brc_common::question::Miss;
+use brc_common::text::{excerpt, plural};
+use brc_common::{
+    Absence, Disagreement, Error, Foreign, Layout, Problem, Reason, Shortfall, Suspect,
+};
+
+const COLUMNS_TO_LIST: usize = 40;
+
+pub fn error(Error { file, line, problem }: &Error) -> String {
+    let name = file.as_deref().unwrap_or("".as_ref()).display();
+    let text = match &**problem {
+        Problem::StreamGivenTwice => {
+            return format!("{name} is given twice, and can be read only once");
+        }
+        Problem::ContradictedMark { marked, given } => {
+            return format!(
+                "{name} has the byte-order mark of {}, but --encoding says {}; leave that out",
+                marked.name(),
+                given.name()
+            );
+        }
+        Problem::FilesDisagree { other, on } => {
+            return format!("{name} and {} {}", other.display(), disagreement(on));
+        }
+
+        Problem::Failure(failure) => failure.to_string(),
+        Problem::BadHints(problem)
+        | Problem::BadLocation(problem)
+        | Problem::BadDialect(problem) => (*problem).into(),
+        Problem::UnknownColumn { miss: missed, header } => {
+            format!(
+                "{}; the columns are {}{}",
+                miss(missed),
+                numbered(header),
+                splitting_cure(header.len())
+            )
+        }
+        Problem::NotAPair { header, width, key, value } => format!(
+            "found {}, not a key and a value: {}{}\nChoose columns by name or number, as in: brc-coord run -g {key}{} {name}",
+            plural(*width as u64, "column"),
+            numbered(header),
+            splitting_cure(*width),
+            value.as_ref().map(|value| format!(" -f {value}")).unwrap_or_default(),
+        ),
+        Problem::CommaInOperand(operand) => format!(
+            "--where: the comma in {} is not this file's decimal mark; write a number as 1234.5, or quote text",
+            excerpt(operand.as_bytes())
+        ),
+        Problem::Foreign(kind) => foreign(*kind).into(),
+        Problem::NotInEncoding(encoding) => {
+            format!("this is not {} text; give its --encoding", encoding.name())
+        }
+        Problem::NoRowWithin(bytes) => {
+            format!("no row starts in the first {} MiB, which is the limit", bytes >> 20)
+        }
+        Problem::RecordTooLong { limit, start } => {
+            format!(
+                "a record of more than {limit} bytes: {}; look for an open quote, or raise --max-record-size",
+                excerpt(start)
+            )
+        }
+        Problem::MisquotedHeader(header) => {
+            format!(
+                "a header with an open quote, or text after a closing one: {}; --quote none reads quotes as text",
+                excerpt(header)
+            )
+        }
+        Problem::HeaderWithReturns(header) => {
+            format!("lines end in both CR and LF: {}; convert them all to LF", excerpt(header))
+        }
+        Problem::TooManyColumns(width) => {
+            format!("{width} columns; the limit is {}", Layout::MAX_COLUMNS)
+        }
+        Problem::BadRow(message) if *line == Some(1) => {
+            format!("{message}\nIf that line is not data, see -H, --skip N and --comment C.")
+        }
+        Problem::BadRow(message) => message.clone(),
+        Problem::TooManyBadRows { most, next } => {
+            format!("{next}\nThat is more than {} (--max-errors).", plural(*most, "bad row"))
+        }
+
+        Problem::NoWorkers { wait, absent, suspect } => {
+            no_workers(*wait, absent)
+                + &suspect
+                    .as_ref()
+                    .map(|suspect| format!("\n{}", accusation(suspect)))
+                    .unwrap_or_default()
+        }
+        Problem::Deadly(suspect) => {
+            format!("{} (--max-attempts); see the workers' logs", accusation(suspect))
+        }
+        Problem::Unproved(Shortfall::Bytes { merged, length }) => {
+            format!("the merged ranges cover {merged} of {length} bytes")
+        }
+        Problem::Unproved(Shortfall::Rows { grouped, scanned }) => {
+            format!("the groups hold {grouped} of {scanned} rows")
+        }
+        Problem::Unproved(Shortfall::Statistics) => "the merged statistics do not add up".into(),
+    };
+    match (file, line) {
+        (Some(_), Some(line)) => format!("{name}:{line}: {text}"),
+        (Some(_), None) => format!("{name}: {text}"),
+        (None, _) => text,
+    }
+}
+
+pub fn miss(miss: &Miss) -> String {
+    match miss {
+        Miss::Unknown(name) => format!("there is no column {}", excerpt(name.as_bytes())),
+        Miss::Ambiguous(name, first, second) => {
+            let (name, first, second) = (excerpt(name.as_bytes()), first + 1, second + 1);
+            format!(
+                "{name} could be column {first} or {second}, so choose by position, as in '#{first}'"
+            )
+        }
+        Miss::Bucket(unit) => format!(
+            "a time bucket is year, month, day, hour or minute, not {}",
+            excerpt(unit.as_bytes())
+        ),
+    }
+}
+
+/// `1 "city", 2 "speed"`.
+pub fn numbered(header: &[String]) -> String {
+    let entry = |(number, name): (usize, &String)| format!("{number} {}", excerpt(name.as_bytes()));
+    let mut entries: Vec<_> = (1..).zip(header).take(COLUMNS_TO_LIST).map(entry).collect();
+    if header.len() > COLUMNS_TO_LIST {
+        entries.push(format!("and {} more", header.len() - COLUMNS_TO_LIST));
+    }
+    entries.join(", ")
+}
+
+fn splitting_cure(width: usize) -> &'static str {
+    if width == 1 { "; if they are split wrongly, give -d C or -W" } else { "" }
+}
+
+fn disagreement(on: &Disagreement) -> String {
+    match on {
+        Disagreement::Names => "read a name with a comma, a colon or an operator in different ways; give each column its own flag, or its number".into(),
+        Disagreement::Place(name) => format!("have column {} in different places; give columns by name, not by number", excerpt(name.as_bytes())),
+    }
+}
+
+fn foreign(kind: Foreign) -> &'static str {
+    match kind {
+        Foreign::Utf32 => "this is UTF-32 text; convert it to UTF-8 with iconv",
+        Foreign::Utf16Le => {
+            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16le"
+        }
+        Foreign::Utf16Be => {
+            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16be"
+        }
+        Foreign::CompressedTwice => {
+            "this is compressed twice; unpack it once, into a pipe to `brc-coord run -`"
+        }
+        Foreign::OtherCompression => {
+            "this is compressed, but not by gzip or zstd; unpack it into a pipe to `brc-coord run -`"
+        }
+        Foreign::Tar => "this is a tar archive; unpack it, and give its folder",
+        Foreign::Spreadsheet => {
+            "this is a spreadsheet or a zip archive; save it as CSV, or unpack it"
+        }
+        Foreign::Parquet => "this is a Parquet file, not delimited text",
+    }
+}
+
+pub fn no_workers(wait: Duration, absent: &[Absence]) -> String {
+    absent.iter().fold(format!("no worker was reachable for {wait:?} (--wait)"), |text, absent| {
+        text + "\n  " + &absence(absent)
+    })
+}
+
+pub fn absence(Absence { name, reason }: &Absence) -> String {
+    match reason {
+        Reason::Given(given) => format!("{name}: {given}"),
+        Reason::MaybeTls { given, we_use_tls: true } => format!(
+            "{name}: {given}; does it have a --tls-dir from the same CA, made for this name?"
+        ),
+        Reason::MaybeTls { given, we_use_tls: false } => {
+            format!("{name}: {given}; does it need --tls-dir?")
+        }
+        Reason::AfterSilence(given, silence) => {
+            format!("{name}: {given}, after {silence:.1?} of silence (see --keepalive-timeout)")
+        }
+        Reason::NoAnswerWithin(time) => {
+            format!("{name}: no answer within {time:?} (--connect-timeout)")
+        }
+        Reason::NoProgressFor(time) => {
+            format!("{name}: no progress for {time:?} (--stall-timeout)")
+        }
+        Reason::StillDialling => format!("{name}: no answer"),
+        Reason::ToldToStop => format!("{name}: it was told to stop"),
+    }
+}
+
+fn accusation(Suspect { parts, losses }: &Suspect) -> String {
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|(name, bytes)| format!("{}, bytes {} to {}", name.display(), bytes.start, bytes.end))
+        .collect();
+    format!("{}: lost {} with this range", parts.join("; "), plural(*losses as u64, "worker"))
+}

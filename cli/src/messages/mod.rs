@@ -1,0 +1,7 @@
+//! Turns the facts of errors and notes into words, with the flags that would help.
+
+mod errors;
+mod notes;
+
+pub use errors::{absence, error, miss, no_workers, numbered};
+pub use notes::{Message, note};

@@ -1,0 +1,90 @@
+//! Where output goes. A file appears whole, or not at all.
+
+use std::fs::{File, OpenOptions};
+use std::io;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use crate::cleanup::Temporary;
+use crate::error::{Error, Result};
+
+pub struct Destination {
+    pub file: File,
+    name: PathBuf,
+    /// The temporary file and the one that it will replace.
+    rename: Option<(Temporary, PathBuf)>,
+}
+
+impl Destination {
+    /// Opens `path`, or else standard output. Do it before the work, so that a bad path costs no time.
+    pub fn open(path: Option<&Path>) -> Result<Self> {
+        let path = path.filter(|&path| path != Path::new("-"));
+        let name = path.unwrap_or(Path::new("standard output"));
+        let opened = match path {
+            Some(path) => Self::open_path(path),
+            None => io::stdout()
+                .as_fd()
+                .try_clone_to_owned()
+                .map(|descriptor| (descriptor.into(), None)),
+        };
+        let (file, rename) = opened.map_err(|error| Error::io(name, error))?;
+        Ok(Self { file, name: name.into(), rename })
+    }
+
+    fn open_path(path: &Path) -> io::Result<(File, Option<(Temporary, PathBuf)>)> {
+        let existing = path.metadata().ok();
+        // A device, a pipe or one of our own descriptors cannot be replaced.
+        let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+            .iter()
+            .any(|name| path.starts_with(name));
+        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return Ok((OpenOptions::new().append(true).open(path)?, None));
+        }
+        let target = resolve(path)?;
+        let (file, temporary) = Temporary::beside(&target)?;
+        existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
+        Ok((file, Some((temporary, target))))
+    }
+
+    /// Writes part of the output. A reader that has closed its pipe has all that it wants.
+    pub fn write(
+        &mut self,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> brc_common::Result<()> {
+        match write(&mut self.file) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(brc_common::Error::io(&self.name, error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Puts the file in its place. Do it once every output of the command has been written.
+    pub fn commit(self) -> Result<()> {
+        let rename =
+            |(temporary, target): (Temporary, PathBuf)| temporary.replace(&self.file, &target);
+        self.rename.map_or(Ok(()), rename).map_err(|error| Error::io(&self.name, error))
+    }
+
+    /// Writes and commits a command's only output.
+    pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        self.write(write)?;
+        self.commit()
+    }
+
+    /// The file that it will replace, with no link or `..` in its path.
+    pub fn target(&self) -> Option<&Path> {
+        self.rename.as_ref().map(|(_, target)| target.as_path())
+    }
+}
+
+/// Resolves the path of a file that need not exist.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().or_else(|error| {
+        let path = std::path::absolute(path)?;
+        let is_file = !path.as_os_str().as_encoded_bytes().ends_with(b"/");
+        let (folder, name) =
+            path.parent().zip(path.file_name()).filter(|_| is_file).ok_or(error)?;
+        Ok(folder.canonicalize()?.join(name))
+    })
+}

@@ -1,0 +1,53 @@
+//! JSON and JSON Lines. Numbers are written with all their digits, never through a float.
+
+use std::io::{self, Write};
+
+use brc_coordinator::answer::{Cell, Sorted};
+
+use super::batches::write_batches;
+use super::report::Report;
+
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    sorted: &Sorted,
+    is_array: bool,
+) -> io::Result<()> {
+    let label = |(column, name): (usize, &String)| {
+        let mut label = vec![if column == 0 { b'{' } else { b',' }];
+        write_string(&mut label, name.as_bytes());
+        label.push(b':');
+        label
+    };
+    let labels: Vec<Vec<u8>> = report.header.iter().enumerate().map(label).collect();
+    if is_array {
+        out.write_all(b"[")?;
+    }
+    write_batches(out, sorted.rows(), |rows| {
+        let (mut text, mut is_first) = (Vec::new(), rows.start == 0);
+        sorted.for_each_cell(rows, |column, cell| {
+            if is_array && column == 0 {
+                text.extend_from_slice(if std::mem::take(&mut is_first) { b"\n" } else { b",\n" });
+            }
+            text.extend_from_slice(&labels[column]);
+            match cell {
+                Cell::Text(cell) => write_string(&mut text, cell),
+                Cell::Number(value) => value.write(report.places, &mut text),
+                Cell::Empty => text.extend_from_slice(b"null"),
+            }
+            if report.is_last(column) {
+                text.extend_from_slice(if is_array { b"}" } else { b"}\n" });
+            }
+        });
+        text
+    })?;
+    if is_array {
+        out.write_all(if sorted.rows() == 0 { b"]\n" } else { b"\n]\n" })?;
+    }
+    Ok(())
+}
+
+fn write_string(text: &mut Vec<u8>, cell: &[u8]) {
+    // Writing a string to memory cannot fail.
+    _ = serde_json::to_writer(text, &String::from_utf8_lossy(cell));
+}

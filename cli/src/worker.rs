@@ -1,0 +1,196 @@
+//! The worker's command lines.
+
+use std::io::{self, Write};
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use brc_source::Location;
+use brc_source::host::memory;
+use brc_source::host::topology::{self, Cpu};
+use brc_source::sys::SharedMemory;
+use brc_worker::{Access, Root, Worker};
+use clap::Parser;
+use clap::builder::FalseyValueParser;
+use tracing::Level;
+
+use crate::logging::{self, LogFormat};
+use crate::units;
+
+const DEFAULT_MONITOR_PORT: u16 = 7172;
+
+/// Scans parts of files for brc-coord.
+#[derive(Parser)]
+#[command(
+    name = "brc-worker",
+    version,
+    mut_args = |arg| arg.hide_env_values(true),
+    after_help = "Example:\n  brc-worker --listen 0.0.0.0:7171 --root /data --tls-dir certs"
+)]
+struct Args {
+    /// Address to serve on; port 0 picks a free port
+    #[arg(long, env = "BRC_LISTEN", value_name = "ADDR", value_parser = address_or_host(brc_proto::DEFAULT_PORT))]
+    listen: SocketAddr,
+    /// Open only regular files beneath this folder
+    #[arg(long, env = "BRC_ROOT", value_name = "DIR", required_unless_present = "allow_s3")]
+    root: Option<PathBuf>,
+    /// Read objects beneath these s3://bucket/prefix locations, with this process's AWS_* settings
+    #[arg(long, env = "BRC_ALLOW_S3", value_name = "PREFIXES", value_delimiter = ',')]
+    allow_s3: Vec<Location>,
+    /// Keep to this NUMA node's CPUs and memory [default: every permitted CPU]
+    #[arg(long, env = "BRC_NUMA_NODE", value_name = "N", help_heading = "Resources")]
+    numa_node: Option<u32>,
+    /// Scanning threads [default: one for each CPU, within the cgroup's quota]
+    #[arg(short = 'j', long, env = "BRC_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Resources")]
+    threads: Option<u16>,
+    /// Memory for the groups of all jobs [default: 60% of the machine's or cgroup's]
+    #[arg(long, env = "BRC_MEMORY_LIMIT", value_name = "BYTES", value_parser = units::parse_size, help_heading = "Resources")]
+    memory_limit: Option<u64>,
+    /// Require mutual TLS, with the folder that `brc-coord certs` wrote
+    #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR", help_heading = "Security")]
+    tls_dir: Option<PathBuf>,
+    /// Serve without TLS off loopback: anyone who can connect can read what is under --root and --allow-s3
+    #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new(), help_heading = "Security")]
+    insecure: bool,
+    /// Also serve gRPC health and Prometheus /metrics here, without TLS; it tells nothing of the data
+    #[arg(long, env = "BRC_MONITOR", value_name = "ADDR", value_parser = address_or_host(DEFAULT_MONITOR_PORT), help_heading = "Monitoring")]
+    monitor: Option<SocketAddr>,
+    /// Log as text, or as one JSON object a line
+    #[arg(
+        long,
+        env = "BRC_LOG_FORMAT",
+        value_name = "FORMAT",
+        default_value = "text",
+        help_heading = "Monitoring"
+    )]
+    log_format: LogFormat,
+    /// Log only warnings and errors
+    #[arg(short, long, help_heading = "Monitoring")]
+    quiet: bool,
+}
+
+/// What a coordinator passes to a worker that it starts.
+#[derive(Parser)]
+struct LocalArgs {
+    #[arg(long, value_delimiter = ',')]
+    cpus: Vec<usize>,
+    #[arg(long)]
+    threads: usize,
+    /// An inherited descriptor.
+    #[arg(long)]
+    shared_memory: Option<RawFd>,
+    #[arg(long)]
+    log_format: LogFormat,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+}
+
+/// Runs `brc-worker`.
+pub fn main() -> ExitCode {
+    exit_code(listen(Args::parse()))
+}
+
+/// What `brc-worker` accepts, for completions and man pages.
+pub fn command_line() -> clap::Command {
+    <Args as clap::CommandFactory>::command()
+}
+
+/// Runs a worker for the coordinator that started this process. The first argument is its subcommand.
+pub fn local_main() -> ExitCode {
+    exit_code(serve_parent(LocalArgs::parse_from(std::env::args_os().skip(1))))
+}
+
+fn exit_code(ended: Result<(), Error>) -> ExitCode {
+    let Err(error) = ended else { return ExitCode::SUCCESS };
+    _ = writeln!(io::stderr(), "error: {error}");
+    ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 3 })
+}
+
+fn listen(args: Args) -> Result<(), Error> {
+    logging::init(args.log_format, if args.quiet { Level::WARN } else { Level::INFO });
+    if args.insecure && args.tls_dir.is_some() {
+        return Err(Error::Usage("give --tls-dir or --insecure, not both".into()));
+    }
+    if !args.listen.ip().is_loopback() && args.tls_dir.is_none() && !args.insecure {
+        return Err(Error::Usage(format!(
+            "other hosts can reach {}; give --tls-dir (see `brc-coord certs`), or --insecure on a network that you trust",
+            args.listen
+        )));
+    }
+    let tls = args.tls_dir.as_deref().map(brc_proto::tls::worker_config).transpose();
+    let tls = tls.map_err(|error| Error::Usage(error.to_string()))?;
+    let cpus = cpus_of_node(args.numa_node)?;
+    let threads = args.threads.map_or_else(|| topology::parallelism().min(cpus.len()), usize::from);
+    let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
+    let open = |root: &Path| {
+        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
+    };
+    let (root, prefixes) = (args.root.as_deref().map(open).transpose()?, args.allow_s3);
+    let folder = root.as_ref().map(|root| root.path().display().to_string());
+    let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
+    let worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, memory_limit)?;
+
+    let info = worker.info();
+    let (cpus, root) = (topology::format_list(&info.cpus), folder.map(tracing::field::display));
+    tracing::info!(cpus, threads, numa_node = info.numa_node, kernel = %info.kernel, memory_limit, root, allow_s3, "ready");
+    if info.numa_node.is_none() {
+        tracing::warn!(
+            "these CPUs span NUMA nodes; one worker for each --numa-node keeps memory local"
+        );
+    }
+    run(brc_worker::listen(worker.into(), args.listen, tls, args.monitor))
+}
+
+fn serve_parent(args: LocalArgs) -> Result<(), Error> {
+    logging::init(args.log_format, Level::ERROR);
+    let mut cpus = topology::permitted_cpus();
+    cpus.retain(|cpu| args.cpus.contains(&cpu.id));
+    if cpus.is_empty() || args.threads == 0 {
+        return Err(Error::Usage("a worker needs a permitted CPU and a thread".into()));
+    }
+    let shared = args.shared_memory.map(SharedMemory::attach).transpose()?.unwrap_or_default();
+    // The job brings its own memory limit.
+    let worker = Worker::start(&cpus, args.threads, Access::Local { shared }, u64::MAX)?;
+    run(brc_worker::serve_standard_input(worker.into()))
+}
+
+fn run(serve: impl Future<Output = io::Result<()>>) -> Result<(), Error> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(serve);
+    runtime.shutdown_background();
+    Ok(served?)
+}
+
+fn cpus_of_node(node: Option<u32>) -> Result<Vec<Cpu>, Error> {
+    let permitted = topology::permitted_cpus();
+    let Some(node) = node else { return Ok(permitted) };
+    let cpus: Vec<Cpu> = permitted.iter().copied().filter(|cpu| cpu.node == node).collect();
+    if cpus.is_empty() {
+        let nodes: Vec<usize> =
+            permitted.chunk_by(|a, b| a.node == b.node).map(|cpus| cpus[0].node as usize).collect();
+        let nodes = topology::format_list(&nodes);
+        return Err(Error::Usage(format!(
+            "--numa-node {node} has no CPU that this process may use; these do: {nodes}"
+        )));
+    }
+    Ok(cpus)
+}
+
+fn address_or_host(default_port: u16) -> impl Fn(&str) -> Result<SocketAddr, String> + Clone {
+    move |text| {
+        let resolved = text
+            .to_socket_addrs()
+            .or_else(|_| (text.trim_matches(['[', ']']), default_port).to_socket_addrs());
+        resolved
+            .ok()
+            .and_then(|mut addresses| addresses.next())
+            .ok_or_else(|| format!("expected HOST:PORT, such as 127.0.0.1:{default_port}"))
+    }
+}

@@ -1,0 +1,214 @@
+//! Why a run failed, as facts. The command line turns them into words and advice.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+
+use crate::question::Miss;
+use crate::report::Failure;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub struct Error {
+    pub file: Option<PathBuf>,
+    /// From 1.
+    pub line: Option<u64>,
+    pub problem: Box<Problem>,
+}
+
+#[derive(Debug)]
+pub enum Problem {
+    /// What a worker, or the system, gave as the reason.
+    Failure(Failure),
+    /// The marks that were given cannot be used together.
+    BadHints(&'static str),
+    BadLocation(&'static str),
+    StreamGivenTwice,
+    ContradictedMark {
+        marked: &'static Encoding,
+        given: &'static Encoding,
+    },
+    UnknownColumn {
+        miss: Miss,
+        header: Vec<String>,
+    },
+    /// With a key and a value column that would work.
+    NotAPair {
+        header: Vec<String>,
+        width: usize,
+        key: String,
+        value: Option<String>,
+    },
+    /// The operand would be a number with a decimal comma, which no file has.
+    CommaInOperand(String),
+    FilesDisagree {
+        other: PathBuf,
+        on: Disagreement,
+    },
+
+    Foreign(Foreign),
+    NotInEncoding(&'static Encoding),
+    /// The separator that the file declares cannot be used.
+    BadDialect(&'static str),
+    NoRowWithin(usize),
+    RecordTooLong {
+        limit: usize,
+        start: Vec<u8>,
+    },
+    MisquotedHeader(Vec<u8>),
+    HeaderWithReturns(Vec<u8>),
+    TooManyColumns(usize),
+    /// In the words of the worker that found it.
+    BadRow(String),
+    TooManyBadRows {
+        most: u64,
+        next: String,
+    },
+
+    NoWorkers {
+        wait: Duration,
+        absent: Vec<Absence>,
+        suspect: Option<Suspect>,
+    },
+    /// A range has used up its attempts.
+    Deadly(Suspect),
+    Unproved(Shortfall),
+}
+
+/// What a file is, if it is not text that can be split at single bytes.
+#[derive(Clone, Copy, Debug)]
+pub enum Foreign {
+    Utf32,
+    Utf16Le,
+    Utf16Be,
+    CompressedTwice,
+    OtherCompression,
+    Tar,
+    Spreadsheet,
+    Parquet,
+}
+
+#[derive(Debug)]
+pub enum Disagreement {
+    /// Where a name with a comma, a colon or an operator ends.
+    Names,
+    /// Where the column of this name is.
+    Place(String),
+}
+
+/// A worker that cannot be reached.
+#[derive(Clone, Debug)]
+pub struct Absence {
+    pub name: String,
+    pub reason: Reason,
+}
+
+/// Why a worker is not there.
+#[derive(Clone, Debug)]
+pub enum Reason {
+    /// What the system, or the worker, said.
+    Given(String),
+    /// The same, where it looks as if only one side used TLS, or had the wrong certificates.
+    MaybeTls {
+        given: String,
+        we_use_tls: bool,
+    },
+    /// The same, after so long a silence that a ping went unanswered.
+    AfterSilence(String, Duration),
+    NoAnswerWithin(Duration),
+    NoProgressFor(Duration),
+    StillDialling,
+    ToldToStop,
+}
+
+impl From<String> for Reason {
+    fn from(given: String) -> Self {
+        Self::Given(given)
+    }
+}
+
+/// A range, and how many workers were lost while they had it.
+#[derive(Debug)]
+pub struct Suspect {
+    /// Its bytes in the first files that it touches.
+    pub parts: Vec<(PathBuf, std::ops::Range<u64>)>,
+    pub losses: usize,
+}
+
+/// Why the merged results are not known to be the whole answer.
+#[derive(Debug)]
+pub enum Shortfall {
+    Bytes { merged: u64, length: u64 },
+    Rows { grouped: u64, scanned: u64 },
+    Statistics,
+}
+
+impl Error {
+    pub fn in_file(file: &Path, problem: Problem) -> Self {
+        Self { file: Some(file.into()), ..problem.into() }
+    }
+
+    pub fn at(file: &Path, line: u64, problem: Problem) -> Self {
+        Self { line: Some(line), ..Self::in_file(file, problem) }
+    }
+
+    pub fn io(file: &Path, reason: impl Display) -> Self {
+        Failure::input(file, reason).into()
+    }
+
+    /// The code with which a command ends: 1 for bad data, 2 for bad usage, 3 for input or output, 4 for workers.
+    pub fn exit_code(&self) -> u8 {
+        use Problem::*;
+
+        use crate::report::FailureKind;
+        match &*self.problem {
+            Failure(failure) => match failure.kind {
+                FailureKind::Limit => 1,
+                FailureKind::Unsupported => 2,
+                FailureKind::Input => 3,
+            },
+            Foreign(_)
+            | NotInEncoding(_)
+            | BadDialect(_)
+            | NoRowWithin(_)
+            | RecordTooLong { .. }
+            | MisquotedHeader(_)
+            | HeaderWithReturns(_)
+            | TooManyColumns(_)
+            | BadRow(_)
+            | TooManyBadRows { .. } => 1,
+            BadHints(_)
+            | BadLocation(_)
+            | StreamGivenTwice
+            | ContradictedMark { .. }
+            | UnknownColumn { .. }
+            | NotAPair { .. }
+            | CommaInOperand(_)
+            | FilesDisagree { .. } => 2,
+            NoWorkers { .. } | Deadly(_) | Unproved(_) => 4,
+        }
+    }
+
+    pub fn is_bad_data(&self) -> bool {
+        self.exit_code() == 1
+    }
+
+    pub fn is_bad_usage(&self) -> bool {
+        self.exit_code() == 2
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self { file: None, line: None, problem: problem.into() }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Problem::Failure(failure).into()
+    }
+}

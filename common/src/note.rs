@@ -1,0 +1,101 @@
+//! What a user should hear of a run that goes on, as facts. The command line turns them into words.
+
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+
+use crate::error::Absence;
+
+/// The files that a note applies to.
+#[derive(Clone, Debug)]
+pub struct Files {
+    pub first: PathBuf,
+    pub count: u64,
+}
+
+/// Something that a file's head suggested. They are told in this order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Guess {
+    MarkedEncoding(&'static Encoding),
+    SeparatorLine,
+    /// So many lines above the header were passed over.
+    Titles(u64),
+    /// The same, though some of them look like rows.
+    TitlesLikeRows(u64),
+    /// The row on this line is a header.
+    Header(u64),
+    HeaderEncoding,
+    DecimalComma,
+    /// Worth a word only if another file has a decimal comma.
+    DecimalPoint,
+    /// A filter orders this column of times as text.
+    TimesAsText(String),
+    /// A filter orders a column of numbers as text.
+    NumbersAsText {
+        column: String,
+        operand: String,
+    },
+    /// The last line starts with `Total`.
+    Total,
+}
+
+#[derive(Clone, Debug)]
+pub enum Note {
+    Guess(Files, Guess),
+    /// They lay in a folder, but were hidden or not regular files.
+    PassedOver(Files),
+    UnfinishedLine(Files),
+    /// A pipe is silent while an earlier one is not read.
+    WaitingForPipe(PathBuf),
+
+    /// In the words of the worker that found it.
+    BadRow {
+        file: PathBuf,
+        line: u64,
+        message: String,
+    },
+    /// `are_all_shown` if each had a note, or went to the file of rejects.
+    Skipped {
+        rows: u64,
+        are_all_shown: bool,
+    },
+    BareSeparators(u64),
+    /// All of so many rows failed the filter.
+    NothingPassed(u64),
+    /// How many values each column lacks.
+    Missing(Vec<(String, u64)>),
+
+    KeysWereDecoded,
+    KeysJoined(u64),
+    /// The cells of two keys.
+    KeysDifferInCase([Vec<Vec<u8>>; 2]),
+
+    Unresolved(Absence),
+    Unreachable(Absence),
+    Lost(Absence),
+    Rejoined(String),
+    NeverAnswered(String),
+    FellSilent(String),
+    FromWorker {
+        worker: String,
+        text: String,
+    },
+}
+
+impl Guess {
+    /// Guesses of one kind share a topic, and are told once for all files.
+    pub fn topic(&self) -> u8 {
+        match self {
+            Self::MarkedEncoding(_) => 0,
+            Self::SeparatorLine => 1,
+            Self::Titles(_) => 2,
+            Self::TitlesLikeRows(_) => 3,
+            Self::Header(_) => 4,
+            Self::HeaderEncoding => 5,
+            Self::DecimalComma => 6,
+            Self::DecimalPoint => 7,
+            Self::TimesAsText(_) | Self::NumbersAsText { .. } => 8,
+            Self::Total => 9,
+        }
+    }
+}

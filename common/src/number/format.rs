@@ -1,0 +1,222 @@
+//! What counts as a number in a value column.
+
+use bstr::ByteSlice;
+use num_bigint::BigInt;
+
+use super::decimal::Decimal;
+use crate::text::trim_blanks;
+
+const MAX_CHARACTERS: usize = 100;
+const MAX_EXPONENT: i32 = NumberFormat::MAX_EXPONENT;
+
+/// How numbers and missing values are spelled.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct NumberFormat {
+    pub decimal_comma: bool,
+    /// The mark between groups of three digits. Empty if there is none.
+    pub thousands: Vec<u8>,
+    /// Marks, such as `$`, that may stand at either end of a number.
+    pub strip: Vec<Vec<u8>>,
+    /// Spellings of a missing value beyond the usual ones.
+    pub missing: Vec<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NumberError {
+    #[error("not a number")]
+    Malformed,
+    #[error("infinity is not a number")]
+    Infinite,
+    #[error("a number may have at most {MAX_CHARACTERS} characters")]
+    TooLong,
+    #[error("an exponent must be within ±{MAX_EXPONENT}")]
+    ExponentOutOfRange,
+}
+
+impl NumberFormat {
+    pub const MAX_EXPONENT: i32 = 400;
+
+    /// The value of a text that is a number with no flag's help.
+    pub fn plain(text: &[u8]) -> Option<Decimal> {
+        Self::default().parse(text).ok()?
+    }
+
+    pub fn decimal_mark(&self) -> u8 {
+        if self.decimal_comma { b',' } else { b'.' }
+    }
+
+    #[inline]
+    pub fn is_missing(&self, text: &[u8]) -> bool {
+        let text = trim_blanks(text);
+        let is = |marker: &[u8]| marker.eq_ignore_ascii_case(text);
+        let is_usual = match text.len() {
+            0 => true,
+            2 => is(b"NA") || text == br"\N",
+            3 => is(b"N/A") || is(b"NaN"),
+            4 => is(b"null"),
+            _ => false,
+        };
+        is_usual || self.missing.iter().any(|marker| marker == text)
+    }
+
+    /// Whether a marker such as `-999` makes some plain number a missing value.
+    pub fn has_numeric_missing_marker(&self) -> bool {
+        self.missing.iter().flatten().any(u8::is_ascii_digit)
+    }
+
+    /// The value of a cell, or `None` if it is missing.
+    pub fn parse(&self, text: &[u8]) -> Result<Option<Decimal>, NumberError> {
+        if self.is_missing(text) {
+            return Ok(None);
+        }
+        let text = self.strip_ends(text);
+        let (negative, unsigned) = split_sign(text);
+        // A currency mark may follow the sign: `-$5`.
+        let unsigned = self.strip_start(unsigned);
+        if unsigned.eq_ignore_ascii_case(b"inf") || unsigned.eq_ignore_ascii_case(b"infinity") {
+            return Err(NumberError::Infinite);
+        }
+        let (significand, exponent) =
+            match unsigned.iter().position(|byte| matches!(byte, b'e' | b'E')) {
+                Some(at) => (&unsigned[..at], parse_exponent(&unsigned[at + 1..])),
+                None => (unsigned, Ok(0)),
+            };
+        let (whole, fraction) =
+            significand.split_once_str(&[self.decimal_mark()]).unwrap_or((significand, b""));
+        if !self.is_whole_part(whole) || !all_digits(fraction) || whole.len() + fraction.len() == 0
+        {
+            return Err(NumberError::Malformed);
+        }
+        let exponent = exponent?;
+        if text.len() > MAX_CHARACTERS {
+            return Err(NumberError::TooLong);
+        }
+        let digits = whole
+            .iter()
+            .chain(fraction)
+            .filter(|byte| byte.is_ascii_digit())
+            .map(|digit| digit - b'0');
+        Ok(Some(assemble(negative, digits, fraction.len() as i32 - exponent)))
+    }
+
+    fn is_whole_part(&self, whole: &[u8]) -> bool {
+        if all_digits(whole) || self.thousands.is_empty() {
+            return all_digits(whole);
+        }
+        let mut groups = whole.split_str(&self.thousands);
+        groups.next().is_some_and(|first| {
+            matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3 && all_digits(first)
+        }) && groups.all(|group| group.len() == 3 && all_digits(group))
+    }
+
+    fn marks(&self) -> impl Iterator<Item = &[u8]> {
+        self.strip.iter().map(Vec::as_slice).filter(|mark| !mark.is_empty())
+    }
+
+    fn strip_start<'a>(&self, mut text: &'a [u8]) -> &'a [u8] {
+        while let Some(rest) = self.marks().find_map(|mark| text.strip_prefix(mark)) {
+            text = trim_blanks(rest);
+        }
+        text
+    }
+
+    fn strip_ends<'a>(&self, text: &'a [u8]) -> &'a [u8] {
+        let mut text = self.strip_start(trim_blanks(text));
+        while let Some(rest) = self.marks().find_map(|mark| text.strip_suffix(mark)) {
+            text = trim_blanks(rest);
+        }
+        text
+    }
+}
+
+fn all_digits(text: &[u8]) -> bool {
+    text.iter().all(u8::is_ascii_digit)
+}
+
+fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] => (false, rest),
+        _ => (false, text),
+    }
+}
+
+fn parse_exponent(text: &[u8]) -> Result<i32, NumberError> {
+    let (negative, digits) = split_sign(text);
+    if digits.is_empty() || !all_digits(digits) {
+        return Err(NumberError::Malformed);
+    }
+    let size = digits
+        .iter()
+        .fold(0, |size, digit| (size * 10 + i32::from(digit - b'0')).min(MAX_EXPONENT + 1));
+    if size > MAX_EXPONENT {
+        return Err(NumberError::ExponentOutOfRange);
+    }
+    Ok(if negative { -size } else { size })
+}
+
+/// `±digits / 10^scale`, where a negative scale appends zeros.
+fn assemble(negative: bool, digits: impl Iterator<Item = u8> + Clone, scale: i32) -> Decimal {
+    let digits = digits.chain(std::iter::repeat_n(0, (-scale).max(0) as usize));
+    let (sign, scale) = (if negative { -1 } else { 1 }, scale.max(0) as u32);
+    match digits
+        .clone()
+        .try_fold(0i128, |sum, digit| sum.checked_mul(10)?.checked_add(digit.into()))
+    {
+        Some(magnitude) => Decimal::new(magnitude * sign, scale),
+        None => Decimal::from_big(
+            digits.fold(BigInt::ZERO, |sum, digit| sum * 10 + digit) * sign,
+            scale,
+        ),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(format: &NumberFormat, text: &str) -> Result<String, NumberError> {
+        Ok(format.parse(text.as_bytes())?.map_or("missing".into(), |value| value.to_string()))
+    }
+
+    #[test]
+    fn every_ordinary_spelling_is_exact() {
+        let huge = format!("1{}", "0".repeat(400));
+        let cases =
+            [("12.37", "12.37"), (" +12\t", "12"), ("-.5", "-0.5"), ("5.", "5"), ("1E3", "1000")];
+        let more = [
+            ("1.5e-3", "0.0015"),
+            ("-0.0", "0"),
+            ("010", "10"),
+            ("1e400", &huge),
+            ("nUll", "missing"),
+        ];
+        for (text, want) in cases.into_iter().chain(more) {
+            assert_eq!(read(&NumberFormat::default(), text).as_deref(), Ok(want), "{text}");
+        }
+    }
+
+    #[test]
+    fn near_misses_are_errors() {
+        let plain = NumberFormat::default();
+        for text in [
+            "1x.0", "--1", "1..0", ".", "-", "1e", "e5", "1 2", "- 1", "1,5", "0x10", "1e5.0",
+            "1_000",
+        ] {
+            assert_eq!(read(&plain, text), Err(NumberError::Malformed), "{text}");
+        }
+        assert_eq!(read(&plain, "-Infinity"), Err(NumberError::Infinite));
+        assert_eq!(read(&plain, "1e-401"), Err(NumberError::ExponentOutOfRange));
+        assert_eq!(read(&plain, &"1".repeat(101)), Err(NumberError::TooLong));
+    }
+
+    #[test]
+    fn groups_are_checked_and_marks_are_stripped_only_at_the_ends() {
+        let money =
+            NumberFormat { thousands: b",".into(), strip: vec![b"$".into()], ..Default::default() };
+        assert_eq!(read(&money, "-$1,234,567.5 ").as_deref(), Ok("-1234567.5"));
+        for text in ["1,23", "1234,567", ",123", "0,123", "1$2", "1.234,5", "$"] {
+            assert_eq!(read(&money, text), Err(NumberError::Malformed), "{text}");
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Exact numbers: how they are spelled, computed with and printed.
+
+mod decimal;
+mod fixed;
+mod format;
+mod scaled;
+mod value;
+
+pub use decimal::{Decimal, Tie};
+pub use fixed::POWERS_OF_TEN;
+pub use format::{NumberError, NumberFormat};
+pub use scaled::Scaled;
+pub use value::Value;

@@ -1,0 +1,121 @@
+//! The statistics that can be asked for, and their names.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::number::Decimal;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    /// The rows of the group. It alone has no argument.
+    Rows,
+    Count,
+    Missing,
+    Sum,
+    Min,
+    Mean,
+    Max,
+    Variance,
+    Deviation,
+    Median,
+    Percentile(Percent),
+    First,
+    Last,
+}
+
+const NAMES: [(&str, Function); 11] = [
+    ("count", Function::Count),
+    ("missing", Function::Missing),
+    ("sum", Function::Sum),
+    ("min", Function::Min),
+    ("mean", Function::Mean),
+    ("max", Function::Max),
+    ("var", Function::Variance),
+    ("stddev", Function::Deviation),
+    ("median", Function::Median),
+    ("first", Function::First),
+    ("last", Function::Last),
+];
+
+impl Function {
+    pub const CHALLENGE: [Self; 3] = [Self::Min, Self::Mean, Self::Max];
+    pub const USUAL: [Self; 4] = [Self::Count, Self::Min, Self::Mean, Self::Max];
+
+    /// Whether its argument may be text.
+    pub fn takes_text(self) -> bool {
+        matches!(self, Self::First | Self::Last)
+    }
+}
+
+impl FromStr for Function {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_ascii_lowercase();
+        if let Some((_, function)) = NAMES.iter().find(|(name, _)| *name == text) {
+            return Ok(*function);
+        }
+        text.strip_prefix('p').and_then(Percent::parse).map(Self::Percentile).ok_or_else(|| {
+            let names = NAMES.map(|(name, _)| name).join(", ");
+            format!("expected {names}, or a percentile from p0 to p100, such as p99.9")
+        })
+    }
+}
+
+impl fmt::Display for Function {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Percentile(percent) => return write!(formatter, "p{percent}"),
+            Self::Rows => return formatter.write_str("rows"),
+            _ => {}
+        }
+        let (name, _) = NAMES.iter().find(|(_, named)| named == self).ok_or(fmt::Error)?;
+        formatter.write_str(name)
+    }
+}
+
+/// From 0 to 100. It prints as it was written, so that `p05` names the column `v_p05`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Percent {
+    mantissa: u64,
+    digits: u8,
+    decimals: u8,
+}
+
+impl Percent {
+    pub const HALF: Self = Self { mantissa: 50, digits: 2, decimals: 0 };
+    const MAX_DIGITS: usize = 17;
+
+    fn parse(text: &str) -> Option<Self> {
+        let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+        let digits = [whole, fraction].concat();
+        if digits.len() > Self::MAX_DIGITS || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+            return None;
+        }
+        let (mantissa, decimals) = (digits.parse().ok()?, fraction.len() as u8);
+        let percent = Self { mantissa, digits: digits.len() as u8, decimals };
+        (u128::from(mantissa) <= percent.hundred()).then_some(percent)
+    }
+
+    /// Where it lies among `count` values in ascending order: at a rank from 0, and a share of the way to the next.
+    pub fn place_among(self, count: u64) -> Option<(u64, Decimal)> {
+        let place = u128::from(count.checked_sub(1)?) * u128::from(self.mantissa);
+        let share = Decimal::new((place % self.hundred()) as i128, u32::from(self.decimals) + 2);
+        Some(((place / self.hundred()) as u64, share))
+    }
+
+    /// The mantissa of 100%.
+    fn hundred(self) -> u128 {
+        10u128.pow(u32::from(self.decimals) + 2)
+    }
+}
+
+impl fmt::Display for Percent {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = format!("{:01$}", self.mantissa, self.digits.into());
+        match digits.split_at((self.digits - self.decimals).into()) {
+            (whole, "") => formatter.write_str(whole),
+            (whole, fraction) => write!(formatter, "{whole}.{fraction}"),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! A question as flags put it. Only a file's header can say what its names and numbers stand for.
+
+mod columns;
+mod condition;
+mod selection;
+
+pub use columns::{Columns, Key, Miss};
+pub use condition::{Condition, Filter};
+pub use selection::Selection;
+
+use crate::layout::Column;
+use crate::number::NumberFormat;
+use crate::plan::{Call, Expr, Function, Literal, Plan, Precision};
+use crate::text::spelling::Spelling;
+use crate::time::TimeFormat;
+
+#[derive(Clone, Debug, Default)]
+pub struct Question {
+    /// Lists of key columns, each perhaps with a time bucket.
+    pub group: Vec<String>,
+    /// Lists of value columns.
+    pub fields: Vec<String>,
+    /// The statistics of each value column.
+    pub functions: Vec<Function>,
+    pub precision: Precision,
+    pub conditions: Vec<Condition>,
+    pub time_format: Option<TimeFormat>,
+    pub spelling: Spelling,
+}
+
+impl Question {
+    /// No column is given, so the file must have two: a key and a value.
+    pub fn is_pair(&self) -> bool {
+        self.group.is_empty() && self.fields.is_empty()
+    }
+
+    pub fn has_bucket(&self) -> bool {
+        parts(&self.group).any(|part| columns::bucketed(part).is_some())
+    }
+
+    /// Whether the value columns must hold numbers.
+    pub fn needs_numbers(&self) -> bool {
+        !self.functions.iter().all(|function| function.takes_text())
+    }
+
+    pub fn asks_by_name(&self) -> bool {
+        self.key_names().any(is_name)
+            || self.asks_value_by_name()
+            || self.conditions.iter().any(Condition::asks_by_name)
+    }
+
+    pub fn asks_value_by_name(&self) -> bool {
+        parts(&self.fields).any(is_name)
+    }
+
+    /// Finds the question's columns among those of a file.
+    pub fn select(&self, columns: &Columns) -> Result<Selection, Miss> {
+        let pair = [["#1".into()], ["#2".into()]];
+        let [group, fields]: [&[String]; 2] =
+            if self.is_pair() { [&pair[0], &pair[1]] } else { [&self.group, &self.fields] };
+        let keys: Result<Vec<_>, _> = group.iter().map(|list| columns.find_keys(list)).collect();
+        let values: Result<Vec<_>, _> = fields.iter().map(|list| columns.find(list)).collect();
+        let filters = self.conditions.iter().map(|condition| condition.select(columns));
+        Ok(Selection {
+            keys: keys?.concat(),
+            values: values?.concat(),
+            filters: filters.collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The columns as they were named, for an input in which no file has any.
+    pub fn select_as_asked(&self) -> Selection {
+        let column = |part: &str| Column {
+            index: 0,
+            name: columns::position(part).map_or_else(|| part.into(), columns::unnamed),
+        };
+        let key = |part| Key { column: column(part), bucket: None };
+        let (keys, values) = match self.is_pair() {
+            true => (vec![key("1")], vec![column("2")]),
+            false => {
+                (self.key_names().map(key).collect(), parts(&self.fields).map(column).collect())
+            }
+        };
+        Selection { keys, values, filters: Vec::new() }
+    }
+
+    /// The plan whose columns are [`Selection::columns`]. Operands are numbers if they are written as `numbers` are.
+    pub fn plan(&self, selection: &Selection, numbers: &NumberFormat) -> Plan {
+        let Selection { keys, values, filters } = selection;
+        let (first_value, first_tested) = (keys.len(), keys.len() + values.len());
+        let key = |(column, key): (usize, &Key)| match key.bucket {
+            Some(unit) => Expr::Bucket(
+                Expr::Time(column, self.time_format.clone().unwrap_or_default()).into(),
+                unit,
+            ),
+            None => Expr::Cell(column),
+        };
+        let test = |(column, filter): (usize, &Filter)| {
+            let (cell, operand) = match filter.number(numbers) {
+                Some(number) => (Expr::Number(column), Literal::Number(number)),
+                None => (Expr::Cell(column), Literal::Text(filter.operand.clone())),
+            };
+            Expr::Compare(cell.into(), filter.comparison, operand)
+        };
+        let calls_of = |argument| {
+            self.functions.iter().map(move |&function| Call { function, argument: Some(argument) })
+        };
+        let rows = values.is_empty().then_some(Call { function: Function::Rows, argument: None });
+        Plan {
+            columns: selection.columns().map(|column| column.name.clone()).collect(),
+            filter: (!filters.is_empty())
+                .then(|| Expr::All((first_tested..).zip(filters).map(test).collect())),
+            keys: keys.iter().enumerate().map(key).collect(),
+            arguments: (first_value..first_tested)
+                .map(if self.needs_numbers() { Expr::Number } else { Expr::Text })
+                .collect(),
+            calls: (0..values.len()).flat_map(calls_of).chain(rows).collect(),
+            precision: self.precision,
+            spelling: self.spelling,
+            ..Plan::default()
+        }
+    }
+
+    fn key_names(&self) -> impl Iterator<Item = &str> {
+        parts(&self.group).map(|part| columns::bucketed(part).unwrap_or(part))
+    }
+}
+
+fn parts(arguments: &[String]) -> impl Iterator<Item = &str> {
+    arguments.iter().flat_map(|argument| argument.split(','))
+}
+
+fn is_name(part: &str) -> bool {
+    columns::position(part).is_none()
+}

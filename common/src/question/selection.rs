@@ -1,0 +1,33 @@
+//! Where a question's columns are in one file.
+
+use super::columns::Key;
+use super::condition::Filter;
+use crate::layout::Column;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub keys: Vec<Key>,
+    pub values: Vec<Column>,
+    pub filters: Vec<Filter>,
+}
+
+impl Selection {
+    /// Every column that is read. One may come several times.
+    pub fn columns(&self) -> impl Iterator<Item = &Column> {
+        let tested = self.filters.iter().map(|filter| &filter.column);
+        self.keys.iter().map(|key| &key.column).chain(&self.values).chain(tested)
+    }
+
+    /// The fields that a row needs to have all of these columns.
+    pub fn width(&self) -> usize {
+        self.columns().map(|column| column.index + 1).max().unwrap_or(1)
+    }
+
+    /// Whether both ask the same, wherever their columns are.
+    pub fn asks_as(&self, other: &Self) -> bool {
+        let test = |filter: &Filter| (filter.comparison, filter.operand.clone(), filter.is_quoted);
+        self.keys.iter().map(|key| key.bucket).eq(other.keys.iter().map(|key| key.bucket))
+            && self.values.len() == other.values.len()
+            && self.filters.iter().map(test).eq(other.filters.iter().map(test))
+    }
+}

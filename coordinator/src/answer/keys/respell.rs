@@ -1,0 +1,62 @@
+//! Moves each group to its key's plain spelling: UTF-8, trimmed and composed.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use brc_common::text::spelling::{Spelling, compose, is_composed};
+use brc_common::text::{is_blank, key};
+use brc_engine::state::State;
+use encoding_rs::UTF_8;
+
+#[derive(Default)]
+pub struct Respelled {
+    /// Some key was not UTF-8.
+    pub was_decoded: bool,
+    /// Keys that were composed to be compared, with their spelling and their rows. One that stays alone gets it back.
+    decomposed: HashMap<Vec<u8>, (Vec<u8>, u64)>,
+}
+
+pub fn respell(state: &mut State, columns: usize, spelling: Spelling) -> Respelled {
+    let found = Mutex::new(Respelled::default());
+    let note = || found.lock().unwrap_or_else(PoisonError::into_inner);
+    state.rekey(|key, rows| {
+        let cells = || key::cells(key, columns);
+        if cells().all(|cell| is_plain(cell, spelling)) {
+            return None;
+        }
+        if cells().any(|cell| str::from_utf8(cell).is_err()) {
+            note().was_decoded = true;
+        }
+        let texts: Vec<String> = cells().map(|cell| spelling.show(cell)).collect();
+        if spelling.is_exact || texts.iter().all(|text| is_composed(text)) {
+            return Some(key::join(&texts));
+        }
+        let composed = key::join(&texts.iter().map(|text| compose(text)).collect::<Vec<_>>());
+        note().decomposed.insert(composed.clone(), (key::join(&texts), rows));
+        Some(composed)
+    });
+    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Respelled {
+    pub fn restore_lone_spellings(self, state: &mut State) {
+        if !self.decomposed.is_empty() {
+            state.rekey(|key, rows| {
+                self.decomposed
+                    .get(key)
+                    .filter(|(_, own)| *own == rows)
+                    .map(|(spelling, _)| spelling.clone())
+            });
+        }
+    }
+}
+
+#[inline]
+fn is_plain(cell: &[u8], spelling: Spelling) -> bool {
+    let is_padded = [cell.first(), cell.last()].into_iter().flatten().any(|&byte| is_blank(byte));
+    let is_plain_unicode = || {
+        spelling.encoding.is_none_or(|encoding| encoding == UTF_8)
+            && str::from_utf8(cell).is_ok_and(|text| spelling.is_exact || is_composed(text))
+    };
+    (spelling.is_exact || !is_padded) && (cell.is_ascii() || is_plain_unicode())
+}

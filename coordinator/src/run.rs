@@ -1,0 +1,88 @@
+//! One job, from an open input to its result.
+
+use std::sync::Arc;
+
+use brc_common::plan::Plan;
+use brc_common::{Files, Guess, Job, Note, OnError, Result, Task, Tuning};
+use brc_engine::format::sniff::ends_with_total;
+
+use crate::answer::Answer;
+use crate::cluster::Workers;
+use crate::driver::{self, Placement};
+use crate::input::Input;
+use crate::merge::{BadRowPolicy, Merger};
+use crate::observer::Observer;
+use crate::stats::RunStats;
+
+/// Where and how a job runs.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    /// Names the job in logs, and seeds its hashes.
+    pub id: u64,
+    pub placement: &'a Placement,
+    pub tuning: Tuning,
+    /// For groups, in each process. Without one, each takes what suits its machine.
+    pub memory_limit: Option<u64>,
+    pub observer: &'a dyn Observer,
+}
+
+pub struct Outcome {
+    pub answer: Answer,
+    pub stats: RunStats,
+    pub notes: Vec<Note>,
+}
+
+impl Run<'_> {
+    pub fn count_lines(self, input: &mut Input) -> Result<RunStats> {
+        let job = self.job(Task::CountLines, OnError::Stop, input);
+        driver::run(self.placement, &job, input, self.observer, async |_, _| Ok(()))
+    }
+
+    pub fn aggregate(
+        self,
+        plan: Plan,
+        input: &mut Input,
+        bad_rows: BadRowPolicy,
+    ) -> Result<Outcome> {
+        let plan = Arc::new(plan);
+        let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
+        let mut merger = Merger::new(self.id, &plan, self.own_memory_limit(), bad_rows);
+        let stats =
+            driver::run(self.placement, &job, input, self.observer, async |input, scanned| {
+                merger.merge(input, scanned).await
+            })?;
+
+        // The end of a stream is known only now.
+        let with_totals = input
+            .stream_tails()
+            .filter(|(_, layout, tail)| ends_with_total(tail, layout.dialect.line_end));
+        let mut notes: Vec<_> = with_totals
+            .map(|(name, ..)| Note::Guess(Files { first: name.into(), count: 1 }, Guess::Total))
+            .collect();
+        let state = merger.finish(stats.tally.rows, &mut notes)?;
+        if stats.tally.bare_separator_rows > 0 {
+            notes.push(Note::BareSeparators(stats.tally.bare_separator_rows));
+        }
+        if stats.tally.rows == 0 && stats.tally.filtered_rows > 0 {
+            notes.push(Note::NothingPassed(stats.tally.filtered_rows));
+        }
+        Ok(Outcome { answer: Answer::new(plan, state, &mut notes), stats, notes })
+    }
+
+    fn job(self, task: Task, on_error: OnError, input: &Input) -> Job {
+        let is_local = matches!(self.placement.workers, Workers::Local(_));
+        let memory_limit = if is_local { Some(self.own_memory_limit()) } else { self.memory_limit };
+        Job {
+            id: self.id,
+            task,
+            on_error,
+            tuning: self.tuning,
+            allow_growth: input.allows_growth(),
+            memory_limit,
+        }
+    }
+
+    fn own_memory_limit(self) -> u64 {
+        self.memory_limit.unwrap_or_else(brc_source::host::memory::default_limit)
+    }
+}

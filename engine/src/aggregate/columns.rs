@@ -1,0 +1,114 @@
+//! How an accumulator's groups travel: some integers each, and a blob of any length for all else.
+
+use brc_common::{Decimal, Scaled};
+
+use super::integers::Integers;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Columns {
+    pub integers: Vec<Integers>,
+    /// Where each group's blob ends.
+    pub ends: Integers,
+    pub blobs: Vec<u8>,
+}
+
+/// What is left to read of a blob. Each method gives `None` for what [`Columns`] would not have written.
+pub struct Blob<'a>(&'a [u8]);
+
+impl Columns {
+    pub fn new(integers: usize, groups: usize) -> Self {
+        let column = || Integers::with_capacity(groups);
+        Self {
+            integers: (0..integers).map(|_| column()).collect(),
+            ends: column(),
+            blobs: Vec::new(),
+        }
+    }
+
+    /// Whether it has so many integers and a blob for each of so many groups.
+    pub fn has_shape(&self, integers: usize, groups: usize) -> bool {
+        self.integers.len() == integers
+            && self.integers.iter().chain([&self.ends]).all(|column| column.count() == groups)
+            && [0].into_iter().chain(self.ends.iter()).chain([self.blobs.len() as i64]).is_sorted()
+    }
+
+    #[inline(always)]
+    pub fn end_group(&mut self) {
+        self.ends.push(self.blobs.len() as i64);
+    }
+
+    #[inline(always)]
+    pub fn blob(&self, index: usize) -> Blob<'_> {
+        if self.blobs.is_empty() {
+            return Blob(&[]);
+        }
+        let start = index.checked_sub(1).map_or(0, |before| self.ends.get(before));
+        Blob(&self.blobs[start as usize..self.ends.get(index) as usize])
+    }
+
+    /// Seven bits to a byte, with the sign in the lowest.
+    #[inline]
+    pub fn put(&mut self, integer: impl Into<i128>) {
+        let integer = integer.into();
+        let mut bits = (integer << 1 ^ integer >> 127) as u128;
+        while bits >= 0x80 {
+            self.blobs.push(bits as u8 | 0x80);
+            bits >>= 7;
+        }
+        self.blobs.push(bits as u8);
+    }
+
+    pub fn put_bytes(&mut self, bytes: &[u8]) {
+        self.put(bytes.len() as u64);
+        self.blobs.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    pub fn put_scaled(&mut self, number: Scaled) {
+        self.put(number.mantissa);
+        self.put(number.scale);
+    }
+
+    pub fn put_decimal(&mut self, number: &Decimal) {
+        self.put_bytes(&number.mantissa_bytes());
+        self.put(number.scale());
+    }
+}
+
+impl<'a> Blob<'a> {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    #[inline]
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Option<T> {
+        let mut bits = 0;
+        for shift in (0..u128::BITS).step_by(7) {
+            let byte = *self.0.split_off_first()?;
+            bits |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return ((bits >> 1) as i128 ^ -((bits & 1) as i128)).try_into().ok();
+            }
+        }
+        None
+    }
+
+    pub fn flag(&mut self) -> Option<bool> {
+        Some(self.integer::<u8>()? != 0)
+    }
+
+    pub fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = self.integer()?;
+        self.0.split_off(..length)
+    }
+
+    #[inline]
+    pub fn scaled(&mut self) -> Option<Scaled> {
+        Scaled::new(self.integer()?, self.integer::<i16>()?.into())
+    }
+
+    pub fn decimal(&mut self) -> Option<Decimal> {
+        Decimal::from_bytes(self.bytes()?, self.integer()?)
+    }
+}

@@ -1,0 +1,100 @@
+//! What every kind of statistic provides.
+
+use std::any::Any;
+
+use brc_common::Value;
+use brc_common::plan::Function;
+
+use super::columns::Columns;
+use crate::batch::{Places, ROWS, RowSet, Vector};
+
+/// Rows of a batch, with their groups.
+pub struct Update<'a> {
+    pub rows: RowSet,
+    pub groups: &'a [u32; ROWS],
+    pub places: Places<'a>,
+}
+
+/// Finishes another function of the same argument, for the same group.
+pub type Sibling<'a> = &'a dyn Fn(Function) -> Option<Value>;
+
+/// What is kept of one argument, for all groups of a table. It must come to the same in any order of rows and merges.
+pub trait Accumulator: Any + Send + Sync {
+    /// Adds empty groups, up to so many in all.
+    fn grow(&mut self, groups: usize);
+
+    /// Forgets every group.
+    fn clear(&mut self);
+
+    fn update(&mut self, update: &Update, values: Vector);
+
+    /// How many integers it exports for each group.
+    fn integers(&self) -> usize {
+        0
+    }
+
+    /// Moves a group to `out`, or as much of it as fills about `room` bytes there. Returns whether some is left.
+    fn export(&mut self, group: u32, out: &mut Columns, room: usize) -> bool;
+
+    /// Whether entry `index` of what came from elsewhere can be merged, as that of a group of `rows` rows.
+    fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool;
+
+    /// Merges consecutive entries, from `first` on, into `groups`.
+    fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]);
+
+    /// `None` if the group has too few values.
+    fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value>;
+
+    /// Whether a group that is wholly merged agrees with its siblings.
+    fn is_whole(&self, _group: u32, _sibling: Sibling) -> bool {
+        true
+    }
+
+    /// Starts to fetch a group.
+    fn prefetch(&self, _group: u32) {}
+
+    /// The memory in use, for the memory limit.
+    fn bytes(&self) -> usize;
+}
+
+/// A part for each of the groups that need one, as most never do.
+pub struct Sparse<T> {
+    parts: Vec<Option<Box<T>>>,
+    count: usize,
+}
+
+impl<T> Default for Sparse<T> {
+    fn default() -> Self {
+        Self { parts: Vec::new(), count: 0 }
+    }
+}
+
+impl<T: Default> Sparse<T> {
+    #[inline(always)]
+    pub fn get(&self, group: u32) -> Option<&T> {
+        self.parts.get(group as usize)?.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn make(&mut self, group: u32) -> &mut T {
+        if self.get(group).is_none() {
+            self.insert(group as usize);
+        }
+        self.parts[group as usize].as_mut().expect("it was just made")
+    }
+
+    #[cold]
+    fn insert(&mut self, group: usize) {
+        self.parts.resize_with(self.parts.len().max(group + 1), || None);
+        (self.parts[group], self.count) = (Some(Box::default()), self.count + 1);
+    }
+
+    #[inline]
+    pub fn take(&mut self, group: u32) -> Option<Box<T>> {
+        self.parts.get_mut(group as usize)?.take().inspect(|_| self.count -= 1)
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.parts[..]) + self.count * size_of::<T>()
+    }
+}

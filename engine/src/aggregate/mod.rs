@@ -1,0 +1,21 @@
+//! Statistics. Each kind of [`Accumulator`] has a file of its own, and a line in the list.
+
+mod columns;
+mod contract;
+mod ends;
+mod frequencies;
+mod integers;
+mod list;
+mod squares;
+mod sum;
+mod summary;
+mod wide;
+
+pub use columns::Columns;
+pub use contract::Accumulator;
+pub(crate) use contract::Update;
+pub use frequencies::Frequencies;
+pub use integers::Integers;
+pub use list::{Kind, Schema};
+pub use squares::Squares;
+pub use summary::{Narrow, Summaries};

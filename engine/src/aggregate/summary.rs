@@ -1,0 +1,280 @@
+//! The count, the sum and the extremes of numbers, which are kept together as nearly every question has them.
+
+use brc_common::plan::Function;
+use brc_common::{Decimal, POWERS_OF_TEN, Scaled, Value};
+use prefetch_index::prefetch_index;
+
+use super::columns::Columns;
+use super::contract::{Accumulator, Sibling, Sparse, Update};
+use super::wide::Wide;
+use crate::batch::{Numbers, Vector};
+
+/// Statistics in machine words, as mantissas at one scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, align(32))]
+pub struct Narrow {
+    /// Of all values, those that are kept wide too.
+    pub count: u64,
+    pub sum: i64,
+    pub min: i64,
+    pub max: i64,
+}
+
+impl Narrow {
+    const EMPTY: Self = Self { count: 0, sum: 0, min: i64::MAX, max: i64::MIN };
+
+    #[inline(always)]
+    fn has_values(&self) -> bool {
+        self.min <= self.max
+    }
+
+    /// With so many more decimals, if that fits.
+    #[inline(always)]
+    fn refined(self, decimals: u8) -> Option<Self> {
+        let refine = |mantissa: i64| mantissa.checked_mul(power_of_ten(decimals));
+        Some(Self {
+            sum: refine(self.sum)?,
+            min: refine(self.min)?,
+            max: refine(self.max)?,
+            ..self
+        })
+    }
+}
+
+#[inline(always)]
+pub(super) fn power_of_ten(exponent: u8) -> i64 {
+    POWERS_OF_TEN[usize::from(exponent)] as i64
+}
+
+/// The narrow part of a group takes what fits, and its wide part the rest.
+#[derive(Default)]
+pub struct Summaries {
+    narrow: Vec<Narrow>,
+    /// Of all narrow parts. It only grows.
+    scale: u8,
+    wide: Sparse<Wide>,
+    bin_bytes: usize,
+}
+
+impl Summaries {
+    /// Adds several values at once.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, group: u32, theirs: Narrow, scale: u8) {
+        self.narrow[group as usize].count += theirs.count;
+        if !theirs.has_values() {
+            return;
+        }
+        if scale > self.scale {
+            self.refine(scale);
+        }
+        let ours = &mut self.narrow[group as usize];
+        match theirs
+            .refined(self.scale - scale)
+            .and_then(|theirs| Some((theirs, ours.sum.checked_add(theirs.sum)?)))
+        {
+            Some((theirs, sum)) => {
+                *ours = Narrow {
+                    sum,
+                    min: ours.min.min(theirs.min),
+                    max: ours.max.max(theirs.max),
+                    ..*ours
+                }
+            }
+            None => self.widen(group, theirs, scale),
+        }
+    }
+
+    /// Adds to a group's wide part what its narrow part has no room for. It is counted already.
+    #[cold]
+    fn widen(&mut self, group: u32, values: Narrow, scale: u8) {
+        let wide = self.wide.make(group);
+        wide.sum.add(values.sum.into(), scale.into(), &mut self.bin_bytes);
+        // The narrow sum goes along, so that it has room again.
+        wide.sum.add(
+            std::mem::take(&mut self.narrow[group as usize].sum).into(),
+            self.scale.into(),
+            &mut self.bin_bytes,
+        );
+        for mantissa in [values.min, values.max] {
+            wide.compare(Scaled { mantissa: mantissa.into(), scale: scale.into() });
+        }
+    }
+
+    #[cold]
+    fn refine(&mut self, scale: u8) {
+        for group in 0..self.narrow.len() {
+            let old = self.narrow[group];
+            if old.has_values() {
+                let refined = old.refined(scale - self.scale);
+                self.narrow[group] =
+                    refined.unwrap_or(Narrow { count: old.count, ..Narrow::EMPTY });
+                if refined.is_none() {
+                    self.widen(group as u32, old, self.scale);
+                }
+            }
+        }
+        self.scale = scale;
+    }
+
+    fn add_aligned(&mut self, update: &Update, numbers: &Numbers, scale: u8) {
+        if scale > self.scale {
+            self.refine(scale);
+        }
+        let (narrow, factor, mut misfits) =
+            (self.narrow.as_mut_slice(), power_of_ten(self.scale - scale), Vec::new());
+        update.rows.and(numbers.short).each(
+            #[inline(always)]
+            |row| {
+                let ours = &mut narrow[update.groups[row] as usize];
+                ours.count += 1;
+                match numbers.mantissas[row]
+                    .checked_mul(factor)
+                    .and_then(|value| Some((value, ours.sum.checked_add(value)?)))
+                {
+                    Some((value, sum)) => {
+                        (ours.sum, ours.min, ours.max) =
+                            (sum, ours.min.min(value), ours.max.max(value))
+                    }
+                    None => misfits.push(row),
+                }
+            },
+        );
+        for row in misfits {
+            let value = numbers.mantissas[row];
+            self.widen(
+                update.groups[row],
+                Narrow { count: 0, sum: value, min: value, max: value },
+                scale,
+            );
+        }
+    }
+
+    /// The wide part of a group, which is about to get one more value.
+    #[inline(always)]
+    fn counted(&mut self, group: u32) -> (&mut Wide, &mut usize) {
+        self.narrow[group as usize].count += 1;
+        (self.wide.make(group), &mut self.bin_bytes)
+    }
+
+    /// A group's narrow part with its scale, and the sum and the extremes of its wide part.
+    pub fn parts(&self, group: u32) -> (Narrow, u8, Option<[Decimal; 3]>) {
+        let totals = |wide: &Wide| {
+            Some([wide.sum.total(), wide.extremes(0).min()?, wide.extremes(1).max()?])
+        };
+        (self.narrow[group as usize], self.scale, self.wide.get(group).and_then(totals))
+    }
+
+    #[inline(always)]
+    fn entry(columns: &Columns, index: usize) -> (Narrow, i64) {
+        let [count, sum, min, max, scale] =
+            std::array::from_fn(|column| columns.integers[column].get(index));
+        (Narrow { count: count as u64, sum, min, max }, scale)
+    }
+}
+
+impl Accumulator for Summaries {
+    fn grow(&mut self, groups: usize) {
+        self.narrow.resize(groups, Narrow::EMPTY);
+    }
+
+    fn clear(&mut self) {
+        self.narrow.clear();
+        (self.scale, self.wide, self.bin_bytes) = Default::default();
+    }
+
+    fn update(&mut self, update: &Update, values: Vector) {
+        let Vector::Numbers(numbers) = values else { return };
+        match numbers.common_scale {
+            Some(scale) => self.add_aligned(update, numbers, scale),
+            None => update.rows.and(numbers.short).each(
+                #[inline(always)]
+                |row| {
+                    let (wide, bytes) = self.counted(update.groups[row]);
+                    wide.add_short(numbers.mantissas[row], numbers.scales[row], bytes);
+                },
+            ),
+        }
+        for (row, number) in numbers.long_among(update.rows) {
+            let (wide, bytes) = self.counted(update.groups[row]);
+            wide.add_long(number, bytes);
+        }
+        for (row, number) in numbers.huge_among(update.rows) {
+            self.counted(update.groups[row]).0.add_huge(number);
+        }
+    }
+
+    fn integers(&self) -> usize {
+        5
+    }
+
+    fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
+        let Narrow { count, sum, min, max } =
+            std::mem::replace(&mut self.narrow[group as usize], Narrow::EMPTY);
+        for (column, integer) in
+            out.integers.iter_mut().zip([count as i64, sum, min, max, self.scale.into()])
+        {
+            column.push(integer);
+        }
+        if let Some(wide) = self.wide.take(group) {
+            self.bin_bytes -= wide.sum.bytes();
+            wide.write(out);
+        }
+        false
+    }
+
+    fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool {
+        let ((narrow, scale), blob) = (Self::entry(columns, index), columns.blob(index));
+        narrow.count <= rows
+            && (0..=Numbers::MAX_COMMON_SCALE.into()).contains(&scale)
+            && (narrow.count > 0) == (narrow.has_values() || !blob.is_empty())
+            && (blob.is_empty() || Wide::read(blob).is_some())
+    }
+
+    fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]) {
+        for (index, &group) in (first..).zip(groups) {
+            let ((narrow, scale), blob) = (Self::entry(columns, index), columns.blob(index));
+            self.add(group, narrow, scale as u8);
+            if !blob.is_empty()
+                && let Some(wide) = Wide::read(blob)
+            {
+                self.wide.make(group).merge(&wide, &mut self.bin_bytes);
+            }
+        }
+    }
+
+    fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value> {
+        let (narrow, wide) = (&self.narrow[group as usize], self.wide.get(group));
+        let exact = |mantissa: i64| {
+            narrow.has_values().then(|| Decimal::new(mantissa.into(), self.scale.into()))
+        };
+        let sum = || match wide {
+            Some(wide) => Some(&wide.sum.total() + &exact(narrow.sum).unwrap_or(0.into())),
+            None => exact(narrow.sum),
+        };
+        Some(match (function, wide) {
+            (Function::Count, _) => Value::Count(narrow.count),
+            (Function::Missing, _) => {
+                Value::Count(sibling(Function::Rows)?.count()? - narrow.count)
+            }
+            (Function::Sum, _) => Value::Exact(sum()?),
+            (Function::Mean, _) => Value::Ratio(sum()?, narrow.count.into()),
+            (Function::Min, None) => Value::Exact(exact(narrow.min)?),
+            (Function::Max, None) => Value::Exact(exact(narrow.max)?),
+            (Function::Min, Some(wide)) => {
+                Value::Exact(wide.extremes(0).chain(exact(narrow.min)).min()?)
+            }
+            (Function::Max, Some(wide)) => {
+                Value::Exact(wide.extremes(1).chain(exact(narrow.max)).max()?)
+            }
+            _ => return None,
+        })
+    }
+
+    fn prefetch(&self, group: u32) {
+        prefetch_index(&self.narrow, group as usize);
+    }
+
+    fn bytes(&self) -> usize {
+        size_of_val(&self.narrow[..]) + self.wide.bytes() + self.bin_bytes
+    }
+}

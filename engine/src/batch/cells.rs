@@ -1,0 +1,163 @@
+//! A column of text: where each row's cell lies in some bytes.
+
+use super::rows::ROWS;
+use crate::simd::CHUNK;
+
+/// So many bytes before and after every cell can be read, so that cells are read a vector at a time.
+pub const MARGIN: usize = CHUNK;
+
+/// A row that has no cell has a span within the text all the same.
+#[derive(Clone)]
+pub struct Spans {
+    pub starts: [u32; ROWS],
+    pub lengths: [u32; ROWS],
+}
+
+impl Spans {
+    pub const EMPTY: Self = Self { starts: [0; _], lengths: [0; _] };
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, start: u32, length: u32) {
+        (self.starts[row], self.lengths[row]) = (start, length);
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Cells<'a> {
+    /// With both margins. Spans count from the end of the first.
+    pub text: &'a [u8],
+    pub spans: &'a Spans,
+}
+
+impl<'a> Cells<'a> {
+    #[inline(always)]
+    pub fn length(self, row: usize) -> usize {
+        self.spans.lengths[row] as usize
+    }
+
+    #[inline(always)]
+    fn start(self, row: usize) -> usize {
+        MARGIN + self.spans.starts[row] as usize
+    }
+
+    #[inline(always)]
+    pub fn get(self, row: usize) -> &'a [u8] {
+        &self.text[self.start(row)..self.start(row) + self.length(row)]
+    }
+
+    /// A cell with all that follows it.
+    #[inline(always)]
+    pub fn padded(self, row: usize) -> &'a [u8] {
+        &self.text[self.start(row)..]
+    }
+
+    /// A cell's first bytes, and those after it if it is shorter.
+    #[inline(always)]
+    pub fn head<const N: usize>(self, row: usize) -> &'a [u8; N] {
+        self.bytes_before(self.start(row) + N)
+    }
+
+    /// A cell's last bytes but `skipped`, and those before it if it is shorter.
+    #[inline(always)]
+    pub fn tail<const N: usize>(self, row: usize, skipped: usize) -> &'a [u8; N] {
+        self.bytes_before(self.start(row) + self.length(row) - skipped)
+    }
+
+    /// The bytes before a position in a cell, and those before the cell if that is near its start.
+    #[inline(always)]
+    pub fn tail_at<const N: usize>(self, row: usize, position: usize) -> [u8; N] {
+        *self.bytes_before(self.start(row) + position)
+    }
+
+    #[inline(always)]
+    fn bytes_before<const N: usize>(self, end: usize) -> &'a [u8; N] {
+        self.text[..end].last_chunk().expect("a cell has a margin")
+    }
+
+    /// Copies a cell to the start of `out`, and may clobber a margin after it.
+    ///
+    /// Copying a fixed number of bytes needs no call and no branch on the length.
+    #[inline(always)]
+    pub fn copy_to(self, row: usize, out: &mut [u8]) {
+        const USUAL: usize = 32;
+        out[..USUAL].copy_from_slice(self.head::<USUAL>(row));
+        if self.length(row) > USUAL {
+            out[..self.length(row)].copy_from_slice(self.get(row));
+        }
+    }
+}
+
+/// Room for cells that are not in the input as they stand. It never shrinks, so old spans stay within it.
+pub struct Arena {
+    bytes: Vec<u8>,
+    used: usize,
+}
+
+impl Default for Arena {
+    fn default() -> Self {
+        Self { bytes: vec![0; 2 * MARGIN], used: 0 }
+    }
+}
+
+impl Arena {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.used = 0;
+    }
+
+    pub fn used(&self) -> &[u8] {
+        &self.bytes[MARGIN..MARGIN + self.used]
+    }
+
+    /// Where the next cell goes: at least `length` bytes, and a margin.
+    #[inline(always)]
+    pub fn room(&mut self, length: usize) -> &mut [u8] {
+        if self.bytes.len() < self.used + length + 2 * MARGIN {
+            self.grow(length);
+        }
+        &mut self.bytes[MARGIN + self.used..]
+    }
+
+    #[cold]
+    fn grow(&mut self, length: usize) {
+        self.bytes.resize(self.used + length + 16 * MARGIN, 0);
+    }
+
+    /// Keeps so much of the room, and returns where that starts.
+    #[inline(always)]
+    pub fn keep(&mut self, length: usize) -> u32 {
+        self.used += length;
+        (self.used - length) as u32
+    }
+
+    #[inline]
+    pub fn push(&mut self, text: &[u8]) -> u32 {
+        self.room(text.len())[..text.len()].copy_from_slice(text);
+        self.keep(text.len())
+    }
+}
+
+/// A column that holds its own text.
+pub struct Texts {
+    pub arena: Arena,
+    pub spans: Spans,
+}
+
+impl Default for Texts {
+    fn default() -> Self {
+        Self { arena: Arena::default(), spans: Spans::EMPTY }
+    }
+}
+
+impl Texts {
+    #[inline(always)]
+    pub fn cells(&self) -> Cells<'_> {
+        Cells { text: &self.arena.bytes, spans: &self.spans }
+    }
+
+    /// Makes the first `length` bytes of the arena's room a row's cell.
+    #[inline(always)]
+    pub fn keep(&mut self, row: usize, length: usize) {
+        self.spans.set(row, self.arena.keep(length), length as u32);
+    }
+}

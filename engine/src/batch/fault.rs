@@ -1,0 +1,58 @@
+//! What can be wrong with a row.
+
+use brc_common::NumberError;
+use brc_common::time::TimeError;
+
+use super::rows::RowSet;
+
+/// Why a record has no cells that can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    /// The field with this index has text after its closing quote.
+    TextAfterQuote(usize),
+    /// The input ends inside the quotes of the field with this index.
+    OpenQuote(usize),
+    /// An LF outside quotes, where lines end in CR.
+    StrayLineFeed,
+    /// It has so many fields.
+    Width(usize),
+    /// It is longer than the dialect allows. Where it ends is unknown.
+    TooLong,
+    /// Its key columns together are longer than any record may be.
+    KeyTooLong,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BadCell {
+    Value(NumberError),
+    /// A filter compares it with a number.
+    Tested(NumberError),
+    Time(TimeError),
+    Encoding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Record(Flaw),
+    /// In the plan's column with this index.
+    Cell(usize, BadCell),
+}
+
+/// What the steps of one batch have met on the way.
+#[derive(Default)]
+pub struct Findings {
+    /// At most one for each row, as a row leaves the batch with its first.
+    pub faults: Vec<(usize, Fault)>,
+    /// The rows that some kernel left to the reference.
+    pub by_reference: RowSet,
+    pub bare_separator_rows: u64,
+}
+
+impl Findings {
+    /// Takes a row out of `rows`, for its cell in `column`.
+    #[cold]
+    pub fn reject(&mut self, rows: &mut RowSet, row: usize, column: usize, why: BadCell) {
+        rows.remove(row);
+        self.faults.push((row, Fault::Cell(column, why)));
+    }
+}

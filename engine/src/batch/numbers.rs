@@ -1,0 +1,114 @@
+//! A column of numbers.
+
+use brc_common::{Decimal, POWERS_OF_TEN, Scaled};
+
+use super::rows::{ROWS, RowSet};
+
+/// A row that is in none of the three parts is missing its value.
+#[derive(Clone)]
+pub struct Numbers {
+    pub mantissas: [i64; ROWS],
+    pub scales: [i16; ROWS],
+    /// The rows whose numbers are in the arrays above.
+    pub short: RowSet,
+    pub long: Vec<(usize, Scaled)>,
+    pub huge: Vec<(usize, Decimal)>,
+    /// The scale of all short numbers, if they have one and are small enough to be summed in a word.
+    pub common_scale: Option<u8>,
+}
+
+impl Default for Numbers {
+    fn default() -> Self {
+        Self {
+            mantissas: [0; _],
+            scales: [0; _],
+            short: RowSet::EMPTY,
+            long: Vec::new(),
+            huge: Vec::new(),
+            common_scale: None,
+        }
+    }
+}
+
+impl Numbers {
+    /// The largest scale whose power of ten fits in a mantissa.
+    pub const MAX_COMMON_SCALE: u8 = 18;
+    /// A word holds the sum of hundreds of mantissas below this.
+    const SMALL: u64 = 1 << 54;
+
+    pub fn clear(&mut self) {
+        (self.short, self.common_scale) = (RowSet::EMPTY, None);
+        self.long.clear();
+        self.huge.clear();
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Scaled {
+        Scaled { mantissa: self.mantissas[row].into(), scale: self.scales[row] }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, number: Scaled) {
+        let Ok(mantissa) = number.mantissa.try_into() else { return self.long.push((row, number)) };
+        (self.mantissas[row], self.scales[row]) = (mantissa, number.scale);
+        self.short.insert(row);
+    }
+
+    pub fn set_any(&mut self, row: usize, number: Decimal) {
+        match Scaled::of(&number) {
+            Some(scaled) => self.set(row, scaled),
+            None => self.huge.push((row, number)),
+        }
+    }
+
+    pub fn long_among(&self, rows: RowSet) -> impl Iterator<Item = (usize, Scaled)> {
+        self.long.iter().copied().filter(move |&(row, _)| rows.contains(row))
+    }
+
+    pub fn huge_among(&self, rows: RowSet) -> impl Iterator<Item = (usize, &Decimal)> {
+        self.huge
+            .iter()
+            .filter(move |(row, _)| rows.contains(*row))
+            .map(|(row, number)| (*row, number))
+    }
+
+    /// Brings the short numbers to a common scale, if they stay small at that.
+    #[inline(always)]
+    pub fn align(&mut self) {
+        let Some(first) = self.short.into_iter().next() else { return };
+        let end = self.short.end();
+        // The gaps are filled, so that the loops below need not skip them.
+        for row in RowSet::before(end).without(self.short) {
+            (self.mantissas[row], self.scales[row]) = (0, self.scales[first]);
+        }
+        let (mantissas, scales) = (&mut self.mantissas[..end], &mut self.scales[..end]);
+        let (mut least, mut common, mut bits) = (i16::MAX, 0, 0);
+        for &scale in &*scales {
+            (least, common) = (least.min(scale), common.max(scale));
+        }
+        if common.max(common - least) > Self::MAX_COMMON_SCALE.into() {
+            return;
+        }
+        for mantissa in &*mantissas {
+            bits |= mantissa.unsigned_abs();
+        }
+        let factor = |scale: i16| POWERS_OF_TEN[(common - scale) as usize] as u64;
+        let stays_small =
+            |magnitude: u64, scale| magnitude.saturating_mul(factor(scale)) < Self::SMALL;
+        if !stays_small(bits, least)
+            && !mantissas
+                .iter()
+                .zip(&*scales)
+                .all(|(mantissa, &scale)| stays_small(mantissa.unsigned_abs(), scale))
+        {
+            return;
+        }
+        if least < common {
+            for (mantissa, scale) in mantissas.iter_mut().zip(&*scales) {
+                *mantissa *= factor(*scale) as i64;
+            }
+            scales.fill(common);
+        }
+        self.common_scale = Some(common as u8);
+    }
+}

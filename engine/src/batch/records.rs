@@ -1,0 +1,153 @@
+//! The records of a batch, with the cells that are wanted of them.
+
+use super::cells::{Arena, Cells, MARGIN, Spans};
+use super::rows::{ROWS, RowSet};
+
+/// A batch ends with the first record that reaches this far, so that it stays in the cache.
+pub const BATCH_BYTES: usize = 32 << 10;
+/// Marks the start of a span in the arena, until the batch is closed.
+pub const IN_ARENA: u32 = 1 << 31;
+
+/// Where a row is in the input. Earlier rows have lesser places.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: u64,
+    /// In the file's text.
+    pub offset: u64,
+}
+
+/// The places of a batch's rows.
+#[derive(Clone, Copy)]
+pub struct Places<'a> {
+    pub first: Place,
+    pub offsets: &'a [u32; ROWS + 1],
+}
+
+impl Places<'_> {
+    #[inline(always)]
+    pub fn of(self, row: usize) -> Place {
+        Place { offset: self.first.offset + u64::from(self.offsets[row]), ..self.first }
+    }
+}
+
+/// A batch that a format is filling. Every record takes a row, even a blank line, so rows keep the input's order.
+pub struct Records {
+    pub count: usize,
+    /// Of each record, and of the one after the last.
+    pub starts: [u32; ROWS + 1],
+    /// The records that have cells.
+    pub rows: RowSet,
+    /// Each wanted field once, by ascending index.
+    pub fields: Vec<(usize, Spans)>,
+    pub arena: Arena,
+    /// For each column of the plan, where it is among the fields.
+    slots: Vec<usize>,
+    /// The text, if the input cannot serve as that.
+    copy: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    text: &'a [u8],
+    records: &'a Records,
+}
+
+impl Records {
+    /// For a plan whose columns are the fields with these indexes.
+    pub fn new(indexes: &[usize]) -> Self {
+        let mut wanted = indexes.to_vec();
+        wanted.sort_unstable();
+        wanted.dedup();
+        Self {
+            count: 0,
+            starts: [0; _],
+            rows: RowSet::EMPTY,
+            slots: indexes
+                .iter()
+                .map(|index| wanted.partition_point(|other| other < index))
+                .collect(),
+            fields: wanted.into_iter().map(|index| (index, Spans::EMPTY)).collect(),
+            arena: Arena::default(),
+            copy: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        (self.count, self.rows) = (0, RowSet::EMPTY);
+        self.arena.clear();
+    }
+
+    /// Of the records so far.
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        self.starts[self.count] as usize
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.count == ROWS || self.length() >= BATCH_BYTES
+    }
+
+    /// Ends the batch that starts at `start` in `data`.
+    ///
+    /// Cells need one text with margins. So at the edges of `data`, and beside an arena, the records are copied.
+    pub fn close<'a>(&'a mut self, data: &'a [u8], start: usize) -> Batch<'a> {
+        let (length, extra) = (self.length(), self.arena.used());
+        let in_place =
+            start.checked_sub(MARGIN).and_then(|first| data.get(first..start + length + MARGIN));
+        if let Some(text) = in_place.filter(|_| extra.is_empty()) {
+            return Batch { text, records: self };
+        }
+        self.copy.clear();
+        for part in [&[0; MARGIN], &data[start..start + length], extra, &[0; MARGIN]] {
+            self.copy.extend_from_slice(part);
+        }
+        for (_, spans) in &mut self.fields {
+            for start in &mut spans.starts[..self.count] {
+                *start =
+                    if *start >= IN_ARENA { *start - IN_ARENA + length as u32 } else { *start };
+            }
+        }
+        Batch { text: &self.copy, records: self }
+    }
+
+    /// Gives a row the cells that the reference reader found.
+    pub fn put<'a>(&mut self, row: usize, cell: impl Fn(usize) -> &'a [u8]) {
+        self.rows.insert(row);
+        for (index, spans) in &mut self.fields {
+            match cell(*index) {
+                [] => spans.set(row, 0, 0),
+                text => spans.set(row, IN_ARENA | self.arena.push(text), text.len() as u32),
+            }
+        }
+    }
+
+    /// Says that a record has no cells.
+    pub fn put_nothing(&mut self, row: usize) {
+        self.fields.iter_mut().for_each(|(_, spans)| spans.set(row, 0, 0));
+    }
+}
+
+impl<'a> Batch<'a> {
+    /// The records that have cells. Spans past the last record mean nothing.
+    pub fn rows(self) -> RowSet {
+        self.records.rows
+    }
+
+    #[inline]
+    pub fn column(self, column: usize) -> Cells<'a> {
+        Cells { text: self.text, spans: &self.records.fields[self.records.slots[column]].1 }
+    }
+
+    pub fn places(self, first: Place) -> Places<'a> {
+        Places { first, offsets: &self.records.starts }
+    }
+
+    /// The input from the start of one record to that of another.
+    pub fn input(self, from: usize, to: usize) -> &'a [u8] {
+        &self.text[MARGIN..][self.records.starts[from] as usize..self.records.starts[to] as usize]
+    }
+
+    pub fn whole_input(self) -> &'a [u8] {
+        self.input(0, self.records.count)
+    }
+}

@@ -1,0 +1,160 @@
+//! Which rows of a batch are meant.
+
+use std::ops::Range;
+
+use crate::simd::{CHUNK, Kernel, Routine, Simd};
+
+pub const ROWS: usize = 256;
+const WORD: usize = u64::BITS as usize;
+
+/// A bit for each row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowSet([u64; ROWS / WORD]);
+
+impl RowSet {
+    pub const EMPTY: Self = Self([0; _]);
+
+    /// The rows before `end`.
+    #[inline(always)]
+    pub fn before(end: usize) -> Self {
+        Self(std::array::from_fn(|word| {
+            !u64::MAX.unbounded_shl(end.saturating_sub(word * WORD) as u32)
+        }))
+    }
+
+    #[inline(always)]
+    pub fn within(rows: Range<usize>) -> Self {
+        Self::before(rows.end).without(Self::before(rows.start))
+    }
+
+    /// The rows that have `byte` among these, which are one for each.
+    #[inline(always)]
+    pub fn matching<S: Simd>(simd: S, bytes: &[u8; ROWS], byte: u8) -> Self {
+        let mut rows = Self::EMPTY;
+        for (word, chunk) in rows.0.iter_mut().zip(bytes.as_chunks::<CHUNK>().0) {
+            *word = simd.matches(chunk, byte);
+        }
+        rows
+    }
+
+    /// [`Self::matching`] from outside a kernel.
+    pub fn with_byte(kernel: Kernel, bytes: &[u8; ROWS], byte: u8) -> Self {
+        struct Matching<'a>(&'a [u8; ROWS], u8);
+        impl Routine for Matching<'_> {
+            type Output = RowSet;
+
+            #[inline(always)]
+            fn run<S: Simd>(self, simd: S) -> RowSet {
+                RowSet::matching(simd, self.0, self.1)
+            }
+        }
+        kernel
+            .run(Matching(bytes, byte))
+            .unwrap_or_else(|| Self::before(ROWS).filter(|row| bytes[row] == byte))
+    }
+
+    #[inline(always)]
+    pub fn filter(mut self, mut keeps: impl FnMut(usize) -> bool) -> Self {
+        for row in self {
+            if !keeps(row) {
+                self.remove(row);
+            }
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn insert(&mut self, row: usize) {
+        self.0[row / WORD] |= 1 << (row % WORD);
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, row: usize) {
+        self.0[row / WORD] &= !(1 << (row % WORD));
+    }
+
+    #[inline(always)]
+    pub fn contains(self, row: usize) -> bool {
+        self.0[row / WORD] >> (row % WORD) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn and(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+
+    #[inline(always)]
+    pub fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    #[inline(always)]
+    pub fn without(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    #[inline(always)]
+    pub fn size(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// One past the last row.
+    #[inline(always)]
+    pub fn end(self) -> usize {
+        let last = self.0.iter().rposition(|&word| word != 0);
+        last.map_or(0, |word| (word + 1) * WORD - self.0[word].leading_zeros() as usize).min(ROWS)
+    }
+
+    /// Visits the rows in order. It is for the hottest loops, as it spares a whole batch the walk over its bits.
+    #[inline(always)]
+    pub fn each(self, mut visit: impl FnMut(usize)) {
+        let end = self.end();
+        if self == Self::before(end) {
+            for row in 0..end {
+                visit(row);
+            }
+        } else {
+            for row in self {
+                visit(row);
+            }
+        }
+    }
+}
+
+pub struct Iter {
+    rows: RowSet,
+    index: usize,
+    /// What is left of the word at `index`.
+    word: u64,
+}
+
+impl IntoIterator for RowSet {
+    type Item = usize;
+    type IntoIter = Iter;
+
+    #[inline(always)]
+    fn into_iter(self) -> Iter {
+        Iter { rows: self, index: 0, word: self.0[0] }
+    }
+}
+
+impl Iterator for Iter {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.word == 0 {
+            self.index += 1;
+            self.word = *self.rows.0.get(self.index)?;
+        }
+        let row = self.index * WORD + self.word.trailing_zeros() as usize;
+        self.word &= self.word - 1;
+        // The remainder changes nothing, but spares every use of the row a check of its bounds.
+        Some(row % ROWS)
+    }
+}

@@ -1,0 +1,126 @@
+//! Compares a column of text with one text, under the rules for keys.
+//!
+//! ASCII has one spelling, so its bytes are compared. Other cells are decoded and composed, once for each distinct one.
+
+use std::hash::{BuildHasher, RandomState};
+use std::hint::select_unpredictable;
+
+use brc_common::text::spelling::Spelling;
+use brc_common::text::{is_blank, trim_blanks};
+
+use super::orders::{Orders, UNKNOWN};
+use crate::batch::{BadCell, Cells, ROWS, RowSet};
+use crate::eval::context::Context;
+use crate::simd::{CHUNK, Routine, Simd, at};
+use crate::state::{KeyHasher, KeyTable};
+
+/// The cells that were decided are forgotten when they take this much memory.
+const MEMO_BYTES: usize = 4 << 20;
+
+pub struct TextTest {
+    column: usize,
+    /// In its plain spelling.
+    operand: String,
+    hasher: KeyHasher,
+    seen: KeyTable,
+    /// For each cell that was seen. It is [`UNKNOWN`] if that cannot be decoded.
+    decided: Vec<u8>,
+}
+
+impl TextTest {
+    pub fn new(column: usize, operand: &str, spelling: Spelling) -> Self {
+        let hasher = KeyHasher::new(RandomState::new().hash_one(column));
+        Self {
+            column,
+            operand: spelling.plain(operand).into(),
+            hasher,
+            seen: KeyTable::default(),
+            decided: Vec::new(),
+        }
+    }
+
+    /// Returns the rows that have no fault.
+    pub fn order(
+        &mut self,
+        context: &mut Context,
+        mut rows: RowSet,
+        Orders(orders): &mut Orders,
+    ) -> RowSet {
+        let (cells, spelling) = (context.batch.column(self.column), context.spelling);
+        let ascii = OrderAscii { cells, rows, operand: self.operand.as_bytes(), spelling, orders };
+        let others = context.parser.kernel.run(ascii).unwrap_or(rows);
+        if others.is_empty() {
+            return rows;
+        }
+        if self.seen.bytes() > MEMO_BYTES {
+            self.seen.clear();
+            self.decided.clear();
+        }
+        let (mut hashes, mut ids) = ([0; ROWS], [0; ROWS]);
+        self.hasher.hash_all(cells, others, &mut hashes);
+        self.seen.look_up(cells, others, &hashes, &mut ids);
+        for row in others {
+            // New cells get their ids in the order of their rows.
+            if ids[row] as usize == self.decided.len() {
+                context.findings.by_reference.insert(row);
+                self.decided.push(
+                    spelling
+                        .compare(self.seen.key(ids[row]), &self.operand)
+                        .map_or(UNKNOWN, |order| order as u8),
+                );
+            }
+            orders[row] = self.decided[ids[row] as usize];
+            if orders[row] == UNKNOWN {
+                context.findings.reject(&mut rows, row, self.column, BadCell::Encoding);
+            }
+        }
+        rows
+    }
+}
+
+/// Orders the cells that are ASCII, and returns the others.
+struct OrderAscii<'a> {
+    cells: Cells<'a>,
+    rows: RowSet,
+    operand: &'a [u8],
+    spelling: Spelling,
+    orders: &'a mut [u8; ROWS],
+}
+
+impl Routine for OrderAscii<'_> {
+    type Output = RowSet;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> RowSet {
+        let Self { cells, rows, operand, spelling, orders } = self;
+        let (mut padded, shown) = ([0; CHUNK], operand.len().min(CHUNK));
+        padded[..shown].copy_from_slice(&operand[..shown]);
+        let is_bytewise = operand.len() < CHUNK && !spelling.ignores_case;
+        for row in rows {
+            let (text, length) = (cells.padded(row), cells.length(row));
+            let head = at::<_, CHUNK>(text, 0);
+            let is_ascii = simd.non_ascii(head).trailing_zeros() as usize >= length.min(CHUNK)
+                && (length <= CHUNK || text[..length].is_ascii());
+            let is_padded =
+                !spelling.is_exact & (is_blank(head[0]) | is_blank(cells.tail::<1>(row, 0)[0]));
+            let order = if is_bytewise & !is_padded {
+                let first = simd.differences(head, &padded).trailing_zeros() as usize;
+                let (ours, theirs) = select_unpredictable(
+                    first < length.min(operand.len()),
+                    (head[first % CHUNK].into(), padded[first % CHUNK].into()),
+                    (length, operand.len()),
+                );
+                ours.cmp(&theirs)
+            } else {
+                let cell =
+                    if spelling.is_exact { &text[..length] } else { trim_blanks(&text[..length]) };
+                let fold = |byte: &u8| {
+                    if spelling.ignores_case { byte.to_ascii_lowercase() } else { *byte }
+                };
+                cell.iter().map(fold).cmp(operand.iter().copied())
+            };
+            orders[row] = select_unpredictable(is_ascii, order as u8, UNKNOWN);
+        }
+        RowSet::matching(simd, orders, UNKNOWN).and(rows)
+    }
+}

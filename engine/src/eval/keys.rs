@@ -1,0 +1,102 @@
+//! Makes each row's key: the cells of its key columns, as [`brc_common::text::key`] joins them.
+
+use brc_common::Dialect;
+use brc_common::plan::Expr;
+use brc_common::text::key;
+
+use super::context::Context;
+use super::times::Buckets;
+use crate::batch::{Batch, Cells, Fault, Flaw, MARGIN, ROWS, RowSet, Texts};
+
+pub struct Keys {
+    parts: Vec<Part>,
+    /// Not used for one part, which is a key as it stands.
+    joined: Texts,
+}
+
+enum Part {
+    Cell(usize),
+    Bucket(Box<Buckets>),
+}
+
+impl Part {
+    #[inline]
+    fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
+        match self {
+            Self::Cell(column) => batch.column(*column),
+            Self::Bucket(buckets) => buckets.names(),
+        }
+    }
+}
+
+impl Keys {
+    pub fn new(keys: &[Expr]) -> Self {
+        let part = |key: &Expr| match key {
+            Expr::Cell(column) => Part::Cell(*column),
+            Expr::Bucket(time, unit) => match &**time {
+                Expr::Time(column, format) => {
+                    Part::Bucket(Buckets::new(*column, format, *unit).into())
+                }
+                _ => unreachable!("a bucket is of a time"),
+            },
+            _ => unreachable!("a key is a cell or a bucket"),
+        };
+        Self { parts: keys.iter().map(part).collect(), joined: Texts::default() }
+    }
+
+    /// Returns the rows that have a key.
+    pub fn make(&mut self, context: &mut Context, mut rows: RowSet) -> RowSet {
+        for part in &mut self.parts {
+            rows = match part {
+                Part::Cell(column) => context.decodable(*column, rows),
+                Part::Bucket(buckets) => buckets.read(context, rows),
+            };
+        }
+        if self.parts.len() > 1 { self.join(context, rows) } else { rows }
+    }
+
+    pub fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
+        match &self.parts[..] {
+            [only] => only.cells(batch),
+            _ => self.joined.cells(),
+        }
+    }
+
+    /// Gives each row room for its key, and then fills those a column at a time.
+    fn join(&mut self, context: &mut Context, mut rows: RowSet) -> RowSet {
+        let (end, mut sizes) = (rows.end(), [0u64; ROWS]);
+        for part in &self.parts {
+            for (size, &length) in
+                sizes[..end].iter_mut().zip(&part.cells(context.batch).spans.lengths)
+            {
+                *size += u64::from(length) + key::MAX_LENGTH_BYTES as u64;
+            }
+        }
+        let (Texts { arena, spans }, mut total) = (&mut self.joined, 0);
+        for (row, &size) in sizes[..end].iter().enumerate() {
+            spans.set(row, total as u32, 0);
+            if size <= Dialect::RECORD_SIZE_LIMIT as u64 {
+                // Copies run past their ends, but not into the next key.
+                total += size as usize + MARGIN / 2;
+            } else if rows.contains(row) {
+                rows.remove(row);
+                context.findings.faults.push((row, Fault::Record(Flaw::KeyTooLong)));
+            }
+        }
+        let room = arena.room(total);
+        for (number, part) in (1..).zip(&self.parts) {
+            let (cells, is_last) = (part.cells(context.batch), number == self.parts.len());
+            rows.each(
+                #[inline(always)]
+                |row| {
+                    let out = &mut room[(spans.starts[row] + spans.lengths[row]) as usize..];
+                    let prefix =
+                        if is_last { 0 } else { key::write_length(out, cells.length(row)) };
+                    cells.copy_to(row, &mut out[prefix..]);
+                    spans.lengths[row] += (prefix + cells.length(row)) as u32;
+                },
+            );
+        }
+        rows
+    }
+}

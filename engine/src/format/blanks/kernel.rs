@@ -1,0 +1,82 @@
+//! The kernel of fields between blanks. It marks where each field starts and ends, and each line end.
+//!
+//! ```text
+//! text     GET  /a 200 ⏎
+//! marks    ^  ^ ^ ^^  ^^      field i lies between marks 2i and 2i + 1
+//! ```
+
+use brc_common::Dialect;
+
+use crate::batch::{Records, RowSet};
+use crate::format::index::{Index, Marker, Marks};
+use crate::simd::{CHUNK, Routine, Simd};
+
+pub struct Scan<'a> {
+    pub dialect: &'a Dialect,
+    pub least_width: usize,
+    pub index: &'a mut Index,
+    pub text: &'a [u8],
+    pub records: &'a mut Records,
+}
+
+struct Edges {
+    line_end: u8,
+    /// 1 if the last chunk ended within a field.
+    was_in_field: u64,
+}
+
+impl Marker for Edges {
+    #[inline(always)]
+    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks {
+        let row_ends = simd.matches(chunk, self.line_end);
+        let in_field = !(row_ends | simd.matches(chunk, b' ') | simd.matches(chunk, b'\t'));
+        let edges = in_field ^ (in_field << 1 | self.was_in_field);
+        self.was_in_field = in_field >> 63;
+        let doubts = if self.line_end == b'\n' { 0 } else { simd.matches(chunk, b'\n') };
+        Marks { all: edges | row_ends, row_ends, doubts }
+    }
+}
+
+impl Routine for Scan<'_> {
+    type Output = RowSet;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> RowSet {
+        let Self { dialect, least_width, index, text, records } = self;
+        let first = records.count;
+        index.build(
+            simd,
+            &mut Edges { line_end: dialect.line_end, was_in_field: 0 },
+            dialect,
+            text,
+            records,
+        );
+        let (found, marks, firsts) =
+            (RowSet::within(first..records.count), index.marks(), &index.firsts);
+        let edges = |row: usize, field: usize| {
+            let edges = &marks[firsts[row] as usize + 2 * field..][..2];
+            (edges[0], edges[1].saturating_sub(edges[0]))
+        };
+
+        let mut rows = found;
+        for row in first..found.end() {
+            // The CR of a CRLF, after a blank, is marked as a field of no length.
+            let is_wide_enough =
+                index.width(row) >= 2 * least_width && edges(row, least_width - 1).1 > 0;
+            if !is_wide_enough || Some(text[records.starts[row] as usize]) == dialect.comment {
+                rows.remove(row);
+            }
+        }
+        for (field, spans) in &mut records.fields {
+            rows.each(
+                #[inline(always)]
+                |row| {
+                    let (start, length) = edges(row, *field);
+                    spans.set(row, start, length);
+                },
+            );
+        }
+        records.rows = records.rows.or(rows);
+        found.without(rows)
+    }
+}

@@ -1,0 +1,25 @@
+//! What every format provides.
+
+use super::record::Next;
+use crate::batch::{Records, RowSet};
+use crate::simd::Kernel;
+
+pub trait Format: Send {
+    /// The reference reader, which defines the format. Reads the record at the start of `data`.
+    ///
+    /// `at_end` says that the input ends with `data`.
+    fn read(&mut self, data: &[u8], at_end: bool) -> Next;
+
+    /// A field of the record that was read last, which had fields.
+    fn field(&self, index: usize) -> &[u8];
+
+    /// The kernel. `text` starts with the batch, and it appends records for as long as it can tell where they end.
+    ///
+    /// It gives cells to those that it can prove well-formed, and returns the others.
+    fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet;
+
+    /// Whether a record is likely to start with `text`, which follows a line end.
+    fn may_start(&mut self, _text: &[u8]) -> bool {
+        true
+    }
+}

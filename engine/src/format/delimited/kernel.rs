@@ -1,0 +1,192 @@
+//! The kernel of delimited text. Its marks are the separators and line ends outside quotes, so a field ends at each.
+
+use brc_common::Dialect;
+use brc_common::text::is_blank;
+
+use super::quoting::{Classes, Quoting};
+use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
+use crate::format::index::{Index, Marker, Marks};
+use crate::simd::{CHUNK, Routine, Simd};
+
+pub struct Scan<'a> {
+    pub dialect: &'a Dialect,
+    pub separator: u8,
+    pub width: usize,
+    pub index: &'a mut Index,
+    pub text: &'a [u8],
+    pub records: &'a mut Records,
+}
+
+struct Breaks {
+    separator: u8,
+    line_end: u8,
+    quote: Option<u8>,
+    /// Those of the last chunk, until there is `quoting`.
+    last: u64,
+    /// Most files have no quotes, and need half the work until one comes.
+    quoting: Option<Quoting>,
+}
+
+impl Marker for Breaks {
+    #[inline(always)]
+    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks {
+        let line_ends = simd.matches(chunk, self.line_end);
+        let breaks = line_ends | simd.matches(chunk, self.separator);
+        let quotes = match self.quote {
+            Some(quote) => simd.matches(chunk, quote),
+            None => 0,
+        };
+        let quoting = match &mut self.quoting {
+            Some(quoting) => quoting,
+            None if quotes != 0 => self.quoting.insert(Quoting::after(self.last)),
+            None => {
+                self.last = breaks;
+                return Marks { all: breaks, row_ends: line_ends, doubts: 0 };
+            }
+        };
+        let (returns, strays) = match self.line_end {
+            b'\n' => (simd.matches(chunk, b'\r'), 0),
+            _ => (0, simd.matches(chunk, b'\n')),
+        };
+        let (outside, irregular) =
+            quoting.follow(simd, &Classes { quotes, breaks, line_ends, returns });
+        Marks {
+            all: breaks & outside,
+            row_ends: line_ends & outside,
+            doubts: irregular | strays & outside,
+        }
+    }
+}
+
+impl Routine for Scan<'_> {
+    type Output = RowSet;
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) -> RowSet {
+        let (&Dialect { line_end, quote, .. }, first) = (self.dialect, self.records.count);
+        // Where lines end in CR, stray LFs are looked for from the start.
+        let quoting = (line_end != b'\n').then(Quoting::default);
+        let mut breaks =
+            Breaks { separator: self.separator, line_end, quote, last: u64::MAX, quoting };
+        self.index.build(simd, &mut breaks, self.dialect, self.text, self.records);
+        let mut rows = self.well_shaped(first);
+
+        let Records { fields, starts, arena, .. } = &mut *self.records;
+        for (field, spans) in fields {
+            let (marks, firsts) = (self.index.marks(), &self.index.firsts);
+            match *field {
+                0 => rows.each(
+                    #[inline(always)]
+                    |row| {
+                        spans.set(
+                            row,
+                            starts[row],
+                            marks[firsts[row] as usize].saturating_sub(starts[row]),
+                        );
+                    },
+                ),
+                field => rows.each(
+                    #[inline(always)]
+                    |row| {
+                        let around = &marks[firsts[row] as usize + field - 1..][..2];
+                        spans.set(row, around[0] + 1, around[1].saturating_sub(around[0] + 1));
+                    },
+                ),
+            }
+            if let Some((quote, quoting)) = quote.zip(breaks.quoting.as_ref()) {
+                let quoted = drop_outer_quotes(simd, spans, self.text, rows, quote);
+                if quoting.has_seen_doubled() {
+                    rows = rows.without(undouble(simd, spans, self.text, quoted, quote, arena));
+                }
+            }
+        }
+        self.records.rows = self.records.rows.or(rows);
+        RowSet::within(first..self.records.count).without(rows)
+    }
+}
+
+impl Scan<'_> {
+    /// The rows from `first` on that have the right number of fields, and are no comments, blank lines or bare separators.
+    #[inline(always)]
+    fn well_shaped(&mut self, first: usize) -> RowSet {
+        let Self { dialect, separator, width, text, .. } = *self;
+        let is_filler =
+            |&byte: &u8| byte == separator || is_blank(byte) || matches!(byte, b'\r' | b'\n');
+        let (comment, starts) = (dialect.comment.unwrap_or(separator), &self.records.starts);
+        let mut rows = RowSet::within(first..self.records.count);
+        for row in first..rows.end() {
+            let (leading, fits) = (text[starts[row] as usize], self.index.width(row) == width);
+            if fits & (leading > b' ') & (leading != separator) & (leading != comment) {
+                continue;
+            }
+            let record = &text[starts[row] as usize..starts[row + 1] as usize];
+            let is_comment = Some(leading) == dialect.comment;
+            // Quotes in a comment mean nothing. If they hid its end, the marks are wrong from here on.
+            if is_comment && record[..record.len() - 1].contains(&dialect.line_end) {
+                self.records.count = row;
+                return rows.and(RowSet::before(row));
+            }
+            if !fits || is_comment || record.iter().all(is_filler) {
+                rows.remove(row);
+            }
+        }
+        rows
+    }
+}
+
+/// Returns the rows whose cells had quotes.
+#[inline(always)]
+fn drop_outer_quotes<S: Simd>(
+    simd: S,
+    spans: &mut Spans,
+    text: &[u8],
+    rows: RowSet,
+    quote: u8,
+) -> RowSet {
+    let mut leading = [!quote; _];
+    rows.each(
+        #[inline(always)]
+        |row| leading[row] = text[spans.starts[row] as usize],
+    );
+    let quoted = RowSet::matching(simd, &leading, quote);
+    for (row, &byte) in leading[..quoted.end()].iter().enumerate() {
+        spans.starts[row] += u32::from(byte == quote);
+        // A mapped file can change between two reads, which must not end the worker.
+        spans.lengths[row] = spans.lengths[row].saturating_sub(2 * u32::from(byte == quote));
+    }
+    quoted
+}
+
+/// Moves the cells that hold doubled quotes to the arena, with one of each pair.
+///
+/// Returns the rows that are too near the end of `text` to be read a chunk at a time.
+#[inline(always)]
+fn undouble<S: Simd>(
+    simd: S,
+    spans: &mut Spans,
+    text: &[u8],
+    rows: RowSet,
+    quote: u8,
+    arena: &mut Arena,
+) -> RowSet {
+    let mut declined = RowSet::EMPTY;
+    'rows: for row in rows {
+        let (cell, length) = (&text[spans.starts[row] as usize..], spans.lengths[row] as usize);
+        let (out, mut read, mut dropped) = (arena.room(length), 0, 0);
+        while read < length {
+            let Some(chunk) = cell[read..].first_chunk::<CHUNK>() else {
+                declined.insert(row);
+                continue 'rows;
+            };
+            out[read - dropped..][..CHUNK].copy_from_slice(chunk);
+            let plain = simd.matches(chunk, quote).trailing_zeros() as usize;
+            let is_pair = plain < CHUNK && read + plain < length;
+            (read, dropped) =
+                (read + plain + 2 * usize::from(is_pair), dropped + usize::from(is_pair));
+        }
+        if dropped > 0 {
+            spans.set(row, IN_ARENA | arena.keep(length - dropped), (length - dropped) as u32);
+        }
+    }
+    declined
+}

@@ -1,0 +1,95 @@
+//! Finds the header that holds the names asked for, below any title lines.
+
+use std::cmp::Reverse;
+
+use brc_common::question::{Miss, Question};
+use encoding_rs::Encoding;
+
+use super::sample::{Row, Sample, VOTERS};
+
+/// The search gives up after this many rows, or once the head is this long.
+pub const MOST_TITLES: usize = 10_000;
+pub const MOST_TITLE_BYTES: usize = 4 << 20;
+
+pub struct Header<'a> {
+    /// With the separator under which the names were found.
+    pub sample: &'a Sample<'a>,
+    pub row: Row,
+    /// It has several columns, and the next row has as many. A title that holds a name seldom does.
+    is_convincing: bool,
+}
+
+pub fn find<'a>(
+    candidates: &'a [Sample<'a>],
+    question: &Question,
+    encoding: Option<&'static Encoding>,
+) -> Option<Header<'a>> {
+    let best_within = |rows| {
+        let found =
+            candidates.iter().rev().filter_map(|sample| search(sample, question, encoding, rows));
+        found.max_by_key(|Header { sample, row, is_convincing }| {
+            (
+                *is_convincing,
+                row.width > Some(1),
+                Reverse(row.bytes.start),
+                support(sample, row, question),
+            )
+        })
+    };
+    // Deeper searches are rare, and would cost each wrong separator a reading of the whole head.
+    let first_row = best_within(1).filter(|header| header.is_convincing);
+    first_row.or_else(|| best_within(VOTERS)).or_else(|| best_within(MOST_TITLES))
+}
+
+/// How well the rows from `header` on bear out the sample's separator.
+fn support(sample: &Sample, header: &Row, question: &Question) -> usize {
+    let split_rows = sample.vote(header.bytes.start).rows;
+    if header.width > Some(1) {
+        return split_rows;
+    }
+    // One column may hold `1,5` or `Smith, J`. But keys that mostly split are rows below a title,
+    // and the separator that splits them makes that an error.
+    let rows = sample.rows(header.bytes.start).take(VOTERS).count();
+    let is_table = !question.asks_value_by_name() && 2 * split_rows > rows;
+    if is_table { rows + 1 } else { rows - split_rows }
+}
+
+fn search<'a>(
+    sample: &'a Sample<'a>,
+    question: &Question,
+    encoding: Option<&'static Encoding>,
+    depth: usize,
+) -> Option<Header<'a>> {
+    let (mut fallback, mut above) = (None, None::<Row>);
+    for row in sample.rows(sample.start).take(depth) {
+        // Any key can be found in some row of data; a value column's name cannot.
+        let is_data = !question.asks_value_by_name()
+            && above.is_some_and(|above| continues_table(sample, &above, &row));
+        let has_names =
+            || !matches!(question.select(&sample.as_header(&row, encoding)), Err(Miss::Unknown(_)));
+        if row.width.is_some() && !is_data && has_names() {
+            let next = sample.rows(row.bytes.end).next();
+            let is_convincing =
+                row.width > Some(1) && next.is_none_or(|next| next.width == row.width);
+            let header = Header { sample, row: row.clone(), is_convincing };
+            if is_convincing {
+                return Some(header);
+            }
+            fallback.get_or_insert(header);
+        }
+        above = Some(row);
+    }
+    fallback
+}
+
+/// Whether `row` stands right below a row of its own shape, which is no title padded with separators.
+fn continues_table(sample: &Sample, above: &Row, row: &Row) -> bool {
+    above.bytes.end == row.bytes.start && is_full_row(sample, above, row)
+}
+
+/// Whether `title` looks like a row of the table that `header` starts.
+pub fn is_full_row(sample: &Sample, title: &Row, header: &Row) -> bool {
+    let filled =
+        || sample.fields(title).fields().filter(|cell| !cell.trim_ascii().is_empty()).count();
+    title.width == header.width && header.width.is_some_and(|width| 2 * filled() > width)
+}

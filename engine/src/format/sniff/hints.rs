@@ -1,0 +1,56 @@
+//! The dialect as far as the user has settled it.
+
+use std::borrow::Cow;
+
+use brc_common::{Dialect, Hints, NumberFormat, Problem, Result, Separator};
+use encoding_rs::{UTF_8, WINDOWS_1252};
+
+/// The separators that are detected. A tie goes to the earlier one.
+pub const SEPARATORS: [u8; 4] = *b"\t;|,";
+
+/// Whether the decimal mark is left to detection.
+pub fn detects_decimal_mark(hints: &Hints) -> bool {
+    hints.has_decimal_comma.is_none() && !matches!(hints.thousands, Some(',' | '.'))
+}
+
+/// For a file that starts with `head`.
+pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
+    let usual_quote =
+        Dialect::default().quote.filter(|_| hints.separator != Some(Separator::Whitespace));
+    let quote = hints.quote.unwrap_or(usual_quote);
+    let is_free = |&byte: &u8| ![quote, hints.comment].contains(&Some(byte));
+    let free = SEPARATORS.into_iter().find(is_free).unwrap_or(b',');
+    let dialect = Dialect {
+        separator: hints.separator.unwrap_or(Separator::Byte(free)),
+        line_end: b'\n',
+        quote,
+        comment: hints.comment,
+        numbers: numbers(hints, head),
+        max_record_size: hints.max_record_size,
+    };
+    dialect.check().map_err(Problem::BadHints)?;
+    Ok(dialect)
+}
+
+/// Workers compare bytes, so each mark is spelled as the file would spell it.
+fn numbers(hints: &Hints, head: &[u8]) -> NumberFormat {
+    let encode = |text: &str| {
+        let is_utf8 = || {
+            text.is_ascii()
+                || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
+        };
+        let encoding =
+            hints.cell_encoding().unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 });
+        match encoding.encode(text) {
+            (bytes, _, false) => Cow::into_owned(bytes),
+            _ => text.into(),
+        }
+    };
+    let encode_mark = |mark: char| encode(mark.encode_utf8(&mut [0; 4]));
+    NumberFormat {
+        decimal_comma: hints.has_decimal_comma.unwrap_or(hints.thousands == Some('.')),
+        thousands: hints.thousands.map(encode_mark).unwrap_or_default(),
+        strip: hints.strip.iter().copied().map(encode_mark).collect(),
+        missing: hints.missing.iter().map(|marker| encode(marker.trim())).collect(),
+    }
+}

@@ -1,0 +1,96 @@
+//! What must be known before any row is read: that the file is text, how its lines end, and where they start.
+
+use brc_common::text::without_cr;
+use brc_common::{Dialect, Foreign};
+use memchr::{memchr, memchr_iter};
+
+use super::hints::SEPARATORS;
+
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// What a file is, if it is not text that can be split at single bytes.
+pub fn foreign_format(head: &[u8]) -> Option<Foreign> {
+    Some(match head {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Foreign::Utf32,
+        [1..=0xff, 0, 1..=0xff, 0, 1..=0xff, 0, ..] => Foreign::Utf16Le,
+        [0, 1..=0xff, 0, 1..=0xff, 0, 1..=0xff, ..] => Foreign::Utf16Be,
+        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => Foreign::CompressedTwice,
+        [0xfd, b'7', b'z', b'X', b'Z', 0, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
+        | [4, 0x22, 0x4d, 0x18, ..] => Foreign::OtherCompression,
+        _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "))
+            && head[..257].contains(&0) =>
+        {
+            Foreign::Tar
+        }
+        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Foreign::Spreadsheet,
+        [b'P', b'A', b'R', b'1', 0x15, ..] => Foreign::Parquet,
+        _ => return None,
+    })
+}
+
+/// CR if it ends lines and LF never does, and otherwise LF.
+pub fn line_end(head: &[u8], is_whole: bool, quote: Option<u8>) -> u8 {
+    // The head may end between the two bytes of a CRLF.
+    let head = if is_whole { head } else { without_cr(head) };
+    let (mut is_quoted, mut may_open, mut found) = (false, true, b'\n');
+    for &byte in head {
+        let toggles = Some(byte) == quote && (is_quoted || may_open);
+        is_quoted ^= toggles;
+        may_open = toggles || byte == b'\r' || SEPARATORS.contains(&byte);
+        match byte {
+            b'\n' if !is_quoted => return b'\n',
+            b'\r' if !is_quoted => found = b'\r',
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The separator that Excel's `sep=;` line names, if `text` starts with one.
+pub fn declared_separator(text: &[u8], line_end: u8) -> Option<u8> {
+    let line = without_cr(&text[..memchr(line_end, text).unwrap_or(text.len())]);
+    let (word, rest) = line.strip_prefix(b"\"").unwrap_or(line).split_at_checked(4)?;
+    let (&separator, rest) = rest.split_first()?;
+    // Saving the file again pads the line to the table's width.
+    let is_padding = rest.iter().all(|&byte| byte == separator || byte == b'"');
+    let is_mark = separator.is_ascii() && !separator.is_ascii_alphanumeric();
+    (word.eq_ignore_ascii_case(b"sep=") && is_padding && is_mark).then_some(separator)
+}
+
+/// The length of the first `lines` lines, if they all end within `text`.
+pub fn length_of_lines(text: &[u8], lines: u64, line_end: u8) -> Option<usize> {
+    let Some(last) = lines.checked_sub(1) else { return Some(0) };
+    memchr_iter(line_end, text).nth(last.try_into().ok()?).map(|end| end + 1)
+}
+
+/// The length of the whole lines at the start of `text` that are blank or comments, whatever the separator.
+pub fn length_of_filler(text: &[u8], dialect: &Dialect) -> usize {
+    let is_filler = |line: &&[u8]| match line.split_last() {
+        Some((&last, before)) if last == dialect.line_end => {
+            without_cr(before).is_empty() || before.first() == dialect.comment.as_ref()
+        }
+        _ => false,
+    };
+    text.split_inclusive(|&byte| byte == dialect.line_end)
+        .take_while(is_filler)
+        .map(<[u8]>::len)
+        .sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_line_ends_outside_quotes_count() {
+        let of = |text: &str, is_whole| line_end(text.as_bytes(), is_whole, Some(b'"'));
+        for text in ["a,1\rb,2", "a,1\r", "a,1\r\"b\"\"\nc\",2\r", "\"b\nc\",2\r"] {
+            assert_eq!(of(text, true), b'\r', "{text:?}");
+        }
+        for text in ["", "a,1\r\n", "a\rb 5\",1\n", "\"a\rb\",1", "a,1\r\r\n"] {
+            assert_eq!(of(text, true), b'\n', "{text:?}");
+        }
+        assert_eq!(of("a,1\r", false), b'\n');
+    }
+}

@@ -1,0 +1,170 @@
+//! The head of a file, read as rows with one candidate separator.
+
+use std::ops::Range;
+
+use brc_common::question::Columns;
+use brc_common::text::spelling::decode_lossily;
+use brc_common::{Column, Dialect, Layout, NumberFormat, Separator};
+use encoding_rs::Encoding;
+
+use crate::format::list::read_record;
+use crate::format::record::{Kind, Next, Record};
+
+/// This many rows vote on the separator and on the table's width.
+pub const VOTERS: usize = 24;
+
+/// A record that is neither blank nor a comment.
+#[derive(Clone)]
+pub struct Row {
+    pub bytes: Range<usize>,
+    /// `None` if its quotes are wrong.
+    pub width: Option<usize>,
+}
+
+/// How many fields most rows have, and how many rows agree.
+#[derive(Clone, Copy)]
+pub struct Vote {
+    pub width: usize,
+    pub rows: usize,
+}
+
+#[derive(Clone)]
+pub struct Sample<'a> {
+    pub dialect: Dialect,
+    pub text: &'a [u8],
+    pub is_whole: bool,
+    /// Where the first line that is not skipped starts.
+    pub start: usize,
+}
+
+impl Sample<'_> {
+    pub fn starting_at(self, start: usize) -> Self {
+        Self { start, ..self }
+    }
+
+    pub fn with_separator(&self, separator: Separator) -> Self {
+        Self { dialect: Dialect { separator, ..self.dialect.clone() }, ..*self }
+    }
+
+    /// Reads the next row from `at` on into `record`. At the sample's end, `at` is past all whole records.
+    pub fn next_row(&self, at: &mut usize, record: &mut Record) -> Option<Row> {
+        loop {
+            let start = *at;
+            let Next::Record { length, kind } =
+                read_record(record, &self.dialect, &self.text[start..], self.is_whole)
+            else {
+                return None;
+            };
+            *at += length;
+            if !matches!(kind, Kind::Nothing | Kind::BareSeparators) {
+                return Some(Row {
+                    bytes: start..*at,
+                    width: (kind == Kind::Fields).then(|| record.len()),
+                });
+            }
+        }
+    }
+
+    pub fn rows(&self, mut from: usize) -> impl Iterator<Item = Row> {
+        let mut record = Record::default();
+        std::iter::from_fn(move || self.next_row(&mut from, &mut record))
+    }
+
+    pub fn fields(&self, row: &Row) -> Record {
+        let mut record = Record::default();
+        read_record(&mut record, &self.dialect, &self.text[row.bytes.clone()], true);
+        record
+    }
+
+    pub fn as_header(&self, row: &Row, encoding: Option<&'static Encoding>) -> Columns {
+        let name = |cell| decode_lossily(cell, encoding);
+        Columns::named(self.fields(row).fields().map(name).collect())
+    }
+
+    /// The physical line, from 1, that holds a position.
+    pub fn line(&self, at: usize) -> u64 {
+        memchr::memchr_iter(self.dialect.line_end, &self.text[..at]).count() as u64 + 1
+    }
+
+    /// The commonest width above one among the first rows. A tie goes to the earlier row.
+    pub fn vote(&self, from: usize) -> Vote {
+        let widths: Vec<usize> = self.rows(from).take(VOTERS).filter_map(|row| row.width).collect();
+        let vote = |&width: &usize| Vote {
+            width,
+            rows: widths.iter().filter(|&&other| other == width).count(),
+        };
+        let votes = widths.iter().rev().filter(|&&width| width > 1).map(vote);
+        votes.max_by_key(|vote| vote.rows).unwrap_or(Vote { width: 1, rows: 0 })
+    }
+
+    /// Whether at least half of the first rows have numbers in the columns `values`, with either decimal mark.
+    pub fn holds_numbers(&self, values: &[Column]) -> bool {
+        let formats = [false, true]
+            .map(|decimal_comma| NumberFormat { decimal_comma, ..self.dialect.numbers.clone() });
+        let has_numbers = |row: &Row| {
+            let record = self.fields(row);
+            let cell = |column: &Column| record.fields().nth(column.index);
+            values.iter().all(|column| {
+                cell(column).is_some_and(|cell| {
+                    formats.iter().any(|format| matches!(format.parse(cell), Ok(Some(_))))
+                })
+            })
+        };
+        let rows: Vec<Row> = self.rows(self.start).take(VOTERS).collect();
+        !values.is_empty() && 2 * rows.iter().filter(|row| has_numbers(row)).count() >= rows.len()
+    }
+
+    /// Whether the values have a comma before other than three digits, and no dot.
+    pub fn has_decimal_comma(&self, layout: &Layout, numeric: &[&Column]) -> bool {
+        let mut from = self.start;
+        let numbers = NumberFormat { decimal_comma: true, ..layout.dialect.numbers.clone() };
+        let is_allowed =
+            Dialect { numbers: numbers.clone(), ..layout.dialect.clone() }.check().is_ok();
+
+        if numeric.is_empty() || !is_allowed || !self.may_have_comma_in_value(from) {
+            return false;
+        }
+        let (mut record, mut found) = (Record::default(), false);
+        while let Some(row) = self.next_row(&mut from, &mut record) {
+            if !row.width.is_some_and(|width| layout.fits(width)) {
+                continue;
+            }
+            for cell in numeric.iter().map(|column| record.field(column.index)) {
+                if is_dotted(cell, layout) {
+                    return false;
+                }
+                found = found
+                    || (has_telling_comma(cell) && matches!(numbers.parse(cell), Ok(Some(_))));
+            }
+        }
+        found
+    }
+
+    /// Whether one of the first rows has a value with a decimal point.
+    pub fn has_dotted_value(&self, layout: &Layout, numeric: &[&Column]) -> bool {
+        let rows = self.rows(self.start).take(VOTERS);
+        rows.filter(|row| row.width.is_some_and(|width| layout.fits(width))).any(|row| {
+            let record = self.fields(&row);
+            numeric.iter().any(|column| is_dotted(record.field(column.index), layout))
+        })
+    }
+
+    /// A quick look that spares most files the reading of every row in the head.
+    fn may_have_comma_in_value(&self, from: usize) -> bool {
+        let has = |byte| memchr::memchr(byte, &self.text[from..]).is_some();
+        has(b',')
+            && (self.dialect.separator != Separator::Byte(b',')
+                || self.dialect.quote.is_some_and(has))
+    }
+}
+
+fn is_dotted(cell: &[u8], layout: &Layout) -> bool {
+    cell.contains(&b'.') && matches!(layout.dialect.numbers.parse(cell), Ok(Some(_)))
+}
+
+/// A comma that cannot be grouping thousands.
+fn has_telling_comma(cell: &[u8]) -> bool {
+    let digits_after =
+        |comma: usize| cell[comma + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    memchr::memchr(b',', cell).is_some_and(|comma| !matches!(digits_after(comma), 0 | 3))
+}

@@ -1,0 +1,23 @@
+//! From bytes to groups. It knows nothing of files or networks.
+//!
+//! A [`format`](mod@format) fills a batch with cells, `eval` works out the plan's expressions for it, and
+//! [`aggregate`]s add them to the groups of a [`state`]. The pair kernel does all that at once for `key;value` rows.
+
+pub mod aggregate;
+mod batch;
+mod eval;
+pub mod format;
+#[cfg(any(test, feature = "harness"))]
+pub mod harness;
+#[allow(unsafe_code)]
+mod pairs;
+mod pipeline;
+mod scanner;
+#[allow(unsafe_code)]
+mod simd;
+pub mod state;
+
+pub use batch::{BadCell, Fault, Flaw, Place};
+pub use pipeline::{Rejected, Stop, Window};
+pub use scanner::Scanner;
+pub use simd::Kernel;

@@ -1,0 +1,171 @@
+//! The way of every batch: format, expressions, groups.
+
+use std::sync::Arc;
+
+use brc_common::plan::Plan;
+use brc_common::{Layout, OnError, Tally};
+
+use crate::batch::{Batch, Fault, Findings, Flaw, Place, RowSet};
+use crate::eval::Evaluator;
+use crate::format::Reader;
+use crate::simd::Kernel;
+use crate::state::Grouper;
+
+/// So much of a record that is too long is kept for its message.
+const EXCERPT_BYTES: usize = 1 << 10;
+
+/// The scan must end: its last bad row says why.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Stop;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejected {
+    /// Line ends between the start of the scan and the row.
+    pub lines_before: u64,
+    pub fault: Fault,
+    /// As it stands in the input.
+    pub record: Vec<u8>,
+    /// The one at fault, if it is a cell.
+    pub cell: Vec<u8>,
+}
+
+/// What a scan has found, beside its groups.
+#[derive(Default)]
+pub struct Ledger {
+    pub tally: Tally,
+    /// In the order of the input.
+    pub rejected: Vec<Rejected>,
+    /// The memory that those have taken.
+    pub rejected_bytes: usize,
+}
+
+/// Reads the files of one layout for one plan.
+pub struct Pipeline {
+    pub plan: Arc<Plan>,
+    pub layout: Arc<Layout>,
+    pub kernel: Kernel,
+    on_error: OnError,
+    reader: Reader,
+    evaluator: Evaluator,
+}
+
+/// Where a thread's rows end up: in a group, or in the ledger.
+pub struct Sink {
+    pub grouper: Grouper,
+    pub ledger: Ledger,
+}
+
+/// Text that starts with a record.
+#[derive(Clone, Copy)]
+pub struct Window<'a> {
+    pub data: &'a [u8],
+    /// Of its first byte.
+    pub place: Place,
+    /// The input ends with it.
+    pub at_end: bool,
+}
+
+impl Pipeline {
+    pub fn new(plan: Arc<Plan>, layout: Arc<Layout>, kernel: Kernel, on_error: OnError) -> Self {
+        let (reader, evaluator) =
+            (Reader::new(&layout), Evaluator::new(&plan, &layout.dialect.numbers, kernel));
+        Self { plan, layout, kernel, on_error, reader, evaluator }
+    }
+
+    /// Takes a batch of whole records from `start` on, and returns their length.
+    pub fn take_batch(
+        &mut self,
+        window: Window,
+        start: usize,
+        Sink { grouper, ledger }: &mut Sink,
+    ) -> Result<usize, Stop> {
+        let mut findings = Findings::default();
+        let batch = self.reader.read(self.kernel, window.data, start, window.at_end, &mut findings);
+        let (rows, filtered) = self.evaluator.run(batch, &mut findings);
+        if rows != RowSet::EMPTY {
+            let places =
+                batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
+            grouper.add(self.evaluator.keys(batch), rows, &self.evaluator.arguments(batch), places);
+        }
+        let tally = &mut ledger.tally;
+        tally.rows += rows.size() as u64;
+        tally.filtered_rows += filtered.size() as u64;
+        tally.reference_rows += findings.by_reference.size() as u64;
+        tally.bare_separator_rows += findings.bare_separator_rows;
+
+        let report = Report {
+            batch,
+            rest: &window.data[start..],
+            layout: &self.layout,
+            kernel: self.kernel,
+            on_error: self.on_error,
+        };
+        report.faults(findings.faults, ledger)?;
+        ledger.tally.lines += self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
+        Ok(batch.whole_input().len())
+    }
+}
+
+/// Enters the bad rows of a batch into the ledger.
+struct Report<'a> {
+    batch: Batch<'a>,
+    /// The input from the batch's start on.
+    rest: &'a [u8],
+    layout: &'a Layout,
+    kernel: Kernel,
+    on_error: OnError,
+}
+
+impl Report<'_> {
+    fn faults(&self, mut faults: Vec<(usize, Fault)>, ledger: &mut Ledger) -> Result<(), Stop> {
+        faults.sort_unstable_by_key(|&(row, _)| row);
+        let (mut counted_rows, mut lines_before) = (0, ledger.tally.lines);
+        for (row, fault) in faults {
+            ledger.tally.bad_rows += 1;
+            let stops = self.stops(row, &fault);
+            if !stops
+                && matches!(self.on_error, OnError::Skip { report } if ledger.rejected.len() as u64 >= report)
+            {
+                continue;
+            }
+            lines_before += self
+                .kernel
+                .count(self.batch.input(counted_rows, row), self.layout.dialect.line_end);
+            counted_rows = row;
+            let (record, cell) = match fault {
+                Fault::Record(Flaw::TooLong) => {
+                    let shown = self.layout.dialect.max_record_size.min(EXCERPT_BYTES);
+                    (&self.rest[self.batch.input(0, row).len()..][..shown], &[][..])
+                }
+                Fault::Record(_) => (self.batch.input(row, row + 1), &[][..]),
+                Fault::Cell(column, _) => {
+                    (self.batch.input(row, row + 1), self.batch.column(column).get(row))
+                }
+            };
+            ledger.rejected_bytes += size_of::<Rejected>() + record.len() + cell.len();
+            ledger.rejected.push(Rejected {
+                lines_before,
+                fault,
+                record: record.into(),
+                cell: cell.into(),
+            });
+            if stops {
+                return Err(Stop);
+            }
+        }
+        Ok(())
+    }
+
+    fn stops(&self, row: usize, fault: &Fault) -> bool {
+        match fault {
+            _ if self.on_error == OnError::Stop => true,
+            Fault::Record(Flaw::TooLong) => true,
+            // A stray quote swallows every row up to the next one, and skipping would lose them silently.
+            Fault::Record(Flaw::OpenQuote(_) | Flaw::TextAfterQuote(_)) => {
+                let record = self.batch.input(row, row + 1);
+                record[..record.len() - 1].contains(&self.layout.dialect.line_end)
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! One thread's way from bytes to groups: the pair kernel takes what it can, and the pipeline the rest.
+
+use std::sync::Arc;
+
+use brc_common::plan::Plan;
+use brc_common::{Layout, OnError, Tally};
+
+use crate::aggregate::Schema;
+use crate::pairs::{LEAD, PairKernel};
+use crate::pipeline::{Ledger, Pipeline, Rejected, Sink, Stop, Window};
+use crate::simd::Kernel;
+use crate::state::{CACHED_GROUPS, Grouper, KeyHasher, Partial, Staged};
+
+/// A run of the pair kernel that is shorter than this was not worth starting.
+const WORTHWHILE_BYTES: usize = 16 << 10;
+const MAX_REST: u32 = 64;
+
+/// Lasts for a job, so that its tables are allocated once.
+pub struct Scanner {
+    schema: Arc<Schema>,
+    kernel: Kernel,
+    on_error: OnError,
+    sink: Sink,
+    pairs: PairKernel,
+    /// That of the last window.
+    pipeline: Option<Pipeline>,
+}
+
+impl Scanner {
+    pub fn new(
+        schema: Arc<Schema>,
+        kernel: Kernel,
+        on_error: OnError,
+        hasher: KeyHasher,
+        staging_bytes: usize,
+    ) -> Self {
+        let sink = Sink {
+            grouper: Grouper::new(schema.clone(), hasher, staging_bytes),
+            ledger: Ledger::default(),
+        };
+        let pairs = PairKernel::new([hasher.hash(b"first"), hasher.hash(b"second")]);
+        Self { schema, kernel, on_error, sink, pairs, pipeline: None }
+    }
+
+    /// Takes the whole records of a window, and returns their length. The plan has the scanner's schema.
+    pub fn scan(
+        &mut self,
+        plan: &Arc<Plan>,
+        layout: &Arc<Layout>,
+        window: Window,
+    ) -> Result<usize, Stop> {
+        self.pipeline.take_if(|last| last.plan != *plan || last.layout != *layout);
+        let pipeline = self.pipeline.get_or_insert_with(|| {
+            Pipeline::new(plan.clone(), layout.clone(), self.kernel, self.on_error)
+        });
+        let has_pairs = PairKernel::suits(pipeline, &self.schema);
+        let mut at = 0;
+        // The first rows have too little before them for the pair kernel to read.
+        if has_pairs && let Some(data) = window.data.get(..3 * LEAD) {
+            at =
+                pipeline.take_batch(Window { data, at_end: false, ..window }, 0, &mut self.sink)?;
+        }
+        // Batches for which the pair kernel is left alone, after finding little to do.
+        let (mut resting, mut next_rest) = (0u32, 0);
+        while at < window.data.len() {
+            if has_pairs && resting == 0 && at >= LEAD {
+                let end = self.pairs.scan(pipeline, window.data, at, &mut self.sink)?;
+                next_rest =
+                    if end - at < WORTHWHILE_BYTES { (2 * next_rest + 1).min(MAX_REST) } else { 0 };
+                (at, resting) = (end, next_rest);
+            }
+            resting = resting.saturating_sub(1);
+            match pipeline.take_batch(window, at, &mut self.sink)? {
+                0 => break,
+                taken => at += taken,
+            }
+        }
+        Ok(at)
+    }
+
+    /// Takes out the counts and the bad rows since the last call.
+    pub fn take_ledger(&mut self) -> (Tally, Vec<Rejected>) {
+        (
+            std::mem::take(&mut self.sink.ledger.tally),
+            std::mem::take(&mut self.sink.ledger.rejected),
+        )
+    }
+
+    /// The memory that groups take, and that bad rows have taken since the last drain.
+    pub fn bytes(&self) -> (usize, usize) {
+        (self.sink.grouper.groups.bytes(), self.sink.ledger.rejected_bytes)
+    }
+
+    /// Takes out every row since the last call.
+    pub fn drain(&mut self) -> (Vec<Partial>, Staged) {
+        let Sink { grouper, ledger } = &mut self.sink;
+        ledger.rejected_bytes = 0;
+        self.pairs.flush(&mut grouper.groups);
+        let drained = grouper.drain();
+        // A few keys stay in the tables, as they are likely to come again.
+        if grouper.groups.len() > CACHED_GROUPS {
+            grouper.groups.clear();
+            self.pairs.clear();
+        }
+        drained
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,45 @@
+//! Takes one thread's batches: into its table while that stays in the cache, and else into staging.
+
+use std::sync::Arc;
+
+use super::groups::{Groups, Hashed};
+use super::hasher::KeyHasher;
+use super::partial::Partial;
+use super::staging::{Staged, Staging};
+use crate::aggregate::Schema;
+use crate::batch::{Cells, Places, ROWS, RowSet, Vector};
+
+/// With more groups than this, rows are staged while there is room.
+pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 16 };
+
+pub struct Grouper {
+    pub groups: Groups,
+    hasher: KeyHasher,
+    hashes: [u64; ROWS],
+    staging: Staging,
+}
+
+impl Grouper {
+    pub fn new(schema: Arc<Schema>, hasher: KeyHasher, staging_bytes: usize) -> Self {
+        Self {
+            staging: Staging::new(&schema, staging_bytes),
+            groups: Groups::new(schema, hasher),
+            hasher,
+            hashes: [0; _],
+        }
+    }
+
+    pub fn add(&mut self, keys: Cells, mut rows: RowSet, arguments: &[Vector], places: Places) {
+        self.hasher.hash_all(keys, rows, &mut self.hashes);
+        let batch = Hashed { keys, hashes: &self.hashes };
+        if self.groups.len() > CACHED_GROUPS {
+            rows = self.staging.push(&batch, rows, arguments);
+        }
+        self.groups.add(&batch, rows, arguments, places);
+    }
+
+    /// Takes out every row so far.
+    pub fn drain(&mut self) -> (Vec<Partial>, Staged) {
+        (self.groups.drain(), self.staging.take())
+    }
+}

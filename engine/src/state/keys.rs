@@ -1,0 +1,186 @@
+//! Gives each distinct key an id: its place in the order of arrival. There may be any number, of any length.
+
+use hashbrown::HashTable;
+use prefetch_index::prefetch_index;
+
+use super::hasher::{KeyHasher, SHORT_KEY, VERY_SHORT_KEY, are_very_short, words};
+use crate::batch::{Cells, ROWS, RowSet};
+use crate::simd::at;
+
+/// Beyond this many keys, they are worth fetching ahead of their comparison.
+const CACHED_KEYS: usize = 1 << 12;
+const ABSENT: u32 = u32::MAX;
+
+pub struct KeyTable {
+    index: HashTable<Slot>,
+    /// Every key, end to end, and then padding, so that any can be read as a short one.
+    bytes: Vec<u8>,
+    /// Key `i` lies between bounds `i` and `i + 1`.
+    bounds: Vec<usize>,
+    partitions: Vec<u8>,
+}
+
+/// Holds enough of the hash that a probe seldom meets a wrong key, and growing reads none.
+#[derive(Clone, Copy)]
+struct Slot {
+    tag: u32,
+    id: u32,
+}
+
+/// hashbrown takes the bucket from a hash's low bits and a second tag from its top ones.
+#[inline(always)]
+fn spread(tag: u32) -> u64 {
+    u64::from(tag) << 32 | u64::from(tag)
+}
+
+impl Default for KeyTable {
+    fn default() -> Self {
+        Self {
+            index: HashTable::new(),
+            bytes: vec![0; SHORT_KEY],
+            bounds: vec![0],
+            partitions: Vec::new(),
+        }
+    }
+}
+
+impl KeyTable {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.partitions.len()
+    }
+
+    #[inline(always)]
+    pub fn key(&self, id: u32) -> &[u8] {
+        &self.bytes[self.bounds[id as usize]..self.bounds[id as usize + 1]]
+    }
+
+    /// Of each key.
+    pub fn partitions(&self) -> &[u8] {
+        &self.partitions
+    }
+
+    /// Finds or adds the keys of some rows.
+    ///
+    /// Each stage is a short loop over all of them, so that their cache misses overlap.
+    pub fn look_up(
+        &mut self,
+        keys: Cells,
+        rows: RowSet,
+        hashes: &[u64; ROWS],
+        ids: &mut [u32; ROWS],
+    ) {
+        rows.each(
+            #[inline(always)]
+            |row| {
+                let tag = hashes[row] as u32;
+                ids[row] = self
+                    .index
+                    .find(spread(tag), |slot| slot.tag == tag)
+                    .map_or(ABSENT, |slot| slot.id);
+            },
+        );
+        if self.len() > CACHED_KEYS {
+            let found = || rows.into_iter().map(|row| ids[row]).filter(|&id| id != ABSENT);
+            found().for_each(|id| self.prefetch_bounds(id));
+            found().for_each(|id| self.prefetch_key(id));
+        }
+        let missed = if are_very_short(keys, rows) {
+            self.compare::<VERY_SHORT_KEY>(keys, rows, ids)
+        } else {
+            self.compare::<SHORT_KEY>(keys, rows, ids)
+        };
+        for row in missed {
+            ids[row] = self.id(hashes[row], keys.get(row));
+        }
+    }
+
+    /// Returns the rows whose keys are not those of their ids.
+    #[inline(always)]
+    fn compare<const WIDTH: usize>(&self, keys: Cells, rows: RowSet, ids: &[u32; ROWS]) -> RowSet {
+        let (bounds, bytes, mut missed) = (&self.bounds[..], &self.bytes[..], RowSet::EMPTY);
+        rows.each(
+            #[inline(always)]
+            |row| {
+                let (id, length) = (ids[row] as usize, keys.length(row));
+                let is_same = match bounds.get(id..id + 2) {
+                    Some(&[start, end]) if length <= WIDTH => {
+                        let (ours, theirs) =
+                            (at::<_, WIDTH>(bytes, start), keys.head::<WIDTH>(row));
+                        let differences = words::<WIDTH>(
+                            &std::array::from_fn(|at| ours[at] ^ theirs[at]),
+                            length,
+                        );
+                        (end - start == length)
+                            & (differences.iter().fold(0, |any, word| any | word) == 0)
+                    }
+                    Some(&[start, end]) => bytes[start..end] == *keys.get(row),
+                    _ => false,
+                };
+                if !is_same {
+                    missed.insert(row);
+                }
+            },
+        );
+        missed
+    }
+
+    /// Finds or adds one key.
+    #[inline]
+    pub fn id(&mut self, hash: u64, key: &[u8]) -> u32 {
+        self.find(hash, key).unwrap_or_else(|| self.insert(hash, key))
+    }
+
+    #[inline]
+    fn find(&self, hash: u64, key: &[u8]) -> Option<u32> {
+        let is_it = |slot: &Slot| slot.tag == hash as u32 && self.key(slot.id) == key;
+        self.index.find(spread(hash as u32), is_it).map(|slot| slot.id)
+    }
+
+    fn insert(&mut self, hash: u64, key: &[u8]) -> u32 {
+        let slot = Slot { tag: hash as u32, id: self.len() as u32 };
+        self.bytes.truncate(self.bytes.len() - SHORT_KEY);
+        self.bytes.extend_from_slice(key);
+        self.bounds.push(self.bytes.len());
+        self.bytes.extend_from_slice(&[0; SHORT_KEY]);
+        self.partitions.push(KeyHasher::partition(hash) as u8);
+        self.index.insert_unique(spread(slot.tag), slot, |slot| spread(slot.tag));
+        slot.id
+    }
+
+    #[inline(always)]
+    pub fn prefetch_bounds(&self, id: u32) {
+        // The second may be on the next cache line.
+        prefetch_index(&self.bounds, id as usize);
+        prefetch_index(&self.bounds, id as usize + 1);
+    }
+
+    /// It waits for the bounds, so it should follow [`Self::prefetch_bounds`].
+    #[inline(always)]
+    pub fn prefetch_key(&self, id: u32) {
+        prefetch_index(&self.bytes, self.bounds[id as usize]);
+        prefetch_index(&self.bytes, self.bounds[id as usize + 1]);
+    }
+
+    /// Makes room for so many keys in all, so that a table that is filled at once is not copied as it grows.
+    pub fn reserve(&mut self, keys: usize, key_bytes: usize) {
+        let more = keys.saturating_sub(self.len());
+        self.index.reserve(more, |slot| spread(slot.tag));
+        self.bytes.reserve(key_bytes.saturating_sub(self.bytes.len()));
+        self.bounds.reserve(more);
+        self.partitions.reserve(more);
+    }
+
+    /// Forgets every key, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.index.clear();
+        self.bytes.truncate(SHORT_KEY);
+        self.bounds.truncate(1);
+        self.partitions.clear();
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.index.allocation_size() + self.bytes.len() - SHORT_KEY
+            + self.len() * (size_of::<usize>() + 1)
+    }
+}

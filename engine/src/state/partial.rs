@@ -1,0 +1,98 @@
+//! Partial statistics: some groups of one range, column by column, as they travel.
+
+use brc_common::text::key;
+use brc_common::{BadRow, RangeSummary};
+
+use crate::aggregate::{Columns, Integers, Schema};
+
+/// What a byte of a blob weighs in [`Partial::bytes`], as it stands for more than that in memory.
+pub const BLOB_WEIGHT: usize = 4;
+
+/// Everything found in one range. It is merged whole or dropped whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RangeResult {
+    pub partials: Vec<Partial>,
+    /// In the order of the input.
+    pub bad_rows: Vec<BadRow>,
+    pub summary: RangeSummary,
+}
+
+/// Groups of one range. A key may come again in another partial of the same range.
+///
+/// A group has no rows only if it carries on one that was too large for an earlier partial.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Partial {
+    /// Every key, end to end.
+    pub keys: Vec<u8>,
+    pub key_lengths: Integers,
+    pub rows: Integers,
+    /// One for each kind in the plan's [`Schema`].
+    pub accumulated: Vec<Columns>,
+}
+
+impl Partial {
+    pub fn groups(&self) -> usize {
+        self.rows.count()
+    }
+
+    pub fn row_counts(&self) -> impl Iterator<Item = u64> {
+        self.rows.iter().map(|rows| rows as u64)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &[u8]> {
+        self.key_lengths
+            .iter()
+            .scan(self.keys.as_slice(), |rest, length| rest.split_off(..length as usize))
+    }
+
+    /// Roughly what it takes in memory or on the wire, if all its numbers are large.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        let (groups, weigh) =
+            (self.groups(), |columns: &Columns| columns.blobs.len() * BLOB_WEIGHT);
+        let accumulated = self
+            .accumulated
+            .iter()
+            .map(|columns| groups * 5 * columns.integers.len() + weigh(columns));
+        self.keys.len() + groups * 2 * size_of::<i64>() + accumulated.sum::<usize>()
+    }
+
+    /// Checks a partial that came from elsewhere, so that merging it cannot panic.
+    pub fn check(&self, schema: &Schema) -> Result<(), &'static str> {
+        let add = |sum: usize, length| sum.checked_add(usize::try_from(length).ok()?);
+        if self.key_lengths.count() != self.groups()
+            || self.key_lengths.iter().try_fold(0, add) != Some(self.keys.len())
+        {
+            return Err("keys that do not match their lengths");
+        }
+        let has_whole_keys = match schema.plan.keys.len() {
+            0 => self.keys.is_empty(),
+            1 => true,
+            columns => self.keys().all(|key| key::cells(key, columns).count() == columns),
+        };
+        if !has_whole_keys {
+            return Err("a key with the wrong number of cells");
+        }
+        if self.accumulated.len() != schema.kinds.len() {
+            return Err("the wrong number of statistics");
+        }
+        if self.row_counts().any(|rows| rows == 0)
+            && self.accumulated.iter().all(|columns| columns.blobs.is_empty())
+        {
+            return Err("a group without rows");
+        }
+        for (accumulator, columns) in schema.accumulators().iter().zip(&self.accumulated) {
+            if !columns.has_shape(accumulator.integers(), self.groups()) {
+                return Err("columns of different lengths");
+            }
+            if !self
+                .row_counts()
+                .enumerate()
+                .all(|(index, rows)| accumulator.accepts(columns, index, rows))
+            {
+                return Err("statistics that contradict each other");
+            }
+        }
+        Ok(())
+    }
+}

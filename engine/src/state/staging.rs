@@ -1,0 +1,236 @@
+//! Rows set aside by the hash of their key, when there are too many keys for a table in the cache.
+//!
+//! Appending to a few hundred buffers, and then grouping one partition at a time, is several times
+//! faster than one large table, in which every row misses every cache.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use std::sync::Arc;
+
+use brc_common::{Failure, Scaled};
+use prefetch_index::prefetch_index;
+use rayon::prelude::*;
+
+use super::groups::{Groups, Hashed};
+use super::hasher::{KeyHasher, PARTITIONS};
+use super::partial::Partial;
+use crate::aggregate::Schema;
+use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
+
+const BLOCK_BYTES: usize = 32 << 10;
+const TAG_BYTES: usize = size_of::<i16>();
+const VALUE_BYTES: usize = TAG_BYTES + size_of::<i64>();
+const MAX_KEY_BYTES: usize = u8::MAX as usize;
+const MAX_ARGUMENTS: usize = 256;
+const MISSING: i16 = i16::MAX;
+
+/// A row is its key's length and bytes, then for each number a tag and a mantissa.
+/// The tag is [`MISSING`], or the scale times 8 plus the mantissa's bytes less one.
+///
+/// Only short numbers are staged, and no places. Other rows go straight to the table.
+pub struct Staging {
+    /// For each partition, the block that rows go into.
+    open: Box<[Block; PARTITIONS]>,
+    full: Staged,
+    room: usize,
+}
+
+#[derive(Default)]
+struct Block {
+    /// Zeroed in advance, so that a row is written with no care for where its last word ends.
+    bytes: Box<[u8]>,
+    used: usize,
+}
+
+impl Staging {
+    /// Takes about `room` bytes at most.
+    pub fn new(schema: &Schema, room: usize) -> Self {
+        let suits = schema.plan.arguments.len() <= MAX_ARGUMENTS
+            && !schema.kinds.iter().any(|(_, kind)| kind.needs_places());
+        Self {
+            open: Box::new(std::array::from_fn(|_| Block::default())),
+            full: Staged::default(),
+            room: if suits { room } else { 0 },
+        }
+    }
+
+    /// Returns the rows that it did not take.
+    pub(super) fn push(&mut self, batch: &Hashed, rows: RowSet, arguments: &[Vector]) -> RowSet {
+        let (mut columns, mut left) = (Vec::new(), RowSet::EMPTY);
+        for argument in arguments {
+            let Vector::Numbers(numbers) = argument else { return rows };
+            numbers.long_among(rows).for_each(|(row, _)| left.insert(row));
+            numbers.huge_among(rows).for_each(|(row, _)| left.insert(row));
+            columns.push(*numbers);
+        }
+        // There are too many blocks for the CPU to foresee where a row will go.
+        for row in rows {
+            let Block { bytes, used } = &self.open[KeyHasher::partition(batch.hashes[row])];
+            prefetch_index(bytes, *used);
+            prefetch_index(bytes, used + MARGIN / 2);
+        }
+        for row in rows.without(left) {
+            if !self.push_row(batch, row, &columns) {
+                left.insert(row);
+            }
+        }
+        left
+    }
+
+    #[inline(always)]
+    fn push_row(
+        &mut self,
+        Hashed { keys, hashes }: &Hashed,
+        row: usize,
+        columns: &[&Numbers],
+    ) -> bool {
+        let (partition, length) = (KeyHasher::partition(hashes[row]), keys.length(row));
+        let most = 1 + length + VALUE_BYTES * columns.len() + MARGIN;
+        let has_room = self.open[partition].used + most <= self.open[partition].bytes.len();
+        if length > MAX_KEY_BYTES || !(has_room || self.start_block(partition)) {
+            return false;
+        }
+        let Block { bytes, used } = &mut self.open[partition];
+        let out = &mut bytes[*used..];
+        out[0] = length as u8;
+        keys.copy_to(row, &mut out[1..]);
+        let mut at = 1 + length;
+        for numbers in columns {
+            let mantissa = numbers.mantissas[row];
+            let extra_bytes = (64 - (mantissa ^ mantissa >> 63).leading_zeros()) as usize / 8;
+            let (tag, size) = match numbers.short.contains(row) {
+                true => (numbers.scales[row] * 8 + extra_bytes as i16, 1 + extra_bytes),
+                false => (MISSING, 0),
+            };
+            let out = &mut out[at..at + VALUE_BYTES];
+            out[..TAG_BYTES].copy_from_slice(&tag.to_le_bytes());
+            out[TAG_BYTES..].copy_from_slice(&mantissa.to_le_bytes());
+            at += TAG_BYTES + size;
+        }
+        *used += at;
+        true
+    }
+
+    #[cold]
+    fn start_block(&mut self, partition: usize) -> bool {
+        // Blocks fill at one pace. Were they all in step, their ends would crowd the same sets of the cache.
+        let is_first = self.open[partition].bytes.is_empty();
+        let size =
+            BLOCK_BYTES - if is_first { partition * BLOCK_BYTES / 2 / PARTITIONS } else { 0 };
+        let Some(room) = self.room.checked_sub(size) else { return false };
+        self.close_block(partition);
+        (self.open[partition].bytes, self.room) = (vec![0; size].into(), room);
+        true
+    }
+
+    fn close_block(&mut self, partition: usize) {
+        let block = std::mem::take(&mut self.open[partition]);
+        if !block.bytes.is_empty() {
+            self.full.0.resize_with(PARTITIONS, Vec::new);
+            self.full.0[partition].push(block);
+        }
+    }
+
+    /// Takes out the rows, and leaves the room that they took.
+    pub fn take(&mut self) -> Staged {
+        (0..PARTITIONS).for_each(|partition| self.close_block(partition));
+        self.room += self.full.0.iter().flatten().map(|block| block.bytes.len()).sum::<usize>();
+        std::mem::take(&mut self.full)
+    }
+}
+
+/// The blocks of each partition, or nothing at all.
+#[derive(Default)]
+pub struct Staged(Vec<Vec<Block>>);
+
+impl Staged {
+    pub fn append(&mut self, other: Self) {
+        self.0.resize_with(self.0.len().max(other.0.len()), Vec::new);
+        self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| ours.extend(theirs));
+    }
+
+    /// Groups the rows, a partition at a time on each thread of the current pool.
+    ///
+    /// `charge` is told the size of the result as it grows, and can end the work.
+    pub fn aggregate(
+        self,
+        schema: &Arc<Schema>,
+        hasher: KeyHasher,
+        charge: impl Fn(usize) -> Result<(), Failure> + Sync,
+    ) -> Result<Vec<Partial>, Failure> {
+        let total = AtomicUsize::new(0);
+        let tables = || (Groups::new(schema.clone(), hasher), Replay::new(schema, hasher));
+        let partitions = self.0.into_par_iter().map_init(tables, |(groups, replay), blocks| {
+            groups.clear();
+            blocks.into_iter().for_each(|block| replay.block(&block, groups));
+            let partials = groups.drain();
+            let bytes = partials.iter().map(Partial::bytes).sum();
+            charge(total.fetch_add(bytes, Relaxed) + bytes).map(|()| partials)
+        });
+        Ok(partitions.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+}
+
+/// Turns staged rows into batches again.
+struct Replay {
+    hasher: KeyHasher,
+    keys: Texts,
+    hashes: [u64; ROWS],
+    columns: Vec<Numbers>,
+}
+
+impl Replay {
+    fn new(schema: &Schema, hasher: KeyHasher) -> Self {
+        Self {
+            hasher,
+            keys: Texts::default(),
+            hashes: [0; _],
+            columns: vec![Numbers::default(); schema.plan.arguments.len()],
+        }
+    }
+
+    fn block(&mut self, Block { bytes, used }: &Block, groups: &mut Groups) {
+        self.keys.arena.clear();
+        self.keys.arena.push(&bytes[..*used]);
+        let mut at = 0;
+        while at < *used {
+            self.columns.iter_mut().for_each(Numbers::clear);
+            let mut count = 0;
+            while count < ROWS && at < *used {
+                at = self.read_row(bytes, at, count);
+                count += 1;
+            }
+            self.columns.iter_mut().for_each(Numbers::align);
+            let (keys, rows) = (self.keys.cells(), RowSet::before(count));
+            self.hasher.hash_all(keys, rows, &mut self.hashes);
+            let arguments: Vec<_> = self.columns.iter().map(Vector::Numbers).collect();
+            let places = Places { first: Place::default(), offsets: &[0; _] };
+            groups.add(&Hashed { keys, hashes: &self.hashes }, rows, &arguments, places);
+        }
+    }
+
+    /// Returns where the next row starts.
+    #[inline(always)]
+    fn read_row(&mut self, bytes: &[u8], mut at: usize, row: usize) -> usize {
+        self.keys.spans.set(row, at as u32 + 1, bytes[at].into());
+        at += 1 + usize::from(bytes[at]);
+        for numbers in &mut self.columns {
+            let value = crate::simd::at::<_, VALUE_BYTES>(bytes, at);
+            let tag = i16::from_le_bytes([value[0], value[1]]);
+            at += TAG_BYTES;
+            if tag != MISSING {
+                let (word, unused_bits) =
+                    (i64::from_le_bytes(*crate::simd::at(value, TAG_BYTES)), 56 - (tag & 7) * 8);
+                numbers.set(
+                    row,
+                    Scaled {
+                        mantissa: (word << unused_bits >> unused_bits).into(),
+                        scale: tag >> 3,
+                    },
+                );
+                at += (tag & 7) as usize + 1;
+            }
+        }
+        at
+    }
+}

@@ -1,0 +1,32 @@
+//! Messages that break the protocol, and the versions of that.
+
+/// Raised when a peer that ignored a new field would give a wrong answer, or refuse a valid message.
+pub const PROTOCOL: u32 = 5;
+/// A worker serves coordinators from this version on, so a cluster upgrades its workers first.
+pub const OLDEST_PROTOCOL: u32 = 4;
+
+/// A message that breaks the protocol.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Invalid {
+    #[error("invalid message: {0}")]
+    Message(&'static str),
+    #[error(
+        "protocol mismatch: one side speaks version {PROTOCOL} and the other {0}; upgrade the workers first, and then the coordinator"
+    )]
+    Protocol(u32),
+}
+
+impl From<&'static str> for Invalid {
+    fn from(problem: &'static str) -> Self {
+        Self::Message(problem)
+    }
+}
+
+impl From<Invalid> for tonic::Status {
+    fn from(invalid: Invalid) -> Self {
+        match invalid {
+            Invalid::Message(_) => Self::invalid_argument(invalid.to_string()),
+            Invalid::Protocol(_) => Self::failed_precondition(invalid.to_string()),
+        }
+    }
+}

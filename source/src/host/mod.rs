@@ -1,0 +1,4 @@
+//! What this host allows a process.
+
+pub mod memory;
+pub mod topology;

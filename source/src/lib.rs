@@ -1,0 +1,16 @@
+//! Where bytes come from: files, listings, pipes, archives, S3, mappings and shared memory.
+
+pub mod buffers;
+pub mod decode;
+pub mod file;
+pub mod growth;
+pub mod host;
+pub mod listing;
+pub mod pipe;
+pub mod s3;
+mod segment;
+#[allow(unsafe_code)]
+pub mod sys;
+pub mod windows;
+
+pub use segment::{Block, Location, Object, Packed, Segment, Source};

@@ -1,0 +1,187 @@
+//! Turns FILE arguments into the files, objects and streams that they stand for.
+
+mod pattern;
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use brc_common::{Error, Problem, Result};
+use pattern::{Glob, Verdict};
+use walkdir::WalkDir;
+
+use crate::file::Stamp;
+use crate::s3::Client;
+use crate::segment::{Location, Object};
+
+pub const STANDARD_INPUT: &str = "-";
+/// In a worker these would name its own descriptors.
+const OWN_DESCRIPTORS: [&str; 3] = ["/dev/stdin", "/dev/fd", "/proc/self"];
+
+pub struct Entry {
+    pub name: PathBuf,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    File,
+    Object(Object),
+    /// What only the coordinator can read, and only once.
+    Stream,
+}
+
+/// In the order of the arguments, and by name within each.
+#[derive(Default)]
+pub struct Listing {
+    pub entries: Vec<Entry>,
+    /// What lay in a folder, and was hidden or not a regular file.
+    pub passed_over: Vec<PathBuf>,
+    streams: Vec<Stamp>,
+}
+
+impl Listing {
+    pub fn new(arguments: &[PathBuf], s3: &Client) -> Result<Self> {
+        let mut listing = Self::default();
+        for argument in arguments {
+            let known = listing.entries.len();
+            match argument.to_str().filter(|text| text.starts_with(Location::SCHEME)) {
+                Some(text) => listing.add_objects(argument, text, s3)?,
+                None => listing.add_path(argument)?,
+            }
+            if listing.entries.len() == known {
+                return Err(Error::io(argument, "no files were found there"));
+            }
+        }
+        Ok(listing)
+    }
+
+    fn add_path(&mut self, name: &Path) -> Result<()> {
+        let is_standard = name.as_os_str() == STANDARD_INPUT;
+        let metadata = if is_standard {
+            standard_input().and_then(|input| input.metadata())
+        } else {
+            name.metadata()
+        };
+        let is_own = is_standard || OWN_DESCRIPTORS.iter().any(|own| name.starts_with(own));
+        match (metadata, name.to_str().filter(|text| pattern::has_wildcard(text))) {
+            (Ok(found), _) if found.is_dir() && !is_own => {
+                self.add_folder(name, &Glob::default())?
+            }
+            (Ok(found), _) if is_own || is_stream(name, &found) => self.add_stream(name, &found)?,
+            (Ok(_), _) => self.entries.push(Entry { name: name.into(), kind: Kind::File }),
+            (Err(error), Some(text)) if error.kind() == io::ErrorKind::NotFound => {
+                let (folder, glob) = pattern::split(text);
+                self.add_folder(Path::new(folder), &parse_glob(name, glob)?)?;
+            }
+            (Err(error), _) => return Err(Error::io(name, error)),
+        }
+        Ok(())
+    }
+
+    fn add_stream(&mut self, name: &Path, metadata: &Metadata) -> Result<()> {
+        let stamp = Stamp::of(metadata);
+        if self.streams.iter().any(|known| known.is_same_file(&stamp)) {
+            return Err(Error::in_file(name, Problem::StreamGivenTwice));
+        }
+        self.streams.push(stamp);
+        self.entries.push(Entry { name: name.into(), kind: Kind::Stream });
+        Ok(())
+    }
+
+    fn add_folder(&mut self, folder: &Path, glob: &Glob) -> Result<()> {
+        let root = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        let walk = WalkDir::new(root).min_depth(1).follow_links(true);
+        let mut walk =
+            walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
+        while let Some(entry) = walk.next() {
+            let (path, kind) = match &entry {
+                Ok(entry) => (entry.path(), Some(entry.file_type())),
+                Err(error) => (error.path().unwrap_or(root), None),
+            };
+            let is_folder = kind.map_or_else(|| path.is_dir(), |kind| kind.is_dir());
+            let within = path.strip_prefix(root).unwrap_or(path);
+            let (name, is_root) = (folder.join(within), path == root);
+            let verdict = glob.judge(&within.to_string_lossy(), is_folder);
+            match (entry, verdict) {
+                (Err(error), _) if is_root || verdict == Verdict::Wanted => {
+                    let problem = error.into_io_error().map(|error| error.to_string());
+                    return Err(Error::io(&name, problem.unwrap_or("a loop of links".into())));
+                }
+                (Ok(_), Verdict::Wanted) if is_folder => continue,
+                (Ok(entry), Verdict::Wanted) if entry.file_type().is_file() => {
+                    self.entries.push(Entry { name, kind: Kind::File });
+                }
+                (_, Verdict::Unwanted) => {}
+                _ => self.passed_over.push(name),
+            }
+            if is_folder && kind.is_some() {
+                walk.skip_current_dir();
+            }
+        }
+        Ok(())
+    }
+
+    /// As on a disk, a key that exists wins over any other reading.
+    fn add_objects(&mut self, name: &Path, text: &str, s3: &Client) -> Result<()> {
+        let fail = |error| Error::io(name, error);
+        let location: Location =
+            text.parse().map_err(|problem| Error::in_file(name, Problem::BadLocation(problem)))?;
+        let is_folder = location.key.is_empty() || location.key.ends_with('/');
+        let found = if is_folder { Ok(None) } else { s3.find(&location) };
+        let (exact, denial) = match found {
+            // A policy for `logs/*` denies `logs` itself.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => (None, Some(error)),
+            found => (found.map_err(fail)?, None),
+        };
+        // An empty object may only mark a folder.
+        if let Some(object) = exact.clone().filter(|object| object.size > 0) {
+            self.add_object(object);
+            return Ok(());
+        }
+        let (folder, glob) = pattern::split(&location.key);
+        // Only keys that start as the glob does are listed.
+        let (folder, stem) = match glob.find(pattern::WILDCARDS) {
+            None if !is_folder => (format!("{folder}/"), ""),
+            wildcard => (folder.into(), &glob[..wildcard.unwrap_or(0)]),
+        };
+        let (glob, known) = (parse_glob(name, glob)?, self.entries.len());
+        let prefix = Location { key: format!("{folder}{stem}"), ..location.clone() };
+        let mut objects = s3.list(&prefix).map_err(fail)?;
+        objects.sort_by(|a, b| a.location.key.split('/').cmp(b.location.key.split('/')));
+        for object in objects {
+            // The folder's own marker is listed without its slash.
+            let Some(within) = object.location.key.strip_prefix(&folder) else { continue };
+            match glob.judge(within, false) {
+                Verdict::Wanted => self.add_object(object),
+                Verdict::Hidden => self.passed_over.push(object.location.to_name()),
+                Verdict::Unwanted => {}
+            }
+        }
+        if let Some(empty) = exact.filter(|_| self.entries.len() == known) {
+            self.add_object(empty);
+        }
+        denial.filter(|_| self.entries.len() == known).map_or(Ok(()), |error| Err(fail(error)))
+    }
+
+    fn add_object(&mut self, object: Object) {
+        self.entries.push(Entry { name: object.location.to_name(), kind: Kind::Object(object) });
+    }
+}
+
+/// Without the buffer of the standard library's.
+pub fn standard_input() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
+}
+
+/// Files such as those in /proc have text, though their size is zero.
+fn is_stream(path: &Path, metadata: &Metadata) -> bool {
+    let has_text = || File::open(path).and_then(|mut file| file.read_exact(&mut [0])).is_ok();
+    !metadata.is_file() || (metadata.len() == 0 && has_text())
+}
+
+fn parse_glob(name: &Path, glob: &str) -> Result<Glob> {
+    Glob::new(glob).map_err(|error| {
+        Error::io(name, format_args!("there is no such file, and it is not a glob: {}", error.msg))
+    })
+}

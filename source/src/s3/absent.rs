@@ -1,0 +1,51 @@
+//! Stands in for the client in a build without S3.
+
+use std::io;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use crate::segment::{Location, Object};
+use bytes::Bytes;
+
+pub struct Client;
+
+pub struct Request<T>(PhantomData<T>);
+
+fn refuse<T>() -> io::Result<T> {
+    Err(io::Error::other("this brc was built without its `s3` feature"))
+}
+
+impl Client {
+    pub fn new(_threads: usize, _on_thread_start: impl Fn() + Send + Sync + 'static) -> Self {
+        Self
+    }
+
+    pub fn find(&self, _location: &Location) -> io::Result<Option<Object>> {
+        refuse()
+    }
+
+    pub fn verify_unchanged(&self, _object: &Object) -> io::Result<()> {
+        refuse()
+    }
+
+    pub fn list(&self, _prefix: &Location) -> io::Result<Vec<Object>> {
+        refuse()
+    }
+
+    pub(crate) fn get(
+        &self,
+        _object: &Object,
+        _bytes: Range<u64>,
+        _arrivals: Arc<AtomicU64>,
+    ) -> Request<Bytes> {
+        Request(PhantomData)
+    }
+}
+
+impl<T> Request<T> {
+    pub fn wait(self) -> io::Result<T> {
+        refuse()
+    }
+}

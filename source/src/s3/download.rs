@@ -1,0 +1,93 @@
+//! Reads parts of objects one after another, with several requests under way.
+
+use std::collections::VecDeque;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use crate::segment::Object;
+use bytes::{Buf, Bytes};
+
+use super::client::{Client, Request};
+
+const REQUEST_BYTES: u64 = 4 << 20;
+const MOST_BYTES_AHEAD: u64 = 4 * REQUEST_BYTES;
+/// For small objects, which cost a round trip each.
+const MOST_REQUESTS: usize = 16;
+
+/// The bytes of all its parts, end to end. An error comes where the bytes that it is about would.
+pub struct Download<'a> {
+    client: &'a Client,
+    unasked: VecDeque<(&'a Object, Range<u64>)>,
+    /// Each with its length.
+    asked: VecDeque<(Request<Bytes>, u64)>,
+    unread: Bytes,
+    /// How many bytes may be asked for ahead. It doubles with each answer.
+    window: u64,
+    arrivals: Arc<AtomicU64>,
+}
+
+impl Client {
+    pub fn download<'a>(
+        &'a self,
+        parts: impl IntoIterator<Item = (&'a Object, Range<u64>)>,
+    ) -> Download<'a> {
+        let unasked = parts.into_iter().filter(|(_, bytes)| !bytes.is_empty()).collect();
+        Download {
+            client: self,
+            unasked,
+            asked: VecDeque::new(),
+            unread: Bytes::new(),
+            window: MOST_BYTES_AHEAD,
+            arrivals: Arc::default(),
+        }
+    }
+
+    /// For a reader that is likely to stop within the first `expected` bytes.
+    pub fn browse<'a>(&'a self, object: &'a Object, expected: u64) -> Download<'a> {
+        Download { window: expected, ..self.download([(object, 0..object.size)]) }
+    }
+
+    /// Reads a few bytes.
+    pub fn probe(&self, object: &Object, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.download([(object, offset..offset + length as u64)]).read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+impl Download<'_> {
+    /// Makes `progress` rise while bytes arrive, which on a slow link is long before they can be read.
+    pub fn showing(self, progress: Arc<AtomicU64>) -> Self {
+        Self { arrivals: progress, ..self }
+    }
+
+    fn ask_ahead(&mut self) {
+        while self.asked.len() < MOST_REQUESTS
+            && self.asked.iter().map(|(_, length)| length).sum::<u64>() < self.window
+            && let Some((object, Range { start, end })) = self.unasked.pop_front()
+        {
+            let length = REQUEST_BYTES.min(self.window).min(end - start);
+            self.asked.push_back((
+                self.client.get(object, start..start + length, self.arrivals.clone()),
+                length,
+            ));
+            if start + length < end {
+                self.unasked.push_front((object, start + length..end));
+            }
+        }
+    }
+}
+
+impl Read for Download<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unread.is_empty() {
+            self.ask_ahead();
+            let Some((request, _)) = self.asked.pop_front() else { return Ok(0) };
+            self.unread = request.wait()?;
+            self.window = MOST_BYTES_AHEAD.min(2 * self.window);
+        }
+        (&mut self.unread).reader().read(buffer)
+    }
+}

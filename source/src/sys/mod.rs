@@ -1,0 +1,14 @@
+//! System calls and instructions that need `unsafe`, behind safe wrappers. Other systems get plain fallbacks.
+
+mod aligned;
+mod bus_guard;
+mod copy;
+mod huge_page;
+mod mapping;
+mod placement;
+mod shared;
+
+pub use copy::copy_past_cache;
+pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
+pub use placement::pin_thread;
+pub use shared::{Region, SharedMemory};

@@ -1,8 +1,0 @@
-//! The `brc-worker` command.
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-fn main() -> std::process::ExitCode {
-    brc_worker::main()
-}

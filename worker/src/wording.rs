@@ -1,0 +1,139 @@
+//! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
+
+use brc_common::text::{excerpt, plural};
+use brc_common::time::TimeError;
+use brc_common::{BadRow, Column, Dialect, Layout, NumberError, NumberFormat, Separator};
+use brc_engine::{BadCell, Fault, Flaw, Rejected};
+
+pub fn bad_row(
+    Rejected { lines_before, fault, record, cell }: Rejected,
+    layout: &Layout,
+) -> BadRow {
+    let message = match fault {
+        Fault::Record(flaw) => describe_record(flaw, layout, &record),
+        Fault::Cell(column, bad) => {
+            describe_cell(bad, &layout.places[column], &cell, &layout.dialect.numbers)
+        }
+    };
+    BadRow { segment: 0, lines_before, message, text: record }
+}
+
+fn describe_cell(bad: BadCell, column: &Column, text: &[u8], numbers: &NumberFormat) -> String {
+    let (problem, cure) = match bad {
+        BadCell::Value(error) | BadCell::Tested(error) if text == column.name.as_bytes() => (
+            error.to_string(),
+            "; this line repeats the header: name the files one by one, or give --on-error skip"
+                .into(),
+        ),
+        BadCell::Value(error) => (error.to_string(), number_cure(error, text, numbers)),
+        BadCell::Tested(error) => {
+            let cure = number_cure(error, text, numbers);
+            (error.to_string(), cure + "; --where compares as text if its value is in quotes")
+        }
+        BadCell::Time(error) => {
+            let cure = match error {
+                TimeError::NotIso => {
+                    "; give --time-format, such as '%d/%m/%Y', '%m/%d/%Y' or epoch"
+                }
+                TimeError::OutOfRange => "; --time-format epoch-ms reads milliseconds",
+                TimeError::ShortYear => "; %y in --time-format reads two digits",
+                _ => "",
+            };
+            (error.to_string(), cure.into())
+        }
+        BadCell::Encoding => {
+            ("not text in the encoding that was named".into(), "; give another --encoding".into())
+        }
+    };
+    let name = excerpt(column.name.as_bytes());
+    format!("{problem}, in column {} ({name}): {}{cure}", column.index + 1, excerpt(text))
+}
+
+fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
+    let line = excerpt(text.trim_ascii_end());
+    let misquoted = |field: usize, problem| {
+        format!("{problem}, in column {}: {line}; --quote none reads quotes as text", field + 1)
+    };
+    match flaw {
+        Flaw::TextAfterQuote(field) => misquoted(field, "text after a closing quote"),
+        Flaw::OpenQuote(field) => misquoted(field, "a quote that is never closed"),
+        Flaw::StrayLineFeed => {
+            format!("lines end in both CR and LF: {}; convert them all to LF", excerpt(text))
+        }
+        Flaw::Width(found) => {
+            let least =
+                if layout.dialect.separator == Separator::Whitespace { "at least " } else { "" };
+            format!(
+                "expected {least}{}, found {found}: {line}",
+                plural(layout.columns as u64, "field")
+            )
+        }
+        Flaw::TooLong => format!(
+            "a record of more than {} bytes: {}; look for an open quote, or raise --max-record-size",
+            layout.dialect.max_record_size,
+            excerpt(text)
+        ),
+        Flaw::KeyTooLong => format!(
+            "a key of more than {} bytes: {line}; group by fewer columns",
+            Dialect::RECORD_SIZE_LIMIT
+        ),
+    }
+}
+
+/// The flags that would accept a bad number, if any would.
+fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> String {
+    let is_in_text = |mark: &&str| memchr::memmem::find(text, mark.as_bytes()).is_some();
+    let mut cures = separator_cures(text, numbers);
+    if let Some(mark) =
+        ["$", "€", "£", "¥", "%"].into_iter().find(is_in_text).filter(|_| cures.is_empty())
+    {
+        let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
+        let (stripping, flag) =
+            (NumberFormat { strip, ..numbers.clone() }, format!("--strip '{mark}'"));
+        cures = match stripping.parse(text) {
+            Ok(_) => vec![flag],
+            Err(_) => separator_cures(text, &stripping)
+                .iter()
+                .map(|cure| format!("{cure} {flag}"))
+                .collect(),
+        };
+    }
+    // A comma would split the flag's list.
+    let is_marker = !text.iter().any(|byte| byte.is_ascii_digit() || *byte == b',');
+    if cures.is_empty() && error == NumberError::Malformed && is_marker {
+        let marker = excerpt(text.trim_ascii());
+        cures.push(match &marker[1..marker.len() - 1] {
+            bare if bare.contains(['"', '$', '`']) => {
+                format!("--na='{}'", bare.replace('\'', r"'\''"))
+            }
+            _ => format!("--na={marker}"),
+        });
+    }
+    if cures.is_empty() {
+        String::new()
+    } else {
+        format!("; {} would accept it", cures.join(" or "))
+    }
+}
+
+/// The flags for decimals and thousands that would accept a bad number.
+fn separator_cures(text: &[u8], numbers: &NumberFormat) -> Vec<String> {
+    let accepts = |format: NumberFormat| format.parse(text).is_ok();
+    let mut cures = Vec::new();
+    for mark in [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"] {
+        let thousands = mark.as_bytes().to_vec();
+        if thousands != [numbers.decimal_mark()]
+            && accepts(NumberFormat { thousands, ..numbers.clone() })
+        {
+            cures.push(format!("--thousands {}", excerpt(mark.as_bytes())));
+        }
+    }
+    if accepts(NumberFormat { decimal_comma: true, thousands: Vec::new(), ..numbers.clone() }) {
+        cures.push("--decimal-comma".into());
+    } else if cures.is_empty()
+        && accepts(NumberFormat { decimal_comma: true, thousands: b".".into(), ..numbers.clone() })
+    {
+        cures.push("--decimal-comma --thousands \".\"".into());
+    }
+    cures
+}
