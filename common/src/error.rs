@@ -44,6 +44,8 @@ pub enum Problem {
     },
     /// The operand would be a number with a decimal comma, which no file has.
     CommaInOperand(String),
+    /// A filter reads this column, whose dates may have the day or the month first.
+    OpenDayOrder(String),
     FilesDisagree {
         other: PathBuf,
         on: Disagreement,
@@ -63,6 +65,14 @@ pub enum Problem {
     TooManyColumns(usize),
     /// In the words of the worker that found it.
     BadRow(String),
+    /// The same, of the first row under a header.
+    BadFirstRow(String),
+    /// The numbers of a column carry one sign here, and another in an earlier file.
+    UnitsDiffer {
+        column: String,
+        units: [String; 2],
+        other: PathBuf,
+    },
     TooManyBadRows {
         most: u64,
         next: String,
@@ -179,6 +189,8 @@ impl Error {
             | HeaderWithReturns(_)
             | TooManyColumns(_)
             | BadRow(_)
+            | BadFirstRow(_)
+            | UnitsDiffer { .. }
             | TooManyBadRows { .. } => 1,
             BadHints(_)
             | BadLocation(_)
@@ -187,6 +199,7 @@ impl Error {
             | UnknownColumn { .. }
             | NotAPair { .. }
             | CommaInOperand(_)
+            | OpenDayOrder(_)
             | FilesDisagree { .. } => 2,
             NoWorkers { .. } | Deadly(_) | Unproved(_) => 4,
         }

@@ -1,5 +1,7 @@
 //! How a file is written, and where the wanted columns are.
 
+use std::borrow::Cow;
+
 use encoding_rs::{Encoding, UTF_8};
 
 use crate::number::NumberFormat;
@@ -11,12 +13,36 @@ pub enum Separator {
     Whitespace,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Escape {
+    /// Between quotes, `\"` is a quote and `\\` a backslash.
+    InQuotes,
+    /// This byte makes the next one plain, wherever it stands.
+    Anywhere(u8),
+}
+
+impl Escape {
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::InQuotes => b'\\',
+            Self::Anywhere(byte) => byte,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dialect {
     pub separator: Separator,
+    /// The bytes after the first, of a separator that has several.
+    pub separator_tail: Vec<u8>,
     /// LF, which takes a CR before it along, or CR.
     pub line_end: u8,
+    /// An LF takes any number of CRs along.
+    pub has_doubled_returns: bool,
     pub quote: Option<u8>,
+    /// Blanks may stand around a quoted field. One that has them before it must close on its line.
+    pub pads_quotes: bool,
+    pub escape: Option<Escape>,
     /// Lines that start with this byte are passed over.
     pub comment: Option<u8>,
     pub numbers: NumberFormat,
@@ -28,8 +54,12 @@ impl Default for Dialect {
     fn default() -> Self {
         Self {
             separator: Separator::Byte(b';'),
+            separator_tail: Vec::new(),
             line_end: b'\n',
+            has_doubled_returns: false,
             quote: Some(b'"'),
+            pads_quotes: false,
+            escape: None,
             comment: None,
             numbers: NumberFormat::default(),
             max_record_size: 16 << 20,
@@ -40,18 +70,33 @@ impl Default for Dialect {
 impl Dialect {
     /// A key's length travels as 32 bits.
     pub const RECORD_SIZE_LIMIT: usize = 1 << 30;
+    const MAX_SEPARATOR_BYTES: usize = 16;
+
+    /// Whether each separator and line end outside quotes is one, and is one byte or CRLF.
+    pub fn has_plain_breaks(&self) -> bool {
+        self.separator_tail.is_empty() && self.escape.is_none() && !self.has_doubled_returns
+    }
 
     pub fn check(&self) -> Result<(), &'static str> {
         let separator = match self.separator {
             Separator::Byte(byte) => Some(byte),
-            Separator::Whitespace if self.quote.is_some() => {
-                return Err("whitespace-separated fields have no quotes");
+            Separator::Whitespace if self.quote.is_some() || self.escape.is_some() => {
+                return Err("whitespace-separated fields have no quotes or escapes");
             }
             Separator::Whitespace => None,
         };
-        let marks: Vec<u8> = [separator, self.quote, self.comment].into_iter().flatten().collect();
-        if (1..marks.len()).any(|at| marks[..at].contains(&marks[at])) {
-            return Err("the separator, the quote and the comment mark must differ");
+        let others = [self.quote, self.comment, self.escape.map(Escape::byte)];
+        let mut marks: Vec<u8> = separator.into_iter().chain(self.separator_tail.clone()).collect();
+        for mark in others.into_iter().flatten() {
+            if marks.contains(&mark) {
+                return Err(
+                    "the separator, the quote, the escape and the comment mark must differ",
+                );
+            }
+            marks.push(mark);
+        }
+        if self.separator_tail.len() >= Self::MAX_SEPARATOR_BYTES {
+            return Err("a separator may have at most 16 bytes");
         }
         if !matches!(self.line_end, b'\n' | b'\r')
             || marks.iter().any(|mark| matches!(mark, b'\n' | b'\r'))
@@ -66,6 +111,7 @@ impl Dialect {
             .numbers
             .thousands
             .iter()
+            .chain(&self.numbers.other_thousands)
             .chain(self.numbers.strip.iter().flatten())
             .any(is_in_numbers)
         {
@@ -75,7 +121,7 @@ impl Dialect {
         }
         if self.numbers.strip.iter().any(|mark| matches!(mark[..], [b'(' | b')'])) {
             return Err(
-                "parentheses cannot be stripped, as (7) may mean -7; write those with a minus sign",
+                "parentheses cannot be stripped, as (7) may mean -7; --accounting reads it so",
             );
         }
         if !(1..=Self::RECORD_SIZE_LIMIT).contains(&self.max_record_size) {
@@ -94,14 +140,39 @@ pub struct Column {
     pub name: String,
 }
 
+/// What is left out at the end of a file. All but the first also drop Ctrl-Z and NULs there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Footer {
+    #[default]
+    None,
+    /// A few lines that are no rows, after a blank one.
+    Detected,
+    Lines(u64),
+}
+
 /// How one file is written, and where it has a plan's columns.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     pub dialect: Dialect,
     /// The fields that each row has; with [`Separator::Whitespace`], the least it may have.
     pub columns: usize,
     /// One for each column of the plan. Several may have the same index.
     pub places: Vec<Column>,
+    /// The places that a row has numbers in.
+    pub numeric: Vec<usize>,
+    /// Places whose numbers may carry a sign of their own, such as `$`.
+    pub units: Vec<(usize, Vec<u8>)>,
+    /// A row may have up to so many more fields, if they are blank.
+    pub spare_fields: usize,
+    /// A row may have fewer fields. The others are then empty.
+    pub is_ragged: bool,
+    /// The lines of the header, without their ends. They are no rows if they come again.
+    pub headings: Vec<Vec<u8>>,
+    /// A line that starts with `#` is a comment if it cannot be read as a row.
+    pub passes_comments: bool,
+    /// Quoted fields that hold whole rows are pointed out.
+    pub doubts_quotes: bool,
+    pub footer: Footer,
 }
 
 impl Layout {
@@ -110,19 +181,29 @@ impl Layout {
     /// `key;value`, in any dialect.
     pub fn pair(dialect: Dialect) -> Self {
         let column = |index: usize| Column { index, name: format!("c{}", index + 1) };
-        Self { dialect, columns: 2, places: vec![column(0), column(1)] }
+        Self { dialect, columns: 2, places: vec![column(0), column(1)], ..Self::default() }
     }
 
-    /// Whether a row may have this many fields.
-    pub fn fits(&self, fields: usize) -> bool {
-        fields == self.columns
-            || (self.dialect.separator == Separator::Whitespace && fields > self.columns)
+    /// How the numbers in one of the places are written.
+    pub fn numbers_in(&self, place: usize) -> Cow<'_, NumberFormat> {
+        let mut numbers = Cow::Borrowed(&self.dialect.numbers);
+        for (_, unit) in self.units.iter().filter(|(own, _)| *own == place) {
+            numbers.to_mut().strip.push(unit.clone());
+        }
+        numbers
     }
 
     pub fn check(&self) -> Result<(), &'static str> {
-        let in_range = self.places.iter().all(|column| column.index < self.columns);
+        let mut listed = self.numeric.iter().chain(self.units.iter().map(|(place, _)| place));
+        let in_range = self.places.iter().all(|column| column.index < self.columns)
+            && listed.all(|&place| place < self.places.len())
+            && self.spare_fields <= Self::MAX_COLUMNS.saturating_sub(self.columns);
         if !in_range || !(1..=Self::MAX_COLUMNS).contains(&self.columns) {
             return Err("a column is out of range");
+        }
+        for &(place, _) in &self.units {
+            Dialect { numbers: self.numbers_in(place).into_owned(), ..self.dialect.clone() }
+                .check()?;
         }
         self.dialect.check()
     }
@@ -132,7 +213,16 @@ impl Layout {
 #[derive(Clone, Debug)]
 pub struct Hints {
     pub separator: Option<Separator>,
+    pub separator_tail: Vec<u8>,
     pub has_header: Option<bool>,
+    /// Counted from the row with the names.
+    pub header_rows: Option<u64>,
+    /// Of the columns, in place of any header's.
+    pub names: Vec<String>,
+    /// Lines to pass over at the end of each file.
+    pub skip_footer: Option<u64>,
+    pub is_ragged: bool,
+    pub escape: Option<u8>,
     /// Lines to pass over at the start of each file.
     pub skip: u64,
     pub comment: Option<u8>,
@@ -144,13 +234,20 @@ pub struct Hints {
     pub thousands: Option<char>,
     pub strip: Vec<char>,
     pub missing: Vec<String>,
+    pub is_accounting: bool,
 }
 
 impl Default for Hints {
     fn default() -> Self {
         Self {
             separator: None,
+            separator_tail: Vec::new(),
             has_header: None,
+            header_rows: None,
+            names: Vec::new(),
+            skip_footer: None,
+            is_ragged: false,
+            escape: None,
             skip: 0,
             comment: None,
             quote: None,
@@ -160,6 +257,7 @@ impl Default for Hints {
             thousands: None,
             strip: Vec::new(),
             missing: Vec::new(),
+            is_accounting: false,
         }
     }
 }

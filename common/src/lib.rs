@@ -15,10 +15,12 @@ pub use error::{
     Absence, Disagreement, Error, Foreign, Problem, Reason, Result, Shortfall, Suspect,
 };
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
-pub use layout::{Column, Dialect, Hints, Layout, Separator};
+pub use layout::{Column, Dialect, Escape, Footer, Hints, Layout, Separator};
 pub use note::{Files, Guess, Note};
-pub use number::{Decimal, NumberError, NumberFormat, POWERS_OF_TEN, Scaled, Tie, Value};
-pub use report::{BadRow, Failure, FailureKind, RangeSummary, Tally};
+pub use number::{
+    Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Scaled, Tie, Value,
+};
+pub use report::{BadRow, Failure, FailureKind, RangeSummary, Spot, Tally};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.
 pub const HUGE_PAGE: u64 = 2 << 20;

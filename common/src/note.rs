@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use crate::error::Absence;
+use crate::number::Decimal;
+use crate::time::DayOrder;
 
 /// The files that a note applies to.
 #[derive(Clone, Debug)]
@@ -37,6 +39,38 @@ pub enum Guess {
     },
     /// The last line starts with `Total`.
     Total,
+    BlankSeparator,
+    EscapedQuotes,
+    PlainQuotes,
+    /// So many comments above the table were passed over.
+    LeadingComments(u64),
+    /// The names are in the comment on this line.
+    CommentedHeader(u64),
+    /// The rows start with a name that the header has no column for.
+    RowNames,
+    /// They may do so, but are read as if they ended in a field that has no name.
+    PerhapsRowNames,
+    TrailingSeparators,
+    /// So many rows of units, or rules, were passed over from this line on.
+    UnderHeader {
+        line: u64,
+        rows: u64,
+    },
+    /// The first row is read as data, as names were given, but looks like a header.
+    HeaderAsData,
+    Thousands(String),
+    Accounting,
+    /// The numbers of a column carry this sign.
+    Unit {
+        column: String,
+        unit: String,
+    },
+    /// The dot in this cell may group thousands.
+    PerhapsThousands(String),
+    /// A filter compares with this text, which also names a column.
+    OperandIsColumn(String),
+    /// The order of day and month in the dates of a column.
+    Dates(String, DayOrder),
 }
 
 #[derive(Clone, Debug)]
@@ -60,6 +94,20 @@ pub enum Note {
         are_all_shown: bool,
     },
     BareSeparators(u64),
+    ShortRows(u64),
+    RepeatedHeadings(u64),
+    CommentLines(u64),
+    FooterLines(u64),
+    /// A quoted field holds what look like whole rows.
+    Swallowing {
+        file: PathBuf,
+        line: u64,
+    },
+    /// One value of a column is the sum of all the others.
+    TotalAmongRows {
+        column: String,
+        value: Decimal,
+    },
     /// All of so many rows failed the filter.
     NothingPassed(u64),
     /// How many values each column lacks.
@@ -96,6 +144,22 @@ impl Guess {
             Self::DecimalPoint => 7,
             Self::TimesAsText(_) | Self::NumbersAsText { .. } => 8,
             Self::Total => 9,
+            Self::BlankSeparator => 10,
+            Self::EscapedQuotes => 11,
+            Self::PlainQuotes => 12,
+            Self::LeadingComments(_) => 13,
+            Self::CommentedHeader(_) => 14,
+            Self::RowNames => 15,
+            Self::PerhapsRowNames => 16,
+            Self::TrailingSeparators => 17,
+            Self::UnderHeader { .. } => 18,
+            Self::HeaderAsData => 19,
+            Self::Thousands(_) => 20,
+            Self::Accounting => 21,
+            Self::Unit { .. } => 22,
+            Self::PerhapsThousands(_) => 23,
+            Self::OperandIsColumn(_) => 24,
+            Self::Dates(..) => 25,
         }
     }
 }

@@ -11,6 +11,16 @@ pub struct RangeSummary {
     /// The scan ended at its last bad row, so the rest of the range is unread.
     pub stopped: bool,
     pub tally: Tally,
+    /// The first record in which a quoted field holds what look like whole rows.
+    pub swallowing: Option<Spot>,
+}
+
+/// Where a record starts in a range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub segment: usize,
+    /// Line ends between the segment's start and the record.
+    pub lines_before: u64,
 }
 
 /// Counts that add up across threads and ranges.
@@ -23,6 +33,14 @@ pub struct Tally {
     pub filtered_rows: u64,
     pub bad_rows: u64,
     pub bare_separator_rows: u64,
+    /// Rows whose last cells were not there.
+    pub short_rows: u64,
+    /// Lines of a header that came again.
+    pub repeated_headings: u64,
+    /// Lines that were taken for comments with no flag.
+    pub comment_lines: u64,
+    /// Lines that were taken for a footer with no flag.
+    pub footer_lines: u64,
     /// Rows that the reference reader took, whole or for one of their cells.
     pub reference_rows: u64,
     /// Bytes reached through a mapping.
@@ -48,6 +66,10 @@ impl AddAssign for Tally {
             filtered_rows,
             bad_rows,
             bare_separator_rows,
+            short_rows,
+            repeated_headings,
+            comment_lines,
+            footer_lines,
             reference_rows,
             mapped_bytes,
             read_bytes,

@@ -60,9 +60,17 @@ impl Run<'_> {
             .map(|(name, ..)| Note::Guess(Files { first: name.into(), count: 1 }, Guess::Total))
             .collect();
         let state = merger.finish(stats.tally.rows, &mut notes)?;
-        if stats.tally.bare_separator_rows > 0 {
-            notes.push(Note::BareSeparators(stats.tally.bare_separator_rows));
-        }
+        let tally = &stats.tally;
+        let counted = [
+            (tally.bare_separator_rows, Note::BareSeparators as fn(u64) -> Note),
+            (tally.repeated_headings, Note::RepeatedHeadings),
+            (tally.comment_lines, Note::CommentLines),
+            (tally.footer_lines.saturating_add(input.footer_lines()), Note::FooterLines),
+            (tally.short_rows, Note::ShortRows),
+        ];
+        notes.extend(
+            counted.into_iter().filter(|(count, _)| *count > 0).map(|(count, note)| note(count)),
+        );
         if stats.tally.rows == 0 && stats.tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(stats.tally.filtered_rows));
         }

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::Plan;
+use brc_common::plan::{Expr, Plan};
 use brc_common::{Layout, OnError, Tally};
 
 use crate::batch::{Batch, Fault, Findings, Flaw, Place, RowSet};
 use crate::eval::Evaluator;
-use crate::format::Reader;
+use crate::format::asides::{self, Aside};
+use crate::format::{Reader, Record, read_record, swallowing};
 use crate::simd::Kernel;
 use crate::state::Grouper;
 
@@ -37,6 +38,8 @@ pub struct Ledger {
     pub rejected: Vec<Rejected>,
     /// The memory that those have taken.
     pub rejected_bytes: usize,
+    /// The line ends before the first record in which a quoted field holds whole rows.
+    pub swallowing: Option<u64>,
 }
 
 /// Reads the files of one layout for one plan.
@@ -45,6 +48,8 @@ pub struct Pipeline {
     pub layout: Arc<Layout>,
     pub kernel: Kernel,
     on_error: OnError,
+    /// A header that comes again would pass for a row. Otherwise its fault shows it, at no cost to other rows.
+    pub watches_headings: bool,
     reader: Reader,
     evaluator: Evaluator,
 }
@@ -67,9 +72,9 @@ pub struct Window<'a> {
 
 impl Pipeline {
     pub fn new(plan: Arc<Plan>, layout: Arc<Layout>, kernel: Kernel, on_error: OnError) -> Self {
-        let (reader, evaluator) =
-            (Reader::new(&layout), Evaluator::new(&plan, &layout.dialect.numbers, kernel));
-        Self { plan, layout, kernel, on_error, reader, evaluator }
+        let (reader, evaluator) = (Reader::new(&layout), Evaluator::new(&plan, &layout, kernel));
+        let watches_headings = headings_pass_for_rows(&plan, &layout);
+        Self { plan, layout, kernel, on_error, watches_headings, reader, evaluator }
     }
 
     /// Takes a batch of whole records from `start` on, and returns their length.
@@ -81,7 +86,13 @@ impl Pipeline {
     ) -> Result<usize, Stop> {
         let mut findings = Findings::default();
         let batch = self.reader.read(self.kernel, window.data, start, window.at_end, &mut findings);
-        let (rows, filtered) = self.evaluator.run(batch, &mut findings);
+        let headings = if self.watches_headings {
+            asides::repeated_headings(&self.layout, batch)
+        } else {
+            RowSet::EMPTY
+        };
+        let (rows, filtered) =
+            self.evaluator.run(batch, batch.rows().without(headings), &mut findings);
         if rows != RowSet::EMPTY {
             let places =
                 batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
@@ -92,6 +103,8 @@ impl Pipeline {
         tally.filtered_rows += filtered.size() as u64;
         tally.reference_rows += findings.by_reference.size() as u64;
         tally.bare_separator_rows += findings.bare_separator_rows;
+        tally.short_rows += batch.short_rows().and(rows.or(filtered)).size() as u64;
+        tally.repeated_headings += headings.size() as u64;
 
         let report = Report {
             batch,
@@ -101,9 +114,30 @@ impl Pipeline {
             on_error: self.on_error,
         };
         report.faults(findings.faults, ledger)?;
-        ledger.tally.lines += self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
+        let lines_in = |text| self.kernel.count(text, self.layout.dialect.line_end);
+        let lines = lines_in(batch.whole_input());
+        if ledger.swallowing.is_none()
+            && let Some(row) = swallowing::first_in(&self.layout, self.kernel, batch, lines)
+        {
+            ledger.swallowing = Some(ledger.tally.lines + lines_in(batch.input(0, row)));
+        }
+        ledger.tally.lines += lines;
         Ok(batch.whole_input().len())
     }
+}
+
+/// Whether some line of the header has nothing but numbers where the plan's arguments need them.
+pub fn headings_pass_for_rows(plan: &Plan, layout: &Layout) -> bool {
+    let mut record = Record::default();
+    layout.headings.iter().any(|heading| {
+        read_record(&mut record, &layout.dialect, heading, true);
+        plan.arguments.iter().all(|argument| match *argument {
+            Expr::Number(place) => {
+                layout.numbers_in(place).parse(record.field(layout.places[place].index)).is_ok()
+            }
+            _ => true,
+        })
+    })
 }
 
 /// Enters the bad rows of a batch into the ledger.
@@ -121,7 +155,19 @@ impl Report<'_> {
         faults.sort_unstable_by_key(|&(row, _)| row);
         let (mut counted_rows, mut lines_before) = (0, ledger.tally.lines);
         for (row, fault) in faults {
-            ledger.tally.bad_rows += 1;
+            let has_end = fault != Fault::Record(Flaw::TooLong);
+            match has_end.then(|| Aside::of(self.layout, self.batch.input(row, row + 1))).flatten()
+            {
+                Some(Aside::Heading) => {
+                    ledger.tally.repeated_headings += 1;
+                    continue;
+                }
+                Some(Aside::Comment) => {
+                    ledger.tally.comment_lines += 1;
+                    continue;
+                }
+                None => ledger.tally.bad_rows += 1,
+            }
             let stops = self.stops(row, &fault);
             if !stops
                 && matches!(self.on_error, OnError::Skip { report } if ledger.rejected.len() as u64 >= report)

@@ -86,6 +86,11 @@ impl Scanner {
         )
     }
 
+    /// Takes out the line ends before the first record in which a quoted field held whole rows, since the last call.
+    pub fn take_swallowing(&mut self) -> Option<u64> {
+        self.sink.ledger.swallowing.take()
+    }
+
     /// The memory that groups take, and that bad rows have taken since the last drain.
     pub fn bytes(&self) -> (usize, usize) {
         (self.sink.grouper.groups.bytes(), self.sink.ledger.rejected_bytes)

@@ -9,7 +9,7 @@ use crate::enums::{COMPARISONS, TIME_UNITS, decode_enum, encode_enum};
 use crate::invalid::Invalid;
 use crate::v1;
 use crate::v1::expr::compare::Right;
-use crate::v1::expr::{All, Bucket, Compare, Kind, Time};
+use crate::v1::expr::{All, Bucket, Compare, Instant, Kind, Time};
 
 impl From<&Plan> for v1::Plan {
     fn from(plan: &Plan) -> Self {
@@ -28,6 +28,8 @@ impl From<&Plan> for v1::Plan {
             encoding: plan.spelling.encoding.map(|encoding| encoding.name().into()),
             exact_text: plan.spelling.is_exact,
             ignore_case: plan.spelling.ignores_case,
+            keeps_no_break_spaces: plan.spelling.keeps_no_break_spaces,
+            zone: plan.zone.as_ref().map(|zone| zone.name().into()),
             order: Some(v1::Order {
                 by: by.map(|column| column as u32),
                 is_descending,
@@ -61,7 +63,17 @@ impl TryFrom<v1::Plan> for Plan {
             arguments: decode_all(plan.arguments)?,
             calls: plan.calls.into_iter().map(call).collect::<Result<_, Invalid>>()?,
             precision: if plan.is_approximate { Precision::ThreeDigits } else { Precision::Exact },
-            spelling: decode_spelling(plan.encoding.as_deref(), plan.exact_text, plan.ignore_case)?,
+            spelling: decode_spelling(
+                plan.encoding.as_deref(),
+                plan.exact_text,
+                plan.ignore_case,
+                plan.keeps_no_break_spaces,
+            )?,
+            zone: plan
+                .zone
+                .map(|name| name.parse())
+                .transpose()
+                .or(Err("a time zone that is not known here"))?,
             order: Order { by: by.map(|column| column as usize), is_descending, is_utf16, limit },
         };
         plan.check()?;
@@ -73,10 +85,11 @@ pub fn decode_spelling(
     encoding: Option<&str>,
     is_exact: bool,
     ignores_case: bool,
+    keeps_no_break_spaces: bool,
 ) -> Result<Spelling, Invalid> {
     let encoding =
         encoding.map(|name| Encoding::for_label(name.as_bytes()).ok_or("an unknown encoding"));
-    Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case })
+    Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case, keeps_no_break_spaces })
 }
 
 pub fn decode_time_format(format: &str) -> Result<TimeFormat, Invalid> {
@@ -104,6 +117,9 @@ impl From<&Expr> for v1::Expr {
             Expr::Compare(left, comparison, right) => {
                 let right = Some(match right {
                     Literal::Text(text) => Right::Text(text.clone()),
+                    &Literal::Instant(second, nanosecond) => {
+                        Right::Instant(Instant { second, nanosecond })
+                    }
                     Literal::Number(number) => Right::Number(number.into()),
                 });
                 Kind::Compare(Box::new(Compare {
@@ -140,6 +156,9 @@ impl TryFrom<v1::Expr> for Expr {
             Kind::Compare(compare) => {
                 let right = match compare.right.ok_or(INCOMPLETE)? {
                     Right::Text(text) => Literal::Text(text),
+                    Right::Instant(Instant { second, nanosecond }) => {
+                        Literal::Instant(second, nanosecond)
+                    }
                     Right::Number(number) => Literal::Number(number.try_into()?),
                 };
                 Self::Compare(

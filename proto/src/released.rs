@@ -43,6 +43,7 @@ impl Released {
                 query.encoding.as_deref(),
                 query.exact_text,
                 query.ignore_case,
+                true,
             )?,
             ..Question::default()
         };

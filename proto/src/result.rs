@@ -1,6 +1,6 @@
 //! Conversions for what a worker sends.
 
-use brc_common::{BadRow, Decimal, Failure, RangeSummary, Tally, WorkerInfo};
+use brc_common::{BadRow, Decimal, Failure, RangeSummary, Spot, Tally, WorkerInfo};
 use brc_engine::aggregate::{Columns, Integers, Schema};
 use brc_engine::state::Partial;
 
@@ -152,15 +152,17 @@ impl From<v1::BadRow> for BadRow {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub(crate) fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally }: RangeSummary) -> Self {
-                Self { attempt, bytes, last_segment_lines, stopped, $($count: tally.$count),* }
+            pub(crate) fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing }: RangeSummary) -> Self {
+                let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
+                Self { attempt, bytes, last_segment_lines, stopped, swallowing, $($count: tally.$count),* }
             }
         }
 
         impl From<v1::RangeSummary> for RangeSummary {
             fn from(summary: v1::RangeSummary) -> Self {
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
-                Self { bytes, last_segment_lines, stopped, tally: Tally { $($count: summary.$count),* } }
+                let swallowing = summary.swallowing.map(|v1::Spot { segment, lines_before }| Spot { segment: segment as usize, lines_before });
+                Self { bytes, last_segment_lines, stopped, swallowing, tally: Tally { $($count: summary.$count),* } }
             }
         }
     };
@@ -171,6 +173,10 @@ convert_summary!(
     filtered_rows,
     bad_rows,
     bare_separator_rows,
+    short_rows,
+    repeated_headings,
+    comment_lines,
+    footer_lines,
     reference_rows,
     mapped_bytes,
     read_bytes,

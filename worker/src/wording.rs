@@ -2,8 +2,10 @@
 
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
-use brc_common::{BadRow, Column, Dialect, Layout, NumberError, NumberFormat, Separator};
+use brc_common::{BadRow, Dialect, Layout, NumberError, NumberFormat, Separator};
 use brc_engine::{BadCell, Fault, Flaw, Rejected};
+
+const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
 
 pub fn bad_row(
     Rejected { lines_before, fault, record, cell }: Rejected,
@@ -12,34 +14,58 @@ pub fn bad_row(
     let message = match fault {
         Fault::Record(flaw) => describe_record(flaw, layout, &record),
         Fault::Cell(column, bad) => {
-            describe_cell(bad, &layout.places[column], &cell, &layout.dialect.numbers)
+            describe_cell(bad, layout, column, &cell) + line_cure(layout, &record)
         }
     };
     BadRow { segment: 0, lines_before, message, text: record }
 }
 
-fn describe_cell(bad: BadCell, column: &Column, text: &[u8], numbers: &NumberFormat) -> String {
+/// The flag that would pass over a line, if it looks like a comment.
+fn line_cure(layout: &Layout, record: &[u8]) -> &'static str {
+    let is_hashed = record.starts_with(b"#") && layout.dialect.comment.is_none();
+    if is_hashed { "; --comment '#' passes over all lines that start so" } else { "" }
+}
+
+fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> String {
+    let (column, numbers) = (&layout.places[place], &*layout.numbers_in(place));
+    let has_unit = layout.units.iter().any(|(own, _)| *own == place);
+    let is_other_unit = |sign: &&str| {
+        memchr::memmem::find(text, sign.as_bytes()).is_some()
+            && !numbers.strip.contains(&sign.as_bytes().into())
+    };
     let (problem, cure) = match bad {
         BadCell::Value(error) | BadCell::Tested(error) if text == column.name.as_bytes() => (
             error.to_string(),
             "; this line repeats the header: name the files one by one, or give --on-error skip"
                 .into(),
         ),
+        BadCell::Value(_) | BadCell::Tested(_) if has_unit && UNITS.iter().any(is_other_unit) => (
+            "a second currency or unit".into(),
+            "; amounts in different ones cannot be added or compared".into(),
+        ),
         BadCell::Value(error) => (error.to_string(), number_cure(error, text, numbers)),
         BadCell::Tested(error) => {
             let cure = number_cure(error, text, numbers);
             (error.to_string(), cure + "; --where compares as text if its value is in quotes")
         }
-        BadCell::Time(error) => {
+        BadCell::Time(ref error) | BadCell::TestedTime(ref error) => {
             let cure = match error {
-                TimeError::NotIso => {
+                TimeError::OpenOrder => {
+                    "; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'"
+                }
+                TimeError::NotIso | TimeError::Unknown => {
                     "; give --time-format, such as '%d/%m/%Y', '%m/%d/%Y' or epoch"
                 }
                 TimeError::OutOfRange => "; --time-format epoch-ms reads milliseconds",
                 TimeError::ShortYear => "; %y in --time-format reads two digits",
                 _ => "",
             };
-            (error.to_string(), cure.into())
+            let as_text = if matches!(bad, BadCell::TestedTime(_)) {
+                "; --where compares as text if its value is in quotes"
+            } else {
+                ""
+            };
+            (error.to_string(), format!("{cure}{as_text}"))
         }
         BadCell::Encoding => {
             ("not text in the encoding that was named".into(), "; give another --encoding".into())
@@ -52,7 +78,13 @@ fn describe_cell(bad: BadCell, column: &Column, text: &[u8], numbers: &NumberFor
 fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
     let line = excerpt(text.trim_ascii_end());
     let misquoted = |field: usize, problem| {
-        format!("{problem}, in column {}: {line}; --quote none reads quotes as text", field + 1)
+        let has_backslash =
+            layout.dialect.escape.is_none() && memchr::memmem::find(text, b"\\\"").is_some();
+        let escape = if has_backslash { r#", and --escape '\' reads \" as a quote"# } else { "" };
+        format!(
+            "{problem}, in column {}: {line}; --quote none reads quotes as text{escape}",
+            field + 1
+        )
     };
     match flaw {
         Flaw::TextAfterQuote(field) => misquoted(field, "text after a closing quote"),
@@ -64,8 +96,9 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
             let least =
                 if layout.dialect.separator == Separator::Whitespace { "at least " } else { "" };
             format!(
-                "expected {least}{}, found {found}: {line}",
-                plural(layout.columns as u64, "field")
+                "expected {least}{}, found {found}: {line}{}",
+                plural(layout.columns as u64, "field"),
+                width_cure(layout, found, text)
             )
         }
         Flaw::TooLong => format!(
@@ -80,13 +113,36 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
     }
 }
 
+fn width_cure(layout: &Layout, found: usize, text: &[u8]) -> &'static str {
+    match line_cure(layout, text) {
+        "" if found > layout.columns
+            && text.contains(&b'\\')
+            && layout.dialect.escape.is_none() =>
+        {
+            r"; --escape '\' makes the character after a backslash plain"
+        }
+        "" if found > layout.columns => {
+            "; a cell that holds the separator needs quotes, and -H --names A,B names columns that the header lacks"
+        }
+        "" if !text.ends_with(&[layout.dialect.line_end]) => {
+            "; the last row may be cut short, and if it is a footer, --skip-footer 1 passes over it"
+        }
+        "" => {
+            "; --ragged reads short rows as ending in missing cells, and --skip-footer N passes over the last lines of a file"
+        }
+        cure => cure,
+    }
+}
+
 /// The flags that would accept a bad number, if any would.
 fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> String {
+    let accounting = NumberFormat { is_accounting: true, ..numbers.clone() };
+    if accounting.parse(text).is_ok() {
+        return "; --accounting would read it as negative".into();
+    }
     let is_in_text = |mark: &&str| memchr::memmem::find(text, mark.as_bytes()).is_some();
     let mut cures = separator_cures(text, numbers);
-    if let Some(mark) =
-        ["$", "€", "£", "¥", "%"].into_iter().find(is_in_text).filter(|_| cures.is_empty())
-    {
+    if let Some(mark) = UNITS.into_iter().find(is_in_text).filter(|_| cures.is_empty()) {
         let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();
         let (stripping, flag) =
             (NumberFormat { strip, ..numbers.clone() }, format!("--strip '{mark}'"));
@@ -99,7 +155,8 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
         };
     }
     // A comma would split the flag's list.
-    let is_marker = !text.iter().any(|byte| byte.is_ascii_digit() || *byte == b',');
+    let is_marker =
+        !text.contains(&b',') && !String::from_utf8_lossy(text).contains(char::is_numeric);
     if cures.is_empty() && error == NumberError::Malformed && is_marker {
         let marker = excerpt(text.trim_ascii());
         cures.push(match &marker[1..marker.len() - 1] {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use brc_coordinator::Input;
 
-use super::statistics::StatsArgs;
+use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
 use crate::error::Result;
 use crate::flags::ExecutionArgs;
@@ -33,9 +33,10 @@ pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
     console::tell(input.omissions());
     let stats = args.execution.run(job_id, &placement).count_lines(&mut input)?;
 
-    Destination::open(None)?.finish(|out| writeln!(out, "{}", stats.tally.lines))?;
     let totals = Totals { groups: 0, elapsed: started.elapsed(), rows: |tally| tally.lines };
-    args.stats.write(stats_json.as_mut(), &stats, &totals)?;
+    write_json(stats_json.as_mut(), &stats, &totals)?;
+    Destination::open(None)?.finish(|out| writeln!(out, "{}", stats.tally.lines))?;
+    args.stats.tell(&stats, &totals);
 
     stats_json.map_or(Ok(()), Destination::commit)
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use brc_coordinator::{Bound, Outcome, Rejects, bind};
 
-use super::statistics::StatsArgs;
+use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
 use crate::error::Result;
 use crate::flags::{ExecutionArgs, OutputFlags, QuestionArgs};
@@ -48,24 +48,31 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
         rejects.as_mut().map(|rejects| |text: &[u8]| rejects.write(|file| file.write_all(text)));
     let bad_rows =
         args.question.bad_rows.policy(reject.as_mut().map(|reject| reject as Rejects))?;
-    console::tell(notes);
+    console::tell(args.question.unsilenced(notes));
 
     let Outcome { answer, stats, notes } =
         args.execution.run(job_id, &placement).aggregate(plan, &mut input, bad_rows)?;
-    console::tell(notes);
+    console::tell(args.question.unsilenced(notes));
+    if !args.question.keeps_totals() {
+        console::tell(answer.totals());
+    }
     if report.rounds_unasked() && answer.has_more_decimals_than(1) {
         console::note(
             "the input has more decimals than the one that is printed; --format csv prints them all",
         );
     }
-    result.write(|out| output::write(out, &report, &answer.sorted()))?;
-    let totals = Totals {
+    let totals = || Totals {
         groups: answer.groups(),
         elapsed: started.elapsed(),
         rows: |tally| tally.rows + tally.filtered_rows,
     };
+    let sorted = answer.sorted();
+    // A result that has been printed cannot be taken back if this fails.
+    write_json(stats_json.as_mut(), &stats, &totals())?;
+    result.write(|out| output::write(out, &report, &sorted))?;
+    args.stats.tell(&stats, &totals());
     // The process is about to end, which frees it faster.
+    drop(sorted);
     std::mem::forget(answer);
-    args.stats.write(stats_json.as_mut(), &stats, &totals)?;
     [rejects, stats_json, Some(result)].into_iter().flatten().try_for_each(Destination::commit)
 }

@@ -21,12 +21,7 @@ pub struct StatsArgs {
 }
 
 impl StatsArgs {
-    pub fn write(
-        &self,
-        json: Option<&mut Destination>,
-        stats: &RunStats,
-        totals: &Totals,
-    ) -> Result<()> {
+    pub fn tell(&self, stats: &RunStats, totals: &Totals) {
         tracing::info!(
             rows = (totals.rows)(&stats.tally),
             bytes = stats.bytes,
@@ -36,9 +31,12 @@ impl StatsArgs {
         if self.stats {
             console::print(stats::to_text(stats, totals));
         }
-        let Some(json) = json else { return Ok(()) };
-        Ok(json.write(|file| {
-            file.write_all(format!("{:#}\n", stats::to_json(stats, totals)).as_bytes())
-        })?)
     }
+}
+
+pub fn write_json(json: Option<&mut Destination>, stats: &RunStats, totals: &Totals) -> Result<()> {
+    let Some(json) = json else { return Ok(()) };
+    Ok(json.write(|file| {
+        file.write_all(format!("{:#}\n", stats::to_json(stats, totals)).as_bytes())
+    })?)
 }

@@ -8,11 +8,11 @@ use crate::units::{parse_count, parse_size};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
-    /// The separator: one character, or `tab` [default: detected among ; , | and tab]
-    #[arg(short, long, value_name = "C", value_parser = parse_mark)]
-    delimiter: Option<u8>,
+    /// The separator: one or more characters, `tab` or `space` [default: detected]
+    #[arg(short, long, value_name = "TEXT", value_parser = parse_delimiter)]
+    delimiter: Option<Delimiter>,
     /// Split at runs of blanks, with no quoting and any number of fields
-    #[arg(short = 'W', long, conflicts_with_all = ["delimiter", "quote"])]
+    #[arg(short = 'W', long, conflicts_with_all = ["delimiter", "quote", "escape"])]
     whitespace: bool,
     /// The first row names the columns
     #[arg(short = 'H', long, conflicts_with = "no_header")]
@@ -20,15 +20,30 @@ pub struct InputFlags {
     /// The first row is data
     #[arg(long)]
     no_header: bool,
+    /// Names for the columns of a file with no header; with -H, in place of it
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    names: Vec<String>,
+    /// The header has N rows, counted from the one with the names
+    #[arg(long, value_name = "N", conflicts_with = "no_header", value_parser = clap::value_parser!(u64).range(1..=10_000))]
+    header_rows: Option<u64>,
     /// Pass over the first N lines of each file
     #[arg(long, value_name = "N", default_value = "0", value_parser = parse_count)]
     skip: u64,
+    /// Pass over the last N lines of each file [default: a footer after a blank line]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    skip_footer: Option<u64>,
+    /// Short rows end in missing cells
+    #[arg(long)]
+    ragged: bool,
     /// Pass over lines that start with this character
     #[arg(long, value_name = "C", value_parser = parse_mark)]
     comment: Option<u8>,
     /// The quote character, or `none` [default: "]
     #[arg(long, value_name = "C|none", value_parser = parse_quote)]
     quote: Option<Quote>,
+    /// This character makes the next one plain, outside quotes too
+    #[arg(long, value_name = "C", value_parser = parse_mark)]
+    escape: Option<u8>,
     /// The text encoding [default: UTF-8, UTF-16 by its byte-order mark, else Windows-1252]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
@@ -48,7 +63,10 @@ pub struct InputFlags {
     /// Characters to drop from the ends of numbers, such as '$%'
     #[arg(long, value_name = "CHARS", help_heading = "Numbers")]
     strip: Vec<String>,
-    /// More spellings of a missing value, beyond empty, NA, N/A, null, NaN and \N
+    /// Numbers such as (3.50) and 3.5- are negative [default: detected]
+    #[arg(long, help_heading = "Numbers")]
+    accounting: bool,
+    /// More spellings of a missing value, beyond empty, NA, N/A, #N/A, null, None, NaN and \N
     #[arg(
         long,
         value_name = "LIST",
@@ -61,6 +79,18 @@ pub struct InputFlags {
 
 #[derive(Clone, Copy)]
 struct Quote(Option<u8>);
+
+/// Its first byte, and the others.
+#[derive(Clone)]
+struct Delimiter(u8, Vec<u8>);
+
+fn parse_delimiter(text: &str) -> Result<Delimiter, &'static str> {
+    match (parse_mark(text), text.replace(r"\t", "\t").as_bytes()) {
+        (Ok(byte), _) => Ok(Delimiter(byte, Vec::new())),
+        (_, [first, rest @ ..]) => Ok(Delimiter(*first, rest.into())),
+        _ => Err("expected one or more characters, `tab` or `space`"),
+    }
+}
 
 fn parse_mark(text: &str) -> Result<u8, &'static str> {
     match text.as_bytes() {
@@ -105,9 +135,21 @@ impl InputFlags {
         Hints {
             separator: self
                 .delimiter
-                .map(Separator::Byte)
+                .as_ref()
+                .map(|delimiter| Separator::Byte(delimiter.0))
                 .or(self.whitespace.then_some(Separator::Whitespace)),
-            has_header: either(self.header, self.no_header),
+            separator_tail: self
+                .delimiter
+                .as_ref()
+                .map(|delimiter| delimiter.1.clone())
+                .unwrap_or_default(),
+            has_header: either(self.header || self.header_rows.is_some(), self.no_header),
+            header_rows: self.header_rows,
+            names: self.names.clone(),
+            skip_footer: self.skip_footer,
+            is_ragged: self.ragged,
+            escape: self.escape,
+            is_accounting: self.accounting,
             skip: self.skip,
             comment: self.comment,
             quote: self.quote.map(|quote| quote.0),

@@ -1,10 +1,10 @@
 //! The flags that say what is asked, and of what kind of input.
 
-use brc_common::Hints;
 use brc_common::plan::{Function, Precision};
 use brc_common::question::{Condition, Question};
 use brc_common::text::spelling::Spelling;
-use brc_common::time::TimeFormat;
+use brc_common::time::{TimeFormat, Zone};
+use brc_common::{Guess, Hints, Note};
 
 use super::bad_rows::BadRowFlags;
 use super::input::InputFlags;
@@ -40,9 +40,15 @@ struct QuestionFlags {
     /// Keep only rows that pass, as in 'status >= 500', with =, !=, <, <=, > or >=. It repeats, and all must hold
     #[arg(long = "where", value_name = "COL OP VALUE")]
     conditions: Vec<Condition>,
-    /// How the times in a time bucket are written: a strftime pattern such as '%d/%m/%Y', epoch or epoch-ms [default: ISO 8601]
+    /// How the times in a bucket or a filter are written: a strftime pattern such as '%d/%m/%Y', day-first, month-first, iso, epoch or epoch-ms [default: detected]
     #[arg(long, value_name = "FORMAT")]
     time_format: Option<TimeFormat>,
+    /// The IANA time zone of buckets and filters, such as Europe/Berlin. A time with no offset is already in it [default: UTC]
+    #[arg(long, value_name = "ZONE")]
+    tz: Option<Zone>,
+    /// Do not point out a row that looks like the total of the others
+    #[arg(long)]
+    keep_totals: bool,
 }
 
 #[derive(clap::Args)]
@@ -59,7 +65,7 @@ struct KeyFlags {
 impl QuestionArgs {
     /// `is_challenge` if the output shows the challenge's statistics, whatever is asked.
     pub fn question(&self, is_challenge: bool) -> Result<(Question, Hints)> {
-        let (QuestionFlags { group, fields, agg, approx, conditions, time_format }, hints) =
+        let (QuestionFlags { group, fields, agg, approx, conditions, time_format, tz, .. }, hints) =
             (&self.asked, self.input.hints());
         let functions = match agg.as_slice() {
             _ if is_challenge || self.is_default() => &Function::CHALLENGE[..],
@@ -73,16 +79,22 @@ impl QuestionArgs {
             precision: if *approx { Precision::ThreeDigits } else { Precision::Exact },
             conditions: conditions.clone(),
             time_format: time_format.clone(),
+            zone: tz.clone(),
             spelling: Spelling {
                 encoding: hints.cell_encoding(),
                 is_exact: self.keys.exact_keys,
                 ignores_case: self.keys.ignore_case,
+                keeps_no_break_spaces: false,
             },
         };
-        if time_format.is_some() && !question.has_bucket() {
-            return Err(Error::Usage(
-                "--time-format needs a time bucket, as in -g time:day".into(),
-            ));
+        let timed = time_format.as_ref().map(|_| "--time-format").or(tz.as_ref().map(|_| "--tz"));
+        if let Some(flag) = timed
+            && !question.has_bucket()
+            && conditions.is_empty()
+        {
+            return Err(Error::Usage(format!(
+                "{flag} needs a time bucket, as in -g time:day, or a filter on a time"
+            )));
         }
         match agg.iter().find(|&&function| function != Function::Count) {
             Some(function) if fields.is_empty() && !question.is_pair() => {
@@ -90,6 +102,16 @@ impl QuestionArgs {
             }
             _ => Ok((question, hints)),
         }
+    }
+
+    /// Leaves out the notes that a flag silences.
+    pub fn unsilenced(&self, mut notes: Vec<Note>) -> Vec<Note> {
+        notes.retain(|note| !(self.keeps_totals() && matches!(note, Note::Guess(_, Guess::Total))));
+        notes
+    }
+
+    pub fn keeps_totals(&self) -> bool {
+        self.asked.keep_totals
     }
 
     /// The challenge's question, which no flag has changed.

@@ -33,8 +33,9 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         | Problem::BadDialect(problem) => (*problem).into(),
         Problem::UnknownColumn { miss: missed, header } => {
             format!(
-                "{}; the columns are {}{}",
+                "{}{}; the columns are {}{}",
                 miss(missed),
+                nearest(missed, header),
                 numbered(header),
                 splitting_cure(header.len())
             )
@@ -50,6 +51,18 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "--where: the comma in {} is not this file's decimal mark; write a number as 1234.5, or quote text",
             excerpt(operand.as_bytes())
         ),
+        Problem::OpenDayOrder(column) => format!(
+            "--where: the dates in {} may have the day or the month first; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'",
+            excerpt(column.as_bytes())
+        ),
+        Problem::UnitsDiffer { column, units: [ours, theirs], other } => format!(
+            "the numbers in {} have {ours} here and {theirs} in {}; amounts in different currencies or units cannot be added or compared",
+            excerpt(column.as_bytes()),
+            other.display()
+        ),
+        Problem::BadFirstRow(message) => {
+            format!("{message}\nIf that line belongs to the header, see --header-rows N.")
+        }
         Problem::Foreign(kind) => foreign(*kind).into(),
         Problem::NotInEncoding(encoding) => {
             format!("this is not {} text; give its --encoding", encoding.name())
@@ -122,6 +135,21 @@ pub fn miss(miss: &Miss) -> String {
             excerpt(unit.as_bytes())
         ),
     }
+}
+
+/// Names the column that an unknown name is most like, if it is like any.
+fn nearest(miss: &Miss, header: &[String]) -> String {
+    const LEAST_LIKENESS: f64 = 0.4;
+    const MOST_BYTES: usize = 200;
+    let Miss::Unknown(name) = miss else { return String::new() };
+    let likeness = |other: &str| {
+        strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.trim().to_lowercase())
+    };
+    let short = header.iter().rev().filter(|other| other.len().max(name.len()) <= MOST_BYTES);
+    let best = short.map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let best = best.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS);
+    best.map(|(_, other)| format!(" (the nearest is {})", excerpt(other.as_bytes())))
+        .unwrap_or_default()
 }
 
 /// `1 "city", 2 "speed"`.

@@ -1,6 +1,7 @@
 //! What is said of a run that goes on.
 
 use brc_common::text::{excerpt, plural};
+use brc_common::time::DayOrder;
 use brc_common::{Files, Guess, Note};
 
 use super::errors::absence;
@@ -44,6 +45,28 @@ pub fn note(note: &Note) -> Message {
         Note::BareSeparators(rows) => {
             Warning(format!("passed over {} of bare separators", plural(*rows, "row")))
         }
+        Note::ShortRows(rows) => {
+            Plain(format!("filled {} with missing cells (--ragged)", plural(*rows, "short row")))
+        }
+        Note::RepeatedHeadings(lines) => {
+            Warning(format!("passed over {} of a header that came again", plural(*lines, "line")))
+        }
+        Note::CommentLines(lines) => Warning(format!(
+            "passed over {} starting with #, as comments; --comment '#' does so for all such lines",
+            plural(*lines, "line")
+        )),
+        Note::FooterLines(lines) => Warning(format!(
+            "passed over a footer of {} after a blank line; --skip-footer N says how many to pass over",
+            plural(*lines, "line")
+        )),
+        Note::Swallowing { file, line } => Warning(format!(
+            "{}:{line}: a quoted field holds lines that look like whole rows; --quote none reads them as rows, and --quote '\"' as that field",
+            file.display()
+        )),
+        Note::TotalAmongRows { column, value } => Warning(format!(
+            "the value {value} in {} is the sum of all the others, so its row may be a total that is counted too; --where or --skip-footer leaves it out, and --keep-totals says that it is meant",
+            excerpt(column.as_bytes())
+        )),
         Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed --where")),
         Note::Missing(columns) => Plain(missing(columns)),
 
@@ -92,13 +115,29 @@ fn guess(guess: &Guess) -> Message {
         Guess::DecimalComma => Plain("reading numbers with a decimal comma".into()),
         Guess::DecimalPoint => Warning("reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234".into()),
         Guess::TimesAsText(column) => {
-            Warning(format!("--where compares {} as text, which is the order of time only for ISO 8601", excerpt(column.as_bytes())))
+            Warning(format!("--where compares {} as text, though it holds times; write the value as in 2024-01-31T12:00, or quote it if text is meant", excerpt(column.as_bytes())))
         }
         Guess::NumbersAsText { column, operand } => Warning(format!(
             "--where compares {} as text, as {} is not a number; quote it if that is meant",
             excerpt(column.as_bytes()),
             excerpt(operand.as_bytes())
         )),
+        Guess::BlankSeparator => Plain("reading a blank as the separator; -d overrides that".into()),
+        Guess::EscapedQuotes => Plain(r#"reading \" between quotes as a quote; --quote or --escape overrides that"#.into()),
+        Guess::PlainQuotes => Plain("reading quotes as plain text, as they do not pair up; --quote overrides that".into()),
+        Guess::LeadingComments(lines) => Warning(format!("passed over {} starting with #, as comments; --comment '#' does so for all such lines", plural(*lines, "line"))),
+        Guess::CommentedHeader(line) => Plain(format!("took the names from the comment on line {line}, and passed over other comments; --names overrides that")),
+        Guess::RowNames => Plain("the header is one name short, so the first field of each row is read as its name; -H --names A,B overrides that".into()),
+        Guess::PerhapsRowNames => Warning("each row has one field more than the header, which is taken to be the last, but may be a row name that comes first; -H --names A,B names all fields".into()),
+        Guess::TrailingSeparators => Plain("passed over separators after the last field".into()),
+        Guess::UnderHeader { line, rows } => Warning(format!("passed over {} of units or dashes, from line {line}; --header-rows N says how many rows the header has", plural(*rows, "row"))),
+        Guess::HeaderAsData => Warning("the first row looks like a header, but is read as data; -H passes over it, and --no-header says that it is data".into()),
+        Guess::Thousands(mark) => Plain(format!("reading {} as the mark of thousands; --thousands overrides that", excerpt(mark.as_bytes()))),
+        Guess::Accounting => Plain("reading parentheses and a trailing minus as negative, as --accounting does".into()),
+        Guess::Unit { column, unit } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
+        Guess::PerhapsThousands(cell) => Warning(format!("reading the dot in {cell} as a decimal mark, though it may group thousands; --thousands . reads {}, and --decimal-point keeps it", cell.replace('.', ""))),
+        Guess::OperandIsColumn(name) => Warning(format!("--where compares with the text {}, not with the column of that name; quote it if that is meant", excerpt(name.as_bytes()))),
+        Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
     }
 }

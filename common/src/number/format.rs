@@ -9,12 +9,22 @@ use crate::text::trim_blanks;
 const MAX_CHARACTERS: usize = 100;
 const MAX_EXPONENT: i32 = NumberFormat::MAX_EXPONENT;
 
+pub const MINUS_SIGN: &[u8] = "\u{2212}".as_bytes();
+
 /// How numbers and missing values are spelled.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NumberFormat {
     pub decimal_comma: bool,
     /// The mark between groups of three digits. Empty if there is none.
     pub thousands: Vec<u8>,
+    /// A second such mark, which a number may have in place of the first.
+    pub other_thousands: Vec<u8>,
+    /// Groups before the last may have two digits, as in `1,23,456`.
+    pub has_lakhs: bool,
+    /// `(3.5)` and `3.5-` are negative.
+    pub is_accounting: bool,
+    /// U+2212 is a minus, and `None` and `#N/A` are missing values.
+    pub is_lenient: bool,
     /// Marks, such as `$`, that may stand at either end of a number.
     pub strip: Vec<Vec<u8>>,
     /// Spellings of a missing value beyond the usual ones.
@@ -53,7 +63,7 @@ impl NumberFormat {
             0 => true,
             2 => is(b"NA") || text == br"\N",
             3 => is(b"N/A") || is(b"NaN"),
-            4 => is(b"null"),
+            4 => is(b"null") || (self.is_lenient && (is(b"None") || is(b"#N/A"))),
             _ => false,
         };
         is_usual || self.missing.iter().any(|marker| marker == text)
@@ -70,7 +80,12 @@ impl NumberFormat {
             return Ok(None);
         }
         let text = self.strip_ends(text);
-        let (negative, unsigned) = split_sign(text);
+        let (negative, unsigned) = match text {
+            [b'(', inner @ .., b')'] | [inner @ .., b'-'] if self.is_accounting => {
+                (true, self.strip_ends(inner))
+            }
+            _ => self.split_sign(text),
+        };
         // A currency mark may follow the sign: `-$5`.
         let unsigned = self.strip_start(unsigned);
         if unsigned.eq_ignore_ascii_case(b"inf") || unsigned.eq_ignore_ascii_case(b"infinity") {
@@ -78,7 +93,7 @@ impl NumberFormat {
         }
         let (significand, exponent) =
             match unsigned.iter().position(|byte| matches!(byte, b'e' | b'E')) {
-                Some(at) => (&unsigned[..at], parse_exponent(&unsigned[at + 1..])),
+                Some(at) => (&unsigned[..at], parse_exponent(self.split_sign(&unsigned[at + 1..]))),
                 None => (unsigned, Ok(0)),
             };
         let (whole, fraction) =
@@ -100,13 +115,27 @@ impl NumberFormat {
     }
 
     fn is_whole_part(&self, whole: &[u8]) -> bool {
-        if all_digits(whole) || self.thousands.is_empty() {
-            return all_digits(whole);
+        let is_grouped = |mark: &[u8], size: usize| {
+            let Some((upper, last)) = whole.rsplit_once_str(mark) else { return false };
+            let mut groups = upper.split_str(mark);
+            groups.next().is_some_and(|first| {
+                matches!(first, [b'1'..=b'9', ..]) && first.len() <= size && all_digits(first)
+            }) && groups.all(|group| group.len() == size && all_digits(group))
+                && last.len() == 3
+                && all_digits(last)
+        };
+        all_digits(whole)
+            || [&self.thousands, &self.other_thousands].into_iter().any(|mark| {
+                !mark.is_empty() && (is_grouped(mark, 3) || (self.has_lakhs && is_grouped(mark, 2)))
+            })
+    }
+
+    fn split_sign<'a>(&self, text: &'a [u8]) -> (bool, &'a [u8]) {
+        match (text, text.strip_prefix(MINUS_SIGN).filter(|_| self.is_lenient)) {
+            ([b'-', rest @ ..], _) | (_, Some(rest)) => (true, rest),
+            ([b'+', rest @ ..], _) => (false, rest),
+            _ => (false, text),
         }
-        let mut groups = whole.split_str(&self.thousands);
-        groups.next().is_some_and(|first| {
-            matches!(first, [b'1'..=b'9', ..]) && first.len() <= 3 && all_digits(first)
-        }) && groups.all(|group| group.len() == 3 && all_digits(group))
     }
 
     fn marks(&self) -> impl Iterator<Item = &[u8]> {
@@ -133,16 +162,7 @@ fn all_digits(text: &[u8]) -> bool {
     text.iter().all(u8::is_ascii_digit)
 }
 
-fn split_sign(text: &[u8]) -> (bool, &[u8]) {
-    match text {
-        [b'-', rest @ ..] => (true, rest),
-        [b'+', rest @ ..] => (false, rest),
-        _ => (false, text),
-    }
-}
-
-fn parse_exponent(text: &[u8]) -> Result<i32, NumberError> {
-    let (negative, digits) = split_sign(text);
+fn parse_exponent((negative, digits): (bool, &[u8])) -> Result<i32, NumberError> {
     if digits.is_empty() || !all_digits(digits) {
         return Err(NumberError::Malformed);
     }

@@ -8,6 +8,6 @@ mod value;
 
 pub use decimal::{Decimal, Tie};
 pub use fixed::POWERS_OF_TEN;
-pub use format::{NumberError, NumberFormat};
+pub use format::{MINUS_SIGN, NumberError, NumberFormat};
 pub use scaled::Scaled;
 pub use value::Value;

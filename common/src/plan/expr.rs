@@ -53,6 +53,8 @@ pub enum Expr {
 pub enum Literal {
     Text(String),
     Number(Decimal),
+    /// A second in UTC, and a nanosecond.
+    Instant(i64, u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +78,7 @@ impl Expr {
             Self::Time(column, _) => (*column < columns, Type::Time),
             Self::Bucket(time, _) => (is(time, Type::Time), Type::Name),
             Self::Compare(left, _, Literal::Number(_)) => (is(left, Type::Number), Type::Truth),
+            Self::Compare(left, _, Literal::Instant(..)) => (is(left, Type::Time), Type::Truth),
             Self::Compare(left, _, Literal::Text(_)) => {
                 (matches!(**left, Self::Cell(_)) && is(left, Type::Name), Type::Truth)
             }

@@ -8,6 +8,7 @@ pub use function::{Function, Percent};
 
 use crate::layout::Layout;
 use crate::text::spelling::Spelling;
+use crate::time::Zone;
 
 /// The result has a column for each key, and then one for each call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub struct Plan {
     pub precision: Precision,
     /// Which spellings of a text are the same.
     pub spelling: Spelling,
+    /// Of buckets, and of times that have no offset. Without one, that is UTC.
+    pub zone: Option<Zone>,
     pub order: Order,
 }
 

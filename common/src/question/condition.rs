@@ -6,6 +6,7 @@ use super::columns::{Columns, Miss, position};
 use crate::layout::Column;
 use crate::number::{Decimal, NumberError, NumberFormat};
 use crate::plan::Comparison;
+use crate::time::{Moment, TimeFormat, TimeUnit};
 
 /// Each comes before any that it starts with.
 const OPERATORS: [(&str, Comparison); 8] = [
@@ -54,6 +55,12 @@ impl Filter {
             && self.number(numbers).is_none()
     }
 
+    /// The operand, if it is an unquoted ISO 8601 time, or the start of one.
+    pub fn time(&self) -> Option<Moment> {
+        let start = self.operand.trim_end_matches(['-', 'T', ':']);
+        TimeFormat::Iso.moment(start.as_bytes(), TimeUnit::Year).ok().filter(|_| !self.is_quoted)
+    }
+
     /// The operand, if cells are to be compared as numbers. It is written as `numbers` are, or else plainly.
     pub fn number(&self, numbers: &NumberFormat) -> Option<Decimal> {
         let (as_in_file, operand) =
@@ -68,8 +75,13 @@ impl Filter {
 }
 
 impl Condition {
+    /// Its column as it was given, if the name holds no operator.
+    pub fn column(&self) -> &str {
+        &self.readings[0].column
+    }
+
     pub fn asks_by_name(&self) -> bool {
-        position(&self.readings[0].column).is_none()
+        position(self.column()).is_none()
     }
 
     /// The longest exact name wins. Otherwise the name ends at the first operator that leaves a column.

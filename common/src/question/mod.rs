@@ -4,6 +4,8 @@ mod columns;
 mod condition;
 mod selection;
 
+use std::collections::BTreeMap;
+
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
 pub use selection::Selection;
@@ -12,7 +14,7 @@ use crate::layout::Column;
 use crate::number::NumberFormat;
 use crate::plan::{Call, Expr, Function, Literal, Plan, Precision};
 use crate::text::spelling::Spelling;
-use crate::time::TimeFormat;
+use crate::time::{TimeFormat, Zone};
 
 #[derive(Clone, Debug, Default)]
 pub struct Question {
@@ -25,6 +27,7 @@ pub struct Question {
     pub precision: Precision,
     pub conditions: Vec<Condition>,
     pub time_format: Option<TimeFormat>,
+    pub zone: Option<Zone>,
     pub spelling: Spelling,
 }
 
@@ -51,6 +54,13 @@ impl Question {
 
     pub fn asks_value_by_name(&self) -> bool {
         parts(&self.fields).any(is_name)
+    }
+
+    /// How many of the names that it gives are among these columns.
+    pub fn names_among(&self, columns: &Columns) -> usize {
+        let tested = self.conditions.iter().map(Condition::column);
+        let names = self.key_names().chain(parts(&self.fields)).chain(tested);
+        names.filter(|name| is_name(name) && columns.find_one(name).is_ok()).count()
     }
 
     /// Finds the question's columns among those of a file.
@@ -86,20 +96,39 @@ impl Question {
 
     /// The plan whose columns are [`Selection::columns`]. Operands are numbers if they are written as `numbers` are.
     pub fn plan(&self, selection: &Selection, numbers: &NumberFormat) -> Plan {
+        self.plan_with_times(selection, numbers, &BTreeMap::new())
+    }
+
+    /// The same, where the columns at some places are known to hold times in a format.
+    pub fn plan_with_times(
+        &self,
+        selection: &Selection,
+        numbers: &NumberFormat,
+        times: &BTreeMap<usize, TimeFormat>,
+    ) -> Plan {
         let Selection { keys, values, filters } = selection;
         let (first_value, first_tested) = (keys.len(), keys.len() + values.len());
         let key = |(column, key): (usize, &Key)| match key.bucket {
             Some(unit) => Expr::Bucket(
-                Expr::Time(column, self.time_format.clone().unwrap_or_default()).into(),
+                Expr::Time(
+                    column,
+                    times.get(&column).or(self.time_format.as_ref()).cloned().unwrap_or_default(),
+                )
+                .into(),
                 unit,
             ),
             None => Expr::Cell(column),
         };
         let test = |(column, filter): (usize, &Filter)| {
-            let (cell, operand) = match filter.number(numbers) {
-                Some(number) => (Expr::Number(column), Literal::Number(number)),
-                None => (Expr::Cell(column), Literal::Text(filter.operand.clone())),
-            };
+            let (cell, operand) =
+                match (times.get(&column).zip(filter.time()), filter.number(numbers)) {
+                    (Some((format, time)), _) => {
+                        let (second, nanosecond) = time.instant(self.zone.as_ref());
+                        (Expr::Time(column, format.clone()), Literal::Instant(second, nanosecond))
+                    }
+                    (None, Some(number)) => (Expr::Number(column), Literal::Number(number)),
+                    (None, None) => (Expr::Cell(column), Literal::Text(filter.operand.clone())),
+                };
             Expr::Compare(cell.into(), filter.comparison, operand)
         };
         let calls_of = |argument| {
@@ -117,6 +146,7 @@ impl Question {
             calls: (0..values.len()).flat_map(calls_of).chain(rows).collect(),
             precision: self.precision,
             spelling: self.spelling,
+            zone: self.zone.clone(),
             ..Plan::default()
         }
     }

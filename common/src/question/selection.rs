@@ -18,6 +18,11 @@ impl Selection {
         self.keys.iter().map(|key| &key.column).chain(&self.values).chain(tested)
     }
 
+    /// The place of the first filter's column among [`Self::columns`].
+    pub fn first_tested(&self) -> usize {
+        self.keys.len() + self.values.len()
+    }
+
     /// The fields that a row needs to have all of these columns.
     pub fn width(&self) -> usize {
         self.columns().map(|column| column.index + 1).max().unwrap_or(1)

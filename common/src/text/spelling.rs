@@ -13,17 +13,28 @@ pub struct Spelling {
     /// Blanks and composition count.
     pub is_exact: bool,
     pub ignores_case: bool,
+    /// No-break spaces are text, though other blanks are not.
+    pub keeps_no_break_spaces: bool,
 }
 
 impl Spelling {
     /// The same for all spellings of one text.
     pub fn plain(self, text: &str) -> Cow<'_, str> {
-        let text = if self.is_exact { text } else { text.trim_matches([' ', '\t']) };
+        let text = self.trim(text);
         match (self.ignores_case, self.is_exact) {
             (true, true) => text.to_lowercase().into(),
             (true, false) => fold_case(text).into(),
             (false, false) if !is_composed(text) => compose(text).into(),
             (false, _) => text.into(),
+        }
+    }
+
+    /// A text without the blanks around it that do not count.
+    pub fn trim(self, text: &str) -> &str {
+        match (self.is_exact, self.keeps_no_break_spaces) {
+            (true, _) => text,
+            (false, true) => text.trim_matches([' ', '\t']),
+            (false, false) => text.trim_matches([' ', '\t', '\u{a0}', '\u{2007}', '\u{202f}']),
         }
     }
 

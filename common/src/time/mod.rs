@@ -3,13 +3,17 @@
 pub mod calendar;
 mod iso;
 mod pattern;
+pub mod usual;
 mod written;
+mod zone;
 
 pub use calendar::TimeUnit;
 use jiff::Timestamp;
 use jiff::civil::date;
+pub use usual::DayOrder;
 pub use written::TimeError;
 use written::Written;
+pub use zone::Zone;
 
 use crate::text::trim_blanks;
 
@@ -17,10 +21,37 @@ use crate::text::trim_blanks;
 pub enum TimeFormat {
     #[default]
     Iso,
+    /// ISO 8601, and the other forms that can mean only one thing once this order is known.
+    Usual(Option<DayOrder>),
     EpochSeconds,
     EpochMilliseconds,
     /// As for `strptime`.
     Pattern(String),
+}
+
+/// A time that has been read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment {
+    /// In UTC if it is absolute, and otherwise as it was written.
+    pub second: i64,
+    pub nanosecond: u32,
+    /// It had an offset, or counts from the epoch.
+    pub is_absolute: bool,
+}
+
+impl Moment {
+    /// Its second in UTC and its nanosecond, where a time with no offset is in `zone`.
+    pub fn instant(self, zone: Option<&Zone>) -> (i64, u32) {
+        let offset =
+            zone.filter(|_| !self.is_absolute).map_or(0, |zone| zone.offset_at_local(self.second));
+        (self.second - offset, self.nanosecond)
+    }
+
+    /// Its second on the clocks of `zone`.
+    pub fn local_second(self, zone: Option<&Zone>) -> i64 {
+        self.second
+            + zone.filter(|_| self.is_absolute).map_or(0, |zone| zone.offset_at(self.second))
+    }
 }
 
 impl std::str::FromStr for TimeFormat {
@@ -29,6 +60,9 @@ impl std::str::FromStr for TimeFormat {
     fn from_str(text: &str) -> Result<Self, String> {
         Ok(match text {
             "iso" => Self::Iso,
+            "auto" => Self::Usual(None),
+            "day-first" => Self::Usual(Some(DayOrder::DayFirst)),
+            "month-first" => Self::Usual(Some(DayOrder::MonthFirst)),
             "epoch" => Self::EpochSeconds,
             "epoch-ms" => Self::EpochMilliseconds,
             _ => pattern::check(text).map(|()| Self::Pattern(text.into()))?,
@@ -41,18 +75,30 @@ impl TimeFormat {
     pub fn as_str(&self) -> &str {
         match self {
             Self::Iso => "iso",
+            Self::Usual(None) => "auto",
+            Self::Usual(Some(DayOrder::DayFirst)) => "day-first",
+            Self::Usual(Some(DayOrder::MonthFirst)) => "month-first",
             Self::EpochSeconds => "epoch",
             Self::EpochMilliseconds => "epoch-ms",
             Self::Pattern(pattern) => pattern,
         }
     }
 
-    /// The second in UTC of a time that is to go into buckets of `unit`. This is the reference reader of times.
+    /// The second in UTC of a time that is to go into buckets of `unit`.
     pub fn read(&self, text: &[u8], unit: TimeUnit) -> Result<i64, TimeError> {
+        Ok(self.moment(text, unit)?.second)
+    }
+
+    /// The reference reader of times. The text must settle a bucket of `unit`.
+    pub fn moment(&self, text: &[u8], unit: TimeUnit) -> Result<Moment, TimeError> {
         // The readers take it for `str`, and the mapping that it lies in may change.
         let text = &trim_blanks(text).to_vec();
         let Written { time, offset, finest } = match self {
             Self::Iso => iso::read(text)?,
+            Self::Usual(order) => match iso::read(text) {
+                Err(TimeError::NotIso) => usual::read(text, *order)?,
+                read => read?,
+            },
             Self::EpochSeconds => read_epoch(text, 1)?,
             Self::EpochMilliseconds => read_epoch(text, 1000)?,
             Self::Pattern(pattern) => pattern::read(pattern, text)?,
@@ -64,7 +110,12 @@ impl TimeFormat {
             + time.time().duration_since(jiff::civil::Time::midnight());
         let whole = since_1970.as_secs() - i64::from(since_1970.subsec_nanos() < 0);
         let second = whole - offset.map_or(0, |offset| offset.seconds().into());
-        if calendar::SECONDS.contains(&second) { Ok(second) } else { Err(TimeError::OutOfRange) }
+        let nanosecond = time.subsec_nanosecond() as u32;
+        if calendar::SECONDS.contains(&second) {
+            Ok(Moment { second, nanosecond, is_absolute: offset.is_some() })
+        } else {
+            Err(TimeError::OutOfRange)
+        }
     }
 }
 
@@ -73,10 +124,18 @@ fn read_epoch(text: &[u8], ticks_per_second: i64) -> Result<Written, TimeError> 
     let text = str::from_utf8(text).or(Err(TimeError::NotEpoch))?;
     let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
     let ticks = whole.parse::<i64>().ok().filter(|_| fraction.bytes().all(|b| b.is_ascii_digit()));
-    // Before 1970, a fraction belongs to the tick before.
-    let earlier = whole.starts_with('-') && fraction.bytes().any(|digit| digit != b'0');
-    let ticks = ticks.ok_or(TimeError::NotEpoch)?.saturating_sub(earlier.into());
-    let instant = Timestamp::from_second(ticks.div_euclid(ticks_per_second));
+    let tick = 1_000_000_000 / i128::from(ticks_per_second);
+    let (mut part, mut weight, mut has_finer) = (0, tick, false);
+    for digit in fraction.bytes().map(|digit| i128::from(digit & 0xf)) {
+        weight /= 10;
+        part += digit * weight;
+        has_finer |= weight == 0 && digit > 0;
+    }
+    // What is finer than a nanosecond belongs to the one before, which before 1970 is further from zero.
+    let part = if whole.starts_with('-') { -part - i128::from(has_finer) } else { part };
+    let nanoseconds = i128::from(ticks.ok_or(TimeError::NotEpoch)?) * tick + part;
+    let second = nanoseconds.div_euclid(1_000_000_000).try_into().unwrap_or(i64::MAX);
+    let instant = Timestamp::new(second, nanoseconds.rem_euclid(1_000_000_000) as i32);
     Ok(instant.or(Err(TimeError::OutOfRange))?.into())
 }
 

@@ -10,6 +10,10 @@ use super::calendar::TimeUnit;
 pub enum TimeError {
     #[error("not an ISO 8601 time")]
     NotIso,
+    #[error("not a time in a known form")]
+    Unknown,
+    #[error("a date that may have the day or the month first")]
+    OpenOrder,
     #[error("no such date or time")]
     Impossible,
     #[error("not a time since the epoch")]
@@ -34,6 +38,10 @@ pub struct Written {
 
 impl From<Timestamp> for Written {
     fn from(instant: Timestamp) -> Self {
-        Self { time: Offset::UTC.to_datetime(instant), offset: None, finest: TimeUnit::Minute }
+        Self {
+            time: Offset::UTC.to_datetime(instant),
+            offset: Some(Offset::UTC),
+            finest: TimeUnit::Minute,
+        }
     }
 }

@@ -3,6 +3,7 @@
 mod keys;
 mod ranks;
 mod sorting;
+mod totals;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -68,6 +69,17 @@ impl Answer {
             })
         };
         self.state.map(has_more).contains(&true)
+    }
+
+    /// Points out each column in which one value is the sum of all the others.
+    pub fn totals(&self) -> Vec<Note> {
+        let total = |(index, argument)| {
+            Some(Note::TotalAmongRows {
+                value: totals::find(&self.state, index)?,
+                column: self.plan.name_of(argument).into(),
+            })
+        };
+        self.plan.arguments.iter().enumerate().filter_map(total).collect()
     }
 
     /// Says how many values each column of numbers lacks, if any does.

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use brc_common::plan::Plan;
 use brc_common::question::{Question, Selection};
 use brc_common::text::spelling::fold_case;
+use brc_common::time::TimeFormat;
 use brc_common::{Column, Disagreement, Error, Files, Guess, Note, NumberFormat, Problem, Result};
-use brc_engine::format::sniff::{Reading, Sniffed};
+use brc_engine::format::sniff::{Reading, Sniffed, TimeEvidence};
+
+use super::times;
 
 /// A file's place in the input, and its name.
 type Place<'a> = (usize, &'a Path);
@@ -42,19 +45,35 @@ pub struct Findings {
     selections: HashMap<Vec<String>, Shared<Selection>>,
     /// By filter.
     numbers_as_text: HashMap<usize, Shared<()>>,
+    /// By place.
+    times: BTreeMap<usize, TimeEvidence>,
+    /// By the name of a column, and a sign that its numbers carry.
+    units: BTreeMap<(String, String), Shared<()>>,
 }
 
 impl Findings {
     pub fn add(
         &mut self,
         place: Place,
-        Sniffed { reading, header, selection, guesses, numbers_as_text }: Sniffed,
+        Sniffed { reading, header, selection, guesses, numbers_as_text, times }: Sniffed,
     ) -> Reading {
         if reading.layout.is_some() {
             let shared = Shared::join(self.selections.remove(&header), place, selection);
             self.selections.insert(header, shared);
         }
-        for guess in guesses {
+        for (place, evidence) in times {
+            *self.times.entry(place).or_default() += evidence;
+        }
+        for (index, guess) in guesses.iter().enumerate() {
+            if let Guess::Unit { column, unit } = guess {
+                let key = (fold_case(column), unit.clone());
+                let shared = Shared::join(self.units.remove(&key), place, ());
+                self.units.insert(key, shared);
+            }
+            if guesses[..index].iter().any(|earlier| earlier.topic() == guess.topic()) {
+                continue;
+            }
+            let guess = guess.clone();
             let shared = Shared::join(self.guesses.remove(&guess.topic()), place, guess);
             self.guesses.insert(shared.value.topic(), shared);
         }
@@ -83,8 +102,31 @@ impl Findings {
         let Some(first) = self.agreed_selection()? else {
             return Ok(question.plan(&question.select_as_asked(), &numbers));
         };
-        notes.extend(self.doubt_filters(first, question, &numbers)?);
-        Ok(question.plan(&first.value, &numbers))
+        self.check_units()?;
+        let times = times::decide(&self.times, &first.value, question, &numbers)
+            .map_err(|problem| Error::in_file(&first.name, problem))?;
+        notes.extend(times.guesses.into_iter().map(|guess| Note::Guess(first.files(), guess)));
+        notes.extend(self.doubt_filters(first, &times.formats, &numbers)?);
+        Ok(question.plan_with_times(&first.value, &numbers, &times.formats))
+    }
+
+    /// A column has one currency, in all files.
+    fn check_units(&self) -> Result<()> {
+        let units: Vec<_> = self.units.iter().collect();
+        let Some(&[mut earlier, mut later]) =
+            units.windows(2).find(|pair| pair[0].0.0 == pair[1].0.0)
+        else {
+            return Ok(());
+        };
+        if later.1.index < earlier.1.index {
+            std::mem::swap(&mut earlier, &mut later);
+        }
+        let (((column, ours), here), ((_, theirs), other)) = (later, earlier);
+        let (column, units) = (column.clone(), [ours.clone(), theirs.clone()]);
+        Err(Error::in_file(
+            &here.name,
+            Problem::UnitsDiffer { column, units, other: other.name.clone() },
+        ))
     }
 
     /// That of the first file with a header, once the others are shown to agree with it.
@@ -116,16 +158,19 @@ impl Findings {
         Ok(Some(first))
     }
 
-    /// Points out the filters that order text, where numbers or times were probably meant.
+    /// Points out the filters that order text, where numbers were probably meant.
     fn doubt_filters(
         &self,
         first: &Shared<Selection>,
-        question: &Question,
+        times: &BTreeMap<usize, TimeFormat>,
         numbers: &NumberFormat,
     ) -> Result<Vec<Note>> {
-        let (Selection { keys, filters, .. }, mut notes) = (&first.value, Vec::new());
-        for (index, filter) in
-            filters.iter().enumerate().filter(|(_, filter)| filter.orders_text(numbers))
+        let (filters, mut notes) = (&first.value.filters, Vec::new());
+        let is_time = |index| times.contains_key(&(first.value.first_tested() + index));
+        for (index, filter) in filters
+            .iter()
+            .enumerate()
+            .filter(|&(index, filter)| filter.orders_text(numbers) && !is_time(index))
         {
             let (column, operand) = (filter.column.name.clone(), filter.operand.clone());
             if filter
@@ -134,11 +179,7 @@ impl Findings {
             {
                 return Err(Error::in_file(&first.name, Problem::CommaInOperand(operand)));
             }
-            if question.time_format.is_some()
-                && keys.iter().any(|key| key.column == filter.column && key.bucket.is_some())
-            {
-                notes.push(Note::Guess(first.files(), Guess::TimesAsText(column)));
-            } else if let Some(shared) = self.numbers_as_text.get(&index) {
+            if let Some(shared) = self.numbers_as_text.get(&index) {
                 notes.push(Note::Guess(shared.files(), Guess::NumbersAsText { column, operand }));
             }
         }

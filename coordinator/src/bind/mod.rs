@@ -1,6 +1,7 @@
 //! Turns a question into a plan, and gives each file the layout that maps its columns to the plan's.
 
 mod findings;
+mod times;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};

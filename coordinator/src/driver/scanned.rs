@@ -53,6 +53,12 @@ impl Scanned {
         {
             return Err("a bad row outside its range");
         }
+        if summary
+            .swallowing
+            .is_some_and(|spot| spot.segment >= segments.len() || spot.lines_before > most)
+        {
+            return Err("a record outside its range");
+        }
         if summary.stopped {
             return if bad_rows.is_empty() { Err("a stop without a bad row") } else { Ok(()) };
         }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader};
 use std::sync::Arc;
 
 use brc_common::Layout;
-use brc_engine::format::cut;
+use brc_engine::format::{cut, footer};
 use brc_source::decode::Text;
 
 use brc_source::buffers::Buffer;
@@ -27,6 +27,8 @@ pub struct Filled {
     pub length: usize,
     /// How the stream ended, if it did so with this block.
     pub end: Option<io::Result<()>>,
+    /// Of a footer after the last block that no flag named.
+    pub footer_lines: u64,
 }
 
 impl Blocks {
@@ -44,14 +46,33 @@ impl Blocks {
         loop {
             match self.read(&mut buffer, &mut filled) {
                 Ok(false) => {}
-                ended => return Filled { buffer, length: filled, end: Some(ended.map(drop)) },
+                Ok(true) => return self.last_block(buffer, filled),
+                Err(error) => {
+                    return Filled {
+                        buffer,
+                        length: filled,
+                        end: Some(Err(error)),
+                        footer_lines: 0,
+                    };
+                }
             }
             if let Some(length) = self.last_cut(buffer.bytes()) {
                 self.carried = buffer.bytes()[length..].to_vec();
-                return Filled { buffer, length, end: None };
+                return Filled { buffer, length, end: None, footer_lines: 0 };
             }
             buffer.grow_to(2 * filled);
         }
+    }
+
+    fn last_block(&self, buffer: Buffer, filled: usize) -> Filled {
+        let ending =
+            self.layout.as_ref().map(|layout| footer::ending(layout, &buffer.bytes()[..filled]));
+        let (length, footer_lines, end) = match ending {
+            None => (filled, 0, Ok(())),
+            Some(Ok(ending)) => (ending.length, ending.guessed_lines, Ok(())),
+            Some(Err(error)) => (0, 0, Err(error)),
+        };
+        Filled { buffer, length, end: Some(end), footer_lines }
     }
 
     /// Reads until `buffer` is full or the text ends, and says whether it ended.
@@ -74,8 +95,10 @@ impl Blocks {
 
     /// `None` if the text is all one record, which may yet end.
     fn last_cut(&self, text: &[u8]) -> Option<usize> {
-        let most = text.len() - 1;
-        let Some(layout) = &self.layout else { return Some(most) };
+        let Some(layout) = &self.layout else { return Some(text.len() - 1) };
+        // What may be a footer stays for the last block, with a byte that is none.
+        let text = &text[..footer::undecided(layout, text)];
+        let most = text.len().checked_sub(1)?;
         let guessed = cut::guess_within(layout, text, text.len().saturating_sub(CUT_MARGIN).max(1));
         let last_line = || Some(memchr::memrchr(layout.dialect.line_end, &text[..most])? + 1);
         let is_too_long = most > layout.dialect.max_record_size;

@@ -105,6 +105,20 @@ impl Input {
         self.members[file].skipped_lines
     }
 
+    /// Whether a file's first row of data stands under a header.
+    pub(crate) fn has_header(&self, file: usize) -> bool {
+        self.members[file].layout.as_ref().is_some_and(|layout| !layout.headings.is_empty())
+    }
+
+    /// The lines of footers that no flag named, but for those of packed files.
+    pub(crate) fn footer_lines(&self) -> u64 {
+        let lines = |member: &Member| match &member.body {
+            Body::Stored(stored) => stored.footer_lines,
+            Body::Stream(stream) => stream.footer_lines,
+        };
+        self.members.iter().map(lines).sum()
+    }
+
     /// Whether `path` is one of the input files, under any name.
     pub fn contains(&self, path: &Path) -> bool {
         let mut stamps = self.members.iter().filter_map(|member| member.stamp);

@@ -1,5 +1,7 @@
 //! A file or an object: what workers can read for themselves.
 
+use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::fs::OpenOptions;
 use std::io::{self, Read};
 use std::ops::Range;
@@ -8,8 +10,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use brc_common::{Error, Layout, Result};
-use brc_engine::format::cut;
 use brc_engine::format::sniff::Reading;
+use brc_engine::format::{cut, footer};
 use brc_source::file::{InputFile, Stamp, changed};
 use brc_source::s3::Client;
 use brc_source::{Object, Packed, Segment, Source};
@@ -22,6 +24,8 @@ pub struct Stored {
     packed: Option<Packed>,
     /// The rows, without a header before them or an unfinished line after them. All of a packed file.
     data: Range<u64>,
+    /// Of a footer after them that no flag named. Workers count those of a packed file.
+    pub footer_lines: u64,
 }
 
 /// An open file or object, for small reads. Files are opened for each use, as there may be more of
@@ -106,28 +110,39 @@ impl Stored {
         let stored = probe.read_from_start(size);
         let mut text = context.decoding.open(stored).map_err(|error| Error::io(name, error))?;
         let (is_archive, encoding) = (text.is_archive, text.encoding);
-        let tail = || {
+        let stored_tail = LazyCell::new(|| {
             // Two bytes may be a unit of UTF-16.
             let start = size.saturating_sub(TAIL_BYTES as u64) & !1;
-            let stored = (!is_archive).then(|| probe.read(start, (size - start) as usize))?.ok()?;
+            (!is_archive).then(|| probe.read(start, (size - start) as usize))?.ok()
+        });
+        let tail = || {
+            let stored = (*stored_tail).clone()?;
             let decode = |encoding: &'static encoding_rs::Encoding| {
                 encoding.decode_without_bom_handling(&stored).0.into_owned().into_bytes()
             };
             Some(encoding.map(decode).unwrap_or(stored))
         };
-        let reading = match sniff {
-            Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?.0,
-            None => Reading::default(),
+        let (reading, start) = match sniff {
+            Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?,
+            None => Default::default(),
         };
         let (given, skipped_bytes) = (context.decoding.encoding, reading.skipped_bytes);
         let packed =
             (is_archive || encoding.is_some()).then_some(Packed { encoding: given, skipped_bytes });
-        let data = match packed {
-            _ if sniff.is_some() && reading.layout.is_none() => size..size,
-            Some(_) => 0..size,
-            None => skipped_bytes..size,
+        let (data, footer_lines) = match (packed, &reading.layout) {
+            (_, None) if sniff.is_some() => (size..size, 0),
+            (Some(_), _) | (_, None) => (0..size, 0),
+            (None, Some(layout)) => {
+                let known = if start.is_whole {
+                    &start.bytes
+                } else {
+                    stored_tail.as_deref().unwrap_or_default()
+                };
+                find_rows(layout, probe, skipped_bytes..size, known)
+                    .map_err(|error| Error::io(name, error))?
+            }
         };
-        Ok((Self { source, packed, data }, reading))
+        Ok((Self { source, packed, data, footer_lines }, reading))
     }
 
     pub fn length(&self) -> u64 {
@@ -195,6 +210,26 @@ impl Stored {
             _ => Ok(()),
         }
     }
+}
+
+/// The part of `data` before its footer, and the lines of that if it is a guess. The file ends with `known`.
+fn find_rows(
+    layout: &Layout,
+    probe: &Probe,
+    data: Range<u64>,
+    known: &[u8],
+) -> io::Result<(Range<u64>, u64)> {
+    let length = data.end.saturating_sub(data.start);
+    let mut tail = Cow::Borrowed(&known[known.len() - length.min(known.len() as u64) as usize..]);
+    while (tail.len() as u64) < length && footer::undecided(layout, &tail) == 0 {
+        let longer = length.min(8 * tail.len().max(TAIL_BYTES) as u64);
+        tail = probe.read(data.end - longer, longer as usize)?.into();
+    }
+    let ending = footer::ending(layout, &tail)?;
+    Ok((
+        data.start..data.start + length - (tail.len() - ending.length) as u64,
+        ending.guessed_lines,
+    ))
 }
 
 fn open(path: &Path, context: &Context) -> io::Result<InputFile> {

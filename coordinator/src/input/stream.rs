@@ -41,6 +41,8 @@ pub struct Stream {
     is_archive: bool,
     /// The end of the text, unless the sniffer has seen it.
     pub tail: Option<Vec<u8>>,
+    /// Of a footer that no flag named.
+    pub footer_lines: u64,
     /// The regular file behind it, if there is one.
     file: Option<(InputFile, Fingerprint)>,
 }
@@ -87,6 +89,7 @@ impl Stream {
             length: 0,
             end: None,
             is_archive,
+            footer_lines: 0,
             tail: (!start.is_whole).then(Vec::new),
             file,
         };
@@ -148,7 +151,10 @@ impl Stream {
 
     /// Takes in the next block, and says whether there was one.
     pub fn receive(&mut self, buffers: &Buffers) -> bool {
-        let Ok(Filled { buffer, length, end }) = self.filled.try_recv() else { return false };
+        let Ok(Filled { buffer, length, end, footer_lines }) = self.filled.try_recv() else {
+            return false;
+        };
+        self.footer_lines = footer_lines;
         let block = buffers.lend(buffer, length);
         if let Some(tail) = &mut self.tail {
             tail.extend(&block.bytes[length.saturating_sub(TAIL_BYTES)..]);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bad_rows::BadRows;
 pub use bad_rows::{BadRowPolicy, Rejects};
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Error, Failure, Note, Problem, Result, Shortfall};
+use brc_common::{BadRow, Error, Failure, Note, Problem, Result, Shortfall, Spot};
 use brc_engine::aggregate::Schema;
 use brc_engine::state::{GROUPS_TO_SHARE, KeyHasher, Partial, State};
 
@@ -23,6 +23,8 @@ pub struct Merger<'a> {
     position: (usize, u64),
     /// Those of the last range. They wait for the end of the job, when local workers have given their memory back.
     last_partials: Vec<Partial>,
+    /// Of the first quoted field that holds whole rows.
+    swallowing: Option<Note>,
 }
 
 impl<'a> Merger<'a> {
@@ -34,6 +36,7 @@ impl<'a> Merger<'a> {
             has_exact_percentiles: plan.has_exact_percentiles(),
             position: (0, 0),
             last_partials: Vec::new(),
+            swallowing: None,
         }
     }
 
@@ -43,19 +46,30 @@ impl<'a> Merger<'a> {
         Scanned { dispatch, result }: Scanned,
     ) -> Result<()> {
         let lines_before = |file: usize| if file == self.position.0 { self.position.1 } else { 0 };
-        let locate = |row: &BadRow| {
-            let file = dispatch.segments[row.segment].file as usize;
+        let locate_spot = |spot: Spot| {
+            let file = dispatch.segments[spot.segment].file as usize;
             (
                 input.name(file),
-                input.skipped_lines(file) + lines_before(file) + row.lines_before + 1,
+                input.skipped_lines(file) + lines_before(file) + spot.lines_before + 1,
             )
         };
+        let locate = |row: &BadRow| {
+            locate_spot(Spot { segment: row.segment, lines_before: row.lines_before })
+        };
+        if let (None, Some((file, line))) =
+            (&self.swallowing, result.summary.swallowing.map(locate_spot))
+        {
+            self.swallowing = Some(Note::Swallowing { file: file.into(), line });
+        }
         let stops = usize::from(result.summary.stopped);
         let (skipped, stop) = result.bad_rows.split_at(result.bad_rows.len() - stops);
         self.bad_rows.skip(result.summary.tally.bad_rows - stops as u64, skipped, locate)?;
         if let [row] = stop {
             let (file, line) = locate(row);
-            return Err(Error::at(file, line, Problem::BadRow(row.message.clone())));
+            let index = dispatch.segments[row.segment].file as usize;
+            let is_first = input.has_header(index) && line == input.skipped_lines(index) + 1;
+            let problem = if is_first { Problem::BadFirstRow } else { Problem::BadRow };
+            return Err(Error::at(file, line, problem(row.message.clone())));
         }
         if let Some(file) = dispatch.segments.last().map(|segment| segment.file as usize) {
             self.position = (file, lines_before(file) + result.summary.last_segment_lines);
@@ -97,7 +111,7 @@ impl<'a> Merger<'a> {
         if !self.state.is_whole() {
             return Err(Problem::Unproved(Shortfall::Statistics).into());
         }
-        notes.extend(self.bad_rows.notes());
+        notes.extend(self.swallowing.into_iter().chain(self.bad_rows.notes()));
         Ok(self.state)
     }
 }

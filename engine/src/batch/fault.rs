@@ -28,6 +28,8 @@ pub enum BadCell {
     /// A filter compares it with a number.
     Tested(NumberError),
     Time(TimeError),
+    /// A filter compares it with a time.
+    TestedTime(TimeError),
     Encoding,
 }
 

@@ -37,6 +37,8 @@ pub struct Records {
     pub starts: [u32; ROWS + 1],
     /// The records that have cells.
     pub rows: RowSet,
+    /// Those of them that lack their last fields.
+    pub short: RowSet,
     /// Each wanted field once, by ascending index.
     pub fields: Vec<(usize, Spans)>,
     pub arena: Arena,
@@ -62,6 +64,7 @@ impl Records {
             count: 0,
             starts: [0; _],
             rows: RowSet::EMPTY,
+            short: RowSet::EMPTY,
             slots: indexes
                 .iter()
                 .map(|index| wanted.partition_point(|other| other < index))
@@ -73,7 +76,7 @@ impl Records {
     }
 
     pub fn clear(&mut self) {
-        (self.count, self.rows) = (0, RowSet::EMPTY);
+        (self.count, self.rows, self.short) = (0, RowSet::EMPTY, RowSet::EMPTY);
         self.arena.clear();
     }
 
@@ -131,6 +134,16 @@ impl<'a> Batch<'a> {
     /// The records that have cells. Spans past the last record mean nothing.
     pub fn rows(self) -> RowSet {
         self.records.rows
+    }
+
+    /// Those of them that lack their last fields.
+    pub fn short_rows(self) -> RowSet {
+        self.records.short
+    }
+
+    /// Of each record, and of the one after the last.
+    pub fn starts(self) -> &'a [u32] {
+        &self.records.starts[..=self.records.count]
     }
 
     #[inline]

@@ -9,9 +9,10 @@ mod numbers;
 mod texts;
 mod times;
 
-use brc_common::NumberFormat;
+use brc_common::Layout;
 use brc_common::plan::{Expr, Plan};
 use brc_common::text::spelling::Spelling;
+use brc_common::time::Zone;
 use context::Context;
 use filter::Filter;
 use keys::Keys;
@@ -26,7 +27,9 @@ pub struct Evaluator {
     arguments: Vec<Argument>,
     keys: Keys,
     parser: Box<Parser>,
+    unit_parsers: Vec<(usize, Box<Parser>)>,
     spelling: Spelling,
+    zone: Option<Zone>,
 }
 
 enum Argument {
@@ -36,7 +39,7 @@ enum Argument {
 
 impl Evaluator {
     /// The plan must have passed its check.
-    pub fn new(plan: &Plan, numbers: &NumberFormat, kernel: Kernel) -> Self {
+    pub fn new(plan: &Plan, layout: &Layout, kernel: Kernel) -> Self {
         let argument = |expr: &Expr| match *expr {
             Expr::Number(column) => {
                 Argument::Number(NumberColumn::new(column, BadCell::Value).into())
@@ -48,24 +51,34 @@ impl Evaluator {
             filter: Filter::new(plan),
             arguments: plan.arguments.iter().map(argument).collect(),
             keys: Keys::new(&plan.keys),
-            parser: Parser::new(numbers, kernel),
+            parser: Parser::new(&layout.dialect.numbers, kernel),
+            unit_parsers: layout
+                .units
+                .iter()
+                .map(|&(place, _)| (place, Parser::new(&layout.numbers_in(place), kernel)))
+                .collect(),
+            zone: plan.zone.clone(),
             spelling: plan.spelling,
         }
     }
 
     /// Returns the rows that have a key and arguments, and those that failed the filter. All others have a fault.
-    pub fn run(&mut self, batch: Batch, findings: &mut Findings) -> (RowSet, RowSet) {
-        let context =
-            &mut Context { batch, findings, parser: &mut self.parser, spelling: self.spelling };
-        let (mut rows, filtered) = self.filter.apply(context, batch.rows());
+    pub fn run(&mut self, batch: Batch, rows: RowSet, findings: &mut Findings) -> (RowSet, RowSet) {
+        let context = &mut Context {
+            batch,
+            findings,
+            parser: &mut self.parser,
+            unit_parsers: &mut self.unit_parsers,
+            spelling: self.spelling,
+            zone: self.zone.as_ref(),
+        };
+        let (mut rows, filtered) = self.filter.apply(context, rows);
         if rows.is_empty() {
             return (rows, filtered);
         }
         for argument in &mut self.arguments {
             rows = match argument {
-                Argument::Number(column) => {
-                    column.read(context.parser, batch, rows, context.findings)
-                }
+                Argument::Number(column) => context.read_numbers(column, rows),
                 Argument::Text(column) => column.read(context, rows),
             };
         }

@@ -1,6 +1,6 @@
 //! What every format provides.
 
-use super::record::Next;
+use super::record::{Next, Record};
 use crate::batch::{Records, RowSet};
 use crate::simd::Kernel;
 
@@ -10,8 +10,8 @@ pub trait Format: Send {
     /// `at_end` says that the input ends with `data`.
     fn read(&mut self, data: &[u8], at_end: bool) -> Next;
 
-    /// A field of the record that was read last, which had fields.
-    fn field(&self, index: usize) -> &[u8];
+    /// The record that was read last.
+    fn record(&self) -> &Record;
 
     /// The kernel. `text` starts with the batch, and it appends records for as long as it can tell where they end.
     ///

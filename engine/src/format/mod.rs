@@ -1,14 +1,17 @@
 //! How text is split into records and cells. A format knows nothing of numbers, filters or groups.
 
+pub mod asides;
 mod blanks;
 mod contract;
 pub mod cut;
 mod delimited;
+pub mod footer;
 mod index;
 mod list;
 mod reader;
 mod record;
 pub mod sniff;
+pub(crate) mod swallowing;
 
 pub use list::read_record;
 pub(crate) use reader::Reader;

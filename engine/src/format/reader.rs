@@ -10,13 +10,18 @@ use crate::simd::Kernel;
 
 pub struct Reader {
     format: Box<dyn Format>,
+    columns: usize,
     records: Box<Records>,
 }
 
 impl Reader {
     pub fn new(layout: &Layout) -> Self {
         let indexes: Vec<usize> = layout.places.iter().map(|column| column.index).collect();
-        Self { format: format_of(layout), records: Box::new(Records::new(&indexes)) }
+        Self {
+            format: format_of(layout),
+            columns: layout.columns,
+            records: Box::new(Records::new(&indexes)),
+        }
     }
 
     /// The next whole records from `start` on. `at_end` says that the input ends with `data`.
@@ -68,7 +73,13 @@ impl Reader {
         };
         match kind {
             Kind::Nothing => return length,
-            Kind::Fields => self.records.put(row, |index| self.format.field(index)),
+            Kind::Fields => {
+                let record = self.format.record();
+                self.records.put(row, |index| record.field(index));
+                if record.len() < self.columns {
+                    self.records.short.insert(row);
+                }
+            }
             Kind::BareSeparators => findings.bare_separator_rows += 1,
             Kind::Flawed(flaw) => findings.faults.push((row, Fault::Record(flaw))),
         }

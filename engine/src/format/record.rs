@@ -1,6 +1,7 @@
 //! One record, as a reference reader finds it.
 
-use brc_common::{Dialect, Layout};
+use brc_common::text::trim_blanks;
+use brc_common::{Dialect, Layout, Separator};
 use memchr::memchr;
 
 use crate::batch::Flaw;
@@ -27,11 +28,11 @@ pub enum Kind {
 }
 
 impl Next {
-    /// Makes a flaw of a record of `fields` fields, unless they `fit`.
-    pub(super) fn checking_width(self, fields: usize, fit: bool) -> Self {
+    /// Makes a flaw of a record whose fields do not fit the layout.
+    pub(super) fn checking_width(self, record: &Record, layout: &Layout) -> Self {
         match self {
-            Self::Record { length, kind: Kind::Fields } if !fit => {
-                Self::Record { length, kind: Kind::Flawed(Flaw::Width(fields)) }
+            Self::Record { length, kind: Kind::Fields } if !record.fits(layout) => {
+                Self::Record { length, kind: Kind::Flawed(Flaw::Width(record.len())) }
             }
             _ => self,
         }
@@ -44,6 +45,10 @@ pub struct Record {
     pub(super) text: Vec<u8>,
     ends: Vec<usize>,
     fields: usize,
+    /// It starts with `#`.
+    is_hashed: bool,
+    /// It has blanks around a quoted field.
+    pub(super) is_padded: bool,
 }
 
 impl Record {
@@ -57,7 +62,7 @@ impl Record {
     ) -> Next {
         self.text.clear();
         self.ends.clear();
-        self.fields = 0;
+        (self.fields, self.is_hashed, self.is_padded) = (0, data.first() == Some(&b'#'), false);
         let over_limit = data.len() > dialect.max_record_size;
         let (data, at_end) =
             (&data[..data.len().min(dialect.max_record_size + 1)], at_end && !over_limit);
@@ -84,8 +89,29 @@ impl Record {
         self.fields == 0
     }
 
+    /// Whether a row of the layout may have these fields.
+    pub fn fits(&self, layout: &Layout) -> bool {
+        match self.fields.checked_sub(layout.columns) {
+            None => layout.is_ragged && !(layout.passes_comments && self.is_hashed),
+            Some(_) if layout.dialect.separator == Separator::Whitespace => true,
+            Some(more) => {
+                more <= layout.spare_fields
+                    && (layout.columns..self.fields)
+                        .all(|index| trim_blanks(self.field(index)).is_empty())
+            }
+        }
+    }
+
+    /// Whether it has a number or a missing value wherever a row of the layout does.
+    pub fn has_numbers(&self, layout: &Layout) -> bool {
+        let cell = |place: usize| self.field(layout.places[place].index);
+        layout.numeric.iter().all(|&place| layout.numbers_in(place).parse(cell(place)).is_ok())
+    }
+
+    /// A field past the last is empty.
     pub fn field(&self, index: usize) -> &[u8] {
-        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+        let Some(&end) = self.ends.get(index) else { return &[] };
+        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
@@ -113,4 +139,15 @@ pub(super) fn read_line(
         data.len().min(end + 1),
         if has_stray { Kind::Flawed(Flaw::StrayLineFeed) } else { judge(&data[..end]) },
     ))
+}
+
+/// A line without the CRs that its end takes along.
+pub(super) fn without_returns<'a>(dialect: &Dialect, mut line: &'a [u8]) -> &'a [u8] {
+    while let Some(shorter) = line.strip_suffix(b"\r") {
+        line = shorter;
+        if !dialect.has_doubled_returns {
+            break;
+        }
+    }
+    line
 }

@@ -58,7 +58,10 @@ impl PairKernel {
     }
 
     /// Whether a pipeline's files can have rows for this kernel.
-    pub fn suits(Pipeline { plan, layout, .. }: &Pipeline, schema: &Schema) -> bool {
+    pub fn suits(
+        Pipeline { plan, layout, watches_headings, .. }: &Pipeline,
+        schema: &Schema,
+    ) -> bool {
         let ([Expr::Cell(key)], [Expr::Number(value)]) = (&plan.keys[..], &plan.arguments[..])
         else {
             return false;
@@ -68,6 +71,8 @@ impl PairKernel {
             && schema.kinds == [(0, Kind::Summary)]
             && matches!(layout.dialect.separator, Separator::Byte(_))
             && layout.dialect.line_end == PADDING
+            && layout.dialect.has_plain_breaks()
+            && !watches_headings
             && !layout.dialect.numbers.has_numeric_missing_marker()
     }
 

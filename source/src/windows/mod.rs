@@ -8,7 +8,7 @@ mod reader;
 pub use ahead::read_ahead;
 pub use buffer::Buffer;
 pub use file::FileWindows;
-pub use reader::feed;
+pub use reader::{feed, feed_part};
 
 /// Whoever is shown one says how many bytes it took, and is shown the rest again, with more.
 pub struct Window<'a> {

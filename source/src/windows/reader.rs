@@ -10,6 +10,16 @@ use super::{Buffer, Window};
 pub fn feed<E: From<io::Error>>(
     text: &mut dyn Read,
     buffer: &mut Buffer,
+    consume: impl FnMut(Window) -> Result<usize, E>,
+) -> Result<(), E> {
+    feed_part(text, buffer, |window| Ok(window.bytes.len()), consume)
+}
+
+/// The same, where `shown` says how much of each window `consume` is to see. Its rest is in the next one, if there is one.
+pub fn feed_part<E: From<io::Error>>(
+    text: &mut dyn Read,
+    buffer: &mut Buffer,
+    mut shown: impl FnMut(Window) -> io::Result<usize>,
     mut consume: impl FnMut(Window) -> Result<usize, E>,
 ) -> Result<(), E> {
     let mut filled = 0;
@@ -19,8 +29,13 @@ pub fn feed<E: From<io::Error>>(
             Err(error) if Malformed::within(&error).is_none() => return Err(error.into()),
             has_ended => has_ended,
         };
-        let taken =
-            consume(Window { bytes: &room[..filled], is_last: matches!(has_ended, Ok(true)) })?;
+        let is_last = matches!(has_ended, Ok(true));
+        let length = if has_ended.is_ok() {
+            shown(Window { bytes: &room[..filled], is_last })?
+        } else {
+            filled
+        };
+        let taken = consume(Window { bytes: &room[..length], is_last })?;
         if has_ended? {
             return Ok(());
         }

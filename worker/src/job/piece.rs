@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use brc_common::BadRow;
+use brc_common::{BadRow, Spot};
 use brc_engine::Scanner;
 use brc_engine::state::{KeyHasher, RangeResult, Staged};
 use brc_source::Source;
@@ -61,8 +61,13 @@ impl Piece {
             ..row
         };
         self.result.bad_rows.extend(next.result.bad_rows.into_iter().map(renumber));
+        let swallowing = next.result.summary.swallowing.map(|spot| Spot {
+            lines_before: spot.lines_before + lines_before(spot.segment),
+            ..spot
+        });
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
+        summary.swallowing = summary.swallowing.or(swallowing);
         summary.tally += next.result.summary.tally;
         summary.stopped = next.result.summary.stopped;
         self.result.partials.extend(next.result.partials);
@@ -121,6 +126,7 @@ impl ActiveJob {
             let (scanned_to, mut result) =
                 self.read_segment(workspace, attempt, index, bytes, &mut download)?;
             result.bad_rows.iter_mut().for_each(|row| row.segment = index);
+            result.summary.swallowing.iter_mut().for_each(|spot| spot.segment = index);
             piece.append(Piece {
                 end: position + (scanned_to - segment.bytes.start),
                 segments: Some((index, index)),

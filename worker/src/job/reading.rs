@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Tally};
+use brc_common::{BadRow, Spot, Tally};
+use brc_engine::format::footer;
 use brc_engine::state::RangeResult;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Malformed};
@@ -122,7 +123,18 @@ impl Reading<'_> {
         let is_archive = text.is_archive;
         let mut scan = |text: &mut dyn Read| {
             io::copy(&mut text.take(skipped_bytes), &mut io::sink())?;
-            let scanned = windows::feed(text, buffer, |window| self.scan(window));
+            let (layout, mut footer_lines) = (self.segment.layout.as_deref(), 0);
+            let before_footer = |Window { bytes, is_last }: Window| match layout {
+                Some(layout) if is_last => footer::ending(layout, bytes).map(|ending| {
+                    footer_lines = ending.guessed_lines;
+                    ending.length
+                }),
+                Some(layout) => Ok(footer::undecided(layout, bytes)),
+                None => Ok(bytes.len()),
+            };
+            let scanned =
+                windows::feed_part(text, buffer, before_footer, |window| self.scan(window));
+            self.tally.footer_lines = footer_lines;
             if is_archive && matches!(scanned, Err(Halt::BadRow)) {
                 self.verify_rest(text, buffer)?;
             }
@@ -187,6 +199,8 @@ impl Reading<'_> {
         if let Some((scanner, layout)) = self.scanner.zip(self.segment.layout.as_ref()) {
             let rejected;
             (summary.tally, rejected) = scanner.take_ledger();
+            summary.swallowing =
+                scanner.take_swallowing().map(|lines_before| Spot { segment: 0, lines_before });
             *bad_rows = rejected.into_iter().map(|row| wording::bad_row(row, layout)).collect();
             // The row that ended the scan is never written to the file of rejects, and may be huge.
             if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {

@@ -12,7 +12,7 @@ use encoding_rs::UTF_8;
 pub struct Respelled {
     /// Some key was not UTF-8.
     pub was_decoded: bool,
-    /// Keys that were composed to be compared, with their spelling and their rows. One that stays alone gets it back.
+    /// Keys that were composed, or lost rare blanks, to be compared, with their spelling and their rows. One that stays alone gets it back.
     decomposed: HashMap<Vec<u8>, (Vec<u8>, u64)>,
 }
 
@@ -28,10 +28,13 @@ pub fn respell(state: &mut State, columns: usize, spelling: Spelling) -> Respell
             note().was_decoded = true;
         }
         let texts: Vec<String> = cells().map(|cell| spelling.show(cell)).collect();
-        if spelling.is_exact || texts.iter().all(|text| is_composed(text)) {
+        if spelling.is_exact
+            || texts.iter().all(|text| is_composed(text) && trim(text, spelling) == *text)
+        {
             return Some(key::join(&texts));
         }
-        let composed = key::join(&texts.iter().map(|text| compose(text)).collect::<Vec<_>>());
+        let composed =
+            key::join(&texts.iter().map(|text| compose(trim(text, spelling))).collect::<Vec<_>>());
         note().decomposed.insert(composed.clone(), (key::join(&texts), rows));
         Some(composed)
     });
@@ -51,12 +54,22 @@ impl Respelled {
     }
 }
 
+/// A CR is what remains of a line that ends in CR CR LF.
+fn trim(text: &str, spelling: Spelling) -> &str {
+    spelling.trim(text.trim_end_matches('\r'))
+}
+
 #[inline]
 fn is_plain(cell: &[u8], spelling: Spelling) -> bool {
-    let is_padded = [cell.first(), cell.last()].into_iter().flatten().any(|&byte| is_blank(byte));
+    let is_padded = [cell.first(), cell.last()]
+        .into_iter()
+        .flatten()
+        .any(|&byte| is_blank(byte) || byte == b'\r');
     let is_plain_unicode = || {
         spelling.encoding.is_none_or(|encoding| encoding == UTF_8)
-            && str::from_utf8(cell).is_ok_and(|text| spelling.is_exact || is_composed(text))
+            && str::from_utf8(cell).is_ok_and(|text| {
+                spelling.is_exact || (is_composed(text) && spelling.trim(text).len() == text.len())
+            })
     };
     (spelling.is_exact || !is_padded) && (cell.is_ascii() || is_plain_unicode())
 }

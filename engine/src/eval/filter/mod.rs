@@ -3,11 +3,13 @@
 mod numbers;
 mod orders;
 mod texts;
+mod times;
 
 use brc_common::plan::{Comparison, Expr, Literal, Plan};
 use numbers::NumberTest;
 use orders::{Orders, UNKNOWN};
 use texts::TextTest;
+use times::TimeTest;
 
 use super::context::Context;
 use crate::batch::RowSet;
@@ -18,6 +20,7 @@ pub struct Filter(Vec<(Comparison, Test)>);
 enum Test {
     Number(Box<NumberTest>),
     Text(Box<TextTest>),
+    Time(Box<TimeTest>),
 }
 
 impl Filter {
@@ -39,6 +42,9 @@ impl Filter {
                     (Expr::Cell(column), Literal::Text(operand)) => {
                         Test::Text(TextTest::new(*column, operand, plan.spelling).into())
                     }
+                    (Expr::Time(column, format), &Literal::Instant(second, nanosecond)) => {
+                        Test::Time(TimeTest::new(*column, format, (second, nanosecond)).into())
+                    }
                     _ => unreachable!("both sides have one type"),
                 },
             )),
@@ -53,6 +59,7 @@ impl Filter {
             let mut orders = Orders([UNKNOWN; _]);
             rows = match test {
                 Test::Number(test) => test.order(context, rows, &mut orders),
+                Test::Time(test) => test.order(context, rows, &mut orders),
                 Test::Text(test) => test.order(context, rows, &mut orders),
             };
             passed = passed.and(rows).and(orders.accepted(context.parser.kernel, *comparison));

@@ -40,7 +40,7 @@ impl NumberTest {
         rows: RowSet,
         Orders(orders): &mut Orders,
     ) -> RowSet {
-        let rows = self.column.read(context.parser, context.batch, rows, context.findings);
+        let rows = context.read_numbers(&mut self.column, rows);
         let numbers = &self.column.numbers;
         let compare = |number: Scaled| match self.scaled {
             Some((rank, operand)) if number.rank() == rank => number.cmp(&operand),

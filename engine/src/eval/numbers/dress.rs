@@ -1,6 +1,6 @@
 //! The passes that take off what stands around a number's digits, and between their groups.
 
-use brc_common::NumberFormat;
+use brc_common::{MINUS_SIGN, NumberFormat};
 
 use crate::batch::{Cells, ROWS, RowSet, Spans, Texts};
 use crate::simd::{CHUNK, Routine, Simd, at};
@@ -8,10 +8,31 @@ use crate::simd::{CHUNK, Routine, Simd, at};
 /// How the numbers of a file may be dressed.
 pub struct Dress {
     marks: Vec<Mark>,
-    thousands: Vec<u8>,
+    groupings: Vec<Grouping>,
     decimal_mark: u8,
-    /// A bit for each thousands mark of a whole part that ends with its chunk.
-    group_starts: u64,
+    is_accounting: bool,
+    has_minus_sign: bool,
+}
+
+/// One way to group the digits of a whole part.
+struct Grouping {
+    mark: Vec<u8>,
+    /// A bit for each mark of a whole part that ends with its chunk.
+    starts: u64,
+    /// Where the first mark may be.
+    firsts: u64,
+}
+
+impl Grouping {
+    /// The last group has three digits, and those before it `size`.
+    fn new(mark: &[u8], size: usize) -> Self {
+        let distances = (3 + mark.len()..=CHUNK).step_by(size + mark.len());
+        Self {
+            mark: mark.into(),
+            starts: distances.fold(0, |bits, distance| bits | 1 << (CHUNK - distance)),
+            firsts: below(size) << 1,
+        }
+    }
 }
 
 /// One character, such as `$` or `€`.
@@ -28,13 +49,18 @@ impl Dress {
                 .contains(&mark.len())
                 .then_some(Mark { bytes, length: mark.len() })
         };
-        let stride = 3 + format.thousands.len();
+        let sizes = if format.has_lakhs { &[3, 2][..] } else { &[3] };
+        let thousands = [&format.thousands, &format.other_thousands]
+            .into_iter()
+            .filter(|mark| !mark.is_empty());
         Self {
             marks: format.strip.iter().map(mark).collect::<Option<_>>().unwrap_or_default(),
-            thousands: format.thousands.clone(),
+            groupings: thousands
+                .flat_map(|mark| sizes.iter().map(|&size| Grouping::new(mark, size)))
+                .collect(),
             decimal_mark: format.decimal_mark(),
-            group_starts: (1..=CHUNK / stride)
-                .fold(0, |bits, group| bits | 1 << (CHUNK - group * stride)),
+            is_accounting: format.is_accounting,
+            has_minus_sign: format.is_lenient,
         }
     }
 
@@ -95,14 +121,29 @@ impl Routine for Undress<'_> {
                 mark => next_solid(from + mark),
             };
             let (mut start, mut end) = (next_solid(0), last_solid(length));
-            if !dress.marks.is_empty() {
+            // A currency sign may have a no-break space beside it.
+            for _ in 0..dress.marks.len().min(2) {
                 start = past_mark(start);
                 end = last_solid(end.saturating_sub(dress.mark_before(cells.tail_at(row, end))));
             }
             signs[row] = i8::from(text[start] == b'+') - i8::from(text[start] == b'-');
             let sign = usize::from(signs[row] != 0);
-            start += sign;
-            if !dress.marks.is_empty() {
+            let is_in_parentheses = dress.is_accounting && text[start] == b'(';
+            if dress.is_accounting
+                && start < end
+                && text[end - 1] == if is_in_parentheses { b')' } else { b'-' }
+            {
+                (signs[row], was_dressed) = (-1, true);
+                start = next_solid(start + usize::from(is_in_parentheses));
+                end = last_solid(end - 1);
+                end = last_solid(end.saturating_sub(dress.mark_before(cells.tail_at(row, end))));
+            } else if dress.has_minus_sign && at::<_, 3>(text, start) == MINUS_SIGN {
+                signs[row] = -1;
+                start += MINUS_SIGN.len();
+            } else {
+                start += sign;
+            }
+            for _ in 0..dress.marks.len().min(2) {
                 start = past_mark(start);
             }
             let kept = end.saturating_sub(start);
@@ -113,7 +154,7 @@ impl Routine for Undress<'_> {
     }
 }
 
-/// Copies cells without their thousands marks, and empties those whose groups are wrong. Returns whether any had a mark.
+/// Copies cells without their thousands marks, if their groups are right. Returns whether any had a mark.
 pub struct Ungroup<'a> {
     pub dress: &'a Dress,
     pub cells: Cells<'a>,
@@ -132,16 +173,23 @@ impl Routine for Ungroup<'_> {
         for row in rows {
             let (text, length) = (cells.padded(row), cells.length(row));
             let head = at::<_, CHUNK>(text, 0);
-            let mut marks = below(length);
-            for (offset, &byte) in (0..).zip(&dress.thousands) {
-                marks &= simd.matches(head, byte).unbounded_shr(offset);
-            }
             let whole =
                 (simd.matches(head, dress.decimal_mark).trailing_zeros() as usize).min(length);
-            let is_grouped = (marks == dress.group_starts.unbounded_shr((CHUNK - whole) as u32))
-                & (marks & 0b1110 != 0)
-                & matches!(head[0], b'1'..=b'9');
-            if length > CHUNK || !(is_grouped | (marks == 0)) {
+            // A cell that no grouping suits keeps its marks, and so is no number.
+            let (mut marks, mut mark_length) = (0, 0);
+            for grouping in &dress.groupings {
+                let mut found = below(length);
+                for (offset, &byte) in (0..).zip(&grouping.mark) {
+                    found &= simd.matches(head, byte).unbounded_shr(offset);
+                }
+                let is_grouped = (found == grouping.starts.unbounded_shr((CHUNK - whole) as u32))
+                    & (found & grouping.firsts != 0)
+                    & matches!(head[0], b'1'..=b'9');
+                if is_grouped {
+                    (marks, mark_length) = (found, grouping.mark.len());
+                }
+            }
+            if length > CHUNK {
                 out.keep(row, 0);
                 continue;
             }
@@ -151,8 +199,8 @@ impl Routine for Ungroup<'_> {
             while marks != 0 {
                 let mark = marks.trailing_zeros() as usize;
                 room[mark - dropped..][..CHUNK]
-                    .copy_from_slice(at::<_, CHUNK>(text, mark + dress.thousands.len()));
-                (marks, dropped) = (marks & (marks - 1), dropped + dress.thousands.len());
+                    .copy_from_slice(at::<_, CHUNK>(text, mark + mark_length));
+                (marks, dropped) = (marks & (marks - 1), dropped + mark_length);
             }
             out.keep(row, length - dropped);
         }

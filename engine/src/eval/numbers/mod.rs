@@ -50,7 +50,7 @@ struct Habits {
 }
 
 pub struct NumberColumn {
-    column: usize,
+    pub column: usize,
     describe: fn(NumberError) -> BadCell,
     habits: Habits,
     pub numbers: Numbers,

@@ -67,7 +67,19 @@ impl Pair {
     }
 }
 
+/// What is known of a time beside its second.
+#[derive(Clone, Copy, Default)]
+pub struct Traits {
+    pub is_absolute: bool,
+    pub may_have_fraction: bool,
+}
+
+impl Traits {
+    pub const EPOCH: Self = Self { is_absolute: true, may_have_fraction: true };
+}
+
 pub struct Form {
+    pub traits: Traits,
     /// The marks, with `0` for a digit.
     template: [u8; CHUNK],
     /// How far each byte may be from the template.
@@ -89,6 +101,7 @@ impl Form {
         template[..sample.len()].copy_from_slice(sample);
         limits[..sample.len()].fill(0);
         Self {
+            traits: Traits::default(),
             template,
             limits,
             parts: Vec::new(),
@@ -116,7 +129,10 @@ impl Form {
         match part {
             Minute => self.minute = pair,
             Second => self.second = pair,
-            Fraction => return,
+            Fraction => {
+                self.traits.may_have_fraction = true;
+                return;
+            }
             _ => {
                 self.hour_bytes |= ((1 << length) - 1) << start;
                 return self.parts.push((part, start as u8, length as u8));

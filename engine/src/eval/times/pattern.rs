@@ -29,7 +29,7 @@ impl Pattern {
     /// `None` if the format has a directive that no form can hold, or says one thing in two ways.
     pub fn compile(format: &TimeFormat) -> Option<Self> {
         let TimeFormat::Pattern(pattern) = format else {
-            return (*format == TimeFormat::Iso).then_some(Self::Iso);
+            return matches!(format, TimeFormat::Iso | TimeFormat::Usual(_)).then_some(Self::Iso);
         };
         let mut steps = Vec::new();
         add_steps(pattern.as_bytes(), &mut steps)?;

@@ -5,15 +5,15 @@
 //! marks    ^  ^ ^ ^^  ^^      field i lies between marks 2i and 2i + 1
 //! ```
 
-use brc_common::Dialect;
+use brc_common::Layout;
 
 use crate::batch::{Records, RowSet};
 use crate::format::index::{Index, Marker, Marks};
+use crate::format::record::without_returns;
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
-    pub dialect: &'a Dialect,
-    pub least_width: usize,
+    pub layout: &'a Layout,
     pub index: &'a mut Index,
     pub text: &'a [u8],
     pub records: &'a mut Records,
@@ -42,7 +42,8 @@ impl Routine for Scan<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
-        let Self { dialect, least_width, index, text, records } = self;
+        let Self { layout, index, text, records } = self;
+        let (dialect, least_width) = (&layout.dialect, layout.columns);
         let first = records.count;
         index.build(
             simd,
@@ -76,7 +77,42 @@ impl Routine for Scan<'_> {
                 },
             );
         }
+        if layout.is_ragged || dialect.has_doubled_returns {
+            rows = read_odd_ends(layout, index, text, found, records);
+        }
         records.rows = records.rows.or(rows);
         found.without(rows)
     }
+}
+
+/// Gives rows their cells anew, where they may be short or end in several CRs. Returns the rows that it took.
+fn read_odd_ends(
+    layout: &Layout,
+    index: &Index,
+    text: &[u8],
+    found: RowSet,
+    records: &mut Records,
+) -> RowSet {
+    found.filter(|row| {
+        let start = records.starts[row] as usize;
+        let line = &text[start..(records.starts[row + 1] as usize).saturating_sub(1).max(start)];
+        let end = (start + without_returns(&layout.dialect, line).len()) as u32;
+        let marks = &index.marks()[index.firsts[row] as usize..index.firsts[row + 1] as usize];
+        let edges = marks.as_chunks::<2>().0;
+        let edges = &edges[..edges.partition_point(|&[from, _]| from < end)];
+        let is_short = edges.len() < layout.columns;
+        let may_be_comment =
+            Some(text[start]) == layout.dialect.comment || (is_short && text[start] == b'#');
+        if edges.is_empty() || may_be_comment || (is_short && !layout.is_ragged) {
+            return false;
+        }
+        for (field, spans) in &mut records.fields {
+            let [from, to] = edges.get(*field).copied().unwrap_or_default();
+            spans.set(row, from, to.min(end).saturating_sub(from));
+        }
+        if is_short {
+            records.short.insert(row);
+        }
+        true
+    })
 }

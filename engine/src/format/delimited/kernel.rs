@@ -59,16 +59,23 @@ impl Marker for Breaks {
 }
 
 impl Routine for Scan<'_> {
-    type Output = RowSet;
+    /// `None`, with no record appended, if some quote may open a field after blanks.
+    type Output = Option<RowSet>;
 
     #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S) -> RowSet {
+    fn run<S: Simd>(mut self, simd: S) -> Self::Output {
         let (&Dialect { line_end, quote, .. }, first) = (self.dialect, self.records.count);
         // Where lines end in CR, stray LFs are looked for from the start.
         let quoting = (line_end != b'\n').then(Quoting::default);
         let mut breaks =
             Breaks { separator: self.separator, line_end, quote, last: u64::MAX, quoting };
         self.index.build(simd, &mut breaks, self.dialect, self.text, self.records);
+        if breaks.quoting.as_ref().is_some_and(|quoting| quoting.has_seen_plain)
+            && self.has_padded_quote(first)
+        {
+            self.records.count = first;
+            return None;
+        }
         let mut rows = self.well_shaped(first);
 
         let Records { fields, starts, arena, .. } = &mut *self.records;
@@ -101,11 +108,24 @@ impl Routine for Scan<'_> {
             }
         }
         self.records.rows = self.records.rows.or(rows);
-        RowSet::within(first..self.records.count).without(rows)
+        Some(RowSet::within(first..self.records.count).without(rows))
     }
 }
 
 impl Scan<'_> {
+    /// Whether a row from `first` on has a quote with only blanks between it and a separator or the line's start.
+    fn has_padded_quote(&self, first: usize) -> bool {
+        let Self { dialect, separator, .. } = *self;
+        let Some(quote) = dialect.quote.filter(|_| dialect.pads_quotes) else { return false };
+        let text = &self.text[self.records.starts[first] as usize..self.records.length()];
+        memchr::memchr_iter(quote, text).any(|at| {
+            let solid = text[..at].iter().rposition(|&byte| !is_blank(byte) || byte == separator);
+            solid.map_or(at > 0, |solid| {
+                solid + 1 < at && [separator, dialect.line_end].contains(&text[solid])
+            })
+        })
+    }
+
     /// The rows from `first` on that have the right number of fields, and are no comments, blank lines or bare separators.
     #[inline(always)]
     fn well_shaped(&mut self, first: usize) -> RowSet {

@@ -1,10 +1,12 @@
-//! CSV and its kin: one byte between fields, and quotes as in RFC 4180.
+//! CSV and its kin: a separator between fields, and quotes as in RFC 4180.
 
 mod kernel;
+mod loose;
 mod quoting;
 mod reference;
+mod syntax;
 
-use brc_common::{Dialect, Layout};
+use brc_common::Layout;
 use memchr::memchr_iter;
 pub use reference::read;
 
@@ -18,9 +20,10 @@ use crate::simd::Kernel;
 const RECORDS_TO_AGREE: usize = 4;
 
 pub struct Delimited {
-    dialect: Dialect,
+    layout: Layout,
     separator: u8,
-    width: usize,
+    /// The input needs the kernel for loose dialects, or has shown that it does.
+    is_loose: bool,
     record: Record,
     index: Index,
 }
@@ -28,9 +31,11 @@ pub struct Delimited {
 impl Delimited {
     pub fn new(layout: &Layout, separator: u8) -> Self {
         Self {
-            dialect: layout.dialect.clone(),
+            layout: layout.clone(),
             separator,
-            width: layout.columns,
+            is_loose: !layout.dialect.has_plain_breaks()
+                || layout.is_ragged
+                || layout.spare_fields > 0,
             record: Record::default(),
             index: Index::default(),
         }
@@ -39,37 +44,47 @@ impl Delimited {
 
 impl Format for Delimited {
     fn read(&mut self, data: &[u8], at_end: bool) -> Next {
-        let next = read(&mut self.record, &self.dialect, self.separator, data, at_end);
-        next.checking_width(self.record.len(), self.record.len() == self.width)
+        let next = read(&mut self.record, &self.layout.dialect, self.separator, data, at_end);
+        self.is_loose |= self.record.is_padded;
+        next.checking_width(&self.record, &self.layout)
     }
 
-    fn field(&self, index: usize) -> &[u8] {
-        self.record.field(index)
+    fn record(&self) -> &Record {
+        &self.record
     }
 
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
-        let Self { dialect, separator, width, index, .. } = self;
-        kernel
-            .run(kernel::Scan {
-                dialect,
-                separator: *separator,
-                width: *width,
+        let (layout, separator, index) = (&self.layout, self.separator, &mut self.index);
+        if !self.is_loose {
+            let scan = kernel::Scan {
+                dialect: &layout.dialect,
+                separator,
+                width: layout.columns,
                 index,
                 text,
                 records,
-            })
-            .unwrap_or_default()
+            };
+            match kernel.run(scan) {
+                None => return RowSet::EMPTY,
+                Some(Some(declined)) => return declined,
+                Some(None) => self.is_loose = true,
+            }
+        }
+        kernel.run(loose::Scan { layout, separator, index, text, records }).unwrap_or_default()
     }
 
     fn may_start(&mut self, mut text: &[u8]) -> bool {
-        let Some(quote) = self.dialect.quote else { return true };
+        let Some(quote) = self.layout.dialect.quote else { return true };
         let mut agreed = 0;
         while agreed < RECORDS_TO_AGREE {
             let Next::Record { length, kind } = self.read(text, false) else { return agreed > 0 };
             match kind {
                 Kind::Nothing | Kind::BareSeparators => {}
                 // An odd quote is legal in an unquoted field, but here it more likely ends a field that we are inside.
-                Kind::Fields if memchr_iter(quote, &text[..length]).count().is_multiple_of(2) => {
+                Kind::Fields
+                    if self.layout.dialect.escape.is_some()
+                        || memchr_iter(quote, &text[..length]).count().is_multiple_of(2) =>
+                {
                     agreed += 1
                 }
                 _ => return false,

@@ -21,6 +21,8 @@ pub struct Quoting {
     after_closing: u64,
     after_closing_and_cr: u64,
     doubled: u64,
+    /// Some quote stood within an unquoted field.
+    pub has_seen_plain: bool,
 }
 
 impl Quoting {
@@ -41,7 +43,10 @@ impl Quoting {
             // A quote within an unquoted field, as in `5" pipe`, is text. That changes the sense of all after it.
             match opening & (text << 1 | self.after_text) {
                 0 => break (inside, opening, closing, text),
-                plain => quotes ^= 1 << plain.trailing_zeros(),
+                plain => {
+                    quotes ^= 1 << plain.trailing_zeros();
+                    self.has_seen_plain = true;
+                }
             }
         };
         let after_closing = closing << 1 | self.after_closing;
@@ -56,6 +61,7 @@ impl Quoting {
             after_closing: closing >> 63,
             after_closing_and_cr: closing_cr >> 63,
             doubled: self.doubled | opening & after_closing,
+            has_seen_plain: self.has_seen_plain,
         };
         (!inside, irregular)
     }

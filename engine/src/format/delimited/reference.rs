@@ -1,9 +1,9 @@
 //! The reference reader of delimited text. It defines what a record and its fields are.
 
 use brc_common::Dialect;
-use brc_common::text::{trim_blanks, without_cr};
-use memchr::{memchr, memchr2};
+use brc_common::text::trim_blanks;
 
+use super::syntax::Syntax;
 use crate::batch::Flaw;
 use crate::format::record::{Kind, Next, Record};
 
@@ -15,43 +15,44 @@ pub fn read(
     at_end: bool,
 ) -> Next {
     record.read_with(dialect, data, at_end, |record, data, at_end| {
-        read_separated(record, dialect, separator, data, at_end)
+        read_separated(record, Syntax { dialect, separator }, data, at_end)
     })
 }
 
 fn read_separated(
     record: &mut Record,
-    dialect: &Dialect,
-    separator: u8,
+    syntax: Syntax,
     data: &[u8],
     at_end: bool,
 ) -> Option<(usize, Kind)> {
     let (mut at, mut any_quoted, mut fault) = (0, false, None);
     loop {
-        let quote = dialect.quote.filter(|quote| data.get(at) == Some(quote));
-        if let Some(quote) = quote {
+        let opening = syntax.opening(&data[at..]);
+        if let Some(padding) = opening {
             any_quoted = true;
-            match read_quoted(record, quote, &data[at + 1..]) {
-                Some(length) => at += 1 + length,
-                None => {
-                    return at_end
-                        .then_some((data.len(), Kind::Flawed(Flaw::OpenQuote(record.len()))));
-                }
+            at += padding + 1;
+            let Some(length) =
+                syntax.read_quoted(&data[at..], false, |text| record.text.extend_from_slice(text))
+            else {
+                return at_end.then_some((data.len(), Kind::Flawed(Flaw::OpenQuote(record.len()))));
+            };
+            at += length;
+            let after = syntax.after_closing(&data[at..], at_end);
+            if after.is_none() {
+                fault.get_or_insert(Kind::Flawed(Flaw::TextAfterQuote(record.len())));
             }
+            at += after.unwrap_or(0);
+            record.is_padded |= padding + after.unwrap_or(0) > 0;
         }
-        let end = memchr2(separator, dialect.line_end, &data[at..]).map(|length| at + length);
+        let end = syntax.end_of_plain(&data[at..]).map(|length| at + length);
         let end = end.or(at_end.then_some(data.len()))?;
-        let is_last = data.get(end) != Some(&separator);
-        let rest = if is_last { without_cr(&data[at..end]) } else { &data[at..end] };
-        if quote.is_some() && !rest.is_empty() {
-            fault.get_or_insert(Kind::Flawed(Flaw::TextAfterQuote(record.len())));
-        }
-        if dialect.line_end == b'\r' && rest.contains(&b'\n') {
+        let is_last = data.get(end) != Some(&syntax.separator);
+        if syntax.dialect.line_end == b'\r' && data[at..end].contains(&b'\n') {
             fault.get_or_insert(Kind::Flawed(Flaw::StrayLineFeed));
         }
-        record.text.extend_from_slice(rest);
+        syntax.read_plain(&data[at..end], is_last, |text| record.text.extend_from_slice(text));
         record.end_field();
-        at = data.len().min(end + 1);
+        at = data.len().min(end + if is_last { 1 } else { syntax.separator_length() });
         if is_last {
             break;
         }
@@ -63,20 +64,6 @@ fn read_separated(
         (true, _) => Kind::BareSeparators,
     };
     Some((at, kind))
-}
-
-/// Takes the text up to the closing quote, and returns its length with that quote.
-fn read_quoted(record: &mut Record, quote: u8, data: &[u8]) -> Option<usize> {
-    let mut at = 0;
-    loop {
-        let found = at + memchr(quote, &data[at..])?;
-        record.text.extend_from_slice(&data[at..found]);
-        if data.get(found + 1) != Some(&quote) {
-            return Some(found + 1);
-        }
-        record.text.push(quote);
-        at = found + 2;
-    }
 }
 
 #[cfg(test)]

@@ -6,6 +6,8 @@ use brc_common::question::Selection;
 use brc_common::{Guess, Layout, Result};
 use encoding_rs::Encoding;
 
+use super::times::TimeEvidence;
+
 pub struct Head<'a> {
     /// Its place among all files.
     pub index: usize,
@@ -41,4 +43,6 @@ pub struct Sniffed {
     pub guesses: Vec<Guess>,
     /// The filters that order text, though their columns hold numbers.
     pub numbers_as_text: Vec<usize>,
+    /// By place.
+    pub times: Vec<(usize, TimeEvidence)>,
 }

@@ -41,6 +41,28 @@ pub fn find<'a>(
     first_row.or_else(|| best_within(VOTERS)).or_else(|| best_within(MOST_TITLES))
 }
 
+/// The row that has most of the names, if any has one, for an error to list. A tie goes to the earlier row, and to `likeliest`.
+pub fn nearest<'a>(
+    candidates: &'a [Sample<'a>],
+    likeliest: &'a Sample<'a>,
+    question: &Question,
+    encoding: Option<&'static Encoding>,
+) -> Option<(&'a Sample<'a>, Row)> {
+    let rows = [likeliest].into_iter().chain(candidates).flat_map(|sample| {
+        sample.rows(sample.start).take(MOST_TITLES).map(move |row| (sample, row))
+    });
+    let counted = rows.filter_map(|(sample, row)| {
+        let columns = sample.as_header(&row, encoding);
+        let is_near_miss = matches!(question.select(&columns), Err(Miss::Unknown(_)));
+        (row.width > Some(1) && is_near_miss)
+            .then(|| (question.names_among(&columns), (sample, row)))
+    });
+    counted
+        .filter(|(names, _)| *names > 0)
+        .min_by_key(|(names, _)| Reverse(*names))
+        .map(|(_, found)| found)
+}
+
 /// How well the rows from `header` on bear out the sample's separator.
 fn support(sample: &Sample, header: &Row, question: &Question) -> usize {
     let split_rows = sample.vote(header.bytes.start).rows;

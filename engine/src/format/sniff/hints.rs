@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use brc_common::{Dialect, Hints, NumberFormat, Problem, Result, Separator};
-use encoding_rs::{UTF_8, WINDOWS_1252};
+use brc_common::{Dialect, Escape, Hints, NumberFormat, Problem, Result, Separator};
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
 /// The separators that are detected. A tie goes to the earlier one.
 pub const SEPARATORS: [u8; 4] = *b"\t;|,";
@@ -18,39 +18,56 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
     let usual_quote =
         Dialect::default().quote.filter(|_| hints.separator != Some(Separator::Whitespace));
     let quote = hints.quote.unwrap_or(usual_quote);
-    let is_free = |&byte: &u8| ![quote, hints.comment].contains(&Some(byte));
+    let is_free = |&byte: &u8| ![quote, hints.comment, hints.escape].contains(&Some(byte));
     let free = SEPARATORS.into_iter().find(is_free).unwrap_or(b',');
     let dialect = Dialect {
         separator: hints.separator.unwrap_or(Separator::Byte(free)),
+        separator_tail: hints.separator_tail.clone(),
         line_end: b'\n',
+        has_doubled_returns: false,
         quote,
+        pads_quotes: true,
+        escape: hints.escape.map(Escape::Anywhere),
         comment: hints.comment,
         numbers: numbers(hints, head),
         max_record_size: hints.max_record_size,
     };
+    if hints.strip.iter().chain(&hints.thousands).any(|&mark| mark == '\u{2212}') {
+        return Err(Problem::BadHints(
+            "U+2212 is a minus sign, and is read as one; it cannot be stripped or group thousands",
+        )
+        .into());
+    }
     dialect.check().map_err(Problem::BadHints)?;
     Ok(dialect)
 }
 
+/// The encoding of the cells of a file that starts with `head`.
+pub fn encoding(hints: &Hints, head: &[u8]) -> &'static Encoding {
+    let is_utf8 = || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+    hints.cell_encoding().unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 })
+}
+
 /// Workers compare bytes, so each mark is spelled as the file would spell it.
+pub fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
+    match encoding.encode(text) {
+        (bytes, _, false) => Cow::into_owned(bytes),
+        _ => text.into(),
+    }
+}
+
 fn numbers(hints: &Hints, head: &[u8]) -> NumberFormat {
     let encode = |text: &str| {
-        let is_utf8 = || {
-            text.is_ascii()
-                || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none())
-        };
-        let encoding =
-            hints.cell_encoding().unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 });
-        match encoding.encode(text) {
-            (bytes, _, false) => Cow::into_owned(bytes),
-            _ => text.into(),
-        }
+        if text.is_ascii() { text.into() } else { encode(text, encoding(hints, head)) }
     };
     let encode_mark = |mark: char| encode(mark.encode_utf8(&mut [0; 4]));
     NumberFormat {
         decimal_comma: hints.has_decimal_comma.unwrap_or(hints.thousands == Some('.')),
         thousands: hints.thousands.map(encode_mark).unwrap_or_default(),
+        is_accounting: hints.is_accounting,
+        is_lenient: true,
         strip: hints.strip.iter().copied().map(encode_mark).collect(),
         missing: hints.missing.iter().map(|marker| encode(marker.trim())).collect(),
+        ..NumberFormat::default()
     }
 }

@@ -1,24 +1,41 @@
 //! Works out how a table is written, from its head. Workers then check every row against the guess.
 
+mod cells;
 mod head;
 mod header;
 mod hints;
+mod numbers;
 mod preamble;
+mod readings;
 mod sample;
+mod score;
+mod subheader;
 mod table;
+mod times;
 mod total;
 
 use std::borrow::Cow;
 
-use brc_common::question::Question;
-use brc_common::{Column, Error, Guess, Hints, Layout, NumberFormat, Problem, Result, Separator};
+use brc_common::question::{Filter, Question};
+use brc_common::{Column, Error, Guess, Hints, NumberFormat, Problem, Result, Separator};
 pub use head::{Head, Reading, Sniffed};
-use sample::Sample;
-use table::{Candidates, Outcome, Survey, Table};
+use numbers::Numbers;
+use readings::Readings;
+use sample::{Sample, VOTERS};
+use table::{Outcome, Table};
+pub use times::TimeEvidence;
 pub use total::ends_with_total;
+
+use super::asides::BYTE_ORDER_MARK;
+use super::footer;
 
 /// How far into a file the first row may start.
 const MOST_BYTES_BEFORE_DATA: usize = 64 << 20;
+
+/// So many rows may show how a file is written.
+const DEPTH: usize = 4096;
+/// Of any further files only the first few rows do, or thousands of small ones would be read twice.
+const FILES_IN_DEPTH: usize = 16;
 
 pub struct Sniffer<'a> {
     question: &'a Question,
@@ -82,8 +99,14 @@ impl<'a> Sniffer<'a> {
     fn sniff_text(&self, head: &Head, text: &[u8], is_whole: bool) -> Result<Option<Sniffed>> {
         let (name, mut guesses) = (head.name, Vec::new());
         let mut dialect = hints::dialect(self.hints, text)?;
-        let body = text.strip_prefix(preamble::BYTE_ORDER_MARK).unwrap_or(text);
+        let body = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        let (length, marked) = (text.len(), text.len() - body.len());
         dialect.line_end = preamble::line_end(body, is_whole, dialect.quote);
+        dialect.has_doubled_returns = memchr::memmem::find(body, b"\r\r\n").is_some();
+        let body = if is_whole { footer::without_padding(body) } else { body };
+        let last_lines = self.hints.skip_footer.filter(|_| is_whole).unwrap_or(0);
+        let body = &body[..footer::start_of_last(last_lines, body, dialect.line_end)];
+        let text = &text[..marked + body.len()];
 
         let declared = preamble::declared_separator(body, dialect.line_end);
         if declared.is_some() && self.hints.skip == 0 {
@@ -96,23 +119,35 @@ impl<'a> Sniffer<'a> {
         let lines = self.hints.skip.max(declared.is_some().into());
         let skipped = preamble::length_of_lines(body, lines, dialect.line_end);
         let Some(skipped) = skipped.or(is_whole.then_some(body.len())) else { return Ok(None) };
-        let skipped = skipped + preamble::length_of_filler(&body[skipped..], &dialect);
-        let sample = Sample { dialect, text, is_whole, start: text.len() - body.len() + skipped };
+        let comments = preamble::leading_comments(text, marked + skipped, dialect.line_end);
+        let start = marked + skipped + preamble::length_of_filler(&body[skipped..], &dialect);
+        let depth = if head.index < FILES_IN_DEPTH { DEPTH } else { VOTERS };
+        let sample = Sample { dialect, text, is_whole, start, depth };
 
-        let candidates =
-            if separator.is_some() { Candidates::only(&sample) } else { Candidates::all(&sample) };
-        let survey = Survey { name, question: self.question, hints: self.hints, candidates };
-        Ok(match survey.run()? {
-            Outcome::Table(table) => Some(self.describe(head, &sample, *table, guesses)),
-            Outcome::NoRows => {
-                let reading = Reading { skipped_bytes: text.len() as u64, ..Reading::default() };
-                Some(Sniffed { reading, guesses, ..Sniffed::default() })
-            }
-            Outcome::NeedsLongerHead => None,
-        })
+        let (question, hints, has_separator) = (self.question, self.hints, separator.is_some());
+        Ok(
+            match (Readings { name, question, hints, sample: &sample, has_separator, comments })
+                .choose()?
+            {
+                // The rows of the header may go on.
+                Outcome::Table(table)
+                    if !is_whole
+                        && hints.header_rows.is_some()
+                        && score::data_of(&sample, &table).rows(table.start).next().is_none() =>
+                {
+                    None
+                }
+                Outcome::Table(table) => Some(self.describe(head, &sample, *table, guesses)),
+                Outcome::NoRows => {
+                    let reading = Reading { skipped_bytes: length as u64, ..Reading::default() };
+                    Some(Sniffed { reading, guesses, ..Sniffed::default() })
+                }
+                Outcome::NeedsLongerHead => None,
+            },
+        )
     }
 
-    /// Settles the decimal mark, and lists each guess.
+    /// Settles how numbers are written, and lists each guess.
     fn describe(
         &self,
         head: &Head,
@@ -120,66 +155,71 @@ impl<'a> Sniffer<'a> {
         table: Table,
         mut guesses: Vec<Guess>,
     ) -> Sniffed {
-        let Table {
-            mut layout,
-            selection,
-            columns,
-            start,
-            guessed_header,
-            titles,
-            titles_resemble_rows,
-        } = table;
-        if titles > 0 {
-            guesses.push(if titles_resemble_rows {
-                Guess::TitlesLikeRows(titles)
-            } else {
-                Guess::Titles(titles)
-            });
-        }
-        guesses.extend(guessed_header.map(Guess::Header));
+        let data = score::data_of(sample, &table);
+        let Table { mut layout, selection, columns, start, guesses: found, .. } = table;
+        guesses.extend(found);
         let is_utf8 = |column: &Column| {
             column.name.is_ascii() || str::from_utf8(&sample.text[..start]).is_ok()
         };
-        if self.hints.encoding.is_none() && !layout.places.iter().all(is_utf8) {
+        if self.hints.encoding.is_none()
+            && self.hints.names.is_empty()
+            && !layout.places.iter().all(is_utf8)
+        {
             guesses.push(Guess::HeaderEncoding);
         }
 
-        let data = sample.with_separator(layout.dialect.separator).starting_at(start);
-        if hints::detects_decimal_mark(self.hints) {
-            let numeric = |layout: &Layout, decimal_comma| {
-                let numbers = NumberFormat { decimal_comma, ..layout.dialect.numbers.clone() };
-                let tested =
-                    selection.filters.iter().filter(|filter| filter.number(&numbers).is_some());
-                let values = selection.values.iter().filter(|_| self.question.needs_numbers());
-                values.chain(tested.map(|filter| &filter.column)).collect::<Vec<_>>()
-            };
-            if data.has_dotted_value(&layout, &numeric(&layout, false)) {
-                guesses.push(Guess::DecimalPoint);
-            } else if data.has_decimal_comma(&layout, &numeric(&layout, true)) {
-                layout.dialect.numbers.decimal_comma = true;
-                guesses.push(Guess::DecimalComma);
-            }
-        }
+        Numbers { data: &data, selection: &selection, hints: self.hints, guesses: &mut guesses }
+            .settle(&mut layout);
+        let times = TimeEvidence::gather(&data, &layout, &selection, self.question);
+        let names_column = |filter: &&Filter| {
+            let is_text = !filter.is_quoted && filter.number(&layout.dialect.numbers).is_none();
+            is_text
+                && filter.time().is_none()
+                && columns
+                    .header()
+                    .iter()
+                    .any(|name| name.trim().eq_ignore_ascii_case(&filter.operand))
+        };
+        guesses.extend(
+            selection
+                .filters
+                .iter()
+                .find(names_column)
+                .map(|filter| Guess::OperandIsColumn(filter.operand.clone())),
+        );
         let orders_numbers_as_text = |&index: &usize| {
             let filter = &selection.filters[index];
             filter.orders_text(&layout.dialect.numbers)
-                && data.holds_numbers(std::slice::from_ref(&filter.column))
+                && cells::is_column_of_numbers(
+                    &data.voters(start),
+                    filter.column.index,
+                    &layout.dialect.numbers,
+                )
         };
         let numbers_as_text = (0..selection.filters.len()).filter(orders_numbers_as_text).collect();
 
-        let tail = if sample.is_whole {
-            Some(Cow::Borrowed(&sample.text[start.saturating_sub(1)..]))
+        let has_total = if sample.is_whole {
+            ends_with_total(&data.text[start.saturating_sub(1)..], layout.dialect.line_end)
         } else {
-            (head.tail)().map(Cow::Owned)
+            (head.tail)().is_some_and(|tail| {
+                footer::ending(&layout, &tail).is_ok_and(|ending| {
+                    ends_with_total(&tail[..ending.length], layout.dialect.line_end)
+                })
+            })
         };
-        if tail.is_some_and(|tail| ends_with_total(&tail, layout.dialect.line_end)) {
-            guesses.push(Guess::Total);
-        }
+        guesses.extend(has_total.then_some(Guess::Total));
         let reading = Reading {
             layout: Some(layout),
             skipped_bytes: start as u64,
             skipped_lines: sample.line(start) - 1,
         };
-        Sniffed { reading, header: columns.header().to_vec(), selection, guesses, numbers_as_text }
+        Sniffed {
+            reading,
+            header: columns.header().to_vec(),
+            selection,
+            guesses,
+            numbers_as_text,
+            times,
+        }
     }
 }

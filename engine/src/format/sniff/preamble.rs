@@ -1,12 +1,10 @@
 //! What must be known before any row is read: that the file is text, how its lines end, and where they start.
 
-use brc_common::text::without_cr;
+use brc_common::text::{is_blank, without_cr};
 use brc_common::{Dialect, Foreign};
 use memchr::{memchr, memchr_iter};
 
 use super::hints::SEPARATORS;
-
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// What a file is, if it is not text that can be split at single bytes.
 pub fn foreign_format(head: &[u8]) -> Option<Foreign> {
@@ -76,6 +74,50 @@ pub fn length_of_filler(text: &[u8], dialect: &Dialect) -> usize {
         .take_while(is_filler)
         .map(<[u8]>::len)
         .sum()
+}
+
+/// The lines that start with `#` at the start of a text, with any blank ones among them.
+pub struct Comments {
+    /// Where the last one that holds more than its mark starts.
+    pub last: usize,
+    pub end: usize,
+    pub count: u64,
+}
+
+/// Those from `start` on, if there are any.
+pub fn leading_comments(text: &[u8], start: usize, line_end: u8) -> Option<Comments> {
+    let (mut found, mut at) = (Comments { last: start, end: start, count: 0 }, start);
+    for line in text[start..].split_inclusive(|&byte| byte == line_end) {
+        if line.starts_with(b"#") && line.ends_with(&[line_end]) {
+            let has_words =
+                line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
+            found = Comments {
+                last: if has_words { at } else { found.last },
+                end: at + line.len(),
+                count: found.count + 1,
+            };
+        } else if !line.trim_ascii().is_empty() {
+            break;
+        }
+        at += line.len();
+    }
+    (found.count > 0).then_some(found)
+}
+
+/// The length of what opens a comment: `#`, `##` or `#Fields:`, and the blanks after that.
+pub fn length_of_mark(line: &[u8]) -> usize {
+    let run = |from: usize, is_in: fn(u8) -> bool| {
+        from + line[from..].iter().take_while(|&&byte| is_in(byte)).count()
+    };
+    let hashes = run(0, |byte| byte == b'#');
+    let word = run(run(hashes, is_blank), |byte| byte.is_ascii_alphabetic());
+    let is_label = matches!(line[word..], [b':', b' ' | b'\t', ..]);
+    run(if is_label { word + 1 } else { hashes }, is_blank)
+}
+
+/// Whether a line starts with a `#` that is no part of a word, as it is in `#ff0000`.
+pub fn is_surely_comment(line: &[u8]) -> bool {
+    line.starts_with(b"#") && (length_of_mark(line) > 1 || line.trim_ascii_end().len() == 1)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use brc_common::text::spelling::decode_lossily;
 use brc_common::{Column, Dialect, Layout, NumberFormat, Separator};
 use encoding_rs::Encoding;
 
+use crate::format::asides::repeats_heading;
 use crate::format::list::read_record;
 use crate::format::record::{Kind, Next, Record};
 
@@ -35,8 +36,9 @@ pub struct Sample<'a> {
     pub is_whole: bool,
     /// Where the first line that is not skipped starts.
     pub start: usize,
+    /// So many rows are looked at where more than the first few may show something.
+    pub depth: usize,
 }
-
 impl Sample<'_> {
     pub fn starting_at(self, start: usize) -> Self {
         Self { start, ..self }
@@ -68,6 +70,29 @@ impl Sample<'_> {
     pub fn rows(&self, mut from: usize) -> impl Iterator<Item = Row> {
         let mut record = Record::default();
         std::iter::from_fn(move || self.next_row(&mut from, &mut record))
+    }
+
+    /// Visits the first rows that fit a layout, for as long as `visit` returns true.
+    pub fn visit_rows(&self, layout: &Layout, mut visit: impl FnMut(&Row, &Record) -> bool) {
+        let (mut at, mut record) = (self.start, Record::default());
+        for _ in 0..self.depth {
+            let Some(row) = self.next_row(&mut at, &mut record) else { return };
+            let is_row = row.width.is_some()
+                && record.fits(layout)
+                && !repeats_heading(layout, self.text_of(&row));
+            if is_row && !visit(&row, &record) {
+                return;
+            }
+        }
+    }
+
+    pub fn text_of(&self, row: &Row) -> &[u8] {
+        &self.text[row.bytes.clone()]
+    }
+
+    /// The fields of the first rows from `from` on.
+    pub fn voters(&self, from: usize) -> Vec<Record> {
+        self.rows(from).take(VOTERS).map(|row| self.fields(&row)).collect()
     }
 
     pub fn fields(&self, row: &Row) -> Record {
@@ -126,7 +151,7 @@ impl Sample<'_> {
         }
         let (mut record, mut found) = (Record::default(), false);
         while let Some(row) = self.next_row(&mut from, &mut record) {
-            if !row.width.is_some_and(|width| layout.fits(width)) {
+            if row.width.is_none() || !record.fits(layout) {
                 continue;
             }
             for cell in numeric.iter().map(|column| record.field(column.index)) {
@@ -143,9 +168,10 @@ impl Sample<'_> {
     /// Whether one of the first rows has a value with a decimal point.
     pub fn has_dotted_value(&self, layout: &Layout, numeric: &[&Column]) -> bool {
         let rows = self.rows(self.start).take(VOTERS);
-        rows.filter(|row| row.width.is_some_and(|width| layout.fits(width))).any(|row| {
+        rows.filter(|row| row.width.is_some()).any(|row| {
             let record = self.fields(&row);
-            numeric.iter().any(|column| is_dotted(record.field(column.index), layout))
+            record.fits(layout)
+                && numeric.iter().any(|column| is_dotted(record.field(column.index), layout))
         })
     }
 
@@ -163,7 +189,7 @@ fn is_dotted(cell: &[u8], layout: &Layout) -> bool {
 }
 
 /// A comma that cannot be grouping thousands.
-fn has_telling_comma(cell: &[u8]) -> bool {
+pub fn has_telling_comma(cell: &[u8]) -> bool {
     let digits_after =
         |comma: usize| cell[comma + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     memchr::memchr(b',', cell).is_some_and(|comma| !matches!(digits_after(comma), 0 | 3))

@@ -4,13 +4,13 @@ use std::cell::LazyCell;
 use std::path::Path;
 
 use brc_common::question::{Columns, Question, Selection};
-use brc_common::{
-    Column, Error, Hints, Layout, NumberError, NumberFormat, Problem, Result, Separator,
-};
+use brc_common::text::trim_blanks;
+use brc_common::{Column, Error, Footer, Guess, Hints, Layout, Problem, Result, Separator};
 
-use super::header;
+use super::cells::{is_column_of_numbers, is_name, is_text, may_be_number, may_be_value};
 use super::hints::SEPARATORS;
 use super::sample::{Row, Sample, VOTERS};
+use super::{header, subheader};
 use crate::format::record::Record;
 
 /// A number this large that is past the last column is tried as a name, as in `-f 2019`.
@@ -22,14 +22,20 @@ pub struct Table {
     pub layout: Layout,
     pub selection: Selection,
     pub columns: Columns,
+    pub header: Option<Row>,
     /// Where the data starts.
     pub start: usize,
-    /// The line of a header that nothing asked for.
-    pub guessed_header: Option<u64>,
-    /// The lines above a header that was found by name.
-    pub titles: u64,
-    /// Some of those lines look like rows of the table.
-    pub titles_resemble_rows: bool,
+    pub guesses: Vec<Guess>,
+}
+
+/// How the fields of the rows stand to the columns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Even,
+    /// The rows, or the header, end in separators.
+    Trailing,
+    /// Each row starts with a name of its own, as R writes them.
+    RowNames,
 }
 
 /// One file's head, with what is asked of it.
@@ -38,6 +44,9 @@ pub struct Survey<'a> {
     pub question: &'a Question,
     pub hints: &'a Hints,
     pub candidates: Candidates<'a>,
+    pub shape: Shape,
+    /// The first row is a header, or is none, whatever it looks like.
+    pub has_header: Option<bool>,
 }
 
 /// The head under each separator that it may have.
@@ -62,7 +71,7 @@ impl<'a> Candidates<'a> {
     /// Each separator that occurs in the head, and one that does not, for a single column.
     pub fn all(sample: &Sample<'a>) -> Self {
         let is_free =
-            |&byte: &u8| ![sample.dialect.quote, sample.dialect.comment].contains(&Some(byte));
+            |&byte: &u8| sample.with_separator(Separator::Byte(byte)).dialect.check().is_ok();
         let occurs = |&byte: &u8| memchr::memchr(byte, &sample.text[sample.start..]).is_some();
         let (present, absent): (Vec<u8>, Vec<u8>) =
             SEPARATORS.into_iter().filter(is_free).partition(occurs);
@@ -81,18 +90,10 @@ impl<'a> Candidates<'a> {
     }
 }
 
-/// Whether a cell of a value column names it, and is not a value, however badly written.
-fn is_name(cell: &[u8], numbers: &NumberFormat) -> bool {
-    let text = String::from_utf8_lossy(cell);
-    // Digits of other scripts count too, but `m²` is a name.
-    let has_digit = cell.iter().any(u8::is_ascii_digit)
-        || (text.contains(char::is_numeric) && !text.contains(char::is_alphabetic));
-    !has_digit && numbers.parse(cell) == Err(NumberError::Malformed)
-}
-
 impl Survey<'_> {
     pub fn run(&self) -> Result<Outcome> {
-        let by_name = self.question.asks_by_name() && self.hints.has_header != Some(false);
+        let has_names = !self.hints.names.is_empty();
+        let by_name = self.question.asks_by_name() && self.has_header != Some(false) && !has_names;
         if by_name
             && let Some(found) =
                 header::find(&self.candidates.samples, self.question, self.hints.cell_encoding())
@@ -104,6 +105,9 @@ impl Survey<'_> {
         let Some(first) = sample.next_row(&mut end, &mut Record::default()) else {
             return self.without_rows(sample, end);
         };
+        if has_names {
+            return self.with_names(sample, &first).map(Box::new).map(Outcome::Table);
+        }
         if !by_name {
             return self.by_position(sample, &first).map(Box::new).map(Outcome::Table);
         }
@@ -113,6 +117,14 @@ impl Survey<'_> {
             return Ok(Outcome::NeedsLongerHead);
         }
         // The names are nowhere. The error lists the row that is likeliest to be the header.
+        if let Some((sample, row)) = header::nearest(
+            &self.candidates.samples,
+            sample,
+            self.question,
+            self.hints.cell_encoding(),
+        ) {
+            return self.below_header(sample, &row).map(Box::new).map(Outcome::Table);
+        }
         let width = Some(sample.vote(sample.start).width);
         let is_likely = |row: &Row| row.width.is_none_or(|own| Some(own) >= width);
         let likely = sample.rows(sample.start).take(VOTERS).find(is_likely).unwrap_or(first);
@@ -122,6 +134,11 @@ impl Survey<'_> {
     fn likeliest(&self) -> &Sample<'_> {
         let (samples, best) = (&self.candidates.samples, self.candidates.elect());
         let sample = &samples[best];
+        let has_given_width =
+            |sample: &&Sample| sample.vote(sample.start).width == self.hints.names.len();
+        if !self.hints.names.is_empty() {
+            return [sample].into_iter().chain(samples).find(has_given_width).unwrap_or(sample);
+        }
         let Ok(wanted) = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS)) else {
             return sample;
         };
@@ -150,16 +167,27 @@ impl Survey<'_> {
         Ok(if sample.is_whole { Outcome::NoRows } else { Outcome::NeedsLongerHead })
     }
 
+    fn with_names(&self, sample: &Sample, first: &Row) -> Result<Table> {
+        if self.has_header == Some(true) {
+            return self.below_header(sample, first);
+        }
+        let mut table =
+            self.table(sample, first, Columns::named(self.hints.names.clone()), sample.start)?;
+        if self.has_header.is_none() && stands_above_numbers(sample, first, &[]) {
+            table.guesses.push(Guess::HeaderAsData);
+        }
+        Ok(table)
+    }
+
     fn by_position(&self, sample: &Sample, first: &Row) -> Result<Table> {
-        if self.hints.has_header == Some(true) {
+        if self.has_header == Some(true) {
             return self.below_header(sample, first);
         }
         let wanted = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS));
-        if self.hints.has_header != Some(false)
-            && self.is_header(sample, first, wanted.as_ref().ok())
-        {
-            let table = self.below_header(sample, first)?;
-            return Ok(Table { guessed_header: Some(sample.line(first.bytes.start)), ..table });
+        if self.has_header != Some(false) && self.is_header(sample, first, wanted.as_ref().ok()) {
+            let mut table = self.below_header(sample, first)?;
+            table.guesses.push(Guess::Header(sample.line(first.bytes.start)));
+            return Ok(table);
         }
         let columns =
             Columns::numbered(self.width(sample, first, wanted.map_or(1, |wanted| wanted.width())));
@@ -180,11 +208,12 @@ impl Survey<'_> {
                     self.question.needs_numbers()
                         || sample.clone().starting_at(first.bytes.end).holds_numbers(&wanted.values)
                 };
+                let names_values = || {
+                    !wanted.values.is_empty() && wanted.values.iter().all(is_name) && stands_out()
+                };
                 wanted.width() <= width
                     && !is_bad_pair
-                    && stands_out()
-                    && !wanted.values.is_empty()
-                    && wanted.values.iter().all(is_name)
+                    && (names_values() || stands_above_numbers(sample, first, &wanted.values))
             }
             None => {
                 self.question.select(&sample.as_header(first, self.hints.cell_encoding())).is_ok()
@@ -227,27 +256,83 @@ impl Survey<'_> {
         {
             return fail(Problem::HeaderWithReturns(line.into()));
         }
-        let table = self.table(
-            sample,
-            header,
-            sample.as_header(header, self.hints.cell_encoding()),
-            header.bytes.end,
-        )?;
+        let columns = match (&self.hints.names[..], self.shape) {
+            ([], Shape::RowNames) => Columns::named(
+                [&[String::new()], sample.as_header(header, self.hints.cell_encoding()).header()]
+                    .concat(),
+            ),
+            ([], _) => sample.as_header(header, self.hints.cell_encoding()),
+            (names, _) => Columns::named(names.into()),
+        };
+        let under: Vec<Row> = match self.hints.header_rows {
+            Some(rows) => {
+                sample.rows(header.bytes.end).take(rows.saturating_sub(1) as usize).collect()
+            }
+            None => subheader::find(sample, header.bytes.end),
+        };
+        let mut table =
+            self.table(sample, header, columns, under.last().unwrap_or(header).bytes.end)?;
+        table.header = Some(header.clone());
+        table.layout.headings = self.headings(sample, header, &under, &table.layout);
+        if let (Some(first), None) = (under.first(), self.hints.header_rows) {
+            table.guesses.push(Guess::UnderHeader {
+                line: sample.line(first.bytes.start),
+                rows: under.len() as u64,
+            });
+        }
         let titles: Vec<Row> = sample
             .rows(sample.start)
             .take_while(|row| row.bytes.start < header.bytes.start)
             .collect();
-        Ok(Table {
-            titles: if titles.is_empty() {
-                0
+        if !titles.is_empty() {
+            let lines = sample.line(header.bytes.start) - sample.line(sample.start);
+            let resemble_rows =
+                titles.iter().any(|title| header::is_full_row(sample, title, header));
+            table.guesses.push(if resemble_rows {
+                Guess::TitlesLikeRows(lines)
             } else {
-                sample.line(header.bytes.start) - sample.line(sample.start)
-            },
-            titles_resemble_rows: titles
+                Guess::Titles(lines)
+            });
+        }
+        Ok(table)
+    }
+
+    /// The lines of a header that are no rows if they come again. One that only a flag made a part of it may be a row like others.
+    fn headings(
+        &self,
+        sample: &Sample,
+        header: &Row,
+        under: &[Row],
+        layout: &Layout,
+    ) -> Vec<Vec<u8>> {
+        let numbers = &sample.dialect.numbers;
+        let is_asked_by_name = self.question.asks_by_name() && self.hints.names.is_empty();
+        let has_names = is_asked_by_name
+            || self.has_header.is_none()
+            || !sample.fields(header).fields().any(|cell| may_be_number(cell, numbers));
+        let is_no_row = |row: &&Row| {
+            let record = sample.fields(row);
+            self.hints.header_rows.is_none()
+                || layout
+                    .numeric
+                    .iter()
+                    .any(|&place| !may_be_value(record.field(layout.places[place].index), numbers))
+                || stands_above_numbers(sample, row, &[])
+        };
+        let line = |row: &Row| {
+            let text = sample.text_of(row);
+            text[..text
                 .iter()
-                .any(|title| header::is_full_row(sample, title, header)),
-            ..table
-        })
+                .rposition(|byte| !matches!(byte, b'\r' | b'\n'))
+                .map_or(0, |last| last + 1)]
+                .to_vec()
+        };
+        has_names
+            .then_some(header)
+            .into_iter()
+            .chain(under.iter().filter(is_no_row))
+            .map(line)
+            .collect()
     }
 
     /// The table whose first row, header or not, is `first`, and whose data begins at `start`.
@@ -258,31 +343,48 @@ impl Survey<'_> {
         {
             return Err(at_first(Problem::TooManyColumns(width)));
         }
-        if self.question.is_pair() && columns.width() != 2 {
+        let is_trailing = self.shape == Shape::Trailing;
+        let filled = |record: Record| {
+            (0..record.len())
+                .rfind(|&index| !trim_blanks(record.field(index)).is_empty())
+                .map_or(0, |last| last + 1)
+        };
+        let width = match columns.header() {
+            [] if is_trailing && self.question.is_pair() => columns.width().min(2),
+            [_, ..] if is_trailing && self.hints.names.is_empty() => filled(sample.fields(first)),
+            _ => columns.width(),
+        };
+        if self.question.is_pair() && width != 2 {
             return Err(self.not_a_pair(sample, columns.width()));
         }
         let selection = self.question.select(&columns).map_err(|miss| {
-            let header = sample.as_header(first, self.hints.cell_encoding()).header().to_vec();
+            let header = match columns.header() {
+                [] => sample.as_header(first, self.hints.cell_encoding()).header().to_vec(),
+                names => names.to_vec(),
+            };
             at_first(Problem::UnknownColumn { miss, header })
         })?;
-        let layout = Layout {
-            dialect: sample.dialect.clone(),
-            columns: if sample.dialect.separator == Separator::Whitespace {
-                selection.width()
-            } else {
-                columns.width()
-            },
-            places: selection.columns().cloned().collect(),
+        let width = if sample.dialect.separator == Separator::Whitespace {
+            selection.width()
+        } else {
+            width.max(selection.width())
         };
-        Ok(Table {
-            layout,
-            selection,
-            columns,
-            start,
-            guessed_header: None,
-            titles: 0,
-            titles_resemble_rows: false,
-        })
+        let widest = || sample.vote(start).width.clamp(columns.width(), Layout::MAX_COLUMNS);
+        let values = selection.keys.len()..selection.first_tested();
+        let mut layout = Layout {
+            dialect: sample.dialect.clone(),
+            columns: width,
+            places: selection.columns().cloned().collect(),
+            numeric: values.filter(|_| self.question.needs_numbers()).collect(),
+            spare_fields: if is_trailing { widest().saturating_sub(width) } else { 0 },
+            is_ragged: self.hints.is_ragged,
+            doubts_quotes: self.hints.quote.is_none(),
+            footer: self.hints.skip_footer.map_or(Footer::Detected, Footer::Lines),
+            ..Layout::default()
+        };
+        layout.passes_comments = self.hints.comment.is_none()
+            && !has_hashed_row(&sample.clone().starting_at(start), &layout);
+        Ok(Table { layout, selection, columns, header: None, start, guesses: Vec::new() })
     }
 
     /// Lists the columns, and picks two that would work.
@@ -320,4 +422,37 @@ impl Survey<'_> {
     fn at(&self, sample: &Sample, position: usize, problem: Problem) -> Error {
         Error::at(self.name, sample.line(position), problem)
     }
+}
+
+/// Whether there are columns of numbers, and `first` has text above each. An index may have no name, as pandas writes it.
+fn stands_above_numbers(sample: &Sample, first: &Row, values: &[Column]) -> bool {
+    let (record, numbers) = (sample.fields(first), &sample.dialect.numbers);
+    let below = sample.voters(first.bytes.end);
+    let is_nameless_index = |index: usize| index == 0 && record.field(0).is_empty();
+    let has_text = |index: usize| {
+        is_text(record.field(index), values.iter().any(|value| value.index == index), numbers)
+    };
+    let mut numeric = (0..record.len().min(Layout::MAX_COLUMNS))
+        .filter(|&index| !is_nameless_index(index) && is_column_of_numbers(&below, index, numbers))
+        .peekable();
+    numeric.peek().is_some() && numeric.all(has_text)
+}
+
+/// Whether a row of data starts with `#`, so that a line which does may well be a bad row.
+fn has_hashed_row(sample: &Sample, layout: &Layout) -> bool {
+    let mut found = false;
+    if memchr::memchr(b'#', &sample.text[sample.start..]).is_some() {
+        sample.visit_rows(layout, |row, record| {
+            let (text, cell) =
+                (sample.text_of(row), |place: usize| record.field(layout.places[place].index));
+            found = text.starts_with(b"#")
+                && record.len() >= layout.columns
+                && layout
+                    .numeric
+                    .iter()
+                    .all(|&place| may_be_value(cell(place), &layout.dialect.numbers));
+            !found
+        });
+    }
+    found
 }

@@ -1,0 +1,44 @@
+//! Time zones, in the plain seconds of the calendar.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Zone(TimeZone);
+
+impl FromStr for Zone {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let zone = TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some());
+        zone.map(Self).ok_or("expected an IANA time zone, such as Europe/Berlin or UTC")
+    }
+}
+
+impl Zone {
+    pub fn name(&self) -> &str {
+        self.0.iana_name().unwrap_or_default()
+    }
+
+    /// How many seconds its clocks are ahead at a second of UTC.
+    pub fn offset_at(&self, second: i64) -> i64 {
+        self.0.to_offset(timestamp(second)).seconds().into()
+    }
+
+    /// The same at a second of its own clocks. One that they skip or repeat has the offset from before the change.
+    pub fn offset_at_local(&self, second: i64) -> i64 {
+        let time = Offset::UTC.to_datetime(timestamp(second));
+        let (AmbiguousOffset::Unambiguous { offset }
+        | AmbiguousOffset::Gap { before: offset, .. }
+        | AmbiguousOffset::Fold { before: offset, .. }) =
+            self.0.to_ambiguous_timestamp(time).offset();
+        offset.seconds().into()
+    }
+}
+
+/// The calendar ends a day after the last timestamp.
+fn timestamp(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap_or(Timestamp::MAX)
+}

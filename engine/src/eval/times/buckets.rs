@@ -1,0 +1,76 @@
+//! Names the buckets of a column of times.
+
+use std::ops::Range;
+
+use brc_common::time::calendar::{self, Minute};
+use brc_common::time::{TimeError, TimeFormat, TimeUnit};
+
+use super::column::TimeColumn;
+use crate::batch::{BadCell, Cells, ROWS, RowSet, Texts};
+use crate::eval::context::Context;
+
+pub struct Buckets {
+    times: TimeColumn,
+    unit: TimeUnit,
+    /// The bucket of the last row, which the next is likely to share.
+    last: (Range<i64>, Minute),
+    names: Texts,
+}
+
+impl Buckets {
+    pub fn new(column: usize, format: &TimeFormat, unit: TimeUnit) -> Self {
+        Self {
+            times: TimeColumn::new(column, format, unit, BadCell::Time),
+            unit,
+            last: (0..0, [0; _]),
+            names: Texts::default(),
+        }
+    }
+
+    pub fn names(&self) -> Cells<'_> {
+        self.names.cells()
+    }
+
+    /// Returns the rows that hold a time or a missing value.
+    pub fn read(&mut self, context: &mut Context, rows: RowSet) -> RowSet {
+        let (mut rows, timed) = self.times.read(context, rows);
+        if let Some(zone) = context.zone {
+            self.times.move_to_zone(zone, timed);
+            for row in timed.filter(|row| !calendar::SECONDS.contains(&self.times.seconds[row])) {
+                context.findings.reject(
+                    &mut rows,
+                    row,
+                    self.times.column,
+                    BadCell::Time(TimeError::OutOfRange),
+                );
+            }
+        }
+        self.name(rows, timed.and(rows));
+        rows
+    }
+
+    /// Rows with no time make up the group of the empty key.
+    fn name(&mut self, rows: RowSet, timed: RowSet) {
+        let Self {
+            unit,
+            times: TimeColumn { seconds, .. },
+            last,
+            names: Texts { arena, spans },
+            ..
+        } = self;
+        let (room, mut used) = (arena.room((ROWS + 1) * size_of::<Minute>()), 0);
+        room[..size_of::<Minute>()].copy_from_slice(&last.1);
+        timed.each(
+            #[inline(always)]
+            |row| {
+                if !last.0.contains(&seconds[row]) {
+                    *last = unit.bucket_of(seconds[row]);
+                    used += size_of::<Minute>();
+                    room[used..][..size_of::<Minute>()].copy_from_slice(&last.1);
+                }
+                spans.set(row, used as u32, unit.length() as u32);
+            },
+        );
+        rows.without(timed).into_iter().for_each(|row| spans.set(row, 0, 0));
+    }
+}

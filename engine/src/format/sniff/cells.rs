@@ -1,0 +1,54 @@
+//! What one cell looks like, before it is known how a file writes its numbers.
+
+use brc_common::text::trim_blanks;
+use brc_common::{NumberError, NumberFormat};
+
+use crate::format::record::Record;
+
+/// Whether it is digits with at most a minus and one dot, as most numbers are.
+pub fn is_plain_number(cell: &[u8]) -> bool {
+    let digits = cell.strip_prefix(b"-").unwrap_or(cell);
+    let others = digits.iter().filter(|byte| !byte.is_ascii_digit());
+    others.clone().all(|&byte| byte == b'.') && others.count() < digits.len().min(2)
+}
+
+/// Whether some way of writing numbers may read it: digits, with marks between them and signs around them.
+pub fn may_be_number(cell: &[u8], numbers: &NumberFormat) -> bool {
+    let is_dressed = || {
+        let text = String::from_utf8_lossy(cell);
+        let digits = text.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let is_within =
+            |letter: char| letter.is_ascii_digit() || ".,'’\u{a0}\u{202f}\u{fffd}".contains(letter);
+        !digits.is_empty() && digits.chars().all(is_within)
+    };
+    is_plain_number(cell)
+        || numbers.parse(cell).map_or_else(|_| is_dressed(), |number| number.is_some())
+}
+
+pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
+    may_be_number(cell, numbers) || numbers.is_missing(cell)
+}
+
+/// Whether most of the rows that have a value in a column have a number there.
+pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberFormat) -> bool {
+    let cells = || rows.iter().map(|row| row.field(index)).filter(|cell| !numbers.is_missing(cell));
+    2 * cells().filter(|cell| may_be_number(cell, numbers)).count() > cells().count()
+}
+
+/// Whether a cell of a value column names it, and is not a value, however badly written.
+pub fn is_name(cell: &[u8], numbers: &NumberFormat) -> bool {
+    let text = String::from_utf8_lossy(cell);
+    // Digits of other scripts count too, but `m²` is a name.
+    let has_digit = cell.iter().any(u8::is_ascii_digit)
+        || (text.contains(char::is_numeric) && !text.contains(char::is_alphabetic));
+    let is_dash = text.trim().chars().all(|letter| "-–—−".contains(letter));
+    !has_digit && !is_dash && numbers.parse(cell) == Err(NumberError::Malformed)
+}
+
+/// The same, where digits may be a part of a name, as in `q1`. One that is `wanted` as a value cannot start with them.
+pub fn is_text(cell: &[u8], is_wanted: bool, numbers: &NumberFormat) -> bool {
+    let text = String::from_utf8_lossy(trim_blanks(cell));
+    let has_word = text.starts_with(char::is_alphabetic)
+        || (!is_wanted && text.matches(char::is_alphabetic).count() > 1);
+    is_name(cell, numbers) || (has_word && numbers.parse(cell) == Err(NumberError::Malformed))
+}

@@ -1,0 +1,53 @@
+//! Finds quoted fields that hold whole rows, as one does that a stray inch or ditto mark opened.
+
+use brc_common::{Dialect, Layout, Separator};
+
+use super::list::read_record;
+use super::record::Record;
+use crate::batch::Batch;
+use crate::simd::Kernel;
+
+/// The first row of a batch of `lines` lines that [swallows others](swallows_rows).
+pub fn first_in(layout: &Layout, kernel: Kernel, batch: Batch, lines: u64) -> Option<usize> {
+    let Separator::Byte(separator) = layout.dialect.separator else { return None };
+    let (text, starts, line_end) = (batch.whole_input(), batch.starts(), layout.dialect.line_end);
+    let ended = starts.len() - 1 - usize::from(text.last()? != &line_end);
+    if !layout.doubts_quotes || lines <= ended as u64 {
+        return None;
+    }
+    // Such a record has the separators of two rows at least.
+    let separators = layout.columns as u64 - 1;
+    let may_be_short = layout.is_ragged;
+    if !may_be_short
+        && kernel.count(text, separator) < separators * (batch.rows().size() as u64 + 1)
+    {
+        return None;
+    }
+    batch.rows().into_iter().find(|&row| {
+        let record = batch.input(row, row + 1);
+        kernel.count(record, separator) >= 2 * separators && swallows_rows(layout, record)
+    })
+}
+
+/// Whether a record has several lines, most of which would be rows if quotes were text.
+fn swallows_rows(layout: &Layout, record: &[u8]) -> bool {
+    let Separator::Byte(separator) = layout.dialect.separator else { return false };
+    let lines = || {
+        record
+            .split(|&byte| byte == layout.dialect.line_end)
+            .filter(|line| !line.trim_ascii().is_empty())
+    };
+    let is_wide =
+        |line: &&[u8]| line.iter().filter(|&&byte| byte == separator).count() + 1 >= layout.columns;
+    let least = (lines().count() / 2 + 1).max(2);
+    if layout.columns == 1 || lines().filter(is_wide).count() < least {
+        return false;
+    }
+    let (unquoted, mut fields) =
+        (Dialect { quote: None, ..layout.dialect.clone() }, Record::default());
+    let is_row = |line: &&[u8]| {
+        read_record(&mut fields, &unquoted, line, true);
+        fields.fits(layout) && fields.has_numbers(layout)
+    };
+    lines().filter(is_wide).filter(is_row).count() >= least
+}
