@@ -1,18 +1,22 @@
-//! Times each stage of a range alone, on one thread: scan, table, encode and merge.
+//! Times each stage of a range alone: scan, encode and merge.
 
 use std::hint::black_box;
 use std::io::Write;
 
-use brc_common::{Dialect, Groups, KeyHasher, LOOKUP_BATCH, Layout, OnError, Partial, Query};
-use brc_coordinator::harness::Partitions;
+use brc_common::plan::Function;
+use brc_common::{Dialect, Layout};
+use brc_engine::Kernel;
+use brc_engine::harness::Case;
+use brc_engine::state::{KeyHasher, Partial, State};
 use brc_proto::v1;
-use brc_worker::harness::{RangeScanner, kernels};
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use prost::Message;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 const ROWS: usize = 1 << 20;
+const SEED: u64 = 1;
+const STAGING_BYTES: usize = 1 << 30;
 /// Tables that fit in a core's first cache, in its second, and in neither.
 const KEY_COUNTS: [usize; 3] = [400, 10_000, 1_000_000];
 
@@ -38,13 +42,19 @@ fn pairs(key_count: usize) -> Vec<u8> {
     text(&keys(key_count), |key, value| format!("{key};{value:.1}"))
 }
 
-/// What a worker makes of one range, and the query that it answers.
-fn scanned(key_count: usize) -> (Query, Vec<Partial>) {
-    let layout = Layout::pair(Dialect::default());
-    let query = Query::new(&layout, OnError::Stop);
-    let fastest = kernels().next().unwrap();
-    let partials = RangeScanner::new(fastest, &query, &layout).scan(&pairs(key_count));
-    (query, partials)
+/// The first two of so many columns.
+fn case(columns: usize) -> Case {
+    Case::pair(Layout { columns, ..Layout::pair(Dialect::default()) }, &Function::USUAL)
+}
+
+/// What a worker makes of one range.
+fn scanned(key_count: usize) -> Vec<Partial> {
+    let (case, hasher) = (case(2), KeyHasher::new(SEED));
+    case.partials(
+        &mut case.scanner(Kernel::fastest(), hasher, STAGING_BYTES),
+        hasher,
+        &pairs(key_count),
+    )
 }
 
 fn groups_in(partials: &[Partial]) -> Throughput {
@@ -53,8 +63,7 @@ fn groups_in(partials: &[Partial]) -> Throughput {
 
 /// From bytes to partials, with each kernel.
 fn scan(criterion: &mut Criterion) {
-    let pair = Layout::pair(Dialect::default());
-    let wide = Layout { columns: 6, ..pair.clone() };
+    let (pair, wide, hasher) = (case(2), case(6), KeyHasher::new(SEED));
     let few = keys(KEY_COUNTS[0]);
     let row = |key: &str, value| format!("{key};{value};2026-03-02;GET;/search;200");
     let quoted = |key: &str, value| format!("\"{key}\";{value};2026-03-02;\"a;\"\"b\";/;200");
@@ -63,39 +72,26 @@ fn scan(criterion: &mut Criterion) {
     inputs.push(("wide".into(), &wide, text(&few, row)));
     inputs.push(("quoted".into(), &wide, text(&few, quoted)));
 
+    inputs.push((
+        "floats".into(),
+        &pair,
+        text(&few, |key, value| format!("{key};{}", value / 7.0)),
+    ));
+    inputs.push((
+        "exponents".into(),
+        &pair,
+        text(&few, |key, value| format!("{key};{:.6e}", value.exp())),
+    ));
+
     let mut group = criterion.benchmark_group("scan");
-    for (name, layout, range) in inputs {
-        let query = Query::new(layout, OnError::Stop);
+    for (name, case, range) in inputs {
         group.throughput(Throughput::BytesDecimal(range.len() as u64));
-        for kernel in kernels() {
-            let mut scanner = RangeScanner::new(kernel, &query, layout);
-            group.bench_function(BenchmarkId::new(&name, kernel), |bencher| {
-                bencher.iter(|| scanner.scan(black_box(&range)));
+        for kernel in Kernel::available() {
+            let mut scanner = case.scanner(kernel, hasher, STAGING_BYTES);
+            group.bench_function(BenchmarkId::new(&name, kernel.kind()), |bencher| {
+                bencher.iter(|| case.partials(&mut scanner, hasher, black_box(&range)));
             });
         }
-    }
-}
-
-/// Hashing keys and finding them in the general table, a batch at a time.
-fn table(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("table");
-    group.throughput(Throughput::Elements(ROWS as u64));
-    for count in KEY_COUNTS {
-        let (keys, hasher) = (keys(count), KeyHasher::new(RangeScanner::SEED));
-        let look_up = |groups: &mut Groups| {
-            for batch in keys.as_chunks::<LOOKUP_BATCH>().0 {
-                let hashes = batch.each_ref().map(|key| hasher.hash(key.as_bytes()));
-                black_box(groups.look_up(&hashes, |index| batch[index].as_bytes()));
-            }
-        };
-        group.bench_function(BenchmarkId::new("empty", count), |bencher| {
-            bencher.iter_batched_ref(|| Groups::new(hasher, 1), look_up, BatchSize::PerIteration);
-        });
-        let mut filled = Groups::new(hasher, 1);
-        look_up(&mut filled);
-        group.bench_function(BenchmarkId::new("filled", count), |bencher| {
-            bencher.iter(|| look_up(&mut filled));
-        });
     }
 }
 
@@ -106,14 +102,14 @@ fn encode(criterion: &mut Criterion) {
     };
     let mut group = criterion.benchmark_group("encode");
     for count in KEY_COUNTS {
-        let (query, partials) = scanned(count);
+        let (schema, partials) = (case(2).schema(), scanned(count));
         group.throughput(groups_in(&partials));
         group.bench_function(BenchmarkId::new("write", count), |bencher| {
             bencher.iter_batched(|| partials.clone(), to_messages, BatchSize::PerIteration);
         });
         let messages = to_messages(partials);
         let read = |message: &Vec<u8>| {
-            v1::Partial::decode(message.as_slice()).unwrap().into_partial(&query).unwrap()
+            v1::Partial::decode(message.as_slice()).unwrap().into_partial(&schema).unwrap()
         };
         group.bench_function(BenchmarkId::new("read", count), |bencher| {
             bencher.iter(|| messages.iter().map(read).collect::<Vec<_>>());
@@ -125,9 +121,9 @@ fn encode(criterion: &mut Criterion) {
 fn merge(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("merge");
     for count in KEY_COUNTS {
-        let (query, partials) = scanned(count);
-        let empty = || Partitions::new(RangeScanner::SEED, &query);
-        let merge = |into: &mut Partitions| partials.iter().for_each(|partial| into.merge(partial));
+        let (schema, partials) = (case(2).schema(), scanned(count));
+        let empty = || State::new(&schema, KeyHasher::new(SEED));
+        let merge = |into: &mut State| into.merge(partials.clone());
         group.throughput(groups_in(&partials));
         group.bench_function(BenchmarkId::new("first", count), |bencher| {
             bencher.iter_batched_ref(empty, merge, BatchSize::PerIteration);
@@ -147,6 +143,6 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 criterion_group! {
     name = stages;
     config = Criterion::default().sample_size(20);
-    targets = scan, table, encode, merge
+    targets = scan, encode, merge
 }
 criterion_main!(stages);

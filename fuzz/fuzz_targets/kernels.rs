@@ -2,7 +2,9 @@
 
 #![no_main]
 
-const MAX_BYTES: usize = 16 << 10;
+use brc_engine::harness::{Case, Fenced, check_kernels};
+
+const MAX_BYTES: usize = 4 << 10;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [dialect, question, window, pieces @ ..] = input else { return };
@@ -13,5 +15,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         data.truncate(MAX_BYTES);
     }
     let step = if *window < 128 { 100 + 31 * usize::from(*window) } else { usize::MAX };
-    brc_worker::harness::fuzz_kernels(u16::from_le_bytes([*dialect, *question]), &data, step);
+    let case = Case::random(u16::from_le_bytes([*dialect, *question]).into());
+    check_kernels(&case, Fenced::new(&data, true).bytes(), step);
 });

@@ -1,29 +1,35 @@
 //! The reference readers of records and numbers agree with the `csv` and `bigdecimal` crates,
-//! and every time that is read is a real one.
+//! every time that is read is a real one, and the kernels read numbers and times as the references do.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
 use bigdecimal::BigDecimal;
-use brc_common::record::{Kind, Next, Record, trim_blanks, without_cr};
-use brc_common::time::{TimeFormat, TimeUnit};
-use brc_common::{Dialect, NumberError, NumberFormat, Separator};
+use brc_common::plan::{Expr, Function, Plan};
+use brc_common::text::{trim_blanks, without_cr};
+use brc_common::time::{TimeFormat, TimeUnit, calendar};
+use brc_common::{Dialect, Layout, NumberError, NumberFormat, Separator};
+use brc_engine::format::{Kind, Next, Record, read_record};
+use brc_engine::harness::{Case, Fenced, check_kernels};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
-static TIME_FORMATS: LazyLock<[TimeFormat; 3]> = LazyLock::new(|| {
-    [TimeFormat::default(), "epoch".parse().unwrap(), "%d/%m/%Y %H:%M%z".parse().unwrap()]
+static TIME_FORMATS: LazyLock<[TimeFormat; 4]> = LazyLock::new(|| {
+    ["iso", "epoch", "%d/%m/%Y %H:%M%z", "%a %b %e %I:%M:%S%.f %p %y"]
+        .map(|text| text.parse().unwrap())
 });
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [choice, cut, data @ ..] = input else { return };
     let dialect = dialect(*choice);
     assert_eq!(dialect.check(), Ok(()));
+    check_cell_kernels(&dialect.numbers, *cut, data);
     let (mut record, mut rest) = (Record::default(), data);
     loop {
-        let early = record.read(&dialect, &rest[..rest.len().min((*cut).into())], false);
-        let next = record.read(&dialect, rest, true);
+        let early =
+            read_record(&mut record, &dialect, &rest[..rest.len().min((*cut).into())], false);
+        let next = read_record(&mut record, &dialect, rest, true);
         assert!(early == next || early == Next::Incomplete, "a cut made {early:?} of {next:?}");
         let Next::Record { length, kind } = next else {
             return assert!(rest.is_empty() || rest.len() > dialect.max_record_size);
@@ -102,7 +108,27 @@ fn in_plain_spelling(format: &NumberFormat, text: &str) -> String {
 }
 
 fn check_time(text: &[u8]) {
-    for minute in TIME_FORMATS.iter().flat_map(|format| format.read(text, TimeUnit::Minute)) {
-        jiff::civil::DateTime::strptime("%Y-%m-%dT%H:%M", minute).unwrap();
+    for second in TIME_FORMATS.iter().flat_map(|format| format.read(text, TimeUnit::Minute)) {
+        assert!(calendar::SECONDS.contains(&second));
+        jiff::civil::DateTime::strptime("%Y-%m-%dT%H:%M", TimeUnit::Minute.bucket_of(second).1)
+            .unwrap();
     }
+}
+
+/// Each line is a cell in a group of its own, and is read as a number or as a time.
+fn check_cell_kernels(numbers: &NumberFormat, choice: u8, data: &[u8]) {
+    let dialect = Dialect { numbers: numbers.clone(), quote: None, ..Dialect::default() };
+    let mut case = Case::pair(Layout::pair(dialect), &[Function::Sum, Function::Max]);
+    if let Some(format) = TIME_FORMATS.get(usize::from(choice % 8)) {
+        let keys = vec![
+            Expr::Cell(0),
+            Expr::Bucket(Expr::Time(1, format.clone()).into(), TimeUnit::Minute),
+        ];
+        case.plan = Plan { columns: case.plan.columns.clone(), keys, ..Plan::default() }.into();
+    }
+    let row =
+        |(number, cell): (usize, &[u8])| [format!("{number};").as_bytes(), cell, b"\n"].concat();
+    let rows: Vec<u8> =
+        data.split(|&byte| byte == b'\n').take(16).enumerate().flat_map(row).collect();
+    check_kernels(&case, Fenced::new(&rows, true).bytes(), 1 << 20 | 1);
 }

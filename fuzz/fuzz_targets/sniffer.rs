@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| brc_coordinator::harness::fuzz_sniffer(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| brc_engine::harness::fuzz_sniffer(data));

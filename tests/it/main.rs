@@ -2,7 +2,10 @@
 
 mod access;
 mod basics;
+mod ends;
+mod fast_paths;
 mod faults;
+mod layers;
 mod manual;
 mod operations;
 mod questions;

@@ -1,7 +1,7 @@
 //! A column of text: where each row's cell lies in some bytes.
 
 use super::rows::ROWS;
-use crate::simd::CHUNK;
+use crate::simd::{Block, CHUNK, MAX_LANES};
 
 /// So many bytes before and after every cell can be read, so that cells are read a vector at a time.
 pub const MARGIN: usize = CHUNK;
@@ -69,6 +69,20 @@ impl<'a> Cells<'a> {
         *self.bytes_before(self.start(row) + position)
     }
 
+    /// The ends of the cells before row `end`.
+    #[inline(always)]
+    pub fn tails(self, end: usize) -> Tails<'a> {
+        let (last, mut ends) =
+            (u32::try_from(self.text.len() - MARGIN).unwrap_or(u32::MAX), [0; _]);
+        for ((end, &start), &length) in
+            ends[..end].iter_mut().zip(&self.spans.starts).zip(&self.spans.lengths)
+        {
+            *end = start.wrapping_add(length).min(last);
+        }
+        assert!(self.text.len() >= MARGIN);
+        Tails { text: self.text, ends }
+    }
+
     #[inline(always)]
     fn bytes_before<const N: usize>(self, end: usize) -> &'a [u8; N] {
         self.text[..end].last_chunk().expect("a cell has a margin")
@@ -84,6 +98,26 @@ impl<'a> Cells<'a> {
         if self.length(row) > USUAL {
             out[..self.length(row)].copy_from_slice(self.get(row));
         }
+    }
+}
+
+/// Where cells end, checked for all of them at once.
+pub struct Tails<'a> {
+    text: &'a [u8],
+    /// From the end of the first margin, and at most at the end of the text. It has room for a last vector.
+    ends: [u32; ROWS + MAX_LANES],
+}
+
+impl<'a> Tails<'a> {
+    /// The last block of a cell, or the one that is `skipped` blocks before that.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub fn block(&self, row: usize, skipped: usize) -> &'a Block {
+        let start = self.ends[row] as usize
+            + (MARGIN / size_of::<Block>() - 1).checked_sub(skipped).expect("it is in the margin")
+                * size_of::<Block>();
+        // SAFETY: the block ends no later than a margin past an entry of `ends`, which `Cells::tails` kept within the text.
+        unsafe { &*self.text.as_ptr().add(start).cast() }
     }
 }
 

@@ -6,7 +6,7 @@ mod numbers;
 mod records;
 mod rows;
 
-pub use cells::{Arena, Cells, MARGIN, Spans, Texts};
+pub use cells::{Arena, Cells, MARGIN, Spans, Tails, Texts};
 pub use fault::{BadCell, Fault, Findings, Flaw};
 pub use numbers::Numbers;
 pub use records::{BATCH_BYTES, Batch, IN_ARENA, Place, Places, Records};

@@ -1,1 +1,18 @@
+//! What tests, fuzz targets and benchmarks share: random cases, and one plain reference to hold the kernels to.
+//!
+//! It panics where the product would report.
 
+mod cases;
+mod cells;
+#[allow(unsafe_code)]
+mod fenced;
+mod oracle;
+mod scans;
+mod sniffer;
+
+pub use cases::Case;
+pub use cells::{number, time, time_format};
+pub use fenced::Fenced;
+pub use oracle::Found;
+pub use scans::{check_kernels, scan};
+pub use sniffer::fuzz_sniffer;

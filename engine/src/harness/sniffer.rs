@@ -24,7 +24,13 @@ fn question(choice: u8) -> Question {
     };
     let list = |text: &str| text.split_whitespace().map(String::from).collect();
     let conditions = conditions.iter().map(|text| text.parse().unwrap()).collect();
-    Question { group: list(group), fields: list(fields), functions: Function::USUAL.into(), conditions, ..Question::default() }
+    Question {
+        group: list(group),
+        fields: list(fields),
+        functions: Function::USUAL.into(),
+        conditions,
+        ..Question::default()
+    }
 }
 
 fn hints(choice: u8) -> Hints {
@@ -34,8 +40,20 @@ fn hints(choice: u8) -> Hints {
         1 => Hints { has_header: Some(false), skip: 2, ..plain },
         2 => Hints { separator: Some(Separator::Whitespace), comment: Some(b'#'), ..plain },
         3 => Hints { separator: Some(Separator::Whitespace), ..plain },
-        4 => Hints { separator: Some(Separator::Byte(b',')), max_record_size: 9, thousands: Some('.'), strip: vec!['€'], ..plain },
-        5 => Hints { encoding: Some(encoding_rs::WINDOWS_1252), missing: vec!["é".into()], comment: Some(b';'), quote: Some(Some(b'\'')), ..plain },
+        4 => Hints {
+            separator: Some(Separator::Byte(b',')),
+            max_record_size: 9,
+            thousands: Some('.'),
+            strip: vec!['€'],
+            ..plain
+        },
+        5 => Hints {
+            encoding: Some(encoding_rs::WINDOWS_1252),
+            missing: vec!["é".into()],
+            comment: Some(b';'),
+            quote: Some(Some(b'\'')),
+            ..plain
+        },
         _ => plain,
     }
 }
@@ -44,7 +62,7 @@ fn hints(choice: u8) -> Hints {
 pub fn fuzz_sniffer(data: &[u8]) {
     let [command, head_length, file @ ..] = data else { return };
     let (question, hints) = (question(*command), hints(*command / 11));
-let sniffer = Sniffer::new(&question, &hints).unwrap();
+    let sniffer = Sniffer::new(&question, &hints).unwrap();
     let first = |length: usize| &file[..length.min(file.len())];
     let bytes = first((*head_length).into());
     let longer = |length| Ok(first(length).to_vec());

@@ -29,13 +29,13 @@ impl Grouper {
         }
     }
 
-    pub fn add(&mut self, keys: Cells, mut rows: RowSet, arguments: &[Vector], places: Places) {
-        self.hasher.hash_all(keys, rows, &mut self.hashes);
-        let batch = Hashed { keys, hashes: &self.hashes };
-        if self.groups.len() > CACHED_GROUPS {
-            rows = self.staging.push(&batch, rows, arguments);
+    pub fn add(&mut self, keys: Cells, rows: RowSet, arguments: &[Vector], places: Places) {
+        if self.groups.len() <= CACHED_GROUPS {
+            return self.groups.add(keys, None, rows, arguments, places);
         }
-        self.groups.add(&batch, rows, arguments, places);
+        self.hasher.hash_all(keys, rows, &mut self.hashes);
+        let left = self.staging.push(&Hashed { keys, hashes: &self.hashes }, rows, arguments);
+        self.groups.add(keys, Some(&self.hashes), left, arguments, places);
     }
 
     /// Takes out every row so far.

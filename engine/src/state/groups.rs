@@ -40,7 +40,7 @@ impl Groups {
         Self {
             schema,
             hasher,
-            keys: KeyTable::default(),
+            keys: KeyTable::new(hasher),
             rows: Vec::new(),
             accumulators: Vec::new(),
         }
@@ -94,13 +94,17 @@ impl Groups {
     /// Adds rows of a batch, which has a vector for each of the plan's arguments.
     pub(super) fn add(
         &mut self,
-        Hashed { keys, hashes }: &Hashed,
+        keys: Cells,
+        hashes: Option<&[u64; ROWS]>,
         rows: RowSet,
         arguments: &[Vector],
         places: Places,
     ) {
         let mut groups = [0; ROWS];
-        self.keys.look_up(*keys, rows, hashes, &mut groups);
+        match hashes {
+            Some(hashes) => self.keys.look_up_hashed(keys, rows, hashes, &mut groups),
+            None => self.keys.look_up(keys, rows, &mut groups),
+        }
         self.grow();
         let counts = self.rows.as_mut_slice();
         rows.each(
@@ -129,7 +133,7 @@ impl Groups {
         rows: Range<usize>,
     ) {
         let mut ids = [0; ROWS];
-        self.keys.look_up(*keys, RowSet::within(rows.clone()), hashes, &mut ids);
+        self.keys.look_up_hashed(*keys, RowSet::within(rows.clone()), hashes, &mut ids);
         self.grow();
         let (first, ids) = (first + rows.start, &ids[rows]);
         for (index, &id) in (first..).zip(ids) {

@@ -4,6 +4,7 @@ use hashbrown::HashTable;
 use prefetch_index::prefetch_index;
 
 use super::hasher::{KeyHasher, SHORT_KEY, VERY_SHORT_KEY, are_very_short, words};
+use super::recent::{self, Recent};
 use crate::batch::{Cells, ROWS, RowSet};
 use crate::simd::at;
 
@@ -12,6 +13,8 @@ const CACHED_KEYS: usize = 1 << 12;
 const ABSENT: u32 = u32::MAX;
 
 pub struct KeyTable {
+    hasher: KeyHasher,
+    recent: Recent,
     index: HashTable<Slot>,
     /// Every key, end to end, and then padding, so that any can be read as a short one.
     bytes: Vec<u8>,
@@ -33,18 +36,19 @@ fn spread(tag: u32) -> u64 {
     u64::from(tag) << 32 | u64::from(tag)
 }
 
-impl Default for KeyTable {
-    fn default() -> Self {
+impl KeyTable {
+    pub fn new(hasher: KeyHasher) -> Self {
+        let recent = Recent::new(std::array::from_fn(|index| hasher.hash(&[index as u8])));
         Self {
+            hasher,
+            recent,
             index: HashTable::new(),
             bytes: vec![0; SHORT_KEY],
             bounds: vec![0],
             partitions: Vec::new(),
         }
     }
-}
 
-impl KeyTable {
     #[inline]
     pub fn len(&self) -> usize {
         self.partitions.len()
@@ -60,10 +64,25 @@ impl KeyTable {
         &self.partitions
     }
 
-    /// Finds or adds the keys of some rows.
+    /// Finds or adds the keys of some rows, which are likely to come again. New keys get their ids in the order of the rows.
+    pub fn look_up(&mut self, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) {
+        let is_small = self.len() <= recent::MAX_KEYS;
+        let missed = if is_small { self.recent.find(keys, rows, ids) } else { rows };
+        if missed.is_empty() {
+            return;
+        }
+        let mut hashes = [0; ROWS];
+        self.hasher.hash_all(keys, missed, &mut hashes);
+        self.look_up_hashed(keys, missed, &hashes, ids);
+        if is_small {
+            self.recent.learn(keys, missed, ids);
+        }
+    }
+
+    /// The same for keys that are hashed already.
     ///
     /// Each stage is a short loop over all of them, so that their cache misses overlap.
-    pub fn look_up(
+    pub fn look_up_hashed(
         &mut self,
         keys: Cells,
         rows: RowSet,
@@ -105,14 +124,16 @@ impl KeyTable {
                 let (id, length) = (ids[row] as usize, keys.length(row));
                 let is_same = match bounds.get(id..id + 2) {
                     Some(&[start, end]) if length <= WIDTH => {
-                        let (ours, theirs) =
-                            (at::<_, WIDTH>(bytes, start), keys.head::<WIDTH>(row));
-                        let differences = words::<WIDTH>(
-                            &std::array::from_fn(|at| ours[at] ^ theirs[at]),
-                            length,
+                        let (ours, theirs) = (
+                            words::<WIDTH>(at(bytes, start), length),
+                            words::<WIDTH>(keys.head(row), length),
                         );
                         (end - start == length)
-                            & (differences.iter().fold(0, |any, word| any | word) == 0)
+                            & (ours
+                                .iter()
+                                .zip(theirs)
+                                .fold(0, |any, (ours, theirs)| any | (ours ^ theirs))
+                                == 0)
                     }
                     Some(&[start, end]) => bytes[start..end] == *keys.get(row),
                     _ => false,
@@ -174,6 +195,7 @@ impl KeyTable {
     /// Forgets every key, and keeps the memory.
     pub fn clear(&mut self) {
         self.index.clear();
+        self.recent.clear();
         self.bytes.truncate(SHORT_KEY);
         self.bounds.truncate(1);
         self.partitions.clear();

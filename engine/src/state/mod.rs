@@ -6,6 +6,7 @@ mod hasher;
 mod keys;
 mod partial;
 mod partitions;
+mod recent;
 mod staging;
 #[cfg(test)]
 mod tests;

@@ -205,7 +205,7 @@ impl Replay {
             self.hasher.hash_all(keys, rows, &mut self.hashes);
             let arguments: Vec<_> = self.columns.iter().map(Vector::Numbers).collect();
             let places = Places { first: Place::default(), offsets: &[0; _] };
-            groups.add(&Hashed { keys, hashes: &self.hashes }, rows, &arguments, places);
+            groups.add(keys, Some(&self.hashes), rows, &arguments, places);
         }
     }
 

@@ -45,7 +45,8 @@ fn a_protocol_mismatch_is_explained() {
     let reason = "protocol mismatch: one side speaks version";
     each_is_refused(&[
         (spoil!(Request::Job(job) => job.protocol += 1), reason),
-        (spoil!(Response::Accepted(info) => info.protocol += 1), reason),
+        (spoil!(Response::Accepted(info) => info.newest_protocol = 0), reason),
+        (spoil!(Response::Accepted(info) => info.protocol = 99), reason),
     ]);
 }
 
@@ -63,7 +64,7 @@ fn the_coordinator_refuses_invalid_results() {
     each_is_refused(&[
         (spoil!(Response::Accepted(info) => info.threads = 0), "impossible set of threads"),
         (spoil!(Response::Partial(partial) => partial.keys.clear()), "do not match their lengths"),
-        (spoil!(Response::Partial(partial) => partial.fields.clear()), "number of value columns"),
+        (spoil!(Response::Partial(partial) => partial.accumulated.clear()), "number of statistics"),
         (
             spoil!(Response::Partial(partial) => partial.rows.as_mut().unwrap().values[0] += 1),
             "do not add up",
@@ -82,6 +83,10 @@ fn the_coordinator_refuses_invalid_results() {
 fn the_worker_refuses_invalid_requests() {
     each_is_refused(&[
         (spoil!(Request::Job(job) => job.threads = Some(0)), "without threads"),
+        (
+            spoil!(Request::Job(job) => job.plan.as_mut().unwrap().columns.clear()),
+            "do not fit together",
+        ),
         (spoil!(Request::Job(job) => job.kernel = 99), "unknown enum value"),
         (spoil!(Request::Range(range) => range.segments.clear()), "without segments"),
         (spoil!(Request::Range(range) => range.segments[0].end = u64::MAX), "outside its file"),

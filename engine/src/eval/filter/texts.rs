@@ -21,7 +21,7 @@ pub struct TextTest {
     column: usize,
     /// In its plain spelling.
     operand: String,
-    hasher: KeyHasher,
+
     seen: KeyTable,
     /// For each cell that was seen. It is [`UNKNOWN`] if that cannot be decoded.
     decided: Vec<u8>,
@@ -33,8 +33,7 @@ impl TextTest {
         Self {
             column,
             operand: spelling.plain(operand).into(),
-            hasher,
-            seen: KeyTable::default(),
+            seen: KeyTable::new(hasher),
             decided: Vec::new(),
         }
     }
@@ -56,9 +55,8 @@ impl TextTest {
             self.seen.clear();
             self.decided.clear();
         }
-        let (mut hashes, mut ids) = ([0; ROWS], [0; ROWS]);
-        self.hasher.hash_all(cells, others, &mut hashes);
-        self.seen.look_up(cells, others, &hashes, &mut ids);
+        let mut ids = [0; ROWS];
+        self.seen.look_up(cells, others, &mut ids);
         for row in others {
             // New cells get their ids in the order of their rows.
             if ids[row] as usize == self.decided.len() {

@@ -13,7 +13,7 @@ use std::hint::select_unpredictable;
 
 use brc_common::{POWERS_OF_TEN, Scaled};
 
-use crate::batch::{Cells, Numbers, ROWS, RowSet};
+use crate::batch::{Cells, Numbers, ROWS, RowSet, Tails};
 use crate::simd::{BLOCK_LANES, Block, Kernel, Lanes, MAX_LANES, Routine, Simd};
 
 const WORD: usize = size_of::<u64>();
@@ -128,8 +128,9 @@ impl Read<'_> {
     #[inline(always)]
     fn read<S: Simd, const WORDS: usize>(mut self, simd: S) -> RowSet {
         let end = self.rows.end();
+        let tails = self.cells.tails(end);
         for first in (0..end.div_ceil(S::LANES)).map(|vector| vector * S::LANES) {
-            self.read_vector::<S, WORDS>(simd, first, end - 1);
+            self.read_vector::<S, WORDS>(simd, &tails, first);
         }
         let Self { digits: Digits { words, decimals, flags }, cells, rows, outer, numbers, .. } =
             self;
@@ -184,9 +185,9 @@ impl Read<'_> {
         taken
     }
 
-    /// Fills the digits of a vector of rows. Those past `last` have no spans, and read its cell.
+    /// Fills the digits of a vector of rows.
     #[inline(always)]
-    fn read_vector<S: Simd, const WORDS: usize>(&mut self, simd: S, first: usize, last: usize) {
+    fn read_vector<S: Simd, const WORDS: usize>(&mut self, simd: S, cells: &Tails, first: usize) {
         let zero = simd.splat(0);
         // A block of `halves[half][word]` has that word of two rows, and the two halves make four lanes.
         let mut halves = [[zero; MAX_WORDS]; 2];
@@ -196,10 +197,9 @@ impl Read<'_> {
             {
                 let mut tails = [zero; 2];
                 for (lane, tails) in (2 * half..).zip(&mut tails) {
-                    let row = |index: usize| (first + index * BLOCK_LANES + lane).min(last) % ROWS;
                     *tails = simd.blocks(
                         #[inline(always)]
-                        |index| self.cells.tail(row(index), block * size_of::<Block>()),
+                        |index| cells.block(first % ROWS + index * BLOCK_LANES + lane, block),
                     );
                     *tails = tails.shuffle(simd.repeat(REVERSE));
                 }

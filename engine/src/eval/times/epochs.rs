@@ -1,7 +1,7 @@
 //! Reads counts of seconds or milliseconds since 1970.
 
-use brc_common::POWERS_OF_TEN;
 use brc_common::time::{TimeFormat, calendar};
+use brc_common::{POWERS_OF_TEN, Scaled};
 
 use crate::batch::{Cells, Numbers, ROWS, RowSet};
 use crate::eval::numbers::Parser;
@@ -37,25 +37,40 @@ impl Epochs {
         seconds: &mut [i64; ROWS],
     ) -> RowSet {
         digits.read_plain(*kernel, cells, rows, &mut self.numbers);
-        let Numbers { mantissas, scales, short, .. } = &self.numbers;
         let first = if self.is_bare { 0 } else { calendar::SECONDS.start };
-        short.filter(|row| {
-            let (mantissa, scale, marks) = (
-                mantissas[row],
-                scales[row],
-                usize::from(digits.has_sign(row)) + usize::from(digits.has_mark(row)),
+        let is_time = |row: usize, scale: i16, second: i64| {
+            let marks = usize::from(digits.has_sign(row)) + usize::from(digits.has_mark(row));
+            let (has_whole_digits, is_bare) = (
+                cells.length(row) > marks + scale as usize,
+                (marks == 0) & (cells.length(row) <= 12),
             );
-            seconds[row] = match scale + self.decimals {
-                0 => mantissa,
-                3 => mantissa.div_euclid(1000),
-                decimals @ ..=18 => mantissa.div_euclid(POWERS_OF_TEN[decimals as usize] as i64),
-                _ => return false,
-            };
-            let has_whole_digits = cells.length(row) > marks + scale as usize;
-            let is_bare = marks == 0 && cells.length(row) <= 12;
-            has_whole_digits
-                && (is_bare || !self.is_bare)
-                && (first..=LAST_SECOND).contains(&seconds[row])
-        })
+            has_whole_digits & (is_bare | !self.is_bare) & (first..=LAST_SECOND).contains(&second)
+        };
+        let divided = |Scaled { mantissa, scale }| {
+            let unit = POWERS_OF_TEN.get((scale + self.decimals) as usize);
+            unit.and_then(|&unit| mantissa.div_euclid(unit).try_into().ok()).unwrap_or(i64::MAX)
+        };
+        let mut timed = self.numbers.short;
+        self.numbers.short.each(
+            #[inline(always)]
+            |row| {
+                let (mantissa, scale) = (self.numbers.mantissas[row], self.numbers.scales[row]);
+                seconds[row] = match scale + self.decimals {
+                    0 => mantissa,
+                    3 => mantissa.div_euclid(1000),
+                    _ => divided(self.numbers.get(row)),
+                };
+                if !is_time(row, scale, seconds[row]) {
+                    timed.remove(row);
+                }
+            },
+        );
+        for &(row, number) in &self.numbers.long {
+            seconds[row] = divided(number);
+            if is_time(row, number.scale, seconds[row]) {
+                timed.insert(row);
+            }
+        }
+        timed
     }
 }

@@ -7,7 +7,7 @@
 
 use brc_common::Dialect;
 
-use crate::batch::{Records, RowSet};
+use crate::batch::{Records, RowSet, Spans};
 use crate::format::index::{Index, Marker, Marks};
 use crate::simd::{CHUNK, Routine, Simd};
 
@@ -51,32 +51,28 @@ impl Routine for Scan<'_> {
             text,
             records,
         );
-        let (found, marks, firsts) =
-            (RowSet::within(first..records.count), index.marks(), &index.firsts);
-        let edges = |row: usize, field: usize| {
-            let edges = &marks[firsts[row] as usize + 2 * field..][..2];
-            (edges[0], edges[1].saturating_sub(edges[0]))
-        };
-
-        let mut rows = found;
-        for row in first..found.end() {
-            // The CR of a CRLF, after a blank, is marked as a field of no length.
-            let is_wide_enough =
-                index.width(row) >= 2 * least_width && edges(row, least_width - 1).1 > 0;
-            if !is_wide_enough || Some(text[records.starts[row] as usize]) == dialect.comment {
-                rows.remove(row);
-            }
-        }
+        let found = first..records.count;
+        let (comment, has_comments) = (dialect.comment.unwrap_or(0), dialect.comment.is_some());
+        let mut rows = index.select(
+            simd,
+            found.clone(),
+            #[inline(always)]
+            |marks, leading| {
+                (marks >= 2 * least_width as u32) & !(has_comments & (leading == comment))
+            },
+        );
+        // The CR of a CRLF, after a blank, is marked as a field of no length.
+        let mut last = Spans::EMPTY;
+        index.between(found.clone(), 2 * (least_width - 1), 0, &mut last);
+        rows = rows.without(RowSet::matching(
+            simd,
+            &last.lengths.map(|length| length.min(1) as u8),
+            0,
+        ));
         for (field, spans) in &mut records.fields {
-            rows.each(
-                #[inline(always)]
-                |row| {
-                    let (start, length) = edges(row, *field);
-                    spans.set(row, start, length);
-                },
-            );
+            index.between(found.clone(), 2 * *field, 0, spans);
         }
         records.rows = records.rows.or(rows);
-        found.without(rows)
+        RowSet::within(found).without(rows)
     }
 }

@@ -69,29 +69,13 @@ impl Routine for Scan<'_> {
         let mut breaks =
             Breaks { separator: self.separator, line_end, quote, last: u64::MAX, quoting };
         self.index.build(simd, &mut breaks, self.dialect, self.text, self.records);
-        let mut rows = self.well_shaped(first);
+        let mut rows = self.well_shaped(simd, first);
 
-        let Records { fields, starts, arena, .. } = &mut *self.records;
+        let Records { fields, starts, arena, count, .. } = &mut *self.records;
         for (field, spans) in fields {
-            let (marks, firsts) = (self.index.marks(), &self.index.firsts);
-            match *field {
-                0 => rows.each(
-                    #[inline(always)]
-                    |row| {
-                        spans.set(
-                            row,
-                            starts[row],
-                            marks[firsts[row] as usize].saturating_sub(starts[row]),
-                        );
-                    },
-                ),
-                field => rows.each(
-                    #[inline(always)]
-                    |row| {
-                        let around = &marks[firsts[row] as usize + field - 1..][..2];
-                        spans.set(row, around[0] + 1, around[1].saturating_sub(around[0] + 1));
-                    },
-                ),
+            match field.checked_sub(1) {
+                None => self.index.before_first(first..*count, starts, spans),
+                Some(before) => self.index.between(first..*count, before, 1, spans),
             }
             if let Some((quote, quoting)) = quote.zip(breaks.quoting.as_ref()) {
                 let quoted = drop_outer_quotes(simd, spans, self.text, rows, quote);
@@ -108,25 +92,32 @@ impl Routine for Scan<'_> {
 impl Scan<'_> {
     /// The rows from `first` on that have the right number of fields, and are no comments, blank lines or bare separators.
     #[inline(always)]
-    fn well_shaped(&mut self, first: usize) -> RowSet {
+    fn well_shaped<S: Simd>(&mut self, simd: S, first: usize) -> RowSet {
         let Self { dialect, separator, width, text, .. } = *self;
         let is_filler =
             |&byte: &u8| byte == separator || is_blank(byte) || matches!(byte, b'\r' | b'\n');
         let (comment, starts) = (dialect.comment.unwrap_or(separator), &self.records.starts);
         let mut rows = RowSet::within(first..self.records.count);
-        for row in first..rows.end() {
-            let (leading, fits) = (text[starts[row] as usize], self.index.width(row) == width);
-            if fits & (leading > b' ') & (leading != separator) & (leading != comment) {
-                continue;
-            }
+        let usual = self.index.select(
+            simd,
+            first..self.records.count,
+            #[inline(always)]
+            |marks, leading| {
+                (marks == width as u32)
+                    & (leading > b' ')
+                    & (leading != separator)
+                    & (leading != comment)
+            },
+        );
+        for row in rows.without(usual) {
             let record = &text[starts[row] as usize..starts[row + 1] as usize];
-            let is_comment = Some(leading) == dialect.comment;
+            let is_comment = Some(record[0]) == dialect.comment;
             // Quotes in a comment mean nothing. If they hid its end, the marks are wrong from here on.
             if is_comment && record[..record.len() - 1].contains(&dialect.line_end) {
                 self.records.count = row;
                 return rows.and(RowSet::before(row));
             }
-            if !fits || is_comment || record.iter().all(is_filler) {
+            if self.index.width(row) != width || is_comment || record.iter().all(is_filler) {
                 rows.remove(row);
             }
         }

@@ -1,0 +1,292 @@
+//! Random plans, layouts and inputs that suit each other.
+
+use std::sync::Arc;
+
+use brc_common::plan::{Comparison, Expr, Function, Plan, Precision};
+use brc_common::question::{Filter, Key, Question, Selection};
+use brc_common::text::spelling::Spelling;
+use brc_common::time::TimeUnit;
+use brc_common::{Column, Dialect, Layout, NumberFormat, OnError, Separator};
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+
+use super::cells::{self, pick};
+
+/// Pieces that readers are likely to get wrong.
+const DAMAGE: [&str; 36] = [
+    "",
+    ";",
+    "\n",
+    "\r",
+    "\r\n",
+    "\"",
+    "\"\"",
+    "\n\"",
+    ";\"",
+    "\";",
+    "\"\n",
+    "\n#",
+    "-",
+    "+",
+    ".",
+    ",",
+    "0",
+    "9",
+    "/",
+    ":",
+    " ",
+    "\t",
+    "\0",
+    "e5",
+    "e",
+    "NA",
+    "$",
+    "\n;\n",
+    " \r\n",
+    "\n\"a;\n1.0\nb\";",
+    "12345678",
+    "\n#\"a\"\n",
+    "\n#;\"a\n",
+    "99999999999999999999",
+    "é",
+    "\u{301}",
+];
+
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub plan: Arc<Plan>,
+    pub layout: Arc<Layout>,
+    pub on_error: OnError,
+    /// Writes the cells of columns of times.
+    time_writer: &'static str,
+}
+
+impl Case {
+    /// Statistics of the second column, by the first.
+    pub fn pair(layout: Layout, functions: &[Function]) -> Self {
+        let key = Key { column: layout.places[0].clone(), bucket: None };
+        let selection = Selection {
+            keys: vec![key],
+            values: vec![layout.places[1].clone()],
+            filters: Vec::new(),
+        };
+        let plan = Question { functions: functions.into(), ..Question::default() }
+            .plan(&selection, &layout.dialect.numbers);
+        Self {
+            plan: plan.into(),
+            layout: layout.into(),
+            on_error: OnError::Skip { report: u64::MAX },
+            time_writer: "",
+        }
+    }
+
+    pub fn random(seed: u64) -> Self {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let (dialect, (time_format, time_writer)) = (dialect(random), cells::time_format(random));
+        let on_error = pick(
+            random,
+            &[
+                OnError::Stop,
+                OnError::Skip { report: 2 },
+                OnError::Skip { report: u64::MAX },
+                OnError::Skip { report: u64::MAX },
+            ],
+        );
+        if random.random_ratio(1, 4) {
+            return Self { on_error, ..Self::pair(Layout::pair(dialect), &Function::USUAL) };
+        }
+        let width = pick(random, &[1, 2, 3, 4, 4, 7, 70]);
+        let selection = selection(random, width);
+        let functions =
+            ["count,missing,sum,min,mean,max", "var,stddev", "median,p0,p99.9", "first", "last"];
+        let functions =
+            functions.into_iter().filter(|_| random.random()).flat_map(|list| list.split(','));
+        let question = Question {
+            functions: functions.map(|name| name.parse().unwrap()).collect(),
+            precision: pick(random, &[Precision::Exact, Precision::Exact, Precision::ThreeDigits]),
+            time_format: Some(time_format),
+            spelling: Spelling {
+                encoding: random.random_ratio(1, 4).then_some(encoding_rs::UTF_8),
+                is_exact: random.random_ratio(1, 4),
+                ignores_case: random.random_ratio(1, 4),
+            },
+            ..Question::default()
+        };
+        let plan = question.plan(&selection, &dialect.numbers);
+        let columns =
+            if dialect.separator == Separator::Whitespace { selection.width() } else { width };
+        let layout = Layout { dialect, columns, places: selection.columns().cloned().collect() };
+        assert_eq!((plan.check(), layout.check()), (Ok(()), Ok(())));
+        Self { plan: plan.into(), layout: layout.into(), on_error, time_writer }
+    }
+
+    /// Rows that suit the case, with up to `damages` pieces replaced.
+    pub fn input(&self, seed: u64, damages: usize) -> Vec<u8> {
+        let (random, Layout { dialect, columns, .. }) =
+            (&mut SmallRng::seed_from_u64(seed), &*self.layout);
+        let keys: Vec<Vec<u8>> = (0..pick(random, &[1, 7, 40])).map(|_| key(random)).collect();
+        let (style, longest) = (
+            pick(random, &[0xc0, 0xff]) & random.random::<u8>(),
+            pick(random, &[2, 4, 5, 8, 15, 18, 19, 20, 38, 39]),
+        );
+        let (has_crlf, quote_every) = (
+            random.random() && dialect.line_end == b'\n',
+            pick(random, &[1, 30, 100_000, 100_000]),
+        );
+        let (kinds, missing_every) = (
+            (0..*columns).map(|field| self.reader_of(field)).collect::<Vec<_>>(),
+            pick(random, &[9, 100_000]),
+        );
+        let mut data = Vec::new();
+        for _ in 0..random.random_range(0..2400 / columns.max(&3)) {
+            for (field, kind) in kinds.iter().enumerate() {
+                let cell = match kind {
+                    _ if random.random_ratio(1, missing_every) => {
+                        pick(random, &["", "NA", " nan", "1"]).into()
+                    }
+                    Some(Expr::Number(_)) => {
+                        cells::number(random, &dialect.numbers, style, longest)
+                    }
+                    Some(Expr::Time(..)) => cells::time(random, self.time_writer),
+                    _ => pick(random, &keys),
+                };
+                let is_quoted = random.random_ratio(1, quote_every);
+                write_cell(&mut data, dialect, field, &cell, is_quoted, random);
+            }
+            data.extend(has_crlf.then_some(b'\r').into_iter().chain([dialect.line_end]));
+        }
+        for _ in 0..random.random_range(0..=damages) {
+            let (at, any) = (random.random_range(0..=data.len()), [random.random()]);
+            let inserted =
+                if random.random_ratio(1, 5) { &any } else { pick(random, &DAMAGE).as_bytes() };
+            data.splice(
+                at..data.len().min(at + random.random_range(0..3)),
+                inserted.iter().copied(),
+            );
+        }
+        data
+    }
+
+    /// What reads a field as a number or a time, if anything does.
+    fn reader_of(&self, field: usize) -> Option<&Expr> {
+        fn leaves(expr: &Expr) -> Vec<&Expr> {
+            match expr {
+                Expr::Bucket(inner, _) | Expr::Compare(inner, ..) => leaves(inner),
+                Expr::All(parts) => parts.iter().flat_map(leaves).collect(),
+                leaf => vec![leaf],
+            }
+        }
+        let Plan { filter, keys, arguments, .. } = &*self.plan;
+        let is_typed = |leaf: &&Expr| matches!(leaf, Expr::Number(column) | Expr::Time(column, _) if self.layout.places[*column].index == field);
+        arguments.iter().chain(keys).chain(filter).flat_map(leaves).find(is_typed)
+    }
+}
+
+fn dialect(random: &mut SmallRng) -> Dialect {
+    let separator = pick(
+        random,
+        &[
+            Separator::Byte(b';'),
+            Separator::Byte(b';'),
+            Separator::Byte(b','),
+            Separator::Whitespace,
+        ],
+    );
+    let decimal_comma = random.random_ratio(1, 5);
+    let thousands = pick(random, &["", "", "", if decimal_comma { "." } else { "," }, "\u{202f}"]);
+    let marks = |list: &[&str]| list.iter().map(|mark| mark.as_bytes().to_vec()).collect();
+    let (strip, missing) = (
+        marks(pick(random, &[&[][..], &[], &["$", "€"]])),
+        marks(pick(random, &[&[][..], &[], &[], &["1", "x"]])),
+    );
+    Dialect {
+        separator,
+        line_end: if random.random_ratio(1, 8) { b'\r' } else { b'\n' },
+        quote: (separator != Separator::Whitespace && random.random_ratio(4, 5)).then_some(b'"'),
+        comment: random.random_ratio(1, 3).then_some(b'#'),
+        numbers: NumberFormat { decimal_comma, thousands: thousands.into(), strip, missing },
+        max_record_size: if random.random_ratio(1, 8) { 200 } else { 1 << 20 },
+    }
+}
+
+fn selection(random: &mut SmallRng, width: usize) -> Selection {
+    use Comparison::*;
+    let column =
+        |random: &mut SmallRng| Column { index: random.random_range(0..width), name: "c".into() };
+    let key = |random: &mut SmallRng| Key {
+        column: column(random),
+        bucket: random
+            .random_ratio(1, 3)
+            .then(|| pick::<(_, TimeUnit)>(random, &TimeUnit::NAMES).1),
+    };
+    let filter = |random: &mut SmallRng| Filter {
+        column: column(random),
+        comparison: pick(
+            random,
+            &[Equal, NotEqual, NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual],
+        ),
+        operand: pick(
+            random,
+            &[
+                "9",
+                "-0.25",
+                "99.9",
+                "1e-30",
+                "9999999999999999999",
+                "1e60",
+                "XXa",
+                "xa",
+                "é",
+                &"x".repeat(70),
+            ],
+        )
+        .into(),
+        is_quoted: false,
+    };
+    Selection {
+        keys: (0..pick(random, &[0, 1, 1, 1, 2, 3])).map(|_| key(random)).collect(),
+        values: (0..pick(random, &[0, 1, 1, 2])).map(|_| column(random)).collect(),
+        filters: (0..pick(random, &[0, 0, 1, 2])).map(|_| filter(random)).collect(),
+    }
+}
+
+/// Keys differ in one place, which may be anywhere.
+fn key(random: &mut SmallRng) -> Vec<u8> {
+    let lengths = pick(random, &[0..9, 0..9, 0..9, 13..19, 28..36, 60..68, 19..300]);
+    let mut key = "x".repeat(random.random_range(lengths));
+    key.insert_str(
+        random.random_range(0..=key.len()),
+        pick(random, &["", "a", "a", "b", "A", "é", "e\u{301}", "\"", " "]),
+    );
+    key.into()
+}
+
+fn write_cell(
+    data: &mut Vec<u8>,
+    dialect: &Dialect,
+    field: usize,
+    cell: &[u8],
+    is_quoted: bool,
+    random: &mut SmallRng,
+) {
+    let Separator::Byte(separator) = dialect.separator else {
+        data.extend(pick(random, &[if field == 0 { "" } else { " " }, "\t", "  "]).bytes());
+        return data
+            .extend(cell.trim_ascii().iter().map(|&byte| if byte == b' ' { b'T' } else { byte }));
+    };
+    data.extend((field > 0).then_some(separator));
+    match dialect
+        .quote
+        .filter(|quote| is_quoted || cell.contains(&separator) || cell.first() == Some(quote))
+    {
+        Some(quote) => {
+            data.push(quote);
+            data.extend(
+                cell.iter()
+                    .flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == quote))),
+            );
+            data.push(quote);
+        }
+        None => data.extend(cell),
+    }
+}

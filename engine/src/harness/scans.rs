@@ -1,0 +1,108 @@
+//! Runs a case as a worker's thread and a coordinator would, and compares what they find with the reference.
+
+use std::sync::Arc;
+
+use brc_common::Tally;
+
+use super::cases::Case;
+use super::oracle::Found;
+use crate::aggregate::Schema;
+use crate::batch::Place;
+use crate::pipeline::Window;
+use crate::scanner::Scanner;
+use crate::simd::Kernel;
+use crate::state::{KeyHasher, Partial, State};
+
+impl Case {
+    pub fn schema(&self) -> Arc<Schema> {
+        Schema::new(&self.plan).into()
+    }
+
+    pub fn scanner(&self, kernel: Kernel, hasher: KeyHasher, staging_bytes: usize) -> Scanner {
+        Scanner::new(self.schema(), kernel, self.on_error, hasher, staging_bytes)
+    }
+
+    /// Scans all of `data`, which stops at no bad row, and takes out the groups.
+    pub fn partials(&self, scanner: &mut Scanner, hasher: KeyHasher, data: &[u8]) -> Vec<Partial> {
+        assert_eq!(
+            scanner.scan(
+                &self.plan,
+                &self.layout,
+                Window { data, place: Place::default(), at_end: true }
+            ),
+            Ok(data.len())
+        );
+        self.drain(scanner, hasher)
+    }
+
+    fn drain(&self, scanner: &mut Scanner, hasher: KeyHasher) -> Vec<Partial> {
+        let (drained, staged) = scanner.drain();
+        [drained, staged.aggregate(&self.schema(), hasher, |_| Ok(())).unwrap()].concat()
+    }
+
+    /// What partials come to once they are checked and merged, the last first.
+    pub fn found(&self, partials: Vec<Partial>, tally: &Tally) -> Found {
+        let (schema, mut found) =
+            (self.schema(), Found { counts: Found::counts_of(tally), ..Found::default() });
+        let mut state = State::new(&schema, KeyHasher::new(0));
+        partials.iter().for_each(|partial| partial.check(&schema).unwrap());
+        state.merge(partials.into_iter().rev().collect());
+        assert!(state.is_whole());
+        for groups in state.partitions() {
+            for id in groups.filled() {
+                let values = self.plan.calls.iter().map(|&call| groups.finish(call, id));
+                found.groups.insert(groups.key(id).into(), (groups.rows(id), values.collect()));
+            }
+        }
+        found
+    }
+}
+
+/// Scans `data` in windows that grow by `step` bytes. An even step also allows a little staging,
+/// and a multiple of five ends a range with each window.
+pub fn scan(case: &Case, kernel: Kernel, data: &[u8], step: usize) -> (Found, Tally) {
+    let hasher = KeyHasher::new(step as u64);
+    let mut scanner =
+        case.scanner(kernel, hasher, if step.is_multiple_of(2) { 1 << 19 } else { 0 });
+    let (mut at, mut end, mut stopped, mut partials) = (0, 0, false, Vec::new());
+    while end < data.len() && !stopped {
+        end = data.len().min(end.saturating_add(step));
+        let window = Window {
+            data: &data[at..end],
+            place: Place { file: 3, offset: at as u64 },
+            at_end: end == data.len(),
+        };
+        match scanner.scan(&case.plan, &case.layout, window) {
+            Ok(taken) => at += taken,
+            Err(_) => stopped = true,
+        }
+        if step.is_multiple_of(5) || end == data.len() {
+            partials.extend(case.drain(&mut scanner, hasher));
+        }
+    }
+    assert!(stopped || at == data.len());
+    let (tally, rejected) = scanner.take_ledger();
+    let faults = rejected.into_iter().map(|row| (row.lines_before, row.fault)).collect();
+    (
+        Found { faults, ..if stopped { Found::default() } else { case.found(partials, &tally) } },
+        tally,
+    )
+}
+
+/// Panics unless every kernel of this CPU finds in `data` what the reference does.
+pub fn check_kernels(case: &Case, data: &[u8], step: usize) {
+    let want = Found::by_reference(case, data);
+    for kernel in Kernel::available() {
+        let (got, _) = scan(case, kernel, data, step);
+        let first_difference =
+            got.groups.iter().zip(&want.groups).find(|(ours, theirs)| ours != theirs);
+        assert_eq!(
+            (&got.faults, got.counts),
+            (&want.faults, want.counts),
+            "{} kernel, {case:?}",
+            kernel.kind()
+        );
+        assert!(got == want, "{} kernel, {first_difference:?}, {case:?}", kernel.kind());
+        assert_eq!(kernel.count(data, b'\n'), memchr::memchr_iter(b'\n', data).count() as u64);
+    }
+}

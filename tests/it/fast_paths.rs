@@ -1,0 +1,110 @@
+//! Ordinary spellings stay on the kernels, as `reference_rows` shows.
+
+use crate::support::Folder;
+
+const ROWS: u64 = 5000;
+
+/// The `reference_rows` of a run, whose answer must be that of the reference alone.
+fn reference_rows(flags: &[&str], row: impl Fn(u64) -> String) -> u64 {
+    let folder = Folder::new();
+    folder.write("in.txt", (0..ROWS).map(|number| row(number) + "\n").collect::<String>());
+    let run = |kernel: &str| {
+        let done = folder.coord(
+            &[
+                &["run", "-j1", "--no-header", "--kernel", kernel, "--stats-json", "stats.json"],
+                flags,
+                &["in.txt"],
+            ]
+            .concat(),
+        );
+        (done.ok().to_owned(), folder.json("stats.json")["reference_rows"].as_u64().unwrap())
+    };
+    let ((answer, by_reference), (want, all)) = (run("auto"), run("scalar"));
+    assert_eq!((answer, all), (want, ROWS), "{flags:?}");
+    by_reference
+}
+
+#[test]
+fn numbers_however_they_are_printed() {
+    let spellings: [(&[&str], fn(f64) -> String); 8] = [
+        (&[], |x| format!("{}", x / 7.0)),
+        (&[], |x| format!("{:.18e}", x.exp2().recip().max(1e-300))),
+        (&[], |x| format!("{:+12.2}", x - 99.0)),
+        (&[], |x| format!("17{:017}", x as u64)),
+        (&[], |x| if x % 3.0 == 0.0 { "NA".into() } else { format!("{x:038}") }),
+        (&["--decimal-comma"], |x| format!("{x},25")),
+        (&["--thousands", ",", "--strip", "$"], |x| format!("\"-$1,{:03}.50\"", x % 1000.0)),
+        (&["--thousands", ".", "--strip", "€"], |x| format!("12.{:03},5 €", x % 1000.0)),
+    ];
+    for (flags, spell) in spellings {
+        let flags =
+            [flags, &["-d;", "-g1", "-f2", "-a", "sum,min,stddev", "--where", "2 != 5"]].concat();
+        assert_eq!(
+            reference_rows(&flags, |row| format!("k{};{}", row % 7, spell(row as f64))),
+            0,
+            "{}",
+            spell(3.0)
+        );
+    }
+}
+
+#[test]
+fn times_in_any_order() {
+    let spellings: [(&str, fn(u64) -> String); 3] = [
+        ("iso", |n| format!("2024-02-{:02} {:02}:07:09.{n:06}+05:30", 1 + n % 29, n % 24)),
+        ("epoch-ms", |n| format!("{}", 1_700_000_000_000 + n * n)),
+        ("%d/%b/%Y:%T %z", |n| {
+            format!(
+                "{:02}/{}/2024:10:{:02}:00 -0700",
+                1 + n % 28,
+                ["Jan", "Dec"][n as usize % 2],
+                n % 60
+            )
+        }),
+    ];
+    for (format, spell) in spellings {
+        assert!(
+            reference_rows(&["-d;", "-g1:hour", "--time-format", format], spell) <= 1,
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn keys_quotes_blanks_and_filters() {
+    let tail = " and more".repeat(9);
+    assert_eq!(reference_rows(&["-g1"], |row| format!("\"say \"\"{}\"\"\",x{tail}", row % 9)), 0);
+    assert_eq!(
+        reference_rows(&["-g1,2"], |row| format!(
+            "{}\" pipe,{}",
+            row % 9,
+            "long".repeat(row as usize % 90)
+        )),
+        0
+    );
+    assert_eq!(
+        reference_rows(&["-W", "-g2", "-f3"], |row| format!(" x  k{}\t{row}{tail}\r", row % 9)),
+        0
+    );
+    // Each distinct cell that is not ASCII is decided once.
+    assert_eq!(
+        reference_rows(&["-g2", "--where", "1 != é"], |row| format!(
+            "{},x",
+            ["é", "e\u{301}", "東京", "e"][row as usize % 4]
+        )),
+        3
+    );
+}
+
+#[test]
+fn bad_rows_take_no_others_with_them() {
+    let row = |row: u64| {
+        ["k,oops", "k", "\"k\"x,1", "k,1,2"]
+            .get(row as usize % 100)
+            .map_or("k,1.5".into(), |&bad| bad.into())
+    };
+    assert_eq!(
+        reference_rows(&["-g1", "-f2", "-d,", "--on-error", "skip"], |number| row(number + 4)),
+        ROWS / 25
+    );
+}
