@@ -9,7 +9,6 @@ use brc_common::Layout;
 
 use crate::batch::{Records, RowSet, Spans};
 use crate::format::index::{Index, Marker, Marks};
-use crate::format::record::without_returns;
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
@@ -74,41 +73,16 @@ impl Routine for Scan<'_> {
             index.between(found.clone(), 2 * *field, 0, spans);
         }
         if layout.is_ragged || dialect.has_doubled_returns {
-            rows = read_odd_ends(layout, index, text, found, records);
+            rows = super::ends::mend(
+                layout,
+                index,
+                text,
+                RowSet::within(found.clone()),
+                &last,
+                records,
+            );
         }
         records.rows = records.rows.or(rows);
         RowSet::within(found).without(rows)
     }
-}
-
-/// Gives rows their cells anew, where they may be short or end in several CRs. Returns the rows that it took.
-fn read_odd_ends(
-    layout: &Layout,
-    index: &Index,
-    text: &[u8],
-    found: RowSet,
-    records: &mut Records,
-) -> RowSet {
-    found.filter(|row| {
-        let start = records.starts[row] as usize;
-        let line = &text[start..(records.starts[row + 1] as usize).saturating_sub(1).max(start)];
-        let end = (start + without_returns(&layout.dialect, line).len()) as u32;
-        let marks = &index.marks()[index.firsts[row] as usize..index.firsts[row + 1] as usize];
-        let edges = marks.as_chunks::<2>().0;
-        let edges = &edges[..edges.partition_point(|&[from, _]| from < end)];
-        let is_short = edges.len() < layout.columns;
-        let may_be_comment =
-            Some(text[start]) == layout.dialect.comment || (is_short && text[start] == b'#');
-        if edges.is_empty() || may_be_comment || (is_short && !layout.is_ragged) {
-            return false;
-        }
-        for (field, spans) in &mut records.fields {
-            let [from, to] = edges.get(*field).copied().unwrap_or_default();
-            spans.set(row, from, to.min(end).saturating_sub(from));
-        }
-        if is_short {
-            records.short.insert(row);
-        }
-        true
-    })
 }

@@ -1,5 +1,6 @@
 //! Fields between runs of blanks, as in many logs. There are no quotes, and a row may have more fields than are wanted.
 
+mod ends;
 mod kernel;
 mod reference;
 

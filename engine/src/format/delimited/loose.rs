@@ -3,11 +3,14 @@
 //!
 //! Vectors find the bytes that may matter, and a walk over only those settles which of them end a field.
 
+use std::cmp::Ordering;
+use std::ops::Range;
+
 use brc_common::Layout;
 use brc_common::text::is_blank;
 
 use super::syntax::Syntax;
-use crate::batch::{Arena, IN_ARENA, Records, RowSet};
+use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
 use crate::format::index::{Index, Marker, Marks};
 use crate::format::record::without_returns;
 use crate::simd::{CHUNK, Routine, Simd};
@@ -104,110 +107,113 @@ impl Routine for Scan<'_> {
             has_met_quote: false,
         };
         index.build(simd, &mut walk, &layout.dialect, text, records);
-        let mut declined = RowSet::EMPTY;
-        for row in first..records.count {
-            let (start, end) = (records.starts[row] as usize, records.starts[row + 1] as usize - 1);
-            let marks =
-                &index.marks()[index.firsts[row] as usize..index.firsts[row + 1] as usize - 1];
-            let fields = Fields { syntax, text, start, separators: marks, end };
-            // Quotes and escapes in a comment mean nothing, so the marks may be wrong from here on.
-            if Some(text[start]) == layout.dialect.comment
-                && text[start..end].contains(&layout.dialect.line_end)
-            {
-                records.count = row;
-                break;
+        let rows = well_shaped(syntax, layout, index, text, first, records);
+
+        let Records { fields, starts, arena, count, .. } = &mut *records;
+        for (field, spans) in fields {
+            match field.checked_sub(1) {
+                None => index.before_first(first..*count, starts, spans),
+                Some(before) => {
+                    index.between(first..*count, before, syntax.separator_length() as u32, spans)
+                }
             }
-            if !fields.are_a_row(layout) {
-                declined.insert(row);
-                continue;
-            }
-            for (field, spans) in &mut records.fields {
-                let (start, length) = fields.cell(*field, &mut records.arena);
+            for row in rows {
+                let (start, width) = (spans.starts[row] as usize, index.width(row));
+                let (start, length) = match (*field + 1).cmp(&width) {
+                    Ordering::Less => {
+                        cell(syntax, text, start..start + spans.lengths[row] as usize, false, arena)
+                    }
+                    Ordering::Equal => {
+                        cell(syntax, text, start..starts[row + 1] as usize - 1, true, arena)
+                    }
+                    Ordering::Greater => (0, 0),
+                };
                 spans.set(row, start, length);
             }
-            records.rows.insert(row);
-            if marks.len() + 1 < layout.columns {
+        }
+        records.rows = records.rows.or(rows);
+        RowSet::within(first..records.count).without(rows)
+    }
+}
+
+/// The rows from `first` on that have a right number of fields, and are surely no comments, blank lines or bare separators.
+#[inline(always)]
+fn well_shaped(
+    syntax: Syntax,
+    layout: &Layout,
+    index: &Index,
+    text: &[u8],
+    first: usize,
+    records: &mut Records,
+) -> RowSet {
+    let (dialect, mut rows, mut spare) = (&layout.dialect, RowSet::EMPTY, Spans::EMPTY);
+    let is_filler = |&byte: &u8| {
+        is_blank(byte)
+            || matches!(byte, b'\r' | b'\n')
+            || byte == syntax.separator
+            || dialect.separator_tail.contains(&byte)
+            || Some(byte) == syntax.escape_outside_quotes()
+    };
+    if layout.spare_fields > 0 {
+        index.between(first..records.count, layout.columns - 1, 0, &mut spare);
+    }
+    for row in first..records.count {
+        let (start, end) = (records.starts[row] as usize, records.starts[row + 1] as usize - 1);
+        let (line, is_comment) = (&text[start..end], Some(text[start]) == dialect.comment);
+        // Quotes and escapes in a comment mean nothing, so the marks may be wrong from here on.
+        if is_comment && line.contains(&dialect.line_end) {
+            records.count = row;
+            break;
+        }
+        // Each of its separators is one of the marks, so nothing else but blanks is there.
+        let ends_blank = |more: usize| {
+            let rest = without_returns(
+                dialect,
+                text.get(spare.starts[row] as usize..end).unwrap_or_default(),
+            );
+            let solid = |text: &[u8]| text.iter().filter(|&&byte| !is_blank(byte)).count();
+            solid(rest) == more * (solid(&[syntax.separator]) + solid(&dialect.separator_tail))
+        };
+        let fits = match index.width(row).checked_sub(layout.columns) {
+            None => layout.is_ragged && text[start] != b'#',
+            Some(more) => more == 0 || (more <= layout.spare_fields && ends_blank(more)),
+        };
+        if fits && !is_comment && !line.iter().all(is_filler) {
+            rows.insert(row);
+            if index.width(row) < layout.columns {
                 records.short.insert(row);
             }
         }
-        declined
     }
+    rows
 }
 
-/// One record.
-struct Fields<'a> {
-    syntax: Syntax<'a>,
-    text: &'a [u8],
-    start: usize,
-    separators: &'a [u32],
-    /// Where its line end is.
-    end: usize,
-}
-
-impl<'a> Fields<'a> {
-    /// A field as it is written, and where that starts.
-    #[inline(always)]
-    fn raw(&self, field: usize) -> (usize, &'a [u8]) {
-        let before = field.checked_sub(1).map(|before| self.separators[before] as usize);
-        let start =
-            before.map_or(self.start, |separator| separator + self.syntax.separator_length());
-        let end = self.separators.get(field).map_or(self.end, |&separator| separator as usize);
-        (start, self.text.get(start..end).unwrap_or_default())
+/// The span of the cell of the field that lies `within` the text. It is in the arena unless it is in one piece.
+#[inline(always)]
+fn cell(
+    syntax: Syntax,
+    text: &[u8],
+    within: Range<usize>,
+    is_last: bool,
+    arena: &mut Arena,
+) -> (u32, u32) {
+    // A mapped file can change between two reads, which must not end the worker.
+    let Some(field) = text.get(within.clone()) else { return (0, 0) };
+    let inside =
+        syntax.opening(&text[within.start..]).map(|at| at + 1).filter(|&at| at <= field.len());
+    let read = |keep: &mut dyn FnMut(&[u8])| match inside {
+        Some(at) => _ = syntax.read_quoted(&field[at..], false, keep),
+        None => syntax.read_plain(field, is_last, keep),
+    };
+    let (mut pieces, mut length) = (0, 0);
+    read(&mut |piece| (pieces, length) = (pieces + 1, length + piece.len()));
+    if pieces == 1 || length == 0 {
+        return ((within.start + inside.unwrap_or(0)) as u32, length as u32);
     }
-
-    /// Whether it has a right number of fields, and is surely no comment, blank line or bare separators.
-    #[inline(always)]
-    fn are_a_row(&self, layout: &Layout) -> bool {
-        let (width, leading, dialect) =
-            (self.separators.len() + 1, self.text[self.start], &layout.dialect);
-        let is_filler = |&byte: &u8| {
-            is_blank(byte)
-                || matches!(byte, b'\r' | b'\n')
-                || byte == self.syntax.separator
-                || dialect.separator_tail.contains(&byte)
-                || Some(byte) == self.syntax.escape_outside_quotes()
-        };
-        let is_spare = |field: usize| {
-            let (_, raw) = self.raw(field);
-            let raw = if field + 1 == width { without_returns(dialect, raw) } else { raw };
-            raw.iter().all(|&byte| is_blank(byte))
-        };
-        let fits = match width.checked_sub(layout.columns) {
-            None => layout.is_ragged && leading != b'#',
-            Some(more) => more <= layout.spare_fields && (layout.columns..width).all(is_spare),
-        };
-        fits && Some(leading) != dialect.comment
-            && !self.text[self.start..self.end].iter().all(is_filler)
-    }
-
-    /// The span of a field's cell, which is in the arena unless it is in one piece.
-    #[inline(always)]
-    fn cell(&self, field: usize, arena: &mut Arena) -> (u32, u32) {
-        if field > self.separators.len() {
-            return (0, 0);
-        }
-        let (start, raw) = self.raw(field);
-        let opening = self.syntax.opening(&self.text[start..]);
-        let (mut pieces, mut length) = (0, 0);
-        self.read(field, raw, opening, |piece| {
-            (pieces, length) = (pieces + 1, length + piece.len())
-        });
-        if pieces == 1 || length == 0 {
-            return ((start + opening.map_or(0, |at| at + 1)).min(self.end) as u32, length as u32);
-        }
-        let (room, mut used) = (arena.room(raw.len()), 0);
-        self.read(field, raw, opening, |piece| {
-            room[used..][..piece.len()].copy_from_slice(piece);
-            used += piece.len();
-        });
-        (IN_ARENA | arena.keep(used), used as u32)
-    }
-
-    #[inline(always)]
-    fn read(&self, field: usize, raw: &[u8], opening: Option<usize>, keep: impl FnMut(&[u8])) {
-        match opening.and_then(|at| raw.get(at + 1..)) {
-            Some(quoted) => _ = self.syntax.read_quoted(quoted, false, keep),
-            None => self.syntax.read_plain(raw, field == self.separators.len(), keep),
-        }
-    }
+    let (room, mut used) = (arena.room(field.len()), 0);
+    read(&mut |piece| {
+        room[used..][..piece.len()].copy_from_slice(piece);
+        used += piece.len();
+    });
+    (IN_ARENA | arena.keep(used), used as u32)
 }
