@@ -26,14 +26,19 @@ pub struct Marks {
 }
 
 pub trait Marker {
-    /// Marks the next chunk. It must be `#[inline(always)]`.
-    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks;
+    /// Marks the next chunk, unless that takes another marker. It must be `#[inline(always)]`.
+    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks>;
 }
 
 pub struct Index {
+    /// For each chunk, its marks and its row ends. Listing them is a loop of its own, as two short ones are faster.
+    masks: Vec<[u64; 2]>,
+    chunks: usize,
+    /// The row after the last that has ended.
+    row: usize,
     /// Positions in the batch. The last of a row is at its CR, if it ends in CRLF.
     marks: Vec<u32>,
-    /// For each row of the last `build`, and for the one after.
+    /// For each row that was marked last, and for the one after.
     firsts: [u32; ROWS + 1 + CHUNK],
     /// The first byte of each of those rows.
     leading: [u8; ROWS],
@@ -41,7 +46,14 @@ pub struct Index {
 
 impl Default for Index {
     fn default() -> Self {
-        Self { marks: Vec::new(), firsts: [0; _], leading: [0; _] }
+        Self {
+            masks: Vec::new(),
+            chunks: 0,
+            row: 0,
+            marks: Vec::new(),
+            firsts: [0; _],
+            leading: [0; _],
+        }
     }
 }
 
@@ -100,20 +112,95 @@ impl Index {
         }
     }
 
-    /// Appends records to a batch that is not full, with no cells yet.
+    /// Starts on a batch that is not full. Returns the text that is to be marked.
     #[inline(always)]
-    pub fn build<S: Simd>(
+    pub fn start<'a>(&mut self, dialect: &Dialect, text: &'a [u8], records: &Records) -> &'a [u8] {
+        let rest = &text[records.length()..];
+        let usable = &rest[..rest.len().min(dialect.max_record_size).min(LONGEST_ROW)];
+        self.masks.resize(self.masks.len().max(usable.len().div_ceil(CHUNK)), [0; 2]);
+        (self.chunks, self.row) = (0, records.count);
+        usable
+    }
+
+    /// Goes on marking `usable` until the batch is full. Returns whether the marker got that far.
+    #[inline(always)]
+    pub fn mark<S: Simd>(&mut self, simd: S, marker: &mut impl Marker, usable: &[u8]) -> bool {
+        let (whole, rest) = usable.as_chunks::<CHUNK>();
+        if let Some(is_done) =
+            self.mark_chunks(simd, marker, &whole[self.chunks.min(whole.len())..])
+        {
+            return is_done;
+        }
+        let mut last = [0; CHUNK];
+        last[..rest.len()].copy_from_slice(rest);
+        rest.is_empty() || self.mark_chunks(simd, marker, &[last]).unwrap_or(true)
+    }
+
+    /// `None` if it came to the end of `chunks`.
+    #[inline(always)]
+    fn mark_chunks<S: Simd>(
         &mut self,
         simd: S,
         marker: &mut impl Marker,
+        chunks: &[[u8; CHUNK]],
+    ) -> Option<bool> {
+        let (mut count, mut row, mut ended) = (self.chunks, self.row, None);
+        for (chunk, masks) in chunks.iter().zip(&mut self.masks[count..]) {
+            simd.prefetch(chunk.as_ptr().wrapping_add(4 * PREFETCH_DISTANCE));
+            let Some(Marks { all, row_ends, doubts }) = marker.mark(simd, chunk) else {
+                ended = Some(false);
+                break;
+            };
+            *masks = [all, row_ends];
+            (count, row) = (count + 1, row + row_ends.count_ones() as usize);
+            if doubts != 0 {
+                masks[1] &= !doubts & (doubts - 1);
+                row -= (row_ends ^ masks[1]).count_ones() as usize;
+            }
+            if doubts != 0 || row >= ROWS || (count > BATCH_BYTES / CHUNK && row_ends != 0) {
+                ended = Some(true);
+                break;
+            }
+        }
+        (self.chunks, self.row) = (count, row);
+        ended
+    }
+
+    /// Turns the masks into lists.
+    #[inline(always)]
+    fn list<S: Simd>(&mut self, simd: S, mut at: u32, mut row: usize) {
+        let masks = &self.masks[..self.chunks];
+        self.marks.resize(self.marks.len().max(masks.len() * CHUNK), 0);
+        let (marks, mut count) = (self.marks.as_mut_slice(), 0);
+        self.firsts[row] = 0;
+        for &[all, row_ends] in masks {
+            simd.write_marks(all, at, at_mut(marks, count));
+            simd.write_ranks(
+                row_ends,
+                all,
+                count as u32 + 1,
+                at_mut(&mut self.firsts, row % ROWS + 1),
+            );
+            (at, count, row) = (
+                at + CHUNK as u32,
+                count + all.count_ones() as usize,
+                row + row_ends.count_ones() as usize,
+            );
+        }
+    }
+
+    /// Appends the records that were marked, with no cells yet.
+    #[inline(always)]
+    pub fn finish<S: Simd>(
+        &mut self,
+        simd: S,
         dialect: &Dialect,
         text: &[u8],
         records: &mut Records,
     ) {
         let first = records.count;
-        let usable =
-            &text[..text.len().min(records.length() + dialect.max_record_size.min(LONGEST_ROW))];
-        records.count = self.mark_rows(simd, marker, usable, records.length(), first).min(ROWS);
+        self.list(simd, records.length() as u32, first);
+        records.count = self.row.min(ROWS);
         let (rows, marks) = (first..records.count, self.marks.as_mut_slice());
         let (lasts, mut trailing) = (&self.firsts[1..][rows.clone()], [0; ROWS]);
         let mut start = records.starts[first];
@@ -132,49 +219,4 @@ impl Index {
             }
         }
     }
-
-    /// Marks `text` from `at` on, where `row` starts, and returns the row after the last that it found.
-    #[inline(always)]
-    fn mark_rows<S: Simd>(
-        &mut self,
-        simd: S,
-        marker: &mut impl Marker,
-        text: &[u8],
-        mut at: usize,
-        mut row: usize,
-    ) -> usize {
-        let (mut marks, mut count, mut last) = (std::mem::take(&mut self.marks), 0, [0; CHUNK]);
-        self.firsts[row] = 0;
-        while at < text.len() && row < ROWS {
-            let chunk = match text[at..].first_chunk() {
-                Some(chunk) => chunk,
-                None => {
-                    last[..text.len() - at].copy_from_slice(&text[at..]);
-                    &last
-                }
-            };
-            simd.prefetch(text.as_ptr().wrapping_add(at + 4 * PREFETCH_DISTANCE));
-            let Marks { all, row_ends, doubts } = marker.mark(simd, chunk);
-            let row_ends = row_ends & !doubts & doubts.wrapping_sub(1);
-            if marks.len() < count + CHUNK {
-                marks = grown(marks);
-            }
-            simd.write_marks(all, at as u32, at_mut(&mut marks, count));
-            simd.write_ranks(row_ends, all, count as u32 + 1, at_mut(&mut self.firsts, row + 1));
-            count += all.count_ones() as usize;
-            row += row_ends.count_ones() as usize;
-            if doubts != 0 || (at >= BATCH_BYTES && row_ends != 0) {
-                break;
-            }
-            at += CHUNK;
-        }
-        self.marks = marks;
-        row
-    }
-}
-
-#[cold]
-fn grown(mut marks: Vec<u32>) -> Vec<u32> {
-    marks.resize(2 * marks.len() + 16 * CHUNK, 0);
-    marks
 }

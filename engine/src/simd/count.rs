@@ -21,8 +21,11 @@ impl Routine for Count<'_> {
         let length = chunks.len() / STREAMS;
         let streams: [_; STREAMS] =
             std::array::from_fn(|stream| &chunks[stream * length..][..length]);
-        let tail = &aligned[STREAMS * length * CHUNK..];
+        let (last_chunks, tail) = aligned[STREAMS * length * CHUNK..].as_chunks::<CHUNK>();
         let mut count = count_slowly(head, self.byte) + count_slowly(tail, self.byte);
+        for chunk in last_chunks {
+            count += u64::from(simd.matches(chunk, self.byte).count_ones());
+        }
         for index in 0..length {
             for stream in streams {
                 let chunk = &stream[index];

@@ -9,10 +9,13 @@ use crate::eval::numbers::Parser;
 /// The last days of 9999 are left to the reference, which refuses some of them.
 const LAST_SECOND: i64 = calendar::SECONDS.end - 3 * calendar::DAY;
 
+/// In 1019. A pattern refuses years below 1000, which are mostly years of two digits.
+const FIRST_BARE_SECOND: i64 = -30_000_000_000;
+
 pub struct Epochs {
     /// The digits of a count that are below a second.
     decimals: i16,
-    /// `%s` takes digits alone.
+    /// `%s` takes no fraction.
     is_bare: bool,
     numbers: Numbers,
 }
@@ -37,12 +40,12 @@ impl Epochs {
         seconds: &mut [i64; ROWS],
     ) -> RowSet {
         digits.read_plain(*kernel, cells, rows, &mut self.numbers);
-        let first = if self.is_bare { 0 } else { calendar::SECONDS.start };
+        let first = if self.is_bare { FIRST_BARE_SECOND } else { calendar::SECONDS.start };
         let is_time = |row: usize, scale: i16, second: i64| {
             let marks = usize::from(digits.has_sign(row)) + usize::from(digits.has_mark(row));
             let (has_whole_digits, is_bare) = (
                 cells.length(row) > marks + scale as usize,
-                (marks == 0) & (cells.length(row) <= 12),
+                !digits.has_mark(row) & (cells.length(row) <= 12),
             );
             has_whole_digits & (is_bare | !self.is_bare) & (first..=LAST_SECOND).contains(&second)
         };

@@ -27,13 +27,13 @@ struct Edges {
 
 impl Marker for Edges {
     #[inline(always)]
-    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks {
+    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks> {
         let row_ends = simd.matches(chunk, self.line_end);
         let in_field = !(row_ends | simd.matches(chunk, b' ') | simd.matches(chunk, b'\t'));
         let edges = in_field ^ (in_field << 1 | self.was_in_field);
         self.was_in_field = in_field >> 63;
         let doubts = if self.line_end == b'\n' { 0 } else { simd.matches(chunk, b'\n') };
-        Marks { all: edges | row_ends, row_ends, doubts }
+        Some(Marks { all: edges | row_ends, row_ends, doubts })
     }
 }
 
@@ -44,13 +44,9 @@ impl Routine for Scan<'_> {
     fn run<S: Simd>(self, simd: S) -> RowSet {
         let Self { dialect, least_width, index, text, records } = self;
         let first = records.count;
-        index.build(
-            simd,
-            &mut Edges { line_end: dialect.line_end, was_in_field: 0 },
-            dialect,
-            text,
-            records,
-        );
+        let usable = index.start(dialect, text, records);
+        index.mark(simd, &mut Edges { line_end: dialect.line_end, was_in_field: 0 }, usable);
+        index.finish(simd, dialect, text, records);
         let found = first..records.count;
         let (comment, has_comments) = (dialect.comment.unwrap_or(0), dialect.comment.is_some());
         let mut rows = index.select(

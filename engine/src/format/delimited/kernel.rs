@@ -3,9 +3,9 @@
 use brc_common::Dialect;
 use brc_common::text::is_blank;
 
-use super::quoting::{Classes, Quoting};
+use super::markers::{Quoted, Unquoted};
 use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
-use crate::format::index::{Index, Marker, Marks};
+use crate::format::index::Index;
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
@@ -17,58 +17,21 @@ pub struct Scan<'a> {
     pub records: &'a mut Records,
 }
 
-struct Breaks {
-    separator: u8,
-    line_end: u8,
-    quote: Option<u8>,
-    /// Those of the last chunk, until there is `quoting`.
-    last: u64,
-    /// Most files have no quotes, and need half the work until one comes.
-    quoting: Option<Quoting>,
-}
-
-impl Marker for Breaks {
-    #[inline(always)]
-    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks {
-        let line_ends = simd.matches(chunk, self.line_end);
-        let breaks = line_ends | simd.matches(chunk, self.separator);
-        let quotes = match self.quote {
-            Some(quote) => simd.matches(chunk, quote),
-            None => 0,
-        };
-        let quoting = match &mut self.quoting {
-            Some(quoting) => quoting,
-            None if quotes != 0 => self.quoting.insert(Quoting::after(self.last)),
-            None => {
-                self.last = breaks;
-                return Marks { all: breaks, row_ends: line_ends, doubts: 0 };
-            }
-        };
-        let (returns, strays) = match self.line_end {
-            b'\n' => (simd.matches(chunk, b'\r'), 0),
-            _ => (0, simd.matches(chunk, b'\n')),
-        };
-        let (outside, irregular) =
-            quoting.follow(simd, &Classes { quotes, breaks, line_ends, returns });
-        Marks {
-            all: breaks & outside,
-            row_ends: line_ends & outside,
-            doubts: irregular | strays & outside,
-        }
-    }
-}
-
 impl Routine for Scan<'_> {
     type Output = RowSet;
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> RowSet {
-        let (&Dialect { line_end, quote, .. }, first) = (self.dialect, self.records.count);
+        let (first, usable) =
+            (self.records.count, self.index.start(self.dialect, self.text, self.records));
+        let (mut unquoted, mut quoted) = (Unquoted::new(self.dialect, self.separator), None);
         // Where lines end in CR, stray LFs are looked for from the start.
-        let quoting = (line_end != b'\n').then(Quoting::default);
-        let mut breaks =
-            Breaks { separator: self.separator, line_end, quote, last: u64::MAX, quoting };
-        self.index.build(simd, &mut breaks, self.dialect, self.text, self.records);
+        if self.dialect.line_end != b'\n' || !self.index.mark(simd, &mut unquoted, usable) {
+            let mut marker = Quoted::after(unquoted, self.dialect);
+            self.index.mark(simd, &mut marker, usable);
+            quoted = self.dialect.quote.map(|quote| (quote, marker.has_seen_doubled()));
+        }
+        self.index.finish(simd, self.dialect, self.text, self.records);
         let mut rows = self.well_shaped(simd, first);
 
         let Records { fields, starts, arena, count, .. } = &mut *self.records;
@@ -77,9 +40,9 @@ impl Routine for Scan<'_> {
                 None => self.index.before_first(first..*count, starts, spans),
                 Some(before) => self.index.between(first..*count, before, 1, spans),
             }
-            if let Some((quote, quoting)) = quote.zip(breaks.quoting.as_ref()) {
+            if let Some((quote, has_doubled)) = quoted {
                 let quoted = drop_outer_quotes(simd, spans, self.text, rows, quote);
-                if quoting.has_seen_doubled() {
+                if has_doubled {
                     rows = rows.without(undouble(simd, spans, self.text, quoted, quote, arena));
                 }
             }

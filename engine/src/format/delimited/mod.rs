@@ -1,6 +1,7 @@
 //! CSV and its kin: one byte between fields, and quotes as in RFC 4180.
 
 mod kernel;
+mod markers;
 mod quoting;
 mod reference;
 
