@@ -69,6 +69,8 @@ pub enum Guess {
     PerhapsThousands(String),
     /// A filter compares with this text, which also names a column.
     OperandIsColumn(String),
+    /// A filter orders a column as text, though its operand is a time, as the cells have no known form.
+    NoKnownTimes(String),
     /// The order of day and month in the dates of a column.
     Dates(String, DayOrder),
 }
@@ -159,7 +161,8 @@ impl Guess {
             Self::Unit { .. } => 22,
             Self::PerhapsThousands(_) => 23,
             Self::OperandIsColumn(_) => 24,
-            Self::Dates(..) => 25,
+            Self::NoKnownTimes(_) => 25,
+            Self::Dates(..) => 26,
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
 
+use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
 use brc_common::{BadRow, Dialect, Layout, NumberError, NumberFormat, Separator};
 use brc_engine::{BadCell, Fault, Flaw, Rejected};
 
+const THOUSANDS: [&str; 7] = [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"];
 const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
 
 pub fn bad_row(
@@ -20,18 +22,25 @@ pub fn bad_row(
     BadRow { segment: 0, lines_before, message, text: record }
 }
 
-/// The flag that would pass over a line, if it looks like a comment.
+/// The flag that would pass over a line, if it looks like a comment or a total.
 fn line_cure(layout: &Layout, record: &[u8]) -> &'static str {
-    let is_hashed = record.starts_with(b"#") && layout.dialect.comment.is_none();
-    if is_hashed { "; --comment '#' passes over all lines that start so" } else { "" }
+    let is_total =
+        record.trim_ascii_start().get(..5).is_some_and(|word| word.eq_ignore_ascii_case(b"total"));
+    match record.starts_with(b"#") && layout.dialect.comment.is_none() {
+        true => "; --comment '#' passes over all lines that start so",
+        false if is_total => {
+            "; if it is a row of totals at the end, --skip-footer 1 passes over it"
+        }
+        false => "",
+    }
 }
 
 fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> String {
     let (column, numbers) = (&layout.places[place], &*layout.numbers_in(place));
     let has_unit = layout.units.iter().any(|(own, _)| *own == place);
+    let own: Vec<String> = numbers.strip.iter().map(|mark| decode_lossily(mark, None)).collect();
     let is_other_unit = |sign: &&str| {
-        memchr::memmem::find(text, sign.as_bytes()).is_some()
-            && !numbers.strip.contains(&sign.as_bytes().into())
+        decode_lossily(text, None).contains(sign) && !own.iter().any(|own| own.contains(sign))
     };
     let (problem, cure) = match bad {
         BadCell::Value(error) | BadCell::Tested(error) if text == column.name.as_bytes() => (
@@ -128,7 +137,7 @@ fn width_cure(layout: &Layout, found: usize, text: &[u8]) -> &'static str {
             "; the last row may be cut short, and if it is a footer, --skip-footer 1 passes over it"
         }
         "" => {
-            "; --ragged reads short rows as ending in missing cells, and --skip-footer N passes over the last lines of a file"
+            "; --ragged reads short rows as ending in missing cells, and --skip-footer N passes over a footer at the very end"
         }
         cure => cure,
     }
@@ -177,7 +186,7 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
 fn separator_cures(text: &[u8], numbers: &NumberFormat) -> Vec<String> {
     let accepts = |format: NumberFormat| format.parse(text).is_ok();
     let mut cures = Vec::new();
-    for mark in [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"] {
+    for mark in THOUSANDS {
         let thousands = mark.as_bytes().to_vec();
         if thousands != [numbers.decimal_mark()]
             && accepts(NumberFormat { thousands, ..numbers.clone() })
@@ -187,10 +196,18 @@ fn separator_cures(text: &[u8], numbers: &NumberFormat) -> Vec<String> {
     }
     if accepts(NumberFormat { decimal_comma: true, thousands: Vec::new(), ..numbers.clone() }) {
         cures.push("--decimal-comma".into());
-    } else if cures.is_empty()
-        && accepts(NumberFormat { decimal_comma: true, thousands: b".".into(), ..numbers.clone() })
-    {
-        cures.push("--decimal-comma --thousands \".\"".into());
+    } else if cures.is_empty() {
+        let with_comma = |mark: &&str| {
+            accepts(NumberFormat {
+                decimal_comma: true,
+                thousands: mark.as_bytes().into(),
+                ..numbers.clone()
+            })
+        };
+        let mark = THOUSANDS[1..].iter().copied().find(with_comma);
+        cures.extend(
+            mark.map(|mark| format!("--decimal-comma --thousands {}", excerpt(mark.as_bytes()))),
+        );
     }
     cures
 }

@@ -52,7 +52,7 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             excerpt(operand.as_bytes())
         ),
         Problem::OpenDayOrder(column) => format!(
-            "--where: the dates in {} may have the day or the month first; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'",
+            "--where: the dates in {} leave the order of day and month open; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'",
             excerpt(column.as_bytes())
         ),
         Problem::UnitsDiffer { column, units: [ours, theirs], other } => format!(

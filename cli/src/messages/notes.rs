@@ -137,7 +137,8 @@ fn guess(guess: &Guess) -> Message {
         Guess::Unit { column, unit } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
         Guess::PerhapsThousands(cell) => Warning(format!("reading the dot in {cell} as a decimal mark, though it may group thousands; --thousands . reads {}, and --decimal-point keeps it", cell.replace('.', ""))),
         Guess::OperandIsColumn(name) => Warning(format!("--where compares with the text {}, not with the column of that name; quote it if that is meant", excerpt(name.as_bytes()))),
-        Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
+        Guess::NoKnownTimes(column) => Warning(format!("--where compares {} as text, as it holds no times in a known form; give --time-format, or quote the value if text is meant", excerpt(column.as_bytes()))),
+ Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
     }
 }

@@ -26,23 +26,46 @@ const DATES: &Shapes = &[
     ("9 a Y", "%d %b %Y"),
     ("a 9, Y", "%b %d, %Y"),
 ];
-const DAYS_FIRST: &Shapes = &[("9/9/Y", "%d/%m/%Y"), ("9-9-Y", "%d-%m-%Y")];
-const MONTHS_FIRST: &Shapes = &[("9/9/Y", "%m/%d/%Y"), ("9-9-Y", "%m-%d-%Y")];
+const DAYS_FIRST: &Shapes =
+    &[("9/9/Y", "%d/%m/%Y"), ("9-9-Y", "%d-%m-%Y"), ("9/9/9", "%d/%m/%y"), ("9.9.9", "%d.%m.%y")];
+const MONTHS_FIRST: &Shapes =
+    &[("9/9/Y", "%m/%d/%Y"), ("9-9-Y", "%m-%d-%Y"), ("9/9/9", "%m/%d/%y")];
 const JOINTS: &Shapes = &[(" ", " "), (", ", ", "), ("T", "T"), (":", ":")];
 const CLOCKS: &Shapes = &[("9:9:9.f", "%H:%M:%S%.f"), ("9:9:9", "%H:%M:%S"), ("9:9", "%H:%M")];
 const HALVES: &Shapes = &[("AM", "%p"), ("PM", "%p"), ("am", "%p"), ("pm", "%p")];
 const OFFSETS: &Shapes = &[("+Y", "%z"), ("-Y", "%z"), ("+9:9", "%:z"), ("-9:9", "%:z")];
-const UTC: &Shapes = &[("Z", "Z"), ("GMT", "GMT"), ("UTC", "UTC"), ("UT", "UT")];
+/// The zones that RFC 2822 names, with the hours that they are ahead. Each comes before any that it starts with.
+const ZONES: [(&str, i8); 12] = [
+    ("Z", 0),
+    ("GMT", 0),
+    ("UTC", 0),
+    ("UT", 0),
+    ("EDT", -4),
+    ("EST", -5),
+    ("CDT", -5),
+    ("CST", -6),
+    ("MDT", -6),
+    ("MST", -7),
+    ("PDT", -7),
+    ("PST", -8),
+];
 
-pub fn read(text: &[u8], order: Option<DayOrder>) -> Result<Written, TimeError> {
-    let pattern = pattern_of(text, order)?;
-    let written = pattern::read(&pattern, text).or(Err(TimeError::Impossible))?;
-    let is_utc = UTC.iter().any(|(_, name)| pattern.trim_end_matches(']').ends_with(name));
-    Ok(Written { offset: written.offset.or(is_utc.then_some(Offset::UTC)), ..written })
+/// How a time is written.
+pub struct Shape {
+    /// As for `strptime`.
+    pub pattern: String,
+    /// The hours that a zone is ahead, whose name is plain text in the pattern.
+    pub named_offset: Option<i8>,
 }
 
-/// The `strftime` pattern that a text has the shape of.
-pub fn pattern_of(text: &[u8], order: Option<DayOrder>) -> Result<String, TimeError> {
+pub fn read(text: &[u8], order: Option<DayOrder>) -> Result<Written, TimeError> {
+    let Shape { pattern, named_offset } = shape_of(text, order)?;
+    let written = pattern::read(&pattern, text).or(Err(TimeError::Impossible))?;
+    Ok(Written { offset: written.offset.or(named_offset.map(Offset::constant)), ..written })
+}
+
+pub fn shape_of(text: &[u8], order: Option<DayOrder>) -> Result<Shape, TimeError> {
+    let mut named_offset = None;
     let mut cursor = Cursor { rest: text, pattern: String::new() };
     cursor.take(OPENINGS);
     let ordered = if order == Some(DayOrder::MonthFirst) { MONTHS_FIRST } else { DAYS_FIRST };
@@ -54,12 +77,20 @@ pub fn pattern_of(text: &[u8], order: Option<DayOrder>) -> Result<String, TimeEr
         if cursor.take_after_blank(HALVES) {
             cursor.pattern = cursor.pattern.replace("%H", "%I");
         }
-        _ = cursor.take_after_blank(OFFSETS) || cursor.take_after_blank(UTC);
+        if cursor.take_after_blank(OFFSETS) {
+            cursor.take_comment();
+        } else {
+            // Outside RFC 2822, with its names of months, `CST` may as well be China's.
+            let is_mail = cursor.pattern.contains("%d %b");
+            let mut zones = ZONES.into_iter().filter(|&(_, hours)| hours == 0 || is_mail);
+            named_offset =
+                zones.find(|&(name, _)| cursor.take(&[(name, name)])).map(|(_, hours)| hours);
+        }
     }
     cursor.take(&[("]", "]")]);
     match cursor.rest {
         [] if needs_order && order.is_none() => Err(TimeError::OpenOrder),
-        [] => Ok(cursor.pattern),
+        [] => Ok(Shape { pattern: cursor.pattern, named_offset }),
         _ => Err(TimeError::Unknown),
     }
 }
@@ -79,6 +110,15 @@ impl Cursor<'_> {
         self.rest = rest;
         self.pattern += pattern;
         true
+    }
+
+    /// Passes over the name of a zone after its offset, as in `+0100 (CET)`.
+    fn take_comment(&mut self) {
+        if let [b' ', b'(', name @ .., b')'] = self.rest
+            && name.iter().all(u8::is_ascii_alphabetic)
+        {
+            self.pattern.extend(std::mem::take(&mut self.rest).iter().copied().map(char::from));
+        }
     }
 
     fn take_after_blank(&mut self, shapes: &Shapes) -> bool {

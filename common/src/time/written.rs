@@ -12,7 +12,7 @@ pub enum TimeError {
     NotIso,
     #[error("not a time in a known form")]
     Unknown,
-    #[error("a date that may have the day or the month first")]
+    #[error("a date that leaves the order of day and month open")]
     OpenOrder,
     #[error("no such date or time")]
     Impossible,

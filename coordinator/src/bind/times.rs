@@ -58,12 +58,20 @@ pub fn decide(
                         given.clone()
                     }
 
-                    _ => continue,
+                    _ => {
+                        let is_doubtful = found.cells > 0
+                            && filter.orders_text(numbers)
+                            && !found.is_most(found.usual.max(found.numbers));
+                        times
+                            .guesses
+                            .extend(is_doubtful.then(|| Guess::NoKnownTimes(column.name.clone())));
+                        continue;
+                    }
                 }
             }
         };
         if let TimeFormat::Usual(Some(order)) = format
-            && found.order().is_some()
+            && question.time_format.as_ref() != Some(&format)
         {
             let guess = Guess::Dates(column.name.clone(), order);
             if !times.guesses.contains(&guess) {

@@ -98,7 +98,7 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
             Kind::Fields if record.fits(layout) && record.has_numbers(layout) => break,
             _ => {
                 filled += 1;
-                has_prose |= record.len() != layout.columns || !starts_like_a_row(layout, &record);
+                has_prose |= !is_like_a_row(layout, &record, line);
             }
         }
         lines += usize::from(filled > 0);
@@ -107,9 +107,20 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
     found
 }
 
-/// Under runs of blanks any sentence may have the width of a row, and `Source: a, b` is not meant as one.
-fn starts_like_a_row(layout: &Layout, record: &Record) -> bool {
+/// Whether a line that is no row is likelier a bad one, such as `a,1..5` or one that was cut short, than words.
+fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
+    let has_word =
+        |cell: &[u8]| String::from_utf8_lossy(cell).matches(char::is_alphabetic).count() > 1;
+    let is_words = |&place: &usize| {
+        let cell = record.field(layout.places[place].index);
+        has_word(cell) && layout.numbers_in(place).parse(cell).is_err()
+    };
     let label = record.field(0);
     let is_labelled = label.ends_with(b":") || label.windows(2).any(|pair| pair == b": ");
-    layout.dialect.separator != Separator::Whitespace && !is_labelled
+    let is_cut_short = (2..layout.columns).contains(&record.len())
+        && line.last() != Some(&layout.dialect.line_end);
+    let has_words = is_labelled || layout.numeric.iter().any(is_words);
+    layout.dialect.separator != Separator::Whitespace
+        && !has_words
+        && (is_cut_short || record.len() == layout.columns)
 }

@@ -6,14 +6,23 @@ use brc_common::plan::{Comparison, Expr, Function, Plan, Precision};
 use brc_common::question::{Filter, Key, Question, Selection};
 use brc_common::text::spelling::Spelling;
 use brc_common::time::TimeUnit;
-use brc_common::{Column, Dialect, Layout, NumberFormat, OnError, Separator};
+use brc_common::{Column, Dialect, Escape, Layout, NumberFormat, OnError, Separator};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::cells::{self, pick};
 
 /// Pieces that readers are likely to get wrong.
-const DAMAGE: [&str; 36] = [
+const DAMAGE: [&str; 45] = [
+    "\\",
+    "\\\"",
+    "; \"",
+    "\" ",
+    "\r\r\n",
+    "(",
+    ")",
+    "\u{2212}",
+    "\u{a0}",
     "",
     ";",
     "\n",
@@ -93,7 +102,10 @@ impl Case {
             ],
         );
         if random.random_ratio(1, 4) {
-            return Self { on_error, ..Self::pair(Layout::pair(dialect), &Function::USUAL) };
+            return Self {
+                on_error,
+                ..Self::pair(loosened(random, Layout::pair(dialect)), &Function::USUAL)
+            };
         }
         let width = pick(random, &[1, 2, 3, 4, 4, 7, 70]);
         let selection = selection(random, width);
@@ -109,13 +121,28 @@ impl Case {
                 encoding: random.random_ratio(1, 4).then_some(encoding_rs::UTF_8),
                 is_exact: random.random_ratio(1, 4),
                 ignores_case: random.random_ratio(1, 4),
+                keeps_no_break_spaces: random.random(),
             },
+            zone: pick(random, &["", "", "Europe/Berlin", "Australia/Lord_Howe"]).parse().ok(),
             ..Question::default()
         };
-        let plan = question.plan(&selection, &dialect.numbers);
+        let tested = (selection.first_tested()..)
+            .zip(&selection.filters)
+            .filter(|(_, filter)| filter.operand.starts_with("2024-"));
+        let times =
+            tested.map(|(place, _)| (place, question.time_format.clone().unwrap())).collect();
+        let plan = question.plan_with_times(&selection, &dialect.numbers, &times);
         let columns =
             if dialect.separator == Separator::Whitespace { selection.width() } else { width };
-        let layout = Layout { dialect, columns, places: selection.columns().cloned().collect() };
+        let layout = loosened(
+            random,
+            Layout {
+                dialect,
+                columns,
+                places: selection.columns().cloned().collect(),
+                ..Layout::default()
+            },
+        );
         assert_eq!((plan.check(), layout.check()), (Ok(()), Ok(())));
         Self { plan: plan.into(), layout: layout.into(), on_error, time_writer }
     }
@@ -139,13 +166,26 @@ impl Case {
         );
         let mut data = Vec::new();
         for _ in 0..random.random_range(0..2400 / columns.max(&3)) {
-            for (field, kind) in kinds.iter().enumerate() {
+            if let Some(heading) =
+                self.layout.headings.first().filter(|_| random.random_ratio(1, 50))
+            {
+                data.extend(
+                    [pick(random, &["", "\u{feff}"]).as_bytes(), heading, &[dialect.line_end]]
+                        .concat(),
+                );
+            }
+            let width = if self.layout.is_ragged && random.random() {
+                random.random_range(1..=*columns)
+            } else {
+                *columns
+            };
+            for (field, kind) in kinds.iter().enumerate().take(width) {
                 let cell = match kind {
                     _ if random.random_ratio(1, missing_every) => {
                         pick(random, &["", "NA", " nan", "1"]).into()
                     }
-                    Some(Expr::Number(_)) => {
-                        cells::number(random, &dialect.numbers, style, longest)
+                    Some(Expr::Number(place)) => {
+                        cells::number(random, &self.layout.numbers_in(*place), style, longest)
                     }
                     Some(Expr::Time(..)) => cells::time(random, self.time_writer),
                     _ => pick(random, &keys),
@@ -153,7 +193,18 @@ impl Case {
                 let is_quoted = random.random_ratio(1, quote_every);
                 write_cell(&mut data, dialect, field, &cell, is_quoted, random);
             }
-            data.extend(has_crlf.then_some(b'\r').into_iter().chain([dialect.line_end]));
+            for field in width..width + random.random_range(0..=self.layout.spare_fields) {
+                write_cell(
+                    &mut data,
+                    dialect,
+                    field,
+                    pick(random, &[b"", &b" "[..]]),
+                    false,
+                    random,
+                );
+            }
+            let returns = if has_crlf { 1 + usize::from(dialect.has_doubled_returns) } else { 0 };
+            data.extend(std::iter::repeat_n(b'\r', returns).chain([dialect.line_end]));
         }
         for _ in 0..random.random_range(0..=damages) {
             let (at, any) = (random.random_range(0..=data.len()), [random.random()]);
@@ -192,6 +243,7 @@ fn dialect(random: &mut SmallRng) -> Dialect {
             Separator::Whitespace,
         ],
     );
+    let is_delimited = separator != Separator::Whitespace;
     let decimal_comma = random.random_ratio(1, 5);
     let thousands = pick(random, &["", "", "", if decimal_comma { "." } else { "," }, "\u{202f}"]);
     let marks = |list: &[&str]| list.iter().map(|mark| mark.as_bytes().to_vec()).collect();
@@ -202,11 +254,49 @@ fn dialect(random: &mut SmallRng) -> Dialect {
     Dialect {
         separator,
         line_end: if random.random_ratio(1, 8) { b'\r' } else { b'\n' },
-        quote: (separator != Separator::Whitespace && random.random_ratio(4, 5)).then_some(b'"'),
+        quote: (is_delimited && random.random_ratio(4, 5)).then_some(b'"'),
         comment: random.random_ratio(1, 3).then_some(b'#'),
-        numbers: NumberFormat { decimal_comma, thousands: thousands.into(), strip, missing },
+        separator_tail: if is_delimited {
+            pick(random, &["", "", "", "", ";", ":;", " "]).into()
+        } else {
+            Vec::new()
+        },
+        has_doubled_returns: random.random_ratio(1, 8),
+        pads_quotes: random.random(),
+        escape: (is_delimited && random.random_ratio(1, 4))
+            .then(|| pick(random, &[Escape::InQuotes, Escape::Anywhere(b'\\')])),
+        numbers: NumberFormat {
+            decimal_comma,
+            thousands: thousands.into(),
+            other_thousands: if thousands == "\u{202f}" { "\u{a0}".into() } else { Vec::new() },
+            has_lakhs: random.random_ratio(1, 4),
+            is_accounting: random.random_ratio(1, 4),
+            is_lenient: random.random(),
+            strip,
+            missing,
+        },
         max_record_size: if random.random_ratio(1, 8) { 200 } else { 1 << 20 },
     }
+}
+
+/// Allows what is not a plain row, now and then.
+fn loosened(random: &mut SmallRng, mut layout: Layout) -> Layout {
+    layout.is_ragged = random.random_ratio(1, 8);
+    layout.spare_fields = pick(random, &[0, 0, 0, 0, 0, 0, 1, 2]);
+    layout.passes_comments = random.random();
+    if random.random_ratio(1, 3) {
+        let (mut heading, name) = (Vec::new(), pick(random, &["name", "2019"]));
+        (0..layout.columns).for_each(|field| {
+            write_cell(&mut heading, &layout.dialect, field, name.as_bytes(), false, random)
+        });
+        layout.headings.push(heading);
+    }
+    if random.random_ratio(1, 4)
+        && let Some(last) = layout.places.len().checked_sub(1)
+    {
+        layout.units.push((last, "£".into()));
+    }
+    layout
 }
 
 fn selection(random: &mut SmallRng, width: usize) -> Selection {
@@ -234,6 +324,8 @@ fn selection(random: &mut SmallRng, width: usize) -> Selection {
                 "1e-30",
                 "9999999999999999999",
                 "1e60",
+                "2024-02-28T00:00:30.5",
+                "2024-02-29",
                 "XXa",
                 "xa",
                 "é",
@@ -274,19 +366,21 @@ fn write_cell(
         return data
             .extend(cell.trim_ascii().iter().map(|&byte| if byte == b' ' { b'T' } else { byte }));
     };
-    data.extend((field > 0).then_some(separator));
-    match dialect
-        .quote
-        .filter(|quote| is_quoted || cell.contains(&separator) || cell.first() == Some(quote))
-    {
-        Some(quote) => {
-            data.push(quote);
-            data.extend(
-                cell.iter()
-                    .flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(byte == quote))),
-            );
-            data.push(quote);
-        }
-        None => data.extend(cell),
+    if field > 0 {
+        data.extend([&[separator], &dialect.separator_tail[..]].concat());
     }
+    let needs_quotes =
+        |quote: &u8| is_quoted || cell.contains(&separator) || cell.first() == Some(quote);
+    let quote = dialect.quote.filter(needs_quotes);
+    let padding = quote.filter(|_| dialect.pads_quotes && random.random_ratio(1, 20)).map(|_| b' ');
+    let escape = dialect
+        .escape
+        .filter(|escape| quote.is_some() || *escape != Escape::InQuotes)
+        .map(Escape::byte);
+    data.extend(padding.into_iter().chain(quote));
+    for &byte in cell {
+        let is_special = Some(byte) == quote || (quote.is_none() && byte == separator);
+        data.extend(escape.or(quote).filter(|_| is_special).into_iter().chain([byte]));
+    }
+    data.extend(quote.into_iter().chain(padding));
 }

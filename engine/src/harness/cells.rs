@@ -30,7 +30,13 @@ pub fn number(random: &mut SmallRng, format: &NumberFormat, style: u8, longest: 
     let (whole, fraction) = (digits(random, count - decimals), digits(random, decimals));
     let mut text = match whole.starts_with('0') || format.thousands.is_empty() {
         true => whole.into_bytes(),
-        false => whole.as_bytes().rchunks(3).rev().collect::<Vec<_>>().join(&format.thousands[..]),
+        false => {
+            let (upper, last) = whole.as_bytes().split_at(whole.len().saturating_sub(3));
+            let size = if format.has_lakhs && random.random() { 2 } else { 3 };
+            let is_other = !format.other_thousands.is_empty() && random.random();
+            let groups: Vec<_> = upper.rchunks(size).rev().chain([last]).collect();
+            groups.join(&if is_other { &format.other_thousands } else { &format.thousands }[..])
+        }
     };
     if decimals > 0 {
         text.push(format.decimal_mark());
@@ -43,11 +49,15 @@ pub fn number(random: &mut SmallRng, format: &NumberFormat, style: u8, longest: 
                 .bytes(),
         );
     }
-    let sign = pick(random, &[if plus { "+" } else { "" }, "-"]).as_bytes();
+    let minus = if format.is_lenient && random.random_ratio(1, 4) { "\u{2212}" } else { "-" };
+    let sign = pick(random, &[if plus { "+" } else { "" }, minus]).as_bytes();
     let mark = if format.strip.is_empty() { Vec::new() } else { pick(random, &format.strip) };
     let [before, after] =
         [(); 2].map(|()| if blanks { pick(random, &["", " ", "\t  "]).as_bytes() } else { b"" });
-    match random.random_range(0..3) {
+    match random.random_range(0..if format.is_accounting { 6 } else { 3 }) {
+        3 => [before, b"(", &mark, &text, b")", after].concat(),
+        4 => [&mark, before, b"(", &text, after, b")"].concat(),
+        5 => [before, &text, b"-", after, &mark].concat(),
         0 => [before, sign, &mark, &text, after].concat(),
         1 => [&mark, before, sign, &text, after].concat(),
         _ => [before, sign, &text, after, &mark].concat(),
@@ -55,7 +65,15 @@ pub fn number(random: &mut SmallRng, format: &NumberFormat, style: u8, longest: 
 }
 
 /// Each with the pattern that writes it, if that is another.
-const TIME_FORMATS: [(&str, &str); 21] = [
+const TIME_FORMATS: [(&str, &str); 29] = [
+    ("auto", "%Y/%m/%d %I:%M:%S %p"),
+    ("auto", "[%d/%b/%Y:%T %z]"),
+    ("auto", "%a, %d %b %Y %T EST"),
+    ("auto", "%d.%m.%Y %R"),
+    ("auto", "%FT%T%.f%:z"),
+    ("day-first", "%d/%m/%Y %T GMT"),
+    ("month-first", "%-m/%-d/%y %R"),
+    ("%d/%m/%Y %R%z", "%d/%m/%Y %R%:z"),
     ("iso", "%F"),
     ("iso", "%FT%TZ"),
     ("iso", "%F %T%.f%:z"),

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 
 use brc_common::plan::{Expr, Function, Literal, Percent, Precision};
 use brc_common::text::key;
-use brc_common::{Decimal, NumberError, OnError, Separator, Tally, Value};
+use brc_common::time::{Moment, TimeError, TimeUnit, calendar};
+use brc_common::{Decimal, NumberError, OnError, Tally, Value};
 
 use super::cases::Case;
 use crate::batch::{BadCell, Fault, Flaw};
+use crate::format::asides::{Aside, repeats_heading};
 use crate::format::{Kind, Next, Record, read_record};
+use crate::pipeline::headings_pass_for_rows;
 
 /// All that a scan shows to the rest of the system. After a stop, only the bad rows count.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -17,37 +20,60 @@ pub struct Found {
     pub groups: BTreeMap<Vec<u8>, (u64, Vec<Option<Value>>)>,
     /// Each with the lines before it.
     pub faults: Vec<(u64, Fault)>,
-    /// Lines, rows, filtered rows, bad rows and rows of bare separators.
-    pub counts: [u64; 5],
+    /// Lines, rows, filtered rows, bad rows, rows of bare separators, short rows, headings and comments.
+    pub counts: [u64; 8],
 }
 
 /// A row's key, and its value for each argument.
 type Row = (Vec<u8>, Vec<Option<Value>>);
 
 impl Found {
-    pub fn counts_of(tally: &Tally) -> [u64; 5] {
-        [tally.lines, tally.rows, tally.filtered_rows, tally.bad_rows, tally.bare_separator_rows]
+    pub fn counts_of(tally: &Tally) -> [u64; 8] {
+        [
+            tally.lines,
+            tally.rows,
+            tally.filtered_rows,
+            tally.bad_rows,
+            tally.bare_separator_rows,
+            tally.short_rows,
+            tally.repeated_headings,
+            tally.comment_lines,
+        ]
     }
 
     pub fn by_reference(case: &Case, mut data: &[u8]) -> Self {
         let (dialect, mut record, mut tally) =
             (&case.layout.dialect, Record::default(), Tally::default());
         let (mut faults, mut groups) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let watches_headings = headings_pass_for_rows(&case.plan, &case.layout);
         while !data.is_empty() {
             let (length, kind) = match read_record(&mut record, dialect, data, true) {
                 Next::Record { length, kind } => (length, kind),
                 _ => (data.len(), Kind::Flawed(Flaw::TooLong)),
             };
             let text = data.split_off(..length).unwrap();
-            let fits = record.len() == case.layout.columns
-                || dialect.separator == Separator::Whitespace && record.len() > case.layout.columns;
+            let fits = record.fits(&case.layout);
+            let is_heading = kind == Kind::Fields
+                && fits
+                && watches_headings
+                && repeats_heading(&case.layout, text);
             let row = match kind {
+                _ if is_heading => {
+                    tally.repeated_headings += 1;
+                    Ok(None)
+                }
                 Kind::Fields if fits => Cells { case, record: &record }.row().map(Some),
                 Kind::Fields => Err(Fault::Record(Flaw::Width(record.len()))),
                 Kind::Flawed(flaw) => Err(Fault::Record(flaw)),
                 Kind::Nothing | Kind::BareSeparators => Ok(None),
             };
+            tally.short_rows +=
+                u64::from(matches!(row, Ok(Some(_))) && record.len() < case.layout.columns);
+            let aside =
+                Aside::of(&case.layout, text).filter(|_| kind != Kind::Flawed(Flaw::TooLong));
             match row {
+                Err(_) if aside == Some(Aside::Heading) => tally.repeated_headings += 1,
+                Err(_) if aside == Some(Aside::Comment) => tally.comment_lines += 1,
                 Ok(None) => tally.bare_separator_rows += u64::from(kind == Kind::BareSeparators),
                 Ok(Some(None)) => tally.filtered_rows += 1,
                 Ok(Some(Some((key, values)))) => {
@@ -138,10 +164,20 @@ impl Cells<'_> {
     ) -> Result<Option<Decimal>, Fault> {
         self.case
             .layout
-            .dialect
-            .numbers
+            .numbers_in(column)
             .parse(self.cell(column))
             .map_err(|error| Fault::Cell(column, why(error)))
+    }
+
+    fn moment(
+        &self,
+        time: &Expr,
+        unit: TimeUnit,
+        why: fn(TimeError) -> BadCell,
+    ) -> Result<Option<Moment>, Fault> {
+        let Expr::Time(column, format) = time else { unreachable!("{time:?} is no time") };
+        let read = (!self.is_missing(*column)).then(|| format.moment(self.cell(*column), unit));
+        read.transpose().map_err(|error| Fault::Cell(*column, why(error)))
     }
 
     fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
@@ -154,6 +190,13 @@ impl Cells<'_> {
                 let order = match operand {
                     Literal::Number(operand) => {
                         self.number(column, BadCell::Tested)?.map(|number| number.cmp(operand))
+                    }
+                    Literal::Instant(second, nanosecond) => {
+                        self.moment(left, TimeUnit::Year, BadCell::TestedTime)?.map(|moment| {
+                            moment
+                                .instant(self.case.plan.zone.as_ref())
+                                .cmp(&(*second, *nanosecond))
+                        })
                     }
                     Literal::Text(operand) => self
                         .case
@@ -181,12 +224,11 @@ impl Cells<'_> {
     fn name(&self, expr: &Expr) -> Result<Vec<u8>, Fault> {
         let column = expr.column().unwrap();
         let Expr::Bucket(time, unit) = expr else { return self.text(column).map(Into::into) };
-        let (Expr::Time(_, format), false) = (&**time, self.is_missing(column)) else {
-            return Ok(Vec::new());
-        };
-        let second = format
-            .read(self.cell(column), *unit)
-            .map_err(|error| Fault::Cell(column, BadCell::Time(error)))?;
+        let Some(moment) = self.moment(time, *unit, BadCell::Time)? else { return Ok(Vec::new()) };
+        let second = moment.local_second(self.case.plan.zone.as_ref());
+        if !calendar::SECONDS.contains(&second) {
+            return Err(Fault::Cell(column, BadCell::Time(TimeError::OutOfRange)));
+        }
         let time =
             jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0) + jiff::SignedDuration::from_secs(second);
         Ok(time.to_string().as_bytes()[..unit.length()].into())

@@ -6,12 +6,13 @@ use brc_common::plan::Function;
 use brc_common::question::Question;
 use brc_common::{Hints, Separator};
 
+use crate::format::footer;
 use crate::format::sniff::{Head, Sniffer};
 
 fn question(choice: u8) -> Question {
     let (group, fields, conditions): (&str, &str, &[&str]) = match choice % 11 {
         0 => ("", "", &[]),
-        1 => ("k:day", "", &["v>1,5", "3=k"]),
+        1 => ("k:day", "", &["v>1,5", "3=k", "k>=2019-03"]),
         2 => ("k", "v", &[]),
         3 => ("k", "", &[]),
         4 => ("1", "", &[]),
@@ -35,7 +36,7 @@ fn question(choice: u8) -> Question {
 
 fn hints(choice: u8) -> Hints {
     let plain = Hints::default();
-    match choice % 12 {
+    match choice % 20 {
         0 => Hints { has_header: Some(true), quote: Some(None), ..plain },
         1 => Hints { has_header: Some(false), skip: 2, ..plain },
         2 => Hints { separator: Some(Separator::Whitespace), comment: Some(b'#'), ..plain },
@@ -52,6 +53,24 @@ fn hints(choice: u8) -> Hints {
             missing: vec!["é".into()],
             comment: Some(b';'),
             quote: Some(Some(b'\'')),
+            ..plain
+        },
+        6 => Hints { names: vec!["k".into(), "v".into()], is_ragged: true, ..plain },
+        7 => Hints {
+            names: vec!["k".into(), "v".into(), "".into()],
+            has_header: Some(true),
+            ..plain
+        },
+        8 => Hints { has_header: Some(true), header_rows: Some(3), is_accounting: true, ..plain },
+        9 => Hints { skip_footer: Some(2), escape: Some(b'\\'), ..plain },
+        10 => {
+            Hints { separator: Some(Separator::Byte(b':')), separator_tail: b":".into(), ..plain }
+        }
+        11 => Hints { comment: Some(b'#'), skip: 1, escape: Some(b','), ..plain },
+        12 => Hints {
+            separator: Some(Separator::Whitespace),
+            is_ragged: true,
+            skip_footer: Some(0),
             ..plain
         },
         _ => plain,
@@ -83,7 +102,13 @@ pub fn fuzz_sniffer(data: &[u8]) {
     assert_eq!(reading.skipped_lines, line_ends as u64);
     let starts_line =
         matches!(skipped, [] | [0xef, 0xbb, 0xbf]) || skipped.ends_with(&[layout.dialect.line_end]);
-    assert!(starts_line || skipped == file);
+    let rows = &file[skipped.len()..];
+    assert!(starts_line || footer::without_padding(rows).is_empty());
+    // A stream passes on all that is decided before it sees its end.
+    let length = footer::ending(&layout, rows).unwrap().length;
+    assert!(
+        (0..=rows.len()).step_by(7).all(|seen| footer::undecided(&layout, &rows[..seen]) <= length)
+    );
 }
 
 #[cfg(test)]
@@ -93,11 +118,11 @@ mod tests {
 
     #[test]
     fn any_mix_of_tokens_gives_a_valid_reading_or_an_error() {
-        let tokens = "k v k,v ; , , | \t \" \" ' \n \n \r \r\n # 1 1,5 2.5 2019 NA é sep= \u{feff}";
+        let tokens = "k v k,v ; , , | \t \" \" ' \n \n \r \r\n # 1 1,5 2.5 2019 NA é sep= \u{feff} \\ \\\" :: $ (1) 1.200 [kg] --- #Fields: \x1a 3/24/2022 \n\n";
         let tokens: Vec<&[u8]> =
             tokens.split(' ').map(str::as_bytes).chain([&b" "[..], b"\xe9"]).collect();
         let mut random = SmallRng::seed_from_u64(1);
-        for _ in 0..5000 {
+        for _ in 0..20_000 {
             let mut data = vec![random.random(), random.random_range(0..60)];
             for _ in 0..random.random_range(0..25) {
                 data.extend(tokens[random.random_range(0..tokens.len())]);

@@ -154,8 +154,11 @@ impl TimeColumn {
         let text = &head[..cells.length(row)];
         let usual_form = || {
             let TimeFormat::Usual(order) = self.format else { return None };
-            let pattern = usual::pattern_of(trim_blanks(text), order).ok()?;
-            Pattern::compile(&TimeFormat::Pattern(pattern))?.form_of(text)
+            let usual::Shape { pattern, named_offset } =
+                usual::shape_of(trim_blanks(text), order).ok()?;
+            let mut form = Pattern::compile(&TimeFormat::Pattern(pattern))?.form_of(text)?;
+            form.fixed_offset = i64::from(named_offset.unwrap_or(0)) * HOUR;
+            Some(form)
         };
         let form = pattern.form_of(text).or_else(usual_form);
         form.and_then(|mut form| {

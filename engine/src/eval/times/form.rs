@@ -80,6 +80,8 @@ impl Traits {
 
 pub struct Form {
     pub traits: Traits,
+    /// In seconds, of a zone whose name is among the marks.
+    pub fixed_offset: i64,
     /// The marks, with `0` for a digit.
     template: [u8; CHUNK],
     /// How far each byte may be from the template.
@@ -102,6 +104,7 @@ impl Form {
         limits[..sample.len()].fill(0);
         Self {
             traits: Traits::default(),
+            fixed_offset: 0,
             template,
             limits,
             parts: Vec::new(),
@@ -201,7 +204,7 @@ impl Form {
         let days = calendar::days_of(year, month, day_of_year.unwrap_or(day));
         let exists =
             days < calendar::days_of(year, if day_of_year.is_some() { 13 } else { month + 1 }, 1);
-        let start = days * DAY + i64::from(hour) * HOUR - sign * offset;
+        let start = days * DAY + i64::from(hour) * HOUR - sign * offset - self.fixed_offset;
         let is_in_range = start + HOUR <= calendar::SECONDS.end;
         (exists && is_in_range && weekday.is_none_or(|weekday| weekday == days.rem_euclid(7)))
             .then_some(start)

@@ -54,7 +54,7 @@ impl Walk<'_> {
 
 impl Marker for Walk<'_> {
     #[inline(always)]
-    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Marks {
+    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks> {
         let (dialect, start) = (self.syntax.dialect, self.chunk_start);
         self.chunk_start += CHUNK;
         let (mut events, mut marks) = (0, Marks { all: 0, row_ends: 0, doubts: 0 });
@@ -86,7 +86,7 @@ impl Marker for Walk<'_> {
                 break;
             }
         }
-        marks
+        Some(marks)
     }
 }
 
@@ -106,7 +106,9 @@ impl Routine for Scan<'_> {
             settled: start,
             has_met_quote: false,
         };
-        index.build(simd, &mut walk, &layout.dialect, text, records);
+        let usable = index.start(&layout.dialect, text, records);
+        index.mark(simd, &mut walk, usable);
+        index.finish(simd, &layout.dialect, text, records);
         let rows = well_shaped(syntax, layout, index, text, first, records);
 
         let Records { fields, starts, arena, count, .. } = &mut *records;

@@ -2,6 +2,7 @@
 
 mod kernel;
 mod loose;
+mod markers;
 mod quoting;
 mod reference;
 mod syntax;

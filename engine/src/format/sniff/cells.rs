@@ -16,10 +16,25 @@ pub fn is_plain_number(cell: &[u8]) -> bool {
 pub fn may_be_number(cell: &[u8], numbers: &NumberFormat) -> bool {
     let is_dressed = || {
         let text = String::from_utf8_lossy(cell);
-        let digits = text.trim_matches(|letter: char| !letter.is_alphanumeric());
-        let is_within =
-            |letter: char| letter.is_ascii_digit() || ".,'’\u{a0}\u{202f}\u{fffd}".contains(letter);
-        !digits.is_empty() && digits.chars().all(is_within)
+        let is_around = |letter: char| {
+            "+-()%$., \t".contains(letter) || !(letter.is_ascii() || letter.is_alphanumeric())
+        };
+        let within = text
+            .trim_matches(is_around)
+            .trim_start_matches("US$")
+            .trim_start_matches("R$")
+            .trim_start();
+        let is_mark = |letter: char| ".,'’\u{a0}\u{202f}\u{fffd}".contains(letter);
+        let (groups, marks): (Vec<_>, Vec<_>) =
+            (within.split(is_mark).collect(), within.matches(is_mark).collect());
+        // Unlike those of a date or an address, all groups but the first and the decimals are full.
+        let has_decimals = !matches!(marks[..], [.., before, last] if before == last);
+        let inner = groups.get(1..groups.len() - usize::from(has_decimals)).unwrap_or_default();
+        groups
+            .iter()
+            .all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()))
+            && inner.iter().all(|group| matches!(group.len(), 2 | 3))
+            && inner.last().is_none_or(|group| group.len() == 3)
     };
     is_plain_number(cell)
         || numbers.parse(cell).map_or_else(|_| is_dressed(), |number| number.is_some())

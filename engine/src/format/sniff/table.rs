@@ -327,12 +327,14 @@ impl Survey<'_> {
                 .map_or(0, |last| last + 1)]
                 .to_vec()
         };
-        has_names
+        let mut lines: Vec<_> = has_names
             .then_some(header)
             .into_iter()
             .chain(under.iter().filter(is_no_row))
             .map(line)
-            .collect()
+            .collect();
+        lines.extend(has_names.then(|| requoted(sample, header)).flatten());
+        lines
     }
 
     /// The table whose first row, header or not, is `first`, and whose data begins at `start`.
@@ -455,4 +457,23 @@ fn has_hashed_row(sample: &Sample, layout: &Layout) -> bool {
         });
     }
     found
+}
+
+/// A header as another program would write it: with all its names in quotes if it has none, and else with none.
+fn requoted(sample: &Sample, header: &Row) -> Option<Vec<u8>> {
+    let (Separator::Byte(separator), Some(quote)) =
+        (sample.dialect.separator, sample.dialect.quote)
+    else {
+        return None;
+    };
+    let (record, separator) =
+        (sample.fields(header), [&[separator], &sample.dialect.separator_tail[..]].concat());
+    let quote: &[u8] = if sample.text_of(header).contains(&quote) { &[] } else { &[quote] };
+    let is_plain = |name: &[u8]| {
+        !name.iter().any(|byte| {
+            byte.is_ascii_control() || *byte == separator[0] || Some(*byte) == sample.dialect.quote
+        })
+    };
+    let names: Vec<_> = record.fields().map(|name| [quote, name, quote].concat()).collect();
+    record.fields().all(is_plain).then(|| names.join(&separator[..]))
 }

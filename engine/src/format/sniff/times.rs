@@ -27,6 +27,7 @@ pub struct TimeEvidence {
     pub ordered: u64,
     pub only_day_first: u64,
     pub only_month_first: u64,
+    pub not_month_first: u64,
 }
 
 impl TimeEvidence {
@@ -84,7 +85,10 @@ impl TimeEvidence {
                     .map(|order| read(Some(order)).is_ok());
                 self.usual += 1;
                 self.ordered += 1;
-                self.only_day_first += u64::from(day_first && !month_first);
+                // `24/03/22` may as well start with its year.
+                let year = cell.split(|byte| !byte.is_ascii_digit()).nth(2).unwrap_or_default();
+                self.only_day_first += u64::from(day_first && !month_first && year.len() == 4);
+                self.not_month_first += u64::from(day_first && !month_first);
                 self.only_month_first += u64::from(month_first && !day_first);
             }
             Err(_) => {}
@@ -95,7 +99,7 @@ impl TimeEvidence {
     pub fn order(&self) -> Option<DayOrder> {
         match (self.only_day_first, self.only_month_first) {
             (1.., 0) => Some(DayOrder::DayFirst),
-            (0, 1..) => Some(DayOrder::MonthFirst),
+            (0, 1..) if self.not_month_first == 0 => Some(DayOrder::MonthFirst),
             _ => None,
         }
     }
@@ -115,5 +119,6 @@ impl AddAssign for TimeEvidence {
         self.ordered += other.ordered;
         self.only_day_first += other.only_day_first;
         self.only_month_first += other.only_month_first;
+        self.not_month_first += other.not_month_first;
     }
 }
