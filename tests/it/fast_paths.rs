@@ -108,3 +108,68 @@ fn bad_rows_take_no_others_with_them() {
         ROWS / 25
     );
 }
+
+#[test]
+fn numbers_that_are_detected() {
+    let spellings = [
+        "\u{2212}#.5",
+        "(#.50)",
+        "#.5-",
+        "-$#",
+        "($1,#.50)",
+        "1.#,5\u{a0}€",
+        "#%",
+        "1'#",
+        "1\u{202f}#",
+        "1,23,#",
+    ];
+    for spelling in spellings {
+        let row = |row: u64| {
+            format!(
+                "k;{}",
+                if row % 9 == 8 {
+                    "None".into()
+                } else {
+                    spelling.replace('#', &(100 + row % 900).to_string())
+                }
+            )
+        };
+        assert_eq!(reference_rows(&["-d;", "-g1", "-f2"], row), 0, "{spelling}");
+    }
+}
+
+#[test]
+fn loose_dialects() {
+    let dialects: [(&[&str], &str); 8] = [
+        (&[], "\"say \\\"#\\\"\",1"),
+        (&[], " \"a,#\" , 1"),
+        (&[], "\"#\",\"1\"\r\r"),
+        (&["-W"], "# 1\r\r"),
+        (&["--escape", "\\"], "a\\,#,1"),
+        (&["-d::"], "a:#::1"),
+        (&["--ragged", "--names", "k,v,w"], "k#,1"),
+        (&["--names", "k,v"], "k#,1,"),
+    ];
+    for (flags, row) in dialects {
+        let flags = [flags, &["-g1", "-f2"]].concat();
+        assert!(
+            reference_rows(&flags, |number| row.replace('#', &(number % 7).to_string())) <= 1,
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn times_that_are_detected_in_filters_and_zones() {
+    for spelling in [
+        "2024/03/# 10:06:07 PM",
+        "#/Mar/2024:22:06:07 +0100",
+        "# Mar 2024 22:06 PST",
+        "#.03.2024",
+        "3/#/2024 9:06",
+    ] {
+        let flags = ["-d;", "-g1:day", "--tz", "Europe/London", "--where", "1 > 2024-03-20"];
+        let row = |row: u64| spelling.replace('#', &(10 + row % 22).to_string());
+        assert!(reference_rows(&flags, row) <= 2, "{spelling}");
+    }
+}

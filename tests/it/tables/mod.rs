@@ -1,11 +1,16 @@
 //! Delimited files as people have them, and the tables that are printed from them.
 
+mod asides;
 mod bad_rows;
 mod dialects;
+mod guesses;
 mod keys;
 mod limits;
 mod output;
 mod random;
+mod saved;
+mod spellings;
+mod times;
 mod values;
 
 use crate::support::run_split;
@@ -34,4 +39,18 @@ fn notes(content: impl AsRef<[u8]>, args: &str, want: &str, note: &str) {
         assert_eq!(done.ok(), format!("{want}\n"));
         assert_eq!(done.stderr.matches(note).count(), 1, "{note:?} in {}", done.stderr);
     }
+}
+
+/// Like [`prints`], and nothing is said.
+#[track_caller]
+fn is_silent(content: impl AsRef<[u8]>, args: &str, want: &str) {
+    for done in run_split(content, &words(args)) {
+        assert_eq!((done.ok(), done.stderr.as_str()), (&*format!("{want}\n"), ""));
+    }
+}
+
+/// Like [`notes`], for what `--quiet` does not hide.
+#[track_caller]
+fn warns(content: impl AsRef<[u8]>, args: &str, want: &str, warning: &str) {
+    notes(content, &format!("--quiet {args}"), want, warning);
 }
