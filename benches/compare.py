@@ -1,7 +1,10 @@
 #!/usr/bin/env python3
-"""Times brc against other programs on the same files, checks that they agree, and prints a Markdown table.
+"""Times brc against other programs on the same files, checks that they agree, and prints Markdown tables.
 
   benches/compare.py --data DIR --peer polars --peer 'mine@keys-413,keys-10k=./mine {file} {threads}'
+
+brc, and a peer that is given as a command, are timed as whole processes. DuckDB and Polars are timed inside a running
+Python, after one untimed query. The last table has each peer's mean ratio, and its worst.
 
 The count workload races `wc -l`, and any peer that names it: NAME@count=COMMAND, whose first word of output is the
 number of newlines.
@@ -10,7 +13,9 @@ Exits 1 if brc fails or a peer's answer differs. A peer that fails or runs out o
 """
 
 import argparse
+import contextlib
 import csv
+import functools
 import math
 import os
 import platform
@@ -21,6 +26,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,6 +39,16 @@ from workloads import NAMES, Workload, Workshop
 HERE = Path(__file__).resolve().parent
 AGGREGATIONS = tuple(name for name in NAMES if name != "count")
 COLUMNS = ("Workload", "GB", "On huge pages", "Program", "Seconds", "Time ÷ brc's", "Peak MB", "Answer")
+SUMMARY_COLUMNS = (
+    "Peer",
+    "Workloads",
+    "Geometric mean of time ÷ brc's",
+    "Worst",
+    "Worst workload",
+    "Failed or differs",
+)
+# It has one row, so it times only the start of a process, which the engines are spared.
+UNSUMMARIZED = "start-up"
 
 
 @dataclass(frozen=True)
@@ -41,11 +57,13 @@ class Peer:
     workloads: tuple[str, ...]
     template: tuple[str, ...]  # Empty for a shipped engine.
 
-    def command(self, workload: Workload, threads: int, python: str) -> list[str]:
+    def enter(self, workload: Workload, threads: int, python: str) -> "Entrant":
         file = str(workload.file)
         if self.template:
-            return [word.replace("{threads}", str(threads)).replace("{file}", file) for word in self.template]
-        return [python, str(HERE / "engines.py"), self.name, workload.name, file, str(threads)]
+            words = [word.replace("{threads}", str(threads)).replace("{file}", file) for word in self.template]
+            return Entrant(self.name, words)
+        words = [python, str(HERE / "engines.py"), self.name, workload.name, file, str(threads)]
+        return Entrant(self.name, words, is_engine=True)
 
 
 WC = Peer("wc -l", ("count",), ("wc", "-l", "{file}"))
@@ -57,7 +75,9 @@ class Entrant:
 
     name: str
     command: list[str]
+    is_engine: bool = False
     seconds: list[float] = field(default_factory=list)
+    ratio: float | None = None  # The median of its time over brc's in the same round.
     peak_bytes: int = 0
     verdict: str = ""
     failed: bool = False
@@ -137,26 +157,39 @@ def check_answers(entrants: list[Entrant], workload: Workload, output: Path, arg
 
 
 def time_rounds(entrants: list[Entrant], output: Path, args: argparse.Namespace) -> None:
-    # The first run after a wait is slow, whoever makes it.
-    measure.wall_seconds(entrants[0].command, output, args.timeout)
-    for number in range(args.pairs):
-        # Turn the order around, so that drift favours nobody.
-        for entrant in reversed(entrants) if number % 2 else entrants:
-            if not entrant.failed:
-                time.sleep(args.pause)
+    with contextlib.ExitStack() as residents:
+        timers: list[tuple[Entrant, Callable[[], float]]] = []
+        for entrant in (entrant for entrant in entrants if not entrant.failed):
+            timer: Callable[[], float] = functools.partial(measure.wall_seconds, entrant.command, output, args.timeout)
+            if entrant.is_engine:
+                command = [*entrant.command, "--serve", str(output)]
+                timer = residents.enter_context(measure.resident(command, args.timeout))
                 try:
-                    entrant.seconds.append(measure.wall_seconds(entrant.command, output, args.timeout))
+                    timer()  # The first query starts threads and loads code.
                 except measure.RunFailed as error:
                     entrant.fail(error)
+            timers.append((entrant, timer))
+        # The first run after a wait is slow, whoever makes it.
+        measure.wall_seconds(entrants[0].command, output, args.timeout)
+        for number in range(args.pairs):
+            # Turn the order around, so that drift favours nobody.
+            for entrant, timer in reversed(timers) if number % 2 else timers:
+                if not entrant.failed:
+                    output.unlink(missing_ok=True)  # Nobody pays for freeing another's answer.
+                    time.sleep(args.pause)
+                    try:
+                        entrant.seconds.append(timer())
+                    except measure.RunFailed as error:
+                        entrant.fail(error)
 
 
-def race(workload: Workload, args: argparse.Namespace) -> bool:
-    """Prints the workload's rows of the table, and returns whether all was well."""
+def race(workload: Workload, args: argparse.Namespace) -> list[Entrant]:
+    """Prints the workload's rows of the table, and returns brc and then its peers."""
     flags = [*workload.brc_flags, *args.brc_flags]
     brc = Entrant("brc", [str(args.brc), workload.brc_command, *flags, str(workload.file)])
     threads = len(os.sched_getaffinity(0))
     peers = [peer for peer in (WC, *args.peer) if workload.name in peer.workloads]
-    entrants = [brc, *(Entrant(peer.name, peer.command(workload, threads, args.python)) for peer in peers)]
+    entrants = [brc, *(peer.enter(workload, threads, args.python) for peer in peers)]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "answer")
         check_answers(entrants, workload, output, args)
@@ -172,9 +205,38 @@ def race(workload: Workload, args: argparse.Namespace) -> bool:
         if not entrant.failed and not brc.failed:
             ratio = statistics.median(theirs / ours for theirs, ours in zip(entrant.seconds, brc.seconds, strict=True))
             figures = [f"{statistics.median(entrant.seconds):.3f}", f"{ratio:.2f}", f"{entrant.peak_bytes / 1e6:.0f}"]
+            entrant.ratio = ratio
         print_row(*lead, entrant.name, *figures, entrant.verdict)
         lead = ["", "", ""]
-    return not brc.failed and not any(entrant.wrong for entrant in entrants)
+    return entrants
+
+
+def print_summary(races: dict[str, list[Entrant]]) -> None:
+    """A mean hides a cliff, so the workload on which brc does worst stands beside it."""
+    # For each peer and workload, a ratio, or none if a program failed or the answers differ.
+    peers: dict[str, dict[str, float | None]] = {}
+    fastest: dict[str, float | None] = {}
+    for workload, (_, *entrants) in races.items():
+        if workload == UNSUMMARIZED:
+            continue
+        for entrant in entrants:
+            peers.setdefault(entrant.name, {})[workload] = None if entrant.wrong else entrant.ratio
+        if engines := [peers[entrant.name][workload] for entrant in entrants if entrant.is_engine]:
+            fastest[workload] = min(filter(None, engines), default=None)
+    if ENGINES.keys() <= peers.keys() and fastest:
+        peers["the faster engine on each"] = fastest
+    if not peers:
+        return
+    print(f"\nWithout {UNSUMMARIZED}:\n" if UNSUMMARIZED in races else "")
+    print_row(*SUMMARY_COLUMNS)
+    print_row("---", "--:", "--:", "--:", "---", "---")
+    for name, outcomes in peers.items():
+        ratios = {workload: ratio for workload, ratio in outcomes.items() if ratio}
+        figures = ["", "", ""]
+        if ratios:
+            worst = min(ratios, key=ratios.__getitem__)
+            figures = [f"{statistics.geometric_mean(ratios.values()):.2f}", f"{ratios[worst]:.2f}", worst]
+        print_row(name, str(len(ratios)), *figures, ", ".join(sorted(outcomes.keys() - ratios.keys())))
 
 
 def print_row(*cells: str) -> None:
@@ -207,11 +269,14 @@ def main() -> int:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.threads])
     flags = f" brc ran with `{shlex.join(args.brc_flags)}`." if args.brc_flags else ""
     print(f"{describe_hardware()}. Medians of {args.pairs} alternating runs; each ratio is taken within a round.")
+    if any(not peer.template for peer in args.peer):
+        print("brc is timed as a whole process, and DuckDB and Polars inside a running Python.")
     print(f"Memory is anonymous memory over all of a program's processes, sampled in a separate run.{flags}\n")
     print_row(*COLUMNS)
     print_row("---", "--:", "--:", "---", "--:", "--:", "--:", "---")
-    outcomes = [race(workload, args) for workload in workloads]
-    return 0 if all(outcomes) else 1
+    races = {workload.name: race(workload, args) for workload in workloads}
+    print_summary(races)
+    return int(any(brc.failed or any(peer.wrong for peer in peers) for brc, *peers in races.values()))
 
 
 if __name__ == "__main__":

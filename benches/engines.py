@@ -1,12 +1,16 @@
 """Answers a workload with DuckDB or Polars, as sorted CSV on standard output.
 
 Column types are given, as a user who knows the file would give them, so that neither engine spends time guessing.
+
+With --serve, Python stays running: each line on standard input asks for one answer, and the reply is the seconds that
+it took, from the query to the written CSV. Importing the engine and connecting to it are not counted.
 """
 
 import argparse
 import importlib
 import os
 import sys
+import time
 from dataclasses import dataclass
 
 MISSING = ["NA", ""]
@@ -48,7 +52,7 @@ TABLE_QUESTIONS = {
 }
 
 
-def run_duckdb(file: str, threads: int, question: Question) -> None:
+def run_duckdb(file: str, threads: int, question: Question, output: str) -> float:
     if question is PAIRS:
         options = "header = false, delim = ';', quote = '', columns = {'key': 'VARCHAR', 'value': 'DOUBLE'}"
     else:
@@ -66,17 +70,21 @@ def run_duckdb(file: str, threads: int, question: Question) -> None:
         for statistic in question.statistics
     ]
     where = 'WHERE "{}" >= {}'.format(*question.at_least) if question.at_least else ""
-    quoted_file = file.replace("'", "''")
+    quoted_file, quoted_output = (path.replace("'", "''") for path in (file, output))
     query = f"SELECT {', '.join(columns)} FROM read_csv('{quoted_file}', {options}) {where} GROUP BY ALL ORDER BY ALL"
-    output = f"FORMAT csv, HEADER true, USE_TMP_FILE false, TIMESTAMPFORMAT '{HOUR_FORMAT}'"
-    connection = importlib.import_module("duckdb").connect(config={"threads": threads})
-    connection.execute("SET enable_progress_bar = false")
-    connection.execute(f"COPY ({query}) TO '/dev/stdout' ({output})")
+    style = f"FORMAT csv, HEADER true, USE_TMP_FILE false, TIMESTAMPFORMAT '{HOUR_FORMAT}'"
+    # A new database each time, so that none of its caches holds the file.
+    with importlib.import_module("duckdb").connect(config={"threads": threads}) as connection:
+        connection.execute("SET enable_progress_bar = false")
+        started = time.perf_counter()
+        connection.execute(f"COPY ({query}) TO '{quoted_output}' ({style})")
+        return time.perf_counter() - started
 
 
-def run_polars(file: str, threads: int, question: Question) -> None:
+def run_polars(file: str, threads: int, question: Question, output: str) -> float:
     os.environ["POLARS_MAX_THREADS"] = str(threads)  # Read at import.
     polars = importlib.import_module("polars")
+    started = time.perf_counter()
     types = {name: polars.String for name in question.groups} | {name: polars.Float64 for name in question.numeric()}
     if question is PAIRS:
         rows = polars.scan_csv(file, separator=";", has_header=False, quote_char=None, schema=types)
@@ -93,7 +101,9 @@ def run_polars(file: str, threads: int, question: Question) -> None:
             method, *arguments = calls.get(statistic, (statistic,))
             statistics[f"{name}_{statistic}"] = getattr(polars.col(name), str(method))(*arguments)
     answer = rows.group_by(question.groups).agg(**statistics).sort(question.groups).collect(engine="streaming")
-    answer.write_csv(sys.stdout.buffer, datetime_format=HOUR_FORMAT)
+    with open(output, "wb") as out:
+        answer.write_csv(out, datetime_format=HOUR_FORMAT)
+    return time.perf_counter() - started
 
 
 ENGINES = {"duckdb": run_duckdb, "polars": run_polars}
@@ -105,8 +115,14 @@ def main() -> None:
     parser.add_argument("workload", help="one that is not about a table is taken to have `name;12.3` rows")
     parser.add_argument("file")
     parser.add_argument("threads", type=int)
+    parser.add_argument("--serve", metavar="FILE", help="stay running, and write each answer to this file")
     args = parser.parse_args()
-    ENGINES[args.engine](args.file, args.threads, TABLE_QUESTIONS.get(args.workload, PAIRS))
+    run, question = ENGINES[args.engine], TABLE_QUESTIONS.get(args.workload, PAIRS)
+    if args.serve:
+        for _ in sys.stdin:
+            print(run(args.file, args.threads, question, args.serve), flush=True)
+    else:
+        run(args.file, args.threads, question, "/dev/stdout")
 
 
 if __name__ == "__main__":

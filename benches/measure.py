@@ -1,14 +1,16 @@
-"""Runs one command, for its wall time or for its peak memory."""
+"""Runs one command, for its wall time or for its peak memory, or keeps one running that times itself."""
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 SAMPLE_SECONDS = 0.002
 
@@ -35,6 +37,32 @@ def peak_anonymous_bytes(command: Sequence[str], output: Path, timeout: float) -
 
 
 @contextlib.contextmanager
+def resident(command: Sequence[str], timeout: float) -> Iterator[Callable[[], float]]:
+    """Starts a command that does its work once for each line of input, and replies with the seconds that it took."""
+    pipe = subprocess.PIPE
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=errors, process_group=0) as process,
+    ):
+
+        def run_once() -> float:
+            assert process.stdin and process.stdout
+            with contextlib.suppress(BrokenPipeError):
+                process.stdin.write(b"\n")
+            if not select.select([process.stdout], [], [], timeout)[0]:
+                process.kill()
+                raise RunFailed(f"not finished in {timeout:g} s")
+            if not (reply := process.stdout.readline()):
+                raise _failure(process.wait(), errors)
+            return float(reply)
+
+        try:
+            yield run_once
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
 def _running(command: Sequence[str], output: Path, timeout: float) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
     with output.open("wb") as out, tempfile.TemporaryFile() as errors:
         started = time.perf_counter()
@@ -58,9 +86,13 @@ def _running(command: Sequence[str], output: Path, timeout: float) -> Iterator[t
         if process.wait() != 0:
             if time.perf_counter() - started >= timeout:
                 raise RunFailed(f"not finished in {timeout:g} s")
-            errors.seek(0)
-            message = " ".join(errors.read().decode(errors="replace").split())[-200:]
-            raise RunFailed(f"exit {process.returncode} {message}".strip())
+            raise _failure(process.returncode, errors)
+
+
+def _failure(code: int, errors: IO[bytes]) -> RunFailed:
+    errors.seek(0)
+    message = " ".join(errors.read().decode(errors="replace").split())[-200:]
+    return RunFailed(f"exit {code} {message}".strip())
 
 
 def _tree_anonymous_bytes(pid: int) -> int:
