@@ -6,7 +6,7 @@ use brc_common::text::key;
 
 use super::context::Context;
 use super::times::Buckets;
-use crate::batch::{Batch, Cells, Fault, Flaw, MARGIN, ROWS, RowSet, Texts};
+use crate::batch::{Batch, Cells, Fault, Flaw, MARGIN, ROWS, RowSet, Spans, Texts};
 
 pub struct Keys {
     parts: Vec<Part>,
@@ -52,7 +52,10 @@ impl Keys {
                 Part::Bucket(buckets) => buckets.read(context, rows),
             };
         }
-        if self.parts.len() > 1 { self.join(context, rows) } else { rows }
+        if self.parts.len() == 1 || self.join_short(context.batch, rows) {
+            return rows;
+        }
+        self.join(context, rows)
     }
 
     pub fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
@@ -60,6 +63,37 @@ impl Keys {
             [only] => only.cells(batch),
             _ => self.joined.cells(),
         }
+    }
+
+    /// Joins cells that are all short, in rooms of one size. Returns whether they were.
+    fn join_short(&mut self, batch: Batch, rows: RowSet) -> bool {
+        const CELL: usize = 16;
+        const ROOM: usize = 64;
+        let end = rows.end();
+        let is_short = |part: &Part| {
+            part.cells(batch).spans.lengths[..end]
+                .iter()
+                .fold(0, |longest, &length| length.max(longest))
+                <= CELL as u32
+        };
+        if self.parts.len() * (CELL + 1) > ROOM || !self.parts.iter().all(is_short) {
+            return false;
+        }
+        let Texts { arena, spans } = &mut self.joined;
+        let rooms = &mut arena.room(ROWS * ROOM).as_chunks_mut::<ROOM>().0[..ROWS];
+        *spans = Spans { starts: std::array::from_fn(|row| (row * ROOM) as u32), lengths: [0; _] };
+        for (number, part) in (1..).zip(&self.parts) {
+            let (cells, prefix) = (part.cells(batch), u32::from(number < self.parts.len()));
+            for (row, room) in rooms[..end].iter_mut().enumerate() {
+                let out = &mut room[(spans.lengths[row] as usize).min(ROOM - CELL - 1)..];
+                out[0] = cells.length(row) as u8;
+                out[prefix as usize..][..CELL].copy_from_slice(cells.head::<CELL>(row));
+            }
+            for (length, added) in spans.lengths[..end].iter_mut().zip(&cells.spans.lengths) {
+                *length += prefix + added;
+            }
+        }
+        true
     }
 
     /// Gives each row room for its key, and then fills those a column at a time.

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::de_bruijn;
 use super::vector::{
-    Block, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, operators,
+    Block, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque, operators,
     write_stride,
 };
 
@@ -42,7 +42,7 @@ impl Avx2 {
         fn equal_bytes(self, a: [__m256i; 2], b: [__m256i; 2]) -> u64 {
             let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[0], b[0]));
             let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[1], b[1]));
-            u64::from(low as u32) | u64::from(high as u32) << 32
+            opaque(u64::from(low as u32) | u64::from(high as u32) << 32)
         }
     }
 }
@@ -57,7 +57,7 @@ impl Simd for Avx2 {
         }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             let [low, high] = self.halves(chunk);
-            u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
+            opaque(u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32)
         }
         fn prefix_parity(self, mask: u64) -> u64 {
             _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
@@ -126,7 +126,7 @@ impl Lanes for Vector {
             Self(_mm256_cmpgt_epi32(self.0, other.0))
         }
         fn signs(self) -> u64 {
-            _mm256_movemask_ps(_mm256_castsi256_ps(self.0)) as u64
+            opaque(_mm256_movemask_ps(_mm256_castsi256_ps(self.0)) as u64)
         }
         fn is_zero(self) -> bool {
             _mm256_testz_si256(self.0, self.0) != 0

@@ -22,12 +22,12 @@ pub const BLOCK_LANES: usize = 4;
 pub const MAX_LANES: usize = 16;
 
 /// For each byte, the indexes of its set bits.
-static SET_BITS: [[u8; 8]; 256] = {
+static SET_BITS: [[u32; 8]; 256] = {
     let (mut table, mut byte) = ([[0; 8]; 256], 0);
     while byte < table.len() {
         let (mut bits, mut count) = (byte, 0);
         while bits != 0 {
-            table[byte][count] = bits.trailing_zeros() as u8;
+            table[byte][count] = bits.trailing_zeros();
             (bits, count) = (bits & (bits - 1), count + 1);
         }
         byte += 1;
@@ -91,13 +91,13 @@ pub trait Simd: Copy {
     /// Like [`Self::write_positions`] for bits that lie close together. No branch depends on how many there are.
     #[inline(always)]
     fn write_marks(self, mask: u64, base: u32, out: &mut [u32; CHUNK]) {
-        let mut count = 0;
-        for (bits, first) in mask.to_le_bytes().into_iter().zip((0..).step_by(8)) {
-            let indexes = &SET_BITS[usize::from(bits)];
-            for (position, index) in at_mut::<_, 8>(out, count).iter_mut().zip(indexes) {
-                *position = base + first + u32::from(*index);
+        let (mut count, mut base) = (0, self.splat(base));
+        for bits in mask.to_le_bytes() {
+            for lane in (0..8).step_by(Self::LANES) {
+                let indexes = self.load(&SET_BITS[usize::from(bits)][lane..]);
+                (base + indexes).store(&mut out[count + lane..]);
             }
-            count += bits.count_ones() as usize;
+            (count, base) = (count + bits.count_ones() as usize, base + self.splat(8));
         }
     }
 
@@ -107,7 +107,7 @@ pub trait Simd: Copy {
         for step in out.chunks_exact_mut(4) {
             for rank in step {
                 let lower = wanted.wrapping_sub(1);
-                *rank = base + (all & lower & !wanted).count_ones();
+                *rank = base + opaque(all & lower & !wanted).count_ones();
                 wanted &= lower;
             }
             if wanted == 0 {
@@ -239,6 +239,16 @@ pub(super) fn write_stride<S: Simd>(
         count += mask.count_ones() as usize;
     }
     count
+}
+
+/// Keeps a mask in a general register. The compiler otherwise turns work on it into slow work on vectors.
+#[inline(always)]
+pub(super) fn opaque(mut mask: u64) -> u64 {
+    // SAFETY: it holds no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags))
+    };
+    mask
 }
 
 /// The items from `index` on that one operation reads.
