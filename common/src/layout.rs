@@ -121,7 +121,7 @@ impl Dialect {
         }
         if self.numbers.strip.iter().any(|mark| matches!(mark[..], [b'(' | b')'])) {
             return Err(
-                "parentheses cannot be stripped, as (7) may mean -7; --accounting reads it so",
+                "parentheses cannot be stripped, as they may mean a minus; --accounting reads (7) as -7",
             );
         }
         if !(1..=Self::RECORD_SIZE_LIMIT).contains(&self.max_record_size) {

@@ -87,7 +87,10 @@ struct Delimiter(u8, Vec<u8>);
 fn parse_delimiter(text: &str) -> Result<Delimiter, &'static str> {
     match (parse_mark(text), text.replace(r"\t", "\t").as_bytes()) {
         (Ok(byte), _) => Ok(Delimiter(byte, Vec::new())),
-        (_, [first, rest @ ..]) => Ok(Delimiter(*first, rest.into())),
+        // `comma` is likelier a slip than five bytes.
+        (_, [first, rest @ ..]) if !text.bytes().all(|byte| byte.is_ascii_lowercase()) => {
+            Ok(Delimiter(*first, rest.into()))
+        }
         _ => Err("expected one or more characters, `tab` or `space`"),
     }
 }

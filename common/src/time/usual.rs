@@ -12,7 +12,8 @@ pub enum DayOrder {
     MonthFirst,
 }
 
-/// Shapes, each with its pattern. `9` is one or two digits, `Y` four, `f` any number, and `a` three letters.
+/// Shapes, each with its pattern. `9` is one or two digits, `Y` four, `f` decimals,
+/// `a` three letters, and `p` AM or PM.
 type Shapes = [(&'static str, &'static str)];
 
 const OPENINGS: &Shapes = &[("[", "["), ("a, ", "%a, ")];
@@ -32,7 +33,7 @@ const MONTHS_FIRST: &Shapes =
     &[("9/9/Y", "%m/%d/%Y"), ("9-9-Y", "%m-%d-%Y"), ("9/9/9", "%m/%d/%y")];
 const JOINTS: &Shapes = &[(" ", " "), (", ", ", "), ("T", "T"), (":", ":")];
 const CLOCKS: &Shapes = &[("9:9:9.f", "%H:%M:%S%.f"), ("9:9:9", "%H:%M:%S"), ("9:9", "%H:%M")];
-const HALVES: &Shapes = &[("AM", "%p"), ("PM", "%p"), ("am", "%p"), ("pm", "%p")];
+const HALVES: &Shapes = &[("p", "%p")];
 const OFFSETS: &Shapes = &[("+Y", "%z"), ("-Y", "%z"), ("+9:9", "%:z"), ("-9:9", "%:z")];
 /// The zones that RFC 2822 names, with the hours that they are ahead. Each comes before any that it starts with.
 const ZONES: [(&str, i8); 12] = [
@@ -139,6 +140,12 @@ fn after<'a>(shape: &str, text: &'a [u8]) -> Option<&'a [u8]> {
             b'Y' => run(u8::is_ascii_digit, 4..=4),
             b'f' => run(u8::is_ascii_digit, 1..=9),
             b'a' => run(u8::is_ascii_alphabetic, 3..=3),
+            b'p' => text
+                .split_at_checked(2)
+                .filter(|(half, _)| {
+                    half.eq_ignore_ascii_case(b"am") || half.eq_ignore_ascii_case(b"pm")
+                })
+                .map(|(_, rest)| rest),
             _ => text.strip_prefix(&[part]),
         }
     })

@@ -96,6 +96,15 @@ impl Findings {
         } else {
             self.guesses.remove(&Guess::DecimalPoint.topic());
         }
+        if let Some(Guess::Thousands(mark)) = self
+            .guesses
+            .values()
+            .map(|shared| &shared.value)
+            .find(|guess| matches!(guess, Guess::Thousands(_)))
+            && mark.as_bytes() != [numbers.decimal_mark()]
+        {
+            numbers.thousands = mark.as_bytes().into();
+        }
         notes.extend(
             self.guesses.values().map(|shared| Note::Guess(shared.files(), shared.value.clone())),
         );

@@ -107,20 +107,25 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
     found
 }
 
-/// Whether a line that is no row is likelier a bad one, such as `a,1..5` or one that was cut short, than words.
+/// Whether a line that is no row is likelier a bad one, such as `a,oops` or one that was cut short, than words.
 fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
-    let has_word =
-        |cell: &[u8]| String::from_utf8_lossy(cell).matches(char::is_alphabetic).count() > 1;
+    let has_words = |cell: &[u8]| {
+        String::from_utf8_lossy(cell)
+            .split_whitespace()
+            .filter(|word| word.contains(char::is_alphabetic))
+            .count()
+            > 1
+    };
     let is_words = |&place: &usize| {
         let cell = record.field(layout.places[place].index);
-        has_word(cell) && layout.numbers_in(place).parse(cell).is_err()
+        has_words(cell) && layout.numbers_in(place).parse(cell).is_err()
     };
     let label = record.field(0);
     let is_labelled = label.ends_with(b":") || label.windows(2).any(|pair| pair == b": ");
     let is_cut_short = (2..layout.columns).contains(&record.len())
         && line.last() != Some(&layout.dialect.line_end);
-    let has_words = is_labelled || layout.numeric.iter().any(is_words);
+    let is_prose = is_labelled || layout.numeric.iter().any(is_words);
     layout.dialect.separator != Separator::Whitespace
-        && !has_words
+        && !is_prose
         && (is_cut_short || record.len() == layout.columns)
 }

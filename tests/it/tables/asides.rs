@@ -39,7 +39,7 @@ fn a_header_that_comes_again_is_no_row() {
     }
     prints("k,2020\nx,12\nk,2020\ny,30\n", "-g k -f 2020 -a sum", "k,2020_sum\nx,12\ny,30");
     is_silent("k,v\nk,1\n", "-g k", "k,count\nk,1");
-    is_silent("x,1\nx,1\n", "-H -g 1", "x,count\nx,1");
+    is_silent("x,5\nx,5\n", "-H -g 1", "x,count\nx,1");
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn separators_tie_in_a_fixed_order() {
 fn a_header_is_guessed_only_from_value_cells_that_hold_no_value() {
     notes("city;temp\na;1.0\n", "", "{a=1.0/1.0/1.0}", "took line 1 as a header");
     prints("b;NA\na;1.0\n", "", "{a=1.0/1.0/1.0, b=NA/NA/NA}");
-    prints("k,v\nk,1\n", "-g 1", "c1,count\nk,2");
+    prints("k,v\nk,w\n", "-g 1", "c1,count\nk,2");
     for first in ["a;1x.0", "a;inf", "a;１２", "a1.0", "a;b;1.0", "\"a;1.0"] {
         refuses(format!("{first}\nb;1.0\n"), "", 1, &["in.txt:1:"]);
     }

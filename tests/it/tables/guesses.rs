@@ -70,6 +70,8 @@ fn separators_and_line_ends() {
     }
     prints("k<>v\nx<>5\n\"y\"<>30\nx<>7\n", &with("-d <>"), WANT);
     prints("k§v\nx§5\ny§30\nx§7\n", &with("-d §"), WANT);
+    prints(b"k\xa7v\nx\xa712\ny\xa730\n", &with("-d §"), WANT);
+    refuses("k,v\n", "-g 1 -d comma", 2, &["characters"]);
     refuses("k|v\nx|5|\ny|30|\nx|7|8\n", SUM, 1, &["in.txt:4:", "found 3"]);
     refuses("San Jose\nEl Paso\n", "", 2, &["1 column"]);
 }

@@ -91,4 +91,5 @@ fn the_number_of_a_filter_means_the_same_in_every_file() {
         let done = folder.coord(&[&["run", "-gk", "--where", "v > 2,25"], &files[..]].concat());
         assert_eq!(done.ok(), "k,count\nx,1\ny,1\n");
     }
+    prints(column("2.000.000|900"), "-g k --where v>1.000", "k,count\nx,1");
 }

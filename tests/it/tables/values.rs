@@ -49,9 +49,16 @@ fn thousands_and_currency_marks_take_flags() {
 
 #[test]
 fn a_cure_takes_as_many_flags_as_it_needs() {
-    refuses("k;v\na;12,50 €\n", SUM, 1, &["--decimal-comma --strip '€' would"]);
-    refuses("k;v\na;$1,200.50\n", SUM, 1, &[r#"--thousands "," --strip '$' would"#]);
-    refuses("k;v\na;1\nk;v\n", SUM, 1, &["in.txt:3:", "repeats the header"]);
+    let late = |cell: &str| format!("k;v\n{}a;{cell}\n", "a;1\n".repeat(20_000));
+    let folder = Folder::new();
+    for (cell, cure) in [
+        ("12,50 €", "--decimal-comma --strip '€' would"),
+        ("$1,200.50", r#"--thousands "," --strip '$' would"#),
+    ] {
+        folder.write("in.txt", late(cell));
+        folder.coord(&["run", "-fv", "in.txt"]).fails(1, &[cure]);
+    }
+    refuses("k;v\na;1\nkey;v\n", SUM, 1, &["in.txt:3:", "repeats the header"]);
     refuses("k;v\na;(7)\n", &format!("{SUM} --strip ()"), 2, &["minus"]);
 }
 

@@ -46,8 +46,17 @@ pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
 
 /// Whether most of the rows that have a value in a column have a number there.
 pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberFormat) -> bool {
-    let cells = || rows.iter().map(|row| row.field(index)).filter(|cell| !numbers.is_missing(cell));
+    let cells = || {
+        rows.iter()
+            .map(|row| row.field(index))
+            .filter(|cell| !numbers.is_missing(cell) && !is_dashes(cell))
+    };
     2 * cells().filter(|cell| may_be_number(cell, numbers)).count() > cells().count()
+}
+
+/// Dashes stand in rules, and for values that are not there.
+fn is_dashes(cell: &[u8]) -> bool {
+    String::from_utf8_lossy(cell).trim().chars().all(|letter| "-–—−".contains(letter))
 }
 
 /// Whether a cell of a value column names it, and is not a value, however badly written.
@@ -56,8 +65,8 @@ pub fn is_name(cell: &[u8], numbers: &NumberFormat) -> bool {
     // Digits of other scripts count too, but `m²` is a name.
     let has_digit = cell.iter().any(u8::is_ascii_digit)
         || (text.contains(char::is_numeric) && !text.contains(char::is_alphabetic));
-    let is_dash = text.trim().chars().all(|letter| "-–—−".contains(letter));
-    !has_digit && !is_dash && numbers.parse(cell) == Err(NumberError::Malformed)
+
+    !has_digit && !is_dashes(cell) && numbers.parse(cell) == Err(NumberError::Malformed)
 }
 
 /// The same, where digits may be a part of a name, as in `q1`. One that is `wanted` as a value cannot start with them.

@@ -95,7 +95,15 @@ fn search<'a>(
                 row.width > Some(1) && next.is_none_or(|next| next.width == row.width);
             let header = Header { sample, row: row.clone(), is_convincing };
             if is_convincing {
-                return Some(header);
+                // A header that comes again starts no new table.
+                let is_same = |earlier: &Header| {
+                    sample.text_of(&earlier.row).trim_ascii() == sample.text_of(&row).trim_ascii()
+                };
+                return Some(
+                    fallback
+                        .filter(is_same)
+                        .map_or(header, |earlier| Header { is_convincing, ..earlier }),
+                );
             }
             fallback.get_or_insert(header);
         }

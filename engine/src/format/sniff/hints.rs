@@ -20,7 +20,7 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
     let quote = hints.quote.unwrap_or(usual_quote);
     let is_free = |&byte: &u8| ![quote, hints.comment, hints.escape].contains(&Some(byte));
     let free = SEPARATORS.into_iter().find(is_free).unwrap_or(b',');
-    let dialect = Dialect {
+    let mut dialect = Dialect {
         separator: hints.separator.unwrap_or(Separator::Byte(free)),
         separator_tail: hints.separator_tail.clone(),
         line_end: b'\n',
@@ -32,6 +32,13 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
         numbers: numbers(hints, head),
         max_record_size: hints.max_record_size,
     };
+    if let Separator::Byte(first) = dialect.separator
+        && let Ok(text) = String::from_utf8([&[first], &hints.separator_tail[..]].concat())
+        && !text.is_ascii()
+        && let [first, tail @ ..] = &encode(&text, encoding(hints, head))[..]
+    {
+        (dialect.separator, dialect.separator_tail) = (Separator::Byte(*first), tail.into());
+    }
     if hints.strip.iter().chain(&hints.thousands).any(|&mark| mark == '\u{2212}') {
         return Err(Problem::BadHints(
             "U+2212 is a minus sign, and is read as one; it cannot be stripped or group thousands",

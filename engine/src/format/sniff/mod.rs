@@ -112,7 +112,8 @@ impl<'a> Sniffer<'a> {
         if declared.is_some() && self.hints.skip == 0 {
             guesses.push(Guess::SeparatorLine);
         }
-        let separator = self.hints.separator.or(declared.map(Separator::Byte));
+        let given = self.hints.separator.map(|_| dialect.separator);
+        let separator = given.or(declared.map(Separator::Byte));
         dialect.separator = separator.unwrap_or(dialect.separator);
         dialect.check().map_err(|problem| Error::at(name, 1, Problem::BadDialect(problem)))?;
 

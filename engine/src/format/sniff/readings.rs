@@ -252,7 +252,10 @@ impl Readings<'_> {
                     && !score::fits_when_shifted(&data, table, self.question, -1)
             }
         };
-        quoting && top && shape && (!candidate.splits_at_blank || score.misshapen == 0)
+        quoting
+            && top
+            && shape
+            && (!candidate.splits_at_blank || (score.misshapen == 0 && table.layout.columns > 1))
     }
 
     fn explain(
