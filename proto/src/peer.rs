@@ -30,14 +30,14 @@ pub struct Work {
 impl Peer {
     pub fn greet(mut job: v1::Job) -> Result<(Self, Job), Invalid> {
         let (peer, report) = match (job.protocol, job.plan.take(), &job.query) {
-            (OLDEST_PROTOCOL | PROTOCOL, None, None) => (Self::Counting, None),
+            (OLDEST_PROTOCOL..=PROTOCOL, None, None) => (Self::Counting, None),
             (OLDEST_PROTOCOL, None, Some(query)) => {
                 (Self::Released(Released::new(query)?.into()), query.report_skipped_rows)
             }
             (PROTOCOL, Some(plan), None) => {
                 (Self::Current(Arc::new(plan.try_into()?)), job.report_skipped_rows)
             }
-            (OLDEST_PROTOCOL | PROTOCOL, ..) => return Err("a question of another protocol".into()),
+            (OLDEST_PROTOCOL..=PROTOCOL, ..) => return Err("a question of another protocol".into()),
             (other, ..) => return Err(Invalid::Protocol(other)),
         };
         let task = match &peer {

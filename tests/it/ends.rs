@@ -29,6 +29,16 @@ fn a_column_with_other_statistics_holds_numbers() {
 }
 
 #[test]
+fn a_flag_about_numbers_makes_them_numbers() {
+    let top = |flag| {
+        ["-g", "k", "-f", "v", "-a", "last", "--sort", "v_last", "--desc", "--limit=1", flag]
+    };
+    prints("k;v\na;9,5\nb;10,5\nc;100\n", &top("--decimal-comma"), "k,v_last\nc,100");
+    prints("k;v\na;$9\nb;$1000\n", &top("--strip=$"), "k,v_last\nb,1000");
+    prints("k;v\na;1.50\n", &top("--round=1"), "k,v_last\na,1.5");
+}
+
+#[test]
 fn sorting_puts_numbers_by_value_before_other_texts() {
     prints(
         "k,v\na,b\nb,10\nc,\nd,9\ne,A\n",

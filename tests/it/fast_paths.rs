@@ -26,12 +26,14 @@ fn reference_rows(flags: &[&str], row: impl Fn(u64) -> String) -> u64 {
 
 #[test]
 fn numbers_however_they_are_printed() {
-    let spellings: [(&[&str], fn(f64) -> String); 8] = [
+    let spellings: [(&[&str], fn(f64) -> String); 10] = [
         (&[], |x| format!("{}", x / 7.0)),
         (&[], |x| format!("{:.18e}", x.exp2().recip().max(1e-300))),
         (&[], |x| format!("{:+12.2}", x - 99.0)),
         (&[], |x| format!("17{:017}", x as u64)),
         (&[], |x| if x % 3.0 == 0.0 { "NA".into() } else { format!("{x:038}") }),
+        (&["--strip", "ms"], |x| format!("{x}ms")),
+        (&["--thousands", "e"], |x| if x < 4000.0 { format!(" {x}") } else { "1e100".into() }),
         (&["--decimal-comma"], |x| format!("{x},25")),
         (&["--thousands", ",", "--strip", "$"], |x| format!("\"-$1,{:03}.50\"", x % 1000.0)),
         (&["--thousands", ".", "--strip", "€"], |x| format!("12.{:03},5 €", x % 1000.0)),

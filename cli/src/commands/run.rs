@@ -34,7 +34,8 @@ pub struct RunArgs {
 pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let (placement, format) = (args.execution.placement()?, args.output.format(&args.question)?);
-    let (question, hints) = args.question.question(format.is_brc())?;
+    let (mut question, hints) = args.question.question(format.is_brc())?;
+    question.is_about_numbers |= args.output.round.is_some();
     let Bound { mut plan, mut input, notes } =
         bind(&question, &hints, &args.files, args.execution.input_options(), &Watcher)?;
     let report;

@@ -39,7 +39,7 @@ pub struct OutputFlags {
     limit: Option<u64>,
     /// Print statistics with exactly N decimals
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(..=1000))]
-    round: Option<u32>,
+    pub round: Option<u32>,
 }
 
 impl OutputFlags {

@@ -70,6 +70,9 @@ impl QuestionArgs {
             group: group.clone(),
             fields: fields.clone(),
             functions: functions.into(),
+            is_about_numbers: hints.has_decimal_comma.is_some()
+                || hints.thousands.is_some()
+                || !hints.strip.is_empty(),
             precision: if *approx { Precision::ThreeDigits } else { Precision::Exact },
             conditions: conditions.clone(),
             time_format: time_format.clone(),

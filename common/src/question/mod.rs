@@ -22,6 +22,8 @@ pub struct Question {
     pub fields: Vec<String>,
     /// The statistics of each value column.
     pub functions: Vec<Function>,
+    /// The user said how numbers are written or printed, so values are no text.
+    pub is_about_numbers: bool,
     pub precision: Precision,
     pub conditions: Vec<Condition>,
     pub time_format: Option<TimeFormat>,
@@ -40,7 +42,7 @@ impl Question {
 
     /// Whether the value columns must hold numbers.
     pub fn needs_numbers(&self) -> bool {
-        !self.functions.iter().all(|function| function.takes_text())
+        self.is_about_numbers || !self.functions.iter().all(|function| function.takes_text())
     }
 
     pub fn asks_by_name(&self) -> bool {

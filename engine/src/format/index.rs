@@ -31,8 +31,11 @@ pub trait Marker {
 }
 
 pub struct Index {
-    /// For each chunk, its marks and its row ends. Listing them is a loop of its own, as two short ones are faster.
-    masks: Vec<[u64; 2]>,
+    /// For each chunk that has marks: those, its row ends and its number.
+    /// Listing them is a loop of its own, as two short ones are faster.
+    masks: Vec<[u64; 3]>,
+    /// How many of those there are, and how many chunks were seen.
+    marked: usize,
     chunks: usize,
     /// The row after the last that has ended.
     row: usize,
@@ -48,6 +51,7 @@ impl Default for Index {
     fn default() -> Self {
         Self {
             masks: Vec::new(),
+            marked: 0,
             chunks: 0,
             row: 0,
             marks: Vec::new(),
@@ -117,8 +121,8 @@ impl Index {
     pub fn start<'a>(&mut self, dialect: &Dialect, text: &'a [u8], records: &Records) -> &'a [u8] {
         let rest = &text[records.length()..];
         let usable = &rest[..rest.len().min(dialect.max_record_size).min(LONGEST_ROW)];
-        self.masks.resize(self.masks.len().max(usable.len().div_ceil(CHUNK)), [0; 2]);
-        (self.chunks, self.row) = (0, records.count);
+        self.masks.resize(self.masks.len().max(usable.len().div_ceil(CHUNK)), [0; 3]);
+        (self.marked, self.chunks, self.row) = (0, 0, records.count);
         usable
     }
 
@@ -145,13 +149,15 @@ impl Index {
         chunks: &[[u8; CHUNK]],
     ) -> Option<bool> {
         let (mut count, mut row, mut ended) = (self.chunks, self.row, None);
-        for (chunk, masks) in chunks.iter().zip(&mut self.masks[count..]) {
+        let (all_masks, mut marked) = (self.masks.as_mut_slice(), self.marked);
+        for chunk in chunks {
             simd.prefetch(chunk.as_ptr().wrapping_add(4 * PREFETCH_DISTANCE));
             let Some(Marks { all, row_ends, doubts }) = marker.mark(simd, chunk) else {
                 ended = Some(false);
                 break;
             };
-            *masks = [all, row_ends];
+            let masks = &mut all_masks[marked];
+            (*masks, marked) = ([all, row_ends, count as u64], marked + usize::from(all != 0));
             (count, row) = (count + 1, row + row_ends.count_ones() as usize);
             if doubts != 0 {
                 masks[1] &= !doubts & (doubts - 1);
@@ -162,30 +168,27 @@ impl Index {
                 break;
             }
         }
-        (self.chunks, self.row) = (count, row);
+        (self.marked, self.chunks, self.row) = (marked, count, row);
         ended
     }
 
     /// Turns the masks into lists.
     #[inline(always)]
-    fn list<S: Simd>(&mut self, simd: S, mut at: u32, mut row: usize) {
-        let masks = &self.masks[..self.chunks];
+    fn list<S: Simd>(&mut self, simd: S, start: u32, mut row: usize) {
+        let masks = &self.masks[..self.marked];
         self.marks.resize(self.marks.len().max(masks.len() * CHUNK), 0);
         let (marks, mut count) = (self.marks.as_mut_slice(), 0);
         self.firsts[row] = 0;
-        for &[all, row_ends] in masks {
-            simd.write_marks(all, at, at_mut(marks, count));
+        for &[all, row_ends, chunk] in masks {
+            simd.write_marks(all, start + chunk as u32 * CHUNK as u32, at_mut(marks, count));
             simd.write_ranks(
                 row_ends,
                 all,
                 count as u32 + 1,
                 at_mut(&mut self.firsts, row % ROWS + 1),
             );
-            (at, count, row) = (
-                at + CHUNK as u32,
-                count + all.count_ones() as usize,
-                row + row_ends.count_ones() as usize,
-            );
+            (count, row) =
+                (count + all.count_ones() as usize, row + row_ends.count_ones() as usize);
         }
     }
 

@@ -95,14 +95,15 @@ impl Routine for Undress<'_> {
                 mark => next_solid(from + mark),
             };
             let (mut start, mut end) = (next_solid(0), last_solid(length));
-            if !dress.marks.is_empty() {
+            // A unit, such as `ms`, is several marks.
+            for _ in &dress.marks {
                 start = past_mark(start);
                 end = last_solid(end.saturating_sub(dress.mark_before(cells.tail_at(row, end))));
             }
             signs[row] = i8::from(text[start] == b'+') - i8::from(text[start] == b'-');
             let sign = usize::from(signs[row] != 0);
             start += sign;
-            if !dress.marks.is_empty() {
+            for _ in &dress.marks {
                 start = past_mark(start);
             }
             let kept = end.saturating_sub(start);

@@ -140,12 +140,14 @@ impl Parser {
     ) -> RowSet {
         let Self { kernel, digits, dress, exponents, outer, peeled, ungrouped, .. } = self;
         let (kernel, mark) = (*kernel, self.format.decimal_mark());
-        let (undresses, cuts_exponents) = (habits.dress > 0, habits.exponents > 0);
+        // An exponent must not pass for a group.
+        let groups_by_e = self.format.thousands.eq_ignore_ascii_case(b"e");
+        let (undresses, cuts_exponents) = (habits.dress > 0, habits.exponents > 0 || groups_by_e);
         if !undresses && !cuts_exponents {
             return digits.read(kernel, cells, rows, mark, &Outer::NONE, numbers);
         }
         let renew = |habit: &mut u8, was_needed| {
-            *habit = if was_needed { HABIT_BATCHES } else { *habit - 1 }
+            *habit = if was_needed { HABIT_BATCHES } else { habit.saturating_sub(1) }
         };
         peeled.clone_from(cells.spans);
         *outer = Outer::NONE;
