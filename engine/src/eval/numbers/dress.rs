@@ -121,8 +121,8 @@ impl Routine for Undress<'_> {
                 mark => next_solid(from + mark),
             };
             let (mut start, mut end) = (next_solid(0), last_solid(length));
-            // A currency sign may have a no-break space beside it.
-            for _ in 0..dress.marks.len().min(2) {
+            // A unit, such as `ms`, is several marks.
+            for _ in &dress.marks {
                 start = past_mark(start);
                 end = last_solid(end.saturating_sub(dress.mark_before(cells.tail_at(row, end))));
             }
@@ -143,7 +143,7 @@ impl Routine for Undress<'_> {
             } else {
                 start += sign;
             }
-            for _ in 0..dress.marks.len().min(2) {
+            for _ in &dress.marks {
                 start = past_mark(start);
             }
             let kept = end.saturating_sub(start);

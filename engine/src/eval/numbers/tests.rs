@@ -93,10 +93,14 @@ fn near_misses_are_refused_as_the_reference_refuses_them() {
     ];
     for format in formats() {
         let mut cell = |row: u32| {
-            let mut cell = if row % 2 == 0 { number(random, &format, 0x0f, 7) } else { Vec::new() };
+            let mut cell =
+                if row.is_multiple_of(2) { number(random, &format, 0x0f, 7) } else { Vec::new() };
             for _ in 0..random.random_range(0..if cell.is_empty() { 7 } else { 2 }) {
-                let at =
-                    if row % 2 == 0 { random.random_range(0..=cell.len()) } else { cell.len() };
+                let at = if row.is_multiple_of(2) {
+                    random.random_range(0..=cell.len())
+                } else {
+                    cell.len()
+                };
                 cell.splice(at..at, pieces[random.random_range(0..pieces.len())].bytes());
             }
             // Each has a group of its own, so that no error can hide another.

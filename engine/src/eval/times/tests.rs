@@ -55,8 +55,11 @@ fn a_changed_byte_is_judged_as_jiff_judges_it() {
             let mut cell = time(random, writer);
             let (at, bytes) =
                 (random.random_range(0..cell.len()), b"0123456789012369 +-.:/APMZTaex");
-            cell[at] =
-                if row % 4 == 0 { cell[at] } else { bytes[random.random_range(0..bytes.len())] };
+            cell[at] = if row.is_multiple_of(4) {
+                cell[at]
+            } else {
+                bytes[random.random_range(0..bytes.len())]
+            };
             cell
         };
         check_kernels(

@@ -1,10 +1,12 @@
-//! Finds the header that holds the names asked for, below any title lines.
+//! Finds the header: by the names asked for, below any title lines, or by how it stands out from the rows.
 
 use std::cmp::Reverse;
 
 use brc_common::question::{Miss, Question};
+use brc_common::{Column, Layout};
 use encoding_rs::Encoding;
 
+use super::cells::{is_column_of_numbers, is_text};
 use super::sample::{Row, Sample, VOTERS};
 
 /// The search gives up after this many rows, or once the head is this long.
@@ -122,4 +124,18 @@ pub fn is_full_row(sample: &Sample, title: &Row, header: &Row) -> bool {
     let filled =
         || sample.fields(title).fields().filter(|cell| !cell.trim_ascii().is_empty()).count();
     title.width == header.width && header.width.is_some_and(|width| 2 * filled() > width)
+}
+
+/// Whether there are columns of numbers, and `first` has text above each. An index may have no name, as pandas writes it.
+pub fn stands_above_numbers(sample: &Sample, first: &Row, values: &[Column]) -> bool {
+    let (record, numbers) = (sample.fields(first), &sample.dialect.numbers);
+    let below = sample.voters(first.bytes.end);
+    let is_nameless_index = |index: usize| index == 0 && record.field(0).is_empty();
+    let has_text = |index: usize| {
+        is_text(record.field(index), values.iter().any(|value| value.index == index), numbers)
+    };
+    let mut numeric = (0..record.len().min(Layout::MAX_COLUMNS))
+        .filter(|&index| !is_nameless_index(index) && is_column_of_numbers(&below, index, numbers))
+        .peekable();
+    numeric.peek().is_some() && numeric.all(has_text)
 }

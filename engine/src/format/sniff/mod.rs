@@ -7,6 +7,7 @@ mod hints;
 mod numbers;
 mod preamble;
 mod readings;
+mod recurring;
 mod sample;
 mod score;
 mod subheader;

@@ -7,8 +7,10 @@ use brc_common::question::{Columns, Question, Selection};
 use brc_common::text::trim_blanks;
 use brc_common::{Column, Error, Footer, Guess, Hints, Layout, Problem, Result, Separator};
 
-use super::cells::{is_column_of_numbers, is_name, is_text, may_be_number, may_be_value};
+use super::cells::is_name;
+use super::header::stands_above_numbers;
 use super::hints::SEPARATORS;
+use super::recurring::{has_hashed_row, headings};
 use super::sample::{Row, Sample, VOTERS};
 use super::{header, subheader};
 use crate::format::record::Record;
@@ -273,7 +275,10 @@ impl Survey<'_> {
         let mut table =
             self.table(sample, header, columns, under.last().unwrap_or(header).bytes.end)?;
         table.header = Some(header.clone());
-        table.layout.headings = self.headings(sample, header, &under, &table.layout);
+        let has_names = self.has_header.is_none()
+            || (self.question.asks_by_name() && self.hints.names.is_empty());
+        table.layout.headings =
+            headings(sample, header, &under, &table.layout, self.hints, has_names);
         if let (Some(first), None) = (under.first(), self.hints.header_rows) {
             table.guesses.push(Guess::UnderHeader {
                 line: sample.line(first.bytes.start),
@@ -295,46 +300,6 @@ impl Survey<'_> {
             });
         }
         Ok(table)
-    }
-
-    /// The lines of a header that are no rows if they come again. One that only a flag made a part of it may be a row like others.
-    fn headings(
-        &self,
-        sample: &Sample,
-        header: &Row,
-        under: &[Row],
-        layout: &Layout,
-    ) -> Vec<Vec<u8>> {
-        let numbers = &sample.dialect.numbers;
-        let is_asked_by_name = self.question.asks_by_name() && self.hints.names.is_empty();
-        let has_names = is_asked_by_name
-            || self.has_header.is_none()
-            || !sample.fields(header).fields().any(|cell| may_be_number(cell, numbers));
-        let is_no_row = |row: &&Row| {
-            let record = sample.fields(row);
-            self.hints.header_rows.is_none()
-                || layout
-                    .numeric
-                    .iter()
-                    .any(|&place| !may_be_value(record.field(layout.places[place].index), numbers))
-                || stands_above_numbers(sample, row, &[])
-        };
-        let line = |row: &Row| {
-            let text = sample.text_of(row);
-            text[..text
-                .iter()
-                .rposition(|byte| !matches!(byte, b'\r' | b'\n'))
-                .map_or(0, |last| last + 1)]
-                .to_vec()
-        };
-        let mut lines: Vec<_> = has_names
-            .then_some(header)
-            .into_iter()
-            .chain(under.iter().filter(is_no_row))
-            .map(line)
-            .collect();
-        lines.extend(has_names.then(|| requoted(sample, header)).flatten());
-        lines
     }
 
     /// The table whose first row, header or not, is `first`, and whose data begins at `start`.
@@ -424,56 +389,4 @@ impl Survey<'_> {
     fn at(&self, sample: &Sample, position: usize, problem: Problem) -> Error {
         Error::at(self.name, sample.line(position), problem)
     }
-}
-
-/// Whether there are columns of numbers, and `first` has text above each. An index may have no name, as pandas writes it.
-fn stands_above_numbers(sample: &Sample, first: &Row, values: &[Column]) -> bool {
-    let (record, numbers) = (sample.fields(first), &sample.dialect.numbers);
-    let below = sample.voters(first.bytes.end);
-    let is_nameless_index = |index: usize| index == 0 && record.field(0).is_empty();
-    let has_text = |index: usize| {
-        is_text(record.field(index), values.iter().any(|value| value.index == index), numbers)
-    };
-    let mut numeric = (0..record.len().min(Layout::MAX_COLUMNS))
-        .filter(|&index| !is_nameless_index(index) && is_column_of_numbers(&below, index, numbers))
-        .peekable();
-    numeric.peek().is_some() && numeric.all(has_text)
-}
-
-/// Whether a row of data starts with `#`, so that a line which does may well be a bad row.
-fn has_hashed_row(sample: &Sample, layout: &Layout) -> bool {
-    let mut found = false;
-    if memchr::memchr(b'#', &sample.text[sample.start..]).is_some() {
-        sample.visit_rows(layout, |row, record| {
-            let (text, cell) =
-                (sample.text_of(row), |place: usize| record.field(layout.places[place].index));
-            found = text.starts_with(b"#")
-                && record.len() >= layout.columns
-                && layout
-                    .numeric
-                    .iter()
-                    .all(|&place| may_be_value(cell(place), &layout.dialect.numbers));
-            !found
-        });
-    }
-    found
-}
-
-/// A header as another program would write it: with all its names in quotes if it has none, and else with none.
-fn requoted(sample: &Sample, header: &Row) -> Option<Vec<u8>> {
-    let (Separator::Byte(separator), Some(quote)) =
-        (sample.dialect.separator, sample.dialect.quote)
-    else {
-        return None;
-    };
-    let (record, separator) =
-        (sample.fields(header), [&[separator], &sample.dialect.separator_tail[..]].concat());
-    let quote: &[u8] = if sample.text_of(header).contains(&quote) { &[] } else { &[quote] };
-    let is_plain = |name: &[u8]| {
-        !name.iter().any(|byte| {
-            byte.is_ascii_control() || *byte == separator[0] || Some(*byte) == sample.dialect.quote
-        })
-    };
-    let names: Vec<_> = record.fields().map(|name| [quote, name, quote].concat()).collect();
-    record.fields().all(is_plain).then(|| names.join(&separator[..]))
 }
