@@ -92,7 +92,11 @@ impl Decimal {
     }
 
     /// `self / divisor`, rounded to exactly `places` decimals. The divisor is not zero.
+    #[inline]
     pub fn divide(&self, divisor: u128, places: u32, tie: Tie) -> Self {
+        if divisor == 1 && places == self.scale {
+            return self.clone();
+        }
         let scale = self.scale.max(places);
         let small = || {
             let denominator =

@@ -54,6 +54,9 @@ impl Answer {
     /// Whether some value of the first argument was written with more than so many decimals.
     pub fn has_more_decimals_than(&self, places: u32) -> bool {
         let has_more = |groups: &Groups| {
+            if groups.summaries_of(0).is_some_and(|summaries| summaries.is_within(places)) {
+                return false;
+            }
             let calls =
                 [Function::Min, Function::Sum].map(|function| Call { function, argument: Some(0) });
             // A sum of very long numbers has zeros of its own at its end.
@@ -73,12 +76,9 @@ impl Answer {
     /// Says how many values each column of numbers lacks, if any does.
     fn missing(&self) -> Option<Note> {
         let counted = self.state.map(|groups| {
+            let rows: u64 = groups.ids().map(|id| groups.rows(id)).sum();
             let missing = |argument| {
-                let call = Call { function: Function::Count, argument: Some(argument) };
-                groups
-                    .filled()
-                    .map_while(|id| Some(groups.rows(id) - groups.finish(call, id)?.count()?))
-                    .sum()
+                groups.summaries_of(argument).map_or(0, |summaries| rows - summaries.values())
             };
             (0..self.plan.arguments.len()).map(missing).collect::<Vec<u64>>()
         });

@@ -94,6 +94,10 @@ impl<T: Default> Sparse<T> {
         self.parts.get_mut(group as usize)?.take().inspect(|_| self.count -= 1)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&self.parts[..]) + self.count * size_of::<T>()
     }

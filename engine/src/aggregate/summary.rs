@@ -42,7 +42,7 @@ impl Narrow {
 }
 
 #[inline(always)]
-pub(super) fn power_of_ten(exponent: u8) -> i64 {
+fn power_of_ten(exponent: u8) -> i64 {
     POWERS_OF_TEN[usize::from(exponent)] as i64
 }
 
@@ -154,6 +154,16 @@ impl Summaries {
     fn counted(&mut self, group: u32) -> (&mut Wide, &mut usize) {
         self.narrow[group as usize].count += 1;
         (self.wide.make(group), &mut self.bin_bytes)
+    }
+
+    /// How many values all groups have together.
+    pub fn values(&self) -> u64 {
+        self.narrow.iter().map(|narrow| narrow.count).sum()
+    }
+
+    /// Whether it is plain, with no look at any group, that no value has more decimals.
+    pub fn is_within(&self, places: u32) -> bool {
+        self.wide.is_empty() && u32::from(self.scale) <= places
     }
 
     /// A group's narrow part with its scale, and the sum and the extremes of its wide part.

@@ -193,6 +193,13 @@ impl Groups {
         }
     }
 
+    /// Those of an argument, unless no statistic of it needs them.
+    pub fn summaries_of(&self, argument: usize) -> Option<&Summaries> {
+        let accumulator: &dyn Any =
+            &*self.accumulators[self.schema.find(argument, Kind::of(Function::Count))?];
+        accumulator.downcast_ref()
+    }
+
     /// A statistic of a group, unless it has too few values.
     #[inline]
     pub fn finish(&self, call: Call, id: u32) -> Option<Value> {
