@@ -17,6 +17,7 @@ pub use invalid::{Invalid, PROTOCOL};
 pub use peer::{Peer, Work};
 
 /// Generated from `brc/v1/*.proto`.
+#[allow(clippy::large_enum_variant, reason = "a job is sent once")]
 pub mod v1 {
     tonic::include_proto!("brc.v1");
 }

@@ -4,6 +4,8 @@ use crate::support::Folder;
 
 const ROWS: u64 = 5000;
 
+type Spell<T> = fn(T) -> String;
+
 /// The `reference_rows` of a run, whose answer must be that of the reference alone.
 fn reference_rows(flags: &[&str], row: impl Fn(u64) -> String) -> u64 {
     let folder = Folder::new();
@@ -26,7 +28,7 @@ fn reference_rows(flags: &[&str], row: impl Fn(u64) -> String) -> u64 {
 
 #[test]
 fn numbers_however_they_are_printed() {
-    let spellings: [(&[&str], fn(f64) -> String); 10] = [
+    let spellings: [(&[&str], Spell<f64>); 10] = [
         (&[], |x| format!("{}", x / 7.0)),
         (&[], |x| format!("{:.18e}", x.exp2().recip().max(1e-300))),
         (&[], |x| format!("{:+12.2}", x - 99.0)),
@@ -52,7 +54,7 @@ fn numbers_however_they_are_printed() {
 
 #[test]
 fn times_in_any_order() {
-    let spellings: [(&str, fn(u64) -> String); 3] = [
+    let spellings: [(&str, Spell<u64>); 3] = [
         ("iso", |n| format!("2024-02-{:02} {:02}:07:09.{n:06}+05:30", 1 + n % 29, n % 24)),
         ("epoch-ms", |n| format!("{}", 1_700_000_000_000 + n * n)),
         ("%d/%b/%Y:%T %z", |n| {

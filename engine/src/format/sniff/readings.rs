@@ -284,7 +284,7 @@ impl Readings<'_> {
         let Some(header) = &table.header else {
             let is_comment = |comments: &Comments| {
                 table.start < comments.end
-                    && preamble::is_surely_comment(&data.text[comments.last..])
+                    && preamble::is_surely_comment(&self.sample.text[comments.last..])
             };
             return data.dialect.separator == Separator::Whitespace
                 && self.hints.has_header.is_none()
