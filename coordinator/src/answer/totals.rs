@@ -1,7 +1,6 @@
 //! Finds a row of totals among the rows, from the finished statistics.
 
-use brc_common::plan::{Call, Function};
-use brc_common::{Decimal, Value};
+use brc_common::Decimal;
 use brc_engine::state::{Groups, State};
 
 /// Fewer values add up to another by chance too often.
@@ -40,16 +39,29 @@ impl Summary {
 
     /// `None` at the first negative value, or if the argument has no such statistics.
     fn of(groups: &Groups, argument: usize) -> Option<Self> {
-        let (mut summary, zero) = (Self::empty(), Decimal::from(0));
+        let (summaries, mut summary) = (groups.summaries_of(argument)?, Self::empty());
+        // The narrow parts of all groups have one scale, so they add up as integers.
+        let (mut count, mut sum, mut max, mut scale) = (0, 0, 0, 0);
         for id in groups.filled() {
-            let finish = |function| groups.finish(Call { function, argument: Some(argument) }, id);
-            let count = finish(Function::Count)?.count()?;
-            if count > 0 {
-                let exact = |function| finish(function).and_then(Value::exact);
-                exact(Function::Min).filter(|min| *min >= zero)?;
-                summary.add(count, &exact(Function::Sum)?, exact(Function::Max)?);
+            let (narrow, wide);
+            (narrow, scale, wide) = summaries.parts(id);
+            if narrow.min < 0 {
+                return None;
+            }
+            (count, sum, max) =
+                (count + narrow.count, sum + i128::from(narrow.sum), max.max(narrow.max));
+            if let Some([sum, min, max]) = wide {
+                if min < Decimal::from(0) {
+                    return None;
+                }
+                summary.add(0, &sum, max);
             }
         }
+        summary.add(
+            count,
+            &Decimal::new(sum, scale.into()),
+            Decimal::new(max.into(), scale.into()),
+        );
         Some(summary)
     }
 }

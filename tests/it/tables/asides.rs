@@ -115,6 +115,8 @@ fn a_value_that_is_the_sum_of_the_others_is_pointed_out() {
         ("k,v\nx,1.5\nall,10.5\nx,2\ny,3\ny,4\n", "k,v_sum\nall,10.5\nx,3.5\ny,7");
     warns(content, SUM, want, "the value 10.5 in \"v\"");
     is_silent(content, &format!("{SUM} --keep-totals"), want);
+    let huge = "v\n1e30\n1e30\n1e30\n0.5\n3000000000000000000000000000000.5\n";
+    warns(huge, "-f v -a count", "v_count\n5", "the value 3000000000000000000000000000000.5 ");
     for (values, sum) in [("1\n2\n3\n6", 12), ("-1\n2\n3\n4\n8", 16), ("0\n0\n0\n0\n0", 0)] {
         is_silent(format!("v\n{values}\n"), "-f v -a sum", &format!("v_sum\n{sum}"));
     }
