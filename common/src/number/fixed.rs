@@ -10,7 +10,7 @@ pub const POWERS_OF_TEN: [i128; 39] = {
     powers
 };
 
-/// `mantissa / 10^scale`: nearly every value in a real file.
+/// `mantissa / 10^scale`: a value that fits a machine word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fixed {
     pub mantissa: i64,

@@ -77,9 +77,11 @@ impl Index {
         is_usual: impl Fn(u32, u8) -> bool,
     ) -> RowSet {
         let mut usual = [0; ROWS];
-        for row in rows.start..rows.end.min(ROWS) {
-            usual[row] =
-                is_usual(self.firsts[row + 1] - self.firsts[row], self.leading[row]).into();
+        let bounds = self.firsts[rows.clone()].iter().zip(&self.firsts[1..][rows.clone()]);
+        for ((usual, &leading), (first, next)) in
+            usual[rows.clone()].iter_mut().zip(&self.leading[rows]).zip(bounds)
+        {
+            *usual = is_usual(next - first, leading).into();
         }
         RowSet::matching(simd, &usual, 1)
     }

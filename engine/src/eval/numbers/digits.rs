@@ -214,10 +214,9 @@ impl Read<'_> {
                 weigh::<S, WORDS>(simd, &mut halves[half], lengths, self.mark);
         }
         let (digits, ones) = (&mut *self.digits, simd.repeat(shorts([1, 0])));
-        for index in 0..WORDS {
-            let values = halves[0][index]
-                .narrow(halves[1][index])
-                .weigh_shorts(simd.repeat(shorts([1, 10_000])));
+        let [lower, upper] = halves;
+        for (index, (lower, upper)) in lower.into_iter().zip(upper).enumerate().take(WORDS) {
+            let values = lower.narrow(upper).weigh_shorts(simd.repeat(shorts([1, 10_000])));
             values.store(&mut digits.words[index][first..]);
         }
         decimals[0].narrow(decimals[1]).weigh_shorts(ones).store(&mut digits.decimals[first..]);
