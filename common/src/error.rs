@@ -42,6 +42,8 @@ pub enum Problem {
         key: String,
         value: Option<String>,
     },
+    /// Columns were given by number, or not at all, but a log has these by name.
+    NeedsNames(Vec<String>),
     /// The operand would be a number with a decimal comma, which no file has.
     CommaInOperand(String),
     /// A filter reads this column, whose dates may have the day or the month first.
@@ -52,6 +54,10 @@ pub enum Problem {
     },
 
     Foreign(Foreign),
+    /// It is JSON, but has no object on a line of its own.
+    JsonLayout,
+    /// It was said to be a W3C log.
+    NoFieldsLine,
     NotInEncoding(&'static Encoding),
     /// The separator that the file declares cannot be used.
     BadDialect(&'static str),
@@ -181,6 +187,8 @@ impl Error {
                 FailureKind::Input => 3,
             },
             Foreign(_)
+            | JsonLayout
+            | NoFieldsLine
             | NotInEncoding(_)
             | BadDialect(_)
             | NoRowWithin(_)
@@ -198,6 +206,7 @@ impl Error {
             | ContradictedMark { .. }
             | UnknownColumn { .. }
             | NotAPair { .. }
+            | NeedsNames(_)
             | CommaInOperand(_)
             | OpenDayOrder(_)
             | FilesDisagree { .. } => 2,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use crate::grammar::{Grammar, InputFormat, Template, path};
 use crate::number::NumberFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,10 +135,18 @@ impl Dialect {
 /// A wanted column of one file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
-    /// From 0.
+    /// From 0. Where columns go by name, the wanted ones are numbered in turn.
     pub index: usize,
-    /// For messages.
     pub name: String,
+}
+
+impl Column {
+    /// The first index of the columns that a file's path gives, and its records lack.
+    pub const OUTSIDE: usize = 1 << 30;
+
+    pub fn is_outside(&self) -> bool {
+        self.index >= Self::OUTSIDE
+    }
 }
 
 /// What is left out at the end of a file. All but the first also drop Ctrl-Z and NULs there.
@@ -153,11 +162,14 @@ pub enum Footer {
 /// How one file is written, and where it has a plan's columns.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
+    pub grammar: Grammar,
     pub dialect: Dialect,
     /// The fields that each row has; with [`Separator::Whitespace`], the least it may have.
     pub columns: usize,
     /// One for each column of the plan. Several may have the same index.
     pub places: Vec<Column>,
+    /// Cells from the file's path, for the rows that lack their own at these places.
+    pub constants: Vec<(usize, Vec<u8>)>,
     /// The places that a row has numbers in.
     pub numeric: Vec<usize>,
     /// Places whose numbers may carry a sign of their own, such as `$`.
@@ -193,13 +205,42 @@ impl Layout {
         numbers
     }
 
+    pub fn constant(&self, place: usize) -> Option<&[u8]> {
+        self.constants.iter().find(|(own, _)| *own == place).map(|(_, cell)| cell.as_slice())
+    }
+
+    /// The first place of each field that is wanted, by ascending index.
+    pub fn fields(&self) -> Vec<usize> {
+        let mut places: Vec<usize> =
+            (0..self.places.len()).filter(|&place| !self.places[place].is_outside()).collect();
+        places.sort_by_key(|&place| self.places[place].index);
+        places.dedup_by_key(|place| self.places[*place].index);
+        places
+    }
+
     pub fn check(&self) -> Result<(), &'static str> {
-        let mut listed = self.numeric.iter().chain(self.units.iter().map(|(place, _)| place));
-        let in_range = self.places.iter().all(|column| column.index < self.columns)
-            && listed.all(|&place| place < self.places.len())
-            && self.spare_fields <= Self::MAX_COLUMNS.saturating_sub(self.columns);
-        if !in_range || !(1..=Self::MAX_COLUMNS).contains(&self.columns) {
+        let marked = self.units.iter().chain(&self.constants).map(|(place, _)| place);
+        let has_cells = |(place, column): (usize, &Column)| {
+            column.index < self.columns || (column.is_outside() && self.constant(place).is_some())
+        };
+        let is_whole = match self.grammar {
+            Grammar::Table => self.columns > 0,
+            _ => self.fields().len() == self.columns && self.dialect.line_end == b'\n',
+        };
+        let in_range = self.places.iter().enumerate().all(has_cells)
+            && self.numeric.iter().chain(marked).all(|&place| place < self.places.len())
+            && self.columns.saturating_add(self.spare_fields) <= Self::MAX_COLUMNS;
+        if !in_range || !is_whole {
             return Err("a column is out of range");
+        }
+        let is_long = |column: &Column| path::step_ends(&column.name).len() > path::MAX_STEPS;
+        match &self.grammar {
+            Grammar::Json { .. } if self.places.iter().any(is_long) => {
+                return Err("a path may have at most 100 steps");
+            }
+            Grammar::Lines(templates) => templates.iter().try_for_each(Template::check)?,
+            Grammar::W3c(template) => template.check()?,
+            _ => {}
         }
         for &(place, _) in &self.units {
             Dialect { numbers: self.numbers_in(place).into_owned(), ..self.dialect.clone() }
@@ -212,6 +253,8 @@ impl Layout {
 /// What the user has said about how the input is written. Each overrides a guess.
 #[derive(Clone, Debug)]
 pub struct Hints {
+    pub format: Option<InputFormat>,
+    pub line_format: Option<Template>,
     pub separator: Option<Separator>,
     pub separator_tail: Vec<u8>,
     pub has_header: Option<bool>,
@@ -240,6 +283,8 @@ pub struct Hints {
 impl Default for Hints {
     fn default() -> Self {
         Self {
+            format: None,
+            line_format: None,
             separator: None,
             separator_tail: Vec::new(),
             has_header: None,
@@ -263,6 +308,16 @@ impl Default for Hints {
 }
 
 impl Hints {
+    /// Whether it says something that only a table can have.
+    pub fn is_about_tables(&self) -> bool {
+        self.separator.is_some()
+            || self.has_header.is_some()
+            || !self.names.is_empty()
+            || self.is_ragged
+            || self.escape.is_some()
+            || self.quote.is_some()
+    }
+
     /// The encoding of cells as they are scanned, unless it is left to detection.
     pub fn cell_encoding(&self) -> Option<&'static Encoding> {
         self.multi_byte_encoding().map(|_| UTF_8).or(self.encoding)

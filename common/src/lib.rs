@@ -1,6 +1,7 @@
 //! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
 mod error;
+pub mod grammar;
 mod job;
 mod layout;
 mod note;

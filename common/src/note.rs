@@ -62,6 +62,7 @@ pub enum Guess {
     Accounting,
     /// The numbers of a column carry this sign.
     Unit {
+        place: usize,
         column: String,
         unit: String,
     },
@@ -73,6 +74,10 @@ pub enum Guess {
     NoKnownTimes(String),
     /// The order of day and month in the dates of a column.
     Dates(String, DayOrder),
+    /// This line is read as a row or as names, though it looks like a comment.
+    HashedRow(u64),
+    /// A load balancer wrote -1 in this column, for a time that it could not take.
+    MinusOne(String),
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +85,8 @@ pub enum Note {
     Guess(Files, Guess),
     /// They lay in a folder, but were hidden or not regular files.
     PassedOver(Files),
+    /// So many files were not read, as their paths fail a filter.
+    RuledOut(u64),
     UnfinishedLine(Files),
     /// A pipe is silent while an earlier one is not read.
     WaitingForPipe(PathBuf),
@@ -109,6 +116,11 @@ pub enum Note {
     TotalAmongRows {
         column: String,
         value: Decimal,
+    },
+    /// No record had this column. The first records had those.
+    NeverFound {
+        column: String,
+        others: Vec<String>,
     },
     /// All of so many rows failed the filter.
     NothingPassed(u64),
@@ -163,6 +175,8 @@ impl Guess {
             Self::OperandIsColumn(_) => 24,
             Self::NoKnownTimes(_) => 25,
             Self::Dates(..) => 26,
+            Self::HashedRow(_) => 27,
+            Self::MinusOne(_) => 28,
         }
     }
 }

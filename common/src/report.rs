@@ -1,8 +1,9 @@
 //! What a worker answers.
 
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RangeSummary {
     /// From the range's start to the end of its last whole record.
     pub bytes: u64,
@@ -13,6 +14,8 @@ pub struct RangeSummary {
     pub tally: Tally,
     /// The first record in which a quoted field holds what look like whole rows.
     pub swallowing: Option<Spot>,
+    /// The plan's columns that some record had.
+    pub found_columns: BTreeSet<usize>,
 }
 
 /// Where a record starts in a range.

@@ -1,5 +1,6 @@
 //! One job, from an open input to its result.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
@@ -47,8 +48,10 @@ impl Run<'_> {
         let plan = Arc::new(plan);
         let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
         let mut merger = Merger::new(self.id, &plan, self.own_memory_limit(), bad_rows);
+        let mut found_columns = BTreeSet::<usize>::new();
         let stats =
             driver::run(self.placement, &job, input, self.observer, async |input, scanned| {
+                found_columns.extend(&scanned.result.summary.found_columns);
                 merger.merge(input, scanned).await
             })?;
 
@@ -71,6 +74,20 @@ impl Run<'_> {
         notes.extend(
             counted.into_iter().filter(|(count, _)| *count > 0).map(|(count, note)| note(count)),
         );
+        if let Some(others) =
+            input.names_in_logs.as_ref().filter(|_| tally.rows + tally.filtered_rows > 0)
+        {
+            let places = plan.columns.iter().enumerate();
+            let lacking: BTreeSet<_> = places
+                .filter(|(place, _)| !found_columns.contains(place))
+                .map(|(_, name)| name)
+                .collect();
+            notes.extend(
+                lacking
+                    .into_iter()
+                    .map(|name| Note::NeverFound { column: name.clone(), others: others.clone() }),
+            );
+        }
         if stats.tally.rows == 0 && stats.tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(stats.tally.filtered_rows));
         }

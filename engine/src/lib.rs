@@ -17,7 +17,7 @@ mod scanner;
 mod simd;
 pub mod state;
 
-pub use batch::{BadCell, Fault, Flaw, Place};
+pub use batch::{BadCell, Fault, Flaw, Place, Syntax};
 pub use pipeline::{Rejected, Stop, Window};
 pub use scanner::Scanner;
 pub use simd::Kernel;

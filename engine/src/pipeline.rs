@@ -1,5 +1,6 @@
 //! The way of every batch: format, expressions, groups.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use brc_common::plan::{Expr, Plan};
@@ -40,6 +41,8 @@ pub struct Ledger {
     pub rejected_bytes: usize,
     /// The line ends before the first record in which a quoted field holds whole rows.
     pub swallowing: Option<u64>,
+    /// The plan's columns that some record had.
+    pub found_columns: BTreeSet<usize>,
 }
 
 /// Reads the files of one layout for one plan.
@@ -97,6 +100,11 @@ impl Pipeline {
             let places =
                 batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
             grouper.add(self.evaluator.keys(batch), rows, &self.evaluator.arguments(batch), places);
+        }
+        if ledger.found_columns.len() < self.plan.columns.len() {
+            let found =
+                (0..self.plan.columns.len()).filter(|&column| !batch.having(column).is_empty());
+            ledger.found_columns.extend(found);
         }
         let tally = &mut ledger.tally;
         tally.rows += rows.size() as u64;
@@ -205,7 +213,8 @@ impl Report<'_> {
     fn stops(&self, row: usize, fault: &Fault) -> bool {
         match fault {
             _ if self.on_error == OnError::Stop => true,
-            Fault::Record(Flaw::TooLong) => true,
+            // The rows below other names would be read by the wrong ones.
+            Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
             // A stray quote swallows every row up to the next one, and skipping would lose them silently.
             Fault::Record(Flaw::OpenQuote(_) | Flaw::TextAfterQuote(_)) => {
                 let record = self.batch.input(row, row + 1);

@@ -3,7 +3,7 @@
 use brc_common::{Column, Dialect, Escape, Footer, Layout, NumberFormat, Separator};
 
 use crate::invalid::Invalid;
-use crate::v1;
+use crate::{grammar, v1};
 
 impl From<&Layout> for v1::Layout {
     fn from(layout: &Layout) -> Self {
@@ -13,6 +13,12 @@ impl From<&Layout> for v1::Layout {
             ..Default::default()
         };
         Self {
+            grammar: grammar::encode(&layout.grammar),
+            constants: layout
+                .constants
+                .iter()
+                .map(|(place, cell)| v1::Constant { place: *place as u32, cell: cell.clone() })
+                .collect(),
             dialect: Some((&layout.dialect).into()),
             columns: layout.columns as u32,
             places: layout.places.iter().map(place).collect(),
@@ -42,6 +48,12 @@ impl v1::Layout {
     pub(crate) fn with_places(self, places: Vec<Column>) -> Result<Layout, Invalid> {
         let dialect = self.dialect.ok_or("a layout without a dialect")?.try_into()?;
         let layout = Layout {
+            grammar: grammar::decode(self.grammar)?,
+            constants: self
+                .constants
+                .into_iter()
+                .map(|own| (own.place as usize, own.cell))
+                .collect(),
             dialect,
             columns: self.columns as usize,
             places,
@@ -78,6 +90,7 @@ impl From<&Dialect> for v1::Dialect {
             has_lakhs,
             is_accounting,
             is_lenient,
+            is_strict,
             strip,
             missing,
         } = dialect.numbers.clone();
@@ -103,6 +116,7 @@ impl From<&Dialect> for v1::Dialect {
             has_lakhs,
             is_accounting,
             is_lenient,
+            is_strict,
             strip,
             missing,
         }
@@ -121,6 +135,7 @@ impl TryFrom<v1::Dialect> for Dialect {
             has_lakhs,
             is_accounting,
             is_lenient,
+            is_strict,
             strip,
             missing,
             ..
@@ -151,6 +166,7 @@ impl TryFrom<v1::Dialect> for Dialect {
                 has_lakhs,
                 is_accounting,
                 is_lenient,
+                is_strict,
                 strip,
                 missing,
             },

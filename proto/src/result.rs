@@ -152,9 +152,10 @@ impl From<v1::BadRow> for BadRow {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub(crate) fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing }: RangeSummary) -> Self {
+            pub(crate) fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns }: RangeSummary) -> Self {
                 let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
-                Self { attempt, bytes, last_segment_lines, stopped, swallowing, $($count: tally.$count),* }
+                let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
+                Self { attempt, bytes, last_segment_lines, stopped, swallowing, found_columns, $($count: tally.$count),* }
             }
         }
 
@@ -162,7 +163,8 @@ macro_rules! convert_summary {
             fn from(summary: v1::RangeSummary) -> Self {
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
                 let swallowing = summary.swallowing.map(|v1::Spot { segment, lines_before }| Spot { segment: segment as usize, lines_before });
-                Self { bytes, last_segment_lines, stopped, swallowing, tally: Tally { $($count: summary.$count),* } }
+                let found_columns = summary.found_columns.iter().map(|&column| column as usize).collect();
+                Self { bytes, last_segment_lines, stopped, swallowing, found_columns, tally: Tally { $($count: summary.$count),* } }
             }
         }
     };

@@ -6,6 +6,7 @@ mod ends;
 mod fast_paths;
 mod faults;
 mod layers;
+mod logs;
 mod manual;
 mod operations;
 mod questions;

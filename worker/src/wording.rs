@@ -1,11 +1,14 @@
 //! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
 
+use brc_common::grammar::{Grammar, Template};
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
 use brc_common::{BadRow, Dialect, Layout, NumberError, NumberFormat, Separator};
-use brc_engine::{BadCell, Fault, Flaw, Rejected};
+use brc_engine::format::json::MAX_DEPTH;
+use brc_engine::{BadCell, Fault, Flaw, Rejected, Syntax};
 
+const SKIPPING: &str = "; --on-error skip passes over such lines";
 const THOUSANDS: [&str; 7] = [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"];
 const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
 
@@ -81,7 +84,11 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
         }
     };
     let name = excerpt(column.name.as_bytes());
-    format!("{problem}, in column {} ({name}): {}{cure}", column.index + 1, excerpt(text))
+    let place = match layout.grammar == Grammar::Table && !column.is_outside() {
+        true => format!("column {} ({name})", column.index + 1),
+        false => name,
+    };
+    format!("{problem}, in {place}: {}{cure}", excerpt(text))
 }
 
 fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
@@ -115,10 +122,59 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
             layout.dialect.max_record_size,
             excerpt(text)
         ),
+        Flaw::Syntax(syntax) => format!("{}: {line}{SKIPPING}", describe_syntax(syntax)),
+        Flaw::Value(field) => {
+            let name = &layout.places[layout.fields()[field]].name;
+            format!(
+                "the value of {} is not well-formed: {line}{SKIPPING}",
+                excerpt(name.as_bytes())
+            )
+        }
+        Flaw::OffTemplate(field) => {
+            let (template, cure) = match &layout.grammar {
+                Grammar::Lines(templates) => {
+                    (templates.first(), ", and --line-format names another format")
+                }
+                Grammar::W3c(template) => (Some(template), ""),
+                _ => (None, ""),
+            };
+            format!(
+                "a line that is cut short, or leaves its format {}: {line}{SKIPPING}{cure}",
+                misfit(template, field)
+            )
+        }
+        Flaw::OtherFields => {
+            format!("the fields change: {line}; split the file at this line, and give both parts")
+        }
         Flaw::KeyTooLong => format!(
             "a key of more than {} bytes: {line}; group by fewer columns",
             Dialect::RECORD_SIZE_LIMIT
         ),
+    }
+}
+
+fn describe_syntax(syntax: Syntax) -> String {
+    match syntax {
+        Syntax::NoObject => "a line that is no JSON object",
+        Syntax::OpenString => "a string that is never closed",
+        Syntax::Brackets => "brackets that do not match",
+        Syntax::TooDeep => return format!("more than {MAX_DEPTH} levels of nesting"),
+        Syntax::TextAfterObject => {
+            "more text after an object, where `jq -c .` would start a new line"
+        }
+        Syntax::StrayMark => {
+            "a colon with no name in quotes before it, or a backslash outside a string"
+        }
+        Syntax::TextAfterString => "text after a closing quote",
+        Syntax::NoPair => "a line with no name=value",
+    }
+    .into()
+}
+
+fn misfit(template: Option<&Template>, field: usize) -> String {
+    match template.and_then(|template| template.fields.get(field)) {
+        Some(field) => format!("at {}", excerpt(field.name.as_bytes())),
+        None => "after the last field".into(),
     }
 }
 

@@ -22,6 +22,9 @@ Examples:
   # Count rows by a column
   brc-coord run -g status requests.csv
 
+  # Logs go by name too: JSON Lines, logfmt and access logs
+  brc-coord run -g path -f bytes -a sum access.log
+
   # The five slowest routes
   brc-coord run -g route -f ms --sort ms_max --desc --limit 5 requests.csv
 

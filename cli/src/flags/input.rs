@@ -1,5 +1,6 @@
 //! The flags that say how the input is written. Each overrides a guess.
 
+use brc_common::grammar::{InputFormat, Template};
 use brc_common::{Hints, Separator};
 use encoding_rs::Encoding;
 
@@ -8,6 +9,17 @@ use crate::units::{parse_count, parse_size};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
+    /// The kind of input: csv, json, logfmt, access, alb, w3c or lines [default: detected for each file]
+    #[arg(long, value_name = "KIND")]
+    input_format: Option<InputFormat>,
+    /// The form of each line: nginx's log_format or Apache's LogFormat, as it stands in the configuration
+    #[arg(
+        long,
+        value_name = "STRING",
+        conflicts_with = "input_format",
+        allow_hyphen_values = true
+    )]
+    line_format: Option<Template>,
     /// The separator: one or more characters, `tab` or `space` [default: detected]
     #[arg(short, long, value_name = "TEXT", value_parser = parse_delimiter)]
     delimiter: Option<Delimiter>,
@@ -136,6 +148,8 @@ impl InputFlags {
     pub fn hints(&self) -> Hints {
         let either = |yes: bool, no: bool| (yes || no).then_some(yes);
         Hints {
+            format: self.input_format,
+            line_format: self.line_format.clone(),
             separator: self
                 .delimiter
                 .as_ref()

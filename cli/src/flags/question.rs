@@ -83,6 +83,7 @@ impl QuestionArgs {
             conditions: conditions.clone(),
             time_format: time_format.clone(),
             zone: tz.clone(),
+            outside: Vec::new(),
             spelling: Spelling {
                 encoding: hints.cell_encoding(),
                 is_exact: self.keys.exact_keys,

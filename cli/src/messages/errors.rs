@@ -47,6 +47,14 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             splitting_cure(*width),
             value.as_ref().map(|value| format!(" -f {value}")).unwrap_or_default(),
         ),
+        Problem::NeedsNames(names) => format!(
+            "this is a log whose columns go by name; choose them with -g and -f, from {}",
+            listed(names.iter().map(|name| excerpt(name.as_bytes())))
+        ),
+        Problem::JsonLayout => {
+            "this JSON does not have one object on each line; `jq -c .` writes objects so, and `jq -c '.[]'` those of an array, into a pipe to `brc-coord run -`".into()
+        }
+        Problem::NoFieldsLine => "a W3C log needs a `#Fields:` line above its rows".into(),
         Problem::CommaInOperand(operand) => format!(
             "--where: the comma in {} is not this file's decimal mark; write a number as 1234.5, or quote text",
             excerpt(operand.as_bytes())
@@ -55,11 +63,14 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "--where: the dates in {} leave the order of day and month open; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'",
             excerpt(column.as_bytes())
         ),
-        Problem::UnitsDiffer { column, units: [ours, theirs], other } => format!(
-            "the numbers in {} have {ours} here and {theirs} in {}; amounts in different currencies or units cannot be added or compared",
-            excerpt(column.as_bytes()),
-            other.display()
-        ),
+        Problem::UnitsDiffer { column, units, other } => {
+            let [ours, theirs] = units.each_ref().map(|unit| if unit.is_empty() { "no unit" } else { unit });
+            format!(
+                "the numbers in {} have {ours} here and {theirs} in {}; amounts in different currencies or units cannot be added or compared",
+                excerpt(column.as_bytes()),
+                other.display()
+            )
+        }
         Problem::BadFirstRow(message) => {
             format!("{message}\nIf that line belongs to the header, see --header-rows N.")
         }
@@ -139,27 +150,42 @@ pub fn miss(miss: &Miss) -> String {
 
 /// Names the column that an unknown name is most like, if it is like any.
 fn nearest(miss: &Miss, header: &[String]) -> String {
+    let Miss::Unknown(name) = miss else { return String::new() };
+    let best = alike(name, header).into_iter().next();
+    best.map(|other| format!(" (the nearest is {other})")).unwrap_or_default()
+}
+
+/// Excerpts of the names that are like one, the likest first.
+pub fn alike(name: &str, others: &[String]) -> Vec<String> {
     const LEAST_LIKENESS: f64 = 0.4;
     const MOST_BYTES: usize = 200;
-    let Miss::Unknown(name) = miss else { return String::new() };
-    let likeness = |other: &str| {
+    let between = |other: &str| {
         strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.trim().to_lowercase())
     };
-    let short = header.iter().rev().filter(|other| other.len().max(name.len()) <= MOST_BYTES);
-    let best = short.map(|other| (likeness(other), other)).max_by(|a, b| a.0.total_cmp(&b.0));
-    let best = best.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS);
-    best.map(|(_, other)| format!(" (the nearest is {})", excerpt(other.as_bytes())))
-        .unwrap_or_default()
+    // A member may have been sought at the wrong depth.
+    let likeness =
+        |other: &str| between(other).max(0.9 * other.rsplit('.').next().map_or(0.0, between));
+    let short = others.iter().filter(|other| other.len().max(name.len()) <= MOST_BYTES);
+    let mut found: Vec<_> = short.map(|other| (likeness(other), other)).collect();
+    found.retain(|(likeness, _)| *likeness >= LEAST_LIKENESS);
+    found.sort_by(|a, b| b.0.total_cmp(&a.0));
+    found.into_iter().map(|(_, other)| excerpt(other.as_bytes())).collect()
 }
 
 /// `1 "city", 2 "speed"`.
 pub fn numbered(header: &[String]) -> String {
-    let entry = |(number, name): (usize, &String)| format!("{number} {}", excerpt(name.as_bytes()));
-    let mut entries: Vec<_> = (1..).zip(header).take(COLUMNS_TO_LIST).map(entry).collect();
-    if header.len() > COLUMNS_TO_LIST {
-        entries.push(format!("and {} more", header.len() - COLUMNS_TO_LIST));
-    }
-    entries.join(", ")
+    listed(
+        header
+            .iter()
+            .enumerate()
+            .map(|(index, name)| format!("{} {}", index + 1, excerpt(name.as_bytes()))),
+    )
+}
+
+pub fn listed(all: impl ExactSizeIterator<Item = String>) -> String {
+    let more = all.len().saturating_sub(COLUMNS_TO_LIST);
+    let rest = (more > 0).then(|| format!("and {more} more"));
+    all.take(COLUMNS_TO_LIST).chain(rest).collect::<Vec<_>>().join(", ")
 }
 
 fn splitting_cure(width: usize) -> &'static str {

@@ -4,7 +4,7 @@ use brc_common::text::{excerpt, plural};
 use brc_common::time::DayOrder;
 use brc_common::{Files, Guess, Note};
 
-use super::errors::absence;
+use super::errors::{absence, alike, listed};
 
 const COLUMNS_TO_NAME: usize = 10;
 
@@ -24,6 +24,9 @@ pub fn note(note: &Note) -> Message {
         },
         Note::PassedOver(names) => {
             Warning(format!("{}: passed over, as hidden or not a regular file", files(names)))
+        }
+        Note::RuledOut(count) => {
+            Plain(format!("passed over {} whose path fails a filter", plural(*count, "file")))
         }
         Note::UnfinishedLine(names) => {
             Warning(format!("{}: left out an unfinished last line (--allow-growth)", files(names)))
@@ -67,6 +70,7 @@ pub fn note(note: &Note) -> Message {
             "the value {value} in {} is the sum of all the others, so its row may be a total that is counted too; --where or --skip-footer leaves it out, and --keep-totals says that it is meant",
             excerpt(column.as_bytes())
         )),
+        Note::NeverFound { column, others } => Warning(never_found(column, others)),
         Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed --where")),
         Note::Missing(columns) => Plain(missing(columns)),
 
@@ -134,13 +138,31 @@ fn guess(guess: &Guess) -> Message {
         Guess::HeaderAsData => Warning("the first row looks like a header, but is read as data; -H passes over it, and --no-header says that it is data".into()),
         Guess::Thousands(mark) => Plain(format!("reading {} as the mark of thousands; --thousands overrides that", excerpt(mark.as_bytes()))),
         Guess::Accounting => Plain("reading parentheses and a trailing minus as negative, as --accounting does".into()),
-        Guess::Unit { column, unit } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
+        Guess::Unit { column, unit, .. } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
         Guess::PerhapsThousands(cell) => Warning(format!("reading the dot in {cell} as a decimal mark, though it may group thousands; --thousands . reads {}, and --decimal-point keeps it", cell.replace('.', ""))),
         Guess::OperandIsColumn(name) => Warning(format!("--where compares with the text {}, not with the column of that name; quote it if that is meant", excerpt(name.as_bytes()))),
         Guess::NoKnownTimes(column) => Warning(format!("--where compares {} as text, as it holds no times in a known form; give --time-format, or quote the value if text is meant", excerpt(column.as_bytes()))),
  Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
+        Guess::HashedRow(line) => Warning(format!("line {line} looks like a comment, but its # is read as a cell; --comment '#' passes over all such lines, and --names gives the names")),
+        Guess::MinusOne(column) => Warning(format!("{} has -1 where a request got no answer, which is counted as a time; --na=-1 leaves it out", excerpt(column.as_bytes()))),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
     }
+}
+
+fn never_found(column: &str, others: &[String]) -> String {
+    const NEAREST: usize = 3;
+    let others: Vec<String> = others.iter().filter(|other| *other != column).cloned().collect();
+    let seen = match alike(column, &others) {
+        _ if others.is_empty() => String::new(),
+        near if near.is_empty() => {
+            format!(
+                "; the first rows have {}",
+                listed(others.iter().map(|name| excerpt(name.as_bytes())))
+            )
+        }
+        near => format!("; the nearest that were seen: {}", listed(near.into_iter().take(NEAREST))),
+    };
+    format!("no row has {}{seen}", excerpt(column.as_bytes()))
 }
 
 fn files(Files { first, count }: &Files) -> String {

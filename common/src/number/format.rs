@@ -25,6 +25,8 @@ pub struct NumberFormat {
     pub is_accounting: bool,
     /// U+2212 is a minus, and `None` and `#N/A` are missing values.
     pub is_lenient: bool,
+    /// Of the usual spellings of a missing value, only the empty one and `NaN` count.
+    pub is_strict: bool,
     /// Marks, such as `$`, that may stand at either end of a number.
     pub strip: Vec<Vec<u8>>,
     /// Spellings of a missing value beyond the usual ones.
@@ -61,6 +63,7 @@ impl NumberFormat {
         let is = |marker: &[u8]| marker.eq_ignore_ascii_case(text);
         let is_usual = match text.len() {
             0 => true,
+            _ if self.is_strict => text == b"NaN",
             2 => is(b"NA") || text == br"\N",
             3 => is(b"N/A") || is(b"NaN"),
             4 => is(b"null") || (self.is_lenient && (is(b"None") || is(b"#N/A"))),

@@ -26,10 +26,13 @@ pub enum Miss {
 }
 
 /// The columns of a file, or of the output.
+#[derive(Clone, Default)]
 pub struct Columns {
     /// Empty if there is no header.
     header: Vec<String>,
     width: usize,
+    /// Names that are found only where the header lacks them.
+    outside: Vec<String>,
     /// By trimmed, case-folded name. Most runs never need it.
     by_loose_name: OnceCell<HashMap<String, Vec<usize>>>,
 }
@@ -40,11 +43,15 @@ impl Columns {
         {
             *name = unnamed(index);
         }
-        Self { width: header.len(), header, by_loose_name: OnceCell::new() }
+        Self { width: header.len(), header, ..Self::default() }
     }
 
     pub fn numbered(width: usize) -> Self {
-        Self { header: Vec::new(), width, by_loose_name: OnceCell::new() }
+        Self { width, ..Self::default() }
+    }
+
+    pub fn with_outside(&self, names: &[String]) -> Self {
+        Self { outside: names.into(), ..self.clone() }
     }
 
     pub fn header(&self) -> &[String] {
@@ -56,7 +63,11 @@ impl Columns {
     }
 
     pub fn name(&self, index: usize) -> String {
-        self.header.get(index).map_or_else(|| unnamed(index), |name| trim(name).into())
+        let outside = || self.outside.get(index.checked_sub(Column::OUTSIDE)?);
+        self.header
+            .get(index)
+            .or_else(outside)
+            .map_or_else(|| unnamed(index), |name| trim(name).into())
     }
 
     pub fn column(&self, index: usize) -> Column {
@@ -97,6 +108,14 @@ impl Columns {
     }
 
     pub fn find_one(&self, argument: &str) -> Result<usize, Miss> {
+        let outside = self.outside.iter().position(|name| name == argument.trim());
+        match (self.find_inside(argument), outside) {
+            (Err(Miss::Unknown(_)), Some(index)) => Ok(Column::OUTSIDE + index),
+            (found, _) => found,
+        }
+    }
+
+    fn find_inside(&self, argument: &str) -> Result<usize, Miss> {
         let unknown = || Miss::Unknown(argument.into());
         let by_position = position(argument).filter(|&index| index < self.width);
         if argument.starts_with('#') && position(argument).is_some() {

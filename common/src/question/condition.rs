@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::columns::{Columns, Miss, position};
+use super::columns::{Columns, Miss};
 use crate::layout::Column;
 use crate::number::{Decimal, NumberError, NumberFormat};
 use crate::plan::Comparison;
@@ -78,10 +78,6 @@ impl Condition {
     /// Its column as it was given, if the name holds no operator.
     pub fn column(&self) -> &str {
         &self.readings[0].column
-    }
-
-    pub fn asks_by_name(&self) -> bool {
-        position(self.column()).is_none()
     }
 
     /// The longest exact name wins. Otherwise the name ends at the first operator that leaves a column.

@@ -2,12 +2,14 @@
 
 mod columns;
 mod condition;
+mod outside;
 mod selection;
 
 use std::collections::BTreeMap;
 
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
+pub use outside::path_columns;
 pub use selection::Selection;
 
 use crate::layout::Column;
@@ -31,6 +33,8 @@ pub struct Question {
     pub time_format: Option<TimeFormat>,
     pub zone: Option<Zone>,
     pub spelling: Spelling,
+    /// The names that one file need not have, as its path gives them.
+    pub outside: Vec<String>,
 }
 
 impl Question {
@@ -48,25 +52,38 @@ impl Question {
         self.is_about_numbers || !self.functions.iter().all(|function| function.takes_text())
     }
 
+    /// Every column as it was given, by name or by number.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let tested = self.conditions.iter().map(Condition::column);
+        self.key_names().chain(parts(&self.fields)).chain(tested)
+    }
+
     pub fn asks_by_name(&self) -> bool {
-        self.key_names().any(is_name)
-            || self.asks_value_by_name()
-            || self.conditions.iter().any(Condition::asks_by_name)
+        self.names().any(|name| self.is_own_name(name))
+    }
+
+    pub fn asks_by_position(&self) -> bool {
+        self.is_pair() || self.names().any(|name| columns::position(name).is_some())
     }
 
     pub fn asks_value_by_name(&self) -> bool {
-        parts(&self.fields).any(is_name)
+        parts(&self.fields).any(|name| self.is_own_name(name))
+    }
+
+    /// Whether it is a name that the file must have.
+    fn is_own_name(&self, part: &str) -> bool {
+        columns::position(part).is_none() && !self.outside.iter().any(|name| name == part.trim())
     }
 
     /// How many of the names that it gives are among these columns.
     pub fn names_among(&self, columns: &Columns) -> usize {
-        let tested = self.conditions.iter().map(Condition::column);
-        let names = self.key_names().chain(parts(&self.fields)).chain(tested);
-        names.filter(|name| is_name(name) && columns.find_one(name).is_ok()).count()
+        self.names().filter(|name| self.is_own_name(name) && columns.find_one(name).is_ok()).count()
     }
 
     /// Finds the question's columns among those of a file.
     pub fn select(&self, columns: &Columns) -> Result<Selection, Miss> {
+        let widened = (!self.outside.is_empty()).then(|| columns.with_outside(&self.outside));
+        let columns = widened.as_ref().unwrap_or(columns);
         let pair = [["#1".into()], ["#2".into()]];
         let [group, fields]: [&[String]; 2] =
             if self.is_pair() { [&pair[0], &pair[1]] } else { [&self.group, &self.fields] };
@@ -160,8 +177,4 @@ impl Question {
 
 fn parts(arguments: &[String]) -> impl Iterator<Item = &str> {
     arguments.iter().flat_map(|argument| argument.split(','))
-}
-
-fn is_name(part: &str) -> bool {
-    columns::position(part).is_none()
 }

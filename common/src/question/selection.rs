@@ -25,7 +25,8 @@ impl Selection {
 
     /// The fields that a row needs to have all of these columns.
     pub fn width(&self) -> usize {
-        self.columns().map(|column| column.index + 1).max().unwrap_or(1)
+        let own = self.columns().filter(|column| !column.is_outside());
+        own.map(|column| column.index + 1).max().unwrap_or(1)
     }
 
     /// Whether both ask the same, wherever their columns are.

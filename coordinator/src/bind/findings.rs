@@ -1,14 +1,14 @@
 //! What was found in all files together. Nothing here depends on the order in which they were sniffed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use brc_common::plan::Plan;
-use brc_common::question::{Question, Selection};
+use brc_common::question::{Filter, Question, Selection};
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
 use brc_common::{Column, Disagreement, Error, Files, Guess, Note, NumberFormat, Problem, Result};
-use brc_engine::format::sniff::{Reading, Sniffed, TimeEvidence};
+use brc_engine::format::sniff::{Evidence, Reading, Sniffed, TimeEvidence};
 
 use super::times;
 
@@ -47,16 +47,22 @@ pub struct Findings {
     numbers_as_text: HashMap<usize, Shared<()>>,
     /// By place.
     times: BTreeMap<usize, TimeEvidence>,
-    /// By the name of a column, and a sign that its numbers carry.
-    units: BTreeMap<(String, String), Shared<()>>,
+    /// By a place, and the sign that its numbers carry, which is empty if they have none.
+    units: BTreeMap<(usize, String), Shared<()>>,
+    /// Some of the columns that the logs have, if there are any logs.
+    pub names: Option<BTreeSet<String>>,
 }
 
 impl Findings {
     pub fn add(
         &mut self,
         place: Place,
-        Sniffed { reading, header, selection, guesses, numbers_as_text, times }: Sniffed,
+        Sniffed { reading, header, selection, guesses, evidence, names }: Sniffed,
     ) -> Reading {
+        let Evidence { numbers_as_text, bare_amounts, times } = evidence;
+        if let Some(names) = names {
+            self.names.get_or_insert_default().extend(names);
+        }
         if reading.layout.is_some() {
             let shared = Shared::join(self.selections.remove(&header), place, selection);
             self.selections.insert(header, shared);
@@ -64,12 +70,15 @@ impl Findings {
         for (place, evidence) in times {
             *self.times.entry(place).or_default() += evidence;
         }
+        let signed = guesses.iter().filter_map(|guess| match guess {
+            Guess::Unit { place, unit, .. } => Some((*place, unit.clone())),
+            _ => None,
+        });
+        for key in signed.chain(bare_amounts.into_iter().map(|place| (place, String::new()))) {
+            let shared = Shared::join(self.units.remove(&key), place, ());
+            self.units.insert(key, shared);
+        }
         for (index, guess) in guesses.iter().enumerate() {
-            if let Guess::Unit { column, unit } = guess {
-                let key = (fold_case(column), unit.clone());
-                let shared = Shared::join(self.units.remove(&key), place, ());
-                self.units.insert(key, shared);
-            }
             if guesses[..index].iter().any(|earlier| earlier.topic() == guess.topic()) {
                 continue;
             }
@@ -111,7 +120,7 @@ impl Findings {
         let Some(first) = self.agreed_selection()? else {
             return Ok(question.plan(&question.select_as_asked(), &numbers));
         };
-        self.check_units()?;
+        self.check_units(&first.value)?;
         let times = times::decide(&self.times, &first.value, question, &numbers)
             .map_err(|problem| Error::in_file(&first.name, problem))?;
         notes.extend(times.guesses.into_iter().map(|guess| Note::Guess(first.files(), guess)));
@@ -119,9 +128,12 @@ impl Findings {
         Ok(question.plan_with_times(&first.value, &numbers, &times.formats))
     }
 
-    /// A column has one currency, in all files.
-    fn check_units(&self) -> Result<()> {
-        let units: Vec<_> = self.units.iter().collect();
+    /// A column has one currency in all files, and `%` in all or none.
+    fn check_units(&self, selection: &Selection) -> Result<()> {
+        let counts = |(place, unit): &(usize, String)| {
+            !unit.is_empty() || self.units.contains_key(&(*place, "%".into()))
+        };
+        let units: Vec<_> = self.units.iter().filter(|(key, _)| counts(key)).collect();
         let Some(&[mut earlier, mut later]) =
             units.windows(2).find(|pair| pair[0].0.0 == pair[1].0.0)
         else {
@@ -130,8 +142,9 @@ impl Findings {
         if later.1.index < earlier.1.index {
             std::mem::swap(&mut earlier, &mut later);
         }
-        let (((column, ours), here), ((_, theirs), other)) = (later, earlier);
-        let (column, units) = (column.clone(), [ours.clone(), theirs.clone()]);
+        let (((place, ours), here), ((_, theirs), other)) = (later, earlier);
+        let column = selection.columns().nth(*place).map(|column| column.name.clone());
+        let (column, units) = (column.unwrap_or_default(), [ours.clone(), theirs.clone()]);
         Err(Error::in_file(
             &here.name,
             Problem::UnitsDiffer { column, units, other: other.name.clone() },
@@ -167,7 +180,7 @@ impl Findings {
         Ok(Some(first))
     }
 
-    /// Points out the filters that order text, where numbers were probably meant.
+    /// Points out the filters that compare text, where numbers were probably meant.
     fn doubt_filters(
         &self,
         first: &Shared<Selection>,
@@ -176,15 +189,15 @@ impl Findings {
     ) -> Result<Vec<Note>> {
         let (filters, mut notes) = (&first.value.filters, Vec::new());
         let is_time = |index| times.contains_key(&(first.value.first_tested() + index));
-        for (index, filter) in filters
-            .iter()
-            .enumerate()
-            .filter(|&(index, filter)| filter.orders_text(numbers) && !is_time(index))
-        {
+        let is_text = |&(index, filter): &(usize, &Filter)| {
+            filter.number(numbers).is_none() && !is_time(index)
+        };
+        for (index, filter) in filters.iter().enumerate().filter(is_text) {
             let (column, operand) = (filter.column.name.clone(), filter.operand.clone());
-            if filter
-                .number(&NumberFormat { decimal_comma: true, ..NumberFormat::default() })
-                .is_some()
+            if filter.orders_text(numbers)
+                && filter
+                    .number(&NumberFormat { decimal_comma: true, ..NumberFormat::default() })
+                    .is_some()
             {
                 return Err(Error::in_file(&first.name, Problem::CommaInOperand(operand)));
             }

@@ -1,18 +1,20 @@
 //! Turns a question into a plan, and gives each file the layout that maps its columns to the plan's.
 
 mod findings;
+mod pruning;
 mod times;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use brc_common::plan::Plan;
 use brc_common::question::Question;
-use brc_common::{Hints, Note, Result};
+use brc_common::{Hints, Layout, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
 use findings::Findings;
+use pruning::Pruner;
 
-use crate::input::{Input, Options};
+use crate::input::{Input, Options, Sniffing};
 use crate::observer::Observer;
 
 /// A question whose files are open and understood.
@@ -39,13 +41,18 @@ pub fn bind(
             .unwrap_or_else(PoisonError::into_inner)
             .add((head.index, head.name), sniffed))
     };
-    let input =
-        Input::open_with(files, options, hints.multi_byte_encoding(), Some(&sniff), observer)?;
+    let numbers = sniffer.numbers()?;
+    let pruner = Pruner { question, numbers: &numbers };
+    let rules_out = |first: &Layout, file: &Path| pruner.rules_out(first, file);
+    let sniffing = Sniffing {
+        sniff: &sniff,
+        rules_out: (!question.conditions.is_empty()).then_some(&rules_out),
+        encoding: hints.multi_byte_encoding(),
+    };
+    let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();
-    let plan = findings.into_inner().unwrap_or_else(PoisonError::into_inner).settle(
-        question,
-        sniffer.numbers()?,
-        &mut notes,
-    )?;
+    let mut findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    input.names_in_logs = findings.names.take().map(Vec::from_iter);
+    let plan = findings.settle(question, numbers, &mut notes)?;
     Ok(Bound { plan, input, notes })
 }

@@ -45,6 +45,8 @@ pub fn decide(
                 match &question.time_format {
                     _ if is_number && found.is_most(found.numbers) => continue,
                     Some(given) if found.is_most(found.in_given_format) => given.clone(),
+                    // Every row is then checked to hold a time.
+                    given if found.cells == 0 && !is_number => given.clone().unwrap_or(usual),
                     _ if found.is_most(found.usual) && !suits_text => {
                         if found.ordered > 0 && found.order().is_none() {
                             return Err(Problem::OpenDayOrder(column.name.clone()));

@@ -29,7 +29,7 @@ pub enum LinkEvent {
     Left,
     /// Bytes scanned since the last report. Zero while a result is arriving.
     Progress(u64),
-    Finished(u64, RangeResult),
+    Finished(u64, Box<RangeResult>),
     Abandoned(u64),
     Failed(Failure),
     Note(String),
@@ -175,7 +175,10 @@ impl Staging {
             }
             (Response::Summary(summary), _) => LinkEvent::Finished(
                 summary.attempt,
-                RangeResult { summary: summary.into(), ..std::mem::take(&mut self.result) },
+                Box::new(RangeResult {
+                    summary: summary.into(),
+                    ..std::mem::take(&mut self.result)
+                }),
             ),
             (Response::Progress(total), _) if total > self.progress => {
                 LinkEvent::Progress(total - std::mem::replace(&mut self.progress, total))

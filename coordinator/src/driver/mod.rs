@@ -240,7 +240,7 @@ impl Driver<'_> {
                 self.scanned_bytes = self.scanned_bytes.saturating_add(bytes);
                 Some(Event::Progress)
             }
-            LinkEvent::Finished(attempt, result) => Some(self.receive(worker, attempt, result)),
+            LinkEvent::Finished(attempt, result) => Some(self.receive(worker, attempt, *result)),
             LinkEvent::Abandoned(attempt) => {
                 self.dispatched.remove(&(worker, attempt)).map(|_| Event::Abandoned(attempt))
             }

@@ -27,10 +27,9 @@ use brc_source::listing::Listing;
 use brc_source::s3::Client;
 use context::Context;
 pub use context::Options;
-use encoding_rs::Encoding;
-use head::Sniff;
 use member::{Body, Member};
 use open::Opener;
+pub(crate) use open::Sniffing;
 
 use crate::observer::Observer;
 use crate::scheduler::Demand;
@@ -39,6 +38,10 @@ pub struct Input {
     context: Context,
     members: Vec<Member>,
     passed_over: Vec<PathBuf>,
+    /// The files that are not read, as their paths fail a filter.
+    ruled_out: u64,
+    /// Some of the columns that the logs have, if there are any logs.
+    pub(crate) names_in_logs: Option<Vec<String>>,
     buffers: Buffers,
     /// Member `i` lies between bounds `i` and `i + 1`. They go up to the first stream that has not ended.
     bounds: Vec<u64>,
@@ -51,27 +54,30 @@ pub struct Input {
 impl Input {
     /// For counting lines.
     pub fn open(arguments: &[PathBuf], options: Options, observer: &dyn Observer) -> Result<Self> {
-        Self::open_with(arguments, options, None, None, observer)
+        Self::open_with(arguments, options, None, observer)
     }
 
-    /// `encoding` is the multi-byte one of text that has no byte-order mark.
     pub(crate) fn open_with(
         arguments: &[PathBuf],
         options: Options,
-        encoding: Option<&'static Encoding>,
-        sniff: Option<Sniff>,
+        sniffing: Option<Sniffing>,
         observer: &dyn Observer,
     ) -> Result<Self> {
         // Counting lines finds no fault in a text.
-        let decoding = Decoding { encoding, is_lossy: sniff.is_none() };
+        let decoding = Decoding {
+            encoding: sniffing.and_then(|sniffing| sniffing.encoding),
+            is_lossy: sniffing.is_none(),
+        };
         let context =
             Context { options, decoding, s3: Client::new(2, || {}), arrival: Arc::default() };
         let Listing { entries, passed_over, .. } = Listing::new(arguments, &context.s3)?;
-        let members = Opener::new(&context, sniff, observer).open_all(&entries)?;
+        let (members, ruled_out) = Opener::new(&context, sniffing, observer).open_all(&entries)?;
         let mut input = Self {
             context,
             members,
             passed_over,
+            ruled_out,
+            names_in_logs: None,
             buffers: Buffers::default(),
             bounds: vec![0],
             released: 0,
@@ -136,6 +142,7 @@ impl Input {
         let passed_over = files(self.passed_over.iter().collect()).map(Note::PassedOver);
         passed_over
             .into_iter()
+            .chain((self.ruled_out > 0).then_some(Note::RuledOut(self.ruled_out)))
             .chain(files(unfinished.collect()).map(Note::UnfinishedLine))
             .collect()
     }

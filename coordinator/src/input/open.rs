@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use brc_common::{Layout, Note, Result};
 use brc_source::listing::{Entry, Kind};
+use encoding_rs::Encoding;
 
 use super::context::Context;
 use super::head::{Opened, Sniff};
@@ -18,31 +19,50 @@ use crate::observer::Observer;
 
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
 
+/// Whether a file is of no use, given the layout of the first.
+type RulesOut<'a> = &'a (dyn Fn(&Layout, &Path) -> bool + Sync);
+
+/// How members are opened for a question.
+#[derive(Clone, Copy)]
+pub struct Sniffing<'a> {
+    pub sniff: Sniff<'a>,
+    pub rules_out: Option<RulesOut<'a>>,
+    /// The multi-byte one of text that has no byte-order mark.
+    pub encoding: Option<&'static Encoding>,
+}
+
 pub struct Opener<'a> {
     context: &'a Context,
     /// `None` when lines are only counted.
     sniff: Option<Sniff<'a>>,
+    rules_out: Option<RulesOut<'a>>,
     observer: &'a dyn Observer,
     last_layout: Mutex<Option<Arc<Layout>>>,
 }
 
 impl<'a> Opener<'a> {
-    pub fn new(context: &'a Context, sniff: Option<Sniff<'a>>, observer: &'a dyn Observer) -> Self {
-        Self { context, sniff, observer, last_layout: Mutex::default() }
+    pub fn new(
+        context: &'a Context,
+        sniffing: Option<Sniffing<'a>>,
+        observer: &'a dyn Observer,
+    ) -> Self {
+        let (sniff, rules_out) =
+            (sniffing.map(|own| own.sniff), sniffing.and_then(|own| own.rules_out));
+        Self { context, sniff, rules_out, observer, last_layout: Mutex::default() }
     }
 
+    /// Returns the members, and how many files were ruled out.
+    ///
     /// The first error in the order of the input wins. Streams come last, and one at a time: they may block.
-    pub fn open_all(&self, entries: &[Entry]) -> Result<Vec<Member>> {
+    pub fn open_all(&self, entries: &[Entry]) -> Result<(Vec<Member>, u64)> {
         let Self { context, sniff, .. } = *self;
-        let has_objects = entries.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
-        let stored = map_in_parallel(entries, has_objects, |index, Entry { name, kind }| {
-            let (stored, opened) = match kind {
-                Kind::File => Stored::open_file(index, name, context, sniff)?,
-                Kind::Object(object) => Stored::open_object(index, name, object, context, sniff)?,
-                Kind::Stream => return Ok(None),
-            };
-            Ok(Some(self.member(name, Body::Stored(stored), opened)))
-        })?;
+        let mut entries: Vec<&Entry> = entries.iter().collect();
+        let (mut stored, ruled_out) = self.prune(&mut entries)?;
+        let (first, rest) = (stored.len(), &entries[stored.len()..]);
+        let has_objects = rest.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
+        stored.extend(map_in_parallel(rest, has_objects, |index, entry| {
+            self.open_stored(first + index, entry)
+        })?);
         let (mut members, mut holds_up_a_writer) = (Vec::new(), false);
         for (index, stored) in stored.into_iter().enumerate() {
             let name = &entries[index].name;
@@ -58,7 +78,44 @@ impl<'a> Opener<'a> {
             holds_up_a_writer |= member.stream().is_some();
             members.push(member);
         }
-        Ok(members)
+        Ok((members, ruled_out))
+    }
+
+    /// Opens the entries up to the first that has rows, and takes out those that its layout rules out.
+    fn prune(&self, entries: &mut Vec<&Entry>) -> Result<(Vec<Option<Member>>, u64)> {
+        let (mut opened, known) = (Vec::new(), entries.len());
+        let Some(rules_out) = self.rules_out else { return Ok((opened, 0)) };
+        while let Some(entry) = entries.get(opened.len()) {
+            let mut member = self.open_stored(opened.len(), entry)?;
+            let Some(Member { layout: Some(layout), body: Body::Stored(stored), .. }) = &mut member
+            else {
+                opened.push(member);
+                continue;
+            };
+            let is_ruled_out = rules_out(layout, &entry.name);
+            if is_ruled_out {
+                stored.pass_over();
+            }
+            let rest = entries.split_off(opened.len() + 1);
+            let is_kept = |entry: &&Entry| {
+                matches!(entry.kind, Kind::Stream) || !rules_out(layout, &entry.name)
+            };
+            entries.extend(rest.into_iter().filter(is_kept));
+            opened.push(member);
+            return Ok((opened, (known - entries.len()) as u64 + u64::from(is_ruled_out)));
+        }
+        Ok((opened, 0))
+    }
+
+    /// `None` for a stream.
+    fn open_stored(&self, index: usize, Entry { name, kind }: &Entry) -> Result<Option<Member>> {
+        let Self { context, sniff, .. } = *self;
+        let (stored, opened) = match kind {
+            Kind::File => Stored::open_file(index, name, context, sniff)?,
+            Kind::Object(object) => Stored::open_object(index, name, object, context, sniff)?,
+            Kind::Stream => return Ok(None),
+        };
+        Ok(Some(self.member(name, Body::Stored(stored), opened)))
     }
 
     fn member(

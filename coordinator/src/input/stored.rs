@@ -145,6 +145,11 @@ impl Stored {
         Ok((Self { source, packed, data, footer_lines }, reading))
     }
 
+    /// Leaves all of its rows out.
+    pub fn pass_over(&mut self) {
+        (self.data.start, self.footer_lines) = (self.data.end, 0);
+    }
+
     pub fn length(&self) -> u64 {
         self.data.end - self.data.start
     }

@@ -20,6 +20,27 @@ pub enum Flaw {
     TooLong,
     /// Its key columns together are longer than any record may be.
     KeyTooLong,
+    /// A line of JSON or logfmt is broken.
+    Syntax(Syntax),
+    /// The value of the wanted field with this index is not well-formed.
+    Value(usize),
+    /// It fits no template. It leaves the first at the field with this index, or after the last.
+    OffTemplate(usize),
+    /// A `#Fields:` line names other fields than the first did.
+    OtherFields,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    NoObject,
+    OpenString,
+    Brackets,
+    TooDeep,
+    TextAfterObject,
+    /// A colon after something that is no string, or a backslash outside of one.
+    StrayMark,
+    TextAfterString,
+    NoPair,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ mod records;
 mod rows;
 
 pub use cells::{Arena, Cells, MARGIN, Spans, Tails, Texts};
-pub use fault::{BadCell, Fault, Findings, Flaw};
+pub use fault::{BadCell, Fault, Findings, Flaw, Syntax};
 pub use numbers::Numbers;
 pub use records::{BATCH_BYTES, Batch, IN_ARENA, Place, Places, Records};
 pub use rows::{ROWS, RowSet};

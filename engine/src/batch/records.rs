@@ -1,5 +1,7 @@
 //! The records of a batch, with the cells that are wanted of them.
 
+use brc_common::Layout;
+
 use super::cells::{Arena, Cells, MARGIN, Spans};
 use super::rows::{ROWS, RowSet};
 
@@ -41,11 +43,22 @@ pub struct Records {
     pub short: RowSet,
     /// Each wanted field once, by ascending index.
     pub fields: Vec<(usize, Spans)>,
+    /// For each of those, the records that do not name it. Their cells are empty.
+    pub lacking: Vec<RowSet>,
     pub arena: Arena,
-    /// For each column of the plan, where it is among the fields.
+    constants: Vec<Constant>,
+    /// For each column of the plan, where it is among the fields and then the constants.
     slots: Vec<usize>,
     /// The text, if the input cannot serve as that.
     copy: Vec<u8>,
+}
+
+/// A column whose cell comes from the file's path, but for rows that have their own.
+struct Constant {
+    cell: Vec<u8>,
+    /// Among the fields.
+    own: Option<usize>,
+    spans: Spans,
 }
 
 #[derive(Clone, Copy)]
@@ -55,28 +68,38 @@ pub struct Batch<'a> {
 }
 
 impl Records {
-    /// For a plan whose columns are the fields with these indexes.
-    pub fn new(indexes: &[usize]) -> Self {
-        let mut wanted = indexes.to_vec();
-        wanted.sort_unstable();
-        wanted.dedup();
+    pub fn new(layout: &Layout) -> Self {
+        let wanted: Vec<usize> =
+            layout.fields().into_iter().map(|place| layout.places[place].index).collect();
+        let (mut slots, mut constants) = (Vec::new(), Vec::new());
+        for (place, column) in layout.places.iter().enumerate() {
+            let own = wanted.binary_search(&column.index).ok();
+            let constant = layout.constant(place);
+            slots
+                .push(own.filter(|_| constant.is_none()).unwrap_or(wanted.len() + constants.len()));
+            constants.extend(constant.map(|cell| Constant {
+                cell: cell.into(),
+                own,
+                spans: Spans::EMPTY,
+            }));
+        }
         Self {
             count: 0,
             starts: [0; _],
             rows: RowSet::EMPTY,
             short: RowSet::EMPTY,
-            slots: indexes
-                .iter()
-                .map(|index| wanted.partition_point(|other| other < index))
-                .collect(),
+            lacking: vec![RowSet::EMPTY; wanted.len()],
             fields: wanted.into_iter().map(|index| (index, Spans::EMPTY)).collect(),
             arena: Arena::default(),
+            constants,
+            slots,
             copy: Vec::new(),
         }
     }
 
     pub fn clear(&mut self) {
         (self.count, self.rows, self.short) = (0, RowSet::EMPTY, RowSet::EMPTY);
+        self.lacking.fill(RowSet::EMPTY);
         self.arena.clear();
     }
 
@@ -94,6 +117,7 @@ impl Records {
     ///
     /// Cells need one text with margins. So at the edges of `data`, and beside an arena, the records are copied.
     pub fn close<'a>(&'a mut self, data: &'a [u8], start: usize) -> Batch<'a> {
+        self.fill_constants();
         let (length, extra) = (self.length(), self.arena.used());
         let in_place =
             start.checked_sub(MARGIN).and_then(|first| data.get(first..start + length + MARGIN));
@@ -104,7 +128,8 @@ impl Records {
         for part in [&[0; MARGIN], &data[start..start + length], extra, &[0; MARGIN]] {
             self.copy.extend_from_slice(part);
         }
-        for (_, spans) in &mut self.fields {
+        let constants = self.constants.iter_mut().map(|constant| &mut constant.spans);
+        for spans in self.fields.iter_mut().map(|(_, spans)| spans).chain(constants) {
             for start in &mut spans.starts[..self.count] {
                 *start =
                     if *start >= IN_ARENA { *start - IN_ARENA + length as u32 } else { *start };
@@ -113,11 +138,29 @@ impl Records {
         Batch { text: &self.copy, records: self }
     }
 
+    fn fill_constants(&mut self) {
+        for Constant { cell, own, spans } in &mut self.constants {
+            let start = if cell.is_empty() { 0 } else { IN_ARENA | self.arena.push(cell) };
+            *spans = Spans { starts: [start; _], lengths: [cell.len() as u32; _] };
+            let Some(slot) = *own else { continue };
+            let (_, own) = &self.fields[slot];
+            for row in self.rows.without(self.lacking[slot]) {
+                spans.set(row, own.starts[row], own.lengths[row]);
+            }
+        }
+    }
+
     /// Gives a row the cells that the reference reader found.
-    pub fn put<'a>(&mut self, row: usize, cell: impl Fn(usize) -> &'a [u8]) {
+    pub fn put<'a>(&mut self, row: usize, cell: impl Fn(usize) -> Option<&'a [u8]>) {
         self.rows.insert(row);
-        for (index, spans) in &mut self.fields {
-            match cell(*index) {
+        for ((index, spans), lacking) in self.fields.iter_mut().zip(&mut self.lacking) {
+            let cell = cell(*index);
+            if cell.is_some() {
+                lacking.remove(row)
+            } else {
+                lacking.insert(row)
+            }
+            match cell.unwrap_or_default() {
                 [] => spans.set(row, 0, 0),
                 text => spans.set(row, IN_ARENA | self.arena.push(text), text.len() as u32),
             }
@@ -148,7 +191,16 @@ impl<'a> Batch<'a> {
 
     #[inline]
     pub fn column(self, column: usize) -> Cells<'a> {
-        Cells { text: self.text, spans: &self.records.fields[self.records.slots[column]].1 }
+        let (Records { fields, constants, .. }, slot) = (self.records, self.records.slots[column]);
+        let spans =
+            fields.get(slot).map_or_else(|| &constants[slot - fields.len()].spans, |own| &own.1);
+        Cells { text: self.text, spans }
+    }
+
+    /// The records that have a column, be it empty.
+    pub fn having(self, column: usize) -> RowSet {
+        let lacking = self.records.lacking.get(self.records.slots[column]);
+        self.rows().without(lacking.copied().unwrap_or_default())
     }
 
     pub fn places(self, first: Place) -> Places<'a> {

@@ -68,6 +68,13 @@ impl Index {
         (self.firsts[row + 1] - self.firsts[row]) as usize
     }
 
+    /// A row's marks, and where it ends.
+    #[inline(always)]
+    pub fn marks_of(&self, row: usize) -> (&[u32], usize) {
+        let (first, last) = (self.firsts[row] as usize, self.firsts[row + 1] as usize - 1);
+        (&self.marks[first..last], self.marks[last] as usize)
+    }
+
     /// Those of `rows` for which `is_usual` holds, given how many marks they have and their first byte.
     #[inline(always)]
     pub fn select<S: Simd>(

@@ -1,20 +1,31 @@
 //! The formats that there are.
 
+use brc_common::grammar::Grammar;
 use brc_common::{Dialect, Layout, Separator};
 
 use super::blanks::{self, Blanks};
 use super::contract::Format;
 use super::delimited::{self, Delimited};
+use super::json::Json;
+use super::line::Lines;
+use super::logfmt::Logfmt;
+use super::named::Named;
 use super::record::{Next, Record};
 
 pub fn format_of(layout: &Layout) -> Box<dyn Format> {
-    match layout.dialect.separator {
-        Separator::Byte(separator) => Box::new(Delimited::new(layout, separator)),
-        Separator::Whitespace => Box::new(Blanks::new(layout)),
+    match (&layout.grammar, layout.dialect.separator) {
+        (Grammar::Table, Separator::Byte(separator)) => Box::new(Delimited::new(layout, separator)),
+        (Grammar::Table, Separator::Whitespace) => Box::new(Blanks::new(layout)),
+        (&Grammar::Json { is_array }, _) => Named::boxed(layout, Json::new(layout, is_array)),
+        (Grammar::Logfmt, _) => Named::boxed(layout, Logfmt::new(layout)),
+        (Grammar::Lines(templates), _) => Named::boxed(layout, Lines::new(layout, templates)),
+        (Grammar::W3c(template), _) => {
+            Named::boxed(layout, Lines::new(layout, std::slice::from_ref(template)))
+        }
     }
 }
 
-/// Reads the record at the start of `data` by its reference reader, however many fields it has.
+/// Reads a table's record at the start of `data` by its reference reader, however many fields it has.
 pub fn read_record(record: &mut Record, dialect: &Dialect, data: &[u8], at_end: bool) -> Next {
     match dialect.separator {
         Separator::Byte(separator) => delimited::read(record, dialect, separator, data, at_end),

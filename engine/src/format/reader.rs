@@ -16,11 +16,10 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(layout: &Layout) -> Self {
-        let indexes: Vec<usize> = layout.places.iter().map(|column| column.index).collect();
         Self {
             format: format_of(layout),
             columns: layout.columns,
-            records: Box::new(Records::new(&indexes)),
+            records: Box::new(Records::new(layout)),
         }
     }
 
@@ -75,7 +74,7 @@ impl Reader {
             Kind::Nothing => return length,
             Kind::Fields => {
                 let record = self.format.record();
-                self.records.put(row, |index| record.field(index));
+                self.records.put(row, |index| record.own_field(index));
                 if record.len() < self.columns {
                     self.records.short.insert(row);
                 }

@@ -45,6 +45,8 @@ pub struct Record {
     pub(super) text: Vec<u8>,
     ends: Vec<usize>,
     fields: usize,
+    /// The wanted fields that it does not name, by ascending index.
+    lacking: Vec<usize>,
     /// It starts with `#`.
     is_hashed: bool,
     /// It has blanks around a quoted field.
@@ -60,19 +62,31 @@ impl Record {
         at_end: bool,
         split: impl FnOnce(&mut Self, &[u8], bool) -> Option<(usize, Kind)>,
     ) -> Next {
+        self.read_any(dialect, data, at_end, |record, data, at_end| {
+            if data.first() == dialect.comment.as_ref() {
+                read_line(dialect, data, at_end, |_| Kind::Nothing)
+            } else {
+                split(record, data, at_end)
+            }
+        })
+    }
+
+    /// The same, where `split` reads the comments too.
+    pub(super) fn read_any(
+        &mut self,
+        dialect: &Dialect,
+        data: &[u8],
+        at_end: bool,
+        split: impl FnOnce(&mut Self, &[u8], bool) -> Option<(usize, Kind)>,
+    ) -> Next {
         self.text.clear();
         self.ends.clear();
+        self.lacking.clear();
         (self.fields, self.is_hashed, self.is_padded) = (0, data.first() == Some(&b'#'), false);
         let over_limit = data.len() > dialect.max_record_size;
         let (data, at_end) =
             (&data[..data.len().min(dialect.max_record_size + 1)], at_end && !over_limit);
-        let found = match data.first() {
-            None => None,
-            Some(&first) if Some(first) == dialect.comment => {
-                read_line(dialect, data, at_end, |_| Kind::Nothing)
-            }
-            Some(_) => split(self, data, at_end),
-        };
+        let found = if data.is_empty() { None } else { split(self, data, at_end) };
         match found {
             Some((length, kind)) => Next::Record { length, kind },
             None if over_limit => Next::TooLong,
@@ -114,8 +128,25 @@ impl Record {
         &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
+    /// A field, unless fields go by name and the record lacks it.
+    pub fn own_field(&self, index: usize) -> Option<&[u8]> {
+        self.lacking.binary_search(&index).is_err().then(|| self.field(index))
+    }
+
+    /// Its cell for one of a layout's places.
+    pub fn cell<'a>(&'a self, layout: &'a Layout, place: usize) -> &'a [u8] {
+        let column = &layout.places[place];
+        let own = self.own_field(column.index).filter(|_| !column.is_outside());
+        own.or_else(|| layout.constant(place)).unwrap_or_default()
+    }
+
     pub fn fields(&self) -> impl Iterator<Item = &[u8]> {
         (0..self.ends.len()).map(|index| self.field(index))
+    }
+
+    pub(super) fn lack_field(&mut self) {
+        self.lacking.push(self.fields);
+        self.end_field();
     }
 
     pub(super) fn end_field(&mut self) {

@@ -266,6 +266,7 @@ fn dialect(random: &mut SmallRng) -> Dialect {
         escape: (is_delimited && random.random_ratio(1, 4))
             .then(|| pick(random, &[Escape::InQuotes, Escape::Anywhere(b'\\')])),
         numbers: NumberFormat {
+            is_strict: false,
             decimal_comma,
             thousands: thousands.into(),
             other_thousands: if thousands == "\u{202f}" { "\u{a0}".into() } else { Vec::new() },

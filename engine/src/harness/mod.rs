@@ -6,6 +6,7 @@ mod cases;
 mod cells;
 #[allow(unsafe_code)]
 mod fenced;
+mod logs;
 mod oracle;
 mod scans;
 mod sniffer;
@@ -13,6 +14,7 @@ mod sniffer;
 pub use cases::Case;
 pub use cells::{number, time, time_format};
 pub use fenced::Fenced;
+pub use logs::{Family, fuzz_log};
 pub use oracle::Found;
 pub use scans::{check_kernels, scan};
 pub use sniffer::fuzz_sniffer;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use brc_common::grammar::InputFormat;
 use brc_common::plan::Function;
 use brc_common::question::Question;
 use brc_common::{Hints, Separator};
@@ -36,7 +37,7 @@ fn question(choice: u8) -> Question {
 
 fn hints(choice: u8) -> Hints {
     let plain = Hints::default();
-    match choice % 20 {
+    match choice % 23 {
         0 => Hints { has_header: Some(true), quote: Some(None), ..plain },
         1 => Hints { has_header: Some(false), skip: 2, ..plain },
         2 => Hints { separator: Some(Separator::Whitespace), comment: Some(b'#'), ..plain },
@@ -73,6 +74,9 @@ fn hints(choice: u8) -> Hints {
             skip_footer: Some(0),
             ..plain
         },
+        13 => Hints { format: Some(InputFormat::Json), skip: 1, ..plain },
+        14 => Hints { format: Some(InputFormat::W3c), ..plain },
+        15 => Hints { line_format: "$k \"$v\"".parse().ok(), comment: Some(b'#'), ..plain },
         _ => plain,
     }
 }
@@ -87,7 +91,7 @@ pub fn fuzz_sniffer(data: &[u8]) {
     let longer = |length| Ok(first(length).to_vec());
     let head = Head {
         index: 0,
-        name: Path::new(""),
+        name: Path::new(if command % 5 == 0 { "v=1/a" } else { "" }),
         transcoded_from: None,
         tail: &|| None,
         bytes,
@@ -118,7 +122,7 @@ mod tests {
 
     #[test]
     fn any_mix_of_tokens_gives_a_valid_reading_or_an_error() {
-        let tokens = "k v k,v ; , , | \t \" \" ' \n \n \r \r\n # 1 1,5 2.5 2019 NA é sep= \u{feff} \\ \\\" :: $ (1) 1.200 [kg] --- #Fields: \x1a 3/24/2022 \n\n";
+        let tokens = "k v k,v ; , , | \t \" \" ' \n \n \r \r\n # 1 1,5 2.5 2019 NA é sep= \u{feff} \\ \\\" :: $ (1) 1.200 [kg] --- #Fields: \x1a 3/24/2022 \n\n {\"k\":1} { [ ] k=1 v=";
         let tokens: Vec<&[u8]> =
             tokens.split(' ').map(str::as_bytes).chain([&b" "[..], b"\xe9"]).collect();
         let mut random = SmallRng::seed_from_u64(1);

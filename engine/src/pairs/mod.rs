@@ -17,6 +17,7 @@ mod short_keys;
 
 use batch::PairBatch;
 use brc_common::Separator;
+use brc_common::grammar::Grammar;
 use brc_common::plan::Expr;
 use delta::ROWS_PER_FLUSH;
 use hot_table::PADDING;
@@ -67,6 +68,7 @@ impl PairKernel {
             return false;
         };
         (layout.places[*key].index, layout.places[*value].index, layout.columns) == (0, 1, 2)
+            && layout.grammar == Grammar::Table
             && plan.filter.is_none()
             && schema.kinds == [(0, Kind::Summary)]
             && matches!(layout.dialect.separator, Separator::Byte(_))

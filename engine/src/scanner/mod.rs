@@ -1,5 +1,6 @@
 //! One thread's way from bytes to groups: the pair kernel takes what it can, and the pipeline the rest.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
@@ -89,6 +90,11 @@ impl Scanner {
     /// Takes out the line ends before the first record in which a quoted field held whole rows, since the last call.
     pub fn take_swallowing(&mut self) -> Option<u64> {
         self.sink.ledger.swallowing.take()
+    }
+
+    /// Takes out the plan's columns that some record had, since the last call.
+    pub fn take_found_columns(&mut self) -> BTreeSet<usize> {
+        std::mem::take(&mut self.sink.ledger.found_columns)
     }
 
     /// The memory that groups take, and that bad rows have taken since the last drain.

@@ -4,8 +4,8 @@ use std::arch::x86_64::*;
 
 use super::de_bruijn;
 use super::vector::{
-    Block, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque, operators,
-    write_stride,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque,
+    operators, write_stride,
 };
 
 #[derive(Clone, Copy)]
@@ -39,6 +39,10 @@ impl Avx2 {
         fn halves(self, chunk: &[u8; CHUNK]) -> [__m256i; 2] {
             [_mm256_loadu_si256(chunk.as_ptr().cast()), _mm256_loadu_si256(chunk.as_ptr().add(32).cast())]
         }
+        fn bits_in_set(self, text: __m256i, set: &ByteSet) -> __m256i {
+            let highs = _mm256_and_si256(_mm256_srli_epi16::<4>(text), _mm256_set1_epi8(15));
+            _mm256_and_si256(_mm256_shuffle_epi8(self.repeat(set.0).0, text), _mm256_shuffle_epi8(self.repeat(ByteSet::BITS).0, highs))
+        }
         fn equal_bytes(self, a: [__m256i; 2], b: [__m256i; 2]) -> u64 {
             let low = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[0], b[0]));
             let high = _mm256_movemask_epi8(_mm256_cmpeq_epi8(a[1], b[1]));
@@ -54,6 +58,10 @@ impl Simd for Avx2 {
     methods! {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             self.equal_bytes(self.halves(chunk), [_mm256_set1_epi8(byte as i8); 2])
+        }
+        fn members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u64 {
+            let [low, high] = self.halves(chunk);
+            !self.equal_bytes([self.bits_in_set(low, set), self.bits_in_set(high, set)], [_mm256_setzero_si256(); 2])
         }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             let [low, high] = self.halves(chunk);

@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
 use super::vector::{
-    Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
 };
 
 #[derive(Clone, Copy)]
@@ -56,6 +56,11 @@ impl Simd for Avx512 {
     methods! {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()), _mm512_set1_epi8(byte as i8))
+        }
+        fn members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u64 {
+            let text = _mm512_loadu_si512(chunk.as_ptr().cast());
+            let highs = _mm512_and_si512(_mm512_srli_epi16::<4>(text), _mm512_set1_epi8(15));
+            _mm512_test_epi8_mask(_mm512_shuffle_epi8(self.repeat(set.0).0, text), _mm512_shuffle_epi8(self.repeat(ByteSet::BITS).0, highs))
         }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             _mm512_movepi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()))

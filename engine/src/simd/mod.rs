@@ -16,6 +16,6 @@ mod vector;
 
 pub use kernel::Kernel;
 pub use vector::{
-    BLOCK_LANES, Block, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, Routine, STRIDE, Simd,
+    BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, Routine, STRIDE, Simd,
     Statistics, at, at_mut,
 };

@@ -3,7 +3,7 @@
 use std::arch::aarch64::*;
 
 use super::vector::{
-    Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
 };
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,12 @@ impl Simd for Neon {
         fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64 {
             let byte = vdupq_n_u8(byte);
             self.equal_bytes(vld1q_u8_x4(chunk.as_ptr()), uint8x16x4_t(byte, byte, byte, byte))
+        }
+        fn members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u64 {
+            let (text, zero) = (vld1q_u8_x4(chunk.as_ptr()), vdupq_n_u8(0));
+            let (lows, highs) = (vld1q_u8(set.0.as_ptr()), vld1q_u8(ByteSet::BITS.as_ptr()));
+            let bits = |text| vandq_u8(vqtbl1q_u8(lows, vandq_u8(text, vdupq_n_u8(15))), vqtbl1q_u8(highs, vshrq_n_u8::<4>(text)));
+            !self.equal_bytes(uint8x16x4_t(bits(text.0), bits(text.1), bits(text.2), bits(text.3)), uint8x16x4_t(zero, zero, zero, zero))
         }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             let (text, top) = (vld1q_u8_x4(chunk.as_ptr()), vdupq_n_u8(0x80));

@@ -40,6 +40,38 @@ static SET_BITS: [[u32; 8]; 256] = {
 #[repr(C, align(16))]
 pub struct Statistics(pub [u64; 2]);
 
+/// Some ASCII bytes. For each low half of a byte, it has a bit for each high half.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ByteSet(pub(super) Block);
+
+impl ByteSet {
+    /// For each high half of a byte, its bit.
+    pub(super) const BITS: Block = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+
+    pub const fn of(bytes: &[u8]) -> Self {
+        Self([0; _]).with(bytes)
+    }
+
+    /// Bytes that are not ASCII are left out.
+    pub const fn with(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            self.0[(*byte & 15) as usize] |= Self::BITS[(*byte >> 4) as usize];
+            bytes = rest;
+        }
+        self
+    }
+
+    /// The other ASCII bytes.
+    pub fn complement(self) -> Self {
+        Self(self.0.map(|bits| !bits))
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte & 15)] & Self::BITS[usize::from(byte >> 4)] != 0
+    }
+}
+
 /// Code to be compiled once for each instruction set. Its `run` must be `#[inline(always)]`.
 pub trait Routine {
     type Output;
@@ -53,6 +85,24 @@ pub trait Simd: Copy {
 
     /// A bit for each byte of `chunk` that equals `byte`.
     fn matches(self, chunk: &[u8; CHUNK], byte: u8) -> u64;
+
+    /// A bit for each byte of `chunk` that is in `set`.
+    fn members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u64;
+
+    /// Where the next byte of `set` is, from `at` on, or else the end of the text.
+    #[inline(always)]
+    fn find(self, text: &[u8], mut at: usize, set: &ByteSet) -> usize {
+        while let Some(chunk) = text.get(at..).and_then(<[u8]>::first_chunk) {
+            match self.members(chunk, set) {
+                0 => at += CHUNK,
+                found => return at + found.trailing_zeros() as usize,
+            }
+        }
+        while text.get(at).is_some_and(|&byte| !set.contains(byte)) {
+            at += 1;
+        }
+        at
+    }
 
     /// A bit for each byte at which two chunks differ.
     fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64;

@@ -53,6 +53,12 @@ impl Listing {
                 return Err(Error::io(argument, "no files were found there"));
             }
         }
+        // Spark and Hadoop leave one in each folder that they have finished.
+        let is_marker =
+            |entry: &Entry| entry.name.file_name().is_some_and(|name| name == "_SUCCESS");
+        if !listing.entries.iter().all(is_marker) {
+            listing.entries.retain(|entry| !is_marker(entry));
+        }
         Ok(listing)
     }
 

@@ -68,6 +68,7 @@ impl Piece {
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
         summary.swallowing = summary.swallowing.or(swallowing);
+        summary.found_columns.extend(next.result.summary.found_columns);
         summary.tally += next.result.summary.tally;
         summary.stopped = next.result.summary.stopped;
         self.result.partials.extend(next.result.partials);

@@ -199,6 +199,7 @@ impl Reading<'_> {
         if let Some((scanner, layout)) = self.scanner.zip(self.segment.layout.as_ref()) {
             let rejected;
             (summary.tally, rejected) = scanner.take_ledger();
+            summary.found_columns = scanner.take_found_columns();
             summary.swallowing =
                 scanner.take_swallowing().map(|lines_before| Spot { segment: 0, lines_before });
             *bad_rows = rejected.into_iter().map(|row| wording::bad_row(row, layout)).collect();

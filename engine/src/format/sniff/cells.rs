@@ -12,6 +12,11 @@ pub fn is_plain_number(cell: &[u8]) -> bool {
     others.clone().all(|&byte| byte == b'.') && others.count() < digits.len().min(2)
 }
 
+/// Whether it is a plain number other than zero. `5%` beside `0.05` is not five beside a twentieth.
+pub fn is_bare_amount(cell: &[u8]) -> bool {
+    is_plain_number(cell) && cell.iter().any(|digit| matches!(digit, b'1'..=b'9'))
+}
+
 /// Whether some way of writing numbers may read it: digits, with marks between them and signs around them.
 pub fn may_be_number(cell: &[u8], numbers: &NumberFormat) -> bool {
     let is_dressed = || {
@@ -46,12 +51,16 @@ pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
 
 /// Whether most of the rows that have a value in a column have a number there.
 pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberFormat) -> bool {
-    let cells = || {
-        rows.iter()
-            .map(|row| row.field(index))
-            .filter(|cell| !numbers.is_missing(cell) && !is_dashes(cell))
-    };
-    2 * cells().filter(|cell| may_be_number(cell, numbers)).count() > cells().count()
+    are_numbers(rows.iter().map(|row| row.field(index)), numbers)
+}
+
+/// Whether most of the cells that have a value are numbers.
+pub fn are_numbers<'a>(
+    cells: impl Iterator<Item = &'a [u8]> + Clone,
+    numbers: &NumberFormat,
+) -> bool {
+    let values = cells.filter(|cell| !numbers.is_missing(cell) && !is_dashes(cell));
+    2 * values.clone().filter(|cell| may_be_number(cell, numbers)).count() > values.count()
 }
 
 /// Dashes stand in rules, and for values that are not there.

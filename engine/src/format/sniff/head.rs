@@ -6,7 +6,13 @@ use brc_common::question::Selection;
 use brc_common::{Guess, Layout, Result};
 use encoding_rs::Encoding;
 
-use super::times::TimeEvidence;
+use super::evidence::Evidence;
+use super::sample::VOTERS;
+
+/// So many rows may show how a file is written.
+const DEPTH: usize = 4096;
+/// Of any further files only the first few rows do, or thousands of small ones would be read twice.
+const FILES_IN_DEPTH: usize = 16;
 
 pub struct Head<'a> {
     /// Its place among all files.
@@ -21,6 +27,17 @@ pub struct Head<'a> {
     pub longer: &'a dyn Fn(usize) -> Result<Vec<u8>>,
     /// The end of the text, if it can be had without reading all of it.
     pub tail: &'a dyn Fn() -> Option<Vec<u8>>,
+}
+
+impl Head<'_> {
+    pub(super) fn is_seen_in_depth(&self) -> bool {
+        self.index < FILES_IN_DEPTH
+    }
+
+    /// So many rows are looked at where more than the first few may show something.
+    pub(super) fn depth(&self) -> usize {
+        if self.is_seen_in_depth() { DEPTH } else { VOTERS }
+    }
 }
 
 /// How a file is to be read.
@@ -41,8 +58,7 @@ pub struct Sniffed {
     /// The layout's places, by their part in the question.
     pub selection: Selection,
     pub guesses: Vec<Guess>,
-    /// The filters that order text, though their columns hold numbers.
-    pub numbers_as_text: Vec<usize>,
-    /// By place.
-    pub times: Vec<(usize, TimeEvidence)>,
+    pub evidence: Evidence,
+    /// Of a log, some of the columns that it has.
+    pub names: Option<Vec<String>>,
 }

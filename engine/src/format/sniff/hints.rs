@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use brc_common::grammar::InputFormat;
 use brc_common::{Dialect, Escape, Hints, NumberFormat, Problem, Result, Separator};
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
@@ -42,6 +43,14 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
     if hints.strip.iter().chain(&hints.thousands).any(|&mark| mark == '\u{2212}') {
         return Err(Problem::BadHints(
             "U+2212 is a minus sign, and is read as one; it cannot be stripped or group thousands",
+        )
+        .into());
+    }
+    let is_log = hints.line_format.is_some()
+        || hints.format.is_some_and(|format| format != InputFormat::Csv);
+    if is_log && hints.is_about_tables() {
+        return Err(Problem::BadHints(
+            "a log that is read by name has no separator, header or quote to give",
         )
         .into());
     }

@@ -8,7 +8,7 @@ use brc_common::{Column, Dialect, Guess, Hints, Layout, NumberFormat};
 use encoding_rs::Encoding;
 use memchr::memmem;
 
-use super::cells::{is_plain_number, may_be_number};
+use super::cells::{is_bare_amount, is_plain_number, may_be_number};
 use super::hints::{self, encode};
 use super::sample::{Sample, has_telling_comma};
 
@@ -124,16 +124,14 @@ impl Numbers<'_> {
                 may_be_number(&[&cell[..at], &cell[at + sign.len()..]].concat(), numbers)
             })
         };
-        // `5%` beside `0.05` is not five beside a twentieth.
-        let is_bare = |cell: &Vec<u8>| {
-            is_plain_number(cell) && cell.iter().any(|digit| matches!(digit, b'1'..=b'9'))
-        };
         let found = bad().find_map(sign_of).filter(|(unit, _)| {
-            self.hints.strip.is_empty() && (*unit != "%" || !cells.iter().any(is_bare))
+            self.hints.strip.is_empty()
+                && (*unit != "%" || !cells.iter().any(|cell| is_bare_amount(cell)))
         });
         if let Some((unit, sign)) = found {
             layout.units.push((*place, sign.clone()));
             self.guesses.push(Guess::Unit {
+                place: *place,
                 column: layout.places[*place].name.clone(),
                 unit: (*unit).into(),
             });

@@ -115,6 +115,11 @@ pub fn length_of_mark(line: &[u8]) -> usize {
     run(if is_label { word + 1 } else { hashes }, is_blank)
 }
 
+/// Whether a line starts with `#` and a blank.
+pub fn has_lone_mark(line: &[u8]) -> bool {
+    line.starts_with(b"# ")
+}
+
 /// Whether a line starts with a `#` that is no part of a word, as it is in `#ff0000`.
 pub fn is_surely_comment(line: &[u8]) -> bool {
     line.starts_with(b"#") && (length_of_mark(line) > 1 || line.trim_ascii_end().len() == 1)

@@ -14,7 +14,7 @@ use super::hints::SEPARATORS;
 use super::preamble::{self, Comments};
 use super::sample::{Sample, VOTERS};
 use super::score::{self, Score};
-use super::table::{Candidates, Outcome, Shape, Survey, Table};
+use super::survey::{Candidates, Outcome, Shape, Survey, Table};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Quoting {

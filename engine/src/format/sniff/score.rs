@@ -6,7 +6,7 @@ use brc_common::time::{DayOrder, TimeFormat, TimeUnit};
 
 use super::cells::may_be_value;
 use super::sample::{Sample, VOTERS};
-use super::table::Table;
+use super::survey::Table;
 use crate::format::asides::Aside;
 use crate::format::footer;
 use crate::format::record::Record;

@@ -8,7 +8,7 @@ use brc_common::text::trim_blanks;
 use brc_common::time::{DayOrder, TimeError, TimeFormat, TimeUnit};
 
 use super::cells::is_plain_number;
-use super::sample::Sample;
+use super::evidence::Rows;
 
 /// So many cells are enough, unless they leave the order of day and month open.
 const ENOUGH_CELLS: u64 = 100;
@@ -33,7 +33,7 @@ pub struct TimeEvidence {
 impl TimeEvidence {
     /// For each place that has a bucket, or a filter that may mean a time.
     pub fn gather(
-        data: &Sample,
+        rows: &Rows,
         layout: &Layout,
         selection: &Selection,
         question: &Question,
@@ -52,8 +52,8 @@ impl TimeEvidence {
             .chain(filters.map(|(place, filter)| (place, filter.operand.as_str())));
         let gather = |(place, operand): (usize, &str)| {
             let mut evidence = Self::default();
-            data.visit_rows(layout, |_, record| {
-                let cell = trim_blanks(record.field(layout.places[place].index));
+            rows(&mut |record| {
+                let cell = trim_blanks(record.cell(layout, place));
                 if !layout.dialect.numbers.is_missing(cell) {
                     evidence.add(cell, operand, question.time_format.as_ref());
                 }

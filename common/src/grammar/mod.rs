@@ -1,0 +1,61 @@
+//! The kinds of input, and what must be known to read each.
+
+mod config;
+pub mod path;
+pub mod presets;
+mod template;
+
+use std::str::FromStr;
+
+pub use template::{Field, Part, Shape, Source, Template};
+
+/// How the records of a file hold their cells. In all but a table a record is one line, and columns go by name.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Grammar {
+    /// Fields between separators, as the dialect says.
+    #[default]
+    Table,
+    /// `is_array` allows brackets and commas around the objects.
+    Json {
+        is_array: bool,
+    },
+    Logfmt,
+    /// A line is read by the first template that it fits.
+    Lines(Vec<Template>),
+    /// The same, by the names in `#Fields:`.
+    W3c(Template),
+}
+
+/// A kind of input, as users name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputFormat {
+    Csv,
+    Json,
+    Logfmt,
+    Access,
+    Alb,
+    W3c,
+    Lines,
+}
+
+impl InputFormat {
+    const NAMES: [(&str, Self); 7] = [
+        ("csv", Self::Csv),
+        ("json", Self::Json),
+        ("logfmt", Self::Logfmt),
+        ("access", Self::Access),
+        ("alb", Self::Alb),
+        ("w3c", Self::W3c),
+        ("lines", Self::Lines),
+    ];
+}
+
+impl FromStr for InputFormat {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::NAMES.iter().find(|(name, _)| *name == text);
+        let expected = || format!("expected {}", Self::NAMES.map(|(name, _)| name).join(", "));
+        found.map(|&(_, format)| format).ok_or_else(expected)
+    }
+}

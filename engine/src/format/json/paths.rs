@@ -1,0 +1,94 @@
+//! The wanted paths, as nodes with the names and indexes that lead from one to the next.
+//!
+//! Each start of a path is a node. A member's own name may span several steps, so `a.b.c` has these edges:
+//!
+//! ```text
+//! root ─a→ 1 ─b→ 2 ─c→ 3      root ─a.b→ 2      1 ─b.c→ 3      root ─a.b.c→ 3
+//! ```
+
+use std::collections::HashMap;
+
+use brc_common::grammar::path;
+
+use crate::format::named::{Ending, EndingFilter};
+
+/// The node of all that is not wanted, which has no edges.
+pub const NOWHERE: usize = 0;
+pub const ROOT: usize = 1;
+
+pub struct Paths {
+    pub nodes: Vec<Node>,
+    pub ends: usize,
+    pub filter: EndingFilter,
+}
+
+#[derive(Default)]
+pub struct Node {
+    pub names: Vec<Name>,
+    pub indexes: Vec<(u32, usize)>,
+    /// Its number among the nodes at which a path ends.
+    pub end: Option<usize>,
+}
+
+pub struct Name {
+    pub text: Vec<u8>,
+    /// As it is written without escapes, with its quotes.
+    pub quoted: Ending,
+    pub to: usize,
+}
+
+impl Node {
+    pub fn has_edges(&self) -> bool {
+        !self.names.is_empty() || !self.indexes.is_empty()
+    }
+
+    pub fn by_name(&self, name: &[u8]) -> Option<usize> {
+        self.names.iter().find(|own| own.text == name).map(|own| own.to)
+    }
+
+    pub fn by_index(&self, index: u32) -> Option<usize> {
+        self.indexes.iter().find(|(own, _)| *own == index).map(|&(_, to)| to)
+    }
+}
+
+impl Paths {
+    /// With the end of each path.
+    pub fn new<'a>(wanted: impl Iterator<Item = &'a str>) -> (Self, Vec<usize>) {
+        let nodes = vec![Node::default(), Node::default()];
+        let mut paths = Self { nodes, ends: 0, filter: EndingFilter::default() };
+        let (mut known, mut ends) = (HashMap::new(), Vec::new());
+        for path in wanted {
+            // The nodes on the way, each with the length of its part of the path.
+            let mut way = vec![(ROOT, 0)];
+            for length in path::step_ends(path) {
+                let node = *known
+                    .entry(&path[..length])
+                    .or_insert_with(|| paths.add(&path[..length], &way));
+                way.push((node, length));
+            }
+            let last = &mut paths.nodes[way[way.len() - 1].0];
+            ends.push(*last.end.get_or_insert(paths.ends));
+            paths.ends += usize::from(last.end == Some(paths.ends));
+        }
+        (paths, ends)
+    }
+
+    fn add(&mut self, path: &str, way: &[(usize, usize)]) -> usize {
+        let to = self.nodes.len();
+        self.nodes.push(Node::default());
+        for &(from, length) in way {
+            let rest = &path[length..];
+            let Some(name) = (if from == ROOT { Some(rest) } else { rest.strip_prefix('.') })
+            else {
+                self.nodes[from].indexes.extend(path::index(rest).map(|index| (index, to)));
+                continue;
+            };
+            self.filter.add(name.as_bytes(), b"\"");
+            // A name that needs escapes is never written without them, and no line holds a line end.
+            let plain = if name.contains(['"', '\\']) { "\n" } else { name };
+            let quoted = Ending::new(format!("\"{plain}\"").into());
+            self.nodes[from].names.push(Name { text: name.into(), quoted, to });
+        }
+        to
+    }
+}

@@ -1,0 +1,128 @@
+//! What the formats share whose records are lines, and whose columns go by name.
+
+mod names;
+mod quotes;
+mod unescape;
+
+use brc_common::text::without_cr;
+use brc_common::{Dialect, Layout};
+pub use names::{Ending, EndingFilter};
+pub use quotes::{Lag, Quotes, string_end};
+pub use unescape::{Escapes, unescape};
+
+use super::asides::BYTE_ORDER_MARK;
+use super::contract::Format;
+use super::index::{Index, Marker};
+use super::record::{Kind, Next, Record, read_line};
+use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
+use crate::simd::{Kernel, Routine, Simd};
+
+pub trait LineSyntax: Send + 'static {
+    type Marker: Marker;
+
+    /// The reference reader. Puts each wanted field of a line that is not empty into `record`.
+    fn read(&mut self, line: &[u8], record: &mut Record) -> Kind;
+
+    /// What a comment is.
+    fn read_comment(&self, _line: &[u8]) -> Kind {
+        Kind::Nothing
+    }
+
+    /// For the start of a line.
+    fn marker(&self) -> Self::Marker;
+
+    /// The kernel. Gives cells to those of `rows` that it can prove well-formed, and returns them.
+    /// It must be `#[inline(always)]`.
+    fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        marked: Marked,
+        rows: RowSet,
+        records: &mut Records,
+    ) -> RowSet;
+}
+
+/// The text of a batch, with the marks of its last rows.
+#[derive(Clone, Copy)]
+pub struct Marked<'a> {
+    pub text: &'a [u8],
+    pub index: &'a Index,
+}
+
+pub struct Named<L> {
+    syntax: L,
+    dialect: Dialect,
+    record: Record,
+    index: Index,
+}
+
+impl<L: LineSyntax> Named<L> {
+    pub fn boxed(layout: &Layout, syntax: L) -> Box<dyn Format> {
+        let dialect = layout.dialect.clone();
+        Box::new(Self { syntax, dialect, record: Record::default(), index: Index::default() })
+    }
+}
+
+impl<L: LineSyntax> Format for Named<L> {
+    fn read(&mut self, data: &[u8], at_end: bool) -> Next {
+        let Self { syntax, dialect, record, .. } = self;
+        record.read_any(dialect, data, at_end, |record, data, at_end| {
+            read_line(dialect, data, at_end, |line| {
+                // Files that were joined have theirs in the middle.
+                match without_cr(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)) {
+                    [] => Kind::Nothing,
+                    line if line.first() == dialect.comment.as_ref() => syntax.read_comment(line),
+                    line => syntax.read(line, record),
+                }
+            })
+        })
+    }
+
+    fn record(&self) -> &Record {
+        &self.record
+    }
+
+    fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
+        kernel.run(Scan { format: self, text, records }).unwrap_or_default()
+    }
+}
+
+struct Scan<'a, L> {
+    format: &'a mut Named<L>,
+    text: &'a [u8],
+    records: &'a mut Records,
+}
+
+impl<L: LineSyntax> Routine for Scan<'_, L> {
+    type Output = RowSet;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> RowSet {
+        let Self { format: Named { syntax, dialect, index, .. }, text, records } = self;
+        let first = records.count;
+        let usable = index.start(dialect, text, records);
+        index.mark(simd, &mut syntax.marker(), usable);
+        index.finish(simd, dialect, text, records);
+        let (found, comment) = (first..records.count, dialect.comment.unwrap_or(b'\n'));
+        let usual = index.select(
+            simd,
+            found.clone(),
+            #[inline(always)]
+            |_, leading| {
+                (leading != comment)
+                    & (leading != b'\n')
+                    & (leading != b'\r')
+                    & (leading != BYTE_ORDER_MARK[0])
+            },
+        );
+        let rows = syntax.fill(simd, Marked { text, index }, usual, records);
+        records.rows = records.rows.or(rows);
+        RowSet::within(found).without(rows)
+    }
+}
+
+/// Gives a row a cell that is not in the input as it stands.
+pub fn put_in_arena(arena: &mut Arena, spans: &mut Spans, row: usize, cell: &[u8]) {
+    let start = if cell.is_empty() { 0 } else { IN_ARENA | arena.push(cell) };
+    spans.set(row, start, cell.len() as u32);
+}

@@ -1,0 +1,242 @@
+//! Works out how a log is read by name.
+
+mod detect;
+
+use std::collections::BTreeSet;
+
+use brc_common::grammar::{Grammar, InputFormat, Template};
+use brc_common::question::{Columns, Question, Selection};
+use brc_common::text::without_cr;
+use brc_common::{Column, Dialect, Error, Footer, Guess, Hints, Layout, Problem, Result};
+use detect::Lines;
+
+use super::evidence::{Evidence, Rows};
+use super::head::{Head, Reading, Sniffed};
+use super::sample::VOTERS;
+use super::{hints, outside, preamble};
+use crate::format::asides::BYTE_ORDER_MARK;
+use crate::format::list::format_of;
+use crate::format::record::{Kind, Next, Record};
+use crate::format::{footer, json, logfmt};
+
+/// So many lines show which names a log has.
+const NAMING_LINES: usize = 200;
+
+/// What a head shows.
+pub enum Found {
+    Log(Box<Log>),
+    NoLog,
+}
+
+pub struct Log {
+    grammar: Result<Grammar, Problem>,
+    dialect: Dialect,
+    /// Its first whole lines.
+    text: Vec<u8>,
+    skipped_bytes: usize,
+    skipped_lines: u64,
+    /// The columns that it has; in JSON and logfmt, those that its first lines have.
+    names: Vec<String>,
+    /// Its first line could as well be the header of a table.
+    may_have_header: bool,
+}
+
+/// `None` if more of the file is needed.
+pub fn find(
+    head: &Head,
+    text: &[u8],
+    is_whole: bool,
+    question: &Question,
+    hints: &Hints,
+) -> Result<Option<Found>> {
+    let dialect = hints::dialect(hints, text)?;
+    let unmarked = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let body = if is_whole { footer::without_padding(unmarked) } else { unmarked };
+    let skipped = preamble::length_of_lines(body, hints.skip, b'\n').unwrap_or(body.len());
+    let body = &body[skipped..];
+    let is_cut = !is_whole && body.len() <= dialect.max_record_size;
+    let whole = memchr::memrchr(b'\n', body).filter(|_| is_cut).map_or(0, |end| end + 1);
+    let rows = if is_cut { &body[..whole] } else { body };
+    // A W3C log's own comments hold its names.
+    let is_row = |line: &&[u8]| {
+        !line.trim_ascii().is_empty()
+            && (line.first() != hints.comment.as_ref() || line.starts_with(b"#Fields:"))
+    };
+    let lines = || rows.split(|&byte| byte == b'\n').map(without_cr).filter(is_row);
+    let first = Lines(lines().take(VOTERS).collect());
+    let has_returns = memchr::memchr(b'\r', body).is_some() && whole == 0;
+    if is_cut && !has_returns && first.0.iter().all(|line| line.trim_ascii().len() < 2) {
+        return Ok(None);
+    }
+    let grammar = match (&hints.line_format, hints.format.or_else(|| first.format())) {
+        (Some(template), _) => Ok(Grammar::Lines(vec![template.clone()])),
+        (None, None | Some(InputFormat::Csv)) => return Ok(Some(Found::NoLog)),
+        (None, Some(_)) if first.0.is_empty() && is_whole => return Ok(Some(Found::NoLog)),
+        (None, Some(format)) => first.grammar(format, question),
+    };
+    let naming = lines().take(if head.is_seen_in_depth() { NAMING_LINES } else { VOTERS });
+    let names = grammar.as_ref().map_or(Vec::new(), |grammar| names(grammar, naming));
+    let is_bare =
+        |line: &[u8]| logfmt::words(line).is_ok_and(|words| words.iter().any(Option::is_none));
+    let may_have_header = match grammar {
+        Ok(Grammar::Logfmt) => first.0.first().is_some_and(|line| is_bare(line)),
+        Ok(Grammar::Json { .. }) => first.0.first().is_some_and(|line| !line.contains(&b'{')),
+        _ => false,
+    };
+    let skipped_bytes = text.len() - unmarked.len() + skipped;
+    let skipped_lines = memchr::memchr_iter(b'\n', &text[..skipped_bytes]).count() as u64;
+    let log = Log {
+        grammar,
+        dialect,
+        text: rows.into(),
+        skipped_bytes,
+        skipped_lines,
+        names,
+        may_have_header,
+    };
+    Ok(Some(Found::Log(log.into())))
+}
+
+fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let of_template = |template: &Template| -> Vec<String> {
+        template.columns().into_iter().map(|(name, _)| name.into()).collect()
+    };
+    let all: Vec<String> = match grammar {
+        Grammar::Table => Vec::new(),
+        &Grammar::Json { is_array } => lines
+            .filter_map(|line| json::object_in(line, is_array).ok())
+            .flat_map(json::paths_in)
+            .collect(),
+        Grammar::Logfmt => {
+            let pairs = lines.filter_map(|line| logfmt::words(line).ok()).flatten().flatten();
+            pairs.map(|(name, _)| String::from_utf8_lossy(name).into()).collect()
+        }
+        Grammar::Lines(templates) => templates.iter().flat_map(of_template).collect(),
+        Grammar::W3c(template) => of_template(template),
+    };
+    let mut seen = BTreeSet::new();
+    all.iter()
+        .filter(|&name| seen.insert(name) && !name.is_empty())
+        .take(Layout::MAX_COLUMNS)
+        .cloned()
+        .collect()
+}
+
+impl Log {
+    /// Whether a table that has the question's columns is the better reading.
+    pub fn may_be_table(&self, question: &Question) -> bool {
+        let has_none =
+            !question.names().any(|name| self.names.iter().any(|own| own == name.trim()));
+        self.may_have_header || has_none
+    }
+
+    /// Why columns cannot be given by number.
+    pub fn needs_names(self, head: &Head) -> Error {
+        Error::in_file(head.name, self.grammar.err().unwrap_or(Problem::NeedsNames(self.names)))
+    }
+
+    pub fn is_json(&self) -> bool {
+        matches!(self.grammar, Ok(Grammar::Json { .. }) | Err(Problem::JsonLayout))
+    }
+
+    pub fn describe(self, head: &Head, question: &Question, hints: &Hints) -> Result<Sniffed> {
+        let is_open = matches!(self.grammar, Ok(Grammar::Json { .. } | Grammar::Logfmt));
+        let is_numbered = |name: &str| name.starts_with('#') && question.asks_by_position();
+        if question.is_pair() || (is_open && question.names().any(is_numbered)) {
+            return Err(self.needs_names(head));
+        }
+        let Self { grammar, mut dialect, text, skipped_bytes, skipped_lines, names, .. } = self;
+        let fail = |problem| Error::at(head.name, skipped_lines + 1, problem);
+        let grammar = grammar.map_err(fail)?;
+        match grammar {
+            Grammar::Json { .. } => dialect.numbers.is_strict = true,
+            Grammar::Lines(_) | Grammar::W3c(_) => dialect.numbers.missing.push(b"-".into()),
+            _ => {}
+        }
+        if matches!(grammar, Grammar::W3c(_)) {
+            dialect.comment = Some(b'#');
+        }
+
+        let mut from_path = outside::wanted(head.name, question);
+        from_path.retain(|(name, _)| !names.contains(name));
+        let mut header = names.clone();
+        let mut question = question.clone();
+        if is_open {
+            // No schema says that a name is not there.
+            let unseen: BTreeSet<&str> = question.names().map(str::trim).collect();
+            header
+                .extend(unseen.into_iter().map(String::from).filter(|name| !names.contains(name)));
+        } else {
+            question.outside = from_path.iter().map(|(name, _)| name.clone()).collect();
+        }
+        let selection = question.select(&Columns::named(header));
+        let selection = selection
+            .map_err(|miss| fail(Problem::UnknownColumn { miss, header: names.clone() }))?;
+
+        let values = selection.keys.len()..selection.first_tested();
+        let mut layout = Layout {
+            grammar,
+            dialect,
+            numeric: values.filter(|_| question.needs_numbers()).collect(),
+            footer: Footer::Lines(hints.skip_footer.unwrap_or(0)),
+            ..Layout::default()
+        };
+        number_fields(&mut layout, &selection);
+        layout.constants = outside::constants(&layout.places, &from_path, |_| true);
+        layout.check().map_err(|problem| Error::in_file(head.name, Problem::BadHints(problem)))?;
+
+        let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
+            visit_rows(&layout, &text, head.depth(), visit)
+        };
+        let evidence = Evidence::gather(&rows, &layout, &selection, &question);
+        let guesses = minus_one(&layout, &rows).into_iter().collect();
+        let header = selection.columns().map(|column| column.name.clone()).collect();
+        let reading =
+            Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };
+        let names = Some(if head.is_seen_in_depth() { names } else { Vec::new() });
+        Ok(Sniffed { reading, header, selection, guesses, evidence, names })
+    }
+}
+
+/// Gives the layout its places. A column is a field of its own where it is read as a number.
+fn number_fields(layout: &mut Layout, selection: &Selection) {
+    let is_json = matches!(layout.grammar, Grammar::Json { .. });
+    let mut fields = Vec::new();
+    for (place, column) in selection.columns().enumerate() {
+        let field = (column.index, is_json && layout.numeric.contains(&place));
+        let known = fields.iter().position(|known| *known == field);
+        let index = if column.is_outside() { column.index } else { known.unwrap_or(fields.len()) };
+        fields.extend((index == fields.len()).then_some(field));
+        layout.places.push(Column { index, name: column.name.clone() });
+    }
+    layout.columns = fields.len();
+}
+
+fn visit_rows(
+    layout: &Layout,
+    mut text: &[u8],
+    depth: usize,
+    visit: &mut dyn FnMut(&Record) -> bool,
+) {
+    let mut format = format_of(layout);
+    for _ in 0..depth {
+        let Next::Record { length, kind } = format.read(text, true) else { return };
+        text = &text[length..];
+        if kind == Kind::Fields && !visit(format.record()) {
+            return;
+        }
+    }
+}
+
+fn minus_one(layout: &Layout, rows: &Rows) -> Option<Guess> {
+    let is_duration = |&&place: &&usize| layout.places[place].name.ends_with("_processing_time");
+    layout.numeric.iter().filter(is_duration).find_map(|&place| {
+        let mut found = false;
+        rows(&mut |record| {
+            found =
+                record.cell(layout, place) == b"-1" && !layout.dialect.numbers.is_missing(b"-1");
+            !found
+        });
+        found.then(|| Guess::MinusOne(layout.places[place].name.clone()))
+    })
+}

@@ -1,0 +1,9 @@
+//! JSON Lines: the kernels agree with the reference, and both with a library's parser.
+
+#![no_main]
+
+use brc_engine::harness::{Family, fuzz_log};
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    fuzz_log(Family::Json, input);
+});
