@@ -29,7 +29,7 @@ pub struct Field {
 /// What a field may hold. The narrow ones tell a line from one of another form, and from two that ran together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Anything. It goes on past `, `, as lists of addresses do.
+    /// Anything. It goes on past `, ` and ` : `, as lists of addresses do.
     Text,
     /// Between quotes, with escapes.
     Quoted,

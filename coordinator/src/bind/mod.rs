@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use brc_common::plan::Plan;
 use brc_common::question::Question;
-use brc_common::{Hints, Layout, Note, Result};
+use brc_common::{Hints, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
 use findings::Findings;
 use pruning::Pruner;
@@ -34,16 +34,19 @@ pub fn bind(
     observer: &dyn Observer,
 ) -> Result<Bound> {
     let (sniffer, findings) = (Sniffer::new(question, hints)?, Mutex::new(Findings::default()));
+    let numbers = sniffer.numbers()?;
+    let pruner = Pruner::new(question, &numbers);
     let sniff = |head: Head| {
-        let sniffed = sniffer.sniff(&head)?;
+        let mut sniffed = sniffer.sniff(&head)?;
+        pruner.learn(&sniffed);
+        // Thousands of files may each have names of their own.
+        sniffed.names.iter_mut().filter(|_| !head.is_seen_in_depth()).for_each(Vec::clear);
         Ok(findings
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .add((head.index, head.name), sniffed))
     };
-    let numbers = sniffer.numbers()?;
-    let pruner = Pruner { question, numbers: &numbers };
-    let rules_out = |first: &Layout, file: &Path| pruner.rules_out(first, file);
+    let rules_out = |file: &Path| pruner.rules_out(file);
     let sniffing = Sniffing {
         sniff: &sniff,
         rules_out: (!question.conditions.is_empty()).then_some(&rules_out),

@@ -1,30 +1,45 @@
 //! Finds the files that need not be opened, as no row of theirs can pass a filter on their path.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
-use brc_common::question::{Columns, Filter, Question, path_columns};
+use brc_common::NumberFormat;
+use brc_common::question::{Filter, Question, path_columns};
 use brc_common::time::{TimeFormat, TimeUnit};
-use brc_common::{Layout, NumberFormat};
+use brc_engine::format::sniff::Sniffed;
 
 pub struct Pruner<'a> {
-    pub question: &'a Question,
+    question: &'a Question,
     /// How they are written where nothing is detected.
-    pub numbers: &'a NumberFormat,
+    numbers: &'a NumberFormat,
+    /// Those whose columns the first file has only from its path.
+    filters: OnceLock<Vec<Filter>>,
 }
 
-impl Pruner<'_> {
-    /// `first` is the layout of the first file, which shows the columns that come from paths.
-    pub fn rules_out(&self, first: &Layout, file: &Path) -> bool {
-        let (conditions, cells) = (&self.question.conditions, path_columns(file));
-        let places = first.places.len() - conditions.len()..;
-        places.zip(conditions).filter(|&(place, _)| first.constant(place).is_some()).any(
-            |(place, condition)| {
-                let name = &first.places[place].name;
-                let filter = condition.select(&Columns::named(vec![name.clone()])).ok();
-                let cell = cells.iter().find(|(own, _)| own == name);
-                filter.zip(cell).is_some_and(|(filter, (_, cell))| self.fails(&filter, cell))
-            },
-        )
+impl<'a> Pruner<'a> {
+    pub fn new(question: &'a Question, numbers: &'a NumberFormat) -> Self {
+        Self { question, numbers, filters: OnceLock::new() }
+    }
+
+    /// Only the first file that has rows counts.
+    pub fn learn(&self, Sniffed { reading, selection, names, .. }: &Sniffed) {
+        let Some(layout) = &reading.layout else { return };
+        self.filters.get_or_init(|| {
+            let is_from_path = |(place, filter): &(usize, &Filter)| {
+                layout.constant(*place).is_some()
+                    && !names.iter().flatten().any(|own| *own == filter.column.name)
+            };
+            let filters = (selection.first_tested()..).zip(&selection.filters);
+            filters.filter(is_from_path).map(|(_, filter)| filter.clone()).collect()
+        });
+    }
+
+    pub fn rules_out(&self, file: &Path) -> bool {
+        self.filters.get().into_iter().flatten().any(|filter| {
+            path_columns(file)
+                .iter()
+                .any(|(name, cell)| *name == filter.column.name && self.fails(filter, cell))
+        })
     }
 
     /// What a filter means is settled later, from all files. So the cell must fail it in every meaning.

@@ -19,8 +19,8 @@ use crate::observer::Observer;
 
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
 
-/// Whether a file is of no use, given the layout of the first.
-type RulesOut<'a> = &'a (dyn Fn(&Layout, &Path) -> bool + Sync);
+/// Whether a file is of no use, once the first with rows has been sniffed.
+type RulesOut<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 
 /// How members are opened for a question.
 #[derive(Clone, Copy)]
@@ -81,25 +81,24 @@ impl<'a> Opener<'a> {
         Ok((members, ruled_out))
     }
 
-    /// Opens the entries up to the first that has rows, and takes out those that its layout rules out.
+    /// Opens the entries up to the first that has rows, and takes out those that it rules out.
     fn prune(&self, entries: &mut Vec<&Entry>) -> Result<(Vec<Option<Member>>, u64)> {
         let (mut opened, known) = (Vec::new(), entries.len());
         let Some(rules_out) = self.rules_out else { return Ok((opened, 0)) };
         while let Some(entry) = entries.get(opened.len()) {
             let mut member = self.open_stored(opened.len(), entry)?;
-            let Some(Member { layout: Some(layout), body: Body::Stored(stored), .. }) = &mut member
+            let Some(Member { layout: Some(_), body: Body::Stored(stored), .. }) = &mut member
             else {
                 opened.push(member);
                 continue;
             };
-            let is_ruled_out = rules_out(layout, &entry.name);
+            let is_ruled_out = rules_out(&entry.name);
             if is_ruled_out {
                 stored.pass_over();
             }
             let rest = entries.split_off(opened.len() + 1);
-            let is_kept = |entry: &&Entry| {
-                matches!(entry.kind, Kind::Stream) || !rules_out(layout, &entry.name)
-            };
+            let is_kept =
+                |entry: &&Entry| matches!(entry.kind, Kind::Stream) || !rules_out(&entry.name);
             entries.extend(rest.into_iter().filter(is_kept));
             opened.push(member);
             return Ok((opened, (known - entries.len()) as u64 + u64::from(is_ruled_out)));

@@ -44,6 +44,7 @@ fn paths_lead_only_to_their_own_depth() {
 #[test]
 fn no_schema_is_guessed() {
     let content = "{\"k\":7,\"v\":1e1}\n{\"k\":\"7\",\"v\":NaN}\n{\"k\":7.0,\"v\":null}\n{\"k\":true}\n{\"k\":null,\"v\":2}\n{\"k\":\"\",\"v\":3}\n";
+    prints("{\"200\":7}\n", &["-f", "200", "-a", "sum"], "200_sum\n7");
     prints(content, SUM, "k,v_sum\n,5\n7,10\n7.0,\ntrue,");
     prints(
         "{\"v\":\"\"}\n{\"v\":\"NA\"}\n{\"v\":1}\n",

@@ -46,6 +46,8 @@ fn a_line_that_is_cut_anywhere_is_one_bad_row() {
         &line[..line.len() - 1],
         &glued,
         &more,
+        &format!("{line} \"-\"{line}"),
+        &format!("{line} 0.5{line}"),
     ] {
         is_one_bad_row(&line, bad, &["-g", "status", "-f", "bytes"], "cut short");
     }
@@ -70,6 +72,11 @@ fn a_format_as_it_stands_in_the_configuration() {
         ];
         prints(content, &args, "path,time_local,request_time_sum\n/a,2021-03-05,0.25");
     }
+    prints(
+        "a : b 404 : 200 0.7\n",
+        &["--line-format", "$to $said $t", "-g", "said,t"],
+        "said,t,count\n404 : 200,0.7,1",
+    );
     refuses(content, &["--line-format", "%h %Z", "-g", "x"], 2, &["%Z"]);
     prints(
         "a b\n\n a,\"b\na b\n",

@@ -25,7 +25,7 @@ fn is_one_bad_row(good: &str, bad: &str, args: &[&str], cause: &str) {
 
 #[test]
 fn logfmt_in_any_order() {
-    let content = "t=1 msg=\"k=no \\\"v=9\\\"\" k=no k=a v=1\r\nv=2 v k=\"\\u0062\" ok= kk=no size=5\"\nk=a url=/x?v=9 v=3\nk=b v=\n";
+    let content = "t=1 msg=\"k=no \\\"v=9\\\"\" k=no k=a v=1\r\nv=2 v k=\"\\u0062\" ok= kk=no size=5\"\n\"a name\"=1 k=a url=/x?v=9 v=3\nk=b v=\n";
     prints(content, SUM, WANT);
     for (bad, cause) in [
         ("k=a m=\"cut", "never closed"),
@@ -50,6 +50,8 @@ fn tables_that_look_like_logs_stay_tables() {
     prints("k=a;1\nk=a;2\n", &["--format", "csv", "-a", "sum"], "c1,c2_sum\nk=a,3");
     prints("k,v\nk=a,1\nk=a,2\nv=b,3\n", SUM, "k,v_sum\nk=a,3\nv=b,3");
     prints("a=1,v\nb=1,2\n", &["-f", "v", "-a", "sum"], "v_sum\n2");
+    prints("{};1\n", &["--format", "csv", "-a", "sum"], "c1,c2_sum\n{},1");
+    prints("k,v\nk=a,1\nk=a,2\n", &["-g", "filename"], "filename,count\nin.txt,2");
     prints("#Fields: k,v\na,4\nb,2\n", SUM, WANT);
     prints("k=a v=1\n", &["-W", "-g", "2"], "c2,count\nv=1,1");
     refuses("k=a v=1\n", &["--input-format", "csv", "-g", "k"], 2, &["no column"]);

@@ -153,3 +153,33 @@ fn statistics_that_cannot_be_written_leave_no_result() {
         folder.coord(&[command, "--stats-json", "/dev/full", "in.txt"]).fails(3, &["/dev/full"]);
     }
 }
+
+#[test]
+fn guesses_hold_across_files_and_empty_samples() {
+    let folder = crate::support::Folder::new();
+    for (first, second) in [("k,v\na,5%\n", "k,v\na,0.05\n"), ("k,v\na,$5\n", "k,cost\na,€5\n")] {
+        folder.write("a.csv", first);
+        folder.write("b.csv", second);
+        folder
+            .coord(&["run", "-f", "2", "a.csv", "b.csv"])
+            .fails(1, &["b.csv", "different currencies or units"]);
+    }
+    folder.write("a.csv", format!("k,t\n{}b,2019-03-23 13:00:00\n", "a,\n".repeat(5000)));
+    assert_eq!(
+        folder.coord(&["run", "-g", "k", "--where", "t >= 2019-03-23T12:00", "a.csv"]).ok(),
+        "k,count\nb,1\n"
+    );
+    for (content, flags, warning) in [
+        ("k v\na 1\n# 2024 run\n", &["-W"][..], "line 3 looks like a comment"),
+        ("# id v w\n1 10 2 x\n", &["-W"], "line 1 looks like a comment"),
+        ("k,v\na,$5\n", &["--where", "v != $5.00"], "as text"),
+    ] {
+        folder.write("a.csv", content);
+        let done = folder.coord(&[&["run", "--quiet", "-f", "v", "a.csv"], flags].concat());
+        assert!(
+            done.code == Some(0) && done.stderr.contains(warning),
+            "{content}: {}",
+            done.stderr
+        );
+    }
+}

@@ -4,6 +4,7 @@ mod kernel;
 mod marker;
 mod paths;
 mod reference;
+mod tokens;
 mod value;
 
 use brc_common::Layout;

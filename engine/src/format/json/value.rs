@@ -1,6 +1,6 @@
 //! One value of JSON, as a cell.
 
-use super::reference::Tokens;
+use super::tokens::Tokens;
 use crate::format::named::{Escapes, string_end, unescape};
 
 #[inline(always)]

@@ -55,8 +55,7 @@ pub struct Step {
     /// The byte before the closing text and the first seven of that as a word, and which bits of it count.
     closing: u64,
     mask: u64,
-    /// The field does not end after this byte.
-    goes_on_after: Option<u8>,
+    may_be_list: bool,
     /// The first stop is no guide to its end.
     is_odd: bool,
 }
@@ -74,7 +73,7 @@ impl Step {
             stops: ByteSet::of(&others).complement().with(first).with(escape).with(b"\n"),
             closing: u64::from_le_bytes(closing),
             mask: !u64::MAX.unbounded_shl(8 * known as u32) << 8,
-            goes_on_after: may_be_list(field).then_some(b','),
+            may_be_list: may_be_list(field),
             is_odd: field.blanks > 0 || !first.is_ascii() || !separator.is_ascii(),
         }
     }
@@ -113,7 +112,7 @@ pub fn split<S: Simd>(
                 let around = text.get(end.wrapping_sub(1)..).and_then(<[u8]>::first_chunk);
                 let is_closed = around.is_some_and(|around| {
                     (u64::from_le_bytes(*around) & step.mask == step.closing)
-                        & (Some(around[0]) != step.goes_on_after)
+                        & !(step.may_be_list & ((around[0] == b',') | (around[2] == b':')))
                 });
                 if !(is_closed & (end >= start + least) & (end + closing <= line_end)) {
                     odd.insert(row);

@@ -32,9 +32,11 @@ pub fn forbids(shape: Shape, separator: u8, byte: u8) -> bool {
     }
 }
 
-/// Whether the field goes on past `, `.
+/// Whether the field goes on past `, ` and ` : `.
 pub fn may_be_list(field: &Field) -> bool {
-    matches!(field.shape, Shape::Text | Shape::Address) && field.closing.starts_with(b" ")
+    matches!(field.shape, Shape::Text | Shape::Address)
+        && field.closing.starts_with(b" ")
+        && !field.closing.starts_with(b" :")
 }
 
 /// The fewest bytes that a field of this shape has.
@@ -58,7 +60,11 @@ pub fn field_end(field: &Field, separator: u8, line: &[u8], start: usize) -> Opt
         let is_end = match &field.closing[..] {
             [] => is_forbidden,
             closing => {
-                let is_in_list = || may_be_list(field) && line[start..at].ends_with(b",");
+                let is_in_list = || {
+                    may_be_list(field)
+                        && (rest.starts_with(b" : ")
+                            || matches!(line[start..at], [.., b','] | [.., b' ', b':']))
+                };
                 rest.first() == closing.first() && rest.starts_with(closing) && !is_in_list()
             }
         };
@@ -75,7 +81,14 @@ pub fn may_follow(template: &Template, rest: &[u8]) -> bool {
         let mut at = 0;
         while let Some(opening) = memchr(b'"', &rest[at..]) {
             let Some(closing) = string_end(rest, at + opening + 1) else { return false };
+            // Either is the sign of a second line that ran into this one.
+            let follows_time = rest[..at + opening]
+                .last_chunk()
+                .is_some_and(|before: &[u8; 29]| matches!(before, [b'[', .., b']', b' ']));
             at = closing + 1;
+            if follows_time || rest.get(at).is_some_and(u8::is_ascii_alphanumeric) {
+                return false;
+            }
         }
         true
     };

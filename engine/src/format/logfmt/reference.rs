@@ -22,8 +22,12 @@ pub fn words(line: &[u8]) -> Result<Vec<Option<Pair<'_>>>, Syntax> {
         let (start, mut equals) = (at, None);
         while let Some(&byte) = line.get(at).filter(|&&byte| !is_space(byte)) {
             if byte == b'"' && (at == start || line[at - 1] == b'=') {
+                let may_be_name = at == start;
                 at = string_end(line, at + 1).ok_or(Syntax::OpenString)?;
-                if line.get(at + 1).is_some_and(|&next| !is_space(next)) {
+                if line
+                    .get(at + 1)
+                    .is_some_and(|&next| !(is_space(next) || (may_be_name && next == b'=')))
+                {
                     return Err(Syntax::TextAfterString);
                 }
             } else if byte == b'=' {

@@ -30,7 +30,7 @@ pub struct Head<'a> {
 }
 
 impl Head<'_> {
-    pub(super) fn is_seen_in_depth(&self) -> bool {
+    pub fn is_seen_in_depth(&self) -> bool {
         self.index < FILES_IN_DEPTH
     }
 

@@ -85,7 +85,12 @@ impl<'a> Sniffer<'a> {
             })?,
         };
         let Found::Log(log) = found else { return self.sniff_table(head) };
-        if hints.format.is_some() || hints.line_format.is_some() {
+        let has_all =
+            log.is_json() && !question.is_pair() && question.names().all(|name| log.has(name));
+        if hints.format.is_some()
+            || hints.line_format.is_some()
+            || (has_all && !log.may_have_header)
+        {
             return log.describe(head, question, hints);
         }
         if question.asks_by_position() {
@@ -95,10 +100,15 @@ impl<'a> Sniffer<'a> {
                 _ => Err(log.needs_names(head)),
             };
         }
+        let has_none = !question.names().any(|name| log.has(name));
+        if has_none && log.may_have_header && !log.is_json() {
+            return self.sniff_table(head);
+        }
         let from_path = outside::wanted(head.name, question);
         let needs_header =
             question.names().any(|name| from_path.iter().all(|(own, _)| own != name.trim()));
-        let may_be_table = hints.is_about_tables() || (needs_header && log.may_be_table(question));
+        let may_be_table =
+            hints.is_about_tables() || (needs_header && (has_none || log.may_have_header));
         let table = may_be_table.then(|| self.sniff_table(head).ok()).flatten();
         table.map_or_else(|| log.describe(head, question, hints), Ok)
     }

@@ -69,7 +69,7 @@ fn cell(random: &mut SmallRng, Field { name, shape, blanks, .. }: &Field) -> &'s
         (Shape::Name, ..) => &["-", "root"],
         (Shape::Word, ..) => &["-", "a,", "2021-03-04", "a\"b", "é"],
         (_, "user", _) => &["-", "some one", "\"\""],
-        _ => &["192.0.2.1", "2001:db8::1", "10.0.0.1, 10.0.0.2"],
+        _ => &["192.0.2.1", "2001:db8::1", "10.0.0.1, 10.0.0.2", "::1 : ::2"],
     };
     pick(random, choices)
 }

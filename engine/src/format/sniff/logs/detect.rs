@@ -135,7 +135,7 @@ fn is_object(line: &[u8], is_array: bool) -> bool {
 }
 
 /// At least half of its words are pairs with plain names.
-fn is_logfmt(line: &[u8]) -> bool {
+pub fn is_logfmt(line: &[u8]) -> bool {
     let is_plain = |name: &[u8]| {
         let is_letter = |byte: &u8| {
             byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.-@#/:[]".contains(byte)

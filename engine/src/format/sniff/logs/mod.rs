@@ -38,7 +38,7 @@ pub struct Log {
     /// The columns that it has; in JSON and logfmt, those that its first lines have.
     names: Vec<String>,
     /// Its first line could as well be the header of a table.
-    may_have_header: bool,
+    pub may_have_header: bool,
 }
 
 /// `None` if more of the file is needed.
@@ -76,10 +76,8 @@ pub fn find(
     };
     let naming = lines().take(if head.is_seen_in_depth() { NAMING_LINES } else { VOTERS });
     let names = grammar.as_ref().map_or(Vec::new(), |grammar| names(grammar, naming));
-    let is_bare =
-        |line: &[u8]| logfmt::words(line).is_ok_and(|words| words.iter().any(Option::is_none));
     let may_have_header = match grammar {
-        Ok(Grammar::Logfmt) => first.0.first().is_some_and(|line| is_bare(line)),
+        Ok(Grammar::Logfmt) => first.0.first().is_some_and(|line| !detect::is_logfmt(line)),
         Ok(Grammar::Json { .. }) => first.0.first().is_some_and(|line| !line.contains(&b'{')),
         _ => false,
     };
@@ -123,11 +121,8 @@ fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<St
 }
 
 impl Log {
-    /// Whether a table that has the question's columns is the better reading.
-    pub fn may_be_table(&self, question: &Question) -> bool {
-        let has_none =
-            !question.names().any(|name| self.names.iter().any(|own| own == name.trim()));
-        self.may_have_header || has_none
+    pub fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|own| own == name.trim())
     }
 
     /// Why columns cannot be given by number.
@@ -136,7 +131,7 @@ impl Log {
     }
 
     pub fn is_json(&self) -> bool {
-        matches!(self.grammar, Ok(Grammar::Json { .. }) | Err(Problem::JsonLayout))
+        matches!(self.grammar, Ok(Grammar::Json { .. }))
     }
 
     pub fn describe(self, head: &Head, question: &Question, hints: &Hints) -> Result<Sniffed> {
@@ -157,8 +152,7 @@ impl Log {
             dialect.comment = Some(b'#');
         }
 
-        let mut from_path = outside::wanted(head.name, question);
-        from_path.retain(|(name, _)| !names.contains(name));
+        let from_path = outside::wanted(head.name, question);
         let mut header = names.clone();
         let mut question = question.clone();
         if is_open {
@@ -182,7 +176,8 @@ impl Log {
             ..Layout::default()
         };
         number_fields(&mut layout, &selection);
-        layout.constants = outside::constants(&layout.places, &from_path, |_| true);
+        let takes: fn(&Column) -> bool = if is_open { |_| true } else { Column::is_outside };
+        layout.constants = outside::constants(&layout.places, &from_path, takes);
         layout.check().map_err(|problem| Error::in_file(head.name, Problem::BadHints(problem)))?;
 
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
@@ -193,8 +188,7 @@ impl Log {
         let header = selection.columns().map(|column| column.name.clone()).collect();
         let reading =
             Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };
-        let names = Some(if head.is_seen_in_depth() { names } else { Vec::new() });
-        Ok(Sniffed { reading, header, selection, guesses, evidence, names })
+        Ok(Sniffed { reading, header, selection, guesses, evidence, names: Some(names) })
     }
 }
 
