@@ -101,7 +101,7 @@ fn the_mark_of_a_comment_is_no_name() {
         prints(format!("{top}\nx 5 1\n#Date: 1 2\ny 30 2\nx 7 3\n"), &with("-W"), WANT);
     }
     prints("# made today\n# k,v\nx,12\ny,30\n", &with("--comment #"), WANT);
-    is_silent("# k v\n1 x 12\n2 y 30\n", &with("-W"), WANT);
+    warns("# k v\n1 x 12\n2 y 30\n", &with("-W"), WANT, "its # is read as a cell");
 }
 
 #[test]
