@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 
 use crate::question::Miss;
 use crate::report::Failure;
+use crate::scalar::Refusal;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -79,6 +80,8 @@ pub enum Problem {
         units: [String; 2],
         other: PathBuf,
     },
+    /// A function gave no value for some group.
+    Refused(Refusal),
     TooManyBadRows {
         most: u64,
         next: String,
@@ -199,6 +202,7 @@ impl Error {
             | BadRow(_)
             | BadFirstRow(_)
             | UnitsDiffer { .. }
+            | Refused(_)
             | TooManyBadRows { .. } => 1,
             BadHints(_)
             | BadLocation(_)
@@ -232,5 +236,11 @@ impl From<Problem> for Error {
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         Problem::Failure(failure).into()
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Problem::Refused(refusal).into()
     }
 }

@@ -9,6 +9,7 @@ mod number;
 pub mod plan;
 pub mod question;
 mod report;
+pub mod scalar;
 pub mod text;
 pub mod time;
 
@@ -19,7 +20,7 @@ pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerI
 pub use layout::{Column, Dialect, Escape, Footer, Hints, Layout, Separator};
 pub use note::{Files, Guess, Note};
 pub use number::{
-    Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Scaled, Tie, Value,
+    Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
 };
 pub use report::{BadRow, Failure, FailureKind, RangeSummary, Spot, Tally};
 

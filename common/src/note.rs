@@ -76,6 +76,8 @@ pub enum Guess {
     Dates(String, DayOrder),
     /// This line is read as a row or as names, though it looks like a comment.
     HashedRow(u64),
+    /// No column is named, so nothing says whether the first row is a header. It was taken for one, or not.
+    DoubtfulHeader(bool),
     /// A load balancer wrote -1 in this column, for a time that it could not take.
     MinusOne(String),
 }
@@ -116,6 +118,11 @@ pub enum Note {
     TotalAmongRows {
         column: String,
         value: Decimal,
+    },
+    /// The sample made a column text, for a word among its numbers.
+    WordAmongNumbers {
+        column: String,
+        word: String,
     },
     /// No record had this column. The first records had those.
     NeverFound {
@@ -176,7 +183,8 @@ impl Guess {
             Self::NoKnownTimes(_) => 25,
             Self::Dates(..) => 26,
             Self::HashedRow(_) => 27,
-            Self::MinusOne(_) => 28,
+            Self::DoubtfulHeader(_) => 28,
+            Self::MinusOne(_) => 29,
         }
     }
 }

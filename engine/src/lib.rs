@@ -16,6 +16,7 @@ mod scanner;
 #[allow(unsafe_code)]
 mod simd;
 pub mod state;
+mod table;
 
 pub use batch::{BadCell, Fault, Flaw, Place, Syntax};
 pub use pipeline::{Rejected, Stop, Window};

@@ -191,7 +191,7 @@ impl Report<'_> {
                     let shown = self.layout.dialect.max_record_size.min(EXCERPT_BYTES);
                     (&self.rest[self.batch.input(0, row).len()..][..shown], &[][..])
                 }
-                Fault::Record(_) => (self.batch.input(row, row + 1), &[][..]),
+                Fault::Record(_) | Fault::Refused(_) => (self.batch.input(row, row + 1), &[][..]),
                 Fault::Cell(column, _) => {
                     (self.batch.input(row, row + 1), self.batch.column(column).get(row))
                 }

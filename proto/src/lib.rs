@@ -3,6 +3,7 @@
 //! Messages become the other crates' types here, and are validated on the way.
 
 mod enums;
+mod expr;
 mod grammar;
 mod invalid;
 mod job;

@@ -1,23 +1,48 @@
 //! Conversions for plans.
 
-use brc_common::plan::{Call, Expr, Function, Literal, Order, Plan, Precision};
+use brc_common::plan::{Call, Criterion, Expr, Function, Order, Output, Plan, Precision};
+use brc_common::scalar::Type;
 use brc_common::text::spelling::Spelling;
-use brc_common::time::TimeFormat;
 use encoding_rs::Encoding;
 
-use crate::enums::{COMPARISONS, TIME_UNITS, decode_enum, encode_enum};
+use crate::enums::{decode_enum, encode_enum};
 use crate::invalid::Invalid;
 use crate::v1;
-use crate::v1::expr::compare::Right;
-use crate::v1::expr::{All, Bucket, Compare, Instant, Kind, Time};
+
+const TYPES: [(Type, v1::Type); 9] = [
+    (Type::Any, v1::Type::Unspecified),
+    (Type::Text, v1::Type::Text),
+    (Type::Name, v1::Type::Name),
+    (Type::Number, v1::Type::Number),
+    (Type::Truth, v1::Type::Truth),
+    (Type::Date, v1::Type::Date),
+    (Type::Timestamp, v1::Type::Timestamp),
+    (Type::Instant, v1::Type::Instant),
+    (Type::Interval, v1::Type::Interval),
+];
 
 impl From<&Plan> for v1::Plan {
     fn from(plan: &Plan) -> Self {
         let call = |call: &Call| v1::Call {
             function: call.function.to_string(),
             argument: call.argument.map(|index| index as u32),
+            second: call.second.map(|index| index as u32),
         };
-        let Order { by, is_descending, is_utf16, limit } = plan.order;
+        let output = |Output { name, expr, of }: &Output| v1::Output {
+            name: name.clone(),
+            expr: Some(expr.into()),
+            r#type: encode_enum(&TYPES, *of),
+        };
+        let criterion =
+            |&Criterion { ref expr, of, is_descending, has_nulls_first }: &Criterion| {
+                v1::Criterion {
+                    expr: Some(expr.into()),
+                    r#type: encode_enum(&TYPES, of),
+                    is_descending,
+                    has_nulls_first,
+                }
+            };
+        let Order { ref by, is_utf16, is_distinct, offset, limit, per } = plan.order;
         Self {
             columns: plan.columns.clone(),
             filter: plan.filter.as_ref().map(Into::into),
@@ -30,11 +55,15 @@ impl From<&Plan> for v1::Plan {
             ignore_case: plan.spelling.ignores_case,
             keeps_no_break_spaces: plan.spelling.keeps_no_break_spaces,
             zone: plan.zone.as_ref().map(|zone| zone.name().into()),
+            having: plan.having.as_ref().map(Into::into),
+            outputs: plan.outputs.iter().map(output).collect(),
             order: Some(v1::Order {
-                by: by.map(|column| column as u32),
-                is_descending,
+                by: by.iter().map(criterion).collect(),
+                is_distinct,
                 is_utf16,
                 limit,
+                offset,
+                per: per as u32,
             }),
         }
     }
@@ -44,24 +73,32 @@ impl TryFrom<v1::Plan> for Plan {
     type Error = Invalid;
 
     fn try_from(plan: v1::Plan) -> Result<Self, Invalid> {
-        let call = |v1::Call { function, argument }| {
-            let function = if function == Function::Rows.to_string() {
-                Ok(Function::Rows)
-            } else {
-                function.parse()
-            };
+        let call = |v1::Call { function, argument, second }| {
             Ok(Call {
-                function: function.or(Err("an unknown function"))?,
+                function: Function::find(&function).ok_or("an unknown function")?,
                 argument: argument.map(|index| index as usize),
+                second: second.map(|index| index as usize),
             })
         };
-        let v1::Order { by, is_descending, is_utf16, limit } = plan.order.unwrap_or_default();
+        let output = |v1::Output { name, expr, r#type }| {
+            Ok(Output {
+                name,
+                expr: expr.unwrap_or_default().try_into()?,
+                of: decode_enum(&TYPES, r#type)?,
+            })
+        };
+        let criterion = |v1::Criterion { expr, r#type, is_descending, has_nulls_first }| {
+            let (expr, of) = (expr.unwrap_or_default().try_into()?, decode_enum(&TYPES, r#type)?);
+            Ok(Criterion { expr, of, is_descending, has_nulls_first })
+        };
+        let v1::Order { by, is_distinct, is_utf16, limit, offset, per } =
+            plan.order.unwrap_or_default();
         let plan = Self {
             columns: plan.columns,
             filter: plan.filter.map(TryInto::try_into).transpose()?,
-            keys: decode_all(plan.keys)?,
-            arguments: decode_all(plan.arguments)?,
-            calls: plan.calls.into_iter().map(call).collect::<Result<_, Invalid>>()?,
+            keys: decode_all(plan.keys, Expr::try_from)?,
+            arguments: decode_all(plan.arguments, Expr::try_from)?,
+            calls: decode_all(plan.calls, call)?,
             precision: if plan.is_approximate { Precision::ThreeDigits } else { Precision::Exact },
             spelling: decode_spelling(
                 plan.encoding.as_deref(),
@@ -74,7 +111,16 @@ impl TryFrom<v1::Plan> for Plan {
                 .map(|name| name.parse())
                 .transpose()
                 .or(Err("a time zone that is not known here"))?,
-            order: Order { by: by.map(|column| column as usize), is_descending, is_utf16, limit },
+            having: plan.having.map(TryInto::try_into).transpose()?,
+            outputs: decode_all(plan.outputs, output)?,
+            order: Order {
+                by: decode_all(by, criterion)?,
+                is_utf16,
+                is_distinct,
+                offset,
+                limit,
+                per: per as usize,
+            },
         };
         plan.check()?;
         Ok(plan)
@@ -92,82 +138,9 @@ pub fn decode_spelling(
     Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case, keeps_no_break_spaces })
 }
 
-pub fn decode_time_format(format: &str) -> Result<TimeFormat, Invalid> {
-    format.parse().or(Err("an unusable time format".into()))
-}
-
-fn decode_all(exprs: Vec<v1::Expr>) -> Result<Vec<Expr>, Invalid> {
-    exprs.into_iter().map(TryInto::try_into).collect()
-}
-
-impl From<&Expr> for v1::Expr {
-    fn from(expr: &Expr) -> Self {
-        let boxed = |inner: &Expr| Some(Box::new(inner.into()));
-        let kind = match expr {
-            Expr::Cell(column) => Kind::Cell(*column as u32),
-            Expr::Text(column) => Kind::Text(*column as u32),
-            Expr::Number(column) => Kind::Number(*column as u32),
-            Expr::Time(column, format) => {
-                Kind::Time(Time { column: *column as u32, format: format.as_str().into() })
-            }
-            Expr::Bucket(time, unit) => Kind::Bucket(Box::new(Bucket {
-                time: boxed(time),
-                unit: encode_enum(&TIME_UNITS, Some(*unit)),
-            })),
-            Expr::Compare(left, comparison, right) => {
-                let right = Some(match right {
-                    Literal::Text(text) => Right::Text(text.clone()),
-                    &Literal::Instant(second, nanosecond) => {
-                        Right::Instant(Instant { second, nanosecond })
-                    }
-                    Literal::Number(number) => Right::Number(number.into()),
-                });
-                Kind::Compare(Box::new(Compare {
-                    left: boxed(left),
-                    comparison: encode_enum(&COMPARISONS, *comparison),
-                    right,
-                }))
-            }
-            Expr::All(parts) => Kind::All(All { parts: parts.iter().map(Into::into).collect() }),
-        };
-        Self { kind: Some(kind) }
-    }
-}
-
-/// The decoder of messages has bounded their depth.
-impl TryFrom<v1::Expr> for Expr {
-    type Error = Invalid;
-
-    fn try_from(expr: v1::Expr) -> Result<Self, Invalid> {
-        const INCOMPLETE: &str = "an expression that lacks a part";
-        let unboxed =
-            |inner: Option<Box<v1::Expr>>| Self::try_from(*inner.ok_or(INCOMPLETE)?).map(Box::new);
-        Ok(match expr.kind.ok_or(INCOMPLETE)? {
-            Kind::Cell(column) => Self::Cell(column as usize),
-            Kind::Text(column) => Self::Text(column as usize),
-            Kind::Number(column) => Self::Number(column as usize),
-            Kind::Time(Time { column, format }) => {
-                Self::Time(column as usize, decode_time_format(&format)?)
-            }
-            Kind::Bucket(bucket) => Self::Bucket(
-                unboxed(bucket.time)?,
-                decode_enum(&TIME_UNITS, bucket.unit)?.ok_or(INCOMPLETE)?,
-            ),
-            Kind::Compare(compare) => {
-                let right = match compare.right.ok_or(INCOMPLETE)? {
-                    Right::Text(text) => Literal::Text(text),
-                    Right::Instant(Instant { second, nanosecond }) => {
-                        Literal::Instant(second, nanosecond)
-                    }
-                    Right::Number(number) => Literal::Number(number.try_into()?),
-                };
-                Self::Compare(
-                    unboxed(compare.left)?,
-                    decode_enum(&COMPARISONS, compare.comparison)?,
-                    right,
-                )
-            }
-            Kind::All(All { parts }) => Self::All(decode_all(parts)?),
-        })
-    }
+fn decode_all<W, T>(
+    all: Vec<W>,
+    decode: impl Fn(W) -> Result<T, Invalid>,
+) -> Result<Vec<T>, Invalid> {
+    all.into_iter().map(decode).collect()
 }

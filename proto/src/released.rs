@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use brc_common::plan::{Function, Plan};
-use brc_common::question::{Filter, Key, Question, Selection};
+use brc_common::question::{Bucket, Filter, Key, Question, Selection};
 use brc_common::{Column, Decimal, Layout, NumberFormat};
 use brc_engine::aggregate::{
     Accumulator, Columns, Frequencies, Integers, Kind, Narrow, Schema, Squares, Summaries,
@@ -11,8 +11,9 @@ use brc_engine::aggregate::{
 use brc_engine::state::Partial;
 
 use crate::enums::{COMPARISONS, TIME_UNITS, VALUE_COUNTS, decode_enum};
+use crate::expr::decode_time_format;
 use crate::invalid::Invalid;
-use crate::plan::{decode_spelling, decode_time_format};
+use crate::plan::decode_spelling;
 use crate::v1;
 
 /// The largest scale of a number that travels as a mantissa.
@@ -50,7 +51,7 @@ impl Released {
         let column = Column { index: 0, name: String::new() };
         let keys = vec![Key { column: column.clone(), bucket: None }; query.keys as usize];
         let selection =
-            Selection { keys, values: vec![column; query.fields as usize], filters: Vec::new() };
+            Selection { keys, values: vec![column; query.fields as usize], ..Selection::default() };
         Ok(Self {
             schema: Schema::new(&question.plan(&selection, &NumberFormat::default())),
             question,
@@ -60,7 +61,10 @@ impl Released {
     /// The plan for the files of one layout.
     pub fn bind(&self, layout: v1::Layout) -> Result<(Arc<Plan>, Layout), Invalid> {
         let key = |key: &v1::Column| {
-            Ok(Key { column: key.into(), bucket: decode_enum(&TIME_UNITS, key.bucket)? })
+            Ok(Key {
+                column: key.into(),
+                bucket: decode_enum(&TIME_UNITS, key.bucket)?.map(Bucket::Unit),
+            })
         };
         let filter = |filter: &v1::Filter| {
             Ok(Filter {
@@ -74,6 +78,7 @@ impl Released {
             keys: layout.keys.iter().map(key).collect::<Result<_, Invalid>>()?,
             values: layout.values.iter().map(Into::into).collect(),
             filters: layout.filters.iter().map(filter).collect::<Result<_, Invalid>>()?,
+            wanted: Vec::new(),
         };
         if (selection.keys.len(), selection.values.len())
             != (self.schema.plan.keys.len(), self.schema.plan.arguments.len())

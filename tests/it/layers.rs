@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-const LIBRARIES: [&str; 4] = ["common", "source", "engine", "coordinator"];
+const LIBRARIES: [&str; 5] = ["common", "source", "engine", "coordinator", "sql"];
 
 fn root(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)

@@ -1,6 +1,7 @@
 //! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
 
 use brc_common::grammar::{Grammar, Template};
+use brc_common::scalar::Refusal;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
@@ -18,6 +19,7 @@ pub fn bad_row(
 ) -> BadRow {
     let message = match fault {
         Fault::Record(flaw) => describe_record(flaw, layout, &record),
+        Fault::Refused(Refusal { reason, value }) => format!("{reason}: {}", excerpt(&value)),
         Fault::Cell(column, bad) => {
             describe_cell(bad, layout, column, &cell) + line_cure(layout, &record)
         }

@@ -34,6 +34,11 @@ Examples:
   # On running workers
   brc-coord run --workers hosts.txt -g route -f ms requests.csv";
 
+pub const SQL: &str = "\
+Examples:
+  brc-coord sql 'SELECT shop, sum(qty * price) GROUP BY shop' sales.csv
+  brc-coord sql 'SELECT path, count(DISTINCT client) GROUP BY 1' access.log";
+
 pub const COUNT: &str = "\
 Examples:
   brc-coord count measurements.txt

@@ -1,13 +1,13 @@
 //! The command line. Each command turns its flags into settings once, and then does its work.
 
+mod answering;
 mod certs;
 mod count;
 mod examples;
-
 mod manual;
-
 mod run;
 mod scale;
+mod sql;
 mod statistics;
 mod status;
 
@@ -54,6 +54,9 @@ enum Command {
     /// Print statistics for each key of the files
     #[command(after_help = examples::RUN)]
     Run(Box<run::RunArgs>),
+    /// Run one SELECT statement over the files
+    #[command(after_help = examples::SQL)]
+    Sql(Box<sql::SqlArgs>),
     /// Print the number of newlines, as `wc -l` counts them
     #[command(after_help = examples::COUNT)]
     Count(Box<count::CountArgs>),
@@ -96,6 +99,7 @@ fn execute(command: Command, job_id: u64) -> Result<()> {
         .map_err(|error| Error::Io(format!("cannot handle signals: {error}")))?;
     match command {
         Command::Run(args) => run::execute(&args, job_id),
+        Command::Sql(args) => sql::execute(&args, job_id),
         Command::Count(args) => count::execute(&args, job_id),
         Command::Scale(args) => scale::execute(&args, job_id),
         Command::Status(args) => status::execute(&args),

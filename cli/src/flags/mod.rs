@@ -3,9 +3,13 @@
 mod bad_rows;
 mod execution;
 mod input;
+mod order;
 mod output;
 mod question;
+mod reading;
 
 pub use execution::{DialingArgs, ExecutionArgs, new_job_id, read_hosts};
+pub use order::OrderFlags;
 pub use output::OutputFlags;
 pub use question::QuestionArgs;
+pub use reading::ReadingArgs;

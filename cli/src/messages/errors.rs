@@ -103,6 +103,7 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             format!("{message}\nIf that line is not data, see -H, --skip N and --comment C.")
         }
         Problem::BadRow(message) => message.clone(),
+        Problem::Refused(refusal) => format!("{}: {}, in the result", refusal.reason, excerpt(&refusal.value)),
         Problem::TooManyBadRows { most, next } => {
             format!("{next}\nThat is more than {} (--max-errors).", plural(*most, "bad row"))
         }
@@ -142,7 +143,7 @@ pub fn miss(miss: &Miss) -> String {
             )
         }
         Miss::Bucket(unit) => format!(
-            "a time bucket is year, month, day, hour or minute, not {}",
+            "a bucket is year, quarter, month, week, day, weekday, hour, minute, a length such as 15m or 6h, or the width of a bin of numbers, not {}",
             excerpt(unit.as_bytes())
         ),
     }

@@ -70,8 +70,13 @@ pub fn note(note: &Note) -> Message {
             "the value {value} in {} is the sum of all the others, so its row may be a total that is counted too; --where or --skip-footer leaves it out, and --keep-totals says that it is meant",
             excerpt(column.as_bytes())
         )),
+        Note::WordAmongNumbers { column, word } => Warning(format!(
+            "{} is read as text, for {} among its numbers; a cast such as ::DOUBLE or ::TEXT says which is meant, and --na makes a word a missing value",
+            excerpt(column.as_bytes()),
+            excerpt(word.as_bytes())
+        )),
         Note::NeverFound { column, others } => Warning(never_found(column, others)),
-        Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed --where")),
+        Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed the filter")),
         Note::Missing(columns) => Plain(missing(columns)),
 
         Note::KeysWereDecoded => Plain(
@@ -144,6 +149,7 @@ fn guess(guess: &Guess) -> Message {
         Guess::NoKnownTimes(column) => Warning(format!("--where compares {} as text, as it holds no times in a known form; give --time-format, or quote the value if text is meant", excerpt(column.as_bytes()))),
  Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
         Guess::HashedRow(line) => Warning(format!("line {line} looks like a comment, but its # is read as a cell; --comment '#' passes over all such lines, and --names gives the names")),
+        Guess::DoubtfulHeader(is_taken) => Warning(format!("the first row may be a header, and is {}counted; -H leaves it out, and --no-header counts it", if *is_taken { "not " } else { "" })),
         Guess::MinusOne(column) => Warning(format!("{} has -1 where a request got no answer, which is counted as a time; --na=-1 leaves it out", excerpt(column.as_bytes()))),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
     }

@@ -27,7 +27,9 @@ pub fn write(
                 _ => text.push(if column == 1 { b'=' } else { b'/' }),
             }
             match cell {
-                Cell::Text(key) => text.extend_from_slice(key),
+                Cell::Text(key) | Cell::Literal(key) | Cell::Time(key) => {
+                    text.extend_from_slice(key)
+                }
                 Cell::Number(Value::Exact(number)) => {
                     number.divide(1, places, Tie::TowardPositive).write_padded(&mut text)
                 }

@@ -56,6 +56,7 @@ impl Cells<'_> {
                 }
                 write_text(text, cell, needs_guard, separator);
             }
+            Cell::Literal(cell) | Cell::Time(cell) => text.extend_from_slice(cell),
             Cell::Number(value) => value.write(report.places, text),
             // Otherwise the row would be a blank line.
             Cell::Empty if report.header.len() == 1 => text.extend_from_slice(b"\"\""),

@@ -31,7 +31,8 @@ pub fn write(
             }
             text.extend_from_slice(&labels[column]);
             match cell {
-                Cell::Text(cell) => write_string(&mut text, cell),
+                Cell::Text(cell) | Cell::Time(cell) => write_string(&mut text, cell),
+                Cell::Literal(cell) => text.extend_from_slice(cell),
                 Cell::Number(value) => value.write(report.places, &mut text),
                 Cell::Empty => text.extend_from_slice(b"null"),
             }

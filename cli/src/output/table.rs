@@ -48,6 +48,7 @@ fn show(report: &Report, cell: Cell, shown: &mut Vec<u8>) -> usize {
     shown.clear();
     match cell {
         Cell::Text(text) => escape(&String::from_utf8_lossy(text), shown),
+        Cell::Literal(text) | Cell::Time(text) => shown.extend_from_slice(text),
         Cell::Number(value) => value.write(report.places, shown),
         Cell::Empty => {}
     }

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::ops::{Add, AddAssign, Mul, Sub};
+use std::hash::{Hash, Hasher};
+use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
@@ -12,12 +13,12 @@ use super::fixed::{Fixed, POWERS_OF_TEN};
 /// `mantissa / 10^scale` of any size. Arithmetic never rounds, and allocates only beyond 128 bits.
 #[derive(Clone, Debug)]
 pub struct Decimal {
-    mantissa: Mantissa,
+    pub(super) mantissa: Mantissa,
     scale: u32,
 }
 
 #[derive(Clone, Debug)]
-enum Mantissa {
+pub(super) enum Mantissa {
     Small(i128),
     Big(BigInt),
 }
@@ -31,7 +32,7 @@ pub enum Tie {
 
 impl Decimal {
     #[inline(always)]
-    pub fn new(mantissa: i128, scale: u32) -> Self {
+    pub const fn new(mantissa: i128, scale: u32) -> Self {
         Self { mantissa: Mantissa::Small(mantissa), scale }
     }
 
@@ -54,6 +55,7 @@ impl Decimal {
     }
 
     /// `mantissa / 10^scale`, where a negative scale appends zeros.
+    #[inline]
     pub fn shifted(mantissa: i128, scale: i32) -> Self {
         match u32::try_from(scale) {
             Ok(scale) => Self::new(mantissa, scale),
@@ -71,7 +73,11 @@ impl Decimal {
     }
 
     /// The greatest mantissa at `scale` that is not above this number, within the bounds of the type.
+    #[inline]
     pub fn floor_at(&self, scale: u32) -> i128 {
+        if let Some(small) = (scale >= self.scale).then(|| self.small_at(scale)).flatten() {
+            return small;
+        }
         let unit = BigInt::from(10).pow(self.scale.saturating_sub(scale));
         let floor = self.big_at(self.scale.max(scale)).div_floor(&unit);
         i128::try_from(&floor).unwrap_or(if floor.sign() == Sign::Minus {
@@ -81,8 +87,29 @@ impl Decimal {
         })
     }
 
+    #[inline(always)]
     pub fn scale(&self) -> u32 {
         self.scale
+    }
+
+    /// How it compares with zero.
+    #[inline]
+    pub fn sign(&self) -> Ordering {
+        match &self.mantissa {
+            Mantissa::Small(small) => small.cmp(&0),
+            Mantissa::Big(big) => big.sign().cmp(&Sign::NoSign),
+        }
+    }
+
+    /// The same number, unless it takes more than so many digits to write.
+    #[inline]
+    pub fn within_digits(self, most: u32) -> Option<Self> {
+        if self.scale <= most && matches!(self.mantissa, Mantissa::Small(_)) {
+            return Some(self);
+        }
+        let shortest = self.normalized();
+        let digits = shortest.big_at(shortest.scale).magnitude().to_string().len() as u32;
+        (shortest.scale.max(digits) <= most).then_some(shortest)
     }
 
     #[inline(always)]
@@ -193,13 +220,15 @@ impl Decimal {
     pub fn small_at(&self, scale: u32) -> Option<i128> {
         match self.mantissa {
             Mantissa::Small(small) if scale == self.scale => Some(small),
-            Mantissa::Small(small) => small.checked_mul(10i128.checked_pow(scale - self.scale)?),
+            Mantissa::Small(small) => {
+                small.checked_mul(*POWERS_OF_TEN.get((scale - self.scale) as usize)?)
+            }
             Mantissa::Big(_) => None,
         }
     }
 
     /// The mantissa at a scale no smaller than ours.
-    fn big_at(&self, scale: u32) -> BigInt {
+    pub(super) fn big_at(&self, scale: u32) -> BigInt {
         let factor = BigInt::from(10).pow(scale - self.scale);
         match &self.mantissa {
             Mantissa::Small(small) => factor * small,
@@ -209,7 +238,7 @@ impl Decimal {
 }
 
 /// The integer nearest to `numerator / denominator`, for a positive denominator.
-fn round_ratio<T: Integer + Clone>(numerator: T, denominator: T, tie: Tie) -> T {
+pub(super) fn round_ratio<T: Integer + Clone>(numerator: T, denominator: T, tie: Tie) -> T {
     let (floor, below) = numerator.div_mod_floor(&denominator);
     let above = denominator - below.clone();
     let up = match below.cmp(&above) {
@@ -222,7 +251,7 @@ fn round_ratio<T: Integer + Clone>(numerator: T, denominator: T, tie: Tie) -> T 
 /// `numerator * 10^shift / denominator` as an integer of `digits` digits, with that shift.
 ///
 /// `logarithms` are those of the numerator and the denominator, rounded down.
-fn round_to_digits<T: Integer + Clone>(
+pub(super) fn round_to_digits<T: Integer + Clone>(
     numerator: T,
     denominator: T,
     logarithms: (u32, u32),
@@ -271,7 +300,15 @@ impl Sub for &Decimal {
     type Output = Decimal;
 
     fn sub(self, other: Self) -> Decimal {
-        self + &(other * &Decimal::new(-1, 0))
+        self + &-other
+    }
+}
+
+impl Neg for &Decimal {
+    type Output = Decimal;
+
+    fn neg(self) -> Decimal {
+        self * &Decimal::new(-1, 0)
     }
 }
 
@@ -316,6 +353,12 @@ impl PartialEq for Decimal {
 }
 
 impl Eq for Decimal {}
+
+impl Hash for Decimal {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_string().hash(state);
+    }
+}
 
 impl fmt::Display for Decimal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

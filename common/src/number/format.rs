@@ -53,6 +53,16 @@ impl NumberFormat {
         Self::default().parse(text).ok()?
     }
 
+    /// The same for one that brc has written, however long it is.
+    pub fn written(text: &[u8]) -> Option<Decimal> {
+        let (negative, unsigned) =
+            text.strip_prefix(b"-").map_or((false, text), |rest| (true, rest));
+        let (whole, fraction) = unsigned.split_once_str(".").unwrap_or((unsigned, b""));
+        let digits = whole.iter().chain(fraction).map(|digit| digit - b'0');
+        (!whole.is_empty() && all_digits(whole) && all_digits(fraction))
+            .then(|| assemble(negative, digits, fraction.len() as i32))
+    }
+
     pub fn decimal_mark(&self) -> u8 {
         if self.decimal_comma { b',' } else { b'.' }
     }

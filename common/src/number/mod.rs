@@ -1,12 +1,14 @@
 //! Exact numbers: how they are spelled, computed with and printed.
 
 mod decimal;
+mod division;
 mod fixed;
 mod format;
 mod scaled;
 mod value;
 
 pub use decimal::{Decimal, Tie};
+pub use division::Rounding;
 pub use fixed::POWERS_OF_TEN;
 pub use format::{MINUS_SIGN, NumberError, NumberFormat};
 pub use scaled::Scaled;

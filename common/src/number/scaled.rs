@@ -21,12 +21,14 @@ impl Scaled {
     pub const MAX_SCALE: i16 = 512;
 
     /// `None` if it has too many digits, or too large a scale.
+    #[inline]
     pub fn new(mantissa: i128, scale: i64) -> Option<Self> {
         let fits = mantissa.unsigned_abs() < POWERS_OF_TEN[Self::MAX_DIGITS as usize] as u128
             && scale.unsigned_abs() <= Self::MAX_SCALE as u64;
         fits.then_some(Self { mantissa, scale: scale as i16 })
     }
 
+    #[inline]
     pub fn of(number: &Decimal) -> Option<Self> {
         Self::new(number.small_at(number.scale())?, number.scale().into())
     }
@@ -95,6 +97,7 @@ fn rank(leading: u64, digits: u32, scale: i16) -> i64 {
 }
 
 impl From<Scaled> for Decimal {
+    #[inline]
     fn from(number: Scaled) -> Self {
         Self::shifted(number.mantissa, number.scale.into())
     }

@@ -15,6 +15,8 @@ pub enum Value {
     Ratio(Decimal, u128),
     /// The square root of such a ratio.
     Root(Decimal, u128),
+    /// A number over another that is positive.
+    Quotient(Box<[Decimal; 2]>),
     Text(String),
 }
 
@@ -40,6 +42,14 @@ impl Value {
             Self::Exact(number) if places.is_none() => number.write_shortest(out),
             Self::Exact(number) => write_ratio(number, 1),
             Self::Ratio(number, divisor) => write_ratio(number, *divisor),
+            Self::Quotient(parts) => match places {
+                Some(places) => {
+                    parts[0].quotient_to_places(&parts[1], places as i32).write_padded(out)
+                }
+                None => {
+                    parts[0].quotient_to_digits(&parts[1], SIGNIFICANT_DIGITS).write_shortest(out)
+                }
+            },
             Self::Root(number, divisor) => write_ratio(
                 &number.root_of_ratio(*divisor, SIGNIFICANT_DIGITS, places.unwrap_or(0)),
                 1,
@@ -69,6 +79,7 @@ impl Value {
             Self::Ratio(number, divisor) | Self::Root(number, divisor) => {
                 (number.clone(), Decimal::new(*divisor as i128, 0))
             }
+            Self::Quotient(parts) => (parts[0].clone(), parts[1].clone()),
             Self::Text(text) => (NumberFormat::plain(text.as_bytes())?, 1.into()),
         })
     }

@@ -1,11 +1,12 @@
-//! What is worked out for each row.
+//! What is worked out for each row, or for each group.
 
 use std::cmp::Ordering;
 
 use crate::number::Decimal;
+use crate::scalar::{Datum, Scalar, Storage, Type};
 use crate::time::{TimeFormat, TimeUnit};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Equal,
     NotEqual,
@@ -16,6 +17,17 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    /// The one that holds with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::LessOrEqual => Self::GreaterOrEqual,
+            Self::Greater => Self::Less,
+            Self::GreaterOrEqual => Self::LessOrEqual,
+            Self::Equal | Self::NotEqual => self,
+        }
+    }
+
     /// Whether a cell passes, given how it compares with the operand.
     #[inline(always)]
     pub fn accepts(self, order: Ordering) -> bool {
@@ -32,59 +44,105 @@ impl Comparison {
     }
 }
 
-/// Columns are given by their index among the plan's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Columns, keys and calls are given by their index among the plan's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// A cell as it is written. It is never missing.
     Cell(usize),
-    /// A cell's text, unless it spells a missing value.
+    /// A cell as it is written, unless it spells a missing value.
     Text(usize),
+    /// A cell in UTF-8, unless it is empty.
+    Filled(usize),
     Number(usize),
+    /// On the clocks of the plan's zone.
     Time(usize, TimeFormat),
-    /// The name of a time's bucket, which is empty if the time is missing.
-    Bucket(Box<Expr>, TimeUnit),
-    /// A missing value fails every comparison.
-    Compare(Box<Expr>, Comparison, Literal),
-    /// Each is worked out for every row, so that their order cannot hide a bad cell.
-    All(Vec<Expr>),
+    Constant(Literal),
+    Op(Operator, Vec<Expr>),
+    /// The rest are for groups.
+    Key(usize),
+    Call(usize),
+    /// The sum of a call over all groups.
+    Total(usize),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Parts are worked out in order, and only for the rows that need them. A missing value makes a test unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operator {
+    Compare(Comparison),
+    /// Like `And`, but each part is worked out for every row, so that their order cannot hide a bad cell.
+    All,
+    And,
+    Or,
+    Not,
+    IsNull,
+    /// Tests and values in turn, and last the value for the rows that pass none.
+    Case,
+    /// A number, a time or a function, which is missing where it would be an error.
+    Attempt,
+    /// The name of a time's bucket, which is empty if the time is missing.
+    Bucket(TimeUnit),
+    Apply(Scalar),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
+    Null(Storage),
     Text(String),
     Number(Decimal),
-    /// A second in UTC, and a nanosecond.
+    /// A second in UTC, and a nanosecond. It is only compared with a column of times.
     Instant(i64, u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Type {
-    /// Text that is never missing, as a key's must be.
-    Name,
-    Text,
-    Number,
-    Time,
-    Truth,
+impl Literal {
+    pub fn datum(&self) -> Datum<'_> {
+        match self {
+            Self::Null(_) | Self::Instant(..) => Datum::Null,
+            Self::Text(text) => Datum::of_text(text.as_bytes()),
+            Self::Number(number) => Datum::Number(number.clone()),
+        }
+    }
 }
 
 impl Expr {
-    /// Its type in a plan of so many columns, or `None` if its parts do not fit together.
-    pub fn type_in(&self, columns: usize) -> Option<Type> {
-        let is = |part: &Self, wanted| part.type_in(columns) == Some(wanted);
-        let (holds, found) = match self {
-            Self::Cell(column) => (*column < columns, Type::Name),
-            Self::Text(column) => (*column < columns, Type::Text),
-            Self::Number(column) => (*column < columns, Type::Number),
-            Self::Time(column, _) => (*column < columns, Type::Time),
-            Self::Bucket(time, _) => (is(time, Type::Time), Type::Name),
-            Self::Compare(left, _, Literal::Number(_)) => (is(left, Type::Number), Type::Truth),
-            Self::Compare(left, _, Literal::Instant(..)) => (is(left, Type::Time), Type::Truth),
-            Self::Compare(left, _, Literal::Text(_)) => {
-                (matches!(**left, Self::Cell(_)) && is(left, Type::Name), Type::Truth)
-            }
-            Self::All(parts) => (parts.iter().all(|part| is(part, Type::Truth)), Type::Truth),
-        };
-        holds.then_some(found)
+    /// Of operators within each other.
+    pub const MAX_DEPTH: usize = 250;
+
+    pub fn integer(integer: i64) -> Self {
+        Self::Constant(Literal::Number(Decimal::new(integer.into(), 0)))
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::Constant(Literal::Text(text.into()))
+    }
+
+    pub fn apply(name: &'static str, parts: impl Into<Vec<Self>>) -> Self {
+        Self::Op(Operator::Apply(Scalar::named(name)), parts.into())
+    }
+
+    pub fn compare(self, comparison: Comparison, other: Self) -> Self {
+        Self::Op(Operator::Compare(comparison), vec![self, other])
+    }
+
+    pub fn is_present(self) -> Self {
+        Self::Op(Operator::Not, vec![Self::Op(Operator::IsNull, vec![self])])
+    }
+
+    /// It is missing for the rows that do not pass a test.
+    pub fn only_where(self, test: Self, storage: Storage) -> Self {
+        Self::Op(Operator::Case, vec![test, self, Self::Constant(Literal::Null(storage))])
+    }
+
+    /// A number for each row that has a value, by which those are counted.
+    pub fn presence(self) -> Self {
+        Self::integer(1).only_where(self.is_present(), Storage::Number)
+    }
+
+    pub fn parts(&self) -> &[Self] {
+        if let Self::Op(_, parts) = self { parts } else { &[] }
+    }
+
+    pub fn constant(&self) -> Option<Datum<'_>> {
+        if let Self::Constant(literal) = self { Some(literal.datum()) } else { None }
     }
 
     /// The first column that it reads.
@@ -92,10 +150,38 @@ impl Expr {
         match self {
             Self::Cell(column)
             | Self::Text(column)
+            | Self::Filled(column)
             | Self::Number(column)
             | Self::Time(column, _) => Some(*column),
-            Self::Bucket(inner, _) | Self::Compare(inner, ..) => inner.column(),
-            Self::All(parts) => parts.iter().find_map(Self::column),
+            _ => self.parts().iter().find_map(Self::column),
         }
+    }
+
+    /// How its values are held, given that for keys and calls. Its parts must fit together.
+    pub fn storage_with(&self, of_group: &dyn Fn(&Self) -> Storage) -> Storage {
+        match self {
+            Self::Cell(_)
+            | Self::Text(_)
+            | Self::Filled(_)
+            | Self::Constant(Literal::Text(_))
+            | Self::Op(Operator::Bucket(_), _) => Storage::Text,
+            Self::Constant(Literal::Null(storage)) => *storage,
+            Self::Op(Operator::Case | Operator::Attempt, parts) => {
+                parts[parts.len() - 1].storage_with(of_group)
+            }
+            Self::Op(Operator::Apply(function), parts) => match function.definition().takes {
+                [Type::Any] if function.definition().gives == Type::Any => {
+                    parts[0].storage_with(of_group)
+                }
+                _ => function.definition().gives.storage(),
+            },
+            Self::Key(_) | Self::Call(_) => of_group(self),
+            _ => Storage::Number,
+        }
+    }
+
+    /// The same, for an expression of a row.
+    pub fn storage(&self) -> Storage {
+        self.storage_with(&|_| Storage::Number)
     }
 }

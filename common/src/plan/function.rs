@@ -21,12 +21,28 @@ pub enum Function {
     Percentile(Percent),
     First,
     Last,
+    Distinct,
+    /// Only flags have it. A plan has a sum over its total.
+    Share,
+    PopulationVariance,
+    PopulationDeviation,
+    RoughDistinct,
+    Mode,
+    ArgMin,
+    ArgMax,
+    /// The value that has this place from the least up, counted from 1.
+    Least(u32),
+    Greatest(u32),
 }
 
-const NAMES: [(&str, Function); 11] = [
+/// Those that flags can ask for.
+const NAMES: [(&str, Function); 14] = [
     ("count", Function::Count),
     ("missing", Function::Missing),
+    ("rows", Function::Rows),
+    ("distinct", Function::Distinct),
     ("sum", Function::Sum),
+    ("share", Function::Share),
     ("min", Function::Min),
     ("mean", Function::Mean),
     ("max", Function::Max),
@@ -37,13 +53,36 @@ const NAMES: [(&str, Function); 11] = [
     ("last", Function::Last),
 ];
 
+const OTHER_NAMES: [(&str, Function); 6] = [
+    ("var_pop", Function::PopulationVariance),
+    ("stddev_pop", Function::PopulationDeviation),
+    ("approx_count_distinct", Function::RoughDistinct),
+    ("mode", Function::Mode),
+    ("arg_min", Function::ArgMin),
+    ("arg_max", Function::ArgMax),
+];
+
 impl Function {
     pub const CHALLENGE: [Self; 3] = [Self::Min, Self::Mean, Self::Max];
     pub const USUAL: [Self; 4] = [Self::Count, Self::Min, Self::Mean, Self::Max];
 
-    /// Whether its argument may be text.
+    /// Whether flags may ask it of a column of text.
     pub fn takes_text(self) -> bool {
-        matches!(self, Self::First | Self::Last)
+        matches!(self, Self::First | Self::Last | Self::Distinct | Self::Rows)
+    }
+
+    /// Whether its result is one of the values of its argument, be they texts.
+    pub fn gives_argument(self) -> bool {
+        use Function::*;
+        matches!(self, First | Last | Mode | ArgMin | ArgMax | Least(_) | Greatest(_))
+    }
+
+    /// Any function, by the name that it prints.
+    pub fn find(name: &str) -> Option<Self> {
+        let place = |word: &str| name.strip_prefix(word)?.parse().ok();
+        let other = OTHER_NAMES.iter().find(|(own, _)| *own == name).map(|&(_, function)| function);
+        (other.or(place("least ").map(Self::Least)).or(place("greatest ").map(Self::Greatest)))
+            .or_else(|| name.parse().ok())
     }
 }
 
@@ -66,10 +105,12 @@ impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Percentile(percent) => return write!(formatter, "p{percent}"),
-            Self::Rows => return formatter.write_str("rows"),
+            Self::Least(place) => return write!(formatter, "least {place}"),
+            Self::Greatest(place) => return write!(formatter, "greatest {place}"),
             _ => {}
         }
-        let (name, _) = NAMES.iter().find(|(_, named)| named == self).ok_or(fmt::Error)?;
+        let (name, _) =
+            NAMES.iter().chain(&OTHER_NAMES).find(|(_, named)| named == self).ok_or(fmt::Error)?;
         formatter.write_str(name)
     }
 }
@@ -86,7 +127,7 @@ impl Percent {
     pub const HALF: Self = Self { mantissa: 50, digits: 2, decimals: 0 };
     const MAX_DIGITS: usize = 17;
 
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
         let digits = [whole, fraction].concat();
         if digits.len() > Self::MAX_DIGITS || !digits.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -1,19 +1,25 @@
 //! A question in the one form that workers and the merge know, whichever way it was put.
 
+mod check;
 mod expr;
 mod function;
+mod output;
+mod program;
 
-pub use expr::{Comparison, Expr, Literal, Type};
+pub use expr::{Comparison, Expr, Literal, Operator};
 pub use function::{Function, Percent};
+pub use output::{Criterion, Order, Output};
+pub use program::Program;
 
-use crate::layout::Layout;
+use crate::number::NumberFormat;
+use crate::scalar::{Datum, Storage};
+use crate::text::key;
 use crate::text::spelling::Spelling;
 use crate::time::Zone;
 
-/// The result has a column for each key, and then one for each call.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
-    /// The names of the wanted columns. Each file's [`Layout`] says where it has them.
+    /// The names of the wanted columns. Each file's layout says where it has them.
     pub columns: Vec<String>,
     /// Keys and arguments are read only for the rows that pass.
     pub filter: Option<Expr>,
@@ -22,18 +28,31 @@ pub struct Plan {
     pub calls: Vec<Call>,
     /// Of percentiles.
     pub precision: Precision,
-    /// Which spellings of a text are the same.
+    /// Which spellings of a cell are the same.
     pub spelling: Spelling,
     /// Of buckets, and of times that have no offset. Without one, that is UTC.
     pub zone: Option<Zone>,
+    /// Only the groups that pass are printed.
+    pub having: Option<Expr>,
+    pub outputs: Vec<Output>,
     pub order: Order,
 }
 
+/// Arguments are given by their index among the plan's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Call {
     pub function: Function,
-    /// Its index among the plan's arguments.
     pub argument: Option<usize>,
+    /// What `arg_min` and `arg_max` go by. For `first` and `last`, the rows that have it count, with a value or not.
+    pub second: Option<usize>,
+}
+
+impl Call {
+    pub const ROWS: Self = Self { function: Function::Rows, argument: None, second: None };
+
+    pub fn of(function: Function, argument: usize) -> Self {
+        Self { function, argument: Some(argument), second: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -44,47 +63,42 @@ pub enum Precision {
     ThreeDigits,
 }
 
-/// The order of the result's rows. Ties go by key.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Order {
-    /// A column of the result, or else the keys.
-    pub by: Option<usize>,
-    pub is_descending: bool,
-    /// The one key goes by UTF-16 code units, as in the challenge.
-    pub is_utf16: bool,
-    pub limit: Option<u64>,
-}
-
 impl Plan {
-    /// Makes sure that its parts fit together. The engine relies on that.
-    pub fn check(&self) -> Result<(), &'static str> {
-        let type_of = |expr: &Expr| expr.type_in(self.columns.len());
-        let takes = |call: &Call| match call
-            .argument
-            .map(|index| self.arguments.get(index).and_then(type_of))
-        {
-            None => call.function == Function::Rows,
-            Some(Some(Type::Number)) => call.function != Function::Rows,
-            Some(Some(Type::Text)) => call.function.takes_text(),
-            Some(_) => false,
-        };
-        if self.keys.len().max(self.arguments.len()) > Layout::MAX_COLUMNS {
-            return Err("too many columns");
-        }
-        let is_typed = self.filter.iter().all(|filter| type_of(filter) == Some(Type::Truth))
-            && self.keys.iter().all(|key| type_of(key) == Some(Type::Name))
-            && self
-                .arguments
-                .iter()
-                .all(|argument| matches!(type_of(argument), Some(Type::Number | Type::Text)))
-            && self.calls.iter().all(takes)
-            && self.order.by.is_none_or(|column| column < self.keys.len() + self.calls.len());
-        if is_typed { Ok(()) } else { Err("a plan whose parts do not fit together") }
-    }
-
     /// The name of the column that a key or an argument reads.
     pub fn name_of(&self, expr: &Expr) -> &str {
         expr.column().map_or("", |column| &self.columns[column])
+    }
+
+    /// How the values of an expression are held, be it of a row or of a group.
+    pub fn storage_of(&self, expr: &Expr) -> Storage {
+        expr.storage_with(&|leaf| match *leaf {
+            Expr::Key(key) => self.keys[key].storage(),
+            Expr::Call(call) => match self.calls[call] {
+                Call { function, argument: Some(index), .. } if function.gives_argument() => {
+                    self.arguments[index].storage()
+                }
+                _ => Storage::Number,
+            },
+            _ => Storage::Number,
+        })
+    }
+
+    /// The plan's for a cell as it is written. Any other text is UTF-8, and stands as it is.
+    pub fn spelling_of(&self, expr: &Expr) -> Spelling {
+        match expr {
+            Expr::Cell(_) | Expr::Text(_) => self.spelling,
+            _ => Spelling { is_exact: true, ..Spelling::default() },
+        }
+    }
+
+    /// The value of a key, from its cell in a group's key.
+    pub fn key_value<'a>(&self, index: usize, cell: &'a [u8]) -> Datum<'a> {
+        match &self.keys[index] {
+            _ if cell.is_empty() => Datum::Null,
+            Expr::Cell(_) => Datum::of_text(cell),
+            other if other.storage() == Storage::Text => Datum::of_text(key::unmarked(cell)),
+            _ => NumberFormat::written(cell).map_or(Datum::Null, Datum::Number),
+        }
     }
 
     pub fn has_exact_percentiles(&self) -> bool {

@@ -3,16 +3,15 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
+use super::bucket::Bucket;
 use crate::layout::Column;
-
 use crate::text::spelling::fold_case;
-use crate::time::TimeUnit;
 
-/// A key column, which may hold times that go into buckets.
+/// A key column, which may hold times or numbers that go into buckets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Key {
     pub column: Column,
-    pub bucket: Option<TimeUnit>,
+    pub bucket: Option<Bucket>,
 }
 
 /// Why an argument names no column.
@@ -21,7 +20,7 @@ pub enum Miss {
     Unknown(String),
     /// With two of the columns that it could be.
     Ambiguous(String, usize, usize),
-    /// What follows the colon is no time bucket.
+    /// What follows the colon is no bucket.
     Bucket(String),
 }
 
@@ -79,7 +78,7 @@ impl Columns {
         self.find_listed(argument, |part| Ok(self.column(self.find_one(part)?)))
     }
 
-    /// The same, where each column may have a time bucket after it.
+    /// The same, where each column may have a bucket after it.
     pub fn find_keys(&self, argument: &str) -> Result<Vec<Key>, Miss> {
         self.find_listed(argument, |part| {
             let whole = self.find_one(part);
@@ -87,7 +86,7 @@ impl Columns {
             else {
                 return Ok(Key { column: self.column(whole?), bucket: None });
             };
-            match (self.find_one(name), time_unit(unit)) {
+            match (self.find_one(name), Bucket::parse(unit)) {
                 (found, bucket @ Some(_)) => Ok(Key { column: self.column(found?), bucket }),
                 (Ok(_), None) => Err(Miss::Bucket(unit.into())),
                 (Err(_), None) => Err(Miss::Unknown(part.into())),
@@ -153,16 +152,9 @@ fn trim(name: &str) -> &str {
     name.trim_matches([' ', '\t'])
 }
 
-fn time_unit(name: &str) -> Option<TimeUnit> {
-    TimeUnit::NAMES
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(trim(name)))
-        .map(|&(_, unit)| unit)
-}
-
-/// The column of `t:day`.
-pub fn bucketed(argument: &str) -> Option<&str> {
-    argument.rsplit_once(':').and_then(|(name, unit)| time_unit(unit).and(Some(name)))
+/// The column of `t:day`, and its bucket.
+pub fn bucketed(argument: &str) -> Option<(&str, Bucket)> {
+    argument.rsplit_once(':').and_then(|(name, unit)| Some((name, Bucket::parse(unit)?)))
 }
 
 /// The index that `3` or `#3` stands for.

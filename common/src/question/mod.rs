@@ -1,20 +1,22 @@
 //! A question as flags put it. Only a file's header can say what its names and numbers stand for.
 
+mod bucket;
 mod columns;
 mod condition;
 mod outside;
+mod planning;
 mod selection;
+mod wanted;
 
-use std::collections::BTreeMap;
-
+pub use bucket::Bucket;
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
 pub use outside::path_columns;
 pub use selection::Selection;
+pub use wanted::{Sampled, Wanted};
 
 use crate::layout::Column;
-use crate::number::NumberFormat;
-use crate::plan::{Call, Expr, Function, Literal, Plan, Precision};
+use crate::plan::{Function, Precision};
 use crate::text::spelling::Spelling;
 use crate::time::{TimeFormat, Zone};
 
@@ -24,6 +26,8 @@ pub struct Question {
     pub group: Vec<String>,
     /// Lists of value columns.
     pub fields: Vec<String>,
+    /// The columns of a statement, in place of those.
+    pub wanted: Vec<Wanted>,
     /// The statistics of each value column.
     pub functions: Vec<Function>,
     /// The user said how numbers are written or printed, so values are no text.
@@ -40,22 +44,37 @@ pub struct Question {
 impl Question {
     /// No column is given, so the file must have two: a key and a value.
     pub fn is_pair(&self) -> bool {
-        self.group.is_empty() && self.fields.is_empty()
+        self.group.is_empty() && self.fields.is_empty() && self.functions != [Function::Rows]
     }
 
     pub fn has_bucket(&self) -> bool {
-        parts(&self.group).any(|part| columns::bucketed(part).is_some())
+        parts(&self.group)
+            .any(|part| columns::bucketed(part).is_some_and(|(_, bucket)| bucket.is_of_times()))
     }
 
     /// Whether the value columns must hold numbers.
     pub fn needs_numbers(&self) -> bool {
-        self.is_about_numbers || !self.functions.iter().all(|function| function.takes_text())
+        let counts_text = self.functions.contains(&Function::Distinct);
+        let takes_text = |function: &Function| {
+            function.takes_text()
+                || (counts_text && matches!(function, Function::Count | Function::Missing))
+        };
+        self.is_about_numbers || !self.functions.iter().all(takes_text)
+    }
+
+    /// The places that every row has numbers in.
+    pub fn numeric(&self, selection: &Selection) -> Vec<usize> {
+        let values =
+            (selection.keys.len()..selection.first_tested()).filter(|_| self.needs_numbers());
+        let wanted = (0..self.wanted.len()).filter(|&place| self.wanted[place].is_number);
+        selection.bucketed(false).chain(values).chain(wanted).collect()
     }
 
     /// Every column as it was given, by name or by number.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         let tested = self.conditions.iter().map(Condition::column);
-        self.key_names().chain(parts(&self.fields)).chain(tested)
+        let wanted = self.wanted.iter().map(|wanted| wanted.name.as_str());
+        self.key_names().chain(parts(&self.fields)).chain(tested).chain(wanted)
     }
 
     pub fn asks_by_name(&self) -> bool {
@@ -63,11 +82,15 @@ impl Question {
     }
 
     pub fn asks_by_position(&self) -> bool {
-        self.is_pair() || self.names().any(|name| columns::position(name).is_some())
+        self.is_pair()
+            || (self.wanted.is_empty()
+                && self.names().any(|name| columns::position(name).is_some()))
     }
 
     pub fn asks_value_by_name(&self) -> bool {
-        parts(&self.fields).any(|name| self.is_own_name(name))
+        let numbers =
+            self.wanted.iter().filter(|wanted| wanted.is_number).map(|wanted| wanted.name.as_str());
+        parts(&self.fields).chain(numbers).any(|name| self.is_own_name(name))
     }
 
     /// Whether it is a name that the file must have.
@@ -94,6 +117,11 @@ impl Question {
             keys: keys?.concat(),
             values: values?.concat(),
             filters: filters.collect::<Result<_, _>>()?,
+            wanted: self
+                .wanted
+                .iter()
+                .map(|wanted| Ok(columns.column(columns.find_one(&wanted.name)?)))
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -110,68 +138,16 @@ impl Question {
                 (self.key_names().map(key).collect(), parts(&self.fields).map(column).collect())
             }
         };
-        Selection { keys, values, filters: Vec::new() }
-    }
-
-    /// The plan whose columns are [`Selection::columns`]. Operands are numbers if they are written as `numbers` are.
-    pub fn plan(&self, selection: &Selection, numbers: &NumberFormat) -> Plan {
-        self.plan_with_times(selection, numbers, &BTreeMap::new())
-    }
-
-    /// The same, where the columns at some places are known to hold times in a format.
-    pub fn plan_with_times(
-        &self,
-        selection: &Selection,
-        numbers: &NumberFormat,
-        times: &BTreeMap<usize, TimeFormat>,
-    ) -> Plan {
-        let Selection { keys, values, filters } = selection;
-        let (first_value, first_tested) = (keys.len(), keys.len() + values.len());
-        let key = |(column, key): (usize, &Key)| match key.bucket {
-            Some(unit) => Expr::Bucket(
-                Expr::Time(
-                    column,
-                    times.get(&column).or(self.time_format.as_ref()).cloned().unwrap_or_default(),
-                )
-                .into(),
-                unit,
-            ),
-            None => Expr::Cell(column),
-        };
-        let test = |(column, filter): (usize, &Filter)| {
-            let (cell, operand) =
-                match (times.get(&column).zip(filter.time()), filter.number(numbers)) {
-                    (Some((format, time)), _) => {
-                        let (second, nanosecond) = time.instant(self.zone.as_ref());
-                        (Expr::Time(column, format.clone()), Literal::Instant(second, nanosecond))
-                    }
-                    (None, Some(number)) => (Expr::Number(column), Literal::Number(number)),
-                    (None, None) => (Expr::Cell(column), Literal::Text(filter.operand.clone())),
-                };
-            Expr::Compare(cell.into(), filter.comparison, operand)
-        };
-        let calls_of = |argument| {
-            self.functions.iter().map(move |&function| Call { function, argument: Some(argument) })
-        };
-        let rows = values.is_empty().then_some(Call { function: Function::Rows, argument: None });
-        Plan {
-            columns: selection.columns().map(|column| column.name.clone()).collect(),
-            filter: (!filters.is_empty())
-                .then(|| Expr::All((first_tested..).zip(filters).map(test).collect())),
-            keys: keys.iter().enumerate().map(key).collect(),
-            arguments: (first_value..first_tested)
-                .map(if self.needs_numbers() { Expr::Number } else { Expr::Text })
-                .collect(),
-            calls: (0..values.len()).flat_map(calls_of).chain(rows).collect(),
-            precision: self.precision,
-            spelling: self.spelling,
-            zone: self.zone.clone(),
-            ..Plan::default()
-        }
+        let wanted = self
+            .wanted
+            .iter()
+            .map(|wanted| Column { index: 0, name: wanted.name.clone() })
+            .collect();
+        Selection { keys, values, filters: Vec::new(), wanted }
     }
 
     fn key_names(&self) -> impl Iterator<Item = &str> {
-        parts(&self.group).map(|part| columns::bucketed(part).unwrap_or(part))
+        parts(&self.group).map(|part| columns::bucketed(part).map_or(part, |(name, _)| name))
     }
 }
 

@@ -30,6 +30,16 @@ pub fn join(cells: &[impl AsRef<[u8]>]) -> Vec<u8> {
     key
 }
 
+/// Whether a text that was worked out gets a NUL before it, as the empty cell stands for a missing one.
+#[inline(always)]
+pub fn needs_mark(text: &[u8]) -> bool {
+    text.first().is_none_or(|&first| first == 0)
+}
+
+pub fn unmarked(cell: &[u8]) -> &[u8] {
+    cell.strip_prefix(&[0]).unwrap_or(cell)
+}
+
 /// The cells of a key of `columns` columns. A malformed key yields fewer.
 #[inline]
 pub fn cells(mut key: &[u8], columns: usize) -> impl Iterator<Item = &[u8]> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 pub type Minute = [u8; 16];
 
 /// From the coarsest down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TimeUnit {
     Year,
     Month,
@@ -35,7 +35,7 @@ pub const fn days_of(year: u32, month: u32, day: u32) -> i64 {
 
 /// The year, the month and the day.
 #[inline]
-fn date_of(days: i64) -> (u32, u32, u32) {
+pub fn date_of(days: i64) -> (u32, u32, u32) {
     let quarters = 4 * (days + DAYS_BEFORE_1970) as u32 + 3;
     let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
     let (year, day) = (100 * century + quarters / 1461, quarters % 1461 / 4);

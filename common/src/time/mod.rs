@@ -17,7 +17,7 @@ pub use zone::Zone;
 
 use crate::text::trim_blanks;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum TimeFormat {
     #[default]
     Iso,

@@ -6,7 +6,7 @@ use super::pattern;
 use super::written::{TimeError, Written};
 
 /// Of dates such as `03/04/2024`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DayOrder {
     DayFirst,
     MonthFirst,

@@ -2,17 +2,18 @@
 
 mod keys;
 mod ranks;
+mod sorted;
 mod sorting;
 mod totals;
+mod values;
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use brc_common::plan::{Call, Function, Plan};
-use brc_common::text::key;
-use brc_common::{Note, Value};
+use brc_common::plan::{Call, Expr, Function, Plan};
+use brc_common::{Note, Result, Value};
 use brc_engine::state::{Groups, State};
-use ranks::Row;
+pub use sorted::{Cell, Sorted};
+use values::Finisher;
 
 pub struct Answer {
     plan: Arc<Plan>,
@@ -20,24 +21,10 @@ pub struct Answer {
     groups: usize,
 }
 
-/// The rows of an answer, in the plan's order and within its limit.
-pub struct Sorted<'a> {
-    answer: &'a Answer,
-    rows: Vec<Row>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Cell<'a> {
-    /// UTF-8.
-    Text(&'a [u8]),
-    Number(&'a Value),
-    Empty,
-}
-
 impl Answer {
     /// Joins the keys that spell the same text.
     pub(crate) fn new(plan: Arc<Plan>, mut state: State, notes: &mut Vec<Note>) -> Self {
-        let groups = keys::apply(&mut state, plan.keys.len(), plan.spelling, notes);
+        let groups = keys::apply(&mut state, &plan, notes);
         let answer = Self { plan, state, groups };
         notes.extend(answer.missing());
         answer
@@ -48,8 +35,8 @@ impl Answer {
         self.groups
     }
 
-    pub fn sorted(&self) -> Sorted<'_> {
-        Sorted { answer: self, rows: sorting::sorted_rows(&self.plan, self.state.partitions()) }
+    pub fn sorted(&self) -> Result<Sorted<'_>> {
+        Ok(Sorted::new(Finisher::new(&self.plan, &self.state))?)
     }
 
     /// Whether some value of the first argument was written with more than so many decimals.
@@ -58,8 +45,7 @@ impl Answer {
             if groups.summaries_of(0).is_some_and(|summaries| summaries.is_within(places)) {
                 return false;
             }
-            let calls =
-                [Function::Min, Function::Sum].map(|function| Call { function, argument: Some(0) });
+            let calls = [Function::Min, Function::Sum].map(|function| Call::of(function, 0));
             // A sum of very long numbers has zeros of its own at its end.
             groups.filled().any(|id| {
                 match calls.map(|call| groups.finish(call, id).and_then(Value::exact)) {
@@ -82,7 +68,16 @@ impl Answer {
                 column: self.plan.name_of(argument).into(),
             })
         };
-        self.plan.arguments.iter().enumerate().filter_map(total).collect()
+        self.columns_of_numbers().filter_map(total).collect()
+    }
+
+    /// The arguments that are such columns as they stand, each with its index.
+    fn columns_of_numbers(&self) -> impl Iterator<Item = (usize, &Expr)> {
+        self.plan
+            .arguments
+            .iter()
+            .enumerate()
+            .filter(|(_, argument)| matches!(argument, Expr::Number(_)))
     }
 
     /// Says how many values each column of numbers lacks, if any does.
@@ -97,42 +92,8 @@ impl Answer {
         let total = |(index, argument)| {
             (self.plan.name_of(argument).into(), counted.iter().map(|missing| missing[index]).sum())
         };
-        let lacking: Vec<(String, u64)> = self
-            .plan
-            .arguments
-            .iter()
-            .enumerate()
-            .map(total)
-            .filter(|(_, missing)| *missing > 0)
-            .collect();
+        let lacking: Vec<(String, u64)> =
+            self.columns_of_numbers().map(total).filter(|(_, missing)| *missing > 0).collect();
         (!lacking.is_empty()).then_some(Note::Missing(lacking))
-    }
-}
-
-impl Sorted<'_> {
-    pub fn rows(&self) -> usize {
-        self.rows.len()
-    }
-
-    /// Visits each cell of a batch of rows in order, with its column.
-    #[inline]
-    pub fn for_each_cell(&self, rows: Range<usize>, mut visit: impl FnMut(usize, Cell)) {
-        let (plan, groups) = (&*self.answer.plan, self.answer.state.partitions());
-        for row in ranks::fetched(&self.rows[rows], groups) {
-            key::cells(row.key(groups), plan.keys.len())
-                .enumerate()
-                .for_each(|(column, cell)| visit(column, Cell::Text(cell)));
-            for (column, &call) in (plan.keys.len()..).zip(&plan.calls) {
-                let value = row.value(groups, call);
-                visit(
-                    column,
-                    match &value {
-                        Some(Value::Text(text)) => Cell::Text(text.as_bytes()),
-                        Some(number) => Cell::Number(number),
-                        None => Cell::Empty,
-                    },
-                );
-            }
-        }
     }
 }

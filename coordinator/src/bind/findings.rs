@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use brc_common::plan::Plan;
-use brc_common::question::{Filter, Question, Selection};
+use brc_common::question::{Filter, Question, Sampled, Selection};
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
 use brc_common::{Column, Disagreement, Error, Files, Guess, Note, NumberFormat, Problem, Result};
-use brc_engine::format::sniff::{Evidence, Reading, Sniffed, TimeEvidence};
+use brc_engine::format::sniff::{Evidence, KindEvidence, Reading, Sniffed, TimeEvidence};
 
-use super::times;
+use super::{kinds, times};
 
 /// A file's place in the input, and its name.
 type Place<'a> = (usize, &'a Path);
@@ -47,6 +47,8 @@ pub struct Findings {
     numbers_as_text: HashMap<usize, Shared<()>>,
     /// By place.
     times: BTreeMap<usize, TimeEvidence>,
+    /// For each column of a statement.
+    kinds: Vec<KindEvidence>,
     /// By a place, and the sign that its numbers carry, which is empty if they have none.
     units: BTreeMap<(usize, String), Shared<()>>,
     /// Some of the columns that the logs have, if there are any logs.
@@ -59,7 +61,9 @@ impl Findings {
         place: Place,
         Sniffed { reading, header, selection, guesses, evidence, names }: Sniffed,
     ) -> Reading {
-        let Evidence { numbers_as_text, bare_amounts, times } = evidence;
+        let Evidence { numbers_as_text, bare_amounts, times, kinds } = evidence;
+        self.kinds.resize(self.kinds.len().max(kinds.len()), KindEvidence::default());
+        self.kinds.iter_mut().zip(kinds).for_each(|(all, own)| *all += own);
         if let Some(names) = names {
             self.names.get_or_insert_default().extend(names);
         }
@@ -91,6 +95,19 @@ impl Findings {
             self.numbers_as_text.insert(filter, shared);
         }
         reading
+    }
+
+    /// For each column of a statement.
+    pub fn sampled(&self, question: &Question) -> Vec<Sampled> {
+        let decide = |place| {
+            let (kinds, times) = (self.kinds.get(place).cloned(), self.times.get(&place).copied());
+            kinds::decide(
+                &kinds.unwrap_or_default(),
+                &times.unwrap_or_default(),
+                question.time_format.as_ref(),
+            )
+        };
+        (0..question.wanted.len()).map(decide).collect()
     }
 
     /// Decides once for the run what the question means. `numbers` is how they are written where nothing is detected.

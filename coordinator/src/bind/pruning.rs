@@ -25,12 +25,24 @@ impl<'a> Pruner<'a> {
     pub fn learn(&self, Sniffed { reading, selection, names, .. }: &Sniffed) {
         let Some(layout) = &reading.layout else { return };
         self.filters.get_or_init(|| {
-            let is_from_path = |(place, filter): &(usize, &Filter)| {
+            let is_from_path = |(place, filter): &(usize, Filter)| {
                 layout.constant(*place).is_some()
                     && !names.iter().flatten().any(|own| *own == filter.column.name)
             };
-            let filters = (selection.first_tested()..).zip(&selection.filters);
-            filters.filter(is_from_path).map(|(_, filter)| filter.clone()).collect()
+            let of_statement =
+                self.question.wanted.iter().zip(&selection.wanted).enumerate().flat_map(
+                    |(place, (wanted, column))| {
+                        let filter = |(comparison, operand): &(_, String)| Filter {
+                            column: column.clone(),
+                            comparison: *comparison,
+                            operand: operand.clone(),
+                            is_quoted: false,
+                        };
+                        wanted.tests.iter().map(move |test| (place, filter(test)))
+                    },
+                );
+            let of_flags = (selection.first_tested()..).zip(selection.filters.clone());
+            of_flags.chain(of_statement).filter(is_from_path).map(|(_, filter)| filter).collect()
         });
     }
 
@@ -61,6 +73,9 @@ impl<'a> Pruner<'a> {
             (number.is_some() || !times.is_empty())
                 && times.iter().all(|time| fails(time.instant(zone.as_ref()).cmp(&operand)))
         });
-        plainly.is_some_and(fails) && fails_as_time
+        // A statement may compare a number in quotes as text.
+        let fails_as_text =
+            self.question.wanted.is_empty() || fails(cell.cmp(filter.operand.as_bytes()));
+        plainly.is_some_and(fails) && fails_as_time && fails_as_text
     }
 }

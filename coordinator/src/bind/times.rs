@@ -27,7 +27,7 @@ pub fn decide(
         let usual = TimeFormat::Usual(found.order());
         let format = match place
             .checked_sub(selection.first_tested())
-            .map(|index| &selection.filters[index])
+            .and_then(|index| selection.filters.get(index))
         {
             None => usual,
             Some(filter) if filter.time().is_none() => {

@@ -94,6 +94,16 @@ impl<'a> Blob<'a> {
         None
     }
 
+    /// Whether all of it is items that `read` takes.
+    pub fn holds_only<T>(mut self, read: impl Fn(&mut Self) -> Option<T>) -> bool {
+        while !self.is_empty() {
+            if read(&mut self).is_none() {
+                return false;
+            }
+        }
+        true
+    }
+
     pub fn flag(&mut self) -> Option<bool> {
         Some(self.integer::<u8>()? != 0)
     }

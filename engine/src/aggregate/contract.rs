@@ -13,6 +13,8 @@ pub struct Update<'a> {
     pub rows: RowSet,
     pub groups: &'a [u32; ROWS],
     pub places: Places<'a>,
+    /// The call's second argument, if it has one.
+    pub second: Option<Vector<'a>>,
 }
 
 /// Finishes another function of the same argument, for the same group.

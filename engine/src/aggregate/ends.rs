@@ -1,67 +1,81 @@
-//! The first or the last value of each group, in the order of the input.
+//! The value of one row of each group: the first or the last, or the one in which another value is least or greatest.
 //!
 //! Each value is kept with its row's place, so it does not matter in which order rows and partials arrive.
 
 use std::cmp::Ordering;
 
+use brc_common::Value;
 use brc_common::plan::Function;
 use brc_common::text::spelling::Spelling;
-use brc_common::{Decimal, Scaled, Value};
 
 use super::columns::{Blob, Columns};
 use super::contract::{Accumulator, Sibling, Update};
+use super::kept::{Kept, read_place, write_place};
 use crate::batch::{Place, Vector};
 
 pub struct Ends {
-    /// How the place of a new value compares with that of the one which it replaces.
-    wins: Ordering,
+    /// How the place of a new row compares with that of the one which it replaces, if their ranks tie.
+    place_wins: Ordering,
+    /// The same for the ranks, if rows have any.
+    rank_wins: Option<Ordering>,
     spelling: Spelling,
-    groups: Vec<Option<(Place, Kept)>>,
-    text_bytes: usize,
+    groups: Vec<Option<Chosen>>,
+    kept_bytes: usize,
 }
 
-enum Kept {
-    Number(Scaled),
-    Huge(Box<Decimal>),
-    /// As it is written.
-    Text(Vec<u8>),
+struct Chosen {
+    place: Place,
+    rank: Kept,
+    value: Kept,
 }
 
-impl Kept {
+impl Chosen {
     fn bytes(&self) -> usize {
-        if let Self::Text(text) = self { text.capacity() } else { 0 }
+        self.rank.bytes() + self.value.bytes()
+    }
+
+    fn read(mut blob: Blob) -> Option<Self> {
+        let chosen = Self {
+            place: read_place(&mut blob)?,
+            rank: Kept::read(&mut blob)?,
+            value: Kept::read(&mut blob)?,
+        };
+        blob.is_empty().then_some(chosen)
     }
 }
 
 impl Ends {
-    pub fn first(spelling: Spelling) -> Self {
-        Self { wins: Ordering::Less, spelling, groups: Vec::new(), text_bytes: 0 }
+    pub fn by_place(wins: Ordering, spelling: Spelling) -> Self {
+        Self { place_wins: wins, rank_wins: None, spelling, groups: Vec::new(), kept_bytes: 0 }
     }
 
-    pub fn last(spelling: Spelling) -> Self {
-        Self { wins: Ordering::Greater, ..Self::first(spelling) }
+    /// A tie goes to the earlier row.
+    pub fn by_rank(wins: Ordering, spelling: Spelling) -> Self {
+        Self { rank_wins: Some(wins), ..Self::by_place(Ordering::Less, spelling) }
     }
 
-    /// Keeps a value if its place wins. `value` is given the one that it replaces, whose memory it may use.
+    /// Keeps a row if it wins. `make` is given the rank and the value that it replaces, whose memory it may use.
     #[inline(always)]
-    fn offer(&mut self, group: u32, place: Place, value: impl FnOnce(Option<Kept>) -> Kept) {
+    fn offer(
+        &mut self,
+        group: u32,
+        place: Place,
+        order: impl FnOnce(&Kept) -> Ordering,
+        make: impl FnOnce([Kept; 2]) -> [Kept; 2],
+    ) {
         let held = &mut self.groups[group as usize];
-        if held.as_ref().is_none_or(|(other, _)| place.cmp(other) == self.wins) {
-            let old = held.take().map(|(_, kept)| kept);
-            self.text_bytes -= old.as_ref().map_or(0, Kept::bytes);
-            self.text_bytes += held.insert((place, value(old))).1.bytes();
+        let wins = held.as_ref().is_none_or(|held| {
+            match self.rank_wins.map(|wins| (order(&held.rank), wins)) {
+                Some((order, wins)) if order.is_ne() => order == wins,
+                _ => place.cmp(&held.place) == self.place_wins,
+            }
+        });
+        if wins {
+            self.kept_bytes -= held.as_ref().map_or(0, Chosen::bytes);
+            let [rank, value] =
+                make(held.take().map_or([Kept::Null, Kept::Null], |old| [old.rank, old.value]));
+            self.kept_bytes += held.insert(Chosen { place, rank, value }).bytes();
         }
-    }
-
-    fn read(mut blob: Blob) -> Option<(Place, Kept)> {
-        let place = Place { file: blob.integer()?, offset: blob.integer()? };
-        let kept = match blob.integer()? {
-            0 => Kept::Number(blob.scaled()?),
-            1 => Kept::Huge(blob.decimal()?.into()),
-            2 => Kept::Text(blob.bytes()?.into()),
-            _ => return None,
-        };
-        blob.is_empty().then_some((place, kept))
     }
 }
 
@@ -72,76 +86,56 @@ impl Accumulator for Ends {
 
     fn clear(&mut self) {
         self.groups.clear();
-        self.text_bytes = 0;
+        self.kept_bytes = 0;
     }
 
-    fn update(&mut self, &Update { rows, groups, places }: &Update, values: Vector) {
-        match values {
-            Vector::Numbers(numbers) => {
-                let short = rows.and(numbers.short).into_iter().map(|row| (row, numbers.get(row)));
-                for (row, number) in short.chain(numbers.long_among(rows)) {
-                    self.offer(groups[row], places.of(row), |_| Kept::Number(number));
-                }
-                for (row, number) in numbers.huge_among(rows) {
-                    self.offer(groups[row], places.of(row), |_| Kept::Huge(number.clone().into()));
-                }
-            }
-            Vector::Texts(cells, present) => {
-                for row in rows.and(present) {
-                    self.offer(groups[row], places.of(row), |old| {
-                        let mut text =
-                            if let Some(Kept::Text(text)) = old { text } else { Vec::new() };
-                        cells.get(row).clone_into(&mut text);
-                        Kept::Text(text)
-                    });
-                }
-            }
+    fn update(&mut self, &Update { rows, groups, places, second }: &Update, values: Vector) {
+        let ranks = second.filter(|_| self.rank_wins.is_some());
+        let rows = rows.and(second.unwrap_or(values).present());
+        for row in if ranks.is_some() { rows.and(values.present()) } else { rows } {
+            self.offer(
+                groups[row],
+                places.of(row),
+                |held| ranks.map_or(Ordering::Equal, |ranks| held.place_of(ranks, row)),
+                |[rank, value]| {
+                    [
+                        ranks.map_or(Kept::Null, |ranks| Kept::of(ranks, row, rank)),
+                        Kept::of(values, row, value),
+                    ]
+                },
+            );
         }
     }
 
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
-        let Some((place, kept)) = self.groups[group as usize].take() else { return false };
-        self.text_bytes -= kept.bytes();
-        out.put(place.file);
-        out.put(place.offset);
-        match &kept {
-            Kept::Number(number) => {
-                out.put(0);
-                out.put_scaled(*number);
-            }
-            Kept::Huge(number) => {
-                out.put(1);
-                out.put_decimal(number);
-            }
-            Kept::Text(text) => {
-                out.put(2);
-                out.put_bytes(text);
-            }
-        }
+        let Some(chosen) = self.groups[group as usize].take() else { return false };
+        self.kept_bytes -= chosen.bytes();
+        write_place(chosen.place, out);
+        chosen.rank.write(out);
+        chosen.value.write(out);
         false
     }
 
     fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool {
-        columns.blob(index).is_empty() || (rows > 0 && Self::read(columns.blob(index)).is_some())
+        columns.blob(index).is_empty() || (rows > 0 && Chosen::read(columns.blob(index)).is_some())
     }
 
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]) {
         for (index, &group) in (first..).zip(groups) {
-            if let Some((place, kept)) = Self::read(columns.blob(index)) {
-                self.offer(group, place, |_| kept);
+            if let Some(Chosen { place, rank, value }) = Chosen::read(columns.blob(index)) {
+                let order = self.groups[group as usize]
+                    .as_ref()
+                    .map_or(Ordering::Equal, |held| rank.compare(&held.rank));
+                self.offer(group, place, |_| order, |_| [rank, value]);
             }
         }
     }
 
     fn finish(&self, _function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
-        Some(match &self.groups[group as usize].as_ref()?.1 {
-            Kept::Number(number) => Value::Exact((*number).into()),
-            Kept::Huge(number) => Value::Exact(Decimal::clone(number)),
-            Kept::Text(text) => Value::Text(self.spelling.show(text)),
-        })
+        self.groups[group as usize].as_ref()?.value.value(self.spelling)
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.groups[..]) + self.text_bytes
+        size_of_val(&self.groups[..]) + self.kept_bytes
     }
 }

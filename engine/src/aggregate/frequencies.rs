@@ -222,13 +222,7 @@ impl Accumulator for Frequencies {
     }
 
     fn accepts(&self, columns: &Columns, index: usize, _rows: u64) -> bool {
-        let mut blob = columns.blob(index);
-        while !blob.is_empty() {
-            if Self::read(&mut blob).is_none() {
-                return false;
-            }
-        }
-        true
+        columns.blob(index).holds_only(Self::read)
     }
 
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]) {

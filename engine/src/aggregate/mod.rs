@@ -2,10 +2,14 @@
 
 mod columns;
 mod contract;
+mod distinct;
 mod ends;
 mod frequencies;
 mod integers;
+mod kept;
 mod list;
+mod podium;
+mod sketch;
 mod squares;
 mod sum;
 mod summary;

@@ -189,6 +189,24 @@ impl Texts {
         Cells { text: &self.arena.bytes, spans: &self.spans }
     }
 
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, text: &[u8]) {
+        self.spans.set(row, self.arena.push(text), text.len() as u32);
+    }
+
+    /// Takes a row's cell from another column.
+    #[inline(always)]
+    pub fn copy(&mut self, row: usize, cells: Cells) {
+        cells.copy_to(row, self.arena.room(cells.length(row)));
+        self.keep(row, cells.length(row));
+    }
+
+    /// Gives every row the empty cell.
+    pub fn clear(&mut self) {
+        self.arena.clear();
+        self.spans.lengths = [0; _];
+    }
+
     /// Makes the first `length` bytes of the arena's room a row's cell.
     #[inline(always)]
     pub fn keep(&mut self, row: usize, length: usize) {

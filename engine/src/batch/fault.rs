@@ -1,6 +1,7 @@
 //! What can be wrong with a row.
 
 use brc_common::NumberError;
+use brc_common::scalar::Refusal;
 use brc_common::time::TimeError;
 
 use super::rows::RowSet;
@@ -59,6 +60,14 @@ pub enum Fault {
     Record(Flaw),
     /// In the plan's column with this index.
     Cell(usize, BadCell),
+    /// A function gave no value.
+    Refused(Refusal),
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
 }
 
 /// What the steps of one batch have met on the way.
@@ -66,6 +75,8 @@ pub enum Fault {
 pub struct Findings {
     /// At most one for each row, as a row leaves the batch with its first.
     pub faults: Vec<(usize, Fault)>,
+    /// The rows whose cells have given one of those.
+    pub faulty: RowSet,
     /// The rows that some kernel left to the reference.
     pub by_reference: RowSet,
     pub bare_separator_rows: u64,
@@ -76,6 +87,17 @@ impl Findings {
     #[cold]
     pub fn reject(&mut self, rows: &mut RowSet, row: usize, column: usize, why: BadCell) {
         rows.remove(row);
-        self.faults.push((row, Fault::Cell(column, why)));
+        self.add(row, Fault::Cell(column, why));
+    }
+
+    #[cold]
+    pub fn add(&mut self, row: usize, fault: Fault) {
+        self.faulty.insert(row);
+        self.faults.push((row, fault));
+    }
+
+    /// Takes back all faults but the first so many.
+    pub fn pardon(&mut self, kept: usize) {
+        self.faults.drain(kept..).for_each(|(row, _)| self.faulty.remove(row));
     }
 }

@@ -3,6 +3,7 @@
 use brc_common::{Decimal, POWERS_OF_TEN, Scaled};
 
 use super::rows::{ROWS, RowSet};
+use crate::simd::{Kernel, Routine, Simd};
 
 /// A row that is in none of the three parts is missing its value.
 #[derive(Clone)]
@@ -34,7 +35,7 @@ impl Numbers {
     /// The largest scale whose power of ten fits in a mantissa.
     pub const MAX_COMMON_SCALE: u8 = 18;
     /// A word holds the sum of hundreds of mantissas below this.
-    const SMALL: u64 = 1 << 54;
+    pub const SMALL: u64 = 1 << 54;
 
     pub fn clear(&mut self) {
         (self.short, self.common_scale) = (RowSet::EMPTY, None);
@@ -54,11 +55,45 @@ impl Numbers {
         self.short.insert(row);
     }
 
+    #[inline]
     pub fn set_any(&mut self, row: usize, number: Decimal) {
         match Scaled::of(&number) {
             Some(scaled) => self.set(row, scaled),
             None => self.huge.push((row, number)),
         }
+    }
+
+    /// The rows that have a value.
+    pub fn present(&self) -> RowSet {
+        let mut rows = self.short;
+        let (long, huge) =
+            (self.long.iter().map(|entry| entry.0), self.huge.iter().map(|entry| entry.0));
+        long.chain(huge).for_each(|row| rows.insert(row));
+        rows
+    }
+
+    /// A row's number, unless it is missing or huge.
+    #[inline(always)]
+    pub fn scaled(&self, row: usize) -> Option<Scaled> {
+        let long = || self.long.iter().find(|entry| entry.0 == row).map(|entry| entry.1);
+        if self.short.contains(row) { Some(self.get(row)) } else { long() }
+    }
+
+    #[inline(always)]
+    pub fn any(&self, row: usize) -> Option<Decimal> {
+        let huge = || self.huge.iter().find(|entry| entry.0 == row).map(|entry| entry.1.clone());
+        self.scaled(row).map(Decimal::from).or_else(huge)
+    }
+
+    /// Takes the numbers that some rows have in another column.
+    pub fn copy(&mut self, other: &Self, rows: RowSet) {
+        let short = rows.and(other.short);
+        short.each(|row| {
+            (self.mantissas[row], self.scales[row]) = (other.mantissas[row], other.scales[row])
+        });
+        self.short = self.short.or(short);
+        self.long.extend(other.long_among(rows));
+        self.huge.extend(other.huge_among(rows).map(|(row, number)| (row, number.clone())));
     }
 
     pub fn long_among(&self, rows: RowSet) -> impl Iterator<Item = (usize, Scaled)> {
@@ -70,6 +105,20 @@ impl Numbers {
             .iter()
             .filter(move |(row, _)| rows.contains(*row))
             .map(|(row, number)| (*row, number))
+    }
+
+    /// [`Self::align`] with the instructions of a kernel.
+    pub fn settle(&mut self, kernel: Kernel) {
+        struct Align<'a>(&'a mut Numbers);
+        impl Routine for Align<'_> {
+            type Output = ();
+
+            #[inline(always)]
+            fn run<S: Simd>(self, _: S) {
+                self.0.align();
+            }
+        }
+        kernel.run(Align(self)).unwrap_or_else(|| self.align());
     }
 
     /// Brings the short numbers to a common scale, if they stay small at that.

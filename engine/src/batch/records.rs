@@ -41,6 +41,8 @@ pub struct Records {
     pub rows: RowSet,
     /// Those of them that lack their last fields.
     pub short: RowSet,
+    /// Those of them in which a kernel saw that no quoted field holds a whole row.
+    pub cleared: RowSet,
     /// Each wanted field once, by ascending index.
     pub fields: Vec<(usize, Spans)>,
     /// For each of those, the records that do not name it. Their cells are empty.
@@ -88,6 +90,7 @@ impl Records {
             starts: [0; _],
             rows: RowSet::EMPTY,
             short: RowSet::EMPTY,
+            cleared: RowSet::EMPTY,
             lacking: vec![RowSet::EMPTY; wanted.len()],
             fields: wanted.into_iter().map(|index| (index, Spans::EMPTY)).collect(),
             arena: Arena::default(),
@@ -99,6 +102,7 @@ impl Records {
 
     pub fn clear(&mut self) {
         (self.count, self.rows, self.short) = (0, RowSet::EMPTY, RowSet::EMPTY);
+        self.cleared = RowSet::EMPTY;
         self.lacking.fill(RowSet::EMPTY);
         self.arena.clear();
     }
@@ -182,6 +186,11 @@ impl<'a> Batch<'a> {
     /// Those of them that lack their last fields.
     pub fn short_rows(self) -> RowSet {
         self.records.short
+    }
+
+    /// Those of them in which a quoted field may hold a whole row.
+    pub fn suspect_rows(self) -> RowSet {
+        self.records.rows.without(self.records.cleared)
     }
 
     /// Of each record, and of the one after the last.

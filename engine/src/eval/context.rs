@@ -1,10 +1,9 @@
 //! What every step of one batch has at hand.
 
-use brc_common::text::spelling::Spelling;
 use brc_common::time::Zone;
 
 use super::numbers::{NumberColumn, Parser};
-use crate::batch::{BadCell, Batch, Findings, RowSet};
+use crate::batch::{Batch, Findings, RowSet};
 
 pub struct Context<'a> {
     pub batch: Batch<'a>,
@@ -12,7 +11,6 @@ pub struct Context<'a> {
     pub parser: &'a mut Parser,
     /// For the columns whose numbers carry a sign of their own.
     pub unit_parsers: &'a mut [(usize, Box<Parser>)],
-    pub spelling: Spelling,
     pub zone: Option<&'a Zone>,
 }
 
@@ -28,14 +26,9 @@ impl Context<'_> {
         )
     }
 
-    /// Returns the rows whose cells are text in the encoding that was named, if one was.
-    pub fn decodable(&mut self, column: usize, mut rows: RowSet) -> RowSet {
-        if self.spelling.encoding.is_some() {
-            let cells = self.batch.column(column);
-            for row in rows.into_iter().filter(|&row| !self.spelling.can_decode(cells.get(row))) {
-                self.findings.reject(&mut rows, row, column, BadCell::Encoding);
-            }
-        }
-        rows
+    /// Those of `rows` that have no fault.
+    #[inline]
+    pub fn sound(&self, rows: RowSet) -> RowSet {
+        rows.without(self.findings.faulty)
     }
 }

@@ -1,89 +1,59 @@
 //! Makes each row's key: the cells of its key columns, as [`brc_common::text::key`] joins them.
 
 use brc_common::Dialect;
-use brc_common::plan::Expr;
 use brc_common::text::key;
 
 use super::context::Context;
-use super::times::Buckets;
+use super::node::{Nodes, evaluate};
 use crate::batch::{Batch, Cells, Fault, Flaw, MARGIN, ROWS, RowSet, Spans, Texts};
 
 pub struct Keys {
-    parts: Vec<Part>,
+    /// By their nodes.
+    parts: Vec<usize>,
     /// Not used for one part, which is a key as it stands.
     joined: Texts,
 }
 
-enum Part {
-    Cell(usize),
-    Bucket(Box<Buckets>),
-}
-
-impl Part {
-    #[inline]
-    fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
-        match self {
-            Self::Cell(column) => batch.column(*column),
-            Self::Bucket(buckets) => buckets.names(),
-        }
-    }
-}
-
 impl Keys {
-    pub fn new(keys: &[Expr]) -> Self {
-        let part = |key: &Expr| match key {
-            Expr::Cell(column) => Part::Cell(*column),
-            Expr::Bucket(time, unit) => match &**time {
-                Expr::Time(column, format) => {
-                    Part::Bucket(Buckets::new(*column, format, *unit).into())
-                }
-                _ => unreachable!("a bucket is of a time"),
-            },
-            _ => unreachable!("a key is a cell or a bucket"),
-        };
-        Self { parts: keys.iter().map(part).collect(), joined: Texts::default() }
+    pub fn new(parts: Vec<usize>) -> Self {
+        Self { parts, joined: Texts::default() }
     }
 
     /// Returns the rows that have a key.
-    pub fn make(&mut self, context: &mut Context, mut rows: RowSet) -> RowSet {
-        for part in &mut self.parts {
-            rows = match part {
-                Part::Cell(column) => context.decodable(*column, rows),
-                Part::Bucket(buckets) => buckets.read(context, rows),
-            };
-        }
-        if self.parts.len() == 1 || self.join_short(context.batch, rows) {
+    pub fn make(&mut self, nodes: &mut Nodes, context: &mut Context, rows: RowSet) -> RowSet {
+        let rows = self.parts.iter().fold(rows, |rows, &part| evaluate(nodes, part, context, rows));
+        if self.parts.len() < 2 {
             return rows;
         }
-        self.join(context, rows)
+        let parts: Vec<Cells> =
+            self.parts.iter().map(|&part| nodes[part].vector(context.batch).cells()).collect();
+        if self.join_short(&parts, rows) { rows } else { self.join(&parts, context, rows) }
     }
 
-    pub fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
-        match &self.parts[..] {
-            [only] => only.cells(batch),
+    pub fn cells<'a>(&'a self, nodes: &'a Nodes, batch: Batch<'a>) -> Cells<'a> {
+        match self.parts[..] {
+            [only] => nodes[only].vector(batch).cells(),
             _ => self.joined.cells(),
         }
     }
 
     /// Joins cells that are all short, in rooms of one size. Returns whether they were.
-    fn join_short(&mut self, batch: Batch, rows: RowSet) -> bool {
+    fn join_short(&mut self, parts: &[Cells], rows: RowSet) -> bool {
         const CELL: usize = 16;
         const ROOM: usize = 64;
         let end = rows.end();
-        let is_short = |part: &Part| {
-            part.cells(batch).spans.lengths[..end]
-                .iter()
-                .fold(0, |longest, &length| length.max(longest))
+        let is_short = |part: &Cells| {
+            part.spans.lengths[..end].iter().fold(0, |longest, &length| length.max(longest))
                 <= CELL as u32
         };
-        if self.parts.len() * (CELL + 1) > ROOM || !self.parts.iter().all(is_short) {
+        if parts.len() * (CELL + 1) > ROOM || !parts.iter().all(is_short) {
             return false;
         }
         let Texts { arena, spans } = &mut self.joined;
         let rooms = &mut arena.room(ROWS * ROOM).as_chunks_mut::<ROOM>().0[..ROWS];
         *spans = Spans { starts: std::array::from_fn(|row| (row * ROOM) as u32), lengths: [0; _] };
-        for (number, part) in (1..).zip(&self.parts) {
-            let (cells, prefix) = (part.cells(batch), u32::from(number < self.parts.len()));
+        for (number, part) in (1..).zip(parts) {
+            let (cells, prefix) = (part, u32::from(number < parts.len()));
             for (row, room) in rooms[..end].iter_mut().enumerate() {
                 let out = &mut room[(spans.lengths[row] as usize).min(ROOM - CELL - 1)..];
                 out[0] = cells.length(row) as u8;
@@ -97,12 +67,10 @@ impl Keys {
     }
 
     /// Gives each row room for its key, and then fills those a column at a time.
-    fn join(&mut self, context: &mut Context, mut rows: RowSet) -> RowSet {
+    fn join(&mut self, parts: &[Cells], context: &mut Context, mut rows: RowSet) -> RowSet {
         let (end, mut sizes) = (rows.end(), [0u64; ROWS]);
-        for part in &self.parts {
-            for (size, &length) in
-                sizes[..end].iter_mut().zip(&part.cells(context.batch).spans.lengths)
-            {
+        for part in parts {
+            for (size, &length) in sizes[..end].iter_mut().zip(&part.spans.lengths) {
                 *size += u64::from(length) + key::MAX_LENGTH_BYTES as u64;
             }
         }
@@ -114,12 +82,12 @@ impl Keys {
                 total += size as usize + MARGIN / 2;
             } else if rows.contains(row) {
                 rows.remove(row);
-                context.findings.faults.push((row, Fault::Record(Flaw::KeyTooLong)));
+                context.findings.add(row, Fault::Record(Flaw::KeyTooLong));
             }
         }
         let room = arena.room(total);
-        for (number, part) in (1..).zip(&self.parts) {
-            let (cells, is_last) = (part.cells(context.batch), number == self.parts.len());
+        for (number, part) in (1..).zip(parts) {
+            let (cells, is_last) = (part, number == parts.len());
             rows.each(
                 #[inline(always)]
                 |row| {

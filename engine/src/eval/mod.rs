@@ -2,55 +2,50 @@
 //!
 //! Each reader of cells has a kernel for the ordinary spellings, and leaves the rest to the reference in `brc_common`.
 
+mod arithmetic;
+mod call;
+mod compare;
+mod compile;
 mod context;
-mod filter;
+mod convert;
 mod keys;
+mod leaves;
+mod logic;
+mod node;
 mod numbers;
-mod texts;
 mod times;
 
 use brc_common::Layout;
-use brc_common::plan::{Expr, Plan};
-use brc_common::text::spelling::Spelling;
+use brc_common::plan::Plan;
 use brc_common::time::Zone;
+use compile::Compiler;
 use context::Context;
-use filter::Filter;
 use keys::Keys;
-use numbers::{NumberColumn, Parser};
-use texts::TextColumn;
+use node::{Slot, evaluate};
+use numbers::Parser;
 
-use crate::batch::{BadCell, Batch, Cells, Findings, RowSet, Vector};
+use crate::batch::{Batch, Cells, Findings, RowSet, Vector};
 use crate::simd::Kernel;
 
 pub struct Evaluator {
-    filter: Filter,
-    arguments: Vec<Argument>,
+    nodes: Vec<Slot>,
+    filter: Option<usize>,
+    arguments: Vec<usize>,
     keys: Keys,
     parser: Box<Parser>,
     unit_parsers: Vec<(usize, Box<Parser>)>,
-    spelling: Spelling,
     zone: Option<Zone>,
-}
-
-enum Argument {
-    Number(Box<NumberColumn>),
-    Text(TextColumn),
 }
 
 impl Evaluator {
     /// The plan must have passed its check.
     pub fn new(plan: &Plan, layout: &Layout, kernel: Kernel) -> Self {
-        let argument = |expr: &Expr| match *expr {
-            Expr::Number(column) => {
-                Argument::Number(NumberColumn::new(column, BadCell::Value).into())
-            }
-            Expr::Text(column) => Argument::Text(TextColumn::new(column)),
-            _ => unreachable!("an argument is a number or a text"),
-        };
+        let mut compiler = Compiler::new(plan);
         Self {
-            filter: Filter::new(plan),
-            arguments: plan.arguments.iter().map(argument).collect(),
-            keys: Keys::new(&plan.keys),
+            filter: plan.filter.as_ref().map(|filter| compiler.test(filter)),
+            arguments: plan.arguments.iter().map(|argument| compiler.value(argument)).collect(),
+            keys: Keys::new(plan.keys.iter().map(|key| compiler.key(key)).collect()),
+            nodes: compiler.finish(),
             parser: Parser::new(&layout.dialect.numbers, kernel),
             unit_parsers: layout
                 .units
@@ -58,43 +53,41 @@ impl Evaluator {
                 .map(|&(place, _)| (place, Parser::new(&layout.numbers_in(place), kernel)))
                 .collect(),
             zone: plan.zone.clone(),
-            spelling: plan.spelling,
         }
     }
 
     /// Returns the rows that have a key and arguments, and those that failed the filter. All others have a fault.
-    pub fn run(&mut self, batch: Batch, rows: RowSet, findings: &mut Findings) -> (RowSet, RowSet) {
-        let context = &mut Context {
-            batch,
-            findings,
-            parser: &mut self.parser,
-            unit_parsers: &mut self.unit_parsers,
-            spelling: self.spelling,
-            zone: self.zone.as_ref(),
-        };
-        let (mut rows, filtered) = self.filter.apply(context, rows);
+    pub fn run(
+        &mut self,
+        batch: Batch,
+        mut rows: RowSet,
+        findings: &mut Findings,
+    ) -> (RowSet, RowSet) {
+        let Self { nodes, parser, unit_parsers, .. } = self;
+        let context =
+            &mut Context { batch, findings, parser, unit_parsers, zone: self.zone.as_ref() };
+        nodes.iter_mut().for_each(Slot::forget);
+        let mut filtered = RowSet::EMPTY;
+        if let Some(filter) = self.filter {
+            let tested = evaluate(nodes, filter, context, rows);
+            rows = tested.and(nodes[filter].vector(batch).truths().holds);
+            filtered = tested.without(rows);
+        }
         if rows.is_empty() {
             return (rows, filtered);
         }
-        for argument in &mut self.arguments {
-            rows = match argument {
-                Argument::Number(column) => context.read_numbers(column, rows),
-                Argument::Text(column) => column.read(context, rows),
-            };
+        for &argument in &self.arguments {
+            rows = evaluate(nodes, argument, context, rows);
         }
-        (self.keys.make(context, rows), filtered)
+        (self.keys.make(nodes, context, rows), filtered)
     }
 
     /// Of the batch that was run last.
     pub fn keys<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
-        self.keys.cells(batch)
+        self.keys.cells(&self.nodes, batch)
     }
 
     pub fn arguments<'a>(&'a self, batch: Batch<'a>) -> Vec<Vector<'a>> {
-        let vector = |argument: &'a Argument| match argument {
-            Argument::Number(column) => Vector::Numbers(&column.numbers),
-            Argument::Text(column) => Vector::Texts(batch.column(column.column), column.present),
-        };
-        self.arguments.iter().map(vector).collect()
+        self.arguments.iter().map(|&argument| self.nodes[argument].vector(batch)).collect()
     }
 }

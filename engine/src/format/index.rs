@@ -28,6 +28,12 @@ pub struct Marks {
 pub trait Marker {
     /// Marks the next chunk, unless that takes another marker. It must be `#[inline(always)]`.
     fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks>;
+
+    /// Whether a quoted field may hold a whole row in the chunk that was marked last.
+    #[inline(always)]
+    fn is_suspect(&self) -> bool {
+        false
+    }
 }
 
 pub struct Index {
@@ -45,6 +51,8 @@ pub struct Index {
     firsts: [u32; ROWS + 1 + CHUNK],
     /// The first byte of each of those rows.
     leading: [u8; ROWS],
+    /// The rows of the chunks that were suspect.
+    pub suspects: RowSet,
 }
 
 impl Default for Index {
@@ -57,6 +65,7 @@ impl Default for Index {
             marks: Vec::new(),
             firsts: [0; _],
             leading: [0; _],
+            suspects: RowSet::EMPTY,
         }
     }
 }
@@ -132,6 +141,7 @@ impl Index {
         let usable = &rest[..rest.len().min(dialect.max_record_size).min(LONGEST_ROW)];
         self.masks.resize(self.masks.len().max(usable.len().div_ceil(CHUNK)), [0; 3]);
         (self.marked, self.chunks, self.row) = (0, 0, records.count);
+        self.suspects = RowSet::EMPTY;
         usable
     }
 
@@ -165,6 +175,10 @@ impl Index {
                 ended = Some(false);
                 break;
             };
+            if marker.is_suspect() {
+                self.suspects =
+                    self.suspects.or(RowSet::within(row..row + 1 + row_ends.count_ones() as usize));
+            }
             let masks = &mut all_masks[marked];
             (*masks, marked) = ([all, row_ends, count as u64], marked + usize::from(all != 0));
             (count, row) = (count + 1, row + row_ends.count_ones() as usize);

@@ -17,13 +17,7 @@ pub fn first_in(layout: &Layout, kernel: Kernel, batch: Batch, lines: u64) -> Op
     }
     // Such a record has the separators of two rows at least.
     let separators = layout.columns as u64 - 1;
-    let may_be_short = layout.is_ragged;
-    if !may_be_short
-        && kernel.count(text, separator) < separators * (batch.rows().size() as u64 + 1)
-    {
-        return None;
-    }
-    batch.rows().into_iter().find(|&row| {
+    batch.suspect_rows().into_iter().find(|&row| {
         let record = batch.input(row, row + 1);
         kernel.count(record, separator) >= 2 * separators && swallows_rows(layout, record)
     })
@@ -33,12 +27,11 @@ pub fn first_in(layout: &Layout, kernel: Kernel, batch: Batch, lines: u64) -> Op
 fn swallows_rows(layout: &Layout, record: &[u8]) -> bool {
     let Separator::Byte(separator) = layout.dialect.separator else { return false };
     let lines = || {
-        record
-            .split(|&byte| byte == layout.dialect.line_end)
+        let ends = memchr::memchr_iter(layout.dialect.line_end, record).chain([record.len()]);
+        ends.scan(0, |start, end| Some(&record[std::mem::replace(start, end + 1)..end]))
             .filter(|line| !line.trim_ascii().is_empty())
     };
-    let is_wide =
-        |line: &&[u8]| line.iter().filter(|&&byte| byte == separator).count() + 1 >= layout.columns;
+    let is_wide = |line: &&[u8]| memchr::memchr_iter(separator, line).count() + 1 >= layout.columns;
     let least = (lines().count() / 2 + 1).max(2);
     if layout.columns == 1 || lines().filter(is_wide).count() < least {
         return false;

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::{Comparison, Expr, Function, Plan, Precision};
-use brc_common::question::{Filter, Key, Question, Selection};
+use brc_common::plan::{Comparison, Expr, Function, Operator, Plan, Precision};
+use brc_common::question::{Bucket, Filter, Key, Question, Selection};
 use brc_common::text::spelling::Spelling;
-use brc_common::time::TimeUnit;
 use brc_common::{Column, Dialect, Escape, Layout, NumberFormat, OnError, Separator};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::cells::{self, pick};
+use super::statements;
 
 /// Pieces that readers are likely to get wrong.
 const DAMAGE: [&str; 45] = [
@@ -77,7 +77,7 @@ impl Case {
         let selection = Selection {
             keys: vec![key],
             values: vec![layout.places[1].clone()],
-            filters: Vec::new(),
+            ..Selection::default()
         };
         let plan = Question { functions: functions.into(), ..Question::default() }
             .plan(&selection, &layout.dialect.numbers);
@@ -109,8 +109,14 @@ impl Case {
         }
         let width = pick(random, &[1, 2, 3, 4, 4, 7, 70]);
         let selection = selection(random, width);
-        let functions =
-            ["count,missing,sum,min,mean,max", "var,stddev", "median,p0,p99.9", "first", "last"];
+        let functions = [
+            "count,missing,sum,min,mean,max",
+            "var,stddev",
+            "median,p0,p99.9",
+            "first",
+            "last",
+            "distinct,rows",
+        ];
         let functions =
             functions.into_iter().filter(|_| random.random()).flat_map(|list| list.split(','));
         let question = Question {
@@ -131,18 +137,17 @@ impl Case {
             .filter(|(_, filter)| filter.operand.starts_with("2024-"));
         let times =
             tested.map(|(place, _)| (place, question.time_format.clone().unwrap())).collect();
-        let plan = question.plan_with_times(&selection, &dialect.numbers, &times);
-        let columns =
-            if dialect.separator == Separator::Whitespace { selection.width() } else { width };
-        let layout = loosened(
-            random,
-            Layout {
-                dialect,
-                columns,
-                places: selection.columns().cloned().collect(),
-                ..Layout::default()
-            },
-        );
+        let mut plan = question.plan_with_times(&selection, &dialect.numbers, &times);
+        let (mut places, mut width) = (selection.columns().cloned().collect(), width);
+        if seed % 4 == 1 {
+            plan = statements::plan(random, &plan, question.time_format.clone().unwrap());
+            width = statements::COLUMNS;
+            places = (0..width).map(|index| Column { index, name: "c".into() }).collect();
+        } else if dialect.separator == Separator::Whitespace {
+            width = selection.width();
+        }
+        let layout =
+            loosened(random, Layout { dialect, columns: width, places, ..Layout::default() });
         assert_eq!((plan.check(), layout.check()), (Ok(()), Ok(())));
         Self { plan: plan.into(), layout: layout.into(), on_error, time_writer }
     }
@@ -222,8 +227,8 @@ impl Case {
     fn reader_of(&self, field: usize) -> Option<&Expr> {
         fn leaves(expr: &Expr) -> Vec<&Expr> {
             match expr {
-                Expr::Bucket(inner, _) | Expr::Compare(inner, ..) => leaves(inner),
-                Expr::All(parts) => parts.iter().flat_map(leaves).collect(),
+                Expr::Op(Operator::Attempt, parts) if parts[0].column() > Some(2) => Vec::new(),
+                Expr::Op(_, parts) => parts.iter().flat_map(leaves).collect(),
                 leaf => vec![leaf],
             }
         }
@@ -306,9 +311,13 @@ fn selection(random: &mut SmallRng, width: usize) -> Selection {
         |random: &mut SmallRng| Column { index: random.random_range(0..width), name: "c".into() };
     let key = |random: &mut SmallRng| Key {
         column: column(random),
-        bucket: random
-            .random_ratio(1, 3)
-            .then(|| pick::<(_, TimeUnit)>(random, &TimeUnit::NAMES).1),
+        bucket: random.random_ratio(1, 3).then(|| {
+            Bucket::parse(pick(
+                random,
+                &["year", "month", "day", "hour", "minute", "week", "15m", "2.5"],
+            ))
+            .unwrap()
+        }),
     };
     let filter = |random: &mut SmallRng| Filter {
         column: column(random),
@@ -340,6 +349,7 @@ fn selection(random: &mut SmallRng, width: usize) -> Selection {
         keys: (0..pick(random, &[0, 1, 1, 1, 2, 3])).map(|_| key(random)).collect(),
         values: (0..pick(random, &[0, 1, 1, 2])).map(|_| column(random)).collect(),
         filters: (0..pick(random, &[0, 0, 1, 2])).map(|_| filter(random)).collect(),
+        wanted: Vec::new(),
     }
 }
 

@@ -10,6 +10,8 @@ mod logs;
 mod oracle;
 mod scans;
 mod sniffer;
+mod statements;
+mod statistics;
 
 pub use cases::Case;
 pub use cells::{number, time, time_format};

@@ -1,13 +1,16 @@
-//! The plain reference: one record at a time, with every value kept, and every statistic worked out from its definition.
+//! The plain reference: one record at a time, with every value kept.
 
 use std::collections::BTreeMap;
 
-use brc_common::plan::{Expr, Function, Literal, Percent, Precision};
+use brc_common::plan::{Expr, Literal, Operator, Plan, Program};
+use brc_common::scalar::{Datum, Time, Type, show};
 use brc_common::text::key;
+use brc_common::text::spelling::decode_lossily;
 use brc_common::time::{Moment, TimeError, TimeUnit, calendar};
 use brc_common::{Decimal, NumberError, OnError, Tally, Value};
 
 use super::cases::Case;
+use super::statistics;
 use crate::batch::{BadCell, Fault, Flaw};
 use crate::format::asides::{Aside, repeats_heading};
 use crate::format::{Kind, Next, Record, read_record};
@@ -45,6 +48,13 @@ impl Found {
         let (dialect, mut record, mut tally) =
             (&case.layout.dialect, Record::default(), Tally::default());
         let (mut faults, mut groups) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let Plan { filter, keys, arguments, zone, .. } = &*case.plan;
+        let programs: Vec<_> = filter
+            .iter()
+            .chain(keys)
+            .chain(arguments)
+            .map(|expr| Program::new(expr, zone.as_ref()).unwrap())
+            .collect();
         let watches_headings = headings_pass_for_rows(&case.plan, &case.layout);
         while !data.is_empty() {
             let (length, kind) = match read_record(&mut record, dialect, data, true) {
@@ -62,7 +72,9 @@ impl Found {
                     tally.repeated_headings += 1;
                     Ok(None)
                 }
-                Kind::Fields if fits => Cells { case, record: &record }.row().map(Some),
+                Kind::Fields if fits => {
+                    Cells { case, record: &record, programs: &programs }.row().map(Some)
+                }
                 Kind::Fields => Err(Fault::Record(Flaw::Width(record.len()))),
                 Kind::Flawed(flaw) => Err(Fault::Record(flaw)),
                 Kind::Nothing | Kind::BareSeparators => Ok(None),
@@ -104,17 +116,7 @@ impl Found {
             tally.lines += text.iter().filter(|&&byte| byte == dialect.line_end).count() as u64;
         }
         let finish = |(key, rows): (Vec<u8>, Vec<Vec<Option<Value>>>)| {
-            let values = |argument: Option<usize>| {
-                rows.iter().filter_map(|row| row[argument?].clone()).collect()
-            };
-            let calls = case.plan.calls.iter().map(|call| {
-                statistic(
-                    call.function,
-                    case.plan.precision,
-                    rows.len() as u64,
-                    values(call.argument),
-                )
-            });
+            let calls = case.plan.calls.iter().map(|&call| statistics::of(&case.plan, call, &rows));
             (key, (rows.len() as u64, calls.collect()))
         };
         Self {
@@ -128,13 +130,17 @@ impl Found {
 struct Cells<'a> {
     case: &'a Case,
     record: &'a Record,
+    /// For the plan's filter, keys and arguments.
+    programs: &'a [Program<'a>],
 }
 
 impl Cells<'_> {
     /// `None` if it fails the filter.
     fn row(&self) -> Result<Option<Row>, Fault> {
         let plan = &self.case.plan;
-        if !plan.filter.as_ref().map_or(Ok(true), |filter| self.truth(filter))? {
+        if let Some(filter) = &plan.filter
+            && self.datum(filter)?.truth() != Some(true)
+        {
             return Ok(None);
         }
         let values =
@@ -182,10 +188,13 @@ impl Cells<'_> {
 
     fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
         match expr {
-            Expr::All(parts) => {
+            Expr::Op(Operator::All, parts) => {
                 parts.iter().try_fold(true, |all, part| Ok(all & self.truth(part)?))
             }
-            Expr::Compare(left, comparison, operand) => {
+            Expr::Op(Operator::Compare(comparison), parts) => {
+                let [left, Expr::Constant(operand)] = &parts[..] else {
+                    unreachable!("flags compare with a constant")
+                };
                 let column = left.column().unwrap();
                 let order = match operand {
                     Literal::Number(operand) => {
@@ -198,6 +207,7 @@ impl Cells<'_> {
                                 .cmp(&(*second, *nanosecond))
                         })
                     }
+                    Literal::Null(_) => None,
                     Literal::Text(operand) => self
                         .case
                         .plan
@@ -210,20 +220,55 @@ impl Cells<'_> {
         }
     }
 
-    fn value(&self, expr: &Expr) -> Result<Option<Value>, Fault> {
+    fn datum(&self, expr: &Expr) -> Result<Datum<'static>, Fault> {
+        let program =
+            self.programs.iter().find(|program| std::ptr::eq(program.expr, expr)).unwrap();
+        program.run(&|leaf| self.leaf(leaf)).map(Datum::into_owned)
+    }
+
+    fn leaf(&self, expr: &Expr) -> Result<Datum<'static>, Fault> {
+        let plan = &self.case.plan;
         Ok(match *expr {
-            Expr::Number(column) => self.number(column, BadCell::Value)?.map(Value::Exact),
-            Expr::Text(column) if self.is_missing(column) => None,
-            Expr::Text(column) => {
-                Some(Value::Text(self.case.plan.spelling.show(self.text(column)?)))
+            Expr::Number(column) => {
+                self.number(column, BadCell::Value)?.map_or(Datum::Null, Datum::Number)
             }
-            _ => unreachable!("{expr:?} is no argument"),
+            Expr::Text(column) if self.is_missing(column) => Datum::Null,
+            Expr::Text(column) => {
+                Datum::of_text(plan.spelling.show(self.text(column)?).into_bytes())
+            }
+            Expr::Filled(column) if self.cell(column).is_empty() => Datum::Null,
+            Expr::Filled(column) => Datum::of_text(
+                decode_lossily(self.text(column)?, plan.spelling.encoding).into_bytes(),
+            ),
+            Expr::Time(column, _) => match self.moment(expr, TimeUnit::Day, BadCell::Time)? {
+                Some(moment) => {
+                    let out_of_range = Fault::Cell(column, BadCell::Time(TimeError::OutOfRange));
+                    Time::local(moment, plan.zone.as_ref()).or(Err(out_of_range))?.datum()
+                }
+                None => Datum::Null,
+            },
+            _ => Datum::integer(self.truth(expr)?),
         })
     }
 
+    fn value(&self, expr: &Expr) -> Result<Option<Value>, Fault> {
+        Ok(self.datum(expr)?.into_value())
+    }
+
     fn name(&self, expr: &Expr) -> Result<Vec<u8>, Fault> {
-        let column = expr.column().unwrap();
-        let Expr::Bucket(time, unit) = expr else { return self.text(column).map(Into::into) };
+        let (time, unit) = match expr {
+            Expr::Cell(column) => return self.text(*column).map(Into::into),
+            Expr::Op(Operator::Bucket(unit), parts) => (&parts[0], unit),
+            _ => {
+                let (value, mut name) = (self.datum(expr)?, Vec::new());
+                name.extend(
+                    matches!(&value, Datum::Text(text) if key::needs_mark(text)).then_some(0),
+                );
+                show(Type::Number, &value, None, &mut name);
+                return Ok(name);
+            }
+        };
+        let column = time.column().unwrap();
         let Some(moment) = self.moment(time, *unit, BadCell::Time)? else { return Ok(Vec::new()) };
         let second = moment.local_second(self.case.plan.zone.as_ref());
         if !calendar::SECONDS.contains(&second) {
@@ -233,52 +278,4 @@ impl Cells<'_> {
             jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0) + jiff::SignedDuration::from_secs(second);
         Ok(time.to_string().as_bytes()[..unit.length()].into())
     }
-}
-
-/// Of a group's values, in the order of the input.
-fn statistic(
-    function: Function,
-    precision: Precision,
-    rows: u64,
-    values: Vec<Value>,
-) -> Option<Value> {
-    let (count, numbers) =
-        (values.len() as u64, || values.iter().cloned().filter_map(Value::exact));
-    let sum = || numbers().reduce(|sum, number| &sum + &number);
-    let spread = || {
-        let squares =
-            numbers().map(|number| &number * &number).reduce(|sum, square| &sum + &square)?;
-        (count > 1).then_some(&(&squares * &count.into()) - &(&sum()? * &sum()?))
-    };
-    let percentile = |percent: Percent| {
-        let mut sorted: Vec<_> =
-            numbers()
-                .map(|number| {
-                    if precision == Precision::Exact {
-                        number
-                    } else {
-                        number.divide_to_digits(1, 3)
-                    }
-                })
-                .collect();
-        sorted.sort();
-        let (rank, share) = percent.place_among(count)?;
-        let (below, above) = (&sorted[rank as usize], &sorted[(rank + 1).min(count - 1) as usize]);
-        Some(below + &(&(above - below) * &share))
-    };
-    Some(match function {
-        Function::Rows => Value::Count(rows),
-        Function::Count => Value::Count(count),
-        Function::Missing => Value::Count(rows - count),
-        Function::Sum => Value::Exact(sum()?),
-        Function::Min => Value::Exact(numbers().min()?),
-        Function::Max => Value::Exact(numbers().max()?),
-        Function::Mean => Value::Ratio(sum()?, count.into()),
-        Function::Variance => Value::Ratio(spread()?, (count * (count - 1)).into()),
-        Function::Deviation => Value::Root(spread()?, (count * (count - 1)).into()),
-        Function::Median => Value::Exact(percentile(Percent::HALF)?),
-        Function::Percentile(percent) => Value::Exact(percentile(percent)?),
-        Function::First => values.first()?.clone(),
-        Function::Last => values.last()?.clone(),
-    })
 }

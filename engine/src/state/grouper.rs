@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::groups::{Groups, Hashed};
-use super::hasher::KeyHasher;
 use super::partial::Partial;
 use super::staging::{Staged, Staging};
 use crate::aggregate::Schema;
 use crate::batch::{Cells, Places, ROWS, RowSet, Vector};
+use crate::table::KeyHasher;
 
 /// With more groups than this, rows are staged while there is room.
 pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 16 };

@@ -8,11 +8,11 @@ use brc_common::Value;
 use brc_common::plan::{Call, Function};
 use prefetch_index::prefetch_index;
 
-use super::hasher::{KeyHasher, PARTITIONS};
-use super::keys::KeyTable;
 use super::partial::{BLOB_WEIGHT, Partial};
 use crate::aggregate::{Accumulator, Columns, Integers, Kind, Narrow, Schema, Summaries, Update};
 use crate::batch::{Cells, Places, ROWS, RowSet, Texts, Vector};
+use crate::table::KeyTable;
+use crate::table::{KeyHasher, PARTITIONS};
 
 /// Groups are split among partials by partition, as far as each partial gets about this many.
 const GROUPS_PER_PARTIAL: usize = 1 << 10;
@@ -111,9 +111,11 @@ impl Groups {
             #[inline(always)]
             |row| counts[groups[row] as usize] += 1,
         );
-        let update = Update { rows, groups: &groups, places };
-        for (accumulator, &(argument, _)) in self.accumulators.iter_mut().zip(&self.schema.kinds) {
-            accumulator.update(&update, arguments[argument]);
+        for (accumulator, &(argument, kind)) in self.accumulators.iter_mut().zip(&self.schema.kinds)
+        {
+            let second = kind.second().map(|second| arguments[second]);
+            accumulator
+                .update(&Update { rows, groups: &groups, places, second }, arguments[argument]);
         }
     }
 
@@ -196,7 +198,7 @@ impl Groups {
     /// Those of an argument, unless no statistic of it needs them.
     pub fn summaries_of(&self, argument: usize) -> Option<&Summaries> {
         let accumulator: &dyn Any =
-            &*self.accumulators[self.schema.find(argument, Kind::of(Function::Count))?];
+            &*self.accumulators[self.schema.find(argument, Kind::Summary)?];
         accumulator.downcast_ref()
     }
 
@@ -206,19 +208,16 @@ impl Groups {
         let Some(argument) = call.argument.filter(|_| call.function != Function::Rows) else {
             return Some(Value::Count(self.rows(id)));
         };
-        let accumulator =
-            &self.accumulators[self.schema.find(argument, Kind::of(call.function))?];
+        let accumulator = &self.accumulators[self.schema.find(argument, Kind::of(call))?];
         accumulator
-            .finish(call.function, id, &|function| self.finish(Call { function, ..call }, id))
+            .finish(call.function, id, &|function| self.finish(Call::of(function, argument), id))
     }
 
     /// Whether the statistics of each group agree with each other, as they must once all is merged.
     pub(super) fn is_whole(&self) -> bool {
         self.accumulators.iter().zip(&self.schema.kinds).all(|(accumulator, &(argument, _))| {
             self.ids().all(|id| {
-                accumulator.is_whole(id, &|function| {
-                    self.finish(Call { function, argument: Some(argument) }, id)
-                })
+                accumulator.is_whole(id, &|function| self.finish(Call::of(function, argument), id))
             })
         })
     }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 
 use super::groups::{Export, Groups, for_each_batch};
-use super::hasher::{KeyHasher, PARTITIONS};
 use super::partial::Partial;
 use crate::aggregate::Schema;
+use crate::table::{KeyHasher, PARTITIONS};
 
 /// Fewer groups are dealt with on the spot, as handing them to other threads would take longer.
 pub const GROUPS_TO_SHARE: usize = 1 << 15;

@@ -12,10 +12,10 @@ use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use super::groups::{Groups, Hashed};
-use super::hasher::{KeyHasher, PARTITIONS};
 use super::partial::Partial;
 use crate::aggregate::Schema;
 use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
+use crate::table::{KeyHasher, PARTITIONS};
 
 const BLOCK_BYTES: usize = 32 << 10;
 const TAG_BYTES: usize = size_of::<i16>();

@@ -140,7 +140,7 @@ impl ScaleArgs {
             return Ok(run.count_lines(&mut self.open()?)?);
         }
         let (bad_rows, (question, hints)) =
-            (self.question.bad_rows.policy(None)?, self.question.question(false)?);
+            (self.question.reading.bad_rows.policy(None)?, self.question.question(false)?);
         let Bound { plan, mut input, .. } = bind(
             &question,
             &hints,

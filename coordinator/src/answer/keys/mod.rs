@@ -4,27 +4,26 @@ mod case;
 mod respell;
 
 use brc_common::Note;
+use brc_common::plan::Plan;
 use brc_common::text::key;
-use brc_common::text::spelling::Spelling;
 use brc_engine::state::State;
 
 /// Up to this many groups, keys that differ only in case are pointed out.
 const GROUPS_TO_COMPARE: usize = 1000;
 
 /// Returns how many groups are left. Afterwards, every key that has rows is UTF-8.
-pub fn apply(
-    state: &mut State,
-    columns: usize,
-    spelling: Spelling,
-    notes: &mut Vec<Note>,
-) -> usize {
+pub fn apply(state: &mut State, plan: &Plan, notes: &mut Vec<Note>) -> usize {
+    let (columns, spelling) = (plan.keys.len(), plan.spelling);
     if columns == 0 {
         // The one group is printed even if it has no rows.
         state.insert(b"");
         return 1;
     }
     let before = state.groups();
-    let respelled = respell::respell(state, columns, spelling);
+    let respelled = respell::respell(
+        state,
+        &plan.keys.iter().map(|key| plan.spelling_of(key)).collect::<Vec<_>>(),
+    );
     let groups = state.groups();
     if respelled.was_decoded && spelling.encoding.is_none() {
         notes.push(Note::KeysWereDecoded);

@@ -16,25 +16,28 @@ pub struct Respelled {
     decomposed: HashMap<Vec<u8>, (Vec<u8>, u64)>,
 }
 
-pub fn respell(state: &mut State, columns: usize, spelling: Spelling) -> Respelled {
+/// Each key column has its own spelling.
+pub fn respell(state: &mut State, spellings: &[Spelling]) -> Respelled {
     let found = Mutex::new(Respelled::default());
     let note = || found.lock().unwrap_or_else(PoisonError::into_inner);
     state.rekey(|key, rows| {
-        let cells = || key::cells(key, columns);
-        if cells().all(|cell| is_plain(cell, spelling)) {
+        let cells = || key::cells(key, spellings.len()).zip(spellings.iter().copied());
+        if cells().all(|(cell, spelling)| is_plain(cell, spelling)) {
             return None;
         }
-        if cells().any(|cell| str::from_utf8(cell).is_err()) {
+        if cells().any(|(cell, _)| str::from_utf8(cell).is_err()) {
             note().was_decoded = true;
         }
-        let texts: Vec<String> = cells().map(|cell| spelling.show(cell)).collect();
-        if spelling.is_exact
-            || texts.iter().all(|text| is_composed(text) && trim(text, spelling) == *text)
-        {
+        let texts: Vec<String> = cells().map(|(cell, spelling)| spelling.show(cell)).collect();
+        let plain = |(text, spelling): (&String, &Spelling)| match spelling.is_exact {
+            true => text.clone(),
+            false => compose(trim(text, *spelling)),
+        };
+        let plain: Vec<String> = texts.iter().zip(spellings).map(plain).collect();
+        if plain == texts {
             return Some(key::join(&texts));
         }
-        let composed =
-            key::join(&texts.iter().map(|text| compose(trim(text, spelling))).collect::<Vec<_>>());
+        let composed = key::join(&plain);
         note().decomposed.insert(composed.clone(), (key::join(&texts), rows));
         Some(composed)
     });

@@ -25,7 +25,7 @@ use dress::{Dress, Undress, Ungroup};
 use exponents::Exponents;
 
 use crate::batch::{BadCell, Batch, Cells, Findings, Numbers, RowSet, Spans, Texts};
-use crate::simd::{Kernel, Routine, Simd};
+use crate::simd::Kernel;
 
 /// A pass runs for so many batches after it last had something to do.
 const HABIT_BATCHES: u8 = 32;
@@ -94,19 +94,8 @@ impl NumberColumn {
                 Err(error) => findings.reject(&mut rows, row, self.column, (self.describe)(error)),
             }
         }
-        parser.kernel.run(Align(&mut self.numbers)).unwrap_or_else(|| self.numbers.align());
+        self.numbers.settle(parser.kernel);
         rows
-    }
-}
-
-struct Align<'a>(&'a mut Numbers);
-
-impl Routine for Align<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(self, _: S) {
-        self.0.align();
     }
 }
 

@@ -6,8 +6,9 @@ use brc_common::time::calendar::{self, Minute};
 use brc_common::time::{TimeError, TimeFormat, TimeUnit};
 
 use super::column::TimeColumn;
-use crate::batch::{BadCell, Cells, ROWS, RowSet, Texts};
+use crate::batch::{BadCell, Batch, ROWS, RowSet, Texts, Vector};
 use crate::eval::context::Context;
+use crate::eval::node::{Node, Nodes};
 
 pub struct Buckets {
     times: TimeColumn,
@@ -27,12 +28,7 @@ impl Buckets {
         }
     }
 
-    pub fn names(&self) -> Cells<'_> {
-        self.names.cells()
-    }
-
-    /// Returns the rows that hold a time or a missing value.
-    pub fn read(&mut self, context: &mut Context, rows: RowSet) -> RowSet {
+    fn read(&mut self, context: &mut Context, rows: RowSet) {
         let (mut rows, timed) = self.times.read(context, rows);
         if let Some(zone) = context.zone {
             self.times.move_to_zone(zone, timed);
@@ -46,7 +42,6 @@ impl Buckets {
             }
         }
         self.name(rows, timed.and(rows));
-        rows
     }
 
     /// Rows with no time make up the group of the empty key.
@@ -72,5 +67,15 @@ impl Buckets {
             },
         );
         rows.without(timed).into_iter().for_each(|row| spans.set(row, 0, 0));
+    }
+}
+
+impl Node for Buckets {
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
+        self.read(context, rows);
+    }
+
+    fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
+        Vector::Texts(self.names.cells(), RowSet::before(ROWS))
     }
 }

@@ -5,7 +5,7 @@ use brc_common::time::calendar::HOUR;
 use brc_common::time::{TimeError, TimeFormat, TimeUnit, Zone, usual};
 
 use super::epochs::Epochs;
-use super::form::{Form, Traits};
+use super::form::{Form, Subsecond, Traits};
 use super::pattern::Pattern;
 use crate::batch::{BadCell, Cells, ROWS, RowSet};
 use crate::eval::context::Context;
@@ -54,10 +54,11 @@ impl TimeColumn {
     /// Returns the rows that hold a time or a missing value, and those that hold a time.
     pub fn read(&mut self, context: &mut Context, mut rows: RowSet) -> (RowSet, RowSet) {
         let (cells, kernel) = (context.batch.column(self.column), context.parser.kernel);
-        let wanted = if context.parser.format.missing.is_empty() {
-            rows
-        } else {
+        // Only a marker with digits can pass for a time.
+        let wanted = if context.parser.format.has_numeric_missing_marker() {
             context.parser.present(cells, rows)
+        } else {
+            rows
         };
         let mut timed = self.read_quickly(context, cells, wanted);
         let mut left = context.parser.present(cells, wanted.without(timed));
@@ -67,8 +68,10 @@ impl TimeColumn {
             match self.format.moment(cells.get(row), self.unit) {
                 Ok(moment) => {
                     self.seconds[row] = moment.second;
-                    self.traits[row] =
-                        Traits { is_absolute: moment.is_absolute, may_have_fraction: true };
+                    self.traits[row] = Traits {
+                        is_absolute: moment.is_absolute,
+                        subsecond: Subsecond::Nanoseconds(moment.nanosecond),
+                    };
                 }
                 Err(error) => {
                     context.findings.reject(&mut rows, row, self.column, (self.describe)(error));
@@ -84,15 +87,19 @@ impl TimeColumn {
         (rows, timed)
     }
 
-    /// Of a row that holds a time. Only one in the very second of an operand needs it.
-    pub fn nanosecond(&self, context: &Context, row: usize) -> u32 {
-        let read =
-            || self.format.moment(context.batch.column(self.column).get(row), self.unit).ok();
-        self.traits[row]
-            .may_have_fraction
-            .then(read)
-            .flatten()
-            .map_or(0, |moment| moment.nanosecond)
+    /// Of a row that holds a time.
+    #[inline(always)]
+    pub fn nanosecond(&self, cells: Cells, row: usize) -> u32 {
+        match (self.traits[row].subsecond, &self.kernel) {
+            (Subsecond::Digits { start, length }, _) => {
+                let digits = cells.get(row).iter().skip(start.into()).take(length.min(9).into());
+                digits.fold(0, |sum, digit| 10 * sum + u32::from(digit & 0xf))
+                    * 10u32.pow(9 - u32::from(length.min(9)))
+            }
+            (Subsecond::Nanoseconds(known), _) => known,
+            (Subsecond::OfCount, TimeKernel::Epochs(epochs)) => epochs.nanosecond(row),
+            (Subsecond::OfCount | Subsecond::None, _) => 0,
+        }
     }
 
     /// Makes all seconds those of the zone's clocks.
@@ -130,7 +137,10 @@ impl TimeColumn {
         let (kernel, seconds, traits) =
             (context.parser.kernel, &mut self.seconds, &mut self.traits);
         match &mut self.kernel {
-            TimeKernel::Epochs(epochs) => epochs.read(context.parser, cells, rows, seconds),
+            TimeKernel::Epochs(epochs) => {
+                *traits = [Traits::EPOCH; _];
+                epochs.read(context.parser, cells, rows, seconds)
+            }
             TimeKernel::Forms(_, forms) => kernel
                 .run(ReadForms { forms: &mut forms[..], cells, rows, seconds, traits })
                 .unwrap_or_default(),

@@ -31,6 +31,21 @@ impl Epochs {
         Some(Self { decimals, is_bare, numbers: Numbers::default() })
     }
 
+    /// Of a row whose second it found. What is finer belongs to the nanosecond before.
+    #[inline]
+    pub fn nanosecond(&self, row: usize) -> u32 {
+        let Some(Scaled { mantissa, scale }) = self.numbers.scaled(row) else { return 0 };
+        let power = |exponent: i16| POWERS_OF_TEN[exponent as usize];
+        match (scale + self.decimals, i64::try_from(mantissa)) {
+            (0, _) => 0,
+            (digits @ ..=9, Ok(count)) => {
+                (count.rem_euclid(power(digits) as i64) * power(9 - digits) as i64) as u32
+            }
+            (digits @ ..=9, _) => (mantissa.rem_euclid(power(digits)) * power(9 - digits)) as u32,
+            (digits, _) => (mantissa.rem_euclid(power(digits)) / power(digits - 9)) as u32,
+        }
+    }
+
     /// Returns the rows whose seconds it found.
     pub fn read(
         &mut self,

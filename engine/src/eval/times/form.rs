@@ -71,11 +71,25 @@ impl Pair {
 #[derive(Clone, Copy, Default)]
 pub struct Traits {
     pub is_absolute: bool,
-    pub may_have_fraction: bool,
+    pub subsecond: Subsecond,
+}
+
+/// Where the part of a time is that lies below its second.
+#[derive(Clone, Copy, Default)]
+pub enum Subsecond {
+    #[default]
+    None,
+    Digits {
+        start: u8,
+        length: u8,
+    },
+    Nanoseconds(u32),
+    /// In its count since 1970.
+    OfCount,
 }
 
 impl Traits {
-    pub const EPOCH: Self = Self { is_absolute: true, may_have_fraction: true };
+    pub const EPOCH: Self = Self { is_absolute: true, subsecond: Subsecond::OfCount };
 }
 
 pub struct Form {
@@ -133,7 +147,8 @@ impl Form {
             Minute => self.minute = pair,
             Second => self.second = pair,
             Fraction => {
-                self.traits.may_have_fraction = true;
+                self.traits.subsecond =
+                    Subsecond::Digits { start: start as u8, length: length as u8 };
                 return;
             }
             _ => {

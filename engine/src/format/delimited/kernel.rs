@@ -29,7 +29,7 @@ impl Routine for Scan<'_> {
         let mut has_plain_quote = false;
         // Where lines end in CR, stray LFs are looked for from the start.
         if self.dialect.line_end != b'\n' || !self.index.mark(simd, &mut unquoted, usable) {
-            let mut marker = Quoted::after(unquoted, self.dialect);
+            let mut marker = Quoted::after(unquoted, self.dialect, self.width);
             self.index.mark(simd, &mut marker, usable);
             quoted = self.dialect.quote.map(|quote| (quote, marker.has_seen_doubled()));
             has_plain_quote = marker.has_seen_plain();
@@ -55,6 +55,7 @@ impl Routine for Scan<'_> {
             }
         }
         self.records.rows = self.records.rows.or(rows);
+        self.records.cleared = self.records.cleared.or(rows.without(self.index.suspects));
         Some(RowSet::within(first..self.records.count).without(rows))
     }
 }

@@ -40,12 +40,53 @@ pub struct Quoted {
     marks: Unquoted,
     line_end: u8,
     quoting: Quoting,
+    inner_lines: InnerLines,
+}
+
+/// Looks for a line that starts within quotes, and has the separators of a whole row.
+struct InnerLines {
+    separators_of_row: u32,
+    /// The last chunk ended in such a line, after so many of its separators.
+    is_open: bool,
+    separators: u32,
+    is_suspect: bool,
+}
+
+impl InnerLines {
+    /// Lines that end in one chunk are counted together, which finds too many and never too few.
+    #[inline(always)]
+    fn follow(&mut self, separators: u64, line_ends: u64, inner_ends: u64) {
+        self.is_suspect = false;
+        if inner_ends != 0 || self.is_open {
+            // A bit that is added at the start of a line carries to its end.
+            let (sum, carry) = (!line_ends).carrying_add(inner_ends << 1, self.is_open);
+            let separators = separators & !sum;
+            let total = self.separators + separators.count_ones();
+            self.is_suspect = total >= self.separators_of_row;
+            self.is_open = carry || inner_ends >> 63 != 0;
+            self.separators = match line_ends.checked_ilog2() {
+                Some(last) => (separators >> last).count_ones(),
+                None => total,
+            };
+        }
+    }
 }
 
 impl Quoted {
     #[inline(always)]
-    pub fn after(marks: Unquoted, dialect: &Dialect) -> Self {
-        Self { quoting: Quoting::after(marks.breaks), marks, line_end: dialect.line_end }
+    pub fn after(marks: Unquoted, dialect: &Dialect, width: usize) -> Self {
+        let inner_lines = InnerLines {
+            separators_of_row: width as u32 - 1,
+            is_open: false,
+            separators: 0,
+            is_suspect: false,
+        };
+        Self {
+            quoting: Quoting::after(marks.breaks),
+            marks,
+            line_end: dialect.line_end,
+            inner_lines,
+        }
     }
 
     #[inline(always)]
@@ -70,10 +111,16 @@ impl Marker for Quoted {
         let (returns, strays) = if self.line_end == b'\n' { (others, 0) } else { (0, others) };
         let (outside, irregular) =
             self.quoting.follow(simd, &Classes { quotes, breaks, line_ends, returns });
+        self.inner_lines.follow(breaks & !line_ends, line_ends, line_ends & !outside);
         Some(Marks {
             all: breaks & outside,
             row_ends: line_ends & outside,
             doubts: irregular | strays & outside,
         })
+    }
+
+    #[inline(always)]
+    fn is_suspect(&self) -> bool {
+        self.inner_lines.is_suspect
     }
 }

@@ -4,6 +4,7 @@ use brc_common::Layout;
 use brc_common::question::{Question, Selection};
 
 use super::cells::{are_numbers, is_bare_amount, may_be_number};
+use super::kinds::KindEvidence;
 use super::sample::VOTERS;
 use super::times::TimeEvidence;
 use crate::format::record::Record;
@@ -19,6 +20,8 @@ pub struct Evidence {
     pub bare_amounts: Vec<usize>,
     /// By place.
     pub times: Vec<(usize, TimeEvidence)>,
+    /// For each column of a statement.
+    pub kinds: Vec<KindEvidence>,
 }
 
 impl Evidence {
@@ -44,6 +47,7 @@ impl Evidence {
         Self {
             numbers_as_text: (0..selection.filters.len()).filter(means_numbers).collect(),
             bare_amounts: layout.numeric.iter().copied().filter(is_bare).collect(),
+            kinds: KindEvidence::gather(rows, layout, question),
             times: TimeEvidence::gather(rows, layout, selection, question),
         }
     }

@@ -1,16 +1,16 @@
 //! Works out how a file writes its numbers. Anything beyond the decimal mark is guessed only for cells that are
 //! otherwise bad, and only if they can mean nothing else.
 
-use brc_common::question::Selection;
+use brc_common::question::{Question, Selection};
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::trim_blanks;
 use brc_common::{Column, Dialect, Guess, Hints, Layout, NumberFormat};
 use encoding_rs::Encoding;
 use memchr::memmem;
 
-use super::cells::{is_bare_amount, is_plain_number, may_be_number};
+use super::cells::{are_numbers, is_bare_amount, is_plain_number, may_be_number};
 use super::hints::{self, encode};
-use super::sample::{Sample, has_telling_comma};
+use super::sample::{Sample, VOTERS, has_telling_comma};
 
 /// Each comes before any that it holds.
 const UNITS: [&str; 19] = [
@@ -24,6 +24,7 @@ const THOUSANDS: [[&str; 2]; 4] = [[",", ""], [".", ""], ["'", "’"], NO_BREAK_
 const CELLS_TO_WEIGH: usize = 256;
 
 pub struct Numbers<'a> {
+    pub question: &'a Question,
     pub data: &'a Sample<'a>,
     pub selection: &'a Selection,
     pub hints: &'a Hints,
@@ -82,7 +83,15 @@ impl Numbers<'_> {
         let numbers = NumberFormat { decimal_comma, ..layout.dialect.numbers.clone() };
         let filters = (self.selection.first_tested()..).zip(&self.selection.filters);
         let tested = filters.filter(|(_, filter)| filter.number(&numbers).is_some());
-        layout.numeric.iter().copied().chain(tested.map(|(place, _)| place)).collect()
+        let looks_numeric = |&place: &usize| {
+            let Cells { cells, .. } = self.cells(layout, place, VOTERS);
+            !layout.numeric.contains(&place)
+                && are_numbers(cells.iter().map(Vec::as_slice), &numbers)
+        };
+        let open = (0..self.question.wanted.len())
+            .filter(|&place| self.question.wanted[place].is_open)
+            .filter(looks_numeric);
+        layout.numeric.iter().copied().chain(tested.map(|(place, _)| place)).chain(open).collect()
     }
 
     fn has_bad_numbers(&self, layout: &Layout, places: &[usize]) -> bool {

@@ -12,12 +12,19 @@ pub type PathColumns = Vec<(String, Vec<u8>)>;
 pub fn wanted(file: &Path, question: &Question) -> PathColumns {
     let mut columns = path_columns(file);
     columns.retain(|(own, _)| question.names().any(|name| name.trim() == own));
+    // A name that need not be a column is an empty one, where a file lacks it.
+    for wanted in question.wanted.iter().filter(|wanted| wanted.is_optional) {
+        if columns.iter().all(|(own, _)| *own != wanted.name) {
+            columns.push((wanted.name.clone(), Vec::new()));
+        }
+    }
     columns
 }
 
 /// Whether a text holds a name in any case, as it does if its header has it.
 pub fn occurs(name: &str, text: &[u8]) -> bool {
     !name.is_ascii()
+        || name.is_empty()
         || text.windows(name.len()).any(|part| part.eq_ignore_ascii_case(name.as_bytes()))
 }
 

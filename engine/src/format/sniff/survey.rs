@@ -337,12 +337,11 @@ impl Survey<'_> {
             width.max(selection.width())
         };
         let widest = || sample.vote(start).width.clamp(columns.width(), Layout::MAX_COLUMNS);
-        let values = selection.keys.len()..selection.first_tested();
         let mut layout = Layout {
             dialect: sample.dialect.clone(),
             columns: width,
             places: selection.columns().cloned().collect(),
-            numeric: values.filter(|_| self.question.needs_numbers()).collect(),
+            numeric: self.question.numeric(&selection),
             spare_fields: if is_trailing { widest().saturating_sub(width) } else { 0 },
             is_ragged: self.hints.is_ragged,
             doubts_quotes: self.hints.quote.is_none(),

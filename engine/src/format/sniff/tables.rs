@@ -3,6 +3,7 @@
 use brc_common::question::{Filter, Question};
 use brc_common::{Column, Error, Guess, Hints, Problem, Result, Separator};
 
+use super::cells::may_be_number;
 use super::evidence::Evidence;
 use super::head::{Head, Reading, Sniffed};
 use super::numbers::Numbers;
@@ -97,8 +98,27 @@ impl Tables<'_> {
             guesses.push(Guess::HeaderEncoding);
         }
 
-        Numbers { data: &data, selection: &selection, hints: self.hints, guesses: &mut guesses }
-            .settle(&mut layout);
+        if self.question.names().next().is_none()
+            && !self.question.is_pair()
+            && self.hints.has_header.is_none()
+            && self.hints.names.is_empty()
+        {
+            guesses.retain(|guess| !matches!(guess, Guess::Header(_)));
+            let is_words = |row: &Record| {
+                !row.fields().any(|cell| may_be_number(cell, &layout.dialect.numbers))
+            };
+            let may_be_header =
+                header.is_some() || data.voters(start).first().is_some_and(is_words);
+            guesses.extend(may_be_header.then_some(Guess::DoubtfulHeader(header.is_some())));
+        }
+        Numbers {
+            question: self.question,
+            data: &data,
+            selection: &selection,
+            hints: self.hints,
+            guesses: &mut guesses,
+        }
+        .settle(&mut layout);
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
             data.visit_rows(&layout, |_, record| visit(record))
         };

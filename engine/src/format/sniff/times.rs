@@ -31,24 +31,23 @@ pub struct TimeEvidence {
 }
 
 impl TimeEvidence {
-    /// For each place that has a bucket, or a filter that may mean a time.
+    /// For each place that may be read as a time.
     pub fn gather(
         rows: &Rows,
         layout: &Layout,
         selection: &Selection,
         question: &Question,
     ) -> Vec<(usize, Self)> {
-        let buckets = selection
-            .keys
-            .iter()
-            .enumerate()
-            .filter(|(_, key)| key.bucket.is_some() && question.time_format.is_none());
+        let buckets = selection.bucketed(true).filter(|_| question.time_format.is_none());
+        let wanted = (0..question.wanted.len())
+            .filter(|&place| question.wanted[place].is_time || question.wanted[place].is_open);
         let filters = (selection.first_tested()..).zip(&selection.filters);
         let filters = filters.filter(|(_, filter)| {
             filter.time().is_some() || filter.orders_text(&layout.dialect.numbers)
         });
         let places = buckets
-            .map(|(place, _)| (place, ""))
+            .chain(wanted)
+            .map(|place| (place, ""))
             .chain(filters.map(|(place, filter)| (place, filter.operand.as_str())));
         let gather = |(place, operand): (usize, &str)| {
             let mut evidence = Self::default();

@@ -167,11 +167,10 @@ impl Log {
         let selection = selection
             .map_err(|miss| fail(Problem::UnknownColumn { miss, header: names.clone() }))?;
 
-        let values = selection.keys.len()..selection.first_tested();
         let mut layout = Layout {
             grammar,
             dialect,
-            numeric: values.filter(|_| question.needs_numbers()).collect(),
+            numeric: question.numeric(&selection),
             footer: Footer::Lines(hints.skip_footer.unwrap_or(0)),
             ..Layout::default()
         };

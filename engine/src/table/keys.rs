@@ -49,6 +49,10 @@ impl KeyTable {
         }
     }
 
+    pub fn hasher(&self) -> KeyHasher {
+        self.hasher
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.partitions.len()

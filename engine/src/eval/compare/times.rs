@@ -21,23 +21,16 @@ impl TimeTest {
         }
     }
 
-    /// Returns the rows that have no fault.
-    pub fn order(
-        &mut self,
-        context: &mut Context,
-        rows: RowSet,
-        Orders(orders): &mut Orders,
-    ) -> RowSet {
-        let (rows, timed) = self.times.read(context, rows);
+    pub fn order(&mut self, context: &mut Context, rows: RowSet, Orders(orders): &mut Orders) {
+        let (_, timed) = self.times.read(context, rows);
         if let Some(zone) = context.zone {
             self.times.move_to_utc(zone, timed);
         }
-        let (second, nanosecond) = self.operand;
+        let ((second, nanosecond), cells) = (self.operand, context.batch.column(self.times.column));
         for row in timed {
             let order = self.times.seconds[row].cmp(&second);
             orders[row] =
-                order.then_with(|| self.times.nanosecond(context, row).cmp(&nanosecond)) as u8;
+                order.then_with(|| self.times.nanosecond(cells, row).cmp(&nanosecond)) as u8;
         }
-        rows
     }
 }

@@ -9,47 +9,43 @@ use brc_common::text::spelling::Spelling;
 use brc_common::text::{is_blank, trim_blanks};
 
 use super::orders::{Orders, UNKNOWN};
+use super::texts::{by_heads, padded};
 use crate::batch::{BadCell, Cells, ROWS, RowSet};
 use crate::eval::context::Context;
 use crate::simd::{CHUNK, Routine, Simd, at};
-use crate::state::{KeyHasher, KeyTable};
+use crate::table::{KeyHasher, KeyTable};
 
 /// The cells that were decided are forgotten when they take this much memory.
 const MEMO_BYTES: usize = 4 << 20;
 
-pub struct TextTest {
+pub struct SpelledTest {
     column: usize,
     /// In its plain spelling.
     operand: String,
-
+    spelling: Spelling,
     seen: KeyTable,
     /// For each cell that was seen. It is [`UNKNOWN`] if that cannot be decoded.
     decided: Vec<u8>,
 }
 
-impl TextTest {
+impl SpelledTest {
     pub fn new(column: usize, operand: &str, spelling: Spelling) -> Self {
         let hasher = KeyHasher::new(RandomState::new().hash_one(column));
         Self {
             column,
             operand: spelling.plain(operand).into(),
+            spelling,
             seen: KeyTable::new(hasher),
             decided: Vec::new(),
         }
     }
 
-    /// Returns the rows that have no fault.
-    pub fn order(
-        &mut self,
-        context: &mut Context,
-        mut rows: RowSet,
-        Orders(orders): &mut Orders,
-    ) -> RowSet {
-        let (cells, spelling) = (context.batch.column(self.column), context.spelling);
+    pub fn order(&mut self, context: &mut Context, mut rows: RowSet, Orders(orders): &mut Orders) {
+        let (cells, spelling) = (context.batch.column(self.column), self.spelling);
         let ascii = OrderAscii { cells, rows, operand: self.operand.as_bytes(), spelling, orders };
         let others = context.parser.kernel.run(ascii).unwrap_or(rows);
         if others.is_empty() {
-            return rows;
+            return;
         }
         if self.seen.bytes() > MEMO_BYTES {
             self.seen.clear();
@@ -72,7 +68,6 @@ impl TextTest {
                 context.findings.reject(&mut rows, row, self.column, BadCell::Encoding);
             }
         }
-        rows
     }
 }
 
@@ -91,8 +86,7 @@ impl Routine for OrderAscii<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
         let Self { cells, rows, operand, spelling, orders } = self;
-        let (mut padded, shown) = ([0; CHUNK], operand.len().min(CHUNK));
-        padded[..shown].copy_from_slice(&operand[..shown]);
+        let padded = padded(operand);
         let is_bytewise = operand.len() < CHUNK && !spelling.ignores_case;
         for row in rows {
             let (text, length) = (cells.padded(row), cells.length(row));
@@ -102,13 +96,7 @@ impl Routine for OrderAscii<'_> {
             let is_padded =
                 !spelling.is_exact & (is_blank(head[0]) | is_blank(cells.tail::<1>(row, 0)[0]));
             let order = if is_bytewise & !is_padded {
-                let first = simd.differences(head, &padded).trailing_zeros() as usize;
-                let (ours, theirs) = select_unpredictable(
-                    first < length.min(operand.len()),
-                    (head[first % CHUNK].into(), padded[first % CHUNK].into()),
-                    (length, operand.len()),
-                );
-                ours.cmp(&theirs)
+                by_heads(simd, (head, length), (&padded, operand.len()))
             } else {
                 let cell =
                     if spelling.is_exact { &text[..length] } else { trim_blanks(&text[..length]) };

@@ -5,12 +5,9 @@ use std::cmp::Ordering;
 use brc_common::{Decimal, Scaled};
 
 use super::orders::{Orders, UNKNOWN};
-use crate::batch::{BadCell, Numbers, RowSet};
-use crate::eval::context::Context;
-use crate::eval::numbers::NumberColumn;
+use crate::batch::{Numbers, RowSet};
 
 pub struct NumberTest {
-    column: NumberColumn,
     operand: Decimal,
     /// With its rank, unless it has too many digits.
     scaled: Option<(i64, Scaled)>,
@@ -19,29 +16,20 @@ pub struct NumberTest {
 }
 
 impl NumberTest {
-    pub fn new(column: usize, operand: &Decimal) -> Self {
+    pub fn new(operand: &Decimal) -> Self {
         let floor = |scale: usize| {
             // Numbers that have a common scale are far from the ends of a word.
             let floor = operand.floor_at(scale as u32).clamp(i64::MIN.into(), i64::MAX.into());
             (floor as i64, Decimal::new(floor, scale as u32).cmp(operand))
         };
         Self {
-            column: NumberColumn::new(column, BadCell::Tested),
             operand: operand.clone(),
             scaled: Scaled::of(operand).map(|scaled| (scaled.rank(), scaled)),
             floors: std::array::from_fn(floor),
         }
     }
 
-    /// Returns the rows that have no fault.
-    pub fn order(
-        &mut self,
-        context: &mut Context,
-        rows: RowSet,
-        Orders(orders): &mut Orders,
-    ) -> RowSet {
-        let rows = context.read_numbers(&mut self.column, rows);
-        let numbers = &self.column.numbers;
+    pub fn order(&self, numbers: &Numbers, rows: RowSet, Orders(orders): &mut Orders) {
         let compare = |number: Scaled| match self.scaled {
             Some((rank, operand)) if number.rank() == rank => number.cmp(&operand),
             Some((rank, _)) => number.rank().cmp(&rank),
@@ -52,10 +40,7 @@ impl NumberTest {
             for (order, &mantissa) in orders[..end].iter_mut().zip(&numbers.mantissas) {
                 *order = if mantissa == floor { at_floor } else { mantissa.cmp(&floor) } as u8;
             }
-            RowSet::before(end)
-                .without(numbers.short)
-                .into_iter()
-                .for_each(|row| orders[row] = UNKNOWN);
+            rows.without(numbers.short).into_iter().for_each(|row| orders[row] = UNKNOWN);
         } else {
             numbers.short.into_iter().for_each(|row| orders[row] = compare(numbers.get(row)) as u8);
         }
@@ -63,6 +48,5 @@ impl NumberTest {
         numbers
             .huge_among(rows)
             .for_each(|(row, number)| orders[row] = number.cmp(&self.operand) as u8);
-        rows
     }
 }

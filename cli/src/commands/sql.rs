@@ -1,0 +1,75 @@
+//! `brc-coord sql`.
+
+use std::path::{Path, PathBuf};
+
+use brc_common::plan::Function;
+use brc_common::question::Question;
+use brc_common::text::spelling::Spelling;
+use brc_coordinator::bind;
+use brc_sql::Statement;
+
+use super::answering::{Answering, AnsweringArgs};
+use crate::console::Watcher;
+use crate::error::{Error, Result};
+use crate::flags::ReadingArgs;
+
+#[derive(clap::Args)]
+pub struct SqlArgs {
+    /// One SELECT that groups one input, in DuckDB's dialect
+    statement: String,
+    /// The input, unless FROM names it in single quotes: files, folders, globs or s3://; - is standard input
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: ReadingArgs,
+    #[command(flatten)]
+    answering: AnsweringArgs,
+}
+
+pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
+    let answering = Answering::start(&args.answering, &args.reading, job_id)?;
+    let AnsweringArgs { output, execution, .. } = &args.answering;
+    let (statement, format) =
+        (Statement::parse(&args.statement).map_err(Error::Usage)?, output.format(false)?);
+    if format.is_brc() {
+        return Err(Error::Usage(
+            "the brc format is for `run`; try --format csv or --format table".into(),
+        ));
+    }
+    let (question, hints) = args.reading.question();
+    let guards_formulas = !question.spelling.is_exact;
+    let question = Question {
+        wanted: statement.wanted(question.zone.as_ref()).map_err(Error::Usage)?,
+        functions: vec![Function::Rows],
+        spelling: Spelling { is_exact: true, ..question.spelling },
+        ..question
+    };
+    let mut bound = bind(
+        &question,
+        &hints,
+        &input(&statement, &args.files)?,
+        execution.input_options(),
+        &Watcher,
+    )?;
+    bound.notes.extend(
+        statement.plan(&mut bound.plan, &question.wanted, &bound.sampled).map_err(Error::Usage)?,
+    );
+    let report = output.report(format, &bound.plan, guards_formulas);
+    answering.finish(bound, &report).map_err(|error| match error {
+        Error::Data(message) if message.contains(", in ") && question.wanted.iter().any(|wanted| wanted.is_open) => Error::Data(format!(
+            "{message}\nIf the sample gave that column the wrong type, write it as NAME::TEXT. TRY_CAST reads a bad cell as NULL."
+        )),
+        other => other,
+    })
+}
+
+fn input(statement: &Statement, files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let named = statement.table.as_ref().filter(|table| Path::new(table).exists());
+    match (&statement.input, files) {
+        (Some(_), [_, ..]) => Err(Error::Usage("the input is given both in FROM and after the statement; leave one out".into())),
+        (None, [_, ..]) => Ok(files.into()),
+        (path, []) => path.as_ref().or(named).map(|path| vec![path.into()]).ok_or_else(|| {
+            Error::Usage("there is no input; write FROM 'file.csv', or give files after the statement, with - for standard input".into())
+        }),
+    }
+}

@@ -1,0 +1,63 @@
+//! The flags that say how cells are read, whichever way the question is put.
+
+use brc_common::plan::Precision;
+use brc_common::question::Question;
+use brc_common::text::spelling::Spelling;
+use brc_common::time::{TimeFormat, Zone};
+use brc_common::{Guess, Hints, Note};
+
+use super::bad_rows::BadRowFlags;
+use super::input::InputFlags;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Times and values")]
+pub struct ReadingArgs {
+    /// How times are written: a strftime pattern such as '%d/%m/%Y', day-first, month-first, iso, epoch or epoch-ms [default: detected]
+    #[arg(long, value_name = "FORMAT")]
+    time_format: Option<TimeFormat>,
+    /// The IANA time zone of buckets and filters, such as Europe/Berlin. A time with no offset is already in it [default: UTC]
+    #[arg(long, value_name = "ZONE")]
+    tz: Option<Zone>,
+    /// Take percentiles of values rounded to three significant digits, which bounds their memory
+    #[arg(long)]
+    approx: bool,
+    /// Do not point out a row that looks like the total of the others
+    #[arg(long)]
+    keep_totals: bool,
+    /// Do not trim or compose keys, and do not guard them against spreadsheets
+    #[arg(long)]
+    exact_keys: bool,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    pub bad_rows: BadRowFlags,
+}
+
+impl ReadingArgs {
+    /// A question that asks for nothing yet.
+    pub fn question(&self) -> (Question, Hints) {
+        let hints = self.input.hints();
+        let question = Question {
+            precision: if self.approx { Precision::ThreeDigits } else { Precision::Exact },
+            time_format: self.time_format.clone(),
+            zone: self.tz.clone(),
+            spelling: Spelling {
+                encoding: hints.cell_encoding(),
+                is_exact: self.exact_keys,
+                ..Spelling::default()
+            },
+            ..Question::default()
+        };
+        (question, hints)
+    }
+
+    /// Leaves out the notes that a flag silences.
+    pub fn unsilenced(&self, mut notes: Vec<Note>) -> Vec<Note> {
+        notes.retain(|note| !(self.keep_totals && matches!(note, Note::Guess(_, Guess::Total))));
+        notes
+    }
+
+    pub fn keeps_totals(&self) -> bool {
+        self.keep_totals
+    }
+}

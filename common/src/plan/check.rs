@@ -1,0 +1,115 @@
+//! Makes sure that the parts of a plan fit together. The engine relies on that.
+
+use super::expr::{Expr, Literal, Operator};
+use super::function::Function;
+use super::{Call, Plan};
+use crate::layout::Layout;
+use crate::scalar::{Storage, Type};
+
+/// What an expression is worked out for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Row,
+    Group,
+}
+
+impl Plan {
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.keys.len().max(self.arguments.len()) > 2 * Layout::MAX_COLUMNS {
+            return Err("too many columns");
+        }
+        let is_test = |test: &Expr, scope| self.checked(test, scope) == Some(Storage::Number);
+        let is_shown = |expr: &Expr, of: Type| {
+            self.checked(expr, Scope::Group)
+                .is_some_and(|storage| of == Type::Name || storage == of.storage())
+        };
+        let fits = self.filter.iter().all(|filter| is_test(filter, Scope::Row))
+            && self
+                .keys
+                .iter()
+                .chain(&self.arguments)
+                .all(|expr| self.checked(expr, Scope::Row).is_some())
+            && self.calls.iter().all(|call| self.takes(call))
+            && self.having.iter().all(|having| is_test(having, Scope::Group))
+            && self.outputs.iter().all(|output| is_shown(&output.expr, output.of))
+            && self.order.by.iter().all(|criterion| is_shown(&criterion.expr, criterion.of))
+            && self.order.per <= self.order.by.len();
+        if fits { Ok(()) } else { Err("a plan whose parts do not fit together") }
+    }
+
+    fn takes(&self, &Call { function, argument, second }: &Call) -> bool {
+        use Function::*;
+        let is_given =
+            |index: Option<usize>| index.is_some_and(|index| index < self.arguments.len());
+        let has_second = match function {
+            ArgMin | ArgMax => is_given(second),
+            First | Last => second.is_none() || is_given(second),
+            _ => second.is_none(),
+        };
+        let storage = argument.and_then(|index| Some(self.arguments.get(index)?.storage()));
+        has_second
+            && match function {
+                Share => false,
+                Rows => argument.is_none(),
+                Distinct | RoughDistinct | Mode => storage == Some(Storage::Text),
+                First | Last | ArgMin | ArgMax | Least(1..) | Greatest(1..) => storage.is_some(),
+                Least(0) | Greatest(0) => false,
+                _ => storage == Some(Storage::Number),
+            }
+    }
+
+    /// `None` if its parts do not fit together.
+    fn checked(&self, expr: &Expr, scope: Scope) -> Option<Storage> {
+        let fits = match expr {
+            Expr::Constant(literal) => !matches!(literal, Literal::Instant(..)),
+            Expr::Key(key) => scope == Scope::Group && *key < self.keys.len(),
+            Expr::Call(call) | Expr::Total(call) => {
+                scope == Scope::Group && *call < self.calls.len()
+            }
+            Expr::Op(Operator::Compare(_), parts)
+                if matches!(parts[..], [Expr::Time(..), Expr::Constant(Literal::Instant(..))]) =>
+            {
+                self.checked(&parts[0], scope).is_some()
+            }
+            Expr::Op(operator, parts) => {
+                let storages: Vec<Storage> =
+                    parts.iter().map(|part| self.checked(part, scope)).collect::<Option<_>>()?;
+                self.suits(*operator, parts, &storages)
+            }
+            _ => scope == Scope::Row && expr.column()? < self.columns.len(),
+        };
+        fits.then(|| self.storage_of(expr))
+    }
+
+    fn suits(&self, operator: Operator, parts: &[Expr], storages: &[Storage]) -> bool {
+        use Storage::Number;
+        match (operator, storages) {
+            (Operator::Compare(_), [left, right]) => left == right,
+            (Operator::All | Operator::And | Operator::Or, _) => {
+                storages.iter().all(|&part| part == Number)
+            }
+            (Operator::Not, [Number]) | (Operator::IsNull, [_]) => true,
+            (Operator::Case, [branches @ .., last]) => {
+                branches.chunks(2).all(|branch| branch == [Number, *last])
+            }
+            (Operator::Attempt, [_]) => matches!(
+                parts[0],
+                Expr::Number(_) | Expr::Time(..) | Expr::Op(Operator::Apply(_), _)
+            ),
+            (Operator::Bucket(_), [_]) => matches!(parts[0], Expr::Time(..)),
+            (Operator::Apply(function), [first, ..]) => {
+                let definition = function.definition();
+                let takes = |(index, storage): (usize, &Storage)| match definition.parameter(index)
+                {
+                    Type::Any => storage == first,
+                    own => own.storage() == *storage,
+                };
+                let constants: Vec<_> = parts.iter().map(Expr::constant).collect();
+                (definition.arity.0..=definition.arity.1).contains(&parts.len())
+                    && storages.iter().enumerate().all(takes)
+                    && function.prepare(&constants, self.zone.as_ref()).is_ok()
+            }
+            _ => false,
+        }
+    }
+}

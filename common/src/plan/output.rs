@@ -1,0 +1,41 @@
+//! What is made of the groups: the columns of the result, and the order of its rows.
+
+use super::expr::Expr;
+use crate::scalar::Type;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub name: String,
+    pub expr: Expr,
+    pub of: Type,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Order {
+    /// The last of them are the keys, which settle any tie.
+    pub by: Vec<Criterion>,
+    /// The one key goes by UTF-16 code units, as in the challenge.
+    pub is_utf16: bool,
+    /// Of the rows that print alike, only the first is kept.
+    pub is_distinct: bool,
+    pub offset: u64,
+    pub limit: Option<u64>,
+    /// The limit applies within each run of rows that tie on so many criteria.
+    pub per: usize,
+}
+
+/// A key that is a cell goes by value if all of them are numbers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Criterion {
+    pub expr: Expr,
+    pub of: Type,
+    pub is_descending: bool,
+    /// Otherwise missing values come last, in either direction.
+    pub has_nulls_first: bool,
+}
+
+impl Output {
+    pub fn criterion(&self, is_descending: bool) -> Criterion {
+        Criterion { expr: self.expr.clone(), of: self.of, is_descending, has_nulls_first: false }
+    }
+}

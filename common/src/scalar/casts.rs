@@ -1,0 +1,99 @@
+//! From text to the other types, and back.
+
+use std::io::Write;
+
+use super::clock::{MICROS, Time};
+use super::contract::{Outcome, Routine, Setting, routine};
+use super::datum::{Datum, Type};
+use super::times;
+use crate::number::NumberFormat;
+use crate::time::calendar::{DAY, HOUR, MINUTE};
+use crate::time::{TimeFormat, Zone};
+
+pub fn number<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let parsed = NumberFormat::default().parse(arguments[0].text());
+    Ok(parsed.or(Err("not a number"))?.map_or(Datum::Null, Datum::Number))
+}
+
+pub fn truth<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let is_any = |words: [&str; 5]| {
+        words
+            .iter()
+            .any(|word| word.as_bytes().eq_ignore_ascii_case(arguments[0].text().trim_ascii()))
+    };
+    match (is_any(["true", "t", "yes", "y", "1"]), is_any(["false", "f", "no", "n", "0"])) {
+        (false, false) => Err("neither true nor false"),
+        (holds, _) => Ok(Datum::integer(holds)),
+    }
+}
+
+pub fn time(setting: &Setting) -> Result<Routine, String> {
+    times::reader(TimeFormat::Usual(None), "not a time such as 2024-01-31 12:00:00", setting)
+}
+
+pub fn text(from: Type, setting: &Setting) -> Result<Routine, String> {
+    let zone = setting.zone.cloned();
+    routine(move |arguments| {
+        let mut text = Vec::with_capacity(32);
+        show(from, &arguments[0], zone.as_ref(), &mut text);
+        Ok(Datum::of_text(text))
+    })
+}
+
+/// Appends a value as DuckDB prints one of that type.
+pub fn show(of: Type, value: &Datum, zone: Option<&Zone>, out: &mut Vec<u8>) {
+    match (of, value) {
+        (_, Datum::Null) => {}
+        (_, Datum::Text(text)) => out.extend_from_slice(text),
+        (Type::Truth, _) => {
+            out.extend_from_slice(if value.truth() == Some(true) { b"true" } else { b"false" })
+        }
+        (Type::Interval, _) => show_interval(value.floor_at(3), out),
+        _ => match of.is_time().then(|| Time::of(value).ok()).flatten() {
+            Some(time) => show_time(of, time, zone, out),
+            None => value.clone().into_value().iter().for_each(|number| number.write(None, out)),
+        },
+    }
+}
+
+/// Writing to memory cannot fail.
+fn show_time(of: Type, time: Time, zone: Option<&Zone>, out: &mut Vec<u8>) {
+    let (year, month, day) = time.date();
+    _ = write!(out, "{year:04}-{month:02}-{day:02}");
+    // Only the sample says that a column has no clocks, so one that comes later is shown.
+    if of != Type::Date || (time.clock(), time.nanosecond) != (0, 0) {
+        out.push(b' ');
+        show_clock(time.clock(), time.nanosecond, out);
+    }
+    if of == Type::Instant {
+        let offset = zone.map_or(0, |zone| zone.offset_at_local(time.second));
+        _ = write!(out, "{}{:02}", if offset < 0 { '-' } else { '+' }, offset.abs() / HOUR);
+        if offset % HOUR != 0 {
+            _ = write!(out, ":{:02}", offset.abs() % HOUR / MINUTE);
+        }
+    }
+}
+
+fn show_clock(second: i64, nanosecond: u32, out: &mut Vec<u8>) {
+    _ = write!(out, "{:02}:{:02}:{:02}", second / HOUR, second % HOUR / MINUTE, second % MINUTE);
+    if nanosecond != 0 {
+        _ = write!(out, ".{}", format!("{nanosecond:09}").trim_end_matches('0'));
+    }
+}
+
+fn show_interval(nanos: i128, out: &mut Vec<u8>) {
+    let unit = 1000 * i128::from(MICROS);
+    let (days, rest) = (nanos / (i128::from(DAY) * unit), nanos % (i128::from(DAY) * unit));
+    if days != 0 {
+        _ = write!(
+            out,
+            "{days} day{}{}",
+            if days.abs() == 1 { "" } else { "s" },
+            if rest == 0 { "" } else { " " }
+        );
+    }
+    if days == 0 || rest != 0 {
+        out.extend((rest < 0).then_some(b'-'));
+        show_clock((rest.abs() / unit) as i64, (rest.abs() % unit) as u32, out);
+    }
+}

@@ -1,0 +1,63 @@
+//! What every function provides.
+
+use super::datum::{Datum, Type};
+use crate::time::Zone;
+
+/// `Err` says what is wrong with the first argument that is not a constant.
+pub type Outcome<'a> = Result<Datum<'a>, &'static str>;
+
+/// A function that is ready to be called.
+pub type Routine = Box<dyn for<'a> Fn(&'a [Datum]) -> Outcome<'a> + Send + Sync>;
+
+/// A function gave no value for this one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub reason: &'static str,
+    pub value: Vec<u8>,
+}
+
+pub struct Definition {
+    /// The first is its own. One in brackets cannot be called from a statement.
+    pub names: &'static [&'static str],
+    pub takes: &'static [Type],
+    /// How many arguments it may have. Further ones are like the last.
+    pub arity: (usize, usize),
+    /// [`Type::Any`] is the type of its first parameter that takes any type, or any time.
+    pub gives: Type,
+    /// Otherwise it gives `NULL` for any `NULL`, and is not called.
+    pub sees_nulls: bool,
+    /// It is worth remembering its value for a cell that may come again.
+    pub is_costly: bool,
+    pub(super) body: Body,
+}
+
+pub(super) enum Body {
+    Plain(for<'a> fn(&'a [Datum]) -> Outcome<'a>),
+    /// Does once what depends only on constants.
+    Prepared(fn(&Setting) -> Result<Routine, String>),
+}
+
+/// What is known before any row is.
+pub struct Setting<'a> {
+    /// For each argument.
+    pub constants: &'a [Option<Datum<'a>>],
+    pub zone: Option<&'a Zone>,
+}
+
+impl Setting<'_> {
+    /// An argument that must be constant text. It is empty if it was not given.
+    pub fn text(&self, index: usize, what: &str) -> Result<String, String> {
+        match self.constants.get(index) {
+            None => Ok(String::new()),
+            Some(Some(constant)) => Ok(String::from_utf8_lossy(constant.text()).into()),
+            Some(None) => Err(format!("{what} must be a constant")),
+        }
+    }
+}
+
+/// Gives a closure the lifetimes of a routine.
+pub fn routine(
+    call: impl for<'a> Fn(&'a [Datum]) -> Outcome<'a> + Send + Sync + 'static,
+) -> Result<Routine, String> {
+    Ok(Box::new(call))
+}

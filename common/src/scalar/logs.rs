@@ -1,0 +1,97 @@
+//! What the cells of logs hold: JSON, and addresses.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+
+use ipnet::IpNet;
+use serde_json::value::RawValue;
+
+use super::contract::{Routine, Setting, routine};
+use super::datum::Datum;
+use crate::text::excerpt;
+
+enum Step {
+    Name(String),
+    /// From the end if it is negative.
+    Index(isize),
+}
+
+/// `$.a."b c"[0]`, or else one name.
+fn steps(path: &str) -> Option<Vec<Step>> {
+    let Some(mut rest) = path.strip_prefix('$') else { return Some(vec![Step::Name(path.into())]) };
+    let mut steps = Vec::new();
+    while !rest.is_empty() {
+        let step;
+        (step, rest) = if let Some(after) = rest.strip_prefix('[') {
+            let (index, after) = after.split_once(']')?;
+            (Step::Index(index.trim_start_matches('#').parse().ok()?), after)
+        } else {
+            let after = rest.strip_prefix('.')?;
+            let bare = || {
+                Some(after.split_at(after.find(['.', '[']).unwrap_or(after.len())))
+                    .filter(|(name, _)| !matches!(*name, "" | "*"))
+            };
+            let (name, after) =
+                after.strip_prefix('"').map_or_else(bare, |quoted| quoted.split_once('"'))?;
+            (Step::Name(name.into()), after)
+        };
+        steps.push(step);
+    }
+    Some(steps)
+}
+
+fn follow<'a>(value: &'a RawValue, step: &Step) -> Option<&'a RawValue> {
+    match step {
+        Step::Name(name) => {
+            serde_json::from_str::<BTreeMap<String, &RawValue>>(value.get()).ok()?.remove(name)
+        }
+        &Step::Index(index) => {
+            let elements: Vec<&RawValue> = serde_json::from_str(value.get()).ok()?;
+            elements
+                .get(index.try_into().ok().or(elements.len().checked_add_signed(index))?)
+                .copied()
+        }
+    }
+}
+
+/// A member as it is written. `AS_TEXT` takes the quotes off a string, and reads `null` as missing.
+pub fn member<const AS_TEXT: bool>(setting: &Setting) -> Result<Routine, String> {
+    let path = setting.text(1, "the path")?;
+    let steps = steps(&path)
+        .ok_or_else(|| format!("{} is no path such as '$.a.b[0]'", excerpt(path.as_bytes())))?;
+    routine(move |arguments| {
+        // The parser relies on UTF-8, and the cell may lie in a mapping that changes.
+        let copy = arguments[0].text().to_vec();
+        let whole: &RawValue = serde_json::from_slice(&copy).or(Err("not JSON"))?;
+        Ok(match steps.iter().try_fold(whole, follow).map(RawValue::get) {
+            None => Datum::Null,
+            Some("null") if AS_TEXT => Datum::Null,
+            Some(string) if AS_TEXT && string.starts_with('"') => Datum::of_text(
+                serde_json::from_str::<String>(string).or(Err("not JSON"))?.into_bytes(),
+            ),
+            Some(other) => Datum::of_text(other.as_bytes().to_vec()),
+        })
+    })
+}
+
+/// An address may have a port, and `-` is a missing one.
+pub fn in_subnet(setting: &Setting) -> Result<Routine, String> {
+    let text = setting.text(1, "the subnet")?;
+    let subnet = text.parse::<IpNet>().ok().or_else(|| Some(text.parse::<IpAddr>().ok()?.into()));
+    let subnet = subnet
+        .ok_or_else(|| format!("{} is no subnet such as '10.0.0.0/8'", excerpt(text.as_bytes())))?;
+    routine(move |arguments| {
+        let Ok(text) = String::from_utf8(arguments[0].text().trim_ascii().to_vec()) else {
+            return Err(NO_ADDRESS);
+        };
+        if matches!(text.as_str(), "" | "-") {
+            return Ok(Datum::Null);
+        }
+        let address =
+            text.parse::<IpAddr>().or_else(|_| text.parse().map(|socket: SocketAddr| socket.ip()));
+        let address = address.or(Err(NO_ADDRESS))?;
+        Ok(Datum::integer(subnet.contains(&address) || subnet.contains(&address.to_canonical())))
+    })
+}
+
+const NO_ADDRESS: &str = "not an IP address";

@@ -1,0 +1,24 @@
+//! Functions of one row, or of one group's statistics. Each is defined once, here, on single values.
+//!
+//! A new one is a function in one of these files, and a line in [`table`].
+
+mod casts;
+mod clock;
+mod contract;
+mod datum;
+mod logs;
+mod numbers;
+mod parts;
+mod patterns;
+mod table;
+mod texts;
+mod times;
+
+pub use casts::show;
+pub use clock::{MICROS, Time};
+pub use contract::{Definition, Refusal, Routine};
+pub use datum::{Datum, Storage, Type};
+pub use numbers::MAX_DIGITS;
+pub use parts::{Length, Part};
+pub use table::Scalar;
+pub use times::time_format;

@@ -1,0 +1,110 @@
+//! `LIKE` and regular expressions. All run in time that is linear in the text.
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::contract::{Routine, Setting, routine};
+use super::datum::Datum;
+use super::texts::{self, MAX_BYTES, TOO_LONG};
+use crate::text::excerpt;
+
+/// With DuckDB's options: `c` and `i` for case, `l` for a literal, `s` for a dot that takes line ends.
+fn compile(pattern: &str, options: &str) -> Result<Regex, String> {
+    if let Some(unknown) = options.chars().find(|letter| !"cilmnpsg ".contains(*letter)) {
+        return Err(format!("{unknown} is no option of a pattern; those are c, i, l, s and g"));
+    }
+    let literal = options.contains('l').then(|| regex::escape(pattern));
+    RegexBuilder::new(literal.as_deref().unwrap_or(pattern))
+        .case_insensitive(options.rfind('i') > options.rfind('c'))
+        .dot_matches_new_line(options.contains('s'))
+        .build()
+        .map_err(|error| {
+            let error = error.to_string();
+            let reason = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            format!("the pattern {} cannot be used: {reason}", excerpt(pattern.as_bytes()))
+        })
+}
+
+fn regex(setting: &Setting, options: usize) -> Result<Regex, String> {
+    compile(&setting.text(1, "the pattern")?, &setting.text(options, "the options")?)
+}
+
+fn matching(regex: Regex) -> Result<Routine, String> {
+    routine(move |arguments| Ok(Datum::integer(regex.is_match(arguments[0].text()))))
+}
+
+pub fn like<const IGNORES_CASE: bool>(setting: &Setting) -> Result<Routine, String> {
+    let (pattern, escape) =
+        (setting.text(1, "the pattern")?, setting.text(2, "the escape")?.chars().next());
+    let core = pattern.trim_matches('%');
+    let is_literal = !IGNORES_CASE && !core.contains(['%', '_']) && escape.is_none();
+    let part = core.as_bytes().to_vec();
+    match (pattern.starts_with('%'), pattern.ends_with('%')) {
+        (true, true) if is_literal => return texts::containing(&part),
+        (false, true) if is_literal => {
+            return routine(move |arguments| {
+                Ok(Datum::integer(arguments[0].text().starts_with(&part)))
+            });
+        }
+        (true, false) if is_literal => {
+            return routine(move |arguments| {
+                Ok(Datum::integer(arguments[0].text().ends_with(&part)))
+            });
+        }
+        _ => {}
+    }
+    let (mut translated, mut letters) = (String::from("^"), pattern.chars());
+    while let Some(letter) = letters.next() {
+        translated += &match letter {
+            _ if Some(letter) == escape => regex::escape(
+                &letters.next().ok_or("a pattern cannot end with its escape")?.to_string(),
+            ),
+            '%' => ".*".into(),
+            '_' => ".".into(),
+            _ => regex::escape(&letter.to_string()),
+        };
+    }
+    matching(compile(&(translated + "$"), if IGNORES_CASE { "si" } else { "s" })?)
+}
+
+pub fn matches(setting: &Setting) -> Result<Routine, String> {
+    matching(regex(setting, 2)?)
+}
+
+/// The first match, or one of its groups. It is empty if there is none.
+pub fn extract(setting: &Setting) -> Result<Routine, String> {
+    let regex = regex(setting, 3)?;
+    routine(move |arguments| {
+        let text = arguments[0].text();
+        let found = match arguments.get(2).map_or(0, Datum::count) {
+            0 => regex.find(text),
+            group => regex.captures(text).and_then(|groups| groups.get(group.try_into().ok()?)),
+        };
+        Ok(Datum::of_text(found.map_or(&[][..], |found| found.as_bytes())))
+    })
+}
+
+/// Replaces the first match, or all with the option `g`. `\1` stands for a group.
+pub fn replace(setting: &Setting) -> Result<Routine, String> {
+    let (regex, is_global) = (regex(setting, 3)?, setting.text(3, "the options")?.contains('g'));
+    routine(move |arguments| {
+        let (text, mut out, mut done) = (arguments[0].text(), Vec::new(), 0);
+        for groups in regex.captures_iter(text).take(if is_global { usize::MAX } else { 1 }) {
+            let (whole, mut new) = (groups.get_match(), arguments[2].text());
+            out.extend_from_slice(&text[done..whole.start()]);
+            while let [first, rest @ ..] = new {
+                let (part, rest) = match (first, rest) {
+                    (b'\\', [digit @ b'0'..=b'9', rest @ ..]) => (
+                        groups.get((digit - b'0').into()).map_or(&[][..], |group| group.as_bytes()),
+                        rest,
+                    ),
+                    (b'\\', [b'\\', rest @ ..]) | (_, rest) => (&new[..1], rest),
+                };
+                out.extend_from_slice(part);
+                new = (out.len() <= MAX_BYTES).then_some(rest).ok_or(TOO_LONG)?;
+            }
+            done = whole.end();
+        }
+        out.extend_from_slice(&text[done..]);
+        Ok(Datum::of_text(out))
+    })
+}

@@ -1,0 +1,195 @@
+//! Picks a node for each distinct part of the plan's expressions.
+
+use std::collections::HashMap;
+
+use brc_common::plan::{Comparison, Expr, Literal, Operator, Plan};
+use brc_common::scalar::{Scalar, Storage};
+
+use super::arithmetic::{Arithmetic, Sign};
+use super::call::Call;
+use super::compare::{Compare, Test};
+use super::convert::{KeyText, NumberText, TruthNumbers};
+use super::leaves::{Attempt, Constant, FilledLeaf, NumberLeaf, TextLeaf, TimeLeaf};
+use super::logic::{Case, Junction, Negation, Presence};
+use super::node::{Node, Slot};
+use super::times::Buckets;
+use crate::batch::BadCell;
+
+pub struct Compiler<'a> {
+    plan: &'a Plan,
+    nodes: Vec<Slot>,
+    known: HashMap<(&'a Expr, Form), usize>,
+    /// Within a filter of flags, whose bad cells have a cure of their own.
+    is_in_flags: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Form {
+    /// Numbers or texts.
+    Value,
+    Truths,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(plan: &'a Plan) -> Self {
+        Self { plan, nodes: Vec::new(), known: HashMap::new(), is_in_flags: false }
+    }
+
+    pub fn finish(self) -> Vec<Slot> {
+        self.nodes
+    }
+
+    pub fn value(&mut self, expr: &'a Expr) -> usize {
+        self.shared(expr, Form::Value)
+    }
+
+    pub fn test(&mut self, expr: &'a Expr) -> usize {
+        self.shared(expr, Form::Truths)
+    }
+
+    /// A node whose cells are those of a group's key.
+    pub fn key(&mut self, expr: &'a Expr) -> usize {
+        let value = self.value(expr);
+        match (expr, expr.storage()) {
+            (Expr::Cell(_) | Expr::Op(Operator::Bucket(_), _), _) => value,
+            (_, Storage::Number) => self.add(NumberText::new(value)),
+            (_, Storage::Text) => self.add(KeyText::new(value)),
+        }
+    }
+
+    fn add(&mut self, node: impl Node + 'static) -> usize {
+        self.nodes.push(Slot::new(node));
+        self.nodes.len() - 1
+    }
+
+    fn shared(&mut self, expr: &'a Expr, form: Form) -> usize {
+        if let Some(&id) = self.known.get(&(expr, form)) {
+            return id;
+        }
+        let id = match (form, natural_form(expr)) {
+            (Form::Value, Form::Truths) => {
+                let truths = self.test(expr);
+                self.add(TruthNumbers::new(truths))
+            }
+            (Form::Truths, Form::Value) => {
+                let number = self.value(expr);
+                self.add(Compare::new(Comparison::NotEqual, Test::number(number, &0.into())))
+            }
+            _ => self.own(expr),
+        };
+        self.known.insert((expr, form), id);
+        id
+    }
+
+    /// A new node, in its natural form.
+    fn own(&mut self, expr: &'a Expr) -> usize {
+        let spelling = self.plan.spelling;
+        match expr {
+            &Expr::Cell(column) => self.add(TextLeaf::new(column, spelling, false)),
+            &Expr::Text(column) => self.add(TextLeaf::new(column, spelling, true)),
+            &Expr::Filled(column) => self.add(FilledLeaf::new(column, spelling)),
+            &Expr::Number(column) => self.add(NumberLeaf::new(
+                column,
+                if self.is_in_flags { BadCell::Tested } else { BadCell::Value },
+            )),
+            Expr::Time(column, format) => self.add(TimeLeaf::new(*column, format)),
+            Expr::Constant(literal) => self.add(Constant::new(literal)),
+            Expr::Op(operator, parts) => self.operator(*operator, parts, expr.storage()),
+            Expr::Key(_) | Expr::Call(_) | Expr::Total(_) => unreachable!("it is of a row"),
+        }
+    }
+
+    fn operator(&mut self, operator: Operator, parts: &'a [Expr], storage: Storage) -> usize {
+        match (operator, parts) {
+            (Operator::Compare(comparison), [left, right]) => {
+                let test = self.comparison(left, right);
+                self.add(Compare::new(comparison, test))
+            }
+            (Operator::All | Operator::And | Operator::Or, _) => {
+                let was_in_flags =
+                    std::mem::replace(&mut self.is_in_flags, operator == Operator::All);
+                let parts = parts.iter().map(|part| self.test(part)).collect();
+                self.is_in_flags = was_in_flags;
+                self.add(Junction::new(operator, parts))
+            }
+            (Operator::Not, [part]) => {
+                let part = self.test(part);
+                self.add(Negation::new(part))
+            }
+            (Operator::IsNull, [part]) => {
+                let part = self.shared(part, natural_form(part));
+                self.add(Presence::new(part))
+            }
+            (Operator::Case, [branches @ .., last]) => {
+                let branches = branches.as_chunks().0.iter();
+                let branches =
+                    branches.map(|[test, value]| (self.test(test), self.value(value))).collect();
+                let last = self.value(last);
+                self.add(Case::new(branches, last, storage))
+            }
+            (Operator::Attempt, [Expr::Op(Operator::Apply(function), arguments)]) => {
+                let call = self.call(*function, arguments, storage);
+                self.add(call.forgiving())
+            }
+            (Operator::Attempt, [Expr::Time(column, format)]) => {
+                self.add(Attempt(TimeLeaf::new(*column, format)))
+            }
+            (Operator::Attempt, &[Expr::Number(column)]) => {
+                self.add(Attempt(NumberLeaf::new(column, BadCell::Value)))
+            }
+            (Operator::Bucket(unit), [Expr::Time(column, format)]) => {
+                self.add(Buckets::new(*column, format, unit))
+            }
+            (Operator::Apply(function), _) => self.function(function, parts, storage),
+            _ => unreachable!("its parts fit together"),
+        }
+    }
+
+    fn comparison(&mut self, left: &'a Expr, right: &'a Expr) -> Test {
+        match (left, right) {
+            (Expr::Time(column, format), &Expr::Constant(Literal::Instant(second, nanosecond))) => {
+                Test::instant(*column, format, (second, nanosecond))
+            }
+            (_, Expr::Constant(Literal::Number(operand))) => {
+                Test::number(self.value(left), operand)
+            }
+            (&Expr::Cell(column), Expr::Constant(Literal::Text(operand))) => {
+                Test::spelled(column, operand, self.plan.spelling)
+            }
+            (_, Expr::Constant(Literal::Text(operand))) => Test::text(self.value(left), operand),
+            _ => Test::Pair(self.value(left), self.value(right)),
+        }
+    }
+
+    fn function(&mut self, function: Scalar, parts: &'a [Expr], storage: Storage) -> usize {
+        match (Sign::of(function), parts) {
+            (Some(sign), [left, right]) => {
+                let sides = [self.value(left), self.value(right)];
+                self.add(Arithmetic::new(sign, function, parts, sides))
+            }
+            (None, [number]) if function.name() == "(number as text)" => {
+                let number = self.value(number);
+                self.add(NumberText::new(number))
+            }
+            _ => {
+                let call = self.call(function, parts, storage);
+                self.add(call)
+            }
+        }
+    }
+
+    fn call(&mut self, function: Scalar, parts: &'a [Expr], storage: Storage) -> Call {
+        let variables = parts.iter().enumerate().filter(|(_, part)| part.constant().is_none());
+        let variables = variables.map(|(index, part)| (index, self.value(part))).collect();
+        Call::new(function, parts, variables, storage, self.plan.zone.as_ref())
+    }
+}
+
+fn natural_form(expr: &Expr) -> Form {
+    use Operator::*;
+    if matches!(expr, Expr::Op(Compare(_) | All | And | Or | Not | IsNull, _)) {
+        Form::Truths
+    } else {
+        Form::Value
+    }
+}

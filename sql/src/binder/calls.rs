@@ -1,0 +1,181 @@
+//! Calls: of the forms that only the binder knows, and of the functions in the table.
+
+use brc_common::plan::{Expr, Literal, Operator};
+use brc_common::scalar::{self, Scalar, Type};
+use brc_common::text::excerpt;
+
+use super::aggregates::AGGREGATES;
+use super::operators::comparison;
+use super::{Binder, Openness, Purpose, Scope, Typed, check_arity};
+use crate::Result;
+use crate::term::Call;
+
+/// Those that are made of others, with how many arguments they may have.
+const FORMS: [(&str, usize, usize); 6] = [
+    ("coalesce", 1, usize::MAX),
+    ("ifnull", 2, 2),
+    ("nullif", 2, 2),
+    ("if", 3, 3),
+    ("time_bucket", 2, 2),
+    ("epoch_ms", 1, 1),
+];
+
+fn unknown(name: &str) -> String {
+    let scalars = Scalar::all().flat_map(|function| function.definition().names).copied();
+    let all = AGGREGATES
+        .iter()
+        .flat_map(|aggregate| aggregate.names)
+        .copied()
+        .chain(scalars)
+        .chain(FORMS.map(|form| form.0));
+    let callable =
+        all.filter(|own| own.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'));
+    let short: String = name.chars().take(100).collect();
+    let nearest =
+        callable.min_by_key(|own| strsim::damerau_levenshtein(own, &short)).unwrap_or_default();
+    format!("there is no function {} (the nearest is {nearest})", excerpt(name.as_bytes()))
+}
+
+fn constant_text(typed: &Typed) -> &str {
+    if let Expr::Constant(Literal::Text(text)) = &typed.expr { text } else { "" }
+}
+
+impl Binder<'_> {
+    pub(super) fn call(&mut self, call: &Call, scope: Scope) -> Result<Typed> {
+        let name = call.name.as_str();
+        if let Some(aggregate) = AGGREGATES.iter().find(|aggregate| aggregate.names.contains(&name))
+        {
+            return self.aggregate(aggregate, call, scope);
+        }
+        let mut parts = call
+            .arguments
+            .iter()
+            .map(|argument| self.bind(argument, scope))
+            .collect::<Result<Vec<_>>>()?;
+        if let Some(&(_, least, most)) = FORMS.iter().find(|form| form.0 == name) {
+            check_arity(name, parts.len(), (least, most))?;
+        }
+        let typed = match (name, parts.len()) {
+            ("+", 2) => self.add("+", parts.remove(0), parts.remove(0))?,
+            ("-", 2) => self.add("-", parts.remove(0), parts.remove(0))?,
+            ("*" | "/", 2) => self.scale(name == "*", parts.remove(0), parts.remove(0))?,
+            ("case when" | "if", _) => self.case(parts)?,
+            ("coalesce" | "ifnull", _) => self.coalesce(parts)?,
+            ("nullif", _) => self.null_if(parts)?,
+            ("cast to" | "try to cast", _) => {
+                self.cast(parts.remove(0), constant_text(&parts[0]), name != "cast to")?
+            }
+            ("interval of", _) => {
+                let count = self.coerce(parts.remove(0), Type::Number)?;
+                self.interval(count.expr, constant_text(&parts[0]))?
+            }
+            ("time_bucket", _) => self.time_bucket(parts.remove(0), parts.remove(0))?,
+            ("epoch_ms", _) => self.epoch_ms(parts.remove(0))?,
+            ("epoch", 1) if parts[0].of == Type::Interval => {
+                let micros = self.coerce(parts.remove(0), Type::Interval)?.expr;
+                Typed::new(self.divide(micros, Expr::integer(scalar::MICROS))?, Type::Number)
+            }
+            _ => match self.logic(name, &mut parts)? {
+                Some(test) => Typed::new(test, Type::Truth),
+                None => self.function(Scalar::find(name).ok_or_else(|| unknown(name))?, parts)?,
+            },
+        };
+        if call.is_distinct || call.filter.is_some() {
+            return Err(format!("{name} is no aggregate, so it takes no DISTINCT or FILTER"));
+        }
+        Ok(typed)
+    }
+
+    /// `None`, with the parts left alone, if it is no test.
+    fn logic(&mut self, name: &str, parts: &mut Vec<Typed>) -> Result<Option<Expr>> {
+        if let Some(comparison) = comparison(name).filter(|_| parts.len() == 2) {
+            return self.compare(comparison, std::mem::take(parts)).map(Some);
+        }
+        let test = match name {
+            "all of" | "any of" | "is not" => {
+                let tests = parts
+                    .drain(..)
+                    .map(|part| Ok(self.coerce(part, Type::Truth)?.expr))
+                    .collect::<Result<Vec<_>>>()?;
+                let operator = match name {
+                    "all of" => Operator::And,
+                    "any of" => Operator::Or,
+                    _ => Operator::Not,
+                };
+                self.op(operator, tests)?
+            }
+            "is null" | "is not null" => self.is_null(parts.remove(0))?,
+            "is distinct from" | "is not distinct from" => self.are_alike(std::mem::take(parts))?,
+            "is in" => self.among(std::mem::take(parts))?,
+            "is between" => self.between(std::mem::take(parts))?,
+            _ => return Ok(None),
+        };
+        let is_negated = matches!(name, "is not null" | "is distinct from");
+        if is_negated { self.op(Operator::Not, [test]) } else { Ok(test) }.map(Some)
+    }
+
+    fn function(&mut self, function: Scalar, mut parts: Vec<Typed>) -> Result<Typed> {
+        let (definition, name) = (function.definition(), function.name());
+        check_arity(name, parts.len(), definition.arity)?;
+        match (name, &mut parts[..]) {
+            ("make_timestamp", [_, _, ..]) => check_arity(name, parts.len(), (6, 6))?,
+            // Such a column is read by the kernel of times.
+            ("strptime", [Typed { openness: Openness::Column(column), .. }, pattern])
+                if constant_text(pattern).contains("%d") =>
+            {
+                return Ok(Typed::new(
+                    Expr::Time(*column, scalar::time_format(constant_text(pattern))?),
+                    Type::Timestamp,
+                ));
+            }
+            ("->" | "->>", [_, path]) => {
+                if let Expr::Constant(Literal::Number(index)) = &path.expr {
+                    *path = Typed::new(Expr::text(&format!("$[{index}]")), Type::Text);
+                }
+            }
+            _ => {}
+        }
+        let parts = match definition.takes {
+            [Type::Any] => self.unify(parts, Purpose::Ordering)?,
+            _ => {
+                let typed = parts
+                    .into_iter()
+                    .enumerate()
+                    .map(|(index, part)| self.coerce(part, definition.parameter(index)));
+                typed
+                    .collect::<Result<_>>()
+                    .map_err(|problem| format!("{}: {problem}", name.trim_matches(['(', ')'])))?
+            }
+        };
+        let followed = (0..parts.len())
+            .find(|&index| matches!(definition.parameter(index), Type::Any | Type::Timestamp));
+        let of = match (definition.gives, followed.map(|index| parts[index].of)) {
+            (Type::Any, Some(Type::Date)) if name == "date_trunc" => Type::Timestamp,
+            (Type::Any, Some(own)) => own,
+            (own, _) => own,
+        };
+        let parts: Vec<Expr> = parts.into_iter().map(|part| part.expr).collect();
+        let typed = Typed::new(self.op(Operator::Apply(function), parts)?, of);
+        Ok(if definition.gives == Type::Text { typed.extracted() } else { typed })
+    }
+
+    /// From milliseconds to a time, or back.
+    fn epoch_ms(&mut self, value: Typed) -> Result<Typed> {
+        let value = self.settle(value, Purpose::Ordering)?;
+        let thousand = Expr::integer(1000);
+        Ok(match value.of {
+            Type::Any => value,
+            of if of.is_time() => {
+                let millis = self.apply("*", [self.apply("epoch", [value.expr])?, thousand])?;
+                Typed::new(self.apply("floor", [millis])?, Type::Number)
+            }
+            _ => {
+                let millis = self.coerce(value, Type::Number)?.expr;
+                Typed::new(
+                    self.apply("make_timestamp", [self.apply("*", [millis, thousand])?])?,
+                    Type::Timestamp,
+                )
+            }
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! Gives terms their types, and makes expressions of them.
+//!
+//! No types are declared. A column stays open until its use settles its type, or else asks the sample. Before the
+//! samples are known, that gives [`Type::Any`], which fits everywhere.
+
+mod aggregates;
+mod calls;
+mod casts;
+mod columns;
+mod operators;
+mod times;
+mod types;
+
+use brc_common::NumberFormat;
+use brc_common::plan::{Call, Expr, Literal, Operator, Program};
+use brc_common::question::{Sampled, Wanted};
+use brc_common::scalar::{Datum, Refusal, Storage, Type};
+use brc_common::time::Zone;
+pub use operators::comparison;
+pub use types::Purpose;
+
+use crate::Result;
+use crate::parse::Statement;
+use crate::term::{Form, Term, too_deep};
+
+/// Of the parts that are built, counted once for each level that they stand in.
+const MAX_WORK: usize = 2_000_000;
+
+pub struct Binder<'a> {
+    statement: &'a Statement,
+    zone: Option<&'a Zone>,
+    /// `None` while it only learns which columns are wanted.
+    sampled: Option<&'a [Sampled]>,
+    pub wanted: Vec<Wanted>,
+    /// The columns that the sample has made text, for a word among numbers.
+    pub doubted: Vec<usize>,
+    pub arguments: Vec<Expr>,
+    pub calls: Vec<Call>,
+    work: usize,
+}
+
+/// Where a term stands.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    /// The aliases of so many items can be used.
+    pub aliases: usize,
+    /// An alias wins over a column of its name.
+    pub prefers_aliases: bool,
+    /// What it stands in, if that takes no aggregate.
+    pub of_rows: Option<&'static str>,
+}
+
+#[derive(Clone)]
+pub struct Typed {
+    pub expr: Expr,
+    pub of: Type,
+    pub openness: Openness,
+    /// Of an interval, beside its microseconds.
+    months: Option<Expr>,
+}
+
+/// Whether its use may still change its type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Openness {
+    Settled,
+    Column(usize),
+    /// A constant in quotes.
+    Quoted,
+    /// What a function of text gave, which is read as a cell would be.
+    Extracted,
+}
+
+impl Typed {
+    fn new(expr: Expr, of: Type) -> Self {
+        Self { expr, of, openness: Openness::Settled, months: None }
+    }
+
+    /// Text that its use may read as another type.
+    fn extracted(self) -> Self {
+        Self {
+            openness: if self.of == Type::Text { Openness::Extracted } else { self.openness },
+            ..self
+        }
+    }
+
+    fn null() -> Self {
+        Self::new(Expr::Constant(Literal::Null(Storage::Number)), Type::Any)
+    }
+}
+
+pub fn has_calls(expr: &Expr) -> bool {
+    matches!(expr, Expr::Call(_)) || expr.parts().iter().any(has_calls)
+}
+
+/// How many parts it has, and how many levels.
+fn measure(expr: &Expr) -> (usize, usize) {
+    expr.parts()
+        .iter()
+        .map(measure)
+        .fold((1, 1), |(size, depth), part| (size + part.0, depth.max(part.1 + 1)))
+}
+
+impl<'a> Binder<'a> {
+    pub fn new(
+        statement: &'a Statement,
+        zone: Option<&'a Zone>,
+        known: Option<(&[Wanted], &'a [Sampled])>,
+    ) -> Self {
+        let (wanted, sampled) =
+            (known.map_or(Vec::new(), |known| known.0.into()), known.map(|known| known.1));
+        Self {
+            statement,
+            zone,
+            sampled,
+            wanted,
+            doubted: Vec::new(),
+            arguments: Vec::new(),
+            calls: Vec::new(),
+            work: 0,
+        }
+    }
+
+    pub fn bind(&mut self, term: &Term, scope: Scope) -> Result<Typed> {
+        let typed = match &term.form {
+            Form::Path(steps) => self.path(steps, scope)?,
+            Form::Number(digits) => {
+                let number = NumberFormat::default()
+                    .parse(digits.as_bytes())
+                    .map_err(|error| format!("{digits}: {error}"))?;
+                number.map_or(Typed::null(), |number| {
+                    Typed::new(Expr::Constant(Literal::Number(number)), Type::Number)
+                })
+            }
+            Form::String(text) => {
+                Typed { openness: Openness::Quoted, ..Typed::new(Expr::text(text), Type::Text) }
+            }
+            Form::Truth(holds) => Typed::new(Expr::integer((*holds).into()), Type::Truth),
+            Form::Null => Typed::null(),
+            Form::Call(call) => self.call(call, scope)?,
+        };
+        [&typed.expr]
+            .into_iter()
+            .chain(&typed.months)
+            .try_for_each(|expr| self.count_work(expr))?;
+        Ok(typed)
+    }
+
+    /// Aliases and some operators repeat their parts, so a short statement can stand for a huge expression.
+    fn count_work(&mut self, expr: &Expr) -> Result<()> {
+        let (size, depth) = measure(expr);
+        self.work += size;
+        // What is made of it later adds a few levels.
+        if depth + 20 > Expr::MAX_DEPTH || self.work > MAX_WORK { Err(too_deep()) } else { Ok(()) }
+    }
+
+    /// A term that must be true or false.
+    pub fn test(&mut self, term: &Term, scope: Scope) -> Result<Expr> {
+        let typed = self.bind(term, scope)?;
+        Ok(self.coerce(typed, Type::Truth)?.expr)
+    }
+
+    /// An operator, which is worked out at once if all its parts are constants and it has a value.
+    fn op(&self, operator: Operator, parts: impl Into<Vec<Expr>>) -> Result<Expr> {
+        let expr = Expr::Op(operator, parts.into());
+        if let Operator::Apply(function) = operator {
+            let constants: Vec<_> = expr.parts().iter().map(Expr::constant).collect();
+            let _checked = function.prepare(&constants, self.zone).map_err(|problem| {
+                format!("{}: {problem}", function.name().trim_matches(['(', ')']))
+            })?;
+        }
+        Ok(self.folded(&expr).ok().flatten().unwrap_or(expr))
+    }
+
+    fn folded(&self, expr: &Expr) -> std::result::Result<Option<Expr>, Refusal> {
+        let is_constant =
+            !expr.parts().is_empty() && expr.parts().iter().all(|part| part.constant().is_some());
+        let Some(program) = is_constant.then(|| Program::new(expr, self.zone).ok()).flatten()
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Expr::Constant(match program.run::<Refusal>(&|_| Ok(Datum::Null))? {
+            Datum::Null => Literal::Null(expr.storage()),
+            Datum::Number(number) => Literal::Number(number),
+            Datum::Text(text) => Literal::Text(String::from_utf8_lossy(&text).into()),
+            Datum::Ratio(_) => return Ok(None),
+        })))
+    }
+
+    fn apply(&self, name: &'static str, parts: impl Into<Vec<Expr>>) -> Result<Expr> {
+        self.op(Operator::Apply(brc_common::scalar::Scalar::named(name)), parts)
+    }
+}
+
+fn check_arity(name: &str, count: usize, (least, most): (usize, usize)) -> Result<()> {
+    let expected = match most {
+        _ if (least..=most).contains(&count) => return Ok(()),
+        usize::MAX => format!("at least {least}"),
+        _ if least == most => least.to_string(),
+        _ => format!("{least} to {most}"),
+    };
+    Err(format!(
+        "{name} takes {expected} argument{}, not {count}",
+        if most == 1 { "" } else { "s" }
+    ))
+}

@@ -1,0 +1,124 @@
+//! Comparisons, logic, and the choices among values.
+
+use brc_common::plan::{Comparison, Expr, Literal, Operator};
+use brc_common::scalar::Type;
+
+use super::{Binder, Purpose, Typed};
+use crate::Result;
+
+/// A longer list of constants is searched, and not tried one by one.
+const SHORT_LIST: usize = 6;
+
+pub fn comparison(name: &str) -> Option<Comparison> {
+    Some(match name {
+        "=" => Comparison::Equal,
+        "!=" => Comparison::NotEqual,
+        "<" => Comparison::Less,
+        "<=" => Comparison::LessOrEqual,
+        ">" => Comparison::Greater,
+        ">=" => Comparison::GreaterOrEqual,
+        _ => return None,
+    })
+}
+
+impl Binder<'_> {
+    fn exprs(&mut self, all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Expr>> {
+        Ok(self.unify(all, purpose)?.into_iter().map(|typed| typed.expr).collect())
+    }
+
+    /// A constant goes to the right, where the kernels want it.
+    fn relate(&self, left: &Expr, comparison: Comparison, right: &Expr) -> Result<Expr> {
+        match left.constant().is_some() {
+            true => {
+                self.op(Operator::Compare(comparison.mirrored()), [right.clone(), left.clone()])
+            }
+            false => self.op(Operator::Compare(comparison), [left.clone(), right.clone()]),
+        }
+    }
+
+    pub(super) fn compare(&mut self, comparison: Comparison, sides: Vec<Typed>) -> Result<Expr> {
+        let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let sides =
+            self.exprs(sides, if is_ordering { Purpose::Ordering } else { Purpose::Other })?;
+        self.relate(&sides[0], comparison, &sides[1])
+    }
+
+    pub(super) fn between(&mut self, parts: Vec<Typed>) -> Result<Expr> {
+        let parts = self.exprs(parts, Purpose::Ordering)?;
+        let low = self.relate(&parts[0], Comparison::GreaterOrEqual, &parts[1])?;
+        self.op(Operator::And, [low, self.relate(&parts[0], Comparison::LessOrEqual, &parts[2])?])
+    }
+
+    pub(super) fn among(&mut self, parts: Vec<Typed>) -> Result<Expr> {
+        let mut list = self.exprs(parts, Purpose::Other)?;
+        let value = list.remove(0);
+        let has_value = |item: &Expr| item.constant().is_some_and(|constant| !constant.is_null());
+        let (mut tests, is_long) = (Vec::new(), list.len() > SHORT_LIST);
+        let (searched, others): (Vec<Expr>, Vec<Expr>) =
+            list.into_iter().partition(|item| is_long && has_value(item));
+        if !searched.is_empty() {
+            tests.push(self.apply("(in)", [vec![value.clone()], searched].concat())?);
+        }
+        for item in &others {
+            self.count_work(&value)?;
+            tests.push(self.relate(&value, Comparison::Equal, item)?);
+        }
+        self.op(Operator::Or, tests)
+    }
+
+    pub(super) fn is_null(&mut self, value: Typed) -> Result<Expr> {
+        let value = self.settle(value, Purpose::Other)?;
+        self.op(Operator::IsNull, [value.expr])
+    }
+
+    /// Whether both are missing, or equal.
+    pub(super) fn are_alike(&mut self, sides: Vec<Typed>) -> Result<Expr> {
+        let sides = self.exprs(sides, Purpose::Other)?;
+        let are_null: Vec<Expr> = sides
+            .iter()
+            .map(|side| self.op(Operator::IsNull, [side.clone()]))
+            .collect::<Result<_>>()?;
+        let are_equal = self.relate(&sides[0], Comparison::Equal, &sides[1])?;
+        self.op(Operator::Case, [are_equal, Expr::integer(1), self.op(Operator::And, are_null)?])
+    }
+
+    /// Tests and values in turn, and the last value.
+    pub(super) fn case(&mut self, parts: Vec<Typed>) -> Result<Typed> {
+        let (count, mut tests, mut values) = (parts.len(), Vec::new(), Vec::new());
+        for (index, part) in parts.into_iter().enumerate() {
+            match index % 2 == 0 && index + 1 < count {
+                true => tests.push(self.coerce(part, Type::Truth)?.expr),
+                false => values.push(part),
+            }
+        }
+        let values = self.unify(values, Purpose::Other)?;
+        self.choose(tests, values)
+    }
+
+    pub(super) fn coalesce(&mut self, values: Vec<Typed>) -> Result<Typed> {
+        let values = self.unify(values, Purpose::Other)?;
+        let is_present = |value: &Typed| {
+            self.op(Operator::Not, [self.op(Operator::IsNull, [value.expr.clone()])?])
+        };
+        let tests = values[..values.len() - 1].iter().map(is_present).collect::<Result<_>>()?;
+        self.choose(tests, values)
+    }
+
+    pub(super) fn null_if(&mut self, sides: Vec<Typed>) -> Result<Typed> {
+        let mut sides = self.unify(sides, Purpose::Other)?;
+        let test = self.relate(&sides[0].expr, Comparison::Equal, &sides[1].expr)?;
+        let null = Typed::new(Expr::Constant(Literal::Null(sides[0].of.storage())), sides[0].of);
+        let chosen = self.choose(vec![test], vec![null, sides.remove(0)])?;
+        Ok(chosen.extracted())
+    }
+
+    /// There is one value more than there are tests.
+    fn choose(&self, tests: Vec<Expr>, values: Vec<Typed>) -> Result<Typed> {
+        let (of, mut tests) = (values[0].of, tests.into_iter());
+        let parts: Vec<Expr> = values
+            .into_iter()
+            .flat_map(|value| tests.next().into_iter().chain([value.expr]))
+            .collect();
+        Ok(Typed::new(self.op(Operator::Case, parts)?, of))
+    }
+}

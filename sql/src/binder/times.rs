@@ -1,0 +1,196 @@
+//! Arithmetic, which numbers share with times and intervals.
+
+use brc_common::NumberFormat;
+use brc_common::plan::{Expr, Literal};
+use brc_common::scalar::{Length, MICROS, Part, Type};
+use brc_common::text::excerpt;
+use brc_common::time::calendar::DAY;
+
+use super::types::type_name;
+use super::{Binder, Openness, Typed, has_calls};
+use crate::Result;
+
+fn interval(micros: Expr, months: Option<Expr>) -> Typed {
+    Typed { months, ..Typed::new(micros, Type::Interval) }
+}
+
+impl Binder<'_> {
+    /// `sign` is `+` or `-`.
+    pub(super) fn add(&mut self, sign: &'static str, left: Typed, right: Typed) -> Result<Typed> {
+        use Type::*;
+        let (left, right) =
+            (self.term_of_sum(left.clone(), &right, sign)?, self.term_of_sum(right, &left, sign)?);
+        let plain =
+            |of| Ok(Typed::new(self.apply(sign, [left.expr.clone(), right.expr.clone()])?, of));
+        match (left.of, right.of) {
+            (Any, _) => Ok(left),
+            (_, Any) => Ok(right),
+            (Number | Truth, Number | Truth) => plain(Number),
+            (Date, Date) if sign == "-" => Ok(Typed::new(
+                self.divide(plain(Number)?.expr, Expr::integer(DAY * MICROS))?,
+                Number,
+            )),
+            (from, to) if from.is_time() && to.is_time() && sign == "-" => plain(Interval),
+            (Interval, Interval) => {
+                let months =
+                    [&left, &right].map(|side| side.months.clone().unwrap_or(Expr::integer(0)));
+                let months = left
+                    .months
+                    .as_ref()
+                    .or(right.months.as_ref())
+                    .map(|_| self.apply(sign, months))
+                    .transpose()?;
+                Ok(interval(plain(Interval)?.expr, months))
+            }
+            (Date, Number) => {
+                let days =
+                    interval(self.apply("*", [right.expr, Expr::integer(DAY * MICROS)])?, None);
+                Ok(Typed { of: Date, ..self.add(sign, left, days)? })
+            }
+            (time, Interval) if time.is_time() => {
+                let signed = |part: Expr| {
+                    if sign == "-" { self.apply("*", [part, Expr::integer(-1)]) } else { Ok(part) }
+                };
+                let parts = [
+                    left.expr,
+                    signed(right.months.unwrap_or(Expr::integer(0)))?,
+                    signed(right.expr)?,
+                ];
+                Ok(Typed::new(
+                    self.apply("(later)", parts)?,
+                    if time == Date { Timestamp } else { time },
+                ))
+            }
+            (Number, Date) | (Interval, Date | Timestamp | Instant) if sign == "+" => {
+                self.add(sign, right, left)
+            }
+            (left, right) => Err(format!(
+                "{} {sign} {} has no meaning; a cast says how a column is read, and INTERVAL 1 DAY moves a time",
+                type_name(left),
+                type_name(right)
+            )),
+        }
+    }
+
+    /// A column in a sum is a number, unless it holds times or the other side needs one.
+    fn term_of_sum(&mut self, side: Typed, other: &Typed, sign: &str) -> Result<Typed> {
+        let needs_time = other.of == Type::Interval || (other.of.is_time() && sign == "-");
+        let to = match side.openness {
+            Openness::Settled => return Ok(side),
+            Openness::Column(column) => match self.sample_of(column) {
+                None => Type::Any,
+                Some(Type::Number) if other.of != Type::Interval => Type::Number,
+                Some(sampled) if sampled.is_time() || needs_time => Type::Timestamp,
+                Some(_) => Type::Number,
+            },
+            _ if other.of == Type::Any => Type::Any,
+            _ if needs_time => Type::Timestamp,
+            _ => Type::Number,
+        };
+        self.coerce(side, to)
+    }
+
+    /// A quotient of aggregates is exact, and one within a row is rounded.
+    pub(super) fn divide(&self, above: Expr, below: Expr) -> Result<Expr> {
+        self.apply(
+            if has_calls(&above) || has_calls(&below) { "(exact /)" } else { "/" },
+            [above, below],
+        )
+    }
+
+    /// `*`, or else `/`.
+    pub(super) fn scale(&mut self, is_product: bool, left: Typed, right: Typed) -> Result<Typed> {
+        if is_product && right.of == Type::Interval && left.of != Type::Interval {
+            return self.scale(true, right, left);
+        }
+        let factor = self.coerce(right, Type::Number)?;
+        let keeps_type = left.of == Type::Any
+            || (left.of == Type::Interval && (is_product || left.months.is_none()));
+        let left = if keeps_type { left } else { self.coerce(left, Type::Number)? };
+        let scaled = |part: Expr| match is_product {
+            true => self.apply("*", [part, factor.expr.clone()]),
+            false => self.divide(part, factor.expr.clone()),
+        };
+        let of = if factor.of == Type::Any { Type::Any } else { left.of };
+        Ok(Typed {
+            months: left.months.map(scaled).transpose()?,
+            ..Typed::new(scaled(left.expr)?, of)
+        })
+    }
+
+    /// So many of a unit. Only seconds and less may have a fraction.
+    pub(super) fn interval(&self, count: Expr, unit: &str) -> Result<Typed> {
+        let length = Part::find(unit)?.length()?;
+        let count = if matches!(length, Length::Micros(..=MICROS)) {
+            count
+        } else {
+            self.apply("trunc", [count])?
+        };
+        self.lengths(count, length)
+    }
+
+    fn lengths(&self, count: Expr, length: Length) -> Result<Typed> {
+        Ok(match length {
+            Length::Micros(micros) => {
+                interval(self.apply("*", [count, Expr::integer(micros)])?, None)
+            }
+            Length::Months(months) => {
+                interval(Expr::integer(0), Some(self.apply("*", [count, Expr::integer(months)])?))
+            }
+        })
+    }
+
+    /// `'1 day 2 hours'`, or `'15m'`.
+    pub(super) fn written_interval(&self, text: &Expr) -> Result<Typed> {
+        let Expr::Constant(Literal::Text(text)) = text else {
+            return Err("an interval in text must be a constant".into());
+        };
+        let misfit =
+            || format!("{} is no interval such as '1 day 2 hours'", excerpt(text.as_bytes()));
+        let (mut rest, mut whole) = (text.trim(), interval(Expr::integer(0), None));
+        while !rest.is_empty() {
+            let (count, after) = rest.split_at(rest.find(char::is_alphabetic).ok_or_else(misfit)?);
+            let (unit, after) = after.split_at(
+                after.find(|letter: char| !letter.is_alphabetic()).unwrap_or(after.len()),
+            );
+            let (count, length) = (
+                NumberFormat::plain(count.as_bytes()).ok_or_else(misfit)?,
+                Part::find(unit)?.length()?,
+            );
+            if matches!(length, Length::Months(_)) && count.normalized().scale() > 0 {
+                return Err(misfit());
+            }
+            let part = self.lengths(Expr::Constant(Literal::Number(count)), length)?;
+            let months = whole
+                .months
+                .into_iter()
+                .chain(part.months)
+                .map(Ok)
+                .reduce(|sum, more| self.apply("+", [sum?, more?]));
+            (whole, rest) = (
+                interval(self.apply("+", [whole.expr, part.expr])?, months.transpose()?),
+                after.trim_start(),
+            );
+        }
+        Ok(whole)
+    }
+
+    pub(super) fn time_bucket(&mut self, width: Typed, time: Typed) -> Result<Typed> {
+        let width =
+            if width.of == Type::Interval { width } else { self.coerce(width, Type::Interval)? };
+        let time = self.coerce(time, Type::Timestamp)?;
+        let (function, length) = match width.months {
+            Some(months) if width.expr == Expr::integer(0) => ("(bucket of months)", months),
+            Some(_) => {
+                return Err(
+                    "time_bucket: a length has either months or days and hours, not both".into()
+                );
+            }
+            None => ("(bucket)", width.expr),
+        };
+        if length.constant().is_some_and(|length| !length.is_null() && length.floor_at(0) < 1) {
+            return Err("time_bucket: a bucket must have a positive length".into());
+        }
+        Ok(Typed::new(self.apply(function, [time.expr, length])?, time.of))
+    }
+}

@@ -1,0 +1,412 @@
+//! Turns the parser's expressions into terms, and names them as DuckDB does.
+
+use sqlparser::ast::{
+    self, AccessExpr, BinaryOperator, CastKind, CeilFloorKind, DataType, DateTimeField,
+    DuplicateTreatment, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, InTarget,
+    Subscript, TrimWhereField, UnaryOperator, Value,
+};
+
+use crate::Result;
+use crate::term::{Call, Form, MAX_DEPTH, Step, Term, identifier, listed, too_deep, unsupported};
+
+pub fn lower(expr: &Expr) -> Result<Term> {
+    Lowering { depth: 0 }.term(expr)
+}
+
+#[derive(Clone, Copy)]
+struct Lowering {
+    depth: usize,
+}
+
+impl Lowering {
+    fn term(self, expr: &Expr) -> Result<Term> {
+        if self.depth > MAX_DEPTH {
+            return Err(too_deep());
+        }
+        let inner = Self { depth: self.depth + 1 };
+        let one = |expr: &Expr| inner.term(expr);
+        Ok(match expr {
+            Expr::Identifier(name) => path(vec![step(name)]),
+            Expr::CompoundIdentifier(names) => path(names.iter().map(step).collect()),
+            Expr::CompoundFieldAccess { root, access_chain } => access_chain
+                .iter()
+                .try_fold(one(root)?, |term, access| inner.access(term, access))?,
+            Expr::Value(value) => literal(&value.value)?,
+            Expr::Nested(inside) => one(inside)?,
+            Expr::UnaryOp { op, expr } => unary(op, one(expr)?)?,
+            Expr::BinaryOp { op: op @ (BinaryOperator::And | BinaryOperator::Or), .. } => {
+                inner.junction(op, expr)?
+            }
+            Expr::BinaryOp { left, op, right } => binary(op, one(left)?, one(right)?)?,
+            Expr::Function(function) => inner.function(function)?,
+            Expr::Case { operand, conditions, else_result, .. } => {
+                inner.case(operand.as_deref(), conditions, else_result.as_deref())?
+            }
+            Expr::Cast { kind, expr, data_type, .. } => {
+                cast(one(expr)?, data_type, matches!(kind, CastKind::TryCast | CastKind::SafeCast))
+            }
+            Expr::TypedString(typed) => cast(literal(&typed.value.value)?, &typed.data_type, false),
+            Expr::Interval(interval) if interval.last_field.is_none() => {
+                self::interval(one(&interval.value)?, interval.leading_field.as_ref())
+            }
+            Expr::Exists { .. }
+            | Expr::Subquery(_)
+            | Expr::In { target: InTarget::Subquery(_), .. } => {
+                return unsupported("subqueries are");
+            }
+            Expr::GroupingSets(_) | Expr::Cube(_) | Expr::Rollup(_) => {
+                return unsupported("ROLLUP, CUBE and GROUPING SETS are");
+            }
+            Expr::AtTimeZone { .. } => {
+                return Err("AT TIME ZONE is not supported; --tz gives all times one zone".into());
+            }
+            _ => return inner.test(expr),
+        })
+    }
+
+    fn all<'a>(self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Term>> {
+        exprs.into_iter().map(|expr| self.term(expr)).collect()
+    }
+
+    /// The tests that are spelled with keywords.
+    fn test(self, expr: &Expr) -> Result<Term> {
+        let truth = |holds: bool| Term { shown: holds.to_string(), form: Form::Truth(holds) };
+        let is = |expr, holds| {
+            Ok::<_, String>([cast(self.term(expr)?, &DataType::Boolean, false), truth(holds)])
+        };
+        let postfix = |expr, name: &str| {
+            let part = self.term(expr)?;
+            let shown = format!("({} {})", part.shown, name.to_uppercase());
+            Ok(Term::call(name, [part], shown))
+        };
+        match expr {
+            Expr::IsNull(part) | Expr::IsUnknown(part) => postfix(part, "is null"),
+            Expr::IsNotNull(part) | Expr::IsNotUnknown(part) => postfix(part, "is not null"),
+            Expr::IsDistinctFrom(left, right) => {
+                Ok(infix("is distinct from", [self.term(left)?, self.term(right)?]))
+            }
+            Expr::IsNotDistinctFrom(left, right) => {
+                Ok(infix("is not distinct from", [self.term(left)?, self.term(right)?]))
+            }
+            Expr::IsTrue(part) | Expr::IsFalse(part) => {
+                Ok(infix("is not distinct from", is(part, matches!(expr, Expr::IsTrue(_)))?))
+            }
+            Expr::IsNotTrue(part) | Expr::IsNotFalse(part) => {
+                Ok(infix("is distinct from", is(part, matches!(expr, Expr::IsNotTrue(_)))?))
+            }
+            Expr::In { expr, target: InTarget::List(list), negated, .. } => {
+                let parts = self.all([&**expr].into_iter().chain(list))?;
+                let shown = format!("({} IN ({}))", parts[0].shown, listed(&parts[1..]));
+                Ok(negated_if(*negated, Term::call("is in", parts, shown)))
+            }
+            Expr::Between { expr, negated, low, high } => {
+                let parts = self.all([expr, low, high].map(|part| &**part))?;
+                let shown = format!(
+                    "({} BETWEEN {} AND {})",
+                    parts[0].shown, parts[1].shown, parts[2].shown
+                );
+                Ok(negated_if(*negated, Term::call("is between", parts, shown)))
+            }
+            Expr::Like { negated, any: false, expr: text, pattern, escape_char }
+            | Expr::ILike { negated, any: false, expr: text, pattern, escape_char } => {
+                let (name, mark) = if matches!(expr, Expr::Like { .. }) {
+                    ("(like)", "~~")
+                } else {
+                    ("(ilike)", "~~*")
+                };
+                let parts =
+                    self.all([&**text, pattern].into_iter().chain(escape_char.as_deref()))?;
+                let shown = format!(
+                    "({} {}{mark} {})",
+                    parts[0].shown,
+                    if *negated { "!" } else { "" },
+                    parts[1].shown
+                );
+                Ok(Term { shown, ..negated_if(*negated, Term::call(name, parts, String::new())) })
+            }
+            _ => self.keyword_function(expr),
+        }
+    }
+
+    /// The functions that have a syntax of their own.
+    fn keyword_function(self, expr: &Expr) -> Result<Term> {
+        Ok(match expr {
+            Expr::Extract { field, expr, .. } => {
+                let part = field.to_string().replace('\'', "");
+                let is_keyword =
+                    ["YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND", "WEEK", "QUARTER"]
+                        .contains(&part.as_str());
+                named(
+                    "date_part",
+                    vec![
+                        Term::string(&if is_keyword { part } else { part.to_lowercase() }),
+                        self.term(expr)?,
+                    ],
+                )
+            }
+            Expr::Ceil { expr, field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime) } => {
+                named("ceil", self.all([&**expr])?)
+            }
+            Expr::Floor {
+                expr,
+                field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime),
+            } => named("floor", self.all([&**expr])?),
+            Expr::Substring { expr, substring_from, substring_for, shorthand, .. } => {
+                let start = substring_from
+                    .as_deref()
+                    .map_or(Ok(Term::number("1")), |start| self.term(start))?;
+                let parts =
+                    [vec![self.term(expr)?, start], self.all(substring_for.as_deref())?].concat();
+                named(if *shorthand { "substr" } else { "substring" }, parts)
+            }
+            Expr::Trim { trim_where, trim_what, expr, trim_characters } => {
+                let name = match trim_where {
+                    Some(TrimWhereField::Leading) => "ltrim",
+                    Some(TrimWhereField::Trailing) => "rtrim",
+                    _ => "trim",
+                };
+                named(
+                    name,
+                    self.all(
+                        [&**expr]
+                            .into_iter()
+                            .chain(trim_what.as_deref())
+                            .chain(trim_characters.iter().flatten()),
+                    )?,
+                )
+            }
+            _ => {
+                let shown: String = expr.to_string().chars().take(60).collect();
+                return unsupported(&format!("{shown} is"));
+            }
+        })
+    }
+
+    /// A chain of `AND`, or of `OR`, is one level however long it is.
+    fn junction(self, operator: &BinaryOperator, mut expr: &Expr) -> Result<Term> {
+        let mut parts = Vec::new();
+        while let Expr::BinaryOp { left, op, right } = expr
+            && op == operator
+        {
+            parts.push(self.term(right)?);
+            expr = left;
+        }
+        parts.push(self.term(expr)?);
+        parts.reverse();
+        let shown: Vec<&str> = parts.iter().map(|part| part.shown.as_str()).collect();
+        let shown = format!("({})", shown.join(&format!(" {operator} ")));
+        Ok(Term::call(
+            if *operator == BinaryOperator::And { "all of" } else { "any of" },
+            parts,
+            shown,
+        ))
+    }
+
+    fn access(self, term: Term, access: &AccessExpr) -> Result<Term> {
+        const INDEXES: &str = "an index must be a whole number from 1";
+        let next = match access {
+            AccessExpr::Dot(Expr::Identifier(name)) => step(name),
+            AccessExpr::Subscript(Subscript::Index { index }) => {
+                let index = self
+                    .term(index)?
+                    .whole_number()
+                    .and_then(|index| u32::try_from(index).ok()?.checked_sub(1));
+                Step::Index(index.ok_or(INDEXES)?)
+            }
+            _ => return unsupported("slices, and calls after a dot, are"),
+        };
+        match (term.form, next) {
+            (Form::Path(steps), next) if steps.len() < MAX_DEPTH => Ok(path([steps, vec![next]].concat())),
+            (Form::Call(mut call), Step::Index(index)) if matches!(call.name.as_str(), "min" | "max") && call.arguments.len() == 2 => {
+                call.arguments.push(Term::number(&(u64::from(index) + 1).to_string()));
+                call.name = format!("nth {}", call.name);
+                Ok(Term { shown: format!("{}[{}]", term.shown, u64::from(index) + 1), form: Form::Call(call) })
+            }
+            _ => Err("only a column, min(x, n) and max(x, n) take an index or a member; ->> reaches into a cell of JSON".into()),
+        }
+    }
+
+    fn case(
+        self,
+        operand: Option<&Expr>,
+        branches: &[ast::CaseWhen],
+        last: Option<&Expr>,
+    ) -> Result<Term> {
+        let (operand, mut parts, mut shown) = (
+            operand.map(|operand| self.term(operand)).transpose()?,
+            Vec::new(),
+            String::from("CASE "),
+        );
+        for branch in branches {
+            let test = self.term(&branch.condition)?;
+            let test = operand.clone().map_or(test.clone(), |operand| infix("=", [operand, test]));
+            let value = self.term(&branch.result)?;
+            shown += &format!(" WHEN ({}) THEN ({})", test.shown, value.shown);
+            // The operand stands in each branch, so nested ones would grow without bound.
+            if shown.len() > 1 << 20 {
+                return Err(too_deep());
+            }
+            parts.extend([test, value]);
+        }
+        parts.push(last.map_or(Ok(Term::null()), |last| self.term(last))?);
+        let shown = format!("{shown} ELSE {} END", parts[parts.len() - 1].shown);
+        Ok(Term::call("case when", parts, shown))
+    }
+
+    fn function(self, function: &ast::Function) -> Result<Term> {
+        let name = function.name.to_string().trim_matches('"').to_lowercase();
+        let list = match &function.args {
+            _ if function.over.is_some() => return unsupported("windows (OVER) are"),
+            _ if name.contains([' ', '(']) => return Err(format!("there is no function {name}")),
+            FunctionArguments::Subquery(_) => return unsupported("subqueries are"),
+            FunctionArguments::None => return unsupported(&format!("{name} is")),
+            FunctionArguments::List(list) => list,
+        };
+        let has_order = !list.clauses.is_empty() || !function.within_group.is_empty();
+        if has_order
+            || function.null_treatment.is_some()
+            || function.parameters != FunctionArguments::None
+        {
+            return Err(format!(
+                "ORDER BY and other clauses within {name}() are not supported; arg_min and arg_max pick a row by a value"
+            ));
+        }
+        let mut arguments = Vec::new();
+        for argument in &list.args {
+            match argument {
+                FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => {
+                    arguments.push(self.term(expr)?)
+                }
+                FunctionArg::Unnamed(FunctionArgExpr::Wildcard)
+                    if name == "count" && list.args.len() == 1 => {}
+                // The dialect reads `f(a = 1)` as a named argument.
+                FunctionArg::Named {
+                    name,
+                    arg: FunctionArgExpr::Expr(value),
+                    operator: ast::FunctionArgOperator::Equals,
+                } => {
+                    let text = format!("{name} = {value}");
+                    let parser =
+                        sqlparser::parser::Parser::new(&sqlparser::dialect::DuckDbDialect {});
+                    let parsed =
+                        parser.try_with_sql(&text).and_then(|mut parser| parser.parse_expr());
+                    arguments.push(self.term(&parsed.map_err(|error| error.to_string())?)?);
+                }
+                _ => return unsupported(&format!("that kind of argument to {name}() is")),
+            }
+        }
+        let is_distinct = list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
+        let filter = function.filter.as_deref().map(|filter| self.term(filter)).transpose()?;
+        let own = match name.as_str() {
+            "count" if arguments.is_empty() => "count_star".into(),
+            "coalesce" | "ifnull" => "COALESCE".into(),
+            _ => identifier(&name),
+        };
+        let passing = filter
+            .as_ref()
+            .map(|filter| format!(" FILTER (WHERE {})", filter.shown))
+            .unwrap_or_default();
+        let shown = format!(
+            "{own}({}{}){passing}",
+            if is_distinct { "DISTINCT " } else { "" },
+            listed(&arguments)
+        );
+        Ok(Term { shown, form: Form::Call(Call { name, arguments, is_distinct, filter }.into()) })
+    }
+}
+
+fn step(name: &Ident) -> Step {
+    Step::Name { text: name.value.clone(), is_quoted: name.quote_style.is_some() }
+}
+
+fn path(steps: Vec<Step>) -> Term {
+    let shown = |(index, step): (usize, &Step)| match step {
+        Step::Name { text, .. } => {
+            format!("{}{}", if index == 0 { "" } else { "." }, identifier(text))
+        }
+        Step::Index(index) => format!("[{}]", u64::from(*index) + 1),
+    };
+    Term { shown: steps.iter().enumerate().map(shown).collect(), form: Form::Path(steps) }
+}
+
+fn literal(value: &Value) -> Result<Term> {
+    Ok(match value {
+        Value::Number(digits, _) => Term::number(digits),
+        Value::Boolean(holds) => Term { shown: holds.to_string(), form: Form::Truth(*holds) },
+        Value::Null => Term::null(),
+        _ => match value.clone().into_string() {
+            Some(text) => Term::string(&text),
+            None => return unsupported(&format!("{value} is")),
+        },
+    })
+}
+
+fn named(name: &str, arguments: Vec<Term>) -> Term {
+    let shown = format!("{}({})", identifier(name), listed(&arguments));
+    Term::call(name, arguments, shown)
+}
+
+fn infix(name: &str, sides: [Term; 2]) -> Term {
+    let shown = format!("({} {} {})", sides[0].shown, name.to_uppercase(), sides[1].shown);
+    Term::call(name, sides, shown)
+}
+
+fn negated_if(is_negated: bool, term: Term) -> Term {
+    let shown = format!("(NOT {})", term.shown);
+    if is_negated { Term::call("is not", [term], shown) } else { term }
+}
+
+fn unary(operator: &UnaryOperator, part: Term) -> Result<Term> {
+    let shown = format!("({operator}({}))", part.shown);
+    Ok(match (operator, &part.form) {
+        (UnaryOperator::Not, _) => negated_if(true, part),
+        (UnaryOperator::Minus, Form::Number(digits)) if !digits.starts_with('-') => {
+            Term::number(&format!("-{}", part.shown))
+        }
+        (UnaryOperator::Minus, _) => Term::call("*", [part, Term::number("-1")], shown),
+        (UnaryOperator::Plus, _) => Term::call("*", [part, Term::number("1")], shown),
+        _ => return unsupported(&format!("the operator {operator} is")),
+    })
+}
+
+fn binary(operator: &BinaryOperator, left: Term, right: Term) -> Result<Term> {
+    use BinaryOperator::*;
+    let name = match operator {
+        NotEq => "!=".into(),
+        HashArrow | Arrow => "->".into(),
+        Plus | Minus | Multiply | Divide | DuckIntegerDivide | Modulo | StringConcat
+        | LongArrow | Eq | Lt | LtEq | Gt | GtEq => operator.to_string(),
+        _ => return unsupported(&format!("the operator {operator} is")),
+    };
+    Ok(infix(&name, [left, right]))
+}
+
+/// The type is the second argument, as text.
+fn cast(part: Term, to: &DataType, is_attempt: bool) -> Term {
+    let written = to.to_string().to_uppercase();
+    let shown = match written.as_str() {
+        "TEXT" | "DOUBLE" | "DATE" => written.to_lowercase(),
+        "INT" => "INTEGER".into(),
+        _ => written.replace(',', ", ").replace("NUMERIC", "DECIMAL"),
+    };
+    let shown = format!("{}CAST({} AS {shown})", if is_attempt { "TRY_" } else { "" }, part.shown);
+    Term::call(
+        if is_attempt { "try to cast" } else { "cast to" },
+        [part, Term::string(&written)],
+        shown,
+    )
+}
+
+fn interval(count: Term, unit: Option<&DateTimeField>) -> Term {
+    let Some(unit) = unit.map(|unit| unit.to_string().to_lowercase()) else {
+        let shown = format!("CAST({} AS INTERVAL)", count.shown);
+        return Term::call("cast to", [count, Term::string("INTERVAL")], shown);
+    };
+    let (unit, double) = (unit.trim_end_matches('s'), format!("CAST({} AS DOUBLE)", count.shown));
+    let shown = match unit {
+        "second" | "millisecond" => format!("to_{unit}s({double})"),
+        "hour" | "minute" | "microsecond" => format!("to_{unit}s(CAST(trunc({double}) AS BIGINT))"),
+        _ => format!("to_{unit}s(CAST(trunc({double}) AS INTEGER))"),
+    };
+    Term::call("interval of", [count, Term::string(unit)], shown)
+}
