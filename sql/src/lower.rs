@@ -9,21 +9,23 @@ use sqlparser::ast::{
 use crate::Result;
 use crate::term::{Call, Form, MAX_DEPTH, Step, Term, identifier, listed, too_deep, unsupported};
 
-pub fn lower(expr: &Expr) -> Result<Term> {
-    Lowering { depth: 0 }.term(expr)
+/// `statement` is the text that holds it.
+pub fn lower(expr: &Expr, statement: &str) -> Result<Term> {
+    Lowering { depth: 0, statement }.term(expr)
 }
 
 #[derive(Clone, Copy)]
-struct Lowering {
+struct Lowering<'a> {
     depth: usize,
+    statement: &'a str,
 }
 
-impl Lowering {
+impl Lowering<'_> {
     fn term(self, expr: &Expr) -> Result<Term> {
         if self.depth > MAX_DEPTH {
             return Err(too_deep());
         }
-        let inner = Self { depth: self.depth + 1 };
+        let inner = Self { depth: self.depth + 1, ..self };
         let one = |expr: &Expr| inner.term(expr);
         Ok(match expr {
             Expr::Identifier(name) => path(vec![step(name)]),
@@ -42,10 +44,14 @@ impl Lowering {
             Expr::Case { operand, conditions, else_result, .. } => {
                 inner.case(operand.as_deref(), conditions, else_result.as_deref())?
             }
-            Expr::Cast { kind, expr, data_type, .. } => {
-                cast(one(expr)?, data_type, matches!(kind, CastKind::TryCast | CastKind::SafeCast))
+            Expr::Cast { kind, expr, data_type, .. } => self.cast(
+                one(expr)?,
+                data_type,
+                matches!(kind, CastKind::TryCast | CastKind::SafeCast),
+            ),
+            Expr::TypedString(typed) => {
+                self.cast(literal(&typed.value.value)?, &typed.data_type, false)
             }
-            Expr::TypedString(typed) => cast(literal(&typed.value.value)?, &typed.data_type, false),
             Expr::Interval(interval) if interval.last_field.is_none() => {
                 self::interval(one(&interval.value)?, interval.leading_field.as_ref())
             }
@@ -72,7 +78,7 @@ impl Lowering {
     fn test(self, expr: &Expr) -> Result<Term> {
         let truth = |holds: bool| Term { shown: holds.to_string(), form: Form::Truth(holds) };
         let is = |expr, holds| {
-            Ok::<_, String>([cast(self.term(expr)?, &DataType::Boolean, false), truth(holds)])
+            Ok::<_, String>([self.cast(self.term(expr)?, &DataType::Boolean, false), truth(holds)])
         };
         let postfix = |expr, name: &str| {
             let part = self.term(expr)?;
@@ -253,6 +259,27 @@ impl Lowering {
         Ok(Term::call("case when", parts, shown))
     }
 
+    /// The type is the second argument, as text.
+    fn cast(self, part: Term, to: &DataType, is_attempt: bool) -> Term {
+        let written = to.to_string().to_uppercase();
+        let shown = match written.as_str() {
+            // DuckDB shows these as they were typed, which the parser forgets.
+            "TEXT" | "STRING" | "DOUBLE" | "DATE" | "DATETIME" | "TIMESTAMPTZ" | "BOOL"
+            | "HUGEINT"
+                if !self.statement.contains(&written) =>
+            {
+                written.to_lowercase()
+            }
+            "INT" => "INTEGER".into(),
+            "REAL" => "FLOAT".into(),
+            "DOUBLE PRECISION" => "DOUBLE".into(),
+            _ => written.replace(',', ", ").replace("NUMERIC", "DECIMAL"),
+        };
+        let (name, prefix) = if is_attempt { ("try to cast", "TRY_") } else { ("cast to", "") };
+        let shown = format!("{prefix}CAST({} AS {shown})", part.shown);
+        Term::call(name, [part, Term::string(&written)], shown)
+    }
+
     fn function(self, function: &ast::Function) -> Result<Term> {
         let name = function.name.to_string().trim_matches('"').to_lowercase();
         let list = match &function.args {
@@ -316,12 +343,12 @@ impl Lowering {
 }
 
 fn step(name: &Ident) -> Step {
-    Step::Name { text: name.value.clone(), is_quoted: name.quote_style.is_some() }
+    Step::Name(name.value.clone())
 }
 
 fn path(steps: Vec<Step>) -> Term {
     let shown = |(index, step): (usize, &Step)| match step {
-        Step::Name { text, .. } => {
+        Step::Name(text) => {
             format!("{}{}", if index == 0 { "" } else { "." }, identifier(text))
         }
         Step::Index(index) => format!("[{}]", u64::from(*index) + 1),
@@ -374,27 +401,12 @@ fn binary(operator: &BinaryOperator, left: Term, right: Term) -> Result<Term> {
     let name = match operator {
         NotEq => "!=".into(),
         HashArrow | Arrow => "->".into(),
-        Plus | Minus | Multiply | Divide | DuckIntegerDivide | Modulo | StringConcat
-        | LongArrow | Eq | Lt | LtEq | Gt | GtEq => operator.to_string(),
+        HashLongArrow => "||".into(),
+        Plus | Minus | Multiply | Divide | DuckIntegerDivide | Modulo | LongArrow | Eq | Lt
+        | LtEq | Gt | GtEq => operator.to_string(),
         _ => return unsupported(&format!("the operator {operator} is")),
     };
     Ok(infix(&name, [left, right]))
-}
-
-/// The type is the second argument, as text.
-fn cast(part: Term, to: &DataType, is_attempt: bool) -> Term {
-    let written = to.to_string().to_uppercase();
-    let shown = match written.as_str() {
-        "TEXT" | "DOUBLE" | "DATE" => written.to_lowercase(),
-        "INT" => "INTEGER".into(),
-        _ => written.replace(',', ", ").replace("NUMERIC", "DECIMAL"),
-    };
-    let shown = format!("{}CAST({} AS {shown})", if is_attempt { "TRY_" } else { "" }, part.shown);
-    Term::call(
-        if is_attempt { "try to cast" } else { "cast to" },
-        [part, Term::string(&written)],
-        shown,
-    )
 }
 
 fn interval(count: Term, unit: Option<&DateTimeField>) -> Term {

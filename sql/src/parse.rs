@@ -45,7 +45,7 @@ pub(crate) struct Sorting {
 impl Statement {
     pub fn parse(text: &str) -> Result<Self> {
         match &syntax(text)?[..] {
-            [ast::Statement::Query(query)] => Self::of_query(query),
+            [ast::Statement::Query(query)] => Self::of_query(query, text),
             [_] => unsupported("other statements than SELECT are"),
             [] => {
                 Err("there is no statement; give one such as 'SELECT k, sum(v) FROM t GROUP BY k'"
@@ -55,7 +55,8 @@ impl Statement {
         }
     }
 
-    fn of_query(query: &Query) -> Result<Self> {
+    fn of_query(query: &Query, text: &str) -> Result<Self> {
+        let lower = |expr| lower(expr, text);
         let select = match &*query.body {
             _ if query.with.is_some() => return unsupported("WITH and subqueries are"),
             SetExpr::Select(select) => select,
@@ -90,8 +91,8 @@ impl Statement {
             }
             _ => return unsupported("ROLLUP, CUBE and GROUPING SETS are"),
         };
-        statement.take_order(query)?;
-        statement.take_limit(query)?;
+        statement.take_order(query, text)?;
+        statement.take_limit(query, text)?;
         Ok(statement)
     }
 
@@ -131,7 +132,7 @@ impl Statement {
         Ok(())
     }
 
-    fn take_order(&mut self, query: &Query) -> Result<()> {
+    fn take_order(&mut self, query: &Query, text: &str) -> Result<()> {
         let sorting = |term, options: &OrderByOptions| match options.sort {
             Some(OrderBySort::Using(_)) => unsupported("USING is"),
             _ => Ok(Sorting {
@@ -147,15 +148,15 @@ impl Statement {
                 .collect::<Result<_>>()?,
             Some(OrderByKind::Expressions(all)) => all
                 .iter()
-                .map(|own| sorting(lower(&own.expr)?, &own.options))
+                .map(|own| sorting(lower(&own.expr, text)?, &own.options))
                 .collect::<Result<_>>()?,
         };
         Ok(())
     }
 
-    fn take_limit(&mut self, query: &Query) -> Result<()> {
+    fn take_limit(&mut self, query: &Query, text: &str) -> Result<()> {
         let count = |expr| {
-            lower(expr)?
+            lower(expr, text)?
                 .whole_number()
                 .ok_or_else(|| "LIMIT and OFFSET take a whole number".to_owned())
         };
@@ -187,8 +188,22 @@ fn syntax(text: &str) -> Result<Vec<ast::Statement>> {
             Token::RParen | Token::RBracket => depth = depth.saturating_sub(1),
             // The dialect would take `tags -> 'a'` for a lambda.
             Token::Arrow => *token = Token::HashArrow,
-            _ => words += 1,
+            // It would bind `||` as tightly as `*`.
+            Token::StringConcat => *token = Token::HashLongArrow,
+            Token::HashArrow | Token::HashLongArrow | Token::HexStringLiteral(_) => {
+                return unsupported(&format!("{token} is"));
+            }
+            Token::Word(word)
+                if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("isnull") =>
+            {
+                return unsupported("ISNULL, in place of IS NULL, is");
+            }
+            _ => {}
         }
+        words += usize::from(!matches!(
+            token,
+            Token::LParen | Token::LBracket | Token::RParen | Token::RBracket
+        ));
         if depth > MAX_DEPTH {
             return Err(too_deep());
         }

@@ -7,8 +7,8 @@ use brc_common::text::excerpt;
 use brc_common::time::Zone;
 
 use crate::Result;
-use crate::binder::{Binder, Openness, Purpose, Scope, Typed, comparison, has_calls};
-use crate::parse::Statement;
+use crate::binder::{Binder, Known, Openness, Purpose, Scope, Typed, comparison, has_calls};
+use crate::parse::{Sorting, Statement};
 use crate::term::{Form, Step, Term};
 
 /// The clauses, with their types. Those of groups still read columns in place of keys.
@@ -17,7 +17,8 @@ struct Clauses {
     filter: Option<Expr>,
     keys: Vec<Typed>,
     having: Option<Expr>,
-    order_by: Vec<Typed>,
+    /// Each with the index of its term.
+    order_by: Vec<(usize, Typed)>,
 }
 
 impl Statement {
@@ -34,7 +35,7 @@ impl Statement {
                 binder.wanted[column].tests.push(test);
             }
         }
-        Ok(binder.wanted)
+        Ok(binder.into_wanted())
     }
 
     /// Fills a plan that has only its columns, which are those that were `wanted`. Returns what the user should hear.
@@ -45,7 +46,8 @@ impl Statement {
         sampled: &[Sampled],
     ) -> Result<Vec<Note>> {
         let zone = plan.zone.clone();
-        let mut binder = Binder::new(self, zone.as_ref(), Some((wanted, sampled)));
+        let known = Known { wanted, sampled, names: &plan.columns };
+        let mut binder = Binder::new(self, zone.as_ref(), Some(known));
         let Clauses { items, filter, keys, having, order_by } = self.bind(&mut binder)?;
         let mut lifter = Lifter { binder: &mut binder, keys: &keys, columns: &plan.columns };
         plan.having = having.map(|having| lifter.lift(having)).transpose()?;
@@ -58,8 +60,8 @@ impl Statement {
                 Ok(Output { name, expr: lifter.lift(item.expr)?, of: item.of })
             })
             .collect::<Result<_>>()?;
-        let sorted = self.order_by.iter().zip(order_by).map(|(sorting, typed)| {
-            let (is_descending, has_nulls_first) = (sorting.is_descending, sorting.has_nulls_first);
+        let sorted = order_by.into_iter().map(|(term, typed)| {
+            let Sorting { is_descending, has_nulls_first, .. } = self.order_by[term];
             Ok(Criterion {
                 expr: lifter.lift(typed.expr)?,
                 of: typed.of,
@@ -133,11 +135,12 @@ impl Statement {
             .transpose()?;
         let having =
             self.having.as_ref().map(|having| binder.test(having, self.scope(None))).transpose()?;
-        let order_by = self
-            .order_by
-            .iter()
-            .map(|sorting| item_or_value(binder, &sorting.term, self.scope(None)))
-            .collect::<Result<_>>()?;
+        let mut order_by = Vec::new();
+        for (term, sorting) in self.order_by.iter().enumerate() {
+            let value = item_or_value(binder, &sorting.term, self.scope(None))?;
+            order_by
+                .extend(binder.rank_of(&value)?.into_iter().chain([value]).map(|own| (term, own)));
+        }
         let mut keys: Vec<Typed> = match &self.group_by {
             Some(terms) if terms.is_empty() && self.is_distinct && binder.calls.is_empty() => {
                 items.clone()
@@ -183,12 +186,12 @@ fn simple_test(term: &Term) -> Option<(&Term, (Comparison, String))> {
 fn name_of(term: &Term, item: &Typed, columns: &[String]) -> String {
     let Form::Path(steps) = &term.form else { return term.shown.clone() };
     match (steps.last(), item.openness) {
-        (Some(Step::Name { text, .. }), Openness::Column(column))
+        (Some(Step::Name(text)), Openness::Column(column))
             if columns[column].eq_ignore_ascii_case(text) =>
         {
             columns[column].clone()
         }
-        (Some(Step::Name { text, .. }), _) => text.clone(),
+        (Some(Step::Name(text)), _) => text.clone(),
         _ => term.shown.clone(),
     }
 }

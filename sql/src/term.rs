@@ -28,10 +28,7 @@ pub enum Form {
 
 #[derive(Clone, Debug)]
 pub enum Step {
-    Name {
-        text: String,
-        is_quoted: bool,
-    },
+    Name(String),
     /// From 0.
     Index(u32),
 }
@@ -66,7 +63,7 @@ impl Term {
     /// The name, if it is one alone.
     pub fn name(&self) -> Option<&str> {
         let Form::Path(steps) = &self.form else { return None };
-        if let [Step::Name { text, .. }] = &steps[..] { Some(text) } else { None }
+        if let [Step::Name(text)] = &steps[..] { Some(text) } else { None }
     }
 
     pub fn whole_number(&self) -> Option<u64> {

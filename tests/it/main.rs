@@ -14,5 +14,6 @@ mod questions;
 mod readme;
 mod scale;
 mod sources;
+mod statements;
 mod support;
 mod tables;

@@ -62,7 +62,7 @@ fn every_command_has_a_man_page_with_its_flags_and_examples() {
     for (page, help) in helps {
         let roff = folder.read(&format!("man/man1/{page}.1"));
         assert_eq!(folder.coord(&["man", &page]).ok(), roff);
-        let text = roff.replace(r"\-", "-");
+        let text = roff.replace(r"\-", "-").replace(r"\*(Aq", "'");
         assert!(text.contains(&format!(".TH {} 1", page.to_uppercase())), "{text}");
         assert!(flags(&help).all(|flag| text.contains(&format!("--{flag}"))), "{text}");
         let (_, unfilled) = text.split_once(".SH EXAMPLE").unwrap();

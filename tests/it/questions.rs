@@ -133,7 +133,7 @@ fn times_fall_into_buckets_in_utc() {
 fn a_time_is_never_guessed() {
     refuses("t\n04/12/2023\n", "-g t:month", 1, &["in.txt:2:", "--time-format"]);
     refuses("t\n2023-02-28\n2023-02-30\n", "-g t:month", 1, &["in.txt:3:", "no such date"]);
-    refuses("t\n2023-02-28\n", "-g t:week", 2, &["hour or minute"]);
+    refuses("t\n2023-02-28\n", "-g t:fortnight", 2, &["fortnight", "week"]);
     refuses("t\n2023-02-28\n", "-g t --time-format epoch", 2, &["time bucket"]);
 }
 
@@ -213,4 +213,29 @@ fn ordering_numbers_or_times_as_text_gets_a_warning() {
     };
     assert!(warns("-g d|v > 1k") && warns("-g d:month --time-format %d/%m/%Y|d >= 01/01/2026"));
     assert!(!warns("-g d|v > '1k'") && !warns("-g d|v != 1k") && !warns("-g v|d > 2026-03"));
+}
+
+#[test]
+fn rows_distinct_cells_and_shares() {
+    let content = "k,v,u\na,1,x\na,2,x\na,,y\nb,1,x\n";
+    prints(content, "-g k -a rows,share", "k,rows,share\na,3,0.75\nb,1,0.25");
+    prints(content, "-g k -f v -a share", "k,v_share\na,0.75\nb,0.25");
+    prints(content, "-g k -f u -a distinct", "k,u_distinct\na,2\nb,1");
+}
+
+#[test]
+fn buckets_of_any_length_and_bins() {
+    let content = "t,v\n2026-01-04T10:29:59Z,-0.1\n2026-01-05T10:30:00Z,2.5\n";
+    prints(content, "-g t:week", "t,count\n2025-12-29,1\n2026-01-05,1");
+    prints(content, "-g t:quarter", "t,count\n2026-Q1,2");
+    prints(content, "-g t:weekday", "t,count\n1,1\n7,1");
+    prints(content, "-g t:15m", "t,count\n2026-01-04T10:15,1\n2026-01-05T10:30,1");
+    prints(content, "-g v:2.5", "v,count\n-2.5,1\n2.5,1");
+}
+
+#[test]
+fn a_limit_holds_within_each_key_of_per() {
+    let content = "a,b,v\ny,p,1\nx,p,1\nx,q,3\nx,r,2\n";
+    let flags = "-g a,b -f v -a sum --sort v_sum --desc --limit 2 --per a";
+    prints(content, flags, "a,b,v_sum\nx,q,3\nx,r,2\ny,p,1");
 }

@@ -25,6 +25,8 @@ pub struct Sampled {
     pub is_present: bool,
     /// [`Type::Any`] if they have no value.
     pub of: Type,
+    /// Its numbers read the same in any file, and none is a marker such as `NA`.
+    pub is_plain: bool,
     pub time_format: TimeFormat,
     /// A cell that is no number, among others that mostly are.
     pub odd_word: Option<String>,

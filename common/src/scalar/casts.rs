@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::clock::{MICROS, Time};
-use super::contract::{Outcome, Routine, Setting, routine};
+use super::contract::{Outcome, Routine, Setting};
 use super::datum::{Datum, Type};
 use super::times;
 use crate::number::NumberFormat;
@@ -32,10 +32,9 @@ pub fn time(setting: &Setting) -> Result<Routine, String> {
 }
 
 pub fn text(from: Type, setting: &Setting) -> Result<Routine, String> {
-    let zone = setting.zone.cloned();
-    routine(move |arguments| {
+    setting.zoned(move |arguments, zone| {
         let mut text = Vec::with_capacity(32);
-        show(from, &arguments[0], zone.as_ref(), &mut text);
+        show(from, &arguments[0], zone, &mut text);
         Ok(Datum::of_text(text))
     })
 }
@@ -49,15 +48,19 @@ pub fn show(of: Type, value: &Datum, zone: Option<&Zone>, out: &mut Vec<u8>) {
             out.extend_from_slice(if value.truth() == Some(true) { b"true" } else { b"false" })
         }
         (Type::Interval, _) => show_interval(value.floor_at(3), out),
-        _ => match of.is_time().then(|| Time::of(value).ok()).flatten() {
-            Some(time) => show_time(of, time, zone, out),
+        _ => match of
+            .is_time()
+            .then(|| Time::of(value).ok().zip(Time::local(value, zone).ok()))
+            .flatten()
+        {
+            Some((instant, time)) => show_time(of, time, time.second - instant.second, out),
             None => value.clone().into_value().iter().for_each(|number| number.write(None, out)),
         },
     }
 }
 
 /// Writing to memory cannot fail.
-fn show_time(of: Type, time: Time, zone: Option<&Zone>, out: &mut Vec<u8>) {
+fn show_time(of: Type, time: Time, offset: i64, out: &mut Vec<u8>) {
     let (year, month, day) = time.date();
     _ = write!(out, "{year:04}-{month:02}-{day:02}");
     // Only the sample says that a column has no clocks, so one that comes later is shown.
@@ -66,7 +69,6 @@ fn show_time(of: Type, time: Time, zone: Option<&Zone>, out: &mut Vec<u8>) {
         show_clock(time.clock(), time.nanosecond, out);
     }
     if of == Type::Instant {
-        let offset = zone.map_or(0, |zone| zone.offset_at_local(time.second));
         _ = write!(out, "{}{:02}", if offset < 0 { '-' } else { '+' }, offset.abs() / HOUR);
         if offset % HOUR != 0 {
             _ = write!(out, ":{:02}", offset.abs() % HOUR / MINUTE);

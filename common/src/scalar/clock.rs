@@ -1,7 +1,8 @@
-//! A time on the run's clocks, to and from the number that holds it.
+//! Times. One is held as its microseconds since 1970 in UTC, and only the calendar knows of the run's zone.
 
 use jiff::civil::{self, DateTime};
 
+use super::contract::Outcome;
 use super::datum::Datum;
 use crate::number::{Decimal, Scaled};
 use crate::time::calendar::{self, DAY};
@@ -19,6 +20,7 @@ pub struct Time {
 }
 
 impl Time {
+    #[inline]
     pub fn new(second: i64, nanosecond: u32) -> Result<Self, &'static str> {
         calendar::SECONDS
             .contains(&second)
@@ -26,8 +28,26 @@ impl Time {
             .ok_or(OUT_OF_RANGE)
     }
 
-    pub fn local(moment: Moment, zone: Option<&Zone>) -> Result<Self, &'static str> {
-        Self::new(moment.local_second(zone), moment.nanosecond)
+    /// In UTC.
+    pub fn instant(moment: Moment, zone: Option<&Zone>) -> Result<Self, &'static str> {
+        let (second, nanosecond) = moment.instant(zone);
+        Self::new(second, nanosecond)
+    }
+
+    /// What the clocks of a zone show at an instant.
+    #[inline]
+    pub fn local(micros: &Datum, zone: Option<&Zone>) -> Result<Self, &'static str> {
+        let time = Self::of(micros)?;
+        zone.map_or(Ok(time), |zone| {
+            Self::new(time.second + zone.offset_at(time.second), time.nanosecond)
+        })
+    }
+
+    /// The instant at which they first show it.
+    #[inline]
+    pub fn shown_in<'a>(self, zone: Option<&Zone>) -> Outcome<'a> {
+        let Self { second, nanosecond } = self;
+        Ok(Self::instant(Moment { second, nanosecond, is_absolute: false }, zone)?.datum())
     }
 
     #[inline]

@@ -45,6 +45,15 @@ pub struct Setting<'a> {
 }
 
 impl Setting<'_> {
+    /// A routine that needs the run's zone.
+    pub fn zoned(
+        &self,
+        call: impl for<'a> Fn(&'a [Datum], Option<&Zone>) -> Outcome<'a> + Send + Sync + 'static,
+    ) -> Result<Routine, String> {
+        let zone = self.zone.cloned();
+        routine(move |arguments| call(arguments, zone.as_ref()))
+    }
+
     /// An argument that must be constant text. It is empty if it was not given.
     pub fn text(&self, index: usize, what: &str) -> Result<String, String> {
         match self.constants.get(index) {

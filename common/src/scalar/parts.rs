@@ -1,7 +1,7 @@
 //! The parts of a time: taking one out, cutting a time down to one, and counting them between two times.
 
 use super::clock::{MICROS, Time};
-use super::contract::{Routine, Setting, routine};
+use super::contract::{Routine, Setting};
 use super::datum::Datum;
 use crate::number::Decimal;
 use crate::text::excerpt;
@@ -84,17 +84,15 @@ impl Part {
 
     /// Takes this part out of the last argument.
     pub fn routine(self, setting: &Setting) -> Result<Routine, String> {
-        let zone = setting.zone.cloned();
-        routine(move |arguments| {
-            let time = Time::of(&arguments[arguments.len() - 1])?;
+        setting.zoned(move |arguments, zone| {
+            let instant = &arguments[arguments.len() - 1];
             if self != Self::Epoch {
-                return Ok(Datum::integer(self.of(time)));
+                return Ok(Datum::integer(self.of(Time::local(instant, zone)?)));
             }
-            let second =
-                time.second - zone.as_ref().map_or(0, |zone| zone.offset_at_local(time.second));
-            let micros = Time { second, ..time }.micros();
+            let time = Time::of(instant)?;
+            let micros = time.micros();
             Ok(Datum::Number(match time.nanosecond {
-                0 => Decimal::new(second.into(), 0),
+                0 => Decimal::new(time.second.into(), 0),
                 _ => Decimal::shifted(micros.mantissa, i32::from(micros.scale) + 6),
             }))
         })
@@ -166,7 +164,9 @@ pub fn named(setting: &Setting) -> Result<Routine, String> {
 
 pub fn truncate(setting: &Setting) -> Result<Routine, String> {
     let length = part(setting)?.length()?;
-    routine(move |arguments| Ok(length.floor(Time::of(&arguments[1])?)?.datum()))
+    setting.zoned(move |arguments, zone| {
+        length.floor(Time::local(&arguments[1], zone)?)?.shown_in(zone)
+    })
 }
 
 /// How many starts of the part lie between two times. Weeks are whole ones of seven days.
@@ -174,8 +174,11 @@ pub fn difference(setting: &Setting) -> Result<Routine, String> {
     let part = part(setting)?;
     let (length, per) =
         if part == Part::Week { (Part::Day.length()?, 7) } else { (part.length()?, 1) };
-    routine(move |arguments| {
-        let (from, to) = (Time::of(&arguments[1])?, Time::of(&arguments[2])?);
+    setting.zoned(move |arguments, zone| {
+        // Hours are those that passed, whatever the clocks did.
+        let zone =
+            zone.filter(|_| !matches!(length, Length::Micros(micros) if micros < DAY * MICROS));
+        let (from, to) = (Time::local(&arguments[1], zone)?, Time::local(&arguments[2], zone)?);
         Ok(Datum::integer((length.bucket(to) - length.bucket(from)) / per))
     })
 }

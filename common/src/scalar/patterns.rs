@@ -88,7 +88,10 @@ pub fn replace(setting: &Setting) -> Result<Routine, String> {
     let (regex, is_global) = (regex(setting, 3)?, setting.text(3, "the options")?.contains('g'));
     routine(move |arguments| {
         let (text, mut out, mut done) = (arguments[0].text(), Vec::new(), 0);
-        for groups in regex.captures_iter(text).take(if is_global { usize::MAX } else { 1 }) {
+        // An empty match may lie within a character.
+        let is_whole = |at: usize| !matches!(text.get(at), Some(0x80..0xc0));
+        let found = regex.captures_iter(text).filter(|groups| is_whole(groups.get_match().start()));
+        for groups in found.take(if is_global { usize::MAX } else { 1 }) {
             let (whole, mut new) = (groups.get_match(), arguments[2].text());
             out.extend_from_slice(&text[done..whole.start()]);
             while let [first, rest @ ..] = new {

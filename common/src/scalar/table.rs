@@ -5,7 +5,7 @@ use std::fmt;
 use super::contract::{Body, Definition, Outcome, Refusal, Routine, Setting};
 use super::datum::Type::{Any, Date, Instant, Number, Text, Timestamp, Truth};
 use super::datum::{Datum, Type};
-use super::parts::{self, Part};
+use super::parts::{self, Length, Part};
 use super::{casts, logs, numbers, patterns, texts, times};
 use crate::time::Zone;
 
@@ -71,16 +71,16 @@ static TABLE: &[Definition] = &[
     prepared(&["date_trunc", "datetrunc"], &[Text, Timestamp], Any, parts::truncate),
     prepared(&["date_diff", "datediff"], &[Text, Timestamp, Timestamp], Number, parts::difference),
 
-    plain(&["(bucket)"], &[Timestamp, Number], Any, times::bucket),
-    plain(&["(bucket of months)"], &[Timestamp, Number], Any, times::bucket_of_months),
-    plain(&["(later)"], &[Timestamp, Number, Number], Any, times::later),
-    plain(&["make_timestamp"], &[Number], Timestamp, times::make_timestamp).taking(1, 6),
-    plain(&["make_date"], &[Number], Date, times::make_timestamp).taking(3, 3),
-    prepared(&["to_timestamp"], &[Number], Instant, times::to_timestamp),
+    prepared(&["(bucket)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Micros, setting)),
+    prepared(&["(bucket of months)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Months, setting)),
+    prepared(&["(later)"], &[Timestamp, Number, Number], Any, |setting| setting.zoned(times::later)),
+    prepared(&["make_timestamp"], &[Number], Timestamp, |setting| setting.zoned(times::make_timestamp)).taking(1, 6),
+    prepared(&["make_date"], &[Number], Date, |setting| setting.zoned(times::make_timestamp)).taking(3, 3),
+    plain(&["to_timestamp"], &[Number], Instant, times::to_timestamp),
     prepared(&["strftime"], &[Timestamp, Text], Text, times::strftime).costly(),
     prepared(&["strptime"], &[Text, Text], Timestamp, times::strptime).costly(),
-    prepared(&["dayname"], &[Timestamp], Text, |_| times::formatter("%A")).costly(),
-    prepared(&["monthname"], &[Timestamp], Text, |_| times::formatter("%B")).costly(),
+    prepared(&["dayname"], &[Timestamp], Text, |setting| times::formatter("%A", setting)).costly(),
+    prepared(&["monthname"], &[Timestamp], Text, |setting| times::formatter("%B", setting)).costly(),
 
     plain(&["(number)"], &[Text], Number, casts::number).costly(),
     plain(&["(truth)"], &[Text], Truth, casts::truth),

@@ -4,45 +4,45 @@ use jiff::civil::DateTime;
 use jiff::fmt::strtime;
 
 use super::clock::{MICROS, OUT_OF_RANGE, Time};
-use super::contract::{Outcome, Routine, Setting, routine};
+use super::contract::{Outcome, Routine, Setting};
 use super::datum::Datum;
 use super::parts::Length;
 use crate::number::Decimal;
 use crate::text::excerpt;
 use crate::time::calendar::{self, DAY, HOUR, MINUTE};
-use crate::time::{Moment, TimeFormat, TimeUnit};
+use crate::time::{TimeFormat, TimeUnit, Zone};
 
-fn in_bucket<'a>(arguments: &[Datum], length: fn(i64) -> Length) -> Outcome<'a> {
-    let width =
-        i64::try_from(arguments[1].floor_at(0)).ok().filter(|&width| (1..1 << 60).contains(&width));
-    Ok(length(width.ok_or("a bucket must have a positive length")?)
-        .floor(Time::of(&arguments[0])?)?
-        .datum())
+pub fn bucket(length: fn(i64) -> Length, setting: &Setting) -> Result<Routine, String> {
+    setting.zoned(move |arguments, zone| {
+        let width = i64::try_from(arguments[1].floor_at(0))
+            .ok()
+            .filter(|&width| (1..1 << 60).contains(&width));
+        let length = length(width.ok_or("a bucket must have a positive length")?);
+        length.floor(Time::local(&arguments[0], zone)?)?.shown_in(zone)
+    })
 }
 
-pub fn bucket<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
-    in_bucket(arguments, Length::Micros)
-}
-
-pub fn bucket_of_months<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
-    in_bucket(arguments, Length::Months)
-}
-
-/// By months, and then by microseconds. A day that its new month lacks becomes the last.
-pub fn later<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
-    let mut time = Time::of(&arguments[0])?;
-    let months = arguments[1].count();
-    if months != 0 {
+/// By months and whole days of the calendar, and then by the other microseconds. A day that its new month lacks
+/// becomes the last.
+pub fn later<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
+    let (months, nanos, day) =
+        (arguments[1].count(), arguments[2].floor_at(3), i128::from(DAY * MICROS) * 1000);
+    let mut start = arguments[0].borrowed();
+    if months != 0 || nanos / day != 0 {
+        let time = Time::local(&start, zone)?;
         let first = Time::of_months(time.months() + months)?;
-        let day = time.date().2.min(first.civil().days_in_month() as u32);
-        time.second = first.second + i64::from(day - 1) * DAY + time.clock();
+        let days =
+            i128::from(time.date().2.min(first.civil().days_in_month() as u32) - 1) + nanos / day;
+        let second = i128::from(first.second + time.clock()) + days * i128::from(DAY);
+        start =
+            Time::new(second.try_into().or(Err(OUT_OF_RANGE))?, time.nanosecond)?.shown_in(zone)?;
     }
-    let step = Decimal::new(arguments[2].floor_at(3), 3);
-    Ok(Time::of(&Datum::Number(&Decimal::from(time.micros()) + &step))?.datum())
+    let start = Decimal::from(Time::of(&start)?.micros());
+    Ok(Time::of(&Datum::Number(&start + &Decimal::new(nanos % day, 3)))?.datum())
 }
 
 /// From microseconds since 1970, or else from the year on down.
-pub fn make_timestamp<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+pub fn make_timestamp<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     const IMPOSSIBLE: &str = "no such date or time";
     if let [micros] = arguments {
         return Ok(Time::of(micros)?.datum());
@@ -54,21 +54,17 @@ pub fn make_timestamp<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
         .or(Err(IMPOSSIBLE))?;
     let days = calendar::days_of(year as u32, whole(1) as u32, whole(2) as u32);
     let nanosecond = arguments.get(5).map_or(0, |seconds| seconds.floor_at(9) % 1_000_000_000);
-    Ok(Time::new(days * DAY + whole(3) * HOUR + whole(4) * MINUTE + whole(5), nanosecond as u32)?
-        .datum())
+    let second = days * DAY + whole(3) * HOUR + whole(4) * MINUTE + whole(5);
+    Time::new(second, nanosecond as u32)?.shown_in(zone)
 }
 
-/// From seconds since 1970 in UTC.
-pub fn to_timestamp(setting: &Setting) -> Result<Routine, String> {
-    let zone = setting.zone.cloned();
-    routine(move |arguments| {
-        let micros = match &arguments[0] {
-            Datum::Number(seconds) => seconds * &Decimal::new(MICROS.into(), 0),
-            ratio => Decimal::new(ratio.floor_at(6), 0),
-        };
-        let Time { second, nanosecond } = Time::of(&Datum::Number(micros))?;
-        Ok(Time::local(Moment { second, nanosecond, is_absolute: true }, zone.as_ref())?.datum())
-    })
+/// From seconds since 1970.
+pub fn to_timestamp<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let micros = match &arguments[0] {
+        Datum::Number(seconds) => seconds * &Decimal::new(MICROS.into(), 0),
+        ratio => Decimal::new(ratio.floor_at(6), 0),
+    };
+    Ok(Time::of(&Datum::Number(micros))?.datum())
 }
 
 /// Replaces the directives in which DuckDB differs from jiff.
@@ -85,20 +81,20 @@ fn translate(pattern: &str, own: &[(char, &str)]) -> String {
     translated
 }
 
-pub fn formatter(pattern: &str) -> Result<Routine, String> {
+pub fn formatter(pattern: &str, setting: &Setting) -> Result<Routine, String> {
     let translated = translate(pattern, &[('f', "%6f"), ('g', "%3f"), ('n', "%9f")]);
     let example = Time { second: 0, nanosecond: 0 }.civil();
     strtime::format(&translated, example).map_err(|error| {
         format!("the pattern {} cannot be used: {error}", excerpt(pattern.as_bytes()))
     })?;
-    routine(move |arguments| {
-        let text = strtime::format(&translated, Time::of(&arguments[0])?.civil());
+    setting.zoned(move |arguments, zone| {
+        let text = strtime::format(&translated, Time::local(&arguments[0], zone)?.civil());
         Ok(Datum::of_text(text.or(Err("a time that the pattern cannot show"))?.into_bytes()))
     })
 }
 
 pub fn strftime(setting: &Setting) -> Result<Routine, String> {
-    formatter(&setting.text(1, "the pattern")?)
+    formatter(&setting.text(1, "the pattern")?, setting)
 }
 
 /// For a pattern of `strptime`.
@@ -121,9 +117,8 @@ pub fn reader(
     misfit: &'static str,
     setting: &Setting,
 ) -> Result<Routine, String> {
-    let zone = setting.zone.cloned();
-    routine(move |arguments| {
+    setting.zoned(move |arguments, zone| {
         let moment = format.moment(arguments[0].text(), TimeUnit::Year).or(Err(misfit))?;
-        Ok(Time::local(moment, zone.as_ref())?.datum())
+        Ok(Time::instant(moment, zone)?.datum())
     })
 }

@@ -12,13 +12,13 @@ pub fn decide(kinds: &KindEvidence, times: &TimeEvidence, given: Option<&TimeFor
         markers,
         values,
         numbers,
+        dressed,
         leading_zeros,
         truths,
         clockless,
         ref word,
     } = kinds;
     let of = match values {
-        0 if markers > 0 => Type::Number,
         0 => Type::Any,
         _ if numbers == values && leading_zeros == 0 => Type::Number,
         _ if numbers == values => Type::Text,
@@ -33,6 +33,7 @@ pub fn decide(kinds: &KindEvidence, times: &TimeEvidence, given: Option<&TimeFor
     Sampled {
         is_present: files > 0,
         of,
+        is_plain: markers + dressed == 0,
         time_format: given.cloned().unwrap_or(TimeFormat::Usual(times.order())),
         odd_word: word
             .as_ref()

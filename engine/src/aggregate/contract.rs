@@ -55,6 +55,14 @@ pub trait Accumulator: Any + Send + Sync {
     /// Starts to fetch a group.
     fn prefetch(&self, _group: u32) {}
 
+    /// Starts to fetch the groups of some rows.
+    fn prefetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
+        rows.each(
+            #[inline(always)]
+            |row| self.prefetch(groups[row]),
+        );
+    }
+
     /// The memory in use, for the memory limit.
     fn bytes(&self) -> usize;
 }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use brc_common::Value;
 use brc_common::plan::Function;
 use brc_common::text::spelling::Spelling;
+use prefetch_index::prefetch_index;
 
 use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Update};
@@ -55,6 +56,9 @@ impl Accumulator for Podium {
     }
 
     fn update(&mut self, update: &Update, values: Vector) {
+        for row in update.rows {
+            prefetch_index(&self.groups[update.groups[row] as usize], self.places - 1);
+        }
         for row in update.rows.and(values.present()) {
             let last = self.groups[update.groups[row] as usize].get(self.places - 1);
             if last.is_none_or(|last| last.place_of(values, row) == self.wins) {
@@ -87,6 +91,10 @@ impl Accumulator for Podium {
 
     fn finish(&self, _function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
         self.groups[group as usize].get(self.places - 1)?.value(self.spelling)
+    }
+
+    fn prefetch(&self, group: u32) {
+        prefetch_index(&self.groups, group as usize);
     }
 
     fn bytes(&self) -> usize {

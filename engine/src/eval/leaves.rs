@@ -140,7 +140,7 @@ impl Node for NumberLeaf {
     }
 }
 
-/// Microseconds, on the clocks of the plan's zone.
+/// Microseconds since 1970 in UTC.
 pub struct TimeLeaf {
     times: TimeColumn,
     micros: Numbers,
@@ -159,7 +159,7 @@ impl Node for TimeLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
         let (_, timed) = self.times.read(context, rows);
         if let Some(zone) = context.zone {
-            self.times.move_to_zone(zone, timed);
+            self.times.move_to_utc(zone, timed);
         }
         self.micros.clear();
         let cells = context.batch.column(self.times.column);

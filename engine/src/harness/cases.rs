@@ -81,8 +81,12 @@ impl Case {
         };
         let plan = Question { functions: functions.into(), ..Question::default() }
             .plan(&selection, &layout.dialect.numbers);
+        Self::new(plan.into(), layout)
+    }
+
+    pub fn new(plan: Arc<Plan>, layout: Layout) -> Self {
         Self {
-            plan: plan.into(),
+            plan,
             layout: layout.into(),
             on_error: OnError::Skip { report: u64::MAX },
             time_writer: "",

@@ -18,5 +18,5 @@ pub use cells::{number, time, time_format};
 pub use fenced::Fenced;
 pub use logs::{Family, fuzz_log};
 pub use oracle::Found;
-pub use scans::{check_kernels, scan};
+pub use scans::{check_kernels, run_on_a_few_rows, scan};
 pub use sniffer::fuzz_sniffer;

@@ -243,7 +243,7 @@ impl Cells<'_> {
             Expr::Time(column, _) => match self.moment(expr, TimeUnit::Day, BadCell::Time)? {
                 Some(moment) => {
                     let out_of_range = Fault::Cell(column, BadCell::Time(TimeError::OutOfRange));
-                    Time::local(moment, plan.zone.as_ref()).or(Err(out_of_range))?.datum()
+                    Time::instant(moment, plan.zone.as_ref()).or(Err(out_of_range))?.datum()
                 }
                 None => Datum::Null,
             },

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use brc_common::Tally;
+use brc_common::plan::Plan;
+use brc_common::{Column, Layout, Tally};
 
 use super::cases::Case;
 use super::oracle::Found;
@@ -105,4 +106,21 @@ pub fn check_kernels(case: &Case, data: &[u8], step: usize) {
         assert!(got == want, "{} kernel, {first_difference:?}, {case:?}", kernel.kind());
         assert_eq!(kernel.count(data, b'\n'), memchr::memchr_iter(b'\n', data).count() as u64);
     }
+}
+
+/// Holds the kernels to the reference, with cells of every type in every column.
+pub fn run_on_a_few_rows(plan: Arc<Plan>) {
+    const CELLS: [&str; 7] = ["2", "-0.5", "", "2024-02-29 10:00:00", "ab", "true", "10.0.0.1"];
+    let place = |index| Column { index: index % 3, name: String::new() };
+    let layout = Layout {
+        columns: 3,
+        places: (0..plan.columns.len()).map(place).collect(),
+        ..Layout::default()
+    };
+    let row = |row: usize| {
+        let [a, b, c] = [row, row / 7, row / 7 + row].map(|cell| CELLS[cell % CELLS.len()]);
+        format!("{a};{b};{c}\n")
+    };
+    let case = Case::new(plan, layout);
+    check_kernels(&case, (0..49).map(row).collect::<String>().as_bytes(), usize::MAX);
 }

@@ -10,7 +10,7 @@ use crate::batch::{Cells, Places, ROWS, RowSet, Vector};
 use crate::table::KeyHasher;
 
 /// With more groups than this, rows are staged while there is room.
-pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 16 };
+pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 17 };
 
 pub struct Grouper {
     pub groups: Groups,

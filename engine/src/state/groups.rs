@@ -16,6 +16,8 @@ use crate::table::{KeyHasher, PARTITIONS};
 
 /// Groups are split among partials by partition, as far as each partial gets about this many.
 const GROUPS_PER_PARTIAL: usize = 1 << 10;
+/// The statistics of more groups are worth fetching ahead of their update.
+const NEAR_GROUPS: usize = 1 << 12;
 /// A partial is closed at about this size, which makes it one message.
 pub const PARTIAL_BYTES: usize = 1 << 20;
 
@@ -106,6 +108,11 @@ impl Groups {
             None => self.keys.look_up(keys, rows, &mut groups),
         }
         self.grow();
+        if self.len() > NEAR_GROUPS {
+            self.accumulators
+                .iter()
+                .for_each(|accumulator| accumulator.prefetch_all(rows, &groups));
+        }
         let counts = self.rows.as_mut_slice();
         rows.each(
             #[inline(always)]

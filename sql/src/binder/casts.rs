@@ -41,6 +41,13 @@ impl Binder<'_> {
         let (is_read, is_literal) =
             (value.of == Type::Text && to != Type::Text, value.openness == Openness::Quoted);
         let mut typed = match value.openness {
+            Openness::Column(column)
+                if to == Type::Number
+                    && !is_attempt
+                    && self.sample_of(column) == Some(Type::Truth) =>
+            {
+                self.coerce(value, Type::Truth)?
+            }
             // Its bad cells say nothing of how the file is written.
             Openness::Column(column) if is_attempt && to == Type::Number => {
                 self.wanted[column].is_open = true;

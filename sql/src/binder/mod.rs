@@ -31,12 +31,22 @@ pub struct Binder<'a> {
     zone: Option<&'a Zone>,
     /// `None` while it only learns which columns are wanted.
     sampled: Option<&'a [Sampled]>,
+    names: &'a [String],
     pub wanted: Vec<Wanted>,
     /// The columns that the sample has made text, for a word among numbers.
     pub doubted: Vec<usize>,
     pub arguments: Vec<Expr>,
     pub calls: Vec<Call>,
     work: usize,
+}
+
+/// What the files show of the columns that were wanted.
+#[derive(Clone, Copy)]
+pub struct Known<'a> {
+    pub wanted: &'a [Wanted],
+    pub sampled: &'a [Sampled],
+    /// As the files spell them.
+    pub names: &'a [String],
 }
 
 /// Where a term stands.
@@ -101,18 +111,13 @@ fn measure(expr: &Expr) -> (usize, usize) {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(
-        statement: &'a Statement,
-        zone: Option<&'a Zone>,
-        known: Option<(&[Wanted], &'a [Sampled])>,
-    ) -> Self {
-        let (wanted, sampled) =
-            (known.map_or(Vec::new(), |known| known.0.into()), known.map(|known| known.1));
+    pub fn new(statement: &'a Statement, zone: Option<&'a Zone>, known: Option<Known<'a>>) -> Self {
         Self {
             statement,
             zone,
-            sampled,
-            wanted,
+            sampled: known.map(|known| known.sampled),
+            names: known.map_or(&[], |known| known.names),
+            wanted: known.map_or(Vec::new(), |known| known.wanted.into()),
             doubted: Vec::new(),
             arguments: Vec::new(),
             calls: Vec::new(),

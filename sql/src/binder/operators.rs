@@ -3,7 +3,7 @@
 use brc_common::plan::{Comparison, Expr, Literal, Operator};
 use brc_common::scalar::Type;
 
-use super::{Binder, Purpose, Typed};
+use super::{Binder, Openness, Purpose, Typed};
 use crate::Result;
 
 /// A longer list of constants is searched, and not tried one by one.
@@ -105,11 +105,29 @@ impl Binder<'_> {
     }
 
     pub(super) fn null_if(&mut self, sides: Vec<Typed>) -> Result<Typed> {
-        let mut sides = self.unify(sides, Purpose::Other)?;
-        let test = self.relate(&sides[0].expr, Comparison::Equal, &sides[1].expr)?;
-        let null = Typed::new(Expr::Constant(Literal::Null(sides[0].of.storage())), sides[0].of);
-        let chosen = self.choose(vec![test], vec![null, sides.remove(0)])?;
-        Ok(chosen.extracted())
+        let own_type = self.type_without(&sides[0], &sides[1]);
+        let compared = self.unify(sides.clone(), Purpose::Other)?;
+        let test = self.relate(&compared[0].expr, Comparison::Equal, &compared[1].expr)?;
+        let value = match own_type {
+            Some(of) => self.coerce(sides[0].clone(), of)?,
+            None => compared[0].clone(),
+        };
+        let null = Typed::new(Expr::Constant(Literal::Null(value.of.storage())), value.of);
+        Ok(self.choose(vec![test], vec![null, value])?.extracted())
+    }
+
+    /// The type of a column's other cells, where a word such as `'-'` stands for a missing number or time.
+    fn type_without(&mut self, value: &Typed, word: &Typed) -> Option<Type> {
+        let (Openness::Column(column), Expr::Constant(Literal::Text(word))) =
+            (value.openness, &word.expr)
+        else {
+            return None;
+        };
+        match self.sample_of(column) {
+            None => Some(Type::Any),
+            Some(of) if of == Type::Number || of.is_time() => Some(of),
+            _ => (self.sampled?[column].odd_word.as_ref() == Some(word)).then_some(Type::Number),
+        }
     }
 
     /// There is one value more than there are tests.

@@ -27,7 +27,7 @@ impl Binder<'_> {
             (_, Any) => Ok(right),
             (Number | Truth, Number | Truth) => plain(Number),
             (Date, Date) if sign == "-" => Ok(Typed::new(
-                self.divide(plain(Number)?.expr, Expr::integer(DAY * MICROS))?,
+                self.apply("date_diff", [Expr::text("day"), right.expr, left.expr])?,
                 Number,
             )),
             (from, to) if from.is_time() && to.is_time() && sign == "-" => plain(Interval),

@@ -35,6 +35,21 @@ impl Binder<'_> {
         self.sampled.map(|sampled| sampled[column].of)
     }
 
+    /// What a bare key is ordered by, if its text would not do. A cell that does not fit comes where `NULL` does.
+    pub fn rank_of(&mut self, key: &Typed) -> Result<Option<Typed>> {
+        let Openness::Column(column) = key.openness else { return Ok(None) };
+        let of = match self.sample_of(column).zip(self.sampled) {
+            Some((Type::Number, sampled)) if !sampled[column].is_plain => Type::Number,
+            Some((of, _)) if of.is_time() => of,
+            _ => {
+                self.doubted.push(column);
+                return Ok(None);
+            }
+        };
+        let read = self.read(column, of)?;
+        Ok(Some(Typed { expr: self.op(Operator::Attempt, [read.expr])?, ..read }))
+    }
+
     /// Settles a value whose use does not tell its type.
     pub fn settle(&mut self, typed: Typed, purpose: Purpose) -> Result<Typed> {
         Ok(self.unify(vec![typed], purpose)?.remove(0))

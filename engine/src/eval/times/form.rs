@@ -50,20 +50,38 @@ pub enum Part {
     OffsetMinutes,
 }
 
-/// One or two digits, or none, which is worth zero.
+/// One or two digits, or none.
 #[derive(Clone, Copy, Default)]
 struct Pair {
     tens_at: u8,
     ones_at: u8,
     tens_mask: u8,
     ones_mask: u8,
+    /// What it is worth without digits.
+    base: u8,
 }
 
 impl Pair {
+    fn at(start: usize, length: usize) -> Self {
+        Self {
+            tens_at: start as u8,
+            ones_at: (start + length - 1) as u8,
+            tens_mask: if length == 2 { 0xf } else { 0 },
+            ones_mask: 0xf,
+            base: 0,
+        }
+    }
+
+    fn absent(base: u8) -> Self {
+        Self { base, ..Self::default() }
+    }
+
     #[inline(always)]
     fn read(self, text: &[u8; CHUNK]) -> i64 {
         let digit = |at: u8, mask: u8| i64::from(text[usize::from(at) % CHUNK] & mask);
-        10 * digit(self.tens_at, self.tens_mask) + digit(self.ones_at, self.ones_mask)
+        10 * digit(self.tens_at, self.tens_mask)
+            + digit(self.ones_at, self.ones_mask)
+            + i64::from(self.base)
     }
 }
 
@@ -100,11 +118,17 @@ pub struct Form {
     template: [u8; CHUNK],
     /// How far each byte may be from the template.
     limits: [u8; CHUNK],
-    /// Those that settle the hour, each with its start and its length.
-    parts: Vec<(Part, u8, u8)>,
+    /// The commonest parts, which are read with no branch. One that a form lacks has its least value.
+    century: Pair,
+    year: Pair,
+    month: Pair,
+    day: Pair,
+    hour: Pair,
+    /// The others that settle the hour, each with its start and its length.
+    rare_parts: Vec<(Part, u8, u8)>,
     minute: Pair,
     second: Pair,
-    /// A bit for each byte of those parts.
+    /// A bit for each byte that settles the hour.
     hour_bytes: u64,
     /// The last text whose hour was worked out, and the second in UTC at which that starts.
     last: ([u8; CHUNK], i64),
@@ -121,7 +145,12 @@ impl Form {
             fixed_offset: 0,
             template,
             limits,
-            parts: Vec::new(),
+            century: Pair::absent(10),
+            year: Pair::absent(0),
+            month: Pair::absent(1),
+            day: Pair::absent(1),
+            hour: Pair::absent(0),
+            rare_parts: Vec::new(),
             minute: Pair::default(),
             second: Pair::default(),
             hour_bytes: 0,
@@ -137,26 +166,25 @@ impl Form {
         );
         self.template[start..start + length].fill(b'0');
         self.limits[start..start + length].fill(if is_word { u8::MAX } else { 9 });
-        let pair = Pair {
-            tens_at: start as u8,
-            ones_at: (start + length - 1) as u8,
-            tens_mask: if length == 2 { 0xf } else { 0 },
-            ones_mask: 0xf,
-        };
+        let pair = Pair::at(start, length);
         match part {
+            Year => (self.century, self.year) = (Pair::at(start, 2), Pair::at(start + 2, 2)),
+            Month => self.month = pair,
+            Day => self.day = pair,
+            Hour => self.hour = pair,
             Minute => self.minute = pair,
             Second => self.second = pair,
             Fraction => {
                 self.traits.subsecond =
-                    Subsecond::Digits { start: start as u8, length: length as u8 };
-                return;
+                    Subsecond::Digits { start: start as u8, length: length as u8 }
             }
-            _ => {
-                self.hour_bytes |= ((1 << length) - 1) << start;
-                return self.parts.push((part, start as u8, length as u8));
-            }
+            _ => self.rare_parts.push((part, start as u8, length as u8)),
         }
-        self.limits[start] = if length == 2 { 5 } else { 9 };
+        match part {
+            Minute | Second => self.limits[start] = if length == 2 { 5 } else { 9 },
+            Fraction => {}
+            _ => self.hour_bytes |= ((1 << length) - 1) << start,
+        }
     }
 
     /// The second in UTC of the text at the start of `head`, if it has this form. It declines all else.
@@ -187,41 +215,82 @@ impl Form {
         excess == 0
     }
 
+    #[inline(always)]
     fn hour_of(&self, head: &[u8; CHUNK]) -> Option<i64> {
-        let (mut year, mut month, mut day, mut day_of_year, mut weekday) = (0, 1, 1, None, None);
-        let (mut hour, mut offset, mut sign) = (0, 0, 1);
-        for &(part, start, length) in &self.parts {
+        let read = |pair: Pair| pair.read(head) as u32;
+        let mut parts = Parts {
+            year: 100 * read(self.century) + read(self.year),
+            month: read(self.month),
+            day: read(self.day),
+            hour: read(self.hour),
+            offset: self.fixed_offset,
+            ..Parts::default()
+        };
+        if parts.year < 1000
+            || !(1..=12).contains(&parts.month)
+            || parts.day == 0
+            || parts.hour > 23
+        {
+            return None;
+        }
+        if !self.rare_parts.is_empty() {
+            parts = self.with_rare_parts(parts, head)?;
+        }
+        parts.start()
+    }
+
+    fn with_rare_parts(&self, mut parts: Parts, head: &[u8; CHUNK]) -> Option<Parts> {
+        let (mut offset, mut sign) = (0, 1);
+        for &(part, start, length) in &self.rare_parts {
             let text = &head[start.into()..usize::from(start + length)];
             let number =
                 text.iter().take(4).fold(0, |number, digit| 10 * number + u32::from(digit & 0xf));
             let within = |least, most| (least..=most).contains(&number).then_some(number);
             match part {
-                Part::Year => year = within(1000, 9999)?,
-                Part::ShortYear => year = number + if number < 69 { 2000 } else { 1900 },
-                Part::Month => month = within(1, 12)?,
+                Part::ShortYear => parts.year = number + if number < 69 { 2000 } else { 1900 },
                 Part::MonthName | Part::FullMonthName => {
-                    month = 1 + find_name(&MONTHS, text, part == Part::FullMonthName)? as u32
+                    parts.month = 1 + find_name(&MONTHS, text, part == Part::FullMonthName)? as u32
                 }
-                Part::Day => day = within(1, 31)?,
-                Part::DayOfYear => day_of_year = Some(within(1, 366)?),
+                Part::DayOfYear => (parts.day, parts.is_day_of_year) = (within(1, 366)?, true),
                 Part::Weekday | Part::FullWeekday => {
-                    weekday = Some(find_name(&WEEKDAYS, text, part == Part::FullWeekday)? as i64)
+                    parts.weekday =
+                        Some(find_name(&WEEKDAYS, text, part == Part::FullWeekday)? as i64)
                 }
-                Part::Hour => hour += within(0, 23)?,
-                Part::Hour12 => hour += within(1, 12)? % 12,
-                Part::Meridiem => hour += 12 * find_name(&["am", "pm"], text, true)? as u32,
+                Part::Hour12 => parts.hour += within(1, 12)? % 12,
+                Part::Meridiem => parts.hour += 12 * find_name(&["am", "pm"], text, true)? as u32,
                 Part::OffsetSign => sign = [1, -1][find_name(&["+", "-"], text, true)?],
                 Part::OffsetHours => offset += i64::from(within(0, 23)?) * HOUR,
                 Part::OffsetMinutes => offset += i64::from(within(0, 59)?) * MINUTE,
-                Part::Minute | Part::Second | Part::Fraction => {}
+                _ => unreachable!("it has a pair"),
             }
         }
-        let days = calendar::days_of(year, month, day_of_year.unwrap_or(day));
-        let exists =
-            days < calendar::days_of(year, if day_of_year.is_some() { 13 } else { month + 1 }, 1);
-        let start = days * DAY + i64::from(hour) * HOUR - sign * offset - self.fixed_offset;
+        parts.offset += sign * offset;
+        Some(parts)
+    }
+}
+
+/// What settles an hour.
+#[derive(Default)]
+struct Parts {
+    year: u32,
+    month: u32,
+    day: u32,
+    is_day_of_year: bool,
+    weekday: Option<i64>,
+    hour: u32,
+    offset: i64,
+}
+
+impl Parts {
+    /// In UTC, if there is such an hour.
+    #[inline(always)]
+    fn start(&self) -> Option<i64> {
+        let days = calendar::days_of(self.year, self.month, self.day);
+        let next_month = if self.is_day_of_year { 13 } else { self.month + 1 };
+        let exists = days < calendar::days_of(self.year, next_month, 1);
+        let start = days * DAY + i64::from(self.hour) * HOUR - self.offset;
         let is_in_range = start + HOUR <= calendar::SECONDS.end;
-        (exists && is_in_range && weekday.is_none_or(|weekday| weekday == days.rem_euclid(7)))
+        (exists && is_in_range && self.weekday.is_none_or(|weekday| weekday == days.rem_euclid(7)))
             .then_some(start)
     }
 }

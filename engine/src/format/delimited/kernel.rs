@@ -12,6 +12,8 @@ pub struct Scan<'a> {
     pub dialect: &'a Dialect,
     pub separator: u8,
     pub width: usize,
+    /// A row may have up to so many more, if they are blank.
+    pub spare_fields: usize,
     pub index: &'a mut Index,
     pub text: &'a [u8],
     pub records: &'a mut Records,
@@ -101,11 +103,24 @@ impl Scan<'_> {
                 self.records.count = row;
                 return rows.and(RowSet::before(row));
             }
-            if self.index.width(row) != width || is_comment || record.iter().all(is_filler) {
+            if !self.has_width(row) || is_comment || record.iter().all(is_filler) {
                 rows.remove(row);
             }
         }
         rows
+    }
+
+    #[inline(always)]
+    fn has_width(&self, row: usize) -> bool {
+        let (separators, end) = self.index.marks_of(row);
+        let is_blank = |&byte: &u8| byte == self.separator || is_blank(byte);
+        match separators.get(self.width - 1..) {
+            Some([]) => true,
+            Some(spare) if spare.len() <= self.spare_fields => {
+                self.text.get(spare[0] as usize..end).is_some_and(|rest| rest.iter().all(is_blank))
+            }
+            _ => false,
+        }
     }
 }
 

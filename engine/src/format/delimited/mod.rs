@@ -34,9 +34,7 @@ impl Delimited {
         Self {
             layout: layout.clone(),
             separator,
-            is_loose: !layout.dialect.has_plain_breaks()
-                || layout.is_ragged
-                || layout.spare_fields > 0,
+            is_loose: !layout.dialect.has_plain_breaks() || layout.is_ragged,
             record: Record::default(),
             index: Index::default(),
         }
@@ -61,6 +59,7 @@ impl Format for Delimited {
                 dialect: &layout.dialect,
                 separator,
                 width: layout.columns,
+                spare_fields: layout.spare_fields,
                 index,
                 text,
                 records,

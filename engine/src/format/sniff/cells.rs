@@ -5,6 +5,9 @@ use brc_common::{NumberError, NumberFormat};
 
 use crate::format::record::Record;
 
+/// Visits the first rows of a file, for as long as the visitor returns true.
+pub type Rows<'a> = dyn Fn(&mut dyn FnMut(&Record) -> bool) + 'a;
+
 /// Whether it is digits with at most a minus and one dot, as most numbers are.
 pub fn is_plain_number(cell: &[u8]) -> bool {
     let digits = cell.strip_prefix(b"-").unwrap_or(cell);

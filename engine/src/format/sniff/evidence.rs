@@ -3,14 +3,10 @@
 use brc_common::Layout;
 use brc_common::question::{Question, Selection};
 
-use super::cells::{are_numbers, is_bare_amount, may_be_number};
+use super::cells::{Rows, are_numbers, is_bare_amount, may_be_number};
 use super::kinds::KindEvidence;
 use super::sample::VOTERS;
 use super::times::TimeEvidence;
-use crate::format::record::Record;
-
-/// Visits the first rows of a file, for as long as the visitor returns true.
-pub type Rows<'a> = dyn Fn(&mut dyn FnMut(&Record) -> bool) + 'a;
 
 #[derive(Default)]
 pub struct Evidence {

@@ -2,12 +2,11 @@
 
 use std::ops::AddAssign;
 
-use brc_common::Layout;
 use brc_common::question::Question;
 use brc_common::text::trim_blanks;
+use brc_common::{Layout, NumberFormat};
 
-use super::cells::{is_plain_number, may_be_number};
-use crate::format::record::Record;
+use super::cells::{Rows, is_plain_number, may_be_number};
 
 /// Counts of cells.
 #[derive(Clone, Default)]
@@ -19,6 +18,8 @@ pub struct KindEvidence {
     /// Those that are neither empty nor markers.
     pub values: u64,
     pub numbers: u64,
+    /// The numbers that have more than digits, a minus and a point.
+    pub dressed: u64,
     pub leading_zeros: u64,
     pub truths: u64,
     /// Those that are too short for a date with a time of day.
@@ -29,11 +30,7 @@ pub struct KindEvidence {
 
 impl KindEvidence {
     /// For each column of a statement.
-    pub fn gather(
-        rows: impl Fn(&mut dyn FnMut(&Record) -> bool),
-        layout: &Layout,
-        question: &Question,
-    ) -> Vec<Self> {
+    pub fn gather(rows: &Rows, layout: &Layout, question: &Question) -> Vec<Self> {
         let mut all = vec![Self::default(); question.wanted.len()];
         let open: Vec<usize> = (0..all.len())
             .filter(|&place| question.wanted[place].is_open || question.wanted[place].is_time)
@@ -66,6 +63,11 @@ impl KindEvidence {
                 && layout.numbers_in(place).parse(cell).is_ok())
         {
             self.numbers += 1;
+            self.dressed += u64::from(
+                !is_plain_number(cell)
+                    || layout.dialect.numbers.parse(cell).ok().flatten()
+                        != NumberFormat::plain(cell),
+            );
             self.leading_zeros += u64::from(matches!(cell, [b'0', b'0'..=b'9', ..]));
         } else {
             self.truths += u64::from(
@@ -84,6 +86,7 @@ impl AddAssign for KindEvidence {
         self.markers += other.markers;
         self.values += other.values;
         self.numbers += other.numbers;
+        self.dressed += other.dressed;
         self.leading_zeros += other.leading_zeros;
         self.truths += other.truths;
         self.clockless += other.clockless;

@@ -7,8 +7,8 @@ use brc_common::question::{Question, Selection};
 use brc_common::text::trim_blanks;
 use brc_common::time::{DayOrder, TimeError, TimeFormat, TimeUnit};
 
+use super::cells::Rows;
 use super::cells::is_plain_number;
-use super::evidence::Rows;
 
 /// So many cells are enough, unless they leave the order of day and month open.
 const ENOUGH_CELLS: u64 = 100;

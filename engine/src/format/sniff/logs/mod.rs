@@ -10,7 +10,8 @@ use brc_common::text::without_cr;
 use brc_common::{Column, Dialect, Error, Footer, Guess, Hints, Layout, Problem, Result};
 use detect::Lines;
 
-use super::evidence::{Evidence, Rows};
+use super::cells::Rows;
+use super::evidence::Evidence;
 use super::head::{Head, Reading, Sniffed};
 use super::sample::VOTERS;
 use super::{hints, outside, preamble};
