@@ -7,7 +7,7 @@ use brc_common::plan::Function;
 use brc_common::{Dialect, Layout};
 use brc_engine::Kernel;
 use brc_engine::harness::Case;
-use brc_engine::state::{KeyHasher, Partial, State};
+use brc_engine::state::{Groups, KeyHasher, Partial};
 use brc_proto::v1;
 use criterion::{BatchSize, BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use prost::Message;
@@ -16,7 +16,7 @@ use rand::{RngExt, SeedableRng};
 
 const ROWS: usize = 1 << 20;
 const SEED: u64 = 1;
-const STAGING_BYTES: usize = 1 << 30;
+const ROOM: usize = 1 << 30;
 /// Tables that fit in a core's first cache, in its second, and in neither.
 const KEY_COUNTS: [usize; 3] = [400, 10_000, 1_000_000];
 
@@ -50,11 +50,7 @@ fn case(columns: usize) -> Case {
 /// What a worker makes of one range.
 fn scanned(key_count: usize) -> Vec<Partial> {
     let (case, hasher) = (case(2), KeyHasher::new(SEED));
-    case.partials(
-        &mut case.scanner(Kernel::fastest(), hasher, STAGING_BYTES),
-        hasher,
-        &pairs(key_count),
-    )
+    case.partials(&mut case.scanner(Kernel::fastest(), hasher, ROOM), hasher, &pairs(key_count))
 }
 
 fn groups_in(partials: &[Partial]) -> Throughput {
@@ -87,7 +83,7 @@ fn scan(criterion: &mut Criterion) {
     for (name, case, range) in inputs {
         group.throughput(Throughput::BytesDecimal(range.len() as u64));
         for kernel in Kernel::available() {
-            let mut scanner = case.scanner(kernel, hasher, STAGING_BYTES);
+            let mut scanner = case.scanner(kernel, hasher, ROOM);
             group.bench_function(BenchmarkId::new(&name, kernel.kind()), |bencher| {
                 bencher.iter(|| case.partials(&mut scanner, hasher, black_box(&range)));
             });
@@ -117,13 +113,13 @@ fn encode(criterion: &mut Criterion) {
     }
 }
 
-/// The coordinator's merge of a job's first range, and of a later one with the same keys.
+/// The merge of a job's first range into one table, and of a later one with the same keys.
 fn merge(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("merge");
     for count in KEY_COUNTS {
         let (schema, partials) = (case(2).schema(), scanned(count));
-        let empty = || State::new(&schema, KeyHasher::new(SEED));
-        let merge = |into: &mut State| into.merge(partials.clone());
+        let empty = || Groups::new(schema.clone(), KeyHasher::new(SEED));
+        let merge = |into: &mut Groups| partials.iter().for_each(|partial| into.merge(partial));
         group.throughput(groups_in(&partials));
         group.bench_function(BenchmarkId::new("first", count), |bencher| {
             bencher.iter_batched_ref(empty, merge, BatchSize::PerIteration);

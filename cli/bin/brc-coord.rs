@@ -1,7 +1,10 @@
 //! The `brc-coord` command, which also serves as its own local worker.
 
+use brc_source::sys::ExitWhenFull;
+use mimalloc::MiMalloc;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: ExitWhenFull<MiMalloc> = ExitWhenFull(MiMalloc);
 
 fn main() -> std::process::ExitCode {
     brc_cli::coordinator_main()

@@ -99,30 +99,40 @@ impl Observer for Watcher {
     }
 
     fn scanning(&self, bytes: Option<u64>) {
-        let Console { quiet, format, bar } = console();
-        if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
-            let template = match bytes {
-                Some(_) => {
-                    "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
-                }
-                None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
-            };
-            bar.set_style(
-                ProgressStyle::with_template(template)
-                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
-            );
-            bar.set_length(bytes.unwrap_or(u64::MAX));
-            bar.reset();
-            bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
-        }
+        let template = match bytes {
+            Some(_) => {
+                "{wide_bar} {decimal_bytes} of {decimal_total_bytes}, {decimal_bytes_per_sec}, {eta} left"
+            }
+            None => "{spinner} {decimal_bytes}, {decimal_bytes_per_sec}",
+        };
+        start_progress(template, bytes.unwrap_or(u64::MAX));
     }
 
     fn scanned(&self, bytes: u64) {
         advance(&console().bar, bytes);
     }
 
-    fn scan_ended(&self) {
+    fn finished(&self, done: usize, count: usize) {
+        if done == 1 && count > 1 {
+            start_progress("{wide_bar} merging and sorting, {percent}%, {eta} left", count as u64);
+        }
+        advance(&console().bar, done as u64);
+    }
+
+    fn phase_ended(&self) {
         clear_progress();
+    }
+}
+
+fn start_progress(template: &str, length: u64) {
+    let Console { quiet, format, bar } = console();
+    if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
+        bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+        bar.set_length(length);
+        bar.reset();
+        bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
     }
 }
 

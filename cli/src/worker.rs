@@ -9,12 +9,14 @@ use std::process::ExitCode;
 use brc_source::Location;
 use brc_source::host::memory;
 use brc_source::host::topology::{self, Cpu};
+use brc_source::spill::Allowance;
 use brc_source::sys::SharedMemory;
 use brc_worker::{Access, Root, Worker};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
 use tracing::Level;
 
+use crate::flags::TempDir;
 use crate::logging::{self, LogFormat};
 use crate::units;
 
@@ -44,9 +46,11 @@ struct Args {
     /// Scanning threads [default: one for each CPU, within the cgroup's quota]
     #[arg(short = 'j', long, env = "BRC_THREADS", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096), help_heading = "Resources")]
     threads: Option<u16>,
-    /// Memory for the groups of all jobs [default: 60% of the machine's or cgroup's]
+    /// Memory for all jobs; what does not fit is spilled [default: 60% of the machine's or cgroup's]
     #[arg(long, env = "BRC_MEMORY_LIMIT", value_name = "BYTES", value_parser = units::parse_size, help_heading = "Resources")]
     memory_limit: Option<u64>,
+    #[command(flatten, next_help_heading = "Resources")]
+    temp_dir: TempDir,
     /// Require mutual TLS, with the folder that `brc-coord certs` wrote
     #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR", help_heading = "Security")]
     tls_dir: Option<PathBuf>,
@@ -80,6 +84,8 @@ struct LocalArgs {
     /// An inherited descriptor.
     #[arg(long)]
     shared_memory: Option<RawFd>,
+    #[arg(long, allow_hyphen_values = true)]
+    temp_dir: Option<PathBuf>,
     #[arg(long)]
     log_format: LogFormat,
 }
@@ -129,13 +135,21 @@ fn listen(args: Args) -> Result<(), Error> {
     let cpus = cpus_of_node(args.numa_node)?;
     let threads = args.threads.map_or_else(|| topology::parallelism().min(cpus.len()), usize::from);
     let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
+    memory::prepare_for(memory_limit);
     let open = |root: &Path| {
         Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
     };
     let (root, prefixes) = (args.root.as_deref().map(open).transpose()?, args.allow_s3);
     let folder = root.as_ref().map(|root| root.path().display().to_string());
     let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
-    let worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, memory_limit)?;
+    let allowance = Allowance { memory: memory_limit, folder: args.temp_dir.folder() };
+    if let Some(folder) = allowance.folder_in_memory() {
+        tracing::warn!(
+            "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
+            folder.display()
+        );
+    }
+    let worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, allowance)?;
 
     let info = worker.info();
     let (cpus, root) = (topology::format_list(&info.cpus), folder.map(tracing::field::display));
@@ -157,7 +171,8 @@ fn serve_parent(args: LocalArgs) -> Result<(), Error> {
     }
     let shared = args.shared_memory.map(SharedMemory::attach).transpose()?.unwrap_or_default();
     // The job brings its own memory limit.
-    let worker = Worker::start(&cpus, args.threads, Access::Local { shared }, u64::MAX)?;
+    let allowance = Allowance { memory: u64::MAX, folder: args.temp_dir };
+    let worker = Worker::start(&cpus, args.threads, Access::Local { shared }, allowance)?;
     run(brc_worker::serve_standard_input(worker.into()))
 }
 

@@ -15,7 +15,7 @@ pub struct Job {
     pub tuning: Tuning,
     /// The input may be appended to while it is read.
     pub allow_growth: bool,
-    /// For groups, in bytes. A worker's own limit applies too.
+    /// In bytes. A worker's own limit applies too.
     pub memory_limit: Option<u64>,
 }
 

@@ -21,6 +21,7 @@ pub use layout::{Column, Dialect, Escape, Footer, Hints, Layout, Separator};
 pub use note::{Files, Guess, Note};
 pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
+    invert,
 };
 pub use report::{BadRow, Failure, FailureKind, RangeSummary, Spot, Tally};
 

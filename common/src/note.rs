@@ -114,6 +114,8 @@ pub enum Note {
         file: PathBuf,
         line: u64,
     },
+    /// The folder that a run spills to is itself memory.
+    SpilledToMemory(PathBuf),
     /// One value of a column is the sum of all the others.
     TotalAmongRows {
         column: String,

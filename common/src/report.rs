@@ -54,6 +54,8 @@ pub struct Tally {
     pub huge_page_bytes: u64,
     /// Bytes that were not in the page cache.
     pub uncached_bytes: u64,
+    /// Bytes written to a temporary file, for want of memory.
+    pub spilled_bytes: u64,
     /// Time spent scanning, summed over threads.
     pub busy_nanos: u64,
 }
@@ -78,6 +80,7 @@ impl AddAssign for Tally {
             read_bytes,
             huge_page_bytes,
             uncached_bytes,
+            spilled_bytes,
             busy_nanos
         );
     }
@@ -113,15 +116,9 @@ pub enum FailureKind {
 }
 
 impl Failure {
-    /// It is in words, as a worker sends it. `would_approx_help` if exact percentiles take the memory.
-    pub fn memory(limit: u64, would_approx_help: bool) -> Self {
-        let approx = if would_approx_help {
-            "give --approx, as exact percentiles keep every distinct value, or "
-        } else {
-            ""
-        };
+    pub fn memory(limit: u64) -> Self {
         let message = format!(
-            "the groups need more than the memory limit of {limit} bytes; {approx}raise --memory-limit, or group by a column with fewer distinct values"
+            "the run needs more than the memory limit of {limit} bytes, and --temp-dir none forbids spilling; raise --memory-limit, or give --temp-dir a folder"
         );
         Self { kind: FailureKind::Limit, message }
     }

@@ -8,10 +8,13 @@ mod bind;
 pub mod cluster;
 mod driver;
 mod input;
+mod keys;
 mod merge;
 mod observer;
 mod run;
 mod scheduler;
+mod sort;
+mod state;
 mod stats;
 
 pub use bind::{Bound, bind};

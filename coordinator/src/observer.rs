@@ -11,6 +11,9 @@ pub trait Observer: Sync {
     /// A range that is scanned twice counts twice, so `bytes` may pass the input's length.
     fn scanned(&self, bytes: u64);
 
-    /// The scan is over, however it ended.
-    fn scan_ended(&self);
+    /// So many of `count` partitions have been merged and sorted.
+    fn finished(&self, done: usize, count: usize);
+
+    /// The scan, or the merge after it, is over, however it ended.
+    fn phase_ended(&self);
 }

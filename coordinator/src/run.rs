@@ -6,13 +6,15 @@ use std::sync::Arc;
 use brc_common::plan::Plan;
 use brc_common::{Files, Guess, Job, Note, OnError, Result, Task, Tuning};
 use brc_engine::format::sniff::ends_with_total;
+use brc_source::spill::Allowance;
 
-use crate::answer::Answer;
+use crate::answer::{Answer, Rounding};
 use crate::cluster::Workers;
 use crate::driver::{self, Placement};
 use crate::input::Input;
 use crate::merge::{BadRowPolicy, Merger};
 use crate::observer::Observer;
+use crate::state::Context;
 use crate::stats::RunStats;
 
 /// Where and how a job runs.
@@ -22,7 +24,7 @@ pub struct Run<'a> {
     pub id: u64,
     pub placement: &'a Placement,
     pub tuning: Tuning,
-    /// For groups, in each process. Without one, each takes what suits its machine.
+    /// For each process. Without one, each takes what suits its machine.
     pub memory_limit: Option<u64>,
     pub observer: &'a dyn Observer,
 }
@@ -36,7 +38,7 @@ pub struct Outcome {
 impl Run<'_> {
     pub fn count_lines(self, input: &mut Input) -> Result<RunStats> {
         let job = self.job(Task::CountLines, OnError::Stop, input);
-        driver::run(self.placement, &job, input, self.observer, async |_, _| Ok(()))
+        driver::run(self.placement, &job, None, input, self.observer, async |_, _| Ok(()))
     }
 
     pub fn aggregate(
@@ -44,16 +46,37 @@ impl Run<'_> {
         plan: Plan,
         input: &mut Input,
         bad_rows: BadRowPolicy,
+        rounding: Rounding,
     ) -> Result<Outcome> {
         let plan = Arc::new(plan);
         let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
-        let mut merger = Merger::new(self.id, &plan, self.own_memory_limit(), bad_rows);
+        let allowance =
+            Allowance { memory: self.own_memory_limit(), folder: self.placement.temp_dir.clone() };
+        let context = Arc::new(Context::new(&plan, self.id, &allowance));
+        let (mut merger, mut has_spilled) = (Merger::new(context.clone(), bad_rows), false);
+        let mut watch_spills = |spilled: u64| {
+            if spilled > 0
+                && !std::mem::replace(&mut has_spilled, true)
+                && let Some(folder) = allowance.folder_in_memory()
+            {
+                self.observer.note(Note::SpilledToMemory(folder.into()));
+            }
+        };
+        let is_local = matches!(self.placement.workers, Workers::Local(_));
         let mut found_columns = BTreeSet::<usize>::new();
-        let stats =
-            driver::run(self.placement, &job, input, self.observer, async |input, scanned| {
+        let mut stats = driver::run(
+            self.placement,
+            &job,
+            Some(context.clone()),
+            input,
+            self.observer,
+            async |input, scanned| {
                 found_columns.extend(&scanned.result.summary.found_columns);
+                let theirs = scanned.result.summary.tally.spilled_bytes;
+                watch_spills(context.budget.spilled().max(if is_local { theirs } else { 0 }));
                 merger.merge(input, scanned).await
-            })?;
+            },
+        )?;
 
         // The end of a stream is known only now.
         let with_totals = input
@@ -62,7 +85,7 @@ impl Run<'_> {
         let mut notes: Vec<_> = with_totals
             .map(|(name, ..)| Note::Guess(Files { first: name.into(), count: 1 }, Guess::Total))
             .collect();
-        let state = merger.finish(stats.tally.rows, &mut notes)?;
+        let state = merger.finish(&mut notes)?;
         let tally = &stats.tally;
         let counted = [
             (tally.bare_separator_rows, Note::BareSeparators as fn(u64) -> Note),
@@ -91,7 +114,13 @@ impl Run<'_> {
         if stats.tally.rows == 0 && stats.tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(stats.tally.filtered_rows));
         }
-        Ok(Outcome { answer: Answer::new(plan, state, &mut notes), stats, notes })
+        let answer =
+            Answer::new(plan, state, stats.tally.rows, rounding, self.observer, &mut notes);
+        self.observer.phase_ended();
+        watch_spills(context.budget.spilled());
+        stats.tally.spilled_bytes =
+            stats.tally.spilled_bytes.saturating_add(context.budget.spilled());
+        Ok(Outcome { answer: answer?, stats, notes })
     }
 
     fn job(self, task: Task, on_error: OnError, input: &Input) -> Job {

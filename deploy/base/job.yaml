@@ -48,6 +48,7 @@ spec:
             - {name: data, mountPath: /data, readOnly: true}
             - {name: hosts, mountPath: /etc/brc/workers, readOnly: true}
             - {name: tls, mountPath: /etc/brc/tls, readOnly: true}
+            - {name: spill, mountPath: /tmp}
       volumes:
         - name: data
           persistentVolumeClaim: {claimName: brc-data, readOnly: true}
@@ -60,3 +61,6 @@ spec:
               - {key: ca.crt, path: ca.crt}
               - {key: coordinator.crt, path: tls.crt}
               - {key: coordinator.key, path: tls.key}
+        # On the node's disk, for what does not fit in memory.
+        - name: spill
+          emptyDir: {}

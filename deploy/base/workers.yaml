@@ -67,6 +67,7 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data, readOnly: true}
             - {name: tls, mountPath: /etc/brc/tls, readOnly: true}
+            - {name: spill, mountPath: /tmp}
       volumes:
         - name: data
           persistentVolumeClaim: {claimName: brc-data, readOnly: true}
@@ -78,3 +79,6 @@ spec:
               - {key: ca.crt, path: ca.crt}
               - {key: worker.crt, path: tls.crt}
               - {key: worker.key, path: tls.key}
+        # On the node's disk, for what does not fit in memory.
+        - name: spill
+          emptyDir: {}

@@ -178,7 +178,7 @@ impl Report<'_> {
             }
             let stops = self.stops(row, &fault);
             if !stops
-                && matches!(self.on_error, OnError::Skip { report } if ledger.rejected.len() as u64 >= report)
+                && matches!(self.on_error, OnError::Skip { report } if ledger.tally.bad_rows > report)
             {
                 continue;
             }

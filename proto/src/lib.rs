@@ -13,6 +13,7 @@ mod plan;
 mod released;
 mod result;
 mod segment;
+pub mod stored;
 pub mod tls;
 
 pub use invalid::{Invalid, PROTOCOL};

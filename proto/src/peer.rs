@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use brc_common::plan::Plan;
 use brc_common::{Job, Layout, Task};
-use brc_engine::state::RangeResult;
+use brc_engine::state::Partial;
 use brc_source::Segment;
 use bytes::Bytes;
 
@@ -80,22 +80,11 @@ impl Peer {
         }
     }
 
-    /// The messages that carry one range's result.
-    pub fn responses(&self, attempt: u64, result: RangeResult) -> impl Iterator<Item = Response> {
-        let encode = move |partial| {
-            Response::Partial(if let Self::Released(released) = self {
-                released.encode(partial)
-            } else {
-                partial.into()
-            })
-        };
-        let summary = Response::Summary(v1::RangeSummary::new(attempt, result.summary));
-        result
-            .partials
-            .into_iter()
-            .map(encode)
-            .chain(v1::BadRows::batches(result.bad_rows).map(Response::BadRows))
-            .chain([summary])
+    pub fn response(&self, partial: Partial) -> Response {
+        Response::Partial(match self {
+            Self::Released(released) => released.encode(partial),
+            _ => partial.into(),
+        })
     }
 }
 

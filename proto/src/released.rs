@@ -129,7 +129,8 @@ fn filled<A: Accumulator>(mut accumulator: A, columns: &Columns, groups: &[u32])
 fn put_summaries(summaries: &Summaries, rows: &Integers, field: &mut v1::FieldColumns) {
     let mut narrow: [Integers; 3] = Default::default();
     for (group, rows) in (0..).zip(rows.iter()) {
-        let (Narrow { count, sum, min, max }, scale, wide) = summaries.parts(group);
+        let ((parts, scale), wide) = (summaries.narrow_parts(), summaries.wide_part(group));
+        let Narrow { count, sum, min, max } = parts[group as usize];
         field.missing.push(rows as u64 - count);
         field.scale.push(scale.into());
         narrow.iter_mut().zip([sum, min, max]).for_each(|(column, mantissa)| column.push(mantissa));

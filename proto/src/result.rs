@@ -88,6 +88,12 @@ impl From<Partial> for v1::Partial {
 impl v1::Partial {
     /// The partial, checked against the plan that it answers.
     pub fn into_partial(self, schema: &Schema) -> Result<Partial, Invalid> {
+        let partial = self.into_unchecked()?;
+        partial.check(schema)?;
+        Ok(partial)
+    }
+
+    pub(crate) fn into_unchecked(self) -> Result<Partial, Invalid> {
         let decode = |columns: v1::Columns| {
             let all = columns.integers.into_iter().map(|column| integers(Some(column)));
             Ok(Columns {
@@ -98,14 +104,12 @@ impl v1::Partial {
         };
         let accumulated =
             self.accumulated.into_iter().map(decode).collect::<Result<_, Invalid>>()?;
-        let partial = Partial {
+        Ok(Partial {
             keys: self.keys,
             key_lengths: integers(self.key_lengths)?,
             rows: integers(self.rows)?,
             accumulated,
-        };
-        partial.check(schema)?;
-        Ok(partial)
+        })
     }
 }
 
@@ -152,7 +156,7 @@ impl From<v1::BadRow> for BadRow {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub(crate) fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns }: RangeSummary) -> Self {
                 let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
                 let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
                 Self { attempt, bytes, last_segment_lines, stopped, swallowing, found_columns, $($count: tally.$count),* }
@@ -184,6 +188,7 @@ convert_summary!(
     read_bytes,
     huge_page_bytes,
     uncached_bytes,
+    spilled_bytes,
     busy_nanos
 );
 

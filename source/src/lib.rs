@@ -9,6 +9,7 @@ pub mod listing;
 pub mod pipe;
 pub mod s3;
 mod segment;
+pub mod spill;
 #[allow(unsafe_code)]
 pub mod sys;
 pub mod windows;

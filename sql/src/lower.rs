@@ -189,16 +189,17 @@ impl Lowering<'_> {
     }
 
     /// A chain of `AND`, or of `OR`, is one level however long it is.
-    fn junction(self, operator: &BinaryOperator, mut expr: &Expr) -> Result<Term> {
-        let mut parts = Vec::new();
-        while let Expr::BinaryOp { left, op, right } = expr
-            && op == operator
-        {
-            parts.push(self.term(right)?);
-            expr = left;
+    fn junction(self, operator: &BinaryOperator, expr: &Expr) -> Result<Term> {
+        let (mut parts, mut left_to_do) = (Vec::new(), vec![expr]);
+        while let Some(next) = left_to_do.pop() {
+            match next {
+                Expr::Nested(inside) => left_to_do.push(inside),
+                Expr::BinaryOp { left, op, right } if op == operator => {
+                    left_to_do.extend([&**right, left])
+                }
+                _ => parts.push(self.term(next)?),
+            }
         }
-        parts.push(self.term(expr)?);
-        parts.reverse();
         let shown: Vec<&str> = parts.iter().map(|part| part.shown.as_str()).collect();
         let shown = format!("({})", shown.join(&format!(" {operator} ")));
         Ok(Term::call(

@@ -58,7 +58,7 @@ fn percentiles_interpolate_and_keep_their_names() {
 }
 
 #[test]
-fn approx_shortens_only_percentiles_and_is_suggested_at_the_memory_limit() {
+fn approx_shortens_only_percentiles() {
     prints(
         "v\n12345\n-0.0012355\n",
         "-f v -a p0,p100,max --approx",
@@ -69,7 +69,6 @@ fn approx_shortens_only_percentiles_and_is_suggested_at_the_memory_limit() {
     let run = |more| {
         folder.coord(&arguments(&format!("run -f 1 -a median --memory-limit 1MiB {more} in")))
     };
-    run("").fails(1, &["--approx"]);
     assert_eq!(run("--approx").ok(), "c1_median\n150000\n");
     assert_eq!(folder.coord(&arguments("run -f 1 -a p12.3456 in")).ok(), "c1_p12.3456\n112345.6\n");
 }

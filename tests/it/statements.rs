@@ -116,6 +116,7 @@ fn keys_are_ordered_as_the_sample_reads_them() {
     answers("v\n9\nNA\n100\n", statement, "v\n100\n9\nNA");
     answers("k;v\na;9,75\nb;10,25\n", statement, "v\n\"10,25\"\n\"9,75\"");
     answers("v\n31/01/2026\n01/02/2026\n", statement, "v\n01/02/2026\n31/01/2026");
+    answers("v,w\n007,0\n42,1\n7,1\n", "SELECT v WHERE w = 1 GROUP BY 1 ORDER BY 1", "v\n42\n7");
     answers("v\n9\n-\n100\n", "SELECT max(nullif(v, '-')) AS m", "m\n100");
 }
 

@@ -43,7 +43,7 @@ impl Snapshot {
             active_jobs: worker.jobs() as u64,
             threads: worker.pool.size() as u64,
             memory_used: worker.memory.used.load(Relaxed),
-            memory_limit: worker.memory.limit,
+            memory_limit: worker.memory.allowance.memory,
         }
     }
 }

@@ -67,7 +67,7 @@ impl WorkerService for Service {
             .pool
             .at_most(Some(threads as usize))
             .map_err(|error| Status::internal(error.to_string()))?;
-        let memory_limit = self.0.memory.limit;
+        let memory_limit = self.0.memory.allowance.memory;
         let measured = tokio::task::spawn_blocking(move || {
             (bandwidth::measure(&pool, duration, memory_limit), turn).0
         });

@@ -5,16 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use brc_common::Failure;
-use brc_engine::state::RangeResult;
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
-use brc_proto::{Invalid, Peer, RANGES_IN_FLIGHT};
+use brc_proto::{Invalid, Peer, RANGES_IN_FLIGHT, stored};
 use tokio::sync::mpsc;
 use tonic::{Code, Status, Streaming};
 use tracing::Instrument;
 
-use crate::job::{Abort, ActiveJob, Attempt};
+use crate::job::{Abort, ActiveJob, Attempt, RangeResult};
 use crate::metrics::Metrics;
 use crate::worker::Worker;
 
@@ -59,7 +58,7 @@ async fn accept(
     let span = tracing::info_span!("job", job = format!("{:016x}", job.id));
     let pool = worker
         .pool
-        .at_most(job.tuning.threads)
+        .at_most(Some(worker.memory.most_threads(&job)))
         .map_err(|error| Status::internal(error.to_string()))?;
     let job = match ActiveJob::new(job, pool, worker.sources.clone(), worker.memory.clone()) {
         Ok(job) => Arc::new(job),
@@ -91,6 +90,21 @@ async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Res
     tracing::warn!(%failure, "job failed");
     metrics.failed(failure.kind);
     send(responses, Response::Failure(failure.into())).await
+}
+
+/// Those that carry a range's result. Each is loaded only when it is to be sent.
+fn messages(
+    peer: &Peer,
+    attempt: u64,
+    result: RangeResult,
+) -> impl Iterator<Item = Result<Response, Failure>> {
+    let RangeResult { partials, bad_rows, summary } = result;
+    let partials =
+        partials.into_iter().map(|parcel| Ok(peer.response(stored::load_partial(&parcel)?)));
+    let bad_rows = bad_rows.into_iter().map(|rows| {
+        Ok(Response::BadRows(v1::BadRows { rows: rows.load()?.map(Into::into).collect() }))
+    });
+    partials.chain(bad_rows).chain([Ok(Response::Summary(v1::RangeSummary::new(attempt, summary)))])
 }
 
 struct Session<'a> {
@@ -182,8 +196,11 @@ impl Session<'_> {
             Ok(result) => {
                 tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
                 self.metrics.range_scanned(&result.summary);
-                for response in self.peer.responses(id, result) {
-                    send(self.responses, response).await?;
+                for response in messages(&self.peer, id, result) {
+                    match response {
+                        Ok(response) => send(self.responses, response).await?,
+                        Err(failure) => return fail(self.responses, self.metrics, failure).await,
+                    }
                 }
                 Ok(())
             }

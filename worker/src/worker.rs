@@ -3,11 +3,11 @@
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use brc_common::WorkerInfo;
 use brc_engine::Kernel;
 use brc_source::host::topology::{self, Cpu};
+use brc_source::spill::Allowance;
 use brc_source::{s3, sys};
 use tokio::sync::{Semaphore, watch};
 
@@ -37,7 +37,7 @@ impl Worker {
         cpus: &[Cpu],
         threads: usize,
         access: Access,
-        memory_limit: u64,
+        allowance: Allowance,
     ) -> io::Result<Self> {
         let own_cpus = cpus.to_vec();
         // Its threads may be started by one that is pinned to a single CPU.
@@ -50,7 +50,7 @@ impl Worker {
         Ok(Self {
             pool,
             sources: Arc::new(Sources { access, s3 }),
-            memory: Arc::new(MemoryBudget { limit: memory_limit, used: AtomicU64::new(0) }),
+            memory: Arc::new(MemoryBudget::new(allowance)),
             metrics: Metrics::default(),
             leaving: watch::Sender::new(false),
             instance: RandomState::new().hash_one(std::process::id()),

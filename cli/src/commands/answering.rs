@@ -62,13 +62,17 @@ impl<'a> Answering<'a> {
         let bad_rows = reading.bad_rows.policy(reject.as_mut().map(|reject| reject as Rejects))?;
         console::tell(reading.unsilenced(notes));
 
-        let Outcome { answer, stats, notes } =
-            args.execution.run(job_id, &placement).aggregate(plan, &mut input, bad_rows)?;
+        let Outcome { answer, stats, notes } = args.execution.run(job_id, &placement).aggregate(
+            plan,
+            &mut input,
+            bad_rows,
+            &|value, out| report.round(value, out),
+        )?;
         console::tell(reading.unsilenced(notes));
         if !reading.keeps_totals() {
             console::tell(answer.totals());
         }
-        if report.rounds_unasked() && answer.has_more_decimals_than(1) {
+        if report.rounds_unasked() && answer.has_finer_values() {
             console::note(
                 "the input has more decimals than the one that is printed; --format csv prints them all",
             );
@@ -78,13 +82,11 @@ impl<'a> Answering<'a> {
             elapsed: started.elapsed(),
             rows: |tally| tally.rows + tally.filtered_rows,
         };
-        let sorted = answer.sorted()?;
         // A result that has been printed cannot be taken back if this fails.
         write_json(stats_json.as_mut(), &stats, &totals())?;
-        result.write(|out| output::write(out, report, &sorted))?;
+        result.write(|out| output::write(out, report, &answer))?;
         args.stats.tell(&stats, &totals());
         // The process is about to end, which frees it faster.
-        drop(sorted);
         std::mem::forget(answer);
         [rejects, stats_json, Some(result)].into_iter().flatten().try_for_each(Destination::commit)
     }

@@ -8,9 +8,11 @@ use brc_common::text::excerpt;
 use brc_common::{HugePages, IoMode, KernelKind, Tuning};
 use brc_coordinator::cluster::{Dialer, Host, LocalWorker, Workers};
 use brc_coordinator::{Options, Placement, Run, Settings};
+use brc_source::host::memory;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 
+use super::temp_dir::TempDir;
 use crate::console::{self, Watcher};
 use crate::error::{Error, Result};
 use crate::logging::LogFormat;
@@ -28,9 +30,11 @@ pub struct ExecutionArgs {
     /// Threads for each local worker; at most this many of a remote worker's
     #[arg(short = 'j', long, value_name = "N", value_parser = value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
-    /// Memory for groups, in each process [default: 60% of the machine's or cgroup's]
+    /// Memory for each process; what does not fit is spilled [default: 60% of the machine's or cgroup's]
     #[arg(long, env = "BRC_MEMORY_LIMIT", value_name = "BYTES", value_parser = parse_size)]
     memory_limit: Option<u64>,
+    #[command(flatten)]
+    temp_dir: TempDir,
     /// For a live log: read up to the last newline that is there at the start
     #[arg(long)]
     allow_growth: bool,
@@ -146,9 +150,15 @@ impl ExecutionArgs {
                 self.threads.map(usize::from),
             )),
         };
+        memory::prepare_for(self.own_memory_limit());
         let Self { range_size, stall_timeout, wait, max_attempts, .. } = *self;
         let settings = Settings { range_size, stall_timeout, wait, max_attempts };
-        Ok(Placement { workers, dialer: self.dialing.dialer()?, settings })
+        Ok(Placement {
+            workers,
+            dialer: self.dialing.dialer()?,
+            settings,
+            temp_dir: self.temp_dir.folder(),
+        })
     }
 
     pub fn run<'a>(&self, id: u64, placement: &'a Placement) -> Run<'a> {
@@ -163,7 +173,12 @@ impl ExecutionArgs {
             allow_growth: self.allow_growth,
             has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,
+            memory_limit: self.own_memory_limit(),
         }
+    }
+
+    fn own_memory_limit(&self) -> u64 {
+        self.memory_limit.unwrap_or_else(memory::default_limit)
     }
 
     /// `--local` wins over a hosts file, which may have come from the environment.

@@ -7,9 +7,11 @@ mod order;
 mod output;
 mod question;
 mod reading;
+mod temp_dir;
 
 pub use execution::{DialingArgs, ExecutionArgs, new_job_id, read_hosts};
 pub use order::OrderFlags;
 pub use output::OutputFlags;
 pub use question::QuestionArgs;
 pub use reading::ReadingArgs;
+pub use temp_dir::TempDir;

@@ -66,6 +66,10 @@ pub fn note(note: &Note) -> Message {
             "{}:{line}: a quoted field holds lines that look like whole rows; --quote none reads them as rows, and --quote '\"' as that field",
             file.display()
         )),
+        Note::SpilledToMemory(folder) => Warning(format!(
+            "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
+            folder.display()
+        )),
         Note::TotalAmongRows { column, value } => Warning(format!(
             "the value {value} in {} is the sum of all the others, so its row may be a total that is counted too; --where or --skip-footer leaves it out, and --keep-totals says that it is meant",
             excerpt(column.as_bytes())

@@ -1,34 +1,38 @@
 //! Formats the rows of a large result on several threads, while the last ones are written.
 
 use std::io::{self, Write};
-use std::ops::Range;
 
+use brc_coordinator::answer::{Answer, Batch};
 use rayon::prelude::*;
 
-const BATCH_ROWS: usize = 1 << 10;
-/// Fewer are formatted on the spot, as handing them to other threads would take longer.
-const ROWS_TO_SHARE: usize = 1 << 15;
+/// So many batches are merged while as many are formatted, and as many written.
+const WAVE: usize = 16;
 
-/// Writes what `format` makes of each batch of so many rows, in order.
+/// Writes what `format` makes of each batch, in order. Returns whether there were any.
 pub fn write_batches(
     out: &mut impl Write,
-    rows: usize,
-    format: impl Fn(Range<usize>) -> Vec<u8> + Sync,
-) -> io::Result<()> {
-    if rows < ROWS_TO_SHARE {
-        return out.write_all(&format(0..rows));
-    }
-    let wave_rows = 32 * rayon::current_num_threads() * BATCH_ROWS;
+    answer: &Answer,
+    format: impl Fn(&Batch) -> Vec<u8> + Sync,
+) -> io::Result<bool> {
+    let mut batches = batches(answer)?;
+    let mut next_wave = || batches.by_ref().take(WAVE).collect::<io::Result<Vec<_>>>();
     let mut write = |texts: &[Vec<u8>]| texts.iter().try_for_each(|text| out.write_all(text));
-    let (mut ready, mut next) = (Vec::new(), Vec::new());
-    for wave in (0..rows).step_by(wave_rows) {
-        let firsts = (wave..rows.min(wave + wave_rows)).into_par_iter().step_by(BATCH_ROWS);
-        let texts = firsts.map(|first| format(first..rows.min(first + BATCH_ROWS)));
+    let (mut wave, mut texts) = (next_wave()?, Vec::new());
+    let has_rows = !wave.is_empty();
+    // Most results have less than a wave, and start no thread.
+    while wave.len() == WAVE {
+        let (mut next, mut formatted) = (Ok(Vec::new()), Vec::new());
         rayon::in_place_scope(|scope| {
-            scope.spawn(|_| texts.collect_into_vec(&mut next));
-            write(&ready)
+            scope.spawn(|_| next = next_wave());
+            scope.spawn(|_| formatted = wave.par_iter().map(&format).collect());
+            write(&texts)
         })?;
-        std::mem::swap(&mut ready, &mut next);
+        (wave, texts) = (next?, formatted);
     }
-    write(&ready)
+    texts.extend(wave.iter().map(format));
+    write(&texts).map(|()| has_rows)
+}
+
+pub fn batches(answer: &Answer) -> io::Result<impl Iterator<Item = io::Result<Batch>> + Send> {
+    Ok(answer.batches().map_err(io::Error::other)?.map(|batch| batch.map_err(io::Error::other)))
 }

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use brc_common::NumberFormat;
-use brc_coordinator::answer::{Cell, Sorted};
+use brc_common::text::append;
+use brc_coordinator::answer::{Answer, Cell};
 
 use super::batches::write_batches;
 use super::report::Report;
@@ -13,17 +14,16 @@ use crate::console;
 pub fn write(
     out: &mut impl Write,
     report: &Report,
-    sorted: &Sorted,
+    answer: &Answer,
     separator: u8,
 ) -> io::Result<()> {
     let cells = Cells { report, separator, was_guarded: AtomicBool::new(false) };
     let mut header = Vec::new();
     report.header_cells().for_each(|(column, cell)| cells.write(&mut header, column, cell));
     out.write_all(&header)?;
-    write_batches(out, sorted.rows(), |rows| {
-        let mut text = Vec::with_capacity(48 * rows.len());
-        sorted.for_each_cell(
-            rows,
+    write_batches(out, answer, |batch| {
+        let mut text = Vec::with_capacity(batch.size() * 9 / 8);
+        batch.for_each_cell(
             #[inline(always)]
             |column, cell| cells.write(&mut text, column, cell),
         );
@@ -56,8 +56,7 @@ impl Cells<'_> {
                 }
                 write_text(text, cell, needs_guard, separator);
             }
-            Cell::Literal(cell) | Cell::Time(cell) => text.extend_from_slice(cell),
-            Cell::Number(value) => value.write(report.places, text),
+            Cell::Literal(cell) | Cell::Time(cell) => append(text, cell),
             // Otherwise the row would be a blank line.
             Cell::Empty if report.header.len() == 1 => text.extend_from_slice(b"\"\""),
             Cell::Empty => {}
@@ -77,18 +76,18 @@ fn needs_guard(cell: &[u8]) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn write_text(text: &mut Vec<u8>, cell: &[u8], needs_guard: bool, separator: u8) {
     let needs_quotes =
         cell.iter().any(|&byte| byte == separator || matches!(byte, b'"' | b'\n' | b'\r'));
+    if !needs_quotes && !needs_guard {
+        return append(text, cell);
+    }
     text.extend(needs_quotes.then_some(b'"'));
     text.extend(needs_guard.then_some(b'\''));
-    if !needs_quotes {
-        return text.extend_from_slice(cell);
-    }
     for &byte in cell {
         text.extend((byte == b'"').then_some(b'"'));
         text.push(byte);
     }
-    text.push(b'"');
+    text.extend(needs_quotes.then_some(b'"'));
 }

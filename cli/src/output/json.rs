@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Cell, Sorted};
+use brc_coordinator::answer::{Answer, Cell};
 
 use super::batches::write_batches;
 use super::report::Report;
@@ -10,7 +10,7 @@ use super::report::Report;
 pub fn write(
     out: &mut impl Write,
     report: &Report,
-    sorted: &Sorted,
+    answer: &Answer,
     is_array: bool,
 ) -> io::Result<()> {
     let label = |(column, name): (usize, &String)| {
@@ -23,9 +23,9 @@ pub fn write(
     if is_array {
         out.write_all(b"[")?;
     }
-    write_batches(out, sorted.rows(), |rows| {
-        let (mut text, mut is_first) = (Vec::new(), rows.start == 0);
-        sorted.for_each_cell(rows, |column, cell| {
+    let has_rows = write_batches(out, answer, |batch| {
+        let (mut text, mut is_first) = (Vec::new(), batch.is_first);
+        batch.for_each_cell(|column, cell| {
             if is_array && column == 0 {
                 text.extend_from_slice(if std::mem::take(&mut is_first) { b"\n" } else { b",\n" });
             }
@@ -33,7 +33,6 @@ pub fn write(
             match cell {
                 Cell::Text(cell) | Cell::Time(cell) => write_string(&mut text, cell),
                 Cell::Literal(cell) => text.extend_from_slice(cell),
-                Cell::Number(value) => value.write(report.places, &mut text),
                 Cell::Empty => text.extend_from_slice(b"null"),
             }
             if report.is_last(column) {
@@ -43,7 +42,7 @@ pub fn write(
         text
     })?;
     if is_array {
-        out.write_all(if sorted.rows() == 0 { b"]\n" } else { b"\n]\n" })?;
+        out.write_all(if has_rows { b"\n]\n" } else { b"]\n" })?;
     }
     Ok(())
 }

@@ -11,19 +11,19 @@ mod table;
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::Sorted;
+use brc_coordinator::answer::Answer;
 pub use destination::Destination;
 pub use files::Outputs;
 pub use report::{Format, Report};
 
-pub fn write(out: &mut impl Write, report: &Report, sorted: &Sorted) -> io::Result<()> {
+pub fn write(out: &mut impl Write, report: &Report, answer: &Answer) -> io::Result<()> {
     match report.format {
-        Format::Brc => brc::write(out, report, sorted, false),
-        Format::BrcLines => brc::write(out, report, sorted, true),
-        Format::Csv => delimited::write(out, report, sorted, b','),
-        Format::Tsv => delimited::write(out, report, sorted, b'\t'),
-        Format::Table => table::write(out, report, sorted),
-        Format::Json => json::write(out, report, sorted, true),
-        Format::Jsonl => json::write(out, report, sorted, false),
+        Format::Brc => brc::write(out, answer, false),
+        Format::BrcLines => brc::write(out, answer, true),
+        Format::Csv => delimited::write(out, report, answer, b','),
+        Format::Tsv => delimited::write(out, report, answer, b'\t'),
+        Format::Table => table::write(out, report, answer),
+        Format::Json => json::write(out, report, answer, true),
+        Format::Jsonl => json::write(out, report, answer, false),
     }
 }

@@ -1,5 +1,6 @@
 //! What is printed, and how.
 
+use brc_common::{Decimal, Tie, Value};
 use brc_coordinator::answer::Cell;
 use clap::ValueEnum;
 
@@ -40,6 +41,19 @@ impl Report {
     /// Whether values are cut to one decimal, which no flag asked for.
     pub fn rounds_unasked(&self) -> bool {
         self.format.is_brc() && self.places.is_none()
+    }
+
+    /// Appends a number as its format prints it.
+    #[inline]
+    pub fn round(&self, value: &Value, out: &mut Vec<u8>) {
+        let mut as_in_challenge = |number: &Decimal, divisor| {
+            number.divide(divisor, self.places.unwrap_or(1), Tie::TowardPositive).write_padded(out)
+        };
+        match value {
+            Value::Exact(number) if self.format.is_brc() => as_in_challenge(number, 1),
+            Value::Ratio(sum, count) if self.format.is_brc() => as_in_challenge(sum, *count),
+            _ => value.write(self.places, out),
+        }
     }
 
     pub(super) fn header_cells(&self) -> impl Iterator<Item = (usize, Cell<'_>)> {

@@ -2,26 +2,28 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Cell, Sorted};
+use brc_coordinator::answer::{Answer, Cell};
 use unicode_width::UnicodeWidthStr;
 
-use super::batches::write_batches;
+use super::batches::{batches, write_batches};
 use super::report::Report;
 
 /// A longer cell sticks out, and does not widen every other row.
 const WIDEST_COLUMN: usize = 80;
 const GAP: usize = 2;
 
-pub fn write(out: &mut impl Write, report: &Report, sorted: &Sorted) -> io::Result<()> {
+pub fn write(out: &mut impl Write, report: &Report, answer: &Answer) -> io::Result<()> {
     let (mut widths, mut shown) = (vec![0; report.header.len()], Vec::new());
     let mut measure = |column: usize, cell: Cell| {
-        widths[column] = widths[column].max(show(report, cell, &mut shown).min(WIDEST_COLUMN));
+        widths[column] = widths[column].max(show(cell, &mut shown).min(WIDEST_COLUMN));
     };
     report.header_cells().for_each(|(column, cell)| measure(column, cell));
-    sorted.for_each_cell(0..sorted.rows(), measure);
+    for batch in batches(answer)? {
+        batch?.for_each_cell(&mut measure);
+    }
 
     let write_cell = |text: &mut Vec<u8>, shown: &mut Vec<u8>, column: usize, cell: Cell| {
-        let padding = widths[column].saturating_sub(show(report, cell, shown));
+        let padding = widths[column].saturating_sub(show(cell, shown));
         let before = if report.is_text[column] { 0 } else { padding };
         text.resize(text.len() + before, b' ');
         text.extend_from_slice(shown);
@@ -36,20 +38,20 @@ pub fn write(out: &mut impl Write, report: &Report, sorted: &Sorted) -> io::Resu
         .header_cells()
         .for_each(|(column, cell)| write_cell(&mut header, &mut shown, column, cell));
     out.write_all(&header)?;
-    write_batches(out, sorted.rows(), |rows| {
+    write_batches(out, answer, |batch| {
         let (mut text, mut shown) = (Vec::new(), Vec::new());
-        sorted.for_each_cell(rows, |column, cell| write_cell(&mut text, &mut shown, column, cell));
+        batch.for_each_cell(|column, cell| write_cell(&mut text, &mut shown, column, cell));
         text
     })
+    .map(drop)
 }
 
 /// Puts a cell's text in `shown`, and returns its width on a terminal.
-fn show(report: &Report, cell: Cell, shown: &mut Vec<u8>) -> usize {
+fn show(cell: Cell, shown: &mut Vec<u8>) -> usize {
     shown.clear();
     match cell {
         Cell::Text(text) => escape(&String::from_utf8_lossy(text), shown),
         Cell::Literal(text) | Cell::Time(text) => shown.extend_from_slice(text),
-        Cell::Number(value) => value.write(report.places, shown),
         Cell::Empty => {}
     }
     if shown.is_ascii() {

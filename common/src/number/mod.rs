@@ -4,6 +4,7 @@ mod decimal;
 mod division;
 mod fixed;
 mod format;
+mod order;
 mod scaled;
 mod value;
 
@@ -11,5 +12,6 @@ pub use decimal::{Decimal, Tie};
 pub use division::Rounding;
 pub use fixed::POWERS_OF_TEN;
 pub use format::{MINUS_SIGN, NumberError, NumberFormat};
+pub use order::invert;
 pub use scaled::Scaled;
 pub use value::Value;

@@ -1,9 +1,6 @@
 //! A finished statistic. A number is exact, and is rounded only when it is printed.
 
-use std::cmp::Ordering;
-
 use super::decimal::{Decimal, Tie};
-use super::format::NumberFormat;
 
 const SIGNIFICANT_DIGITS: u32 = 15;
 
@@ -57,30 +54,17 @@ impl Value {
         }
     }
 
-    /// Orders two values of the same statistic. Texts that are numbers go by value, and before all others.
-    pub fn compare(&self, other: &Self) -> Ordering {
-        let by_number = match (self.to_ratio(), other.to_ratio()) {
-            (Some((ours, our_divisor)), Some((theirs, their_divisor))) => {
-                (&ours * &their_divisor).cmp(&(&theirs * &our_divisor))
-            }
-            (ours, theirs) => ours.is_none().cmp(&theirs.is_none()),
-        };
-        match (self, other) {
-            (Self::Text(ours), Self::Text(theirs)) => by_number.then_with(|| ours.cmp(theirs)),
-            _ => by_number,
-        }
-    }
-
-    /// A root gives its square, which has the same order.
-    fn to_ratio(&self) -> Option<(Decimal, Decimal)> {
-        Some(match self {
-            Self::Count(count) => ((*count).into(), 1.into()),
-            Self::Exact(number) => (number.clone(), 1.into()),
+    /// Appends bytes that sort as the numbers of one statistic do. A root gives its square. Text gives none.
+    #[inline]
+    pub fn write_order(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Count(count) => Decimal::from(*count).write_order(&1.into(), out),
+            Self::Exact(number) => number.write_order(&1.into(), out),
             Self::Ratio(number, divisor) | Self::Root(number, divisor) => {
-                (number.clone(), Decimal::new(*divisor as i128, 0))
+                number.write_order(&Decimal::new(*divisor as i128, 0), out)
             }
-            Self::Quotient(parts) => (parts[0].clone(), parts[1].clone()),
-            Self::Text(text) => (NumberFormat::plain(text.as_bytes())?, 1.into()),
-        })
+            Self::Quotient(parts) => parts[0].write_order(&parts[1], out),
+            Self::Text(_) => {}
+        }
     }
 }

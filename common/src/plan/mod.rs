@@ -100,10 +100,4 @@ impl Plan {
             _ => NumberFormat::written(cell).map_or(Datum::Null, Datum::Number),
         }
     }
-
-    pub fn has_exact_percentiles(&self) -> bool {
-        let is_percentile =
-            |call: &Call| matches!(call.function, Function::Median | Function::Percentile(_));
-        self.precision == Precision::Exact && self.calls.iter().any(is_percentile)
-    }
 }

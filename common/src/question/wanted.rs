@@ -25,7 +25,7 @@ pub struct Sampled {
     pub is_present: bool,
     /// [`Type::Any`] if they have no value.
     pub of: Type,
-    /// Its numbers read the same in any file, and none is a marker such as `NA`.
+    /// Its cells show their order themselves: numbers with no marks or markers such as `NA`, or texts that are no numbers.
     pub is_plain: bool,
     pub time_format: TimeFormat,
     /// A cell that is no number, among others that mostly are.

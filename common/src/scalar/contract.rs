@@ -10,7 +10,7 @@ pub type Outcome<'a> = Result<Datum<'a>, &'static str>;
 pub type Routine = Box<dyn for<'a> Fn(&'a [Datum]) -> Outcome<'a> + Send + Sync>;
 
 /// A function gave no value for this one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refusal {
     pub reason: &'static str,
     pub value: Vec<u8>,

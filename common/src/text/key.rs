@@ -41,18 +41,21 @@ pub fn unmarked(cell: &[u8]) -> &[u8] {
 }
 
 /// The cells of a key of `columns` columns. A malformed key yields fewer.
-#[inline]
+#[inline(always)]
 pub fn cells(mut key: &[u8], columns: usize) -> impl Iterator<Item = &[u8]> {
-    (1..=columns).map_while(move |column| {
-        if column == columns {
-            return Some(key);
-        }
-        let length = match *key.split_off_first()? {
-            u8::MAX => u32::from_le_bytes(key.split_off(..4)?.try_into().ok()?) as usize,
-            short => short.into(),
-        };
-        key.split_off(..length)
-    })
+    (1..=columns).map_while(
+        #[inline(always)]
+        move |column| {
+            if column == columns {
+                return Some(key);
+            }
+            let length = match *key.split_off_first()? {
+                u8::MAX => u32::from_le_bytes(key.split_off(..4)?.try_into().ok()?) as usize,
+                short => short.into(),
+            };
+            key.split_off(..length)
+        },
+    )
 }
 
 #[cfg(test)]

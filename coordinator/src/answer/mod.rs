@@ -1,33 +1,91 @@
 //! A run's result. Its readers see sorted batches of cells, and never a table of groups.
 
-mod keys;
-mod ranks;
+mod cells;
+mod facts;
+mod finish;
+mod order;
 mod sorted;
-mod sorting;
-mod totals;
 mod values;
 
 use std::sync::Arc;
 
-use brc_common::plan::{Call, Expr, Function, Plan};
-use brc_common::{Note, Result, Value};
-use brc_engine::state::{Groups, State};
-pub use sorted::{Cell, Sorted};
-use values::Finisher;
+use brc_common::plan::{Expr, Order, Plan};
+use brc_common::scalar::{Datum, Refusal};
+use brc_common::{Decimal, Failure, Note, Problem, Result, Shortfall};
+use brc_engine::state::Groups;
+pub use cells::{Batch, Cell};
+use facts::Facts;
+use finish::Finisher;
+pub use finish::Rounding;
+pub use sorted::Batches;
+
+use crate::keys::Joined;
+use crate::observer::Observer;
+use crate::sort::{Run, Runs, Sorter};
+use crate::state::Closed;
 
 pub struct Answer {
     plan: Arc<Plan>,
-    state: State,
+    runs: Runs,
+    facts: Facts,
     groups: usize,
 }
 
+/// What one thread has made of its partitions.
+struct Lane<'a> {
+    sorter: Sorter<'a>,
+    joined: Joined,
+    facts: Facts,
+    refused: Option<Refusal>,
+}
+
 impl Answer {
-    /// Joins the keys that spell the same text.
-    pub(crate) fn new(plan: Arc<Plan>, mut state: State, notes: &mut Vec<Note>) -> Self {
-        let groups = keys::apply(&mut state, &plan, notes);
-        let answer = Self { plan, state, groups };
-        notes.extend(answer.missing());
-        answer
+    /// Finishes and sorts all groups, once they are shown to hold the `scanned` rows that were accepted.
+    ///
+    /// Every error of an expression shows here, before any row is printed.
+    pub(crate) fn new(
+        plan: Arc<Plan>,
+        state: Closed,
+        scanned: u64,
+        rounding: Rounding,
+        observer: &dyn Observer,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let (context, need_respelling) = (state.context.clone(), state.seen.need_respelling);
+        let (budget, rules) = (&context.budget, &context.router.rules);
+        let finisher = Finisher::new(&plan, &state.seen, totals(&plan, &state)?, rounding);
+        let room = budget.sort_room(state.lanes());
+        let start = || Lane {
+            sorter: Sorter::new(&budget.store, room, wanted(&plan.order)),
+            joined: Joined::default(),
+            facts: Facts::new(&plan),
+            refused: None,
+        };
+        let finish = |lane: &mut Lane, groups: &mut Groups| {
+            rules.join(groups, need_respelling, &mut lane.joined);
+            if !groups.is_whole() {
+                return Err(Problem::Unproved(Shortfall::Statistics).into());
+            }
+            lane.facts.see(groups, &plan);
+            Ok(finisher.finish(groups, &mut lane.sorter, &mut lane.refused)?)
+        };
+        let lanes = state.visit(start, finish, |done, count| observer.finished(done, count))?;
+
+        let (Lane { mut joined, mut facts, mut refused, .. }, mut runs) =
+            (start(), Vec::<Run>::new());
+        for lane in lanes {
+            runs.extend(lane.sorter.finish()?);
+            joined.add(lane.joined);
+            facts.add(lane.facts);
+            refused = refused.into_iter().chain(lane.refused).min();
+        }
+        if facts.rows != scanned {
+            return Err(Problem::Unproved(Shortfall::Rows { grouped: facts.rows, scanned }).into());
+        }
+        refused.map_or(Ok(()), Err)?;
+        notes.extend(rules.notes(&joined).chain(facts.missing(&plan)));
+        let runs = Runs::new(runs, &budget.store, budget.part(6))?;
+        Ok(Self { plan: plan.clone(), runs, facts, groups: joined.groups })
     }
 
     /// How many there are, whatever the limit.
@@ -35,65 +93,57 @@ impl Answer {
         self.groups
     }
 
-    pub fn sorted(&self) -> Result<Sorted<'_>> {
-        Ok(Sorted::new(Finisher::new(&self.plan, &self.state))?)
+    /// Reads it from its start.
+    pub fn batches(&self) -> Result<Batches<'_>, Failure> {
+        Ok(Batches::new(&self.plan, self.runs.merged()?))
     }
 
-    /// Whether some value of the first argument was written with more than so many decimals.
-    pub fn has_more_decimals_than(&self, places: u32) -> bool {
-        let has_more = |groups: &Groups| {
-            if groups.summaries_of(0).is_some_and(|summaries| summaries.is_within(places)) {
-                return false;
-            }
-            let calls = [Function::Min, Function::Sum].map(|function| Call::of(function, 0));
-            // A sum of very long numbers has zeros of its own at its end.
-            groups.filled().any(|id| {
-                match calls.map(|call| groups.finish(call, id).and_then(Value::exact)) {
-                    [Some(min), Some(sum)] => {
-                        min.scale() > places
-                            || (sum.scale() > places && sum.normalized().scale() > places)
-                    }
-                    _ => false,
-                }
-            })
-        };
-        self.state.map(has_more).contains(&true)
+    /// In the challenge's order, whether some value was written with more than one decimal.
+    pub fn has_finer_values(&self) -> bool {
+        self.facts.has_finer_values
     }
 
     /// Points out each column in which one value is the sum of all the others.
     pub fn totals(&self) -> Vec<Note> {
-        let total = |(index, argument)| {
-            Some(Note::TotalAmongRows {
-                value: totals::find(&self.state, index)?,
-                column: self.plan.name_of(argument).into(),
-            })
-        };
-        self.columns_of_numbers().filter_map(total).collect()
+        self.facts.totals(&self.plan)
     }
+}
 
-    /// The arguments that are such columns as they stand, each with its index.
-    fn columns_of_numbers(&self) -> impl Iterator<Item = (usize, &Expr)> {
-        self.plan
-            .arguments
-            .iter()
-            .enumerate()
-            .filter(|(_, argument)| matches!(argument, Expr::Number(_)))
-    }
+/// How many of the first rows settle what is printed.
+fn wanted(order: &Order) -> usize {
+    let limit = order.limit.filter(|_| !order.is_distinct && order.per == 0);
+    usize::try_from(order.offset.saturating_add(limit.unwrap_or(u64::MAX))).unwrap_or(usize::MAX)
+}
 
-    /// Says how many values each column of numbers lacks, if any does.
-    fn missing(&self) -> Option<Note> {
-        let counted = self.state.map(|groups| {
-            let rows: u64 = groups.ids().map(|id| groups.rows(id)).sum();
-            let missing = |argument| {
-                groups.summaries_of(argument).map_or(0, |summaries| rows - summaries.values())
-            };
-            (0..self.plan.arguments.len()).map(missing).collect::<Vec<u64>>()
-        });
-        let total = |(index, argument)| {
-            (self.plan.name_of(argument).into(), counted.iter().map(|missing| missing[index]).sum())
-        };
-        let lacking: Vec<(String, u64)> =
-            self.columns_of_numbers().map(total).filter(|(_, missing)| *missing > 0).collect();
-        (!lacking.is_empty()).then_some(Note::Missing(lacking))
+/// For each call, its sum over all groups if that is used. It takes a pass of its own.
+fn totals(plan: &Plan, state: &Closed) -> Result<Vec<Option<Decimal>>> {
+    fn mark(expr: &Expr, totals: &mut [Option<Decimal>]) {
+        if let Expr::Total(call) = *expr {
+            totals[call] = Some(0.into());
+        }
+        expr.parts().iter().for_each(|part| mark(part, totals));
     }
+    let mut totals = vec![None; plan.calls.len()];
+    plan.outputs.iter().for_each(|output| mark(&output.expr, &mut totals));
+    if totals.iter().all(Option::is_none) {
+        return Ok(totals);
+    }
+    let add = |totals: &mut Vec<Option<Decimal>>, groups: &mut Groups| {
+        for (total, &call) in totals.iter_mut().zip(&plan.calls) {
+            if let Some(total) = total {
+                groups
+                    .filled()
+                    .for_each(|id| *total += Datum::from(groups.finish(call, id)).parts().0);
+            }
+        }
+        Ok(())
+    };
+    for lane in state.clone().visit(|| totals.clone(), add, |_, _| {})? {
+        totals
+            .iter_mut()
+            .flatten()
+            .zip(lane.iter().flatten())
+            .for_each(|(total, part)| *total += part);
+    }
+    Ok(totals)
 }

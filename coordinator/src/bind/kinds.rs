@@ -33,7 +33,7 @@ pub fn decide(kinds: &KindEvidence, times: &TimeEvidence, given: Option<&TimeFor
     Sampled {
         is_present: files > 0,
         of,
-        is_plain: markers + dressed == 0,
+        is_plain: if of == Type::Text { numbers == 0 } else { markers + dressed == 0 },
         time_format: given.cloned().unwrap_or(TimeFormat::Usual(times.order())),
         odd_word: word
             .as_ref()

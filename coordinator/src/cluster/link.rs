@@ -4,9 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use brc_common::{Failure, Job, Reason, Task, WorkerInfo};
-use brc_engine::aggregate::Schema;
-use brc_engine::state::RangeResult;
+use brc_common::{Failure, Job, Reason, WorkerInfo};
 use brc_proto::Invalid;
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
@@ -16,7 +14,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
 
+use super::result::RangeResult;
 use super::{Connection, Dialer, Target, explain};
+use crate::state::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
@@ -32,6 +32,8 @@ pub enum LinkEvent {
     Finished(u64, Box<RangeResult>),
     Abandoned(u64),
     Failed(Failure),
+    /// There is no room here for what it sent.
+    Overflowed(Failure),
     Note(String),
 }
 
@@ -60,6 +62,8 @@ pub struct Link<F> {
     pub target: Target,
     pub dialer: Dialer,
     pub job: Arc<Job>,
+    /// `None` when lines are only counted.
+    pub context: Option<Arc<Context>>,
     pub report: F,
 }
 
@@ -87,7 +91,7 @@ impl<F: Fn(LinkEvent)> Link<F> {
                 (self.report)(LinkEvent::Up(info.try_into().map_err(describe)?, session))
             }
             Response::Failure(_) | Response::Leaving(_) => {
-                return self.relay(first, &mut Staging::new(&self.job.task)).map(drop);
+                return self.relay(first, &mut Staging::default()).map(drop);
             }
             _ => return Err(describe("an answer before the job was accepted".into()).into()),
         }
@@ -110,7 +114,7 @@ impl<F: Fn(LinkEvent)> Link<F> {
     }
 
     async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), Reason> {
-        let mut staging = Staging::new(&self.job.task);
+        let mut staging = Staging::default();
         loop {
             let heard = Instant::now();
             let response = next(&mut responses).await;
@@ -133,8 +137,9 @@ impl<F: Fn(LinkEvent)> Link<F> {
 
     /// Reports one message, and returns whether more may follow.
     fn relay(&self, response: Response, staging: &mut Staging) -> Result<bool, Reason> {
-        let event = staging.take_in(response).map_err(describe)?;
-        let goes_on = !matches!(event, LinkEvent::Left | LinkEvent::Failed(_));
+        let event = staging.take_in(response, self.context.as_deref()).map_err(describe)?;
+        let goes_on =
+            !matches!(event, LinkEvent::Left | LinkEvent::Failed(_) | LinkEvent::Overflowed(_));
         (self.report)(event);
         Ok(goes_on)
     }
@@ -150,29 +155,29 @@ fn describe(invalid: Invalid) -> String {
 }
 
 /// The result that is arriving. It is dropped with the connection unless its summary comes.
+#[derive(Default)]
 struct Staging {
-    /// `None` when lines are only counted.
-    schema: Option<Schema>,
     result: RangeResult,
     progress: u64,
 }
 
 impl Staging {
-    fn new(task: &Task) -> Self {
-        let schema = if let Task::Aggregate(plan) = task { Some(Schema::new(plan)) } else { None };
-        Self { schema, result: RangeResult::default(), progress: 0 }
-    }
-
-    fn take_in(&mut self, response: Response) -> Result<LinkEvent, Invalid> {
-        Ok(match (response, &self.schema) {
-            (Response::Partial(partial), Some(schema)) => {
-                self.result.partials.push(partial.into_partial(schema)?);
-                LinkEvent::Progress(0)
+    /// While it spills, nothing is read, which makes the workers wait.
+    fn take_in(
+        &mut self,
+        response: Response,
+        context: Option<&Context>,
+    ) -> Result<LinkEvent, Invalid> {
+        let kept = |kept: Result<(), Failure>| {
+            kept.map_or_else(LinkEvent::Overflowed, |()| LinkEvent::Progress(0))
+        };
+        Ok(match (response, context) {
+            (Response::Partial(partial), Some(context)) => {
+                kept(self.result.groups.add(context, partial.into_partial(&context.schema)?))
             }
-            (Response::BadRows(batch), Some(_)) => {
-                self.result.bad_rows.extend(batch.rows.into_iter().map(Into::into));
-                LinkEvent::Progress(0)
-            }
+            (Response::BadRows(batch), Some(context)) => kept(
+                self.result.bad_rows.add(context, batch.rows.into_iter().map(Into::into).collect()),
+            ),
             (Response::Summary(summary), _) => LinkEvent::Finished(
                 summary.attempt,
                 Box::new(RangeResult {

@@ -7,6 +7,7 @@ use std::io;
 use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use brc_source::host::topology::{self, Cpu};
@@ -25,6 +26,7 @@ pub struct LocalWorker {
     pub threads: usize,
     /// Where the blocks of streams lie.
     pub shared_memory: Option<RawFd>,
+    pub temp_dir: Option<PathBuf>,
 }
 
 impl LocalWorker {
@@ -42,6 +44,7 @@ impl LocalWorker {
                 cpus: share.to_vec(),
                 threads: threads.unwrap_or(within_quota),
                 shared_memory: None,
+                temp_dir: None,
             }
         };
         shares.into_iter().enumerate().map(worker).collect()
@@ -62,6 +65,9 @@ impl LocalWorker {
             ])
             .args(arguments)
             .args(self.shared_memory.map(|descriptor| format!("--shared-memory={descriptor}")))
+            .args(
+                self.temp_dir.iter().flat_map(|folder| ["--temp-dir".as_ref(), folder.as_os_str()]),
+            )
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             // Ctrl-C is for the coordinator, which would otherwise replace the workers that it killed.

@@ -4,6 +4,7 @@ mod hosts;
 mod link;
 mod local;
 mod process;
+mod result;
 mod roll_call;
 
 use std::error::Error as _;
@@ -19,6 +20,8 @@ pub(crate) use link::{Link, LinkEvent, Session};
 pub use local::{LOCAL_WORKER_COMMAND, LocalWorker};
 use process::Process;
 pub use process::end_local_workers;
+pub(crate) use process::ran_out_of_memory;
+pub(crate) use result::RangeResult;
 pub use roll_call::{Member, roll_call};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 

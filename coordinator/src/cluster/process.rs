@@ -2,8 +2,12 @@
 
 use std::io;
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use brc_source::sys::OUT_OF_MEMORY_CODE;
+
+static RAN_OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
 static CHILDREN: Mutex<Vec<Child>> = Mutex::new(Vec::new());
 
 fn children() -> MutexGuard<'static, Vec<Child>> {
@@ -18,13 +22,27 @@ pub fn end_local_workers() -> impl Sized {
     children
 }
 
+/// Whether some local worker has ended for that reason.
+pub fn ran_out_of_memory() -> bool {
+    reap(&mut children());
+    RAN_OUT_OF_MEMORY.load(Relaxed)
+}
+
+fn reap(children: &mut Vec<Child>) {
+    children.retain_mut(|child| {
+        let Ok(Some(status)) = child.try_wait() else { return true };
+        RAN_OUT_OF_MEMORY.fetch_or(status.code() == Some(OUT_OF_MEMORY_CODE), Relaxed);
+        false
+    });
+}
+
 /// It is killed when this is dropped, and waited for only later, so its teardown overlaps other work.
 pub struct Process(u32);
 
 impl Process {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let mut children = children();
-        children.retain_mut(|child| !matches!(child.try_wait(), Ok(Some(_))));
+        reap(&mut children);
         let child = command.spawn()?;
         let process = Self(child.id());
         children.push(child);

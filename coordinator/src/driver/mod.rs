@@ -5,18 +5,20 @@ mod scanned;
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use brc_common::{Error, Failure, Job, Note, Problem, Reason, Result, Shortfall};
-use brc_engine::state::RangeResult;
+use brc_common::{Error, Failure, FailureKind, Job, Note, Problem, Reason, Result, Shortfall};
 use roster::{News, Roster};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
-use crate::cluster::{Dialer, LinkEvent, Target, Workers};
+use crate::cluster::{Dialer, LinkEvent, RangeResult, Target, Workers, ran_out_of_memory};
 use crate::input::Input;
 use crate::observer::Observer;
 use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, Suspect, WorkerId};
+use crate::state::Context;
 use crate::stats::RunStats;
 pub use scanned::{Dispatch, Scanned};
 
@@ -31,6 +33,8 @@ pub struct Placement {
     pub workers: Workers,
     pub dialer: Dialer,
     pub settings: scheduler::Settings,
+    /// Where this process and its local workers spill. `None` forbids it.
+    pub temp_dir: Option<PathBuf>,
 }
 
 /// Scans all of `input`, and hands each range's result to `merge` once, in the order of the input.
@@ -39,6 +43,7 @@ pub struct Placement {
 pub fn run(
     placement: &Placement,
     job: &Job,
+    context: Option<Arc<Context>>,
     input: &mut Input,
     observer: &dyn Observer,
     merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
@@ -46,10 +51,12 @@ pub fn run(
     let mut workers = placement.workers.clone();
     if let Workers::Local(workers) = &mut workers {
         let shared_memory = input.share_memory();
-        workers.iter_mut().for_each(|worker| worker.shared_memory = shared_memory);
+        for worker in workers {
+            (worker.shared_memory, worker.temp_dir) = (shared_memory, placement.temp_dir.clone());
+        }
     }
     let ran = block_on(async {
-        let (roster, news) = Roster::start(&workers, &placement.dialer, job, observer);
+        let (roster, news) = Roster::start(&workers, &placement.dialer, job, context, observer);
         let driver = Driver {
             placement,
             observer,
@@ -63,7 +70,7 @@ pub fn run(
         };
         driver.run(merge).await
     });
-    observer.scan_ended();
+    observer.phase_ended();
     // A changed or damaged input explains, and so outranks, whatever else went wrong.
     input.verify(ran.as_ref().is_err_and(Error::is_bad_data)).and(ran)
 }
@@ -245,6 +252,7 @@ impl Driver<'_> {
                 self.dispatched.remove(&(worker, attempt)).map(|_| Event::Abandoned(attempt))
             }
             LinkEvent::Failed(failure) => return Err(self.attribute(worker, failure)),
+            LinkEvent::Overflowed(failure) => return Err(failure.into()),
             LinkEvent::Note(note) => {
                 self.observer.note(Note::FromWorker {
                     worker: self.roster.name(worker).to_string(),
@@ -295,6 +303,10 @@ impl Driver<'_> {
             losses,
         };
         Error::from(match fatal {
+            _ if ran_out_of_memory() => Problem::Failure(Failure {
+                kind: FailureKind::Limit,
+                message: "the local workers ran out of memory".into(),
+            }),
             Fatal::NoWorkers(suspect) => Problem::NoWorkers {
                 wait: self.placement.settings.wait,
                 absent: self.roster.absences(),

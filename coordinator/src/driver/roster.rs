@@ -11,6 +11,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::cluster::{Dialer, Host, Link, LinkEvent, Session, Target, Workers};
 use crate::observer::Observer;
 use crate::scheduler::WorkerId;
+use crate::state::Context;
 
 const RESOLVE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -44,6 +45,7 @@ pub struct Roster<'a> {
     hosts: Vec<(Host, Option<Result<(), String>>)>,
     dialer: Dialer,
     job: Arc<Job>,
+    context: Option<Arc<Context>>,
     news: mpsc::UnboundedSender<News>,
     tasks: JoinSet<()>,
 }
@@ -54,6 +56,7 @@ impl<'a> Roster<'a> {
         workers: &Workers,
         dialer: &Dialer,
         job: &Job,
+        context: Option<Arc<Context>>,
         observer: &'a dyn Observer,
     ) -> (Self, mpsc::UnboundedReceiver<News>) {
         let (news, receiver) = mpsc::unbounded_channel();
@@ -64,6 +67,7 @@ impl<'a> Roster<'a> {
             hosts: Vec::new(),
             dialer,
             job,
+            context,
             news,
             tasks: JoinSet::new(),
         };
@@ -101,6 +105,7 @@ impl<'a> Roster<'a> {
             target: member.target.clone(),
             dialer: self.dialer.clone(),
             job: self.job.clone(),
+            context: self.context.clone(),
             report,
         };
         member.link = Some(self.tasks.spawn(link.run()));

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use brc_engine::state::RangeResult;
 use brc_source::Segment;
+use brc_source::spill::Parcel;
 
+use crate::cluster::RangeResult;
 use crate::scheduler::Outcome;
 
 /// Past any real archive, and far from an overflow.
@@ -33,7 +34,7 @@ pub struct Scanned {
 
 impl Scanned {
     pub fn check(&self) -> Result<(), &'static str> {
-        let (Dispatch { range, segments, .. }, RangeResult { partials, bad_rows, summary }) =
+        let (Dispatch { range, segments, .. }, RangeResult { groups, bad_rows, summary }) =
             (&self.dispatch, &self.result);
         let length = range.end - range.start;
         let tally = summary.tally;
@@ -48,8 +49,9 @@ impl Scanned {
         if summary.bytes > length || counts.iter().any(|&count| count > most) {
             return Err("counts larger than their range");
         }
-        if bad_rows.len() as u64 > tally.bad_rows
-            || bad_rows.iter().any(|row| row.segment >= segments.len() || row.lines_before > most)
+        if bad_rows.count > tally.bad_rows
+            || bad_rows.segment >= segments.len()
+            || bad_rows.lines_before > most
         {
             return Err("a bad row outside its range");
         }
@@ -60,7 +62,7 @@ impl Scanned {
             return Err("a record outside its range");
         }
         if summary.stopped {
-            return if bad_rows.is_empty() { Err("a stop without a bad row") } else { Ok(()) };
+            return if bad_rows.count == 0 { Err("a stop without a bad row") } else { Ok(()) };
         }
         // Only the last record of a segment that does not end its file may be left to the next range.
         let may_be_left = segments
@@ -70,18 +72,16 @@ impl Scanned {
         if length - summary.bytes > may_be_left {
             return Err("a range that was not read to its end");
         }
-        let grouped = partials
-            .iter()
-            .flat_map(|partial| partial.row_counts())
-            .fold(0u64, |sum, rows| sum.saturating_add(rows));
-        if grouped == tally.rows { Ok(()) } else { Err("groups that do not add up to their rows") }
+        if groups.rows == tally.rows {
+            Ok(())
+        } else {
+            Err("groups that do not add up to their rows")
+        }
     }
 
     pub fn into_outcome(self) -> Outcome<Self> {
-        let RangeResult { partials, bad_rows, summary } = &self.result;
-        let rows = bad_rows.iter().map(|row| row.message.len() + row.text.len());
-        let bytes =
-            partials.iter().map(|partial| partial.bytes()).chain(rows).sum::<usize>() as u64;
+        let RangeResult { groups, bad_rows, summary } = &self.result;
+        let bytes = groups.bytes as u64 + bad_rows.parcels.iter().map(Parcel::size).sum::<u64>();
         let start = self.dispatch.range.start;
         Outcome { records: start..start + summary.bytes, bytes, result: self }
     }

@@ -15,6 +15,8 @@ pub struct Options {
     pub allow_growth: bool,
     pub has_local_workers: bool,
     pub huge_pages: HugePages,
+    /// Blocks of streams count against it.
+    pub memory_limit: u64,
 }
 
 pub struct Context {

@@ -25,11 +25,14 @@ use super::head::{self, Opened, Sniff, Start, TAIL_BYTES};
 use crate::scheduler::Demand;
 
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
-const MAX_BLOCK_BYTES: u64 = 32 << 20;
 /// In blocks that are not merged yet, however many workers there are.
 const MAX_HELD_BYTES: u64 = 128 << 20;
+/// So many of the largest size can be held.
+const LEAST_BLOCKS: u64 = 4;
 
 pub struct Stream {
+    /// A power of two.
+    most_held: u64,
     /// Buffers for the reading thread to fill.
     orders: Sender<Buffer>,
     ordered: usize,
@@ -81,7 +84,10 @@ impl Stream {
         let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout);
         let (orders, filled) = start_reading(blocks, context.arrival.clone()).map_err(fail)?;
         let stamp = file.as_ref().map(|(input, _)| input.stamp);
+        let most_held = (context.options.memory_limit / 8)
+            .clamp(LEAST_BLOCKS * MIN_BLOCK_BYTES, MAX_HELD_BYTES);
         let stream = Stream {
+            most_held: 1 << most_held.ilog2(),
             orders,
             ordered: 0,
             filled,
@@ -140,8 +146,11 @@ impl Stream {
 
     /// Has more blocks read, as far as those past `merged` are too few.
     pub fn order(&mut self, merged: u64, demand: Demand, buffers: &mut Buffers) {
-        let bytes = demand.range_bytes.clamp(MIN_BLOCK_BYTES, MAX_BLOCK_BYTES).next_power_of_two();
-        let wanted = demand.ranges.min((MAX_HELD_BYTES / bytes) as usize);
+        let bytes = demand
+            .range_bytes
+            .clamp(MIN_BLOCK_BYTES, self.most_held / LEAST_BLOCKS)
+            .next_power_of_two();
+        let wanted = demand.ranges.min((self.most_held / bytes) as usize);
         let held = self.blocks.iter().filter(|(span, _)| span.end > merged).count();
         while self.end.is_none() && held + self.ordered < wanted {
             _ = self.orders.send(buffers.take(bytes as usize));

@@ -41,17 +41,15 @@ impl<'a> BadRows<'a> {
         Self { policy, skipped: 0, examples: Vec::new() }
     }
 
-    /// Takes the `count` rows that a range skipped, of which the first are `described`.
+    /// Takes rows that a range skipped and described.
     pub fn skip<'b>(
         &mut self,
-        count: u64,
-        described: &[BadRow],
+        rows: &[BadRow],
         locate: impl Fn(&BadRow) -> (&'b Path, u64),
     ) -> Result<()> {
-        if let Some(most) = self.policy.most.filter(|&most| self.skipped + count > most) {
-            let Some(row) = described.get((most - self.skipped) as usize) else {
-                return Err(Problem::TooManyBadRows { most, next: String::new() }.into());
-            };
+        if let Some(most) = self.policy.most
+            && let Some(row) = rows.get(usize::try_from(most - self.skipped).unwrap_or(usize::MAX))
+        {
             let (file, line) = locate(row);
             return Err(Error::at(
                 file,
@@ -59,8 +57,8 @@ impl<'a> BadRows<'a> {
                 Problem::TooManyBadRows { most, next: row.message.clone() },
             ));
         }
-        self.skipped += count;
-        for row in described.iter().take(EXAMPLES - self.examples.len()) {
+        self.skipped += rows.len() as u64;
+        for row in rows.iter().take(EXAMPLES - self.examples.len()) {
             let (file, line) = locate(row);
             self.examples.push(Note::BadRow {
                 file: file.into(),
@@ -70,11 +68,20 @@ impl<'a> BadRows<'a> {
         }
         let Some(rejects) = &mut self.policy.rejects else { return Ok(()) };
         let mut text = Vec::new();
-        for row in described {
+        for row in rows {
             text.extend_from_slice(&row.text);
             text.extend((!matches!(row.text.last(), Some(b'\n' | b'\r'))).then_some(b'\n'));
         }
         rejects(&text)
+    }
+
+    /// Takes those that it only counted.
+    pub fn skip_more(&mut self, count: u64) -> Result<()> {
+        self.skipped += count;
+        let passed = self.policy.most.filter(|&most| self.skipped > most);
+        passed.map_or(Ok(()), |most| {
+            Err(Problem::TooManyBadRows { most, next: String::new() }.into())
+        })
     }
 
     pub fn notes(self) -> impl Iterator<Item = Note> {

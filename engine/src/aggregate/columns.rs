@@ -46,21 +46,14 @@ impl Columns {
         Blob(&self.blobs[start as usize..self.ends.get(index) as usize])
     }
 
-    /// Seven bits to a byte, with the sign in the lowest.
     #[inline]
     pub fn put(&mut self, integer: impl Into<i128>) {
-        let integer = integer.into();
-        let mut bits = (integer << 1 ^ integer >> 127) as u128;
-        while bits >= 0x80 {
-            self.blobs.push(bits as u8 | 0x80);
-            bits >>= 7;
-        }
-        self.blobs.push(bits as u8);
+        put(&mut self.blobs, integer.into());
     }
 
+    #[inline]
     pub fn put_bytes(&mut self, bytes: &[u8]) {
-        self.put(bytes.len() as u64);
-        self.blobs.extend_from_slice(bytes);
+        put_bytes(&mut self.blobs, bytes);
     }
 
     #[inline]
@@ -75,14 +68,60 @@ impl Columns {
     }
 }
 
+/// Seven bits to a byte, with the sign in the lowest.
+#[inline(always)]
+fn put(out: &mut Vec<u8>, integer: i128) {
+    let mut bits = (integer << 1 ^ integer >> 127) as u128;
+    while bits >= 0x80 {
+        out.push(bits as u8 | 0x80);
+        bits >>= 7;
+    }
+    out.push(bits as u8);
+}
+
+#[inline(always)]
+pub fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    put(out, bytes.len() as i128);
+    out.extend_from_slice(bytes);
+}
+
 impl<'a> Blob<'a> {
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    #[inline(always)]
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
+        self.0.split_off(..length)
+    }
+
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer<T: TryFrom<i128>>(&mut self) -> Option<T> {
+        if let [byte @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return (i128::from(byte >> 1) ^ -i128::from(byte & 1)).try_into().ok();
+        }
+        self.long_integer()
+    }
+
+    #[inline]
+    fn long_integer<T: TryFrom<i128>>(&mut self) -> Option<T> {
         let mut bits = 0;
         for shift in (0..u128::BITS).step_by(7) {
             let byte = *self.0.split_off_first()?;
@@ -108,9 +147,10 @@ impl<'a> Blob<'a> {
         Some(self.integer::<u8>()? != 0)
     }
 
+    #[inline(always)]
     pub fn bytes(&mut self) -> Option<&'a [u8]> {
         let length = self.integer()?;
-        self.0.split_off(..length)
+        self.take(length)
     }
 
     #[inline]

@@ -1,224 +1,313 @@
-//! The distinct texts of each group, from which their number and the commonest are made.
+//! The texts of each group, from which the number of distinct ones and the commonest are made.
 //!
-//! All groups share one table, whose keys are a group's id and then a text. The entries of a group are chained.
+//! A group lists its texts as they travel, and drops repeats only when it is finished, within a core's cache. While
+//! rows come, one table of all groups' texts keeps repeats out of the lists, unless it finds too few to pay.
 
+use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
 
 use brc_common::Value;
 use brc_common::plan::Function;
 use brc_common::text::spelling::{Spelling, decode_lossily};
 use brc_common::text::trim_blanks;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 
-use super::columns::{Blob, Columns};
+use super::columns::{Blob, Columns, put_bytes};
 use super::contract::{Accumulator, Sibling, Update};
-use super::kept::{read_place, write_place};
 use crate::batch::{Place, ROWS, RowSet, Texts, Vector};
 use crate::table::{KeyHasher, KeyTable};
 
 const ID_BYTES: usize = size_of::<u32>();
-const END: u32 = u32::MAX;
 
 pub struct Distinct {
     /// How cells are made plain. Without it they are so already.
     spelling: Option<Spelling>,
-    /// It knows how often each text came, and where first.
+    /// Each text has a [`Tally`] after it.
     counts: bool,
-    entries: KeyTable,
-    /// For each entry, the one before it in its group. `None` for one that was exported.
-    links: Vec<Option<u32>>,
-    tallies: Vec<Tally>,
-    chains: Vec<Chain>,
-    /// The entries that are in some chain.
-    live: usize,
-    waiting: Box<Waiting>,
+    hasher: KeyHasher,
+    lists: Vec<Vec<u8>>,
+    list_bytes: usize,
+    /// `None` once it has not paid.
+    seen: Option<Box<Seen>>,
+    /// Its lists are joined from others, and so are worth ridding of repeats before they travel on.
+    has_merged: bool,
+    /// The list that is being exported, and how much of it has gone.
+    leaving: (Vec<u8>, usize),
 }
 
-#[derive(Clone, Copy)]
-struct Chain {
-    last: u32,
-    length: u32,
+/// Its keys are a group's id and then a text.
+struct Seen {
+    table: KeyTable,
+    /// For each key, where its tally is in its list.
+    tallies: Vec<usize>,
+    repeats: usize,
+    /// Those of a batch.
+    keys: Texts,
 }
 
+/// How often a text came, and where first.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+pub struct Tally {
     count: u64,
     first: Place,
 }
 
-/// Entries are looked up a batch at a time, so that their cache misses overlap.
-struct Waiting {
-    keys: Texts,
-    groups: [u32; ROWS],
-    tallies: [Tally; ROWS],
-    count: usize,
+impl Tally {
+    const BYTES: usize = 24;
+
+    /// Of no bytes, it is empty.
+    pub fn read(bytes: &[u8]) -> Self {
+        let read = || {
+            let (count, rest) = bytes.split_first_chunk()?;
+            let (file, rest) = rest.split_first_chunk()?;
+            let first = Place {
+                file: u64::from_le_bytes(*file),
+                offset: u64::from_le_bytes(*rest.first_chunk()?),
+            };
+            Some(Self { count: u64::from_le_bytes(*count), first })
+        };
+        read().unwrap_or_default()
+    }
+
+    fn write(self, out: &mut [u8]) {
+        out[..8].copy_from_slice(&self.count.to_le_bytes());
+        out[8..16].copy_from_slice(&self.first.file.to_le_bytes());
+        out[16..Self::BYTES].copy_from_slice(&self.first.offset.to_le_bytes());
+    }
+
+    pub fn joined(self, other: Self) -> Self {
+        Self { count: self.count.saturating_add(other.count), first: self.first.min(other.first) }
+    }
+
+    /// The least is the mode: of the commonest texts, the one that came first.
+    pub fn standing(self) -> (Reverse<u64>, Place) {
+        (Reverse(self.count), self.first)
+    }
+}
+
+/// The next text of a list, and the bytes of its tally.
+#[inline(always)]
+pub fn read_text<'a>(blob: &mut Blob<'a>, counts: bool) -> Option<(&'a [u8], &'a [u8])> {
+    Some((blob.bytes()?, blob.take(if counts { Tally::BYTES } else { 0 })?))
+}
+
+#[inline(always)]
+fn append(list: &mut Vec<u8>, text: &[u8], tally: Option<Tally>) {
+    put_bytes(list, text);
+    if let Some(tally) = tally {
+        let start = list.len();
+        list.resize(start + Tally::BYTES, 0);
+        tally.write(&mut list[start..]);
+    }
+}
+
+impl Seen {
+    fn new(hasher: KeyHasher) -> Option<Box<Self>> {
+        let table = KeyTable::new(hasher);
+        Some(Self { table, tallies: Vec::new(), repeats: 0, keys: Texts::default() }.into())
+    }
+
+    /// As it outgrows each cache, more rows must be repeats.
+    fn pays(&self) -> bool {
+        [(1 << 17, 32), (1 << 21, 1)].iter().all(|&(keys, per_repeat)| {
+            self.table.len() < keys || self.table.len() < per_repeat * self.repeats
+        })
+    }
 }
 
 impl Distinct {
     pub fn new(spelling: Option<Spelling>, counts: bool) -> Self {
-        let waiting = Waiting {
-            keys: Texts::default(),
-            groups: [0; _],
-            tallies: [Tally::default(); _],
-            count: 0,
-        };
+        let hasher = KeyHasher::new(RandomState::new().hash_one(0));
+        let (lists, leaving) = Default::default();
         Self {
             spelling,
             counts,
-            entries: KeyTable::new(KeyHasher::new(RandomState::new().hash_one(0))),
-            links: Vec::new(),
-            tallies: Vec::new(),
-            chains: Vec::new(),
-            live: 0,
-            waiting: waiting.into(),
+            hasher,
+            lists,
+            list_bytes: 0,
+            seen: Seen::new(hasher),
+            has_merged: false,
+            leaving,
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, group: u32, text: &[u8], tally: Tally) {
-        let Waiting { keys, groups, tallies, count } = &mut *self.waiting;
-        let room = keys.arena.room(ID_BYTES + text.len());
-        room[..ID_BYTES].copy_from_slice(&group.to_le_bytes());
-        room[ID_BYTES..][..text.len()].copy_from_slice(text);
-        keys.keep(*count, ID_BYTES + text.len());
-        (groups[*count], tallies[*count]) = (group, tally);
-        *count += 1;
-        if *count == ROWS {
-            self.flush();
-        }
-    }
-
-    fn flush(&mut self) {
-        let Waiting { keys, groups, tallies, count } = &mut *self.waiting;
-        let mut ids = [0; ROWS];
-        self.entries.look_up(keys.cells(), RowSet::before(*count), &mut ids);
-        self.links.resize(self.entries.len(), None);
-        self.tallies.resize(if self.counts { self.entries.len() } else { 0 }, Tally::default());
-        for ((&id, &group), new) in
-            ids.iter().zip(&*groups).zip(&*tallies).take(std::mem::take(count))
-        {
-            let (link, chain) = (&mut self.links[id as usize], &mut self.chains[group as usize]);
-            let is_new = link.is_none();
-            if is_new {
-                (*link, *chain) = (Some(chain.last), Chain { last: id, length: chain.length + 1 });
-                self.live += 1;
+    fn with_plain<T>(spelling: Option<Spelling>, cell: &[u8], take: impl FnOnce(&[u8]) -> T) -> T {
+        let (decoded, plain);
+        take(match spelling {
+            None => cell,
+            Some(spelling) if cell.is_ascii() && !spelling.ignores_case => {
+                if spelling.is_exact {
+                    cell
+                } else {
+                    trim_blanks(cell)
+                }
             }
-            if let Some(tally) = self.tallies.get_mut(id as usize) {
-                let joined = Tally {
-                    count: tally.count.saturating_add(new.count),
-                    first: tally.first.min(new.first),
-                };
-                *tally = if is_new { *new } else { joined };
+            Some(spelling) => {
+                decoded = decode_lossily(cell, spelling.encoding);
+                plain = spelling.plain(&decoded);
+                plain.as_bytes()
             }
-        }
-        keys.arena.clear();
-    }
-
-    fn text(&self, id: u32) -> &[u8] {
-        &self.entries.key(id)[ID_BYTES..]
+        })
     }
 
     #[inline(always)]
-    fn read<'a>(&self, blob: &mut Blob<'a>) -> Option<(&'a [u8], Tally)> {
-        let text = blob.bytes()?;
-        Some((
-            text,
-            if self.counts {
-                Tally { count: blob.integer()?, first: read_place(blob)? }
-            } else {
-                Tally::default()
-            },
-        ))
+    fn change(&mut self, group: u32, change: impl FnOnce(&mut Vec<u8>)) {
+        let list = &mut self.lists[group as usize];
+        self.list_bytes -= list.capacity();
+        change(list);
+        self.list_bytes += list.capacity();
+    }
+
+    fn forget_seen(&mut self) {
+        if self.seen.as_ref().is_none_or(|seen| seen.table.len() > 0) {
+            self.seen = Seen::new(self.hasher);
+        }
+    }
+
+    fn add_unless_seen(&mut self, seen: &mut Seen, update: &Update, values: Vector) {
+        let (rows, cells, mut ids) = (update.rows.and(values.present()), values.cells(), [0; ROWS]);
+        seen.keys.clear();
+        for row in rows {
+            Self::with_plain(self.spelling, cells.get(row), |text| {
+                let room = seen.keys.arena.room(ID_BYTES + text.len());
+                room[..ID_BYTES].copy_from_slice(&update.groups[row].to_le_bytes());
+                room[ID_BYTES..][..text.len()].copy_from_slice(text);
+                seen.keys.keep(row, ID_BYTES + text.len());
+            });
+        }
+        let mut known = seen.table.len() as u32;
+        seen.table.look_up(seen.keys.cells(), rows, &mut ids);
+        seen.repeats += rows.size() - (seen.table.len() - known as usize);
+        for row in rows {
+            let (group, tally) = (update.groups[row], self.tally(update, row));
+            // New keys get their ids in the order of their rows.
+            if ids[row] == known {
+                known += 1;
+                self.change(group, |list| {
+                    append(list, &seen.keys.cells().get(row)[ID_BYTES..], tally);
+                    seen.tallies.extend(tally.map(|_| list.len() - Tally::BYTES));
+                });
+            } else if let Some(tally) = tally {
+                let own = &mut self.lists[group as usize][seen.tallies[ids[row] as usize]..];
+                Tally::read(own).joined(tally).write(own);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn tally(&self, update: &Update, row: usize) -> Option<Tally> {
+        self.counts.then(|| Tally { count: 1, first: update.places.of(row) })
+    }
+
+    /// Each text of a list once. `keep` makes what is kept of one, from its tally and from what was kept so far.
+    #[inline]
+    fn unique<'a, T>(
+        &self,
+        list: &'a [u8],
+        keep: impl Fn(&[u8], Option<&T>) -> T,
+    ) -> HashTable<(&'a [u8], T)> {
+        let texts = || {
+            let mut blob = Blob::new(list);
+            std::iter::from_fn(move || read_text(&mut blob, self.counts))
+        };
+        let hash = |text| self.hasher.hash_long(text);
+        let mut unique = HashTable::<(&[u8], T)>::with_capacity(texts().count());
+        for (text, tally) in texts() {
+            match unique.entry(hash(text), |own| own.0 == text, |own| hash(own.0)) {
+                Entry::Occupied(mut own) => own.get_mut().1 = keep(tally, Some(&own.get().1)),
+                Entry::Vacant(place) => _ = place.insert((text, keep(tally, None))),
+            }
+        }
+        unique
+    }
+
+    fn tallies<'a>(&self, list: &'a [u8]) -> HashTable<(&'a [u8], Tally)> {
+        self.unique(list, |bytes, own| {
+            own.copied().into_iter().fold(Tally::read(bytes), Tally::joined)
+        })
     }
 }
 
 impl Accumulator for Distinct {
     fn grow(&mut self, groups: usize) {
-        self.chains.resize(groups, Chain { last: END, length: 0 });
+        self.lists.resize_with(groups, Vec::new);
     }
 
     fn clear(&mut self) {
-        self.entries.clear();
-        self.links.clear();
-        self.chains.clear();
-        self.live = 0;
+        self.lists.clear();
+        (self.list_bytes, self.has_merged) = (0, false);
+        self.forget_seen();
     }
 
-    fn update(&mut self, &Update { rows, groups, places, .. }: &Update, values: Vector) {
-        let cells = values.cells();
-        for row in rows.and(values.present()) {
-            let (cell, tally) = (cells.get(row), Tally { count: 1, first: places.of(row) });
-            match self.spelling {
-                None => self.add(groups[row], cell, tally),
-                Some(spelling) if cell.is_ascii() && !spelling.ignores_case => {
-                    self.add(
-                        groups[row],
-                        if spelling.is_exact { cell } else { trim_blanks(cell) },
-                        tally,
-                    );
-                }
-                Some(spelling) => self.add(
-                    groups[row],
-                    spelling.plain(&decode_lossily(cell, spelling.encoding)).as_bytes(),
-                    tally,
-                ),
-            }
+    fn update(&mut self, update: &Update, values: Vector) {
+        if let Some(mut seen) = self.seen.take() {
+            self.add_unless_seen(&mut seen, update, values);
+            self.seen = seen.pays().then_some(seen);
+            return;
         }
-        self.flush();
+        let (cells, rows): (_, RowSet) = (values.cells(), update.rows.and(values.present()));
+        for row in rows {
+            let (spelling, tally) = (self.spelling, self.tally(update, row));
+            self.change(update.groups[row], |list| {
+                Self::with_plain(spelling, cells.get(row), |text| append(list, text, tally))
+            });
+        }
     }
 
     fn export(&mut self, group: u32, out: &mut Columns, room: usize) -> bool {
-        let end = out.blobs.len() + room;
-        while let Chain { last, length: length @ 1.. } = self.chains[group as usize]
-            && out.blobs.len() < end
-        {
-            out.put_bytes(self.text(last));
-            if let Some(tally) = self.tallies.get(last as usize) {
-                out.put(tally.count);
-                write_place(tally.first, out);
+        self.forget_seen();
+        let mut list = Vec::new();
+        self.change(group, |own| list = std::mem::take(own));
+        if self.has_merged && !list.is_empty() {
+            let mut unique = Vec::new();
+            for (text, tally) in self.tallies(&list) {
+                append(&mut unique, text, self.counts.then_some(tally));
             }
-            self.chains[group as usize] =
-                Chain { last: self.links[last as usize].take().unwrap_or(END), length: length - 1 };
-            self.live -= 1;
+            list = unique;
         }
-        if self.live == 0 && !self.links.is_empty() {
-            self.entries.clear();
-            self.links.clear();
+        if !list.is_empty() {
+            self.leaving = (list, 0);
         }
-        self.chains[group as usize].length > 0
+        let rest = &self.leaving.0[self.leaving.1..];
+        let mut left = Blob::new(if rest.len() <= room { &[] } else { rest });
+        while rest.len() - left.len() < room && read_text(&mut left, self.counts).is_some() {}
+        let (taken, has_more) = (rest.len() - left.len(), !left.is_empty());
+        out.blobs.extend_from_slice(&rest[..taken]);
+        self.leaving.1 += taken;
+        if !has_more {
+            self.leaving = Default::default();
+        }
+        has_more
     }
 
     fn accepts(&self, columns: &Columns, index: usize, _rows: u64) -> bool {
-        columns.blob(index).holds_only(|blob| self.read(blob))
+        columns.blob(index).holds_only(|blob| read_text(blob, self.counts))
     }
 
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]) {
+        self.has_merged = true;
         for (index, &group) in (first..).zip(groups) {
-            let mut blob = columns.blob(index);
-            while let Some((text, tally)) = self.read(&mut blob) {
-                self.add(group, text, tally);
-            }
+            self.change(group, |list| list.extend_from_slice(columns.blob(index).rest()));
         }
-        self.flush();
     }
 
-    /// Of the texts that are commonest, the one that came first.
     fn finish(&self, function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
-        let Chain { last, length } = self.chains[group as usize];
+        let list = &self.lists[group as usize];
         if function == Function::Distinct {
-            return Some(Value::Count(length.into()));
+            return Some(Value::Count(self.unique(list, |_, _| ()).len() as u64));
         }
-        let ids = std::iter::successors(Some(last), |&id| *self.links.get(id as usize)?)
-            .take(length as usize);
-        let best = ids.min_by_key(|&id| {
-            (std::cmp::Reverse(self.tallies[id as usize].count), self.tallies[id as usize].first)
-        })?;
-        Some(Value::Text(String::from_utf8_lossy(self.text(best)).into()))
+        let (text, _) = self.tallies(list).into_iter().min_by_key(|(_, tally)| tally.standing())?;
+        Some(Value::Text(String::from_utf8_lossy(text).into()))
     }
 
     fn bytes(&self) -> usize {
-        self.entries.bytes()
-            + size_of_val(&self.links[..])
-            + size_of_val(&self.tallies[..])
-            + size_of_val(&self.chains[..])
+        let seen = self
+            .seen
+            .as_ref()
+            .map_or(0, |seen| seen.table.bytes() + size_of_val(&seen.tallies[..]));
+        // Dropping repeats takes more than the lists do.
+        size_of_val(&self.lists[..]) + seen + self.list_bytes * if self.has_merged { 3 } else { 1 }
     }
 }

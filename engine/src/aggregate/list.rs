@@ -70,6 +70,11 @@ impl Kind {
         matches!(self, Self::ByPlace(..) | Self::ByRank(..) | Self::Mode)
     }
 
+    /// Whether one group's share of it grows with the input.
+    pub fn keeps_values(self) -> bool {
+        matches!(self, Self::Frequencies | Self::Distinct | Self::Mode)
+    }
+
     pub fn second(self) -> Option<usize> {
         if let Self::ByPlace(_, second) | Self::ByRank(_, second) = self { second } else { None }
     }

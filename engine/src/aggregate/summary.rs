@@ -28,6 +28,21 @@ impl Narrow {
         self.min <= self.max
     }
 
+    /// A statistic of a group that has values, and no others than these.
+    #[inline(always)]
+    pub fn finish(&self, function: Function, scale: u8) -> Option<Value> {
+        let exact = |mantissa: i64| Decimal::new(mantissa.into(), scale.into());
+        Some(match function {
+            _ if !self.has_values() => return None,
+            Function::Count => Value::Count(self.count),
+            Function::Sum => Value::Exact(exact(self.sum)),
+            Function::Min => Value::Exact(exact(self.min)),
+            Function::Max => Value::Exact(exact(self.max)),
+            Function::Mean => Value::Ratio(exact(self.sum), self.count.into()),
+            _ => return None,
+        })
+    }
+
     /// With so many more decimals, if that fits.
     #[inline(always)]
     fn refined(self, decimals: u8) -> Option<Self> {
@@ -166,19 +181,31 @@ impl Summaries {
         self.wide.is_empty() && u32::from(self.scale) <= places
     }
 
-    /// A group's narrow part with its scale, and the sum and the extremes of its wide part.
-    pub fn parts(&self, group: u32) -> (Narrow, u8, Option<[Decimal; 3]>) {
-        let totals = |wide: &Wide| {
-            Some([wide.sum.total(), wide.extremes(0).min()?, wide.extremes(1).max()?])
-        };
-        (self.narrow[group as usize], self.scale, self.wide.get(group).and_then(totals))
+    /// Of each group, with their scale.
+    #[inline(always)]
+    pub fn narrow_parts(&self) -> (&[Narrow], u8) {
+        (&self.narrow, self.scale)
+    }
+
+    /// The sum and the extremes of a group's wide part.
+    #[inline]
+    pub fn wide_part(&self, group: u32) -> Option<[Decimal; 3]> {
+        let wide = self.wide.get(group)?;
+        Some([wide.sum.total(), wide.extremes(0).min()?, wide.extremes(1).max()?])
+    }
+
+    /// The narrow parts, if no group has more.
+    pub fn only_narrow_parts(&self) -> Option<(&[Narrow], u8)> {
+        self.wide.is_empty().then(|| self.narrow_parts())
     }
 
     #[inline(always)]
     fn entry(columns: &Columns, index: usize) -> (Narrow, i64) {
-        let [count, sum, min, max, scale] =
-            std::array::from_fn(|column| columns.integers[column].get(index));
-        (Narrow { count: count as u64, sum, min, max }, scale)
+        let [count, sum, min, max, scale] = &columns.integers[..] else {
+            unreachable!("its shape was checked")
+        };
+        let (count, sum) = (count.get(index) as u64, sum.get(index));
+        (Narrow { count, sum, min: min.get(index), max: max.get(index) }, scale.get(index))
     }
 }
 
@@ -254,27 +281,21 @@ impl Accumulator for Summaries {
 
     fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value> {
         let (narrow, wide) = (&self.narrow[group as usize], self.wide.get(group));
-        let exact = |mantissa: i64| {
-            narrow.has_values().then(|| Decimal::new(mantissa.into(), self.scale.into()))
-        };
-        let sum = || match wide {
-            Some(wide) => Some(&wide.sum.total() + &exact(narrow.sum).unwrap_or(0.into())),
-            None => exact(narrow.sum),
-        };
+        let exact = |function| narrow.finish(function, self.scale).and_then(Value::exact);
+        let sum = |wide: &Wide| &wide.sum.total() + &exact(Function::Sum).unwrap_or(0.into());
         Some(match (function, wide) {
             (Function::Count, _) => Value::Count(narrow.count),
             (Function::Missing, _) => {
                 Value::Count(sibling(Function::Rows)?.count()? - narrow.count)
             }
-            (Function::Sum, _) => Value::Exact(sum()?),
-            (Function::Mean, _) => Value::Ratio(sum()?, narrow.count.into()),
-            (Function::Min, None) => Value::Exact(exact(narrow.min)?),
-            (Function::Max, None) => Value::Exact(exact(narrow.max)?),
+            (_, None) => return narrow.finish(function, self.scale),
+            (Function::Sum, Some(wide)) => Value::Exact(sum(wide)),
+            (Function::Mean, Some(wide)) => Value::Ratio(sum(wide), narrow.count.into()),
             (Function::Min, Some(wide)) => {
-                Value::Exact(wide.extremes(0).chain(exact(narrow.min)).min()?)
+                Value::Exact(wide.extremes(0).chain(exact(function)).min()?)
             }
             (Function::Max, Some(wide)) => {
-                Value::Exact(wide.extremes(1).chain(exact(narrow.max)).max()?)
+                Value::Exact(wide.extremes(1).chain(exact(function)).max()?)
             }
             _ => return None,
         })

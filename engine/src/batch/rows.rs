@@ -55,10 +55,14 @@ impl RowSet {
 
     #[inline(always)]
     pub fn filter(mut self, mut keeps: impl FnMut(usize) -> bool) -> Self {
-        for row in self {
-            if !keeps(row) {
-                self.remove(row);
+        for (first, word) in (0..).step_by(WORD).zip(&mut self.0) {
+            let (mut left, mut kept) = (*word, 0);
+            while left != 0 {
+                let bit = left.trailing_zeros();
+                (left, kept) =
+                    (left & (left - 1), kept | u64::from(keeps(first + bit as usize)) << bit);
             }
+            *word = kept;
         }
         self
     }

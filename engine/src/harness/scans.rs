@@ -12,15 +12,15 @@ use crate::batch::Place;
 use crate::pipeline::Window;
 use crate::scanner::Scanner;
 use crate::simd::Kernel;
-use crate::state::{KeyHasher, Partial, State};
+use crate::state::{Groups, KeyHasher, Partial};
 
 impl Case {
     pub fn schema(&self) -> Arc<Schema> {
         Schema::new(&self.plan).into()
     }
 
-    pub fn scanner(&self, kernel: Kernel, hasher: KeyHasher, staging_bytes: usize) -> Scanner {
-        Scanner::new(self.schema(), kernel, self.on_error, hasher, staging_bytes)
+    pub fn scanner(&self, kernel: Kernel, hasher: KeyHasher, room: usize) -> Scanner {
+        Scanner::new(self.schema(), kernel, self.on_error, hasher, room)
     }
 
     /// Scans all of `data`, which stops at no bad row, and takes out the groups.
@@ -38,33 +38,33 @@ impl Case {
 
     fn drain(&self, scanner: &mut Scanner, hasher: KeyHasher) -> Vec<Partial> {
         let (drained, staged) = scanner.drain();
-        [drained, staged.aggregate(&self.schema(), hasher, |_| Ok(())).unwrap()].concat()
+        [drained, staged.aggregate(&self.schema(), hasher, false, Ok::<_, ()>).unwrap()].concat()
     }
 
     /// What partials come to once they are checked and merged, the last first.
     pub fn found(&self, partials: Vec<Partial>, tally: &Tally) -> Found {
         let (schema, mut found) =
             (self.schema(), Found { counts: Found::counts_of(tally), ..Found::default() });
-        let mut state = State::new(&schema, KeyHasher::new(0));
-        partials.iter().for_each(|partial| partial.check(&schema).unwrap());
-        state.merge(partials.into_iter().rev().collect());
-        assert!(state.is_whole());
-        for groups in state.partitions() {
-            for id in groups.filled() {
-                let values = self.plan.calls.iter().map(|&call| groups.finish(call, id));
-                found.groups.insert(groups.key(id).into(), (groups.rows(id), values.collect()));
-            }
+        let mut groups = Groups::new(schema.clone(), KeyHasher::new(0));
+        for partial in partials.iter().rev() {
+            partial.check(&schema).unwrap();
+            groups.merge(partial);
+        }
+        assert!(groups.is_whole());
+        for id in groups.filled() {
+            let values = self.plan.calls.iter().map(|&call| groups.finish(call, id));
+            found.groups.insert(groups.key(id).into(), (groups.rows(id), values.collect()));
         }
         found
     }
 }
 
-/// Scans `data` in windows that grow by `step` bytes. An even step also allows a little staging,
+/// Scans `data` in windows that grow by `step` bytes. An even step also allows staging,
 /// and a multiple of five ends a range with each window.
 pub fn scan(case: &Case, kernel: Kernel, data: &[u8], step: usize) -> (Found, Tally) {
     let hasher = KeyHasher::new(step as u64);
     let mut scanner =
-        case.scanner(kernel, hasher, if step.is_multiple_of(2) { 1 << 19 } else { 0 });
+        case.scanner(kernel, hasher, if step.is_multiple_of(2) { 1 << 21 } else { 1 << 20 });
     let (mut at, mut end, mut stopped, mut partials) = (0, 0, false, Vec::new());
     while end < data.len() && !stopped {
         end = data.len().min(end.saturating_add(step));
@@ -82,7 +82,7 @@ pub fn scan(case: &Case, kernel: Kernel, data: &[u8], step: usize) -> (Found, Ta
         }
     }
     assert!(stopped || at == data.len());
-    let (tally, rejected) = scanner.take_ledger();
+    let (tally, rejected) = (scanner.take_tally(), scanner.take_rejected());
     let faults = rejected.into_iter().map(|row| (row.lines_before, row.fault)).collect();
     (
         Found { faults, ..if stopped { Found::default() } else { case.found(partials, &tally) } },

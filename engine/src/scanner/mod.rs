@@ -25,22 +25,22 @@ pub struct Scanner {
     pairs: PairKernel,
     /// That of the last window.
     pipeline: Option<Pipeline>,
+    room: usize,
 }
 
 impl Scanner {
+    /// Its user drains it when its groups take more than `room` bytes.
     pub fn new(
         schema: Arc<Schema>,
         kernel: Kernel,
         on_error: OnError,
         hasher: KeyHasher,
-        staging_bytes: usize,
+        room: usize,
     ) -> Self {
-        let sink = Sink {
-            grouper: Grouper::new(schema.clone(), hasher, staging_bytes),
-            ledger: Ledger::default(),
-        };
+        let sink =
+            Sink { grouper: Grouper::new(schema.clone(), hasher, room), ledger: Ledger::default() };
         let pairs = PairKernel::new([hasher.hash(b"first"), hasher.hash(b"second")]);
-        Self { schema, kernel, on_error, sink, pairs, pipeline: None }
+        Self { schema, kernel, on_error, sink, pairs, pipeline: None, room }
     }
 
     /// Takes the whole records of a window, and returns their length. The plan has the scanner's schema.
@@ -79,12 +79,15 @@ impl Scanner {
         Ok(at)
     }
 
-    /// Takes out the counts and the bad rows since the last call.
-    pub fn take_ledger(&mut self) -> (Tally, Vec<Rejected>) {
-        (
-            std::mem::take(&mut self.sink.ledger.tally),
-            std::mem::take(&mut self.sink.ledger.rejected),
-        )
+    /// Takes out the counts since the last call.
+    pub fn take_tally(&mut self) -> Tally {
+        std::mem::take(&mut self.sink.ledger.tally)
+    }
+
+    /// Takes out the bad rows since the last call. Their lines count from the start of the tally.
+    pub fn take_rejected(&mut self) -> Vec<Rejected> {
+        self.sink.ledger.rejected_bytes = 0;
+        std::mem::take(&mut self.sink.ledger.rejected)
     }
 
     /// Takes out the line ends before the first record in which a quoted field held whole rows, since the last call.
@@ -97,19 +100,18 @@ impl Scanner {
         std::mem::take(&mut self.sink.ledger.found_columns)
     }
 
-    /// The memory that groups take, and that bad rows have taken since the last drain.
+    /// The memory that groups take, and that bad rows do.
     pub fn bytes(&self) -> (usize, usize) {
-        (self.sink.grouper.groups.bytes(), self.sink.ledger.rejected_bytes)
+        (self.sink.grouper.bytes(), self.sink.ledger.rejected_bytes)
     }
 
     /// Takes out every row since the last call.
     pub fn drain(&mut self) -> (Vec<Partial>, Staged) {
-        let Sink { grouper, ledger } = &mut self.sink;
-        ledger.rejected_bytes = 0;
+        let grouper = &mut self.sink.grouper;
         self.pairs.flush(&mut grouper.groups);
         let drained = grouper.drain();
         // A few keys stay in the tables, as they are likely to come again.
-        if grouper.groups.len() > CACHED_GROUPS {
+        if grouper.groups.len() > CACHED_GROUPS || grouper.groups.bytes() > self.room / 2 {
             grouper.groups.clear();
             self.pairs.clear();
         }

@@ -86,7 +86,7 @@ fn hot_keys_do_not_outlive_their_separator() {
     for layout in [&case.layout, &commas] {
         scanner.scan(&case.plan, layout, whole(&data)).unwrap();
     }
-    let (tally, _) = scanner.take_ledger();
+    let tally = scanner.take_tally();
     assert_eq!((tally.rows, tally.bad_rows), (2000, 2000));
 }
 

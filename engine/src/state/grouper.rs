@@ -9,7 +9,7 @@ use crate::aggregate::Schema;
 use crate::batch::{Cells, Places, ROWS, RowSet, Vector};
 use crate::table::KeyHasher;
 
-/// With more groups than this, rows are staged while there is room.
+/// With more groups than this, rows are staged.
 pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 17 };
 
 pub struct Grouper {
@@ -20,9 +20,9 @@ pub struct Grouper {
 }
 
 impl Grouper {
-    pub fn new(schema: Arc<Schema>, hasher: KeyHasher, staging_bytes: usize) -> Self {
+    pub fn new(schema: Arc<Schema>, hasher: KeyHasher, room: usize) -> Self {
         Self {
-            staging: Staging::new(&schema, staging_bytes),
+            staging: Staging::new(&schema, room),
             groups: Groups::new(schema, hasher),
             hasher,
             hashes: [0; _],
@@ -36,6 +36,10 @@ impl Grouper {
         self.hasher.hash_all(keys, rows, &mut self.hashes);
         let left = self.staging.push(&Hashed { keys, hashes: &self.hashes }, rows, arguments);
         self.groups.add(keys, Some(&self.hashes), left, arguments, places);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.groups.bytes() + self.staging.bytes()
     }
 
     /// Takes out every row so far.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use brc_common::Value;
 use brc_common::plan::{Call, Function};
-use prefetch_index::prefetch_index;
+use brc_common::text::append;
 
 use super::partial::{BLOB_WEIGHT, Partial};
 use crate::aggregate::{Accumulator, Columns, Integers, Kind, Narrow, Schema, Summaries, Update};
@@ -14,8 +14,8 @@ use crate::batch::{Cells, Places, ROWS, RowSet, Texts, Vector};
 use crate::table::KeyTable;
 use crate::table::{KeyHasher, PARTITIONS};
 
-/// Groups are split among partials by partition, as far as each partial gets about this many.
-const GROUPS_PER_PARTIAL: usize = 1 << 10;
+/// So many groups are split among partials by partition.
+const GROUPS_TO_SPLIT: usize = 1 << 15;
 /// The statistics of more groups are worth fetching ahead of their update.
 const NEAR_GROUPS: usize = 1 << 12;
 /// A partial is closed at about this size, which makes it one message.
@@ -27,8 +27,10 @@ pub struct Groups {
     hasher: KeyHasher,
     keys: KeyTable,
     rows: Vec<u64>,
-    /// Made with the first group, as most of a small result's partitions stay empty.
+    /// Made with the first group.
     accumulators: Vec<Box<dyn Accumulator>>,
+    /// Statistics of its one group that were worked out elsewhere, from values that it was not given.
+    settled: Vec<(Call, Option<Value>)>,
 }
 
 /// A batch of keys, with their hashes.
@@ -45,6 +47,7 @@ impl Groups {
             keys: KeyTable::new(hasher),
             rows: Vec::new(),
             accumulators: Vec::new(),
+            settled: Vec::new(),
         }
     }
 
@@ -133,30 +136,48 @@ impl Groups {
         summaries.expect("the pair kernel suits the plan").add(id, values, scale);
     }
 
-    /// Merges some consecutive `rows` of a batch of a partial's groups, which starts at `first`.
-    pub(super) fn merge_run(
-        &mut self,
-        partial: &Partial,
-        first: usize,
-        Hashed { keys, hashes }: &Hashed,
-        rows: Range<usize>,
-    ) {
-        let mut ids = [0; ROWS];
-        self.keys.look_up_hashed(*keys, RowSet::within(rows.clone()), hashes, &mut ids);
-        self.grow();
-        let (first, ids) = (first + rows.start, &ids[rows]);
-        for (index, &id) in (first..).zip(ids) {
-            self.rows[id as usize] += partial.rows.get(index) as u64;
-        }
-        for (accumulator, columns) in self.accumulators.iter_mut().zip(&partial.accumulated) {
-            accumulator.merge(columns, first, ids);
+    pub fn merge(&mut self, partial: &Partial) {
+        let (mut texts, mut hashes, mut ids) = (Texts::default(), [0; ROWS], [0; ROWS]);
+        let mut rest = partial.keys.as_slice();
+        for first in (0..partial.groups()).step_by(ROWS) {
+            let (count, mut end) = (ROWS.min(partial.groups() - first), 0);
+            for row in 0..count {
+                let length = partial.key_lengths.get(first + row) as u32;
+                texts.spans.set(row, end, length);
+                end += length;
+            }
+            texts.arena.clear();
+            texts.arena.push(rest.split_off(..end as usize).unwrap_or_default());
+            self.hasher.hash_all(texts.cells(), RowSet::before(count), &mut hashes);
+            self.keys.look_up_hashed(texts.cells(), RowSet::before(count), &hashes, &mut ids);
+            self.grow();
+            for (index, &id) in (first..).zip(&ids[..count]) {
+                self.rows[id as usize] += partial.rows.get(index) as u64;
+            }
+            for (accumulator, columns) in self.accumulators.iter_mut().zip(&partial.accumulated) {
+                accumulator.merge(columns, first, &ids[..count]);
+            }
         }
     }
 
-    pub fn merge(&mut self, partial: &Partial) {
-        for_each_batch(partial, self.hasher, |first, batch, count| {
-            self.merge_run(partial, first, batch, 0..count)
-        });
+    /// Moves each group that `new_key` gives another key, and joins those that then have the same.
+    ///
+    /// All leave before any arrives, as one key's new bytes may be another's old ones.
+    pub fn rekey(&mut self, mut new_key: impl FnMut(&[u8], u64) -> Option<Vec<u8>>) {
+        let mut export = Export::expecting(0);
+        for id in self.ids() {
+            if self.rows(id) > 0
+                && let Some(key) = new_key(self.key(id), self.rows(id))
+            {
+                self.move_out(id, Some(&key), &mut export);
+            }
+        }
+        export.finish().for_each(|partial| self.merge(&partial));
+    }
+
+    /// Gives a call its value, in a table of one group that was merged without the values for that.
+    pub fn settle(&mut self, call: Call, value: Option<Value>) {
+        self.settled.push((call, value));
     }
 
     /// Moves all statistics out. The keys stay, and so do their ids.
@@ -165,8 +186,7 @@ impl Groups {
     pub fn drain(&mut self) -> Vec<Partial> {
         let partitions = self.keys.partitions();
         let is_one_partition = partitions.iter().all(|&partition| partition == partitions[0]);
-        let wanted = if is_one_partition { 1 } else { self.len() / GROUPS_PER_PARTIAL };
-        let lanes = wanted.next_power_of_two().min(PARTITIONS);
+        let lanes = if is_one_partition || self.len() < GROUPS_TO_SPLIT { 1 } else { PARTITIONS };
         let mut exports: Vec<_> =
             (0..lanes).map(|_| Export::expecting(self.len().div_ceil(lanes) * 17 / 16)).collect();
         for id in self.ids() {
@@ -180,11 +200,11 @@ impl Groups {
 
     /// Empties a group into `export`, under another key if one is given.
     #[inline]
-    pub(super) fn move_out(&mut self, id: u32, new_key: Option<&[u8]>, export: &mut Export) {
+    fn move_out(&mut self, id: u32, new_key: Option<&[u8]>, export: &mut Export) {
         let key = new_key.unwrap_or(self.keys.key(id));
         loop {
             let partial = export.open(&self.accumulators);
-            partial.keys.extend_from_slice(key);
+            append(&mut partial.keys, key);
             partial.key_lengths.push(key.len() as i64);
             partial.rows.push(std::mem::take(&mut self.rows[id as usize]) as i64);
             let mut has_more = false;
@@ -205,7 +225,7 @@ impl Groups {
     /// Those of an argument, unless no statistic of it needs them.
     pub fn summaries_of(&self, argument: usize) -> Option<&Summaries> {
         let accumulator: &dyn Any =
-            &*self.accumulators[self.schema.find(argument, Kind::Summary)?];
+            &**self.accumulators.get(self.schema.find(argument, Kind::Summary)?)?;
         accumulator.downcast_ref()
     }
 
@@ -215,43 +235,30 @@ impl Groups {
         let Some(argument) = call.argument.filter(|_| call.function != Function::Rows) else {
             return Some(Value::Count(self.rows(id)));
         };
+        if let Some((_, value)) = self.settled.iter().find(|(own, _)| *own == call) {
+            return value.clone();
+        }
         let accumulator = &self.accumulators[self.schema.find(argument, Kind::of(call))?];
         accumulator
             .finish(call.function, id, &|function| self.finish(Call::of(function, argument), id))
     }
 
     /// Whether the statistics of each group agree with each other, as they must once all is merged.
-    pub(super) fn is_whole(&self) -> bool {
-        self.accumulators.iter().zip(&self.schema.kinds).all(|(accumulator, &(argument, _))| {
-            self.ids().all(|id| {
-                accumulator.is_whole(id, &|function| self.finish(Call::of(function, argument), id))
-            })
+    pub fn is_whole(&self) -> bool {
+        self.accumulators.iter().zip(&self.schema.kinds).all(|(accumulator, &(argument, kind))| {
+            (kind.keeps_values() && !self.settled.is_empty())
+                || self.ids().all(|id| {
+                    accumulator
+                        .is_whole(id, &|function| self.finish(Call::of(function, argument), id))
+                })
         })
-    }
-
-    /// Starts to fetch a group's statistics, and the bounds of its key.
-    #[inline]
-    pub fn prefetch(&self, id: u32) {
-        self.keys.prefetch_bounds(id);
-        prefetch_index(&self.rows, id as usize);
-        self.accumulators.iter().for_each(|accumulator| accumulator.prefetch(id));
-    }
-
-    /// Starts to fetch a group's key. It waits for the bounds, so it should follow [`Self::prefetch`].
-    #[inline]
-    pub fn prefetch_key(&self, id: u32) {
-        self.keys.prefetch_key(id);
-    }
-
-    pub(super) fn reserve(&mut self, groups: usize, key_bytes: usize) {
-        self.keys.reserve(groups, key_bytes);
-        self.rows.reserve(groups.saturating_sub(self.len()));
     }
 
     /// Forgets every key, and keeps the memory.
     pub fn clear(&mut self) {
         self.keys.clear();
         self.rows.clear();
+        self.settled.clear();
         self.accumulators.iter_mut().for_each(|accumulator| accumulator.clear());
     }
 
@@ -264,7 +271,7 @@ impl Groups {
 }
 
 /// Partials that groups are being moved into.
-pub(super) struct Export {
+struct Export {
     expected_groups: usize,
     open: Option<Partial>,
     full: Vec<Partial>,
@@ -294,26 +301,5 @@ impl Export {
 
     pub fn finish(self) -> impl Iterator<Item = Partial> {
         self.full.into_iter().chain(self.open)
-    }
-}
-
-/// Shows `visit` a partial's keys a batch at a time, each with the index of its first group and their number.
-pub(super) fn for_each_batch(
-    partial: &Partial,
-    hasher: KeyHasher,
-    mut visit: impl FnMut(usize, &Hashed, usize),
-) {
-    let (mut texts, mut hashes, mut rest) = (Texts::default(), [0; ROWS], partial.keys.as_slice());
-    for first in (0..partial.groups()).step_by(ROWS) {
-        let (count, mut end) = (ROWS.min(partial.groups() - first), 0);
-        for row in 0..count {
-            let length = partial.key_lengths.get(first + row) as u32;
-            texts.spans.set(row, end, length);
-            end += length;
-        }
-        texts.arena.clear();
-        texts.arena.push(rest.split_off(..end as usize).unwrap_or_default());
-        hasher.hash_all(texts.cells(), RowSet::before(count), &mut hashes);
-        visit(first, &Hashed { keys: texts.cells(), hashes: &hashes }, count);
     }
 }

@@ -1,16 +1,14 @@
-//! Groups: a thread's while it scans, the partials in which they travel, and the merged state.
+//! Groups: the tables that hold them, and the partials in which they travel.
 
 mod grouper;
 mod groups;
 mod partial;
-mod partitions;
 mod staging;
 #[cfg(test)]
 mod tests;
 
-pub use crate::table::KeyHasher;
+pub use crate::table::{KeyHasher, PARTITIONS};
 pub(crate) use grouper::{CACHED_GROUPS, Grouper};
 pub use groups::Groups;
-pub use partial::{Partial, RangeResult};
-pub use partitions::{GROUPS_TO_SHARE, State};
+pub use partial::Partial;
 pub use staging::Staged;

@@ -1,21 +1,11 @@
 //! Partial statistics: some groups of one range, column by column, as they travel.
 
 use brc_common::text::key;
-use brc_common::{BadRow, RangeSummary};
 
 use crate::aggregate::{Columns, Integers, Schema};
 
 /// What a byte of a blob weighs in [`Partial::bytes`], as it stands for more than that in memory.
 pub const BLOB_WEIGHT: usize = 4;
-
-/// Everything found in one range. It is merged whole or dropped whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RangeResult {
-    pub partials: Vec<Partial>,
-    /// In the order of the input.
-    pub bad_rows: Vec<BadRow>,
-    pub summary: RangeSummary,
-}
 
 /// Groups of one range. A key may come again in another partial of the same range.
 ///
@@ -55,6 +45,36 @@ impl Partial {
             .iter()
             .map(|columns| groups * 5 * columns.integers.len() + weigh(columns));
         self.keys.len() + groups * 2 * size_of::<i64>() + accumulated.sum::<usize>()
+    }
+
+    /// Deals its groups out, each to the one of `lanes` at its index. Returns the lanes that got some.
+    pub fn split(self, lanes: &[u8]) -> Vec<(u8, Self)> {
+        if lanes.iter().all(|&lane| lane == lanes[0]) {
+            return lanes.first().map(|&lane| (lane, self)).into_iter().collect();
+        }
+        let mut parts = vec![None; 1 << u8::BITS];
+        for (index, (key, &lane)) in self.keys().zip(lanes).enumerate() {
+            let part: &mut Self = parts[usize::from(lane)].get_or_insert_with(|| {
+                let empty = |columns: &Columns| Columns::new(columns.integers.len(), 0);
+                Self {
+                    accumulated: self.accumulated.iter().map(empty).collect(),
+                    ..Self::default()
+                }
+            });
+            part.keys.extend_from_slice(key);
+            part.key_lengths.push(key.len() as i64);
+            part.rows.push(self.rows.get(index));
+            for (ours, theirs) in self.accumulated.iter().zip(&mut part.accumulated) {
+                theirs
+                    .integers
+                    .iter_mut()
+                    .zip(&ours.integers)
+                    .for_each(|(theirs, ours)| theirs.push(ours.get(index)));
+                theirs.blobs.extend_from_slice(ours.blob(index).rest());
+                theirs.end_group();
+            }
+        }
+        (0..=u8::MAX).zip(parts).filter_map(|(lane, part)| Some((lane, part?))).collect()
     }
 
     /// Checks a partial that came from elsewhere, so that merging it cannot panic.

@@ -3,11 +3,9 @@
 //! Appending to a few hundred buffers, and then grouping one partition at a time, is several times
 //! faster than one large table, in which every row misses every cache.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
 use std::sync::Arc;
 
-use brc_common::{Failure, Scaled};
+use brc_common::Scaled;
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
@@ -17,7 +15,9 @@ use crate::aggregate::Schema;
 use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
 use crate::table::{KeyHasher, PARTITIONS};
 
+/// The most, and the least that holds any row.
 const BLOCK_BYTES: usize = 32 << 10;
+const MIN_BLOCK_BYTES: usize = 6 << 10;
 const TAG_BYTES: usize = size_of::<i16>();
 const VALUE_BYTES: usize = TAG_BYTES + size_of::<i64>();
 const MAX_KEY_BYTES: usize = u8::MAX as usize;
@@ -32,7 +32,9 @@ pub struct Staging {
     /// For each partition, the block that rows go into.
     open: Box<[Block; PARTITIONS]>,
     full: Staged,
-    room: usize,
+    /// Zero if nothing is staged.
+    block_bytes: usize,
+    bytes: usize,
 }
 
 #[derive(Default)]
@@ -43,19 +45,31 @@ struct Block {
 }
 
 impl Staging {
-    /// Takes about `room` bytes at most.
+    /// Its blocks suit a thread that has `room` bytes for its groups.
     pub fn new(schema: &Schema, room: usize) -> Self {
         let suits = schema.plan.arguments.len() <= MAX_ARGUMENTS
             && !schema.kinds.iter().any(|(_, kind)| kind.needs_places());
         Self {
             open: Box::new(std::array::from_fn(|_| Block::default())),
             full: Staged::default(),
-            room: if suits { room } else { 0 },
+            block_bytes: if suits && room >= PARTITIONS * MIN_BLOCK_BYTES {
+                (room / PARTITIONS / 8).clamp(MIN_BLOCK_BYTES, BLOCK_BYTES)
+            } else {
+                0
+            },
+            bytes: 0,
         }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
     }
 
     /// Returns the rows that it did not take.
     pub(super) fn push(&mut self, batch: &Hashed, rows: RowSet, arguments: &[Vector]) -> RowSet {
+        if self.block_bytes == 0 {
+            return rows;
+        }
         let (mut columns, mut left) = (Vec::new(), RowSet::EMPTY);
         for argument in arguments {
             let Vector::Numbers(numbers) = argument else { return rows };
@@ -87,8 +101,10 @@ impl Staging {
         let (partition, length) = (KeyHasher::partition(hashes[row]), keys.length(row));
         let most = 1 + length + VALUE_BYTES * columns.len() + MARGIN;
         let has_room = self.open[partition].used + most <= self.open[partition].bytes.len();
-        if length > MAX_KEY_BYTES || !(has_room || self.start_block(partition)) {
+        if length > MAX_KEY_BYTES {
             return false;
+        } else if !has_room {
+            self.start_block(partition);
         }
         let Block { bytes, used } = &mut self.open[partition];
         let out = &mut bytes[*used..];
@@ -112,15 +128,13 @@ impl Staging {
     }
 
     #[cold]
-    fn start_block(&mut self, partition: usize) -> bool {
+    fn start_block(&mut self, partition: usize) {
         // Blocks fill at one pace. Were they all in step, their ends would crowd the same sets of the cache.
         let is_first = self.open[partition].bytes.is_empty();
-        let size =
-            BLOCK_BYTES - if is_first { partition * BLOCK_BYTES / 2 / PARTITIONS } else { 0 };
-        let Some(room) = self.room.checked_sub(size) else { return false };
+        let size = self.block_bytes
+            - if is_first { partition * self.block_bytes / 2 / PARTITIONS } else { 0 };
         self.close_block(partition);
-        (self.open[partition].bytes, self.room) = (vec![0; size].into(), room);
-        true
+        (self.open[partition].bytes, self.bytes) = (vec![0; size].into(), self.bytes + size);
     }
 
     fn close_block(&mut self, partition: usize) {
@@ -131,10 +145,9 @@ impl Staging {
         }
     }
 
-    /// Takes out the rows, and leaves the room that they took.
     pub fn take(&mut self) -> Staged {
         (0..PARTITIONS).for_each(|partition| self.close_block(partition));
-        self.room += self.full.0.iter().flatten().map(|block| block.bytes.len()).sum::<usize>();
+        self.bytes = 0;
         std::mem::take(&mut self.full)
     }
 }
@@ -149,25 +162,29 @@ impl Staged {
         self.0.iter_mut().zip(other.0).for_each(|(ours, theirs)| ours.extend(theirs));
     }
 
-    /// Groups the rows, a partition at a time on each thread of the current pool.
+    /// Groups the rows a partition at a time, and returns what `keep` makes of each partial.
     ///
-    /// `charge` is told the size of the result as it grows, and can end the work.
-    pub fn aggregate(
+    /// With `in_parallel`, the threads of the current pool share the work, and this one may do other work meanwhile.
+    pub fn aggregate<T: Send, E: Send>(
         self,
         schema: &Arc<Schema>,
         hasher: KeyHasher,
-        charge: impl Fn(usize) -> Result<(), Failure> + Sync,
-    ) -> Result<Vec<Partial>, Failure> {
-        let total = AtomicUsize::new(0);
+        in_parallel: bool,
+        keep: impl Fn(Partial) -> Result<T, E> + Sync,
+    ) -> Result<Vec<T>, E> {
         let tables = || (Groups::new(schema.clone(), hasher), Replay::new(schema, hasher));
-        let partitions = self.0.into_par_iter().map_init(tables, |(groups, replay), blocks| {
+        let group = |(groups, replay): &mut (Groups, Replay), blocks: Vec<Block>| {
             groups.clear();
             blocks.into_iter().for_each(|block| replay.block(&block, groups));
-            let partials = groups.drain();
-            let bytes = partials.iter().map(Partial::bytes).sum();
-            charge(total.fetch_add(bytes, Relaxed) + bytes).map(|()| partials)
-        });
-        Ok(partitions.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+            groups.drain().into_iter().map(&keep).collect::<Result<Vec<T>, E>>()
+        };
+        let kept: Result<Vec<_>, E> = if in_parallel {
+            self.0.into_par_iter().map_init(tables, group).collect()
+        } else {
+            let mut own = None;
+            self.0.into_iter().map(|blocks| group(own.get_or_insert_with(tables), blocks)).collect()
+        };
+        Ok(kept?.into_iter().flatten().collect())
     }
 }
 

@@ -52,6 +52,15 @@ impl KeyHasher {
         Self(RapidSecrets::seed(seed))
     }
 
+    /// Of the first `length` bytes of `text`. It is faster where more follow.
+    #[inline(always)]
+    pub fn hash_start(&self, text: &[u8], length: usize) -> u64 {
+        match text.first_chunk::<SHORT_KEY>() {
+            Some(head) if length <= SHORT_KEY => self.hash_short(words(head, length), length),
+            _ => self.hash(&text[..length]),
+        }
+    }
+
     pub fn hash(&self, key: &[u8]) -> u64 {
         let mut head = [0; SHORT_KEY];
         let Some(start) = head.get_mut(..key.len()) else { return self.hash_long(key) };
@@ -67,7 +76,7 @@ impl KeyHasher {
     }
 
     #[inline(always)]
-    fn hash_long(&self, key: &[u8]) -> u64 {
+    pub(crate) fn hash_long(&self, key: &[u8]) -> u64 {
         rapidhash_v3_micro_inline::<true, false>(key, &self.0)
     }
 

@@ -1,6 +1,7 @@
 //! Gives each distinct key an id: its place in the order of arrival. There may be any number, of any length.
 
 use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use prefetch_index::prefetch_index;
 
 use super::hasher::{KeyHasher, SHORT_KEY, VERY_SHORT_KEY, are_very_short, words};
@@ -103,18 +104,19 @@ impl KeyTable {
                     .map_or(ABSENT, |slot| slot.id);
             },
         );
+        // New keys come at random, so no later stage may branch on that.
+        let found = rows.filter(|row| ids[row] != ABSENT);
         if self.len() > CACHED_KEYS {
-            let found = || rows.into_iter().map(|row| ids[row]).filter(|&id| id != ABSENT);
-            found().for_each(|id| self.prefetch_bounds(id));
-            found().for_each(|id| self.prefetch_key(id));
+            found.each(|row| self.prefetch_bounds(ids[row]));
+            found.each(|row| self.prefetch_key(ids[row]));
         }
         let missed = if are_very_short(keys, rows) {
-            self.compare::<VERY_SHORT_KEY>(keys, rows, ids)
+            self.compare::<VERY_SHORT_KEY>(keys, found, ids)
         } else {
-            self.compare::<SHORT_KEY>(keys, rows, ids)
+            self.compare::<SHORT_KEY>(keys, found, ids)
         };
-        for row in missed {
-            ids[row] = self.id(hashes[row], keys.get(row));
+        for row in missed.or(rows.without(found)) {
+            ids[row] = self.id_with_head(hashes[row], keys.get(row), Some(keys.head(row)));
         }
     }
 
@@ -153,28 +155,39 @@ impl KeyTable {
     /// Finds or adds one key.
     #[inline]
     pub fn id(&mut self, hash: u64, key: &[u8]) -> u32 {
-        self.find(hash, key).unwrap_or_else(|| self.insert(hash, key))
+        self.id_with_head(hash, key, None)
     }
 
-    #[inline]
-    fn find(&self, hash: u64, key: &[u8]) -> Option<u32> {
-        let is_it = |slot: &Slot| slot.tag == hash as u32 && self.key(slot.id) == key;
-        self.index.find(spread(hash as u32), is_it).map(|slot| slot.id)
-    }
-
-    fn insert(&mut self, hash: u64, key: &[u8]) -> u32 {
-        let slot = Slot { tag: hash as u32, id: self.len() as u32 };
-        self.bytes.truncate(self.bytes.len() - SHORT_KEY);
-        self.bytes.extend_from_slice(key);
-        self.bounds.push(self.bytes.len());
-        self.bytes.extend_from_slice(&[0; SHORT_KEY]);
+    /// `head` starts with the key, and spares a short one a copy of variable length.
+    #[inline(always)]
+    fn id_with_head(&mut self, hash: u64, key: &[u8], head: Option<&[u8; SHORT_KEY]>) -> u32 {
+        let (new, Self { index, bytes, bounds, .. }) =
+            (Slot { tag: hash as u32, id: self.len() as u32 }, &mut *self);
+        let is_it = |slot: &Slot| {
+            slot.tag == new.tag
+                && bytes[bounds[slot.id as usize]..bounds[slot.id as usize + 1]] == *key
+        };
+        match index.entry(spread(new.tag), is_it, |slot| spread(slot.tag)) {
+            Entry::Occupied(slot) => return slot.get().id,
+            Entry::Vacant(place) => _ = place.insert(new),
+        }
+        let start = bytes.len() - SHORT_KEY;
+        match head.filter(|_| key.len() <= SHORT_KEY) {
+            Some(head) => bytes[start..].copy_from_slice(head),
+            None => {
+                bytes.truncate(start);
+                bytes.extend_from_slice(key);
+            }
+        }
+        bytes.extend_from_slice(&[0; SHORT_KEY]);
+        bytes.truncate(start + key.len() + SHORT_KEY);
+        bounds.push(start + key.len());
         self.partitions.push(KeyHasher::partition(hash) as u8);
-        self.index.insert_unique(spread(slot.tag), slot, |slot| spread(slot.tag));
-        slot.id
+        new.id
     }
 
     #[inline(always)]
-    pub fn prefetch_bounds(&self, id: u32) {
+    fn prefetch_bounds(&self, id: u32) {
         // The second may be on the next cache line.
         prefetch_index(&self.bounds, id as usize);
         prefetch_index(&self.bounds, id as usize + 1);
@@ -182,18 +195,9 @@ impl KeyTable {
 
     /// It waits for the bounds, so it should follow [`Self::prefetch_bounds`].
     #[inline(always)]
-    pub fn prefetch_key(&self, id: u32) {
+    fn prefetch_key(&self, id: u32) {
         prefetch_index(&self.bytes, self.bounds[id as usize]);
         prefetch_index(&self.bytes, self.bounds[id as usize + 1]);
-    }
-
-    /// Makes room for so many keys in all, so that a table that is filled at once is not copied as it grows.
-    pub fn reserve(&mut self, keys: usize, key_bytes: usize) {
-        let more = keys.saturating_sub(self.len());
-        self.index.reserve(more, |slot| spread(slot.tag));
-        self.bytes.reserve(key_bytes.saturating_sub(self.bytes.len()));
-        self.bounds.reserve(more);
-        self.partitions.reserve(more);
     }
 
     /// Forgets every key, and keeps the memory.

@@ -15,10 +15,25 @@ pub fn default_limit() -> u64 {
             .ok()?;
         Some(kibibytes << 10)
     });
-    let address_space = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    // Code, stacks and the allocator take addresses that they never touch.
+    let address_space =
+        address_space().map(|bytes| (bytes.saturating_sub(256 << 20) / 2).max(16 << 20));
     let membership = read_to_string("/proc/self/cgroup").unwrap_or_default();
     let allowed = [machine, address_space, cgroup_limit(&membership, Path::new("/sys/fs/cgroup"))];
     allowed.into_iter().flatten().min().map_or(u64::MAX, |bytes| bytes / 5 * 3)
+}
+
+/// That of `ulimit -v`.
+pub fn address_space() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::As).current
+}
+
+/// Huge pages cost each thread some 20 MiB, so under a small limit this process and those that it starts go without.
+pub fn prepare_for(limit: u64) {
+    if limit < 128 << 20 {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
 }
 
 /// The tightest limit on the process's cgroup or an ancestor, for either cgroup version.

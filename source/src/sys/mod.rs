@@ -1,6 +1,7 @@
 //! System calls and instructions that need `unsafe`, behind safe wrappers. Other systems get plain fallbacks.
 
 mod aligned;
+mod allocator;
 mod bus_guard;
 mod copy;
 mod huge_page;
@@ -8,6 +9,7 @@ mod mapping;
 mod placement;
 mod shared;
 
+pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE};
 pub use copy::copy_past_cache;
 pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
 pub use placement::pin_thread;

@@ -7,6 +7,7 @@ use crate::file::InputFile;
 use brc_common::{HUGE_PAGE, HugePages, IoMode, Tally, Tuning};
 
 use super::{Buffer, Window};
+use crate::host::memory;
 use crate::sys::{self, Mapping, Pages};
 
 /// A window is at least this long, so that it reaches past the record that the last one cut off.
@@ -50,6 +51,8 @@ impl<'a> FileWindows<'a> {
         let may_be_huge = input.stamp.size >= HUGE_PAGE && tuning.huge_pages != HugePages::Off;
         let mapping = match tuning.io {
             Some(IoMode::Mmap) => Some(map()?),
+            // A mapping would take the addresses that groups need.
+            None if memory::address_space().is_some() => None,
             None if may_be_huge && sys::is_safe_to_map(&input.file) => map().ok(),
             None | Some(IoMode::Read) => None,
         };

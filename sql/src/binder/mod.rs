@@ -126,7 +126,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn bind(&mut self, term: &Term, scope: Scope) -> Result<Typed> {
-        let typed = match &term.form {
+        let mut typed = match &term.form {
             Form::Path(steps) => self.path(steps, scope)?,
             Form::Number(digits) => {
                 let number = NumberFormat::default()
@@ -143,6 +143,10 @@ impl<'a> Binder<'a> {
             Form::Null => Typed::null(),
             Form::Call(call) => self.call(call, scope)?,
         };
+        // What is made of `NULL` alone, such as `min(NULL)`, has no sample to wait for.
+        if typed.of == Type::Any && self.sampled.is_some() && typed.expr.constant().is_none() {
+            typed.of = Type::Number;
+        }
         [&typed.expr]
             .into_iter()
             .chain(&typed.months)

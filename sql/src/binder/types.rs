@@ -41,10 +41,14 @@ impl Binder<'_> {
         let of = match self.sample_of(column).zip(self.sampled) {
             Some((Type::Number, sampled)) if !sampled[column].is_plain => Type::Number,
             Some((of, _)) if of.is_time() => of,
-            _ => {
+            Some((Type::Text, sampled)) if !sampled[column].is_plain => {
                 self.doubted.push(column);
-                return Ok(None);
+                return Ok(Some(Typed::new(
+                    self.apply("||", [Expr::Filled(column), Expr::text("")])?,
+                    Type::Text,
+                )));
             }
+            _ => return Ok(None),
         };
         let read = self.read(column, of)?;
         Ok(Some(Typed { expr: self.op(Operator::Attempt, [read.expr])?, ..read }))

@@ -6,6 +6,8 @@ mod messages;
 pub mod relay;
 pub mod run;
 mod sharing;
+#[cfg(target_os = "linux")]
+mod spilling;
 mod workers;
 
 use rustix::process::{Pid, Signal, kill_process};

@@ -49,15 +49,24 @@ async fn a_full_worker_turns_jobs_away_until_one_ends() {
 }
 
 #[test]
-fn the_memory_limit_is_a_clear_error_and_the_memory_comes_back() {
+fn without_a_folder_the_memory_limit_is_a_clear_error_and_the_memory_comes_back() {
     let (folder, want) = folder_with_input();
     folder.write("many.txt", (0..300_000).map(|key| format!("{key};1.0\n")).collect::<String>());
     // In large ranges the workers reach the limit first, and in small ones the coordinator.
     for range_size in ["1GiB", "16k"] {
-        let args = ["run", "--memory-limit", "4MiB", "--range-size", range_size, "many.txt"];
-        folder.coord(&args).fails(1, &["4194304 bytes", "--memory-limit"]);
+        let args = [
+            "run",
+            "--memory-limit",
+            "4MiB",
+            "--temp-dir",
+            "none",
+            "--range-size",
+            range_size,
+            "many.txt",
+        ];
+        folder.coord(&args).fails(1, &["4194304 bytes", "--memory-limit", "--temp-dir"]);
     }
-    let worker = folder.worker(&["--memory-limit", "4MiB", "-j", "1"]);
+    let worker = folder.worker(&["--memory-limit", "4MiB", "--temp-dir", "none", "-j", "1"]);
     let hosts = folder.hosts(&[&worker.address]);
     folder
         .coord(&["run", "--workers", hosts, "many.txt"])

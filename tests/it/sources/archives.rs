@@ -142,5 +142,7 @@ fn what_an_archive_unpacks_to_is_held_to_the_memory_limit() {
     let folder = Folder::new();
     folder.write("bad.gz", gzip(format!("k;1\n{}", "k;x\n".repeat(200_000)).as_bytes()));
     let args = ["run", "--memory-limit", "4MiB", "--rejects", "rejects.txt", "bad.gz"];
-    folder.coord(&args).fails(1, &["bad rows", "--memory-limit"]);
+    folder.coord(&[&args[..], &["--temp-dir", "none"]].concat()).fails(1, &["--memory-limit"]);
+    assert_eq!(folder.coord(&args).ok(), "{k=1.0/1.0/1.0}\n");
+    assert!(folder.read("rejects.txt") == "k;x\n".repeat(200_000));
 }

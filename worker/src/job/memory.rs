@@ -1,63 +1,107 @@
-//! Holds a job to its own memory limit, and all jobs together to the worker's.
+//! Shares a worker's memory among its jobs, and a job's among its threads.
+//!
+//! A fifth is for the threads' tables and staged rows, which may take twice that as they grow. Another is for staged
+//! rows that wait for the rest of their range, and one for results that wait to be sent. What has no room is spilled.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use brc_common::{Failure, FailureKind, Job, Task};
+use brc_common::{BadRow, Failure, Job};
+use brc_engine::state::Partial;
+use brc_proto::stored;
+use brc_source::spill::{Allowance, Parcel, Store};
 
-/// Memory for groups, over all of a worker's jobs.
+const PARTS: u64 = 5;
+/// A job has no more threads than this allows, as each has buffers and small tables of its own.
+const BYTES_PER_THREAD: u64 = 48 << 20;
+
+/// For all of a worker's jobs.
 pub struct MemoryBudget {
-    pub limit: u64,
+    pub allowance: Allowance,
+    /// By tables and staged rows.
     pub used: AtomicU64,
+    jobs: AtomicU64,
 }
 
 /// A job's share of the budget, returned when it ends.
 pub struct Account {
     budget: Arc<MemoryBudget>,
     limit: u64,
+    threads: u64,
     used: AtomicU64,
-    has_exact_percentiles: bool,
+    partials: Arc<Store>,
+    bad_rows: Arc<Store>,
+    reported_spill: AtomicU64,
 }
 
-/// The most that one user of memory has needed. It stays charged, as it is likely to be needed again.
-#[derive(Default)]
-pub struct Peak(AtomicU64);
+impl MemoryBudget {
+    pub fn new(allowance: Allowance) -> Self {
+        Self { allowance, used: 0.into(), jobs: 0.into() }
+    }
+
+    pub fn most_threads(&self, job: &Job) -> usize {
+        let by_memory =
+            usize::try_from(self.limit_of(job) / BYTES_PER_THREAD).unwrap_or(usize::MAX);
+        job.tuning.threads.unwrap_or(usize::MAX).min(by_memory.max(1))
+    }
+
+    fn limit_of(&self, job: &Job) -> u64 {
+        job.memory_limit.unwrap_or(u64::MAX).min(self.allowance.memory)
+    }
+}
 
 impl Account {
-    pub fn new(budget: Arc<MemoryBudget>, job: &Job) -> Self {
-        let limit = job.memory_limit.unwrap_or(u64::MAX).min(budget.limit);
-        let has_exact_percentiles =
-            matches!(&job.task, Task::Aggregate(plan) if plan.has_exact_percentiles());
-        Self { budget, limit, used: AtomicU64::new(0), has_exact_percentiles }
+    pub fn new(budget: Arc<MemoryBudget>, job: &Job, threads: usize) -> Self {
+        budget.jobs.fetch_add(1, Relaxed);
+        let allowance = Allowance { memory: budget.limit_of(job), ..budget.allowance.clone() };
+        Self {
+            limit: allowance.memory,
+            threads: threads as u64,
+            used: 0.into(),
+            partials: allowance.store(0),
+            bad_rows: allowance.store_for_bad_rows(),
+            reported_spill: 0.into(),
+            budget,
+        }
     }
 
-    pub fn limit(&self) -> u64 {
-        self.limit
+    /// It shrinks while other jobs run.
+    fn part(&self) -> u64 {
+        self.limit.min(self.budget.allowance.memory / self.budget.jobs.load(Relaxed)) / PARTS
     }
 
-    pub fn charge_groups(&self, peak: &Peak, bytes: usize) -> Result<(), Failure> {
-        let more = (bytes as u64).saturating_sub(peak.0.fetch_max(bytes as u64, Relaxed));
-        let ours = self.used.fetch_add(more, Relaxed) + more;
-        let all = self.budget.used.fetch_add(more, Relaxed) + more;
-        let passed = [(ours, self.limit), (all, self.budget.limit)]
-            .into_iter()
-            .find(|(used, limit)| used > limit);
-        passed.map_or(Ok(()), |(_, limit)| Err(Failure::memory(limit, self.has_exact_percentiles)))
+    pub fn room_of_thread(&self) -> usize {
+        usize::try_from(self.part() / self.threads).unwrap_or(usize::MAX)
     }
 
-    pub fn charge_bad_rows(&self, peak: &Peak, bytes: usize) -> Result<(), Failure> {
-        self.charge_groups(peak, bytes).map_err(|_| Failure {
-            kind: FailureKind::Limit,
-            message: format!(
-                "the bad rows of one range need more than the memory limit of {} bytes; raise --memory-limit, or give --on-error skip without --rejects",
-                self.limit
-            ),
-        })
+    /// Takes note that a thread needs so many bytes. They stay charged, as they are likely to be needed again.
+    pub fn charge(&self, peak: &mut usize, bytes: usize) {
+        if bytes > *peak {
+            let more = (bytes - std::mem::replace(peak, bytes)) as u64;
+            self.used.fetch_add(more, Relaxed);
+            self.budget.used.fetch_add(more, Relaxed);
+        }
+    }
+
+    pub fn keep_partial(&self, partial: Partial) -> Result<Parcel, Failure> {
+        self.partials.set_room(self.part());
+        stored::keep_partial(&self.partials, partial)
+    }
+
+    pub fn keep_bad_rows(&self, rows: Vec<BadRow>) -> Result<Vec<Parcel>, Failure> {
+        stored::keep_bad_rows(&self.bad_rows, rows)
+    }
+
+    /// Since the last call.
+    pub fn take_spilled_bytes(&self) -> u64 {
+        let spilled = self.partials.spilled() + self.bad_rows.spilled();
+        spilled.saturating_sub(self.reported_spill.fetch_max(spilled, Relaxed))
     }
 }
 
 impl Drop for Account {
     fn drop(&mut self) {
         self.budget.used.fetch_sub(*self.used.get_mut(), Relaxed);
+        self.budget.jobs.fetch_sub(1, Relaxed);
     }
 }

@@ -4,6 +4,7 @@ mod files;
 mod memory;
 mod piece;
 mod reading;
+mod result;
 #[cfg(test)]
 mod tests;
 
@@ -15,16 +16,18 @@ use brc_common::{Failure, Job, Task};
 use brc_engine::Kernel;
 use brc_engine::aggregate::Schema;
 use brc_engine::format::cut;
-use brc_engine::state::{Groups, KeyHasher, Partial, RangeResult};
-use brc_proto::Work;
+use brc_engine::state::{Groups, KeyHasher, Partial, Staged};
+use brc_proto::{Work, stored};
+use brc_source::spill::Parcel;
 use brc_source::{Segment, Source};
 use files::Files;
-use memory::{Account, Peak};
+use memory::Account;
 use piece::{Piece, Workspace};
 
 use crate::access::Sources;
 use crate::pool::Pool;
 pub use memory::MemoryBudget;
+pub use result::RangeResult;
 
 /// A smaller piece is not worth waking a thread for.
 const MIN_PIECE_BYTES: u64 = if cfg!(test) { 64 } else { 128 << 10 };
@@ -32,8 +35,8 @@ const MIN_PIECE_BYTES: u64 = if cfg!(test) { 64 } else { 128 << 10 };
 const MIN_PIECE_SEGMENTS: usize = 32;
 /// Archives cannot be shared out evenly, so each thread takes several pieces as it gets to them.
 const PIECES_FOR_ARCHIVES: usize = 4;
-/// Threads with more groups than this share too few keys for a merge here to pay.
-const GROUPS_TO_COMBINE: usize = 1 << 16;
+/// Threads with larger results than this share too few keys for a merge here to pay.
+const BYTES_TO_COMBINE: u64 = 1 << 20;
 
 pub struct ActiveJob {
     pub spec: Job,
@@ -48,8 +51,6 @@ pub struct ActiveJob {
     schema: Option<Arc<Schema>>,
     files: Files,
     memory: Account,
-    /// Of the groups that staged rows become.
-    staged_peak: Peak,
     /// One for each thread, made by that thread so that it lies on its node.
     workspaces: Vec<Mutex<Option<Workspace>>>,
     combined: Mutex<Option<Groups>>,
@@ -128,8 +129,7 @@ impl ActiveJob {
             },
             files: Files::new(sources.clone(), &job),
             sources,
-            memory: Account::new(budget, &job),
-            staged_peak: Peak::default(),
+            memory: Account::new(budget, &job, pool.size()),
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
             spec: job,
@@ -230,30 +230,46 @@ impl ActiveJob {
                 return Ok(RangeResult { partials: Vec::new(), ..whole.result });
             }
         }
-        if let Some(schema) = &self.schema {
-            self.combine(schema, &mut whole.result.partials, count);
-            let charge = |bytes| self.memory.charge_groups(&self.staged_peak, bytes);
-            let partials = whole.staged.aggregate(schema, KeyHasher::new(self.spec.id), charge)?;
-            whole.result.partials.extend(partials);
-        }
+        self.combine(&mut whole.result.partials, count)?;
+        whole.result.partials.extend(self.keep(Vec::new(), whole.staged, true)?);
+        whole.result.summary.tally.spilled_bytes = self.memory.take_spilled_bytes();
         Ok(whole.result)
     }
 
     /// Merges the threads' partials, so that the coordinator sees each key once.
-    fn combine(&self, schema: &Arc<Schema>, partials: &mut Vec<Partial>, pieces: usize) {
-        if pieces == 1
-            || partials.iter().map(Partial::groups).sum::<usize>() > pieces * GROUPS_TO_COMBINE
-        {
-            return;
-        }
+    fn combine(&self, partials: &mut Vec<Parcel>, pieces: usize) -> Result<(), Failure> {
+        // A table takes several times the room of its partials.
+        let most = BYTES_TO_COMBINE.min(self.memory.room_of_thread() as u64 / 16);
+        let pays =
+            pieces > 1 && partials.iter().map(Parcel::size).sum::<u64>() <= most * pieces as u64;
+        let Some(schema) = self.schema.as_ref().filter(|_| pays) else { return Ok(()) };
         let mut combined = lock(&self.combined);
-        let groups = combined
-            .get_or_insert_with(|| Groups::new(schema.clone(), KeyHasher::new(self.spec.id)));
-        partials.iter().for_each(|partial| groups.merge(partial));
-        *partials = groups.drain();
-        if groups.len() > GROUPS_TO_COMBINE {
-            groups.clear();
+        let mut groups = combined
+            .take()
+            .unwrap_or_else(|| Groups::new(schema.clone(), KeyHasher::new(self.spec.id)));
+        for parcel in partials.drain(..) {
+            groups.merge(&stored::load_partial(&parcel)?);
         }
+        *partials = self.keep(groups.drain(), Staged::default(), false)?;
+        *combined = Some(groups).filter(|groups| groups.bytes() as u64 <= 4 * most);
+        Ok(())
+    }
+
+    /// Puts away what a scanner was drained of. A thread that holds a lock may not work `in_parallel`.
+    fn keep(
+        &self,
+        partials: Vec<Partial>,
+        staged: Staged,
+        in_parallel: bool,
+    ) -> Result<Vec<Parcel>, Failure> {
+        let Some(schema) = &self.schema else { return Ok(Vec::new()) };
+        let keep = |partial| {
+            self.progress.fetch_add(1, Relaxed);
+            self.memory.keep_partial(partial)
+        };
+        let mut kept = partials.into_iter().map(keep).collect::<Result<Vec<_>, _>>()?;
+        kept.extend(staged.aggregate(schema, KeyHasher::new(self.spec.id), in_parallel, keep)?);
+        Ok(kept)
     }
 }
 

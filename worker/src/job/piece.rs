@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::time::Instant;
 
-use brc_common::{BadRow, Spot};
+use brc_common::Spot;
 use brc_engine::Scanner;
-use brc_engine::state::{KeyHasher, RangeResult, Staged};
+use brc_engine::state::{KeyHasher, Staged};
 use brc_source::Source;
 use brc_source::windows::Buffer;
 
-use super::memory::Peak;
+use super::result::{BadRows, RangeResult};
 use super::{Abort, ActiveJob, Attempt, lock};
 
 /// What a thread keeps for the length of a job.
@@ -17,13 +17,8 @@ pub struct Workspace {
     pub buffer: Buffer,
     /// `None` when lines are only counted.
     pub scanner: Option<Scanner>,
-    pub peaks: Peaks,
-}
-
-#[derive(Default)]
-pub struct Peaks {
-    pub groups: Peak,
-    pub bad_rows: Peak,
+    /// The most that its scanner has held.
+    pub peak: usize,
 }
 
 /// The result for some consecutive records of a range.
@@ -56,15 +51,15 @@ impl Piece {
         let (first, last) = self.segments.unwrap_or((next_first, next_first));
         let summary = &mut self.result.summary;
         let lines_before = |segment| if segment == last { summary.last_segment_lines } else { 0 };
-        let renumber = |row: BadRow| BadRow {
-            lines_before: row.lines_before + lines_before(row.segment),
-            ..row
-        };
-        self.result.bad_rows.extend(next.result.bad_rows.into_iter().map(renumber));
-        let swallowing = next.result.summary.swallowing.map(|spot| Spot {
+        let moved = |spot: Spot| Spot {
             lines_before: spot.lines_before + lines_before(spot.segment),
             ..spot
-        });
+        };
+        let bad_rows = next.result.bad_rows.into_iter();
+        self.result
+            .bad_rows
+            .extend(bad_rows.map(|rows| BadRows { start: moved(rows.start), ..rows }));
+        let swallowing = next.result.summary.swallowing.map(moved);
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
         summary.swallowing = summary.swallowing.or(swallowing);
@@ -85,22 +80,22 @@ impl ActiveJob {
         let workspace = workspace.get_or_insert_with(|| self.new_workspace());
         let piece = self.scan_segments(workspace, attempt, span);
         // Also after a failure, so that nothing of this piece leaks into the next.
-        let drained = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
+        let (partials, staged) = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
         let mut piece = piece?;
-        (piece.result.partials, piece.staged) = drained;
+        piece.result.partials.extend(self.keep(partials, Staged::default(), false)?);
+        piece.staged = staged;
         piece.result.summary.tally.busy_nanos = started.elapsed().as_nanos() as u64;
         Ok(piece)
     }
 
     fn new_workspace(&self) -> Workspace {
-        // Staged rows are not groups, and live in what the memory limit leaves for buffers.
-        let staging_bytes = (self.memory.limit() / 4) as usize / self.pool.size();
+        let room = self.memory.room_of_thread();
         let (on_error, hasher) = (self.spec.on_error, KeyHasher::new(self.spec.id));
         let scanner = self
             .schema
             .clone()
-            .map(|schema| Scanner::new(schema, self.kernel, on_error, hasher, staging_bytes));
-        Workspace { buffer: Buffer::default(), scanner, peaks: Peaks::default() }
+            .map(|schema| Scanner::new(schema, self.kernel, on_error, hasher, room));
+        Workspace { buffer: Buffer::default(), scanner, peak: 0 }
     }
 
     fn scan_segments(
@@ -126,7 +121,7 @@ impl ActiveJob {
         for (index, segment, position, bytes) in parts {
             let (scanned_to, mut result) =
                 self.read_segment(workspace, attempt, index, bytes, &mut download)?;
-            result.bad_rows.iter_mut().for_each(|row| row.segment = index);
+            result.bad_rows.iter_mut().for_each(|rows| rows.start.segment = index);
             result.summary.swallowing.iter_mut().for_each(|spot| spot.segment = index);
             piece.append(Piece {
                 end: position + (scanned_to - segment.bytes.start),

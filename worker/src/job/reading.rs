@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Spot, Tally};
+use brc_common::{BadRow, Failure, Spot, Tally};
 use brc_engine::format::footer;
-use brc_engine::state::RangeResult;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Malformed};
 use brc_source::file::InputFile;
@@ -16,12 +15,19 @@ use brc_source::s3::Download;
 use brc_source::windows::{self, Buffer, FileWindows, Window};
 use brc_source::{Packed, Segment, Source, sys};
 
-use super::piece::{Peaks, Workspace};
+use super::piece::Workspace;
+use super::result::{BadRows, RangeResult};
 use super::{Abort, ActiveJob, Attempt};
 use crate::wording;
 
 /// A smaller archive is not worth a second thread.
 const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
+
+/// A scanner is drained of its bad rows when they take this much.
+const BAD_ROW_BYTES: usize = 256 << 10;
+/// A byte of the input makes at most about so many in a table.
+const GROWTH: usize = 16;
+const MIN_STEP: usize = 16 << 10;
 
 /// Why the windows were not all scanned.
 enum Halt {
@@ -36,6 +42,12 @@ impl From<io::Error> for Halt {
     }
 }
 
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Abort(failure.into())
+    }
+}
+
 struct Reading<'a> {
     job: &'a ActiveJob,
     attempt: &'a Attempt,
@@ -43,7 +55,9 @@ struct Reading<'a> {
     plan: Option<&'a Arc<Plan>>,
     bytes: Range<u64>,
     scanner: Option<&'a mut Scanner>,
-    peaks: &'a Peaks,
+    peak: &'a mut usize,
+    /// What the scanner was drained of on the way.
+    result: RangeResult,
     /// The length of the whole records so far.
     taken: u64,
     /// What the scanner does not count.
@@ -51,12 +65,12 @@ struct Reading<'a> {
 }
 
 impl ActiveJob {
-    /// Returns where the last whole record of `bytes` ended, and all but the partials.
+    /// Returns where the last whole record of `bytes` ended, and all but the groups that are still in the scanner.
     ///
     /// If segment `index` is of an object, `download` holds those bytes next.
     pub(super) fn read_segment(
         &self,
-        Workspace { buffer, scanner, peaks }: &mut Workspace,
+        Workspace { buffer, scanner, peak }: &mut Workspace,
         attempt: &Attempt,
         index: usize,
         bytes: Range<u64>,
@@ -64,8 +78,18 @@ impl ActiveJob {
     ) -> Result<(u64, RangeResult), Abort> {
         let (scanner, tally) = (scanner.as_mut(), Tally::default());
         let (segment, plan) = (&attempt.segments[index], attempt.plans.get(index));
-        let mut reading =
-            Reading { job: self, attempt, segment, plan, bytes, scanner, peaks, taken: 0, tally };
+        let mut reading = Reading {
+            job: self,
+            attempt,
+            segment,
+            plan,
+            bytes,
+            scanner,
+            peak,
+            result: RangeResult::default(),
+            taken: 0,
+            tally,
+        };
         let read = reading.read(buffer, download);
         reading.finish(read)
     }
@@ -80,9 +104,7 @@ impl Reading<'_> {
                     Some(packed) => self.unpack((&input.file).take(length), packed, buffer),
                     None => self.read_file(input, buffer),
                 };
-                job.files
-                    .with(path, *fingerprint, read)
-                    .map_err(|failure| Halt::Abort(failure.into()))?
+                job.files.with(path, *fingerprint, read)?
             }
             Source::Object(_) => {
                 let mut stored = download.take(length);
@@ -159,11 +181,25 @@ impl Reading<'_> {
     /// Takes the whole records of a window, and returns their length.
     fn scan(&mut self, window: Window) -> Result<usize, Halt> {
         self.go_on(&window)?;
-        let Window { bytes, is_last } = window;
+        // Steps are short enough that the scanner cannot far outgrow its room in one.
+        let step = (self.job.memory.room_of_thread() / GROWTH).max(MIN_STEP);
+        let (mut taken, mut length) = (0, step);
+        loop {
+            let rest = &window.bytes[taken..];
+            if rest.len() <= length {
+                return Ok(taken + self.scan_step(Window { bytes: rest, ..window })?);
+            }
+            let more = self.scan_step(Window { bytes: &rest[..length], is_last: false })?;
+            (taken, length) = (taken + more, if more == 0 { 2 * length } else { step });
+        }
+    }
+
+    fn scan_step(&mut self, Window { bytes, is_last }: Window) -> Result<usize, Halt> {
+        let job = self.job;
         let (Some(scanner), Some(plan), Some(layout)) =
             (&mut self.scanner, self.plan, &self.segment.layout)
         else {
-            self.tally.lines += self.job.kernel.count(bytes, b'\n');
+            self.tally.lines += job.kernel.count(bytes, b'\n');
             self.taken += bytes.len() as u64;
             return Ok(bytes.len());
         };
@@ -172,13 +208,33 @@ impl Reading<'_> {
         let taken = scanner
             .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
             .map_err(|Stop| Halt::BadRow)?;
-        let (memory, (group_bytes, bad_row_bytes)) = (&self.job.memory, scanner.bytes());
-        memory
-            .charge_groups(&self.peaks.groups, group_bytes)
-            .and_then(|()| memory.charge_bad_rows(&self.peaks.bad_rows, bad_row_bytes))
-            .map_err(|failure| Halt::Abort(failure.into()))?;
+        let (group_bytes, bad_row_bytes) = scanner.bytes();
+        job.memory.charge(self.peak, group_bytes);
+        if group_bytes > job.memory.room_of_thread() {
+            let (partials, staged) = scanner.drain();
+            self.result.partials.extend(job.keep(partials, staged, false)?);
+        }
+        if bad_row_bytes > BAD_ROW_BYTES {
+            let rows = self.take_bad_rows();
+            self.keep_bad_rows(rows)?;
+        }
         self.taken += taken as u64;
         Ok(taken)
+    }
+
+    fn take_bad_rows(&mut self) -> Vec<BadRow> {
+        let Some((scanner, layout)) = self.scanner.as_mut().zip(self.segment.layout.as_ref())
+        else {
+            return Vec::new();
+        };
+        scanner.take_rejected().into_iter().map(|row| wording::bad_row(row, layout)).collect()
+    }
+
+    fn keep_bad_rows(&mut self, rows: Vec<BadRow>) -> Result<(), Failure> {
+        let (start, parcels) =
+            (Spot { segment: 0, lines_before: 0 }, self.job.memory.keep_bad_rows(rows)?);
+        self.result.bad_rows.extend(parcels.into_iter().map(|parcel| BadRows { start, parcel }));
+        Ok(())
     }
 
     /// Shows progress, unless the attempt was cancelled.
@@ -193,20 +249,18 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn finish(self, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
-        let mut result = RangeResult::default();
-        let RangeResult { summary, bad_rows, .. } = &mut result;
-        if let Some((scanner, layout)) = self.scanner.zip(self.segment.layout.as_ref()) {
-            let rejected;
-            (summary.tally, rejected) = scanner.take_ledger();
+    fn finish(mut self, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
+        let mut bad_rows = self.take_bad_rows();
+        // The row that ended the scan is never written to the file of rejects, and may be huge.
+        if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
+            last.text = Vec::new();
+        }
+        let summary = &mut self.result.summary;
+        if let Some(scanner) = &mut self.scanner {
+            summary.tally = scanner.take_tally();
             summary.found_columns = scanner.take_found_columns();
             summary.swallowing =
                 scanner.take_swallowing().map(|lines_before| Spot { segment: 0, lines_before });
-            *bad_rows = rejected.into_iter().map(|row| wording::bad_row(row, layout)).collect();
-            // The row that ended the scan is never written to the file of rejects, and may be huge.
-            if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
-                last.text = Vec::new();
-            }
         }
         summary.tally += self.tally;
         summary.last_segment_lines = summary.tally.lines;
@@ -223,7 +277,8 @@ impl Reading<'_> {
         }
         let length = if self.segment.packed.is_some() { self.segment.length() } else { self.taken };
         summary.tally.read_bytes = length - summary.tally.mapped_bytes;
-        Ok((self.bytes.start + length, result))
+        self.keep_bad_rows(bad_rows)?;
+        Ok((self.bytes.start + length, self.result))
     }
 }
 

@@ -3,13 +3,14 @@ use brc_common::{Dialect, HugePages, IoMode, Layout, OnError, Tuning};
 use brc_engine::harness::{Case, Found};
 use brc_source::file::InputFile;
 use brc_source::host::topology;
+use brc_source::spill::Allowance;
 
 use super::*;
 use crate::access::Access;
 use crate::pool::Pinning;
 use crate::root::Root;
 
-/// Scans `data` from a file, as one range, by a real job.
+/// Scans `data` from a file, as one range, by a real job. An even number of threads has no memory, and spills all.
 fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> RangeResult {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("in");
@@ -32,7 +33,8 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
     let pool = Pool::new(&topology::permitted_cpus(), threads, Pinning::Share).unwrap();
     let access = Access::Confined { root: Root::new(folder.path()).ok(), prefixes: Vec::new() };
     let sources = Sources { access, s3: brc_source::s3::Client::new(1, || {}) };
-    let budget = MemoryBudget { limit: u64::MAX, used: AtomicU64::new(0) };
+    let memory = if threads.is_multiple_of(2) { 1 } else { u64::MAX };
+    let budget = MemoryBudget::new(Allowance { memory, folder: Some(folder.path().into()) });
     let job = Arc::new(ActiveJob::new(job, pool, sources.into(), budget.into()).unwrap());
 
     let (done, result) = std::sync::mpsc::channel();
@@ -45,9 +47,14 @@ fn check(case: &Case, data: &[u8], threads: usize, io: IoMode) {
     let (RangeResult { partials, bad_rows, summary }, want) =
         (scan_in_threads(case, data, threads, io), Found::by_reference(case, data));
     assert!(
-        bad_rows.iter().map(|row| row.lines_before).eq(want.faults.iter().map(|(lines, _)| *lines)),
+        bad_rows
+            .into_iter()
+            .flat_map(|rows| rows.load().unwrap())
+            .map(|row| row.lines_before)
+            .eq(want.faults.iter().map(|(lines, _)| *lines)),
         "{case:?}"
     );
+    let partials = partials.iter().map(|parcel| stored::load_partial(parcel).unwrap()).collect();
     let found =
         if summary.stopped { Found::default() } else { case.found(partials, &summary.tally) };
     assert!((found.groups, found.counts) == (want.groups, want.counts), "{case:?}");

@@ -148,6 +148,6 @@ impl ScaleArgs {
             self.execution.input_options(),
             &Watcher,
         )?;
-        Ok(run.aggregate(plan, &mut input, bad_rows)?.stats)
+        Ok(run.aggregate(plan, &mut input, bad_rows, &|value, out| value.write(None, out))?.stats)
     }
 }

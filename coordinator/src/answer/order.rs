@@ -1,0 +1,125 @@
+//! Writes a group's place by each of the plan's criteria, as bytes that sort as it does.
+
+use brc_common::plan::{self, Expr, Plan};
+use brc_common::scalar::{Refusal, Storage, Type};
+use brc_common::text::append;
+use brc_common::{Decimal, NumberFormat, Value, invert};
+
+use super::values::{Group, Source};
+use crate::state::KeysSeen;
+
+/// A missing value is 0 or 255, and comes before or after whatever a value starts with.
+const NUMBER: u8 = 1;
+const TEXT: u8 = 2;
+
+enum By<'a> {
+    Text(usize),
+    /// The one key of the `brc` formats, in the challenge's order.
+    Utf16,
+    /// A key column that holds only digits, with no leading zero.
+    Digits(usize),
+    /// One that holds only numbers.
+    Number(usize),
+    /// Texts go by their bytes, unless they may be numbers.
+    Value {
+        source: Source<'a>,
+        may_be_number: bool,
+    },
+}
+
+pub struct Criterion<'a> {
+    by: By<'a>,
+    is_descending: bool,
+    has_nulls_first: bool,
+    /// An empty key is a missing value, and no text.
+    has_null_keys: bool,
+}
+
+impl<'a> Criterion<'a> {
+    pub fn new(plan: &Plan, criterion: &'a plan::Criterion, seen: &KeysSeen) -> Self {
+        let &plan::Criterion { ref expr, of, is_descending, has_nulls_first } = criterion;
+        let has_null_keys = of != Type::Name || plan.storage_of(expr) == Storage::Number;
+        let are_numbers = |column: usize| match &plan.keys[column] {
+            Expr::Cell(_) => seen.are_numbers(column, has_null_keys),
+            other => other.storage() == Storage::Number,
+        };
+        let by = match Source::new(plan, expr) {
+            Source::Key(_) if plan.order.is_utf16 => By::Utf16,
+            Source::Key(column) if are_numbers(column) && seen.are_digits(column) => {
+                By::Digits(column)
+            }
+            Source::Key(column) if are_numbers(column) => By::Number(column),
+            Source::Key(column) => By::Text(column),
+            source => By::Value { source, may_be_number: of == Type::Name },
+        };
+        Self { by, is_descending, has_nulls_first, has_null_keys }
+    }
+
+    pub fn may_fail(&self) -> bool {
+        matches!(self.by, By::Value { source: Source::Computed(_), .. })
+    }
+
+    #[inline(always)]
+    pub fn write(&self, group: &Group, out: &mut Vec<u8>) -> Result<(), Refusal> {
+        let start = out.len();
+        match self.by {
+            By::Text(column) | By::Digits(column) | By::Number(column)
+                if self.has_null_keys && group.cells[column].is_empty() => {}
+            By::Text(column) => write_text(None, group.cells[column], out),
+            By::Number(column) => {
+                write_text(number_in(group.cells[column]), group.cells[column], out)
+            }
+            By::Digits(column) => {
+                out.push(group.cells[column].len() as u8);
+                append(out, group.cells[column]);
+            }
+            By::Utf16 => {
+                // UTF-8 differs only in putting U+E000 to U+FFFF before the characters that need surrogates.
+                let weight = |&byte: &u8| {
+                    if matches!(byte, 0xee | 0xef) { byte + 8 } else { byte.saturating_add(1) }
+                };
+                out.extend(group.cells[0].iter().map(weight).chain([0]));
+            }
+            By::Value { ref source, may_be_number } => group.show(
+                source,
+                #[inline(always)]
+                |value| match value {
+                    Some(Value::Text(text)) => write_text(
+                        may_be_number.then(|| NumberFormat::plain(text.as_bytes())).flatten(),
+                        text.as_bytes(),
+                        out,
+                    ),
+                    Some(number) => {
+                        out.push(NUMBER);
+                        number.write_order(out);
+                    }
+                    None => {}
+                },
+            )?,
+        }
+        if out.len() == start {
+            out.push(if self.has_nulls_first { 0 } else { u8::MAX });
+        } else if self.is_descending {
+            invert(&mut out[start..]);
+        }
+        Ok(())
+    }
+}
+
+fn number_in(cell: &[u8]) -> Option<Decimal> {
+    NumberFormat::written(cell).or_else(|| NumberFormat::plain(cell))
+}
+
+/// Texts that are numbers go by value, and before all others. A 0 ends a text, so 0 and 1 become two bytes each.
+#[inline(always)]
+fn write_text(number: Option<Decimal>, text: &[u8], out: &mut Vec<u8>) {
+    out.push(if number.is_some() { NUMBER } else { TEXT });
+    number.inspect(|number| number.write_order(&1.into(), out));
+    match text.iter().fold(true, |all, &byte| all & (byte > 1)) {
+        true => append(out, text),
+        false => out.extend(text.iter().flat_map(|&byte| {
+            (byte <= 1).then_some(1).into_iter().chain([byte + u8::from(byte <= 1)])
+        })),
+    }
+    out.push(0);
+}

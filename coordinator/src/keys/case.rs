@@ -1,0 +1,52 @@
+//! Keys that differ only in case.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use brc_common::text::key;
+use brc_common::text::spelling::fold_case;
+use brc_engine::state::Groups;
+
+pub fn fold(key: &[u8], columns: usize, is_exact: bool) -> Vec<u8> {
+    let fold = |cell| {
+        let text = String::from_utf8_lossy(cell);
+        if is_exact { text.to_lowercase() } else { fold_case(&text) }
+    };
+    key::join(&key::cells(key, columns).map(fold).collect::<Vec<_>>())
+}
+
+/// Joins each set of such keys under the spelling that is first in byte order.
+pub fn join(groups: &mut Groups, columns: usize, is_exact: bool) {
+    let pairs = pairs(groups.filled().map(|id| groups.key(id)), columns, is_exact);
+    let firsts: HashMap<Vec<u8>, Vec<u8>> =
+        pairs.into_iter().map(|[first, other]| (other.into(), first.into())).collect();
+    if !firsts.is_empty() {
+        groups.rekey(|key, _| firsts.get(key).cloned());
+    }
+}
+
+/// Each key that is not the first spelling of its set, after the one that is.
+pub fn pairs<'k>(
+    keys: impl Iterator<Item = &'k [u8]>,
+    columns: usize,
+    is_exact: bool,
+) -> Vec<[&'k [u8]; 2]> {
+    let cells = |key| key::cells(key, columns);
+    let (mut sets, mut firsts, mut others) = (HashMap::new(), Vec::new(), Vec::new());
+    for key in keys {
+        match sets.entry(fold(key, columns, is_exact)) {
+            Entry::Vacant(set) => {
+                set.insert(firsts.len());
+                firsts.push(key);
+            }
+            Entry::Occupied(set) => {
+                let first = &mut firsts[*set.get()];
+                others.push((
+                    *set.get(),
+                    if cells(key).lt(cells(first)) { std::mem::replace(first, key) } else { key },
+                ));
+            }
+        }
+    }
+    others.into_iter().map(|(set, other)| [firsts[set], other]).collect()
+}

@@ -1,0 +1,133 @@
+//! The rules for keys. Workers group by bytes; these join the distinct keys that spell the same text.
+
+mod case;
+mod spelling;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use brc_common::Note;
+use brc_common::plan::Plan;
+use brc_common::text::spelling::Spelling;
+use brc_common::text::{is_blank, key};
+use brc_engine::state::Groups;
+
+/// Up to this many groups, keys that differ only in case are pointed out.
+const GROUPS_TO_COMPARE: usize = 1000;
+
+pub struct Rules {
+    /// Of each key column.
+    spellings: Vec<Spelling>,
+    of_run: Spelling,
+}
+
+/// What came of joining the keys of some tables.
+#[derive(Default)]
+pub struct Joined {
+    /// How many are left.
+    pub groups: usize,
+    /// Some key was not UTF-8.
+    was_decoded: bool,
+    /// How many groups fewer there are, for other reasons than case.
+    respelled: usize,
+    /// All keys, while there are few.
+    few: Vec<Vec<u8>>,
+}
+
+impl Rules {
+    pub fn new(plan: &Plan) -> Self {
+        Self {
+            spellings: plan.keys.iter().map(|key| plan.spelling_of(key)).collect(),
+            of_run: plan.spelling,
+        }
+    }
+
+    pub fn columns(&self) -> usize {
+        self.spellings.len()
+    }
+
+    /// Whether it is plain from their bytes alone that keys, end to end, stay as they are.
+    pub fn change_none_of(&self, keys: &[u8]) -> bool {
+        let is_solid = |byte: u8| byte.is_ascii() & !is_blank(byte) & (byte != b'\r');
+        !self.of_run.ignores_case && keys.iter().fold(true, |all, &byte| all & is_solid(byte))
+    }
+
+    /// UTF-8, trimmed and composed. It is borrowed if the key is plainly so already.
+    #[inline]
+    pub fn plain<'k>(&self, key: &'k [u8]) -> Cow<'k, [u8]> {
+        spelling::respell(key, &self.spellings).map_or(key.into(), |[_, plain]| plain.into())
+    }
+
+    /// Of a plain key.
+    #[inline]
+    pub fn folded<'k>(&self, key: Cow<'k, [u8]>) -> Cow<'k, [u8]> {
+        if self.of_run.ignores_case {
+            case::fold(&key, self.columns(), self.of_run.is_exact).into()
+        } else {
+            key
+        }
+    }
+
+    /// For a table that has all spellings of its keys. Afterwards, every key that has rows is UTF-8.
+    pub fn join(&self, groups: &mut Groups, need_respelling: bool, joined: &mut Joined) {
+        if self.spellings.is_empty() {
+            // The one group is printed even if it has no rows.
+            groups.id(b"");
+            joined.groups += 1;
+            return;
+        }
+        // Keys that were composed, or lost rare blanks, to be compared, with their spelling and their rows.
+        let mut changed = HashMap::new();
+        if need_respelling {
+            let before = groups.filled().count();
+            groups.rekey(|key, rows| {
+                let [shown, plain] = spelling::respell(key, &self.spellings)?;
+                joined.was_decoded |=
+                    key::cells(key, self.columns()).any(|cell| str::from_utf8(cell).is_err());
+                if shown != plain {
+                    changed.insert(plain.clone(), (shown, rows));
+                }
+                Some(plain)
+            });
+            joined.respelled += before - groups.filled().count();
+        }
+        if self.of_run.ignores_case {
+            case::join(groups, self.columns(), self.of_run.is_exact);
+        }
+        joined.groups += groups.filled().count();
+        if joined.groups <= GROUPS_TO_COMPARE {
+            joined.few.extend(groups.filled().map(|id| groups.key(id).to_vec()));
+        }
+        // One that stayed alone gets its own spelling back.
+        if !changed.is_empty() {
+            groups.rekey(|key, rows| {
+                changed.get(key).filter(|(_, own)| *own == rows).map(|(shown, _)| shown.clone())
+            });
+        }
+    }
+
+    pub fn notes(&self, joined: &Joined) -> impl Iterator<Item = Note> {
+        let Spelling { encoding, ignores_case, is_exact, .. } = self.of_run;
+        let cells = |key| key::cells(key, self.columns()).map(<[u8]>::to_vec).collect();
+        let compares = joined.groups <= GROUPS_TO_COMPARE && !ignores_case && !is_exact;
+        let few = joined.few.iter().map(Vec::as_slice).filter(|_| compares);
+        let notes = [
+            (joined.was_decoded && encoding.is_none()).then_some(Note::KeysWereDecoded),
+            (joined.respelled > 0).then_some(Note::KeysJoined(joined.respelled as u64)),
+            case::pairs(few, self.columns(), false)
+                .into_iter()
+                .min()
+                .map(|pair| Note::KeysDifferInCase(pair.map(cells))),
+        ];
+        notes.into_iter().flatten()
+    }
+}
+
+impl Joined {
+    pub fn add(&mut self, other: Self) {
+        self.groups += other.groups;
+        self.was_decoded |= other.was_decoded;
+        self.respelled += other.respelled;
+        self.few.extend(other.few);
+    }
+}

@@ -1,0 +1,39 @@
+//! A key's plain spelling: UTF-8, trimmed and composed.
+
+use brc_common::text::spelling::{Spelling, compose, is_composed};
+use brc_common::text::{is_blank, key};
+use encoding_rs::UTF_8;
+
+/// The key as it would be shown, and its plain spelling, unless it is plainly that already. Each column has its own rules.
+#[inline]
+pub fn respell(key: &[u8], spellings: &[Spelling]) -> Option<[Vec<u8>; 2]> {
+    let cells = || key::cells(key, spellings.len()).zip(spellings.iter().copied());
+    if cells().all(|(cell, spelling)| is_plain(cell, spelling)) {
+        return None;
+    }
+    let texts: Vec<String> = cells().map(|(cell, spelling)| spelling.show(cell)).collect();
+    let plain = |(text, spelling): (&String, &Spelling)| match spelling.is_exact {
+        true => text.clone(),
+        // A CR is what remains of a line that ends in CR CR LF.
+        false => compose(spelling.trim(text.trim_end_matches('\r'))),
+    };
+    Some([
+        key::join(&texts),
+        key::join(&texts.iter().zip(spellings).map(plain).collect::<Vec<_>>()),
+    ])
+}
+
+#[inline]
+fn is_plain(cell: &[u8], spelling: Spelling) -> bool {
+    let is_padded = [cell.first(), cell.last()]
+        .into_iter()
+        .flatten()
+        .any(|&byte| is_blank(byte) || byte == b'\r');
+    let is_plain_unicode = || {
+        spelling.encoding.is_none_or(|encoding| encoding == UTF_8)
+            && str::from_utf8(cell).is_ok_and(|text| {
+                spelling.is_exact || (is_composed(text) && spelling.trim(text).len() == text.len())
+            })
+    };
+    (spelling.is_exact || !is_padded) && (cell.is_ascii() || is_plain_unicode())
+}

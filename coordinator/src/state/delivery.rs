@@ -1,0 +1,72 @@
+//! One range's partials, as they arrive. They count only once the whole range is confirmed.
+
+use std::sync::Arc;
+
+use brc_common::Failure;
+use brc_common::plan::Plan;
+use brc_engine::aggregate::Schema;
+use brc_engine::state::{PARTITIONS, Partial};
+use brc_proto::stored;
+use brc_source::spill::{Allowance, Parcel};
+
+use super::budget::Budget;
+use super::routing::{KeysSeen, Router};
+
+/// A smaller result is merged at once, and not split among partitions.
+const SMALL_BYTES: usize = 1 << 20;
+
+/// What all who handle a job's groups share.
+pub struct Context {
+    pub schema: Arc<Schema>,
+    pub router: Router,
+    pub budget: Budget,
+}
+
+impl Context {
+    pub fn new(plan: &Plan, seed: u64, allowance: &Allowance) -> Self {
+        Self {
+            schema: Schema::new(plan).into(),
+            router: Router::new(plan, seed),
+            budget: Budget::new(allowance),
+        }
+    }
+
+    pub(super) fn small_bytes(&self) -> usize {
+        SMALL_BYTES.min(self.budget.part(64))
+    }
+}
+
+#[derive(Default)]
+pub struct Delivery {
+    /// All of a small result, and nothing of a large one.
+    pub(super) small: Vec<Parcel>,
+    /// Each with its partition.
+    pub(super) routed: Vec<(u8, Parcel)>,
+    pub(super) seen: KeysSeen,
+    pub rows: u64,
+    /// As [`Partial::bytes`] counts them.
+    pub bytes: usize,
+}
+
+impl Delivery {
+    /// The partial has passed its check.
+    pub fn add(&mut self, context: &Context, partial: Partial) -> Result<(), Failure> {
+        self.rows = partial.row_counts().fold(self.rows, u64::saturating_add);
+        self.bytes += partial.bytes();
+        if self.bytes <= context.small_bytes() {
+            self.small.push(stored::keep_partial(&context.budget.store, partial)?);
+            return Ok(());
+        }
+        for parcel in std::mem::take(&mut self.small) {
+            self.route(context, stored::load_partial(&parcel)?)?;
+        }
+        self.route(context, partial)
+    }
+
+    pub(super) fn route(&mut self, context: &Context, partial: Partial) -> Result<(), Failure> {
+        for (partition, part) in context.router.split(partial, 0, PARTITIONS, &mut self.seen) {
+            self.routed.push((partition, stored::keep_partial(&context.budget.store, part)?));
+        }
+        Ok(())
+    }
+}

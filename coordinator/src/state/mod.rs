@@ -1,0 +1,169 @@
+//! The groups of a whole run: partials in hash partitions, in memory or spilled.
+//!
+//! A partition is merged only when it is finished, alone and within a core's cache. So no table ever holds all groups.
+
+mod budget;
+mod delivery;
+mod routing;
+mod tables;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use brc_common::Result;
+use brc_engine::state::{Groups, PARTITIONS};
+use brc_proto::stored;
+use brc_source::spill::Parcel;
+pub use delivery::{Context, Delivery};
+pub use routing::KeysSeen;
+use tables::Tables;
+
+/// With fewer bytes of partials, merging those of the same keys is not worth it.
+const BYTES_TO_COMPACT: usize = 256 << 20;
+
+pub struct State {
+    context: Arc<Context>,
+    /// What small results have been merged into.
+    small: Groups,
+    partitions: Vec<Vec<Parcel>>,
+    seen: KeysSeen,
+    /// The size at which the partitions are next compacted.
+    crowded_at: u64,
+}
+
+/// A state that nothing more is added to.
+#[derive(Clone)]
+pub struct Closed {
+    pub context: Arc<Context>,
+    pub seen: KeysSeen,
+    partitions: Vec<Vec<Parcel>>,
+}
+
+fn size_of_all<'a>(parcels: impl IntoIterator<Item = &'a Parcel>) -> u64 {
+    parcels.into_iter().map(Parcel::size).sum()
+}
+
+impl State {
+    pub fn new(context: Arc<Context>) -> Self {
+        Self {
+            small: Groups::new(context.schema.clone(), context.router.hasher(0)),
+            partitions: vec![Vec::new(); PARTITIONS],
+            seen: KeysSeen::default(),
+            crowded_at: BYTES_TO_COMPACT.min(context.budget.part(6)) as u64,
+            context,
+        }
+    }
+
+    pub fn add(&mut self, delivery: Delivery) -> Result<()> {
+        for parcel in delivery.small {
+            self.small.merge(&stored::load_partial(&parcel)?);
+        }
+        self.seen.add(&delivery.seen);
+        for (partition, parcel) in delivery.routed {
+            self.partitions[usize::from(partition)].push(parcel);
+        }
+        if self.small.bytes() > 8 * self.context.small_bytes() {
+            self.route_small()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn route_small(&mut self) -> Result<()> {
+        let mut delivery = Delivery::default();
+        self.small
+            .drain()
+            .into_iter()
+            .try_for_each(|partial| delivery.route(&self.context, partial))?;
+        self.small = Groups::new(self.context.schema.clone(), self.context.router.hasher(0));
+        self.add(delivery)
+    }
+
+    pub fn is_crowded(&self) -> bool {
+        size_of_all(self.partitions.iter().flatten()) > self.crowded_at
+    }
+
+    /// Merges the partials of each partition, if one of them shows that many have the same keys.
+    pub fn compact(mut self) -> Result<Self> {
+        let (context, lanes) = (&self.context, self.context.budget.lanes());
+        let tables = || Tables::new(context, lanes);
+        let mut filled: Vec<_> =
+            self.partitions.iter_mut().filter(|parcels| !parcels.is_empty()).collect();
+        if let Some(first) = filled.pop() {
+            let before = size_of_all(&*first);
+            tables().compact(first)?;
+            if 3 * size_of_all(&*first) < 2 * before {
+                share_out(filled, lanes, tables, |tables, parcels| tables.compact(parcels))?;
+            }
+        }
+        self.crowded_at = self.crowded_at.max(2 * size_of_all(self.partitions.iter().flatten()));
+        Ok(self)
+    }
+
+    pub fn close(mut self) -> Result<Closed> {
+        if self.partitions.iter().all(Vec::is_empty) {
+            // A small result is finished in one piece, even if it is empty.
+            let partials = self.small.drain();
+            partials
+                .iter()
+                .flat_map(|partial| partial.keys())
+                .for_each(|key| _ = self.context.router.see(key, &mut self.seen));
+            let keep = |partial| stored::keep_partial(&self.context.budget.store, partial);
+            self.partitions = vec![partials.into_iter().map(keep).collect::<Result<_, _>>()?];
+        } else {
+            self.route_small()?;
+            self.partitions.retain(|parcels| !parcels.is_empty());
+        }
+        Ok(Closed { context: self.context, seen: self.seen, partitions: self.partitions })
+    }
+}
+
+impl Closed {
+    pub fn lanes(&self) -> usize {
+        if self.partitions.len() == 1 { 1 } else { self.context.budget.lanes() }
+    }
+
+    /// Shows every group once, in a table with all other spellings of its key. Each lane is a thread with its own `T`.
+    ///
+    /// `done` is told how many partitions have been, and of how many.
+    pub fn visit<T: Send>(
+        self,
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, &mut Groups) -> Result<()> + Sync,
+        done: impl Fn(usize, usize) + Sync,
+    ) -> Result<Vec<T>> {
+        let (lanes, count, finished) = (self.lanes(), self.partitions.len(), AtomicUsize::new(0));
+        let start = || (Tables::new(&self.context, lanes), start());
+        let ended = share_out(self.partitions, lanes, start, |(tables, own), parcels| {
+            tables.visit(parcels, 0, &mut |groups| visit(own, groups))?;
+            done(finished.fetch_add(1, Relaxed) + 1, count);
+            Ok(())
+        });
+        Ok(ended?.into_iter().map(|(_, own)| own).collect())
+    }
+}
+
+/// Works through `items` on so many threads, each with what `start` makes. An error ends them all.
+fn share_out<I: Send, T: Send>(
+    items: Vec<I>,
+    lanes: usize,
+    start: impl Fn() -> T + Sync,
+    work: impl Fn(&mut T, I) -> Result<()> + Sync,
+) -> Result<Vec<T>> {
+    use rayon::prelude::*;
+    let items = Mutex::new(items);
+    let left = || items.lock().unwrap_or_else(PoisonError::into_inner);
+    let lane = |_| {
+        let mut own = start();
+        let next = || left().pop();
+        while let Some(item) = next() {
+            work(&mut own, item).inspect_err(|_| left().clear())?;
+        }
+        Ok(own)
+    };
+    if lanes == 1 {
+        (0..1).map(lane).collect()
+    } else {
+        (0..lanes).into_par_iter().map(lane).collect()
+    }
+}

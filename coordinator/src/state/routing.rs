@@ -1,0 +1,121 @@
+//! Says which partition a group belongs in. All spellings of one key belong in the same, where they are joined.
+
+use std::borrow::Cow;
+
+use brc_common::NumberFormat;
+use brc_common::plan::Plan;
+use brc_common::text::key;
+use brc_engine::state::{KeyHasher, Partial};
+
+use crate::keys::Rules;
+
+pub struct Router {
+    pub rules: Rules,
+    seed: u64,
+}
+
+/// What keys have shown, which must be known of all before any is finished.
+#[derive(Clone, Default)]
+pub struct KeysSeen {
+    /// Some key is not in its plain spelling.
+    pub need_respelling: bool,
+    columns: Vec<Cells>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Cells {
+    have_text: bool,
+    /// Some number is more than a few digits, or is empty, or has a leading zero.
+    have_marks: bool,
+    have_empty: bool,
+    have_zeros: bool,
+}
+
+impl KeysSeen {
+    pub fn add(&mut self, other: &Self) {
+        self.need_respelling |= other.need_respelling;
+        self.columns.resize(self.columns.len().max(other.columns.len()), Cells::default());
+        for (ours, theirs) in self.columns.iter_mut().zip(&other.columns) {
+            ours.have_text |= theirs.have_text;
+            ours.have_marks |= theirs.have_marks;
+            ours.have_empty |= theirs.have_empty;
+            ours.have_zeros |= theirs.have_zeros;
+        }
+    }
+
+    /// In a statement, an empty cell is a missing number, and a leading zero makes text.
+    pub fn are_numbers(&self, column: usize, is_statement: bool) -> bool {
+        let Cells { have_text, have_empty, have_zeros, .. } =
+            self.columns.get(column).copied().unwrap_or_default();
+        !have_text && !if is_statement { have_zeros } else { have_empty }
+    }
+
+    /// Of a column of numbers.
+    pub fn are_digits(&self, column: usize) -> bool {
+        self.columns.get(column).is_none_or(|cells| !cells.have_marks && !cells.have_zeros)
+    }
+
+    #[inline(always)]
+    fn see(&mut self, key: &[u8], columns: usize) {
+        if self.columns.len() < columns {
+            self.columns.resize(columns, Cells::default());
+        }
+        for (cell, seen) in key::cells(key, columns).zip(&mut self.columns) {
+            if seen.have_text {
+                continue;
+            }
+            seen.have_empty |= cell.is_empty();
+            seen.have_zeros |= matches!(cell, [b'0', b'0'..=b'9', ..]);
+            if cell.len() > 40 || !cell.iter().all(u8::is_ascii_digit) {
+                seen.have_marks = true;
+                seen.have_text |= NumberFormat::plain(cell).is_none();
+            }
+        }
+    }
+}
+
+impl Router {
+    /// Workers with the same seed send large results a partition at a time, which then need no splitting.
+    pub fn new(plan: &Plan, seed: u64) -> Self {
+        Self { rules: Rules::new(plan), seed }
+    }
+
+    /// Partitions are split again at each further depth.
+    pub fn hasher(&self, depth: u64) -> KeyHasher {
+        KeyHasher::new(self.seed.wrapping_add(depth))
+    }
+
+    /// What all spellings of a key come to.
+    #[inline]
+    pub fn see<'k>(&self, key: &'k [u8], seen: &mut KeysSeen) -> Cow<'k, [u8]> {
+        let plain = self.rules.plain(key);
+        seen.need_respelling |= matches!(plain, Cow::Owned(_));
+        seen.see(&plain, self.rules.columns());
+        self.rules.folded(plain)
+    }
+
+    /// Splits it among so many lanes, which are a power of two.
+    pub fn split(
+        &self,
+        partial: Partial,
+        depth: u64,
+        lanes: usize,
+        seen: &mut KeysSeen,
+    ) -> Vec<(u8, Partial)> {
+        let hasher = self.hasher(depth);
+        let (are_plain, mut rest) = (self.rules.change_none_of(&partial.keys), &partial.keys[..]);
+        let lane = |length: i64| {
+            let (text, length) = (rest, length as usize);
+            rest = &rest[length..];
+            let hash = if are_plain {
+                seen.see(&text[..length], self.rules.columns());
+                hasher.hash_start(text, length)
+            } else {
+                hasher.hash(&self.see(&text[..length], seen))
+            };
+            (KeyHasher::partition(hash) & (lanes - 1)) as u8
+        };
+        let lanes: Vec<u8> = partial.key_lengths.iter().map(lane).collect();
+        partial.split(&lanes)
+    }
+}

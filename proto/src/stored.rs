@@ -1,0 +1,32 @@
+//! Results that wait in a store, in the form in which they travel.
+
+use std::sync::Arc;
+
+use brc_common::{BadRow, Failure};
+use brc_engine::state::Partial;
+use brc_source::spill::{Parcel, Store};
+use prost::Message;
+
+use crate::v1;
+
+pub fn keep_partial(store: &Arc<Store>, partial: Partial) -> Result<Parcel, Failure> {
+    store.keep(v1::Partial::from(partial).encode_to_vec())
+}
+
+/// It is not checked again.
+pub fn load_partial(parcel: &Parcel) -> Result<Partial, Failure> {
+    load::<v1::Partial>(parcel)?.into_unchecked().map_err(|_| parcel.damage())
+}
+
+/// Each parcel makes one message.
+pub fn keep_bad_rows(store: &Arc<Store>, rows: Vec<BadRow>) -> Result<Vec<Parcel>, Failure> {
+    v1::BadRows::batches(rows).map(|batch| store.keep(batch.encode_to_vec())).collect()
+}
+
+pub fn load_bad_rows(parcel: &Parcel) -> Result<Vec<BadRow>, Failure> {
+    Ok(load::<v1::BadRows>(parcel)?.rows.into_iter().map(Into::into).collect())
+}
+
+fn load<M: Message + Default>(parcel: &Parcel) -> Result<M, Failure> {
+    M::decode(&*parcel.read()?).map_err(|_| parcel.damage())
+}

@@ -1,0 +1,50 @@
+//! Ends the process with a message, in place of an abort, when the system has no more memory for it.
+
+use std::alloc::{GlobalAlloc, Layout};
+
+/// As for any limit that is passed.
+pub const OUT_OF_MEMORY_CODE: i32 = 1;
+
+pub struct ExitWhenFull<A>(pub A);
+
+#[inline(always)]
+fn or_exit(memory: *mut u8) -> *mut u8 {
+    if memory.is_null() { exit() } else { memory }
+}
+
+#[cold]
+fn exit() -> ! {
+    let message = b"error: out of memory; raise this process's limits (ulimit -v), or lower --memory-limit or --threads\n";
+    // SAFETY: the message is valid for its length, and neither call allocates or unwinds.
+    unsafe {
+        libc::write(libc::STDERR_FILENO, message.as_ptr().cast(), message.len());
+        libc::_exit(OUT_OF_MEMORY_CODE)
+    }
+}
+
+// SAFETY: each call goes to an allocator with the same contract, and its result is passed on unless it is null.
+unsafe impl<A: GlobalAlloc> GlobalAlloc for ExitWhenFull<A> {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller keeps the contract.
+        or_exit(unsafe { self.0.alloc(layout) })
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller keeps the contract.
+        or_exit(unsafe { self.0.alloc_zeroed(layout) })
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, memory: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: the caller keeps the contract.
+        or_exit(unsafe { self.0.realloc(memory, layout, size) })
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
+        // SAFETY: the caller keeps the contract.
+        unsafe { self.0.dealloc(memory, layout) }
+    }
+}
