@@ -24,8 +24,7 @@ fn leftovers() -> MutexGuard<'static, Vec<PathBuf>> {
 ///
 /// Remote workers stop when the exit closes their connections.
 pub fn on_interrupt() -> io::Result<()> {
-    // A write past `ulimit -f` then fails like any other, instead of killing the process.
-    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+    survive_full_files()?;
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let wait = move || {
         signals.forever().next();
@@ -95,4 +94,9 @@ fn create_nameless(folder: &Path) -> Option<fs::File> {
 #[cfg(not(target_os = "linux"))]
 fn create_nameless(_folder: &Path) -> Option<fs::File> {
     None
+}
+
+/// A write past `ulimit -f` then fails like any other, instead of killing the process.
+pub fn survive_full_files() -> io::Result<()> {
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
 }

@@ -177,6 +177,7 @@ fn serve_parent(args: LocalArgs) -> Result<(), Error> {
 }
 
 fn run(serve: impl Future<Output = io::Result<()>>) -> Result<(), Error> {
+    crate::cleanup::survive_full_files()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(serve);
     runtime.shutdown_background();

@@ -5,12 +5,14 @@ use std::ops::AddAssign;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RangeSummary {
-    /// From the range's start to the end of its last whole record.
+    /// From the range's start to the end of its last whole record. In an archive, that is a frame's start.
     pub bytes: u64,
     /// Line ends within those bytes, in the last segment alone.
     pub last_segment_lines: u64,
-    /// The scan ended at its last bad row, so the rest of the range is unread.
+    /// The scan ended at its last bad row, or at damage, so the rest of the range is unread.
     pub stopped: bool,
+    /// The packed segment that could not be read, and why. Like a bad row, it counts only in the order of the input.
+    pub damage: Option<(usize, Failure)>,
     pub tally: Tally,
     /// The first record in which a quoted field holds what look like whole rows.
     pub swallowing: Option<Spot>,

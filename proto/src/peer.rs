@@ -14,7 +14,8 @@ use crate::v1::run_response::Response;
 use crate::{job, v1};
 
 pub enum Peer {
-    Counting,
+    /// With its protocol.
+    Counting(u32),
     Current(Arc<Plan>),
     Released(Box<Released>),
 }
@@ -30,7 +31,7 @@ pub struct Work {
 impl Peer {
     pub fn greet(mut job: v1::Job) -> Result<(Self, Job), Invalid> {
         let (peer, report) = match (job.protocol, job.plan.take(), &job.query) {
-            (OLDEST_PROTOCOL..=PROTOCOL, None, None) => (Self::Counting, None),
+            (OLDEST_PROTOCOL..=PROTOCOL, None, None) => (Self::Counting(job.protocol), None),
             (OLDEST_PROTOCOL, None, Some(query)) => {
                 (Self::Released(Released::new(query)?.into()), query.report_skipped_rows)
             }
@@ -41,7 +42,7 @@ impl Peer {
             (other, ..) => return Err(Invalid::Protocol(other)),
         };
         let task = match &peer {
-            Self::Counting => Task::CountLines,
+            Self::Counting(_) => Task::CountLines,
             Self::Current(plan) => Task::Aggregate(plan.clone()),
             Self::Released(released) => Task::Aggregate(released.schema.plan.clone().into()),
         };
@@ -54,7 +55,7 @@ impl Peer {
         for mut segment in range.segments {
             if let Some(layout) = segment.layout.take() {
                 last = Some(self.bind(layout).map(|(plan, layout)| (plan, Arc::new(layout)))?);
-            } else if last.is_none() && !matches!(self, Self::Counting) {
+            } else if last.is_none() && !matches!(self, Self::Counting(_)) {
                 return Err(UNSUITED.into());
             }
             let (plan, layout) = last.clone().unzip();
@@ -78,6 +79,11 @@ impl Peer {
             Self::Released(released) => released.bind(layout),
             _ => Err(UNSUITED.into()),
         }
+    }
+
+    /// Otherwise it takes damage only as a failure of the job.
+    pub fn knows_damage(&self) -> bool {
+        matches!(self, Self::Current(_) | Self::Counting(PROTOCOL))
     }
 
     pub fn response(&self, partial: Partial) -> Response {

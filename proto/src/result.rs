@@ -156,19 +156,23 @@ impl From<v1::BadRow> for BadRow {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns, damage }: RangeSummary) -> Self {
+                let (damaged_segment, damage) = damage.map_or((0, None), |(segment, failure)| (segment as u32, Some(failure.into())));
                 let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
                 let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
-                Self { attempt, bytes, last_segment_lines, stopped, swallowing, found_columns, $($count: tally.$count),* }
+                Self { attempt, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, damaged_segment, $($count: tally.$count),* }
             }
         }
 
-        impl From<v1::RangeSummary> for RangeSummary {
-            fn from(summary: v1::RangeSummary) -> Self {
+        impl TryFrom<v1::RangeSummary> for RangeSummary {
+            type Error = Invalid;
+
+            fn try_from(summary: v1::RangeSummary) -> Result<Self, Invalid> {
+                let damage = summary.damage.map(Failure::try_from).transpose()?.map(|failure| (summary.damaged_segment as usize, failure));
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
                 let swallowing = summary.swallowing.map(|v1::Spot { segment, lines_before }| Spot { segment: segment as usize, lines_before });
                 let found_columns = summary.found_columns.iter().map(|&column| column as usize).collect();
-                Self { bytes, last_segment_lines, stopped, swallowing, found_columns, tally: Tally { $($count: summary.$count),* } }
+                Ok(Self { bytes, last_segment_lines, stopped, swallowing, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
             }
         }
     };

@@ -4,13 +4,16 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
+use brc_source::decode::Framing;
+use brc_source::decode::zipped::Zipped;
 use brc_source::file::{FileHash, Fingerprint};
-use brc_source::{Block, Object, Packed, Segment, Source};
+use brc_source::{Block, Container, Object, Packed, Segment, Source};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
 use crate::invalid::Invalid;
 use crate::v1;
+use crate::v1::packed::Container as WireContainer;
 use crate::v1::segment::{Hash, Source as Wire};
 
 impl v1::Range {
@@ -43,10 +46,27 @@ impl v1::Segment {
                 (shared_at.map_or_else(|| Wire::Block(bytes.clone()), Wire::SharedAt), 0, None)
             }
         };
-        let packed = segment.packed.map(|Packed { encoding, skipped_bytes }| v1::Packed {
-            encoding: encoding.map(|encoding| encoding.name().into()),
-            skipped_bytes,
-        });
+        let packed =
+            segment.packed.map(|Packed { encoding, skipped_bytes, container }| v1::Packed {
+                container: match container {
+                    Container::Whole => None,
+                    Container::Frames(Framing::Gzip) => {
+                        Some(WireContainer::Frames(v1::Framing::Gzip.into()))
+                    }
+                    Container::Frames(Framing::Zstd) => {
+                        Some(WireContainer::Frames(v1::Framing::Zstd.into()))
+                    }
+                    Container::Zip(Zipped { is_deflated, checksum, size }) => {
+                        Some(WireContainer::ZipMember(v1::ZipMember {
+                            is_deflated,
+                            checksum,
+                            size,
+                        }))
+                    }
+                },
+                encoding: encoding.map(|encoding| encoding.name().into()),
+                skipped_bytes,
+            });
         Self {
             source: Some(source),
             file: segment.file,
@@ -93,8 +113,10 @@ impl v1::Segment {
                 end.checked_sub(start) == Some(block.bytes.len() as u64)
             }
             (Source::Block(_), Some(_)) => false,
-            (_, None) => start <= end && end <= size,
-            (_, Some(_)) => (start, end, is_last) == (0, size, true),
+            (_, Some(Packed { container: Container::Whole, .. })) => {
+                (start, end, is_last) == (0, size, true)
+            }
+            _ => start <= end && end <= size,
         };
         if !is_within {
             return Err("a segment outside its file".into());
@@ -107,10 +129,23 @@ impl v1::Segment {
 impl TryFrom<v1::Packed> for Packed {
     type Error = Invalid;
 
-    fn try_from(v1::Packed { encoding, skipped_bytes }: v1::Packed) -> Result<Self, Invalid> {
+    fn try_from(
+        v1::Packed { encoding, skipped_bytes, container }: v1::Packed,
+    ) -> Result<Self, Invalid> {
         let by_name = |name: String| {
             Encoding::for_label_no_replacement(name.as_bytes()).ok_or("an unknown encoding")
         };
-        Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes })
+        let container = match container {
+            None => Container::Whole,
+            Some(WireContainer::Frames(framing)) => Container::Frames(match framing.try_into() {
+                Ok(v1::Framing::Gzip) => Framing::Gzip,
+                Ok(v1::Framing::Zstd) => Framing::Zstd,
+                _ => return Err("an unknown kind of frames".into()),
+            }),
+            Some(WireContainer::ZipMember(v1::ZipMember { is_deflated, checksum, size })) => {
+                Container::Zip(Zipped { is_deflated, checksum, size })
+            }
+        };
+        Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes, container })
     }
 }

@@ -14,4 +14,4 @@ pub mod spill;
 pub mod sys;
 pub mod windows;
 
-pub use segment::{Block, Location, Object, Packed, Segment, Source};
+pub use segment::{Block, Container, Location, Object, Packed, Segment, Source};

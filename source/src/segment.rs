@@ -1,14 +1,16 @@
 //! Where the bytes of a range lie.
 
-use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
+use crate::decode::zipped::Zipped;
+use crate::decode::{self, Framing};
 use crate::file::Fingerprint;
 use brc_common::{Failure, Layout};
 
@@ -45,13 +47,31 @@ pub struct Block {
     pub shared_at: Option<u64>,
 }
 
-/// An archive, or text in a multi-byte encoding. It cannot be cut, so its segment is all of it.
+/// An archive, text in a multi-byte encoding, or a small object: what is read from its first byte, header and footer too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packed {
     /// For text without a byte-order mark.
     pub encoding: Option<&'static Encoding>,
     /// The unpacked text before the first row.
     pub skipped_bytes: u64,
+    pub container: Container,
+}
+
+/// What the bytes of a packed segment are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// All of its file.
+    Whole,
+    /// Some frames of it. The worker reads on past them, to a frame whose first record can be found from there.
+    Frames(Framing),
+    /// One member of a zip file.
+    Zip(Zipped),
+}
+
+impl Container {
+    pub fn zipped(self) -> Option<Zipped> {
+        if let Self::Zip(zipped) = self { Some(zipped) } else { None }
+    }
 }
 
 /// One version of an S3 object.
@@ -74,6 +94,10 @@ impl Segment {
         self.bytes.end - self.bytes.start
     }
 
+    pub fn framing(&self) -> Option<Framing> {
+        if let Container::Frames(framing) = self.packed?.container { Some(framing) } else { None }
+    }
+
     /// Only a stream that is read on the worker's own host gives such segments.
     pub fn is_in_shared_memory(&self) -> bool {
         matches!(self.source, Source::Block(Block { shared_at: Some(_), .. }))
@@ -88,11 +112,18 @@ impl Block {
 }
 
 impl Source {
-    pub fn failure(&self, problem: impl fmt::Display) -> Failure {
+    pub fn failure(&self, error: io::Error) -> Failure {
         match self {
-            Self::File(path, _) => Failure::input(path, problem),
-            Self::Object(object) => Failure::input(&object.location.to_name(), problem),
-            Self::Block(_) => Failure::input(Path::new("-"), problem),
+            Self::File(path, _) => decode::failure(path, &error),
+            Self::Object(object) => decode::failure(&object.location.to_name(), &error),
+            Self::Block(_) => decode::failure(Path::new("-"), &error),
+        }
+    }
+
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::File(_, Fingerprint { size, .. }) | Self::Object(Object { size, .. }) => *size,
+            Self::Block(block) => block.bytes.len() as u64,
         }
     }
 }

@@ -105,7 +105,7 @@ fn make_secret(folder: &Folder, name: &str, authority: &str, identity: &str) {
 #[test]
 fn certs_keeps_keys_private_and_overwrites_nothing() {
     let folder = Folder::new();
-    make_certs(&folder, "a/certs", "*.example");
+    make_certs(&folder, "a/certs", "*.example.org");
     assert_eq!(fs::read_dir(folder.path().join("a/certs")).unwrap().count(), 5);
     for key in ["a/certs/worker.key", "a/certs/coordinator.key"] {
         assert_eq!(

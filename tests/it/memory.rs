@@ -4,7 +4,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use crate::support::Folder;
+use crate::support::{Folder, prints};
 
 const ROWS: usize = 6000;
 /// Some spell the same text.
@@ -98,6 +98,12 @@ fn bad_rows_keep_their_lines_and_their_order_when_spilled() {
     assert_eq!(run(&[]).ok(), "k,v_sum\nk,1\n");
     assert!(folder.read("bad.txt") == bad);
     run(&["--max-errors", "19000"]).fails(1, &["in.txt:19003:", "x19000"]);
+}
+
+#[test]
+fn a_key_that_is_printed_with_a_rare_blank_makes_its_column_text() {
+    let want = "k,count\n1,1\n10,1\n2\u{a0},1\n30,1";
+    prints("k,v\n30,1\n2\u{a0},1\n10,1\n1,1\n", &["-H", "-g", "k"], want);
 }
 
 #[test]

@@ -230,3 +230,22 @@ fn json_logs_carry_one_job_id_with_settings_from_the_environment() {
     assert_eq!(job.len(), 16);
     assert_eq!(job_of(&folder.read("worker.log"), "job started"), job);
 }
+
+#[test]
+fn a_crowd_of_idle_connections_is_thinned_and_keeps_no_job_out() {
+    use std::io::Read;
+    let folder = Folder::new();
+    folder.write("in.txt", "a;1\n");
+    let worker = folder.worker(&[]);
+    let mut crowd: Vec<_> =
+        (0..140).map(|_| std::net::TcpStream::connect(&worker.address).unwrap()).collect();
+    crowd[0].set_read_timeout(Some(std::time::Duration::from_secs(30))).unwrap();
+    crowd[0].read_to_end(&mut Vec::new()).expect("the oldest is closed");
+    let done = folder.coord(&["run", "--workers", folder.hosts(&[&worker.address]), "in.txt"]);
+    assert_eq!(done.ok(), "{a=1.0/1.0/1.0}\n");
+}
+
+#[test]
+fn a_wildcard_that_would_never_match_is_refused() {
+    Folder::new().coord(&["certs", "--out", "certs", "*.example"]).fails(2, &["never matches"]);
+}

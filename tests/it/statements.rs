@@ -82,7 +82,7 @@ fn a_branch_that_is_not_taken_reads_nothing() {
 
 #[test]
 fn ties_go_to_the_earlier_row() {
-    let content = "k,v\nz,1\na,1\na,0\nz,0\n,\n";
+    let content = "k,v\nz,1\na,1\na,0\nz,0\n,0.5\n";
     let statement =
         "SELECT arg_max(k, v) AS a, arg_min(k, v) AS b, mode(k) AS c, mode(v) AS d, last(k) AS e";
     answers(content, statement, "a,b,c,d,e\nz,a,z,1,");

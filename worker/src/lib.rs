@@ -4,6 +4,7 @@
 
 mod access;
 mod bandwidth;
+mod connections;
 mod health;
 mod job;
 mod metrics;

@@ -7,15 +7,16 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::TcpStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 use tokio_stream::{Stream, StreamExt};
-use tonic::service::Routes;
+use tonic::service::{InterceptorLayer, Routes};
 use tonic::transport::server::TcpIncoming;
 use tonic::transport::{Server, ServerTlsConfig};
+use tonic::{Request, Status};
 use tonic_health::ServingStatus;
 
+use crate::connections::{Connection, Connections, Use};
 use crate::health::Health;
 use crate::monitor;
 use crate::service::Service;
@@ -59,6 +60,7 @@ pub async fn listen(
     let mut leaving = worker.leaving.subscribe();
     let routes = Routes::new(Service::server(worker.clone()));
     let serving = server
+        .layer(InterceptorLayer::new(touch))
         .add_routes(health.add_to(routes, &[brc_proto::DESCRIPTORS]))
         .serve_with_incoming_shutdown(
             patiently(incoming),
@@ -71,6 +73,7 @@ pub async fn listen(
         let Some(incoming) = monitor else { return Ok(()) };
         with_keepalive(Server::builder())
             .accept_http1(true)
+            .layer(InterceptorLayer::new(touch))
             .add_routes(health.add_to(monitor::router(worker.clone()).into(), &[]))
             .serve_with_incoming_shutdown(patiently(incoming), async { _ = finished.await })
             .await
@@ -101,13 +104,21 @@ fn bind(address: SocketAddr) -> io::Result<TcpIncoming> {
 }
 
 /// tonic accepts again at once after an error, which would spin while descriptors are short.
-fn patiently(incoming: TcpIncoming) -> impl Stream<Item = io::Result<TcpStream>> {
-    incoming.then(async |accepted| {
+fn patiently(incoming: TcpIncoming) -> impl Stream<Item = io::Result<Connection>> {
+    let connections = Connections::default();
+    tokio::spawn(connections.clone().watch());
+    let accepted = incoming.then(async |accepted| {
         if accepted.is_err() {
             tokio::time::sleep(ACCEPT_PAUSE).await;
         }
         accepted
-    })
+    });
+    accepted.map(move |accepted| accepted.map(|stream| connections.admit(stream)))
+}
+
+fn touch(request: Request<()>) -> Result<Request<()>, Status> {
+    Use::of(request.extensions()).inspect(|used| used.touch());
+    Ok(request)
 }
 
 fn announce(purpose: &str, incoming: &TcpIncoming) -> io::Result<()> {

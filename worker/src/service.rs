@@ -10,6 +10,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
+use crate::connections::Use;
 use crate::worker::{MAX_JOBS, Worker};
 use crate::{bandwidth, session};
 
@@ -43,9 +44,10 @@ impl WorkerService for Service {
         let full = |_| Status::resource_exhausted(format!("already serving {MAX_JOBS} jobs"));
         let slot = self.0.job_slots.clone().try_acquire_owned().map_err(full)?;
         let (worker, (responses, stream)) = (self.0.clone(), mpsc::channel(QUEUED_RESPONSES));
+        let hold = Use::of(requests.extensions()).map(Use::hold);
         tokio::spawn(async move {
             session::serve(&worker, requests.into_inner(), responses).await;
-            drop(slot);
+            drop((slot, hold));
         });
         Ok(Response::new(ReceiverStream::new(stream)))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use brc_common::Failure;
+use brc_common::{Failure, RangeSummary};
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
@@ -193,6 +193,9 @@ impl Session<'_> {
             send(self.responses, Response::Note(note.clone())).await?;
         }
         match result {
+            Ok(RangeResult {
+                summary: RangeSummary { damage: Some((_, failure)), .. }, ..
+            }) if !self.peer.knows_damage() => fail(self.responses, self.metrics, failure).await,
             Ok(result) => {
                 tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
                 self.metrics.range_scanned(&result.summary);

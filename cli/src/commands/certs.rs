@@ -27,7 +27,7 @@ pub struct CertsArgs {
     /// How long the certificates are valid
     #[arg(long, value_name = "N", default_value = "3650", value_parser = clap::value_parser!(u16).range(1..))]
     days: u16,
-    /// The workers' names or addresses, as the hosts file has them; *.example covers a domain
+    /// The workers' names or addresses, as the hosts file has them; *.example.org covers a domain
     #[arg(required = true, value_name = "HOST", value_parser = parse_name)]
     hosts: Vec<String>,
 }
@@ -108,6 +108,11 @@ fn parse_name(text: &str) -> Result<String, &'static str> {
         return Ok(text.into());
     }
     let (wildcard, rest) = text.strip_prefix("*.").map_or(("", text), |rest| ("*.", rest));
+    if !wildcard.is_empty() && !rest.trim_end_matches('.').contains('.') {
+        return Err(
+            "TLS never matches a wildcard with fewer than two names after it; write *.example.org, or list the hosts",
+        );
+    }
     Host::parse(rest)
         .filter(|host| !host.tls_name().split('.').any(str::is_empty))
         .map(|host| format!("{wildcard}{}", host.tls_name()))

@@ -217,7 +217,7 @@ fn foreign(kind: Foreign) -> &'static str {
         }
         Foreign::Tar => "this is a tar archive; unpack it, and give its folder",
         Foreign::Spreadsheet => {
-            "this is a spreadsheet or a zip archive; save it as CSV, or unpack it"
+            "this is a spreadsheet or a zip archive; save it as CSV, or give the archive as a file whose name ends in .zip"
         }
         Foreign::Parquet => "this is a Parquet file, not delimited text",
     }

@@ -181,7 +181,7 @@ impl Staging {
             (Response::Summary(summary), _) => LinkEvent::Finished(
                 summary.attempt,
                 Box::new(RangeResult {
-                    summary: summary.into(),
+                    summary: summary.try_into()?,
                     ..std::mem::take(&mut self.result)
                 }),
             ),

@@ -1,15 +1,19 @@
 //! Runs one job: connects the scheduler to the input, the workers and the merge.
 
+mod cuts;
 mod roster;
 mod scanned;
 
 use std::collections::HashMap;
+use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use brc_common::{Error, Failure, FailureKind, Job, Note, Problem, Reason, Result, Shortfall};
+use brc_source::Segment;
+use cuts::Cuts;
 use roster::{News, Roster};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
@@ -64,6 +68,8 @@ pub fn run(
             roster,
             news,
             started: Instant::now(),
+            cuts: Cuts::default(),
+            uncut: Vec::new(),
             dispatched: HashMap::new(),
             stats: RunStats::default(),
             scanned_bytes: 0,
@@ -72,7 +78,7 @@ pub fn run(
     });
     observer.phase_ended();
     // A changed or damaged input explains, and so outranks, whatever else went wrong.
-    input.verify(ran.as_ref().is_err_and(Error::is_bad_data)).and(ran)
+    input.verify(ran.as_ref().err().filter(|error| error.is_bad_data())).and(ran)
 }
 
 /// Runs a future that talks to workers.
@@ -85,6 +91,14 @@ pub fn block_on<T, E: From<Error>>(future: impl Future<Output = Result<T, E>>) -
     output
 }
 
+/// As [`Action::Scan`] has it.
+struct Order {
+    worker: WorkerId,
+    attempt: AttemptId,
+    span: Range<u64>,
+    start: Option<u64>,
+}
+
 struct Driver<'a> {
     placement: &'a Placement,
     input: &'a mut Input,
@@ -92,6 +106,9 @@ struct Driver<'a> {
     roster: Roster<'a>,
     news: UnboundedReceiver<News>,
     started: Instant,
+    cuts: Cuts,
+    /// The ranges that wait for their cuts.
+    uncut: Vec<Order>,
     dispatched: HashMap<(WorkerId, AttemptId), Dispatch>,
     stats: RunStats,
     /// By the workers' own reports, merged or not.
@@ -117,13 +134,9 @@ impl Driver<'_> {
             while let Some(action) = scheduler.poll(now) {
                 match action {
                     Action::Scan { worker, attempt, span, start } => {
-                        if let Some(event) = self.dispatch(worker, attempt, span, start)? {
-                            scheduler.handle(now, worker, event);
-                        }
-                        // Cutting an object takes a request. That time is not the worker's, and
-                        // the range and any pings should go out before the next one.
+                        self.dispatch(Order { worker, attempt, span, start }, &mut scheduler)?;
+                        // The range and any pings should go out before a slow disk is probed again.
                         if self.started.elapsed() - now > TICK {
-                            scheduler.handle(self.started.elapsed(), worker, Event::Progress);
                             tokio::task::yield_now().await;
                         }
                     }
@@ -140,7 +153,9 @@ impl Driver<'_> {
                     }
                     Action::Merge(scanned) => {
                         self.stats.record(scanned.dispatch.scanner, &scanned.result.summary);
+                        let damage = self.damage_in(&scanned);
                         merge(self.input, scanned).await?;
+                        damage.map_or(Ok(()), Err)?;
                     }
                     Action::End(Ok(())) if self.input.is_complete() => {
                         return self.finish(&scheduler, now);
@@ -157,7 +172,7 @@ impl Driver<'_> {
                     scheduler.grow_to(length);
                     self.news.try_recv().ok()
                 }
-                None => self.wait().await,
+                None => self.wait().await?,
             };
             while let Some(news) = next {
                 if let Some((worker, event)) = self.take_in(news)? {
@@ -165,15 +180,20 @@ impl Driver<'_> {
                 }
                 next = self.news.try_recv().ok();
             }
+            self.cuts.forget_before(scheduler.demand().merged);
+            for order in std::mem::take(&mut self.uncut) {
+                self.dispatch(order, &mut scheduler)?;
+            }
             self.observer.scanned(self.scanned_bytes.max(self.stats.bytes));
         }
     }
 
-    /// Waits for news, for more input or for the next tick.
-    async fn wait(&mut self) -> Option<News> {
+    /// Waits for news, for more input, for a cut or for the next tick.
+    async fn wait(&mut self) -> Result<Option<News>> {
         tokio::select! {
-            news = timeout(TICK, self.news.recv()) => news.ok().flatten(),
-            () = self.input.arrival() => None,
+            news = timeout(TICK, self.news.recv()) => Ok(news.ok().flatten()),
+            () = self.input.arrival() => Ok(None),
+            found = self.cuts.arrival() => found.map(|()| None),
         }
     }
 
@@ -199,28 +219,39 @@ impl Driver<'_> {
         }
     }
 
-    /// Sends a range, unless no record starts in it, and returns what the scheduler needs to know of it.
-    fn dispatch(
-        &mut self,
-        worker: WorkerId,
-        attempt: AttemptId,
-        span: Range<u64>,
-        start: Option<u64>,
-    ) -> Result<Option<Event<Scanned>>> {
-        let Some((info, session)) = self.roster.get(worker) else { return Ok(None) };
-        let start = start.map_or_else(|| self.input.cut(span.start), Ok)?;
-        let range = start..self.input.cut(span.end)?.max(start);
-        let scanner = self.stats.entry(self.roster.name(worker), info);
+    /// Sends a range once its cuts are known, unless no record starts in it.
+    fn dispatch(&mut self, order: Order, scheduler: &mut Scheduler<Scanned>) -> Result<()> {
+        let Order { worker, attempt, ref span, start } = order;
+        let Some((info, session)) = self.roster.get(worker) else { return Ok(()) };
+        let began = self.started.elapsed();
+        let start = if start.is_some() { start } else { self.cuts.near(span.start, self.input)? };
+        let cuts = start.zip(self.cuts.near(span.end, self.input)?);
+        let mut tell = |event| scheduler.handle(self.started.elapsed(), worker, event);
+        // The time that a cut takes is not the worker's.
+        if cuts.is_none() || self.started.elapsed() - began > TICK {
+            tell(Event::Progress);
+        }
+        let Some((start, end)) = cuts else {
+            self.uncut.push(order);
+            return Ok(());
+        };
+        let (range, scanner) =
+            (start..end.max(start), self.stats.entry(self.roster.name(worker), info));
         let dispatch = Dispatch { segments: self.input.segments(range.clone()), range, scanner };
         if dispatch.range.is_empty() {
-            let empty = Scanned { dispatch, result: RangeResult::default() };
-            return Ok(Some(Event::Finished(attempt, empty.into_outcome())));
+            tell(Event::Finished(
+                attempt,
+                Scanned { dispatch, result: RangeResult::default() }.into_outcome(),
+            ));
+            return Ok(());
         }
         tracing::debug!(worker = %self.roster.name(worker), attempt, range = ?dispatch.range, "range sent");
         session.scan(attempt, dispatch.segments.iter());
-        let event = dispatch.is_packed().then_some(Event::Unpacking(attempt));
+        if dispatch.is_packed() {
+            tell(Event::Unpacking(attempt));
+        }
         self.dispatched.insert((worker, attempt), dispatch);
-        Ok(event)
+        Ok(())
     }
 
     /// Applies news, and returns what the scheduler needs to know of it.
@@ -287,7 +318,21 @@ impl Driver<'_> {
     fn lose(&mut self, worker: WorkerId, reason: Reason) -> Event<Scanned> {
         self.roster.lose(worker, reason);
         self.dispatched.retain(|&(holder, _), _| holder != worker);
+        self.uncut.retain(|order| order.worker != worker);
         Event::Lost
+    }
+
+    /// It is named as the user knows it, which a worker does not.
+    fn damage_in(&self, Scanned { dispatch, result }: &Scanned) -> Option<Error> {
+        let (segment, failure) = result.summary.damage.as_ref()?;
+        let Segment { source, file, .. } = &dispatch.segments[*segment];
+        let prefix = source.failure(io::Error::other("")).message;
+        let reason = failure.message.strip_prefix(&prefix).unwrap_or(&failure.message);
+        let mut message = Failure::input(self.input.name(*file as usize), reason).message;
+        if matches!(self.placement.workers, Workers::Remote(_)) {
+            message = format!("worker {}: {message}", self.stats.workers[dispatch.scanner].address);
+        }
+        Some(Failure { message, kind: failure.kind }.into())
     }
 
     fn attribute(&self, worker: WorkerId, failure: Failure) -> Error {

@@ -46,7 +46,9 @@ impl Scanned {
             tally.bad_rows,
             summary.last_segment_lines,
         ];
-        if summary.bytes > length || counts.iter().any(|&count| count > most) {
+        let framed = segments.last().filter(|segment| segment.framing().is_some());
+        let beyond = framed.map_or(0, |segment| segment.source.size() - segment.bytes.end);
+        if summary.bytes > length + beyond || counts.iter().any(|&count| count > most) {
             return Err("counts larger than their range");
         }
         if bad_rows.count > tally.bad_rows
@@ -61,7 +63,13 @@ impl Scanned {
         {
             return Err("a record outside its range");
         }
-        if summary.stopped {
+        if let Some((segment, _)) = summary.damage {
+            return if summary.stopped && segment < segments.len() {
+                Ok(())
+            } else {
+                Err("damage outside its range")
+            };
+        } else if summary.stopped {
             return if bad_rows.count == 0 { Err("a stop without a bad row") } else { Ok(()) };
         }
         // Only the last record of a segment that does not end its file may be left to the next range.
@@ -69,7 +77,7 @@ impl Scanned {
             .last()
             .filter(|segment| !segment.is_last)
             .map_or(0, |segment| segment.length());
-        if length - summary.bytes > may_be_left {
+        if length.saturating_sub(summary.bytes) > may_be_left {
             return Err("a range that was not read to its end");
         }
         if groups.rows == tally.rows {

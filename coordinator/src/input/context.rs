@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use brc_common::HugePages;
-use brc_source::decode::Decoding;
+use brc_source::decode::{Decoding, Windows};
 use brc_source::file::InputFile;
 use brc_source::growth;
 use brc_source::s3::Client;
@@ -22,12 +22,18 @@ pub struct Options {
 pub struct Context {
     pub options: Options,
     pub decoding: Decoding,
-    pub s3: Client,
+    pub s3: Arc<Client>,
+    pub windows: Arc<Windows>,
     /// Rung when a block of a stream has been read.
     pub arrival: Arc<Notify>,
 }
 
 impl Context {
+    /// A probe that keeps huge pages whole reads 4 MiB of a cold file, which pays only where it will be scanned.
+    pub fn huge_pages_of_probes(&self) -> HugePages {
+        if self.options.has_local_workers { self.options.huge_pages } else { HugePages::Off }
+    }
+
     /// How much of a file is read.
     pub fn extent(&self, input: &InputFile) -> io::Result<u64> {
         if self.options.allow_growth {

@@ -86,6 +86,6 @@ pub fn explain(name: &Path, error: &io::Error) -> Error {
         Some(malformed) => {
             Error::at(name, malformed.line, Problem::NotInEncoding(malformed.encoding))
         }
-        None => Error::io(name, error),
+        None => decode::failure(name, error).into(),
     }
 }

@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use brc_common::{Error, Layout, Result};
+use brc_common::{Layout, Result};
 use brc_source::Segment;
 use brc_source::file::Stamp;
 
 use super::context::Context;
 use super::parallel::map_in_parallel;
-use super::stored::Stored;
+use super::stored::{Cut, Stored};
 use super::stream::Stream;
 
 pub struct Member {
@@ -46,13 +46,10 @@ impl Member {
         }
     }
 
-    pub fn cut(&self, near: u64, context: &Context) -> Result<u64> {
-        let layout = self.layout.as_deref();
+    pub fn cut(&self, near: u64, context: &Context) -> Result<Cut> {
         match &self.body {
-            Body::Stored(stored) => {
-                stored.cut(near, layout, context).map_err(|error| Error::io(&self.name, error))
-            }
-            Body::Stream(stream) => Ok(stream.cut(near, layout)),
+            Body::Stored(stored) => stored.cut(&self.name, near, self.layout.clone(), context),
+            Body::Stream(stream) => Ok(Cut::Found(stream.cut(near, self.layout.as_deref()))),
         }
     }
 
@@ -73,13 +70,18 @@ impl Member {
     }
 }
 
+/// Among more objects, the version that each request was pinned to is trusted, as looking again doubles the requests.
+const OBJECTS_TO_VERIFY: usize = 100;
+
 /// Whether each is still what was read.
 pub fn verify_all(members: &[Member], context: &Context) -> Result<()> {
     let is_object =
         |member: &Member| matches!(&member.body, Body::Stored(stored) if stored.is_object());
+    let objects = members.iter().filter(|member| is_object(member)).count();
     let verify = |_, Member { name, stamp, body, .. }: &Member| match body {
+        Body::Stored(stored) if stored.is_object() && objects > OBJECTS_TO_VERIFY => Ok(()),
         Body::Stored(stored) => stored.verify_unchanged(name, *stamp, context),
         Body::Stream(stream) => stream.verify_intact(name, context.options.allow_growth),
     };
-    map_in_parallel(members, members.iter().any(is_object), verify).map(drop)
+    map_in_parallel(members, (1..=OBJECTS_TO_VERIFY).contains(&objects), verify).map(drop)
 }

@@ -1,7 +1,7 @@
 //! The input: the data of all files, objects and streams, end to end, as one run of positions that
 //! ranges are cut from.
 //!
-//! An archive counts with its stored bytes, and is never cut. A stream counts with its text, so the
+//! An archive counts with its stored bytes, and is cut only between frames. A stream counts with its text, so the
 //! input grows while one is read, and what follows it has no positions until it has ended.
 
 mod blocks;
@@ -18,10 +18,10 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use brc_common::{Files, Layout, Note, Result};
+use brc_common::{Error, Files, Layout, Note, Result};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
-use brc_source::decode::Decoding;
+use brc_source::decode::{Decoding, Windows};
 use brc_source::file::Stamp;
 use brc_source::listing::Listing;
 use brc_source::s3::Client;
@@ -30,6 +30,7 @@ pub use context::Options;
 use member::{Body, Member};
 use open::Opener;
 pub(crate) use open::Sniffing;
+pub(crate) use stored::Cut;
 
 use crate::observer::Observer;
 use crate::scheduler::Demand;
@@ -47,8 +48,6 @@ pub struct Input {
     bounds: Vec<u64>,
     /// The members before this hold no blocks.
     released: usize,
-    /// The last cut, with the position that it was asked for. Any position between them has the same cut.
-    last_cut: Range<u64>,
 }
 
 impl Input {
@@ -68,9 +67,15 @@ impl Input {
             encoding: sniffing.and_then(|sniffing| sniffing.encoding),
             is_lossy: sniffing.is_none(),
         };
-        let context =
-            Context { options, decoding, s3: Client::new(2, || {}), arrival: Arc::default() };
-        let Listing { entries, passed_over, .. } = Listing::new(arguments, &context.s3)?;
+        let context = Context {
+            options,
+            decoding,
+            s3: Client::new(2, || {}).into(),
+            windows: Windows::new(options.memory_limit),
+            arrival: Arc::default(),
+        };
+        let Listing { entries, passed_over, .. } =
+            Listing::new(arguments, &context.s3, context.huge_pages_of_probes())?;
         let (members, ruled_out) = Opener::new(&context, sniffing, observer).open_all(&entries)?;
         let mut input = Self {
             context,
@@ -81,7 +86,6 @@ impl Input {
             buffers: Buffers::default(),
             bounds: vec![0],
             released: 0,
-            last_cut: 0..0,
         };
         input.place_members();
         Ok(input)
@@ -197,16 +201,16 @@ impl Input {
     }
 
     /// The likeliest start of a record near `near`.
-    pub(crate) fn cut(&mut self, near: u64) -> Result<u64> {
+    pub(crate) fn cut(&self, near: u64) -> Result<Cut> {
         let file = self.file_at(near);
         let start = self.bounds[file];
         if near == start {
-            return Ok(near);
+            return Ok(Cut::Found(near));
         }
-        if !(self.last_cut.start..=self.last_cut.end).contains(&near) {
-            self.last_cut = near..start + self.members[file].cut(near - start, &self.context)?;
-        }
-        Ok(self.last_cut.end)
+        Ok(match self.members[file].cut(near - start, &self.context)? {
+            Cut::Found(cut) => Cut::Found(start + cut),
+            Cut::Probe(probe) => Cut::Probe(Box::new(move || Ok(start + probe()?))),
+        })
     }
 
     pub(crate) fn segments(&self, range: Range<u64>) -> Vec<Segment> {
@@ -223,14 +227,22 @@ impl Input {
             .collect()
     }
 
-    /// Makes sure that nothing changed or broke off. After bad data, that takes reading a piped archive to its end.
-    pub(crate) fn verify(&mut self, has_bad_data: bool) -> Result<()> {
-        if let Some(last) = self.live_stream().filter(|_| has_bad_data)
+    /// Makes sure that nothing changed or broke off. After bad data, that takes reading to its end an archive that
+    /// was piped or cut.
+    pub(crate) fn verify(&mut self, bad_data: Option<&Error>) -> Result<()> {
+        if let Some(last) = self.live_stream().filter(|_| bad_data.is_some())
             && let Body::Stream(stream) = &mut self.members[last].body
         {
             stream.skip_to_end();
         }
-        member::verify_all(&self.members, &self.context)
+        member::verify_all(&self.members, &self.context)?;
+        let blamed = bad_data.and_then(|error| error.file.as_deref());
+        match self.members.iter().find(|member| Some(&*member.name) == blamed) {
+            Some(Member { name, body: Body::Stored(stored), .. }) => {
+                stored.verify_frames(name, &self.context)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// How many members have positions.

@@ -13,11 +13,14 @@ use super::context::Context;
 use super::head::{Opened, Sniff};
 use super::member::{Body, Member};
 use super::parallel::map_in_parallel;
-use super::stored::Stored;
+use super::stored::{Opening, Stored};
 use super::stream::Stream;
 use crate::observer::Observer;
 
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
+/// Among more than a few, such an object goes to a worker whole, which spares the requests for its tail and its cuts.
+const SMALL_OBJECT_BYTES: u64 = 8 << 20;
+const FEW_OBJECTS: usize = 16;
 
 /// Whether a file is of no use, once the first with rows has been sniffed.
 type RulesOut<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
@@ -61,7 +64,7 @@ impl<'a> Opener<'a> {
         let (first, rest) = (stored.len(), &entries[stored.len()..]);
         let has_objects = rest.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
         stored.extend(map_in_parallel(rest, has_objects, |index, entry| {
-            self.open_stored(first + index, entry)
+            self.open_stored(first + index, entry, rest.len() > FEW_OBJECTS)
         })?);
         let (mut members, mut holds_up_a_writer) = (Vec::new(), false);
         for (index, stored) in stored.into_iter().enumerate() {
@@ -86,7 +89,7 @@ impl<'a> Opener<'a> {
         let (mut opened, known) = (Vec::new(), entries.len());
         let Some(rules_out) = self.rules_out else { return Ok((opened, 0)) };
         while let Some(entry) = entries.get(opened.len()) {
-            let mut member = self.open_stored(opened.len(), entry)?;
+            let mut member = self.open_stored(opened.len(), entry, false)?;
             let Some(Member { layout: Some(_), body: Body::Stored(stored), .. }) = &mut member
             else {
                 opened.push(member);
@@ -107,14 +110,24 @@ impl<'a> Opener<'a> {
     }
 
     /// `None` for a stream.
-    fn open_stored(&self, index: usize, Entry { name, kind }: &Entry) -> Result<Option<Member>> {
+    fn open_stored(
+        &self,
+        index: usize,
+        entry: &Entry,
+        has_company: bool,
+    ) -> Result<Option<Member>> {
         let Self { context, sniff, .. } = *self;
-        let (stored, opened) = match kind {
-            Kind::File => Stored::open_file(index, name, context, sniff)?,
-            Kind::Object(object) => Stored::open_object(index, name, object, context, sniff)?,
+        let (stored, opened) = match &entry.kind {
+            Kind::File => {
+                Stored::open_file(&Opening { index, entry, context, sniff, is_uncut: false })?
+            }
+            Kind::Object(object) => {
+                let is_uncut = has_company && object.size <= SMALL_OBJECT_BYTES;
+                Stored::open_object(&Opening { index, entry, context, sniff, is_uncut }, object)?
+            }
             Kind::Stream => return Ok(None),
         };
-        Ok(Some(self.member(name, Body::Stored(stored), opened)))
+        Ok(Some(self.member(&entry.name, Body::Stored(stored), opened)))
     }
 
     fn member(

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 /// Fewer files are not worth starting threads for.
 const FILES_TO_SHARE_OUT: usize = 16;
 /// Threads that wait for S3 need no CPU.
-const REQUESTS_AT_ONCE: usize = 32;
+const REQUESTS_AT_ONCE: usize = 128;
 
 /// Stops at the first item that fails, whichever thread gets there first.
 pub fn map_in_parallel<T: Sync, R: Send>(

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::fs::OpenOptions;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
@@ -12,9 +12,11 @@ use std::sync::Arc;
 use brc_common::{Error, Layout, Result};
 use brc_engine::format::sniff::Reading;
 use brc_engine::format::{cut, footer};
+use brc_source::decode::{self, Frames};
 use brc_source::file::{InputFile, Stamp, changed};
+use brc_source::listing::Entry;
 use brc_source::s3::Client;
-use brc_source::{Object, Packed, Segment, Source};
+use brc_source::{Container, Object, Packed, Segment, Source};
 
 use super::context::{Context, Options};
 use super::head::{self, HEAD_BYTES, Opened, Sniff, TAIL_BYTES};
@@ -43,27 +45,48 @@ impl Probe<'_> {
         }
     }
 
-    fn read_from_start(&self, size: u64) -> Box<dyn Read + Send + '_> {
-        match self {
+    fn read_all(&self, bytes: Range<u64>) -> io::Result<Box<dyn Read + Send + '_>> {
+        Ok(match self {
             Self::File(input) => {
-                input.prepare_to_read(0, HEAD_BYTES);
-                Box::new((&input.file).take(size))
+                input.prepare_to_read(bytes.start, HEAD_BYTES);
+                (&input.file).seek(SeekFrom::Start(bytes.start))?;
+                Box::new((&input.file).take(bytes.end - bytes.start))
             }
-            Self::Object(client, object) => Box::new(client.browse(object, HEAD_BYTES as u64)),
-        }
+            Self::Object(client, object) => {
+                Box::new(client.browse(object, bytes, HEAD_BYTES as u64))
+            }
+        })
     }
+}
+
+/// An entry that is being opened.
+pub struct Opening<'a> {
+    pub index: usize,
+    pub entry: &'a Entry,
+    pub context: &'a Context,
+    pub sniff: Option<Sniff<'a>>,
+    /// Its worker is to read all of it, as it would an archive.
+    pub is_uncut: bool,
+}
+
+pub enum Cut {
+    Found(u64),
+    /// It waits for S3.
+    Probe(Box<dyn FnOnce() -> Result<u64> + Send>),
 }
 
 impl Stored {
     pub fn open_file(
-        index: usize,
-        name: &Path,
-        context: &Context,
-        sniff: Option<Sniff>,
+        opening @ &Opening { entry, context, .. }: &Opening,
     ) -> Result<(Self, Opened)> {
+        let name = entry.within.as_ref().map_or(&entry.name, |(zip, _)| zip);
         let fail = |error| Error::io(name, error);
         let input = open(name, context).map_err(fail)?;
-        let size = context.extent(&input).map_err(fail)?;
+        let size = if entry.within.is_some() {
+            input.stamp.size
+        } else {
+            context.extent(&input).map_err(fail)?
+        };
         let path = std::path::absolute(name).map_err(fail)?;
         let Options { has_local_workers, allow_growth, .. } = context.options;
         let fingerprint = if has_local_workers && !allow_growth {
@@ -71,49 +94,40 @@ impl Stored {
         } else {
             input.fingerprint(size).map_err(fail)?
         };
-        let source = Source::File(path, fingerprint);
         let (stored, reading) =
-            Self::open((index, name), source, &Probe::File(&input), size, context, sniff)?;
+            Self::open(opening, Source::File(path, fingerprint), &Probe::File(&input))?;
         Ok((
             stored,
             Opened { reading, stamp: Some(input.stamp), is_cut_short: size < input.stamp.size },
         ))
     }
 
-    pub fn open_object(
-        index: usize,
-        name: &Path,
-        object: &Object,
-        context: &Context,
-        sniff: Option<Sniff>,
-    ) -> Result<(Self, Opened)> {
-        let probe = Probe::Object(&context.s3, object);
-        let (stored, reading) = Self::open(
-            (index, name),
-            Source::Object(object.clone()),
-            &probe,
-            object.size,
-            context,
-            sniff,
-        )?;
+    pub fn open_object(opening: &Opening, object: &Object) -> Result<(Self, Opened)> {
+        let probe = Probe::Object(&opening.context.s3, object);
+        let (stored, reading) = Self::open(opening, Source::Object(object.clone()), &probe)?;
         Ok((stored, Opened { reading, stamp: None, is_cut_short: false }))
     }
 
-    fn open(
-        (index, name): (usize, &Path),
-        source: Source,
-        probe: &Probe,
-        size: u64,
-        context: &Context,
-        sniff: Option<Sniff>,
-    ) -> Result<(Self, Reading)> {
-        let stored = probe.read_from_start(size);
-        let mut text = context.decoding.open(stored).map_err(|error| Error::io(name, error))?;
+    fn open(opening: &Opening, source: Source, probe: &Probe) -> Result<(Self, Reading)> {
+        let Opening { index, entry: Entry { name, within, .. }, context, sniff, is_uncut } =
+            *opening;
+        let (size, zipped) = (source.size(), within.as_ref().map(|(_, member)| member.zipped));
+        let bytes = within.as_ref().map_or(0..size, |(_, member)| {
+            member.bytes.start.min(size)..member.bytes.end.min(size)
+        });
+        let text = probe
+            .read_all(bytes.clone())
+            .and_then(|stored| context.decoding.open(stored, zipped, &context.windows));
+        let mut text = text.map_err(|error| head::explain(name, &error))?;
+        let container = zipped
+            .map(Container::Zip)
+            .or(text.framing.map(Container::Frames))
+            .unwrap_or(Container::Whole);
         let (is_archive, encoding) = (text.is_archive, text.encoding);
         let stored_tail = LazyCell::new(|| {
             // Two bytes may be a unit of UTF-16.
             let start = size.saturating_sub(TAIL_BYTES as u64) & !1;
-            (!is_archive).then(|| probe.read(start, (size - start) as usize))?.ok()
+            (!is_archive && !is_uncut).then(|| probe.read(start, (size - start) as usize))?.ok()
         });
         let tail = || {
             let stored = (*stored_tail).clone()?;
@@ -127,11 +141,14 @@ impl Stored {
             None => Default::default(),
         };
         let (given, skipped_bytes) = (context.decoding.encoding, reading.skipped_bytes);
-        let packed =
-            (is_archive || encoding.is_some()).then_some(Packed { encoding: given, skipped_bytes });
+        let packed = (is_archive || encoding.is_some() || is_uncut).then_some(Packed {
+            encoding: given,
+            skipped_bytes,
+            container,
+        });
         let (data, footer_lines) = match (packed, &reading.layout) {
             (_, None) if sniff.is_some() => (size..size, 0),
-            (Some(_), _) | (_, None) => (0..size, 0),
+            (Some(_), _) | (_, None) => (bytes, 0),
             (None, Some(layout)) => {
                 let known = if start.is_whole {
                     &start.bytes
@@ -163,20 +180,67 @@ impl Stored {
     }
 
     /// Positions count from the start of the data, here and in `segment`.
-    pub fn cut(&self, near: u64, layout: Option<&Layout>, context: &Context) -> io::Result<u64> {
-        if self.packed.is_some() {
-            return Ok(cut::nearer_end(near, self.length()));
-        }
-        let Some(layout) = layout else { return Ok(near) };
-        let guess = |probe: Probe| {
-            let read = |offset, length| probe.read(offset, length);
-            Ok(cut::guess(layout, self.data.start + near, self.data.end, read)? - self.data.start)
+    pub fn cut(
+        &self,
+        name: &Path,
+        near: u64,
+        layout: Option<Arc<Layout>>,
+        context: &Context,
+    ) -> Result<Cut> {
+        let (container, data, name) =
+            (self.packed.map(|packed| packed.container), self.data.clone(), name.to_owned());
+        let needs_probe = container
+            .map_or(layout.is_some(), |container| matches!(container, Container::Frames(_)));
+        let guess = move |probe: io::Result<Probe>| {
+            let found = probe.and_then(|probe| {
+                let read = |offset, length| probe.read(offset, length);
+                match (container, &layout) {
+                    (Some(Container::Frames(framing)), _) => framing.guess(near, data.end, read),
+                    (_, Some(layout)) => {
+                        Ok(cut::guess(layout, data.start + near, data.end, read)? - data.start)
+                    }
+                    (_, None) => Ok(near),
+                }
+            });
+            found.map_err(|error| Error::io(&name, error))
         };
-        match &self.source {
-            Source::File(path, _) => guess(Probe::File(&open(path, context)?)),
-            Source::Object(object) => guess(Probe::Object(&context.s3, object)),
-            Source::Block(_) => Ok(near),
-        }
+        Ok(match &self.source {
+            Source::File(path, _) if needs_probe => Cut::Found(match open(path, context) {
+                Ok(input) => guess(Ok(Probe::File(&input)))?,
+                Err(error) => guess(Err(error))?,
+            }),
+            Source::Object(object) if needs_probe => {
+                let (s3, object) = (context.s3.clone(), object.clone());
+                Cut::Probe(Box::new(move || guess(Ok(Probe::Object(&s3, &object)))))
+            }
+            _ => Cut::Found(if container.is_some() {
+                cut::nearer_end(near, self.length())
+            } else {
+                near
+            }),
+        })
+    }
+
+    /// Unpacks all of an archive that can be cut, to learn whether damage is the cause of bad data in it.
+    pub fn verify_frames(&self, name: &Path, context: &Context) -> Result<()> {
+        let Some(Packed { container: Container::Frames(framing), .. }) = self.packed else {
+            return Ok(());
+        };
+        let unpack = |probe: Probe| {
+            decode::verify_rest(&mut Frames::new(
+                framing,
+                probe.read_all(0..self.source.size())?,
+                &context.windows,
+            ))
+        };
+        let verified = match &self.source {
+            Source::File(path, _) => {
+                open(path, context).and_then(|input| unpack(Probe::File(&input)))
+            }
+            Source::Object(object) => unpack(Probe::Object(&context.s3, object)),
+            Source::Block(_) => Ok(()),
+        };
+        verified.map_err(|error| head::explain(name, &error))
     }
 
     /// Where positions lie in the file.
@@ -204,9 +268,9 @@ impl Stored {
     ) -> Result<()> {
         let fail = |error| Error::io(name, error);
         match (&self.source, stamp) {
-            (Source::File(..), Some(stamp)) if Stamp::look_up(name) == Some(stamp) => Ok(()),
-            (Source::File(_, fingerprint), Some(stamp)) => {
-                let input = open(name, context).map_err(fail)?;
+            (Source::File(path, _), Some(stamp)) if Stamp::look_up(path) == Some(stamp) => Ok(()),
+            (Source::File(path, fingerprint), Some(stamp)) => {
+                let input = open(path, context).map_err(fail)?;
                 let is_unchanged =
                     input.is_unchanged(&stamp, *fingerprint, context.options.allow_growth);
                 if is_unchanged.map_err(fail)? { Ok(()) } else { Err(changed(name).into()) }
@@ -240,5 +304,5 @@ fn find_rows(
 fn open(path: &Path, context: &Context) -> io::Result<InputFile> {
     let non_blocking = rustix::fs::OFlags::NONBLOCK.bits() as i32;
     let file = OpenOptions::new().read(true).custom_flags(non_blocking).open(path)?;
-    InputFile::new(file, context.options.huge_pages)
+    InputFile::new(file, context.huge_pages_of_probes())
 }

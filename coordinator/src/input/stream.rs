@@ -13,6 +13,7 @@ use brc_engine::format::cut;
 use brc_engine::format::sniff::Reading;
 use brc_source::buffers::{Buffer, Buffers};
 use brc_source::decode::Malformed;
+use brc_source::decode::Windows;
 use brc_source::file::{Fingerprint, InputFile, changed};
 use brc_source::listing::{STANDARD_INPUT, standard_input};
 use brc_source::{Block, Segment, Source};
@@ -74,7 +75,10 @@ impl Stream {
             file = Some((input, fingerprint));
             limit = limit.saturating_sub(pipe.stream_position().map_err(fail)?);
         }
-        let mut text = context.decoding.open(pipe.take(limit)).map_err(fail)?;
+        // Streams are open all at once, so none may wait for another's window.
+        let windows = Windows::new(context.options.memory_limit);
+        let text = context.decoding.open(pipe.take(limit), None, &windows);
+        let mut text = text.map_err(|error| head::explain(name, &error))?;
         let (reading, mut start) = match sniff {
             Some(sniff) => head::examine(index, name, &mut text, &|| None, sniff)?,
             None => (Reading::default(), Start::default()),

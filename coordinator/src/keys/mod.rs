@@ -14,6 +14,7 @@ use brc_engine::state::Groups;
 
 /// Up to this many groups, keys that differ only in case are pointed out.
 const GROUPS_TO_COMPARE: usize = 1000;
+const LONGEST_TO_COMPARE: usize = 1 << 10;
 
 pub struct Rules {
     /// Of each key column.
@@ -52,10 +53,10 @@ impl Rules {
         !self.of_run.ignores_case && keys.iter().fold(true, |all, &byte| all & is_solid(byte))
     }
 
-    /// UTF-8, trimmed and composed. It is borrowed if the key is plainly so already.
+    /// The key as it would be shown alone, and its plain spelling, unless it is plainly that already.
     #[inline]
-    pub fn plain<'k>(&self, key: &'k [u8]) -> Cow<'k, [u8]> {
-        spelling::respell(key, &self.spellings).map_or(key.into(), |[_, plain]| plain.into())
+    pub fn respell(&self, key: &[u8]) -> Option<[Vec<u8>; 2]> {
+        spelling::respell(key, &self.spellings)
     }
 
     /// Of a plain key.
@@ -81,7 +82,7 @@ impl Rules {
         if need_respelling {
             let before = groups.filled().count();
             groups.rekey(|key, rows| {
-                let [shown, plain] = spelling::respell(key, &self.spellings)?;
+                let [shown, plain] = self.respell(key)?;
                 joined.was_decoded |=
                     key::cells(key, self.columns()).any(|cell| str::from_utf8(cell).is_err());
                 if shown != plain {
@@ -96,7 +97,11 @@ impl Rules {
         }
         joined.groups += groups.filled().count();
         if joined.groups <= GROUPS_TO_COMPARE {
-            joined.few.extend(groups.filled().map(|id| groups.key(id).to_vec()));
+            let short = groups
+                .filled()
+                .map(|id| groups.key(id))
+                .filter(|key| key.len() <= LONGEST_TO_COMPARE);
+            joined.few.extend(short.map(<[u8]>::to_vec));
         }
         // One that stayed alone gets its own spelling back.
         if !changed.is_empty() {

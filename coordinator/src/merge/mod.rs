@@ -59,7 +59,9 @@ impl<'a> Merger<'a> {
         let (mut parcels, mut stop) = (result.bad_rows.parcels.into_iter(), None);
         while let Some(parcel) = parcels.next() {
             let mut rows = stored::load_bad_rows(&parcel)?;
-            stop = rows.pop_if(|_| result.summary.stopped && parcels.len() == 0);
+            stop = rows.pop_if(|_| {
+                result.summary.stopped && result.summary.damage.is_none() && parcels.len() == 0
+            });
             self.bad_rows.skip(&rows, locate)?;
         }
         self.bad_rows.skip_more(result.summary.tally.bad_rows - result.bad_rows.count)?;

@@ -40,7 +40,13 @@ type Record<'a> = (&'a [u8], &'a [u8]);
 impl Runs {
     /// Merges some first, if `room` does not hold a block of each that is spilled.
     pub fn new(mut runs: Vec<Run>, store: &Arc<Store>, room: usize) -> Result<Self, Failure> {
-        let most = (room / BLOCK_BYTES).max(8);
+        // A block holds at least one record, however long.
+        let largest = runs
+            .iter()
+            .flat_map(|run| &run.blocks)
+            .map(|block| block.size() as usize)
+            .fold(BLOCK_BYTES, usize::max);
+        let most = (room / largest).max(4);
         let is_spilled = |run: &&Run| run.blocks.iter().any(Parcel::is_spilled);
         while let Some(excess @ 1..) = runs.iter().filter(is_spilled).count().checked_sub(most) {
             let some = Self(runs.drain(..most.min(excess + 1)).collect());

@@ -6,6 +6,7 @@ use brc_common::Failure;
 use brc_source::spill::{Parcel, Store};
 
 pub const BLOCK_BYTES: usize = 64 << 10;
+const MOST_SHARED: usize = 256;
 const HEAD: usize = 2 * size_of::<u32>();
 
 pub struct Run {
@@ -57,7 +58,11 @@ pub struct RunWriter<'a> {
 
 impl<'a> RunWriter<'a> {
     pub fn new(store: &'a Arc<Store>, shared: &[u8]) -> Self {
-        Self { store, run: Run { blocks: Vec::new(), shared: shared.into() }, block: Vec::new() }
+        Self {
+            store,
+            run: Run { blocks: Vec::new(), shared: shared[..shared.len().min(MOST_SHARED)].into() },
+            block: Vec::new(),
+        }
     }
 
     #[inline(always)]

@@ -88,9 +88,13 @@ impl Router {
     /// What all spellings of a key come to.
     #[inline]
     pub fn see<'k>(&self, key: &'k [u8], seen: &mut KeysSeen) -> Cow<'k, [u8]> {
-        let plain = self.rules.plain(key);
+        let [shown, plain] = self
+            .rules
+            .respell(key)
+            .map_or([key; 2].map(Cow::Borrowed), |both| both.map(Cow::Owned));
         seen.need_respelling |= matches!(plain, Cow::Owned(_));
-        seen.see(&plain, self.rules.columns());
+        // Either may be printed, and the plain one is a number if this is.
+        seen.see(&shown, self.rules.columns());
         self.rules.folded(plain)
     }
 

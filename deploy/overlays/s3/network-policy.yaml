@@ -11,6 +11,12 @@ spec:
     # A policy cannot name a host. Narrow this to your endpoint's addresses and port.
     - ports:
         - port: 443
+    # The roles of an instance, and of EKS Pod Identity.
+    - to:
+        - ipBlock: {cidr: 169.254.169.254/32}
+        - ipBlock: {cidr: 169.254.170.23/32}
+      ports:
+        - port: 80
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}

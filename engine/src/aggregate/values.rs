@@ -132,7 +132,8 @@ impl Values {
     }
 
     pub fn add(&mut self, entry: Entry) {
-        if self.listed.len() == self.listed.capacity() {
+        // The list then grows, so that it is looked at only each time that it doubles.
+        if entry.count() == 1 && self.listed.len() == self.listed.capacity() {
             self.count_if_they_repeat();
         }
         if entry.count() > 1 || self.is_counting() {

@@ -1,19 +1,29 @@
 //! Turns stored bytes into text that can be split at single bytes: unpacks archives, and transcodes.
 
 mod archive;
+mod frames;
+mod refusal;
+mod stored;
 #[cfg(test)]
 mod tests;
 mod transcode;
+mod windows;
+pub mod zipped;
 
 use std::io::{self, Cursor, Read};
+use std::sync::Arc;
 
 use archive::Compression;
 use encoding_rs::{Encoding, UTF_8};
+pub use frames::{Frames, Framing, Step};
+pub use refusal::failure;
 pub use transcode::Malformed;
 use transcode::Transcoder;
+pub use windows::Windows;
+use zipped::Zipped;
 
 /// Enough to tell an archive or a byte-order mark.
-pub const MAGIC_BYTES: u64 = 4;
+pub const MAGIC_BYTES: u64 = 265;
 
 type Reader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -29,6 +39,8 @@ pub struct Decoding {
 pub struct Text<'a> {
     reader: Reader<'a>,
     pub is_archive: bool,
+    /// Of an archive that can be cut.
+    pub framing: Option<Framing>,
     /// What it is transcoded from.
     pub encoding: Option<&'static Encoding>,
 }
@@ -45,19 +57,42 @@ impl Decoding {
         }
     }
 
-    pub fn open<'a>(self, stored: impl Read + Send + 'a) -> io::Result<Text<'a>> {
-        let (magic, stored) = peek(Box::new(stored))?;
-        let compression = Compression::of(&magic);
-        let is_archive = compression.is_some();
+    pub fn open<'a>(
+        self,
+        stored: impl Read + Send + 'a,
+        zipped: Option<Zipped>,
+        windows: &Arc<Windows>,
+    ) -> io::Result<Text<'a>> {
+        let stored = zipped
+            .into_iter()
+            .fold(Box::new(stored) as Reader, |stored, zipped| zipped.unpack(stored));
+        let (outer, stored) = peek(stored)?;
+        let compression = Compression::of(&outer);
+        let is_archive = compression.is_some() || zipped.is_some();
         let (magic, mut reader) = match compression {
-            Some(compression) => peek(compression.unpack(stored)?)?,
-            None => (magic, stored),
+            Some(compression) => peek(compression.unpack(stored, windows)?)?,
+            None => (outer.clone(), stored),
         };
+        if magic.get(257..).is_some_and(|mark| mark.starts_with(b"ustar\0") || mark == b"ustar  \0")
+        {
+            let cure =
+                "this is a tar file; pipe its members in, as in: tar -xOf FILE | brc-coord run -";
+            return Err(refusal::refuse(cure.into()));
+        }
         let encoding = self.encoding_of(&magic);
         if let Some(encoding) = encoding {
             reader = Box::new(Transcoder::new(reader, encoding, self.is_lossy, is_archive));
         }
-        Ok(Text { reader, is_archive, encoding })
+        let framing = match compression {
+            Some(Compression::Framed(framing)) if framing.can_be_cut(&outer) => Some(framing),
+            _ => None,
+        };
+        Ok(Text {
+            reader,
+            is_archive,
+            framing: framing.filter(|_| encoding.is_none() && zipped.is_none()),
+            encoding,
+        })
     }
 }
 

@@ -15,7 +15,7 @@ impl Read for Trickle<'_> {
 
 fn read(decoding: Decoding, stored: &[u8]) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
-    decoding.open(Trickle(stored))?.read_to_end(&mut text)?;
+    decoding.open(Trickle(stored), None, &Windows::new(0))?.read_to_end(&mut text)?;
     Ok(text)
 }
 
@@ -40,7 +40,7 @@ fn an_archive_is_whole_only_where_a_member_ends() {
         let ends = [1, 2, 3].map(|count| members[..count].concat().len());
         let stored = members.concat();
         assert_eq!(read(Decoding::default(), &stored).unwrap(), b"a;1\nb;2\n");
-        for length in MAGIC_BYTES as usize..=stored.len() {
+        for length in 4..=stored.len() {
             let text = read(Decoding::default(), &stored[..length]);
             assert_eq!(text.is_ok(), ends.contains(&length), "{length} of {ends:?}");
         }

@@ -1,16 +1,18 @@
 //! Turns FILE arguments into the files, objects and streams that they stand for.
 
 mod pattern;
+mod zips;
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use brc_common::{Error, Problem, Result};
+use brc_common::{Error, HugePages, Problem, Result};
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
 
+use crate::decode::zipped::Member;
 use crate::file::Stamp;
 use crate::s3::Client;
 use crate::segment::{Location, Object};
@@ -22,8 +24,11 @@ const OWN_DESCRIPTORS: [&str; 3] = ["/dev/stdin", "/dev/fd", "/proc/self"];
 pub struct Entry {
     pub name: PathBuf,
     pub kind: Kind,
+    /// The zip file that it is a member of, and is of the kind of.
+    pub within: Option<(PathBuf, Member)>,
 }
 
+#[derive(Clone)]
 pub enum Kind {
     File,
     Object(Object),
@@ -41,7 +46,7 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(arguments: &[PathBuf], s3: &Client) -> Result<Self> {
+    pub fn new(arguments: &[PathBuf], s3: &Client, huge_pages: HugePages) -> Result<Self> {
         let mut listing = Self::default();
         for argument in arguments {
             let known = listing.entries.len();
@@ -52,6 +57,10 @@ impl Listing {
             if listing.entries.len() == known {
                 return Err(Error::io(argument, "no files were found there"));
             }
+        }
+        listing.open_zips(s3, huge_pages)?;
+        if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
+            return Err(Error::io(first, "no files were found there"));
         }
         // Spark and Hadoop leave one in each folder that they have finished.
         let is_marker =
@@ -75,7 +84,9 @@ impl Listing {
                 self.add_folder(name, &Glob::default())?
             }
             (Ok(found), _) if is_own || is_stream(name, &found) => self.add_stream(name, &found)?,
-            (Ok(_), _) => self.entries.push(Entry { name: name.into(), kind: Kind::File }),
+            (Ok(_), _) => {
+                self.entries.push(Entry { name: name.into(), kind: Kind::File, within: None })
+            }
             (Err(error), Some(text)) if error.kind() == io::ErrorKind::NotFound => {
                 let (folder, glob) = pattern::split(text);
                 self.add_folder(Path::new(folder), &parse_glob(name, glob)?)?;
@@ -91,7 +102,7 @@ impl Listing {
             return Err(Error::in_file(name, Problem::StreamGivenTwice));
         }
         self.streams.push(stamp);
-        self.entries.push(Entry { name: name.into(), kind: Kind::Stream });
+        self.entries.push(Entry { name: name.into(), kind: Kind::Stream, within: None });
         Ok(())
     }
 
@@ -116,7 +127,7 @@ impl Listing {
                 }
                 (Ok(_), Verdict::Wanted) if is_folder => continue,
                 (Ok(entry), Verdict::Wanted) if entry.file_type().is_file() => {
-                    self.entries.push(Entry { name, kind: Kind::File });
+                    self.entries.push(Entry { name, kind: Kind::File, within: None });
                 }
                 (_, Verdict::Unwanted) => {}
                 _ => self.passed_over.push(name),
@@ -171,7 +182,11 @@ impl Listing {
     }
 
     fn add_object(&mut self, object: Object) {
-        self.entries.push(Entry { name: object.location.to_name(), kind: Kind::Object(object) });
+        self.entries.push(Entry {
+            name: object.location.to_name(),
+            kind: Kind::Object(object),
+            within: None,
+        });
     }
 }
 

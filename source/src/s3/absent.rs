@@ -9,7 +9,9 @@ use std::sync::atomic::AtomicU64;
 use crate::segment::{Location, Object};
 use bytes::Bytes;
 
-pub struct Client;
+pub struct Client {
+    pub(super) threads: usize,
+}
 
 pub struct Request<T>(PhantomData<T>);
 
@@ -18,8 +20,8 @@ fn refuse<T>() -> io::Result<T> {
 }
 
 impl Client {
-    pub fn new(_threads: usize, _on_thread_start: impl Fn() + Send + Sync + 'static) -> Self {
-        Self
+    pub fn new(threads: usize, _on_thread_start: impl Fn() + Send + Sync + 'static) -> Self {
+        Self { threads }
     }
 
     pub fn find(&self, _location: &Location) -> io::Result<Option<Object>> {

@@ -1,40 +1,45 @@
 //! Requests, which run on threads of the client's own.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::segment::{Location, Object};
 use bytes::Bytes;
-use object_store::aws::{AmazonS3, AmazonS3Builder, AmazonS3ConfigKey};
+use object_store::aws::AmazonS3;
 use object_store::client::HttpError;
 use object_store::list::{PaginatedListOptions, PaginatedListResult, PaginatedListStore};
 use object_store::path::Path;
 use object_store::{
-    BackoffConfig, ClientConfigKey, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt,
-    RetryConfig,
+    BackoffConfig, Error, GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig,
 };
 use tokio::runtime::{Handle, Runtime};
+use tokio::sync::Semaphore;
 use tokio::task::AbortHandle;
 use tokio_stream::StreamExt;
 
 use super::errors::explain;
+use super::settings::{connect, most_sockets};
 
-/// These two leave time for more tries before a coordinator gives up on a silent worker.
-const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
-const LONGEST_SILENCE: &str = "10s";
-/// Requests share the link, so one that moves may take long.
-const LONGEST_REQUEST: &str = "1h";
+/// S3 asks for patience while it scales a prefix. Credentials may last little longer than this.
+const PATIENCE: Duration = Duration::from_secs(5 * 60);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// How often such waiting shows as progress.
+const HEARTBEAT: Duration = Duration::from_millis(200);
 
+const MOST_THREADS: usize = 16;
 const CHANGED: &str = "it changed during the run";
 
 /// It costs nothing until its first request.
 pub struct Client {
-    threads: usize,
+    /// Of its user, who may have a download on each.
+    pub(super) threads: usize,
+    sockets: Arc<Semaphore>,
     on_thread_start: Arc<dyn Fn() + Send + Sync>,
     state: Mutex<State>,
 }
@@ -53,19 +58,27 @@ pub struct Request<T> {
 
 impl Client {
     pub fn new(threads: usize, on_thread_start: impl Fn() + Send + Sync + 'static) -> Self {
-        Self { threads, on_thread_start: Arc::new(on_thread_start), state: Mutex::default() }
+        Self {
+            threads,
+            sockets: Semaphore::new(most_sockets()).into(),
+            on_thread_start: Arc::new(on_thread_start),
+            state: Mutex::default(),
+        }
     }
 
     /// The object with exactly this key, if there is one.
     pub fn find(&self, location: &Location) -> io::Result<Option<Object>> {
-        let bucket = location.bucket.clone();
-        let request = self.start(location, |store, key| async move {
-            match store.head(&key).await {
-                Ok(found) => describe(&bucket, found).map(Some),
-                Err(Error::NotFound { .. }) => Ok(None),
-                Err(error) => Err(explain(&error)),
-            }
-        });
+        let request = self.start(
+            location,
+            Arc::default(),
+            |store, key, Location { bucket, .. }| async move {
+                match store.head(&key).await {
+                    Ok(found) => describe(&bucket, found).map(Some),
+                    Err(Error::NotFound { .. }) => Ok(None),
+                    Err(error) => Err(explain(&error)),
+                }
+            },
+        );
         request.wait()
     }
 
@@ -81,21 +94,21 @@ impl Client {
 
     /// Every object whose key starts with that of `prefix`, in no order.
     pub fn list(&self, prefix: &Location) -> io::Result<Vec<Object>> {
-        let Location { bucket, key } = prefix.clone();
-        let request = self.start(prefix, |store, _| async move {
-            let (mut objects, mut token) = (Vec::new(), None);
-            loop {
-                let page = list_page(&store, &key, token).await.map_err(|error| explain(&error))?;
-                for found in page.result.objects {
-                    objects.push(describe(&bucket, found)?);
-                }
-                token = page.page_token.filter(|token| !token.is_empty());
-                if token.is_none() {
-                    return Ok(objects);
-                }
+        let (mut objects, mut token) = (Vec::new(), None::<String>);
+        loop {
+            let request = self.start(prefix, Arc::default(), move |store, _, Location { key, .. }| {
+                let token = token.clone();
+                async move { list_page(&store, &key, token).await.map_err(|error| explain(&error)) }
+            });
+            let page = request.wait()?;
+            for found in page.result.objects {
+                objects.push(describe(&prefix.bucket, found)?);
             }
-        });
-        request.wait()
+            token = page.page_token.filter(|token| !token.is_empty());
+            if token.is_none() {
+                return Ok(objects);
+            }
+        }
     }
 
     /// Asks for some bytes of this very version of the object. `arrivals` rises as they come.
@@ -115,34 +128,45 @@ impl Client {
             Error::Precondition { .. } => io::Error::other(CHANGED),
             error => explain(&error),
         };
-        self.start(&object.location, move |store, key| async move {
-            let response = store.get_opts(&key, options).await.map_err(fail)?;
-            // Not every server honours If-Match.
-            if (etag_of(&response.meta)?, response.meta.size) != (&etag, size) {
-                return Err(io::Error::other(CHANGED));
+        self.start(&object.location, arrivals.clone(), move |store, key, _| {
+            let (options, etag, arrivals) = (options.clone(), etag.clone(), arrivals.clone());
+            async move {
+                let response = store.get_opts(&key, options).await.map_err(fail)?;
+                // Not every server honours If-Match.
+                if (etag_of(&response.meta)?, response.meta.size) != (&etag, size) {
+                    return Err(io::Error::other(CHANGED));
+                }
+                let (mut chunks, mut body) =
+                    (response.into_stream(), Vec::with_capacity(length as usize));
+                while let Some(chunk) = chunks.next().await.filter(|_| body.len() as u64 <= length)
+                {
+                    body.extend_from_slice(&chunk.map_err(fail)?);
+                    arrivals.fetch_add(1, Relaxed);
+                }
+                if body.len() as u64 != length {
+                    return Err(io::Error::other(
+                        "the server sent other bytes than were asked for",
+                    ));
+                }
+                Ok(body.into())
             }
-            let (mut chunks, mut body) =
-                (response.into_stream(), Vec::with_capacity(length as usize));
-            while let Some(chunk) = chunks.next().await.filter(|_| body.len() as u64 <= length) {
-                body.extend_from_slice(&chunk.map_err(fail)?);
-                arrivals.fetch_add(1, Relaxed);
-            }
-            if body.len() as u64 != length {
-                return Err(io::Error::other("the server sent other bytes than were asked for"));
-            }
-            Ok(body.into())
         })
     }
 
     fn start<T: Send + 'static, F: Future<Output = io::Result<T>> + Send + 'static>(
         &self,
         location: &Location,
-        request: impl FnOnce(AmazonS3, Path) -> F,
+        arrivals: Arc<AtomicU64>,
+        request: impl Fn(AmazonS3, Path, Location) -> F + Send + Sync + 'static,
     ) -> Request<T> {
         let (sender, answer) = channel();
         let task = match self.prepare(location) {
             Ok((runtime, store, key)) => {
-                let request = request(store, key);
+                let (sockets, location) = (self.sockets.clone(), location.clone());
+                let request = async move {
+                    let ask = || request(store.clone(), key.clone(), location.clone());
+                    patiently(ask, &sockets, &arrivals).await
+                };
                 Some(runtime.spawn(async move { _ = sender.send(request.await) }).abort_handle())
             }
             Err(error) => {
@@ -173,7 +197,7 @@ impl Client {
         let _ = rustls::crypto::ring::default_provider().install_default();
         let on_thread_start = self.on_thread_start.clone();
         tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(self.threads)
+            .worker_threads(self.threads.min(MOST_THREADS))
             .thread_name("brc-s3")
             .on_thread_start(move || on_thread_start())
             .enable_all()
@@ -200,33 +224,36 @@ impl<T> Drop for Request<T> {
     }
 }
 
-fn connect(bucket: &str) -> object_store::Result<AmazonS3> {
-    let backoff = BackoffConfig { max_backoff: LONGEST_BACKOFF, ..BackoffConfig::default() };
-    let mut builder = AmazonS3Builder::from_env()
-        .with_bucket_name(bucket)
-        .with_retry(RetryConfig { backoff, ..RetryConfig::default() });
-    for (variable, key, time) in [
-        ("AWS_TIMEOUT", ClientConfigKey::Timeout, LONGEST_REQUEST),
-        ("AWS_READ_TIMEOUT", ClientConfigKey::ReadTimeout, LONGEST_SILENCE),
-    ] {
-        if std::env::var_os(variable).is_none() {
-            builder = builder.with_config(AmazonS3ConfigKey::Client(key), time);
-        }
+/// Asks again while the server says that it is busy, after pauses that double and have jitter.
+async fn patiently<T, F: Future<Output = io::Result<T>>>(
+    ask: impl Fn() -> F,
+    sockets: &Semaphore,
+    arrivals: &AtomicU64,
+) -> io::Result<T> {
+    let once = || async {
+        let _socket = sockets.acquire().await;
+        ask().await
+    };
+    let is_busy = |answer: &io::Result<T>| {
+        answer.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::ResourceBusy)
+    };
+    let (mut answer, started, mut pause) = (once().await, Instant::now(), HEARTBEAT);
+    while is_busy(&answer) && started.elapsed() < PATIENCE {
+        let jitter = f64::from(RandomState::new().hash_one(0) as u16) / f64::from(u16::MAX);
+        let sleep = tokio::time::sleep(pause.mul_f64(0.5 + jitter / 2.0));
+        let mut again = std::pin::pin!(async {
+            sleep.await;
+            once().await
+        });
+        answer = loop {
+            arrivals.fetch_add(1, Relaxed);
+            if let Ok(answer) = tokio::time::timeout(HEARTBEAT, &mut again).await {
+                break answer;
+            }
+        };
+        pause = LONGEST_PAUSE.min(2 * pause);
     }
-    let endpoint = [AmazonS3ConfigKey::S3Endpoint, AmazonS3ConfigKey::Endpoint]
-        .iter()
-        .find_map(|key| builder.get_config_value(key));
-    match endpoint.as_deref().map(|endpoint| endpoint.split_once("://")) {
-        // As with the AWS tools, to name such an endpoint is to allow it.
-        Some(Some(("http", _))) if std::env::var_os("AWS_ALLOW_HTTP").is_none() => {
-            builder.with_allow_http(true).build()
-        }
-        Some(None) => Err(Error::Generic {
-            store: "S3",
-            source: "AWS_ENDPOINT_URL must start with https:// or http://".into(),
-        }),
-        _ => builder.build(),
-    }
+    answer
 }
 
 /// object_store retries a request and an object's body, but not the body of a listing.

@@ -11,8 +11,11 @@ use bytes::{Buf, Bytes};
 
 use super::client::{Client, Request};
 
-const REQUEST_BYTES: u64 = 4 << 20;
-const MOST_BYTES_AHEAD: u64 = 4 * REQUEST_BYTES;
+/// What the downloads of all threads may have asked for ahead, and the least and the most for one.
+const BYTES_AHEAD: u64 = 128 << 20;
+const OWN_BYTES_AHEAD: (u64, u64) = (256 << 10, 16 << 20);
+/// A full window is so many requests.
+const REQUESTS_PER_WINDOW: u64 = 4;
 /// For small objects, which cost a round trip each.
 const MOST_REQUESTS: usize = 16;
 
@@ -39,14 +42,23 @@ impl Client {
             unasked,
             asked: VecDeque::new(),
             unread: Bytes::new(),
-            window: MOST_BYTES_AHEAD,
+            window: self.widest_window(),
             arrivals: Arc::default(),
         }
     }
 
     /// For a reader that is likely to stop within the first `expected` bytes.
-    pub fn browse<'a>(&'a self, object: &'a Object, expected: u64) -> Download<'a> {
-        Download { window: expected, ..self.download([(object, 0..object.size)]) }
+    pub fn browse<'a>(
+        &'a self,
+        object: &'a Object,
+        bytes: Range<u64>,
+        expected: u64,
+    ) -> Download<'a> {
+        Download { window: expected, ..self.download([(object, bytes)]) }
+    }
+
+    fn widest_window(&self) -> u64 {
+        (BYTES_AHEAD / self.threads as u64).clamp(OWN_BYTES_AHEAD.0, OWN_BYTES_AHEAD.1)
     }
 
     /// Reads a few bytes.
@@ -68,7 +80,9 @@ impl Download<'_> {
             && self.asked.iter().map(|(_, length)| length).sum::<u64>() < self.window
             && let Some((object, Range { start, end })) = self.unasked.pop_front()
         {
-            let length = REQUEST_BYTES.min(self.window).min(end - start);
+            let length = (self.client.widest_window() / REQUESTS_PER_WINDOW)
+                .min(self.window)
+                .min(end - start);
             self.asked.push_back((
                 self.client.get(object, start..start + length, self.arrivals.clone()),
                 length,
@@ -86,7 +100,7 @@ impl Read for Download<'_> {
             self.ask_ahead();
             let Some((request, _)) = self.asked.pop_front() else { return Ok(0) };
             self.unread = request.wait()?;
-            self.window = MOST_BYTES_AHEAD.min(2 * self.window);
+            self.window = self.client.widest_window().min(2 * self.window);
         }
         (&mut self.unread).reader().read(buffer)
     }

@@ -13,7 +13,9 @@ pub fn explain(error: &object_store::Error) -> io::Error {
     for secret in SECRETS.iter().filter_map(|name| std::env::var(name).ok()) {
         reason = if secret.is_empty() { reason } else { reason.replace(&secret, "…") };
     }
+    let is_busy = ["answered 503", "answered 429"].iter().any(|status| reason.contains(status));
     let cure = match error {
+        _ if is_busy => "; it stayed busy for minutes, so try again later or with fewer workers",
         object_store::Error::NotFound { .. } => "",
         object_store::Error::InvalidPath { .. } => {
             "; rename that key, or give a prefix that leaves it out"
@@ -23,8 +25,11 @@ pub fn explain(error: &object_store::Error) -> io::Error {
         }
         _ => "; check the credentials, AWS_REGION and AWS_ENDPOINT_URL",
     };
-    let is_denied = matches!(error, object_store::Error::PermissionDenied { .. });
-    let kind = if is_denied { io::ErrorKind::PermissionDenied } else { io::ErrorKind::Other };
+    let kind = match error {
+        object_store::Error::PermissionDenied { .. } => io::ErrorKind::PermissionDenied,
+        _ if is_busy => io::ErrorKind::ResourceBusy,
+        _ => io::ErrorKind::Other,
+    };
     io::Error::new(kind, format!("{reason}{cure}"))
 }
 

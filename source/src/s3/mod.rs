@@ -7,6 +7,8 @@ mod client;
 mod download;
 #[cfg(feature = "s3")]
 mod errors;
+#[cfg(feature = "s3")]
+mod settings;
 
 pub use client::Client;
 pub use download::Download;

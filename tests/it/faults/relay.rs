@@ -18,7 +18,6 @@ use super::run::PATIENCE;
 use crate::support::Worker;
 
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "tests match on requests in place")]
 pub enum Message {
     Request(Request),
     Response(Response),

@@ -62,7 +62,7 @@ fn a_full_disk_gives_no_result() {
         let mut command = Command::new("sh");
         command.args([
             "-c",
-            "trap '' XFSZ; ulimit -f 100; exec \"$@\"",
+            "ulimit -f 100; exec \"$@\"",
             "sh",
             env!("CARGO_BIN_EXE_brc-coord"),
             "run",

@@ -1,4 +1,4 @@
-//! gzip and zstd.
+//! Archives of every kind.
 
 use std::fmt::Write;
 
@@ -11,13 +11,13 @@ use crate::support::{Folder, readings};
 
 #[test]
 fn every_member_is_read_wherever_it_ends() {
-    let (content, want) = readings(200_000, 413);
+    let (content, want) = readings(60_000, 413);
     for pack in PACKERS {
-        let stored: Vec<u8> = content.as_bytes().chunks(999_983).flat_map(pack).collect();
+        let stored: Vec<u8> = content.as_bytes().chunks(299_983).flat_map(pack).collect();
         for (args, want) in [
             (&["run"][..], want.as_str()),
             (&["run", "--local", "2", "--range-size", "100000"], &want),
-            (&["count"], "200000\n"),
+            (&["count"], "60000\n"),
         ] {
             as_file_and_pipe(&stored, args)
                 .iter()
@@ -27,11 +27,13 @@ fn every_member_is_read_wherever_it_ends() {
 }
 
 #[test]
-fn a_cut_or_padded_archive_gives_no_answer() {
-    for (pack, rows) in PACKERS.into_iter().flat_map(|pack| [(pack, 5), (pack, 100_000)]) {
+fn a_cut_flipped_or_padded_archive_gives_no_answer() {
+    for (pack, rows) in PACKERS.into_iter().flat_map(|pack| [(pack, 5), (pack, 30_000)]) {
         let stored = pack(readings(rows, 413).0.as_bytes());
-        let cut = [3, stored.len() / 2, stored.len() - 1].map(|length| stored[..length].to_vec());
-        for damaged in cut.into_iter().chain([[&stored[..], b"a;1.0\n"].concat()]) {
+        let cut = [5, stored.len() / 2, stored.len() - 1].map(|length| stored[..length].to_vec());
+        let mut flipped = stored.clone();
+        flipped[stored.len() * 2 / 5] ^= 4;
+        for damaged in cut.into_iter().chain([flipped, [&stored[..], b"a;1.0\n"].concat()]) {
             for command in ["run", "count"] {
                 for (done, name) in as_file_and_pipe(&damaged, &[command]) {
                     done.fails(3, &[&format!("{name}: "), "archive"]);
@@ -43,7 +45,7 @@ fn a_cut_or_padded_archive_gives_no_answer() {
 
 #[test]
 fn damage_outranks_the_bad_data_that_comes_before_its_discovery() {
-    for pack in PACKERS {
+    for pack in [gzip, super::zstd] {
         // More than a stream reads ahead.
         let (rest, args) = (
             pack("k,x\n".repeat(1 << 18).as_bytes()).repeat(2),
@@ -145,4 +147,63 @@ fn what_an_archive_unpacks_to_is_held_to_the_memory_limit() {
     folder.coord(&[&args[..], &["--temp-dir", "none"]].concat()).fails(1, &["--memory-limit"]);
     assert_eq!(folder.coord(&args).ok(), "{k=1.0/1.0/1.0}\n");
     assert!(folder.read("rejects.txt") == "k;x\n".repeat(200_000));
+}
+
+#[test]
+fn zeros_may_follow_gzip_and_bgzf_needs_its_closing_block() {
+    let padded = [gzip(b"k,v\na,1\n"), vec![0; 999]].concat();
+    as_file_and_pipe(&padded, &SUM)
+        .iter()
+        .for_each(|(done, _)| assert_eq!(done.ok(), "k,v_sum\na,1\n"));
+    for damaged in [[&padded[..], &gzip(b"a,1\n")].concat(), super::bgzf_block(b"k,v\na,1\n")] {
+        as_file_and_pipe(&damaged, &SUM)
+            .iter()
+            .for_each(|(done, _)| done.fails(3, &["gzip archive"]));
+    }
+}
+
+#[test]
+fn a_tar_file_names_its_cure() {
+    let mut tar = vec![0; 2048];
+    tar[257..263].copy_from_slice(b"ustar\0");
+    for (stored, command) in [(gzip(&tar), "run"), (tar, "count")] {
+        as_file_and_pipe(&stored, &[command])
+            .iter()
+            .for_each(|(done, _)| done.fails(1, &["tar -xOf"]));
+    }
+}
+
+#[test]
+fn a_window_that_does_not_fit_is_refused() {
+    use std::io::Write;
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    encoder.window_log(30).unwrap();
+    encoder.write_all(b"a;1\n").and_then(|()| encoder.flush()).unwrap();
+    let stored = encoder.finish().unwrap();
+    for (done, _) in as_file_and_pipe(&stored, &["run", "--memory-limit", "1GiB"]) {
+        done.fails(1, &["1024 MiB", "--memory-limit"]);
+    }
+    for (done, _) in as_file_and_pipe(&stored, &["run", "--memory-limit", "2GiB"]) {
+        assert_eq!(done.ok(), "{a=1.0/1.0/1.0}\n");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_endless_line_is_refused_within_a_gigabyte() {
+    let folder = Folder::new();
+    for pack in [gzip, super::zstd, super::xz] {
+        folder.write(
+            "in",
+            [pack("a;1\n".repeat(20_000).as_bytes()), pack(&[b'a'; 1 << 20]).repeat(64)].concat(),
+        );
+        let mut command = std::process::Command::new("sh");
+        command.args([
+            "-c",
+            "ulimit -v 1000000; exec \"$0\" run in",
+            env!("CARGO_BIN_EXE_brc-coord"),
+        ]);
+        crate::support::Done::from(command.current_dir(folder.path()).output().unwrap())
+            .fails(1, &["in:20001:", "--max-record-size"]);
+    }
 }

@@ -3,11 +3,13 @@
 mod archives;
 mod encodings;
 mod folders;
+mod frames;
 mod pipes;
 #[cfg(feature = "s3")]
 mod proxy;
 #[cfg(feature = "s3")]
 mod s3;
+mod zips;
 
 use std::io::Write;
 use std::process::Stdio;
@@ -15,7 +17,7 @@ use std::process::Stdio;
 use crate::support::{Done, Folder, SPLITS};
 
 const SUM: [&str; 7] = ["run", "-g", "k", "-f", "v", "-a", "sum"];
-const PACKERS: [Packer; 2] = [gzip, zstd];
+const PACKERS: [Packer; 5] = [gzip, zstd, bgzf, xz, bzip2];
 
 type Packer = fn(&[u8]) -> Vec<u8>;
 
@@ -30,6 +32,31 @@ fn zstd(text: &[u8]) -> Vec<u8> {
     encoder.include_checksum(true).unwrap();
     encoder.write_all(text).unwrap();
     encoder.finish().unwrap()
+}
+
+fn xz(text: &[u8]) -> Vec<u8> {
+    liblzma::encode_all(text, 0).unwrap()
+}
+
+fn bzip2(text: &[u8]) -> Vec<u8> {
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(text).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn bgzf_block(text: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::GzBuilder::new()
+        .extra(*b"BC\x02\0\0\0")
+        .write(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text).unwrap();
+    let mut block = encoder.finish().unwrap();
+    let size = block.len() as u16 - 1;
+    block[16..18].copy_from_slice(&size.to_le_bytes());
+    block
+}
+
+fn bgzf(text: &[u8]) -> Vec<u8> {
+    text.chunks(60_000).chain([&[][..]]).flat_map(bgzf_block).collect()
 }
 
 /// With a byte-order mark.

@@ -154,6 +154,50 @@ fn each_read_is_pinned_to_the_version_that_the_run_began_with() {
 
 #[test]
 #[ignore = "needs an S3 server"]
+fn frames_zip_files_and_many_small_objects_give_the_answer_of_a_file() {
+    let (content, want) = readings(100_000, 413);
+    put("kinds/blocks.gz", super::bgzf(content.as_bytes()));
+    put(
+        "kinds/a.zip",
+        super::zips::zipped(zip::CompressionMethod::DEFLATE, &[("a.txt", content.as_bytes())]),
+    );
+    for (number, part) in in_parts(&content, 5000).iter().enumerate() {
+        put(&format!("kinds/many/{number}"), format!("name;degrees\n{part}(5000 rows)\n"));
+    }
+    for key in ["blocks.gz", "a.zip", "many/"] {
+        let args =
+            ["run", "--local", "2", "--range-size", "50000", &format!("s3://brc/kinds/{key}")];
+        assert_eq!(coord(&server(), &args).ok(), want, "{key}");
+    }
+}
+
+#[test]
+fn a_busy_server_is_asked_more_often_than_a_broken_one() {
+    const REFUSALS: usize = 12;
+    let asked = AtomicUsize::new(0);
+    let endpoint = proxy::start(move |_| match asked.fetch_add(1, Relaxed) {
+        ..REFUSALS => SLOW_DOWN.into(),
+        _ => b"HTTP/1.1 400 Bad Request\r\nContent-Length: 0\r\n\r\n".into(),
+    });
+    coord(&endpoint, &["count", "s3://brc/logs/"]).fails(3, &["400 Bad Request"]);
+}
+
+#[test]
+fn settings_that_would_be_ignored_are_refused() {
+    let (folder, endpoint) = (Folder::new(), proxy::start(|_| SLOW_DOWN.into()));
+    let count = || using(&endpoint, folder.coord_command(&["count", "s3://brc/logs/"]));
+    Done::from(count().env("AWS_VIRTUAL_HOSTED_STYLE_REQUEST", "true").output().unwrap())
+        .fails(3, &["a host name"]);
+    let mut command = count();
+    command.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY");
+    for variable in ["AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_METADATA_ENDPOINT"] {
+        command.env(variable, format!("http://{endpoint}"));
+    }
+    Done::from(command.output().unwrap()).fails(3, &["AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"]);
+}
+
+#[test]
+#[ignore = "needs an S3 server"]
 fn refusals_and_cut_bodies_are_retried() {
     let (content, want) = readings(300_000, 413);
     let parts = in_parts(&content, 200_000);

@@ -45,7 +45,7 @@ impl MemoryBudget {
         job.tuning.threads.unwrap_or(usize::MAX).min(by_memory.max(1))
     }
 
-    fn limit_of(&self, job: &Job) -> u64 {
+    pub fn limit_of(&self, job: &Job) -> u64 {
         job.memory_limit.unwrap_or(u64::MAX).min(self.allowance.memory)
     }
 }

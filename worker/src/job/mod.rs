@@ -1,6 +1,7 @@
 //! One job on this worker: its tables, and how a range is split among threads and put together again.
 
 mod files;
+mod frames;
 mod memory;
 mod piece;
 mod reading;
@@ -8,6 +9,7 @@ mod result;
 #[cfg(test)]
 mod tests;
 
+use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
@@ -18,6 +20,7 @@ use brc_engine::aggregate::Schema;
 use brc_engine::format::cut;
 use brc_engine::state::{Groups, KeyHasher, Partial, Staged};
 use brc_proto::{Work, stored};
+use brc_source::decode::Windows;
 use brc_source::spill::Parcel;
 use brc_source::{Segment, Source};
 use files::Files;
@@ -50,6 +53,7 @@ pub struct ActiveJob {
     /// `None` when lines are only counted.
     schema: Option<Arc<Schema>>,
     files: Files,
+    windows: Arc<Windows>,
     memory: Account,
     /// One for each thread, made by that thread so that it lies on its node.
     workspaces: Vec<Mutex<Option<Workspace>>>,
@@ -129,6 +133,7 @@ impl ActiveJob {
             },
             files: Files::new(sources.clone(), &job),
             sources,
+            windows: Windows::new(budget.limit_of(&job)),
             memory: Account::new(budget, &job, pool.size()),
             workspaces: (0..pool.size()).map(|_| Mutex::default()).collect(),
             combined: Mutex::default(),
@@ -191,25 +196,30 @@ impl ActiveJob {
         let holder =
             attempt.placed_segments().take_while(|(_, _, position)| *position <= near).last();
         let Some((_, segment, position)) = holder else { return Ok(near) };
-        let Segment { source, bytes, .. } = segment;
-        if segment.packed.is_some() {
+        let Segment { source, bytes, layout, .. } = segment;
+        let (framing, offset) = (segment.framing(), bytes.start + (near - position));
+        if segment.packed.is_some() && framing.is_none() {
             return Ok(position + cut::nearer_end(near - position, segment.length()));
-        }
-        let Some(layout) = segment.layout.as_ref().filter(|_| position < near) else {
+        } else if near == position || (layout.is_none() && framing.is_none()) {
             return Ok(near);
-        };
-        let near = bytes.start + (near - position);
+        }
+        let guess =
+            |read: &mut dyn FnMut(u64, usize) -> io::Result<Vec<u8>>| match (framing, layout) {
+                (None, Some(layout)) => cut::guess(layout, offset, bytes.end, read),
+                _ => framing.map_or(Ok(offset), |framing| framing.guess(offset, bytes.end, read)),
+            };
         let cut = match source {
             Source::File(path, fingerprint) => self.files.with(path, *fingerprint, |input| {
-                cut::guess(layout, near, bytes.end, |offset, length| input.probe(offset, length))
+                guess(&mut |offset, length| input.probe(offset, length))
             })?,
-            Source::Object(object) => cut::guess(layout, near, bytes.end, |offset, length| {
-                self.sources.s3.probe(object, offset, length)
+            Source::Object(object) => {
+                guess(&mut |offset, length| self.sources.s3.probe(object, offset, length))
+            }
+            Source::Block(block) => guess(&mut |offset, length| {
+                Ok(block.bytes[(offset - bytes.start) as usize..][..length].into())
             }),
-            Source::Block(block) => Ok(bytes.start
-                + cut::guess_within(layout, &block.bytes, (near - bytes.start) as usize) as u64),
         };
-        Ok(position + (cut.map_err(|error| source.failure(error))? - bytes.start))
+        Ok(position + cut.map_err(|error| source.failure(error))?.saturating_sub(bytes.start))
     }
 
     /// Chains the pieces. One that does not start where the last record before it ended is scanned again.

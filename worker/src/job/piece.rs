@@ -65,7 +65,8 @@ impl Piece {
         summary.swallowing = summary.swallowing.or(swallowing);
         summary.found_columns.extend(next.result.summary.found_columns);
         summary.tally += next.result.summary.tally;
-        summary.stopped = next.result.summary.stopped;
+        (summary.stopped, summary.damage) =
+            (next.result.summary.stopped, next.result.summary.damage);
         self.result.partials.extend(next.result.partials);
         self.staged.append(next.staged);
         (self.end, self.segments) = (next.end, Some((first, next_last)));

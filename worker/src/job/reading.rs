@@ -1,6 +1,6 @@
 //! Reads a part of one segment into a thread's scanner, wherever its bytes lie.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,12 +9,13 @@ use brc_common::plan::Plan;
 use brc_common::{BadRow, Failure, Spot, Tally};
 use brc_engine::format::footer;
 use brc_engine::{Place, Scanner, Stop};
-use brc_source::decode::{Decoding, Malformed};
+use brc_source::decode::{Decoding, Frames, Framing, Malformed};
 use brc_source::file::InputFile;
 use brc_source::s3::Download;
 use brc_source::windows::{self, Buffer, FileWindows, Window};
 use brc_source::{Packed, Segment, Source, sys};
 
+use super::frames::{Exit, FrameWindows};
 use super::piece::Workspace;
 use super::result::{BadRows, RangeResult};
 use super::{Abort, ActiveJob, Attempt};
@@ -23,6 +24,8 @@ use crate::wording;
 /// A smaller archive is not worth a second thread.
 const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
 
+/// Text is at most 2 to the 15th times its frames, so offsets from such a base never reach those of later frames.
+const TEXT_PER_STORED_BYTE: u64 = 1 << 17;
 /// A scanner is drained of its bad rows when they take this much.
 const BAD_ROW_BYTES: usize = 256 << 10;
 /// A byte of the input makes at most about so many in a table.
@@ -53,7 +56,10 @@ struct Reading<'a> {
     attempt: &'a Attempt,
     segment: &'a Segment,
     plan: Option<&'a Arc<Plan>>,
+    /// Frames may be read on past their end.
     bytes: Range<u64>,
+    /// The last window ends the file's text.
+    ends_file: bool,
     scanner: Option<&'a mut Scanner>,
     peak: &'a mut usize,
     /// What the scanner was drained of on the way.
@@ -78,12 +84,15 @@ impl ActiveJob {
     ) -> Result<(u64, RangeResult), Abort> {
         let (scanner, tally) = (scanner.as_mut(), Tally::default());
         let (segment, plan) = (&attempt.segments[index], attempt.plans.get(index));
+        let ends_file =
+            segment.packed.is_some() || (segment.is_last && bytes.end == segment.bytes.end);
         let mut reading = Reading {
             job: self,
             attempt,
             segment,
             plan,
             bytes,
+            ends_file,
             scanner,
             peak,
             result: RangeResult::default(),
@@ -91,27 +100,43 @@ impl ActiveJob {
             tally,
         };
         let read = reading.read(buffer, download);
-        reading.finish(read)
+        reading.finish(index, read)
     }
 }
 
 impl Reading<'_> {
     fn read(&mut self, buffer: &mut Buffer, download: &mut Download) -> Result<(), Halt> {
         let (job, segment, length) = (self.job, self.segment, self.bytes.end - self.bytes.start);
+        // A lone range of all frames is read as any archive is, by two threads.
+        let (size, start) = (segment.source.size(), self.bytes.start);
+        let framing = segment.framing().filter(|_| length < size);
         match &segment.source {
             Source::File(path, fingerprint) => {
-                let read = |input: &InputFile| match segment.packed {
-                    Some(packed) => self.unpack((&input.file).take(length), packed, buffer),
-                    None => self.read_file(input, buffer),
+                let read = |input: &InputFile| {
+                    let Some(packed) = segment.packed else { return self.read_file(input, buffer) };
+                    let mut file = &input.file;
+                    file.seek(SeekFrom::Start(start))?;
+                    match framing {
+                        Some(framing) => self.read_frames(file.take(size - start), framing, packed),
+                        None => self.unpack(file.take(length), packed, buffer),
+                    }
                 };
                 job.files.with(path, *fingerprint, read)?
             }
-            Source::Object(_) => {
+            Source::Object(object) => {
                 let mut stored = download.take(length);
                 self.tally.uncached_bytes = length;
-                match segment.packed {
-                    Some(packed) => self.unpack(stored, packed, buffer),
-                    None => windows::feed(&mut stored, buffer, |window| self.scan(window)),
+                match (segment.packed, framing) {
+                    (Some(packed), Some(framing)) => {
+                        let beyond = job.sources.s3.browse(object, self.bytes.end..size, 256 << 10);
+                        self.read_frames(stored.chain(beyond), framing, packed)
+                    }
+                    (Some(packed), None) => {
+                        self.unpack(&mut stored, packed, buffer)?;
+                        // The next segment's bytes follow whatever a decoder has left.
+                        Ok(io::copy(&mut stored, &mut io::sink()).map(drop)?)
+                    }
+                    (None, _) => windows::feed(&mut stored, buffer, |window| self.scan(window)),
                 }
             }
             Source::Block(block) => {
@@ -133,16 +158,46 @@ impl Reading<'_> {
         fed
     }
 
+    fn read_frames(
+        &mut self,
+        stored: impl Read + Send,
+        framing: Framing,
+        packed: Packed,
+    ) -> Result<(), Halt> {
+        let (job, segment, Range { start, end }) = (self.job, self.segment, self.bytes.clone());
+        let frames = Frames::new(
+            framing,
+            Box::new(Metered { stored, progress: &job.progress }),
+            &job.windows,
+        );
+        let mut windows = FrameWindows::new(frames, segment.layout.as_deref(), end - start);
+        self.taken = windows.start((start == 0).then_some(packed.skipped_bytes))?;
+        (self.bytes.end, self.tally.footer_lines) =
+            match windows.feed(|window| self.scan(window))? {
+                Exit::Frame(stored) => (start + stored, 0),
+                Exit::End(footer_lines) => (segment.source.size(), footer_lines),
+            };
+        Ok(())
+    }
+
     fn unpack(
         &mut self,
         stored: impl Read + Send,
-        Packed { encoding, skipped_bytes }: Packed,
+        Packed { encoding, skipped_bytes, container }: Packed,
         buffer: &mut Buffer,
     ) -> Result<(), Halt> {
         let (job, length) = (self.job, self.segment.length());
         let decoding = Decoding { encoding, is_lossy: self.scanner.is_none() };
-        let mut text = decoding.open(Metered { stored, progress: &job.progress })?;
-        let is_archive = text.is_archive;
+        let mut text = decoding.open(
+            Metered { stored, progress: &job.progress },
+            container.zipped(),
+            &job.windows,
+        )?;
+        // The coordinator verifies an archive that can be cut, as no range need hold all of it.
+        let (is_decoded, verifies) = (
+            text.is_archive || text.encoding.is_some(),
+            text.is_archive && self.segment.framing().is_none(),
+        );
         let mut scan = |text: &mut dyn Read| {
             io::copy(&mut text.take(skipped_bytes), &mut io::sink())?;
             let (layout, mut footer_lines) = (self.segment.layout.as_deref(), 0);
@@ -157,12 +212,12 @@ impl Reading<'_> {
             let scanned =
                 windows::feed_part(text, buffer, before_footer, |window| self.scan(window));
             self.tally.footer_lines = footer_lines;
-            if is_archive && matches!(scanned, Err(Halt::BadRow)) {
+            if verifies && matches!(scanned, Err(Halt::BadRow)) {
                 self.verify_rest(text, buffer)?;
             }
             scanned
         };
-        if length < MIN_BYTES_TO_OVERLAP {
+        if length < MIN_BYTES_TO_OVERLAP || !is_decoded {
             return scan(&mut text);
         }
         // A new thread would keep to the one CPU of this.
@@ -203,8 +258,12 @@ impl Reading<'_> {
             self.taken += bytes.len() as u64;
             return Ok(bytes.len());
         };
-        let at_end = is_last && self.segment.is_last && self.bytes.end == self.segment.bytes.end;
-        let place = Place { file: self.segment.file, offset: self.bytes.start + self.taken };
+        let scale = if self.segment.framing().is_some() { TEXT_PER_STORED_BYTE } else { 1 };
+        let (at_end, offset) = (
+            is_last && self.ends_file,
+            self.bytes.start.wrapping_mul(scale).wrapping_add(self.taken),
+        );
+        let place = Place { file: self.segment.file, offset };
         let taken = scanner
             .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
             .map_err(|Stop| Halt::BadRow)?;
@@ -249,7 +308,7 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn finish(mut self, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
+    fn finish(mut self, index: usize, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
         let mut bad_rows = self.take_bad_rows();
         // The row that ended the scan is never written to the file of rejects, and may be huge.
         if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
@@ -273,9 +332,18 @@ impl Reading<'_> {
                 bad_rows.push(BadRow { segment: 0, lines_before, message, text: Vec::new() });
                 summary.tally.bad_rows += 1;
             }
+            // Damage outranks the bad rows of its archive.
+            Err(Halt::Io(error)) if self.segment.packed.is_some() => {
+                summary.damage = Some((index, self.segment.source.failure(error)));
+                (summary.tally.bad_rows, bad_rows, self.result.bad_rows) = Default::default();
+            }
             Err(Halt::Io(error)) => return Err(self.segment.source.failure(error).into()),
         }
-        let length = if self.segment.packed.is_some() { self.segment.length() } else { self.taken };
+        let length = if self.segment.packed.is_some() {
+            self.bytes.end - self.bytes.start
+        } else {
+            self.taken
+        };
         summary.tally.read_bytes = length - summary.tally.mapped_bytes;
         self.keep_bad_rows(bad_rows)?;
         Ok((self.bytes.start + length, self.result))

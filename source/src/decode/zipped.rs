@@ -1,0 +1,94 @@
+//! The members of a zip file.
+
+use std::io::{self, Read, Seek};
+use std::ops::Range;
+
+use flate2::CrcReader;
+use flate2::read::DeflateDecoder;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::Reader;
+use super::archive::{Archive, explain};
+use super::refusal::refuse;
+
+/// Files that mark a document or a program, which is no folder of tables.
+const MARKS: [&str; 3] = ["[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Zipped {
+    pub is_deflated: bool,
+    /// Of its content.
+    pub checksum: u32,
+    pub size: u64,
+}
+
+pub struct Member {
+    pub name: String,
+    /// In the zip file.
+    pub bytes: Range<u64>,
+    pub zipped: Zipped,
+}
+
+pub fn is_zip(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+/// Its files by name, unless it is a document.
+pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
+    let damage = |error| explain("zip", io::Error::other(error));
+    let (mut archive, mut members) = (ZipArchive::new(file).map_err(damage)?, Vec::new());
+    for index in 0..archive.len() {
+        let entry = archive.by_index_raw(index).map_err(damage)?;
+        let name = String::from_utf8_lossy(entry.name_raw()).trim_start_matches('/').to_owned();
+        let is_deflated = entry.compression() == CompressionMethod::DEFLATE;
+        if MARKS.contains(&name.as_str()) {
+            return Ok(None);
+        } else if entry.is_dir() || name.starts_with("__MACOSX/") {
+            continue;
+        } else if entry.encrypted()
+            || !(is_deflated || entry.compression() == CompressionMethod::STORE)
+        {
+            return Err(refuse(format!(
+                "{name:?} is encrypted, or packed in another way than by deflate; unzip it first"
+            )));
+        }
+        let start = entry
+            .data_start()
+            .ok_or_else(|| explain("zip", io::ErrorKind::UnexpectedEof.into()))?;
+        let zipped = Zipped { is_deflated, checksum: entry.crc32(), size: entry.size() };
+        members.push(Member {
+            name,
+            bytes: start..start.saturating_add(entry.compressed_size()),
+            zipped,
+        });
+    }
+    members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
+    Ok(Some(members))
+}
+
+impl Zipped {
+    pub fn unpack(self, stored: Reader) -> Reader {
+        let content = if self.is_deflated { Box::new(DeflateDecoder::new(stored)) } else { stored };
+        Box::new(Archive("zip", Checked { content: CrcReader::new(content), read: 0, want: self }))
+    }
+}
+
+struct Checked<'a> {
+    content: CrcReader<Reader<'a>>,
+    read: u64,
+    want: Zipped,
+}
+
+impl Read for Checked<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.content.read(buffer)?;
+        self.read += length as u64;
+        let is_whole =
+            (self.content.crc().sum(), self.read) == (self.want.checksum, self.want.size);
+        if length == 0 && !buffer.is_empty() && !is_whole {
+            Err(io::Error::other("it fails its checksum"))
+        } else {
+            Ok(length)
+        }
+    }
+}

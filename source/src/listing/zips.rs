@@ -1,0 +1,88 @@
+//! A zip file stands for its members, as a folder does for its files.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+
+use brc_common::{HugePages, Result};
+
+use super::pattern::{Glob, Verdict};
+use super::{Entry, Kind, Listing};
+use crate::decode::{self, zipped};
+use crate::file::InputFile;
+use crate::s3::Client;
+use crate::segment::Object;
+
+/// Among more files, only a name that ends in `.zip` is worth a look.
+const FILES_TO_LOOK_INTO: usize = 16;
+
+impl Listing {
+    pub(super) fn open_zips(&mut self, s3: &Client, huge_pages: HugePages) -> Result<()> {
+        let are_few = self.entries.len() <= FILES_TO_LOOK_INTO;
+        for entry in std::mem::take(&mut self.entries) {
+            let is_named = entry
+                .name
+                .extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
+            let members = match &entry.kind {
+                Kind::File if is_named || are_few => members_of_file(&entry, huge_pages),
+                Kind::Object(object) if is_named => {
+                    zipped::members(BufReader::new(Remote { s3, object, at: 0 }))
+                }
+                _ => Ok(None),
+            };
+            let Some(members) = members.map_err(|error| decode::failure(&entry.name, &error))?
+            else {
+                self.entries.push(entry);
+                continue;
+            };
+            for member in members {
+                let name = entry.name.join(&member.name);
+                match Glob::default().judge(&member.name, false) {
+                    Verdict::Wanted => self.entries.push(Entry {
+                        name,
+                        kind: entry.kind.clone(),
+                        within: Some((entry.name.clone(), member)),
+                    }),
+                    _ => self.passed_over.push(name),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn members_of_file(
+    entry: &Entry,
+    huge_pages: HugePages,
+) -> io::Result<Option<Vec<zipped::Member>>> {
+    let input = InputFile::new(File::open(&entry.name)?, huge_pages)?;
+    let magic = input.probe(0, input.stamp.size.min(4) as usize)?;
+    if zipped::is_zip(&magic) { zipped::members(BufReader::new(&input.file)) } else { Ok(None) }
+}
+
+struct Remote<'a> {
+    s3: &'a Client,
+    object: &'a Object,
+    at: u64,
+}
+
+impl Read for Remote<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.object.size.saturating_sub(self.at).min(buffer.len() as u64) as usize;
+        buffer[..length].copy_from_slice(&self.s3.probe(self.object, self.at, length)?);
+        self.at += length as u64;
+        Ok(length)
+    }
+}
+
+impl Seek for Remote<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let at = match to {
+            SeekFrom::Start(at) => Some(at),
+            SeekFrom::End(step) => self.object.size.checked_add_signed(step),
+            SeekFrom::Current(step) => self.at.checked_add_signed(step),
+        };
+        self.at = at.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.at)
+    }
+}
