@@ -78,8 +78,9 @@ fn needs_guard(cell: &[u8]) -> bool {
 
 #[inline(always)]
 fn write_text(text: &mut Vec<u8>, cell: &[u8], needs_guard: bool, separator: u8) {
-    let needs_quotes =
-        cell.iter().any(|&byte| byte == separator || matches!(byte, b'"' | b'\n' | b'\r'));
+    let needs_quotes = cell
+        .iter()
+        .any(|&byte| byte <= b',' && (byte == separator || matches!(byte, b'"' | b'\n' | b'\r')));
     if !needs_quotes && !needs_guard {
         return append(text, cell);
     }

@@ -48,7 +48,7 @@ impl<'a> Sorter<'a> {
     /// Whether a record whose key starts so may be wanted.
     #[inline(always)]
     pub fn admits(&self, start: &[u8]) -> bool {
-        self.bound.as_ref().is_none_or(|bound| start <= &bound[..])
+        self.bound.as_ref().is_none_or(|bound| start.iter().le(bound))
     }
 
     #[inline(always)]

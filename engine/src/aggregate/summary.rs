@@ -247,11 +247,15 @@ impl Accumulator for Summaries {
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
         let Narrow { count, sum, min, max } =
             std::mem::replace(&mut self.narrow[group as usize], Narrow::EMPTY);
-        for (column, integer) in
-            out.integers.iter_mut().zip([count as i64, sum, min, max, self.scale.into()])
-        {
-            column.push(integer);
-        }
+        // Each has a branch of its own, for its own width.
+        let [counts, sums, mins, maxes, scales] = &mut out.integers[..] else {
+            unreachable!("it was made for this")
+        };
+        counts.push(count as i64);
+        sums.push(sum);
+        mins.push(min);
+        maxes.push(max);
+        scales.push(self.scale.into());
         if let Some(wide) = self.wide.take(group) {
             self.bin_bytes -= wide.sum.bytes();
             wide.write(out);

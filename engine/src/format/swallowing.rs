@@ -32,8 +32,12 @@ fn swallows_rows(layout: &Layout, record: &[u8]) -> bool {
             .filter(|line| !line.trim_ascii().is_empty())
     };
     let is_wide = |line: &&[u8]| memchr::memchr_iter(separator, line).count() + 1 >= layout.columns;
-    let least = (lines().count() / 2 + 1).max(2);
-    if layout.columns == 1 || lines().filter(is_wide).count() < least {
+    let count = |(all, wide), line: &[u8]| {
+        (all + 1, wide + usize::from(line.len() + 1 >= layout.columns && is_wide(&line)))
+    };
+    let (all, wide) = lines().fold((0, 0), count);
+    let least = (all / 2 + 1).max(2);
+    if layout.columns == 1 || wide < least {
         return false;
     }
     let (unquoted, mut fields) =

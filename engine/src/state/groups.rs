@@ -207,13 +207,16 @@ impl Groups {
             append(&mut partial.keys, key);
             partial.key_lengths.push(key.len() as i64);
             partial.rows.push(std::mem::take(&mut self.rows[id as usize]) as i64);
-            let mut has_more = false;
+            // Weighing it for each small group would take as long as adding that.
+            let (mut has_more, mut may_be_full) =
+                (false, key.len() > 64 || partial.groups().is_multiple_of(32));
             for (accumulator, columns) in self.accumulators.iter_mut().zip(&mut partial.accumulated)
             {
                 has_more |= accumulator.export(id, columns, PARTIAL_BYTES / BLOB_WEIGHT);
                 columns.end_group();
+                may_be_full |= !columns.blobs.is_empty();
             }
-            if partial.bytes() >= PARTIAL_BYTES {
+            if may_be_full && partial.bytes() >= PARTIAL_BYTES {
                 export.full.extend(export.open.take());
             }
             if !has_more {
