@@ -1,16 +1,15 @@
 //! Archives, known by content.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
 use std::sync::Arc;
 
 use liblzma::stream::{CONCATENATED, Stream};
 
 use super::Reader;
+use super::errors::Archive;
 use super::frames::{Frames, Framing};
-use super::refusal::{is_refusal, refuse};
+use super::stored::STORED_BUFFER_BYTES;
 use super::windows::Windows;
-
-pub const STORED_BUFFER_BYTES: usize = 128 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Compression {
@@ -58,29 +57,5 @@ impl Compression {
                 Box::new(Archive("bzip2", bzip2::bufread::MultiBzDecoder::new(buffered(stored))))
             }
         })
-    }
-}
-
-/// A decoder, with the name of its format for errors.
-pub struct Archive<R>(pub &'static str, pub R);
-
-impl<R: Read> Read for Archive<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.read(buffer).map_err(|error| explain(self.0, error))
-    }
-}
-
-pub fn explain(format: &str, error: io::Error) -> io::Error {
-    let cause = error.get_ref().and_then(|cause| cause.downcast_ref());
-    match error.kind() {
-        _ if is_refusal(&error) => error,
-        _ if cause == Some(&liblzma::stream::Error::MemLimit) => refuse(
-            "its dictionary needs more than half of the memory limit; raise --memory-limit".into(),
-        ),
-        io::ErrorKind::Interrupted => error,
-        io::ErrorKind::UnexpectedEof => {
-            io::Error::other(format!("the {format} archive is cut short"))
-        }
-        _ => io::Error::other(format!("cannot unpack the {format} archive: {error}")),
     }
 }

@@ -7,7 +7,7 @@ use flate2::bufread::GzDecoder;
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 
 use super::Reader;
-use super::archive::explain;
+use super::errors::explain;
 use super::stored::Stored;
 use super::windows::{Reservation, Windows};
 

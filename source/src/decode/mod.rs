@@ -1,8 +1,8 @@
 //! Turns stored bytes into text that can be split at single bytes: unpacks archives, and transcodes.
 
 mod archive;
+mod errors;
 mod frames;
-mod refusal;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -15,8 +15,8 @@ use std::sync::Arc;
 
 use archive::Compression;
 use encoding_rs::{Encoding, UTF_8};
+pub use errors::failure;
 pub use frames::{Frames, Framing, Step};
-pub use refusal::failure;
 pub use transcode::Malformed;
 use transcode::Transcoder;
 pub use windows::Windows;
@@ -77,7 +77,7 @@ impl Decoding {
         {
             let cure =
                 "this is a tar file; pipe its members in, as in: tar -xOf FILE | brc-coord run -";
-            return Err(refusal::refuse(cure.into()));
+            return Err(errors::refuse(cure.into()));
         }
         let encoding = self.encoding_of(&magic);
         if let Some(encoding) = encoding {

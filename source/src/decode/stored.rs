@@ -2,8 +2,9 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::archive::STORED_BUFFER_BYTES;
 use super::{Reader, fill};
+
+pub const STORED_BUFFER_BYTES: usize = 128 << 10;
 
 pub struct Stored<'a> {
     /// `None` once it has ended. A terminal gives its end only once.

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::refusal::refuse;
+use super::errors::refuse;
 
 /// Ordinary frames have no more, which counts among a thread's own buffers.
 const USUAL_BYTES: u64 = 8 << 20;

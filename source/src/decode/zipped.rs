@@ -8,8 +8,7 @@ use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::Reader;
-use super::archive::{Archive, explain};
-use super::refusal::refuse;
+use super::errors::{Archive, explain, refuse};
 
 /// Files that mark a document or a program, which is no folder of tables.
 const MARKS: [&str; 3] = ["[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF"];

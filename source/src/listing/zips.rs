@@ -24,7 +24,11 @@ impl Listing {
                 .extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
             let members = match &entry.kind {
-                Kind::File if is_named || are_few => members_of_file(&entry, huge_pages),
+                Kind::File if is_named => members_of_file(&entry, huge_pages),
+                // Whatever else is wrong with it shows when it is opened.
+                Kind::File if are_few => {
+                    Ok(members_of_file(&entry, huge_pages).unwrap_or_default())
+                }
                 Kind::Object(object) if is_named => {
                     zipped::members(BufReader::new(Remote { s3, object, at: 0 }))
                 }

@@ -16,8 +16,9 @@ const BYTES_AHEAD: u64 = 128 << 20;
 const OWN_BYTES_AHEAD: (u64, u64) = (256 << 10, 16 << 20);
 /// A full window is so many requests.
 const REQUESTS_PER_WINDOW: u64 = 4;
-/// For small objects, which cost a round trip each.
-const MOST_REQUESTS: usize = 16;
+/// For small objects, which cost a round trip each: what all threads may have under way, and the least for one.
+const REQUESTS: usize = 256;
+const OWN_REQUESTS: usize = 4;
 
 /// The bytes of all its parts, end to end. An error comes where the bytes that it is about would.
 pub struct Download<'a> {
@@ -76,7 +77,7 @@ impl Download<'_> {
     }
 
     fn ask_ahead(&mut self) {
-        while self.asked.len() < MOST_REQUESTS
+        while self.asked.len() < OWN_REQUESTS.max(REQUESTS / self.client.threads)
             && self.asked.iter().map(|(_, length)| length).sum::<u64>() < self.window
             && let Some((object, Range { start, end })) = self.unasked.pop_front()
         {

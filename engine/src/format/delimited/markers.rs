@@ -56,14 +56,19 @@ impl InnerLines {
     /// Lines that end in one chunk are counted together, which finds too many and never too few.
     #[inline(always)]
     fn follow(&mut self, separators: u64, line_ends: u64, inner_ends: u64) {
-        // A bit that is added at the start of a line carries to its end.
-        let (sum, carry) = (!line_ends).carrying_add(inner_ends << 1, self.is_open);
-        let separators = separators & !sum;
-        let total = self.separators + separators.count_ones();
-        self.is_suspect = total >= self.separators_of_row;
-        self.is_open = carry | (inner_ends >> 63 != 0);
-        let in_last_line = (separators >> (line_ends | 1).ilog2()).count_ones();
-        self.separators = std::hint::select_unpredictable(line_ends == 0, total, in_last_line);
+        self.is_suspect = false;
+        if inner_ends != 0 || self.is_open {
+            // A bit that is added at the start of a line carries to its end.
+            let (sum, carry) = (!line_ends).carrying_add(inner_ends << 1, self.is_open);
+            let separators = separators & !sum;
+            let total = self.separators + separators.count_ones();
+            self.is_suspect = total >= self.separators_of_row;
+            self.is_open = carry || inner_ends >> 63 != 0;
+            self.separators = match line_ends.checked_ilog2() {
+                Some(last) => (separators >> last).count_ones(),
+                None => total,
+            };
+        }
     }
 }
 
@@ -71,7 +76,7 @@ impl Quoted {
     #[inline(always)]
     pub fn after(marks: Unquoted, dialect: &Dialect, width: usize) -> Self {
         let inner_lines = InnerLines {
-            separators_of_row: (width as u32 - 1).max(1),
+            separators_of_row: width as u32 - 1,
             is_open: false,
             separators: 0,
             is_suspect: false,
