@@ -56,7 +56,15 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
     "N": (
         ["price", "rate", "price", "i", "1.5", "0.25"],
         [
-            *["({N} + {N})", "({N} - {I})", "({N} * rate)", "(-({N} + price))", "abs({N})", "round({N})", "round({N}, 1)"],
+            *[
+                "({N} + {N})",
+                "({N} - {I})",
+                "({N} * rate)",
+                "(-({N} + price))",
+                "abs({N})",
+                "round({N})",
+                "round({N}, 1)",
+            ],
             *["floor({N} * 1.0)", "ceil({N} * 1.0)", "greatest({N}, {N})", "coalesce({N}, {N})", "{I}"],
             *["CASE WHEN {B} THEN {N} WHEN {B} THEN {N} END", "CAST({N} AS DECIMAL(18, 1))"],
         ],
