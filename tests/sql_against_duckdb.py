@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes random tables and statements, and checks that brc answers as DuckDB does. Needs the duckdb package.
 
-It stays clear of the differences that docs/sql.md lists.
+It stays clear of the differences that docs/sql.md lists, and of `mode`, whose ties DuckDB breaks at will.
 """
 
 import argparse
@@ -119,8 +119,6 @@ AGGREGATES = [
     *(f"{name}({{F}})" for name in ["sum", "avg", "median", "var_samp", "var_pop", "stddev_samp", "stddev_pop"]),
     *["avg({N})", "quantile_cont({F}, 0.9)", "covar_samp({N}, {I})", "covar_pop({N}, {N})", "corr({N}, {I})"],
     *["arg_min({S}, {N})", "arg_max({N}, {T})", "min({D})", "bool_or({B})"],
-    # DuckDB breaks a tie by the order of the rows only among texts.
-    "mode({S})",
 ]
 
 

@@ -1,6 +1,6 @@
 //! Turns one `SELECT`, in DuckDB's dialect, into a plan.
 //!
-//! `parse` checks what is supported, and `lower` makes each expression a [`term`]. The `binder` gives those their
+//! `parse` checks what is supported, and `lower` makes each expression a `term`. The `binder` gives those their
 //! types twice: first to learn which columns are wanted, and then with what the samples show of them.
 
 mod binder;
