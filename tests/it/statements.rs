@@ -123,6 +123,7 @@ fn keys_are_ordered_as_the_sample_reads_them() {
 #[test]
 fn what_is_typed_loosely_means_what_it_does_in_duckdb() {
     answers("v,w\n3,4\n", "SELECT v + 1 || w AS s GROUP BY ALL HAVING s || 'x' = '44x'", "s\n44");
+    answers("k,v\na,3\n", "SELECT count('5' + NULL) AS n, min(NULL)::TEXT AS m", "n,m\n0,");
     answers("k,v\na,3\n", "SELECT K, sum(V) AS s GROUP BY k", "k,s\na,3");
     answers("{\"a\":1,\"A\":9}\n", "SELECT sum(a) AS x, sum(A) AS y", "x,y\n1,9");
     answers("b\ntrue\nfalse\ntrue\n", "SELECT sum(b::INT) AS s", "s\n2");

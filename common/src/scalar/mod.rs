@@ -1,6 +1,6 @@
 //! Functions of one row, or of one group's statistics. Each is defined once, here, on single values.
 //!
-//! A new one is a function in one of these files, and a line in [`table`].
+//! A new one is a function in one of these files, and a line in `table.rs`.
 
 mod casts;
 mod clock;

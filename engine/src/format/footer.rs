@@ -1,6 +1,6 @@
 //! Where the rows of a text end: before its footer, and before any Ctrl-Z or NULs.
 //!
-//! The answer depends only on the [undecided](undecided) end of the text, so a file's tail, a pipe's last block and
+//! The answer depends only on the [undecided] end of the text, so a file's tail, a pipe's last block and
 //! an archive's last window all give the same one.
 
 use std::io;
@@ -41,7 +41,7 @@ pub fn undecided(layout: &Layout, text: &[u8]) -> usize {
     start.max(text.len().saturating_sub(MOST_BYTES + 1))
 }
 
-/// `text` ends with the input. It starts with a record, or else before its [undecided](undecided) end.
+/// `text` ends with the input. It starts with a record, or else before its [undecided] end.
 pub fn ending(layout: &Layout, text: &[u8]) -> io::Result<Ending> {
     let (solid, whole) = (without_padding(text), |length| Ending { length, guessed_lines: 0 });
     let ending = match layout.footer {

@@ -83,7 +83,7 @@ impl Binder<'_> {
                 Some(sampled) if sampled.is_time() || needs_time => Type::Timestamp,
                 Some(_) => Type::Number,
             },
-            _ if other.of == Type::Any => Type::Any,
+            _ if other.of == Type::Any && self.sampled.is_none() => Type::Any,
             _ if needs_time => Type::Timestamp,
             _ => Type::Number,
         };
