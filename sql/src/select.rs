@@ -218,6 +218,10 @@ impl Lifter<'_, '_> {
         match (expr.column().and_then(|column| key_of(&Expr::Cell(column))), expr) {
             // All rows of a group have the same cell, and the workers know how their files write it.
             (Some(_), expr) if reads_cell => Ok(self.binder.called(Function::Min, expr)),
+            // What is a key has been read in every row, so the attempt cannot fail.
+            (_, Expr::Op(Operator::Attempt, parts)) if key_of(&parts[0]).is_some() => {
+                self.lift(parts[0].clone())
+            }
             (_, Expr::Op(operator, parts)) => Ok(Expr::Op(
                 operator,
                 parts.into_iter().map(|part| self.lift(part)).collect::<Result<_>>()?,

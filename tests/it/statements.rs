@@ -126,6 +126,11 @@ fn what_is_typed_loosely_means_what_it_does_in_duckdb() {
     answers("k,v\na,3\n", "SELECT count('5' + NULL) AS n, min(NULL)::TEXT AS m", "n,m\n0,");
     answers("k,v\na,3\n", "SELECT K, sum(V) AS s GROUP BY k", "k,s\na,3");
     answers("{\"a\":1,\"A\":9}\n", "SELECT sum(a) AS x, sum(A) AS y", "x,y\n1,9");
+    answers(
+        "b\ntrue\n",
+        "SELECT b::BOOL AS x, TRY_CAST(b AS BOOL) AS y GROUP BY 1",
+        "x,y\ntrue,true",
+    );
     answers("b\ntrue\nfalse\ntrue\n", "SELECT sum(b::INT) AS s", "s\n2");
     answers("k\n\u{e9}l\n", "SELECT max(regexp_replace(k, 'l*', '.', 'g')) AS s", "s\n.\u{e9}.");
 }

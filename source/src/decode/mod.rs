@@ -79,6 +79,12 @@ impl Decoding {
                 "this is a tar file; pipe its members in, as in: tar -xOf FILE | brc-coord run -";
             return Err(errors::refuse(cure.into()));
         }
+        // A sniffer says more of such a file, but none sees what is only counted.
+        if self.is_lossy && (Compression::of(&magic).is_some() || zipped::is_zip(&magic)) {
+            return Err(errors::refuse(
+                "this holds packed bytes and no text; unpack it first".into(),
+            ));
+        }
         let encoding = self.encoding_of(&magic);
         if let Some(encoding) = encoding {
             reader = Box::new(Transcoder::new(reader, encoding, self.is_lossy, is_archive));

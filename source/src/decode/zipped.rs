@@ -12,6 +12,8 @@ use super::errors::{Archive, explain, refuse};
 
 /// Files that mark a document or a program, which is no folder of tables.
 const MARKS: [&str; 3] = ["[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF"];
+/// The most that may follow the bytes of a member.
+const DESCRIPTOR_BYTES: u64 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Zipped {
@@ -36,10 +38,16 @@ pub fn is_zip(head: &[u8]) -> bool {
 pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
     let damage = |error| explain("zip", io::Error::other(error));
     let (mut archive, mut members) = (ZipArchive::new(file).map_err(damage)?, Vec::new());
+    let mut spans = vec![0..0, archive.central_directory_start()..u64::MAX];
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(damage)?;
         let name = String::from_utf8_lossy(entry.name_raw()).trim_start_matches('/').to_owned();
         let is_deflated = entry.compression() == CompressionMethod::DEFLATE;
+        let start = entry
+            .data_start()
+            .ok_or_else(|| explain("zip", io::ErrorKind::UnexpectedEof.into()))?;
+        let end = start.saturating_add(entry.compressed_size());
+        spans.push(entry.header_start()..end);
         if MARKS.contains(&name.as_str()) {
             return Ok(None);
         } else if entry.is_dir() || name.starts_with("__MACOSX/") {
@@ -51,15 +59,14 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
                 "{name:?} is encrypted, or packed in another way than by deflate; unzip it first"
             )));
         }
-        let start = entry
-            .data_start()
-            .ok_or_else(|| explain("zip", io::ErrorKind::UnexpectedEof.into()))?;
         let zipped = Zipped { is_deflated, checksum: entry.crc32(), size: entry.size() };
-        members.push(Member {
-            name,
-            bytes: start..start.saturating_add(entry.compressed_size()),
-            zipped,
-        });
+        members.push(Member { name, bytes: start..end, zipped });
+    }
+    // The library lists only one member of each name, and only those of the last directory.
+    spans.sort_by_key(|span| (span.start, span.end));
+    if spans.windows(2).any(|pair| pair[1].start.abs_diff(pair[0].end) > DESCRIPTOR_BYTES) {
+        let reason = "it has two members of one name, or bytes that its directory does not list";
+        return Err(explain("zip", io::Error::other(reason)));
     }
     members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
     Ok(Some(members))

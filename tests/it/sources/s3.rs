@@ -162,7 +162,7 @@ fn frames_zip_files_and_many_small_objects_give_the_answer_of_a_file() {
         super::zips::zipped(zip::CompressionMethod::DEFLATE, &[("a.txt", content.as_bytes())]),
     );
     for (number, part) in in_parts(&content, 5000).iter().enumerate() {
-        put(&format!("kinds/many/{number}"), format!("name;degrees\n{part}(5000 rows)\n"));
+        put(&format!("kinds/many/{number}"), format!("name;degrees\n{part}"));
     }
     for key in ["blocks.gz", "a.zip", "many/"] {
         let args =

@@ -50,3 +50,14 @@ fn damage_names_its_member_and_a_spreadsheet_is_no_folder() {
     folder.write("x.xlsx", zipped(CompressionMethod::STORE, &[("[Content_Types].xml", b"<a/>")]));
     folder.coord(&["run", "x.xlsx"]).fails(1, &["spreadsheet"]);
 }
+
+#[test]
+fn no_packed_bytes_are_passed_over_or_counted_as_text() {
+    let (folder, one) = (Folder::new(), zipped(CompressionMethod::STORE, &[("a.txt", b"a;1\n")]));
+    folder.write("x.zip", one.repeat(2));
+    folder.coord(&["run", "x.zip"]).fails(3, &["does not list"]);
+    for nested in [gzip(&one), gzip(&gzip(b"a;1\n"))] {
+        folder.write("nested", nested);
+        folder.coord(&["count", "nested"]).fails(1, &["unpack it first"]);
+    }
+}
