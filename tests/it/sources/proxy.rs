@@ -10,6 +10,7 @@ pub const SLOW_DOWN: &[u8] =
 /// Sends one request, whose `head` lacks its blank line, and returns all of the answer.
 pub fn exchange(server: &str, head: &str, body: &[u8]) -> io::Result<Vec<u8>> {
     let (mut stream, mut answer) = (TcpStream::connect(server)?, Vec::new());
+    stream.set_read_timeout(Some(std::time::Duration::from_secs(20)))?;
     stream.write_all(&[head.as_bytes(), b"Connection: close\r\n\r\n", body].concat())?;
     stream.read_to_end(&mut answer)?;
     Ok(answer)

@@ -24,7 +24,8 @@ fn put(key: &str, body: impl AsRef<[u8]>) {
     let (server, body) = (server(), body.as_ref());
     let head =
         format!("PUT /brc/{key} HTTP/1.1\r\nHost: {server}\r\nContent-Length: {}\r\n", body.len());
-    let answer = exchange(&server, &head, body).unwrap();
+    // A server that is short of CPU may leave a request unanswered.
+    let answer = (0..6).find_map(|_| exchange(&server, &head, body).ok()).expect("no answer");
     assert!(answer.starts_with(b"HTTP/1.1 200"), "{}", answer.escape_ascii());
 }
 
