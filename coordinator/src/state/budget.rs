@@ -9,7 +9,7 @@ const BYTES_PER_LANE: u64 = 64 << 20;
 /// A larger sort would leave the cache for no gain.
 const MOST_SORTED_BYTES: usize = 16 << 20;
 
-/// A third is for what waits. The rest is for tables and sorts, which may take twice their room as they grow.
+/// A quarter is for what waits. The rest is for tables and sorts, which may take twice their room as they grow.
 pub struct Budget {
     /// Partials and sorted rows.
     pub store: Arc<Store>,
@@ -20,7 +20,7 @@ pub struct Budget {
 impl Budget {
     pub fn new(allowance: &Allowance) -> Self {
         let limit = allowance.memory;
-        Self { store: allowance.store(limit / 3), bad_rows: allowance.store_for_bad_rows(), limit }
+        Self { store: allowance.store(limit / 4), bad_rows: allowance.store_for_bad_rows(), limit }
     }
 
     pub fn spilled(&self) -> u64 {

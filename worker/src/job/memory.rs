@@ -1,6 +1,6 @@
 //! Shares a worker's memory among its jobs, and a job's among its threads.
 //!
-//! A fifth is for the threads' tables and staged rows, which may take twice that as they grow. Another is for staged
+//! A sixth is for the threads' tables and staged rows, which may take twice that as they grow. Another is for staged
 //! rows that wait for the rest of their range, and one for results that wait to be sent. What has no room is spilled.
 
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use brc_engine::state::Partial;
 use brc_proto::stored;
 use brc_source::spill::{Allowance, Parcel, Store};
 
-const PARTS: u64 = 5;
+const PARTS: u64 = 6;
 /// A job has no more threads than this allows, as each has buffers and small tables of its own.
 const BYTES_PER_THREAD: u64 = 48 << 20;
 
