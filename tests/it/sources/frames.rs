@@ -71,7 +71,7 @@ fn the_mark_of_a_frame_within_another_misleads_nobody() {
     let (folder, random) = (Folder::new(), &mut SmallRng::seed_from_u64(0));
     let noise = |_| {
         [
-            &b"\x28\xb5\x2f\xfd"[..],
+            &b"x\x28\xb5\x2f\xfd"[..],
             &(0..999).map(|_| random.random_range(11..=255)).collect::<Vec<u8>>(),
             b"\n",
         ]
