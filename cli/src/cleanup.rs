@@ -42,6 +42,15 @@ pub fn finish() -> impl Sized {
     (workers, files)
 }
 
+pub fn remove_at_exit(path: &Path) {
+    leftovers().push(path.into());
+}
+
+/// One that would be removed at exit, when it may be another's.
+pub fn remove_now(path: &Path) {
+    leftovers().extract_if(.., |other| other == path).for_each(|file| _ = fs::remove_file(file));
+}
+
 /// The name of a file that is being written. Where the file system allows, it has none until it is
 /// whole, so that even a killed coordinator leaves nothing.
 pub struct Temporary(Option<PathBuf>);

@@ -8,6 +8,7 @@ use encoding_rs::Encoding;
 
 use crate::question::Miss;
 use crate::report::Failure;
+use crate::saved::Misfit;
 use crate::scalar::Refusal;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -86,6 +87,7 @@ pub enum Problem {
         most: u64,
         next: String,
     },
+    Saved(Misfit),
 
     NoWorkers {
         wait: Duration,
@@ -174,6 +176,10 @@ impl Error {
         Self { line: Some(line), ..Self::in_file(file, problem) }
     }
 
+    pub fn misfit(file: &Path, misfit: Misfit) -> Self {
+        Self::in_file(file, Problem::Saved(misfit))
+    }
+
     pub fn io(file: &Path, reason: impl Display) -> Self {
         Failure::input(file, reason).into()
     }
@@ -214,6 +220,8 @@ impl Error {
             | CommaInOperand(_)
             | OpenDayOrder(_)
             | FilesDisagree { .. } => 2,
+            Saved(misfit) if misfit.is_bad_usage() => 2,
+            Saved(_) => 3,
             NoWorkers { .. } | Deadly(_) | Unproved(_) => 4,
         }
     }

@@ -17,6 +17,8 @@ pub struct Job {
     pub allow_growth: bool,
     /// In bytes. A worker's own limit applies too.
     pub memory_limit: Option<u64>,
+    /// Each range says what text it has read, for a state that will be saved.
+    pub reports_passages: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

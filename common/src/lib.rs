@@ -9,6 +9,7 @@ mod number;
 pub mod plan;
 pub mod question;
 mod report;
+mod saved;
 pub mod scalar;
 pub mod text;
 pub mod time;
@@ -23,7 +24,8 @@ pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
     invert,
 };
-pub use report::{BadRow, Failure, FailureKind, RangeSummary, Spot, Tally};
+pub use report::{BadRow, Failure, FailureKind, Passage, RangeSummary, Spot, Tally};
+pub use saved::{Misfit, Shard};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.
 pub const HUGE_PAGE: u64 = 2 << 20;

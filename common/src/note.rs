@@ -6,6 +6,7 @@ use encoding_rs::Encoding;
 
 use crate::error::Absence;
 use crate::number::Decimal;
+use crate::saved::Shard;
 use crate::time::DayOrder;
 
 /// The files that a note applies to.
@@ -90,6 +91,16 @@ pub enum Note {
     /// So many files were not read, as their paths fail a filter.
     RuledOut(u64),
     UnfinishedLine(Files),
+    /// The same, in a run that a later one goes on from.
+    WaitingLine(Files),
+    /// Their text is that of other files, and is counted once.
+    Copies(Files),
+    /// The runs that made a state skipped so many bad rows.
+    SkippedBefore(u64),
+    /// A state keeps the types that it was made with, though today's samples suggest others.
+    KeptTypes,
+    /// It began within a record.
+    ShardReadAgain(Shard),
     /// A pipe is silent while an earlier one is not read.
     WaitingForPipe(PathBuf),
 

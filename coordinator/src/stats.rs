@@ -58,6 +58,13 @@ impl RunStats {
         )
     }
 
+    /// Adds those of a later scan.
+    pub(crate) fn add(&mut self, other: Self) {
+        (self.bytes, self.retries) = (self.bytes + other.bytes, self.retries + other.retries);
+        self.tally += other.tally;
+        self.workers.extend(other.workers);
+    }
+
     pub(crate) fn record(&mut self, entry: usize, summary: &RangeSummary) {
         let worker = &mut self.workers[entry];
         worker.ranges += u64::from(summary.bytes > 0);

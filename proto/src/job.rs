@@ -26,6 +26,7 @@ impl From<&Job> for v1::Job {
             threads: job.tuning.threads.map(|threads| threads as u32),
             allow_growth: job.allow_growth,
             memory_limit: job.memory_limit,
+            reports_passages: job.reports_passages,
         }
     }
 }
@@ -49,5 +50,6 @@ pub fn decode(job: &v1::Job, task: Task, report_skipped_rows: Option<u64>) -> Re
         tuning,
         allow_growth: job.allow_growth,
         memory_limit: job.memory_limit,
+        reports_passages: job.reports_passages,
     })
 }

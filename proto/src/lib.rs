@@ -12,6 +12,7 @@ mod peer;
 mod plan;
 mod released;
 mod result;
+pub mod saved;
 mod segment;
 pub mod stored;
 pub mod tls;

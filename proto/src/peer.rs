@@ -81,6 +81,12 @@ impl Peer {
         }
     }
 
+    /// Reads a segment that has its own layout, as one in a saved state does.
+    pub fn segment(plan: &Arc<Plan>, segment: v1::Segment) -> Result<Segment, Invalid> {
+        let range = v1::Range { attempt: 0, segments: vec![segment] };
+        Ok(Self::Current(plan.clone()).work(range, &Bytes::new())?.segments.remove(0))
+    }
+
     /// Otherwise it takes damage only as a failure of the job.
     pub fn knows_damage(&self) -> bool {
         matches!(self, Self::Current(_) | Self::Counting(PROTOCOL))

@@ -1,6 +1,6 @@
 //! Conversions for what a worker sends.
 
-use brc_common::{BadRow, Decimal, Failure, RangeSummary, Spot, Tally, WorkerInfo};
+use brc_common::{BadRow, Decimal, Failure, Passage, RangeSummary, Spot, Tally, WorkerInfo};
 use brc_engine::aggregate::{Columns, Integers, Schema};
 use brc_engine::state::Partial;
 
@@ -152,15 +152,28 @@ impl From<v1::BadRow> for BadRow {
     }
 }
 
+impl From<Passage> for v1::Passage {
+    fn from(Passage { bytes, lines, tail }: Passage) -> Self {
+        Self { bytes, lines, tail }
+    }
+}
+
+impl From<v1::Passage> for Passage {
+    fn from(v1::Passage { bytes, lines, tail }: v1::Passage) -> Self {
+        Self { bytes, lines, tail }
+    }
+}
+
 /// Converts both ways between the flat message and the summary with its tally.
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns, damage }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns, damage, passages }: RangeSummary) -> Self {
                 let (damaged_segment, damage) = damage.map_or((0, None), |(segment, failure)| (segment as u32, Some(failure.into())));
                 let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
                 let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
-                Self { attempt, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, damaged_segment, $($count: tally.$count),* }
+                let passages = passages.into_iter().map(Into::into).collect();
+                Self { attempt, passages, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, damaged_segment, $($count: tally.$count),* }
             }
         }
 
@@ -172,7 +185,8 @@ macro_rules! convert_summary {
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
                 let swallowing = summary.swallowing.map(|v1::Spot { segment, lines_before }| Spot { segment: segment as usize, lines_before });
                 let found_columns = summary.found_columns.iter().map(|&column| column as usize).collect();
-                Ok(Self { bytes, last_segment_lines, stopped, swallowing, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
+                let passages = summary.passages.into_iter().map(Into::into).collect();
+                Ok(Self { passages, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
             }
         }
     };

@@ -28,6 +28,12 @@ impl v1::Range {
     }
 }
 
+impl From<&Segment> for v1::Segment {
+    fn from(segment: &Segment) -> Self {
+        Self::new(segment, segment.layout.as_deref().map(Into::into))
+    }
+}
+
 impl v1::Segment {
     fn new(segment: &Segment, layout: Option<v1::Layout>) -> Self {
         let (source, file_size, hash) = match &segment.source {

@@ -10,7 +10,11 @@ use prost::Message;
 use crate::v1;
 
 pub fn keep_partial(store: &Arc<Store>, partial: Partial) -> Result<Parcel, Failure> {
-    store.keep(v1::Partial::from(partial).encode_to_vec())
+    store.keep(encode_partial(partial))
+}
+
+pub fn encode_partial(partial: Partial) -> Vec<u8> {
+    v1::Partial::from(partial).encode_to_vec()
 }
 
 /// It is not checked again.

@@ -1,16 +1,18 @@
-//! What `run` and `sql` share: from a plan with its input to a printed result.
+//! What `run`, `sql` and `merge` share: from groups to a printed result or a saved state.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use brc_coordinator::{Bound, Outcome, Rejects};
+use brc_common::{Guess, Note};
+use brc_coordinator::{BadRowPolicy, Gathered, Outcome, Placement, Rejects, Run, RunStats};
+use brc_proto::v1::Label;
 
 use super::statistics::{StatsArgs, write_json};
-use crate::console;
+use crate::console::{self, Watcher};
 use crate::error::Result;
-use crate::flags::{ExecutionArgs, OutputFlags, ReadingArgs};
-use crate::output::{self, Destination, Outputs, Report};
+use crate::flags::{BadRowFlags, ExecutionArgs, OutputFlags};
+use crate::output::{self, Destination, Outputs, Report, StateFile};
 use crate::stats::Totals;
 
 #[derive(clap::Args)]
@@ -29,65 +31,88 @@ pub struct AnsweringArgs {
 /// A command that is under way.
 pub struct Answering<'a> {
     pub args: &'a AnsweringArgs,
-    reading: &'a ReadingArgs,
-    placement: brc_coordinator::Placement,
+    placement: Placement,
     job_id: u64,
     started: Instant,
 }
 
+/// What a command makes of its groups.
+pub struct Ending<'a> {
+    pub label: Label,
+    pub bad_rows: &'a BadRowFlags,
+    /// `None` if no result is printed.
+    pub report: Option<&'a Report>,
+    pub state: Option<&'a Path>,
+    /// Whether a file must not be written.
+    pub is_input: &'a dyn Fn(&Path) -> bool,
+}
+
 impl<'a> Answering<'a> {
-    pub fn start(args: &'a AnsweringArgs, reading: &'a ReadingArgs, job_id: u64) -> Result<Self> {
-        Ok(Self {
-            started: Instant::now(),
-            placement: args.execution.placement()?,
-            args,
-            reading,
-            job_id,
-        })
+    pub fn start(args: &'a AnsweringArgs, job_id: u64) -> Result<Self> {
+        Ok(Self { started: Instant::now(), placement: args.execution.placement()?, args, job_id })
     }
 
+    /// Every output is opened before `gather` does the work, and takes its place only once all are written.
     pub fn finish(
         self,
-        Bound { plan, mut input, notes, .. }: Bound,
-        report: &Report,
+        Ending { mut label, bad_rows, report, state, is_input }: Ending,
+        gather: impl FnOnce(Run, BadRowPolicy, &Label) -> Result<Gathered>,
     ) -> Result<()> {
-        let Self { args, reading, placement, job_id, started } = self;
-        let mut outputs = Outputs::new(|path| input.contains(path));
-        let mut result = outputs.open(args.output.output.as_deref())?;
+        let Self { args, placement, job_id, started } = self;
+        let mut outputs = Outputs::new(is_input);
+        let mut result = report.map(|_| outputs.open(args.output.output.as_deref())).transpose()?;
+        let open_state = |name| match StateFile::object(name, placement.temp_dir.as_deref())? {
+            Some(object) => Ok(object),
+            None => outputs.open(Some(name)).map(StateFile::Local),
+        };
+        let mut state = state.map(open_state).transpose()?;
         let mut stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
         let mut rejects = outputs.open_if_named(args.rejects.as_deref())?;
         let mut reject = rejects
             .as_mut()
             .map(|rejects| |text: &[u8]| rejects.write(|file| file.write_all(text)));
-        let bad_rows = reading.bad_rows.policy(reject.as_mut().map(|reject| reject as Rejects))?;
-        console::tell(reading.unsilenced(notes));
+        let bad_rows = bad_rows.policy(reject.as_mut().map(|reject| reject as Rejects))?;
+        (label.skips_bad_rows, label.max_errors) = (bad_rows.skips, bad_rows.most);
 
-        let Outcome { answer, stats, notes } = args.execution.run(job_id, &placement).aggregate(
-            plan,
-            &mut input,
-            bad_rows,
-            &|value, out| report.round(value, out),
-        )?;
-        console::tell(reading.unsilenced(notes));
-        if !reading.keeps_totals() {
-            console::tell(answer.totals());
-        }
-        if report.rounds_unasked() && answer.has_finer_values() {
-            console::note(
-                "the input has more decimals than the one that is printed; --format csv prints them all",
-            );
-        }
-        let totals = || Totals {
-            groups: answer.groups(),
+        let gathered = gather(args.execution.run(job_id, &placement), bad_rows, &label)?;
+        state.iter_mut().try_for_each(|state| state.write(&gathered.held, &label))?;
+        let totals = |groups| Totals {
+            groups,
             elapsed: started.elapsed(),
             rows: |tally| tally.rows + tally.filtered_rows,
         };
         // A result that has been printed cannot be taken back if this fails.
-        write_json(stats_json.as_mut(), &stats, &totals())?;
-        result.write(|out| output::write(out, report, &answer))?;
-        args.stats.tell(&stats, &totals());
-        // The process is about to end, which frees it faster.
-        std::mem::forget(answer);
-        [rejects, stats_json, Some(result)].into_iter().flatten().try_for_each(Destination::commit)
+        let mut write_stats =
+            |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
+        if let Some((report, result)) = report.zip(result.as_mut()) {
+            let Outcome { answer, stats, notes } =
+                gathered.answer(&|value, out| report.round(value, out), &Watcher)?;
+            tell(notes.into_iter().chain(answer.totals()), &label);
+            if report.rounds_unasked() && answer.has_finer_values() {
+                console::note(
+                    "the input has more decimals than the one that is printed; --format csv prints them all",
+                );
+            }
+            write_stats(&stats, answer.groups())?;
+            result.write(|out| output::write(out, report, &answer))?;
+            args.stats.tell(&stats, &totals(answer.groups()));
+            // The process is about to end, which frees it faster.
+            std::mem::forget(answer);
+        } else {
+            tell(gathered.notes, &label);
+            write_stats(&gathered.stats, 0)?;
+            args.stats.tell(&gathered.stats, &totals(0));
+        }
+        [rejects, stats_json, result].into_iter().flatten().try_for_each(Destination::commit)?;
+        Ok(state.map_or(Ok(()), StateFile::commit)?)
     }
+}
+
+/// Tells the notes that no flag silences.
+pub fn tell(notes: impl IntoIterator<Item = Note>, label: &Label) {
+    let is_of_total =
+        |note: &Note| matches!(note, Note::Guess(_, Guess::Total) | Note::TotalAmongRows { .. });
+    console::tell(
+        notes.into_iter().filter(|note| !(label.keep_totals && is_of_total(note))).collect(),
+    );
 }

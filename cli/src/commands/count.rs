@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use brc_coordinator::Input;
+use brc_coordinator::{Input, Saving};
 
 use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
@@ -27,8 +27,8 @@ pub struct CountArgs {
 pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
-    let mut input = Input::open(&args.files, args.execution.input_options(), &Watcher)?;
-    let mut stats_json = Outputs::new(|path| input.contains(path))
+    let mut input = Input::open(&args.files, args.execution.input_options(Saving::None), &Watcher)?;
+    let mut stats_json = Outputs::new(|path| input.stamps().contain(path))
         .open_if_named(args.stats.stats_json.as_deref())?;
     console::tell(input.omissions());
     let stats = args.execution.run(job_id, &placement).count_lines(&mut input)?;
@@ -38,5 +38,5 @@ pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
     Destination::open(None)?.finish(|out| writeln!(out, "{}", stats.tally.lines))?;
     args.stats.tell(&stats, &totals);
 
-    stats_json.map_or(Ok(()), Destination::commit)
+    Ok(stats_json.map_or(Ok(()), Destination::commit)?)
 }

@@ -31,6 +31,9 @@ Examples:
   # Go on past bad rows, keep them, and write JSON
   brc-coord run -g route -f ms --rejects bad.csv -o out.json requests.csv
 
+  # Read only what is new since the last run
+  brc-coord run -g path --state paths.state logs
+
   # On running workers
   brc-coord run --workers hosts.txt -g route -f ms requests.csv";
 
@@ -38,6 +41,16 @@ pub const SQL: &str = "\
 Examples:
   brc-coord sql 'SELECT shop, sum(qty * price) GROUP BY shop' sales.csv
   brc-coord sql 'SELECT path, count(DISTINCT client) GROUP BY 1' access.log";
+
+pub const MERGE: &str = "\
+Examples:
+  # Two halves, run anywhere, and their result
+  brc-coord run -g route -f ms --shard 0/2 --save 0.state requests.csv
+  brc-coord run -g route -f ms --shard 1/2 --save 1.state requests.csv
+  brc-coord merge 0.state 1.state
+
+  # Add a day to a week
+  brc-coord merge --save week.state week.state friday.state";
 
 pub const COUNT: &str = "\
 Examples:

@@ -45,19 +45,19 @@ pub fn completions(args: &CompletionsArgs, programs: [Command; 2]) -> Result<()>
     // For bash, it spells a hyphen in the program's name in two ways, and then finds no command.
     let spell = |hyphen| args.program.replace('-', hyphen);
     let script = script.replace(spell("__subcmd__"), spell("__"));
-    Destination::open(None)?.finish(|out| out.write_all(&script))
+    Ok(Destination::open(None)?.finish(|out| out.write_all(&script))?)
 }
 
 pub fn man(args: &ManArgs, programs: [Command; 2]) -> Result<()> {
     let mut pages = programs.into_iter().flat_map(pages);
     let Some(folder) = &args.out else {
         let page = find(pages, &args.page)?;
-        return Destination::open(None)?.finish(|out| render(page, out));
+        return Ok(Destination::open(None)?.finish(|out| render(page, out))?);
     };
     std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
     pages.try_for_each(|page| {
         let path = folder.join(format!("{}.1", name(&page)));
-        Destination::open(Some(&path))?.finish(|out| render(page, out))
+        Ok(Destination::open(Some(&path))?.finish(|out| render(page, out))?)
     })
 }
 

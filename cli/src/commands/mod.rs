@@ -5,8 +5,10 @@ mod certs;
 mod count;
 mod examples;
 mod manual;
+mod merge;
 mod run;
 mod scale;
+mod scanning;
 mod sql;
 mod statistics;
 mod status;
@@ -57,6 +59,9 @@ enum Command {
     /// Run one SELECT statement over the files
     #[command(after_help = examples::SQL)]
     Sql(Box<sql::SqlArgs>),
+    /// Print the result of saved states, or join them into one
+    #[command(after_help = examples::MERGE)]
+    Merge(Box<merge::MergeArgs>),
     /// Print the number of newlines, as `wc -l` counts them
     #[command(after_help = examples::COUNT)]
     Count(Box<count::CountArgs>),
@@ -100,6 +105,7 @@ fn execute(command: Command, job_id: u64) -> Result<()> {
     match command {
         Command::Run(args) => run::execute(&args, job_id),
         Command::Sql(args) => sql::execute(&args, job_id),
+        Command::Merge(args) => merge::execute(&args, job_id),
         Command::Count(args) => count::execute(&args, job_id),
         Command::Scale(args) => scale::execute(&args, job_id),
         Command::Status(args) => status::execute(&args),
@@ -111,7 +117,7 @@ fn execute(command: Command, job_id: u64) -> Result<()> {
             let stations = args.stations.as_ref().and_then(|path| path.canonicalize().ok());
             let mut outputs =
                 Outputs::new(|path| stations.is_some() && path.canonicalize().ok() == stations);
-            outputs.open(args.output.as_deref())?.finish(|file| generator.write_to(file))
+            Ok(outputs.open(args.output.as_deref())?.finish(|file| generator.write_to(file))?)
         }
     }
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use brc_coordinator::bind;
 
-use super::answering::{Answering, AnsweringArgs};
+use super::scanning::{Scanning, ScanningArgs};
 use crate::console::Watcher;
 use crate::error::Result;
 use crate::flags::{OrderFlags, QuestionArgs};
@@ -19,18 +19,20 @@ pub struct RunArgs {
     #[command(flatten)]
     order: OrderFlags,
     #[command(flatten)]
-    answering: AnsweringArgs,
+    scanning: ScanningArgs,
 }
 
 pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
-    let answering = Answering::start(&args.answering, &args.question.reading, job_id)?;
-    let AnsweringArgs { output, execution, .. } = &args.answering;
+    let scanning = Scanning::start(&args.scanning, &args.question.reading, job_id)?;
+    let output = &args.scanning.answering.output;
     let format = output.format(args.question.is_default())?;
     let (mut question, hints) = args.question.question(format.is_brc())?;
     question.is_about_numbers |= output.round.is_some();
-    let mut bound = bind(&question, &hints, &args.files, execution.input_options(), &Watcher)?;
+    let mut bound = bind(&question, &hints, &args.files, scanning.input_options(), &Watcher)?;
     args.question.check_output(format, &bound.plan)?;
     bound.plan.order = args.order.order(&bound.plan, format.is_brc())?;
-    let report = output.report(format, &bound.plan, !bound.plan.spelling.is_exact);
-    answering.finish(bound, &report)
+    let mut label = args.question.label(&question);
+    args.order.save(&mut label);
+    let report = output.report(format, &bound.plan, label.guards_formulas);
+    scanning.finish(bound, &report, label)
 }

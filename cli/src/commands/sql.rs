@@ -6,9 +6,10 @@ use brc_common::plan::Function;
 use brc_common::question::Question;
 use brc_common::text::spelling::Spelling;
 use brc_coordinator::bind;
+use brc_proto::v1::Label;
 use brc_sql::Statement;
 
-use super::answering::{Answering, AnsweringArgs};
+use super::scanning::{Scanning, ScanningArgs};
 use crate::console::Watcher;
 use crate::error::{Error, Result};
 use crate::flags::ReadingArgs;
@@ -23,12 +24,12 @@ pub struct SqlArgs {
     #[command(flatten)]
     reading: ReadingArgs,
     #[command(flatten)]
-    answering: AnsweringArgs,
+    scanning: ScanningArgs,
 }
 
 pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
-    let answering = Answering::start(&args.answering, &args.reading, job_id)?;
-    let AnsweringArgs { output, execution, .. } = &args.answering;
+    let scanning = Scanning::start(&args.scanning, &args.reading, job_id)?;
+    let output = &args.scanning.answering.output;
     let (statement, format) =
         (Statement::parse(&args.statement).map_err(Error::Usage)?, output.format(false)?);
     if format.is_brc() {
@@ -37,7 +38,7 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
         ));
     }
     let (question, hints) = args.reading.question();
-    let guards_formulas = !question.spelling.is_exact;
+    let label = Label { is_statement: true, ..args.reading.label(args.statement.trim().into()) };
     let question = Question {
         wanted: statement.wanted(question.zone.as_ref()).map_err(Error::Usage)?,
         functions: vec![Function::Rows],
@@ -48,14 +49,14 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
         &question,
         &hints,
         &input(&statement, &args.files)?,
-        execution.input_options(),
+        scanning.input_options(),
         &Watcher,
     )?;
     bound.notes.extend(
         statement.plan(&mut bound.plan, &question.wanted, &bound.sampled).map_err(Error::Usage)?,
     );
-    let report = output.report(format, &bound.plan, guards_formulas);
-    answering.finish(bound, &report).map_err(|error| match error {
+    let report = output.report(format, &bound.plan, label.guards_formulas);
+    scanning.finish(bound, &report, label).map_err(|error| match error {
         Error::Data(message) if message.contains(", in ") && question.wanted.iter().any(|wanted| wanted.is_open) => Error::Data(format!(
             "{message}\nIf the sample gave that column the wrong type, write it as NAME::TEXT. TRY_CAST reads a bad cell as NULL."
         )),

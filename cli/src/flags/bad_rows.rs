@@ -1,11 +1,12 @@
 //! The flags that say what happens to bad rows.
 
 use brc_coordinator::{BadRowPolicy, Rejects};
+use brc_proto::v1::Label;
 
 use crate::error::{Error, Result};
 use crate::units::parse_count;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Bad rows")]
 pub struct BadRowFlags {
     /// What to do at a bad row [default: stop; skip with --max-errors or --rejects]
@@ -23,6 +24,13 @@ enum Action {
 }
 
 impl BadRowFlags {
+    pub fn saved(label: &Label) -> Self {
+        Self {
+            on_error: label.skips_bad_rows.then_some(Action::Skip),
+            max_errors: label.max_errors,
+        }
+    }
+
     pub fn policy<'a>(&self, rejects: Option<Rejects<'a>>) -> Result<BadRowPolicy<'a>> {
         let implies_skipping = self.max_errors.is_some() || rejects.is_some();
         if implies_skipping && self.on_error == Some(Action::Stop) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use brc_common::text::excerpt;
 use brc_common::{HugePages, IoMode, KernelKind, Tuning};
 use brc_coordinator::cluster::{Dialer, Host, LocalWorker, Workers};
-use brc_coordinator::{Options, Placement, Run, Settings};
+use brc_coordinator::{Options, Placement, Run, Saving, Settings};
 use brc_source::host::memory;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
@@ -168,8 +168,9 @@ impl ExecutionArgs {
         Run { id, placement, tuning, memory_limit: self.memory_limit, observer: &Watcher }
     }
 
-    pub fn input_options(&self) -> Options {
+    pub fn input_options(&self, saving: Saving) -> Options {
         Options {
+            saving,
             allow_growth: self.allow_growth,
             has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,

@@ -3,12 +3,13 @@
 use brc_common::plan::{Order, Plan};
 use brc_common::question::Columns;
 use brc_common::text::excerpt;
+use brc_proto::v1::Label;
 
 use crate::error::{Error, Result};
 use crate::messages;
 use crate::units::parse_count;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Order")]
 pub struct OrderFlags {
     /// Sort by this output column, and ties by key [default: by key]
@@ -26,6 +27,34 @@ pub struct OrderFlags {
 }
 
 impl OrderFlags {
+    pub fn save(&self, label: &mut Label) {
+        let Self { sort, desc, limit, per } = self.clone();
+        (label.sort, label.desc, label.limit, label.per) = (sort, desc, limit, per);
+    }
+
+    /// With a state's flags for those that were not given. `--sort` has a direction of its own.
+    pub fn or_saved(&self, label: &Label) -> Self {
+        Self {
+            sort: self.sort.clone().or(label.sort.clone()),
+            desc: self.desc || (label.desc && self.sort.is_none()),
+            limit: self.limit.or(label.limit),
+            per: if self.per.is_empty() { &label.per } else { &self.per }.clone(),
+        }
+    }
+
+    /// The order of a statement, after any `--sort`.
+    pub fn before_statement(&self, plan: &Plan) -> Result<Order> {
+        if !self.per.is_empty() || (self.desc && self.sort.is_none()) {
+            return Err(Error::Usage(
+                "the result of a statement takes no --per, and --desc only with --sort".into(),
+            ));
+        }
+        let (sorted, mut order) =
+            (self.order(&Plan { keys: Vec::new(), ..plan.clone() }, false)?, plan.order.clone());
+        order.by.splice(..0, sorted.by);
+        Ok(Order { limit: self.limit.or(order.limit), ..order })
+    }
+
     /// For a plan whose first outputs are its keys.
     pub fn order(&self, plan: &Plan, is_utf16: bool) -> Result<Order> {
         let columns =

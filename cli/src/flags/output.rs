@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use brc_common::plan::Plan;
 use brc_common::scalar::Type;
+use brc_proto::v1::Label;
 use clap::{ValueEnum, value_parser};
 
 use crate::error::{Error, Result};
@@ -14,7 +15,7 @@ use crate::output::{Format, Report};
 const BINARY_EXTENSIONS: [&str; 9] =
     ["bz2", "gz", "ods", "parquet", "xls", "xlsx", "xz", "zip", "zst"];
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Output")]
 pub struct OutputFlags {
     /// The output format [default: by the extension of -o; else brc for the default question, table on a terminal, or csv]
@@ -29,6 +30,30 @@ pub struct OutputFlags {
 }
 
 impl OutputFlags {
+    pub fn save(&self, label: &mut Label) {
+        let format = self.format.and_then(|format| format.to_possible_value());
+        (label.format, label.round) = (format.map(|value| value.get_name().into()), self.round);
+    }
+
+    /// With a state's flags for those that were not given. The extension of `-o` counts as given.
+    pub fn or_saved(&self, label: &Label) -> Self {
+        let saved = label.format.as_ref().and_then(|name| Format::from_str(name, false).ok());
+        let format = self.format.or(Format::from_str(&self.extension(), true).ok()).or(saved);
+        Self {
+            format,
+            round: self.round.or(label.round.map(|places| places.min(1000))),
+            ..self.clone()
+        }
+    }
+
+    fn file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    fn extension(&self) -> String {
+        self.file().and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase()
+    }
+
     /// How a plan's result is printed.
     pub fn report(&self, format: Format, plan: &Plan, guards_formulas: bool) -> Report {
         let (header, is_text) = plan
@@ -41,9 +66,7 @@ impl OutputFlags {
 
     /// `is_challenge` for the question that no flag has changed.
     pub fn format(&self, is_challenge: bool) -> Result<Format> {
-        let file = self.output.as_deref().filter(|path| path.as_os_str() != "-");
-        let extension =
-            file.and_then(Path::extension).unwrap_or_default().to_string_lossy().to_lowercase();
+        let (file, extension) = (self.file(), self.extension());
         if self.format.is_none() && BINARY_EXTENSIONS.contains(&&*extension) {
             return Err(Error::Usage(format!(
                 "-o writes plain text, not .{extension}; use an extension such as .csv, or pipe the result into a converter"

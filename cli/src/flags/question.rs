@@ -7,6 +7,7 @@ use brc_common::plan::{Function, Plan};
 use brc_common::question::{Condition, Question};
 use brc_common::text::excerpt;
 use brc_common::text::spelling::Spelling;
+use brc_proto::v1::Label;
 
 use super::reading::ReadingArgs;
 use crate::error::{Error, Result};
@@ -83,16 +84,26 @@ impl QuestionArgs {
         self.group.is_empty() && self.fields.is_empty() && self.agg.is_empty()
     }
 
+    /// A state is compared with a later question by these words, so they must stay as they are.
+    pub fn label(&self, question: &Question) -> Label {
+        let list =
+            |flag, all: &[String]| (!all.is_empty()).then(|| format!("{flag} {}", all.join(",")));
+        let functions: Vec<_> = question.functions.iter().map(Function::to_string).collect();
+        let lists = [list("-g", &self.group), list("-f", &self.fields), list("-a", &functions)];
+        let conditions = self.conditions.iter().map(|own| format!("--where '{}'", own.text));
+        let others =
+            [(self.ignore_case, "--ignore-case"), (!question.needs_numbers(), "(of text)")];
+        let others = others.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words.into());
+        let words: Vec<_> = lists.into_iter().flatten().chain(conditions).chain(others).collect();
+        Label { is_challenge: self.is_default(), ..self.reading.label(words.join(" ")) }
+    }
+
     /// Makes sure that a format can show the plan's columns.
     pub fn check_output(&self, format: Format, plan: &Plan) -> Result<()> {
         if format.is_brc() {
             let suits = (plan.keys.len(), plan.arguments.len()) == (1, 1)
                 && (self.agg.is_empty() || self.agg == Function::CHALLENGE);
-            let problem =
-                "the brc format shows min, mean and max of one value column, by one key column";
-            return suits
-                .then_some(())
-                .ok_or(Error::Usage(format!("{problem}; try --format csv or --format table")));
+            return suits.then_some(()).ok_or_else(unsuited_to_brc);
         }
         let mut seen = HashSet::new();
         match plan.outputs.iter().find(|output| !seen.insert(&output.name)) {
@@ -103,4 +114,9 @@ impl QuestionArgs {
             None => Ok(()),
         }
     }
+}
+
+pub fn unsuited_to_brc() -> Error {
+    let problem = "the brc format shows min, mean and max of one value column, by one key column";
+    Error::Usage(format!("{problem}; try --format csv or --format table"))
 }

@@ -1,10 +1,11 @@
 //! The flags that say how cells are read, whichever way the question is put.
 
+use brc_common::Hints;
 use brc_common::plan::Precision;
 use brc_common::question::Question;
 use brc_common::text::spelling::Spelling;
 use brc_common::time::{TimeFormat, Zone};
-use brc_common::{Guess, Hints, Note};
+use brc_proto::v1::Label;
 
 use super::bad_rows::BadRowFlags;
 use super::input::InputFlags;
@@ -51,13 +52,17 @@ impl ReadingArgs {
         (question, hints)
     }
 
-    /// Leaves out the notes that a flag silences.
-    pub fn unsilenced(&self, mut notes: Vec<Note>) -> Vec<Note> {
-        notes.retain(|note| !(self.keep_totals && matches!(note, Note::Guess(_, Guess::Total))));
-        notes
-    }
-
-    pub fn keeps_totals(&self) -> bool {
-        self.keep_totals
+    /// For a question that was put as `asked`, with the flags here that change what it means.
+    pub fn label(&self, asked: String) -> Label {
+        let flags = [
+            self.time_format.as_ref().map(|format| format!("--time-format '{}'", format.as_str())),
+            self.tz.as_ref().map(|zone| format!("--tz {}", zone.name())),
+            self.input.hints().cell_encoding().map(|own| format!("--encoding {}", own.name())),
+            self.approx.then(|| "--approx".into()),
+            self.exact_keys.then(|| "--exact-keys".into()),
+        ];
+        let words: Vec<_> = [asked].into_iter().chain(flags.into_iter().flatten()).collect();
+        let (keep_totals, guards_formulas) = (self.keep_totals, !self.exact_keys);
+        Label { question: words.join(" "), keep_totals, guards_formulas, ..Label::default() }
     }
 }

@@ -107,6 +107,7 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         Problem::TooManyBadRows { most, next } => {
             format!("{next}\nThat is more than {} (--max-errors).", plural(*most, "bad row"))
         }
+        Problem::Saved(misfit) => super::saved::misfit(misfit),
 
         Problem::NoWorkers { wait, absent, suspect } => {
             no_workers(*wait, absent)

@@ -2,6 +2,7 @@
 
 mod errors;
 mod notes;
+mod saved;
 
 pub use errors::{absence, error, miss, no_workers, numbered};
 pub use notes::{Message, note};

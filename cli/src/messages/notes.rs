@@ -31,6 +31,20 @@ pub fn note(note: &Note) -> Message {
         Note::UnfinishedLine(names) => {
             Warning(format!("{}: left out an unfinished last line (--allow-growth)", files(names)))
         }
+        Note::WaitingLine(names) => Warning(format!(
+            "{}: the last line has no end, and waits for the next run; --final reads it now",
+            files(names)
+        )),
+        Note::Copies(names) => {
+            Warning(format!("{}: a copy of another file's text, which is counted once", files(names)))
+        }
+        Note::SkippedBefore(rows) => Warning(format!("earlier runs skipped {}", plural(*rows, "bad row"))),
+        Note::KeptTypes => Warning(
+            "the samples now suggest other types than the state was made with, and it keeps its own; a cast or --time-format settles them for a new state".into(),
+        ),
+        Note::ShardReadAgain(shard) => Plain(format!(
+            "shard {shard} began within a record, and was read again; what its own run said of bad rows no longer holds"
+        )),
         Note::WaitingForPipe(name) => Warning(format!(
             "waiting for {}: the start of every pipe is read first, so each needs a writer of its own",
             name.display()

@@ -5,12 +5,13 @@ use std::io;
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
+use brc_common::{Error, Result};
+
 use crate::cleanup::Temporary;
-use crate::error::{Error, Result};
 
 pub struct Destination {
     pub file: File,
-    name: PathBuf,
+    pub name: PathBuf,
     /// The temporary file and the one that it will replace.
     rename: Option<(Temporary, PathBuf)>,
 }
@@ -47,13 +48,10 @@ impl Destination {
     }
 
     /// Writes part of the output. A reader that has closed its pipe has all that it wants.
-    pub fn write(
-        &mut self,
-        write: impl FnOnce(&mut File) -> io::Result<()>,
-    ) -> brc_common::Result<()> {
+    pub fn write(&mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         match write(&mut self.file) {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(brc_common::Error::io(&self.name, error))
+                Err(Error::io(&self.name, error))
             }
             _ => Ok(()),
         }
@@ -79,7 +77,7 @@ impl Destination {
 }
 
 /// Resolves the path of a file that need not exist.
-fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|error| {
         let path = std::path::absolute(path)?;
         let is_file = !path.as_os_str().as_encoded_bytes().ends_with(b"/");

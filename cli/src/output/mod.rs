@@ -7,6 +7,7 @@ mod destination;
 mod files;
 mod json;
 mod report;
+mod state;
 mod table;
 
 use std::io::{self, Write};
@@ -15,6 +16,7 @@ use brc_coordinator::answer::Answer;
 pub use destination::Destination;
 pub use files::Outputs;
 pub use report::{Format, Report};
+pub use state::{Lock, StateFile};
 
 pub fn write(out: &mut impl Write, report: &Report, answer: &Answer) -> io::Result<()> {
     match report.format {

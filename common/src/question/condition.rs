@@ -27,6 +27,8 @@ const QUOTES: [char; 2] = ['"', '\''];
 pub struct Condition {
     /// From the shortest name up. Never empty.
     readings: Vec<Reading>,
+    /// As it was given.
+    pub text: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,7 +119,10 @@ impl FromStr for Condition {
                 "expected COL OP VALUE, with =, !=, <, <=, > or >=, as in 'status >= 500'; quote it for the shell",
             ),
             Some(Err(problem)) => Err(problem),
-            Some(Ok(_)) => Ok(Self { readings: readings.into_iter().flatten().collect() }),
+            Some(Ok(_)) => Ok(Self {
+                text: text.trim().into(),
+                readings: readings.into_iter().flatten().collect(),
+            }),
         }
     }
 }

@@ -12,7 +12,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use brc_common::{Error, Failure, FailureKind, Job, Note, Problem, Reason, Result, Shortfall};
-use brc_source::Segment;
 use cuts::Cuts;
 use roster::{News, Roster};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -237,7 +236,8 @@ impl Driver<'_> {
         };
         let (range, scanner) =
             (start..end.max(start), self.stats.entry(self.roster.name(worker), info));
-        let dispatch = Dispatch { segments: self.input.segments(range.clone()), range, scanner };
+        let (files, segments) = self.input.segments(range.clone());
+        let dispatch = Dispatch { range, segments, files, scanner };
         if dispatch.range.is_empty() {
             tell(Event::Finished(
                 attempt,
@@ -325,10 +325,10 @@ impl Driver<'_> {
     /// It is named as the user knows it, which a worker does not.
     fn damage_in(&self, Scanned { dispatch, result }: &Scanned) -> Option<Error> {
         let (segment, failure) = result.summary.damage.as_ref()?;
-        let Segment { source, file, .. } = &dispatch.segments[*segment];
+        let (source, file) = (&dispatch.segments[*segment].source, dispatch.files[*segment]);
         let prefix = source.failure(io::Error::other("")).message;
         let reason = failure.message.strip_prefix(&prefix).unwrap_or(&failure.message);
-        let mut message = Failure::input(self.input.name(*file as usize), reason).message;
+        let mut message = Failure::input(self.input.name(file), reason).message;
         if matches!(self.placement.workers, Workers::Remote(_)) {
             message = format!("worker {}: {message}", self.stats.workers[dispatch.scanner].address);
         }
@@ -371,7 +371,7 @@ impl Driver<'_> {
         for name in laggards.filter(|name| name.address().is_some()) {
             self.observer.note(Note::FellSilent(name.to_string()));
         }
-        if self.stats.bytes != self.input.length() {
+        if self.stats.bytes != self.input.length() && self.input.ends_with_file() {
             let (merged, length) = (self.stats.bytes, self.input.length());
             return Err(Problem::Unproved(Shortfall::Bytes { merged, length }).into());
         }

@@ -16,6 +16,8 @@ pub struct Dispatch {
     /// Positions in the input.
     pub range: Range<u64>,
     pub segments: Vec<Segment>,
+    /// The member of the input that each is of.
+    pub files: Vec<usize>,
     /// The worker's entry in the run's statistics.
     pub scanner: usize,
 }

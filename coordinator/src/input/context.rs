@@ -17,6 +17,29 @@ pub struct Options {
     pub huge_pages: HugePages,
     /// Blocks of streams count against it.
     pub memory_limit: u64,
+    pub saving: Saving,
+}
+
+/// What kind of state is made of the input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Saving {
+    None,
+    Whole,
+    Shard,
+    /// One that later runs go on from. Unless the files are complete, a last line with no end waits for them.
+    Resumed {
+        is_final: bool,
+    },
+}
+
+impl Options {
+    pub(crate) fn is_saved(&self) -> bool {
+        self.saving != Saving::None
+    }
+
+    pub(crate) fn waits_for_lines(&self) -> bool {
+        self.saving == Saving::Resumed { is_final: false }
+    }
 }
 
 pub struct Context {
@@ -29,15 +52,32 @@ pub struct Context {
 }
 
 impl Context {
+    pub fn new(options: Options, decoding: Decoding) -> Self {
+        Self {
+            options: Options {
+                allow_growth: options.allow_growth || options.waits_for_lines(),
+                ..options
+            },
+            decoding,
+            s3: Client::new(2, || {}).into(),
+            windows: Windows::new(options.memory_limit),
+            arrival: Arc::default(),
+        }
+    }
+
     /// A probe that keeps huge pages whole reads 4 MiB of a cold file, which pays only where it will be scanned.
     pub fn huge_pages_of_probes(&self) -> HugePages {
-        if self.options.has_local_workers { self.options.huge_pages } else { HugePages::Off }
+        let Options { has_local_workers, huge_pages, saving, .. } = self.options;
+        let is_all_scanned = matches!(saving, Saving::None | Saving::Whole);
+        if has_local_workers && is_all_scanned { huge_pages } else { HugePages::Off }
     }
 
     /// How much of a file is read.
     pub fn extent(&self, input: &InputFile) -> io::Result<u64> {
         if self.options.allow_growth {
-            growth::settled_size(input, self.decoding)
+            growth::settled_size(input.stamp.size, self.decoding, |at, length| {
+                input.probe(at, length)
+            })
         } else {
             Ok(input.stamp.size)
         }

@@ -7,6 +7,7 @@ use std::path::Path;
 use brc_common::{Error, Problem, Result};
 use brc_engine::format::footer;
 use brc_engine::format::sniff::{Head, Reading};
+use brc_proto::v1;
 use brc_source::decode::{self, Malformed, Text};
 use brc_source::file::Stamp;
 
@@ -26,6 +27,8 @@ pub struct Opened {
     pub stamp: Option<Stamp>,
     /// Its last line has no end yet, and is not read.
     pub is_cut_short: bool,
+    /// What a state knows it by, if one is saved.
+    pub text: Option<Box<v1::Text>>,
 }
 
 /// What has been read of a text.

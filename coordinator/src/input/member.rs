@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use brc_common::{Layout, Result};
+use brc_proto::v1;
 use brc_source::Segment;
 use brc_source::file::Stamp;
 
@@ -21,7 +22,13 @@ pub struct Member {
     /// Its last line has no end yet, and is left out.
     pub is_unfinished: bool,
     pub skipped_lines: u64,
+    /// The lines of its data that come before what is read now.
+    pub lines_read: u64,
     pub layout: Option<Arc<Layout>>,
+    /// Of two rows in different files, the one with the lower number is first.
+    pub place: u64,
+    /// What a state knows it by, if one is saved and it has rows.
+    pub text: Option<Box<v1::Text>>,
     pub body: Body,
 }
 
@@ -46,6 +53,10 @@ impl Member {
         }
     }
 
+    pub fn stored(&self) -> Option<&Stored> {
+        if let Body::Stored(stored) = &self.body { Some(stored) } else { None }
+    }
+
     pub fn cut(&self, near: u64, context: &Context) -> Result<Cut> {
         match &self.body {
             Body::Stored(stored) => stored.cut(&self.name, near, self.layout.clone(), context),
@@ -53,7 +64,8 @@ impl Member {
         }
     }
 
-    pub fn segment(&self, file: usize, within: Range<u64>) -> Segment {
+    pub fn segment(&self, within: Range<u64>) -> Segment {
+        let file = self.place;
         match &self.body {
             Body::Stored(stored) => stored.segment(file, within, self.layout.clone()),
             Body::Stream(stream) => stream.segment(file, within, self.layout.clone()),
@@ -75,8 +87,7 @@ const OBJECTS_TO_VERIFY: usize = 100;
 
 /// Whether each is still what was read.
 pub fn verify_all(members: &[Member], context: &Context) -> Result<()> {
-    let is_object =
-        |member: &Member| matches!(&member.body, Body::Stored(stored) if stored.is_object());
+    let is_object = |member: &Member| member.stored().is_some_and(Stored::is_object);
     let objects = members.iter().filter(|member| is_object(member)).count();
     let verify = |_, Member { name, stamp, body, .. }: &Member| match body {
         Body::Stored(stored) if stored.is_object() && objects > OBJECTS_TO_VERIFY => Ok(()),

@@ -10,27 +10,29 @@ mod head;
 mod member;
 mod open;
 mod parallel;
+mod sample;
 mod stored;
 mod stream;
 
 use std::ops::Range;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use brc_common::{Error, Files, Layout, Note, Result};
+use brc_common::{Error, Files, Layout, Misfit, Note, Result};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
-use brc_source::decode::{Decoding, Windows};
+use brc_source::decode::Decoding;
 use brc_source::file::Stamp;
-use brc_source::listing::Listing;
-use brc_source::s3::Client;
+use brc_source::listing::{Kind, Listing};
 use context::Context;
-pub use context::Options;
-use member::{Body, Member};
+pub use context::{Options, Saving};
+use member::Body;
+pub(crate) use member::Member;
 use open::Opener;
 pub(crate) use open::Sniffing;
-pub(crate) use stored::Cut;
+pub(crate) use parallel::map_in_parallel;
+use stored::Stored;
+pub(crate) use stored::{Cut, Sample};
 
 use crate::observer::Observer;
 use crate::scheduler::Demand;
@@ -48,6 +50,36 @@ pub struct Input {
     bounds: Vec<u64>,
     /// The members before this hold no blocks.
     released: usize,
+    /// The part that is read. Positions that are given or returned count from its start.
+    window: Range<u64>,
+    /// The member that the window starts within, with a name that says so, if the lines before that are not known.
+    unnumbered: Option<(usize, PathBuf)>,
+}
+
+/// Where the reading of a member goes on.
+#[derive(Clone, Copy)]
+pub(crate) struct Bookmark {
+    /// What its rows have for their file from there on.
+    pub place: u64,
+    /// Of its text, with the header. None, if no row was read.
+    pub bytes: u64,
+    pub lines: u64,
+}
+
+/// The files of an input.
+pub struct Stamps(Vec<Stamp>);
+
+impl Stamps {
+    /// Of those that are there.
+    pub(crate) fn of(paths: impl Iterator<Item = PathBuf>) -> Self {
+        Self(paths.filter_map(|path| Some(Stamp::of(&path.metadata().ok()?))).collect())
+    }
+
+    /// Whether `path` is one of them, under any name.
+    pub fn contain(&self, path: &Path) -> bool {
+        let other = path.metadata().map(|found| Stamp::of(&found));
+        other.is_ok_and(|other| self.0.iter().any(|stamp| stamp.is_same_file(&other)))
+    }
 }
 
 impl Input {
@@ -67,33 +99,123 @@ impl Input {
             encoding: sniffing.and_then(|sniffing| sniffing.encoding),
             is_lossy: sniffing.is_none(),
         };
-        let context = Context {
-            options,
-            decoding,
-            s3: Client::new(2, || {}).into(),
-            windows: Windows::new(options.memory_limit),
-            arrival: Arc::default(),
-        };
+        let context = Context::new(options, decoding);
         let Listing { entries, passed_over, .. } =
             Listing::new(arguments, &context.s3, context.huge_pages_of_probes())?;
+        if let Some(pipe) = entries.iter().find(|entry| matches!(entry.kind, Kind::Stream))
+            && !matches!(options.saving, Saving::None | Saving::Whole)
+        {
+            return Err(Error::misfit(&pipe.name, Misfit::Pipe));
+        }
         let (members, ruled_out) = Opener::new(&context, sniffing, observer).open_all(&entries)?;
+        Ok(Self { passed_over, ruled_out, ..Self::of(context, members, 0) })
+    }
+
+    /// Consecutive files of an input that was opened before, from `position` on.
+    ///
+    /// Each comes with its name, all its rows, and the lines before them.
+    pub(crate) fn reopen(
+        files: impl IntoIterator<Item = (PathBuf, Segment, u64)>,
+        position: u64,
+        options: Options,
+    ) -> Self {
+        let member = |(name, segment, skipped_lines): (_, Segment, _)| Member {
+            name,
+            stamp: None,
+            is_unfinished: false,
+            skipped_lines,
+            lines_read: 0,
+            layout: segment.layout.clone(),
+            place: segment.file,
+            text: None,
+            body: Body::Stored(Stored::of_segment(segment)),
+        };
+        let members = files.into_iter().map(member).collect();
+        Self::of(Context::new(options, Decoding::default()), members, position)
+    }
+
+    fn of(context: Context, members: Vec<Member>, position: u64) -> Self {
         let mut input = Self {
             context,
             members,
-            passed_over,
-            ruled_out,
+            passed_over: Vec::new(),
+            ruled_out: 0,
             names_in_logs: None,
             buffers: Buffers::default(),
-            bounds: vec![0],
+            bounds: vec![position],
             released: 0,
+            window: position..u64::MAX,
+            unnumbered: None,
         };
         input.place_members();
-        Ok(input)
+        input
     }
 
     /// So far, unless it is complete.
     pub fn length(&self) -> u64 {
-        self.bounds[self.placed()]
+        self.bounds[self.placed()].min(self.window.end) - self.window.start
+    }
+
+    pub(crate) fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Where a member lies, whatever the window.
+    pub(crate) fn bounds_of(&self, file: usize) -> Range<u64> {
+        self.bounds[file]..self.bounds[file + 1]
+    }
+
+    /// Reads only `window`, which starts with a record, after so many lines of its file's data.
+    pub(crate) fn narrow(&mut self, window: Range<u64>, lines_before: Option<u64>) {
+        let file = self.file_at(window.start);
+        self.unnumbered = None;
+        if let Some(member) = self.members.get_mut(file) {
+            member.lines_read = lines_before.unwrap_or(0);
+            if lines_before.is_none() {
+                let (name, bytes) = member.locate(window.start - self.bounds[file]..0);
+                let name = format!("{} (from byte {})", name.display(), bytes.start);
+                self.unnumbered = Some((file, name.into()));
+            }
+        }
+        self.window = window;
+    }
+
+    /// Whether a member's stored bytes are all before `position`.
+    pub(crate) fn ends_by(&self, file: usize, position: u64) -> bool {
+        self.bounds[file + 1] <= self.window.start + position
+    }
+
+    /// Otherwise the last record may end before the input does, or after it.
+    pub(crate) fn ends_with_file(&self) -> bool {
+        self.length() == 0
+            || self.bounds.binary_search(&(self.window.start + self.length())).is_ok()
+    }
+
+    /// Leaves out what has been read of each member. `None` stands for all of it.
+    pub(crate) fn pass_over(&mut self, read: Vec<Option<Bookmark>>) {
+        for (member, read) in self.members.iter_mut().zip(read) {
+            let Body::Stored(stored) = &mut member.body else { continue };
+            match read {
+                None => stored.pass_over(),
+                Some(Bookmark { place, bytes: 0, .. }) => member.place = place,
+                Some(Bookmark { place, bytes, lines }) => {
+                    (member.place, member.lines_read) = (place, lines);
+                    stored.pass_over_text(bytes);
+                }
+            }
+        }
+        self.bounds.truncate(1);
+        self.place_members();
+    }
+
+    /// As [`Stored::texts_before`] gives them.
+    pub(crate) fn sampler(&self) -> impl Fn(usize, &[u64]) -> Result<Vec<Sample>> + Sync {
+        let (context, files) = (&self.context, self.members.iter());
+        let files: Vec<_> = files.map(|member| (&member.name, member.stored())).collect();
+        move |file, ends| match files[file] {
+            (name, Some(stored)) if !ends.is_empty() => stored.texts_before(name, ends, context),
+            _ => Ok(Vec::new()),
+        }
     }
 
     pub(crate) fn is_complete(&self) -> bool {
@@ -102,22 +224,27 @@ impl Input {
 
     /// Whether it can be read again and again, at the speed of memory.
     pub fn is_plain_files(&self) -> bool {
-        let is_plain = |member: &Member| matches!(&member.body, Body::Stored(stored) if stored.is_plain_file());
-        self.members.iter().all(is_plain)
+        self.members.iter().all(|member| member.stored().is_some_and(Stored::is_plain_file))
     }
 
     pub(crate) fn name(&self, file: usize) -> &Path {
         &self.members[file].name
     }
 
-    /// The lines before a file's first row of data.
-    pub(crate) fn skipped_lines(&self, file: usize) -> u64 {
-        self.members[file].skipped_lines
+    /// A file's name, and the number of the line that comes after so many of those that are read.
+    pub(crate) fn line(&self, file: usize, lines_before: u64) -> (&Path, u64) {
+        let Member { name, skipped_lines, lines_read, .. } = &self.members[file];
+        match &self.unnumbered {
+            Some((own, name)) if *own == file => (name, lines_before + 1),
+            _ => (name, skipped_lines.saturating_add(lines_read + lines_before + 1)),
+        }
     }
 
-    /// Whether a file's first row of data stands under a header.
-    pub(crate) fn has_header(&self, file: usize) -> bool {
-        self.members[file].layout.as_ref().is_some_and(|layout| !layout.headings.is_empty())
+    /// Whether a line is the first under a header.
+    pub(crate) fn is_under_header(&self, file: usize, line: u64) -> bool {
+        let Member { layout, skipped_lines, .. } = &self.members[file];
+        line - 1 == *skipped_lines
+            && layout.as_ref().is_some_and(|layout| !layout.headings.is_empty())
     }
 
     /// The lines of footers that no flag named, but for those of packed files.
@@ -129,11 +256,8 @@ impl Input {
         self.members.iter().map(lines).sum()
     }
 
-    /// Whether `path` is one of the input files, under any name.
-    pub fn contains(&self, path: &Path) -> bool {
-        let mut stamps = self.members.iter().filter_map(|member| member.stamp);
-        path.metadata()
-            .is_ok_and(|other| stamps.any(|stamp| stamp.is_same_file(&Stamp::of(&other))))
+    pub fn stamps(&self) -> Stamps {
+        Stamps(self.members.iter().filter_map(|member| member.stamp).collect())
     }
 
     /// What the arguments stood for, but is not read.
@@ -147,12 +271,15 @@ impl Input {
         passed_over
             .into_iter()
             .chain((self.ruled_out > 0).then_some(Note::RuledOut(self.ruled_out)))
-            .chain(files(unfinished.collect()).map(Note::UnfinishedLine))
+            .chain(files(unfinished.collect()).map(match self.options().waits_for_lines() {
+                true => Note::WaitingLine,
+                false => Note::UnfinishedLine,
+            }))
             .collect()
     }
 
-    pub(crate) fn allows_growth(&self) -> bool {
-        self.context.options.allow_growth
+    pub(crate) fn options(&self) -> Options {
+        self.context.options
     }
 
     /// The ends of the streams, which the sniffer could not see.
@@ -202,21 +329,25 @@ impl Input {
 
     /// The likeliest start of a record near `near`.
     pub(crate) fn cut(&self, near: u64) -> Result<Cut> {
+        let (Range { start: first, end: last }, near) =
+            (self.window.clone(), self.window.start + near);
         let file = self.file_at(near);
         let start = self.bounds[file];
-        if near == start {
-            return Ok(Cut::Found(near));
+        if [start, first, last].contains(&near) {
+            return Ok(Cut::Found(near - first));
         }
+        let placed = move |cut: u64| (start + cut).clamp(first, last) - first;
         Ok(match self.members[file].cut(near - start, &self.context)? {
-            Cut::Found(cut) => Cut::Found(start + cut),
-            Cut::Probe(probe) => Cut::Probe(Box::new(move || Ok(start + probe()?))),
+            Cut::Found(cut) => Cut::Found(placed(cut)),
+            Cut::Probe(probe) => Cut::Probe(Box::new(move || probe().map(placed))),
         })
     }
 
-    pub(crate) fn segments(&self, range: Range<u64>) -> Vec<Segment> {
+    /// Each with its member.
+    pub(crate) fn segments(&self, range: Range<u64>) -> (Vec<usize>, Vec<Segment>) {
         self.overlaps(range)
-            .map(|(file, within)| self.members[file].segment(file, within))
-            .collect()
+            .map(|(file, within)| (file, self.members[file].segment(within)))
+            .unzip()
     }
 
     /// The bytes of a span in the first files that it touches.
@@ -260,7 +391,7 @@ impl Input {
         while self.is_complete()
             && let Some(member) = self.members.get(self.placed())
         {
-            self.bounds.push(self.length() + member.length());
+            self.bounds.push(self.bounds[self.placed()] + member.length());
         }
     }
 
@@ -276,6 +407,7 @@ impl Input {
 
     /// The members that a range has bytes of, each with those.
     fn overlaps(&self, range: Range<u64>) -> impl Iterator<Item = (usize, Range<u64>)> {
+        let range = self.window.start + range.start..self.window.start + range.end;
         let files = self.file_at(range.start)..self.placed();
         let within = move |file: usize| {
             let (start, end) = (self.bounds[file], self.bounds[file + 1]);
@@ -286,7 +418,7 @@ impl Input {
     }
 
     /// The member that holds a position; at the very end, one past the last.
-    fn file_at(&self, position: u64) -> usize {
+    pub(crate) fn file_at(&self, position: u64) -> usize {
         self.bounds.partition_point(|&bound| bound <= position) - 1
     }
 }

@@ -79,7 +79,7 @@ impl<'a> Opener<'a> {
                 None => open()?,
             };
             holds_up_a_writer |= member.stream().is_some();
-            members.push(member);
+            members.push(Member { place: index as u64, ..member });
         }
         Ok((members, ruled_out))
     }
@@ -122,7 +122,8 @@ impl<'a> Opener<'a> {
                 Stored::open_file(&Opening { index, entry, context, sniff, is_uncut: false })?
             }
             Kind::Object(object) => {
-                let is_uncut = has_company && object.size <= SMALL_OBJECT_BYTES;
+                let is_small = object.size <= SMALL_OBJECT_BYTES;
+                let is_uncut = has_company && is_small && !context.options.waits_for_lines();
                 Stored::open_object(&Opening { index, entry, context, sniff, is_uncut }, object)?
             }
             Kind::Stream => return Ok(None),
@@ -134,7 +135,7 @@ impl<'a> Opener<'a> {
         &self,
         name: &Path,
         body: Body,
-        Opened { reading, stamp, is_cut_short }: Opened,
+        Opened { reading, stamp, is_cut_short, text }: Opened,
     ) -> Member {
         Member {
             name: name.into(),
@@ -142,6 +143,9 @@ impl<'a> Opener<'a> {
             is_unfinished: is_cut_short && self.sniff.is_some(),
             skipped_lines: reading.skipped_lines,
             layout: reading.layout.map(|layout| self.share(layout)),
+            place: 0,
+            lines_read: 0,
+            text,
             body,
         }
     }

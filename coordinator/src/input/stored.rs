@@ -3,23 +3,27 @@
 use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::fs::OpenOptions;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use brc_common::{Error, Layout, Result};
-use brc_engine::format::sniff::Reading;
+use brc_common::{Error, Layout, Passage, Result};
 use brc_engine::format::{cut, footer};
 use brc_source::decode::{self, Frames};
-use brc_source::file::{InputFile, Stamp, changed};
+use brc_source::file::{FileHash, Fingerprint, InputFile, Stamp, changed};
 use brc_source::listing::Entry;
 use brc_source::s3::Client;
-use brc_source::{Container, Object, Packed, Segment, Source};
+use brc_source::{Container, Object, Packed, Segment, Source, growth};
+use xxhash_rust::xxh64::xxh64;
 
 use super::context::{Context, Options};
 use super::head::{self, HEAD_BYTES, Opened, Sniff, TAIL_BYTES};
+use super::sample::blank_text;
+
+/// The text before some offset, and the byte that follows, if there is one.
+pub type Sample = (Passage, Option<u8>);
 
 pub struct Stored {
     source: Source,
@@ -89,26 +93,28 @@ impl Stored {
         };
         let path = std::path::absolute(name).map_err(fail)?;
         let Options { has_local_workers, allow_growth, .. } = context.options;
-        let fingerprint = if has_local_workers && !allow_growth {
+        let fingerprint = if has_local_workers && !allow_growth && !context.options.is_saved() {
             input.stamp.fingerprint()
         } else {
             input.fingerprint(size).map_err(fail)?
         };
-        let (stored, reading) =
+        let (stored, opened) =
             Self::open(opening, Source::File(path, fingerprint), &Probe::File(&input))?;
-        Ok((
-            stored,
-            Opened { reading, stamp: Some(input.stamp), is_cut_short: size < input.stamp.size },
-        ))
+        let is_cut_short = size < input.stamp.size;
+        Ok((stored, Opened { stamp: Some(input.stamp), is_cut_short, ..opened }))
     }
 
     pub fn open_object(opening: &Opening, object: &Object) -> Result<(Self, Opened)> {
         let probe = Probe::Object(&opening.context.s3, object);
-        let (stored, reading) = Self::open(opening, Source::Object(object.clone()), &probe)?;
-        Ok((stored, Opened { reading, stamp: None, is_cut_short: false }))
+        Self::open(opening, Source::Object(object.clone()), &probe)
     }
 
-    fn open(opening: &Opening, source: Source, probe: &Probe) -> Result<(Self, Reading)> {
+    /// One that has been opened before. The segment has all its rows.
+    pub fn of_segment(Segment { source, packed, bytes, .. }: Segment) -> Self {
+        Self { source, packed, data: bytes, footer_lines: 0 }
+    }
+
+    fn open(opening: &Opening, source: Source, probe: &Probe) -> Result<(Self, Opened)> {
         let Opening { index, entry: Entry { name, within, .. }, context, sniff, is_uncut } =
             *opening;
         let (size, zipped) = (source.size(), within.as_ref().map(|(_, member)| member.zipped));
@@ -146,6 +152,7 @@ impl Stored {
             skipped_bytes,
             container,
         });
+        let mut is_cut_short = false;
         let (data, footer_lines) = match (packed, &reading.layout) {
             (_, None) if sniff.is_some() => (size..size, 0),
             (Some(_), _) | (_, None) => (bytes, 0),
@@ -155,11 +162,89 @@ impl Stored {
                 } else {
                     stored_tail.as_deref().unwrap_or_default()
                 };
-                find_rows(layout, probe, skipped_bytes..size, known)
-                    .map_err(|error| Error::io(name, error))?
+                let (fail, mut end) = (|error| Error::io(name, error), size);
+                // A file has been cut already.
+                if context.options.waits_for_lines() && matches!(source, Source::Object(_)) {
+                    let read = |offset, length| probe.read(offset, length);
+                    end = growth::settled_size(size, context.decoding, read).map_err(fail)?;
+                    is_cut_short = end < size;
+                }
+                let known = if is_cut_short { &[] } else { known };
+                find_rows(layout, probe, skipped_bytes..end, known).map_err(fail)?
             }
         };
-        Ok((Self { source, packed, data, footer_lines }, reading))
+        let stored = Self { source, packed, data, footer_lines };
+        let sample = context.options.is_saved().then(|| blank_text(name, &reading, &start));
+        Ok((stored, Opened { reading, stamp: None, is_cut_short, text: sample.flatten() }))
+    }
+
+    /// Leaves out the rows in so much of its text.
+    pub fn pass_over_text(&mut self, bytes: u64) {
+        match &mut self.packed {
+            None => self.data.start = bytes.clamp(self.data.start, self.data.end),
+            Some(packed) => {
+                packed.skipped_bytes = bytes;
+                // Only unpacking shows which frame that is in.
+                if matches!(packed.container, Container::Frames(_)) {
+                    packed.container = Container::Whole;
+                }
+            }
+        }
+    }
+
+    /// What it stores, without its name, if its text must be unpacked.
+    pub fn archive_hash(&self) -> Option<u64> {
+        let numbers = |first: u64, second: u64| [first, second].map(u64::to_le_bytes).concat();
+        let identity = match (self.packed?.container, &self.source) {
+            (Container::Zip(zipped), _) => numbers(zipped.size, zipped.checksum.into()),
+            (_, &Source::File(_, Fingerprint { size, hash: FileHash::Samples(hash) })) => {
+                numbers(size, hash)
+            }
+            (_, Source::Object(object)) => object.etag.clone().into_bytes(),
+            _ => return None,
+        };
+        Some(xxh64(&identity, 0))
+    }
+
+    /// Its text, header and all, up to each of some ascending `ends`, or as far as it has rows.
+    ///
+    /// No lines are counted.
+    pub fn texts_before(
+        &self,
+        name: &Path,
+        ends: &[u64],
+        context: &Context,
+    ) -> Result<Vec<Sample>> {
+        let plain = |probe: &Probe, end: u64| {
+            let (bytes, has_more) = (end.min(self.source.size()), end < self.data.end);
+            let bytes = if end == u64::MAX { self.data.end } else { bytes };
+            let start = bytes.saturating_sub(Passage::TAIL_BYTES as u64);
+            let mut tail = probe.read(start, (bytes - start) as usize + usize::from(has_more))?;
+            let next = tail.pop_if(|_| has_more);
+            Ok((Passage { bytes, lines: 0, tail }, next))
+        };
+        let found = self.with_probe(context, |probe| {
+            let Some(packed) = self.packed else {
+                return ends.iter().map(|&end| plain(probe, end)).collect();
+            };
+            let stored = probe.read_all(self.data.clone())?;
+            let text =
+                context.decoding.open(stored, packed.container.zipped(), &context.windows)?;
+            passages_before(text, ends)
+        });
+        found.map_err(|error| head::explain(name, &error))
+    }
+
+    fn with_probe<T>(
+        &self,
+        context: &Context,
+        read: impl FnOnce(&Probe) -> io::Result<T>,
+    ) -> io::Result<T> {
+        match &self.source {
+            Source::File(path, _) => read(&Probe::File(&open(path, context)?)),
+            Source::Object(object) => read(&Probe::Object(&context.s3, object)),
+            Source::Block(_) => Err(io::ErrorKind::NotSeekable.into()),
+        }
     }
 
     /// Leaves all of its rows out.
@@ -226,20 +311,10 @@ impl Stored {
         let Some(Packed { container: Container::Frames(framing), .. }) = self.packed else {
             return Ok(());
         };
-        let unpack = |probe: Probe| {
-            decode::verify_rest(&mut Frames::new(
-                framing,
-                probe.read_all(0..self.source.size())?,
-                &context.windows,
-            ))
-        };
-        let verified = match &self.source {
-            Source::File(path, _) => {
-                open(path, context).and_then(|input| unpack(Probe::File(&input)))
-            }
-            Source::Object(object) => unpack(Probe::Object(&context.s3, object)),
-            Source::Block(_) => Ok(()),
-        };
+        let verified = self.with_probe(context, |probe| {
+            let stored = probe.read_all(0..self.source.size())?;
+            decode::verify_rest(&mut Frames::new(framing, stored, &context.windows))
+        });
         verified.map_err(|error| head::explain(name, &error))
     }
 
@@ -248,16 +323,9 @@ impl Stored {
         self.data.start + within.start..self.data.start + within.end
     }
 
-    pub fn segment(&self, file: usize, within: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+    pub fn segment(&self, file: u64, within: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
         let (source, is_last) = (self.source.clone(), within.end == self.length());
-        Segment {
-            source,
-            file: file as u64,
-            bytes: self.offsets(within),
-            is_last,
-            packed: self.packed,
-            layout,
-        }
+        Segment { source, file, bytes: self.offsets(within), is_last, packed: self.packed, layout }
     }
 
     pub fn verify_unchanged(
@@ -279,6 +347,20 @@ impl Stored {
             _ => Ok(()),
         }
     }
+}
+
+fn passages_before(text: impl Read, ends: &[u64]) -> io::Result<Vec<Sample>> {
+    let (mut text, mut passage) = (BufReader::with_capacity(HEAD_BYTES, text), Passage::default());
+    let read_on = |&end: &u64| loop {
+        let bytes = text.fill_buf()?;
+        let length = (end - passage.bytes).min(bytes.len() as u64) as usize;
+        if length == 0 {
+            return Ok((passage.clone(), bytes.first().copied()));
+        }
+        passage.extend(&bytes[..length]);
+        text.consume(length);
+    };
+    ends.iter().map(read_on).collect()
 }
 
 /// The part of `data` before its footer, and the lines of that if it is a guess. The file ends with `known`.

@@ -23,6 +23,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use super::blocks::{Blocks, Filled};
 use super::context::Context;
 use super::head::{self, Opened, Sniff, Start, TAIL_BYTES};
+use super::sample::blank_text;
 use crate::scheduler::Demand;
 
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
@@ -84,6 +85,7 @@ impl Stream {
             None => (Reading::default(), Start::default()),
         };
         let (layout, is_archive) = (reading.layout.clone().map(Arc::new), text.is_archive);
+        let sample = context.options.is_saved().then(|| blank_text(name, &reading, &start));
         let first_rows = start.bytes.split_off(reading.skipped_bytes as usize);
         let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout);
         let (orders, filled) = start_reading(blocks, context.arrival.clone()).map_err(fail)?;
@@ -103,7 +105,7 @@ impl Stream {
             tail: (!start.is_whole).then(Vec::new),
             file,
         };
-        Ok((stream, Opened { reading, stamp, is_cut_short }))
+        Ok((stream, Opened { reading, stamp, is_cut_short, text: sample.flatten() }))
     }
 }
 
@@ -191,7 +193,7 @@ impl Stream {
         span.start + cut::guess_within(layout, &block.bytes, (near - span.start) as usize) as u64
     }
 
-    pub fn segment(&self, file: usize, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
+    pub fn segment(&self, file: u64, bytes: Range<u64>, layout: Option<Arc<Layout>>) -> Segment {
         let part = |(span, block): &(Range<u64>, Block)| {
             let offset =
                 |position: u64| (position.clamp(span.start, span.end) - span.start) as usize;
@@ -207,14 +209,7 @@ impl Stream {
             }
         };
         let is_last = self.is_complete() && bytes.end == self.length;
-        Segment {
-            source: Source::Block(block),
-            file: file as u64,
-            bytes,
-            is_last,
-            packed: None,
-            layout,
-        }
+        Segment { source: Source::Block(block), file, bytes, is_last, packed: None, layout }
     }
 
     /// Reads the rest of an archive, since only its end shows whether it is damaged.

@@ -18,6 +18,12 @@ pub struct BadRowPolicy<'a> {
 }
 
 impl BadRowPolicy<'_> {
+    /// The same, for one of several scans.
+    pub(crate) fn again(&mut self) -> BadRowPolicy<'_> {
+        let rejects = self.rejects.as_mut().map(|rejects| &mut **rejects as Rejects);
+        BadRowPolicy { skips: self.skips, most: self.most, rejects }
+    }
+
     /// Workers describe only as many bad rows as can be needed.
     pub(crate) fn on_error(&self) -> OnError {
         let report = match (self.most, &self.rejects) {

@@ -2,8 +2,6 @@
 
 mod bad_rows;
 
-use std::sync::Arc;
-
 use bad_rows::BadRows;
 pub use bad_rows::{BadRowPolicy, Rejects};
 use brc_common::{BadRow, Error, Note, Problem, Result, Shortfall, Spot};
@@ -11,7 +9,7 @@ use brc_proto::stored;
 
 use crate::driver::Scanned;
 use crate::input::Input;
-use crate::state::{Closed, Context, State};
+use crate::state::{Closed, State};
 
 pub struct Merger<'a> {
     bad_rows: BadRows<'a>,
@@ -26,10 +24,10 @@ pub struct Merger<'a> {
 const LOST: Problem = Problem::Unproved(Shortfall::Statistics);
 
 impl<'a> Merger<'a> {
-    pub fn new(context: Arc<Context>, bad_rows: BadRowPolicy<'a>) -> Self {
+    pub fn new(state: State, bad_rows: BadRowPolicy<'a>) -> Self {
         Self {
             bad_rows: BadRows::new(bad_rows),
-            state: Some(State::new(context)),
+            state: Some(state),
             position: (0, 0),
             swallowing: None,
         }
@@ -42,11 +40,8 @@ impl<'a> Merger<'a> {
     ) -> Result<()> {
         let lines_before = |file: usize| if file == self.position.0 { self.position.1 } else { 0 };
         let locate_spot = |spot: Spot| {
-            let file = dispatch.segments[spot.segment].file as usize;
-            (
-                input.name(file),
-                input.skipped_lines(file) + lines_before(file) + spot.lines_before + 1,
-            )
+            let file = dispatch.files[spot.segment];
+            input.line(file, lines_before(file) + spot.lines_before)
         };
         let locate = |row: &BadRow| {
             locate_spot(Spot { segment: row.segment, lines_before: row.lines_before })
@@ -67,12 +62,11 @@ impl<'a> Merger<'a> {
         self.bad_rows.skip_more(result.summary.tally.bad_rows - result.bad_rows.count)?;
         if let Some(row) = &stop {
             let (file, line) = locate(row);
-            let index = dispatch.segments[row.segment].file as usize;
-            let is_first = input.has_header(index) && line == input.skipped_lines(index) + 1;
+            let is_first = input.is_under_header(dispatch.files[row.segment], line);
             let problem = if is_first { Problem::BadFirstRow } else { Problem::BadRow };
             return Err(Error::at(file, line, problem(row.message.clone())));
         }
-        if let Some(file) = dispatch.segments.last().map(|segment| segment.file as usize) {
+        if let Some(&file) = dispatch.files.last() {
             self.position = (file, lines_before(file) + result.summary.last_segment_lines);
         }
 
@@ -85,6 +79,11 @@ impl<'a> Merger<'a> {
         }
         self.state = Some(state);
         Ok(())
+    }
+
+    /// The groups so far.
+    pub fn snapshot(&mut self) -> Result<Closed> {
+        self.state.as_mut().ok_or(LOST)?.snapshot()
     }
 
     pub fn finish(self, notes: &mut Vec<Note>) -> Result<Closed> {

@@ -1,7 +1,9 @@
 //! How the coordinator's memory is shared out.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use brc_common::Note;
 use brc_source::spill::{Allowance, Store};
 
 /// A thread that merges or sorts should have this much of the limit.
@@ -14,13 +16,24 @@ pub struct Budget {
     /// Partials and sorted rows.
     pub store: Arc<Store>,
     pub bad_rows: Arc<Store>,
-    limit: u64,
+    allowance: Allowance,
+    has_spilled: AtomicBool,
 }
 
 impl Budget {
     pub fn new(allowance: &Allowance) -> Self {
-        let limit = allowance.memory;
-        Self { store: allowance.store(limit / 4), bad_rows: allowance.store_for_bad_rows(), limit }
+        Self {
+            store: allowance.store(allowance.memory / 4),
+            bad_rows: allowance.store_for_bad_rows(),
+            allowance: allowance.clone(),
+            has_spilled: false.into(),
+        }
+    }
+
+    /// Points out a folder that is itself memory, once this process or its workers have spilled there.
+    pub fn spill_note(&self, by_workers: u64) -> Option<Note> {
+        let is_first = self.spilled().max(by_workers) > 0 && !self.has_spilled.swap(true, Relaxed);
+        Some(Note::SpilledToMemory(is_first.then(|| self.allowance.folder_in_memory())??.into()))
     }
 
     pub fn spilled(&self) -> u64 {
@@ -29,8 +42,8 @@ impl Budget {
 
     /// How many threads may each have a table and a sort.
     pub fn lanes(&self) -> usize {
-        (self.limit / BYTES_PER_LANE).clamp(1, brc_source::host::topology::parallelism() as u64)
-            as usize
+        (self.allowance.memory / BYTES_PER_LANE)
+            .clamp(1, brc_source::host::topology::parallelism() as u64) as usize
     }
 
     pub fn table_room(&self, lanes: usize) -> usize {
@@ -42,6 +55,6 @@ impl Budget {
     }
 
     pub fn part(&self, of: u64) -> usize {
-        usize::try_from(self.limit / of).unwrap_or(usize::MAX)
+        usize::try_from(self.allowance.memory / of).unwrap_or(usize::MAX)
     }
 }

@@ -11,12 +11,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use brc_common::Result;
-use brc_engine::state::{Groups, PARTITIONS};
+use brc_engine::state::{Groups, PARTITIONS, Partial};
 use brc_proto::stored;
 use brc_source::spill::Parcel;
 pub use delivery::{Context, Delivery};
 pub use routing::KeysSeen;
-use tables::Tables;
+use tables::{Merged, Tables};
 
 /// With fewer bytes of partials, merging those of the same keys is not worth it.
 const BYTES_TO_COMPACT: usize = 256 << 20;
@@ -67,6 +67,35 @@ impl State {
         } else {
             Ok(())
         }
+    }
+
+    /// Adds partials that have passed their check, until `next` has no more.
+    pub fn absorb(mut self, mut next: impl FnMut() -> Result<Option<Partial>>) -> Result<Self> {
+        let mut delivery = Delivery::default();
+        while let Some(partial) = next()? {
+            delivery.add(&self.context, partial)?;
+            if delivery.bytes as u64 > self.crowded_at {
+                self.add(std::mem::take(&mut delivery))?;
+                self = if self.is_crowded() { self.compact()? } else { self };
+            }
+        }
+        self.add(delivery)?;
+        if self.is_crowded() { self.compact() } else { Ok(self) }
+    }
+
+    /// What it holds now. The parcels are shared.
+    pub fn snapshot(&mut self) -> Result<Closed> {
+        let mut copy = Self::new(self.context.clone());
+        (copy.partitions, copy.seen) = (self.partitions.clone(), self.seen.clone());
+        for partial in self.small.drain() {
+            self.small.merge(&partial);
+            copy.small.merge(&partial);
+        }
+        copy.close()
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
     }
 
     fn route_small(&mut self) -> Result<()> {
@@ -135,11 +164,40 @@ impl Closed {
         let (lanes, count, finished) = (self.lanes(), self.partitions.len(), AtomicUsize::new(0));
         let start = || (Tables::new(&self.context, lanes), start());
         let ended = share_out(self.partitions, lanes, start, |(tables, own), parcels| {
-            tables.visit(parcels, 0, &mut |groups| visit(own, groups))?;
+            tables.visit(parcels, 0, &mut |tables, merged| {
+                if let Merged::TooLarge(parcels) = merged {
+                    tables.merge_one_group(&parcels)?;
+                }
+                visit(own, &mut tables.groups)
+            })?;
             done(finished.fetch_add(1, Relaxed) + 1, count);
             Ok(())
         });
         Ok(ended?.into_iter().map(|(_, own)| own).collect())
+    }
+
+    /// Gives all groups as encoded partials, in no order. A key comes again only if its group is too large for one.
+    pub fn export(self, write: impl Fn(&[u8]) -> Result<()> + Sync) -> Result<()> {
+        let lanes = self.lanes();
+        let export = |tables: &mut Tables, merged| match merged {
+            Merged::Whole => {
+                let mut partials = tables.groups.drain().into_iter();
+                partials.try_for_each(|partial| write(&stored::encode_partial(partial)))
+            }
+            Merged::TooLarge(parcels) => {
+                parcels.iter().try_for_each(|parcel| write(&parcel.read()?))
+            }
+        };
+        let start = || Tables::new(&self.context, lanes);
+        share_out(self.partitions, lanes, start, |tables, parcels| {
+            tables.visit(parcels, 0, &mut &export)
+        })
+        .map(drop)
+    }
+
+    /// Its partials as they are.
+    pub fn into_partials(self) -> impl Iterator<Item = Result<Partial>> {
+        self.partitions.into_iter().flatten().map(|parcel| Ok(stored::load_partial(&parcel)?))
     }
 }
 

@@ -19,7 +19,14 @@ const FAN_OUT: usize = 16;
 pub struct Tables<'a> {
     context: &'a Context,
     lanes: usize,
-    groups: Groups,
+    pub groups: Groups,
+}
+
+pub enum Merged {
+    /// The table holds some groups, with all spellings of their keys.
+    Whole,
+    /// These are of one key, and do not fit in it.
+    TooLarge(Vec<Parcel>),
 }
 
 impl<'a> Tables<'a> {
@@ -58,7 +65,7 @@ impl<'a> Tables<'a> {
         &mut self,
         parcels: Vec<Parcel>,
         depth: u64,
-        visit: &mut dyn FnMut(&mut Groups) -> Result<()>,
+        visit: &mut dyn FnMut(&mut Self, Merged) -> Result<()>,
     ) -> Result<()> {
         if !self.merge(&parcels)? {
             if !self.has_one_key(&parcels)? {
@@ -67,10 +74,10 @@ impl<'a> Tables<'a> {
                     .filter(|part| !part.is_empty())
                     .try_for_each(|part| self.visit(part, depth + 1, visit));
             }
-            self.merge_one_group(&parcels)?;
+            return visit(self, Merged::TooLarge(parcels));
         }
         drop(parcels);
-        visit(&mut self.groups)
+        visit(self, Merged::Whole)
     }
 
     fn has_one_key(&self, parcels: &[Parcel]) -> Result<bool> {
@@ -99,7 +106,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Merges it without its values, and works out from a sort of those what needs them.
-    fn merge_one_group(&mut self, parcels: &[Parcel]) -> Result<()> {
+    pub fn merge_one_group(&mut self, parcels: &[Parcel]) -> Result<()> {
         let kinds = &self.context.schema.kinds;
         for parcel in parcels {
             let mut partial = stored::load_partial(parcel)?;

@@ -5,7 +5,7 @@ use std::any::Any;
 use brc_common::Value;
 use brc_common::plan::Function;
 
-use super::columns::Columns;
+use super::columns::{Blob, Columns};
 use crate::batch::{Places, ROWS, RowSet, Vector};
 
 /// Rows of a batch, with their groups.
@@ -43,6 +43,11 @@ pub trait Accumulator: Any + Send + Sync {
 
     /// Merges consecutive entries, from `first` on, into `groups`.
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]);
+
+    /// Copies a blob that it accepts, with new numbers for the files of any places in it.
+    fn renumber(&self, blob: Blob, _file: &dyn Fn(u64) -> u64, out: &mut Columns) {
+        out.blobs.extend_from_slice(blob.rest());
+    }
 
     /// `None` if the group has too few values.
     fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value>;

@@ -293,6 +293,14 @@ impl Accumulator for Distinct {
         }
     }
 
+    fn renumber(&self, mut blob: Blob, file: &dyn Fn(u64) -> u64, out: &mut Columns) {
+        while let Some((text, tally)) = read_text(&mut blob, self.counts) {
+            let mut tally = Tally::read(tally);
+            tally.first.file = file(tally.first.file);
+            append(&mut out.blobs, text, self.counts.then_some(tally));
+        }
+    }
+
     fn finish(&self, function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
         let list = &self.lists[group as usize];
         if function == Function::Distinct {

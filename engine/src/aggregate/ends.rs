@@ -131,6 +131,13 @@ impl Accumulator for Ends {
         }
     }
 
+    fn renumber(&self, mut blob: Blob, file: &dyn Fn(u64) -> u64, out: &mut Columns) {
+        if let Some(place) = read_place(&mut blob) {
+            write_place(Place { file: file(place.file), ..place }, out);
+            out.blobs.extend_from_slice(blob.rest());
+        }
+    }
+
     fn finish(&self, _function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
         self.groups[group as usize].as_ref()?.value.value(self.spelling)
     }

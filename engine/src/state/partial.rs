@@ -77,6 +77,21 @@ impl Partial {
         (0..=u8::MAX).zip(parts).filter_map(|(lane, part)| Some((lane, part?))).collect()
     }
 
+    /// Gives new numbers to the files that its rows came from. It must have passed its check.
+    pub fn renumber(&mut self, schema: &Schema, file: &dyn Fn(u64) -> u64) {
+        let (groups, kinds) = (self.groups(), schema.kinds.iter().zip(schema.accumulators()));
+        for (columns, ((_, kind), accumulator)) in self.accumulated.iter_mut().zip(kinds) {
+            if kind.needs_places() {
+                let mut out = Columns::new(0, groups);
+                for index in 0..groups {
+                    accumulator.renumber(columns.blob(index), file, &mut out);
+                    out.end_group();
+                }
+                (columns.ends, columns.blobs) = (out.ends, out.blobs);
+            }
+        }
+    }
+
     /// Checks a partial that came from elsewhere, so that merging it cannot panic.
     pub fn check(&self, schema: &Schema) -> Result<(), &'static str> {
         let add = |sum: usize, length| sum.checked_add(usize::try_from(length).ok()?);

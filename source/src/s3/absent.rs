@@ -36,6 +36,10 @@ impl Client {
         refuse()
     }
 
+    pub fn put(&self, _location: &Location, _file: std::fs::File) -> io::Result<()> {
+        refuse()
+    }
+
     pub(crate) fn get(
         &self,
         _object: &Object,

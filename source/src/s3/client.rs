@@ -1,6 +1,7 @@
 //! Requests, which run on threads of the client's own.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::ops::Range;
@@ -25,6 +26,7 @@ use tokio_stream::StreamExt;
 
 use super::errors::explain;
 use super::settings::{connect, most_sockets};
+use super::upload::upload;
 
 /// S3 asks for patience while it scales a prefix. Credentials may last little longer than this.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
@@ -151,6 +153,14 @@ impl Client {
                 Ok(body.into())
             }
         })
+    }
+
+    /// Replaces an object with the content of a file, whole or not at all.
+    pub fn put(&self, location: &Location, file: File) -> io::Result<()> {
+        let file = Arc::new(file);
+        let request = self
+            .start(location, Arc::default(), move |store, key, _| upload(store, key, file.clone()));
+        request.wait()
     }
 
     fn start<T: Send + 'static, F: Future<Output = io::Result<T>> + Send + 'static>(

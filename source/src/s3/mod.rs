@@ -1,4 +1,4 @@
-//! Lists and reads S3 objects, with the endpoint and the credentials of this process's `AWS_*` variables.
+//! Lists, reads and writes S3 objects, with the endpoint and the credentials of this process's `AWS_*` variables.
 //!
 //! Calls block, and may come from any thread. No error holds a secret.
 
@@ -9,6 +9,8 @@ mod download;
 mod errors;
 #[cfg(feature = "s3")]
 mod settings;
+#[cfg(feature = "s3")]
+mod upload;
 
 pub use client::Client;
 pub use download::Download;

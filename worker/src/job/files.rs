@@ -93,6 +93,7 @@ mod tests {
         let input = InputFile::new(access.open(&original).unwrap(), HugePages::Off).unwrap();
         let (task, tuning) = (Task::CountLines, Tuning::default());
         let job = Job {
+            reports_passages: false,
             id: 1,
             task,
             on_error: OnError::Stop,

@@ -64,6 +64,13 @@ impl Piece {
             lines_before(next_last) + next.result.summary.last_segment_lines;
         summary.swallowing = summary.swallowing.or(swallowing);
         summary.found_columns.extend(next.result.summary.found_columns);
+        let mut passages = next.result.summary.passages.into_iter();
+        if let Some(ours) = summary.passages.last_mut().filter(|_| next_first == last)
+            && let Some(theirs) = passages.next()
+        {
+            ours.append(theirs.bytes, theirs.lines, &theirs.tail);
+        }
+        summary.passages.extend(passages);
         summary.tally += next.result.summary.tally;
         (summary.stopped, summary.damage) =
             (next.result.summary.stopped, next.result.summary.damage);

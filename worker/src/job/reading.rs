@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Failure, Spot, Tally};
+use brc_common::{BadRow, Failure, Passage, Spot, Tally};
 use brc_engine::format::footer;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Frames, Framing, Malformed};
@@ -99,6 +99,7 @@ impl ActiveJob {
             taken: 0,
             tally,
         };
+        reading.result.summary.passages.extend(self.spec.reports_passages.then(Passage::default));
         let read = reading.read(buffer, download);
         reading.finish(index, read)
     }
@@ -277,6 +278,7 @@ impl Reading<'_> {
             let rows = self.take_bad_rows();
             self.keep_bad_rows(rows)?;
         }
+        self.result.summary.passages.iter_mut().for_each(|own| own.extend(&bytes[..taken]));
         self.taken += taken as u64;
         Ok(taken)
     }
@@ -323,6 +325,7 @@ impl Reading<'_> {
         }
         summary.tally += self.tally;
         summary.last_segment_lines = summary.tally.lines;
+        summary.passages.iter_mut().for_each(|own| own.lines = summary.tally.lines);
         summary.stopped = read.is_err();
         match read {
             Ok(()) | Err(Halt::BadRow) => {}

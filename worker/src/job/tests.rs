@@ -23,6 +23,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
     let (task, tuning) =
         (Task::Aggregate(case.plan.clone()), Tuning { io: Some(io), ..Tuning::default() });
     let job = Job {
+        reports_passages: false,
         id: 1,
         task,
         on_error: case.on_error,

@@ -12,7 +12,7 @@ use std::slice;
 use std::time::{Duration, Instant};
 
 use brc_common::text::plural;
-use brc_coordinator::{Bound, Input, RunStats, bind};
+use brc_coordinator::{Bound, Input, RunStats, Saving, bind};
 use plan::Shape;
 use report::Report;
 use step::{Step, Work};
@@ -62,7 +62,8 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
     if input.length() == 0 {
         return Err(Error::Usage(format!("{file} is empty; `brc-coord generate` makes a file")));
     }
-    let mut outputs = Outputs::new(|path| input.contains(path));
+    let stamps = input.stamps();
+    let mut outputs = Outputs::new(|path| stamps.contain(path));
     let (json, svg) =
         (outputs.open_if_named(args.json.as_deref())?, outputs.open_if_named(args.svg.as_deref())?);
     let table = outputs.open(None)?;
@@ -83,12 +84,12 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
         console::print(report.to_text().trim_end());
         return Ok(());
     }
-    table.finish(|out| out.write_all(report.to_text().as_bytes()))
+    Ok(table.finish(|out| out.write_all(report.to_text().as_bytes()))?)
 }
 
 impl ScaleArgs {
     fn open(&self) -> Result<Input> {
-        let options = self.execution.input_options();
+        let options = self.execution.input_options(Saving::None);
         Ok(Input::open(slice::from_ref(&self.file), options, &Watcher)?)
     }
 
@@ -145,9 +146,10 @@ impl ScaleArgs {
             &question,
             &hints,
             slice::from_ref(&self.file),
-            self.execution.input_options(),
+            self.execution.input_options(Saving::None),
             &Watcher,
         )?;
-        Ok(run.aggregate(plan, &mut input, bad_rows, &|value, out| value.write(None, out))?.stats)
+        let gathered = run.gather(plan, &mut input, bad_rows)?;
+        Ok(gathered.answer(&|value, out| value.write(None, out), &Watcher)?.stats)
     }
 }

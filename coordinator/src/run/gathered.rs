@@ -1,0 +1,79 @@
+//! Groups that nothing more is added to, and what is to be said of them.
+
+use std::collections::BTreeSet;
+
+use brc_common::plan::Plan;
+use brc_common::{Files, Guess, Note, Problem, RangeSummary, Result, Shortfall, Tally};
+use brc_engine::format::sniff::ends_with_total;
+
+use crate::answer::{Answer, Rounding};
+use crate::input::Input;
+use crate::observer::Observer;
+use crate::saved::Held;
+use crate::stats::RunStats;
+
+pub struct Gathered {
+    pub held: Held,
+    /// Of what this run scanned.
+    pub stats: RunStats,
+    pub notes: Vec<Note>,
+    /// Some of the columns that the logs have, if there are any logs.
+    pub(super) names_in_logs: Option<Vec<String>>,
+}
+
+pub struct Outcome {
+    pub answer: Answer,
+    pub stats: RunStats,
+    pub notes: Vec<Note>,
+}
+
+impl Gathered {
+    /// It must lack no shard.
+    pub fn answer(self, rounding: Rounding, observer: &dyn Observer) -> Result<Outcome> {
+        let Self { held: Held { plan, pieces }, mut stats, mut notes, names_in_logs } = self;
+        let [(cover, groups)] =
+            pieces.try_into().or(Err(Problem::Unproved(Shortfall::Statistics)))?;
+        let (context, tally) = (groups.context.clone(), cover.counts.tally);
+        if let Some(others) = names_in_logs.filter(|_| tally.rows + tally.filtered_rows > 0) {
+            notes.extend(never_found(&plan, &cover.counts, &others));
+        }
+        if tally.rows == 0 && tally.filtered_rows > 0 {
+            notes.push(Note::NothingPassed(tally.filtered_rows));
+        }
+        let answer = Answer::new(plan, groups, tally.rows, rounding, observer, &mut notes);
+        observer.phase_ended();
+        context.budget.spill_note(0).into_iter().for_each(|note| observer.note(note));
+        stats.tally.spilled_bytes =
+            stats.tally.spilled_bytes.saturating_add(context.budget.spilled());
+        Ok(Outcome { answer: answer?, stats, notes })
+    }
+}
+
+fn never_found(plan: &Plan, counts: &RangeSummary, others: &[String]) -> Vec<Note> {
+    let places = plan.columns.iter().enumerate();
+    let lacking = places.filter(|(place, _)| !counts.found_columns.contains(place));
+    let names: BTreeSet<_> = lacking.map(|(_, name)| name.clone()).collect();
+    names.into_iter().map(|column| Note::NeverFound { column, others: others.into() }).collect()
+}
+
+/// The end of a stream is known only after the scan.
+pub(super) fn notes_of_streams(input: &Input) -> Vec<Note> {
+    let with_totals = input
+        .stream_tails()
+        .filter(|(_, layout, tail)| ends_with_total(tail, layout.dialect.line_end));
+    with_totals
+        .map(|(name, ..)| Note::Guess(Files { first: name.into(), count: 1 }, Guess::Total))
+        .collect()
+}
+
+/// Of the lines that were no rows, or no whole ones.
+pub(super) fn notes_of_lines(tally: &Tally) -> impl Iterator<Item = Note> + use<> {
+    let counted = [
+        (tally.bare_separator_rows, Note::BareSeparators as fn(u64) -> Note),
+        (tally.repeated_headings, Note::RepeatedHeadings),
+        (tally.comment_lines, Note::CommentLines),
+        (tally.footer_lines, Note::FooterLines),
+        (tally.short_rows, Note::ShortRows),
+    ];
+    counted.into_iter().filter(|(count, _)| *count > 0).map(|(count, note)| note(count))
+}

@@ -1,0 +1,129 @@
+//! One job, from an open input to its result.
+
+mod gathered;
+mod merging;
+mod resuming;
+mod sharding;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use brc_common::plan::Plan;
+use brc_common::{Job, OnError, Problem, Result, Shortfall, Task, Tuning};
+use brc_source::spill::Allowance;
+pub use gathered::{Gathered, Outcome};
+pub use merging::Merging;
+pub use resuming::Resuming;
+
+use crate::cluster::Workers;
+use crate::driver::{self, Placement};
+use crate::input::Input;
+use crate::merge::{BadRowPolicy, Merger};
+use crate::observer::Observer;
+use crate::saved::{Held, Trace};
+use crate::state::{Context, State};
+use crate::stats::RunStats;
+
+/// Where and how a job runs.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    /// Names the job in logs, and seeds its hashes.
+    pub id: u64,
+    pub placement: &'a Placement,
+    pub tuning: Tuning,
+    /// For each process. Without one, each takes what suits its machine.
+    pub memory_limit: Option<u64>,
+    pub observer: &'a dyn Observer,
+}
+
+/// Saves a state now and then during a scan.
+pub struct Checkpoints {
+    /// From the end of one to the start of the next.
+    pub interval: Duration,
+    pub save: Save,
+}
+
+type Save = Arc<dyn Fn(&Held) -> Result<()> + Send + Sync>;
+
+impl Run<'_> {
+    pub fn count_lines(self, input: &mut Input) -> Result<RunStats> {
+        let job = self.job(Task::CountLines, OnError::Stop, input);
+        driver::run(self.placement, &job, None, input, self.observer, async |_, _| Ok(()))
+    }
+
+    /// Scans all of the input.
+    pub fn gather(self, plan: Plan, input: &mut Input, bad_rows: BadRowPolicy) -> Result<Gathered> {
+        let (state, trace) = (State::new(self.context(&plan)), Trace::of(input, |_| true));
+        self.scan(&plan.into(), input, bad_rows, (state, trace), None)
+    }
+
+    /// Adds the input to some groups, and to what they cover.
+    fn scan(
+        self,
+        plan: &Arc<Plan>,
+        input: &mut Input,
+        bad_rows: BadRowPolicy,
+        (state, mut trace): (State, Trace),
+        checkpoints: Option<&Checkpoints>,
+    ) -> Result<Gathered> {
+        let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
+        let (context, mut merger) = (state.context().clone(), Merger::new(state, bad_rows));
+        let is_local = matches!(self.placement.workers, Workers::Local(_));
+        let mut last_saved = Instant::now();
+        let merge = async |input: &Input, scanned: driver::Scanned| {
+            let theirs = if is_local { scanned.result.summary.tally.spilled_bytes } else { 0 };
+            context.budget.spill_note(theirs).into_iter().for_each(|note| self.observer.note(note));
+            let is_last = scanned.dispatch.range.end == input.length();
+            // The damage ends the run, once any bad rows before it have been told.
+            let is_sound = scanned.result.summary.damage.is_none();
+            trace.add(input, &scanned)?;
+            merger.merge(input, scanned).await?;
+            if let Some(Checkpoints { interval, save }) = checkpoints
+                && last_saved.elapsed() >= *interval
+                && is_sound
+                && !is_last
+            {
+                let (pieces, save) = (vec![(trace.so_far(), merger.snapshot()?)], save.clone());
+                let held = Held { plan: plan.clone(), pieces };
+                // The connections are served meanwhile.
+                let saved = tokio::task::spawn_blocking(move || save(&held)).await;
+                saved.or(Err(Problem::Unproved(Shortfall::Statistics)))??;
+                last_saved = Instant::now();
+            }
+            Ok(())
+        };
+        let stats =
+            driver::run(self.placement, &job, Some(context.clone()), input, self.observer, merge)?;
+        let mut notes = gathered::notes_of_streams(input);
+        let groups = merger.finish(&mut notes)?;
+        let mut tally = stats.tally;
+        tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
+        notes.extend(gathered::notes_of_lines(&tally));
+        let held = Held { plan: plan.clone(), pieces: vec![(trace.finish(), groups)] };
+        Ok(Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone() })
+    }
+
+    fn context(self, plan: &Plan) -> Arc<Context> {
+        let allowance =
+            Allowance { memory: self.own_memory_limit(), folder: self.placement.temp_dir.clone() };
+        Arc::new(Context::new(plan, self.id, &allowance))
+    }
+
+    fn job(self, task: Task, on_error: OnError, input: &Input) -> Job {
+        let is_local = matches!(self.placement.workers, Workers::Local(_));
+        let memory_limit = if is_local { Some(self.own_memory_limit()) } else { self.memory_limit };
+        Job {
+            id: self.id,
+            task,
+            on_error,
+            tuning: self.tuning,
+            allow_growth: input.options().allow_growth,
+            reports_passages: input.options().is_saved(),
+            memory_limit,
+        }
+    }
+
+    fn own_memory_limit(self) -> u64 {
+        self.memory_limit.unwrap_or_else(brc_source::host::memory::default_limit)
+    }
+}

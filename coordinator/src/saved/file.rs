@@ -1,0 +1,106 @@
+//! A saved state on a disk or in S3.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use brc_common::{Error, HugePages, Misfit, Problem, Result};
+use brc_engine::aggregate::Schema;
+use brc_engine::state::Partial;
+use brc_proto::saved::{Contents, Cover, Fault, Partials, read_contents};
+use brc_source::Object;
+use brc_source::listing::{Entry, Kind, Listing};
+use brc_source::s3::Client;
+
+use crate::input::map_in_parallel;
+
+/// Its manifest has been read, and its groups have not. A file is opened for each use, as there may be thousands.
+pub struct SavedState {
+    pub name: PathBuf,
+    object: Option<(Arc<Client>, Object)>,
+    pub contents: Contents,
+}
+
+impl SavedState {
+    /// Those that files, folders, globs and prefixes stand for.
+    pub fn open_all(arguments: &[PathBuf]) -> Result<Vec<Self>> {
+        let s3 = Arc::new(Client::new(2, || {}));
+        let entries = Listing::new(arguments, &s3, HugePages::Off)?.entries;
+        let open = |_, Entry { name, kind, within }: &Entry| match kind {
+            Kind::File if within.is_none() => Self::read(name, None),
+            Kind::Object(object) if within.is_none() => {
+                Self::read(name, Some((s3.clone(), object.clone())))
+            }
+            _ => Err(Error::io(name, "a state must be a file or an object of its own")),
+        };
+        let has_objects = entries.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
+        map_in_parallel(&entries, has_objects, open).map_err(|mut error| {
+            // Here it is an input like any other, and no mistake in a flag.
+            if let Problem::Saved(misfit @ Misfit::NoState) = &mut *error.problem {
+                *misfit = Misfit::Damaged("it does not start as one does");
+            }
+            error
+        })
+    }
+
+    /// `None` if there is no such file.
+    pub fn open(name: &Path) -> Result<Option<Self>> {
+        match name.metadata() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            Ok(found) if !found.is_file() => Err(Error::misfit(name, Misfit::NoState)),
+            _ => Self::read(name, None).map(Some),
+        }
+    }
+
+    fn read(name: &Path, object: Option<(Arc<Client>, Object)>) -> Result<Self> {
+        let size = match &object {
+            Some((_, object)) => object.size,
+            None => name.metadata().map_err(|error| Error::io(name, error))?.len(),
+        };
+        let contents = read_contents(size, |bytes| stored(name, &object, bytes));
+        Ok(Self {
+            contents: contents.map_err(|fault| explain(name, fault))?,
+            name: name.into(),
+            object,
+        })
+    }
+
+    /// Each call gives the next partial of one of its pieces.
+    pub(crate) fn partials<'a>(
+        &'a self,
+        piece: &Cover,
+        schema: &'a Schema,
+    ) -> Result<impl FnMut() -> Result<Option<Partial>> + use<'a>> {
+        let stored = stored(&self.name, &self.object, piece.blocks.start..piece.blocks.end);
+        let stored = stored.map_err(|error| Error::io(&self.name, error))?;
+        let mut partials = Partials::new(stored, piece, schema);
+        Ok(move || partials.read().map_err(|fault| explain(&self.name, fault)))
+    }
+
+    /// Whether no file had any rows, so that nothing has shown what its question means.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.contents.pieces.iter().all(|piece| piece.texts.is_empty() && piece.shards.is_none())
+    }
+}
+
+fn stored<'a>(
+    name: &Path,
+    object: &'a Option<(Arc<Client>, Object)>,
+    bytes: Range<u64>,
+) -> io::Result<Box<dyn Read + 'a>> {
+    if let Some((s3, object)) = object {
+        return Ok(Box::new(s3.download([(object, bytes)])));
+    }
+    let mut file = File::open(name)?;
+    file.seek(SeekFrom::Start(bytes.start))?;
+    Ok(Box::new(BufReader::new(file.take(bytes.end - bytes.start))))
+}
+
+fn explain(name: &Path, fault: Fault) -> Error {
+    match fault {
+        Fault::Io(error) => Error::io(name, error),
+        Fault::Misfit(misfit) => Error::misfit(name, misfit),
+    }
+}

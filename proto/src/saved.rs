@@ -1,0 +1,223 @@
+//! The file of a saved state: a head, blocks of partials, a block with the manifest, and where that starts.
+//!
+//! `docs/state-format.md` has the bytes.
+
+use std::io::{self, Read, Write};
+use std::ops::Range;
+
+use brc_common::plan::Plan;
+use brc_common::{Misfit, Passage, RangeSummary, Shard};
+use brc_engine::aggregate::Schema;
+use brc_engine::state::Partial;
+use prost::Message;
+use xxhash_rust::xxh64::xxh64;
+
+use crate::{MAX_MESSAGE_BYTES, v1};
+
+const MAGIC: [u8; 12] = *b"brc state\r\n\0";
+pub const VERSION: u32 = 1;
+const HEAD_BYTES: u64 = 16;
+/// A block's length and its checksum.
+const FRAME_BYTES: u64 = 12;
+const FOOT_BYTES: u64 = 8;
+/// Of rows, bytes or places. It is past any real count, and many of it add up with no overflow.
+pub const MOST: u64 = 1 << 56;
+
+pub struct Writer<W> {
+    out: W,
+    /// Those of the piece under way.
+    blocks: v1::Blocks,
+}
+
+impl<W: Write> Writer<W> {
+    pub fn new(mut out: W) -> io::Result<Self> {
+        out.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        Ok(Self { out, blocks: v1::Blocks { start: HEAD_BYTES, end: HEAD_BYTES, checksum: 0 } })
+    }
+
+    /// Takes an encoded message.
+    pub fn block(&mut self, message: &[u8]) -> io::Result<()> {
+        let length = u32::try_from(message.len()).map_err(io::Error::other)?;
+        let checksum = xxh64(message, self.blocks.end);
+        self.out.write_all(&[&length.to_le_bytes()[..], &checksum.to_le_bytes()].concat())?;
+        self.blocks.end += FRAME_BYTES + u64::from(length);
+        self.blocks.checksum = self.blocks.checksum.wrapping_add(checksum);
+        self.out.write_all(message)
+    }
+
+    /// Returns the blocks since the last call.
+    pub fn end_piece(&mut self) -> v1::Blocks {
+        let next = v1::Blocks { start: self.blocks.end, checksum: 0, ..self.blocks };
+        std::mem::replace(&mut self.blocks, next)
+    }
+
+    pub fn finish(mut self, manifest: &v1::Manifest) -> io::Result<()> {
+        let start = self.blocks.end;
+        self.block(&manifest.encode_to_vec())?;
+        self.out.write_all(&start.to_le_bytes())?;
+        self.out.flush()
+    }
+}
+
+#[derive(Debug)]
+pub enum Fault {
+    Io(io::Error),
+    Misfit(Misfit),
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<&'static str> for Fault {
+    fn from(damage: &'static str) -> Self {
+        Self::Misfit(Misfit::Damaged(damage))
+    }
+}
+
+/// A manifest that has passed its check.
+pub struct Contents {
+    pub plan: Plan,
+    pub label: v1::Label,
+    pub pieces: Vec<Cover>,
+}
+
+/// What a piece covers.
+#[derive(Clone, Default)]
+pub struct Cover {
+    /// Where its partials lay, if it was read from a file.
+    pub blocks: v1::Blocks,
+    pub counts: RangeSummary,
+    pub texts: Vec<v1::Text>,
+    pub places: u64,
+    pub shards: Option<v1::Shards>,
+}
+
+impl From<Cover> for v1::Piece {
+    fn from(Cover { blocks, counts, texts, places, shards }: Cover) -> Self {
+        let counts = Some(v1::RangeSummary::new(0, counts));
+        Self { blocks: Some(blocks), counts, texts, places, shards }
+    }
+}
+
+const CUT_SHORT: &str = "it is cut short, or its end was changed";
+
+/// `read` gives some bytes of a file of `size` bytes.
+pub fn read_contents<R: Read>(
+    size: u64,
+    mut read: impl FnMut(Range<u64>) -> io::Result<R>,
+) -> Result<Contents, Fault> {
+    let mut head = Vec::new();
+    read(0..HEAD_BYTES.min(size))?.read_to_end(&mut head)?;
+    let version = head.strip_prefix(&MAGIC).ok_or(Fault::Misfit(Misfit::NoState))?;
+    match u32::from_le_bytes(version.try_into().or(Err(CUT_SHORT))?) {
+        0 => return Err("it has no version".into()),
+        VERSION => {}
+        found => return Err(Fault::Misfit(Misfit::NewerVersion { found, known: VERSION })),
+    }
+    let end = size - FOOT_BYTES;
+    let start = u64::from_le_bytes(next_bytes(&mut read(end..size)?)?);
+    if !(HEAD_BYTES..end).contains(&start) {
+        return Err(CUT_SHORT.into());
+    }
+    let (message, _) =
+        next_block(&mut read(start..end)?, start..end).map_err(|fault| match fault {
+            Fault::Misfit(_) => CUT_SHORT.into(),
+            other => other,
+        })?;
+    let manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
+    let plan = manifest.plan.unwrap_or_default().try_into().or(Err("its plan cannot be used"))?;
+    let pieces: Vec<_> = manifest.pieces.into_iter().map(check).collect::<Result<_, _>>()?;
+    let mut blocks = pieces.iter().map(|piece| piece.blocks);
+    let tile = |at, own: v1::Blocks| (own.start == at && at <= own.end).then_some(own.end);
+    if pieces.is_empty()
+        || blocks.try_fold(HEAD_BYTES, tile) != Some(start)
+        || start + FRAME_BYTES + message.len() as u64 != end
+    {
+        return Err("it has bytes that its manifest does not list".into());
+    }
+    Ok(Contents { plan, label: manifest.label.unwrap_or_default(), pieces })
+}
+
+fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Result<Cover, Fault> {
+    const IMPOSSIBLE: &str = "its manifest is impossible";
+    let counts = RangeSummary::try_from(counts.unwrap_or_default()).or(Err(IMPOSSIBLE))?;
+    let is_possible = |text: &v1::Text| {
+        let Some(read) = &text.read else { return false };
+        [text.header_bytes, read.bytes, read.lines].iter().all(|&count| count <= MOST)
+            && text.first_place.saturating_add(text.places) <= places
+            && read.tail.len() <= Passage::TAIL_BYTES
+            && text.whereabouts.is_some() == shards.is_some()
+    };
+    let are_shards = |own: v1::Shards| {
+        own.first <= own.last
+            && own.last - own.first < own.count.saturating_sub(1)
+            && own.last < own.count
+            && own.count <= Shard::MOST
+            && own.began.max(own.ended).max(own.limit) <= MOST
+    };
+    let is_whole = counts.tally.rows.max(counts.tally.filtered_rows).max(places) <= MOST
+        && texts.iter().all(is_possible)
+        && texts.is_sorted_by_key(|text| text.first_place)
+        && shards.is_none_or(are_shards);
+    let cover = Cover { blocks: blocks.unwrap_or_default(), counts, texts, places, shards };
+    Ok(is_whole.then_some(cover).ok_or(IMPOSSIBLE)?)
+}
+
+/// The partials of a piece. They count only once the last has come with no fault.
+pub struct Partials<'a, R> {
+    stored: R,
+    schema: &'a Schema,
+    /// What is still to come.
+    blocks: v1::Blocks,
+    rows: u64,
+}
+
+impl<'a, R: Read> Partials<'a, R> {
+    /// `stored` has the piece's blocks.
+    pub fn new(stored: R, piece: &Cover, schema: &'a Schema) -> Self {
+        Self { stored, schema, blocks: piece.blocks, rows: piece.counts.tally.rows }
+    }
+
+    pub fn read(&mut self) -> Result<Option<Partial>, Fault> {
+        const UNLISTED: &str = "its groups are not those that its manifest lists";
+        let v1::Blocks { start, end, checksum } = self.blocks;
+        if start == end {
+            return if (checksum, self.rows) == (0, 0) { Ok(None) } else { Err(UNLISTED.into()) };
+        }
+        let most = end.min(start + MAX_MESSAGE_BYTES as u64);
+        let (message, own) = next_block(&mut self.stored, start..most)?;
+        self.blocks.start += FRAME_BYTES + message.len() as u64;
+        self.blocks.checksum = checksum.wrapping_sub(own);
+        let decoded = v1::Partial::decode(&*message).ok();
+        let partial = decoded.and_then(|partial| partial.into_partial(self.schema).ok());
+        let partial = partial.ok_or("its groups cannot be read")?;
+        self.rows = partial.row_counts().try_fold(self.rows, u64::checked_sub).ok_or(UNLISTED)?;
+        Ok(Some(partial))
+    }
+}
+
+/// The message of the block at the start of `room`, and its checksum.
+fn next_block(stored: &mut impl Read, room: Range<u64>) -> Result<(Vec<u8>, u64), Fault> {
+    const MISMATCH: &str = "a checksum does not match";
+    let room_for_message = (room.end - room.start).checked_sub(FRAME_BYTES).ok_or(MISMATCH)?;
+    let length = u32::from_le_bytes(next_bytes(stored)?);
+    let checksum = u64::from_le_bytes(next_bytes(stored)?);
+    if u64::from(length) > room_for_message {
+        return Err(MISMATCH.into());
+    }
+    let mut message = vec![0; length as usize];
+    stored.read_exact(&mut message)?;
+    if xxh64(&message, room.start) == checksum {
+        Ok((message, checksum))
+    } else {
+        Err(MISMATCH.into())
+    }
+}
+
+fn next_bytes<const N: usize>(stored: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    stored.read_exact(&mut bytes).map(|()| bytes)
+}
