@@ -16,5 +16,6 @@ mod readme;
 mod scale;
 mod sources;
 mod statements;
+mod states;
 mod support;
 mod tables;

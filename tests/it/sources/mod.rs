@@ -16,18 +16,18 @@ use std::process::Stdio;
 
 use crate::support::{Done, Folder, SPLITS};
 
-const SUM: [&str; 7] = ["run", "-g", "k", "-f", "v", "-a", "sum"];
+pub const SUM: [&str; 7] = ["run", "-g", "k", "-f", "v", "-a", "sum"];
 const PACKERS: [Packer; 5] = [gzip, zstd, bgzf, xz, bzip2];
 
 type Packer = fn(&[u8]) -> Vec<u8>;
 
-fn gzip(text: &[u8]) -> Vec<u8> {
+pub fn gzip(text: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(text).unwrap();
     encoder.finish().unwrap()
 }
 
-fn zstd(text: &[u8]) -> Vec<u8> {
+pub fn zstd(text: &[u8]) -> Vec<u8> {
     let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
     encoder.include_checksum(true).unwrap();
     encoder.write_all(text).unwrap();
@@ -44,7 +44,7 @@ fn bzip2(text: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-fn bgzf_block(text: &[u8]) -> Vec<u8> {
+pub fn bgzf_block(text: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::GzBuilder::new()
         .extra(*b"BC\x02\0\0\0")
         .write(Vec::new(), flate2::Compression::fast());
@@ -65,11 +65,11 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 /// `text` in parts of so many lines.
-fn in_parts(text: &str, lines: usize) -> Vec<String> {
+pub fn in_parts(text: &str, lines: usize) -> Vec<String> {
     text.split_inclusive('\n').collect::<Vec<_>>().chunks(lines).map(<[_]>::concat).collect()
 }
 
-fn piped(folder: &Folder, args: &[&str], content: &[u8]) -> Done {
+pub fn piped(folder: &Folder, args: &[&str], content: &[u8]) -> Done {
     let mut command = folder.coord_command(args);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut process = command.spawn().unwrap();

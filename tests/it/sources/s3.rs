@@ -275,3 +275,17 @@ fn a_prefix_is_read_although_its_own_name_is_denied() {
     assert_eq!(coord(&endpoint, &["count", "s3://brc/scoped"]).ok(), "1\n");
     coord(&endpoint, &["count", "s3://brc/other"]).fails(3, &["403"]);
 }
+
+#[test]
+#[ignore = "needs an S3 server"]
+fn shards_of_an_object_are_saved_and_merged_there() {
+    let (content, want) = readings(50_000, 413);
+    put("sharded/input", content);
+    for index in 0..3 {
+        let (shard, state) = (format!("{index}/3"), format!("s3://brc/sharded/states/{index}"));
+        let args = ["run", "--shard", &shard, "--save", &state, "s3://brc/sharded/input"];
+        assert_eq!(coord(&server(), &args).ok(), "");
+    }
+    assert_eq!(coord(&server(), &["merge", "s3://brc/sharded/states/"]).ok(), want);
+    coord(&server(), &["merge", "s3://brc/sharded/states/[02]"]).fails(3, &["shard 1/3"]);
+}

@@ -1,0 +1,66 @@
+//! The file of a state. `kept/` has some from each version of the format, which must never be written anew.
+
+use super::{append, sum};
+use crate::support::Folder;
+
+const KEPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/states/kept");
+/// Their words are old ones, so that a sketch shows any change in how texts are hashed.
+const NEW_ROWS: &str = "2026-03-01T10:00:00Z,new,5,word\n\
+    2026-03-01T10:00:00Z,a,1e30,a word that is longer than thirty-two bytes in all\n";
+
+fn folder_of(version: u32) -> Folder {
+    let folder = Folder::new();
+    for entry in std::fs::read_dir(format!("{KEPT}/{version}")).unwrap().map(Result::unwrap) {
+        folder.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+    }
+    folder
+}
+
+/// Each line of `commands` has the name of a state, and the arguments that made it, with tabs between.
+#[test]
+fn states_of_every_version_open_merge_and_go_on() {
+    for version in 1..=brc_proto::saved::VERSION {
+        let folder = folder_of(version);
+        for line in folder.read("commands").lines() {
+            let (name, command) = line.split_once('\t').unwrap();
+            let (command, state) =
+                (command.split('\t').collect::<Vec<_>>(), format!("{name}.state"));
+            let want = folder.read(&format!("{name}.out"));
+            assert_eq!(folder.coord(&["merge", &state]).ok(), want);
+            assert_eq!(folder.coord(&["merge", &format!("{name}.*.shard")]).ok(), want);
+
+            let rows = folder.read("rows.csv");
+            append(&folder, "rows.csv", NEW_ROWS);
+            let resumed = folder
+                .coord(&[&command[..], &["--state", &state, "--stats-json", "stats"]].concat());
+            assert_eq!(resumed.ok(), folder.coord(&command).ok());
+            assert_eq!(folder.json("stats")["rows"], 2);
+            folder.write("rows.csv", rows);
+        }
+    }
+}
+
+#[test]
+fn a_newer_version_asks_for_an_upgrade() {
+    let folder = folder_of(1);
+    let mut state = super::bytes(&folder, "flags.state");
+    state[12] = 200;
+    folder.write("state", &state);
+    folder.coord(&["merge", "state"]).fails(3, &["version 200", "upgrade"]);
+    sum(&folder, &["--state", "state", "rows.csv"]).fails(3, &["version 200"]);
+    assert_eq!(super::bytes(&folder, "state"), state);
+}
+
+#[test]
+fn damage_anywhere_is_found() {
+    let folder = folder_of(1);
+    let whole = super::bytes(&folder, "flags.state");
+    for place in (0..whole.len()).step_by(whole.len() / 30).chain([whole.len() - 1]) {
+        let mut flipped = whole.clone();
+        flipped[place] ^= 4;
+        for damaged in [&flipped[..], &whole[..place], &[&whole[..], &whole[place..]].concat()] {
+            folder.write("hurt", damaged);
+            folder.coord(&["merge", "hurt"]).fails(3, &["hurt: "]);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! `--state`.
+
+use super::{append, bytes, remove, sum};
+use crate::faults::folder_with_input;
+use crate::faults::run::Run;
+use crate::sources::{SUM, gzip, piped};
+use crate::support::{Done, Folder};
+
+fn resume(folder: &Folder, args: &[&str]) -> Done {
+    sum(folder, &[&["--state", "state", "--stats-json", "stats"], args].concat())
+}
+
+/// Asserts the sum of the one key, and how many rows were scanned for it.
+#[track_caller]
+fn gives(folder: &Folder, args: &[&str], total: u64, scanned: u64) -> String {
+    let done = resume(folder, args);
+    assert_eq!(done.ok(), format!("k,v_sum\na,{total}\n"));
+    assert_eq!(folder.json("stats")["rows"], scanned);
+    done.stderr
+}
+
+fn rows(numbers: std::ops::Range<u32>) -> String {
+    numbers.map(|number| format!("{number},a,1\n")).collect()
+}
+
+#[test]
+fn a_last_line_with_no_end_waits() {
+    let folder = Folder::new();
+    folder.write("in.csv", "k,v\na,1\na,2");
+    assert!(gives(&folder, &["in.csv"], 1, 1).contains("--final"));
+    append(&folder, "in.csv", "0\na,300");
+    gives(&folder, &["in.csv"], 21, 1);
+    gives(&folder, &["--final", "in.csv"], 321, 1);
+    gives(&folder, &["--final", "in.csv"], 321, 0);
+    append(&folder, "in.csv", "0\n");
+    resume(&folder, &["in.csv"]).fails(3, &["edited"]);
+}
+
+#[test]
+fn an_archive_needs_no_last_line_end() {
+    let folder = Folder::new();
+    folder.write("logs/in.csv", "k,v\na,1\na,2");
+    gives(&folder, &["logs"], 1, 1);
+    remove(&folder, "logs/in.csv");
+    folder.write("logs/in.csv.gz", gzip(b"k,v\na,1\na,2"));
+    gives(&folder, &["logs"], 3, 1);
+    gives(&folder, &["logs"], 3, 0);
+}
+
+#[test]
+fn a_copy_is_read_once_and_files_that_only_look_alike_are_not() {
+    let (folder, text) = (Folder::new(), format!("id,k,v\n{}", rows(0..10)));
+    folder.write("logs/day=1/a.csv", &text);
+    folder.write("logs/day=1/copy.csv", &text);
+    assert!(gives(&folder, &["logs"], 10, 10).contains("copy.csv"));
+    folder.write("logs/day=2/a.csv", &text);
+    folder.write("logs/day=1/b.csv", format!("id,k,v\n{}", rows(10..13)));
+    gives(&folder, &["logs"], 23, 13);
+}
+
+#[test]
+fn edited_and_replaced_files_are_refused() {
+    let (folder, middle) = (Folder::new(), rows(1..3000));
+    let write = |first: &str, last: &str| {
+        folder.write("in.csv", format!("id,k,v\n{first}\n{middle}{last}\n"))
+    };
+    write("0,a,1", "3000,a,1");
+    gives(&folder, &["in.csv"], 3001, 3001);
+    let before = bytes(&folder, "state");
+    for (first, last) in [("0,a,2", "3000,a,1"), ("0,a,1", "3000,a,2"), ("0,a,1", "")] {
+        write(first, last);
+        resume(&folder, &["--allow-replaced", "in.csv"]).fails(3, &["in.csv", "edited"]);
+    }
+    folder.write("in.csv", format!("id,k,v\n{}", rows(5000..5002)));
+    resume(&folder, &["in.csv"]).fails(3, &["in.csv", "--allow-replaced"]);
+    assert_eq!(bytes(&folder, "state"), before);
+    gives(&folder, &["--allow-replaced", "in.csv"], 3003, 2);
+}
+
+#[test]
+fn a_failed_run_leaves_every_file_as_it_was() {
+    let folder = Folder::new();
+    folder.write("in.csv", "k,v\na,1\n");
+    folder.write("notes", "no state");
+    gives(&folder, &["in.csv"], 1, 1);
+    let before = bytes(&folder, "state");
+    append(&folder, "in.csv", "a,1\na,x\n");
+    resume(&folder, &["in.csv"]).fails(1, &["in.csv:4: "]);
+    folder.coord(&["run", "-g", "v", "--state", "state", "in.csv"]).fails(2, &["another question"]);
+    sum(&folder, &["--state", "notes", "in.csv"]).fails(2, &["notes", "no state"]);
+    sum(&folder, &["--state", "in.csv", "in.csv"]).fails(2, &["in.csv"]);
+    piped(&folder, &[&SUM[..], &["--state", "state", "-"]].concat(), b"k,v\n")
+        .fails(2, &["a pipe"]);
+    assert_eq!((bytes(&folder, "state"), folder.read("notes")), (before, "no state".into()));
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+}
+
+#[test]
+fn two_runs_on_one_state_do_not_both_go_ahead() {
+    let (folder, want) = folder_with_input();
+    let mut first = Run::start(&folder, &["--state", "state", "--range-size", "512"]);
+    first.until(&["result received"]);
+    folder.coord(&["run", "--state", "state", "in.txt"]).fails(3, &["another run"]);
+    assert_eq!(first.finish().ok(), want);
+    assert_eq!(folder.coord(&["merge", "state"]).ok(), want);
+}
+
+#[test]
+fn a_killed_run_goes_on_from_its_checkpoint() {
+    let (folder, want) = folder_with_input();
+    let flags = ["--state", "state", "--checkpoint", "0.001", "--range-size", "512"];
+    let mut killed = Run::start(&folder, &flags);
+    while !folder.path().join("state").exists() {
+        killed.until(&["result received"]);
+    }
+    drop(killed);
+    assert_eq!(
+        folder.coord(&["run", "--state", "state", "--stats-json", "stats", "in.txt"]).ok(),
+        want
+    );
+    assert!((1..30_000).contains(&folder.json("stats")["rows"].as_u64().unwrap()));
+}
+
+#[test]
+fn a_statement_keeps_the_types_that_its_state_has() {
+    let folder = Folder::new();
+    let run = || folder.coord(&["sql", "--state", "state", "SELECT max(v) AS most FROM 'in.csv'"]);
+    folder.write("in.csv", "k,v\na,9\nb,10\n");
+    assert_eq!(run().ok(), "most\n10\n");
+    append(&folder, "in.csv", "c,x\n");
+    run().fails(1, &["in.csv:4: "]);
+}
