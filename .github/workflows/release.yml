@@ -32,9 +32,33 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  wheel:
+    name: Wheel on ${{ matrix.runner }}
+    strategy:
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: PyO3/maturin-action@v1
+        with:
+          manylinux: "2_28"
+          args: --release --out dist
+      - name: Try it
+        run: |
+          python3 -m venv /tmp/fresh
+          /tmp/fresh/bin/pip install dist/*.whl
+          /tmp/fresh/bin/python -c 'import brc; print(brc.describe("sample/requests.csv"))'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: archive-wheel-${{ runner.arch }}
+          path: dist
+          if-no-files-found: error
+
   image:
     name: Image for ${{ matrix.arch }}
-    needs: [checks, archive]
+    needs: [checks, archive, wheel]
     strategy:
       matrix:
         include:
@@ -87,5 +111,5 @@ jobs:
           GH_REPO: ${{ github.repository }}
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum -- *.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS
+          sha256sum -- *.tar.gz *.whl > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz *.whl SHA256SUMS

@@ -71,6 +71,8 @@ pub enum Problem {
     MisquotedHeader(Vec<u8>),
     HeaderWithReturns(Vec<u8>),
     TooManyColumns(usize),
+    /// To be described.
+    TooManyNames(usize),
     /// In the words of the worker that found it.
     BadRow(String),
     /// The same, of the first row under a header.
@@ -205,6 +207,7 @@ impl Error {
             | MisquotedHeader(_)
             | HeaderWithReturns(_)
             | TooManyColumns(_)
+            | TooManyNames(_)
             | BadRow(_)
             | BadFirstRow(_)
             | UnitsDiffer { .. }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use crate::error::Absence;
+use crate::layout::Layout;
 use crate::number::Decimal;
+use crate::plan::description::CellKind;
 use crate::saved::Shard;
 use crate::time::DayOrder;
 
@@ -146,6 +148,25 @@ pub enum Note {
     NothingPassed(u64),
     /// How many values each column lacks.
     Missing(Vec<(String, u64)>),
+
+    /// All that was settled of a table that is described.
+    Reading {
+        file: PathBuf,
+        layout: Box<Layout>,
+        header_line: Option<u64>,
+        skipped_lines: u64,
+    },
+    /// That of the dates in all columns, unless it is open.
+    DayOrder(Option<DayOrder>),
+    /// How many cells of each kind a column has, and the first of them. The commonest come first.
+    Mixed {
+        column: String,
+        kinds: Vec<(CellKind, u64, Vec<u8>)>,
+    },
+    /// So many counts of distinct cells are estimates.
+    Estimates(u64),
+    /// This path leads to the last element that is described of an array.
+    LongArray(String),
 
     KeysWereDecoded,
     KeysJoined(u64),

@@ -63,6 +63,8 @@ pub struct Tally {
     pub lines: u64,
     /// Rows that went into a group.
     pub rows: u64,
+    /// Cells that did so too, as the plan melts.
+    pub cells: u64,
     /// Rows that failed a filter.
     pub filtered_rows: u64,
     pub bad_rows: u64,
@@ -91,6 +93,13 @@ pub struct Tally {
     pub busy_nanos: u64,
 }
 
+impl Tally {
+    /// What the rows of all groups add up to.
+    pub fn grouped(&self) -> u64 {
+        self.rows.saturating_add(self.cells)
+    }
+}
+
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         macro_rules! add {
@@ -99,6 +108,7 @@ impl AddAssign for Tally {
         add!(
             lines,
             rows,
+            cells,
             filtered_rows,
             bad_rows,
             bare_separator_rows,

@@ -9,6 +9,7 @@ mod eval;
 pub mod format;
 #[cfg(any(test, feature = "harness"))]
 pub mod harness;
+mod melt;
 #[allow(unsafe_code)]
 mod pairs;
 mod pipeline;

@@ -10,6 +10,7 @@ use crate::batch::{Batch, Fault, Findings, Flaw, Place, RowSet};
 use crate::eval::Evaluator;
 use crate::format::asides::{self, Aside};
 use crate::format::{Reader, Record, read_record, swallowing};
+use crate::melt::Melter;
 use crate::simd::Kernel;
 use crate::state::Grouper;
 
@@ -54,7 +55,12 @@ pub struct Pipeline {
     /// A header that comes again would pass for a row. Otherwise its fault shows it, at no cost to other rows.
     pub watches_headings: bool,
     reader: Reader,
-    evaluator: Evaluator,
+    grouping: Grouping,
+}
+
+enum Grouping {
+    OfRows(Box<Evaluator>),
+    OfCells(Box<Melter>),
 }
 
 /// Where a thread's rows end up: in a group, or in the ledger.
@@ -75,9 +81,13 @@ pub struct Window<'a> {
 
 impl Pipeline {
     pub fn new(plan: Arc<Plan>, layout: Arc<Layout>, kernel: Kernel, on_error: OnError) -> Self {
-        let (reader, evaluator) = (Reader::new(&layout), Evaluator::new(&plan, &layout, kernel));
+        let grouping = match plan.melts {
+            true => Grouping::OfCells(Melter::new(&plan, &layout, kernel)),
+            false => Grouping::OfRows(Evaluator::new(&plan, &layout, kernel).into()),
+        };
+        let reader = Reader::new(&layout);
         let watches_headings = headings_pass_for_rows(&plan, &layout);
-        Self { plan, layout, kernel, on_error, watches_headings, reader, evaluator }
+        Self { plan, layout, kernel, on_error, watches_headings, reader, grouping }
     }
 
     /// Takes a batch of whole records from `start` on, and returns their length.
@@ -94,18 +104,29 @@ impl Pipeline {
         } else {
             RowSet::EMPTY
         };
-        let (rows, filtered) =
-            self.evaluator.run(batch, batch.rows().without(headings), &mut findings);
-        if rows != RowSet::EMPTY {
-            let places =
-                batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
-            grouper.add(self.evaluator.keys(batch), rows, &self.evaluator.arguments(batch), places);
-        }
-        if ledger.found_columns.len() < self.plan.columns.len() {
-            let found =
-                (0..self.plan.columns.len()).filter(|&column| !batch.having(column).is_empty());
-            ledger.found_columns.extend(found);
-        }
+        let rows = batch.rows().without(headings);
+        let places =
+            batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
+        let (rows, filtered) = match &mut self.grouping {
+            Grouping::OfRows(evaluator) => {
+                let (rows, filtered) = evaluator.run(batch, rows, &mut findings);
+                if rows != RowSet::EMPTY {
+                    grouper.add(evaluator.keys(batch), rows, &evaluator.arguments(batch), places);
+                }
+                let columns = self.plan.columns.len();
+                if ledger.found_columns.len() < columns {
+                    let found = (0..columns).filter(|&column| !batch.having(column).is_empty());
+                    ledger.found_columns.extend(found);
+                }
+                (rows, filtered)
+            }
+            Grouping::OfCells(melter) => {
+                let (rows, cells) =
+                    melter.add(&self.layout, (batch, places), rows, grouper, &mut findings);
+                ledger.tally.cells += cells;
+                (rows, RowSet::EMPTY)
+            }
+        };
         let tally = &mut ledger.tally;
         tally.rows += rows.size() as u64;
         tally.filtered_rows += filtered.size() as u64;
@@ -140,7 +161,7 @@ pub fn headings_pass_for_rows(plan: &Plan, layout: &Layout) -> bool {
     layout.headings.iter().any(|heading| {
         read_record(&mut record, &layout.dialect, heading, true);
         plan.arguments.iter().all(|argument| match *argument {
-            Expr::Number(place) => {
+            Expr::Number(place) if !plan.melts => {
                 layout.numbers_in(place).parse(record.field(layout.places[place].index)).is_ok()
             }
             _ => true,
@@ -215,6 +236,8 @@ impl Report<'_> {
             _ if self.on_error == OnError::Stop => true,
             // The rows below other names would be read by the wrong ones.
             Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
+            // Skipping would hide a limit, or leave the row's other cells counted.
+            Fault::Record(Flaw::TooManyNames | Flaw::Undecodable) => true,
             // A stray quote swallows every row up to the next one, and skipping would lose them silently.
             Fault::Record(Flaw::OpenQuote(_) | Flaw::TextAfterQuote(_)) => {
                 let record = self.batch.input(row, row + 1);

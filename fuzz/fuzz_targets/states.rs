@@ -3,6 +3,7 @@
 #![no_main]
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use brc_engine::aggregate::Schema;
 use brc_engine::state::{Groups, KeyHasher};
@@ -63,8 +64,8 @@ fn sealed(mut blocks: Vec<Vec<u8>>) -> Option<Vec<u8>> {
 fn merge(state: &[u8]) -> Result<(), Fault> {
     let part = |bytes: Range<u64>| &state[bytes.start as usize..bytes.end as usize];
     let contents = read_contents(state.len() as u64, |bytes| Ok(part(bytes)))?;
-    let schema = Schema::new(&contents.plan);
-    let mut groups = Groups::new(schema.clone().into(), KeyHasher::new(1));
+    let schema = Arc::new(Schema::new(&contents.plan));
+    let mut groups = Groups::new(schema.clone(), KeyHasher::new(1));
     for piece in &contents.pieces {
         let mut partials =
             Partials::new(part(piece.blocks.start..piece.blocks.end), piece, &schema);

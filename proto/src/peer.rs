@@ -72,7 +72,7 @@ impl Peer {
 
     fn bind(&self, layout: v1::Layout) -> Result<(Arc<Plan>, Layout), Invalid> {
         match self {
-            Self::Current(plan) if layout.places.len() == plan.columns.len() => {
+            Self::Current(plan) if plan.melts || layout.places.len() == plan.columns.len() => {
                 let places = layout.places.iter().map(Into::into).collect();
                 Ok((plan.clone(), layout.with_places(places)?))
             }

@@ -45,6 +45,7 @@ impl From<&Plan> for v1::Plan {
         let Order { ref by, is_utf16, is_distinct, offset, limit, per } = plan.order;
         Self {
             columns: plan.columns.clone(),
+            melts: plan.melts,
             filter: plan.filter.as_ref().map(Into::into),
             keys: plan.keys.iter().map(Into::into).collect(),
             arguments: plan.arguments.iter().map(Into::into).collect(),
@@ -95,6 +96,7 @@ impl TryFrom<v1::Plan> for Plan {
             plan.order.unwrap_or_default();
         let plan = Self {
             columns: plan.columns,
+            melts: plan.melts,
             filter: plan.filter.map(TryInto::try_into).transpose()?,
             keys: decode_all(plan.keys, Expr::try_from)?,
             arguments: decode_all(plan.arguments, Expr::try_from)?,

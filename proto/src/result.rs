@@ -194,6 +194,7 @@ macro_rules! convert_summary {
 convert_summary!(
     lines,
     rows,
+    cells,
     filtered_rows,
     bad_rows,
     bare_separator_rows,

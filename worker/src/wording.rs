@@ -1,6 +1,7 @@
 //! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
 
 use brc_common::grammar::{Grammar, Template};
+use brc_common::plan::description::{MAX_NAME_BYTES, MAX_NAMES};
 use brc_common::scalar::Refusal;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
@@ -148,6 +149,12 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
         Flaw::OtherFields => {
             format!("the fields change: {line}; split the file at this line, and give both parts")
         }
+        Flaw::TooManyNames => format!(
+            "more than {MAX_NAMES} different names, or one of more than {MAX_NAME_BYTES} bytes, which `describe` does not list: {line}; ask `run` or `sql` for those that matter"
+        ),
+        Flaw::Undecodable => {
+            format!("text that is not in the encoding given: {line}; correct --encoding")
+        }
         Flaw::KeyTooLong => format!(
             "a key of more than {} bytes: {line}; group by fewer columns",
             Dialect::RECORD_SIZE_LIMIT
@@ -168,6 +175,7 @@ fn describe_syntax(syntax: Syntax) -> String {
             "a colon with no name in quotes before it, or a backslash outside a string"
         }
         Syntax::TextAfterString => "text after a closing quote",
+        Syntax::Member => "a member that is not well-formed",
         Syntax::NoPair => "a line with no name=value",
     }
     .into()

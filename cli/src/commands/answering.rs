@@ -94,7 +94,7 @@ impl<'a> Answering<'a> {
                 );
             }
             write_stats(&stats, answer.groups())?;
-            result.write(|out| output::write(out, report, &answer))?;
+            output::write(result, report, &answer)?;
             args.stats.tell(&stats, &totals(answer.groups()));
             // The process is about to end, which frees it faster.
             std::mem::forget(answer);

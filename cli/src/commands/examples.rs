@@ -42,6 +42,11 @@ Examples:
   brc-coord sql 'SELECT shop, sum(qty * price) GROUP BY shop' sales.csv
   brc-coord sql 'SELECT path, count(DISTINCT client) GROUP BY 1' access.log";
 
+pub const DESCRIBE: &str = "\
+Examples:
+  brc-coord describe flights.csv
+  brc-coord describe --format json events.jsonl.gz";
+
 pub const MERGE: &str = "\
 Examples:
   # Two halves, run anywhere, and their result

@@ -42,7 +42,7 @@ pub fn execute(args: &MergeArgs, job_id: u64) -> Result<()> {
     } else {
         order.order(&plan, format.is_brc())
     }?;
-    let report = output.report(format, &plan, label.guards_formulas);
+    let report = output.report(format, &plan, label.guards_formulas)?;
     if args.save.is_none() {
         merging.plan = plan;
     }

@@ -3,6 +3,7 @@
 mod answering;
 mod certs;
 mod count;
+mod describe;
 mod examples;
 mod manual;
 mod merge;
@@ -59,6 +60,9 @@ enum Command {
     /// Run one SELECT statement over the files
     #[command(after_help = examples::SQL)]
     Sql(Box<sql::SqlArgs>),
+    /// Print a row for each column: its type, counts, extremes and mean
+    #[command(after_help = examples::DESCRIBE)]
+    Describe(Box<describe::DescribeArgs>),
     /// Print the result of saved states, or join them into one
     #[command(after_help = examples::MERGE)]
     Merge(Box<merge::MergeArgs>),
@@ -105,6 +109,7 @@ fn execute(command: Command, job_id: u64) -> Result<()> {
     match command {
         Command::Run(args) => run::execute(&args, job_id),
         Command::Sql(args) => sql::execute(&args, job_id),
+        Command::Describe(args) => describe::execute(&args, job_id),
         Command::Merge(args) => merge::execute(&args, job_id),
         Command::Count(args) => count::execute(&args, job_id),
         Command::Scale(args) => scale::execute(&args, job_id),

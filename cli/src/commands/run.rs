@@ -33,6 +33,6 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     bound.plan.order = args.order.order(&bound.plan, format.is_brc())?;
     let mut label = args.question.label(&question);
     args.order.save(&mut label);
-    let report = output.report(format, &bound.plan, label.guards_formulas);
+    let report = output.report(format, &bound.plan, label.guards_formulas)?;
     scanning.finish(bound, &report, label)
 }

@@ -31,12 +31,7 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
     let scanning = Scanning::start(&args.scanning, &args.reading, job_id)?;
     let output = &args.scanning.answering.output;
     let (statement, format) =
-        (Statement::parse(&args.statement).map_err(Error::Usage)?, output.format(false)?);
-    if format.is_brc() {
-        return Err(Error::Usage(
-            "the brc format is for `run`; try --format csv or --format table".into(),
-        ));
-    }
+        (Statement::parse(&args.statement).map_err(Error::Usage)?, output.format_of_table()?);
     let (question, hints) = args.reading.question();
     let label = Label { is_statement: true, ..args.reading.label(args.statement.trim().into()) };
     let question = Question {
@@ -55,7 +50,7 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
     bound.notes.extend(
         statement.plan(&mut bound.plan, &question.wanted, &bound.sampled).map_err(Error::Usage)?,
     );
-    let report = output.report(format, &bound.plan, label.guards_formulas);
+    let report = output.report(format, &bound.plan, label.guards_formulas)?;
     scanning.finish(bound, &report, label).map_err(|error| match error {
         Error::Data(message) if message.contains(", in ") && question.wanted.iter().any(|wanted| wanted.is_open) => Error::Data(format!(
             "{message}\nIf the sample gave that column the wrong type, write it as NAME::TEXT. TRY_CAST reads a bad cell as NULL."

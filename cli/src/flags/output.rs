@@ -4,16 +4,14 @@ use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use brc_common::plan::Plan;
-use brc_common::scalar::Type;
 use brc_proto::v1::Label;
 use clap::{ValueEnum, value_parser};
 
 use crate::error::{Error, Result};
-use crate::output::{Format, Report};
+use crate::output::{Column, Format, Report};
 
 /// Text in a file with one of these would mislead whoever opens it.
-const BINARY_EXTENSIONS: [&str; 9] =
-    ["bz2", "gz", "ods", "parquet", "xls", "xlsx", "xz", "zip", "zst"];
+const BINARY_EXTENSIONS: [&str; 8] = ["bz2", "gz", "ods", "xls", "xlsx", "xz", "zip", "zst"];
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Output")]
@@ -31,7 +29,9 @@ pub struct OutputFlags {
 
 impl OutputFlags {
     pub fn save(&self, label: &mut Label) {
-        let format = self.format.and_then(|format| format.to_possible_value());
+        // Whoever merges later may have no use for bytes.
+        let format = self.format.filter(|format| !format.is_binary());
+        let format = format.and_then(|format| format.to_possible_value());
         (label.format, label.round) = (format.map(|value| value.get_name().into()), self.round);
     }
 
@@ -55,13 +55,37 @@ impl OutputFlags {
     }
 
     /// How a plan's result is printed.
-    pub fn report(&self, format: Format, plan: &Plan, guards_formulas: bool) -> Report {
-        let (header, is_text) = plan
-            .outputs
-            .iter()
-            .map(|output| (output.name.clone(), output.of != Type::Number))
-            .unzip();
-        Report { format, header, is_text, places: self.round, guards_formulas }
+    pub fn report(&self, format: Format, plan: &Plan, guards_formulas: bool) -> Result<Report> {
+        let mut report = self.report_of(format, Column::of_plan(plan), guards_formulas)?;
+        let sorted = plan.order.by.iter().filter_map(|criterion| {
+            plan.outputs.iter().position(|output| output.expr == criterion.expr)
+        });
+        let drawn = sorted.into_iter().find(|&column| can_be_drawn(&report.columns[column]));
+        report.drawn = drawn.unwrap_or(report.drawn);
+        Ok(report)
+    }
+
+    pub fn report_of(
+        &self,
+        format: Format,
+        columns: Vec<Column>,
+        guards_formulas: bool,
+    ) -> Result<Report> {
+        let drawn = columns.iter().position(can_be_drawn);
+        if drawn.is_none() && matches!(format, Format::Bars | Format::Svg) {
+            return Err(Error::Usage(
+                "a chart needs a statistic that is a number, such as a count".into(),
+            ));
+        }
+        let (drawn, is_to_file) = (drawn.unwrap_or(0), self.file().is_some());
+        Ok(Report { format, columns, drawn, is_to_file, places: self.round, guards_formulas })
+    }
+
+    /// For a result that cannot have the challenge's columns.
+    pub fn format_of_table(&self) -> Result<Format> {
+        Some(self.format(false)?).filter(|format| !format.is_brc()).ok_or_else(|| {
+            Error::Usage("the brc format is for `run`; try --format csv or --format table".into())
+        })
     }
 
     /// `is_challenge` for the question that no flag has changed.
@@ -69,10 +93,21 @@ impl OutputFlags {
         let (file, extension) = (self.file(), self.extension());
         if self.format.is_none() && BINARY_EXTENSIONS.contains(&&*extension) {
             return Err(Error::Usage(format!(
-                "-o writes plain text, not .{extension}; use an extension such as .csv, or pipe the result into a converter"
+                "-o cannot write .{extension}; use an extension such as .csv or .parquet, or pipe the result into a converter"
             )));
         }
-        Ok(self.format.or(Format::from_str(&extension, true).ok()).unwrap_or_else(|| {
+        let asked = self.format.or(Format::from_str(&extension, true).ok());
+        if asked.is_some_and(Format::is_binary) {
+            if !cfg!(feature = "arrow") {
+                return Err(Error::Usage("this brc was built without Arrow and Parquet; build it with the feature `arrow`".into()));
+            }
+            if file.is_none() && stdout().is_terminal() {
+                return Err(Error::Usage(
+                    "a terminal cannot show this format; give -o FILE, or pipe it".into(),
+                ));
+            }
+        }
+        Ok(asked.unwrap_or_else(|| {
             if is_challenge {
                 Format::Brc
             } else if file.is_none() && stdout().is_terminal() {
@@ -82,4 +117,8 @@ impl OutputFlags {
             }
         }))
     }
+}
+
+fn can_be_drawn(column: &Column) -> bool {
+    column.is_statistic && column.is_number()
 }

@@ -96,6 +96,10 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         Problem::HeaderWithReturns(header) => {
             format!("lines end in both CR and LF: {}; convert them all to LF", excerpt(header))
         }
+        Problem::TooManyNames(count) => format!(
+            "the input has {count} different names, and `describe` lists at most {}; ask `run` or `sql` for those that matter",
+            brc_common::plan::description::MAX_NAMES
+        ),
         Problem::TooManyColumns(width) => {
             format!("{width} columns; the limit is {}", Layout::MAX_COLUMNS)
         }

@@ -1,5 +1,6 @@
 //! Turns the facts of errors and notes into words, with the flags that would help.
 
+mod description;
 mod errors;
 mod notes;
 mod saved;

@@ -1,9 +1,11 @@
 //! What is said of a run that goes on.
 
+use brc_common::plan::description::ELEMENTS;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::DayOrder;
 use brc_common::{Files, Guess, Note};
 
+use super::description;
 use super::errors::{absence, alike, listed};
 
 const COLUMNS_TO_NAME: usize = 10;
@@ -96,6 +98,28 @@ pub fn note(note: &Note) -> Message {
         Note::NeverFound { column, others } => Warning(never_found(column, others)),
         Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed the filter")),
         Note::Missing(columns) => Plain(missing(columns)),
+
+        Note::Reading { file, layout, header_line, skipped_lines } => Plain(format!(
+            "{}: to read it without guessing: {}",
+            file.display(),
+            description::flags(layout, *header_line, *skipped_lines)
+        )),
+        Note::DayOrder(Some(order)) => Plain(format!(
+            "reading dates as --time-format {} does",
+            if *order == DayOrder::DayFirst { "day-first" } else { "month-first" }
+        )),
+        Note::DayOrder(None) => Warning(
+            "dates whose order of day and month is open count as text; give --time-format day-first or month-first".into(),
+        ),
+        Note::Mixed { column, kinds } => Plain(description::mixed(column, kinds)),
+        Note::Estimates(columns) => Plain(format!(
+            "`distinct` is an estimate (~) for {}; `run -f COLUMN -a distinct` counts exactly",
+            plural(*columns, "column")
+        )),
+        Note::LongArray(path) => Plain(format!(
+            "arrays are described up to {ELEMENTS} elements, which {} reaches",
+            excerpt(path.as_bytes())
+        )),
 
         Note::KeysWereDecoded => Plain(
             "keys that are not UTF-8 were read as Windows-1252; --encoding overrides that".into(),

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Answer, Batch};
+use brc_coordinator::answer::{Answer, Batch, Cell};
 use rayon::prelude::*;
 
 /// So many batches are merged while as many are formatted, and as many written.
@@ -35,4 +35,9 @@ pub fn write_batches(
 
 pub fn batches(answer: &Answer) -> io::Result<impl Iterator<Item = io::Result<Batch>> + Send> {
     Ok(answer.batches().map_err(io::Error::other)?.map(|batch| batch.map_err(io::Error::other)))
+}
+
+/// Visits all cells in order, each with its column.
+pub fn for_each_cell(answer: &Answer, mut visit: impl FnMut(usize, Cell)) -> io::Result<()> {
+    batches(answer)?.try_for_each(|batch| batch.map(|batch| batch.for_each_cell(&mut visit)))
 }

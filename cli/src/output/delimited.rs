@@ -58,7 +58,7 @@ impl Cells<'_> {
             }
             Cell::Literal(cell) | Cell::Time(cell) => append(text, cell),
             // Otherwise the row would be a blank line.
-            Cell::Empty if report.header.len() == 1 => text.extend_from_slice(b"\"\""),
+            Cell::Empty if report.columns.len() == 1 => text.extend_from_slice(b"\"\""),
             Cell::Empty => {}
         }
         text.push(end);

@@ -13,13 +13,13 @@ pub fn write(
     answer: &Answer,
     is_array: bool,
 ) -> io::Result<()> {
-    let label = |(column, name): (usize, &String)| {
+    let label = |(column, name): (usize, Cell)| {
         let mut label = vec![if column == 0 { b'{' } else { b',' }];
-        write_string(&mut label, name.as_bytes());
+        write_string(&mut label, name.text());
         label.push(b':');
         label
     };
-    let labels: Vec<Vec<u8>> = report.header.iter().enumerate().map(label).collect();
+    let labels: Vec<Vec<u8>> = report.header_cells().map(label).collect();
     if is_array {
         out.write_all(b"[")?;
     }

@@ -4,6 +4,11 @@ use brc_common::{Decimal, Tie, Value};
 use brc_coordinator::answer::Cell;
 use clap::ValueEnum;
 
+use super::column::Column;
+
+/// They settle the nearest float.
+const FLOAT_DIGITS: u32 = 24;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     /// {key=min/mean/max, ...}
@@ -19,19 +24,31 @@ pub enum Format {
     /// One object on each line
     #[value(alias = "ndjson")]
     Jsonl,
+    /// A bar for each row, of the first statistic or the one that is sorted by
+    Bars,
+    /// The same as a picture, with lines if the first key is a time
+    Svg,
+    /// Arrow IPC: a file with -o, and otherwise a stream
+    Arrow,
+    Parquet,
 }
 
 impl Format {
     pub fn is_brc(self) -> bool {
         matches!(self, Self::Brc | Self::BrcLines)
     }
+
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Arrow | Self::Parquet)
+    }
 }
 
 pub struct Report {
     pub format: Format,
-    pub header: Vec<String>,
-    /// For each column, whether it holds text.
-    pub is_text: Vec<bool>,
+    pub columns: Vec<Column>,
+    /// The one that a chart shows.
+    pub drawn: usize,
+    pub is_to_file: bool,
     pub places: Option<u32>,
     /// Keeps spreadsheets from running text.
     pub guards_formulas: bool,
@@ -52,15 +69,16 @@ impl Report {
         match value {
             Value::Exact(number) if self.format.is_brc() => as_in_challenge(number, 1),
             Value::Ratio(sum, count) if self.format.is_brc() => as_in_challenge(sum, *count),
+            _ if self.format.is_binary() => value.write_rounded(self.places, FLOAT_DIGITS, out),
             _ => value.write(self.places, out),
         }
     }
 
     pub(super) fn header_cells(&self) -> impl Iterator<Item = (usize, Cell<'_>)> {
-        self.header.iter().map(|name| Cell::Text(name.as_bytes())).enumerate()
+        self.columns.iter().map(|column| Cell::Text(column.name.as_bytes())).enumerate()
     }
 
     pub(super) fn is_last(&self, column: usize) -> bool {
-        column + 1 == self.header.len()
+        column + 1 == self.columns.len()
     }
 }

@@ -26,6 +26,13 @@ pub enum Grammar {
     W3c(Template),
 }
 
+impl Grammar {
+    /// Whether each record names its own columns.
+    pub fn is_open(&self) -> bool {
+        matches!(self, Self::Json { .. } | Self::Logfmt)
+    }
+}
+
 /// A kind of input, as users name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputFormat {

@@ -29,9 +29,15 @@ impl Value {
     /// Appends the value, with exactly `places` decimals if that is given. A count stays whole.
     #[inline(always)]
     pub fn write(&self, places: Option<u32>, out: &mut Vec<u8>) {
+        self.write_rounded(places, SIGNIFICANT_DIGITS, out)
+    }
+
+    /// The same, where a quotient or a root otherwise has so many significant digits.
+    #[inline(always)]
+    pub fn write_rounded(&self, places: Option<u32>, digits: u32, out: &mut Vec<u8>) {
         let mut write_ratio = |number: &Decimal, divisor| match places {
             Some(places) => number.divide(divisor, places, Tie::AwayFromZero).write_padded(out),
-            None => number.divide_to_digits(divisor, SIGNIFICANT_DIGITS).write_shortest(out),
+            None => number.divide_to_digits(divisor, digits).write_shortest(out),
         };
         match self {
             Self::Text(text) => out.extend_from_slice(text.as_bytes()),
@@ -43,14 +49,11 @@ impl Value {
                 Some(places) => {
                     parts[0].quotient_to_places(&parts[1], places as i32).write_padded(out)
                 }
-                None => {
-                    parts[0].quotient_to_digits(&parts[1], SIGNIFICANT_DIGITS).write_shortest(out)
-                }
+                None => parts[0].quotient_to_digits(&parts[1], digits).write_shortest(out),
             },
-            Self::Root(number, divisor) => write_ratio(
-                &number.root_of_ratio(*divisor, SIGNIFICANT_DIGITS, places.unwrap_or(0)),
-                1,
-            ),
+            Self::Root(number, divisor) => {
+                write_ratio(&number.root_of_ratio(*divisor, digits, places.unwrap_or(0)), 1)
+            }
         }
     }
 

@@ -33,6 +33,9 @@ impl Plan {
             && self.having.iter().all(|having| is_test(having, Scope::Group))
             && self.outputs.iter().all(|output| is_shown(&output.expr, output.of))
             && self.order.by.iter().all(|criterion| is_shown(&criterion.expr, criterion.of))
+            && (!self.melts
+                || (self.columns.len(), &self.keys[..], &self.filter)
+                    == (2, &[Expr::Filled(0)], &None))
             && self.order.per <= self.order.by.len();
         if fits { Ok(()) } else { Err("a plan whose parts do not fit together") }
     }

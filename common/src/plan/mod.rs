@@ -1,6 +1,7 @@
 //! A question in the one form that workers and the merge know, whichever way it was put.
 
 mod check;
+pub mod description;
 mod expr;
 mod function;
 mod output;
@@ -21,6 +22,9 @@ use crate::time::Zone;
 pub struct Plan {
     /// The names of the wanted columns. Each file's layout says where it has them.
     pub columns: Vec<String>,
+    /// Each cell of a record is a row of two columns: its name, which is the one key, and itself. So is each record,
+    /// with no name and no cell.
+    pub melts: bool,
     /// Keys and arguments are read only for the rows that pass.
     pub filter: Option<Expr>,
     pub keys: Vec<Expr>,

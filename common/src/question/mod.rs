@@ -28,6 +28,8 @@ pub struct Question {
     pub fields: Vec<String>,
     /// The columns of a statement, in place of those.
     pub wanted: Vec<Wanted>,
+    /// Every column is to be described, in place of those.
+    pub wants_all: bool,
     /// The statistics of each value column.
     pub functions: Vec<Function>,
     /// The user said how numbers are written or printed, so values are no text.

@@ -21,6 +21,25 @@ pub(super) enum Kind {
     Empty,
 }
 
+impl<'a> Cell<'a> {
+    #[inline(always)]
+    pub fn text(self) -> &'a [u8] {
+        match self {
+            Self::Text(text) | Self::Literal(text) | Self::Time(text) => text,
+            Self::Empty => &[],
+        }
+    }
+
+    pub(super) fn kind(self) -> Kind {
+        match self {
+            Self::Text(_) => Kind::Text,
+            Self::Literal(_) => Kind::Literal,
+            Self::Time(_) => Kind::Time,
+            Self::Empty => Kind::Empty,
+        }
+    }
+}
+
 const KIND_BITS: u8 = 2;
 /// In place of a length, which then follows.
 const LONG: usize = u8::MAX as usize >> KIND_BITS;
@@ -65,7 +84,7 @@ impl Batch {
 
     /// Visits each cell in order, with its column.
     #[inline(always)]
-    pub fn for_each_cell(&self, mut visit: impl FnMut(usize, Cell)) {
+    pub fn for_each_cell<'a>(&'a self, mut visit: impl FnMut(usize, Cell<'a>)) {
         let (mut rest, mut column) = (&self.cells[..], 0);
         while let Some(cell) = read_cell(&mut rest) {
             visit(column, cell);

@@ -1,6 +1,7 @@
 //! A run's result. Its readers see sorted batches of cells, and never a table of groups.
 
 mod cells;
+mod description;
 mod facts;
 mod finish;
 mod order;
@@ -14,6 +15,7 @@ use brc_common::scalar::{Datum, Refusal};
 use brc_common::{Decimal, Failure, Note, Problem, Result, Shortfall};
 use brc_engine::state::Groups;
 pub use cells::{Batch, Cell};
+pub use description::HEADER as DESCRIPTION;
 use facts::Facts;
 use finish::Finisher;
 pub use finish::Rounding;
@@ -22,7 +24,7 @@ pub use sorted::Batches;
 use crate::keys::Joined;
 use crate::observer::Observer;
 use crate::sort::{Run, Runs, Sorter};
-use crate::state::Closed;
+use crate::state::{Closed, Context};
 
 pub struct Answer {
     plan: Arc<Plan>,
@@ -86,6 +88,23 @@ impl Answer {
         notes.extend(rules.notes(&joined).chain(facts.missing(&plan)));
         let runs = Runs::new(runs, &budget.store, budget.part(6))?;
         Ok(Self { plan: plan.clone(), runs, facts, groups: joined.groups })
+    }
+
+    /// Turns the answer to a describing plan into one with the columns of [`DESCRIPTION`].
+    pub(crate) fn into_description(
+        self,
+        fixed: &[String],
+        context: &Context,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        let batches: Vec<_> = self.batches()?.collect::<Result<_, _>>()?;
+        let (rows, budget) = (description::rows(&batches, fixed, notes)?, &context.budget);
+        let mut sorter = Sorter::new(&budget.store, budget.sort_room(1), usize::MAX);
+        (0u64..).zip(&rows).try_for_each(|(place, row)| sorter.push(&place.to_be_bytes(), row))?;
+        let runs = Runs::new(sorter.finish()?, &budget.store, budget.part(6))?;
+        let plan =
+            Plan { outputs: self.plan.outputs[..DESCRIPTION.len()].into(), ..Plan::default() };
+        Ok(Self { facts: Facts::new(&plan), plan: plan.into(), runs, groups: rows.len() })
     }
 
     /// How many there are, whatever the limit.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use brc_common::grammar::Grammar;
 use brc_common::plan::Plan;
 use brc_common::question::{Filter, Question, Sampled, Selection};
 use brc_common::text::spelling::fold_case;
@@ -51,6 +52,8 @@ pub struct Findings {
     kinds: Vec<KindEvidence>,
     /// By a place, and the sign that its numbers carry, which is empty if they have none.
     units: BTreeMap<(usize, String), Shared<()>>,
+    /// How the first table is read.
+    first_table: Option<Shared<Note>>,
     /// Some of the columns that the logs have, if there are any logs.
     pub names: Option<BTreeSet<String>>,
 }
@@ -59,13 +62,22 @@ impl Findings {
     pub fn add(
         &mut self,
         place: Place,
-        Sniffed { reading, header, selection, guesses, evidence, names }: Sniffed,
+        Sniffed { reading, header, selection, guesses, evidence, names, header_line }: Sniffed,
     ) -> Reading {
         let Evidence { numbers_as_text, bare_amounts, times, kinds } = evidence;
         self.kinds.resize(self.kinds.len().max(kinds.len()), KindEvidence::default());
         self.kinds.iter_mut().zip(kinds).for_each(|(all, own)| *all += own);
         if let Some(names) = names {
             self.names.get_or_insert_default().extend(names);
+        }
+        let is_first = self.first_table.as_ref().is_none_or(|first| place.0 < first.index);
+        if let Some(layout) =
+            reading.layout.as_ref().filter(|own| is_first && own.grammar == Grammar::Table)
+        {
+            let (file, layout, skipped_lines) =
+                (place.1.into(), layout.clone().into(), reading.skipped_lines);
+            let note = Note::Reading { file, layout, header_line, skipped_lines };
+            self.first_table = Some(Shared::join(None, place, note));
         }
         if reading.layout.is_some() {
             let shared = Shared::join(self.selections.remove(&header), place, selection);
@@ -134,6 +146,12 @@ impl Findings {
         notes.extend(
             self.guesses.values().map(|shared| Note::Guess(shared.files(), shared.value.clone())),
         );
+        if question.wants_all {
+            notes.extend(self.first_table.map(|first| first.value));
+            let times = times::decide_for_all(self.times.into_values(), question, notes);
+            let Question { spelling, zone, .. } = question.clone();
+            return Ok(Plan { spelling, zone, ..Plan::default() }.describing(times));
+        }
         let Some(first) = self.agreed_selection()? else {
             return Ok(question.plan(&question.select_as_asked(), &numbers));
         };

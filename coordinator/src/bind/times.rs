@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use brc_common::question::{Question, Selection};
 use brc_common::time::TimeFormat;
-use brc_common::{Guess, NumberFormat, Problem};
+use brc_common::{Guess, Note, NumberFormat, Problem};
 use brc_engine::format::sniff::TimeEvidence;
 
 /// By place.
@@ -83,4 +83,18 @@ pub fn decide(
         times.formats.insert(place, format);
     }
     Ok(times)
+}
+
+/// The one format of all columns.
+pub fn decide_for_all(
+    evidence: impl Iterator<Item = TimeEvidence>,
+    question: &Question,
+    notes: &mut Vec<Note>,
+) -> TimeFormat {
+    question.time_format.clone().unwrap_or_else(|| {
+        let mut all = TimeEvidence::default();
+        evidence.for_each(|own| all += own);
+        notes.extend((all.ordered > 0).then(|| Note::DayOrder(all.order())));
+        TimeFormat::Usual(all.order())
+    })
 }

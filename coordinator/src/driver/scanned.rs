@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use brc_common::Layout;
 use brc_source::Segment;
 use brc_source::spill::Parcel;
 
@@ -44,6 +45,7 @@ impl Scanned {
         let counts = [
             tally.lines,
             tally.rows,
+            tally.cells / Layout::MAX_COLUMNS as u64,
             tally.filtered_rows,
             tally.bad_rows,
             summary.last_segment_lines,
@@ -82,7 +84,7 @@ impl Scanned {
         if length.saturating_sub(summary.bytes) > may_be_left {
             return Err("a range that was not read to its end");
         }
-        if groups.rows == tally.rows {
+        if groups.rows == tally.grouped() {
             Ok(())
         } else {
             Err("groups that do not add up to their rows")

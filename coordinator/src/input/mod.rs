@@ -14,6 +14,7 @@ mod sample;
 mod stored;
 mod stream;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
@@ -254,6 +255,14 @@ impl Input {
             Body::Stream(stream) => stream.footer_lines,
         };
         self.members.iter().map(lines).sum()
+    }
+
+    /// Those of the places of all layouts, in the order in which they first come.
+    pub(crate) fn column_names(&self) -> Vec<String> {
+        let layouts = self.members.iter().filter_map(|member| member.layout.as_ref());
+        let (names, mut seen) =
+            (layouts.flat_map(|own| &own.places).map(|own| &own.name), HashSet::new());
+        names.filter(|&name| seen.insert(name)).cloned().collect()
     }
 
     pub fn stamps(&self) -> Stamps {

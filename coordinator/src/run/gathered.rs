@@ -19,6 +19,8 @@ pub struct Gathered {
     pub notes: Vec<Note>,
     /// Some of the columns that the logs have, if there are any logs.
     pub(super) names_in_logs: Option<Vec<String>>,
+    /// If the plan melts, the columns that headers and templates name.
+    pub(super) described: Option<Vec<String>>,
 }
 
 pub struct Outcome {
@@ -30,17 +32,26 @@ pub struct Outcome {
 impl Gathered {
     /// It must lack no shard.
     pub fn answer(self, rounding: Rounding, observer: &dyn Observer) -> Result<Outcome> {
-        let Self { held: Held { plan, pieces }, mut stats, mut notes, names_in_logs } = self;
+        let Self { held: Held { plan, pieces }, mut stats, mut notes, names_in_logs, described } =
+            self;
         let [(cover, groups)] =
             pieces.try_into().or(Err(Problem::Unproved(Shortfall::Statistics)))?;
         let (context, tally) = (groups.context.clone(), cover.counts.tally);
-        if let Some(others) = names_in_logs.filter(|_| tally.rows + tally.filtered_rows > 0) {
+        if let Some(others) =
+            names_in_logs.filter(|_| !plan.melts && tally.rows + tally.filtered_rows > 0)
+        {
             notes.extend(never_found(&plan, &cover.counts, &others));
         }
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));
         }
-        let answer = Answer::new(plan, groups, tally.rows, rounding, observer, &mut notes);
+        let answer = Answer::new(plan, groups, tally.grouped(), rounding, observer, &mut notes);
+        let answer = match described {
+            Some(fixed) => {
+                answer.and_then(|own| own.into_description(&fixed, &context, &mut notes))
+            }
+            None => answer,
+        };
         observer.phase_ended();
         context.budget.spill_note(0).into_iter().for_each(|note| observer.note(note));
         stats.tally.spilled_bytes =

@@ -120,7 +120,13 @@ impl Run<'_> {
             notes.extend((skipped > 0).then_some(Note::SkippedBefore(skipped)));
             notes.extend(gathered::notes_of_lines(&counts.tally));
         }
-        Ok(Gathered { held: Held { plan, pieces }, stats, notes, names_in_logs: Some(Vec::new()) })
+        Ok(Gathered {
+            held: Held { plan, pieces },
+            stats,
+            notes,
+            names_in_logs: Some(Vec::new()),
+            described: None,
+        })
     }
 }
 

@@ -100,7 +100,8 @@ impl Run<'_> {
         tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
         notes.extend(gathered::notes_of_lines(&tally));
         let held = Held { plan: plan.clone(), pieces: vec![(trace.finish(), groups)] };
-        Ok(Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone() })
+        let described = plan.melts.then(|| input.column_names());
+        Ok(Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone(), described })
     }
 
     fn context(self, plan: &Plan) -> Arc<Context> {

@@ -44,11 +44,13 @@ pub(super) fn drop_tail(text: &mut v1::Text) {
 
 /// Adds the counts that tell of the input, and not of the run.
 pub(super) fn add_counts(ours: &mut RangeSummary, theirs: &RangeSummary) {
-    let Tally { lines, rows, filtered_rows, bad_rows, bare_separator_rows, .. } = theirs.tally;
+    let Tally { lines, rows, cells, filtered_rows, bad_rows, bare_separator_rows, .. } =
+        theirs.tally;
     let Tally { short_rows, repeated_headings, comment_lines, footer_lines, .. } = theirs.tally;
     ours.tally += Tally {
         lines,
         rows,
+        cells,
         filtered_rows,
         bad_rows,
         bare_separator_rows,

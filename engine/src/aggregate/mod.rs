@@ -24,5 +24,6 @@ pub use frequencies::Frequencies;
 pub use integers::Integers;
 pub use list::{Kind, Schema};
 pub use ordered::{Walk, list_values};
+pub use sketch::MOST_HASHES;
 pub use squares::Squares;
 pub use summary::{Narrow, Summaries};

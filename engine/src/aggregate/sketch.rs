@@ -16,7 +16,8 @@ const INDEX_BITS: u32 = 16;
 const REGISTERS: usize = 1 << INDEX_BITS;
 /// A register holds one more than the zeros that the other bits of a hash start with.
 const MAX_RANK: u8 = (u64::BITS - INDEX_BITS) as u8 + 1;
-const MOST_HASHES: usize = 2048;
+/// Up to so many distinct texts, the count is exact.
+pub const MOST_HASHES: usize = 2048;
 
 enum Sketch {
     /// In ascending order.
@@ -154,7 +155,7 @@ impl Accumulator for Sketches {
     fn finish(&self, _function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
         Some(Value::Count(match &self.groups[group as usize] {
             Sketch::Hashes(hashes) => hashes.len() as u64,
-            Sketch::Registers(registers) => estimate(registers),
+            Sketch::Registers(registers) => estimate(registers).max(MOST_HASHES as u64 + 1),
         }))
     }
 

@@ -29,6 +29,10 @@ pub enum Flaw {
     OffTemplate(usize),
     /// A `#Fields:` line names other fields than the first did.
     OtherFields,
+    /// It has a name too many, or too long, to be described.
+    TooManyNames,
+    /// A cell that is being described is not in the encoding that was given.
+    Undecodable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub enum Syntax {
     StrayMark,
     TextAfterString,
     NoPair,
+    /// Found only where all members are wanted.
+    Member,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -142,6 +142,11 @@ impl Records {
         Batch { text: &self.copy, records: self }
     }
 
+    /// A batch whose cells lie in the text of another.
+    pub fn within<'a>(&'a self, cells: Cells<'a>) -> Batch<'a> {
+        Batch { text: cells.text, records: self }
+    }
+
     fn fill_constants(&mut self) {
         for Constant { cell, own, spans } in &mut self.constants {
             let start = if cell.is_empty() { 0 } else { IN_ARENA | self.arena.push(cell) };

@@ -3,14 +3,16 @@
 use brc_common::grammar::Grammar;
 use brc_common::{Dialect, Layout, Separator};
 
+use super::asides::BYTE_ORDER_MARK;
 use super::blanks::{self, Blanks};
 use super::contract::Format;
 use super::delimited::{self, Delimited};
-use super::json::Json;
+use super::json::{self, Json};
 use super::line::Lines;
-use super::logfmt::Logfmt;
-use super::named::Named;
+use super::logfmt::{self, Logfmt};
+use super::named::{Members, Named};
 use super::record::{Next, Record};
+use crate::batch::Flaw;
 
 pub fn format_of(layout: &Layout) -> Box<dyn Format> {
     match (&layout.grammar, layout.dialect.separator) {
@@ -30,5 +32,16 @@ pub fn read_record(record: &mut Record, dialect: &Dialect, data: &[u8], at_end: 
     match dialect.separator {
         Separator::Byte(separator) => delimited::read(record, dialect, separator, data, at_end),
         Separator::Whitespace => blanks::read(record, dialect, data, at_end),
+    }
+}
+
+/// Lists all that a record names itself. One of fixed columns names nothing.
+pub fn list_members(grammar: &Grammar, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
+    let line = record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record).trim_ascii_end();
+    members.start_line();
+    match *grammar {
+        Grammar::Json { is_array } => json::members::list(line, is_array, members),
+        Grammar::Logfmt => logfmt::list(line, members),
+        Grammar::Table | Grammar::Lines(_) | Grammar::W3c(_) => Ok(()),
     }
 }

@@ -17,6 +17,8 @@ mod record;
 pub mod sniff;
 pub(crate) mod swallowing;
 
+pub(crate) use list::list_members;
 pub use list::read_record;
+pub(crate) use named::Members;
 pub(crate) use reader::Reader;
 pub use record::{Kind, Next, Record};

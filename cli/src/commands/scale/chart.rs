@@ -2,16 +2,15 @@
 
 use std::io;
 
-use plotters::coord::Shift;
 use plotters::prelude::*;
-use plotters::style::text_anchor::{HPos, Pos, VPos};
+use plotters::style::text_anchor::HPos;
 
 use super::plan;
 use super::report::{GIGABYTE, Report};
 use super::step::{Bound, Step, Work};
+use crate::output::chart::page::{self, Area, COLOURS, Drawn, FAINT_INK, GRID, INK, WIDTH, text};
 
-const WIDTH: u32 = 880;
-const MARGIN: i32 = 24;
+const MARGIN: i32 = page::MARGIN as i32;
 const HEADER_HEIGHT: u32 = 108;
 const PANEL_TITLE_HEIGHT: u32 = 34;
 const ROW_HEIGHT: u32 = 32;
@@ -21,13 +20,7 @@ const SIDE_WIDTHS: (u32, u32) = (190, 250);
 const TRACK_HALF_HEIGHT: i32 = 12;
 const BAR_HALF_HEIGHT: i32 = 8;
 
-const INK: RGBColor = RGBColor(31, 35, 40);
-const FAINT_INK: RGBColor = RGBColor(89, 99, 110);
-const GRID: RGBColor = RGBColor(234, 237, 240);
 const BANDWIDTH: RGBColor = RGBColor(208, 215, 222);
-
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
 
 pub fn draw(report: &Report) -> io::Result<String> {
     let panel_height =
@@ -53,17 +46,12 @@ pub fn draw(report: &Report) -> io::Result<String> {
     Ok(svg)
 }
 
-/// Colours that stay apart for colour-blind readers.
 fn look(bound: Bound) -> (RGBColor, &'static str) {
     match bound {
-        Bound::Cpu => (RGBColor(0, 114, 178), "bound by CPU"),
-        Bound::Memory => (RGBColor(0, 158, 115), "bound by memory"),
-        Bound::Disk => (RGBColor(213, 94, 0), "bound by disk"),
+        Bound::Cpu => (COLOURS[0], "bound by CPU"),
+        Bound::Memory => (COLOURS[2], "bound by memory"),
+        Bound::Disk => (COLOURS[3], "bound by disk"),
     }
-}
-
-fn text(size: u32, weight: FontStyle, colour: &RGBColor, anchor: HPos) -> TextStyle<'_> {
-    ("sans-serif", size, weight).into_font().color(colour).pos(Pos::new(anchor, VPos::Center))
 }
 
 fn draw_header(area: &Area, report: &Report) -> Drawn {

@@ -2,6 +2,7 @@
 
 mod kernel;
 mod marker;
+pub(super) mod members;
 mod paths;
 mod reference;
 mod tokens;

@@ -16,15 +16,20 @@ pub fn skip_spaces(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Appends the cell of the value that starts at `at`. `None` if that is not well-formed.
-///
-/// A string gives its text, `null` nothing, and any other value itself as it is written.
-pub fn write(line: &[u8], at: usize, shows_empty: bool, out: &mut Vec<u8>) -> Option<()> {
-    let end = match line.get(at)? {
+/// Of the value that starts at `at`.
+pub fn end(line: &[u8], at: usize) -> Option<usize> {
+    Some(match line.get(at)? {
         b'"' => string_end(line, at + 1)? + 1,
         b'{' | b'[' => Tokens::new(line, at).find(|token| token.depth == 0)?.end,
         _ => at + line[at..].iter().position(|&byte| is_space(byte) || is_follower(byte))?,
-    };
+    })
+}
+
+/// Appends the cell of that value, and returns its end. `None` if it is not well-formed.
+///
+/// A string gives its text, `null` nothing, and any other value itself as it is written.
+pub fn write(line: &[u8], at: usize, shows_empty: bool, out: &mut Vec<u8>) -> Option<usize> {
+    let end = end(line, at)?;
     line.get(skip_spaces(line, end)).filter(|&&byte| is_follower(byte))?;
     match &line[at..end] {
         b"null" => {}
@@ -35,7 +40,7 @@ pub fn write(line: &[u8], at: usize, shows_empty: bool, out: &mut Vec<u8>) -> Op
         word @ (b"NaN" | b"Infinity" | b"-Infinity") => out.extend_from_slice(word),
         number => out.extend_from_slice(after_number(number)?.is_empty().then_some(number)?),
     }
-    Some(())
+    Some(end)
 }
 
 /// Whether it may come next after a value.

@@ -7,7 +7,7 @@ use brc_common::Layout;
 use kernel::LogfmtMarker;
 pub(super) use reference::words;
 
-use super::named::{Ending, EndingFilter, LineSyntax, Marked};
+use super::named::{Ending, EndingFilter, LineSyntax, Marked, Members};
 use super::record::{Kind, Record};
 use crate::batch::{Flaw, ROWS, Records, RowSet};
 use crate::simd::Simd;
@@ -78,4 +78,14 @@ impl LineSyntax for Logfmt {
         }
         rows
     }
+}
+
+pub(super) fn list(line: &[u8], members: &mut Members) -> Result<(), Flaw> {
+    let pairs = reference::pairs(line).map_err(Flaw::Syntax)?;
+    for (name, value) in pairs.into_iter().filter(|(name, _)| reference::is_name(name)) {
+        let id = members.open(name)?;
+        reference::write(value, &mut members.cells);
+        members.close(id);
+    }
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! What the formats share whose records are lines, and whose columns go by name.
 
+mod members;
 mod names;
 mod quotes;
 mod unescape;
 
 use brc_common::text::without_cr;
 use brc_common::{Dialect, Layout};
+pub use members::Members;
 pub use names::{Ending, EndingFilter};
 pub use quotes::{Lag, Quotes, string_end};
 pub use unescape::{Escapes, unescape};

@@ -55,6 +55,7 @@ pub struct Sniffed {
     pub reading: Reading,
     /// Empty if there is none.
     pub header: Vec<String>,
+    pub header_line: Option<u64>,
     /// The layout's places, by their part in the question.
     pub selection: Selection,
     pub guesses: Vec<Guess>,

@@ -19,6 +19,7 @@ mod survey;
 mod tables;
 mod times;
 mod total;
+mod whole;
 
 use std::borrow::Cow;
 
@@ -87,6 +88,16 @@ impl<'a> Sniffer<'a> {
             })?,
         };
         let Found::Log(log) = found else { return self.sniff_table(head) };
+        if question.wants_all {
+            let is_table = hints.format.is_none()
+                && hints.line_format.is_none()
+                && (hints.is_about_tables() || log.may_have_header);
+            return if is_table {
+                self.sniff_table(head)
+            } else {
+                log.describe(head, question, hints)
+            };
+        }
         let has_all =
             log.is_json() && !question.is_pair() && question.names().all(|name| log.has(name));
         if hints.format.is_some()

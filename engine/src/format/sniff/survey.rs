@@ -12,7 +12,7 @@ use super::header::stands_above_numbers;
 use super::hints::SEPARATORS;
 use super::recurring::{has_hashed_row, headings};
 use super::sample::{Row, Sample, VOTERS};
-use super::{header, subheader};
+use super::{header, subheader, whole};
 use crate::format::record::Record;
 
 /// A number this large that is past the last column is tried as a name, as in `-f 2019`.
@@ -184,6 +184,14 @@ impl Survey<'_> {
     fn by_position(&self, sample: &Sample, first: &Row) -> Result<Table> {
         if self.has_header == Some(true) {
             return self.below_header(sample, first);
+        }
+        if self.question.wants_all
+            && self.has_header.is_none()
+            && let Some((header, is_in_doubt)) = whole::header(sample)
+        {
+            let mut table = self.below_header(sample, &header)?;
+            table.guesses.extend(is_in_doubt.then_some(Guess::DoubtfulHeader(true)));
+            return Ok(table);
         }
         let wanted = self.question.select(&Columns::numbered(Layout::MAX_COLUMNS));
         if self.has_header != Some(false) && self.is_header(sample, first, wanted.as_ref().ok()) {

@@ -1,5 +1,7 @@
 //! Works out how a table is written.
 
+use std::borrow::Cow;
+
 use brc_common::question::{Filter, Question};
 use brc_common::{Column, Error, Guess, Hints, Problem, Result, Separator};
 
@@ -12,7 +14,7 @@ use super::readings::Readings;
 use super::sample::Sample;
 use super::survey::{Outcome, Table};
 use super::total::ends_with_total;
-use super::{hints, preamble, score};
+use super::{hints, preamble, score, whole};
 use crate::format::asides::BYTE_ORDER_MARK;
 use crate::format::footer;
 use crate::format::record::Record;
@@ -87,6 +89,12 @@ impl Tables<'_> {
         let data = score::data_of(sample, &table);
         let Table { mut layout, selection, columns, header, start, guesses: found } = table;
         guesses.extend(found);
+        let mut question = Cow::Borrowed(self.question);
+        if question.wants_all {
+            whole::take_all(&mut layout, &data, |index| columns.name(index), columns.width());
+            question = Cow::Owned(whole::of_all(&question, &layout));
+        }
+        let header_line = header.as_ref().map(|row| sample.line(row.bytes.start));
         layout.constants = outside::constants(&layout.places, self.from_path, Column::is_outside);
         let is_utf8 = |column: &Column| {
             column.name.is_ascii() || str::from_utf8(&sample.text[..start]).is_ok()
@@ -102,6 +110,7 @@ impl Tables<'_> {
             && !self.question.is_pair()
             && self.hints.has_header.is_none()
             && self.hints.names.is_empty()
+            && !(question.wants_all && header.is_some())
         {
             guesses.retain(|guess| !matches!(guess, Guess::Header(_)));
             let is_words = |row: &Record| {
@@ -112,7 +121,7 @@ impl Tables<'_> {
             guesses.extend(may_be_header.then_some(Guess::DoubtfulHeader(header.is_some())));
         }
         Numbers {
-            question: self.question,
+            question: &question,
             data: &data,
             selection: &selection,
             hints: self.hints,
@@ -122,7 +131,7 @@ impl Tables<'_> {
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
             data.visit_rows(&layout, |_, record| visit(record))
         };
-        let evidence = Evidence::gather(&rows, &layout, &selection, self.question);
+        let evidence = Evidence::gather(&rows, &layout, &selection, &question);
         let names_column = |filter: &&Filter| {
             let is_text = !filter.is_quoted && filter.number(&layout.dialect.numbers).is_none();
             is_text
@@ -176,6 +185,7 @@ impl Tables<'_> {
             guesses,
             evidence,
             names: None,
+            header_line,
         }
     }
 }

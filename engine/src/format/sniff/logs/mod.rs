@@ -5,7 +5,7 @@ mod detect;
 use std::collections::BTreeSet;
 
 use brc_common::grammar::{Grammar, InputFormat, Template};
-use brc_common::question::{Columns, Question, Selection};
+use brc_common::question::{Columns, Question, Selection, Wanted};
 use brc_common::text::without_cr;
 use brc_common::{Column, Dialect, Error, Footer, Guess, Hints, Layout, Problem, Result};
 use detect::Lines;
@@ -136,7 +136,7 @@ impl Log {
     }
 
     pub fn describe(self, head: &Head, question: &Question, hints: &Hints) -> Result<Sniffed> {
-        let is_open = matches!(self.grammar, Ok(Grammar::Json { .. } | Grammar::Logfmt));
+        let is_open = self.grammar.as_ref().is_ok_and(Grammar::is_open);
         let is_numbered = |name: &str| name.starts_with('#') && question.asks_by_position();
         if question.is_pair() || (is_open && question.names().any(is_numbered)) {
             return Err(self.needs_names(head));
@@ -156,6 +156,11 @@ impl Log {
         let from_path = outside::wanted(head.name, question);
         let mut header = names.clone();
         let mut question = question.clone();
+        if question.wants_all && !is_open {
+            let open =
+                |name: &String| Wanted { name: name.clone(), is_open: true, ..Wanted::default() };
+            question.wanted = names.iter().map(open).collect();
+        }
         if is_open {
             // No schema says that a name is not there.
             let unseen: BTreeSet<&str> = question.names().map(str::trim).collect();
@@ -188,7 +193,15 @@ impl Log {
         let header = selection.columns().map(|column| column.name.clone()).collect();
         let reading =
             Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };
-        Ok(Sniffed { reading, header, selection, guesses, evidence, names: Some(names) })
+        Ok(Sniffed {
+            reading,
+            header,
+            selection,
+            guesses,
+            evidence,
+            names: Some(names),
+            header_line: None,
+        })
     }
 }
 

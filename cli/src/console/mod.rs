@@ -1,5 +1,7 @@
 //! Everything that is said on standard error: notes, warnings, errors and the progress bar.
 
+mod line;
+
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{IsTerminal, Write, stderr};
@@ -132,7 +134,7 @@ fn start_progress(template: &str, length: u64) {
         );
         bar.set_length(length);
         bar.reset();
-        bar.set_draw_target(ProgressDrawTarget::stderr_with_hz(10));
+        bar.set_draw_target(ProgressDrawTarget::term_like_with_hz(Box::new(line::Line), 10));
     }
 }
 

@@ -1,0 +1,70 @@
+//! What is said beside a description.
+
+use brc_common::plan::description::CellKind;
+use brc_common::text::{excerpt, plural};
+use brc_common::{Dialect, Layout, Separator};
+
+/// `kinds` has the commonest first.
+pub fn mixed(column: &str, kinds: &[(CellKind, u64, Vec<u8>)]) -> String {
+    let (usual, odd) = (kinds[0].0, &kinds[1..]);
+    let counted = |(kind, count, first): &(CellKind, u64, Vec<u8>)| {
+        format!("{} (first {})", plural(*count, kind.name()), excerpt(first))
+    };
+    let cure = match odd.iter().find(|own| own.0 == CellKind::Text) {
+        Some((.., word)) if word.len() <= 20 && !word.contains(&b',') => {
+            format!("; --na={} reads that as missing", quoted(word))
+        }
+        _ => String::new(),
+    };
+    format!(
+        "{} has {} beside the {}s that its statistics are of{cure}",
+        excerpt(column.as_bytes()),
+        odd.iter().map(counted).collect::<Vec<_>>().join(" and "),
+        usual.name()
+    )
+}
+
+/// The flags that say how a table is written.
+pub fn flags(layout: &Layout, header_line: Option<u64>, skipped_lines: u64) -> String {
+    let Dialect { separator, separator_tail, quote, escape, comment, numbers, .. } =
+        &layout.dialect;
+    let flag =
+        |name: &str, value: &[u8]| (!value.is_empty()).then(|| format!("{name} {}", quoted(value)));
+    let above = header_line.map_or(skipped_lines, |line| line - 1);
+    let mut units: Vec<&[u8]> = layout.units.iter().map(|(_, unit)| &unit[..]).collect();
+    units.extend(numbers.strip.iter().map(Vec::as_slice));
+    units.sort();
+    units.dedup();
+    let all = [
+        match separator {
+            Separator::Byte(first) => flag("-d", &[&[*first], &separator_tail[..]].concat()),
+            Separator::Whitespace => Some("-W".into()),
+        },
+        (above > 0).then(|| format!("--skip {above}")),
+        Some(match (header_line, skipped_lines - above) {
+            (None, _) => "--no-header".into(),
+            (_, ..=1) => "-H".into(),
+            (_, rows) => format!("--header-rows {rows}"),
+        }),
+        flag("--quote", quote.as_ref().map_or(b"none", std::slice::from_ref))
+            .filter(|_| *separator != Separator::Whitespace),
+        escape.and_then(|escape| flag("--escape", &[escape.byte()])),
+        comment.and_then(|mark| flag("--comment", &[mark])),
+        layout.is_ragged.then(|| "--ragged".into()),
+        Some(if numbers.decimal_comma { "--decimal-comma" } else { "--decimal-point" }.into()),
+        flag("--thousands", &numbers.thousands),
+        flag("--strip", &units.concat()),
+        numbers.is_accounting.then(|| "--accounting".into()),
+    ];
+    all.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// As one word for a shell.
+fn quoted(value: &[u8]) -> String {
+    let text = brc_common::text::spelling::decode_lossily(value, None);
+    match value {
+        b"\t" => "tab".into(),
+        _ if value.iter().all(|byte| byte.is_ascii_alphanumeric() || b",.-".contains(byte)) => text,
+        _ => format!("'{}'", text.replace('\'', r"'\''").replace(char::is_control, "?")),
+    }
+}

@@ -1,0 +1,82 @@
+//! Arrow and Parquet. One pass over the rows finds a type that holds each column, and a second writes them.
+
+mod builder;
+mod types;
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchWriter};
+use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
+use brc_coordinator::answer::{Answer, Batch};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::Compression;
+use parquet::file::properties::WriterProperties;
+
+use super::batches::{batches, for_each_cell};
+use super::report::{Format, Report};
+use crate::console;
+use types::Needs;
+
+/// A row group is held in memory until it is whole.
+const ROW_GROUP_BYTES: usize = 16 << 20;
+
+pub fn write(out: &mut File, report: &Report, answer: &Answer) -> io::Result<()> {
+    let schema = schema(report, answer)?;
+    let rows = batches(answer)?.map(|batch| convert(&schema, &batch?));
+    let written = match report.format {
+        Format::Parquet => {
+            let properties = WriterProperties::builder()
+                .set_compression(Compression::SNAPPY)
+                .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
+            let writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()));
+            write_all(writer.map_err(Into::into), rows)
+        }
+        _ if report.is_to_file => {
+            write_all(FileWriter::try_new(BufWriter::new(out), &schema), rows)
+        }
+        _ => write_all(StreamWriter::try_new(BufWriter::new(out), &schema), rows),
+    };
+    written.map_err(|error| match error {
+        ArrowError::IoError(_, error) => error,
+        other => io::Error::other(other),
+    })
+}
+
+fn write_all(
+    writer: Result<impl RecordBatchWriter, ArrowError>,
+    mut rows: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
+) -> Result<(), ArrowError> {
+    let mut writer = writer?;
+    rows.try_for_each(|batch| writer.write(&batch?))?;
+    writer.close()
+}
+
+fn schema(report: &Report, answer: &Answer) -> io::Result<SchemaRef> {
+    let mut needs: Vec<_> = report.columns.iter().map(|column| Needs::new(column.kind)).collect();
+    for_each_cell(answer, |column, cell| needs[column].add(cell.text()))?;
+    let fields = report.columns.iter().zip(needs).map(|(column, needs)| {
+        let of = needs.data_type().unwrap_or_else(|| {
+            console::warn(format_args!(
+                "{} is written as text, as no type holds all its digits; --round N may make it fit",
+                brc_common::text::excerpt(column.name.as_bytes())
+            ));
+            arrow_schema::DataType::Utf8
+        });
+        Field::new(&column.name, of, true)
+    });
+    Ok(Arc::new(Schema::new(fields.collect::<Vec<_>>())))
+}
+
+fn convert(schema: &SchemaRef, batch: &Batch) -> Result<RecordBatch, ArrowError> {
+    let mut columns = vec![Vec::new(); schema.fields().len()];
+    batch.for_each_cell(|column, cell| columns[column].push(cell));
+    let arrays = schema
+        .fields()
+        .iter()
+        .zip(columns)
+        .map(|(field, cells)| builder::array(field.data_type(), &cells));
+    RecordBatch::try_new(schema.clone(), arrays.collect())
+}

@@ -1,0 +1,50 @@
+//! A table of the keys and one statistic, with a bar after each row. Those of negative values go left from zero.
+
+use std::io::{self, Write};
+
+use brc_coordinator::answer::{Answer, Cell};
+
+use super::column::float_in;
+use super::report::Report;
+use super::table::{Block, GAP, fit, measure};
+
+/// Where there is no terminal.
+const USUAL_WIDTH: usize = 80;
+const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+
+pub fn write(
+    out: &mut impl Write,
+    report: &Report,
+    answer: &Answer,
+    room: Option<usize>,
+) -> io::Result<()> {
+    let (room, mut least, mut most) = (room.unwrap_or(USUAL_WIDTH), 0f64, 0f64);
+    let extents = measure(report, answer, |column, cell| {
+        if let Some(value) = (column == report.drawn).then(|| float_in(cell.text())).flatten() {
+            (least, most) = (least.min(value), most.max(value));
+        }
+    })?;
+    let keys = (0..extents.len()).filter(|&column| !report.columns[column].is_statistic);
+    let widths = fit(&keys.chain([report.drawn]).collect::<Vec<_>>(), &extents, 2 * room / 3);
+    let length = room.saturating_sub(widths.iter().map(|(_, width)| width + GAP).sum());
+
+    // Halves cannot overflow. Where there are both sides, one cell is for the axis and one for rounding.
+    let (has_axis, span) = (least < 0.0, most / 2.0 - least / 2.0);
+    let cells =
+        |value: f64| value / 2.0 / span * length.saturating_sub(2 * usize::from(has_axis)) as f64;
+    let left = cells(-least).round() as usize;
+    let bar = |row: &[Cell], text: &mut String| {
+        let value = float_in(row[report.drawn].text()).unwrap_or(0.0);
+        if has_axis {
+            let (halves, filled) =
+                ((2.0 * cells(-value)).round() as usize, cells(-value).round() as usize);
+            let tip = if halves % 2 == 1 && halves / 2 < left { "▐" } else { "" };
+            let whole = if tip.is_empty() { filled } else { halves / 2 };
+            text.push_str(&format!("{:>left$}│", format!("{tip}{}", "█".repeat(whole))));
+        }
+        let eighths =
+            ((8.0 * cells(value)).round() as usize).max(usize::from(value > 0.0 && length > 0));
+        text.extend(std::iter::repeat_n("█", eighths / 8).chain([EIGHTHS[eighths % 8]]));
+    };
+    Block { report, widths, shortens: true }.write(out, answer, bar)
+}

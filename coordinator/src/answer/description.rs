@@ -1,0 +1,115 @@
+//! Turns the groups of a [describing plan](brc_common::plan::Plan::describing) into a row for each column.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use brc_common::plan::description::{CellKind, ELEMENTS, MAX_NAMES, OUTPUTS_OF_KIND};
+use brc_common::{Note, Problem, Result};
+use brc_engine::aggregate::MOST_HASHES;
+
+use super::cells::{Batch, Cell, Kind, copy_cell};
+
+pub const HEADER: [&str; 8] =
+    ["column", "type", "count", "missing", "distinct", "min", "max", "mean"];
+
+/// The plan's outputs after the name.
+#[derive(Default)]
+struct Group(Vec<(Kind, Vec<u8>)>);
+
+impl Group {
+    const ROWS: usize = 0;
+    const DISTINCT: usize = 1;
+    const MEAN: usize = 2;
+
+    /// The first output of a kind of cell.
+    fn outputs_of(kind: CellKind) -> usize {
+        Self::MEAN + 1 + OUTPUTS_OF_KIND * kind as usize
+    }
+
+    fn count(&self, output: usize) -> u64 {
+        let digits = self.0.get(output).and_then(|(_, text)| str::from_utf8(text).ok());
+        digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)
+    }
+
+    /// Those that it has, each with its count and its first cell. The commonest come first.
+    fn kinds(&self) -> Vec<(CellKind, u64, Vec<u8>)> {
+        let counted = CellKind::ALL.map(|kind| (kind, self.count(Self::outputs_of(kind))));
+        let with_first =
+            |(kind, count)| (kind, count, self.0[Self::outputs_of(kind) + 1].1.clone());
+        let mut kinds: Vec<_> =
+            counted.into_iter().filter(|own| own.1 > 0).map(with_first).collect();
+        kinds.sort_by_key(|&(_, count, _)| Reverse(count));
+        kinds
+    }
+
+    fn row(&self, name: &str, records: u64) -> Vec<u8> {
+        let (kinds, distinct, mut row) = (self.kinds(), self.count(Self::DISTINCT), Vec::new());
+        let (usual, count) = (kinds.first().map(|own| own.0), kinds.iter().map(|own| own.1).sum());
+        let of = if kinds.len() > 1 { "mixed" } else { usual.unwrap_or(CellKind::Text).name() };
+        let distinct = match distinct > MOST_HASHES as u64 {
+            true => (Kind::Text, format!("~{}", distinct.min(count))),
+            false => (Kind::Literal, distinct.to_string()),
+        };
+        for (kind, text) in [
+            (Kind::Text, name.into()),
+            (Kind::Text, of.into()),
+            (Kind::Literal, count.to_string()),
+            (Kind::Literal, records.saturating_sub(count).to_string()),
+            distinct,
+        ] {
+            copy_cell(&mut row, kind, text.as_bytes());
+        }
+        let extreme = |nth| usual.map(|kind| Self::outputs_of(kind) + nth);
+        let mean = (usual == Some(CellKind::Number)).then_some(Self::MEAN);
+        for output in [extreme(2), extreme(3), mean] {
+            match output.map(|output| &self.0[output]) {
+                Some((kind, text)) => copy_cell(&mut row, *kind, text),
+                None => copy_cell(&mut row, Kind::Empty, b""),
+            }
+        }
+        row
+    }
+}
+
+/// `fixed` are the columns that headers and templates name, in their order. Others follow by name.
+pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Result<Vec<Vec<u8>>> {
+    let mut all = Vec::<(Option<String>, Group)>::new();
+    for batch in batches {
+        batch.for_each_cell(|column, cell| match (column, cell, all.last_mut()) {
+            (1.., _, Some((_, group))) => group.0.push((cell.kind(), cell.text().into())),
+            (_, Cell::Empty, _) => all.push((None, Group::default())),
+            _ => all.push((Some(String::from_utf8_lossy(cell.text()).into()), Group::default())),
+        });
+    }
+    let records = all.iter().find(|own| own.0.is_none()).map_or(0, |own| own.1.count(Group::ROWS));
+    let mut named: BTreeMap<_, _> =
+        all.into_iter().filter_map(|own| Some((own.0?, own.1))).collect();
+    let fixed: Vec<_> =
+        fixed.iter().map(|name| (name.as_str(), named.remove(name).unwrap_or_default())).collect();
+    if named.len() > MAX_NAMES {
+        return Err(Problem::TooManyNames(named.len()).into());
+    }
+
+    let has_children = |name: &str| {
+        [format!("{name}."), format!("{name}[")].into_iter().any(|start| {
+            named.range(start.clone()..).next().is_some_and(|(other, _)| other.starts_with(&start))
+        })
+    };
+    let found =
+        named.iter().filter(|(name, group)| !group.kinds().is_empty() || !has_children(name));
+    let columns: Vec<(&str, &Group)> = (fixed.iter().map(|(name, group)| (*name, group)))
+        .chain(found.map(|(name, group)| (name.as_str(), group)))
+        .collect();
+    let mixed = columns.iter().map(|&(name, group)| (name.into(), group.kinds()));
+    notes.extend(
+        mixed.filter(|own| own.1.len() > 1).map(|(column, kinds)| Note::Mixed { column, kinds }),
+    );
+    let estimates =
+        columns.iter().filter(|own| own.1.count(Group::DISTINCT) > MOST_HASHES as u64).count();
+    notes.extend((estimates > 0).then_some(Note::Estimates(estimates as u64)));
+    let last_element = format!("[{}]", ELEMENTS - 1);
+    notes.extend(
+        named.keys().find(|name| name.ends_with(&last_element)).cloned().map(Note::LongArray),
+    );
+    Ok(columns.into_iter().map(|(name, group)| group.row(name, records)).collect())
+}

@@ -1,0 +1,172 @@
+//! Makes each cell of a batch a row, whose key is the name of its column. So one small plan describes any input.
+
+use brc_common::plan::Plan;
+use brc_common::text::{key, trim_blanks};
+use brc_common::{Column, Dialect, Layout, NumberFormat};
+
+use crate::batch::{
+    Batch, Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts,
+};
+use crate::eval::Evaluator;
+use crate::format::{Members, list_members};
+use crate::simd::Kernel;
+use crate::state::Grouper;
+use crate::table::KeyHasher;
+
+pub struct Melter {
+    /// For each of the layout's places, its key and its evaluator.
+    columns: Vec<(Vec<u8>, usize)>,
+    members: Members,
+    /// Members that wait to fill a batch, with the starts of their records.
+    waiting: (Texts, [u32; ROWS + 1]),
+    stage: Stage,
+}
+
+/// Where cells pass for the rows of a batch.
+struct Stage {
+    /// One for each way of writing numbers.
+    evaluators: Vec<(NumberFormat, Evaluator)>,
+    trims: bool,
+    keys: Texts,
+    records: Records,
+}
+
+impl Melter {
+    pub fn new(plan: &Plan, layout: &Layout, kernel: Kernel) -> Box<Self> {
+        let keyless = Plan { keys: Vec::new(), ..plan.clone() };
+        let of_cells = |numbers: &NumberFormat| Layout {
+            dialect: Dialect { numbers: numbers.clone(), ..Dialect::default() },
+            places: vec![Column { index: 0, name: String::new() }; plan.columns.len()],
+            ..Layout::default()
+        };
+        let mut evaluators = Vec::<(NumberFormat, _)>::new();
+        let mut evaluator = |numbers: &NumberFormat| {
+            evaluators.iter().position(|(own, _)| own == numbers).unwrap_or_else(|| {
+                let new = Evaluator::new(&keyless, &of_cells(numbers), kernel);
+                evaluators.push((numbers.clone(), new));
+                evaluators.len() - 1
+            })
+        };
+        evaluator(&layout.dialect.numbers);
+        let column = |(place, column): (usize, &Column)| {
+            (key_of(column.name.as_bytes()).concat(), evaluator(&layout.numbers_in(place)))
+        };
+        Box::new(Self {
+            columns: layout.places.iter().enumerate().map(column).collect(),
+            members: Members::new(KeyHasher::new(0)),
+            waiting: (Texts::default(), [0; _]),
+            stage: Stage {
+                evaluators,
+                trims: !plan.spelling.is_exact,
+                keys: Texts::default(),
+                records: Records::new(&of_cells(&layout.dialect.numbers)),
+            },
+        })
+    }
+
+    /// Returns the rows that have no fault, and how many cells they had.
+    pub fn add(
+        &mut self,
+        layout: &Layout,
+        (batch, places): (Batch, Places),
+        mut rows: RowSet,
+        grouper: &mut Grouper,
+        findings: &mut Findings,
+    ) -> (RowSet, u64) {
+        let mut count = 0;
+        if layout.grammar.is_open() {
+            count = self.add_members(layout, (batch, places), rows, grouper, findings);
+            rows = rows.without(findings.faulty);
+        }
+        for (place, (key, evaluator)) in self.columns.iter().enumerate() {
+            self.stage.name_all(key);
+            let refused = self.stage.add(*evaluator, batch.column(place), rows, places, grouper);
+            refused.each(|row| findings.add(row, Fault::Record(Flaw::Undecodable)));
+            count += rows.size() as u64;
+        }
+        self.stage.name_all(b"");
+        let no_cells = Cells { spans: &Spans::EMPTY, ..self.waiting.0.cells() };
+        self.stage.add(0, no_cells, rows, places, grouper);
+        (rows, count)
+    }
+
+    fn add_members(
+        &mut self,
+        layout: &Layout,
+        (batch, places): (Batch, Places),
+        rows: RowSet,
+        grouper: &mut Grouper,
+        findings: &mut Findings,
+    ) -> u64 {
+        let Self { members, waiting: (cells, offsets), stage, .. } = self;
+        let (mut count, mut undecodable) = (0, None);
+        let mut flush = |stage: &mut Stage, cells: &mut Texts, offsets: &_, waiting| {
+            let places = Places { offsets, ..places };
+            let refused = stage.add(0, cells.cells(), RowSet::before(waiting), places, grouper);
+            undecodable = undecodable.or(refused.into_iter().next().map(|own| offsets[own]));
+            cells.clear();
+            stage.keys.clear();
+        };
+        stage.keys.clear();
+        for row in rows {
+            if let Err(flaw) = list_members(&layout.grammar, batch.input(row, row + 1), members) {
+                findings.add(row, Fault::Record(flaw));
+                continue;
+            }
+            for (name, cell) in members.iter() {
+                let own = count % ROWS;
+                match key_of(name) {
+                    [[], name] => stage.keys.set(own, name),
+                    marked => stage.keys.set(own, &marked.concat()),
+                }
+                cells.set(own, cell);
+                (offsets[own], count) = (places.offsets[row], count + 1);
+                if own + 1 == ROWS {
+                    flush(stage, cells, offsets, ROWS);
+                }
+            }
+        }
+        flush(stage, cells, offsets, count % ROWS);
+        let refused = rows.filter(|row| undecodable == Some(places.offsets[row]));
+        refused.each(|row| findings.add(row, Fault::Record(Flaw::Undecodable)));
+        count as u64
+    }
+}
+
+fn key_of(name: &[u8]) -> [&[u8]; 2] {
+    [if key::needs_mark(name) { b"\0" } else { b"" }, name]
+}
+
+impl Stage {
+    fn name_all(&mut self, key: &[u8]) {
+        self.keys.clear();
+        let start = self.keys.arena.push(key);
+        self.keys.spans = Spans { starts: [start; _], lengths: [key.len() as u32; _] };
+    }
+
+    /// Returns the rows whose cells have a fault.
+    fn add(
+        &mut self,
+        evaluator: usize,
+        cells: Cells,
+        rows: RowSet,
+        places: Places,
+        grouper: &mut Grouper,
+    ) -> RowSet {
+        let spans = &mut self.records.fields[0].1;
+        spans.clone_from(cells.spans);
+        let is_padded = |row| cells.head::<1>(row)[0].min(cells.tail::<1>(row, 0)[0]) <= b' ';
+        for row in rows.filter(|row| self.trims && cells.length(row) > 0 && is_padded(row)) {
+            let (cell, trimmed) = (cells.get(row), trim_blanks(cells.get(row)));
+            let before = cell.iter().position(|byte| Some(byte) == trimmed.first()).unwrap_or(0);
+            spans.set(row, spans.starts[row] + before as u32, trimmed.len() as u32);
+        }
+        (self.records.rows, self.records.count) = (rows, rows.end());
+        let (batch, evaluator) = (self.records.within(cells), &mut self.evaluators[evaluator].1);
+        let (sound, _) = evaluator.run(batch, rows, &mut Findings::default());
+        if !sound.is_empty() {
+            grouper.add(self.keys.cells(), sound, &evaluator.arguments(batch), places);
+        }
+        rows.without(sound)
+    }
+}

@@ -1,0 +1,40 @@
+"""Exact statistics for each key of huge tables and logs, as Arrow tables.
+
+Each function runs the command of its name. Keywords are its long flags, with `_` for `-`: a list repeats a flag, `True`
+gives one that has no value, and `None` or `False` leaves it out.
+
+>>> brc.run("requests.csv", group="route", fields="ms", agg=["count", "p99"], where="status >= 500")
+"""
+
+from typing import Unpack
+
+import pyarrow
+
+from brc._command import Error, Paths, Warning, call
+from brc._flags import DescribeFlags, MergeFlags, RunFlags, SqlFlags
+
+__all__ = ["Error", "Warning", "describe", "merge", "run", "sql"]
+
+
+def run(paths: Paths, **flags: Unpack[RunFlags]) -> pyarrow.Table:
+    """Returns the statistics `agg` of the columns `fields`, for each value of the columns `group`.
+
+    `paths` are files, folders, globs or `s3://` names. `workers` is a hosts file, or a list of addresses. With `save`,
+    the state is written and the table is empty.
+    """
+    return call("run", [paths], flags)
+
+
+def sql(statement: str, *paths: Paths, **flags: Unpack[SqlFlags]) -> pyarrow.Table:
+    """Returns the result of one SELECT, over `paths` or over the input that its FROM names."""
+    return call("sql", [statement, *paths], flags)
+
+
+def describe(*paths: Paths, **flags: Unpack[DescribeFlags]) -> pyarrow.Table:
+    """Returns a row for each column or JSON path. A `distinct` above 2,048 is an estimate."""
+    return call("describe", paths, flags)
+
+
+def merge(*states: Paths, **flags: Unpack[MergeFlags]) -> pyarrow.Table:
+    """Returns what one run over all the input of some saved states would. With `save`, they become one state."""
+    return call("merge", states, flags)

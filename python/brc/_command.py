@@ -1,0 +1,111 @@
+"""Runs `brc-coord`, and turns what it prints into a table, warnings or an error."""
+
+import functools
+import importlib.metadata
+import json
+import logging
+import os
+import subprocess
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+
+import pyarrow
+import pyarrow.ipc
+
+Path = str | os.PathLike[str]
+Paths = Path | Iterable[Path]
+
+_LOG = logging.getLogger("brc")
+_INTERRUPTED = 130
+
+
+class Error(Exception):
+    """A command failed. `exit_code` is 1 for bad data, 2 for bad usage, 3 for input or output, and 4 for workers."""
+
+    def __init__(self, message: str, exit_code: int) -> None:
+        super().__init__(message, exit_code)
+        self.message = message
+        self.exit_code = exit_code
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class Warning(UserWarning):
+    """Rows were left out, a worker was lost, or the answer may not be the one meant."""
+
+
+def call(command: str, arguments: Iterable[Paths], flags: Mapping[str, object]) -> pyarrow.Table:
+    """Notes go to the logger `brc`."""
+    with ExitStack() as stack:
+        workers = flags.get("workers")
+        if isinstance(workers, list | tuple):
+            hosts = stack.enter_context(tempfile.NamedTemporaryFile("w", prefix="brc-hosts-"))
+            print(*workers, sep="\n", file=hosts, flush=True)
+            flags = {**flags, "workers": hosts.name}
+        words = [command, "--log-format=json", "--format=arrow", *_spell(flags), "--"]
+        code, output, messages = _execute(words + [word for argument in arguments for word in _each(argument)])
+
+    errors = []
+    for level, message in map(_read_message, messages.splitlines()):
+        if level == "WARN":
+            warnings.warn(message, Warning, stacklevel=3)
+        elif level == "ERROR":
+            errors.append(message)
+        else:
+            _LOG.info("%s", message)
+    if code == _INTERRUPTED:
+        raise KeyboardInterrupt
+    if code != 0:
+        raise Error("\n".join(errors).removeprefix("error: ") or f"brc-coord ended with status {code}", code)
+    return pyarrow.ipc.open_stream(output).read_all() if output else pyarrow.table({})
+
+
+def _each(value: object) -> list[str]:
+    if isinstance(value, str | bytes | os.PathLike):
+        return [os.fsdecode(value)]
+    return [word for item in value for word in _each(item)] if isinstance(value, Iterable) else [str(value)]
+
+
+def _spell(flags: Mapping[str, object]) -> Iterator[str]:
+    for keyword, value in flags.items():
+        flag = "--" + keyword.replace("_", "-")
+        if keyword in ("output", "format", "help", "version"):
+            raise TypeError(f"{keyword} is no keyword of brc, whose functions return a table")
+        if value is True:
+            yield flag
+        elif value is not None and value is not False:
+            yield from (f"{flag}={word}" for word in _each(value))
+
+
+def _execute(words: list[str]) -> tuple[int, bytes, bytes]:
+    with (
+        tempfile.TemporaryFile() as messages,
+        subprocess.Popen([_program(), *words], stdout=subprocess.PIPE, stderr=messages) as process,
+    ):
+        try:
+            output = process.communicate()[0]
+        except BaseException:
+            # The coordinator then ends its workers, and removes what it had begun to write.
+            process.terminate()
+            process.wait()
+            raise
+        messages.seek(0)
+        return process.returncode, output, messages.read()
+
+
+def _read_message(line: bytes) -> tuple[str, str]:
+    """A mistake in the flags is told in plain text, as they have not yet said otherwise."""
+    try:
+        fields = json.loads(line)
+        return fields["level"], fields["message"]
+    except (ValueError, KeyError, TypeError):
+        return "ERROR", line.decode(errors="replace")
+
+
+@functools.cache
+def _program() -> str:
+    """The one that was installed with this module, which need not be on the PATH."""
+    return next(str(file.locate()) for file in importlib.metadata.files("brc") or [] if file.name == "brc-coord")

@@ -1,0 +1,62 @@
+"""Arrow and Parquet files, as other programs read them."""
+
+import datetime
+import subprocess
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import duckdb
+import polars
+import pyarrow.ipc
+import pyarrow.parquet
+import pytest
+
+import brc
+
+READERS = [
+    lambda file: pyarrow.parquet.read_table(file).to_pylist(),
+    lambda file: duckdb.read_parquet(str(file)).to_arrow_table().to_pylist(),
+    lambda file: polars.read_parquet(file).to_dicts(),
+]
+
+
+def save(folder, text, name, *words):
+    (folder / "in.csv").write_text(text)
+    command = [Path(sys.executable).parent / "brc-coord", *words, "-o", name, "in.csv"]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("read", READERS)
+def test_parquet_has_every_digit(tmp_path, read):
+    long, huge = "-1234567890123456789012345678.0123456789", "1" + "0" * 40 + ".5"
+    text = f"t,k,v,w\n2026-03-02T09:45:11Z,é,{long},{huge}\n2026-03-02T10:00:00Z,,,1\n"
+    messages = save(tmp_path, text, "out.parquet", "run", "-g", "t:hour,k", "-f", "v,w", "-a", "count,sum")
+    nine, ten = (datetime.datetime(2026, 3, 2, hour) for hour in (9, 10))
+    assert read(tmp_path / "out.parquet") == [
+        {"t": nine, "k": "é", "v_count": 1, "v_sum": Decimal(long), "w_count": 1, "w_sum": huge},
+        {"t": ten, "k": "", "v_count": 0, "v_sum": None, "w_count": 1, "w_sum": "1"},
+    ]
+    assert '"w_sum" is written as text' in messages
+
+
+def test_a_large_result_comes_in_batches(tmp_path):
+    save(tmp_path, "k,v\n" + "".join(f"k{row},{row}.5\n" for row in range(40_000)), "out.arrow", "run", "-gk", "-fv")
+    file = pyarrow.ipc.open_file(tmp_path / "out.arrow")
+    assert file.num_record_batches > 1
+    assert sum(file.read_all()["v_max"].to_pylist()) == 40_000**2 // 2
+    assert file.read_all() == brc.run(tmp_path / "in.csv", group="k", fields="v")
+
+
+def test_times_keep_their_kind_and_their_nanoseconds(tmp_path):
+    (tmp_path / "in.csv").write_text("t,e\n1969-12-31 23:59:59.000000001,90\n")
+    statement = "SELECT min(t::TIMESTAMP) AS t, min(t::DATE) AS d, min(to_timestamp(e)) AS i, max(year(t)) AS y"
+    table = brc.sql(statement, tmp_path / "in.csv", tz="Asia/Kolkata")
+    assert [str(of) for of in table.schema.types] == ["timestamp[ns]", "date32[day]", "timestamp[us, tz=UTC]", "int64"]
+    assert (table["t"][0].value, table["d"][0].value, table["i"][0].value) == (-999_999_999, -1, 90_000_000)
+
+
+def test_an_empty_result_has_its_columns(tmp_path):
+    save(tmp_path, "k,v\na,1\n", "out.parquet", "run", "-gk", "-fv", "-acount", "--where", "v > 1")
+    table = pyarrow.parquet.read_table(tmp_path / "out.parquet")
+    assert (table.num_rows, table.schema) == (0, pyarrow.schema({"k": "string", "v_count": "int64"}))
