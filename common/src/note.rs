@@ -97,6 +97,11 @@ pub enum Note {
     WaitingLine(Files),
     /// Their text is that of other files, and is counted once.
     Copies(Files),
+    /// It is taken for an earlier file, of which only a few lines are known.
+    SlightlyAlike {
+        file: PathBuf,
+        earlier: PathBuf,
+    },
     /// The runs that made a state skipped so many bad rows.
     SkippedBefore(u64),
     /// A state keeps the types that it was made with, though today's samples suggest others.

@@ -14,6 +14,7 @@ mod questions;
 #[cfg(target_os = "linux")]
 mod readme;
 mod scale;
+mod seeing;
 mod sources;
 mod statements;
 mod states;

@@ -2,10 +2,7 @@
 
 use std::path::PathBuf;
 
-use brc_coordinator::bind;
-
 use super::scanning::{Scanning, ScanningArgs};
-use crate::console::Watcher;
 use crate::error::Result;
 use crate::flags::{OrderFlags, QuestionArgs};
 
@@ -28,7 +25,7 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let format = output.format(args.question.is_default())?;
     let (mut question, hints) = args.question.question(format.is_brc())?;
     question.is_about_numbers |= output.round.is_some();
-    let mut bound = bind(&question, &hints, &args.files, scanning.input_options(), &Watcher)?;
+    let mut bound = scanning.bind(&question, &hints, &args.files)?;
     args.question.check_output(format, &bound.plan)?;
     bound.plan.order = args.order.order(&bound.plan, format.is_brc())?;
     let mut label = args.question.label(&question);

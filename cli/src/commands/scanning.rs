@@ -1,16 +1,19 @@
 //! What `run` and `sql` share: the scan of all the input, of a shard, or of what a state does not cover.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use brc_coordinator::{Bound, Checkpoints, Held, Options, Resuming, SavedState};
+use brc_common::Hints;
+use brc_common::question::Question;
+use brc_coordinator::{Bound, Checkpoints, Held, Resuming, SavedState, bind};
 use brc_proto::v1::Label;
 use brc_source::Location;
 
 use super::answering::{Answering, AnsweringArgs, Ending, tell};
+use crate::console::Watcher;
 use crate::error::{Error, Result};
 use crate::flags::{ReadingArgs, SavingFlags};
-use crate::output::{Destination, Lock, Report, StateFile};
+use crate::output::{Destination, Lock, Report, StateFile, resolve};
 
 #[derive(clap::Args)]
 pub struct ScanningArgs {
@@ -50,8 +53,21 @@ impl<'a> Scanning<'a> {
         Ok(Self { answering, saving, reading, saved, _lock: lock })
     }
 
-    pub fn input_options(&self) -> Options {
-        self.answering.args.execution.input_options(self.saving.saving())
+    pub fn bind(&self, question: &Question, hints: &Hints, files: &[PathBuf]) -> Result<Bound> {
+        let is_seen = |state: &&PathBuf| {
+            !state.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
+        };
+        if let Some(state) = self.saving.state.as_ref().filter(is_seen)
+            && let Ok(place) = resolve(state)
+            && files.iter().any(|own| own.canonicalize().is_ok_and(|own| place.starts_with(own)))
+        {
+            return Err(Error::Usage(format!(
+                "{} is among the inputs; keep the state elsewhere",
+                state.display()
+            )));
+        }
+        let options = self.answering.args.execution.input_options(self.saving.saving());
+        Ok(bind(question, hints, files, options, &Watcher)?)
     }
 
     pub fn finish(self, bound: Bound, report: &Report, mut label: Label) -> Result<()> {

@@ -5,12 +5,10 @@ use std::path::{Path, PathBuf};
 use brc_common::plan::Function;
 use brc_common::question::Question;
 use brc_common::text::spelling::Spelling;
-use brc_coordinator::bind;
 use brc_proto::v1::Label;
 use brc_sql::Statement;
 
 use super::scanning::{Scanning, ScanningArgs};
-use crate::console::Watcher;
 use crate::error::{Error, Result};
 use crate::flags::ReadingArgs;
 
@@ -40,13 +38,7 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
         spelling: Spelling { is_exact: true, ..question.spelling },
         ..question
     };
-    let mut bound = bind(
-        &question,
-        &hints,
-        &input(&statement, &args.files)?,
-        scanning.input_options(),
-        &Watcher,
-    )?;
+    let mut bound = scanning.bind(&question, &hints, &input(&statement, &args.files)?)?;
     bound.notes.extend(
         statement.plan(&mut bound.plan, &question.wanted, &bound.sampled).map_err(Error::Usage)?,
     );

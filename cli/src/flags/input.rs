@@ -145,6 +145,39 @@ fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
 }
 
 impl InputFlags {
+    /// Those that may give the same bytes other rows. States are compared by these words, so they must stay as they are.
+    pub fn spelled(&self) -> String {
+        let byte = |mark: u8| String::from(char::from(mark));
+        let switches = [
+            (self.whitespace, "-W"),
+            (self.ragged, "--ragged"),
+            (self.decimal_comma, "--decimal-comma"),
+            (self.decimal_point, "--decimal-point"),
+            (self.accounting, "--accounting"),
+        ];
+        let values = [
+            (
+                "--line-format",
+                self.line_format.as_ref().map(|own| {
+                    own.columns().into_iter().map(|(name, _)| name).collect::<Vec<_>>().join(" ")
+                }),
+            ),
+            ("--names", Some(self.names.join(","))),
+            ("--skip-footer", self.skip_footer.map(|lines| lines.to_string())),
+            ("--comment", self.comment.map(byte)),
+            ("--quote", self.quote.map(|quote| quote.0.map_or("none".into(), byte))),
+            ("--escape", self.escape.map(byte)),
+            ("--thousands", self.thousands.map(String::from)),
+            ("--strip", Some(self.strip.concat())),
+            ("--na", Some(self.na.join(","))),
+        ];
+        let switches = switches.into_iter().filter(|own| own.0).map(|(_, flag)| format!(" {flag}"));
+        let values = values.into_iter().filter_map(|(flag, value)| {
+            value.filter(|value| !value.is_empty()).map(|value| format!(" {flag} '{value}'"))
+        });
+        switches.chain(values).collect()
+    }
+
     pub fn hints(&self) -> Hints {
         let either = |yes: bool, no: bool| (yes || no).then_some(yes);
         Hints {

@@ -63,6 +63,12 @@ impl ReadingArgs {
         ];
         let words: Vec<_> = [asked].into_iter().chain(flags.into_iter().flatten()).collect();
         let (keep_totals, guards_formulas) = (self.keep_totals, !self.exact_keys);
-        Label { question: words.join(" "), keep_totals, guards_formulas, ..Label::default() }
+        Label {
+            question: words.join(" "),
+            reading: self.input.spelled(),
+            keep_totals,
+            guards_formulas,
+            ..Label::default()
+        }
     }
 }

@@ -38,8 +38,13 @@ pub fn note(note: &Note) -> Message {
             files(names)
         )),
         Note::Copies(names) => {
-            Warning(format!("{}: a copy of another file's text, which is counted once", files(names)))
+            Warning(format!("{}: a copy of another file's text, or of its start, which is counted once", files(names)))
         }
+        Note::SlightlyAlike { file, earlier } => Warning(format!(
+            "{}: starts with the few lines that were read of {}, which are not counted again",
+            file.display(),
+            if earlier.as_os_str().is_empty() { "a file that is gone".as_ref() } else { earlier.as_path() }.display()
+        )),
         Note::SkippedBefore(rows) => Warning(format!("earlier runs skipped {}", plural(*rows, "bad row"))),
         Note::KeptTypes => Warning(
             "the samples now suggest other types than the state was made with, and it keeps its own; a cast or --time-format settles them for a new state".into(),

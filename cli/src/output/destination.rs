@@ -77,7 +77,7 @@ impl Destination {
 }
 
 /// Resolves the path of a file that need not exist.
-pub(super) fn resolve(path: &Path) -> io::Result<PathBuf> {
+pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().or_else(|error| {
         let path = std::path::absolute(path)?;
         let is_file = !path.as_os_str().as_encoded_bytes().ends_with(b"/");

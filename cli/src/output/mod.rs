@@ -20,7 +20,7 @@ use std::io::Write;
 
 use brc_coordinator::answer::Answer;
 pub use column::Column;
-pub use destination::Destination;
+pub use destination::{Destination, resolve};
 pub use files::Outputs;
 pub use report::{Format, Report};
 pub use state::{Lock, StateFile};

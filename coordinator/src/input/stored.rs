@@ -216,7 +216,10 @@ impl Stored {
         context: &Context,
     ) -> Result<Vec<Sample>> {
         let plain = |probe: &Probe, end: u64| {
-            let (bytes, has_more) = (end.min(self.source.size()), end < self.data.end);
+            // An earlier run may have counted a last line that this one would leave to wait.
+            let size =
+                if let Probe::File(input) = probe { input.stamp.size } else { self.source.size() };
+            let (bytes, has_more) = (end.min(size), end < self.data.end);
             let bytes = if end == u64::MAX { self.data.end } else { bytes };
             let start = bytes.saturating_sub(Passage::TAIL_BYTES as u64);
             let mut tail = probe.read(start, (bytes - start) as usize + usize::from(has_more))?;

@@ -1,6 +1,7 @@
 //! One job, from an open input to its result.
 
 mod gathered;
+mod joining;
 mod merging;
 mod resuming;
 mod sharding;

@@ -4,7 +4,7 @@ use brc_common::plan::Plan;
 use brc_common::{Note, Result};
 use brc_proto::v1;
 
-use super::merging::{Joiner, Part};
+use super::joining::{Joiner, Part};
 use super::{Checkpoints, Gathered, Run};
 use crate::input::Input;
 use crate::merge::BadRowPolicy;

@@ -30,6 +30,9 @@ pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
 /// The plan by which a run adds to a state, and whether that is the state's in place of its own.
 pub fn plan_to_go_on(plan: Plan, label: &v1::Label, state: &SavedState) -> Result<(Plan, bool)> {
     let (theirs, is_same) = (&state.contents.plan, state.contents.label.question == label.question);
+    if state.contents.label.reading != label.reading && !state.is_blank() {
+        return Err(other_question(state, label, None));
+    }
     match unify(&plan, theirs, is_same) {
         Some(both) => Ok((both, false)),
         None if is_same && state.is_blank() => Ok((plan, false)),
@@ -41,7 +44,8 @@ pub fn plan_to_go_on(plan: Plan, label: &v1::Label, state: &SavedState) -> Resul
 }
 
 fn other_question(state: &SavedState, ours: &v1::Label, other: Option<&SavedState>) -> Error {
-    let (theirs, ours) = (state.contents.label.question.clone(), ours.question.clone());
+    let [theirs, ours] =
+        [&state.contents.label, ours].map(|own| own.question.clone() + &own.reading);
     let other = other.map(|other| other.name.clone());
     Error::misfit(&state.name, Misfit::OtherQuestion { theirs, ours, other })
 }

@@ -16,6 +16,8 @@ use crate::input::{Bookmark, Input, Member, Sample, map_in_parallel};
 
 /// So many texts that the last run still saw are looked for in each new file, in case it is one with a new start.
 const LOST_TEXTS_TO_SEEK: usize = 64;
+/// Two files may start with so many lines alike by chance.
+const FEW_LINES: usize = 3;
 
 pub struct Recognized {
     pub trace: Trace,
@@ -36,7 +38,7 @@ struct File<'a> {
 
 /// A text that a file holds.
 #[derive(Clone)]
-struct Held {
+struct Match {
     index: usize,
     tail: Vec<u8>,
     has_more: bool,
@@ -46,9 +48,11 @@ struct Held {
 #[derive(Default)]
 struct Likeness {
     /// The last is the one to go on from.
-    held: Vec<Held>,
+    held: Vec<Match>,
     /// A counted text of which it has only the start.
     start_of: Option<usize>,
+    /// A counted text whose start is all that it has so far.
+    within: Option<usize>,
 }
 
 impl Likeness {
@@ -117,7 +121,7 @@ impl Comparer<'_> {
         &self,
         file: &File,
         texts: impl Iterator<Item = (usize, &'t Text)>,
-    ) -> Result<Vec<Held>> {
+    ) -> Result<Vec<Match>> {
         let mut texts: Vec<_> = texts.collect();
         texts
             .sort_by_key(|(_, text)| (end_of(text), text.places > 0, text.name == file.blank.name));
@@ -134,15 +138,24 @@ impl Comparer<'_> {
             (passage.bytes == end_of(text)
                 && xxh64(tail, file.blank.seed) == text.end_hash
                 && is_closed)
-                .then(|| Held { index, tail: tail.into(), has_more: next.is_some() })
+                .then(|| Match { index, tail: tail.into(), has_more: next.is_some() })
         };
         Ok(texts.into_iter().filter_map(held).collect())
     }
 
     fn compare_with_state(&self) -> Result<Vec<Likeness>> {
         let by_start = by_start(self.known.iter().enumerate());
+        let mut by_shorter_start = HashMap::<_, Vec<_>>::new();
+        for (index, text) in self.known.iter().enumerate().filter(|(_, text)| text.places > 0) {
+            for prefix in text.start.iter().rev().skip(1) {
+                by_shorter_start.entry(prefix.hash).or_default().push(index);
+            }
+        }
         self.for_each_file(|_, file| {
-            let relatives = Self::relatives(file, &by_start);
+            let shared = Self::relatives(file, &by_start);
+            let longer = last_prefix(file.blank).and_then(|hash| by_shorter_start.get(&hash));
+            let longer = longer.map_or(&[][..], Vec::as_slice);
+            let relatives = [&shared, longer].concat();
             let texts = || relatives.iter().map(|&index| (index, &self.known[index]));
             let stored = texts().find(|(_, text)| {
                 file.archive_hash.is_some() && text.archive_hash == file.archive_hash
@@ -155,14 +168,16 @@ impl Comparer<'_> {
                     alike.sort_by_key(|(_, text)| (text.places > 0, text.name == file.blank.name));
                     alike
                         .into_iter()
-                        .map(|(index, _)| Held { index, tail: Vec::new(), has_more: false })
+                        .map(|(index, _)| Match { index, tail: Vec::new(), has_more: false })
                         .collect()
                 }
                 None => self.ends_in(file, texts())?,
             };
             let is_unheld = |index: usize| held.iter().all(|held| held.index != index);
-            let start_of = texts().find(|&(index, text)| text.places > 0 && is_unheld(index));
-            Ok(Likeness { start_of: start_of.map(|(index, _)| index), held })
+            let start_of =
+                shared.into_iter().find(|&index| self.known[index].places > 0 && is_unheld(index));
+            let within = longer.first().copied().filter(|_| held.is_empty());
+            Ok(Likeness { start_of, within, held })
         })
     }
 
@@ -242,6 +257,10 @@ impl Comparer<'_> {
             {
                 return edited(index);
             }
+            if let Some(within) = likeness.within {
+                let is_cut_short = namesake.is_some_and(|(index, _)| index == within);
+                return if is_cut_short && !allows_replaced { edited(within) } else { Ok(()) };
+            }
             if let Some(text) = from {
                 let is_read_alike = (text.header_bytes, &text.marks)
                     == (file.blank.header_bytes, &file.blank.marks);
@@ -274,7 +293,7 @@ impl Comparer<'_> {
         // Each text with the member that is read into it.
         let mut known: Vec<_> = self.known.iter().map(|text| (absent(text), None)).collect();
         let (mut before, mut new) = (vec![Vec::new(); known.len()], Vec::new());
-        let (mut trace, mut copied) = (Trace::default(), Vec::new());
+        let (mut trace, mut copied, mut notes) = (Trace::default(), Vec::new(), Vec::new());
         for ((file, likeness), copy) in self.files.iter().zip(likenesses).zip(copies) {
             let Some(held) = likeness.held.last().filter(|_| copy.is_none()) else {
                 match copy {
@@ -282,6 +301,8 @@ impl Comparer<'_> {
                         copied.push(file.member);
                         trace.copies.push(copy);
                     }
+                    // It is new once it has grown apart.
+                    None if likeness.within.is_some() => copied.push(file.member),
                     None => new.push((Text { places: 0, ..file.blank.clone() }, Some(file.member))),
                 }
                 continue;
@@ -289,6 +310,12 @@ impl Comparer<'_> {
             let (text, (old, _)) = (self.going_on(file, held), &known[held.index]);
             let member = held.has_more.then_some(file.member);
             if old.places > 0 && old.is_absent {
+                let known_as = &self.known[held.index];
+                if held.has_more && known_as.name != text.name && known_as.start.len() <= FEW_LINES
+                {
+                    let (file, earlier) = (file.name.into(), shown_name(known_as));
+                    notes.push(Note::SlightlyAlike { file, earlier });
+                }
                 before[held.index] = std::mem::take(&mut new);
                 known[held.index] = (text, member);
             } else {
@@ -323,12 +350,12 @@ impl Comparer<'_> {
             cover.texts.push(text);
         }
         let first = copied.first().map(|&member| members[member].name.clone());
-        let notes = first.map(|first| Note::Copies(Files { first, count: copied.len() as u64 }));
-        (Recognized { trace, moves, notes: notes.into_iter().collect() }, read)
+        notes.extend(first.map(|first| Note::Copies(Files { first, count: copied.len() as u64 })));
+        (Recognized { trace, moves, notes }, read)
     }
 
     /// A known text, as a file that holds it has it.
-    fn going_on(&self, file: &File, held: &Held) -> Text {
+    fn going_on(&self, file: &File, held: &Match) -> Text {
         let mut text = self.known[held.index].clone();
         (text.name, text.is_absent) = (file.blank.name.clone(), false);
         if held.has_more {

@@ -130,3 +130,36 @@ fn a_statement_keeps_the_types_that_its_state_has() {
     append(&folder, "in.csv", "c,x\n");
     run().fails(1, &["in.csv:4: "]);
 }
+
+#[test]
+fn a_counted_last_line_with_no_end_stays_known() {
+    for text in ["k,v\na,1\na,1".into(), format!("id,k,v\n{}", rows(0..2000).trim_end())] {
+        let (folder, count) = (Folder::new(), text.lines().count() as u64 - 1);
+        folder.write("in.gz", gzip(text.as_bytes()));
+        gives(&folder, &["in.gz"], count, count);
+        folder.write("in.csv", &text);
+        gives(&folder, &["in.csv"], count, 0);
+        append(&folder, "in.csv", &format!("\n{}\n", text.lines().last().unwrap()));
+        gives(&folder, &["in.csv"], count + 1, 1);
+    }
+}
+
+#[test]
+fn the_first_lines_of_a_counted_text_wait_until_they_grow_apart() {
+    let folder = Folder::new();
+    folder.write("all.csv", format!("id,k,v\n{}", rows(0..2000)));
+    gives(&folder, &["all.csv"], 2000, 2000);
+    folder.write("few.csv", format!("id,k,v\n{}", rows(0..5)));
+    assert!(gives(&folder, &["few.csv"], 2000, 0).contains("few.csv: a copy"));
+    append(&folder, "few.csv", &rows(7000..7001));
+    gives(&folder, &["few.csv"], 2006, 6);
+}
+
+#[test]
+fn other_reading_flags_and_a_state_among_the_inputs_are_refused() {
+    let folder = Folder::new();
+    folder.write("logs/in.csv", "k,v\na,1\na,9\n");
+    gives(&folder, &["logs"], 10, 2);
+    resume(&folder, &["--na", "9", "logs"]).fails(2, &["--na '9'"]);
+    sum(&folder, &["--state", "logs/state", "logs"]).fails(2, &["among the inputs"]);
+}

@@ -1,0 +1,267 @@
+//! Joins the pieces of saved states, once their shards are proved to tile and their texts to differ.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use brc_common::plan::Plan;
+use brc_common::{Error, Misfit, Note, Problem, Result, Shard};
+use brc_proto::saved::{Cover, MOST};
+use brc_proto::{Peer, v1};
+
+use super::{Gathered, Run};
+use crate::input::{Input, Options, Saving};
+use crate::merge::BadRowPolicy;
+use crate::saved::{SavedState, Trace, append_shards, append_whole, check_apart, shown_name};
+use crate::state::{Closed, Context, State};
+use crate::stats::RunStats;
+
+const SHARDS_TO_NAME: usize = 10;
+
+/// Pieces that have been joined.
+#[derive(Default)]
+pub(super) struct Part<'a> {
+    pub cover: Cover,
+    pub feeds: Vec<Feed<'a>>,
+}
+
+/// Where the groups of one piece come from.
+pub(super) struct Feed<'a> {
+    state: &'a SavedState,
+    piece: &'a Cover,
+    /// In their place, if it was read again.
+    scanned: Option<Closed>,
+    /// What is added to its places.
+    shift: u64,
+}
+
+impl Feed<'_> {
+    pub fn load(self, state: State, moved: &dyn Fn(u64) -> u64) -> Result<State> {
+        let schema = state.context().schema.clone();
+        let mut next: Box<dyn FnMut() -> _> = match self.scanned {
+            Some(groups) => {
+                let mut partials = groups.into_partials();
+                Box::new(move || partials.next().transpose())
+            }
+            None => Box::new(self.state.partials(self.piece, &schema)?),
+        };
+        state.absorb(|| {
+            let mut partial = next()?;
+            let place = |place: u64| moved(place.wrapping_add(self.shift));
+            partial.iter_mut().for_each(|partial| partial.renumber(&schema, &place));
+            Ok(partial)
+        })
+    }
+}
+
+impl Part<'_> {
+    fn shards(&self) -> v1::Shards {
+        self.cover.shards.unwrap_or_default()
+    }
+
+    /// Of the state that its first piece is from.
+    fn name(&self) -> &Path {
+        &self.feeds[0].state.name
+    }
+}
+
+pub(super) struct Joiner<'a, 'r> {
+    run: Run<'a>,
+    plan: &'a Arc<Plan>,
+    context: &'a Arc<Context>,
+    options: Options,
+    bad_rows: BadRowPolicy<'r>,
+    pub notes: Vec<Note>,
+    /// Of the shards that were read again.
+    pub stats: RunStats,
+}
+
+impl<'a, 'r> Joiner<'a, 'r> {
+    pub fn new(
+        run: Run<'a>,
+        plan: &'a Arc<Plan>,
+        context: &'a Arc<Context>,
+        options: Options,
+        bad_rows: BadRowPolicy<'r>,
+    ) -> Self {
+        // What was appended since the shards ran is no part of their input.
+        let options = Options { allow_growth: true, saving: Saving::Shard, ..options };
+        Self {
+            run,
+            plan,
+            context,
+            options,
+            bad_rows,
+            notes: Vec::new(),
+            stats: RunStats::default(),
+        }
+    }
+
+    /// Gives one part, unless shards are missing or there is no state.
+    pub fn join<'s>(&mut self, states: &'s [SavedState], may_lack: bool) -> Result<Vec<Part<'s>>> {
+        let inputs = by_input(states)?;
+        let has_rival = inputs.iter().filter(|parts| parts[0].cover.shards.is_some()).count() > 1;
+        inputs.iter().try_for_each(|parts| check_shards(parts, may_lack, has_rival))?;
+        let inputs: Vec<_> =
+            inputs.into_iter().map(|parts| self.chain(parts)).collect::<Result<_>>()?;
+        let numbered = inputs.iter().enumerate().flat_map(|(input, parts)| {
+            parts.iter().map(move |part: &Part| (input, part.name(), &part.cover))
+        });
+        check_apart(numbered)?;
+        let mut joined = Vec::<Part>::new();
+        for Part { cover, mut feeds } in inputs.into_iter().flatten() {
+            match joined.last_mut() {
+                Some(last) if last.cover.shards.is_none() && cover.shards.is_none() => {
+                    feeds.iter_mut().for_each(|feed| feed.shift += last.cover.places);
+                    append_whole(&mut last.cover, cover);
+                    last.feeds.extend(feeds);
+                }
+                _ => joined.push(Part { cover, feeds }),
+            }
+        }
+        Ok(joined)
+    }
+
+    /// Joins each run of shards in which every one began where the one before it ended.
+    fn chain<'s>(&mut self, parts: Vec<Part<'s>>) -> Result<Vec<Part<'s>>> {
+        let mut chained = Vec::<Part>::new();
+        for mut next in parts {
+            let adjacent =
+                chained.last_mut().filter(|last| last.shards().last + 1 == next.shards().first);
+            if let Some(last) = adjacent {
+                let (ended, is_proved) = (last.shards().ended, last.shards().began_with_file);
+                if ended != next.shards().began && (is_proved || last.shards().first == 0) {
+                    next = self.read_again(&last.cover, next)?;
+                }
+                if ended == next.shards().began {
+                    append_shards(&mut last.cover, next.cover);
+                    last.feeds.extend(next.feeds);
+                    continue;
+                }
+            }
+            chained.push(next);
+        }
+        Ok(chained)
+    }
+
+    /// Scans a part from where the one before it ended.
+    fn read_again<'s>(&mut self, before: &Cover, mut part: Part<'s>) -> Result<Part<'s>> {
+        let (name, shards) = (part.name().to_owned(), part.shards());
+        let (shard, began) = (
+            Shard { index: shards.first, count: shards.count },
+            before.shards.unwrap_or_default().ended,
+        );
+        let damaged =
+            || Error::misfit(&name, Misfit::Damaged("its shards do not fit those before them"));
+        let (mut input, lines_before) = self.reopen(&part.cover, before).ok_or_else(damaged)?;
+        let mut trace = Trace {
+            of_member: (0..part.cover.texts.len()).map(Some).collect(),
+            ..Trace::default()
+        };
+        let blank =
+            |text| v1::Text { read: Some(v1::Passage::default()), archive_hash: None, ..text };
+        trace.cover.texts = part.cover.texts.into_iter().map(blank).collect();
+        trace.cover.places = part.cover.places;
+        trace.cover.shards = Some(v1::Shards { began, ..shards });
+
+        let start = (State::new(self.context.clone()), trace);
+        let scanned = self.run.scan_shards(
+            self.plan,
+            &mut input,
+            self.bad_rows.again(),
+            start,
+            Some(lines_before),
+        );
+        let Gathered { mut held, stats, notes, .. } =
+            scanned.map_err(|error| match &*error.problem {
+                Problem::Failure(failure) if error.exit_code() == 3 => Error::misfit(
+                    &name,
+                    Misfit::OutOfReach { shard, reason: failure.message.clone() },
+                ),
+                _ => error,
+            })?;
+        // The lines that are no rows are told of for all shards together.
+        let of_rows = |note: &Note| {
+            matches!(
+                note,
+                Note::BadRow { .. } | Note::Swallowing { .. } | Note::Skipped { rows: 1.., .. }
+            )
+        };
+        self.notes.extend(
+            [Note::ShardReadAgain(shard)].into_iter().chain(notes.into_iter().filter(of_rows)),
+        );
+        self.stats.add(stats);
+        let (cover, groups) = held.pieces.remove(0);
+        part.feeds.truncate(1);
+        part.feeds[0].scanned = Some(groups);
+        Ok(Part { cover, feeds: part.feeds })
+    }
+
+    /// The files of some shards, and the lines that those before them read of the file that they ended in.
+    fn reopen(&self, cover: &Cover, before: &Cover) -> Option<(Input, u64)> {
+        let (began, limit) = (before.shards?.ended, cover.shards?.limit);
+        let start = cover.texts.first()?.whereabouts.as_ref()?.position;
+        let (mut files, mut end, mut lines) = (Vec::new(), start, 0);
+        for text in &cover.texts {
+            let v1::Whereabouts { position, segment, header_lines } = text.whereabouts.clone()?;
+            let segment = Peer::segment(self.plan, segment?).ok().filter(|_| position == end)?;
+            end = end.checked_add(segment.length())?;
+            if (position..end).contains(&began) {
+                let earlier = before.texts.iter().find(|own| own.first_place == text.first_place);
+                lines = earlier.and_then(|own| own.read.as_ref()).map_or(0, |read| read.lines);
+            }
+            files.push((shown_name(text), segment, header_lines));
+        }
+        let is_within = start <= began && began.max(limit) <= end;
+        is_within.then(|| (Input::reopen(files, start, self.options), lines))
+    }
+}
+
+/// The pieces of each input, in the order in which the inputs first come. Shards are in their own order.
+fn by_input(states: &[SavedState]) -> Result<Vec<Vec<Part<'_>>>> {
+    let (mut inputs, mut total) = (Vec::<Vec<Part>>::new(), 0);
+    for (state, piece) in states
+        .iter()
+        .flat_map(|state| state.contents.pieces.iter().map(move |piece| (state, piece)))
+    {
+        total += piece.counts.tally.rows.max(piece.places);
+        if total > MOST {
+            return Err(Error::misfit(&state.name, Misfit::Damaged("it counts too many rows")));
+        }
+        let part = Part {
+            cover: piece.clone(),
+            feeds: vec![Feed { state, piece, scanned: None, shift: 0 }],
+        };
+        let input = |cover: &Cover| {
+            cover.shards.map(|shards| (shards.input_hash, shards.count, cover.places))
+        };
+        let is_same = |parts: &&mut Vec<Part>| input(&parts[0].cover) == input(piece);
+        match piece.shards.and_then(|_| inputs.iter_mut().find(is_same)) {
+            Some(parts) => parts.push(part),
+            None => inputs.push(vec![part]),
+        }
+    }
+    inputs.iter_mut().for_each(|parts| parts.sort_by_key(|part| part.shards().first));
+    Ok(inputs)
+}
+
+/// Makes sure that no shard of an input comes twice, and unless `may_lack` that each comes.
+fn check_shards(parts: &[Part], may_lack: bool, has_rival: bool) -> Result<()> {
+    let Some(v1::Shards { count, .. }) = parts[0].cover.shards else { return Ok(()) };
+    let shard = |index| Shard { index, count };
+    if let Some([one, other]) =
+        parts.array_windows().find(|[one, other]| other.shards().first <= one.shards().last)
+    {
+        let twice =
+            Misfit::ShardTwice { shard: shard(other.shards().first), other: one.name().into() };
+        return Err(Error::misfit(other.name(), twice));
+    }
+    let starts = parts.iter().map(|part| part.shards().first).chain([count]);
+    let ends = [0].into_iter().chain(parts.iter().map(|part| part.shards().last + 1));
+    let missing = ends.zip(starts).flat_map(|(end, start)| end..start);
+    let (first, count) =
+        (missing.clone().take(SHARDS_TO_NAME).map(shard).collect(), missing.count() as u32);
+    if may_lack || count == 0 {
+        return Ok(());
+    }
+    Err(Error::misfit(parts[0].name(), Misfit::MissingShards { first, count, has_rival }))
+}
