@@ -1,6 +1,6 @@
 """Shares a question out among the workers of a Dask cluster, each of which has brc installed.
 
-    python on_dask.py tcp://scheduler:8786 /shared/requests.csv /shared/states
+python on_dask.py tcp://scheduler:8786 /shared/requests.csv /shared/states
 """
 
 import sys

@@ -86,13 +86,17 @@ def test_an_interrupt_from_another_thread_ends_the_run_and_its_workers(tmp_path)
     os.mkfifo(pipe)
 
     def children(pid):
-        return [int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()]
+        return [
+            int(child) for task in Path(f"/proc/{pid}/task").glob("*/children") for child in task.read_text().split()
+        ]
 
     def feed():
         with pytest.raises(BrokenPipeError), open(pipe, "wb", buffering=0) as out:
             while len(started) < 2:
                 out.write(b"a;1\n" * 100_000)
-                ours = [pid for pid in children(os.getpid()) if b"brc-coord" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+                ours = [
+                    pid for pid in children(os.getpid()) if b"brc-coord" in Path(f"/proc/{pid}/cmdline").read_bytes()
+                ]
                 started[:] = ours + children(ours[0])
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
             while True:
@@ -109,7 +113,9 @@ def test_an_interrupt_from_another_thread_ends_the_run_and_its_workers(tmp_path)
 
 @pytest.mark.parametrize("command", ["run", "sql", "describe", "merge"])
 def test_keywords_mirror_the_flags(command):
-    text = subprocess.run([PROGRAMS / "brc-coord", command, "--help"], capture_output=True, text=True).stdout
+    text = subprocess.run(
+        [PROGRAMS / "brc-coord", command, "--help"], check=True, capture_output=True, text=True
+    ).stdout
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ {2}(?:-\w,| {3}) --([\w-]+)", text, re.MULTILINE)}
     typed = getattr(_flags, f"{command.title()}Flags").__optional_keys__
     assert typed == flags - {"output", "format", "log_format", "help", "version", "stats"}
