@@ -13,14 +13,15 @@ pub enum LogFormat {
     Json,
 }
 
-/// Starts logging at `level`, unless `RUST_LOG` says otherwise.
+/// Starts logging at `level`, unless `RUST_LOG` says otherwise. That never hides what is said to the user.
 pub fn init(format: LogFormat, level: Level) {
     let asked = std::env::var("RUST_LOG")
         .ok()
         .filter(|text| !text.is_empty())
         .and_then(|text| text.parse().ok());
     let filter = asked
-        .unwrap_or_else(|| Targets::new().with_target("brc", level).with_default(Level::ERROR));
+        .unwrap_or_else(|| Targets::new().with_target("brc", level).with_default(Level::ERROR))
+        .with_target("brc_cli::console", level);
     let colour =
         stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let layer = tracing_subscriber::fmt::layer()

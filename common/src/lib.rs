@@ -2,6 +2,7 @@
 
 mod error;
 pub mod grammar;
+mod hints;
 mod job;
 mod layout;
 mod note;
@@ -17,8 +18,9 @@ pub mod time;
 pub use error::{
     Absence, Disagreement, Error, Foreign, Problem, Reason, Result, Shortfall, Suspect,
 };
+pub use hints::Hints;
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
-pub use layout::{Column, Dialect, Escape, Footer, Hints, Layout, Separator};
+pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator};
 pub use note::{Files, Guess, Note};
 pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,

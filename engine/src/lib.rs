@@ -9,6 +9,7 @@ mod eval;
 pub mod format;
 #[cfg(any(test, feature = "harness"))]
 pub mod harness;
+mod ledger;
 mod melt;
 #[allow(unsafe_code)]
 mod pairs;
@@ -20,6 +21,7 @@ pub mod state;
 mod table;
 
 pub use batch::{BadCell, Fault, Flaw, Place, Syntax};
-pub use pipeline::{Rejected, Stop, Window};
+pub use ledger::{Rejected, Stop};
+pub use pipeline::Window;
 pub use scanner::Scanner;
 pub use simd::Kernel;

@@ -1,50 +1,17 @@
 //! The way of every batch: format, expressions, groups.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use brc_common::plan::{Expr, Plan};
-use brc_common::{Layout, OnError, Tally};
+use brc_common::{Layout, OnError};
 
-use crate::batch::{Batch, Fault, Findings, Flaw, Place, RowSet};
+use crate::batch::{Findings, Place, RowSet};
 use crate::eval::Evaluator;
-use crate::format::asides::{self, Aside};
-use crate::format::{Reader, Record, read_record, swallowing};
+use crate::format::{Reader, Record, asides, read_record, swallowing};
+use crate::ledger::{Ledger, Report, Stop};
 use crate::melt::Melter;
 use crate::simd::Kernel;
 use crate::state::Grouper;
-
-/// So much of a record that is too long is kept for its message.
-const EXCERPT_BYTES: usize = 1 << 10;
-
-/// The scan must end: its last bad row says why.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Stop;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rejected {
-    /// Line ends between the start of the scan and the row.
-    pub lines_before: u64,
-    pub fault: Fault,
-    /// As it stands in the input.
-    pub record: Vec<u8>,
-    /// The one at fault, if it is a cell.
-    pub cell: Vec<u8>,
-}
-
-/// What a scan has found, beside its groups.
-#[derive(Default)]
-pub struct Ledger {
-    pub tally: Tally,
-    /// In the order of the input.
-    pub rejected: Vec<Rejected>,
-    /// The memory that those have taken.
-    pub rejected_bytes: usize,
-    /// The line ends before the first record in which a quoted field holds whole rows.
-    pub swallowing: Option<u64>,
-    /// The plan's columns that some record had.
-    pub found_columns: BTreeSet<usize>,
-}
 
 /// Reads the files of one layout for one plan.
 pub struct Pipeline {
@@ -167,83 +134,4 @@ pub fn headings_pass_for_rows(plan: &Plan, layout: &Layout) -> bool {
             _ => true,
         })
     })
-}
-
-/// Enters the bad rows of a batch into the ledger.
-struct Report<'a> {
-    batch: Batch<'a>,
-    /// The input from the batch's start on.
-    rest: &'a [u8],
-    layout: &'a Layout,
-    kernel: Kernel,
-    on_error: OnError,
-}
-
-impl Report<'_> {
-    fn faults(&self, mut faults: Vec<(usize, Fault)>, ledger: &mut Ledger) -> Result<(), Stop> {
-        faults.sort_unstable_by_key(|&(row, _)| row);
-        let (mut counted_rows, mut lines_before) = (0, ledger.tally.lines);
-        for (row, fault) in faults {
-            let has_end = fault != Fault::Record(Flaw::TooLong);
-            match has_end.then(|| Aside::of(self.layout, self.batch.input(row, row + 1))).flatten()
-            {
-                Some(Aside::Heading) => {
-                    ledger.tally.repeated_headings += 1;
-                    continue;
-                }
-                Some(Aside::Comment) => {
-                    ledger.tally.comment_lines += 1;
-                    continue;
-                }
-                None => ledger.tally.bad_rows += 1,
-            }
-            let stops = self.stops(row, &fault);
-            if !stops
-                && matches!(self.on_error, OnError::Skip { report } if ledger.tally.bad_rows > report)
-            {
-                continue;
-            }
-            lines_before += self
-                .kernel
-                .count(self.batch.input(counted_rows, row), self.layout.dialect.line_end);
-            counted_rows = row;
-            let (record, cell) = match fault {
-                Fault::Record(Flaw::TooLong) => {
-                    let shown = self.layout.dialect.max_record_size.min(EXCERPT_BYTES);
-                    (&self.rest[self.batch.input(0, row).len()..][..shown], &[][..])
-                }
-                Fault::Record(_) | Fault::Refused(_) => (self.batch.input(row, row + 1), &[][..]),
-                Fault::Cell(column, _) => {
-                    (self.batch.input(row, row + 1), self.batch.column(column).get(row))
-                }
-            };
-            ledger.rejected_bytes += size_of::<Rejected>() + record.len() + cell.len();
-            ledger.rejected.push(Rejected {
-                lines_before,
-                fault,
-                record: record.into(),
-                cell: cell.into(),
-            });
-            if stops {
-                return Err(Stop);
-            }
-        }
-        Ok(())
-    }
-
-    fn stops(&self, row: usize, fault: &Fault) -> bool {
-        match fault {
-            _ if self.on_error == OnError::Stop => true,
-            // The rows below other names would be read by the wrong ones.
-            Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
-            // Skipping would hide a limit, or leave the row's other cells counted.
-            Fault::Record(Flaw::TooManyNames | Flaw::Undecodable) => true,
-            // A stray quote swallows every row up to the next one, and skipping would lose them silently.
-            Fault::Record(Flaw::OpenQuote(_) | Flaw::TextAfterQuote(_)) => {
-                let record = self.batch.input(row, row + 1);
-                record[..record.len() - 1].contains(&self.layout.dialect.line_end)
-            }
-            _ => false,
-        }
-    }
 }

@@ -108,4 +108,7 @@ def _read_message(line: bytes) -> tuple[str, str]:
 @functools.cache
 def _program() -> str:
     """The one that was installed with this module, which need not be on the PATH."""
-    return next(str(file.locate()) for file in importlib.metadata.files("brc") or [] if file.name == "brc-coord")
+    for file in importlib.metadata.files("brc") or []:
+        if file.name == "brc-coord":
+            return str(file.locate())
+    raise FileNotFoundError("brc-coord was not installed with this module; install brc again with pip")

@@ -1,5 +1,7 @@
 //! Puts the clauses of a statement together into a plan.
 
+use std::collections::HashSet;
+
 use brc_common::Note;
 use brc_common::plan::{Comparison, Criterion, Expr, Function, Operator, Order, Output, Plan};
 use brc_common::question::{Sampled, Wanted};
@@ -60,6 +62,7 @@ impl Statement {
                 Ok(Output { name, expr: lifter.lift(item.expr)?, of: item.of })
             })
             .collect::<Result<_>>()?;
+        tell_apart(&mut plan.outputs);
         let sorted = order_by.into_iter().map(|(term, typed)| {
             let Sorting { is_descending, has_nulls_first, .. } = self.order_by[term];
             Ok(Criterion {
@@ -161,7 +164,7 @@ impl Statement {
         if items.is_empty() || (keys.is_empty() && binder.calls.is_empty()) {
             return Err("rows without grouping are not supported; add GROUP BY, DISTINCT or an aggregate such as count(*)".into());
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         keys.retain(|key| seen.insert(key.expr.clone()));
         Ok(Clauses { items, filter, keys, having, order_by })
     }
@@ -193,6 +196,16 @@ fn name_of(term: &Term, item: &Typed, columns: &[String]) -> String {
         }
         (Some(Step::Name(text)), _) => text.clone(),
         _ => term.shown.clone(),
+    }
+}
+
+/// A name that comes again gets a number, as `n_1`. Readers of JSON and Parquet would otherwise lose a column.
+fn tell_apart(outputs: &mut [Output]) {
+    let mut taken: HashSet<_> = outputs.iter().map(|output| output.name.clone()).collect();
+    let mut seen = HashSet::new();
+    for Output { name, .. } in outputs.iter_mut().filter(|own| !seen.insert(own.name.clone())) {
+        let mut numbered = (1..).map(|number| format!("{name}_{number}"));
+        *name = numbered.find(|other| taken.insert(other.clone())).unwrap_or_default();
     }
 }
 

@@ -86,9 +86,16 @@ class Rig:
         assert line.startswith("listening on "), "a worker did not start"
         return Worker(process, line.split()[-1])
 
-    def run(self, workers: Sequence[Worker], *args: object, path: object = "in.txt", log: str = "debug") -> Run:
+    def run(
+        self,
+        workers: Sequence[Worker],
+        *args: object,
+        question: Sequence[object] = ("run",),
+        path: object = "in.txt",
+        log: str = "debug",
+    ) -> Run:
         (self.folder / "hosts.txt").write_text("".join(f"{worker.address}\n" for worker in workers))
-        command = [self.binaries / "brc-coord", "run", "--workers", "hosts.txt", "--stats-json", "stats.json"]
+        command = [self.binaries / "brc-coord", *question, "--workers", "hosts.txt", "--stats-json", "stats.json"]
         with (self.folder / "out.txt").open("w") as output:
             environment = {"RUST_LOG": f"brc_coordinator={log}"}
             process = self.spawn([*command, *args, path], stdout=output, stderr=subprocess.PIPE, env=environment)

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Runs too long for `cargo test`: random kills and pauses, a thousand jobs on one worker, and 64 workers."""
 
+import json
 import random
 import signal
 import threading
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from rig import Rig, Worker, fresh, parser
@@ -13,13 +15,44 @@ RANGES = 600
 RSS_SLACK_KIB = 8 << 10
 
 
+@dataclass
+class Job:
+    question: list[object]
+    path: str
+    spills: bool = False
+
+
+STATEMENT = "SELECT status // 100, median(ms), count(DISTINCT user), arg_max(user, ms) WHERE user LIKE '%7%' GROUP BY 1"
+JOBS = [
+    Job(["run"], "in.txt"),
+    Job(["run", "-g", "http.route", "-f", "ms", "-a", "sum,p99,first,last"], "in.jsonl"),
+    Job(["sql", f"{STATEMENT} ORDER BY 1"], "in.jsonl"),
+    Job(["run", "-g", "1", "-f", "2", "-a", "sum,median"], "many.txt", spills=True),
+]
+
+
+def write_inputs(rig: Rig, rng: random.Random) -> None:
+    rig.generate("100k", 50)
+    rig.coord("generate", "--rows", "600k", "--keys", 400_000, "-o", "many.txt")
+    with (rig.folder / "in.jsonl").open("w") as log:
+        for _ in range(50_000):
+            user, route, ms = f"u{rng.randrange(5000)}", f"/{rng.randrange(50)}", rng.randrange(10**6) / 100
+            row = {"user": user, "http": {"route": route}, "status": rng.choice([200, 404, 503]), "ms": ms}
+            print(json.dumps(row), file=log)
+
+
 def chaos(rig: Rig, runs: int, seed: int) -> None:
-    """Every run has one to three faults, and must give the answer."""
-    want, rng = rig.generate("100k", 50), random.Random(seed)
-    range_size = (rig.folder / "in.txt").stat().st_size // RANGES
+    """Every run has one to three faults, and must give the answer of one scalar thread."""
+    rng = random.Random(seed)
+    write_inputs(rig, rng)
+    answers = [rig.coord(*job.question, "--local", 1, "-j", 1, "--kernel", "scalar", job.path) for job in JOBS]
     workers, seen = [rig.worker() for _ in range(3)], Counter[str]()
     for number in range(runs):
-        run = rig.run(workers, "--range-size", range_size, "--keepalive-timeout", 0.4, "--stall-timeout", 0.6)
+        job, want = JOBS[number % len(JOBS)], answers[number % len(JOBS)]
+        flags: list[object] = ["--range-size", (rig.folder / job.path).stat().st_size // RANGES]
+        flags += ["--keepalive-timeout", 0.4, "--stall-timeout", 0.6]
+        flags += ["--memory-limit", "32MiB", "--temp-dir", "."] if job.spills else []
+        run = rig.run(workers, *flags, question=job.question, path=job.path)
         pauses = []
         for _ in range(rng.randint(1, 3)):
             for _ in range(rng.randint(1, RANGES // 8)):
@@ -35,6 +68,7 @@ def chaos(rig: Rig, runs: int, seed: int) -> None:
                 workers[index] = rig.worker(listen=victim.address)
             seen[fault.name] += 1
         assert run.finish() == want, f"run {number} of seed {seed} gave a wrong answer"
+        assert rig.stats()["spilled_bytes"] > 0 or not job.spills, f"run {number} did not spill"
         for pause in pauses:
             pause.join()
         seen.update(retries=rig.stats()["retries"], losses=run.said.count("lost worker"))

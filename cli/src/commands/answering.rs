@@ -10,7 +10,7 @@ use brc_proto::v1::Label;
 
 use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::flags::{BadRowFlags, ExecutionArgs, OutputFlags};
 use crate::output::{self, Destination, Outputs, Report, StateFile};
 use crate::stats::Totals;
@@ -68,6 +68,16 @@ impl<'a> Answering<'a> {
         let mut state = state.map(open_state).transpose()?;
         let mut stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
         let mut rejects = outputs.open_if_named(args.rejects.as_deref())?;
+        let is_printed =
+            |own: &Option<Destination>| own.as_ref().is_some_and(Destination::is_printed);
+        if report.is_some_and(|report| report.format.is_binary())
+            && is_printed(&result)
+            && (is_printed(&stats_json) || is_printed(&rejects))
+        {
+            return Err(Error::Usage(
+                "a binary result cannot share standard output; name a file for --stats-json and --rejects".into(),
+            ));
+        }
         let mut reject = rejects
             .as_mut()
             .map(|rejects| |text: &[u8]| rejects.write(|file| file.write_all(text)));

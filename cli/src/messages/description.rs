@@ -1,7 +1,7 @@
 //! What is said beside a description.
 
-use brc_common::plan::description::CellKind;
-use brc_common::text::{excerpt, plural};
+use brc_common::plan::description::{CellKind, NESTED};
+use brc_common::text::{excerpt, is_obeyed, plural};
 use brc_common::{Dialect, Layout, Separator};
 
 /// `kinds` has the commonest first.
@@ -11,7 +11,7 @@ pub fn mixed(column: &str, kinds: &[(CellKind, u64, Vec<u8>)]) -> String {
         format!("{} (first {})", plural(*count, kind.name()), excerpt(first))
     };
     let cure = match odd.iter().find(|own| own.0 == CellKind::Text) {
-        Some((.., word)) if word.len() <= 20 && !word.contains(&b',') => {
+        Some((.., word)) if word != NESTED && word.len() <= 20 && !word.contains(&b',') => {
             format!("; --na={} reads that as missing", quoted(word))
         }
         _ => String::new(),
@@ -65,6 +65,10 @@ fn quoted(value: &[u8]) -> String {
     match value {
         b"\t" => "tab".into(),
         _ if value.iter().all(|byte| byte.is_ascii_alphanumeric() || b",.-".contains(byte)) => text,
-        _ => format!("'{}'", text.replace('\'', r"'\''").replace(char::is_control, "?")),
+        _ if text.contains(is_obeyed) => {
+            let escaped = text.bytes().map(|byte| format!(r"\x{byte:02x}"));
+            format!("$'{}'", escaped.collect::<String>())
+        }
+        _ => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

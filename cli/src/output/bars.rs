@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use brc_coordinator::answer::{Answer, Cell};
 
-use super::column::float_in;
+use super::readback::float_in;
 use super::report::Report;
 use super::table::{Block, GAP, fit, measure};
+use crate::console;
 
 /// Where there is no terminal.
 const USUAL_WIDTH: usize = 80;
@@ -19,11 +20,18 @@ pub fn write(
     room: Option<usize>,
 ) -> io::Result<()> {
     let (room, mut least, mut most) = (room.unwrap_or(USUAL_WIDTH), 0f64, 0f64);
+    let mut undrawn = 0;
     let extents = measure(report, answer, |column, cell| {
-        if let Some(value) = (column == report.drawn).then(|| float_in(cell.text())).flatten() {
-            (least, most) = (least.min(value), most.max(value));
+        if column == report.drawn && !cell.text().is_empty() {
+            match float_in(cell.text()) {
+                Some(value) => (least, most) = (least.min(value), most.max(value)),
+                None => undrawn += 1,
+            }
         }
     })?;
+    if undrawn > 0 {
+        console::warn(format_args!("values that are too large or too small for a bar: {undrawn}"));
+    }
     let keys = (0..extents.len()).filter(|&column| !report.columns[column].is_statistic);
     let widths = fit(&keys.chain([report.drawn]).collect::<Vec<_>>(), &extents, 2 * room / 3);
     let length = room.saturating_sub(widths.iter().map(|(_, width)| width + GAP).sum());

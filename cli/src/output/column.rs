@@ -2,7 +2,6 @@
 
 use brc_common::plan::{Call, Expr, Function, Literal, Operator, Output, Plan};
 use brc_common::scalar::Type;
-use brc_common::time::{Moment, TimeFormat, TimeUnit};
 use brc_coordinator::answer::DESCRIPTION;
 
 #[derive(Clone)]
@@ -106,7 +105,11 @@ fn numbers_of(plan: &Plan, expr: &Expr) -> Numbers {
         }
         Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Numbers::Exact,
         Expr::Constant(_) => Numbers::Whole,
-        Expr::Op(Operator::Case | Operator::Attempt, parts) => widest(parts),
+        Expr::Op(Operator::Case, parts) => {
+            let values = parts.chunks(2).filter_map(<[Expr]>::last);
+            values.map(|value| numbers_of(plan, value)).max().unwrap_or(Numbers::Whole)
+        }
+        Expr::Op(Operator::Attempt, parts) => widest(parts),
         Expr::Op(Operator::Apply(function), parts) => match function.name() {
             "/" | "(exact /)" | "(root)" => Numbers::Rounded,
             "round" | "floor" | "ceil" | "trunc" | "//" => widest(parts).min(Numbers::Exact),
@@ -119,22 +122,4 @@ fn numbers_of(plan: &Plan, expr: &Expr) -> Numbers {
         Expr::Op(..) => Numbers::Whole,
         _ => Numbers::Exact,
     }
-}
-
-/// Reads back a cell of a column of times.
-pub fn time_in(cell: &[u8]) -> Option<Moment> {
-    let read = |text: &[u8]| TimeFormat::Iso.moment(text, TimeUnit::Year).ok();
-    match cell {
-        [year @ .., b'Q', quarter @ b'1'..=b'4'] => {
-            read(&[year, format!("{:02}", 3 * (quarter - b'1') + 1).as_bytes()].concat())
-        }
-        _ => read(cell),
-    }
-}
-
-/// The nearest float to a cell of a column of numbers, which may be marked as an estimate.
-pub fn float_in(cell: &[u8]) -> Option<f64> {
-    let number: f64 = str::from_utf8(cell).ok()?.trim_start_matches('~').parse().ok()?;
-    let is_zero = || !cell.iter().any(|digit| matches!(digit, b'1'..=b'9'));
-    (number.is_normal() || is_zero()).then_some(number)
 }

@@ -9,6 +9,8 @@ use brc_common::{Error, Result};
 
 use crate::cleanup::Temporary;
 
+const STANDARD_OUTPUT: &str = "standard output";
+
 pub struct Destination {
     pub file: File,
     pub name: PathBuf,
@@ -20,7 +22,7 @@ impl Destination {
     /// Opens `path`, or else standard output. Do it before the work, so that a bad path costs no time.
     pub fn open(path: Option<&Path>) -> Result<Self> {
         let path = path.filter(|&path| path != Path::new("-"));
-        let name = path.unwrap_or(Path::new("standard output"));
+        let name = path.unwrap_or(Path::new(STANDARD_OUTPUT));
         let opened = match path {
             Some(path) => Self::open_path(path),
             None => io::stdout()
@@ -68,6 +70,11 @@ impl Destination {
     pub fn finish(mut self, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         self.write(write)?;
         self.commit()
+    }
+
+    pub fn is_printed(&self) -> bool {
+        self.rename.is_none()
+            && [STANDARD_OUTPUT, "/dev/stdout"].map(Path::new).contains(&&*self.name)
     }
 
     /// The file that it will replace, with no link or `..` in its path.

@@ -11,6 +11,7 @@ mod delimited;
 mod destination;
 mod files;
 mod json;
+mod readback;
 mod report;
 mod shown;
 mod state;

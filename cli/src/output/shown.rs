@@ -1,5 +1,6 @@
 //! Cells as people see them: with nothing in them that a terminal obeys, and shortened where there is no room.
 
+use brc_common::text::is_obeyed;
 use brc_coordinator::answer::Cell;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -7,9 +8,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 pub fn show(cell: Cell, shown: &mut String) -> usize {
     shown.clear();
     for letter in String::from_utf8_lossy(cell.text()).chars() {
-        // These break the line, or turn the rest of it around.
-        let moves_text = matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if letter.is_control() || moves_text {
+        if is_obeyed(letter) {
             shown.extend(letter.escape_default());
         } else {
             shown.push(letter);

@@ -9,8 +9,8 @@ pub const MAX_NAMES: usize = 10_000;
 pub const MAX_NAME_BYTES: usize = 1000;
 /// Only so many of an array's elements are described.
 pub const ELEMENTS: usize = 10;
-/// So many outputs are of one kind of cell: how many there are, the first, the least and the greatest.
-pub const OUTPUTS_OF_KIND: usize = 4;
+/// The cell of a JSON value that has paths of its own.
+pub const NESTED: &[u8] = b"(object or array)";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CellKind {
@@ -27,8 +27,31 @@ impl CellKind {
     }
 }
 
+/// What the plan finds for each name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Figure {
+    Rows,
+    Distinct,
+    Mean,
+    Count(CellKind),
+    First(CellKind),
+    Least(CellKind),
+    Greatest(CellKind),
+}
+
+impl Figure {
+    /// In the order of the plan's outputs after the name.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let of_kind =
+            |kind| [Self::Count(kind), Self::First(kind), Self::Least(kind), Self::Greatest(kind)];
+        [Self::Rows, Self::Distinct, Self::Mean]
+            .into_iter()
+            .chain(CellKind::ALL.into_iter().flat_map(of_kind))
+    }
+}
+
 impl Plan {
-    /// Its outputs are the name, the rows, the distinct cells and the mean, and then those of each [`CellKind`].
+    /// Its outputs are the name and each [`Figure`].
     pub fn describing(self, times: TimeFormat) -> Self {
         use Function::*;
         let attempt = |expr| Expr::Op(Operator::Attempt, vec![expr]);
@@ -41,23 +64,28 @@ impl Plan {
         let arguments =
             vec![cell, number, time, Expr::integer(1).only_where(is_word, Storage::Number), word];
 
-        let mut shown = vec![
-            (Call::ROWS, Type::Number),
-            (Call::of(RoughDistinct, 0), Type::Number),
-            (Call::of(Mean, 1), Type::Number),
-        ];
-        for (counted, ordered, [least, greatest], of) in [
-            (1, 1, [Min, Max], Type::Number),
-            (2, 2, [Min, Max], Type::Date),
-            (3, 4, [Least(1), Greatest(1)], Type::Text),
-        ] {
-            shown.extend([
-                (Call::of(Count, counted), Type::Number),
-                (Call { second: Some(counted), ..Call::of(First, 0) }, Type::Text),
-                (Call::of(least, ordered), of),
-                (Call::of(greatest, ordered), of),
-            ]);
-        }
+        let of_kind = |kind| match kind {
+            CellKind::Number => (1, 1, [Min, Max], Type::Number),
+            CellKind::Time => (2, 2, [Min, Max], Type::Date),
+            CellKind::Text => (3, 4, [Least(1), Greatest(1)], Type::Text),
+        };
+        let counted = |kind| of_kind(kind).0;
+        let extreme = |kind, nth: usize| {
+            let (_, ordered, functions, of) = of_kind(kind);
+            (Call::of(functions[nth], ordered), of)
+        };
+        let call_of = |figure| match figure {
+            Figure::Rows => (Call::ROWS, Type::Number),
+            Figure::Distinct => (Call::of(RoughDistinct, 0), Type::Number),
+            Figure::Mean => (Call::of(Mean, 1), Type::Number),
+            Figure::Count(kind) => (Call::of(Count, counted(kind)), Type::Number),
+            Figure::First(kind) => {
+                (Call { second: Some(counted(kind)), ..Call::of(First, 0) }, Type::Text)
+            }
+            Figure::Least(kind) => extreme(kind, 0),
+            Figure::Greatest(kind) => extreme(kind, 1),
+        };
+        let shown: Vec<_> = Figure::all().map(call_of).collect();
         let of_calls = shown.iter().enumerate().map(|(call, &(_, of))| (Expr::Call(call), of));
         let outputs = [(Expr::Key(0), Type::Text)].into_iter().chain(of_calls);
         let mut plan = Self {

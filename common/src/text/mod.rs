@@ -6,7 +6,7 @@ pub mod spelling;
 mod words;
 
 pub use blanks::{is_blank, trim_blanks, without_cr};
-pub use words::{excerpt, plural};
+pub use words::{excerpt, is_obeyed, plural};
 
 /// As `extend_from_slice`, but with no call for a few bytes.
 #[inline(always)]

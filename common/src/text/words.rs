@@ -22,6 +22,11 @@ pub fn excerpt(text: &[u8]) -> String {
     shown + "\""
 }
 
+/// Whether a terminal acts on a character: a control, or one that breaks the line or turns the rest of it around.
+pub fn is_obeyed(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// `1 row`, `2 rows`.
 pub fn plural(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

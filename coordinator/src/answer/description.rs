@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use brc_common::plan::description::{CellKind, ELEMENTS, MAX_NAMES, OUTPUTS_OF_KIND};
+use brc_common::plan::description::{CellKind, ELEMENTS, Figure, MAX_NAMES, NESTED};
 use brc_common::{Note, Problem, Result};
 use brc_engine::aggregate::MOST_HASHES;
 
@@ -12,38 +12,40 @@ use super::cells::{Batch, Cell, Kind, copy_cell};
 pub const HEADER: [&str; 8] =
     ["column", "type", "count", "missing", "distinct", "min", "max", "mean"];
 
-/// The plan's outputs after the name.
+/// Each [`Figure`] of a name, or none if no row had it.
 #[derive(Default)]
 struct Group(Vec<(Kind, Vec<u8>)>);
 
 impl Group {
-    const ROWS: usize = 0;
-    const DISTINCT: usize = 1;
-    const MEAN: usize = 2;
-
-    /// The first output of a kind of cell.
-    fn outputs_of(kind: CellKind) -> usize {
-        Self::MEAN + 1 + OUTPUTS_OF_KIND * kind as usize
+    fn get(&self, figure: Figure) -> Option<&(Kind, Vec<u8>)> {
+        Figure::all().zip(&self.0).find_map(|(own, cell)| (own == figure).then_some(cell))
     }
 
-    fn count(&self, output: usize) -> u64 {
-        let digits = self.0.get(output).and_then(|(_, text)| str::from_utf8(text).ok());
-        digits.and_then(|digits| digits.parse().ok()).unwrap_or(0)
+    fn count(&self, figure: Figure) -> u64 {
+        self.get(figure).map_or(0, |(_, digits)| {
+            digits.iter().fold(0, |count, digit| 10 * count + u64::from(digit - b'0'))
+        })
+    }
+
+    /// Whether its values are all described by longer paths.
+    fn is_only_nested(&self) -> bool {
+        self.count(Figure::Distinct) == 1
+            && self.get(Figure::First(CellKind::Text)).is_some_and(|(_, first)| first == NESTED)
     }
 
     /// Those that it has, each with its count and its first cell. The commonest come first.
     fn kinds(&self) -> Vec<(CellKind, u64, Vec<u8>)> {
-        let counted = CellKind::ALL.map(|kind| (kind, self.count(Self::outputs_of(kind))));
-        let with_first =
-            |(kind, count)| (kind, count, self.0[Self::outputs_of(kind) + 1].1.clone());
+        let found = |kind| {
+            Some((kind, self.count(Figure::Count(kind)), self.get(Figure::First(kind))?.1.clone()))
+        };
         let mut kinds: Vec<_> =
-            counted.into_iter().filter(|own| own.1 > 0).map(with_first).collect();
+            CellKind::ALL.into_iter().filter_map(found).filter(|own| own.1 > 0).collect();
         kinds.sort_by_key(|&(_, count, _)| Reverse(count));
         kinds
     }
 
     fn row(&self, name: &str, records: u64) -> Vec<u8> {
-        let (kinds, distinct, mut row) = (self.kinds(), self.count(Self::DISTINCT), Vec::new());
+        let (kinds, distinct, mut row) = (self.kinds(), self.count(Figure::Distinct), Vec::new());
         let (usual, count) = (kinds.first().map(|own| own.0), kinds.iter().map(|own| own.1).sum());
         let of = if kinds.len() > 1 { "mixed" } else { usual.unwrap_or(CellKind::Text).name() };
         let distinct = match distinct > MOST_HASHES as u64 {
@@ -59,10 +61,9 @@ impl Group {
         ] {
             copy_cell(&mut row, kind, text.as_bytes());
         }
-        let extreme = |nth| usual.map(|kind| Self::outputs_of(kind) + nth);
-        let mean = (usual == Some(CellKind::Number)).then_some(Self::MEAN);
-        for output in [extreme(2), extreme(3), mean] {
-            match output.map(|output| &self.0[output]) {
+        let mean = (usual == Some(CellKind::Number)).then_some(Figure::Mean);
+        for figure in [usual.map(Figure::Least), usual.map(Figure::Greatest), mean] {
+            match figure.and_then(|figure| self.get(figure)) {
                 Some((kind, text)) => copy_cell(&mut row, *kind, text),
                 None => copy_cell(&mut row, Kind::Empty, b""),
             }
@@ -81,7 +82,7 @@ pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Resul
             _ => all.push((Some(String::from_utf8_lossy(cell.text()).into()), Group::default())),
         });
     }
-    let records = all.iter().find(|own| own.0.is_none()).map_or(0, |own| own.1.count(Group::ROWS));
+    let records = all.iter().find(|own| own.0.is_none()).map_or(0, |own| own.1.count(Figure::Rows));
     let mut named: BTreeMap<_, _> =
         all.into_iter().filter_map(|own| Some((own.0?, own.1))).collect();
     let fixed: Vec<_> =
@@ -90,13 +91,7 @@ pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Resul
         return Err(Problem::TooManyNames(named.len()).into());
     }
 
-    let has_children = |name: &str| {
-        [format!("{name}."), format!("{name}[")].into_iter().any(|start| {
-            named.range(start.clone()..).next().is_some_and(|(other, _)| other.starts_with(&start))
-        })
-    };
-    let found =
-        named.iter().filter(|(name, group)| !group.kinds().is_empty() || !has_children(name));
+    let found = named.iter().filter(|(_, group)| !group.is_only_nested());
     let columns: Vec<(&str, &Group)> = (fixed.iter().map(|(name, group)| (*name, group)))
         .chain(found.map(|(name, group)| (name.as_str(), group)))
         .collect();
@@ -105,7 +100,7 @@ pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Resul
         mixed.filter(|own| own.1.len() > 1).map(|(column, kinds)| Note::Mixed { column, kinds }),
     );
     let estimates =
-        columns.iter().filter(|own| own.1.count(Group::DISTINCT) > MOST_HASHES as u64).count();
+        columns.iter().filter(|own| own.1.count(Figure::Distinct) > MOST_HASHES as u64).count();
     notes.extend((estimates > 0).then_some(Note::Estimates(estimates as u64)));
     let last_element = format!("[{}]", ELEMENTS - 1);
     notes.extend(

@@ -9,6 +9,7 @@
 use std::ops::Range;
 
 use brc_common::Dialect;
+use prefetch_index::prefetch_index;
 
 use crate::batch::{BATCH_BYTES, ROWS, Records, RowSet, Spans};
 use crate::simd::{CHUNK, PREFETCH_DISTANCE, Simd, at_mut};
@@ -170,7 +171,7 @@ impl Index {
         let (mut count, mut row, mut ended) = (self.chunks, self.row, None);
         let (all_masks, mut marked) = (self.masks.as_mut_slice(), self.marked);
         for chunk in chunks {
-            simd.prefetch(chunk.as_ptr().wrapping_add(4 * PREFETCH_DISTANCE));
+            prefetch_index(chunk, 4 * PREFETCH_DISTANCE);
             let Some(Marks { all, row_ends, doubts }) = marker.mark(simd, chunk) else {
                 ended = Some(false);
                 break;

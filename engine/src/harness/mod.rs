@@ -12,6 +12,7 @@ mod scans;
 mod sniffer;
 mod statements;
 mod statistics;
+mod workloads;
 
 pub use cases::Case;
 pub use cells::{number, time, time_format};
@@ -20,3 +21,4 @@ pub use logs::{Family, fuzz_log};
 pub use oracle::Found;
 pub use scans::{check_kernels, run_on_a_few_rows, scan};
 pub use sniffer::fuzz_sniffer;
+pub use workloads::Workload;

@@ -1,6 +1,15 @@
-//! A batch of `key;value` rows, and the passes that read them in lanes.
+//! A batch of `key;value` rows, and the passes that read them in lanes. Each pass fills arrays for the next:
+//!
+//! ```text
+//! row          Oslo;1.5   Lima;oops   Las Palmas de Gran Canaria;-2.0
+//! mantissas    15         ?           -20
+//! key_lengths  5          0           27
+//! deferred                1           2       no value, and no short key
+//! ```
 
 use std::ptr::read_volatile;
+
+use prefetch_index::prefetch_index;
 
 use super::line_ends::{Lines, MAX_LINES};
 use super::shape::Shape;
@@ -49,7 +58,7 @@ impl PairBatch {
         short_keys: &mut ShortKeys,
     ) -> usize {
         let (rows, origin, mut count) = (self.lines.rows(), self.lines.origin(data), 0);
-        self.read_values(simd, shape, origin);
+        self.read_values(simd, shape, data);
         let stager = short_keys.stager(simd);
         for first in (0..rows).step_by(RUN_ROWS) {
             let vectors = &mut self.vectors[..RUN_ROWS.min(rows - first) / S::LANES];
@@ -78,8 +87,8 @@ impl PairBatch {
     }
 
     #[inline(always)]
-    fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, origin: *const u8) {
-        let reader = shape.reader(simd);
+    fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, data: &[u8]) {
+        let (reader, origin) = (shape.reader(simd), self.lines.origin(data));
         let rows = self.lines.rows();
         // Each vector prefetches its share of the next batch.
         let batch_bytes = self.lines.start(rows) - self.lines.start(0);
@@ -89,10 +98,10 @@ impl PairBatch {
             let ends = self.lines.ends(row);
             // SAFETY: these blocks lie within the margins of line ends.
             let tails = unsafe { gather_rows(simd, origin.sub(8), at(ends, 1)) };
-            let ahead = origin.wrapping_add(usize::from(ends[0]) + batch_bytes);
+            let ahead = self.lines.start(row) + batch_bytes;
             for step in 0..steps {
                 for chunk in 0..step_chunks {
-                    simd.prefetch(ahead.wrapping_add((step * step_chunks + chunk) * CHUNK));
+                    prefetch_index(data, ahead + (step * step_chunks + chunk) * CHUNK);
                 }
             }
             let tails =

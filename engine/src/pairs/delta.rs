@@ -1,4 +1,11 @@
 //! Packs a value so that one vector operation adds it to a count, a sum, a minimum and a maximum.
+//!
+//! ```text
+//! value    low half     high half
+//! 15       bias + 15    one - bias - 15
+//! -20      bias - 20    one - bias + 20
+//! maxima   bias + 15    one - bias + 20     the greatest is 15, and the least -20
+//! ```
 
 use crate::aggregate::Narrow;
 

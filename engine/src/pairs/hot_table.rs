@@ -3,6 +3,12 @@
 //! A key's hash picks a bucket and a base slot. Each bucket has a pilot, which is XORed into the
 //! base slots of its keys, and is chosen so that no two keys share a slot. A lookup is thus one
 //! probe and one comparison of the whole key.
+//!
+//! ```text
+//! key     bucket  base  pilot  slot
+//! Oslo    0       5     0      5
+//! Lima    1       5     3      6      with a pilot of 0, it would meet Oslo
+//! ```
 
 use crate::state::Groups;
 

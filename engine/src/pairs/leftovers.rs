@@ -1,7 +1,8 @@
 //! Lines that the pair kernel did not take. They are gathered, so that the pipeline gets them as a batch.
 
 use crate::batch::{Place, ROWS};
-use crate::pipeline::{Pipeline, Sink, Stop, Window};
+use crate::ledger::Stop;
+use crate::pipeline::{Pipeline, Sink, Window};
 
 #[derive(Default)]
 pub struct Leftovers {

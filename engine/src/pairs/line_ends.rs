@@ -1,4 +1,9 @@
-//! Finds a batch of lines.
+//! Finds a batch of lines. Each chunk gives a mask of its line ends, and each set bit a position:
+//!
+//! ```text
+//! text     ⏎Oslo;1.5⏎Lima;-20.0⏎
+//! ends     0        9          20      row i lies between ends i and i + 1
+//! ```
 
 use brc_common::Dialect;
 

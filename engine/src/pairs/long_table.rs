@@ -1,4 +1,13 @@
-//! A hot table for keys that do not fit in an entry.
+//! A hot table for keys that do not fit in an entry. Rows go through four stages together: hash, find the entry,
+//! fetch its key, compare and add. A key is compared in two pieces, so its length causes no branch:
+//!
+//! ```text
+//! key      Las Palmas de Gran Canaria;
+//! first    Las Palmas de Gr
+//! last                de Gran Canaria;
+//! ```
+
+use prefetch_index::prefetch_index;
 
 use crate::state::Groups;
 
@@ -120,12 +129,12 @@ impl LongTable {
             }
             for slot in &mut *slots {
                 *slot = directory.slot(*slot) as u32;
-                simd.prefetch(entries.as_ptr().wrapping_add(*slot as usize).cast());
+                prefetch_index(&*entries, *slot as usize);
             }
             for &slot in &*slots {
-                let key = keys.as_ptr().wrapping_add(extent(&entries[slot as usize]).1);
-                simd.prefetch(key);
-                simd.prefetch(key.wrapping_add(WIDTH.min(CHUNK) - 1));
+                let (_, offset) = extent(&entries[slot as usize]);
+                prefetch_index(keys, offset);
+                prefetch_index(keys, offset.wrapping_add(WIDTH.min(CHUNK) - 1));
             }
             for (index, &slot) in (first..).zip(&*slots) {
                 let (entry, row) = (&mut entries[slot as usize], rows[index]);

@@ -29,7 +29,8 @@ use shape::Shape;
 use short_keys::{SHORT_KEY, ShortKeys};
 
 use crate::aggregate::{Kind, Schema};
-use crate::pipeline::{Pipeline, Sink, Stop};
+use crate::ledger::Stop;
+use crate::pipeline::{Pipeline, Sink};
 use crate::simd::{CHUNK, Routine, Simd};
 use crate::state::Groups;
 

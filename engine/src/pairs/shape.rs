@@ -1,4 +1,15 @@
 //! Checks and converts values of one shape, such as `-12.3`, several at once.
+//!
+//! A row's last bytes are reversed and XORed with a template. The value is the run of bytes within their limits:
+//!
+//! ```text
+//! row        Lima;-20.5
+//! reversed   5  .  0  2  -  ;  a
+//! template   0  .  0  0  0  0  0
+//! XOR        5  0  0  2  29 11 81
+//! limits     9  0  9  9  9  9  9      four fit, and a minus follows
+//! weights    1  0  10 100             -205, in five bytes
+//! ```
 
 use brc_common::text::without_cr;
 

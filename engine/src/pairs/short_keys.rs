@@ -1,4 +1,12 @@
 //! A hot table for keys that fit in an entry, which are cut out, hashed and compared in vectors.
+//!
+//! ```text
+//! row      Lima;-20.5⏎Oslo;     a block from the row's start
+//! key      Lima;⏎⏎⏎⏎⏎⏎⏎⏎⏎⏎⏎     padded from where the value starts
+//! hash     each two bytes times a weight, summed
+//! ```
+//!
+//! One comparison holds a vector's keys to those of their entries. Only if one differs are its rows taken one by one.
 
 use super::delta;
 use super::hot_table::{Directory, Entry, HotTable, Locator, PADDING};

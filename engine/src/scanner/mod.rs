@@ -7,8 +7,9 @@ use brc_common::plan::Plan;
 use brc_common::{Layout, OnError, Tally};
 
 use crate::aggregate::Schema;
+use crate::ledger::{Ledger, Rejected, Stop};
 use crate::pairs::{LEAD, PairKernel};
-use crate::pipeline::{Ledger, Pipeline, Rejected, Sink, Stop, Window};
+use crate::pipeline::{Pipeline, Sink, Window};
 use crate::simd::Kernel;
 use crate::state::{CACHED_GROUPS, Grouper, KeyHasher, Partial, Staged};
 

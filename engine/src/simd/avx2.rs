@@ -70,10 +70,6 @@ impl Simd for Avx2 {
         fn prefix_parity(self, mask: u64) -> u64 {
             _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
         }
-
-        fn prefetch(self, address: *const u8) {
-            _mm_prefetch::<_MM_HINT_T0>(address.cast())
-        }
         fn splat(self, value: u32) -> Vector {
             Vector(_mm256_set1_epi32(value as i32))
         }

@@ -9,7 +9,6 @@ use super::vector::{
 
 #[derive(Clone, Copy)]
 pub struct Avx512 {
-    narrower: Avx2,
     /// Always 1. Were it a constant, the compiler would turn one masked addition into three instructions.
     first_word: __mmask8,
 }
@@ -34,7 +33,7 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vl")
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2");
-        Avx2::detect().filter(|_| present).map(|narrower| Self { narrower, first_word: 1 })
+        Avx2::detect().filter(|_| present).map(|_| Self { first_word: 1 })
     }
 
     pub fn run<R: Routine>(self, routine: R) -> R::Output {
@@ -155,11 +154,6 @@ impl Simd for Avx512 {
             let high = _mm256_loadu2_m128i(address(3).cast(), address(2).cast());
             Vector(_mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high))
         }
-    }
-
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        self.narrower.prefetch(address);
     }
 }
 

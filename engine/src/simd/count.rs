@@ -1,5 +1,7 @@
 //! Counts line ends as fast as memory delivers them.
 
+use prefetch_index::prefetch_index;
+
 use super::vector::{CHUNK, PREFETCH_DISTANCE, Routine, Simd};
 
 /// Reading in several places at once keeps more of the memory system busy.
@@ -29,7 +31,7 @@ impl Routine for Count<'_> {
         for index in 0..length {
             for stream in streams {
                 let chunk = &stream[index];
-                simd.prefetch(chunk.as_ptr().wrapping_add(PREFETCH_DISTANCE / STREAMS));
+                prefetch_index(chunk, PREFETCH_DISTANCE / STREAMS);
                 count += u64::from(simd.matches(chunk, self.byte).count_ones());
             }
         }

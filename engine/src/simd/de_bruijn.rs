@@ -1,7 +1,13 @@
 //! Turns a mask's bits into positions with no loop, where AVX-512's compress is missing.
 //!
 //! Each six bits in a row occur once in a de Bruijn sequence, so they name their position. One PEXT
-//! takes those names for all of a mask's bits, and a table lookup turns sixteen back at a time.
+//! takes those names for all of a mask's bits, and a table lookup turns sixteen back at a time. With names of three bits:
+//!
+//! ```text
+//! sequence   0 0 0 1 0 1 1 1
+//! mask       . ^ . . . ^ . .
+//! names        001     111       positions 1 and 5
+//! ```
 
 use std::arch::x86_64::*;
 

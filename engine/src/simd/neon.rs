@@ -55,9 +55,6 @@ impl Simd for Neon {
         fn differences(self, a: &[u8; CHUNK], b: &[u8; CHUNK]) -> u64 {
             !self.equal_bytes(vld1q_u8_x4(a.as_ptr()), vld1q_u8_x4(b.as_ptr()))
         }
-        fn prefetch(self, address: *const u8) {
-            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
-        }
         fn splat(self, value: u32) -> Vector {
             Vector(vdupq_n_u32(value))
         }

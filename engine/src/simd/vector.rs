@@ -175,9 +175,6 @@ pub trait Simd: Copy {
         [1, 2, 4, 8, 16, 32].iter().fold(mask, |mask, shift| mask ^ mask << shift)
     }
 
-    /// A hint. Any address is allowed.
-    fn prefetch(self, address: *const u8);
-
     /// The same value in each lane.
     fn splat(self, value: u32) -> Self::Lanes;
 

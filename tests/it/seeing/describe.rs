@@ -92,3 +92,16 @@ fn endless_names_hit_the_limit_however_the_input_is_split() {
             .fails(1, &["10000"]);
     }
 }
+
+#[test]
+fn a_path_with_numbers_and_objects_is_mixed() {
+    let want = "a,mixed,3,0,3,1,2,1.5\na.b,number,1,2,1,5,5,5\n";
+    let said = describes("{\"a\":1}\n{\"a\":{\"b\":5}}\n{\"a\":2}\n", &[], want);
+    assert!(said.contains("(object or array)") && !said.contains("--na"), "{said}");
+}
+
+#[test]
+fn a_cure_holds_nothing_that_a_terminal_obeys() {
+    let said = describes("v\n1\n2\n\u{202e}\n", &["-H"], "v,mixed,3,0,3,1,2,1.5\n");
+    assert!(said.contains(r"--na=$'\xe2\x80\xae'") && !said.contains('\u{202e}'), "{said}");
+}

@@ -12,7 +12,7 @@ use brc_common::time::calendar::DAY;
 use brc_coordinator::answer::Cell;
 
 use super::types::parts;
-use crate::output::column::{float_in, time_in};
+use crate::output::readback::{float_in, time_in};
 
 pub fn array(of: &DataType, cells: &[Cell]) -> ArrayRef {
     let ticks = |per_second: i64| {

@@ -13,6 +13,7 @@ use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
 use brc_coordinator::answer::{Answer, Batch};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
+use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
 use super::batches::{batches, for_each_cell};
@@ -25,14 +26,18 @@ const ROW_GROUP_BYTES: usize = 16 << 20;
 
 pub fn write(out: &mut File, report: &Report, answer: &Answer) -> io::Result<()> {
     let schema = schema(report, answer)?;
-    let rows = batches(answer)?.map(|batch| convert(&schema, &batch?));
+    let mut rows = batches(answer)?.map(|batch| convert(&schema, &batch?));
     let written = match report.format {
         Format::Parquet => {
             let properties = WriterProperties::builder()
                 .set_compression(Compression::SNAPPY)
                 .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
-            let writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()));
-            write_all(writer.map_err(Into::into), rows)
+            let mut writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()))
+                .map_err(cause)?;
+            rows.try_for_each(|batch| {
+                writer.write(&batch.map_err(io::Error::other)?).map_err(cause)
+            })?;
+            return writer.close().map(drop).map_err(cause);
         }
         _ if report.is_to_file => {
             write_all(FileWriter::try_new(BufWriter::new(out), &schema), rows)
@@ -43,6 +48,14 @@ pub fn write(out: &mut File, report: &Report, answer: &Answer) -> io::Result<()>
         ArrowError::IoError(_, error) => error,
         other => io::Error::other(other),
     })
+}
+
+/// A closed pipe must stay known as one.
+fn cause(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |own| *own),
+        other => io::Error::other(other),
+    }
 }
 
 fn write_all(

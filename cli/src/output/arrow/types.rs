@@ -3,7 +3,8 @@
 use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
 use brc_common::time::calendar::DAY;
 
-use crate::output::column::{Kind, Numbers, float_in, time_in};
+use crate::output::column::{Kind, Numbers};
+use crate::output::readback::{float_in, time_in};
 
 /// Any number of so many digits is a 64-bit integer.
 const INTEGER_DIGITS: usize = 18;

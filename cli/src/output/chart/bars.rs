@@ -42,7 +42,7 @@ pub fn draw(titles: &Titles, points: &[Point]) -> Drawn<String> {
             &plain(&FAINT_INK, HPos::Right),
             (left as i32, ROW_HEIGHT as i32 / 2),
         )?;
-        for (row, Point { label, series, value, digits, .. }) in points.iter().enumerate() {
+        for (row, Point { key, label, series, value, digits, .. }) in points.iter().enumerate() {
             let place = |value: f64| {
                 let (x, y) = chart.backend_coord(&(value, row as f64 + 0.5));
                 (x, y - area.get_base_pixel().1)
@@ -53,7 +53,7 @@ pub fn draw(titles: &Titles, points: &[Point]) -> Drawn<String> {
             area.draw_text(digits, &plain(&INK, HPos::Right), ((WIDTH - MARGIN) as i32, y))?;
             // The series of one key stand together under its name.
             if titles.legend.is_none()
-                || points[..row].last().is_none_or(|before| before.label != *label)
+                || points[..row].last().is_none_or(|before| before.key != *key)
             {
                 area.draw_text(label, &plain(&INK, HPos::Right), (left as i32, y))?;
             }

@@ -7,7 +7,7 @@ pub mod page;
 use brc_coordinator::answer::{Answer, Cell};
 
 use super::batches::batches;
-use super::column::{float_in, time_in};
+use super::readback::{float_in, time_in};
 use super::report::Report;
 use super::shown::show_within;
 use crate::console;
@@ -20,7 +20,8 @@ const LONGEST_LABEL: usize = 40;
 
 /// One row of the result.
 struct Point {
-    /// Its first key, and the second of that if it is a time.
+    /// Its first key: whole, as it is shown, and its second if it is a time.
+    key: Vec<u8>,
     label: String,
     second: Option<i64>,
     /// Among the series.
@@ -102,7 +103,8 @@ fn read(
             }
             let digits = String::from_utf8_lossy(digits.text()).into();
             let second = time_in(first.text()).map(|time| time.second);
-            points.push(Point { label: label(first), second, series: known, value, digits });
+            let key = first.text().into();
+            points.push(Point { key, label: label(first), second, series: known, value, digits });
         }
     }
     Ok((points, series))

@@ -1,4 +1,12 @@
 //! Compares a column of text with one text, byte by byte.
+//!
+//! One vector finds the first byte that differs. If that lies past the end of either text, their lengths decide:
+//!
+//! ```text
+//! cell      /cart       /carts      /car
+//! operand   /care       /cart       /cart
+//!           t > e       6 > 5       4 < 5
+//! ```
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;

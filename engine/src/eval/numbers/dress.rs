@@ -1,4 +1,10 @@
 //! The passes that take off what stands around a number's digits, and between their groups.
+//!
+//! ```text
+//! cell        ($ 1,234.50)
+//! undressed   1,234.50        and a minus. Only the cell's span changes.
+//! ungrouped   1234.50         copied, as a mask of its commas shows them to be in the right places
+//! ```
 
 use brc_common::{MINUS_SIGN, NumberFormat};
 

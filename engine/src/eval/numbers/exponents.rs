@@ -1,4 +1,9 @@
-//! The pass that cuts off exponents.
+//! The pass that cuts off exponents. It finds an `e` in a cell's last word, and reads both sides as plain numbers:
+//!
+//! ```text
+//! cell       -1.25e+03
+//! parts      -1.25  +03      -125 with 2 decimals, times 10^3
+//! ```
 
 use brc_common::NumberFormat;
 

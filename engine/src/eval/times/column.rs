@@ -1,4 +1,12 @@
 //! Reads a column of times into seconds.
+//!
+//! The reference reads the first cell of each [`Form`], and the kernel then reads all cells that fit it:
+//!
+//! ```text
+//! 2024-03-01 10:00:07     the reference reads it, and gives the form dddd-dd-dd dd:dd:dd
+//! 2024-03-01 10:00:09     fits
+//! 2024-03-01T10:00:09Z    fits none, and gives a second form
+//! ```
 
 use brc_common::text::trim_blanks;
 use brc_common::time::calendar::HOUR;

@@ -1,4 +1,11 @@
 //! The kernel of delimited text. Its marks are the separators and line ends outside quotes, so a field ends at each.
+//! A byte is inside quotes if an odd number of them stands at or before it:
+//!
+//! ```text
+//! text     7,"a,""b",2⏎
+//! inside     ^^^ ^^
+//! marks     ^       ^ ^      the second cell loses its outer quotes and one of each pair: a,"b
+//! ```
 
 use brc_common::Dialect;
 use brc_common::text::is_blank;

@@ -1,7 +1,13 @@
 //! The kernel of dialects in which a byte's meaning depends on those around it: escapes, separators of several
 //! bytes, blanks around quotes, CR CR LF, and rows of several widths.
 //!
-//! Vectors find the bytes that may matter, and a walk over only those settles which of them end a field.
+//! Vectors find the bytes that may matter, and a walk over only those settles which of them end a field:
+//!
+//! ```text
+//! text     a\,b, "c,d" ,2⏎
+//! found     ^^ ^ ^ ^ ^ ^ ^
+//! marks        ^       ^ ^
+//! ```
 
 use std::cmp::Ordering;
 use std::ops::Range;

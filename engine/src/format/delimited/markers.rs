@@ -44,6 +44,11 @@ pub struct Quoted {
 }
 
 /// Looks for a line that starts within quotes, and has the separators of a whole row.
+///
+/// ```text
+/// text         a,",1⏎b,6,2⏎c,",3⏎     ditto marks, which are read as quotes
+/// inner lines        ^^^^^ ^^^^^      two separators each, as a row has
+/// ```
 struct InnerLines {
     separators_of_row: u32,
     /// The last chunk ended in such a line, after so many of its separators.

@@ -1,4 +1,11 @@
-//! Follows quotes from chunk to chunk.
+//! Follows quotes from chunk to chunk. Their parity says what is inside. One that would open after other text is
+//! itself text: it is dropped, and the parity is taken again.
+//!
+//! ```text
+//! text      5" pipe,"a,b"⏎
+//! at first   ^^^^^^^    ^^
+//! inside            ^^^^
+//! ```
 
 use crate::simd::Simd;
 

@@ -1,5 +1,11 @@
 //! The kernel of JSON. A walk over each row's marks matches its brackets, and notes where wanted values start.
 //! Their ends are then found a column at a time, as the values of one column are mostly of one kind.
+//!
+//! ```text
+//! text    {"a":{"b":7},"b":8}     the path is a.b
+//! marks   ^   ^^   ^ ^    ^ ^
+//! node    root a   a.b    none    so its value starts at the 7
+//! ```
 
 use super::Wanted;
 use super::paths::{NOWHERE, Node, Paths, ROOT};

@@ -1,9 +1,9 @@
-//! Lists every path of an object, with the cells of those that lead to no others.
+//! Lists every path of an object, with its cell.
 
 use std::io::Write;
 
 use brc_common::grammar::path::MAX_STEPS;
-use brc_common::plan::description::ELEMENTS;
+use brc_common::plan::description::{ELEMENTS, NESTED};
 
 use super::reference::object_in;
 use super::value::{self, skip_spaces};
@@ -69,7 +69,10 @@ impl Walk<'_> {
     fn member(&mut self, at: usize, steps: usize) -> Result<usize, Flaw> {
         let id = self.members.open(&self.path)?;
         let end = match steps < MAX_STEPS && self.has_children(at) {
-            true => self.children(at, steps + 1)?,
+            true => {
+                self.members.cells.extend(NESTED);
+                self.children(at, steps + 1)?
+            }
             false => {
                 value::write(self.object, at, false, &mut self.members.cells).ok_or(MALFORMED)?
             }

@@ -1,4 +1,10 @@
-//! Knows a wanted name by the bytes before the mark that follows it.
+//! Knows a wanted name by the bytes before the mark that follows it. Masks of its last two bytes rule out most
+//! marks, and one comparison of a word settles the others:
+//!
+//! ```text
+//! text     id=7 items=2 ms=31     the name is ms
+//! passes             ^    ^       items has no blank before its ms
+//! ```
 
 use super::quotes::Lag;
 use crate::simd::{ByteSet, CHUNK, Simd};

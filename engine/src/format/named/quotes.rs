@@ -1,4 +1,10 @@
 //! Strings between double quotes, in which a backslash makes the next byte plain.
+//!
+//! ```text
+//! text      k="a\"b\\" v=1
+//! escaped        ^  ^
+//! inside      ^^^^^^^        the parity of the quotes that are left
+//! ```
 
 use memchr::memchr2;
 

@@ -1,0 +1,85 @@
+//! What the user has said about how the input is written.
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::grammar::{InputFormat, Template};
+use crate::layout::{Dialect, Separator};
+
+/// Each overrides a guess.
+#[derive(Clone, Debug)]
+pub struct Hints {
+    pub format: Option<InputFormat>,
+    pub line_format: Option<Template>,
+    pub separator: Option<Separator>,
+    pub separator_tail: Vec<u8>,
+    pub has_header: Option<bool>,
+    /// Counted from the row with the names.
+    pub header_rows: Option<u64>,
+    /// Of the columns, in place of any header's.
+    pub names: Vec<String>,
+    /// Lines to pass over at the end of each file.
+    pub skip_footer: Option<u64>,
+    pub is_ragged: bool,
+    pub escape: Option<u8>,
+    /// Lines to pass over at the start of each file.
+    pub skip: u64,
+    pub comment: Option<u8>,
+    /// `Some(None)` says that there are no quotes.
+    pub quote: Option<Option<u8>>,
+    pub encoding: Option<&'static Encoding>,
+    pub max_record_size: usize,
+    pub has_decimal_comma: Option<bool>,
+    pub thousands: Option<char>,
+    pub strip: Vec<char>,
+    pub missing: Vec<String>,
+    pub is_accounting: bool,
+}
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self {
+            format: None,
+            line_format: None,
+            separator: None,
+            separator_tail: Vec::new(),
+            has_header: None,
+            header_rows: None,
+            names: Vec::new(),
+            skip_footer: None,
+            is_ragged: false,
+            escape: None,
+            skip: 0,
+            comment: None,
+            quote: None,
+            encoding: None,
+            max_record_size: Dialect::default().max_record_size,
+            has_decimal_comma: None,
+            thousands: None,
+            strip: Vec::new(),
+            missing: Vec::new(),
+            is_accounting: false,
+        }
+    }
+}
+
+impl Hints {
+    /// Whether it says something that only a table can have.
+    pub fn is_about_tables(&self) -> bool {
+        self.separator.is_some()
+            || self.has_header.is_some()
+            || !self.names.is_empty()
+            || self.is_ragged
+            || self.escape.is_some()
+            || self.quote.is_some()
+    }
+
+    /// The encoding of cells as they are scanned, unless it is left to detection.
+    pub fn cell_encoding(&self) -> Option<&'static Encoding> {
+        self.multi_byte_encoding().map(|_| UTF_8).or(self.encoding)
+    }
+
+    /// The encoding that was given, if its text must become UTF-8 before it can be split.
+    pub fn multi_byte_encoding(&self) -> Option<&'static Encoding> {
+        self.encoding.filter(|&encoding| encoding != UTF_8 && !encoding.is_single_byte())
+    }
+}
