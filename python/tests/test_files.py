@@ -60,3 +60,10 @@ def test_an_empty_result_has_its_columns(tmp_path):
     save(tmp_path, "k,v\na,1\n", "out.parquet", "run", "-gk", "-fv", "-acount", "--where", "v > 1")
     table = pyarrow.parquet.read_table(tmp_path / "out.parquet")
     assert (table.num_rows, table.schema) == (0, pyarrow.schema({"k": "string", "v_count": "int64"}))
+
+
+def test_a_stream_shares_its_pipe_with_nothing(tmp_path):
+    with pytest.raises(subprocess.CalledProcessError) as refusal:
+        save(tmp_path, "k\na\n", "-", "run", "-gk", "--format", "arrow", "--stats-json", "-")
+    assert (refusal.value.returncode, refusal.value.stdout) == (2, "")
+    assert "--stats-json" in refusal.value.stderr

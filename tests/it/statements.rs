@@ -38,6 +38,12 @@ fn the_input_is_named_once() {
 }
 
 #[test]
+fn a_name_that_comes_again_gets_a_number() {
+    let statement = "SELECT count(*) AS n, count(item) AS n, count(shop) AS n_1";
+    answers(SALES, statement, "n,n_2,n_1\n4,4,3");
+}
+
+#[test]
 fn sums_and_products_never_round() {
     let want = "s\n1000000000000000000000000000000.8";
     answers(SALES, "SELECT sum(qty * price) AS s", want);

@@ -4,10 +4,8 @@ use brc_common::text::{is_blank, trim_blanks};
 use brc_common::{Layout, Separator};
 
 use super::list::read_record;
-use super::record::{Kind, Next, Record};
+use super::record::{BYTE_ORDER_MARK, Kind, Next, Record};
 use crate::batch::{Batch, RowSet};
-
-pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aside {

@@ -3,7 +3,6 @@
 use brc_common::grammar::Grammar;
 use brc_common::{Dialect, Layout, Separator};
 
-use super::asides::BYTE_ORDER_MARK;
 use super::blanks::{self, Blanks};
 use super::contract::Format;
 use super::delimited::{self, Delimited};
@@ -11,7 +10,7 @@ use super::json::{self, Json};
 use super::line::Lines;
 use super::logfmt::{self, Logfmt};
 use super::named::{Members, Named};
-use super::record::{Next, Record};
+use super::record::{BYTE_ORDER_MARK, Next, Record};
 use crate::batch::Flaw;
 
 pub fn format_of(layout: &Layout) -> Box<dyn Format> {

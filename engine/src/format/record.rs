@@ -6,6 +6,8 @@ use memchr::memchr;
 
 use crate::batch::Flaw;
 
+pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// What stands at the start of some bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Next {

@@ -108,7 +108,7 @@ fn many_groups_are_joined_sorted_and_written_in_parallel() {
 
 #[test]
 fn text_is_not_written_under_the_extension_of_an_archive() {
-    super::refuses("k,v\na,1\n", "-g k -o out.csv.gz", 2, &["plain text"]);
+    super::refuses("k,v\na,1\n", "-g k -o out.csv.gz", 2, &["cannot write .gz", "pipe"]);
 }
 
 #[test]

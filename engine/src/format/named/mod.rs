@@ -12,10 +12,9 @@ pub use names::{Ending, EndingFilter};
 pub use quotes::{Lag, Quotes, string_end};
 pub use unescape::{Escapes, unescape};
 
-use super::asides::BYTE_ORDER_MARK;
 use super::contract::Format;
 use super::index::{Index, Marker};
-use super::record::{Kind, Next, Record, read_line};
+use super::record::{BYTE_ORDER_MARK, Kind, Next, Record, read_line};
 use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
 use crate::simd::{Kernel, Routine, Simd};
 

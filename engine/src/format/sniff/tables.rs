@@ -15,9 +15,8 @@ use super::sample::Sample;
 use super::survey::{Outcome, Table};
 use super::total::ends_with_total;
 use super::{hints, preamble, score, whole};
-use crate::format::asides::BYTE_ORDER_MARK;
 use crate::format::footer;
-use crate::format::record::Record;
+use crate::format::record::{BYTE_ORDER_MARK, Record};
 
 pub struct Tables<'a> {
     pub question: &'a Question,

@@ -15,9 +15,8 @@ use super::evidence::Evidence;
 use super::head::{Head, Reading, Sniffed};
 use super::sample::VOTERS;
 use super::{hints, outside, preamble};
-use crate::format::asides::BYTE_ORDER_MARK;
 use crate::format::list::format_of;
-use crate::format::record::{Kind, Next, Record};
+use crate::format::record::{BYTE_ORDER_MARK, Kind, Next, Record};
 use crate::format::{footer, json, logfmt};
 
 /// So many lines show which names a log has.
