@@ -25,7 +25,7 @@ use crate::generate::{GenerateArgs, Generator};
 use crate::output::Outputs;
 use crate::{cleanup, console, flags, worker};
 
-/// Exact count, min, mean and max for each key of huge tables and logs.
+/// Groups and aggregates huge tables and logs, exactly.
 #[derive(Parser)]
 #[command(name = "brc-coord", version, propagate_version = true, after_help = examples::OVERVIEW)]
 #[command(mut_args = hide_env_value, mut_subcommands = |command| command.mut_args(hide_env_value))]
