@@ -1,10 +1,20 @@
-//! Ends the process with a message, in place of an abort, when the system has no more memory for it.
+//! How the allocator behaves when memory is short.
 
 use std::alloc::{GlobalAlloc, Layout};
 
 /// As for any limit that is passed.
 pub const OUT_OF_MEMORY_CODE: i32 = 1;
 
+/// Its bindings have no name for this option, whose number mimalloc keeps from release to release.
+const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
+
+/// mimalloc otherwise keeps it for a second, in which a thread can free hundreds of megabytes.
+pub fn return_freed_memory_soon() {
+    // SAFETY: it stores one aligned word, and any value that another thread reads there is a valid delay.
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 10) }
+}
+
+/// Ends the process with a message, in place of an abort, when the system has no more memory for it.
 pub struct ExitWhenFull<A>(pub A);
 
 #[inline(always)]
@@ -46,5 +56,19 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for ExitWhenFull<A> {
     unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
         // SAFETY: the caller keeps the contract.
         unsafe { self.0.dealloc(memory, layout) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_option_that_is_changed_is_the_delay_of_a_second() {
+        // SAFETY: no other test touches the options.
+        let delay = || unsafe { libmimalloc_sys::mi_option_get(PURGE_DELAY_MILLISECONDS) };
+        assert_eq!(delay(), 1000);
+        return_freed_memory_soon();
+        assert_eq!(delay(), 10);
     }
 }
