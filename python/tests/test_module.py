@@ -99,9 +99,11 @@ def test_an_interrupt_from_another_thread_ends_the_run_and_its_workers(tmp_path)
                 ]
                 started[:] = ours + children(ours[0])
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            while True:
+            for _ in range(100_000):
                 out.write(b"a;1\n" * 1000)
 
+    # A shell starts its background jobs with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     feeder = threading.Thread(target=feed)
     feeder.start()
     with pytest.raises(KeyboardInterrupt):

@@ -48,6 +48,7 @@ pub struct Report {
     pub columns: Vec<Column>,
     /// The one that a chart shows.
     pub drawn: usize,
+    #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
     pub is_to_file: bool,
     pub places: Option<u32>,
     /// Keeps spreadsheets from running text.
