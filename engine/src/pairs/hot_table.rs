@@ -247,6 +247,12 @@ impl HotTable {
         }
     }
 
+    /// Of any one key, since the last flush.
+    pub fn most_rows(&self) -> usize {
+        let entries = self.entries[..self.slots()].iter();
+        entries.map(|entry| delta::unpack(entry.statistics).count).max().unwrap_or(0) as usize
+    }
+
     /// Moves all statistics into their groups.
     pub fn flush(&mut self, groups: &mut Groups, scale: u8) {
         let directory = Directory { scatter: self.scatter, pilots: &self.pilots };

@@ -41,6 +41,7 @@ pub struct PairKernel {
     separator: u8,
     /// Of the values in the tables.
     scale: u8,
+    /// No entry has counted more.
     unflushed_rows: usize,
     batch: Box<PairBatch>,
     leftovers: Leftovers,
@@ -121,6 +122,15 @@ impl PairKernel {
         }
     }
 
+    /// Rows that spread over many keys fill no entry, and a look at each costs far less than a flush.
+    fn make_room(&mut self, groups: &mut Groups) {
+        self.unflushed_rows =
+            self.short_keys.table.most_rows().max(self.long_table.table.most_rows());
+        if self.unflushed_rows > ROWS_PER_FLUSH / 2 {
+            self.flush(groups);
+        }
+    }
+
     /// Forgets every key, as the groups have.
     pub fn clear(&mut self) {
         self.short_keys.table.clear();
@@ -145,7 +155,7 @@ impl Routine for Scan<'_> {
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {
         loop {
             if self.kernel.unflushed_rows + MAX_LINES > ROWS_PER_FLUSH {
-                self.kernel.flush(&mut self.sink.grouper.groups);
+                self.kernel.make_room(&mut self.sink.grouper.groups);
             }
             self.kernel.batch.lines.find(
                 simd,

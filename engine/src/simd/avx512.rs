@@ -4,7 +4,8 @@ use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
 use super::vector::{
-    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque,
+    operators, write_stride,
 };
 
 #[derive(Clone, Copy)]
@@ -115,6 +116,36 @@ impl Simd for Avx512 {
                 _mm512_storeu_si512(out.add(1), _mm512_add_epi16(rest, base));
             }
         }
+    }
+
+    #[inline(always)]
+    fn encode_positions(
+        self,
+        masks: [u64; STRIDE],
+        base: u16,
+        out: &mut [u16; STRIDE * CHUNK],
+    ) -> usize {
+        let counts = masks.map(|mask| u64::from(mask.count_ones()));
+        if opaque(counts[0] | counts[1]) | opaque(counts[2] | counts[3]) >= 16 {
+            return write_stride(self, masks, base, out);
+        }
+        let mut count = 0;
+        // SAFETY: `self` proves AVX-512, and each store covers 16 positions from at most 45 on.
+        unsafe {
+            let (indexes, base) =
+                (_mm512_loadu_si512(INDEXES.as_ptr().cast()), _mm256_set1_epi16(base as i16));
+            for chunk in 0..STRIDE {
+                let indexes = _mm512_add_epi8(indexes, _mm512_set1_epi8((chunk * CHUNK) as i8));
+                let found = _mm512_mask_compress_epi8(indexes, masks[chunk], indexes);
+                let found = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(found));
+                _mm256_storeu_si256(
+                    out.as_mut_ptr().add(count).cast(),
+                    _mm256_add_epi16(found, base),
+                );
+                count += counts[chunk] as usize;
+            }
+        }
+        count
     }
 
     #[inline(always)]
