@@ -1,6 +1,9 @@
 use brc_common::plan::Function;
 use brc_common::{Dialect, Separator};
 
+use rand::rngs::SmallRng;
+use rand::{RngExt, SeedableRng};
+
 use super::*;
 use crate::batch::Place;
 use crate::harness::{Case, Fenced, check_kernels, scan};
@@ -91,11 +94,42 @@ fn hot_keys_do_not_outlive_their_separator() {
 }
 
 #[test]
+fn every_kernel_finds_the_first_quote_that_swallows_rows() {
+    let (mut random, mut found) = (SmallRng::seed_from_u64(1), 0);
+    for _ in 0..300 {
+        let spare_fields = random.random_range(0..2);
+        let layout = Layout { columns: 3, spare_fields, ..Layout::pair(Dialect::default()) };
+        let case = Case::pair(Layout { doubts_quotes: true, ..layout }, &[Function::Sum]);
+        let mut data = String::new();
+        for _ in 0..6 {
+            data += "k;1;\"";
+            for _ in 0..random.random_range(0..3) {
+                let longest = [3, 150][random.random_range(0..2)];
+                let key = "k".repeat(random.random_range(1..longest));
+                data += &format!("\n{key};1{}", ";".repeat(random.random_range(0..6)));
+            }
+            data += "\"\n";
+        }
+        let mut lines = Kernel::available().map(|kernel| {
+            let mut scanner = case.scanner(kernel, KeyHasher::new(1), 1 << 20);
+            scanner.scan(&case.plan, &case.layout, whole(&data)).unwrap();
+            scanner.take_swallowing()
+        });
+        let first = lines.next().unwrap();
+        assert!(lines.all(|line| line == first), "{data}");
+        found += usize::from(first.is_some());
+    }
+    assert!((50..290).contains(&found), "{found}");
+}
+
+#[test]
 fn narrow_totals_are_flushed_before_they_overflow() {
-    let (found, _) =
-        scan(&pair(), Kernel::fastest(), "k;9999999\n".repeat(1_100_000).as_bytes(), usize::MAX);
-    let mean = brc_common::Value::Ratio((9_999_999 * 1_100_000).into(), 1_100_000);
-    assert_eq!(found.groups[&b"k"[..]].1[2], Some(mean));
+    // At a third of the rows, a key is first passed over, and flushed later.
+    for (text, rows) in [("k;9999999\n", 1_100_000), ("k;9999999\na;1\nb;1\n", 700_000)] {
+        let (found, _) = scan(&pair(), Kernel::fastest(), text.repeat(rows).as_bytes(), usize::MAX);
+        let mean = brc_common::Value::Ratio((9_999_999 * rows as i64).into(), rows as u64);
+        assert_eq!(found.groups[&b"k"[..]].1[2], Some(mean));
+    }
 }
 
 #[test]

@@ -38,7 +38,7 @@ impl Routine for Scan<'_> {
         let mut has_plain_quote = false;
         // Where lines end in CR, stray LFs are looked for from the start.
         if self.dialect.line_end != b'\n' || !self.index.mark(simd, &mut unquoted, usable) {
-            let mut marker = Quoted::after(unquoted, self.dialect, self.width);
+            let mut marker = Quoted::after(unquoted, self.dialect, self.width, self.spare_fields);
             self.index.mark(simd, &mut marker, usable);
             quoted = self.dialect.quote.map(|quote| (quote, marker.has_seen_doubled()));
             has_plain_quote = marker.has_seen_plain();

@@ -51,6 +51,7 @@ pub struct Quoted {
 /// ```
 struct InnerLines {
     separators_of_row: u32,
+    spare_fields: u32,
     /// The last chunk ended in such a line, after so many of its separators.
     is_open: bool,
     separators: u32,
@@ -58,7 +59,7 @@ struct InnerLines {
 }
 
 impl InnerLines {
-    /// Lines that end in one chunk are counted together, which finds too many and never too few.
+    /// Lines that lie within one chunk are counted together, which finds too many and never too few.
     #[inline(always)]
     fn follow(&mut self, separators: u64, line_ends: u64, inner_ends: u64) {
         self.is_suspect = false;
@@ -66,22 +67,26 @@ impl InnerLines {
             // A bit that is added at the start of a line carries to its end.
             let (sum, carry) = (!line_ends).carrying_add(inner_ends << 1, self.is_open);
             let separators = separators & !sum;
-            let total = self.separators + separators.count_ones();
-            self.is_suspect = total >= self.separators_of_row;
             self.is_open = carry || inner_ends >> 63 != 0;
-            self.separators = match line_ends.checked_ilog2() {
-                Some(last) => (separators >> last).count_ones(),
-                None => total,
+            let Some(last) = line_ends.checked_ilog2() else {
+                return self.separators += separators.count_ones();
             };
+            let ending = (separators & !line_ends & (line_ends - 1)).count_ones();
+            let starting = (separators >> last).count_ones();
+            let spare = (self.separators + ending).wrapping_sub(self.separators_of_row);
+            let between = separators.count_ones() - ending - starting;
+            self.is_suspect = (spare <= self.spare_fields) | (between >= self.separators_of_row);
+            self.separators = starting;
         }
     }
 }
 
 impl Quoted {
     #[inline(always)]
-    pub fn after(marks: Unquoted, dialect: &Dialect, width: usize) -> Self {
+    pub fn after(marks: Unquoted, dialect: &Dialect, width: usize, spare_fields: usize) -> Self {
         let inner_lines = InnerLines {
             separators_of_row: width as u32 - 1,
+            spare_fields: spare_fields as u32,
             is_open: false,
             separators: 0,
             is_suspect: false,
