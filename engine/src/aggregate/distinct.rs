@@ -1,7 +1,7 @@
 //! The texts of each group, from which the number of distinct ones and the commonest are made.
 //!
-//! A group lists its texts as they travel, and drops repeats only when it is finished, within a core's cache. While
-//! rows come, one table of all groups' texts keeps repeats out of the lists, unless it finds too few to pay.
+//! A group lists its texts as they travel, and drops repeats only when it is finished. While rows come, one table
+//! of all groups' texts keeps repeats out of the lists, unless it finds too few to pay.
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
@@ -10,8 +10,6 @@ use brc_common::Value;
 use brc_common::plan::Function;
 use brc_common::text::spelling::{Spelling, decode_lossily};
 use brc_common::text::trim_blanks;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
 use super::columns::{Blob, Columns, put_bytes};
 use super::contract::{Accumulator, Sibling, Update};
@@ -201,31 +199,57 @@ impl Distinct {
         self.counts.then(|| Tally { count: 1, first: update.places.of(row) })
     }
 
-    /// Each text of a list once. `keep` makes what is kept of one, from its tally and from what was kept so far.
-    #[inline]
-    fn unique<'a, T>(
-        &self,
-        list: &'a [u8],
-        keep: impl Fn(&[u8], Option<&T>) -> T,
-    ) -> HashTable<(&'a [u8], T)> {
-        let texts = || {
-            let mut blob = Blob::new(list);
-            std::iter::from_fn(move || read_text(&mut blob, self.counts))
-        };
-        let hash = |text| self.hasher.hash_long(text);
-        let mut unique = HashTable::<(&[u8], T)>::with_capacity(texts().count());
-        for (text, tally) in texts() {
-            match unique.entry(hash(text), |own| own.0 == text, |own| hash(own.0)) {
-                Entry::Occupied(mut own) => own.get_mut().1 = keep(tally, Some(&own.get().1)),
-                Entry::Vacant(place) => _ = place.insert((text, keep(tally, None))),
-            }
+    fn sorted<'a>(&self, list: &'a [u8]) -> SortedTexts<'a> {
+        SortedTexts::new(list, self.counts, self.hasher)
+    }
+}
+
+/// The texts of a list, with equal ones together. Unlike a hash table, a sort stays fast past the size of the cache.
+struct SortedTexts<'a> {
+    list: &'a [u8],
+    counts: bool,
+    /// Each has where a text starts in its low bits, and the text's hash in the others.
+    entries: Vec<u64>,
+    start_mask: u64,
+}
+
+impl<'a> SortedTexts<'a> {
+    fn new(list: &'a [u8], counts: bool, hasher: KeyHasher) -> Self {
+        let start_mask = list.len().next_power_of_two() as u64 - 1;
+        let (mut blob, mut entries) = (Blob::new(list), Vec::with_capacity(list.len() / 8));
+        while let (start, Some((text, _))) = (list.len() - blob.len(), read_text(&mut blob, counts))
+        {
+            entries.push(hasher.hash_long(text) & !start_mask | start as u64);
         }
-        unique
+        entries.sort_unstable();
+        let sorted = Self { list, counts, entries: Vec::new(), start_mask };
+        // Of two that tie, neither can stand between equal texts.
+        for ties in entries.chunk_by_mut(|a, b| sorted.tie(*a, *b)).filter(|ties| ties.len() > 2) {
+            ties.sort_unstable_by_key(|&entry| sorted.read(entry).0);
+        }
+        Self { entries, ..sorted }
     }
 
-    fn tallies<'a>(&self, list: &'a [u8]) -> HashTable<(&'a [u8], Tally)> {
-        self.unique(list, |bytes, own| {
-            own.copied().into_iter().fold(Tally::read(bytes), Tally::joined)
+    #[inline(always)]
+    fn tie(&self, a: u64, b: u64) -> bool {
+        a ^ b <= self.start_mask
+    }
+
+    #[inline(always)]
+    fn read(&self, entry: u64) -> (&'a [u8], &'a [u8]) {
+        let mut blob = Blob::new(&self.list[(entry & self.start_mask) as usize..]);
+        read_text(&mut blob, self.counts).unwrap_or_default()
+    }
+
+    /// The entries of each text.
+    fn runs(&self) -> impl Iterator<Item = &[u64]> {
+        self.entries.chunk_by(|&a, &b| self.tie(a, b) && self.read(a).0 == self.read(b).0)
+    }
+
+    fn tallies(&self) -> impl Iterator<Item = (&'a [u8], Tally)> {
+        self.runs().map(|run| {
+            let tallies = run.iter().map(|&entry| Tally::read(self.read(entry).1));
+            (self.read(run[0]).0, tallies.reduce(Tally::joined).unwrap_or_default())
         })
     }
 }
@@ -262,7 +286,7 @@ impl Accumulator for Distinct {
         self.change(group, |own| list = std::mem::take(own));
         if self.has_merged && !list.is_empty() {
             let mut unique = Vec::new();
-            for (text, tally) in self.tallies(&list) {
+            for (text, tally) in self.sorted(&list).tallies() {
                 append(&mut unique, text, self.counts.then_some(tally));
             }
             list = unique;
@@ -302,11 +326,11 @@ impl Accumulator for Distinct {
     }
 
     fn finish(&self, function: Function, group: u32, _sibling: Sibling) -> Option<Value> {
-        let list = &self.lists[group as usize];
+        let sorted = self.sorted(&self.lists[group as usize]);
         if function == Function::Distinct {
-            return Some(Value::Count(self.unique(list, |_, _| ()).len() as u64));
+            return Some(Value::Count(sorted.runs().count() as u64));
         }
-        let (text, _) = self.tallies(list).into_iter().min_by_key(|(_, tally)| tally.standing())?;
+        let (text, _) = sorted.tallies().min_by_key(|(_, tally)| tally.standing())?;
         Some(Value::Text(String::from_utf8_lossy(text).into()))
     }
 

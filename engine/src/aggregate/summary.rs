@@ -2,7 +2,6 @@
 
 use brc_common::plan::Function;
 use brc_common::{Decimal, POWERS_OF_TEN, Scaled, Value};
-use prefetch_index::prefetch_index;
 
 use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Sparse, Update};
@@ -306,7 +305,7 @@ impl Accumulator for Summaries {
     }
 
     fn prefetch(&self, group: u32) {
-        prefetch_index(&self.narrow, group as usize);
+        std::hint::black_box(self.narrow[group as usize].count);
     }
 
     fn bytes(&self) -> usize {
