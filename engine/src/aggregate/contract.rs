@@ -57,14 +57,14 @@ pub trait Accumulator: Any + Send + Sync {
         true
     }
 
-    /// Starts to fetch a group.
-    fn prefetch(&self, _group: u32) {}
+    /// Fetches a group.
+    fn fetch(&self, _group: u32) {}
 
-    /// Starts to fetch the groups of some rows.
-    fn prefetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
+    /// Fetches the groups of some rows.
+    fn fetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
         rows.each(
             #[inline(always)]
-            |row| self.prefetch(groups[row]),
+            |row| self.fetch(groups[row]),
         );
     }
 

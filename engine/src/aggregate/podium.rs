@@ -11,6 +11,7 @@ use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Update};
 use super::kept::Kept;
 use crate::batch::Vector;
+use crate::simd::fetch;
 
 pub struct Podium {
     /// How a value compares with those that come after it.
@@ -93,8 +94,8 @@ impl Accumulator for Podium {
         self.groups[group as usize].get(self.places - 1)?.value(self.spelling)
     }
 
-    fn prefetch(&self, group: u32) {
-        prefetch_index(&self.groups, group as usize);
+    fn fetch(&self, group: u32) {
+        fetch(&self.groups, group as usize);
     }
 
     fn bytes(&self) -> usize {

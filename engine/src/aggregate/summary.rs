@@ -7,6 +7,7 @@ use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Sparse, Update};
 use super::wide::Wide;
 use crate::batch::{Numbers, Vector};
+use crate::simd::fetch;
 
 /// Statistics in machine words, as mantissas at one scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -304,8 +305,8 @@ impl Accumulator for Summaries {
         })
     }
 
-    fn prefetch(&self, group: u32) {
-        std::hint::black_box(self.narrow[group as usize].count);
+    fn fetch(&self, group: u32) {
+        fetch(&self.narrow, group as usize);
     }
 
     fn bytes(&self) -> usize {

@@ -7,6 +7,7 @@ mod avx512;
 mod count;
 #[cfg(target_arch = "x86_64")]
 mod de_bruijn;
+mod fetch;
 mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -14,6 +15,7 @@ mod neon;
 mod tests;
 mod vector;
 
+pub use fetch::fetch;
 pub use kernel::Kernel;
 pub use vector::{
     BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, Routine, STRIDE, Simd,

@@ -112,9 +112,7 @@ impl Groups {
         }
         self.grow();
         if self.len() > NEAR_GROUPS {
-            self.accumulators
-                .iter()
-                .for_each(|accumulator| accumulator.prefetch_all(rows, &groups));
+            self.accumulators.iter().for_each(|accumulator| accumulator.fetch_all(rows, &groups));
         }
         let counts = self.rows.as_mut_slice();
         rows.each(
