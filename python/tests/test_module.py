@@ -99,8 +99,7 @@ def test_an_interrupt_from_another_thread_ends_the_run_and_its_workers(tmp_path)
                 ]
                 started[:] = ours + children(ours[0])
             signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-            for _ in range(100_000):
-                out.write(b"a;1\n" * 1000)
+            out.writelines(b"a;1\n" * 1000 for _ in range(100_000))
 
     # A shell starts its background jobs with this signal ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)

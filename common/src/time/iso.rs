@@ -18,6 +18,10 @@ const OTHER_FORMS: [(&[u8], &str); 6] = [
 ];
 
 pub fn read(text: &[u8]) -> Result<Written, TimeError> {
+    // A failure in jiff allocates, which a column of words would pay for in every cell.
+    if text.len() < b"YYYY".len() || text[0].is_ascii_alphabetic() {
+        return Err(TimeError::NotIso);
+    }
     read_pieces(text).or_else(|| read_pieces(&regular(text))).map_or_else(|| read_other(text), Ok)
 }
 

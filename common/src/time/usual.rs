@@ -66,6 +66,10 @@ pub fn read(text: &[u8], order: Option<DayOrder>) -> Result<Written, TimeError> 
 }
 
 pub fn shape_of(text: &[u8], order: Option<DayOrder>) -> Result<Shape, TimeError> {
+    // Every form has a day and a year, and most words are spared a try at each.
+    if text.split(|byte| !byte.is_ascii_digit()).filter(|run| !run.is_empty()).nth(1).is_none() {
+        return Err(TimeError::Unknown);
+    }
     let mut named_offset = None;
     let mut cursor = Cursor { rest: text, pattern: String::new() };
     cursor.take(OPENINGS);

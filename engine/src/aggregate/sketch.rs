@@ -5,6 +5,7 @@
 
 use brc_common::Value;
 use brc_common::plan::Function;
+use hashbrown::HashTable;
 
 use super::columns::{Blob, Columns};
 use super::contract::{Accumulator, Sibling, Update};
@@ -20,15 +21,14 @@ const MAX_RANK: u8 = (u64::BITS - INDEX_BITS) as u8 + 1;
 pub const MOST_HASHES: usize = 2048;
 
 enum Sketch {
-    /// In ascending order.
-    Hashes(Vec<u64>),
+    Hashes(HashTable<u64>),
     Registers(Box<[u8]>),
 }
 
 impl Sketch {
     fn bytes(&self) -> usize {
         match self {
-            Self::Hashes(hashes) => size_of::<u64>() * hashes.capacity(),
+            Self::Hashes(hashes) => hashes.allocation_size(),
             Self::Registers(registers) => registers.len(),
         }
     }
@@ -37,11 +37,11 @@ impl Sketch {
     fn add(&mut self, hash: u64) {
         match self {
             Self::Registers(registers) => raise(registers, hash),
-            Self::Hashes(hashes) => match hashes.binary_search(&hash) {
-                Ok(_) => {}
-                Err(place) if hashes.len() < MOST_HASHES => hashes.insert(place, hash),
-                Err(_) => raise(self.registers(), hash),
-            },
+            Self::Hashes(hashes) if hashes.find(hash, |&own| own == hash).is_some() => {}
+            Self::Hashes(hashes) if hashes.len() < MOST_HASHES => {
+                hashes.insert_unique(hash, hash, |&own| own);
+            }
+            Self::Hashes(_) => raise(self.registers(), hash),
         }
     }
 
@@ -105,7 +105,7 @@ impl Sketches {
 
 impl Accumulator for Sketches {
     fn grow(&mut self, groups: usize) {
-        self.groups.resize_with(groups, || Sketch::Hashes(Vec::new()));
+        self.groups.resize_with(groups, || Sketch::Hashes(HashTable::new()));
     }
 
     fn clear(&mut self) {
@@ -115,15 +115,24 @@ impl Accumulator for Sketches {
     fn update(&mut self, update: &Update, values: Vector) {
         let (rows, mut hashes) = (update.rows.and(values.present()), [0; ROWS]);
         KeyHasher::new(0).hash_all(values.cells(), rows, &mut hashes);
-        rows.each(|row| self.change(update.groups[row], |sketch| sketch.add(hashes[row])));
+        for row in rows {
+            self.change(
+                update.groups[row],
+                #[inline(always)]
+                |sketch| sketch.add(hashes[row]),
+            );
+        }
     }
 
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
         self.change(group, |sketch| {
             out.put(matches!(sketch, Sketch::Registers(_)));
-            match std::mem::replace(sketch, Sketch::Hashes(Vec::new())) {
-                Sketch::Hashes(hashes) => out
-                    .put_bytes(&hashes.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<_>>()),
+            match std::mem::replace(sketch, Sketch::Hashes(HashTable::new())) {
+                Sketch::Hashes(hashes) => {
+                    let mut hashes = Vec::from_iter(hashes);
+                    hashes.sort_unstable();
+                    out.put_bytes(&Vec::from_iter(hashes.into_iter().flat_map(u64::to_le_bytes)));
+                }
                 Sketch::Registers(registers) => out.put_bytes(&registers),
             }
         });
@@ -170,7 +179,7 @@ mod tests {
 
     #[test]
     fn estimates_are_within_about_one_percent() {
-        let (hasher, mut sketch) = (KeyHasher::new(0), Sketch::Hashes(Vec::new()));
+        let (hasher, mut sketch) = (KeyHasher::new(0), Sketch::Hashes(HashTable::new()));
         for count in 1..=1_000_000u64 {
             sketch.add(hasher.hash(format!("user-{count}").as_bytes()));
             if [3000, 30_000, 150_000, 400_000, 1_000_000].contains(&count) {

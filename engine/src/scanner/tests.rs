@@ -127,7 +127,7 @@ fn narrow_totals_are_flushed_before_they_overflow() {
     // At a third of the rows, a key is first passed over, and flushed later.
     for (text, rows) in [("k;9999999\n", 1_100_000), ("k;9999999\na;1\nb;1\n", 700_000)] {
         let (found, _) = scan(&pair(), Kernel::fastest(), text.repeat(rows).as_bytes(), usize::MAX);
-        let mean = brc_common::Value::Ratio((9_999_999 * rows as i64).into(), rows as u64);
+        let mean = brc_common::Value::Ratio((9_999_999 * rows as u64).into(), rows as u128);
         assert_eq!(found.groups[&b"k"[..]].1[2], Some(mean));
     }
 }
