@@ -9,8 +9,10 @@ pub const OUT_OF_MEMORY_CODE: i32 = 1;
 const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
 
 /// mimalloc otherwise keeps it for a second, in which a thread can free hundreds of megabytes.
+///
+/// It belongs before any work on other threads.
 pub fn return_freed_memory_soon() {
-    // SAFETY: it stores one aligned word, and any value that another thread reads there is a valid delay.
+    // SAFETY: it makes two plain stores. Commands call it as they start, when the only other thread waits for signals.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 10) }
 }
 
