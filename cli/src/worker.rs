@@ -135,7 +135,7 @@ fn listen(args: Args) -> Result<(), Error> {
     let cpus = cpus_of_node(args.numa_node)?;
     let threads = args.threads.map_or_else(|| topology::parallelism().min(cpus.len()), usize::from);
     let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
-    memory::prepare_for(memory_limit);
+    brc_source::sys::fit_allocator_to(memory_limit);
     let open = |root: &Path| {
         Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
     };

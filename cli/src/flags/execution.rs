@@ -150,7 +150,7 @@ impl ExecutionArgs {
                 self.threads.map(usize::from),
             )),
         };
-        memory::prepare_for(self.own_memory_limit());
+        brc_source::sys::fit_allocator_to(self.own_memory_limit());
         let Self { range_size, stall_timeout, wait, max_attempts, .. } = *self;
         let settings = Settings { range_size, stall_timeout, wait, max_attempts };
         Ok(Placement {

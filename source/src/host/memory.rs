@@ -28,18 +28,6 @@ pub fn address_space() -> Option<u64> {
     rustix::process::getrlimit(rustix::process::Resource::As).current
 }
 
-/// Gives up a little speed for a limit that is tight.
-pub fn prepare_for(limit: u64) {
-    if limit / (super::topology::parallelism() as u64) < 512 << 20 {
-        crate::sys::return_freed_memory_soon();
-    }
-    // Huge pages cost each thread some 20 MiB. Processes that this one starts go without them too.
-    if limit < 128 << 20 {
-        #[cfg(target_os = "linux")]
-        let _ = rustix::thread::disable_transparent_huge_pages(true);
-    }
-}
-
 /// The tightest limit on the process's cgroup or an ancestor, for either cgroup version.
 fn cgroup_limit(membership: &str, mount: &Path) -> Option<u64> {
     let files = membership.lines().filter_map(|line| {

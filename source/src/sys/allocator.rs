@@ -2,16 +2,28 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 
+use crate::host::topology::parallelism;
+
 /// As for any limit that is passed.
 pub const OUT_OF_MEMORY_CODE: i32 = 1;
 
 /// Its bindings have no name for this option, whose number mimalloc keeps from release to release.
 const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
 
+/// Gives up a little speed for a memory limit that is tight. It belongs before any work on other threads.
+pub fn fit_allocator_to(limit: u64) {
+    if limit / (parallelism() as u64) < 512 << 20 {
+        return_freed_memory_soon();
+    }
+    // Huge pages cost each thread some 20 MiB. Processes that this one starts go without them too.
+    if limit < 128 << 20 {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(true);
+    }
+}
+
 /// mimalloc otherwise keeps it for a second, in which a thread can free hundreds of megabytes.
-///
-/// It belongs before any work on other threads.
-pub fn return_freed_memory_soon() {
+fn return_freed_memory_soon() {
     // SAFETY: it makes two plain stores. Commands call it as they start, when the only other thread waits for signals.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 10) }
 }

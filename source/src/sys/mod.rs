@@ -9,7 +9,7 @@ mod mapping;
 mod placement;
 mod shared;
 
-pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, return_freed_memory_soon};
+pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, fit_allocator_to};
 pub use copy::copy_past_cache;
 pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
 pub use placement::pin_thread;
