@@ -15,7 +15,7 @@ use xxhash_rust::xxh64::xxh64;
 use crate::{MAX_MESSAGE_BYTES, v1};
 
 const MAGIC: [u8; 12] = *b"brc state\r\n\0";
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const HEAD_BYTES: u64 = 16;
 /// A block's length and its checksum.
 const FRAME_BYTES: u64 = 12;
@@ -79,6 +79,8 @@ impl From<&'static str> for Fault {
 
 /// A manifest that has passed its check.
 pub struct Contents {
+    /// Of the format that the file has. What is read of an older one is translated to today's.
+    pub version: u32,
     pub plan: Plan,
     pub label: v1::Label,
     pub pieces: Vec<Cover>,
@@ -112,9 +114,10 @@ pub fn read_contents<R: Read>(
     let mut head = Vec::new();
     read(0..HEAD_BYTES.min(size))?.read_to_end(&mut head)?;
     let version = head.strip_prefix(&MAGIC).ok_or(Fault::Misfit(Misfit::NoState))?;
-    match u32::from_le_bytes(version.try_into().or(Err(CUT_SHORT))?) {
+    let version = u32::from_le_bytes(version.try_into().or(Err(CUT_SHORT))?);
+    match version {
         0 => return Err("it has no version".into()),
-        VERSION => {}
+        1..=VERSION => {}
         found => return Err(Fault::Misfit(Misfit::NewerVersion { found, known: VERSION })),
     }
     let end = size - FOOT_BYTES;
@@ -128,6 +131,7 @@ pub fn read_contents<R: Read>(
             other => other,
         })?;
     let manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
+    let manifest = upgraded_manifest(version, manifest)?;
     let plan = manifest.plan.unwrap_or_default().try_into().or(Err("its plan cannot be used"))?;
     let pieces: Vec<_> = manifest.pieces.into_iter().map(check).collect::<Result<_, _>>()?;
     let mut blocks = pieces.iter().map(|piece| piece.blocks);
@@ -138,7 +142,23 @@ pub fn read_contents<R: Read>(
     {
         return Err("it has bytes that its manifest does not list".into());
     }
-    Ok(Contents { plan, label: manifest.label.unwrap_or_default(), pieces })
+    Ok(Contents { version, plan, label: manifest.label.unwrap_or_default(), pieces })
+}
+
+/// The manifest of a state of some version, as today's would have it.
+fn upgraded_manifest(version: u32, manifest: v1::Manifest) -> Result<v1::Manifest, Fault> {
+    if version == VERSION {
+        return Ok(manifest);
+    }
+    Ok(manifest)
+}
+
+/// A partial of a state, with its keys as today's version would have them.
+fn upgraded_partial(contents: &Contents, partial: v1::Partial) -> Result<v1::Partial, Fault> {
+    if contents.version == VERSION {
+        return Ok(partial);
+    }
+    Ok(partial)
 }
 
 fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Result<Cover, Fault> {
@@ -169,6 +189,7 @@ fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Resu
 /// The partials of a piece. They count only once the last has come with no fault.
 pub struct Partials<'a, R> {
     stored: R,
+    contents: &'a Contents,
     schema: &'a Schema,
     /// What is still to come.
     blocks: v1::Blocks,
@@ -176,13 +197,14 @@ pub struct Partials<'a, R> {
 }
 
 impl<'a, R: Read> Partials<'a, R> {
-    /// `stored` has the piece's blocks.
-    pub fn new(stored: R, piece: &Cover, schema: &'a Schema) -> Self {
-        Self { stored, schema, blocks: piece.blocks, rows: piece.counts.tally.rows }
+    /// `stored` has the blocks of `piece`, which is one of `contents`.
+    pub fn new(stored: R, contents: &'a Contents, piece: &Cover, schema: &'a Schema) -> Self {
+        Self { stored, contents, schema, blocks: piece.blocks, rows: piece.counts.tally.rows }
     }
 
     pub fn read(&mut self) -> Result<Option<Partial>, Fault> {
         const UNLISTED: &str = "its groups are not those that its manifest lists";
+        const UNREADABLE: &str = "its groups cannot be read";
         let v1::Blocks { start, end, checksum } = self.blocks;
         if start == end {
             return if (checksum, self.rows) == (0, 0) { Ok(None) } else { Err(UNLISTED.into()) };
@@ -191,9 +213,9 @@ impl<'a, R: Read> Partials<'a, R> {
         let (message, own) = next_block(&mut self.stored, start..most)?;
         self.blocks.start += FRAME_BYTES + message.len() as u64;
         self.blocks.checksum = checksum.wrapping_sub(own);
-        let decoded = v1::Partial::decode(&*message).ok();
-        let partial = decoded.and_then(|partial| partial.into_partial(self.schema).ok());
-        let partial = partial.ok_or("its groups cannot be read")?;
+        let decoded = v1::Partial::decode(&*message).or(Err(UNREADABLE))?;
+        let upgraded = upgraded_partial(self.contents, decoded)?;
+        let partial = upgraded.into_partial(self.schema).or(Err(UNREADABLE))?;
         self.rows = partial.row_counts().try_fold(self.rows, u64::checked_sub).ok_or(UNLISTED)?;
         Ok(Some(partial))
     }

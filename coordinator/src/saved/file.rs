@@ -75,7 +75,7 @@ impl SavedState {
     ) -> Result<impl FnMut() -> Result<Option<Partial>> + use<'a>> {
         let stored = stored(&self.name, &self.object, piece.blocks.start..piece.blocks.end);
         let stored = stored.map_err(|error| Error::io(&self.name, error))?;
-        let mut partials = Partials::new(stored, piece, schema);
+        let mut partials = Partials::new(stored, &self.contents, piece, schema);
         Ok(move || partials.read().map_err(|fault| explain(&self.name, fault)))
     }
 

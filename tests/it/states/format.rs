@@ -1,5 +1,7 @@
 //! The file of a state. `kept/` has some from each version of the format, which must never be written anew.
 
+use brc_proto::saved::VERSION;
+
 use super::{append, sum};
 use crate::support::Folder;
 
@@ -16,10 +18,38 @@ fn folder_of(version: u32) -> Folder {
     folder
 }
 
+fn is_kept(version: u32) -> bool {
+    std::path::Path::new(&format!("{KEPT}/{version}")).exists()
+}
+
+/// Run it once for each new version, when its format has settled.
+#[test]
+#[ignore = "writes to the source tree"]
+fn keep_states_of_this_version() {
+    assert!(!is_kept(VERSION), "kept states are never written anew");
+    let folder = folder_of(VERSION - 1);
+    for line in folder.read("commands").lines() {
+        let (name, command) = line.split_once('\t').unwrap();
+        let command: Vec<_> = command.split('\t').collect();
+        let run = |flags: &[&str]| folder.coord(&[&command, flags].concat()).ok().to_owned();
+        folder.write(&format!("{name}.out"), run(&[]));
+        run(&["--save", &format!("{name}.state")]);
+        for index in 0..3 {
+            run(&["--shard", &format!("{index}/3"), "--save", &format!("{name}.{index}.shard")]);
+        }
+    }
+    let kept = std::path::PathBuf::from(format!("{KEPT}/{VERSION}"));
+    std::fs::create_dir(&kept).unwrap();
+    for entry in folder.path().read_dir().unwrap().map(Result::unwrap) {
+        std::fs::copy(entry.path(), kept.join(entry.file_name())).unwrap();
+    }
+}
+
 /// Each line of `commands` has the name of a state, and the arguments that made it, with tabs between.
 #[test]
 fn states_of_every_version_open_merge_and_go_on() {
-    for version in 1..=brc_proto::saved::VERSION {
+    // The version that is not released yet may lack its states.
+    for version in (1..=VERSION).filter(|&version| version < VERSION || is_kept(version)) {
         let folder = folder_of(version);
         for line in folder.read("commands").lines() {
             let (name, command) = line.split_once('\t').unwrap();
