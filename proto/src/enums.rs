@@ -1,6 +1,6 @@
 //! Each enum beside its spelling on the wire.
 
-use brc_common::plan::{Comparison, Precision};
+use brc_common::plan::Comparison;
 use brc_common::time::TimeUnit;
 use brc_common::{FailureKind, HugePages, IoMode, KernelKind};
 
@@ -25,12 +25,6 @@ pub const HUGE_PAGES: [(HugePages, v1::HugePages); 3] = [
     (HugePages::Auto, v1::HugePages::Unspecified),
     (HugePages::Collapse, v1::HugePages::Collapse),
     (HugePages::Off, v1::HugePages::Off),
-];
-
-pub const VALUE_COUNTS: [(Option<Precision>, v1::ValueCounts); 3] = [
-    (None, v1::ValueCounts::Unspecified),
-    (Some(Precision::Exact), v1::ValueCounts::Exact),
-    (Some(Precision::ThreeDigits), v1::ValueCounts::ThreeDigits),
 ];
 
 pub const TIME_UNITS: [(Option<TimeUnit>, v1::TimeUnit); 6] = [

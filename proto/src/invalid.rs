@@ -1,9 +1,7 @@
-//! Messages that break the protocol, and the versions of that.
+//! Messages that break the protocol, and its version.
 
 /// Raised when a peer that ignored a new field would give a wrong answer, or refuse a valid message.
-pub const PROTOCOL: u32 = 5;
-/// A worker serves coordinators from this version on, so a cluster upgrades its workers first.
-pub const OLDEST_PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 6;
 
 /// A message that breaks the protocol.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -11,7 +9,7 @@ pub enum Invalid {
     #[error("invalid message: {0}")]
     Message(&'static str),
     #[error(
-        "protocol mismatch: one side speaks version {PROTOCOL} and the other {0}; upgrade the workers first, and then the coordinator"
+        "protocol mismatch: one side speaks version {PROTOCOL} and the other {0}; run the same release of brc on the coordinator and its workers"
     )]
     Protocol(u32),
 }

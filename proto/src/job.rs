@@ -1,5 +1,7 @@
 //! Conversions for the settings of a job.
 
+use std::sync::Arc;
+
 use brc_common::{Job, OnError, Task, Tuning};
 
 use crate::enums::{HUGE_PAGES, IO_MODES, KERNELS, decode_enum, encode_enum};
@@ -11,7 +13,6 @@ impl From<&Job> for v1::Job {
         Self {
             protocol: PROTOCOL,
             id: job.id,
-            query: None,
             plan: match &job.task {
                 Task::CountLines => None,
                 Task::Aggregate(plan) => Some((&**plan).into()),
@@ -31,25 +32,35 @@ impl From<&Job> for v1::Job {
     }
 }
 
-/// The job, with a task and a count that were read as its protocol has them.
-pub fn decode(job: &v1::Job, task: Task, report_skipped_rows: Option<u64>) -> Result<Job, Invalid> {
-    if job.threads == Some(0) {
-        return Err("a job without threads".into());
+impl TryFrom<v1::Job> for Job {
+    type Error = Invalid;
+
+    fn try_from(job: v1::Job) -> Result<Self, Invalid> {
+        if job.protocol != PROTOCOL {
+            return Err(Invalid::Protocol(job.protocol));
+        }
+        if job.threads == Some(0) {
+            return Err("a job without threads".into());
+        }
+        let tuning = Tuning {
+            kernel: decode_enum(&KERNELS, job.kernel)?,
+            io: decode_enum(&IO_MODES, job.io)?,
+            huge_pages: decode_enum(&HUGE_PAGES, job.huge_pages)?,
+            threads: job.threads.map(|threads| threads as usize),
+        };
+        Ok(Self {
+            id: job.id,
+            task: match job.plan {
+                None => Task::CountLines,
+                Some(plan) => Task::Aggregate(Arc::new(plan.try_into()?)),
+            },
+            on_error: job
+                .report_skipped_rows
+                .map_or(OnError::Stop, |report| OnError::Skip { report }),
+            tuning,
+            allow_growth: job.allow_growth,
+            memory_limit: job.memory_limit,
+            reports_passages: job.reports_passages,
+        })
     }
-    let tuning = Tuning {
-        kernel: decode_enum(&KERNELS, job.kernel)?,
-        io: decode_enum(&IO_MODES, job.io)?,
-        huge_pages: decode_enum(&HUGE_PAGES, job.huge_pages)?,
-        threads: job.threads.map(|threads| threads as usize),
-    };
-    let on_error = report_skipped_rows.map_or(OnError::Stop, |report| OnError::Skip { report });
-    Ok(Job {
-        id: job.id,
-        task,
-        on_error,
-        tuning,
-        allow_growth: job.allow_growth,
-        memory_limit: job.memory_limit,
-        reports_passages: job.reports_passages,
-    })
 }

@@ -10,7 +10,6 @@ impl From<&Layout> for v1::Layout {
         let place = |Column { index, name }: &Column| v1::Column {
             index: *index as u32,
             name: name.clone(),
-            ..Default::default()
         };
         Self {
             grammar: grammar::encode(&layout.grammar),
@@ -38,7 +37,6 @@ impl From<&Layout> for v1::Layout {
                 Footer::Detected => Some(v1::layout::Footer::DetectsFooter(true)),
                 Footer::Lines(lines) => Some(v1::layout::Footer::FooterLines(lines)),
             },
-            ..Self::default()
         }
     }
 }

@@ -8,9 +8,7 @@ mod grammar;
 mod invalid;
 mod job;
 mod layout;
-mod peer;
 mod plan;
-mod released;
 mod result;
 pub mod saved;
 mod segment;
@@ -18,7 +16,6 @@ pub mod stored;
 pub mod tls;
 
 pub use invalid::{Invalid, PROTOCOL};
-pub use peer::{Peer, Work};
 
 /// Generated from `brc/v1/*.proto`.
 #[allow(clippy::large_enum_variant, reason = "a job is sent once")]

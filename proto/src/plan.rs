@@ -54,7 +54,6 @@ impl From<&Plan> for v1::Plan {
             encoding: plan.spelling.encoding.map(|encoding| encoding.name().into()),
             exact_text: plan.spelling.is_exact,
             ignore_case: plan.spelling.ignores_case,
-            keeps_no_break_spaces: plan.spelling.keeps_no_break_spaces,
             zone: plan.zone.as_ref().map(|zone| zone.name().into()),
             having: plan.having.as_ref().map(Into::into),
             outputs: plan.outputs.iter().map(output).collect(),
@@ -102,12 +101,7 @@ impl TryFrom<v1::Plan> for Plan {
             arguments: decode_all(plan.arguments, Expr::try_from)?,
             calls: decode_all(plan.calls, call)?,
             precision: if plan.is_approximate { Precision::ThreeDigits } else { Precision::Exact },
-            spelling: decode_spelling(
-                plan.encoding.as_deref(),
-                plan.exact_text,
-                plan.ignore_case,
-                plan.keeps_no_break_spaces,
-            )?,
+            spelling: decode_spelling(plan.encoding.as_deref(), plan.exact_text, plan.ignore_case)?,
             zone: plan
                 .zone
                 .map(|name| name.parse())
@@ -129,15 +123,14 @@ impl TryFrom<v1::Plan> for Plan {
     }
 }
 
-pub fn decode_spelling(
+fn decode_spelling(
     encoding: Option<&str>,
     is_exact: bool,
     ignores_case: bool,
-    keeps_no_break_spaces: bool,
 ) -> Result<Spelling, Invalid> {
     let encoding =
         encoding.map(|name| Encoding::for_label(name.as_bytes()).ok_or("an unknown encoding"));
-    Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case, keeps_no_break_spaces })
+    Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case })
 }
 
 fn decode_all<W, T>(

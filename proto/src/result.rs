@@ -5,7 +5,7 @@ use brc_engine::aggregate::{Columns, Integers, Schema};
 use brc_engine::state::Partial;
 
 use crate::enums::{FAILURE_KINDS, KERNELS, decode_enum, encode_enum};
-use crate::invalid::{Invalid, OLDEST_PROTOCOL, PROTOCOL};
+use crate::invalid::{Invalid, PROTOCOL};
 use crate::v1;
 
 const MAX_THREADS: u32 = 1 << 16;
@@ -28,8 +28,7 @@ impl v1::BadRows {
 impl From<&WorkerInfo> for v1::DescribeResponse {
     fn from(info: &WorkerInfo) -> Self {
         Self {
-            protocol: OLDEST_PROTOCOL,
-            newest_protocol: PROTOCOL,
+            protocol: PROTOCOL,
             version: info.version.clone(),
             instance: info.instance,
             host: info.host.clone(),
@@ -47,9 +46,8 @@ impl TryFrom<v1::DescribeResponse> for WorkerInfo {
     type Error = Invalid;
 
     fn try_from(info: v1::DescribeResponse) -> Result<Self, Invalid> {
-        let spoken = PROTOCOL.clamp(info.protocol, info.newest_protocol.max(info.protocol));
-        if spoken != PROTOCOL {
-            return Err(Invalid::Protocol(spoken));
+        if info.protocol != PROTOCOL {
+            return Err(Invalid::Protocol(info.protocol));
         }
         if !(1..=MAX_THREADS).contains(&info.threads) || !info.cpus.is_sorted() {
             return Err("an impossible set of threads".into());
@@ -79,7 +77,6 @@ impl From<Partial> for v1::Partial {
             keys,
             key_lengths: Some(key_lengths.into()),
             rows: Some(rows.into()),
-            fields: Vec::new(),
             accumulated: accumulated.into_iter().map(encode).collect(),
         }
     }

@@ -3,7 +3,10 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use brc_common::Layout;
+use brc_common::plan::Plan;
 use brc_source::decode::Framing;
 use brc_source::decode::zipped::Zipped;
 use brc_source::file::{FileHash, Fingerprint};
@@ -26,6 +29,39 @@ impl v1::Range {
         };
         Self { attempt, segments: segments.map(encode).collect() }
     }
+
+    /// There is no `plan` when lines are only counted. Only a local worker has `shared` memory.
+    pub fn into_segments(
+        self,
+        plan: Option<&Plan>,
+        shared: &Bytes,
+    ) -> Result<Vec<Segment>, Invalid> {
+        let (mut segments, mut layout) = (Vec::new(), None);
+        for mut segment in self.segments {
+            if let Some(sent) = segment.layout.take() {
+                layout = Some(Arc::new(decode_layout(sent, plan.ok_or(UNSUITED)?)?));
+            } else if layout.is_none() && plan.is_some() {
+                return Err(UNSUITED.into());
+            }
+            segments.push(Segment { layout: layout.clone(), ..segment.into_segment(shared)? });
+        }
+        let (_, inner) = segments.split_last().ok_or("a range without segments")?;
+        if inner.iter().all(|segment| segment.is_last) {
+            Ok(segments)
+        } else {
+            Err("a range that leaves a file before its end".into())
+        }
+    }
+}
+
+const UNSUITED: &str = "a layout that does not suit the job";
+
+fn decode_layout(layout: v1::Layout, plan: &Plan) -> Result<Layout, Invalid> {
+    if !plan.melts && layout.places.len() != plan.columns.len() {
+        return Err(UNSUITED.into());
+    }
+    let places = layout.places.iter().map(Into::into).collect();
+    layout.with_places(places)
 }
 
 impl From<&Segment> for v1::Segment {
@@ -86,8 +122,14 @@ impl v1::Segment {
         }
     }
 
+    /// Reads a segment that has its own layout, as one in a saved state does.
+    pub fn into_saved(self, plan: &Plan) -> Result<Segment, Invalid> {
+        let range = v1::Range { attempt: 0, segments: vec![self] };
+        Ok(range.into_segments(Some(plan), &Bytes::new())?.remove(0))
+    }
+
     /// Without its layout.
-    pub(crate) fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
+    fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
         let v1::Segment { file_size: size, hash, start, end, is_last, .. } = self;
         let source = match self.source.ok_or("a segment without a source")? {
             Wire::Path(path) if path.starts_with(b"/") => {
@@ -153,5 +195,33 @@ impl TryFrom<v1::Packed> for Packed {
             }
         };
         Ok(Self { encoding: encoding.map(by_name).transpose()?, skipped_bytes, container })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use brc_common::Dialect;
+
+    use super::*;
+
+    #[test]
+    fn a_layout_is_sent_only_where_it_changes() {
+        let narrow = Layout::pair(Dialect::default());
+        let wide = Layout { columns: 3, ..narrow.clone() };
+        let plan = Plan { columns: vec![String::new(); 2], ..Plan::default() };
+        let segments = [&narrow, &narrow, &wide, &wide, &narrow].map(|layout| Segment {
+            source: Source::File("/in".into(), Fingerprint { size: 4, hash: FileHash::Stamp(7) }),
+            file: 1,
+            bytes: 0..4,
+            is_last: true,
+            packed: None,
+            layout: Some(Arc::new(layout.clone())),
+        });
+        let mut range = v1::Range::new(1, segments.iter());
+        let sent: Vec<bool> = range.segments.iter().map(|sent| sent.layout.is_some()).collect();
+        assert_eq!(sent, [true, false, true, false, true]);
+        assert_eq!(range.clone().into_segments(Some(&plan), &Bytes::new()).unwrap(), segments);
+        range.segments.remove(0);
+        assert!(range.into_segments(Some(&plan), &Bytes::new()).is_err());
     }
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use brc_common::{Failure, RangeSummary};
+use brc_common::{Failure, Job};
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
-use brc_proto::{Invalid, Peer, RANGES_IN_FLIGHT, stored};
+use brc_proto::{Invalid, RANGES_IN_FLIGHT, stored};
 use tokio::sync::mpsc;
 use tonic::{Code, Status, Streaming};
 use tracing::Instrument;
@@ -54,7 +54,7 @@ async fn accept(
     let Some(RunRequest { request: Some(Request::Job(job)) }) = first else {
         return Err(Invalid::from("a call that does not start with a job").into());
     };
-    let (peer, job) = Peer::greet(job)?;
+    let job = Job::try_from(job)?;
     let span = tracing::info_span!("job", job = format!("{:016x}", job.id));
     let pool = worker
         .pool
@@ -66,17 +66,10 @@ async fn accept(
     };
     worker.metrics.job_accepted();
     send(responses, Response::Accepted((&worker.info_for(&job.pool, job.kernel)).into())).await?;
-    Session {
-        job,
-        peer,
-        responses,
-        metrics: &worker.metrics,
-        attempts: Vec::new(),
-        has_sent_note: false,
-    }
-    .run(requests)
-    .instrument(span)
-    .await
+    Session { job, responses, metrics: &worker.metrics, attempts: Vec::new(), has_sent_note: false }
+        .run(requests)
+        .instrument(span)
+        .await
 }
 
 async fn send(responses: &Responses, response: Response) -> Result<(), Status> {
@@ -93,14 +86,11 @@ async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Res
 }
 
 /// Those that carry a range's result. Each is loaded only when it is to be sent.
-fn messages(
-    peer: &Peer,
-    attempt: u64,
-    result: RangeResult,
-) -> impl Iterator<Item = Result<Response, Failure>> {
+fn messages(attempt: u64, result: RangeResult) -> impl Iterator<Item = Result<Response, Failure>> {
     let RangeResult { partials, bad_rows, summary } = result;
-    let partials =
-        partials.into_iter().map(|parcel| Ok(peer.response(stored::load_partial(&parcel)?)));
+    let partials = partials
+        .into_iter()
+        .map(|parcel| Ok(Response::Partial(stored::load_partial(&parcel)?.into())));
     let bad_rows = bad_rows.into_iter().map(|rows| {
         Ok(Response::BadRows(v1::BadRows { rows: rows.load()?.map(Into::into).collect() }))
     });
@@ -109,7 +99,6 @@ fn messages(
 
 struct Session<'a> {
     job: Arc<ActiveJob>,
-    peer: Peer,
     responses: &'a Responses,
     metrics: &'a Metrics,
     /// Those that are not yet answered.
@@ -167,8 +156,9 @@ impl Session<'_> {
             }
             Some(Request::Range(range)) => {
                 let (id, finish) = (range.attempt, finish.clone());
-                let work = self.peer.work(range, &self.job.sources.access.shared_memory())?;
-                let attempt = Arc::new(Attempt::new(id, work));
+                let shared = self.job.sources.access.shared_memory();
+                let segments = range.into_segments(self.job.plan().map(|plan| &**plan), &shared)?;
+                let attempt = Arc::new(Attempt::new(id, segments));
                 self.attempts.push(attempt.clone());
                 self.job.start(attempt, move |result| _ = finish.send((id, result)));
                 Ok(())
@@ -193,13 +183,10 @@ impl Session<'_> {
             send(self.responses, Response::Note(note.clone())).await?;
         }
         match result {
-            Ok(RangeResult {
-                summary: RangeSummary { damage: Some((_, failure)), .. }, ..
-            }) if !self.peer.knows_damage() => fail(self.responses, self.metrics, failure).await,
             Ok(result) => {
                 tracing::debug!(attempt = id, bytes = result.summary.bytes, "range scanned");
                 self.metrics.range_scanned(&result.summary);
-                for response in messages(&self.peer, id, result) {
+                for response in messages(id, result) {
                     match response {
                         Ok(response) => send(self.responses, response).await?,
                         Err(failure) => return fail(self.responses, self.metrics, failure).await,

@@ -13,8 +13,6 @@ pub struct Spelling {
     /// Blanks and composition count.
     pub is_exact: bool,
     pub ignores_case: bool,
-    /// No-break spaces are text, though other blanks are not.
-    pub keeps_no_break_spaces: bool,
 }
 
 impl Spelling {
@@ -31,11 +29,8 @@ impl Spelling {
 
     /// A text without the blanks around it that do not count.
     pub fn trim(self, text: &str) -> &str {
-        match (self.is_exact, self.keeps_no_break_spaces) {
-            (true, _) => text,
-            (false, true) => text.trim_matches([' ', '\t']),
-            (false, false) => text.trim_matches([' ', '\t', '\u{a0}', '\u{2007}', '\u{202f}']),
-        }
+        const BLANKS: [char; 5] = [' ', '\t', '\u{a0}', '\u{2007}', '\u{202f}'];
+        if self.is_exact { text } else { text.trim_matches(BLANKS) }
     }
 
     /// A cell as it is printed: decoded, and trimmed unless blanks count.

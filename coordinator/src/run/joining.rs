@@ -6,7 +6,7 @@ use std::sync::Arc;
 use brc_common::plan::Plan;
 use brc_common::{Error, Misfit, Note, Problem, Result, Shard};
 use brc_proto::saved::{Cover, MOST};
-use brc_proto::{Peer, v1};
+use brc_proto::v1;
 
 use super::{Gathered, Run};
 use crate::input::{Input, Options, Saving};
@@ -203,7 +203,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
         let (mut files, mut end, mut lines) = (Vec::new(), start, 0);
         for text in &cover.texts {
             let v1::Whereabouts { position, segment, header_lines } = text.whereabouts.clone()?;
-            let segment = Peer::segment(self.plan, segment?).ok().filter(|_| position == end)?;
+            let segment = segment?.into_saved(self.plan).ok().filter(|_| position == end)?;
             end = end.checked_add(segment.length())?;
             if (position..end).contains(&began) {
                 let earlier = before.texts.iter().find(|own| own.first_place == text.first_place);

@@ -141,11 +141,6 @@ impl Frequencies {
             Err(_) => self.change(group, |values| values.add_long(value.into(), 1)),
         }
     }
-
-    /// The values of a group, each with how often it came. One may come again.
-    pub fn values(&self, group: u32) -> impl Iterator<Item = (Decimal, u64)> {
-        self.groups[group as usize].all()
-    }
 }
 
 impl Accumulator for Frequencies {

@@ -131,7 +131,6 @@ impl Case {
                 encoding: random.random_ratio(1, 4).then_some(encoding_rs::UTF_8),
                 is_exact: random.random_ratio(1, 4),
                 ignores_case: random.random_ratio(1, 4),
-                keeps_no_break_spaces: random.random(),
             },
             zone: pick(random, &["", "", "Europe/Berlin", "Australia/Lord_Howe"]).parse().ok(),
             ..Question::default()

@@ -45,7 +45,8 @@ fn a_protocol_mismatch_is_explained() {
     let reason = "protocol mismatch: one side speaks version";
     each_is_refused(&[
         (spoil!(Request::Job(job) => job.protocol += 1), reason),
-        (spoil!(Response::Accepted(info) => info.newest_protocol = 0), reason),
+        (spoil!(Request::Job(job) => job.protocol -= 1), reason),
+        (spoil!(Response::Accepted(info) => info.protocol -= 1), reason),
         (spoil!(Response::Accepted(info) => info.protocol = 99), reason),
     ]);
 }

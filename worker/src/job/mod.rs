@@ -19,7 +19,7 @@ use brc_engine::Kernel;
 use brc_engine::aggregate::Schema;
 use brc_engine::format::cut;
 use brc_engine::state::{Groups, KeyHasher, Partial, Staged};
-use brc_proto::{Work, stored};
+use brc_proto::stored;
 use brc_source::decode::Windows;
 use brc_source::spill::Parcel;
 use brc_source::{Segment, Source};
@@ -76,16 +76,14 @@ impl From<Failure> for Abort {
 pub struct Attempt {
     pub id: u64,
     segments: Vec<Segment>,
-    /// One for each segment, unless lines are only counted.
-    plans: Vec<Arc<Plan>>,
     length: u64,
     cancelled: AtomicBool,
 }
 
 impl Attempt {
-    pub fn new(id: u64, Work { segments, plans }: Work) -> Self {
+    pub fn new(id: u64, segments: Vec<Segment>) -> Self {
         let length = segments.iter().map(Segment::length).fold(0, u64::saturating_add);
-        Self { id, segments, plans, length, cancelled: AtomicBool::new(false) }
+        Self { id, segments, length, cancelled: AtomicBool::new(false) }
     }
 
     pub fn cancel(&self) {
@@ -117,6 +115,14 @@ impl Attempt {
 }
 
 impl ActiveJob {
+    /// `None` when lines are only counted.
+    pub fn plan(&self) -> Option<&Arc<Plan>> {
+        match &self.spec.task {
+            Task::CountLines => None,
+            Task::Aggregate(plan) => Some(plan),
+        }
+    }
+
     pub fn new(
         job: Job,
         pool: Pool,

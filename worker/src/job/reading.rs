@@ -83,7 +83,7 @@ impl ActiveJob {
         download: &mut Download,
     ) -> Result<(u64, RangeResult), Abort> {
         let (scanner, tally) = (scanner.as_mut(), Tally::default());
-        let (segment, plan) = (&attempt.segments[index], attempt.plans.get(index));
+        let (segment, plan) = (&attempt.segments[index], self.plan());
         let ends_file =
             segment.packed.is_some() || (segment.is_last && bytes.end == segment.bytes.end);
         let mut reading = Reading {

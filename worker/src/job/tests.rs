@@ -39,8 +39,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
     let job = Arc::new(ActiveJob::new(job, pool, sources.into(), budget.into()).unwrap());
 
     let (done, result) = std::sync::mpsc::channel();
-    let work = Work { segments: vec![segment], plans: vec![case.plan.clone()] };
-    job.start(Attempt::new(0, work).into(), move |result| done.send(result.ok()).unwrap());
+    job.start(Attempt::new(0, vec![segment]).into(), move |result| done.send(result.ok()).unwrap());
     result.recv().unwrap().unwrap()
 }
 
