@@ -20,8 +20,8 @@ pub enum Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    pub fn io(path: &std::path::Path, problem: impl std::fmt::Display) -> Self {
-        brc_common::Error::io(path, problem).into()
+    pub fn io(path: &std::path::Path, cause: impl Into<brc_common::Cause>) -> Self {
+        brc_common::Error::io(path, cause).into()
     }
 
     pub fn exit_code(&self) -> u8 {

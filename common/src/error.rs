@@ -1,13 +1,14 @@
 //! Why a run failed, as facts. The command line turns them into words and advice.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
 
+use crate::failure::{Cause, Failure, FailureKind};
+use crate::fault::FaultyRow;
+use crate::foreign::Foreign;
 use crate::question::Miss;
-use crate::report::Failure;
 use crate::saved::Misfit;
 use crate::scalar::Refusal;
 
@@ -23,7 +24,6 @@ pub struct Error {
 
 #[derive(Debug)]
 pub enum Problem {
-    /// What a worker, or the system, gave as the reason.
     Failure(Failure),
     /// The marks that were given cannot be used together.
     BadHints(&'static str),
@@ -73,10 +73,9 @@ pub enum Problem {
     TooManyColumns(usize),
     /// To be described.
     TooManyNames(usize),
-    /// In the words of the worker that found it.
-    BadRow(String),
-    /// The same, of the first row under a header.
-    BadFirstRow(String),
+    BadRow(FaultyRow),
+    /// The first row under a header is bad.
+    BadFirstRow(FaultyRow),
     /// The numbers of a column carry one sign here, and another in an earlier file.
     UnitsDiffer {
         column: String,
@@ -87,7 +86,12 @@ pub enum Problem {
     Refused(Refusal),
     TooManyBadRows {
         most: u64,
-        next: String,
+        next: FaultyRow,
+    },
+    /// The same, where the rows were only counted, as in saved states.
+    TooManySkipped {
+        most: u64,
+        skipped: u64,
     },
     Saved(Misfit),
 
@@ -99,19 +103,6 @@ pub enum Problem {
     /// A range has used up its attempts.
     Deadly(Suspect),
     Unproved(Shortfall),
-}
-
-/// What a file is, if it is not text that can be split at single bytes.
-#[derive(Clone, Copy, Debug)]
-pub enum Foreign {
-    Utf32,
-    Utf16Le,
-    Utf16Be,
-    CompressedTwice,
-    OtherCompression,
-    Tar,
-    Spreadsheet,
-    Parquet,
 }
 
 #[derive(Debug)]
@@ -182,17 +173,16 @@ impl Error {
         Self::in_file(file, Problem::Saved(misfit))
     }
 
-    pub fn io(file: &Path, reason: impl Display) -> Self {
-        Failure::input(file, reason).into()
+    pub fn io(file: &Path, cause: impl Into<Cause>) -> Self {
+        Failure::input(file, cause).into()
     }
 
     /// The code with which a command ends: 1 for bad data, 2 for bad usage, 3 for input or output, 4 for workers.
     pub fn exit_code(&self) -> u8 {
         use Problem::*;
 
-        use crate::report::FailureKind;
         match &*self.problem {
-            Failure(failure) => match failure.kind {
+            Failure(failure) => match failure.kind() {
                 FailureKind::Limit => 1,
                 FailureKind::Unsupported => 2,
                 FailureKind::Input => 3,
@@ -212,7 +202,8 @@ impl Error {
             | BadFirstRow(_)
             | UnitsDiffer { .. }
             | Refused(_)
-            | TooManyBadRows { .. } => 1,
+            | TooManyBadRows { .. }
+            | TooManySkipped { .. } => 1,
             BadHints(_)
             | BadLocation(_)
             | StreamGivenTwice

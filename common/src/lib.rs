@@ -1,6 +1,9 @@
 //! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
 mod error;
+mod failure;
+mod fault;
+mod foreign;
 pub mod grammar;
 mod hints;
 mod job;
@@ -15,9 +18,10 @@ pub mod scalar;
 pub mod text;
 pub mod time;
 
-pub use error::{
-    Absence, Disagreement, Error, Foreign, Problem, Reason, Result, Shortfall, Suspect,
-};
+pub use error::{Absence, Disagreement, Error, Problem, Reason, Result, Shortfall, Suspect};
+pub use failure::{Cause, Failure, FailureKind, Trouble};
+pub use fault::{BadCell, Fault, FaultyRow, Flaw, Syntax};
+pub use foreign::Foreign;
 pub use hints::Hints;
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
 pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator};
@@ -26,7 +30,7 @@ pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
     invert,
 };
-pub use report::{BadRow, Failure, FailureKind, Passage, RangeSummary, Spot, Tally};
+pub use report::{BadRow, Passage, RangeSummary, Spot, Tally};
 pub use saved::{Misfit, Shard};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

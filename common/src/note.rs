@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use encoding_rs::Encoding;
 
 use crate::error::Absence;
+use crate::fault::FaultyRow;
 use crate::layout::Layout;
 use crate::number::Decimal;
 use crate::plan::description::CellKind;
@@ -111,11 +112,10 @@ pub enum Note {
     /// A pipe is silent while an earlier one is not read.
     WaitingForPipe(PathBuf),
 
-    /// In the words of the worker that found it.
     BadRow {
         file: PathBuf,
         line: u64,
-        message: String,
+        row: FaultyRow,
     },
     /// `are_all_shown` if each had a note, or went to the file of rejects.
     Skipped {
@@ -184,9 +184,11 @@ pub enum Note {
     Rejoined(String),
     NeverAnswered(String),
     FellSilent(String),
-    FromWorker {
+    /// A worker could not move cached input onto huge pages.
+    NotCollapsed {
         worker: String,
-        text: String,
+        /// The number that its system gave for the error.
+        errno: i32,
     },
 }
 

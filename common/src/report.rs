@@ -3,6 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
+use crate::failure::Failure;
+use crate::fault::Fault;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RangeSummary {
     /// From the range's start to the end of its last whole record. In an archive, that is a frame's start.
@@ -133,38 +136,21 @@ pub struct BadRow {
     pub segment: usize,
     /// Line ends between the segment's start and the row.
     pub lines_before: u64,
-    pub message: String,
-    /// The record as it stands in the file. Empty unless bad rows are skipped.
+    pub fault: Fault,
+    /// The record as it stands in the file. If it ended the scan, it may have been [shortened](Self::shorten).
     pub text: Vec<u8>,
+    /// At most [`Self::SHOWN_BYTES`] of the cell at fault, if the fault lies in one.
+    pub cell: Vec<u8>,
 }
 
-/// A reason to end the job that another attempt would not cure.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Failure {
-    pub kind: FailureKind,
-    pub message: String,
-}
+impl BadRow {
+    /// So much of a record or a cell is enough for any message about it.
+    pub const SHOWN_BYTES: usize = 4 << 10;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FailureKind {
-    /// The input is missing, refused, different or changed.
-    Input,
-    /// A stated limit was passed.
-    Limit,
-    /// The worker cannot do what was asked, such as running a kernel that its CPU lacks.
-    Unsupported,
-}
-
-impl Failure {
-    pub fn memory(limit: u64) -> Self {
-        let message = format!(
-            "the run needs more than the memory limit of {limit} bytes, and --temp-dir none forbids spilling; raise --memory-limit, or give --temp-dir a folder"
-        );
-        Self { kind: FailureKind::Limit, message }
-    }
-
-    pub fn input(path: &std::path::Path, problem: impl std::fmt::Display) -> Self {
-        Self { kind: FailureKind::Input, message: format!("{}: {problem}", path.display()) }
+    /// Cuts out the middle of a long record. Its last byte stays, to show whether the line had an end.
+    pub fn shorten(&mut self) {
+        if self.text.len() > Self::SHOWN_BYTES {
+            self.text.drain(Self::SHOWN_BYTES..self.text.len() - 1);
+        }
     }
 }

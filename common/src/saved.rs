@@ -72,7 +72,7 @@ pub enum Misfit {
     /// The shard began within a record, and its input cannot be read again.
     OutOfReach {
         shard: Shard,
-        reason: String,
+        failure: crate::failure::Failure,
     },
 
     /// It has only the start, or only the end, of what was read under this name.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use brc_common::{Layout, OnError, Tally};
+use brc_common::{BadRow, Layout, OnError, Tally};
 
 use crate::batch::{Batch, Fault, Flaw};
 use crate::format::asides::Aside;
@@ -24,6 +24,16 @@ pub struct Rejected {
     pub record: Vec<u8>,
     /// The one at fault, if it is a cell.
     pub cell: Vec<u8>,
+}
+
+impl From<Rejected> for BadRow {
+    fn from(Rejected { lines_before, mut fault, record, mut cell }: Rejected) -> Self {
+        cell.truncate(Self::SHOWN_BYTES);
+        if let Fault::Refused(refusal) = &mut fault {
+            refusal.value.truncate(Self::SHOWN_BYTES);
+        }
+        Self { segment: 0, lines_before, fault, text: record, cell }
+    }
 }
 
 #[derive(Default)]
@@ -82,7 +92,9 @@ impl Report<'_> {
                     let shown = self.layout.dialect.max_record_size.min(EXCERPT_BYTES);
                     (&self.rest[self.batch.input(0, row).len()..][..shown], &[][..])
                 }
-                Fault::Record(_) | Fault::Refused(_) => (self.batch.input(row, row + 1), &[][..]),
+                Fault::Record(_) | Fault::Refused(_) | Fault::Malformed(_) => {
+                    (self.batch.input(row, row + 1), &[][..])
+                }
                 Fault::Cell(column, _) => {
                     (self.batch.input(row, row + 1), self.batch.column(column).get(row))
                 }

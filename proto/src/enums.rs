@@ -2,7 +2,7 @@
 
 use brc_common::plan::Comparison;
 use brc_common::time::TimeUnit;
-use brc_common::{FailureKind, HugePages, IoMode, KernelKind};
+use brc_common::{HugePages, IoMode, KernelKind};
 
 use crate::invalid::Invalid;
 use crate::v1;
@@ -43,12 +43,6 @@ pub const COMPARISONS: [(Comparison, v1::Comparison); 6] = [
     (Comparison::LessOrEqual, v1::Comparison::LessOrEqual),
     (Comparison::Greater, v1::Comparison::Greater),
     (Comparison::GreaterOrEqual, v1::Comparison::GreaterOrEqual),
-];
-
-pub const FAILURE_KINDS: [(FailureKind, v1::FailureKind); 3] = [
-    (FailureKind::Input, v1::FailureKind::Input),
-    (FailureKind::Limit, v1::FailureKind::Limit),
-    (FailureKind::Unsupported, v1::FailureKind::Unsupported),
 ];
 
 pub fn encode_enum<T: PartialEq, W: Copy + Into<i32>>(table: &[(T, W)], value: T) -> i32 {

@@ -4,6 +4,7 @@
 
 mod enums;
 mod expr;
+mod faults;
 mod grammar;
 mod invalid;
 mod job;

@@ -1,29 +1,14 @@
 //! Conversions for what a worker sends.
 
-use brc_common::{BadRow, Decimal, Failure, Passage, RangeSummary, Spot, Tally, WorkerInfo};
+use brc_common::{Decimal, Failure, Passage, RangeSummary, Spot, Tally, WorkerInfo};
 use brc_engine::aggregate::{Columns, Integers, Schema};
 use brc_engine::state::Partial;
 
-use crate::enums::{FAILURE_KINDS, KERNELS, decode_enum, encode_enum};
+use crate::enums::{KERNELS, decode_enum, encode_enum};
 use crate::invalid::{Invalid, PROTOCOL};
 use crate::v1;
 
 const MAX_THREADS: u32 = 1 << 16;
-const BAD_ROWS_BYTES: usize = 1 << 20;
-
-impl v1::BadRows {
-    pub(crate) fn batches(bad_rows: Vec<BadRow>) -> impl Iterator<Item = Self> {
-        let mut bad_rows = bad_rows.into_iter().peekable();
-        std::iter::from_fn(move || {
-            let (mut rows, mut bytes) = (Vec::new(), 0);
-            while let Some(row) = bad_rows.next_if(|_| bytes < BAD_ROWS_BYTES) {
-                bytes += row.message.len() + row.text.len();
-                rows.push(row.into());
-            }
-            (!rows.is_empty()).then_some(Self { rows })
-        })
-    }
-}
 
 impl From<&WorkerInfo> for v1::DescribeResponse {
     fn from(info: &WorkerInfo) -> Self {
@@ -137,18 +122,6 @@ impl TryFrom<v1::Decimal> for Decimal {
     }
 }
 
-impl From<BadRow> for v1::BadRow {
-    fn from(BadRow { segment, lines_before, message, text }: BadRow) -> Self {
-        Self { segment: segment as u32, lines_before, message, text }
-    }
-}
-
-impl From<v1::BadRow> for BadRow {
-    fn from(v1::BadRow { segment, lines_before, message, text }: v1::BadRow) -> Self {
-        Self { segment: segment as usize, lines_before, message, text }
-    }
-}
-
 impl From<Passage> for v1::Passage {
     fn from(Passage { bytes, lines, tail }: Passage) -> Self {
         Self { bytes, lines, tail }
@@ -207,17 +180,3 @@ convert_summary!(
     spilled_bytes,
     busy_nanos
 );
-
-impl From<Failure> for v1::Failure {
-    fn from(failure: Failure) -> Self {
-        Self { kind: encode_enum(&FAILURE_KINDS, failure.kind), message: failure.message }
-    }
-}
-
-impl TryFrom<v1::Failure> for Failure {
-    type Error = Invalid;
-
-    fn try_from(failure: v1::Failure) -> Result<Self, Invalid> {
-        Ok(Self { kind: decode_enum(&FAILURE_KINDS, failure.kind)?, message: failure.message })
-    }
-}

@@ -28,7 +28,7 @@ pub fn keep_bad_rows(store: &Arc<Store>, rows: Vec<BadRow>) -> Result<Vec<Parcel
 }
 
 pub fn load_bad_rows(parcel: &Parcel) -> Result<Vec<BadRow>, Failure> {
-    Ok(load::<v1::BadRows>(parcel)?.rows.into_iter().map(Into::into).collect())
+    load::<v1::BadRows>(parcel)?.into_rows().map_err(|_| parcel.damage())
 }
 
 fn load<M: Message + Default>(parcel: &Parcel) -> Result<M, Failure> {

@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
-use brc_common::{Failure, HugePages};
+use brc_common::{Cause, Failure, HugePages};
 
 const SAMPLE_BLOCK: u64 = 4096;
 const MAX_SAMPLES: u64 = 16;
@@ -83,7 +83,7 @@ impl InputFile {
     pub fn new(file: File, huge_pages: HugePages) -> io::Result<Self> {
         let metadata = file.metadata()?;
         if !metadata.is_file() {
-            return Err(io::Error::other("not a regular file"));
+            return Err(Cause::NotRegularFile.into());
         }
         Ok(Self { file, stamp: Stamp::of(&metadata), huge_pages })
     }
@@ -158,16 +158,13 @@ impl InputFile {
 
 pub fn describe_short_read(error: io::Error) -> io::Error {
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => io::Error::other("it was cut short during the run"),
+        io::ErrorKind::UnexpectedEof => Cause::CutShort.into(),
         _ => error,
     }
 }
 
 pub fn changed(path: &Path) -> Failure {
-    Failure::input(
-        path,
-        "it changed during the run; for a log that is only appended to, use --allow-growth",
-    )
+    Failure::input(path, Cause::Changed)
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -9,8 +9,8 @@ use std::{fmt, io};
 use bytes::Bytes;
 use encoding_rs::Encoding;
 
+use crate::decode::Framing;
 use crate::decode::zipped::Zipped;
-use crate::decode::{self, Framing};
 use crate::file::Fingerprint;
 use brc_common::{Failure, Layout};
 
@@ -114,9 +114,9 @@ impl Block {
 impl Source {
     pub fn failure(&self, error: io::Error) -> Failure {
         match self {
-            Self::File(path, _) => decode::failure(path, &error),
-            Self::Object(object) => decode::failure(&object.location.to_name(), &error),
-            Self::Block(_) => decode::failure(Path::new("-"), &error),
+            Self::File(path, _) => Failure::input(path, error),
+            Self::Object(object) => Failure::input(&object.location.to_name(), error),
+            Self::Block(_) => Failure::input(Path::new("-"), error),
         }
     }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use brc_common::Failure;
+use brc_common::{Cause, Failure};
 
 /// What a process may use.
 #[derive(Clone, Debug)]
@@ -95,18 +95,17 @@ impl Store {
 
     fn file(&self) -> Result<&File, Failure> {
         let Allowance { memory, folder } = &self.allowance;
-        let folder = folder.as_ref().ok_or_else(|| Failure::memory(*memory))?;
+        let folder = folder.as_ref().ok_or(Cause::MemoryLimit(*memory))?;
         let file = self.file.get_or_init(|| tempfile::tempfile_in(folder));
         file.as_ref().map_err(|error| self.failure(error))
     }
 
     fn failure(&self, error: &io::Error) -> Failure {
-        Failure::input(
-            self.allowance.folder.as_deref().unwrap_or(Path::new("")),
-            format!(
-                "cannot spill here: {error}; give --temp-dir a folder with room, or raise --memory-limit"
-            ),
-        )
+        self.failure_of(Cause::CannotSpill(error.to_string()))
+    }
+
+    fn failure_of(&self, cause: Cause) -> Failure {
+        Failure { file: self.allowance.folder.clone(), ..cause.into() }
     }
 }
 
@@ -139,7 +138,7 @@ impl Parcel {
 
     /// For bytes that are not what was kept.
     pub fn damage(&self) -> Failure {
-        self.0.store.failure(&io::Error::other("it gave back other bytes"))
+        self.0.store.failure_of(Cause::SpillDamaged)
     }
 }
 

@@ -5,6 +5,7 @@ use std::io;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use brc_common::Cause;
 use brc_source::{Location, Object};
 use bytes::Bytes;
 
@@ -26,9 +27,7 @@ impl Access {
                 .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
                 .open(path),
             Self::Confined { root: Some(root), .. } => root.open(path),
-            Self::Confined { root: None, .. } => {
-                Err(io::Error::other("the worker has no --root, so it reads no files"))
-            }
+            Self::Confined { root: None, .. } => Err(Cause::NoRoot.into()),
         }
     }
 
@@ -38,7 +37,7 @@ impl Access {
             Self::Confined { prefixes, .. }
                 if !prefixes.iter().any(|prefix| prefix.holds(&object.location)) =>
             {
-                Err(io::Error::other("not beneath any --allow-s3 prefix of the worker"))
+                Err(Cause::OutsidePrefixes.into())
             }
             _ => Ok(()),
         }

@@ -14,7 +14,6 @@ mod root;
 mod server;
 mod service;
 mod session;
-mod wording;
 mod worker;
 
 pub use access::Access;

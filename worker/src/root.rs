@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use brc_common::Cause;
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
 pub struct Root {
@@ -24,16 +25,14 @@ impl Root {
 
     /// Follows links as long as they end beneath the root, and says nothing about what lies outside it.
     pub fn open(&self, path: &Path) -> io::Result<File> {
-        let outside = || {
-            io::Error::other(format!("not beneath the worker's --root, {}", self.path.display()))
-        };
+        let outside = || io::Error::from(Cause::OutsideRoot(self.path.to_string_lossy().into()));
         let resolved = path
             .canonicalize()
             .map_err(|error| if self.would_hold(path) { error } else { outside() })?;
         let relative = resolved.strip_prefix(&self.path).map_err(|_| outside())?;
         // Merely opening a device or a FIFO can have effects.
         if !resolved.metadata()?.is_file() {
-            return Err(io::Error::other("not a regular file"));
+            return Err(Cause::NotRegularFile.into());
         }
         // A link that was swapped in since cannot leave the folder, and a FIFO must not block.
         let mut options = OpenOptions::new();

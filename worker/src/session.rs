@@ -81,7 +81,7 @@ async fn send(responses: &Responses, response: Response) -> Result<(), Status> {
 
 async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Result<(), Status> {
     tracing::warn!(%failure, "job failed");
-    metrics.failed(failure.kind);
+    metrics.failed(failure.kind());
     send(responses, Response::Failure(failure.into())).await
 }
 
@@ -178,9 +178,9 @@ impl Session<'_> {
 
     async fn answer(&mut self, (id, result): Finished) -> Result<(), Status> {
         self.attempts.retain(|attempt| attempt.id != id);
-        if let Some(note) = self.job.note.get().filter(|_| !self.has_sent_note) {
+        if let Some(&errno) = self.job.collapse_errno.get().filter(|_| !self.has_sent_note) {
             self.has_sent_note = true;
-            send(self.responses, Response::Note(note.clone())).await?;
+            send(self.responses, Response::CollapseErrno(errno)).await?;
         }
         match result {
             Ok(result) => {

@@ -79,9 +79,11 @@ pub fn error(error: &Error) {
     }
 }
 
-/// Writes a line above the progress bar. A closed standard error is no reason to fail.
+/// Writes a line above the progress bar, with its control characters escaped.
+/// A closed standard error is no reason to fail.
 pub fn print(line: impl Display) {
-    console().bar.suspend(|| _ = stderr().write_all(format!("{line}\n").as_bytes()));
+    let line = messages::harmless(&format!("{line}\n"));
+    console().bar.suspend(|| _ = stderr().write_all(line.as_bytes()));
 }
 
 pub fn tell(notes: Vec<Note>) {
@@ -94,7 +96,7 @@ pub struct Watcher;
 impl Observer for Watcher {
     fn note(&self, facts: Note) {
         match messages::note(&facts) {
-            Message::Note(text) if matches!(facts, Note::FromWorker { .. }) => note_once(text),
+            Message::Note(text) if matches!(facts, Note::NotCollapsed { .. }) => note_once(text),
             Message::Note(text) => note(text),
             Message::Warning(text) => warn(text),
         }

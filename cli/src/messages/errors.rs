@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use brc_common::question::Miss;
 use brc_common::text::{excerpt, plural};
-use brc_common::{
-    Absence, Disagreement, Error, Foreign, Layout, Problem, Reason, Shortfall, Suspect,
-};
+use brc_common::{Absence, Disagreement, Error, Layout, Problem, Reason, Shortfall, Suspect};
+
+use super::failures::{self, foreign};
+use super::harmless::Shown;
+use super::rows::bad_row;
 
 const COLUMNS_TO_LIST: usize = 40;
 
 pub fn error(Error { file, line, problem }: &Error) -> String {
-    let name = file.as_deref().unwrap_or("".as_ref()).display();
+    let name = file.as_deref().map(Shown::shown).unwrap_or_default();
     let text = match &**problem {
         Problem::StreamGivenTwice => {
             return format!("{name} is given twice, and can be read only once");
@@ -24,10 +26,10 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             );
         }
         Problem::FilesDisagree { other, on } => {
-            return format!("{name} and {} {}", other.display(), disagreement(on));
+            return format!("{name} and {} {}", other.shown(), disagreement(on));
         }
 
-        Problem::Failure(failure) => failure.to_string(),
+        Problem::Failure(failure) => failures::failure(failure),
         Problem::BadHints(problem)
         | Problem::BadLocation(problem)
         | Problem::BadDialect(problem) => (*problem).into(),
@@ -68,13 +70,13 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             format!(
                 "the numbers in {} have {ours} here and {theirs} in {}; amounts in different currencies or units cannot be added or compared",
                 excerpt(column.as_bytes()),
-                other.display()
+                other.shown()
             )
         }
-        Problem::BadFirstRow(message) => {
-            format!("{message}\nIf that line belongs to the header, see --header-rows N.")
+        Problem::BadFirstRow(row) => {
+            format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row))
         }
-        Problem::Foreign(kind) => foreign(*kind).into(),
+        Problem::Foreign(kind) => foreign(*kind),
         Problem::NotInEncoding(encoding) => {
             format!("this is not {} text; give its --encoding", encoding.name())
         }
@@ -103,14 +105,18 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         Problem::TooManyColumns(width) => {
             format!("{width} columns; the limit is {}", Layout::MAX_COLUMNS)
         }
-        Problem::BadRow(message) if *line == Some(1) => {
-            format!("{message}\nIf that line is not data, see -H, --skip N and --comment C.")
+        Problem::BadRow(row) if *line == Some(1) => {
+            format!("{}\nIf that line is not data, see -H, --skip N and --comment C.", bad_row(row))
         }
-        Problem::BadRow(message) => message.clone(),
+        Problem::BadRow(row) => bad_row(row),
         Problem::Refused(refusal) => format!("{}: {}, in the result", refusal.reason, excerpt(&refusal.value)),
         Problem::TooManyBadRows { most, next } => {
-            format!("{next}\nThat is more than {} (--max-errors).", plural(*most, "bad row"))
+            format!("{}\nThat is more than {} (--max-errors).", bad_row(next), plural(*most, "bad row"))
         }
+        Problem::TooManySkipped { most, skipped } => format!(
+            "{skipped} bad rows were skipped in all\nThat is more than {} (--max-errors).",
+            plural(*most, "bad row")
+        ),
         Problem::Saved(misfit) => super::saved::misfit(misfit),
 
         Problem::NoWorkers { wait, absent, suspect } => {
@@ -205,29 +211,6 @@ fn disagreement(on: &Disagreement) -> String {
     }
 }
 
-fn foreign(kind: Foreign) -> &'static str {
-    match kind {
-        Foreign::Utf32 => "this is UTF-32 text; convert it to UTF-8 with iconv",
-        Foreign::Utf16Le => {
-            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16le"
-        }
-        Foreign::Utf16Be => {
-            "this looks like UTF-16 without a byte-order mark; give --encoding utf-16be"
-        }
-        Foreign::CompressedTwice => {
-            "this is compressed twice; unpack it once, into a pipe to `brc-coord run -`"
-        }
-        Foreign::OtherCompression => {
-            "this is compressed, but not by gzip or zstd; unpack it into a pipe to `brc-coord run -`"
-        }
-        Foreign::Tar => "this is a tar archive; unpack it, and give its folder",
-        Foreign::Spreadsheet => {
-            "this is a spreadsheet or a zip archive; save it as CSV, or give the archive as a file whose name ends in .zip"
-        }
-        Foreign::Parquet => "this is a Parquet file, not delimited text",
-    }
-}
-
 pub fn no_workers(wait: Duration, absent: &[Absence]) -> String {
     absent.iter().fold(format!("no worker was reachable for {wait:?} (--wait)"), |text, absent| {
         text + "\n  " + &absence(absent)
@@ -260,7 +243,7 @@ pub fn absence(Absence { name, reason }: &Absence) -> String {
 fn accusation(Suspect { parts, losses }: &Suspect) -> String {
     let parts: Vec<_> = parts
         .iter()
-        .map(|(name, bytes)| format!("{}, bytes {} to {}", name.display(), bytes.start, bytes.end))
+        .map(|(name, bytes)| format!("{}, bytes {} to {}", name.shown(), bytes.start, bytes.end))
         .collect();
     format!("{}: lost {} with this range", parts.join("; "), plural(*losses as u64, "worker"))
 }

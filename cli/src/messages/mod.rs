@@ -2,8 +2,12 @@
 
 mod description;
 mod errors;
+mod failures;
+mod harmless;
 mod notes;
+mod rows;
 mod saved;
 
 pub use errors::{absence, error, miss, no_workers, numbered};
+pub use harmless::{Shown, harmless};
 pub use notes::{Message, note};

@@ -7,6 +7,7 @@ use brc_common::{Files, Guess, Note};
 
 use super::description;
 use super::errors::{absence, alike, listed};
+use super::harmless::Shown;
 
 const COLUMNS_TO_NAME: usize = 10;
 
@@ -57,8 +58,8 @@ pub fn note(note: &Note) -> Message {
             name.display()
         )),
 
-        Note::BadRow { file, line, message } => {
-            Warning(format!("{}:{line}: {message}", file.display()))
+        Note::BadRow { file, line, row } => {
+            Warning(format!("{}:{line}: {}", file.shown(), super::rows::bad_row(row)))
         }
         Note::Skipped { rows: 0, .. } => Plain("skipped 0 bad rows".into()),
         Note::Skipped { rows, are_all_shown } => Warning(format!(
@@ -154,7 +155,7 @@ pub fn note(note: &Note) -> Message {
         Note::FellSilent(worker) => {
             Plain(format!("worker {worker} fell silent; others finished its ranges"))
         }
-        Note::FromWorker { worker, text } => Plain(format!("worker {worker}: {text}")),
+        Note::NotCollapsed { worker, errno } => Plain(super::failures::not_collapsed(worker, *errno)),
     }
 }
 

@@ -42,8 +42,9 @@ pub fn misfit(misfit: &Misfit) -> String {
             other.display(),
             theirs.display()
         ),
-        Misfit::OutOfReach { shard, reason } => format!(
-            "shard {shard} began within a record, so its part must be read again, but that failed: {reason}\nRun `merge` where the input is as the shards saw it; with --save, the result needs it no more."
+        Misfit::OutOfReach { shard, failure } => format!(
+            "shard {shard} began within a record, so its part must be read again, but that failed: {}\nRun `merge` where the input is as the shards saw it; with --save, the result needs it no more.",
+            super::failures::failure(failure)
         ),
         Misfit::Edited(name) => format!(
             "this was edited: it has only the start, or only the end, of what the state has read{}; restore it or leave it out, or else {START_ANEW}",

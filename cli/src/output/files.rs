@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
 use crate::error::{Error, Result};
+use crate::messages::Shown;
 
 pub struct Outputs<F> {
     is_input: F,
@@ -18,7 +19,7 @@ impl<F: Fn(&Path) -> bool> Outputs<F> {
     /// Opens a file, or else standard output.
     pub fn open(&mut self, path: Option<&Path>) -> Result<Destination> {
         let refuse = |path: &Path, problem| {
-            Err(Error::Usage(format!("{} is {problem}; write to another file", path.display())))
+            Err(Error::Usage(format!("{} is {problem}; write to another file", path.shown())))
         };
         if let Some(path) = path.filter(|path| (self.is_input)(path)) {
             return refuse(path, "an input");

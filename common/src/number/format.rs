@@ -33,7 +33,9 @@ pub struct NumberFormat {
     pub missing: Vec<Vec<u8>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize,
+)]
 pub enum NumberError {
     #[error("not a number")]
     Malformed,

@@ -10,9 +10,9 @@ pub type Outcome<'a> = Result<Datum<'a>, &'static str>;
 pub type Routine = Box<dyn for<'a> Fn(&'a [Datum]) -> Outcome<'a> + Send + Sync>;
 
 /// A function gave no value for this one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Refusal {
-    pub reason: &'static str,
+    pub reason: std::borrow::Cow<'static, str>,
     pub value: Vec<u8>,
 }
 

@@ -194,6 +194,6 @@ impl Refusal {
     pub fn of(reason: &'static str, value: &Datum) -> Self {
         let mut shown = Vec::new();
         casts::show(Number, value, None, &mut shown);
-        Self { reason, value: shown }
+        Self { reason: reason.into(), value: shown }
     }
 }

@@ -6,7 +6,7 @@ use jiff::tz::Offset;
 
 use super::calendar::TimeUnit;
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 pub enum TimeError {
     #[error("not an ISO 8601 time")]
     NotIso,

@@ -34,7 +34,7 @@ pub enum LinkEvent {
     Failed(Failure),
     /// There is no room here for what it sent.
     Overflowed(Failure),
-    Note(String),
+    NotCollapsed(i32),
 }
 
 /// The way to talk to a worker that is up. Dropping it hangs up.
@@ -175,9 +175,9 @@ impl Staging {
             (Response::Partial(partial), Some(context)) => {
                 kept(self.result.groups.add(context, partial.into_partial(&context.schema)?))
             }
-            (Response::BadRows(batch), Some(context)) => kept(
-                self.result.bad_rows.add(context, batch.rows.into_iter().map(Into::into).collect()),
-            ),
+            (Response::BadRows(batch), Some(context)) => {
+                kept(self.result.bad_rows.add(context, batch.into_rows()?))
+            }
             (Response::Summary(summary), _) => LinkEvent::Finished(
                 summary.attempt,
                 Box::new(RangeResult {
@@ -190,7 +190,7 @@ impl Staging {
             }
             (Response::Abandoned(attempt), _) => LinkEvent::Abandoned(attempt),
             (Response::Failure(failure), _) => LinkEvent::Failed(failure.try_into()?),
-            (Response::Note(note), _) => LinkEvent::Note(note),
+            (Response::CollapseErrno(errno), _) => LinkEvent::NotCollapsed(errno),
             (Response::Leaving(_), _) => LinkEvent::Left,
             _ => return Err("a message out of place".into()),
         })

@@ -5,13 +5,12 @@ mod roster;
 mod scanned;
 
 use std::collections::HashMap;
-use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use brc_common::{Error, Failure, FailureKind, Job, Note, Problem, Reason, Result, Shortfall};
+use brc_common::{Cause, Error, Failure, Job, Note, Problem, Reason, Result, Shortfall};
 use cuts::Cuts;
 use roster::{News, Roster};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -284,10 +283,10 @@ impl Driver<'_> {
             }
             LinkEvent::Failed(failure) => return Err(self.attribute(worker, failure)),
             LinkEvent::Overflowed(failure) => return Err(failure.into()),
-            LinkEvent::Note(note) => {
-                self.observer.note(Note::FromWorker {
+            LinkEvent::NotCollapsed(errno) => {
+                self.observer.note(Note::NotCollapsed {
                     worker: self.roster.name(worker).to_string(),
-                    text: note,
+                    errno,
                 });
                 None
             }
@@ -325,20 +324,18 @@ impl Driver<'_> {
     /// It is named as the user knows it, which a worker does not.
     fn damage_in(&self, Scanned { dispatch, result }: &Scanned) -> Option<Error> {
         let (segment, failure) = result.summary.damage.as_ref()?;
-        let (source, file) = (&dispatch.segments[*segment].source, dispatch.files[*segment]);
-        let prefix = source.failure(io::Error::other("")).message;
-        let reason = failure.message.strip_prefix(&prefix).unwrap_or(&failure.message);
-        let mut message = Failure::input(self.input.name(file), reason).message;
-        if matches!(self.placement.workers, Workers::Remote(_)) {
-            message = format!("worker {}: {message}", self.stats.workers[dispatch.scanner].address);
-        }
-        Some(Failure { message, kind: failure.kind }.into())
+        let is_remote = matches!(self.placement.workers, Workers::Remote(_));
+        Some(Error::from(Failure {
+            file: Some(self.input.name(dispatch.files[*segment]).into()),
+            worker: is_remote.then(|| self.stats.workers[dispatch.scanner].address.to_string()),
+            cause: failure.cause.clone(),
+        }))
     }
 
     fn attribute(&self, worker: WorkerId, failure: Failure) -> Error {
         match self.roster.name(worker) {
             Target::Local(_) => failure.into(),
-            remote => Failure { message: format!("worker {remote}: {failure}"), ..failure }.into(),
+            remote => Failure { worker: Some(remote.to_string()), ..failure }.into(),
         }
     }
 
@@ -348,10 +345,7 @@ impl Driver<'_> {
             losses,
         };
         Error::from(match fatal {
-            _ if ran_out_of_memory() => Problem::Failure(Failure {
-                kind: FailureKind::Limit,
-                message: "the local workers ran out of memory".into(),
-            }),
+            _ if ran_out_of_memory() => Problem::Failure(Cause::WorkersOutOfMemory.into()),
             Fatal::NoWorkers(suspect) => Problem::NoWorkers {
                 wait: self.placement.settings.wait,
                 absent: self.roster.absences(),

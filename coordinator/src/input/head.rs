@@ -89,6 +89,6 @@ pub fn explain(name: &Path, error: &io::Error) -> Error {
         Some(malformed) => {
             Error::at(name, malformed.line, Problem::NotInEncoding(malformed.encoding))
         }
-        None => decode::failure(name, error).into(),
+        None => Error::io(name, error),
     }
 }

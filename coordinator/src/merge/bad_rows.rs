@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use brc_common::{BadRow, Error, Note, OnError, Problem, Result};
+use brc_common::{BadRow, Error, FaultyRow, Note, OnError, Problem, Result};
 
 /// This many skipped rows get a note.
 const EXAMPLES: usize = 5;
@@ -47,30 +47,22 @@ impl<'a> BadRows<'a> {
         Self { policy, skipped: 0, examples: Vec::new() }
     }
 
-    /// Takes rows that a range skipped and described.
+    /// Takes rows that a range skipped and sent. `describe` gives the file and the line of one, and its facts.
     pub fn skip<'b>(
         &mut self,
         rows: &[BadRow],
-        locate: impl Fn(&BadRow) -> (&'b Path, u64),
+        describe: impl Fn(&BadRow) -> (&'b Path, u64, FaultyRow),
     ) -> Result<()> {
         if let Some(most) = self.policy.most
             && let Some(row) = rows.get(usize::try_from(most - self.skipped).unwrap_or(usize::MAX))
         {
-            let (file, line) = locate(row);
-            return Err(Error::at(
-                file,
-                line,
-                Problem::TooManyBadRows { most, next: row.message.clone() },
-            ));
+            let (file, line, next) = describe(row);
+            return Err(Error::at(file, line, Problem::TooManyBadRows { most, next }));
         }
         self.skipped += rows.len() as u64;
         for row in rows.iter().take(EXAMPLES - self.examples.len()) {
-            let (file, line) = locate(row);
-            self.examples.push(Note::BadRow {
-                file: file.into(),
-                line,
-                message: row.message.clone(),
-            });
+            let (file, line, row) = describe(row);
+            self.examples.push(Note::BadRow { file: file.into(), line, row });
         }
         let Some(rejects) = &mut self.policy.rejects else { return Ok(()) };
         let mut text = Vec::new();
@@ -86,7 +78,7 @@ impl<'a> BadRows<'a> {
         self.skipped += count;
         let passed = self.policy.most.filter(|&most| self.skipped > most);
         passed.map_or(Ok(()), |most| {
-            Err(Problem::TooManyBadRows { most, next: String::new() }.into())
+            Err(Problem::TooManySkipped { most, skipped: self.skipped }.into())
         })
     }
 

@@ -2,9 +2,12 @@
 
 mod bad_rows;
 
+use std::sync::Arc;
+
 use bad_rows::BadRows;
 pub use bad_rows::{BadRowPolicy, Rejects};
-use brc_common::{BadRow, Error, Note, Problem, Result, Shortfall, Spot};
+use brc_common::plan::Plan;
+use brc_common::{BadRow, Error, FaultyRow, Note, Problem, Result, Shortfall, Spot};
 use brc_proto::stored;
 
 use crate::driver::Scanned;
@@ -12,6 +15,7 @@ use crate::input::Input;
 use crate::state::{Closed, State};
 
 pub struct Merger<'a> {
+    plan: Arc<Plan>,
     bad_rows: BadRows<'a>,
     /// `None` only while another thread has it.
     state: Option<State>,
@@ -24,8 +28,9 @@ pub struct Merger<'a> {
 const LOST: Problem = Problem::Unproved(Shortfall::Statistics);
 
 impl<'a> Merger<'a> {
-    pub fn new(state: State, bad_rows: BadRowPolicy<'a>) -> Self {
+    pub fn new(plan: Arc<Plan>, state: State, bad_rows: BadRowPolicy<'a>) -> Self {
         Self {
+            plan,
             bad_rows: BadRows::new(bad_rows),
             state: Some(state),
             position: (0, 0),
@@ -43,8 +48,14 @@ impl<'a> Merger<'a> {
             let file = dispatch.files[spot.segment];
             input.line(file, lines_before(file) + spot.lines_before)
         };
-        let locate = |row: &BadRow| {
-            locate_spot(Spot { segment: row.segment, lines_before: row.lines_before })
+        let describe = |row: &BadRow| {
+            let (file, line) =
+                locate_spot(Spot { segment: row.segment, lines_before: row.lines_before });
+            let mut shown = row.clone();
+            shown.shorten();
+            let BadRow { fault, text: record, cell, .. } = shown;
+            let layout = dispatch.segments[row.segment].layout.clone().unwrap_or_default();
+            (file, line, FaultyRow { fault, record, cell, layout, plan: self.plan.clone() })
         };
         if let (None, Some((file, line))) =
             (&self.swallowing, result.summary.swallowing.map(locate_spot))
@@ -57,14 +68,14 @@ impl<'a> Merger<'a> {
             stop = rows.pop_if(|_| {
                 result.summary.stopped && result.summary.damage.is_none() && parcels.len() == 0
             });
-            self.bad_rows.skip(&rows, locate)?;
+            self.bad_rows.skip(&rows, describe)?;
         }
         self.bad_rows.skip_more(result.summary.tally.bad_rows - result.bad_rows.count)?;
         if let Some(row) = &stop {
-            let (file, line) = locate(row);
+            let (file, line, faulty) = describe(row);
             let is_first = input.is_under_header(dispatch.files[row.segment], line);
             let problem = if is_first { Problem::BadFirstRow } else { Problem::BadRow };
-            return Err(Error::at(file, line, problem(row.message.clone())));
+            return Err(Error::at(file, line, problem(faulty)));
         }
         if let Some(&file) = dispatch.files.last() {
             self.position = (file, lines_before(file) + result.summary.last_segment_lines);

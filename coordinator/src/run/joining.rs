@@ -173,10 +173,9 @@ impl<'a, 'r> Joiner<'a, 'r> {
         );
         let Gathered { mut held, stats, notes, .. } =
             scanned.map_err(|error| match &*error.problem {
-                Problem::Failure(failure) if error.exit_code() == 3 => Error::misfit(
-                    &name,
-                    Misfit::OutOfReach { shard, reason: failure.message.clone() },
-                ),
+                Problem::Failure(failure) if error.exit_code() == 3 => {
+                    Error::misfit(&name, Misfit::OutOfReach { shard, failure: failure.clone() })
+                }
                 _ => error,
             })?;
         // The lines that are no rows are told of for all shards together.

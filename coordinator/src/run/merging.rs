@@ -61,9 +61,7 @@ impl Run<'_> {
         }
         if let [(Cover { counts, shards: None, .. }, _)] = &pieces[..] {
             if let Some(most) = most.filter(|&most| counts.tally.bad_rows > most) {
-                let next =
-                    format!("the states have skipped {} bad rows in all", counts.tally.bad_rows);
-                return Err(Problem::TooManyBadRows { most, next }.into());
+                return Err(Problem::TooManySkipped { most, skipped: counts.tally.bad_rows }.into());
             }
             let skipped = counts.tally.bad_rows - stats.tally.bad_rows;
             notes.extend((skipped > 0).then_some(Note::SkippedBefore(skipped)));

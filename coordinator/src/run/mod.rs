@@ -68,7 +68,8 @@ impl Run<'_> {
         checkpoints: Option<&Checkpoints>,
     ) -> Result<Gathered> {
         let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
-        let (context, mut merger) = (state.context().clone(), Merger::new(state, bad_rows));
+        let (context, mut merger) =
+            (state.context().clone(), Merger::new(plan.clone(), state, bad_rows));
         let is_local = matches!(self.placement.workers, Workers::Local(_));
         let mut last_saved = Instant::now();
         let merge = async |input: &Input, scanned: driver::Scanned| {

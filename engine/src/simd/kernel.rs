@@ -1,6 +1,6 @@
 //! Picks the instruction set that kernels run on.
 
-use brc_common::{Failure, FailureKind, KernelKind};
+use brc_common::{Cause, Failure, KernelKind};
 
 #[cfg(target_arch = "aarch64")]
 use super::neon;
@@ -40,10 +40,9 @@ impl Kernel {
 
     pub fn select(wanted: Option<KernelKind>) -> Result<Self, Failure> {
         let Some(wanted) = wanted else { return Ok(Self::fastest()) };
-        Self::available().find(|kernel| kernel.kind() == wanted).ok_or_else(|| Failure {
-            kind: FailureKind::Unsupported,
-            message: format!("this CPU cannot run the {wanted} kernel; use --kernel auto"),
-        })
+        Self::available()
+            .find(|kernel| kernel.kind() == wanted)
+            .ok_or(Cause::NoKernel(wanted).into())
     }
 
     pub fn kind(self) -> KernelKind {

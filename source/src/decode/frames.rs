@@ -183,7 +183,7 @@ impl<'a> Frames<'a> {
                 stored.consume(zeros);
             }
             if !stored.fill_buf()?.is_empty() {
-                return Err(io::Error::other("there are other bytes after its last member"));
+                return Err(brc_common::Cause::BytesAfterArchive.into());
             }
         }
         let head = stored.peek(HEADER_BYTES)?;

@@ -14,16 +14,16 @@ use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
 use archive::Compression;
+use brc_common::{Cause, Foreign};
 use encoding_rs::{Encoding, UTF_8};
-pub use errors::failure;
 pub use frames::{Frames, Framing, Step};
 pub use transcode::Malformed;
 use transcode::Transcoder;
 pub use windows::Windows;
 use zipped::Zipped;
 
-/// Enough to tell an archive or a byte-order mark.
-pub const MAGIC_BYTES: u64 = 265;
+/// Enough to tell an archive, another binary format or a byte-order mark.
+pub const MAGIC_BYTES: u64 = Foreign::HEAD_BYTES as u64;
 
 type Reader<'a> = Box<dyn Read + Send + 'a>;
 
@@ -73,17 +73,9 @@ impl Decoding {
             Some(compression) => peek(compression.unpack(stored, windows)?)?,
             None => (outer.clone(), stored),
         };
-        if magic.get(257..).is_some_and(|mark| mark.starts_with(b"ustar\0") || mark == b"ustar  \0")
-        {
-            let cure =
-                "this is a tar file; pipe its members in, as in: tar -xOf FILE | brc-coord run -";
-            return Err(errors::refuse(cure.into()));
-        }
-        // A sniffer says more of such a file, but none sees what is only counted.
-        if self.is_lossy && (Compression::of(&magic).is_some() || zipped::is_zip(&magic)) {
-            return Err(errors::refuse(
-                "this holds packed bytes and no text; unpack it first".into(),
-            ));
+        let packed_again = Compression::of(&magic).map(|_| Foreign::CompressedTwice);
+        if let Some(foreign) = packed_again.or_else(|| Foreign::binary(&magic)) {
+            return Err(Cause::Foreign(foreign).into());
         }
         let encoding = self.encoding_of(&magic);
         if let Some(encoding) = encoding {

@@ -12,7 +12,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// Bytes that are not text in their encoding. All text before them has been read.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("this is not {} text; give its --encoding", encoding.name())]
+#[error("malformed {}", encoding.name())]
 pub struct Malformed {
     pub encoding: &'static Encoding,
     /// From 1.

@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use super::errors::refuse;
+use brc_common::Cause;
 
 /// Ordinary frames have no more, which counts among a thread's own buffers.
 const USUAL_BYTES: u64 = 8 << 20;
@@ -31,11 +31,7 @@ impl Windows {
         if bytes <= USUAL_BYTES {
             return Ok(None);
         } else if bytes > self.room {
-            let mebibytes = bytes.div_ceil(1 << 20);
-            return Err(refuse(format!(
-                "it needs a window of {mebibytes} MiB to be unpacked; give a --memory-limit of {}MiB or more, or pack it without --long",
-                2 * mebibytes
-            )));
+            return Err(Cause::WindowTooLarge(bytes).into());
         }
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         let with_room = self.freed.wait_while(used, |used| *used + bytes > self.room);

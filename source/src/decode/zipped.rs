@@ -3,12 +3,13 @@
 use std::io::{self, Read, Seek};
 use std::ops::Range;
 
+use brc_common::Cause;
 use flate2::CrcReader;
 use flate2::read::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::Reader;
-use super::errors::{Archive, explain, refuse};
+use super::errors::{Archive, explain};
 
 /// Files that mark a document or a program, which is no folder of tables.
 const MARKS: [&str; 3] = ["[Content_Types].xml", "mimetype", "META-INF/MANIFEST.MF"];
@@ -55,9 +56,7 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
         } else if entry.encrypted()
             || !(is_deflated || entry.compression() == CompressionMethod::STORE)
         {
-            return Err(refuse(format!(
-                "{name:?} is encrypted, or packed in another way than by deflate; unzip it first"
-            )));
+            return Err(Cause::UnreadableMember(name).into());
         }
         let zipped = Zipped { is_deflated, checksum: entry.crc32(), size: entry.size() };
         members.push(Member { name, bytes: start..end, zipped });
@@ -65,8 +64,7 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
     // The library lists only one member of each name, and only those of the last directory.
     spans.sort_by_key(|span| (span.start, span.end));
     if spans.windows(2).any(|pair| pair[1].start.abs_diff(pair[0].end) > DESCRIPTOR_BYTES) {
-        let reason = "it has two members of one name, or bytes that its directory does not list";
-        return Err(explain("zip", io::Error::other(reason)));
+        return Err(explain("zip", Cause::UnlistedMembers.into()));
     }
     members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
     Ok(Some(members))
@@ -92,7 +90,7 @@ impl Read for Checked<'_> {
         let is_whole =
             (self.content.crc().sum(), self.read) == (self.want.checksum, self.want.size);
         if length == 0 && !buffer.is_empty() && !is_whole {
-            Err(io::Error::other("it fails its checksum"))
+            Err(Cause::WrongChecksum.into())
         } else {
             Ok(length)
         }

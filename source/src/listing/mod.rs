@@ -8,7 +8,7 @@ use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use brc_common::{Error, HugePages, Problem, Result};
+use brc_common::{Cause, Error, HugePages, Problem, Result};
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
 
@@ -55,12 +55,12 @@ impl Listing {
                 None => listing.add_path(argument)?,
             }
             if listing.entries.len() == known {
-                return Err(Error::io(argument, "no files were found there"));
+                return Err(Error::io(argument, Cause::NoFiles));
             }
         }
         listing.open_zips(s3, huge_pages)?;
         if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
-            return Err(Error::io(first, "no files were found there"));
+            return Err(Error::io(first, Cause::NoFiles));
         }
         // Spark and Hadoop leave one in each folder that they have finished.
         let is_marker =
@@ -122,8 +122,8 @@ impl Listing {
             let verdict = glob.judge(&within.to_string_lossy(), is_folder);
             match (entry, verdict) {
                 (Err(error), _) if is_root || verdict == Verdict::Wanted => {
-                    let problem = error.into_io_error().map(|error| error.to_string());
-                    return Err(Error::io(&name, problem.unwrap_or("a loop of links".into())));
+                    let cause = error.into_io_error().map_or(Cause::LinkLoop, Cause::from);
+                    return Err(Error::io(&name, cause));
                 }
                 (Ok(_), Verdict::Wanted) if is_folder => continue,
                 (Ok(entry), Verdict::Wanted) if entry.file_type().is_file() => {
@@ -202,7 +202,5 @@ fn is_stream(path: &Path, metadata: &Metadata) -> bool {
 }
 
 fn parse_glob(name: &Path, glob: &str) -> Result<Glob> {
-    Glob::new(glob).map_err(|error| {
-        Error::io(name, format_args!("there is no such file, and it is not a glob: {}", error.msg))
-    })
+    Glob::new(glob).map_err(|error| Error::io(name, Cause::BadGlob(error.msg.into())))
 }

@@ -3,11 +3,11 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use brc_common::{HugePages, Result};
+use brc_common::{Error, HugePages, Result};
 
 use super::pattern::{Glob, Verdict};
 use super::{Entry, Kind, Listing};
-use crate::decode::{self, zipped};
+use crate::decode::zipped;
 use crate::file::InputFile;
 use crate::s3::Client;
 use crate::segment::Object;
@@ -34,8 +34,7 @@ impl Listing {
                 }
                 _ => Ok(None),
             };
-            let Some(members) = members.map_err(|error| decode::failure(&entry.name, &error))?
-            else {
+            let Some(members) = members.map_err(|error| Error::io(&entry.name, error))? else {
                 self.entries.push(entry);
                 continue;
             };

@@ -16,7 +16,7 @@ pub struct Client {
 pub struct Request<T>(PhantomData<T>);
 
 fn refuse<T>() -> io::Result<T> {
-    Err(io::Error::other("this brc was built without its `s3` feature"))
+    Err(brc_common::Cause::BuiltWithoutS3.into())
 }
 
 impl Client {

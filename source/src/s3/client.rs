@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::segment::{Location, Object};
+use brc_common::Cause;
 use bytes::Bytes;
 use object_store::aws::AmazonS3;
 use object_store::client::HttpError;
@@ -35,7 +36,6 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 const HEARTBEAT: Duration = Duration::from_millis(200);
 
 const MOST_THREADS: usize = 16;
-const CHANGED: &str = "it changed during the run";
 
 /// It costs nothing until its first request.
 pub struct Client {
@@ -90,7 +90,7 @@ impl Client {
         match self.find(&object.location)? {
             Some(now) if now == *object || now.size + object.size == 0 => Ok(()),
             None if object.size == 0 => Ok(()),
-            _ => Err(io::Error::other(CHANGED)),
+            _ => Err(io::Error::from(Cause::ObjectChanged)),
         }
     }
 
@@ -127,7 +127,7 @@ impl Client {
             ..GetOptions::default()
         };
         let fail = |error| match error {
-            Error::Precondition { .. } => io::Error::other(CHANGED),
+            Error::Precondition { .. } => io::Error::from(Cause::ObjectChanged),
             error => explain(&error),
         };
         self.start(&object.location, arrivals.clone(), move |store, key, _| {
@@ -136,7 +136,7 @@ impl Client {
                 let response = store.get_opts(&key, options).await.map_err(fail)?;
                 // Not every server honours If-Match.
                 if (etag_of(&response.meta)?, response.meta.size) != (&etag, size) {
-                    return Err(io::Error::other(CHANGED));
+                    return Err(io::Error::from(Cause::ObjectChanged));
                 }
                 let (mut chunks, mut body) =
                     (response.into_stream(), Vec::with_capacity(length as usize));
@@ -146,9 +146,7 @@ impl Client {
                     arrivals.fetch_add(1, Relaxed);
                 }
                 if body.len() as u64 != length {
-                    return Err(io::Error::other(
-                        "the server sent other bytes than were asked for",
-                    ));
+                    return Err(Cause::WrongBytesServed.into());
                 }
                 Ok(body.into())
             }
@@ -294,6 +292,5 @@ fn describe(bucket: &str, found: ObjectMeta) -> io::Result<Object> {
 
 /// Servers differ in whether a listing quotes it.
 fn etag_of(found: &ObjectMeta) -> io::Result<&str> {
-    let missing = || io::Error::other("the server gives no ETag, so a change could go unnoticed");
-    Ok(found.e_tag.as_deref().ok_or_else(missing)?.trim_matches('"'))
+    Ok(found.e_tag.as_deref().ok_or(Cause::NoEtag)?.trim_matches('"'))
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::file::InputFile;
-use brc_common::{HUGE_PAGE, HugePages, IoMode, Tally, Tuning};
+use brc_common::{Cause, HUGE_PAGE, HugePages, IoMode, Tally, Tuning};
 
 use super::{Buffer, Window};
 use crate::host::memory;
@@ -98,9 +98,7 @@ impl<'a> FileWindows<'a> {
         let (length, is_last) = (bytes.len() as u64, start + bytes.len() as u64 == end);
         let consumed = consume(Window { bytes, is_last });
         if self.mapping.as_ref().is_some_and(Mapping::has_faulted) {
-            return Err(
-                io::Error::other("it was cut short, or could not be read, during the run").into()
-            );
+            return Err(io::Error::from(Cause::CutShort).into());
         }
         let consumed = consumed? as u64;
         self.rest.start += consumed;

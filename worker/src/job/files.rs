@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use brc_common::{Failure, HugePages, Job};
+use brc_common::{Cause, Failure, HugePages, Job};
 use brc_source::file::{FileHash, Fingerprint, InputFile, Stamp, changed};
 
 use crate::access::Sources;
@@ -59,17 +59,14 @@ impl Files {
             return Ok(*stamp);
         }
         let (ours, theirs) = (input.stamp.size, fingerprint.size);
-        let differs = |how: &str| {
-            let cure = "it changed, or this worker has another copy (for a growing log, use --allow-growth)";
-            Failure::input(path, format!("{how}; {cure}"))
-        };
         if ours < theirs || (ours > theirs && !self.allow_growth) {
-            return Err(differs(&format!(
-                "it has {ours} bytes here and {theirs} at the coordinator"
-            )));
+            return Err(Failure::input(
+                path,
+                Cause::OtherSize { worker: ours, coordinator: theirs },
+            ));
         }
         if input.fingerprint(theirs).map_err(|error| Failure::input(path, error))? != fingerprint {
-            return Err(differs("its content differs from the coordinator's"));
+            return Err(Failure::input(path, Cause::OtherContent));
         }
         Ok(*verified().entry(path.into()).or_insert(input.stamp))
     }

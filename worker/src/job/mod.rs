@@ -47,8 +47,8 @@ pub struct ActiveJob {
     pub kernel: Kernel,
     /// Bytes scanned so far, whether or not their range was finished.
     pub progress: Arc<AtomicU64>,
-    /// Something to tell the user, once.
-    pub note: OnceLock<String>,
+    /// Why cached input could not be moved onto huge pages. The user is told once.
+    pub collapse_errno: OnceLock<i32>,
     pub sources: Arc<Sources>,
     /// `None` when lines are only counted.
     schema: Option<Arc<Schema>>,
@@ -132,7 +132,7 @@ impl ActiveJob {
         Ok(Self {
             kernel: Kernel::select(job.tuning.kernel)?,
             progress: Arc::default(),
-            note: OnceLock::new(),
+            collapse_errno: OnceLock::new(),
             schema: match &job.task {
                 Task::CountLines => None,
                 Task::Aggregate(plan) => Some(Schema::new(plan).into()),

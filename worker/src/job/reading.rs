@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Failure, Passage, Spot, Tally};
+use brc_common::{BadRow, Failure, Fault, Passage, Spot, Tally};
 use brc_engine::format::footer;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Frames, Framing, Malformed};
@@ -19,7 +19,6 @@ use super::frames::{Exit, FrameWindows};
 use super::piece::Workspace;
 use super::result::{BadRows, RangeResult};
 use super::{Abort, ActiveJob, Attempt};
-use crate::wording;
 
 /// A smaller archive is not worth a second thread.
 const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
@@ -154,7 +153,7 @@ impl Reading<'_> {
         let fed = windows.feed(|window| self.scan(window));
         self.tally += windows.tally;
         if let Some(error) = &windows.collapse_error {
-            self.job.note.get_or_init(|| explain_collapse_error(error));
+            self.job.collapse_errno.get_or_init(|| error.raw_os_error().unwrap_or(libc::ENOSYS));
         }
         fed
     }
@@ -284,11 +283,8 @@ impl Reading<'_> {
     }
 
     fn take_bad_rows(&mut self) -> Vec<BadRow> {
-        let Some((scanner, layout)) = self.scanner.as_mut().zip(self.segment.layout.as_ref())
-        else {
-            return Vec::new();
-        };
-        scanner.take_rejected().into_iter().map(|row| wording::bad_row(row, layout)).collect()
+        let rejected = self.scanner.iter_mut().flat_map(|scanner| scanner.take_rejected());
+        rejected.map(Into::into).collect()
     }
 
     fn keep_bad_rows(&mut self, rows: Vec<BadRow>) -> Result<(), Failure> {
@@ -314,7 +310,7 @@ impl Reading<'_> {
         let mut bad_rows = self.take_bad_rows();
         // The row that ended the scan is never written to the file of rejects, and may be huge.
         if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
-            last.text = Vec::new();
+            last.shorten();
         }
         let summary = &mut self.result.summary;
         if let Some(scanner) = &mut self.scanner {
@@ -330,17 +326,24 @@ impl Reading<'_> {
         match read {
             Ok(()) | Err(Halt::BadRow) => {}
             Err(Halt::Abort(abort)) => return Err(abort),
-            Err(Halt::Io(error)) if Malformed::within(&error).is_some() => {
-                let (lines_before, message) = (summary.tally.lines, error.to_string());
-                bad_rows.push(BadRow { segment: 0, lines_before, message, text: Vec::new() });
-                summary.tally.bad_rows += 1;
-            }
-            // Damage outranks the bad rows of its archive.
-            Err(Halt::Io(error)) if self.segment.packed.is_some() => {
-                summary.damage = Some((index, self.segment.source.failure(error)));
-                (summary.tally.bad_rows, bad_rows, self.result.bad_rows) = Default::default();
-            }
-            Err(Halt::Io(error)) => return Err(self.segment.source.failure(error).into()),
+            Err(Halt::Io(error)) => match Malformed::within(&error) {
+                Some(Malformed { encoding, .. }) => {
+                    bad_rows.push(BadRow {
+                        segment: 0,
+                        lines_before: summary.tally.lines,
+                        fault: Fault::Malformed(encoding.name().into()),
+                        text: Vec::new(),
+                        cell: Vec::new(),
+                    });
+                    summary.tally.bad_rows += 1;
+                }
+                // Damage outranks the bad rows of its archive.
+                None if self.segment.packed.is_some() => {
+                    summary.damage = Some((index, self.segment.source.failure(error)));
+                    (summary.tally.bad_rows, bad_rows, self.result.bad_rows) = Default::default();
+                }
+                None => return Err(self.segment.source.failure(error).into()),
+            },
         }
         let length = if self.segment.packed.is_some() {
             self.bytes.end - self.bytes.start
@@ -365,15 +368,4 @@ impl<R: Read> Read for Metered<'_, R> {
             .read(buffer)
             .inspect(|&length| _ = self.progress.fetch_add(length as u64, Relaxed))
     }
-}
-
-fn explain_collapse_error(error: &io::Error) -> String {
-    let reason = match error.kind() {
-        io::ErrorKind::OutOfMemory => "there are no free huge pages",
-        io::ErrorKind::WouldBlock | io::ErrorKind::ResourceBusy => {
-            "the pages are in use; try again"
-        }
-        _ => "this kernel or file system cannot do it, or the file is open for writing",
-    };
-    format!("--huge-pages collapse left some of the input on small pages: {reason} ({error})")
 }

@@ -7,7 +7,7 @@ use crate::batch::Syntax;
 use crate::format::named::{Escapes, unescape};
 
 /// Of objects and arrays within each other.
-pub const MAX_DEPTH: usize = 1000;
+pub const MAX_DEPTH: usize = Syntax::MAX_DEPTH;
 
 /// The object of a line, or nothing if the line is blank. `is_array` allows brackets and commas around it.
 pub fn object_in(line: &[u8], is_array: bool) -> Result<&[u8], Syntax> {

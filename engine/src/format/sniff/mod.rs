@@ -55,7 +55,7 @@ impl<'a> Sniffer<'a> {
     }
 
     pub fn sniff(&self, head: &Head) -> Result<Sniffed> {
-        if let Some(foreign) = preamble::foreign_format(head.bytes) {
+        if let Some(foreign) = brc_common::Foreign::wide_text(head.bytes) {
             return Err(Error::at(head.name, 1, Problem::Foreign(foreign)));
         }
         let encoding = self.explain_encoding(head)?;

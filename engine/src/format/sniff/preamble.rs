@@ -1,31 +1,10 @@
 //! What must be known before any row is read: that the file is text, how its lines end, and where they start.
 
+use brc_common::Dialect;
 use brc_common::text::{is_blank, without_cr};
-use brc_common::{Dialect, Foreign};
 use memchr::{memchr, memchr_iter};
 
 use super::hints::SEPARATORS;
-
-/// What a file is, if it is not text that can be split at single bytes.
-pub fn foreign_format(head: &[u8]) -> Option<Foreign> {
-    Some(match head {
-        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Foreign::Utf32,
-        [1..=0xff, 0, 1..=0xff, 0, 1..=0xff, 0, ..] => Foreign::Utf16Le,
-        [0, 1..=0xff, 0, 1..=0xff, 0, 1..=0xff, ..] => Foreign::Utf16Be,
-        [0x1f, 0x8b, ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => Foreign::CompressedTwice,
-        [0xfd, b'7', b'z', b'X', b'Z', 0, ..]
-        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
-        | [4, 0x22, 0x4d, 0x18, ..] => Foreign::OtherCompression,
-        _ if matches!(head.get(257..263), Some(b"ustar\0" | b"ustar "))
-            && head[..257].contains(&0) =>
-        {
-            Foreign::Tar
-        }
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => Foreign::Spreadsheet,
-        [b'P', b'A', b'R', b'1', 0x15, ..] => Foreign::Parquet,
-        _ => return None,
-    })
-}
 
 /// CR if it ends lines and LF never does, and otherwise LF.
 pub fn line_end(head: &[u8], is_whole: bool, quote: Option<u8>) -> u8 {

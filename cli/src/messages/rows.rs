@@ -1,4 +1,4 @@
-//! Says what is wrong with a row, and which flag would accept it. The protocol carries that as text.
+//! Says what is wrong with a row, and which flag would accept it.
 
 use brc_common::grammar::{Grammar, Template};
 use brc_common::plan::description::{MAX_NAME_BYTES, MAX_NAMES};
@@ -6,26 +6,24 @@ use brc_common::scalar::Refusal;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
-use brc_common::{BadRow, Dialect, Layout, NumberError, NumberFormat, Separator};
-use brc_engine::format::json::MAX_DEPTH;
-use brc_engine::{BadCell, Fault, Flaw, Rejected, Syntax};
+use brc_common::{
+    BadCell, Dialect, Fault, FaultyRow, Flaw, Layout, NumberError, NumberFormat, Separator, Syntax,
+};
+use bstr::ByteSlice;
 
 const SKIPPING: &str = "; --on-error skip passes over such lines";
 const THOUSANDS: [&str; 7] = [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"];
 const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
 
-pub fn bad_row(
-    Rejected { lines_before, fault, record, cell }: Rejected,
-    layout: &Layout,
-) -> BadRow {
-    let message = match fault {
-        Fault::Record(flaw) => describe_record(flaw, layout, &record),
-        Fault::Refused(Refusal { reason, value }) => format!("{reason}: {}", excerpt(&value)),
+pub fn bad_row(FaultyRow { fault, record, cell, layout, .. }: &FaultyRow) -> String {
+    match fault {
+        Fault::Record(flaw) => describe_record(*flaw, layout, record),
+        Fault::Refused(Refusal { reason, value }) => format!("{reason}: {}", excerpt(value)),
         Fault::Cell(column, bad) => {
-            describe_cell(bad, layout, column, &cell) + line_cure(layout, &record)
+            describe_cell(bad.clone(), layout, *column, cell) + line_cure(layout, record)
         }
-    };
-    BadRow { segment: 0, lines_before, message, text: record }
+        Fault::Malformed(encoding) => format!("this is not {encoding} text; give its --encoding"),
+    }
 }
 
 /// The flag that would pass over a line, if it looks like a comment or a total.
@@ -42,7 +40,11 @@ fn line_cure(layout: &Layout, record: &[u8]) -> &'static str {
 }
 
 fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> String {
-    let (column, numbers) = (&layout.places[place], &*layout.numbers_in(place));
+    // Only a faulty worker names a column that the layout lacks.
+    let Some(column) = layout.places.get(place) else {
+        return format!("a bad cell: {}", excerpt(text));
+    };
+    let numbers = &*layout.numbers_in(place);
     let has_unit = layout.units.iter().any(|(own, _)| *own == place);
     let own: Vec<String> = numbers.strip.iter().map(|mark| decode_lossily(mark, None)).collect();
     let is_other_unit = |sign: &&str| {
@@ -97,8 +99,7 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
 fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
     let line = excerpt(text.trim_ascii_end());
     let misquoted = |field: usize, problem| {
-        let has_backslash =
-            layout.dialect.escape.is_none() && memchr::memmem::find(text, b"\\\"").is_some();
+        let has_backslash = layout.dialect.escape.is_none() && text.contains_str("\\\"");
         let escape = if has_backslash { r#", and --escape '\' reads \" as a quote"# } else { "" };
         format!(
             "{problem}, in column {}: {line}; --quote none reads quotes as text{escape}",
@@ -127,7 +128,7 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
         ),
         Flaw::Syntax(syntax) => format!("{}: {line}{SKIPPING}", describe_syntax(syntax)),
         Flaw::Value(field) => {
-            let name = &layout.places[layout.fields()[field]].name;
+            let name = layout.fields().get(field).map_or("", |&place| &layout.places[place].name);
             format!(
                 "the value of {} is not well-formed: {line}{SKIPPING}",
                 excerpt(name.as_bytes())
@@ -167,7 +168,7 @@ fn describe_syntax(syntax: Syntax) -> String {
         Syntax::NoObject => "a line that is no JSON object",
         Syntax::OpenString => "a string that is never closed",
         Syntax::Brackets => "brackets that do not match",
-        Syntax::TooDeep => return format!("more than {MAX_DEPTH} levels of nesting"),
+        Syntax::TooDeep => return format!("more than {} levels of nesting", Syntax::MAX_DEPTH),
         Syntax::TextAfterObject => {
             "more text after an object, where `jq -c .` would start a new line"
         }
@@ -215,7 +216,7 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
     if accounting.parse(text).is_ok() {
         return "; --accounting would read it as negative".into();
     }
-    let is_in_text = |mark: &&str| memchr::memmem::find(text, mark.as_bytes()).is_some();
+    let is_in_text = |mark: &&str| text.contains_str(mark);
     let mut cures = separator_cures(text, numbers);
     if let Some(mark) = UNITS.into_iter().find(is_in_text).filter(|_| cures.is_empty()) {
         let strip = numbers.strip.iter().cloned().chain([mark.into()]).collect();

@@ -1,0 +1,104 @@
+//! What can be wrong with a row, as facts.
+//!
+//! Workers send these values as serde derives them. So a new variant needs only its line here, and
+//! its words in `cli/src/messages/rows.rs`.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::layout::Layout;
+use crate::number::NumberError;
+use crate::plan::Plan;
+use crate::scalar::Refusal;
+use crate::time::TimeError;
+
+/// Why a record has no cells that can be trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Flaw {
+    /// The field with this index has text after its closing quote.
+    TextAfterQuote(usize),
+    /// The input ends inside the quotes of the field with this index.
+    OpenQuote(usize),
+    /// An LF outside quotes, where lines end in CR.
+    StrayLineFeed,
+    /// It has so many fields.
+    Width(usize),
+    /// It is longer than the dialect allows. Where it ends is unknown.
+    TooLong,
+    /// Its key columns together are longer than any record may be.
+    KeyTooLong,
+    /// A line of JSON or logfmt is broken.
+    Syntax(Syntax),
+    /// The value of the wanted field with this index is not well-formed.
+    Value(usize),
+    /// It fits no template. It leaves the first at the field with this index, or after the last.
+    OffTemplate(usize),
+    /// A `#Fields:` line names other fields than the first did.
+    OtherFields,
+    /// It has a name too many, or too long, to be described.
+    TooManyNames,
+    /// A cell that is being described is not in the encoding that was given.
+    Undecodable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Syntax {
+    NoObject,
+    OpenString,
+    Brackets,
+    TooDeep,
+    TextAfterObject,
+    /// A colon after something that is no string, or a backslash outside of one.
+    StrayMark,
+    TextAfterString,
+    NoPair,
+    /// Found only where all members are wanted.
+    Member,
+}
+
+impl Syntax {
+    /// JSON that is nested deeper is [`Self::TooDeep`].
+    pub const MAX_DEPTH: usize = 1000;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BadCell {
+    Value(NumberError),
+    /// A filter compares it with a number.
+    Tested(NumberError),
+    Time(TimeError),
+    /// A filter compares it with a time.
+    TestedTime(TimeError),
+    Encoding,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fault {
+    Record(Flaw),
+    /// In the plan's column with this index.
+    Cell(usize, BadCell),
+    /// A function gave no value.
+    Refused(Refusal),
+    /// The text stops being in the multi-byte encoding of this name, so nothing after it can be read.
+    Malformed(String),
+}
+
+impl From<Refusal> for Fault {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+/// A bad row, with all that it takes to say what is wrong with it and which flag would accept it.
+#[derive(Clone, Debug)]
+pub struct FaultyRow {
+    pub fault: Fault,
+    /// As it stands in the input. A very long one lacks its middle.
+    pub record: Vec<u8>,
+    /// The start of the cell at fault, if the fault lies in one.
+    pub cell: Vec<u8>,
+    /// Of its file.
+    pub layout: Arc<Layout>,
+    pub plan: Arc<Plan>,
+}
