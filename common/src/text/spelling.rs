@@ -65,7 +65,7 @@ pub fn decode(cell: &[u8], encoding: Option<&'static Encoding>) -> Option<String
 }
 
 pub fn decode_lossily(cell: &[u8], encoding: Option<&'static Encoding>) -> String {
-    decode(cell, encoding).unwrap_or_else(|| String::from_utf8_lossy(cell).into())
+    decode(cell, encoding).unwrap_or_else(|| String::from_utf8_lossy(&Vec::from(cell)).into())
 }
 
 /// Whether `text` is sure to be in NFC. It allocates nothing.

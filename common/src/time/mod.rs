@@ -121,8 +121,9 @@ impl TimeFormat {
 
 /// Reads a count of ticks, which may have a fraction.
 fn read_epoch(text: &[u8], ticks_per_second: i64) -> Result<Written, TimeError> {
-    let text = str::from_utf8(text).or(Err(TimeError::NotEpoch))?;
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    // The cell may lie in a mapping that changes, so only a copy of it can be a `str`.
+    let text = String::from_utf8(text.to_vec()).or(Err(TimeError::NotEpoch))?;
+    let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
     let ticks = whole.parse::<i64>().ok().filter(|_| fraction.bytes().all(|b| b.is_ascii_digit()));
     let tick = 1_000_000_000 / i128::from(ticks_per_second);
     let (mut part, mut weight, mut has_finer) = (0, tick, false);

@@ -37,6 +37,7 @@ impl SharedMemory {
     pub fn new(huge_pages: HugePages) -> io::Result<Self> {
         let file = Arc::new(create_nameless()?);
         file.set_len(SIZE as u64)?;
+        seal_size(&file)?;
         let memory = Self { file, taken: 0, huge_pages };
         // What works here will in a worker, which has the same limits.
         Self::attach(memory.descriptor())?;
@@ -51,7 +52,7 @@ impl SharedMemory {
     pub fn take(&mut self, length: usize) -> Option<Region> {
         let offset = self.taken.next_multiple_of(length.next_power_of_two().clamp(PAGE, EXTENT));
         self.taken = offset.checked_add(length).filter(|&end| end <= SIZE)?;
-        // SAFETY: the file has no name and keeps its size, no two regions overlap, and workers only read.
+        // SAFETY: the file has no name and its size is sealed, no two regions overlap, and workers only read.
         let mapping = unsafe { MappingMut::new(&self.file, offset as u64, length) }.ok()?;
         let extents = if self.huge_pages == HugePages::Off { 0 } else { length / EXTENT };
         Some(Region { offset: offset as u64, file: self.file.clone(), mapping, fresh: 0..extents })
@@ -60,8 +61,14 @@ impl SharedMemory {
     /// A worker's side: all of it, to read.
     pub fn attach(descriptor: RawFd) -> io::Result<Bytes> {
         let file = File::open(format!("/proc/self/fd/{descriptor}"))?;
-        // SAFETY: the file keeps its size. The coordinator writes to a region only while no range that it
-        // still waits for lies in it, and no reader trusts a byte to stay as it was for bounds.
+        // The seal comes first: without it, the file could shrink just after it was measured.
+        if !cannot_shrink(&file) || file.metadata()?.len() != SIZE as u64 {
+            let problem = "the descriptor is not that of a coordinator's shared memory";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, problem));
+        }
+        // SAFETY: the file has this size, and is sealed against shrinking. The coordinator writes to a region
+        // only while no range that it still waits for lies in it, and no reader trusts a byte to stay as it
+        // was for bounds.
         Ok(Bytes::from_owner(unsafe { Mapping::new(&file, SIZE) }?))
     }
 }
@@ -98,7 +105,31 @@ impl AsRef<[u8]> for Region {
 
 #[cfg(target_os = "linux")]
 fn create_nameless() -> io::Result<File> {
-    Ok(rustix::fs::memfd_create("brc-blocks", rustix::fs::MemfdFlags::empty())?.into())
+    Ok(rustix::fs::memfd_create("brc-blocks", rustix::fs::MemfdFlags::ALLOW_SEALING)?.into())
+}
+
+#[cfg(target_os = "linux")]
+fn seal_size(file: &File) -> io::Result<()> {
+    use rustix::fs::{SealFlags, fcntl_add_seals};
+
+    Ok(fcntl_add_seals(file, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn seal_size(_file: &File) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+#[cfg(target_os = "linux")]
+fn cannot_shrink(file: &File) -> bool {
+    use rustix::fs::{SealFlags, fcntl_get_seals};
+
+    fcntl_get_seals(file).is_ok_and(|seals| seals.contains(SealFlags::SHRINK))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn cannot_shrink(_file: &File) -> bool {
+    false
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -122,6 +153,19 @@ mod tests {
     use std::os::unix::fs::MetadataExt;
 
     use super::*;
+
+    #[test]
+    fn a_descriptor_that_is_short_or_could_shrink_is_refused() {
+        for (size, is_sealed) in [(PAGE, true), (SIZE, false)] {
+            let file = create_nameless().unwrap();
+            file.set_len(size as u64).unwrap();
+            if is_sealed {
+                seal_size(&file).unwrap();
+            }
+            assert!(SharedMemory::attach(file.as_raw_fd()).is_err());
+        }
+        assert!(SharedMemory::new(HugePages::Off).unwrap().file.set_len(0).is_err());
+    }
 
     #[test]
     fn a_worker_sees_each_region_as_it_was_written_until_it_is_freed() {
