@@ -11,13 +11,14 @@ use brc_source::host::memory;
 use brc_source::host::topology::{self, Cpu};
 use brc_source::spill::Allowance;
 use brc_source::sys::SharedMemory;
-use brc_worker::{Access, Root, Worker};
+use brc_worker::{Access, Audience, Root, Worker};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
 use tracing::Level;
 
 use crate::flags::TempDir;
 use crate::logging::{self, LogFormat};
+use crate::messages::{Shown, harmless};
 use crate::units;
 
 const DEFAULT_MONITOR_PORT: u16 = 7172;
@@ -54,7 +55,7 @@ struct Args {
     /// Require mutual TLS, with the folder that `brc-coord certs` wrote
     #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR", help_heading = "Security")]
     tls_dir: Option<PathBuf>,
-    /// Serve without TLS off loopback: anyone who can connect can read what is under --root and --allow-s3
+    /// Without TLS, serve other hosts and other users: anyone who can connect can read what is under --root and --allow-s3
     #[arg(long, env = "BRC_INSECURE", value_parser = FalseyValueParser::new(), help_heading = "Security")]
     insecure: bool,
     /// Also serve gRPC health and Prometheus /metrics here, without TLS; it tells nothing of the data
@@ -100,7 +101,7 @@ enum Error {
 
 /// Runs `brc-worker`.
 pub fn main() -> ExitCode {
-    exit_code(listen(Args::parse()))
+    exit_code(listen(crate::console::parse_arguments()))
 }
 
 /// What `brc-worker` accepts, for completions and man pages.
@@ -115,7 +116,7 @@ pub fn local_main() -> ExitCode {
 
 fn exit_code(ended: Result<(), Error>) -> ExitCode {
     let Err(error) = ended else { return ExitCode::SUCCESS };
-    _ = writeln!(io::stderr(), "error: {error}");
+    _ = writeln!(io::stderr(), "error: {}", harmless(&error.to_string()));
     ExitCode::from(if matches!(error, Error::Usage(_)) { 2 } else { 3 })
 }
 
@@ -130,6 +131,13 @@ fn listen(args: Args) -> Result<(), Error> {
             args.listen
         )));
     }
+    let is_open = args.insecure || args.tls_dir.is_some();
+    let audience = if is_open { Audience::Anyone } else { Audience::OwnUser };
+    if !is_open && !Audience::can_be_told() {
+        return Err(Error::Usage(
+            "this system does not say which user has connected; give --tls-dir (see `brc-coord certs`), or --insecure if you trust all of its users".into(),
+        ));
+    }
     let tls = args.tls_dir.as_deref().map(brc_proto::tls::worker_config).transpose();
     let tls = tls.map_err(|error| Error::Usage(error.to_string()))?;
     let cpus = cpus_of_node(args.numa_node)?;
@@ -137,16 +145,16 @@ fn listen(args: Args) -> Result<(), Error> {
     let memory_limit = args.memory_limit.unwrap_or_else(memory::default_limit);
     brc_source::sys::fit_allocator_to(memory_limit);
     let open = |root: &Path| {
-        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.display())))
+        Root::new(root).map_err(|error| Error::Usage(format!("--root {}: {error}", root.shown())))
     };
     let (root, prefixes) = (args.root.as_deref().map(open).transpose()?, args.allow_s3);
-    let folder = root.as_ref().map(|root| root.path().display().to_string());
+    let folder = root.as_ref().map(|root| root.path().shown());
     let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
     let allowance = Allowance { memory: memory_limit, folder: args.temp_dir.folder() };
     if let Some(folder) = allowance.folder_in_memory() {
         tracing::warn!(
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
-            folder.display()
+            folder.shown()
         );
     }
     let worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, allowance)?;
@@ -159,7 +167,7 @@ fn listen(args: Args) -> Result<(), Error> {
             "these CPUs span NUMA nodes; one worker for each --numa-node keeps memory local"
         );
     }
-    run(brc_worker::listen(worker.into(), args.listen, tls, args.monitor))
+    run(brc_worker::listen(worker.into(), args.listen, tls, audience, args.monitor))
 }
 
 fn serve_parent(args: LocalArgs) -> Result<(), Error> {

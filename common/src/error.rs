@@ -134,6 +134,8 @@ pub enum Reason {
     AfterSilence(String, Duration),
     NoAnswerWithin(Duration),
     NoProgressFor(Duration),
+    /// It has no TLS, and runs as another user.
+    OtherUser,
     StillDialling,
     ToldToStop,
 }

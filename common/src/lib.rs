@@ -25,7 +25,7 @@ pub use foreign::Foreign;
 pub use hints::Hints;
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
 pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator};
-pub use note::{Files, Guess, Note};
+pub use note::{Files, Guess, Note, Omission};
 pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
     invert,

@@ -86,11 +86,22 @@ pub enum Guess {
     MinusOne(String),
 }
 
+/// Why a file is not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Omission {
+    /// Its name starts with a dot, or it is not a regular file.
+    Hidden,
+    /// The program that wrote its folder, such as Spark, does not count it as data.
+    Leftover,
+    /// Its text is read under another name.
+    Copy,
+}
+
 #[derive(Clone, Debug)]
 pub enum Note {
     Guess(Files, Guess),
-    /// They lay in a folder, but were hidden or not regular files.
-    PassedOver(Files),
+    /// An argument stands for them, but they are not read.
+    PassedOver(Files, Omission),
     /// So many files were not read, as their paths fail a filter.
     RuledOut(u64),
     UnfinishedLine(Files),

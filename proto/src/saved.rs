@@ -14,7 +14,8 @@ use xxhash_rust::xxh64::xxh64;
 
 use crate::{MAX_MESSAGE_BYTES, v1};
 
-const MAGIC: [u8; 12] = *b"brc state\r\n\0";
+/// What every state starts with.
+pub const MAGIC: [u8; 12] = *b"brc state\r\n\0";
 pub const VERSION: u32 = 2;
 const HEAD_BYTES: u64 = 16;
 /// A block's length and its checksum.

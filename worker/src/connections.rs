@@ -22,6 +22,8 @@ struct State {
     /// A job keeps its connection open.
     jobs: usize,
     is_closed: bool,
+    /// Otherwise it may only ask for health.
+    is_served: bool,
     reader: Option<Waker>,
 }
 
@@ -41,8 +43,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Connections {
-    pub fn admit(&self, stream: TcpStream) -> Connection {
-        let state = State { last_request: Instant::now(), jobs: 0, is_closed: false, reader: None };
+    pub fn admit(&self, stream: TcpStream, is_served: bool) -> Connection {
+        let state = State {
+            last_request: Instant::now(),
+            jobs: 0,
+            is_closed: false,
+            is_served,
+            reader: None,
+        };
         let used = Use(Arc::new(Mutex::new(state)));
         lock(&self.0).push(Arc::downgrade(&used.0));
         self.close_idle(Instant::now());
@@ -81,6 +89,10 @@ impl Use {
 
     pub fn touch(&self) {
         lock(&self.0).last_request = Instant::now();
+    }
+
+    pub fn is_served(&self) -> bool {
+        lock(&self.0).is_served
     }
 
     pub fn hold(&self) -> Hold {
@@ -159,7 +171,8 @@ mod tests {
         let (connections, listener) =
             (Connections::default(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         let connect = async || {
-            connections.admit(TcpStream::connect(listener.local_addr().unwrap()).await.unwrap())
+            connections
+                .admit(TcpStream::connect(listener.local_addr().unwrap()).await.unwrap(), true)
         };
         let (idle, busy) = (connect().await, connect().await);
         let _job = busy.used.hold();

@@ -14,9 +14,11 @@ mod root;
 mod server;
 mod service;
 mod session;
+mod users;
 mod worker;
 
 pub use access::Access;
 pub use root::Root;
 pub use server::{listen, serve_standard_input};
+pub use users::Audience;
 pub use worker::Worker;

@@ -20,6 +20,7 @@ use crate::connections::{Connection, Connections, Use};
 use crate::health::Health;
 use crate::monitor;
 use crate::service::Service;
+use crate::users::{self, Audience};
 use crate::worker::Worker;
 
 /// A coordinator that is cut off without a word is given up on after these two, and its job freed.
@@ -41,6 +42,7 @@ pub async fn listen(
     worker: Arc<Worker>,
     address: SocketAddr,
     tls: Option<ServerTlsConfig>,
+    audience: Audience,
     monitor_address: Option<SocketAddr>,
 ) -> io::Result<()> {
     let mut server = with_keepalive(builder());
@@ -62,10 +64,9 @@ pub async fn listen(
     let serving = server
         .layer(InterceptorLayer::new(touch))
         .add_routes(health.add_to(routes, &[brc_proto::DESCRIPTORS]))
-        .serve_with_incoming_shutdown(
-            patiently(incoming),
-            async move { _ = leaving.changed().await },
-        );
+        .serve_with_incoming_shutdown(patiently(incoming, audience), async move {
+            _ = leaving.changed().await
+        });
     // Probes get their answer for as long as the last job takes to leave.
     let (finish, finished) = oneshot::channel();
     let serving = async { serving.await.map(|()| _ = finish.send(())) };
@@ -75,7 +76,9 @@ pub async fn listen(
             .accept_http1(true)
             .layer(InterceptorLayer::new(touch))
             .add_routes(health.add_to(monitor::router(worker.clone()).into(), &[]))
-            .serve_with_incoming_shutdown(patiently(incoming), async { _ = finished.await })
+            .serve_with_incoming_shutdown(patiently(incoming, Audience::Anyone), async {
+                _ = finished.await
+            })
             .await
     };
     let leave = async {
@@ -104,16 +107,25 @@ fn bind(address: SocketAddr) -> io::Result<TcpIncoming> {
 }
 
 /// tonic accepts again at once after an error, which would spin while descriptors are short.
-fn patiently(incoming: TcpIncoming) -> impl Stream<Item = io::Result<Connection>> {
+fn patiently(
+    incoming: TcpIncoming,
+    audience: Audience,
+) -> impl Stream<Item = io::Result<Connection>> {
     let connections = Connections::default();
     tokio::spawn(connections.clone().watch());
-    let accepted = incoming.then(async |accepted| {
+    let accepted = incoming.then(move |accepted| async move {
         if accepted.is_err() {
             tokio::time::sleep(ACCEPT_PAUSE).await;
         }
-        accepted
+        let stream = accepted?;
+        let (theirs, ours) = (stream.peer_addr()?, stream.local_addr()?);
+        let is_served = audience == Audience::Anyone
+            || tokio::task::spawn_blocking(move || users::is_trusted(theirs, ours)).await?;
+        io::Result::Ok((stream, is_served))
     });
-    accepted.map(move |accepted| accepted.map(|stream| connections.admit(stream)))
+    accepted.map(move |accepted| {
+        accepted.map(|(stream, is_served)| connections.admit(stream, is_served))
+    })
 }
 
 fn touch(request: Request<()>) -> Result<Request<()>, Status> {

@@ -26,14 +26,23 @@ impl Service {
     }
 }
 
+fn permit<T>(request: &Request<T>) -> Result<(), Status> {
+    if Use::of(request.extensions()).is_none_or(Use::is_served) {
+        return Ok(());
+    }
+    tracing::warn!("refused a call from another user of this host");
+    Err(Status::permission_denied("this worker serves only its own user and root"))
+}
+
 #[tonic::async_trait]
 impl WorkerService for Service {
     type RunStream = ReceiverStream<Result<RunResponse, Status>>;
 
     async fn describe(
         &self,
-        _: Request<v1::DescribeRequest>,
+        request: Request<v1::DescribeRequest>,
     ) -> Result<Response<v1::DescribeResponse>, Status> {
+        permit(&request)?;
         Ok(Response::new((&self.0.info()).into()))
     }
 
@@ -41,6 +50,7 @@ impl WorkerService for Service {
         &self,
         requests: Request<Streaming<RunRequest>>,
     ) -> Result<Response<Self::RunStream>, Status> {
+        permit(&requests)?;
         let full = |_| Status::resource_exhausted(format!("already serving {MAX_JOBS} jobs"));
         let slot = self.0.job_slots.clone().try_acquire_owned().map_err(full)?;
         let (worker, (responses, stream)) = (self.0.clone(), mpsc::channel(QUEUED_RESPONSES));
@@ -56,6 +66,7 @@ impl WorkerService for Service {
         &self,
         request: Request<v1::MeasureBandwidthRequest>,
     ) -> Result<Response<v1::MeasureBandwidthResponse>, Status> {
+        permit(&request)?;
         let v1::MeasureBandwidthRequest { threads, milliseconds } = request.into_inner();
         let duration = Duration::from_millis(milliseconds.into());
         if threads == 0 || duration > MAX_MEASUREMENT {

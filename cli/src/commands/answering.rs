@@ -65,7 +65,8 @@ impl<'a> Answering<'a> {
             Some(object) => Ok(object),
             None => outputs.open(Some(name)).map(StateFile::Local),
         };
-        let mut state = state.map(open_state).transpose()?;
+        let (state_name, mut state) = (state, state.map(open_state).transpose()?);
+        state_name.map_or(Ok(()), output::check_replaceable)?;
         let mut stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
         let mut rejects = outputs.open_if_named(args.rejects.as_deref())?;
         let is_printed =

@@ -93,7 +93,7 @@ pub fn main() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == LOCAL_WORKER_COMMAND) {
         return worker::local_main();
     }
-    let cli = Cli::parse();
+    let cli: Cli = console::parse_arguments();
     console::init(cli.quiet, cli.log_format);
     let job_id = flags::new_job_id();
     let _span = tracing::error_span!("job", job = format!("{job_id:016x}")).entered();

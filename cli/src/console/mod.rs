@@ -9,6 +9,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use crate::logging::{self, LogFormat};
 use brc_common::Note;
+use brc_common::text::is_obeyed;
 use brc_coordinator::Observer;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tracing::Level;
@@ -84,6 +85,20 @@ pub fn error(error: &Error) {
 pub fn print(line: impl Display) {
     let line = messages::harmless(&format!("{line}\n"));
     console().bar.suspend(|| _ = stderr().write_all(line.as_bytes()));
+}
+
+/// The command line, unless the process ends here with its help or with a complaint.
+pub fn parse_arguments<T: clap::Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| {
+        // A complaint repeats the argument, which a shell's `*` may have taken from a file's name.
+        let is_harmful =
+            |argument: std::ffi::OsString| argument.to_string_lossy().contains(is_obeyed);
+        if error.use_stderr() && std::env::args_os().any(is_harmful) {
+            print(error.render().to_string().trim_end());
+            std::process::exit(error.exit_code());
+        }
+        error.exit()
+    })
 }
 
 pub fn tell(notes: Vec<Note>) {

@@ -235,6 +235,9 @@ pub fn absence(Absence { name, reason }: &Absence) -> String {
         Reason::NoProgressFor(time) => {
             format!("{name}: no progress for {time:?} (--stall-timeout)")
         }
+        Reason::OtherUser => format!(
+            "{name}: without TLS it serves only its own user and root; run as that user, or give both sides --tls-dir (see `brc-coord certs`)"
+        ),
         Reason::StillDialling => format!("{name}: no answer"),
         Reason::ToldToStop => format!("{name}: it was told to stop"),
     }

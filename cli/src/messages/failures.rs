@@ -24,8 +24,8 @@ fn cause(why: &Cause) -> String {
         Cause::LinkLoop => "a loop of links".into(),
         Cause::BadGlob(reason) => format!("there is no such file, and it is not a glob: {reason}"),
         Cause::StoredTwice(other) => format!(
-            "{} lies beside it with other text, so one may be an unfinished copy of the other; remove that one, or name the files one by one to read both",
-            excerpt(other.as_bytes())
+            "this and {} differ, though their names say that one was packed from the other; if one is a stale or unfinished copy, remove it, and to read both, name each as an argument",
+            std::path::Path::new(other).shown()
         ),
 
         Cause::Changed => {

@@ -3,7 +3,7 @@
 use brc_common::plan::description::ELEMENTS;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::DayOrder;
-use brc_common::{Files, Guess, Note};
+use brc_common::{Files, Guess, Note, Omission};
 
 use super::description;
 use super::errors::{absence, alike, listed};
@@ -25,8 +25,13 @@ pub fn note(note: &Note) -> Message {
             Plain(text) => Plain(format!("{}: {text}", files(names))),
             Warning(text) => Warning(format!("{}: {text}", files(names))),
         },
-        Note::PassedOver(names) => {
-            Warning(format!("{}: passed over, as hidden or not a regular file", files(names)))
+        Note::PassedOver(names, why) => {
+            let why = match why {
+                Omission::Hidden => "hidden or not a regular file",
+                Omission::Leftover => "left over from the job that wrote the folder",
+                Omission::Copy => "a copy of another input",
+            };
+            Warning(format!("{}: passed over, as {why}", files(names)))
         }
         Note::RuledOut(count) => {
             Plain(format!("passed over {} whose path fails a filter", plural(*count, "file")))

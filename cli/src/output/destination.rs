@@ -61,9 +61,26 @@ impl Destination {
 
     /// Puts the file in its place. Do it once every output of the command has been written.
     pub fn commit(self) -> Result<()> {
+        let fail = |error| Error::io(&self.name, error);
+        self.settle().map_err(fail)?;
         let rename =
             |(temporary, target): (Temporary, PathBuf)| temporary.replace(&self.file, &target);
-        self.rename.map_or(Ok(()), rename).map_err(|error| Error::io(&self.name, error))
+        self.rename.map_or(Ok(()), rename).map_err(fail)
+    }
+
+    /// Brings out the errors that a file system such as NFS reports only at `fsync` or `close`.
+    fn settle(&self) -> io::Result<()> {
+        use io::ErrorKind::{InvalidInput, Unsupported};
+
+        if self.rename.is_some() {
+            match self.file.sync_all() {
+                // Not every file system can be asked.
+                Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => {}
+                synced => synced?,
+            }
+        }
+        // Closing any descriptor of a file flushes it. The first stays open, as the file may have no name yet.
+        brc_source::sys::close(self.file.try_clone()?)
     }
 
     /// Writes and commits a command's only output.

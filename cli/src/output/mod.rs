@@ -12,6 +12,7 @@ mod destination;
 mod files;
 mod json;
 mod readback;
+mod replacing;
 mod report;
 mod shown;
 mod state;
@@ -23,6 +24,7 @@ use brc_coordinator::answer::Answer;
 pub use column::Column;
 pub use destination::{Destination, resolve};
 pub use files::Outputs;
+pub use replacing::check_replaceable;
 pub use report::{Format, Report};
 pub use state::{Lock, StateFile};
 

@@ -124,6 +124,9 @@ impl Dialer {
 
     /// Explains a first call that failed.
     pub fn explain_refusal(&self, target: &Target, status: tonic::Status) -> Reason {
+        if status.code() == tonic::Code::PermissionDenied {
+            return Reason::OtherUser;
+        }
         let was_broken = status.source().is_some();
         self.suspecting_tls(target, explain(status), was_broken)
     }

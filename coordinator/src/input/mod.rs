@@ -41,7 +41,7 @@ use crate::scheduler::Demand;
 pub struct Input {
     context: Context,
     members: Vec<Member>,
-    passed_over: Vec<PathBuf>,
+    passed_over: std::collections::BTreeMap<brc_common::Omission, Vec<PathBuf>>,
     /// The files that are not read, as their paths fail a filter.
     ruled_out: u64,
     /// Some of the columns that the logs have, if there are any logs.
@@ -139,7 +139,7 @@ impl Input {
         let mut input = Self {
             context,
             members,
-            passed_over: Vec::new(),
+            passed_over: Default::default(),
             ruled_out: 0,
             names_in_logs: None,
             buffers: Buffers::default(),
@@ -276,9 +276,9 @@ impl Input {
         };
         let unfinished =
             self.members.iter().filter(|member| member.is_unfinished).map(|member| &member.name);
-        let passed_over = files(self.passed_over.iter().collect()).map(Note::PassedOver);
+        let passed_over = self.passed_over.iter();
         passed_over
-            .into_iter()
+            .filter_map(|(&why, names)| Some(Note::PassedOver(files(names.iter().collect())?, why)))
             .chain((self.ruled_out > 0).then_some(Note::RuledOut(self.ruled_out)))
             .chain(files(unfinished.collect()).map(match self.options().waits_for_lines() {
                 true => Note::WaitingLine,

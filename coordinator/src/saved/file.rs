@@ -28,7 +28,7 @@ impl SavedState {
     pub fn open_all(arguments: &[PathBuf]) -> Result<Vec<Self>> {
         let s3 = Arc::new(Client::new(2, || {}));
         let entries = Listing::new(arguments, &s3, HugePages::Off)?.entries;
-        let open = |_, Entry { name, kind, within }: &Entry| match kind {
+        let open = |_, Entry { name, kind, within, .. }: &Entry| match kind {
             Kind::File if within.is_none() => Self::read(name, None),
             Kind::Object(object) if within.is_none() => {
                 Self::read(name, Some((s3.clone(), object.clone())))

@@ -73,7 +73,8 @@ impl Decoding {
             Some(compression) => peek(compression.unpack(stored, windows)?)?,
             None => (outer.clone(), stored),
         };
-        let packed_again = Compression::of(&magic).map(|_| Foreign::CompressedTwice);
+        let is_packed = Compression::of(&magic).is_some() || (is_archive && zipped::is_zip(&magic));
+        let packed_again = is_packed.then_some(Foreign::CompressedTwice);
         if let Some(foreign) = packed_again.or_else(|| Foreign::binary(&magic)) {
             return Err(Cause::Foreign(foreign).into());
         }

@@ -42,7 +42,7 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
     let mut spans = vec![0..0, archive.central_directory_start()..u64::MAX];
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index).map_err(damage)?;
-        let name = String::from_utf8_lossy(entry.name_raw()).trim_start_matches('/').to_owned();
+        let name = plain_path(&entry.name().map_err(damage)?);
         let is_deflated = entry.compression() == CompressionMethod::DEFLATE;
         let start = entry
             .data_start()
@@ -67,7 +67,16 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
         return Err(explain("zip", Cause::UnlistedMembers.into()));
     }
     members.sort_by(|a, b| a.name.split('/').cmp(b.name.split('/')));
+    if members.windows(2).any(|pair| pair[0].name == pair[1].name) {
+        return Err(explain("zip", Cause::UnlistedMembers.into()));
+    }
     Ok(Some(members))
+}
+
+/// A member's name with slashes between its parts, and none of the `.` that `zip -r a.zip .` may write.
+fn plain_path(name: &str) -> String {
+    let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
+    parts.collect::<Vec<_>>().join("/")
 }
 
 impl Zipped {

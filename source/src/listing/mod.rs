@@ -1,19 +1,24 @@
 //! Turns FILE arguments into the files, objects and streams that they stand for.
 
+mod copies;
+mod leftovers;
 mod pattern;
 mod zips;
 
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use brc_common::{Cause, Error, HugePages, Problem, Result};
+use brc_common::{Cause, Error, HugePages, Omission, Problem, Result};
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
 
 use crate::decode::zipped::Member;
+use crate::decode::{Decoding, Text, Windows};
 use crate::file::Stamp;
+use crate::host::memory;
 use crate::s3::Client;
 use crate::segment::{Location, Object};
 
@@ -26,6 +31,28 @@ pub struct Entry {
     pub kind: Kind,
     /// The zip file that it is a member of, and is of the kind of.
     pub within: Option<(PathBuf, Member)>,
+    /// The index of the argument that stands for it.
+    argument: usize,
+}
+
+impl Entry {
+    /// All of its text, unpacked. It is no stream.
+    fn text<'a>(&'a self, s3: &'a Client) -> io::Result<Text<'a>> {
+        let (path, member) =
+            self.within.as_ref().map_or((&self.name, None), |(zip, member)| (zip, Some(member)));
+        let bytes = member.map_or(0..u64::MAX, |member| member.bytes.clone());
+        let stored: Box<dyn Read + Send> = if let Kind::Object(object) = &self.kind {
+            let bytes = bytes.start.min(object.size)..bytes.end.min(object.size);
+            Box::new(s3.browse(object, bytes, 64 << 10))
+        } else {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start(bytes.start))?;
+            Box::new(file.take(bytes.end - bytes.start))
+        };
+        let (decoding, windows) =
+            (Decoding { encoding: None, is_lossy: true }, Windows::new(memory::default_limit()));
+        decoding.open(stored, member.map(|member| member.zipped), &windows)
+    }
 }
 
 #[derive(Clone)]
@@ -40,15 +67,18 @@ pub enum Kind {
 #[derive(Default)]
 pub struct Listing {
     pub entries: Vec<Entry>,
-    /// What lay in a folder, and was hidden or not a regular file.
-    pub passed_over: Vec<PathBuf>,
+    /// What the arguments stand for too, but is not read.
+    pub passed_over: BTreeMap<Omission, Vec<PathBuf>>,
     streams: Vec<Stamp>,
+    /// The index of the argument that is being listed.
+    argument: usize,
 }
 
 impl Listing {
     pub fn new(arguments: &[PathBuf], s3: &Client, huge_pages: HugePages) -> Result<Self> {
         let mut listing = Self::default();
-        for argument in arguments {
+        for (index, argument) in arguments.iter().enumerate() {
+            listing.argument = index;
             let known = listing.entries.len();
             match argument.to_str().filter(|text| text.starts_with(Location::SCHEME)) {
                 Some(text) => listing.add_objects(argument, text, s3)?,
@@ -59,16 +89,20 @@ impl Listing {
             }
         }
         listing.open_zips(s3, huge_pages)?;
+        listing.drop_leftovers(arguments, s3)?;
+        listing.drop_packed_copies(s3)?;
         if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
             return Err(Error::io(first, Cause::NoFiles));
         }
-        // Spark and Hadoop leave one in each folder that they have finished.
-        let is_marker =
-            |entry: &Entry| entry.name.file_name().is_some_and(|name| name == "_SUCCESS");
-        if !listing.entries.iter().all(is_marker) {
-            listing.entries.retain(|entry| !is_marker(entry));
-        }
         Ok(listing)
+    }
+
+    fn add(&mut self, name: PathBuf, kind: Kind) {
+        self.entries.push(Entry { name, kind, within: None, argument: self.argument });
+    }
+
+    fn pass_over(&mut self, name: PathBuf, why: Omission) {
+        self.passed_over.entry(why).or_default().push(name);
     }
 
     fn add_path(&mut self, name: &Path) -> Result<()> {
@@ -84,9 +118,7 @@ impl Listing {
                 self.add_folder(name, &Glob::default())?
             }
             (Ok(found), _) if is_own || is_stream(name, &found) => self.add_stream(name, &found)?,
-            (Ok(_), _) => {
-                self.entries.push(Entry { name: name.into(), kind: Kind::File, within: None })
-            }
+            (Ok(_), _) => self.add(name.into(), Kind::File),
             (Err(error), Some(text)) if error.kind() == io::ErrorKind::NotFound => {
                 let (folder, glob) = pattern::split(text);
                 self.add_folder(Path::new(folder), &parse_glob(name, glob)?)?;
@@ -102,7 +134,7 @@ impl Listing {
             return Err(Error::in_file(name, Problem::StreamGivenTwice));
         }
         self.streams.push(stamp);
-        self.entries.push(Entry { name: name.into(), kind: Kind::Stream, within: None });
+        self.add(name.into(), Kind::Stream);
         Ok(())
     }
 
@@ -111,6 +143,7 @@ impl Listing {
         let walk = WalkDir::new(root).min_depth(1).follow_links(true);
         let mut walk =
             walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
+        let (first, mut links) = (self.entries.len(), HashSet::new());
         while let Some(entry) = walk.next() {
             let (path, kind) = match &entry {
                 Ok(entry) => (entry.path(), Some(entry.file_type())),
@@ -120,6 +153,9 @@ impl Listing {
             let within = path.strip_prefix(root).unwrap_or(path);
             let (name, is_root) = (folder.join(within), path == root);
             let verdict = glob.judge(&within.to_string_lossy(), is_folder);
+            if entry.as_ref().is_ok_and(|entry| entry.path_is_symlink()) {
+                links.insert(name.clone());
+            }
             match (entry, verdict) {
                 (Err(error), _) if is_root || verdict == Verdict::Wanted => {
                     let cause = error.into_io_error().map_or(Cause::LinkLoop, Cause::from);
@@ -127,15 +163,16 @@ impl Listing {
                 }
                 (Ok(_), Verdict::Wanted) if is_folder => continue,
                 (Ok(entry), Verdict::Wanted) if entry.file_type().is_file() => {
-                    self.entries.push(Entry { name, kind: Kind::File, within: None });
+                    self.add(name, Kind::File);
                 }
                 (_, Verdict::Unwanted) => {}
-                _ => self.passed_over.push(name),
+                _ => self.pass_over(name, Omission::Hidden),
             }
             if is_folder && kind.is_some() {
                 walk.skip_current_dir();
             }
         }
+        self.drop_linked_copies(first, &links);
         Ok(())
     }
 
@@ -171,7 +208,7 @@ impl Listing {
             let Some(within) = object.location.key.strip_prefix(&folder) else { continue };
             match glob.judge(within, false) {
                 Verdict::Wanted => self.add_object(object),
-                Verdict::Hidden => self.passed_over.push(object.location.to_name()),
+                Verdict::Hidden => self.pass_over(object.location.to_name(), Omission::Hidden),
                 Verdict::Unwanted => {}
             }
         }
@@ -182,11 +219,7 @@ impl Listing {
     }
 
     fn add_object(&mut self, object: Object) {
-        self.entries.push(Entry {
-            name: object.location.to_name(),
-            kind: Kind::Object(object),
-            within: None,
-        });
+        self.add(object.location.to_name(), Kind::Object(object));
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use brc_common::{Error, HugePages, Result};
+use brc_common::{Error, HugePages, Omission, Result};
 
 use super::pattern::{Glob, Verdict};
 use super::{Entry, Kind, Listing};
@@ -45,8 +45,9 @@ impl Listing {
                         name,
                         kind: entry.kind.clone(),
                         within: Some((entry.name.clone(), member)),
+                        argument: entry.argument,
                     }),
-                    _ => self.passed_over.push(name),
+                    _ => self.pass_over(name, Omission::Hidden),
                 }
             }
         }

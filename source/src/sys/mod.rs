@@ -3,6 +3,7 @@
 mod aligned;
 mod allocator;
 mod bus_guard;
+mod close;
 mod copy;
 mod huge_page;
 mod mapping;
@@ -10,6 +11,7 @@ mod placement;
 mod shared;
 
 pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, fit_allocator_to};
+pub use close::close;
 pub use copy::copy_past_cache;
 pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
 pub use placement::pin_thread;
