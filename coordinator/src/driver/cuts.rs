@@ -39,7 +39,8 @@ impl Cuts {
         let Some(ended) = self.probes.join_next().await else {
             return std::future::pending().await;
         };
-        let (near, cut) = ended.map_err(|error| Error::io("cannot probe".as_ref(), error))?;
+        let (near, cut) =
+            ended.map_err(|error| Error::io("cannot probe".as_ref(), error.to_string()))?;
         self.known.insert(near, Some(cut?));
         Ok(())
     }

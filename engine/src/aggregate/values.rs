@@ -231,16 +231,6 @@ impl Values {
         (listed, self.scale, entries, self.rare.map(|rare| rare.long).unwrap_or_default())
     }
 
-    /// Each with how often it came. One may come again.
-    pub fn all(&self) -> impl Iterator<Item = (Decimal, u64)> {
-        let long = self
-            .rare
-            .iter()
-            .flat_map(|rare| &rare.long)
-            .map(|(value, &count)| (value.clone(), count));
-        self.entries().map(|entry| (entry.value().into(), entry.count())).chain(long)
-    }
-
     pub fn count(&self) -> u64 {
         let counts = self.rare.iter().flat_map(|rare| {
             rare.short.iter().map(Entry::count).chain(rare.long.values().copied())
