@@ -7,7 +7,6 @@ use encoding_rs::Encoding;
 use crate::error::Absence;
 use crate::fault::FaultyRow;
 use crate::layout::Layout;
-use crate::number::Decimal;
 use crate::plan::description::CellKind;
 use crate::saved::Shard;
 use crate::time::DayOrder;
@@ -145,11 +144,6 @@ pub enum Note {
     },
     /// The folder that a run spills to is itself memory.
     SpilledToMemory(PathBuf),
-    /// One value of a column is the sum of all the others.
-    TotalAmongRows {
-        column: String,
-        value: Decimal,
-    },
     /// The sample made a column text, for a word among its numbers.
     WordAmongNumbers {
         column: String,

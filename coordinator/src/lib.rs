@@ -8,7 +8,6 @@ mod bind;
 pub mod cluster;
 mod driver;
 mod input;
-mod keys;
 mod merge;
 mod observer;
 mod run;

@@ -2,10 +2,12 @@
 //!
 //! A [`format`](mod@format) fills a batch with cells, `eval` works out the plan's expressions for it, and
 //! [`aggregate`]s add them to the groups of a [`state`]. The pair kernel does all that at once for `key;value` rows.
+//! [`finish`] turns merged groups into the rows of a result.
 
 pub mod aggregate;
 mod batch;
 mod eval;
+pub mod finish;
 pub mod format;
 #[cfg(any(test, feature = "harness"))]
 pub mod harness;

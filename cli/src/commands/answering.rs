@@ -98,7 +98,7 @@ impl<'a> Answering<'a> {
         if let Some((report, result)) = report.zip(result.as_mut()) {
             let Outcome { answer, stats, notes } =
                 gathered.answer(&|value, out| report.round(value, out), &Watcher)?;
-            tell(notes.into_iter().chain(answer.totals()), &label);
+            tell(notes, &label);
             if report.rounds_unasked() && answer.has_finer_values() {
                 console::note(
                     "the input has more decimals than the one that is printed; --format csv prints them all",
@@ -121,8 +121,7 @@ impl<'a> Answering<'a> {
 
 /// Tells the notes that no flag silences.
 pub fn tell(notes: impl IntoIterator<Item = Note>, label: &Label) {
-    let is_of_total =
-        |note: &Note| matches!(note, Note::Guess(_, Guess::Total) | Note::TotalAmongRows { .. });
+    let is_of_total = |note: &Note| matches!(note, Note::Guess(_, Guess::Total));
     console::tell(
         notes.into_iter().filter(|note| !(label.keep_totals && is_of_total(note))).collect(),
     );

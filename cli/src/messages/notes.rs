@@ -97,10 +97,6 @@ pub fn note(note: &Note) -> Message {
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
             folder.display()
         )),
-        Note::TotalAmongRows { column, value } => Warning(format!(
-            "the value {value} in {} is the sum of all the others, so its row may be a total that is counted too; --where or --skip-footer leaves it out, and --keep-totals says that it is meant",
-            excerpt(column.as_bytes())
-        )),
         Note::WordAmongNumbers { column, word } => Warning(format!(
             "{} is read as text, for {} among its numbers; a cast such as ::DOUBLE or ::TEXT says which is meant, and --na makes a word a missing value",
             excerpt(column.as_bytes()),

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use brc_common::Failure;
 use brc_common::plan::Plan;
+use brc_engine::finish::Batch;
 
-use super::cells::Batch;
 use crate::sort::Merged;
 
 const BATCH_BYTES: usize = 128 << 10;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use brc_common::Failure;
+use brc_engine::finish::RowSorter;
 use brc_source::spill::Store;
 use prefetch_index::prefetch_index;
 
@@ -94,6 +95,18 @@ impl<'a> Sorter<'a> {
         records.clear();
         entries.clear();
         Ok(())
+    }
+}
+
+impl RowSorter for Sorter<'_> {
+    #[inline(always)]
+    fn admits(&self, start_of_sort_key: &[u8]) -> bool {
+        self.admits(start_of_sort_key)
+    }
+
+    #[inline(always)]
+    fn push(&mut self, sort_key: &[u8], row: &[u8]) -> Result<(), Failure> {
+        self.push(sort_key, row)
     }
 }
 

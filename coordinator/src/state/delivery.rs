@@ -5,12 +5,12 @@ use std::sync::Arc;
 use brc_common::Failure;
 use brc_common::plan::Plan;
 use brc_engine::aggregate::Schema;
+use brc_engine::finish::{KeysSeen, Router};
 use brc_engine::state::{PARTITIONS, Partial};
 use brc_proto::stored;
 use brc_source::spill::{Allowance, Parcel};
 
 use super::budget::Budget;
-use super::routing::{KeysSeen, Router};
 
 /// A smaller result is merged at once, and not split among partitions.
 const SMALL_BYTES: usize = 1 << 20;

@@ -4,18 +4,17 @@
 
 mod budget;
 mod delivery;
-mod routing;
 mod tables;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use brc_common::Result;
+use brc_engine::finish::KeysSeen;
 use brc_engine::state::{Groups, PARTITIONS, Partial};
 use brc_proto::stored;
 use brc_source::spill::Parcel;
 pub use delivery::{Context, Delivery};
-pub use routing::KeysSeen;
 use tables::{Merged, Tables};
 
 /// With fewer bytes of partials, merging those of the same keys is not worth it.

@@ -5,12 +5,12 @@
 use brc_common::plan::{Call, Function};
 use brc_common::{Problem, Result, Shortfall, Value};
 use brc_engine::aggregate::{Columns, Kind, Walk, list_values};
+use brc_engine::finish::KeysSeen;
 use brc_engine::state::Groups;
 use brc_proto::stored;
 use brc_source::spill::Parcel;
 
 use super::delivery::Context;
-use super::routing::KeysSeen;
 use crate::sort::{Runs, Sorter};
 
 /// A partition that is too large is split into so many.

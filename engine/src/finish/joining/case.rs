@@ -4,20 +4,22 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use brc_common::text::key;
-use brc_common::text::spelling::fold_case;
-use brc_engine::state::Groups;
+use brc_common::text::spelling::{Spelling, fold_case};
 
-pub fn fold(key: &[u8], columns: usize, is_exact: bool) -> Vec<u8> {
-    let fold = |cell| {
-        let text = String::from_utf8_lossy(cell);
-        if is_exact { text.to_lowercase() } else { fold_case(&text) }
+use crate::state::Groups;
+
+pub fn fold(key: &[u8], spellings: &[Option<Spelling>], is_exact: bool) -> Vec<u8> {
+    let fold = |(cell, spelling): (&[u8], &Option<Spelling>)| match spelling {
+        None => cell.to_vec(),
+        Some(_) if is_exact => String::from_utf8_lossy(cell).to_lowercase().into(),
+        Some(_) => fold_case(&String::from_utf8_lossy(cell)).into(),
     };
-    key::join(&key::cells(key, columns).map(fold).collect::<Vec<_>>())
+    key::join(&key::cells(key, spellings.len()).zip(spellings).map(fold).collect::<Vec<_>>())
 }
 
 /// Joins each set of such keys under the spelling that is first in byte order.
-pub fn join(groups: &mut Groups, columns: usize, is_exact: bool) {
-    let pairs = pairs(groups.filled().map(|id| groups.key(id)), columns, is_exact);
+pub fn join(groups: &mut Groups, spellings: &[Option<Spelling>], is_exact: bool) {
+    let pairs = pairs(groups.filled().map(|id| groups.key(id)), spellings, is_exact);
     let firsts: HashMap<Vec<u8>, Vec<u8>> =
         pairs.into_iter().map(|[first, other]| (other.into(), first.into())).collect();
     if !firsts.is_empty() {
@@ -28,13 +30,13 @@ pub fn join(groups: &mut Groups, columns: usize, is_exact: bool) {
 /// Each key that is not the first spelling of its set, after the one that is.
 pub fn pairs<'k>(
     keys: impl Iterator<Item = &'k [u8]>,
-    columns: usize,
+    spellings: &[Option<Spelling>],
     is_exact: bool,
 ) -> Vec<[&'k [u8]; 2]> {
-    let cells = |key| key::cells(key, columns);
+    let cells = |key| key::cells(key, spellings.len());
     let (mut sets, mut firsts, mut others) = (HashMap::new(), Vec::new(), Vec::new());
     for key in keys {
-        match sets.entry(fold(key, columns, is_exact)) {
+        match sets.entry(fold(key, spellings, is_exact)) {
             Entry::Vacant(set) => {
                 set.insert(firsts.len());
                 firsts.push(key);

@@ -6,21 +6,23 @@ use encoding_rs::UTF_8;
 
 /// The key as it would be shown, and its plain spelling, unless it is plainly that already. Each column has its own rules.
 #[inline]
-pub fn respell(key: &[u8], spellings: &[Spelling]) -> Option<[Vec<u8>; 2]> {
+pub fn respell(key: &[u8], spellings: &[Option<Spelling>]) -> Option<[Vec<u8>; 2]> {
     let cells = || key::cells(key, spellings.len()).zip(spellings.iter().copied());
-    if cells().all(|(cell, spelling)| is_plain(cell, spelling)) {
+    if cells().all(|(cell, spelling)| spelling.is_none_or(|spelling| is_plain(cell, spelling))) {
         return None;
     }
-    let texts: Vec<String> = cells().map(|(cell, spelling)| spelling.show(cell)).collect();
-    let plain = |(text, spelling): (&String, &Spelling)| match spelling.is_exact {
-        true => text.clone(),
-        // A CR is what remains of a line that ends in CR CR LF.
-        false => compose(spelling.trim(text.trim_end_matches('\r'))),
+    let both = |(cell, spelling): (&[u8], Option<Spelling>)| {
+        let Some(spelling) = spelling else { return (cell.to_vec(), cell.to_vec()) };
+        let shown = spelling.show(cell);
+        let plain = match spelling.is_exact {
+            true => shown.clone(),
+            // A CR is what remains of a line that ends in CR CR LF.
+            false => compose(spelling.trim(shown.trim_end_matches('\r'))),
+        };
+        (shown.into_bytes(), plain.into_bytes())
     };
-    Some([
-        key::join(&texts),
-        key::join(&texts.iter().zip(spellings).map(plain).collect::<Vec<_>>()),
-    ])
+    let (shown, plain): (Vec<_>, Vec<_>) = cells().map(both).unzip();
+    Some([key::join(&shown), key::join(&plain)])
 }
 
 #[inline]

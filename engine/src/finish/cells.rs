@@ -72,8 +72,8 @@ pub(super) fn copy_cell(out: &mut Vec<u8>, kind: Kind, text: &[u8]) {
 pub struct Batch {
     /// No row comes before it.
     pub is_first: bool,
-    pub(super) columns: usize,
-    pub(super) cells: Vec<u8>,
+    pub columns: usize,
+    pub cells: Vec<u8>,
 }
 
 impl Batch {

@@ -3,21 +3,29 @@
 use brc_common::plan::Plan;
 use brc_common::scalar::{self, Refusal, Type};
 use brc_common::text::key;
-use brc_common::{Decimal, Failure, Value};
-use brc_engine::state::Groups;
+use brc_common::{Failure, Value};
 
 use super::cells::{Kind, copy_cell, write_cell};
 use super::order::Criterion;
+use super::routing::KeysSeen;
+use super::totals::Totals;
 use super::values::{Group, Source};
-use crate::sort::Sorter;
-use crate::state::KeysSeen;
+use crate::state::Groups;
+
+/// Takes finished rows, and later gives them back in the order of their sort keys. It may spill them.
+pub trait RowSorter {
+    /// Whether a row whose sort key starts with these bytes may still be within the limit. If not, it is never made.
+    fn admits(&self, start_of_sort_key: &[u8]) -> bool;
+
+    fn push(&mut self, sort_key: &[u8], row: &[u8]) -> Result<(), Failure>;
+}
 
 /// Appends a number as it is to be printed.
 pub type Rounding<'a> = &'a (dyn Fn(&Value, &mut Vec<u8>) + Sync);
 
-pub struct Finisher<'a> {
+pub struct RowMaker<'a> {
     plan: &'a Plan,
-    totals: Vec<Option<Decimal>>,
+    totals: Totals,
     rounding: Rounding<'a>,
     having: Option<Source<'a>>,
     criteria: Vec<Criterion<'a>>,
@@ -34,13 +42,8 @@ struct Row {
     rest: Vec<u8>,
 }
 
-impl<'a> Finisher<'a> {
-    pub fn new(
-        plan: &'a Plan,
-        seen: &KeysSeen,
-        totals: Vec<Option<Decimal>>,
-        rounding: Rounding<'a>,
-    ) -> Self {
+impl<'a> RowMaker<'a> {
+    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals, rounding: Rounding<'a>) -> Self {
         let criteria: Vec<_> =
             plan.order.by.iter().map(|criterion| Criterion::new(plan, criterion, seen)).collect();
         let outputs: Vec<_> = plan
@@ -54,11 +57,10 @@ impl<'a> Finisher<'a> {
         Self { plan, totals, rounding, having, criteria, outputs, may_fail }
     }
 
-    /// Of several refusals, the least is kept, which is the same on every run.
-    pub fn finish(
+    pub fn make(
         &self,
         groups: &Groups,
-        sorter: &mut Sorter,
+        sorter: &mut impl RowSorter,
         refused: &mut Option<Refusal>,
     ) -> Result<(), Failure> {
         let (plan, mut cells, mut row) = (self.plan, Vec::new(), Row::default());
@@ -88,7 +90,7 @@ impl<'a> Finisher<'a> {
     fn write(
         &self,
         group: &Group,
-        sorter: &Sorter,
+        sorter: &impl RowSorter,
         Row { place, rest }: &mut Row,
     ) -> Result<bool, Refusal> {
         if let Some(having) = &self.having

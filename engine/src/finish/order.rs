@@ -5,8 +5,8 @@ use brc_common::scalar::{Refusal, Storage, Type};
 use brc_common::text::append;
 use brc_common::{Decimal, NumberFormat, Value, invert};
 
+use super::routing::KeysSeen;
 use super::values::{Group, Source};
-use crate::state::KeysSeen;
 
 /// A missing value is 0 or 255, and comes before or after whatever a value starts with.
 const NUMBER: u8 = 1;

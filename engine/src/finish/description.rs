@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 
 use brc_common::plan::description::{CellKind, ELEMENTS, Figure, MAX_NAMES, NESTED};
 use brc_common::{Note, Problem, Result};
-use brc_engine::aggregate::MOST_HASHES;
 
 use super::cells::{Batch, Cell, Kind, copy_cell};
+use crate::aggregate::MOST_HASHES;
 
 pub const HEADER: [&str; 8] =
     ["column", "type", "count", "missing", "distinct", "min", "max", "mean"];

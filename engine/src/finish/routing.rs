@@ -5,12 +5,12 @@ use std::borrow::Cow;
 use brc_common::NumberFormat;
 use brc_common::plan::Plan;
 use brc_common::text::key;
-use brc_engine::state::{KeyHasher, Partial};
 
-use crate::keys::Rules;
+use super::joining::Rules;
+use crate::state::{KeyHasher, Partial};
 
 pub struct Router {
-    pub rules: Rules,
+    rules: Rules,
     seed: u64,
 }
 

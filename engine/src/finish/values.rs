@@ -1,10 +1,12 @@
 //! Works out the plan's expressions for a group.
 
+use brc_common::Value;
 use brc_common::plan::{Call, Expr, Plan, Program};
 use brc_common::scalar::{Datum, Refusal};
-use brc_common::{Decimal, Value};
-use brc_engine::aggregate::Narrow;
-use brc_engine::state::Groups;
+
+use super::totals::Totals;
+use crate::aggregate::Narrow;
+use crate::state::Groups;
 
 /// Where the values of an expression come from.
 pub enum Source<'a> {
@@ -27,8 +29,7 @@ impl<'a> Source<'a> {
 
 pub struct Group<'a> {
     pub plan: &'a Plan,
-    /// For each call, its sum over all groups if that is used.
-    pub totals: &'a [Option<Decimal>],
+    pub totals: &'a Totals,
     pub groups: &'a Groups,
     /// For each argument, the summaries of all groups with their scale, if they are only machine words.
     pub narrow: &'a [Option<(&'a [Narrow], u8)>],
@@ -43,9 +44,7 @@ impl Group<'_> {
             Source::Key(key) => Ok(self.plan.key_value(*key, self.cells[*key])),
             Source::Call(call) => Ok(self.groups.finish(*call, self.id).into()),
             Source::Computed(program) => program.run(&|leaf| match *leaf {
-                Expr::Total(call) => {
-                    Ok(self.totals[call].clone().map_or(Datum::Null, Datum::Number))
-                }
+                Expr::Total(call) => Ok(self.totals.of_call(call)),
                 _ => self.datum(&Source::new(self.plan, leaf)).map(Datum::into_owned),
             }),
         }

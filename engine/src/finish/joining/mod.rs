@@ -7,18 +7,20 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use brc_common::Note;
-use brc_common::plan::Plan;
+use brc_common::plan::{Expr, Plan};
+use brc_common::scalar::Storage;
 use brc_common::text::spelling::Spelling;
 use brc_common::text::{is_blank, key};
-use brc_engine::state::Groups;
+
+use crate::state::Groups;
 
 /// Up to this many groups, keys that differ only in case are pointed out.
 const GROUPS_TO_COMPARE: usize = 1000;
 const LONGEST_TO_COMPARE: usize = 1 << 10;
 
 pub struct Rules {
-    /// Of each key column.
-    spellings: Vec<Spelling>,
+    /// Of each key column. One of numbers has none, as equal numbers already have equal bytes.
+    spellings: Vec<Option<Spelling>>,
     of_run: Spelling,
 }
 
@@ -37,10 +39,8 @@ pub struct Joined {
 
 impl Rules {
     pub fn new(plan: &Plan) -> Self {
-        Self {
-            spellings: plan.keys.iter().map(|key| plan.spelling_of(key)).collect(),
-            of_run: plan.spelling,
-        }
+        let spelling = |key: &Expr| (key.storage() == Storage::Text).then(|| plan.spelling_of(key));
+        Self { spellings: plan.keys.iter().map(spelling).collect(), of_run: plan.spelling }
     }
 
     pub fn columns(&self) -> usize {
@@ -50,7 +50,8 @@ impl Rules {
     /// Whether it is plain from their bytes alone that keys, end to end, stay as they are.
     pub fn change_none_of(&self, keys: &[u8]) -> bool {
         let is_solid = |byte: u8| byte.is_ascii() & !is_blank(byte) & (byte != b'\r');
-        !self.of_run.ignores_case && keys.iter().fold(true, |all, &byte| all & is_solid(byte))
+        let are_solid = || keys.iter().fold(true, |all, &byte| all & is_solid(byte));
+        self.spellings.iter().all(Option::is_none) || (!self.of_run.ignores_case && are_solid())
     }
 
     /// The key as it would be shown alone, and its plain spelling, unless it is plainly that already.
@@ -63,13 +64,13 @@ impl Rules {
     #[inline]
     pub fn folded<'k>(&self, key: Cow<'k, [u8]>) -> Cow<'k, [u8]> {
         if self.of_run.ignores_case {
-            case::fold(&key, self.columns(), self.of_run.is_exact).into()
+            case::fold(&key, &self.spellings, self.of_run.is_exact).into()
         } else {
             key
         }
     }
 
-    /// For a table that has all spellings of its keys. Afterwards, every key that has rows is UTF-8.
+    /// For a table that has all spellings of its keys. Afterwards, the texts of every key that has rows are UTF-8.
     pub fn join(&self, groups: &mut Groups, need_respelling: bool, joined: &mut Joined) {
         if self.spellings.is_empty() {
             // The one group is printed even if it has no rows.
@@ -83,8 +84,9 @@ impl Rules {
             let before = groups.filled().count();
             groups.rekey(|key, rows| {
                 let [shown, plain] = self.respell(key)?;
-                joined.was_decoded |=
-                    key::cells(key, self.columns()).any(|cell| str::from_utf8(cell).is_err());
+                joined.was_decoded |= key::cells(key, self.columns())
+                    .zip(&self.spellings)
+                    .any(|(cell, spelling)| spelling.is_some() && str::from_utf8(cell).is_err());
                 if shown != plain {
                     changed.insert(plain.clone(), (shown, rows));
                 }
@@ -93,7 +95,7 @@ impl Rules {
             joined.respelled += before - groups.filled().count();
         }
         if self.of_run.ignores_case {
-            case::join(groups, self.columns(), self.of_run.is_exact);
+            case::join(groups, &self.spellings, self.of_run.is_exact);
         }
         joined.groups += groups.filled().count();
         if joined.groups <= GROUPS_TO_COMPARE {
@@ -119,7 +121,7 @@ impl Rules {
         let notes = [
             (joined.was_decoded && encoding.is_none()).then_some(Note::KeysWereDecoded),
             (joined.respelled > 0).then_some(Note::KeysJoined(joined.respelled as u64)),
-            case::pairs(few, self.columns(), false)
+            case::pairs(few, &self.spellings, false)
                 .into_iter()
                 .min()
                 .map(|pair| Note::KeysDifferInCase(pair.map(cells))),

@@ -1,0 +1,107 @@
+//! From merged groups to the rows of a result. Any process can finish some partitions, as nothing here does I/O.
+//!
+//! 1. A [`Router`] sends all spellings of a key to the same partition, and notes what the keys have shown.
+//! 2. If the plan has a share of a total, one pass over all partitions adds up the [`Totals`].
+//! 3. A [`Finisher`] takes one merged partition at a time. It joins the spellings of each key, and hands each group
+//!    as a row to a [`RowSorter`], which may spill.
+//! 4. What the partitions have shown is added up in one [`Finished`], which proves that no row was lost.
+
+mod cells;
+pub mod description;
+mod facts;
+mod joining;
+mod order;
+mod routing;
+mod rows;
+mod totals;
+mod values;
+
+use brc_common::plan::Plan;
+use brc_common::scalar::Refusal;
+use brc_common::{Note, Problem, Result, Shortfall};
+pub use cells::{Batch, Cell};
+use facts::Facts;
+use joining::{Joined, Rules};
+pub use routing::{KeysSeen, Router};
+use rows::RowMaker;
+pub use rows::{Rounding, RowSorter};
+pub use totals::Totals;
+
+use crate::state::Groups;
+
+/// Finishes the partitions of one plan. Threads may share it.
+pub struct Finisher<'a> {
+    plan: &'a Plan,
+    rules: Rules,
+    need_respelling: bool,
+    rows: RowMaker<'a>,
+}
+
+/// What some partitions have shown, beside their rows.
+pub struct Finished {
+    joined: Joined,
+    facts: Facts,
+    /// Of several refusals, the least is kept, so that every run reports the same one.
+    refused: Option<Refusal>,
+}
+
+impl<'a> Finisher<'a> {
+    /// `seen` and `totals` must cover all partitions, also those that others finish.
+    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals, rounding: Rounding<'a>) -> Self {
+        Self {
+            plan,
+            rules: Rules::new(plan),
+            need_respelling: seen.need_respelling,
+            rows: RowMaker::new(plan, seen, totals, rounding),
+        }
+    }
+
+    /// Finishes a table that has all rows of its groups, under all spellings of their keys.
+    pub fn finish(
+        &self,
+        groups: &mut Groups,
+        sorter: &mut impl RowSorter,
+        finished: &mut Finished,
+    ) -> Result<()> {
+        self.rules.join(groups, self.need_respelling, &mut finished.joined);
+        if !groups.is_whole() {
+            return Err(Problem::Unproved(Shortfall::Statistics).into());
+        }
+        finished.facts.see(groups, self.plan);
+        Ok(self.rows.make(groups, sorter, &mut finished.refused)?)
+    }
+
+    /// What there is to say once all partitions are finished, or the error of an expression over some group.
+    pub fn notes(&self, finished: &Finished) -> Result<Vec<Note>> {
+        finished.refused.clone().map_or(Ok(()), Err)?;
+        Ok(self.rules.notes(&finished.joined).chain(finished.facts.missing(self.plan)).collect())
+    }
+}
+
+impl Finished {
+    pub fn new(plan: &Plan) -> Self {
+        Self { joined: Joined::default(), facts: Facts::new(plan), refused: None }
+    }
+
+    /// Adds what other partitions have shown.
+    pub fn add(&mut self, other: Self) {
+        self.joined.add(other.joined);
+        self.facts.add(other.facts);
+        self.refused = self.refused.take().into_iter().chain(other.refused).min();
+    }
+
+    /// How many groups there are, whatever `HAVING` and the limit leave of them.
+    pub fn groups(&self) -> usize {
+        self.joined.groups
+    }
+
+    /// How many rows of the input the groups hold.
+    pub fn rows_held(&self) -> u64 {
+        self.facts.rows
+    }
+
+    /// In the challenge's order, whether some value was written with more than one decimal.
+    pub fn has_finer_values(&self) -> bool {
+        self.facts.has_finer_values
+    }
+}

@@ -1,0 +1,52 @@
+//! The sum of a statistic over all groups, which a share of the total needs before any group can be finished.
+
+use brc_common::Decimal;
+use brc_common::plan::{Expr, Plan};
+use brc_common::scalar::Datum;
+
+use crate::state::Groups;
+
+/// For each of the plan's calls, its sum so far, or `None` if no output uses that.
+#[derive(Clone)]
+pub struct Totals(Vec<Option<Decimal>>);
+
+impl Totals {
+    /// Those of no groups.
+    pub fn new(plan: &Plan) -> Self {
+        let mut totals = Self(vec![None; plan.calls.len()]);
+        plan.outputs.iter().for_each(|output| totals.want_those_in(&output.expr));
+        totals
+    }
+
+    fn want_those_in(&mut self, expr: &Expr) {
+        if let Expr::Total(call) = *expr {
+            self.0[call] = Some(0.into());
+        }
+        expr.parts().iter().for_each(|part| self.want_those_in(part));
+    }
+
+    /// If not, the pass over the groups can be left out.
+    pub fn are_wanted(&self) -> bool {
+        self.0.iter().any(Option::is_some)
+    }
+
+    pub fn add_groups(&mut self, groups: &Groups, plan: &Plan) {
+        for (total, &call) in self.0.iter_mut().zip(&plan.calls) {
+            let Some(total) = total else { continue };
+            for id in groups.filled() {
+                *total += Datum::from(groups.finish(call, id)).parts().0;
+            }
+        }
+    }
+
+    /// Adds the totals of other groups.
+    pub fn add(&mut self, other: &Self) {
+        for (total, part) in self.0.iter_mut().flatten().zip(other.0.iter().flatten()) {
+            *total += part;
+        }
+    }
+
+    pub(super) fn of_call(&self, call: usize) -> Datum<'static> {
+        self.0[call].clone().map_or(Datum::Null, Datum::Number)
+    }
+}
