@@ -19,11 +19,14 @@ mod pipeline;
 mod scanner;
 #[allow(unsafe_code)]
 mod simd;
+mod sink;
 pub mod state;
 mod table;
+mod transform;
 
 pub use batch::{BadCell, Fault, Flaw, Place, Syntax};
 pub use ledger::{Rejected, Stop};
 pub use pipeline::Window;
 pub use scanner::Scanner;
 pub use simd::Kernel;
+pub use sink::SinkContents;

@@ -4,14 +4,13 @@ use brc_common::plan::Plan;
 use brc_common::text::{key, trim_blanks};
 use brc_common::{Column, Dialect, Layout, NumberFormat};
 
-use crate::batch::{
-    Batch, Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts,
-};
+use crate::batch::{Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts};
 use crate::eval::Evaluator;
 use crate::format::{Members, list_members};
 use crate::simd::Kernel;
-use crate::state::Grouper;
+use crate::sink::{Evaluated, Sink};
 use crate::table::KeyHasher;
+use crate::transform::{Input, Outcome, Transform};
 
 pub struct Melter {
     /// For each of the layout's places, its key and its evaluator.
@@ -64,45 +63,17 @@ impl Melter {
         })
     }
 
-    /// Returns the rows that have no fault, and how many cells they had.
-    pub fn add(
-        &mut self,
-        layout: &Layout,
-        (batch, places): (Batch, Places),
-        mut rows: RowSet,
-        grouper: &mut Grouper,
-        findings: &mut Findings,
-    ) -> (RowSet, u64) {
-        let mut count = 0;
-        if layout.grammar.is_open() {
-            count = self.add_members(layout, (batch, places), rows, grouper, findings);
-            rows = rows.without(findings.faulty);
-        }
-        for (place, (key, evaluator)) in self.columns.iter().enumerate() {
-            self.stage.name_all(key);
-            let refused = self.stage.add(*evaluator, batch.column(place), rows, places, grouper);
-            refused.each(|row| findings.add(row, Fault::Record(Flaw::Undecodable)));
-            count += rows.size() as u64;
-        }
-        self.stage.name_all(b"");
-        let no_cells = Cells { spans: &Spans::EMPTY, ..self.waiting.0.cells() };
-        self.stage.add(0, no_cells, rows, places, grouper);
-        (rows, count)
-    }
-
     fn add_members(
         &mut self,
-        layout: &Layout,
-        (batch, places): (Batch, Places),
-        rows: RowSet,
-        grouper: &mut Grouper,
+        Input { layout, batch, rows, places }: Input,
+        sink: &mut dyn Sink,
         findings: &mut Findings,
     ) -> u64 {
         let Self { members, waiting: (cells, offsets), stage, .. } = self;
         let (mut count, mut undecodable) = (0, None);
         let mut flush = |stage: &mut Stage, cells: &mut Texts, offsets: &_, waiting| {
             let places = Places { offsets, ..places };
-            let refused = stage.add(0, cells.cells(), RowSet::before(waiting), places, grouper);
+            let refused = stage.add(0, cells.cells(), RowSet::before(waiting), places, sink);
             undecodable = undecodable.or(refused.into_iter().next().map(|own| offsets[own]));
             cells.clear();
             stage.keys.clear();
@@ -133,6 +104,27 @@ impl Melter {
     }
 }
 
+impl Transform for Melter {
+    fn run(&mut self, input: Input, sink: &mut dyn Sink, findings: &mut Findings) -> Outcome {
+        let Input { layout, batch, mut rows, places } = input;
+        let mut count = 0;
+        if layout.grammar.is_open() {
+            count = self.add_members(input, sink, findings);
+            rows = rows.without(findings.faulty);
+        }
+        for (place, (key, evaluator)) in self.columns.iter().enumerate() {
+            self.stage.name_all(key);
+            let refused = self.stage.add(*evaluator, batch.column(place), rows, places, sink);
+            refused.each(|row| findings.add(row, Fault::Record(Flaw::Undecodable)));
+            count += rows.size() as u64;
+        }
+        self.stage.name_all(b"");
+        let no_cells = Cells { spans: &Spans::EMPTY, ..self.waiting.0.cells() };
+        self.stage.add(0, no_cells, rows, places, sink);
+        Outcome { passed: rows, filtered: RowSet::EMPTY, added_rows: count }
+    }
+}
+
 fn key_of(name: &[u8]) -> [&[u8]; 2] {
     [if key::needs_mark(name) { b"\0" } else { b"" }, name]
 }
@@ -151,7 +143,7 @@ impl Stage {
         cells: Cells,
         rows: RowSet,
         places: Places,
-        grouper: &mut Grouper,
+        sink: &mut dyn Sink,
     ) -> RowSet {
         let spans = &mut self.records.fields[0].1;
         spans.clone_from(cells.spans);
@@ -165,7 +157,8 @@ impl Stage {
         let (batch, evaluator) = (self.records.within(cells), &mut self.evaluators[evaluator].1);
         let (sound, _) = evaluator.run(batch, rows, &mut Findings::default());
         if !sound.is_empty() {
-            grouper.add(self.keys.cells(), sound, &evaluator.arguments(batch), places);
+            let arguments = &evaluator.arguments(batch);
+            sink.add(Evaluated { rows: sound, keys: self.keys.cells(), arguments, places });
         }
         rows.without(sound)
     }

@@ -1,4 +1,4 @@
-//! The way of every batch: format, expressions, groups.
+//! The way of every batch: format, transform, sink.
 
 use std::sync::Arc;
 
@@ -6,12 +6,11 @@ use brc_common::plan::{Expr, Plan};
 use brc_common::{Layout, OnError};
 
 use crate::batch::{Findings, Place, RowSet};
-use crate::eval::Evaluator;
 use crate::format::{Reader, Record, asides, read_record, swallowing};
 use crate::ledger::{Ledger, Report, Stop};
-use crate::melt::Melter;
 use crate::simd::Kernel;
-use crate::state::Grouper;
+use crate::sink::Sink;
+use crate::transform::{Input, Outcome, Transform};
 
 /// Reads the files of one layout for one plan.
 pub struct Pipeline {
@@ -22,18 +21,7 @@ pub struct Pipeline {
     /// A header that comes again would pass for a row. Otherwise its fault shows it, at no cost to other rows.
     pub watches_headings: bool,
     reader: Reader,
-    grouping: Grouping,
-}
-
-enum Grouping {
-    OfRows(Box<Evaluator>),
-    OfCells(Box<Melter>),
-}
-
-/// Where a thread's rows end up: in a group, or in the ledger.
-pub struct Sink {
-    pub grouper: Grouper,
-    pub ledger: Ledger,
+    transform: Box<dyn Transform>,
 }
 
 /// Text that starts with a record.
@@ -47,22 +35,26 @@ pub struct Window<'a> {
 }
 
 impl Pipeline {
-    pub fn new(plan: Arc<Plan>, layout: Arc<Layout>, kernel: Kernel, on_error: OnError) -> Self {
-        let grouping = match plan.melts {
-            true => Grouping::OfCells(Melter::new(&plan, &layout, kernel)),
-            false => Grouping::OfRows(Evaluator::new(&plan, &layout, kernel).into()),
-        };
+    pub fn new(
+        plan: Arc<Plan>,
+        layout: Arc<Layout>,
+        transform: Box<dyn Transform>,
+        kernel: Kernel,
+        on_error: OnError,
+    ) -> Self {
         let reader = Reader::new(&layout);
         let watches_headings = headings_pass_for_rows(&plan, &layout);
-        Self { plan, layout, kernel, on_error, watches_headings, reader, grouping }
+        Self { plan, layout, kernel, on_error, watches_headings, reader, transform }
     }
 
-    /// Takes a batch of whole records from `start` on, and returns their length.
+    /// Takes a batch of whole records from `start` on, and returns their length. Good rows go to the sink, and bad
+    /// ones into the ledger.
     pub fn take_batch(
         &mut self,
         window: Window,
         start: usize,
-        Sink { grouper, ledger }: &mut Sink,
+        sink: &mut dyn Sink,
+        ledger: &mut Ledger,
     ) -> Result<usize, Stop> {
         let mut findings = Findings::default();
         let batch = self.reader.read(self.kernel, window.data, start, window.at_end, &mut findings);
@@ -74,28 +66,18 @@ impl Pipeline {
         let rows = batch.rows().without(headings);
         let places =
             batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
-        let (rows, filtered) = match &mut self.grouping {
-            Grouping::OfRows(evaluator) => {
-                let (rows, filtered) = evaluator.run(batch, rows, &mut findings);
-                if rows != RowSet::EMPTY {
-                    grouper.add(evaluator.keys(batch), rows, &evaluator.arguments(batch), places);
-                }
-                let columns = self.plan.columns.len();
-                if ledger.found_columns.len() < columns {
-                    let found = (0..columns).filter(|&column| !batch.having(column).is_empty());
-                    ledger.found_columns.extend(found);
-                }
-                (rows, filtered)
-            }
-            Grouping::OfCells(melter) => {
-                let (rows, cells) =
-                    melter.add(&self.layout, (batch, places), rows, grouper, &mut findings);
-                ledger.tally.cells += cells;
-                (rows, RowSet::EMPTY)
-            }
-        };
+        let input = Input { layout: &self.layout, batch, rows, places };
+        let Outcome { passed: rows, filtered, added_rows } =
+            self.transform.run(input, sink, &mut findings);
+        // A plan that melts names no column of the input.
+        let columns = if self.plan.melts { 0 } else { self.plan.columns.len() };
+        if ledger.found_columns.len() < columns {
+            let found = (0..columns).filter(|&column| !batch.having(column).is_empty());
+            ledger.found_columns.extend(found);
+        }
         let tally = &mut ledger.tally;
         tally.rows += rows.size() as u64;
+        tally.cells += added_rows;
         tally.filtered_rows += filtered.size() as u64;
         tally.reference_rows += findings.by_reference.size() as u64;
         tally.bare_separator_rows += findings.bare_separator_rows;

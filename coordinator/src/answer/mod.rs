@@ -5,7 +5,8 @@ mod sorted;
 use std::sync::Arc;
 
 use brc_common::plan::{Order, Plan};
-use brc_common::{Failure, Note, Problem, Result, Shortfall};
+use brc_common::{Failure, Note, Result, Tally};
+use brc_engine::SinkContents;
 pub use brc_engine::finish::description::HEADER as DESCRIPTION;
 pub use brc_engine::finish::{Batch, Cell, Rounding};
 use brc_engine::finish::{Finished, Finisher, Totals, description};
@@ -24,13 +25,13 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Finishes and sorts all groups, once they are shown to hold the `scanned` rows that were accepted.
+    /// Finishes and sorts all groups, once they are shown to hold the rows that the scan counted.
     ///
     /// Every error of an expression shows here, before any row is printed.
     pub(crate) fn new(
         plan: Arc<Plan>,
         state: Closed,
-        scanned: u64,
+        tally: &Tally,
         rounding: Rounding,
         observer: &dyn Observer,
         notes: &mut Vec<Note>,
@@ -50,10 +51,7 @@ impl Answer {
             runs.extend(sorter.finish()?);
             finished.add(of_lane);
         }
-        let grouped = finished.rows_held();
-        if grouped != scanned {
-            return Err(Problem::Unproved(Shortfall::Rows { grouped, scanned }).into());
-        }
+        finished.prove(tally)?;
         notes.extend(finisher.notes(&finished)?);
         Ok(Self {
             plan: plan.clone(),

@@ -45,7 +45,7 @@ impl Gathered {
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));
         }
-        let answer = Answer::new(plan, groups, tally.grouped(), rounding, observer, &mut notes);
+        let answer = Answer::new(plan, groups, &tally, rounding, observer, &mut notes);
         let answer = match described {
             Some(fixed) => {
                 answer.and_then(|own| own.into_description(&fixed, &context, &mut notes))

@@ -5,7 +5,6 @@ mod run;
 mod sorter;
 
 pub use merge::{Merged, Runs};
-pub use run::Run;
 pub use sorter::Sorter;
 
 #[cfg(test)]

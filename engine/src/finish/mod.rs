@@ -27,6 +27,7 @@ use rows::RowMaker;
 pub use rows::{Rounding, RowSorter};
 pub use totals::Totals;
 
+use crate::sink::SinkContents;
 use crate::state::Groups;
 
 /// Finishes the partitions of one plan. Threads may share it.
@@ -95,13 +96,14 @@ impl Finished {
         self.joined.groups
     }
 
-    /// How many rows of the input the groups hold.
-    pub fn rows_held(&self) -> u64 {
-        self.facts.rows
-    }
-
     /// In the challenge's order, whether some value was written with more than one decimal.
     pub fn has_finer_values(&self) -> bool {
         self.facts.has_finer_values
+    }
+}
+
+impl SinkContents for Finished {
+    fn rows_held(&self) -> u64 {
+        self.facts.rows
     }
 }

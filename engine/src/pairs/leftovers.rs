@@ -1,8 +1,9 @@
 //! Lines that the pair kernel did not take. They are gathered, so that the pipeline gets them as a batch.
 
 use crate::batch::{Place, ROWS};
-use crate::ledger::Stop;
-use crate::pipeline::{Pipeline, Sink, Window};
+use crate::ledger::{Ledger, Stop};
+use crate::pipeline::{Pipeline, Window};
+use crate::sink::Sink;
 
 #[derive(Default)]
 pub struct Leftovers {
@@ -23,20 +24,24 @@ impl Leftovers {
     }
 
     /// Their lines are counted already, and no statistic of a pair needs their places.
-    pub fn hand_over(&mut self, pipeline: &mut Pipeline, sink: &mut Sink) -> Result<(), Stop> {
-        let (lines, known) =
-            (std::mem::take(&mut sink.ledger.tally.lines), sink.ledger.rejected.len());
+    pub fn hand_over(
+        &mut self,
+        pipeline: &mut Pipeline,
+        sink: &mut dyn Sink,
+        ledger: &mut Ledger,
+    ) -> Result<(), Stop> {
+        let (lines, known) = (std::mem::take(&mut ledger.tally.lines), ledger.rejected.len());
         let window = Window { data: &self.text, place: Place::default(), at_end: true };
         let (mut at, mut ended) = (0, Ok(()));
         while at < self.text.len() && ended.is_ok() {
-            ended = pipeline.take_batch(window, at, sink).map(|taken| at += taken);
+            ended = pipeline.take_batch(window, at, sink, ledger).map(|taken| at += taken);
         }
-        for row in &mut sink.ledger.rejected[known..] {
+        for row in &mut ledger.rejected[known..] {
             // There are more lines only if a mapped file has changed, and then the result is dropped.
             row.lines_before =
                 self.lines_before.get(row.lines_before as usize).copied().unwrap_or(lines);
         }
-        sink.ledger.tally.lines = lines;
+        ledger.tally.lines = lines;
         self.text.clear();
         self.lines_before.clear();
         ended

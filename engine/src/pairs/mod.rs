@@ -29,10 +29,10 @@ use shape::Shape;
 use short_keys::{SHORT_KEY, ShortKeys};
 
 use crate::aggregate::{Kind, Schema};
-use crate::ledger::Stop;
-use crate::pipeline::{Pipeline, Sink};
+use crate::ledger::{Ledger, Stop};
+use crate::pipeline::Pipeline;
 use crate::simd::{CHUNK, Routine, Simd};
-use crate::state::Groups;
+use crate::state::{Grouper, Groups};
 
 pub struct PairKernel {
     short_keys: ShortKeys,
@@ -87,9 +87,10 @@ impl PairKernel {
         pipeline: &mut Pipeline,
         data: &[u8],
         start: usize,
-        sink: &mut Sink,
+        grouper: &mut Grouper,
+        ledger: &mut Ledger,
     ) -> Result<usize, Stop> {
-        let (dialect, groups) = (&pipeline.layout.dialect, &mut sink.grouper.groups);
+        let (dialect, groups) = (&pipeline.layout.dialect, &mut grouper.groups);
         let Separator::Byte(separator) = dialect.separator else { return Ok(start) };
         let line = memchr::memchr(dialect.line_end, &data[start..])
             .map(|length| &data[start..start + length]);
@@ -109,9 +110,9 @@ impl PairKernel {
         }
         let end = pipeline
             .kernel
-            .run(Scan { kernel: self, pipeline, shape, data, start, sink })
+            .run(Scan { kernel: self, pipeline, shape, data, start, grouper, ledger })
             .unwrap_or(Ok(start))?;
-        self.leftovers.hand_over(pipeline, sink).map(|()| end)
+        self.leftovers.hand_over(pipeline, grouper, ledger).map(|()| end)
     }
 
     /// Moves what the hot tables have counted into their groups.
@@ -145,7 +146,8 @@ struct Scan<'a> {
     data: &'a [u8],
     /// Of the current batch.
     start: usize,
-    sink: &'a mut Sink,
+    grouper: &'a mut Grouper,
+    ledger: &'a mut Ledger,
 }
 
 impl Routine for Scan<'_> {
@@ -155,7 +157,7 @@ impl Routine for Scan<'_> {
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {
         loop {
             if self.kernel.unflushed_rows + MAX_LINES > ROWS_PER_FLUSH {
-                self.kernel.make_room(&mut self.sink.grouper.groups);
+                self.kernel.make_room(&mut self.grouper.groups);
             }
             self.kernel.batch.lines.find(
                 simd,
@@ -173,15 +175,13 @@ impl Routine for Scan<'_> {
                 let row = usize::from(deferred[index]);
                 let line = lines.start(row)..lines.start(row + 1);
                 declined += usize::from(!self.admit(simd, row, line.start));
-                self.kernel
-                    .leftovers
-                    .push(&self.data[line], self.sink.ledger.tally.lines + row as u64);
+                self.kernel.leftovers.push(&self.data[line], self.ledger.tally.lines + row as u64);
             }
             self.start = self.kernel.batch.lines.start(rows);
-            self.sink.ledger.tally.lines += rows as u64;
-            self.sink.ledger.tally.rows += (rows - left) as u64;
+            self.ledger.tally.lines += rows as u64;
+            self.ledger.tally.rows += (rows - left) as u64;
             if self.kernel.leftovers.fill_a_batch() {
-                self.kernel.leftovers.hand_over(self.pipeline, self.sink)?;
+                self.kernel.leftovers.hand_over(self.pipeline, self.grouper, self.ledger)?;
             }
             if declined > rows / 2 {
                 break;
@@ -226,7 +226,7 @@ impl Scan<'_> {
         {
             return false;
         }
-        let groups = &mut self.sink.grouper.groups;
+        let groups = &mut self.grouper.groups;
         let group = groups.id(&text[..length]);
         if is_short {
             let mut key = [PADDING; SHORT_KEY];

@@ -7,11 +7,14 @@ use brc_common::plan::Plan;
 use brc_common::{Layout, OnError, Tally};
 
 use crate::aggregate::Schema;
+use crate::eval::Evaluator;
 use crate::ledger::{Ledger, Rejected, Stop};
+use crate::melt::Melter;
 use crate::pairs::{LEAD, PairKernel};
-use crate::pipeline::{Pipeline, Sink, Window};
+use crate::pipeline::{Pipeline, Window};
 use crate::simd::Kernel;
 use crate::state::{CACHED_GROUPS, Grouper, KeyHasher, Partial, Staged};
+use crate::transform::Transform;
 
 /// A run of the pair kernel that is shorter than this was not worth starting.
 const WORTHWHILE_BYTES: usize = 16 << 10;
@@ -22,7 +25,8 @@ pub struct Scanner {
     schema: Arc<Schema>,
     kernel: Kernel,
     on_error: OnError,
-    sink: Sink,
+    grouper: Grouper,
+    ledger: Ledger,
     pairs: PairKernel,
     /// That of the last window.
     pipeline: Option<Pipeline>,
@@ -38,10 +42,9 @@ impl Scanner {
         hasher: KeyHasher,
         room: usize,
     ) -> Self {
-        let sink =
-            Sink { grouper: Grouper::new(schema.clone(), hasher, room), ledger: Ledger::default() };
+        let (grouper, ledger) = (Grouper::new(schema.clone(), hasher, room), Ledger::default());
         let pairs = PairKernel::new([hasher.hash(b"first"), hasher.hash(b"second")]);
-        Self { schema, kernel, on_error, sink, pairs, pipeline: None, room }
+        Self { schema, kernel, on_error, grouper, ledger, pairs, pipeline: None, room }
     }
 
     /// Takes the whole records of a window, and returns their length. The plan has the scanner's schema.
@@ -53,26 +56,35 @@ impl Scanner {
     ) -> Result<usize, Stop> {
         self.pipeline.take_if(|last| last.plan != *plan || last.layout != *layout);
         let pipeline = self.pipeline.get_or_insert_with(|| {
-            Pipeline::new(plan.clone(), layout.clone(), self.kernel, self.on_error)
+            let transform: Box<dyn Transform> = match plan.melts {
+                true => Melter::new(plan, layout, self.kernel),
+                false => Box::new(Evaluator::new(plan, layout, self.kernel)),
+            };
+            Pipeline::new(plan.clone(), layout.clone(), transform, self.kernel, self.on_error)
         });
+        let (grouper, ledger) = (&mut self.grouper, &mut self.ledger);
         let has_pairs = PairKernel::suits(pipeline, &self.schema);
         let mut at = 0;
         // The first rows have too little before them for the pair kernel to read.
         if has_pairs && let Some(data) = window.data.get(..3 * LEAD) {
-            at =
-                pipeline.take_batch(Window { data, at_end: false, ..window }, 0, &mut self.sink)?;
+            at = pipeline.take_batch(
+                Window { data, at_end: false, ..window },
+                0,
+                grouper,
+                ledger,
+            )?;
         }
         // Batches for which the pair kernel is left alone, after finding little to do.
         let (mut resting, mut next_rest) = (0u32, 0);
         while at < window.data.len() {
             if has_pairs && resting == 0 && at >= LEAD {
-                let end = self.pairs.scan(pipeline, window.data, at, &mut self.sink)?;
+                let end = self.pairs.scan(pipeline, window.data, at, grouper, ledger)?;
                 next_rest =
                     if end - at < WORTHWHILE_BYTES { (2 * next_rest + 1).min(MAX_REST) } else { 0 };
                 (at, resting) = (end, next_rest);
             }
             resting = resting.saturating_sub(1);
-            match pipeline.take_batch(window, at, &mut self.sink)? {
+            match pipeline.take_batch(window, at, grouper, ledger)? {
                 0 => break,
                 taken => at += taken,
             }
@@ -82,33 +94,33 @@ impl Scanner {
 
     /// Takes out the counts since the last call.
     pub fn take_tally(&mut self) -> Tally {
-        std::mem::take(&mut self.sink.ledger.tally)
+        std::mem::take(&mut self.ledger.tally)
     }
 
     /// Takes out the bad rows since the last call. Their lines count from the start of the tally.
     pub fn take_rejected(&mut self) -> Vec<Rejected> {
-        self.sink.ledger.rejected_bytes = 0;
-        std::mem::take(&mut self.sink.ledger.rejected)
+        self.ledger.rejected_bytes = 0;
+        std::mem::take(&mut self.ledger.rejected)
     }
 
     /// Takes out the line ends before the first record in which a quoted field held whole rows, since the last call.
     pub fn take_swallowing(&mut self) -> Option<u64> {
-        self.sink.ledger.swallowing.take()
+        self.ledger.swallowing.take()
     }
 
     /// Takes out the plan's columns that some record had, since the last call.
     pub fn take_found_columns(&mut self) -> BTreeSet<usize> {
-        std::mem::take(&mut self.sink.ledger.found_columns)
+        std::mem::take(&mut self.ledger.found_columns)
     }
 
     /// The memory that groups take, and that bad rows do.
     pub fn bytes(&self) -> (usize, usize) {
-        (self.sink.grouper.bytes(), self.sink.ledger.rejected_bytes)
+        (self.grouper.bytes(), self.ledger.rejected_bytes)
     }
 
     /// Takes out every row since the last call.
     pub fn drain(&mut self) -> (Vec<Partial>, Staged) {
-        let grouper = &mut self.sink.grouper;
+        let grouper = &mut self.grouper;
         self.pairs.flush(&mut grouper.groups);
         let drained = grouper.drain();
         // A few keys stay in the tables, as they are likely to come again.

@@ -157,11 +157,11 @@ fn keys_that_were_seen_before_stay_on_the_hot_path() {
         let case = pair();
         let mut scanner = case.scanner(kernel, KeyHasher::new(1), 0);
         scanner.scan(&case.plan, &case.layout, whole(&data)).unwrap();
-        scanner.pairs.flush(&mut scanner.sink.grouper.groups);
-        scanner.sink.grouper.drain();
+        scanner.pairs.flush(&mut scanner.grouper.groups);
+        scanner.grouper.drain();
         scanner.scan(&case.plan, &case.layout, whole(&data)).unwrap();
         // Rows that the hot tables took reach the groups only when the scanner is drained.
-        let groups = &scanner.sink.grouper.groups;
+        let groups = &scanner.grouper.groups;
         let general: u64 = groups.ids().map(|id| groups.rows(id)).sum();
         assert!(general < 2000, "{general} rows missed with {}", kernel.kind());
     }

@@ -1,4 +1,4 @@
-//! Takes one thread's batches: into its table while that stays in the cache, and else into staging.
+//! The sink that groups. It takes one thread's rows into its table while that stays in the cache, and else into staging.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use super::groups::{Groups, Hashed};
 use super::partial::Partial;
 use super::staging::{Staged, Staging};
 use crate::aggregate::Schema;
-use crate::batch::{Cells, Places, ROWS, RowSet, Vector};
+use crate::batch::ROWS;
+use crate::sink::{Evaluated, Sink};
 use crate::table::KeyHasher;
 
 /// With more groups than this, rows are staged.
@@ -29,15 +30,6 @@ impl Grouper {
         }
     }
 
-    pub fn add(&mut self, keys: Cells, rows: RowSet, arguments: &[Vector], places: Places) {
-        if self.groups.len() <= CACHED_GROUPS {
-            return self.groups.add(keys, None, rows, arguments, places);
-        }
-        self.hasher.hash_all(keys, rows, &mut self.hashes);
-        let left = self.staging.push(&Hashed { keys, hashes: &self.hashes }, rows, arguments);
-        self.groups.add(keys, Some(&self.hashes), left, arguments, places);
-    }
-
     pub fn bytes(&self) -> usize {
         self.groups.bytes() + self.staging.bytes()
     }
@@ -45,5 +37,16 @@ impl Grouper {
     /// Takes out every row so far.
     pub fn drain(&mut self) -> (Vec<Partial>, Staged) {
         (self.groups.drain(), self.staging.take())
+    }
+}
+
+impl Sink for Grouper {
+    fn add(&mut self, Evaluated { rows, keys, arguments, places }: Evaluated) {
+        if self.groups.len() <= CACHED_GROUPS {
+            return self.groups.add(keys, None, rows, arguments, places);
+        }
+        self.hasher.hash_all(keys, rows, &mut self.hashes);
+        let left = self.staging.push(&Hashed { keys, hashes: &self.hashes }, rows, arguments);
+        self.groups.add(keys, Some(&self.hashes), left, arguments, places);
     }
 }

@@ -1,0 +1,38 @@
+//! Where the rows of a stage end. The pipeline knows only this contract, and not what is made of the rows.
+
+use brc_common::{Problem, Result, Shortfall, Tally};
+
+use crate::batch::{Cells, Places, RowSet, Vector};
+
+/// The rows of one batch that passed the filter, with the plan's expressions worked out for them.
+pub(crate) struct Evaluated<'a> {
+    /// Which rows are meant. The other fields may have values for more.
+    pub rows: RowSet,
+    /// Each row's key: the cells of all key columns, as one byte string.
+    pub keys: Cells<'a>,
+    /// A vector for each of the plan's arguments.
+    pub arguments: &'a [Vector<'a>],
+    /// Where each row is in the input, for what depends on their order.
+    pub places: Places<'a>,
+}
+
+/// Takes the rows of one thread.
+pub(crate) trait Sink {
+    fn add(&mut self, rows: Evaluated);
+}
+
+/// All that the sinks of a stage hold, once it has been brought together.
+pub trait SinkContents {
+    /// How many rows went into it. It must count what it has, not what it was given, or the proof shows nothing.
+    fn rows_held(&self) -> u64;
+
+    /// Proves that it holds each row that the scan handed to a sink: none was lost on the way, and none came twice.
+    fn prove(&self, tally: &Tally) -> Result<()> {
+        let (grouped, scanned) = (self.rows_held(), tally.grouped());
+        if grouped == scanned {
+            Ok(())
+        } else {
+            Err(Problem::Unproved(Shortfall::Rows { grouped, scanned }).into())
+        }
+    }
+}
