@@ -181,22 +181,9 @@ impl Summaries {
         self.wide.is_empty() && u32::from(self.scale) <= places
     }
 
-    /// Of each group, with their scale.
-    #[inline(always)]
-    pub fn narrow_parts(&self) -> (&[Narrow], u8) {
-        (&self.narrow, self.scale)
-    }
-
-    /// The sum and the extremes of a group's wide part.
-    #[inline]
-    pub fn wide_part(&self, group: u32) -> Option<[Decimal; 3]> {
-        let wide = self.wide.get(group)?;
-        Some([wide.sum.total(), wide.extremes(0).min()?, wide.extremes(1).max()?])
-    }
-
-    /// The narrow parts, if no group has more.
+    /// The narrow part of each group, with their scale, if no group has a wide part too.
     pub fn only_narrow_parts(&self) -> Option<(&[Narrow], u8)> {
-        self.wide.is_empty().then(|| self.narrow_parts())
+        self.wide.is_empty().then_some((&self.narrow, self.scale))
     }
 
     #[inline(always)]
