@@ -19,6 +19,8 @@ pub struct Job {
     pub memory_limit: Option<u64>,
     /// Each range says what text it has read, for a state that will be saved.
     pub reports_passages: bool,
+    /// A record whose quotes are still open at the end of a file is left for a later run.
+    pub leaves_open_records: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
+pub mod checksum;
 mod error;
 mod failure;
 mod fault;
@@ -10,10 +11,11 @@ mod job;
 mod layout;
 mod note;
 mod number;
+mod passage;
 pub mod plan;
 pub mod question;
 mod report;
-mod saved;
+pub mod saved;
 pub mod scalar;
 pub mod text;
 pub mod time;
@@ -30,7 +32,8 @@ pub use number::{
     Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
     invert,
 };
-pub use report::{BadRow, Passage, RangeSummary, Spot, Tally};
+pub use passage::Passage;
+pub use report::{BadRow, RangeSummary, Spot, Tally};
 pub use saved::{Misfit, Shard};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

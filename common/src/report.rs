@@ -5,6 +5,7 @@ use std::ops::AddAssign;
 
 use crate::failure::Failure;
 use crate::fault::Fault;
+use crate::passage::Passage;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RangeSummary {
@@ -23,33 +24,6 @@ pub struct RangeSummary {
     pub found_columns: BTreeSet<usize>,
     /// One for each segment that was read, if the job asks for them.
     pub passages: Vec<Passage>,
-}
-
-/// The unpacked text of some consecutive records of one file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Passage {
-    pub bytes: u64,
-    pub lines: u64,
-    /// Its last [`Self::TAIL_BYTES`], or all of it.
-    pub tail: Vec<u8>,
-}
-
-impl Passage {
-    /// Saved states depend on it.
-    pub const TAIL_BYTES: usize = 1 << 10;
-
-    /// Adds text, without counting its lines.
-    pub fn extend(&mut self, text: &[u8]) {
-        self.append(text.len() as u64, 0, text);
-    }
-
-    /// Adds the passage that follows.
-    pub fn append(&mut self, bytes: u64, lines: u64, tail: &[u8]) {
-        self.bytes = self.bytes.saturating_add(bytes);
-        self.lines = self.lines.saturating_add(lines);
-        self.tail.extend(&tail[tail.len().saturating_sub(Self::TAIL_BYTES)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(Self::TAIL_BYTES));
-    }
 }
 
 /// Where a record starts in a range.

@@ -28,6 +28,7 @@ impl From<&Job> for v1::Job {
             allow_growth: job.allow_growth,
             memory_limit: job.memory_limit,
             reports_passages: job.reports_passages,
+            leaves_open_records: job.leaves_open_records,
         }
     }
 }
@@ -61,6 +62,7 @@ impl TryFrom<v1::Job> for Job {
             allow_growth: job.allow_growth,
             memory_limit: job.memory_limit,
             reports_passages: job.reports_passages,
+            leaves_open_records: job.leaves_open_records,
         })
     }
 }

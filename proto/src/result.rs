@@ -123,14 +123,16 @@ impl TryFrom<v1::Decimal> for Decimal {
 }
 
 impl From<Passage> for v1::Passage {
-    fn from(Passage { bytes, lines, tail }: Passage) -> Self {
-        Self { bytes, lines, tail }
+    fn from(Passage { bytes, lines, tail, checksum, is_before_open_record }: Passage) -> Self {
+        Self { bytes, lines, tail, checksum, is_before_open_record }
     }
 }
 
 impl From<v1::Passage> for Passage {
-    fn from(v1::Passage { bytes, lines, tail }: v1::Passage) -> Self {
-        Self { bytes, lines, tail }
+    fn from(
+        v1::Passage { bytes, lines, tail, checksum, is_before_open_record }: v1::Passage,
+    ) -> Self {
+        Self { bytes, lines, tail, checksum, is_before_open_record }
     }
 }
 

@@ -122,6 +122,7 @@ impl Run<'_> {
             tuning: self.tuning,
             allow_growth: input.options().allow_growth,
             reports_passages: input.options().is_saved(),
+            leaves_open_records: input.options().waits_for_lines(),
             memory_limit,
         }
     }

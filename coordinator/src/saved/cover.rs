@@ -31,9 +31,10 @@ pub(super) fn last_prefix(text: &v1::Text) -> Option<u64> {
 /// Adds what was read next.
 pub(super) fn extend(text: &mut v1::Text, next: &Passage) {
     let mut read = Passage::from(text.read.take().unwrap_or_default());
-    read.append(next.bytes, next.lines, &next.tail);
+    read.append(next);
     if next.bytes > 0 {
-        (text.end_hash, text.archive_hash) = (xxh64(&read.tail, text.seed), None);
+        (text.end_hash, text.archive_hash) =
+            (xxh64(&read.tail[read.tail.len().saturating_sub(1024)..], text.seed), None);
     }
     text.read = Some(read.into());
 }

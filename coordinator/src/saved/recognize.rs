@@ -370,5 +370,5 @@ impl Comparer<'_> {
 
 /// The tail of a text that has so many bytes after its header, without any of that.
 fn last_rows(text: &Passage, row_bytes: u64) -> &[u8] {
-    &text.tail[text.tail.len() - row_bytes.min(text.tail.len() as u64) as usize..]
+    &text.tail[text.tail.len() - row_bytes.min(1024).min(text.tail.len() as u64) as usize..]
 }

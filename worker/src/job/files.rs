@@ -91,6 +91,7 @@ mod tests {
         let (task, tuning) = (Task::CountLines, Tuning::default());
         let job = Job {
             reports_passages: false,
+            leaves_open_records: false,
             id: 1,
             task,
             on_error: OnError::Stop,

@@ -68,7 +68,7 @@ impl Piece {
         if let Some(ours) = summary.passages.last_mut().filter(|_| next_first == last)
             && let Some(theirs) = passages.next()
         {
-            ours.append(theirs.bytes, theirs.lines, &theirs.tail);
+            ours.append(&theirs);
         }
         summary.passages.extend(passages);
         summary.tally += next.result.summary.tally;

@@ -5,8 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use brc_common::grammar::Grammar;
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Failure, Fault, Passage, Spot, Tally};
+use brc_common::{BadRow, Failure, Fault, Layout, Passage, Spot, Tally};
 use brc_engine::format::footer;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Frames, Framing, Malformed};
@@ -30,6 +31,8 @@ const BAD_ROW_BYTES: usize = 256 << 10;
 /// A byte of the input makes at most about so many in a table.
 const GROWTH: usize = 16;
 const MIN_STEP: usize = 16 << 10;
+/// So much text is still in the core's cache when its checksum is taken, right after its scan.
+const CHECKSUM_STEP: usize = 256 << 10;
 
 /// Why the windows were not all scanned.
 enum Halt {
@@ -59,6 +62,8 @@ struct Reading<'a> {
     bytes: Range<u64>,
     /// The last window ends the file's text.
     ends_file: bool,
+    /// A later run will read what is added to the file.
+    may_grow: bool,
     scanner: Option<&'a mut Scanner>,
     peak: &'a mut usize,
     /// What the scanner was drained of on the way.
@@ -92,6 +97,7 @@ impl ActiveJob {
             plan,
             bytes,
             ends_file,
+            may_grow: self.spec.leaves_open_records && segment.framing().is_none(),
             scanner,
             peak,
             result: RangeResult::default(),
@@ -198,6 +204,7 @@ impl Reading<'_> {
             text.is_archive || text.encoding.is_some(),
             text.is_archive && self.segment.framing().is_none(),
         );
+        self.may_grow &= !text.is_archive;
         let mut scan = |text: &mut dyn Read| {
             io::copy(&mut text.take(skipped_bytes), &mut io::sink())?;
             let (layout, mut footer_lines) = (self.segment.layout.as_deref(), 0);
@@ -238,15 +245,33 @@ impl Reading<'_> {
         self.go_on(&window)?;
         // Steps are short enough that the scanner cannot far outgrow its room in one.
         let step = (self.job.memory.room_of_thread() / GROWTH).max(MIN_STEP);
+        let step = if self.job.spec.reports_passages { step.min(CHECKSUM_STEP) } else { step };
         let (mut taken, mut length) = (0, step);
         loop {
             let rest = &window.bytes[taken..];
             if rest.len() <= length {
-                return Ok(taken + self.scan_step(Window { bytes: rest, ..window })?);
+                return Ok(taken + self.scan_last_step(Window { bytes: rest, ..window })?);
             }
             let more = self.scan_step(Window { bytes: &rest[..length], is_last: false })?;
             (taken, length) = (taken + more, if more == 0 { 2 * length } else { step });
         }
+    }
+
+    /// The end of a file that may still grow does not close a quoted cell, so such a record is left for a later run.
+    fn scan_last_step(&mut self, window: Window) -> Result<usize, Halt> {
+        let (segment, is_at_end) = (self.segment, window.is_last && self.ends_file);
+        let Some(layout) = segment.layout.as_ref().filter(|_| is_at_end && self.may_grow) else {
+            return self.scan_step(window);
+        };
+        let taken = self.scan_step(Window { is_last: false, ..window })?;
+        let rest = &window.bytes[taken..];
+        if !has_open_record(layout, rest) {
+            return Ok(taken + self.scan_step(Window { bytes: rest, is_last: true })?);
+        }
+        self.result.summary.passages.iter_mut().for_each(|own| own.is_before_open_record = true);
+        // The range has dealt with these bytes, though its passage lacks them.
+        self.taken += rest.len() as u64;
+        Ok(window.bytes.len())
     }
 
     fn scan_step(&mut self, Window { bytes, is_last }: Window) -> Result<usize, Halt> {
@@ -354,6 +379,17 @@ impl Reading<'_> {
         self.keep_bad_rows(bad_rows)?;
         Ok((self.bytes.start + length, self.result))
     }
+}
+
+/// Whether the text that a scanner has left at the end of a file needs more text to become a record.
+///
+/// It may also be a whole record that ends with CR, which a scanner takes only once it knows that no LF follows.
+fn has_open_record(layout: &Layout, rest: &[u8]) -> bool {
+    let quotes = rest.iter().filter(|&&byte| Some(byte) == layout.dialect.quote).count();
+    let is_whole = rest.ends_with(b"\r") && quotes % 2 == 0;
+    layout.grammar == Grammar::Table
+        && rest.last().is_some_and(|last| b"\r\n".contains(last))
+        && !is_whole
 }
 
 /// Counts what is read as progress.

@@ -24,6 +24,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
         (Task::Aggregate(case.plan.clone()), Tuning { io: Some(io), ..Tuning::default() });
     let job = Job {
         reports_passages: false,
+        leaves_open_records: false,
         id: 1,
         task,
         on_error: case.on_error,

@@ -48,7 +48,7 @@ impl Stored {
             let start = bytes.saturating_sub(Passage::TAIL_BYTES as u64);
             let mut tail = probe.read(start, (bytes - start) as usize + usize::from(has_more))?;
             let next = tail.pop_if(|_| has_more);
-            Ok((Passage { bytes, lines: 0, tail }, next))
+            Ok((Passage { bytes, tail, ..Passage::default() }, next))
         };
         let found = self.with_probe(context, |probe| {
             let Some(packed) = self.packed else {
