@@ -17,6 +17,7 @@ pub mod question;
 mod report;
 pub mod saved;
 pub mod scalar;
+pub mod table;
 pub mod text;
 pub mod time;
 
@@ -29,8 +30,8 @@ pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerI
 pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator};
 pub use note::{Files, Guess, Note, Omission};
 pub use number::{
-    Decimal, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie, Value,
-    invert,
+    Decimal, Digits, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie,
+    Value, invert,
 };
 pub use passage::Passage;
 pub use report::{BadRow, RangeSummary, Spot, Tally};

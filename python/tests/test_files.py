@@ -67,3 +67,24 @@ def test_a_stream_shares_its_pipe_with_nothing(tmp_path):
         save(tmp_path, "k\na\n", "-", "run", "-gk", "--format", "arrow", "--stats-json", "-")
     assert (refusal.value.returncode, refusal.value.stdout) == (2, "")
     assert "--stats-json" in refusal.value.stderr
+
+
+def test_declared_types_show_even_without_rows(tmp_path):
+    (tmp_path / "in.csv").write_text("h,v\n9223372036854775807,1.5\n")
+    columns = "SELECT h::BIGINT AS h, sum(v)::DECIMAL(18, 2) AS total, avg(v) AS mean"
+    table = brc.sql(f"{columns} GROUP BY 1", tmp_path / "in.csv")
+    assert table.to_pylist() == [{"h": 2**63 - 1, "total": Decimal("1.50"), "mean": 1.5}]
+    assert table.schema.types == [pyarrow.int64(), pyarrow.decimal128(38, 2), pyarrow.float64()]
+    assert brc.sql(f"{columns} WHERE v < 0 GROUP BY 1", tmp_path / "in.csv").schema == table.schema
+
+
+def test_a_quotient_is_the_nearest_float(tmp_path):
+    huge = 10**30 + 7
+    (tmp_path / "in.csv").write_text(f"k,v\na,1\na,0\na,0\nb,{huge}\nb,0\nb,0\n")
+    assert brc.run(tmp_path / "in.csv", group="k", fields="v", agg="mean")["v_mean"].to_pylist() == [1 / 3, huge / 3]
+
+
+def test_a_missing_bucket_is_null_and_a_bin_is_its_label(tmp_path):
+    (tmp_path / "in.csv").write_text("t,v,k\n2026-05-02,2.6,a\n,,b\n")
+    table = brc.run(tmp_path / "in.csv", group=["t:quarter", "v:2.5"]).sort_by("v")
+    assert table.select(["t", "v"]).to_pydict() == {"t": [None, datetime.datetime(2026, 4, 1)], "v": ["", "2.5"]}

@@ -96,8 +96,7 @@ impl<'a> Answering<'a> {
         let mut write_stats =
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
         if let Some((report, result)) = report.zip(result.as_mut()) {
-            let Outcome { answer, stats, notes } =
-                gathered.answer(&|value, out| report.round(value, out), &Watcher)?;
+            let Outcome { answer, stats, notes } = gathered.answer(&Watcher)?;
             tell(notes, &label);
             if report.rounds_unasked() && answer.has_finer_values() {
                 console::note(
@@ -105,7 +104,7 @@ impl<'a> Answering<'a> {
                 );
             }
             write_stats(&stats, answer.groups())?;
-            output::write(result, report, &answer)?;
+            output::write(result, report, &answer.table)?;
             args.stats.tell(&stats, &totals(answer.groups()));
             // The process is about to end, which frees it faster.
             std::mem::forget(answer);

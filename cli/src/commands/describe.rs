@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use brc_common::plan::Function;
 use brc_common::question::Question;
+use brc_common::table::Column;
 use brc_coordinator::{Bound, Saving, bind};
 
 use super::answering::{Answering, AnsweringArgs, Ending, tell};
 use crate::console::Watcher;
 use crate::error::Result;
 use crate::flags::ReadingArgs;
-use crate::output::Column;
 
 #[derive(clap::Args)]
 pub struct DescribeArgs {
@@ -26,7 +26,7 @@ pub struct DescribeArgs {
 pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
     let (answering, output) = (Answering::start(&args.answering, job_id)?, &args.answering.output);
     let (format, label) = (output.format_of_table()?, args.reading.label(String::new()));
-    let report = output.report_of(format, Column::of_description(), label.guards_formulas)?;
+    let report = output.report_of(format, &Column::of_description(), label.guards_formulas)?;
     let (question, hints) = args.reading.question();
     let question = Question { wants_all: true, functions: vec![Function::Rows], ..question };
     let options = args.answering.execution.input_options(Saving::None);

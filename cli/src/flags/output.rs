@@ -4,11 +4,12 @@ use std::io::{IsTerminal, stdout};
 use std::path::{Path, PathBuf};
 
 use brc_common::plan::Plan;
+use brc_common::table::Column;
 use brc_proto::v1::Label;
 use clap::{ValueEnum, value_parser};
 
 use crate::error::{Error, Result};
-use crate::output::{Column, Format, Report};
+use crate::output::{Format, Report};
 
 /// Text in a file with one of these would mislead whoever opens it.
 const BINARY_EXTENSIONS: [&str; 8] = ["bz2", "gz", "ods", "xls", "xlsx", "xz", "zip", "zst"];
@@ -56,11 +57,12 @@ impl OutputFlags {
 
     /// How a plan's result is printed.
     pub fn report(&self, format: Format, plan: &Plan, guards_formulas: bool) -> Result<Report> {
-        let mut report = self.report_of(format, Column::of_plan(plan), guards_formulas)?;
+        let columns = Column::of_plan(plan);
+        let mut report = self.report_of(format, &columns, guards_formulas)?;
         let sorted = plan.order.by.iter().filter_map(|criterion| {
             plan.outputs.iter().position(|output| output.expr == criterion.expr)
         });
-        let drawn = sorted.into_iter().find(|&column| can_be_drawn(&report.columns[column]));
+        let drawn = sorted.into_iter().find(|&column| can_be_drawn(&columns[column]));
         report.drawn = drawn.unwrap_or(report.drawn);
         Ok(report)
     }
@@ -68,7 +70,7 @@ impl OutputFlags {
     pub fn report_of(
         &self,
         format: Format,
-        columns: Vec<Column>,
+        columns: &[Column],
         guards_formulas: bool,
     ) -> Result<Report> {
         let drawn = columns.iter().position(can_be_drawn);
@@ -78,7 +80,7 @@ impl OutputFlags {
             ));
         }
         let (drawn, is_to_file) = (drawn.unwrap_or(0), self.file().is_some());
-        Ok(Report { format, columns, drawn, is_to_file, places: self.round, guards_formulas })
+        Ok(Report { format, drawn, is_to_file, places: self.round, guards_formulas })
     }
 
     /// For a result that cannot have the challenge's columns.

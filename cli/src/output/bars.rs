@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Answer, Cell};
+use brc_common::table::Cell;
 
-use super::readback::float_in;
-use super::report::Report;
+use super::printer::Printer;
 use super::table::{Block, GAP, fit, measure};
 use crate::console;
 
@@ -13,17 +12,12 @@ use crate::console;
 const USUAL_WIDTH: usize = 80;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
-pub fn write(
-    out: &mut impl Write,
-    report: &Report,
-    answer: &Answer,
-    room: Option<usize>,
-) -> io::Result<()> {
+pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io::Result<()> {
     let (room, mut least, mut most) = (room.unwrap_or(USUAL_WIDTH), 0f64, 0f64);
-    let mut undrawn = 0;
-    let extents = measure(report, answer, |column, cell| {
-        if column == report.drawn && !cell.text().is_empty() {
-            match float_in(cell.text()) {
+    let (drawn, mut undrawn) = (printer.report.drawn, 0);
+    let extents = measure(printer, |column, cell| {
+        if column == drawn && !matches!(cell, Cell::Null) {
+            match printer.float(column, cell) {
                 Some(value) => (least, most) = (least.min(value), most.max(value)),
                 None => undrawn += 1,
             }
@@ -32,8 +26,8 @@ pub fn write(
     if undrawn > 0 {
         console::warn(format_args!("values that are too large or too small for a bar: {undrawn}"));
     }
-    let keys = (0..extents.len()).filter(|&column| !report.columns[column].is_statistic);
-    let widths = fit(&keys.chain([report.drawn]).collect::<Vec<_>>(), &extents, 2 * room / 3);
+    let keys = (0..extents.len()).filter(|&column| !printer.columns[column].is_statistic);
+    let widths = fit(&keys.chain([drawn]).collect::<Vec<_>>(), &extents, 2 * room / 3);
     let length = room.saturating_sub(widths.iter().map(|(_, width)| width + GAP).sum());
 
     // Halves cannot overflow. Where there are both sides, one cell is for the axis and one for rounding.
@@ -42,7 +36,7 @@ pub fn write(
         |value: f64| value / 2.0 / span * length.saturating_sub(2 * usize::from(has_axis)) as f64;
     let left = cells(-least).round() as usize;
     let bar = |row: &[Cell], text: &mut String| {
-        let value = float_in(row[report.drawn].text()).unwrap_or(0.0);
+        let value = printer.float(drawn, row[drawn]).unwrap_or(0.0);
         if has_axis {
             let (halves, filled) =
                 ((2.0 * cells(-value)).round() as usize, cells(-value).round() as usize);
@@ -54,5 +48,5 @@ pub fn write(
             ((8.0 * cells(value)).round() as usize).max(usize::from(value > 0.0 && length > 0));
         text.extend(std::iter::repeat_n("█", eighths / 8).chain([EIGHTHS[eighths % 8]]));
     };
-    Block { report, widths, shortens: true }.write(out, answer, bar)
+    Block { printer, widths, shortens: true }.write(out, bar)
 }

@@ -2,8 +2,10 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Answer, Batch, Cell};
+use brc_common::table::Batch;
 use rayon::prelude::*;
+
+use super::printer::Printer;
 
 /// So many batches are merged while as many are formatted, and as many written.
 const WAVE: usize = 16;
@@ -11,10 +13,10 @@ const WAVE: usize = 16;
 /// Writes what `format` makes of each batch, in order. Returns whether there were any.
 pub fn write_batches(
     out: &mut impl Write,
-    answer: &Answer,
+    printer: &Printer,
     format: impl Fn(&Batch) -> Vec<u8> + Sync,
 ) -> io::Result<bool> {
-    let mut batches = batches(answer)?;
+    let mut batches = printer.batches()?;
     let mut next_wave = || batches.by_ref().take(WAVE).collect::<io::Result<Vec<_>>>();
     let mut write = |texts: &[Vec<u8>]| texts.iter().try_for_each(|text| out.write_all(text));
     let (mut wave, mut texts) = (next_wave()?, Vec::new());
@@ -31,13 +33,4 @@ pub fn write_batches(
     }
     texts.extend(wave.iter().map(format));
     write(&texts).map(|()| has_rows)
-}
-
-pub fn batches(answer: &Answer) -> io::Result<impl Iterator<Item = io::Result<Batch>> + Send> {
-    Ok(answer.batches().map_err(io::Error::other)?.map(|batch| batch.map_err(io::Error::other)))
-}
-
-/// Visits all cells in order, each with its column.
-pub fn for_each_cell(answer: &Answer, mut visit: impl FnMut(usize, Cell)) -> io::Result<()> {
-    batches(answer)?.try_for_each(|batch| batch.map(|batch| batch.for_each_cell(&mut visit)))
 }

@@ -4,25 +4,21 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use brc_common::NumberFormat;
+use brc_common::table::Cell;
 use brc_common::text::append;
-use brc_coordinator::answer::{Answer, Cell};
 
 use super::batches::write_batches;
-use super::report::Report;
+use super::printer::Printer;
+use super::shown::escape_from;
 use crate::console;
 
-pub fn write(
-    out: &mut impl Write,
-    report: &Report,
-    answer: &Answer,
-    separator: u8,
-) -> io::Result<()> {
-    let cells = Cells { report, separator, was_guarded: AtomicBool::new(false) };
+pub fn write(out: &mut impl Write, printer: &Printer, separator: u8) -> io::Result<()> {
+    let cells = Cells { printer, separator, was_guarded: AtomicBool::new(false) };
     let mut header = Vec::new();
-    report.header_cells().for_each(|(column, cell)| cells.write(&mut header, column, cell));
+    printer.header_cells().for_each(|(column, cell)| cells.write(&mut header, column, cell));
     out.write_all(&header)?;
-    write_batches(out, answer, |batch| {
-        let mut text = Vec::with_capacity(batch.size() * 9 / 8);
+    write_batches(out, printer, |batch| {
+        let mut text = Vec::with_capacity(batch.size() * 3 / 2);
         batch.for_each_cell(
             #[inline(always)]
             |column, cell| cells.write(&mut text, column, cell),
@@ -30,7 +26,7 @@ pub fn write(
         text
     })?;
     if cells.was_guarded.into_inner() {
-        console::note(
+        console::warn(
             "put ' before keys or names that a spreadsheet would run as formulas; --exact-keys turns that off",
         );
     }
@@ -38,7 +34,7 @@ pub fn write(
 }
 
 struct Cells<'a> {
-    report: &'a Report,
+    printer: &'a Printer<'a>,
     separator: u8,
     was_guarded: AtomicBool,
 }
@@ -46,34 +42,50 @@ struct Cells<'a> {
 impl Cells<'_> {
     #[inline(always)]
     fn write(&self, text: &mut Vec<u8>, column: usize, cell: Cell) {
-        let Self { report, separator, .. } = *self;
-        let end = if report.is_last(column) { b'\n' } else { separator };
+        let Self { printer, separator, .. } = *self;
+        let end = if printer.is_last(column) { b'\n' } else { separator };
         match cell {
-            Cell::Text(cell) => {
-                let needs_guard = report.guards_formulas && needs_guard(cell);
+            Cell::Text(cell) | Cell::List(cell) => {
+                let needs_guard = printer.report.guards_formulas && needs_guard(cell);
                 if needs_guard {
                     self.was_guarded.store(true, Ordering::Relaxed);
                 }
-                write_text(text, cell, needs_guard, separator);
+                if printer.is_to_terminal {
+                    let mut escaped = cell.to_vec();
+                    escape_from(0, &mut escaped);
+                    write_text(text, &escaped, needs_guard, separator);
+                } else {
+                    write_text(text, cell, needs_guard, separator);
+                }
             }
-            Cell::Literal(cell) | Cell::Time(cell) => append(text, cell),
+            Cell::Number(_)
+            | Cell::Estimate(_)
+            | Cell::Truth(_)
+            | Cell::Time(_)
+            | Cell::Interval(_) => printer.print(column, cell, text),
             // Otherwise the row would be a blank line.
-            Cell::Empty if report.columns.len() == 1 => text.extend_from_slice(b"\"\""),
-            Cell::Empty => {}
+            Cell::Null if printer.columns.len() == 1 => text.extend_from_slice(b"\"\""),
+            Cell::Null => {}
         }
         text.push(end);
     }
 }
 
-/// Guarding `'=` as well keeps different keys different.
-#[inline]
+/// Whether a spreadsheet may run a text as a formula. Some drop white space at its start first, so that hides nothing.
+#[inline(always)]
 fn needs_guard(cell: &[u8]) -> bool {
-    let starts_formula = |byte: &u8| matches!(byte, b'=' | b'+' | b'-' | b'@');
-    match cell {
-        [b'\'', rest @ ..] => rest.iter().find(|&&byte| byte != b'\'').is_some_and(starts_formula),
-        [first, _, ..] => starts_formula(first) && NumberFormat::plain(cell).is_none(),
-        _ => false,
-    }
+    cell.first().is_some_and(|first| !first.is_ascii_alphanumeric()) && looks_like_formula(cell)
+}
+
+fn looks_like_formula(cell: &[u8]) -> bool {
+    let Some(text) = cell.utf8_chunks().next().map(|chunk| chunk.valid()) else { return false };
+    let rest = text.trim_start_matches('\'').trim_start();
+    // `'=1` is guarded too, or it would print as the guarded `=1` does. A number, or a sign alone, runs nothing.
+    let is_harmless = || {
+        !text.starts_with('\'')
+            && (rest.len() == 1 || NumberFormat::plain(rest.as_bytes()).is_some())
+    };
+    rest.starts_with(['=', '+', '-', '@']) && !is_harmless()
 }
 
 #[inline(always)]

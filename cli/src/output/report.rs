@@ -1,13 +1,6 @@
 //! What is printed, and how.
 
-use brc_common::{Decimal, Tie, Value};
-use brc_coordinator::answer::Cell;
 use clap::ValueEnum;
-
-use super::column::Column;
-
-/// They settle the nearest float.
-const FLOAT_DIGITS: u32 = 24;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
@@ -45,8 +38,7 @@ impl Format {
 
 pub struct Report {
     pub format: Format,
-    pub columns: Vec<Column>,
-    /// The one that a chart shows.
+    /// The column that a chart shows.
     pub drawn: usize,
     #[cfg_attr(not(feature = "arrow"), expect(dead_code))]
     pub is_to_file: bool,
@@ -59,27 +51,5 @@ impl Report {
     /// Whether values are cut to one decimal, which no flag asked for.
     pub fn rounds_unasked(&self) -> bool {
         self.format.is_brc() && self.places.is_none()
-    }
-
-    /// Appends a number as its format prints it.
-    #[inline]
-    pub fn round(&self, value: &Value, out: &mut Vec<u8>) {
-        let mut as_in_challenge = |number: &Decimal, divisor| {
-            number.divide(divisor, self.places.unwrap_or(1), Tie::TowardPositive).write_padded(out)
-        };
-        match value {
-            Value::Exact(number) if self.format.is_brc() => as_in_challenge(number, 1),
-            Value::Ratio(sum, count) if self.format.is_brc() => as_in_challenge(sum, *count),
-            _ if self.format.is_binary() => value.write_rounded(self.places, FLOAT_DIGITS, out),
-            _ => value.write(self.places, out),
-        }
-    }
-
-    pub(super) fn header_cells(&self) -> impl Iterator<Item = (usize, Cell<'_>)> {
-        self.columns.iter().map(|column| Cell::Text(column.name.as_bytes())).enumerate()
-    }
-
-    pub(super) fn is_last(&self, column: usize) -> bool {
-        column + 1 == self.columns.len()
     }
 }

@@ -1,28 +1,65 @@
 //! Cells as people see them: with nothing in them that a terminal obeys, and shortened where there is no room.
 
+use brc_common::table::Cell;
 use brc_common::text::is_obeyed;
-use brc_coordinator::answer::Cell;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-/// Puts a cell's text in `shown`, and returns its width on a terminal.
-pub fn show(cell: Cell, shown: &mut String) -> usize {
-    shown.clear();
-    for letter in String::from_utf8_lossy(cell.text()).chars() {
-        if is_obeyed(letter) {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
-    }
-    if shown.is_ascii() { shown.len() } else { shown.width() }
+use super::printer::{Look, Printer};
+
+/// Shows one cell after another, in the same memory.
+pub struct Shown<'a> {
+    printer: &'a Printer<'a>,
+    printed: Vec<u8>,
+    /// That of the last cell.
+    pub text: String,
 }
 
-/// The same, where text that is wider than `room` has `…` for its middle. A number or a time stays whole.
-pub fn show_within(cell: Cell, room: usize, shown: &mut String) -> usize {
-    let width = show(cell, shown);
-    if width <= room || !matches!(cell, Cell::Text(_)) {
-        return width;
+impl<'a> Shown<'a> {
+    pub fn new(printer: &'a Printer) -> Self {
+        Self { printer, printed: Vec::new(), text: String::new() }
     }
+
+    /// Shows a cell whole, and returns its width on a terminal.
+    pub fn whole(&mut self, column: usize, cell: Cell) -> usize {
+        self.text.clear();
+        push_escaped(self.printer.text(column, cell, &mut self.printed), &mut self.text);
+        if self.text.is_ascii() { self.text.len() } else { self.text.width() }
+    }
+
+    /// The same, where a text that is wider than `room` has `…` for its middle.
+    pub fn within(&mut self, column: usize, cell: Cell, room: usize) -> usize {
+        match self.whole(column, cell) {
+            width if width <= room || !self.may_shorten(column, cell) => width,
+            _ => shorten(&mut self.text, room),
+        }
+    }
+
+    /// A number or a time stays whole.
+    pub fn may_shorten(&self, column: usize, cell: Cell) -> bool {
+        matches!(self.printer.look(column, cell), Look::Text | Look::List)
+    }
+}
+
+/// Escapes what a terminal would obey in `text`, from `start` on. A line break becomes `\n`, and ESC `\u{1b}`.
+#[cold]
+pub fn escape_from(start: usize, text: &mut Vec<u8>) {
+    let mut escaped = String::new();
+    push_escaped(&text.split_off(start), &mut escaped);
+    text.extend_from_slice(escaped.as_bytes());
+}
+
+fn push_escaped(text: &[u8], out: &mut String) {
+    for letter in String::from_utf8_lossy(text).chars() {
+        if is_obeyed(letter) {
+            out.extend(letter.escape_default());
+        } else {
+            out.push(letter);
+        }
+    }
+}
+
+/// Returns the new width.
+fn shorten(shown: &mut String, room: usize) -> usize {
     fn length_within(letters: impl Iterator<Item = char>, mut room: usize) -> usize {
         // A selector of emoji widens the letter before it.
         let width =

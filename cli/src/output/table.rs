@@ -5,11 +5,11 @@
 
 use std::io::{self, Write};
 
-use brc_coordinator::answer::{Answer, Cell};
+use brc_common::table::Cell;
 
-use super::batches::{for_each_cell, write_batches};
-use super::report::Report;
-use super::shown::{show, show_within};
+use super::batches::write_batches;
+use super::printer::Printer;
+use super::shown::Shown;
 
 /// Where there is no terminal, a longer cell sticks out, and does not widen every other row.
 const WIDEST_COLUMN: usize = 80;
@@ -26,48 +26,40 @@ pub struct Extent {
 
 /// Some columns, each with its width.
 pub struct Block<'a> {
-    pub report: &'a Report,
+    pub printer: &'a Printer<'a>,
     pub widths: Vec<(usize, usize)>,
     pub shortens: bool,
 }
 
-pub fn write(
-    out: &mut impl Write,
-    report: &Report,
-    answer: &Answer,
-    room: Option<usize>,
-) -> io::Result<()> {
-    let extents = measure(report, answer, |_, _| {})?;
+pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io::Result<()> {
+    let extents = measure(printer, |_, _| {})?;
     let blocks = match room {
         None => vec![extents.iter().map(|own| own.full.min(WIDEST_COLUMN)).enumerate().collect()],
-        Some(room) => split(report, &extents, room)
+        Some(room) => split(printer, &extents, room)
             .iter()
             .map(|columns| fit(columns, &extents, room))
             .collect(),
     };
     for (index, widths) in blocks.into_iter().enumerate() {
         out.write_all(if index > 0 { b"\n" } else { b"" })?;
-        Block { report, widths, shortens: room.is_some() }.write(out, answer, |_, _| {})?;
+        Block { printer, widths, shortens: room.is_some() }.write(out, |_, _| {})?;
     }
     Ok(())
 }
 
 /// `see` is shown every cell on the way.
-pub fn measure(
-    report: &Report,
-    answer: &Answer,
-    mut see: impl FnMut(usize, Cell),
-) -> io::Result<Vec<Extent>> {
-    let (mut extents, mut shown) = (vec![Extent::default(); report.columns.len()], String::new());
+pub fn measure(printer: &Printer, mut see: impl FnMut(usize, Cell)) -> io::Result<Vec<Extent>> {
+    let (mut extents, mut shown) =
+        (vec![Extent::default(); printer.columns.len()], Shown::new(printer));
     let mut measure = |column: usize, cell: Cell, is_name: bool| {
-        let (Extent { least, full }, width) = (&mut extents[column], show(cell, &mut shown));
+        let (Extent { least, full }, width) = (&mut extents[column], shown.whole(column, cell));
         let may_shorten =
-            matches!(cell, Cell::Text(_)) && (is_name || !report.columns[column].is_number());
+            shown.may_shorten(column, cell) && (is_name || !printer.columns[column].is_number());
         (*least, *full) =
             (if may_shorten { width.min(1) } else { width }.max(*least), width.max(*full));
     };
-    report.header_cells().for_each(|(column, cell)| measure(column, cell, true));
-    for_each_cell(answer, |column, cell| {
+    printer.header_cells().for_each(|(column, cell)| measure(column, cell, true));
+    printer.for_each_cell(|column, cell| {
         measure(column, cell, false);
         see(column, cell);
     })?;
@@ -79,9 +71,9 @@ fn width_of(widths: impl Iterator<Item = usize>) -> usize {
 }
 
 /// The columns of each block.
-fn split(report: &Report, extents: &[Extent], room: usize) -> Vec<Vec<usize>> {
+fn split(printer: &Printer, extents: &[Extent], room: usize) -> Vec<Vec<usize>> {
     let needs = |&column: &usize| match extents[column] {
-        Extent { full, .. } if report.columns[column].is_number() => full,
+        Extent { full, .. } if printer.columns[column].is_number() => full,
         Extent { least, full } => full.min(READABLE).max(least),
     };
     let all: Vec<usize> = (0..extents.len()).collect();
@@ -89,7 +81,7 @@ fn split(report: &Report, extents: &[Extent], room: usize) -> Vec<Vec<usize>> {
         return vec![all];
     }
     let (mut keys, mut others): (Vec<_>, Vec<_>) =
-        all.iter().partition(|&&own| !report.columns[own].is_statistic);
+        all.iter().partition(|&&own| !printer.columns[own].is_statistic);
     if others.is_empty() || 4 * width_of(keys.iter().map(needs)) > 3 * room {
         // The rows of all blocks are still in one order.
         keys.truncate(1);
@@ -123,18 +115,18 @@ impl Block<'_> {
     pub fn write(
         &self,
         out: &mut impl Write,
-        answer: &Answer,
         end_row: impl Fn(&[Cell], &mut String) + Sync,
     ) -> io::Result<()> {
-        let (mut header, names) = (String::new(), self.report.header_cells().map(|(_, cell)| cell));
-        self.write_row(&names.collect::<Vec<_>>(), &mut header, &mut String::new());
+        let (mut header, names) =
+            (String::new(), self.printer.header_cells().map(|(_, cell)| cell));
+        self.write_row(&names.collect::<Vec<_>>(), &mut header, &mut Shown::new(self.printer));
         writeln!(out, "{}", header.trim_end_matches(' '))?;
-        write_batches(out, answer, |batch| {
-            let (mut text, mut shown, mut row) = Default::default();
-            let row: &mut Vec<Cell> = &mut row;
+        write_batches(out, self.printer, |batch| {
+            let (mut text, mut shown, row) =
+                (String::new(), Shown::new(self.printer), &mut Vec::new());
             batch.for_each_cell(|column, cell| {
                 row.push(cell);
-                if self.report.is_last(column) {
+                if self.printer.is_last(column) {
                     self.write_row(row, &mut text, &mut shown);
                     end_row(row, &mut text);
                     text.truncate(text.trim_end_matches(' ').len());
@@ -147,14 +139,14 @@ impl Block<'_> {
         .map(drop)
     }
 
-    fn write_row(&self, row: &[Cell], text: &mut String, shown: &mut String) {
+    fn write_row(&self, row: &[Cell], text: &mut String, shown: &mut Shown) {
         let blanks = |count| std::iter::repeat_n(' ', count);
         for &(column, width) in &self.widths {
             let room = if self.shortens { width } else { usize::MAX };
-            let padding = width.saturating_sub(show_within(row[column], room, shown));
-            let before = if self.report.columns[column].is_number() { padding } else { 0 };
+            let padding = width.saturating_sub(shown.within(column, row[column], room));
+            let before = if self.printer.columns[column].is_number() { padding } else { 0 };
             text.extend(blanks(before));
-            text.push_str(shown);
+            text.push_str(&shown.text);
             text.extend(blanks(padding - before + GAP));
         }
     }

@@ -64,7 +64,18 @@ impl Decimal {
     }
 
     /// The same number, with no zeros at the end of its decimals.
+    #[inline]
     pub fn normalized(&self) -> Self {
+        let word = self.small_at(self.scale).and_then(|small| i64::try_from(small).ok());
+        let Some(mut mantissa) = word else { return self.long_normalized() };
+        let mut scale = self.scale;
+        while scale > 0 && mantissa % 10 == 0 {
+            (mantissa, scale) = (mantissa / 10, scale - 1);
+        }
+        Self::new(mantissa.into(), scale)
+    }
+
+    fn long_normalized(&self) -> Self {
         let (mut mantissa, mut scale) = (self.big_at(self.scale), self.scale);
         while scale > 0 && (&mantissa % 10u32) == BigInt::ZERO {
             (mantissa, scale) = (mantissa / 10u32, scale - 1);

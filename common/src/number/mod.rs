@@ -1,8 +1,10 @@
 //! Exact numbers: how they are spelled, computed with and printed.
 
+mod binary;
 mod decimal;
 mod division;
 mod fixed;
+mod float;
 mod format;
 mod order;
 mod scaled;
@@ -14,4 +16,4 @@ pub use fixed::POWERS_OF_TEN;
 pub use format::{MINUS_SIGN, NumberError, NumberFormat};
 pub use order::invert;
 pub use scaled::Scaled;
-pub use value::Value;
+pub use value::{Digits, Value};

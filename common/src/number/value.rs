@@ -2,7 +2,20 @@
 
 use super::decimal::{Decimal, Tie};
 
-const SIGNIFICANT_DIGITS: u32 = 15;
+/// How far numbers are rounded when they are shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Digits {
+    /// Every number but a count has exactly so many decimals.
+    pub places: Option<u32>,
+    /// Without `places`, a quotient or a root has so many significant digits, and other numbers keep all of theirs.
+    pub significant: u32,
+}
+
+impl Digits {
+    pub const PRINTED: Self = Self { places: None, significant: 15 };
+    /// They settle the nearest float.
+    pub const OF_FLOATS: Self = Self { places: None, significant: 24 };
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -29,31 +42,49 @@ impl Value {
     /// Appends the value, with exactly `places` decimals if that is given. A count stays whole.
     #[inline(always)]
     pub fn write(&self, places: Option<u32>, out: &mut Vec<u8>) {
-        self.write_rounded(places, SIGNIFICANT_DIGITS, out)
+        match (self, places) {
+            (Self::Text(text), _) => out.extend_from_slice(text.as_bytes()),
+            (Self::Exact(number), None) => number.write_shortest(out),
+            (_, None) => self.rounded(Digits::PRINTED).write_shortest(out),
+            (_, Some(_)) => self.rounded(Digits { places, ..Digits::PRINTED }).write_padded(out),
+        }
     }
 
-    /// The same, where a quotient or a root otherwise has so many significant digits.
+    /// The number that is shown for it. A tie is rounded away from zero. A text gives 0.
     #[inline(always)]
-    pub fn write_rounded(&self, places: Option<u32>, digits: u32, out: &mut Vec<u8>) {
-        let mut write_ratio = |number: &Decimal, divisor| match places {
-            Some(places) => number.divide(divisor, places, Tie::AwayFromZero).write_padded(out),
-            None => number.divide_to_digits(divisor, digits).write_shortest(out),
+    pub fn rounded(&self, Digits { places, significant }: Digits) -> Decimal {
+        let of_ratio = |number: &Decimal, divisor| match places {
+            Some(places) => number.divide(divisor, places, Tie::AwayFromZero),
+            None => number.divide_to_digits(divisor, significant),
         };
         match self {
-            Self::Text(text) => out.extend_from_slice(text.as_bytes()),
-            Self::Count(count) => Decimal::from(*count).write_padded(out),
-            Self::Exact(number) if places.is_none() => number.write_shortest(out),
-            Self::Exact(number) => write_ratio(number, 1),
-            Self::Ratio(number, divisor) => write_ratio(number, *divisor),
+            Self::Text(_) => 0.into(),
+            Self::Count(count) => Decimal::from(*count),
+            Self::Exact(number) if places.is_none() => number.clone(),
+            Self::Exact(number) => of_ratio(number, 1),
+            Self::Ratio(number, divisor) => of_ratio(number, *divisor),
             Self::Quotient(parts) => match places {
-                Some(places) => {
-                    parts[0].quotient_to_places(&parts[1], places as i32).write_padded(out)
-                }
-                None => parts[0].quotient_to_digits(&parts[1], digits).write_shortest(out),
+                Some(places) => parts[0].quotient_to_places(&parts[1], places as i32),
+                None => parts[0].quotient_to_digits(&parts[1], significant),
             },
             Self::Root(number, divisor) => {
-                write_ratio(&number.root_of_ratio(*divisor, digits, places.unwrap_or(0)), 1)
+                of_ratio(&number.root_of_ratio(*divisor, significant, places.unwrap_or(0)), 1)
             }
+        }
+    }
+
+    /// The nearest float, unless the number is beyond the range of floats.
+    #[inline]
+    pub fn to_float(&self) -> Option<f64> {
+        match self {
+            Self::Ratio(number, divisor) => {
+                number.quotient_to_float(&Decimal::new(*divisor as i128, 0))
+            }
+            Self::Quotient(parts) => parts[0].quotient_to_float(&parts[1]),
+            Self::Count(_) | Self::Exact(_) | Self::Root(..) => {
+                self.rounded(Digits::OF_FLOATS).quotient_to_float(&1.into())
+            }
+            Self::Text(_) => None,
         }
     }
 

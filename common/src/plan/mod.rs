@@ -1,12 +1,14 @@
 //! A question in the one form that workers and the merge know, whichever way it was put.
 
 mod check;
+mod column_type;
 pub mod description;
 mod expr;
 mod function;
 mod output;
 mod program;
 
+pub use column_type::{BucketLabel, ColumnType};
 pub use expr::{Comparison, Expr, Literal, Operator};
 pub use function::{Function, Percent};
 pub use output::{Criterion, Order, Output};

@@ -6,7 +6,7 @@ use brc_common::plan::Plan;
 use brc_common::{Files, Guess, Note, Problem, RangeSummary, Result, Shortfall, Tally};
 use brc_engine::format::sniff::ends_with_total;
 
-use crate::answer::{Answer, Rounding};
+use crate::answer::Answer;
 use crate::input::Input;
 use crate::observer::Observer;
 use crate::saved::Held;
@@ -31,7 +31,7 @@ pub struct Outcome {
 
 impl Gathered {
     /// It must lack no shard.
-    pub fn answer(self, rounding: Rounding, observer: &dyn Observer) -> Result<Outcome> {
+    pub fn answer(self, observer: &dyn Observer) -> Result<Outcome> {
         let Self { held: Held { plan, pieces }, mut stats, mut notes, names_in_logs, described } =
             self;
         let [(cover, groups)] =
@@ -45,7 +45,7 @@ impl Gathered {
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));
         }
-        let answer = Answer::new(plan, groups, &tally, rounding, observer, &mut notes);
+        let answer = Answer::new(&plan, groups, &tally, observer, &mut notes);
         let answer = match described {
             Some(fixed) => {
                 answer.and_then(|own| own.into_description(&fixed, &context, &mut notes))

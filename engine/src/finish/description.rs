@@ -4,69 +4,61 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use brc_common::plan::description::{CellKind, ELEMENTS, Figure, MAX_NAMES, NESTED};
-use brc_common::{Note, Problem, Result};
+use brc_common::table::{Batch, Cell, write_value};
+use brc_common::{Note, Problem, Result, Value};
 
-use super::cells::{Batch, Cell, Kind, copy_cell};
 use crate::aggregate::MOST_HASHES;
-
-pub const HEADER: [&str; 8] =
-    ["column", "type", "count", "missing", "distinct", "min", "max", "mean"];
 
 /// Each [`Figure`] of a name, or none if no row had it.
 #[derive(Default)]
-struct Group(Vec<(Kind, Vec<u8>)>);
+struct Group<'a>(Vec<Cell<'a>>);
 
-impl Group {
-    fn get(&self, figure: Figure) -> Option<&(Kind, Vec<u8>)> {
-        Figure::all().zip(&self.0).find_map(|(own, cell)| (own == figure).then_some(cell))
+impl<'a> Group<'a> {
+    fn get(&self, figure: Figure) -> Cell<'a> {
+        let found = Figure::all().zip(&self.0).find(|(own, _)| *own == figure);
+        found.map_or(Cell::Null, |(_, &cell)| cell)
     }
 
     fn count(&self, figure: Figure) -> u64 {
-        self.get(figure).map_or(0, |(_, digits)| {
-            digits.iter().fold(0, |count, digit| 10 * count + u64::from(digit - b'0'))
-        })
+        let Cell::Number(number) = self.get(figure) else { return 0 };
+        number.value().count().unwrap_or(0)
+    }
+
+    /// Its first cell of a kind, as that was written.
+    fn first(&self, kind: CellKind) -> &'a [u8] {
+        if let Cell::Text(text) = self.get(Figure::First(kind)) { text } else { b"" }
     }
 
     /// Whether its values are all described by longer paths.
     fn is_only_nested(&self) -> bool {
-        self.count(Figure::Distinct) == 1
-            && self.get(Figure::First(CellKind::Text)).is_some_and(|(_, first)| first == NESTED)
+        self.count(Figure::Distinct) == 1 && self.first(CellKind::Text) == NESTED
     }
 
     /// Those that it has, each with its count and its first cell. The commonest come first.
     fn kinds(&self) -> Vec<(CellKind, u64, Vec<u8>)> {
-        let found = |kind| {
-            Some((kind, self.count(Figure::Count(kind)), self.get(Figure::First(kind))?.1.clone()))
-        };
+        let found = |kind| (kind, self.count(Figure::Count(kind)), self.first(kind).to_vec());
         let mut kinds: Vec<_> =
-            CellKind::ALL.into_iter().filter_map(found).filter(|own| own.1 > 0).collect();
+            CellKind::ALL.into_iter().map(found).filter(|own| own.1 > 0).collect();
         kinds.sort_by_key(|&(_, count, _)| Reverse(count));
         kinds
     }
 
+    /// With the cells of [`Column::of_description`](brc_common::table::Column::of_description).
     fn row(&self, name: &str, records: u64) -> Vec<u8> {
         let (kinds, distinct, mut row) = (self.kinds(), self.count(Figure::Distinct), Vec::new());
         let (usual, count) = (kinds.first().map(|own| own.0), kinds.iter().map(|own| own.1).sum());
         let of = if kinds.len() > 1 { "mixed" } else { usual.unwrap_or(CellKind::Text).name() };
-        let distinct = match distinct > MOST_HASHES as u64 {
-            true => (Kind::Text, format!("~{}", distinct.min(count))),
-            false => (Kind::Literal, distinct.to_string()),
-        };
-        for (kind, text) in [
-            (Kind::Text, name.into()),
-            (Kind::Text, of.into()),
-            (Kind::Literal, count.to_string()),
-            (Kind::Literal, records.saturating_sub(count).to_string()),
-            distinct,
-        ] {
-            copy_cell(&mut row, kind, text.as_bytes());
+        Cell::Text(name.as_bytes()).write(&mut row);
+        Cell::Text(of.as_bytes()).write(&mut row);
+        write_value(&Value::Count(count), &mut row);
+        write_value(&Value::Count(records.saturating_sub(count)), &mut row);
+        match distinct > MOST_HASHES as u64 {
+            true => Cell::Estimate(distinct.min(count)).write(&mut row),
+            false => write_value(&Value::Count(distinct), &mut row),
         }
         let mean = (usual == Some(CellKind::Number)).then_some(Figure::Mean);
         for figure in [usual.map(Figure::Least), usual.map(Figure::Greatest), mean] {
-            match figure.and_then(|figure| self.get(figure)) {
-                Some((kind, text)) => copy_cell(&mut row, *kind, text),
-                None => copy_cell(&mut row, Kind::Empty, b""),
-            }
+            figure.map_or(Cell::Null, |figure| self.get(figure)).write(&mut row);
         }
         row
     }
@@ -77,9 +69,12 @@ pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Resul
     let mut all = Vec::<(Option<String>, Group)>::new();
     for batch in batches {
         batch.for_each_cell(|column, cell| match (column, cell, all.last_mut()) {
-            (1.., _, Some((_, group))) => group.0.push((cell.kind(), cell.text().into())),
-            (_, Cell::Empty, _) => all.push((None, Group::default())),
-            _ => all.push((Some(String::from_utf8_lossy(cell.text()).into()), Group::default())),
+            (1.., _, Some((_, group))) => group.0.push(cell),
+            (_, Cell::Text(name), _) => {
+                all.push((Some(String::from_utf8_lossy(name).into()), Group::default()))
+            }
+            // The group with no name counts the records.
+            _ => all.push((None, Group::default())),
         });
     }
     let records = all.iter().find(|own| own.0.is_none()).map_or(0, |own| own.1.count(Figure::Rows));

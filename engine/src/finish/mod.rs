@@ -5,26 +5,27 @@
 //! 3. A [`Finisher`] takes one merged partition at a time. It joins the spellings of each key, and hands each group
 //!    as a row to a [`RowSorter`], which may spill.
 //! 4. What the partitions have shown is added up in one [`Finished`], which proves that no row was lost.
+//! 5. A [`Selection`] picks from the sorted rows those that `DISTINCT` and the limit leave.
 
-mod cells;
 pub mod description;
 mod facts;
 mod joining;
 mod order;
 mod routing;
 mod rows;
+mod selection;
 mod totals;
 mod values;
 
 use brc_common::plan::Plan;
 use brc_common::scalar::Refusal;
 use brc_common::{Note, Problem, Result, Shortfall};
-pub use cells::{Batch, Cell};
 use facts::Facts;
 use joining::{Joined, Rules};
 pub use routing::{KeysSeen, Router};
 use rows::RowMaker;
-pub use rows::{Rounding, RowSorter};
+pub use rows::RowSorter;
+pub use selection::{Selection, Verdict};
 pub use totals::Totals;
 
 use crate::sink::SinkContents;
@@ -48,12 +49,12 @@ pub struct Finished {
 
 impl<'a> Finisher<'a> {
     /// `seen` and `totals` must cover all partitions, also those that others finish.
-    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals, rounding: Rounding<'a>) -> Self {
+    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals) -> Self {
         Self {
             plan,
             rules: Rules::new(plan),
             need_respelling: seen.need_respelling,
-            rows: RowMaker::new(plan, seen, totals, rounding),
+            rows: RowMaker::new(plan, seen, totals),
         }
     }
 

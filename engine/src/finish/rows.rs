@@ -1,11 +1,11 @@
-//! Turns groups into rows, and hands each to a sort under its place in the plan's order.
+//! Turns groups into rows, and hands each to a sort under a key that gives its place in the plan's order.
 
-use brc_common::plan::Plan;
-use brc_common::scalar::{self, Refusal, Type};
+use brc_common::Failure;
+use brc_common::plan::{ColumnType, Expr, Plan};
+use brc_common::scalar::{Datum, Refusal, Time};
+use brc_common::table::{Cell, write_value};
 use brc_common::text::key;
-use brc_common::{Failure, Value};
 
-use super::cells::{Kind, copy_cell, write_cell};
 use super::order::Criterion;
 use super::routing::KeysSeen;
 use super::totals::Totals;
@@ -20,16 +20,12 @@ pub trait RowSorter {
     fn push(&mut self, sort_key: &[u8], row: &[u8]) -> Result<(), Failure>;
 }
 
-/// Appends a number as it is to be printed.
-pub type Rounding<'a> = &'a (dyn Fn(&Value, &mut Vec<u8>) + Sync);
-
 pub struct RowMaker<'a> {
     plan: &'a Plan,
     totals: Totals,
-    rounding: Rounding<'a>,
     having: Option<Source<'a>>,
     criteria: Vec<Criterion<'a>>,
-    outputs: Vec<(Source<'a>, Type)>,
+    outputs: Vec<(Source<'a>, ColumnType)>,
     /// Then every group is worked out in full, so that the limit and the order of arrival change no error.
     may_fail: bool,
 }
@@ -37,24 +33,24 @@ pub struct RowMaker<'a> {
 /// A row under way.
 #[derive(Default)]
 struct Row {
-    place: Vec<u8>,
-    /// With `--per`, the length of its place by those criteria; then its cells.
+    sort_key: Vec<u8>,
+    /// With `--per`, the length of the part of the sort key that those criteria wrote. Then its cells.
     rest: Vec<u8>,
 }
 
 impl<'a> RowMaker<'a> {
-    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals, rounding: Rounding<'a>) -> Self {
+    pub fn new(plan: &'a Plan, seen: &KeysSeen, totals: Totals) -> Self {
         let criteria: Vec<_> =
             plan.order.by.iter().map(|criterion| Criterion::new(plan, criterion, seen)).collect();
         let outputs: Vec<_> = plan
             .outputs
             .iter()
-            .map(|output| (Source::new(plan, &output.expr), output.of))
+            .map(|output| (Source::new(plan, &output.expr), plan.column_type(output)))
             .collect();
         let may_fail = criteria.iter().any(Criterion::may_fail)
             || outputs.iter().any(|(source, _)| matches!(source, Source::Computed(_)));
         let having = plan.having.as_ref().map(|having| Source::new(plan, having));
-        Self { plan, totals, rounding, having, criteria, outputs, may_fail }
+        Self { plan, totals, having, criteria, outputs, may_fail }
     }
 
     pub fn make(
@@ -64,6 +60,7 @@ impl<'a> RowMaker<'a> {
         refused: &mut Option<Refusal>,
     ) -> Result<(), Failure> {
         let (plan, mut cells, mut row) = (self.plan, Vec::new(), Row::default());
+        let key_storages = &plan.keys.iter().map(Expr::storage).collect::<Vec<_>>();
         let narrow: Vec<_> = (0..plan.arguments.len())
             .map(|argument| groups.summaries_of(argument)?.only_narrow_parts())
             .collect();
@@ -73,11 +70,19 @@ impl<'a> RowMaker<'a> {
                 cells.push(cell);
             }
             match self.write(
-                &Group { plan, totals: &self.totals, groups, narrow: &narrow, id, cells: &cells },
+                &Group {
+                    plan,
+                    totals: &self.totals,
+                    groups,
+                    narrow: &narrow,
+                    id,
+                    key_storages,
+                    cells: &cells,
+                },
                 sorter,
                 &mut row,
             ) {
-                Ok(true) => sorter.push(&row.place, &row.rest)?,
+                Ok(true) => sorter.push(&row.sort_key, &row.rest)?,
                 Ok(false) => {}
                 Err(refusal) => *refused = refused.take().into_iter().chain([refusal]).min(),
             }
@@ -91,64 +96,78 @@ impl<'a> RowMaker<'a> {
         &self,
         group: &Group,
         sorter: &impl RowSorter,
-        Row { place, rest }: &mut Row,
+        Row { sort_key, rest }: &mut Row,
     ) -> Result<bool, Refusal> {
         if let Some(having) = &self.having
             && group.datum(having)?.truth() != Some(true)
         {
             return Ok(false);
         }
-        place.clear();
+        sort_key.clear();
         rest.clear();
         for (count, criterion) in (1..).zip(&self.criteria) {
-            criterion.write(group, place)?;
+            criterion.write(group, sort_key)?;
             if count == self.plan.order.per {
-                rest.extend_from_slice(&place.len().to_le_bytes());
+                rest.extend_from_slice(&sort_key.len().to_le_bytes());
             }
-            if !self.may_fail && !sorter.admits(place) {
+            if !self.may_fail && !sorter.admits(sort_key) {
                 return Ok(false);
             }
         }
         for (source, of) in &self.outputs {
-            self.write_output(group, source, *of, rest)?;
+            write_cell(group, source, of, rest)?;
         }
-        Ok(sorter.admits(place))
+        Ok(sorter.admits(sort_key))
     }
+}
 
-    #[inline(always)]
-    fn write_output(
-        &self,
-        group: &Group,
-        source: &Source,
-        of: Type,
-        out: &mut Vec<u8>,
-    ) -> Result<(), Refusal> {
-        match (source, of) {
-            (&Source::Key(key), Type::Name) => copy_cell(out, Kind::Text, group.cells[key]),
-            (&Source::Key(key), _) if group.cells[key].is_empty() => {
-                copy_cell(out, Kind::Empty, b"")
-            }
-            (&Source::Key(key), Type::Number) => copy_cell(out, Kind::Literal, group.cells[key]),
-            (Source::Key(_), Type::Text) => copy_cell(out, Kind::Text, group.datum(source)?.text()),
-            (_, Type::Any | Type::Number | Type::Text | Type::Name) => group.show(
-                source,
-                #[inline(always)]
-                |value| match value {
-                    Some(Value::Text(text)) => copy_cell(out, Kind::Text, text.as_bytes()),
-                    Some(number) => {
-                        write_cell(out, Kind::Literal, |out| (self.rounding)(number, out))
-                    }
-                    None => copy_cell(out, Kind::Empty, b""),
-                },
-            )?,
-            _ => {
-                let (kind, value) = (
-                    if of == Type::Truth { Kind::Literal } else { Kind::Time },
-                    group.datum(source)?,
-                );
-                write_cell(out, kind, |out| scalar::show(of, &value, self.plan.zone.as_ref(), out));
-            }
+/// Appends a group's value in one column to its row.
+#[inline(always)]
+fn write_cell(
+    group: &Group,
+    source: &Source,
+    of: &ColumnType,
+    row: &mut Vec<u8>,
+) -> Result<(), Refusal> {
+    use ColumnType::*;
+    match (of, source) {
+        // The commonest columns by far, which need no `Datum`.
+        (Name, &Source::Key(key)) if group.has_text_key(key) => {
+            Cell::Text(group.cells[key]).write(row)
         }
-        Ok(())
+        (Integer | Decimal { .. } | Quotient, _) | (Name | Text, Source::Call(_)) => group.show(
+            source,
+            #[inline(always)]
+            |value| match value {
+                Some(value) => write_value(value, row),
+                None => Cell::Null.write(row),
+            },
+        )?,
+        (Name | Text | List | Truth | Date | Timestamp | Instant | Interval | Bucket(_), _) => {
+            write_datum(group.datum(source)?, of, matches!(source, Source::Key(_)), row)
+        }
+    }
+    Ok(())
+}
+
+fn write_datum(datum: Datum, of: &ColumnType, is_key: bool, row: &mut Vec<u8>) {
+    use ColumnType::*;
+    let cell = match (of, &datum) {
+        (Name, Datum::Null) if is_key => Some(Cell::Text(b"")),
+        (_, Datum::Null) => Some(Cell::Null),
+        (List, _) => Some(Cell::List(datum.text())),
+        (Truth, _) => datum.truth().map(Cell::Truth),
+        (Date | Timestamp | Instant, _) => Time::of(&datum).ok().map(Cell::Time),
+        (Bucket(label), _) => label.start(datum.text()).map(Cell::Time),
+        (Name | Text, Datum::Text(text)) if is_key => Some(Cell::Text(text)),
+        (Name | Text | Integer | Decimal { .. } | Quotient | Interval, _) => None,
+    };
+    if let Some(cell) = cell {
+        return cell.write(row);
+    }
+    match datum.into_value() {
+        Some(micros) if matches!(of, Interval) => Cell::write_interval(&micros, row),
+        Some(value) => write_value(&value, row),
+        None => Cell::Null.write(row),
     }
 }

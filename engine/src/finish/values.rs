@@ -2,7 +2,7 @@
 
 use brc_common::Value;
 use brc_common::plan::{Call, Expr, Plan, Program};
-use brc_common::scalar::{Datum, Refusal};
+use brc_common::scalar::{Datum, Refusal, Storage};
 
 use super::totals::Totals;
 use crate::aggregate::Narrow;
@@ -34,11 +34,19 @@ pub struct Group<'a> {
     /// For each argument, the summaries of all groups with their scale, if they are only machine words.
     pub narrow: &'a [Option<(&'a [Narrow], u8)>],
     pub id: u32,
+    /// For each key column.
+    pub key_storages: &'a [Storage],
     /// Of its key.
     pub cells: &'a [&'a [u8]],
 }
 
 impl Group<'_> {
+    /// Whether one of its key's cells is a text, and not a number in binary.
+    #[inline(always)]
+    pub fn has_text_key(&self, key: usize) -> bool {
+        self.key_storages[key] == Storage::Text
+    }
+
     pub fn datum<'s>(&'s self, source: &'s Source) -> Result<Datum<'s>, Refusal> {
         match source {
             Source::Key(key) => Ok(self.plan.key_value(*key, self.cells[*key])),

@@ -36,3 +36,23 @@ fn bytes_are_not_sent_to_a_terminal() {
     let done = on_terminal(80, "k,v\na,1\n", "run -gk --format parquet");
     assert_eq!(done.code, Some(2), "{}", done.stdout);
 }
+
+#[test]
+fn no_format_hands_a_terminal_what_it_would_obey() {
+    // An escape sequence, its one-character form, and a mark that turns the rest of the line around.
+    let (text, key) = ("k,\u{7}v\na\u{1b}[2J\u{9b}\u{202e}z,1\n", r"a\u{1b}[2J\u{9b}\u{202e}z");
+    let object =
+        r#"{"k":"a\u001b[2J\u009b\u202ez","\u0007v_min":1,"\u0007v_mean":1,"\u0007v_max":1}"#;
+    let header = r"k,\u{7}v_min,\u{7}v_mean,\u{7}v_max";
+    for (format, want) in [
+        ("brc", format!("{{{key}=1.0/1.0/1.0}}\n")),
+        ("brc-lines", format!("{{\n    {key}=1.0/1.0/1.0\n}}\n")),
+        ("csv", format!("{header}\n{key},1,1,1\n")),
+        ("tsv", format!("{header}\n{key},1,1,1\n").replace(',', "\t")),
+        ("jsonl", format!("{object}\n")),
+        ("json", format!("[\n{object}\n]\n")),
+    ] {
+        let args = format!("run -gk -f2 -amin,mean,max --format {format}");
+        assert_eq!(on_terminal(80, text, &args).ok(), want);
+    }
+}

@@ -150,6 +150,6 @@ impl ScaleArgs {
             &Watcher,
         )?;
         let gathered = run.gather(plan, &mut input, bad_rows)?;
-        Ok(gathered.answer(&|value, out| value.write(None, out), &Watcher)?.stats)
+        Ok(gathered.answer(&Watcher)?.stats)
     }
 }

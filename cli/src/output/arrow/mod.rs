@@ -1,6 +1,7 @@
 //! Arrow and Parquet. One pass over the rows finds a type that holds each column, and a second writes them.
 
 mod builder;
+mod numbers;
 mod types;
 
 use std::fs::File;
@@ -10,23 +11,23 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, RecordBatchWriter};
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
-use brc_coordinator::answer::{Answer, Batch};
+use brc_common::table::Batch;
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
-use super::batches::{batches, for_each_cell};
-use super::report::{Format, Report};
+use super::printer::Printer;
+use super::report::Format;
 use crate::console;
 use types::Needs;
 
 /// A row group is held in memory until it is whole.
 const ROW_GROUP_BYTES: usize = 16 << 20;
 
-pub fn write(out: &mut File, report: &Report, answer: &Answer) -> io::Result<()> {
-    let schema = schema(report, answer)?;
-    let mut rows = batches(answer)?.map(|batch| convert(&schema, &batch?));
+pub fn write(out: &mut File, printer: &Printer) -> io::Result<()> {
+    let (report, schema) = (printer.report, schema(printer)?);
+    let mut rows = printer.batches()?.map(|batch| convert(printer, &schema, &batch?));
     let written = match report.format {
         Format::Parquet => {
             let properties = WriterProperties::builder()
@@ -67,10 +68,11 @@ fn write_all(
     writer.close()
 }
 
-fn schema(report: &Report, answer: &Answer) -> io::Result<SchemaRef> {
-    let mut needs: Vec<_> = report.columns.iter().map(|column| Needs::new(column.kind)).collect();
-    for_each_cell(answer, |column, cell| needs[column].add(cell.text()))?;
-    let fields = report.columns.iter().zip(needs).map(|(column, needs)| {
+fn schema(printer: &Printer) -> io::Result<SchemaRef> {
+    let mut needs: Vec<_> =
+        (0..printer.columns.len()).map(|column| Needs::new(printer, column)).collect();
+    printer.for_each_cell(|column, cell| needs[column].add(cell))?;
+    let fields = printer.columns.iter().zip(needs).map(|(column, needs)| {
         let of = needs.data_type().unwrap_or_else(|| {
             console::warn(format_args!(
                 "{} is written as text, as no type holds all its digits; --round N may make it fit",
@@ -83,13 +85,16 @@ fn schema(report: &Report, answer: &Answer) -> io::Result<SchemaRef> {
     Ok(Arc::new(Schema::new(fields.collect::<Vec<_>>())))
 }
 
-fn convert(schema: &SchemaRef, batch: &Batch) -> Result<RecordBatch, ArrowError> {
+fn convert(
+    printer: &Printer,
+    schema: &SchemaRef,
+    batch: &Batch,
+) -> Result<RecordBatch, ArrowError> {
     let mut columns = vec![Vec::new(); schema.fields().len()];
     batch.for_each_cell(|column, cell| columns[column].push(cell));
-    let arrays = schema
-        .fields()
-        .iter()
-        .zip(columns)
-        .map(|(field, cells)| builder::array(field.data_type(), &cells));
+    let arrays =
+        schema.fields().iter().zip(columns).enumerate().map(|(column, (field, cells))| {
+            builder::array(printer, column, field.data_type(), &cells)
+        });
     RecordBatch::try_new(schema.clone(), arrays.collect())
 }

@@ -1,47 +1,42 @@
-//! Finds the type that holds every cell of a column.
+//! Finds the Arrow type of a column. Its own type says which kind it is, and its values how wide that must be.
 
 use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
-use brc_common::time::calendar::DAY;
+use brc_common::plan::ColumnType;
+use brc_common::table::Cell;
 
-use crate::output::column::{Kind, Numbers};
-use crate::output::readback::{float_in, time_in};
+use super::numbers::{decimal, float};
+use crate::output::printer::Printer;
 
-/// Any number of so many digits is a 64-bit integer.
-const INTEGER_DIGITS: usize = 18;
 /// So many seconds before and after 1970 can be counted in nanoseconds.
 const SECONDS_OF_NANOS: i64 = i64::MAX / 1_000_000_000 - 1;
 
-/// What the cells so far need.
-pub struct Needs {
-    kind: Kind,
-    whole_digits: usize,
-    decimals: usize,
+/// What the cells of a column need, so far.
+pub struct Needs<'a> {
+    printer: &'a Printer<'a>,
+    column: usize,
+    whole_digits: u32,
+    decimals: u32,
+    /// The digits of some number do not fit in 64 bits.
+    is_wide: bool,
     has_clock: bool,
     has_nanos: bool,
     /// A time is too far off for nanoseconds.
     is_far: bool,
-    /// A float or a time could not be read.
+    /// Some value is beyond every type of its kind.
     has_misfit: bool,
 }
 
-/// Whether it is negative, and its digits before and after the point.
-pub fn parts(number: &[u8]) -> (bool, &[u8], &[u8]) {
-    let digits = number.strip_prefix(b"-").or(number.strip_prefix(b"~")).unwrap_or(number);
-    let (whole, rest) =
-        digits.split_at(digits.iter().position(|&byte| byte == b'.').unwrap_or(digits.len()));
-    (
-        number.starts_with(b"-"),
-        whole.strip_prefix(b"0").unwrap_or(whole),
-        rest.get(1..).unwrap_or_default(),
-    )
-}
-
-impl Needs {
-    pub fn new(kind: Kind) -> Self {
+impl<'a> Needs<'a> {
+    pub fn new(printer: &'a Printer, column: usize) -> Self {
+        // Declared decimals show even if the column has no value.
+        let is_declared =
+            matches!(printer.columns[column].of, ColumnType::Decimal { places: Some(_) });
         Self {
-            kind,
+            printer,
+            column,
             whole_digits: 0,
-            decimals: 0,
+            decimals: printer.places(column).filter(|_| is_declared).unwrap_or(0),
+            is_wide: false,
             has_clock: false,
             has_nanos: false,
             is_far: false,
@@ -50,50 +45,55 @@ impl Needs {
     }
 
     #[inline]
-    pub fn add(&mut self, cell: &[u8]) {
-        match self.kind {
-            _ if cell.is_empty() => {}
-            Kind::Text | Kind::Truth => {}
-            // Only a number of hundreds of digits is past the range of floats.
-            Kind::Number(Numbers::Rounded) => {
-                self.has_misfit |= cell.len() > 300 && float_in(cell).is_none()
-            }
-            Kind::Number(_) => {
-                let (_, whole, decimals) = parts(cell);
-                self.whole_digits = self.whole_digits.max(whole.len());
-                self.decimals = self.decimals.max(decimals.len());
-            }
-            Kind::Date | Kind::Timestamp | Kind::Instant => match time_in(cell) {
-                Some(time) => {
-                    self.has_clock |= time.second % DAY != 0 || time.nanosecond != 0;
-                    self.has_nanos |= time.nanosecond % 1000 != 0;
-                    self.is_far |= time.second.abs() > SECONDS_OF_NANOS;
-                }
-                None => self.has_misfit = true,
-            },
-        }
+    pub fn add(&mut self, cell: Cell) {
+        use ColumnType::*;
+        let fits = match self.printer.columns[self.column].of {
+            _ if matches!(cell, Cell::Null) => true,
+            Text | Name | List | Interval | Truth => true,
+            Quotient => float(self.printer, self.column, cell).is_some(),
+            Integer | Decimal { .. } => self.add_decimal(cell).is_some(),
+            Date | Timestamp | Instant | Bucket(_) => self.add_time(cell).is_some(),
+        };
+        self.has_misfit |= !fits;
+    }
+
+    fn add_decimal(&mut self, cell: Cell) -> Option<()> {
+        let number = decimal(self.printer, self.column, cell)?;
+        let mantissa = number.small_at(number.scale())?;
+        let digits = mantissa.unsigned_abs().checked_ilog10().map_or(0, |power| power + 1);
+        self.whole_digits = self.whole_digits.max(digits.saturating_sub(number.scale()));
+        self.decimals = self.decimals.max(number.scale());
+        self.is_wide |= i64::try_from(mantissa).is_err();
+        Some(())
+    }
+
+    fn add_time(&mut self, cell: Cell) -> Option<()> {
+        let time = self.printer.time(self.column, cell)?;
+        self.has_clock |= time.clock() != 0 || time.nanosecond != 0;
+        self.has_nanos |= time.nanosecond % 1000 != 0;
+        self.is_far |= time.second.abs() > SECONDS_OF_NANOS;
+        Some(())
     }
 
     /// `None` if there is none. Wider decimals exist, but most readers round them or refuse them.
     pub fn data_type(&self) -> Option<DataType> {
+        use ColumnType::*;
         let unit = if self.has_nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };
-        Some(match self.kind {
+        Some(match self.printer.columns[self.column].of {
             _ if self.has_misfit || (self.has_nanos && self.is_far) => return None,
             _ if self.whole_digits + self.decimals > DECIMAL128_MAX_PRECISION.into() => {
                 return None;
             }
-            Kind::Text => DataType::Utf8,
-            Kind::Truth => DataType::Boolean,
-            Kind::Number(Numbers::Rounded) => DataType::Float64,
-            Kind::Number(Numbers::Whole)
-                if self.decimals == 0 && self.whole_digits <= INTEGER_DIGITS =>
-            {
-                DataType::Int64
+            Text | Name | List | Interval => DataType::Utf8,
+            Truth => DataType::Boolean,
+            Quotient => DataType::Float64,
+            Integer if self.decimals == 0 && !self.is_wide => DataType::Int64,
+            Integer | Decimal { .. } => {
+                DataType::Decimal128(DECIMAL128_MAX_PRECISION, self.decimals as i8)
             }
-            Kind::Number(_) => DataType::Decimal128(DECIMAL128_MAX_PRECISION, self.decimals as i8),
-            Kind::Date if !self.has_clock => DataType::Date32,
-            Kind::Date | Kind::Timestamp => DataType::Timestamp(unit, None),
-            Kind::Instant => DataType::Timestamp(unit, Some("UTC".into())),
+            Date if !self.has_clock => DataType::Date32,
+            Date | Timestamp | Bucket(_) => DataType::Timestamp(unit, None),
+            Instant => DataType::Timestamp(unit, Some("UTC".into())),
         })
     }
 }

@@ -4,12 +4,10 @@ mod bars;
 mod lines;
 pub mod page;
 
-use brc_coordinator::answer::{Answer, Cell};
+use brc_common::table::Cell;
 
-use super::batches::batches;
-use super::readback::{float_in, time_in};
-use super::report::Report;
-use super::shown::show_within;
+use super::printer::Printer;
+use super::shown::Shown;
 use crate::console;
 use crate::error::{Error, Result};
 use page::{COLOURS, Titles};
@@ -30,18 +28,19 @@ struct Point {
     digits: String,
 }
 
-pub fn draw(report: &Report, answer: &Answer) -> Result<String> {
+pub fn draw(printer: &Printer) -> Result<String> {
     let keys: Vec<_> =
-        (0..report.columns.len()).filter(|&own| !report.columns[own].is_statistic).collect();
-    let is_over_time = keys.first().is_some_and(|&key| report.columns[key].is_time());
+        (0..printer.columns.len()).filter(|&own| !printer.columns[own].is_statistic).collect();
+    let is_over_time = keys.first().is_some_and(|&key| printer.columns[key].is_time());
     let (mut points, series) =
-        read(report, answer, &keys, if is_over_time { MOST_POINTS } else { MOST_BARS })?;
-    let names: Vec<_> = report.header_cells().map(|(_, name)| label(name)).collect();
+        read(printer, &keys, if is_over_time { MOST_POINTS } else { MOST_BARS })?;
+    let names: Vec<_> =
+        printer.header_cells().map(|(column, name)| label(printer, column, name)).collect();
     let joined =
         |keys: &[usize]| keys.iter().map(|&key| &*names[key]).collect::<Vec<_>>().join(", ");
     let (first, others) = keys.split_at(keys.len().min(1));
     let mut titles = Titles {
-        value: names[report.drawn].clone(),
+        value: names[printer.report.drawn].clone(),
         key: joined(first),
         legend: (!others.is_empty())
             .then(|| (joined(others), series.iter().map(|(_, own)| own.clone()).collect())),
@@ -73,52 +72,52 @@ pub fn draw(report: &Report, answer: &Answer) -> Result<String> {
 /// Each series has its keys, and their label.
 type Series = (Vec<Vec<u8>>, String);
 
-fn read(
-    report: &Report,
-    answer: &Answer,
-    keys: &[usize],
-    most: usize,
-) -> Result<(Vec<Point>, Vec<Series>)> {
+fn read(printer: &Printer, keys: &[usize], most: usize) -> Result<(Vec<Point>, Vec<Series>)> {
     let (mut points, mut series) = (Vec::new(), Vec::<Series>::new());
     let failed = |error: std::io::Error| Error::Io(error.to_string());
-    for batch in batches(answer).map_err(failed)? {
+    for batch in printer.batches().map_err(failed)? {
         let (batch, mut cells) = (batch.map_err(failed)?, Vec::new());
         batch.for_each_cell(|_, cell| cells.push(cell));
-        for row in cells.chunks(report.columns.len()) {
+        for row in cells.chunks(printer.columns.len()) {
             if points.len() == most {
                 return Err(too_many(most, "groups"));
             }
-            let mut named = keys.iter().map(|&key| row[key]);
-            let (first, digits) = (named.next().unwrap_or(Cell::Text(b"all")), row[report.drawn]);
-            let texts: Vec<_> = named.clone().map(|cell| cell.text().to_vec()).collect();
+            let text = |column: usize| printer.text(column, row[column], &mut Vec::new()).to_vec();
+            let label = |column: usize| label(printer, column, row[column]);
+            let (first, others) = (keys.first().copied(), keys.iter().copied().skip(1));
+            let texts: Vec<_> = others.clone().map(text).collect();
             let known = series.iter().position(|own| own.0 == texts).unwrap_or_else(|| {
-                series.push((texts, named.map(label).collect::<Vec<_>>().join(", ")));
+                series.push((texts, others.map(label).collect::<Vec<_>>().join(", ")));
                 series.len() - 1
             });
-            let value = float_in(digits.text()).filter(|value| value.abs() < 1e300);
-            if value.is_none() && !digits.text().is_empty() {
+            let drawn = printer.report.drawn;
+            let value = printer.float(drawn, row[drawn]).filter(|value| value.abs() < 1e300);
+            if value.is_none() && !matches!(row[drawn], Cell::Null) {
                 return Err(Error::Data(
                     "a value is too large or too small to draw; try --format csv".into(),
                 ));
             }
-            let digits = String::from_utf8_lossy(digits.text()).into();
-            let second = time_in(first.text()).map(|time| time.second);
-            let key = first.text().into();
-            points.push(Point { key, label: label(first), second, series: known, value, digits });
+            points.push(Point {
+                key: first.map(text).unwrap_or_default(),
+                label: first.map_or_else(|| "all".into(), label),
+                second: first.and_then(|key| printer.time(key, row[key])).map(|time| time.second),
+                series: known,
+                value,
+                digits: String::from_utf8_lossy(&text(drawn)).into(),
+            });
         }
     }
     Ok((points, series))
 }
 
-fn label(cell: Cell) -> String {
-    let mut shown = String::new();
-    show_within(
-        if cell.text().is_empty() { Cell::Text(b"(empty)") } else { cell },
-        LONGEST_LABEL,
-        &mut shown,
-    );
+fn label(printer: &Printer, column: usize, cell: Cell) -> String {
+    let mut shown = Shown::new(printer);
+    shown.within(column, cell, LONGEST_LABEL);
+    if shown.text.is_empty() {
+        return "(empty)".into();
+    }
     // XML has no way to write these.
-    shown.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+    shown.text.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 fn too_many(most: usize, what: &str) -> Error {

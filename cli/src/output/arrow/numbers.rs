@@ -1,0 +1,30 @@
+//! The numbers of a table as Arrow holds them. Both passes go by these, so the type that the first finds fits the second.
+
+use brc_common::Decimal;
+use brc_common::table::Cell;
+
+use crate::output::printer::Printer;
+
+/// With the decimals that it would print. An estimate loses its mark, as a column of integers cannot show one.
+#[inline]
+pub fn decimal(printer: &Printer, column: usize, cell: Cell) -> Option<Decimal> {
+    match cell {
+        Cell::Number(number) => Some(printer.rounded(column, number)),
+        Cell::Estimate(count) => Some(count.into()),
+        Cell::Null
+        | Cell::Text(_)
+        | Cell::List(_)
+        | Cell::Truth(_)
+        | Cell::Time(_)
+        | Cell::Interval(_) => None,
+    }
+}
+
+/// The float nearest to the exact value, unless `--round` has asked for a rounded one.
+#[inline]
+pub fn float(printer: &Printer, column: usize, cell: Cell) -> Option<f64> {
+    if let (Cell::Number(number), None) = (cell, printer.places(column)) {
+        return number.value().to_float();
+    }
+    printer.float(column, cell)
+}

@@ -1,0 +1,72 @@
+//! A result: typed columns, and rows of exact values that lie in sorted runs, in memory or spilled.
+
+use brc_common::plan::Order;
+use brc_common::table::{Batch, Column};
+use brc_common::time::Zone;
+use brc_common::{Digits, Failure};
+use brc_engine::finish::{Selection, Verdict};
+
+use crate::sort::{Merged, Runs};
+
+const BATCH_BYTES: usize = 128 << 10;
+
+pub struct Table {
+    pub columns: Vec<Column>,
+    /// Its times are meant for the clocks of this zone. Without one, that is UTC.
+    pub zone: Option<Zone>,
+    /// Says which of the rows in the runs belong to the table.
+    pub(super) order: Order,
+    pub(super) runs: Runs,
+}
+
+/// The rows of a table, in its order.
+pub struct Batches<'a> {
+    /// `None` once no more rows are wanted.
+    merged: Option<Merged<'a>>,
+    selection: Selection<'a>,
+    columns: usize,
+    is_first: bool,
+}
+
+impl Table {
+    /// Reads it from its start, which can be done any number of times.
+    ///
+    /// No number is rounded. `digits` says only how the reader will round them, as `DISTINCT` goes by that.
+    pub fn batches(&self, digits: Digits) -> Result<Batches<'_>, Failure> {
+        Ok(Batches {
+            merged: Some(self.runs.merged()?),
+            selection: Selection::new(&self.order, &self.columns, digits),
+            columns: self.columns.len(),
+            is_first: true,
+        })
+    }
+}
+
+impl Batches<'_> {
+    /// Returns whether more rows may follow.
+    fn fill(&mut self, rows: &mut Vec<u8>) -> Result<bool, Failure> {
+        let Some(merged) = &mut self.merged else { return Ok(false) };
+        while rows.len() < BATCH_BYTES {
+            let Some((sort_key, row)) = merged.next()? else { return Ok(false) };
+            match self.selection.judge(sort_key, row) {
+                Verdict::Keep(cells) => rows.extend_from_slice(cells),
+                Verdict::Skip => {}
+                Verdict::End => return Ok(false),
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Iterator for Batches<'_> {
+    type Item = Result<Batch, Failure>;
+
+    /// No batch is empty.
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut rows = Vec::with_capacity(if self.is_first { 0 } else { BATCH_BYTES * 9 / 8 });
+        let goes_on = self.fill(&mut rows);
+        self.merged.take_if(|_| !matches!(goes_on, Ok(true)));
+        let batch = Batch::new(rows, self.columns, std::mem::take(&mut self.is_first));
+        goes_on.map(|_| Some(batch).filter(|batch| batch.size() > 0)).transpose()
+    }
+}
