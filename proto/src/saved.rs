@@ -155,11 +155,11 @@ fn upgraded_manifest(version: u32, manifest: v1::Manifest) -> Result<v1::Manifes
 }
 
 /// A partial of a state, with its keys as today's version would have them.
-fn upgraded_partial(contents: &Contents, partial: v1::Partial) -> Result<v1::Partial, Fault> {
+fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, Fault> {
     if contents.version == VERSION {
         return Ok(partial);
     }
-    Ok(partial)
+    Ok(partial.with_number_keys_in_binary(&contents.plan).ok_or("a key that is no number")?)
 }
 
 fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Result<Cover, Fault> {
@@ -215,8 +215,8 @@ impl<'a, R: Read> Partials<'a, R> {
         self.blocks.start += FRAME_BYTES + message.len() as u64;
         self.blocks.checksum = checksum.wrapping_sub(own);
         let decoded = v1::Partial::decode(&*message).or(Err(UNREADABLE))?;
-        let upgraded = upgraded_partial(self.contents, decoded)?;
-        let partial = upgraded.into_partial(self.schema).or(Err(UNREADABLE))?;
+        let checked = decoded.into_partial(self.schema).or(Err(UNREADABLE))?;
+        let partial = upgraded_partial(self.contents, checked)?;
         self.rows = partial.row_counts().try_fold(self.rows, u64::checked_sub).ok_or(UNLISTED)?;
         Ok(Some(partial))
     }

@@ -31,6 +31,10 @@ pub enum Tie {
 }
 
 impl Decimal {
+    /// The most bytes of a mantissa, and the largest scale, of a number that comes from elsewhere. That is far beyond
+    /// any sum of legal numbers, and small enough to keep arithmetic quick.
+    pub const MAX_STORED_SIZE: usize = 2048;
+
     #[inline(always)]
     pub const fn new(mantissa: i128, scale: u32) -> Self {
         Self { mantissa: Mantissa::Small(mantissa), scale }
@@ -43,9 +47,7 @@ impl Decimal {
 
     /// From a little-endian two's complement mantissa that came from elsewhere, unless it is out of range.
     pub fn from_bytes(mantissa: &[u8], scale: u32) -> Option<Self> {
-        // Far beyond any sum of legal numbers, and small enough to keep arithmetic quick.
-        const MAX_SIZE: usize = 2048;
-        (mantissa.len().max(scale as usize) <= MAX_SIZE)
+        (mantissa.len().max(scale as usize) <= Self::MAX_STORED_SIZE)
             .then(|| Self::from_big(BigInt::from_signed_bytes_le(mantissa), scale))
     }
 

@@ -14,7 +14,6 @@ pub use function::{Function, Percent};
 pub use output::{Criterion, Order, Output};
 pub use program::Program;
 
-use crate::number::NumberFormat;
 use crate::scalar::{Datum, Storage};
 use crate::text::key;
 use crate::text::spelling::Spelling;
@@ -103,7 +102,7 @@ impl Plan {
             _ if cell.is_empty() => Datum::Null,
             Expr::Cell(_) => Datum::of_text(cell),
             other if other.storage() == Storage::Text => Datum::of_text(key::unmarked(cell)),
-            _ => NumberFormat::written(cell).map_or(Datum::Null, Datum::Number),
+            _ => key::number(cell).map_or(Datum::Null, Datum::Number),
         }
     }
 }

@@ -8,7 +8,7 @@ use brc_common::scalar::{Scalar, Storage};
 use super::arithmetic::{Arithmetic, Sign};
 use super::call::Call;
 use super::compare::{Compare, Test};
-use super::convert::{KeyText, NumberText, TruthNumbers};
+use super::convert::{KeyText, TruthNumbers, number_key, number_text};
 use super::leaves::{Attempt, Constant, FilledLeaf, NumberLeaf, TextLeaf, TimeLeaf};
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
@@ -52,7 +52,7 @@ impl<'a> Compiler<'a> {
         let value = self.value(expr);
         match (expr, expr.storage()) {
             (Expr::Cell(_) | Expr::Op(Operator::Bucket(_), _), _) => value,
-            (_, Storage::Number) => self.add(NumberText::new(value)),
+            (_, Storage::Number) => self.add(number_key(value)),
             (_, Storage::Text) => self.add(KeyText::new(value)),
         }
     }
@@ -169,7 +169,7 @@ impl<'a> Compiler<'a> {
             }
             (None, [number]) if function.name() == "(number as text)" => {
                 let number = self.value(number);
-                self.add(NumberText::new(number))
+                self.add(number_text(number))
             }
             _ => {
                 let call = self.call(function, parts, storage);

@@ -1,8 +1,8 @@
 //! Nodes that hold another's values in a form that a key or a statistic takes.
 
-use brc_common::Scaled;
 use brc_common::scalar::{Datum, Storage};
 use brc_common::text::key;
+use brc_common::{Decimal, Scaled};
 
 use super::context::Context;
 use super::node::{Node, Nodes, evaluate};
@@ -100,21 +100,33 @@ impl Node for TruthNumbers {
     }
 }
 
-/// Numbers as they are printed, so that equal ones have one text. A missing one has the empty cell.
-pub struct NumberText {
+/// Numbers as cells, where equal numbers have equal bytes. A missing one has the empty cell.
+struct NumberCells<Write> {
     number: usize,
+    /// Appends the cell of one number.
+    write: Write,
     texts: Texts,
     present: RowSet,
     written: Vec<u8>,
 }
 
-impl NumberText {
-    pub fn new(number: usize) -> Self {
-        Self { number, texts: Texts::default(), present: RowSet::EMPTY, written: Vec::new() }
+/// The numbers of a node as the cells of a key, in binary.
+pub fn number_key(number: usize) -> impl Node {
+    NumberCells::new(number, key::write_number)
+}
+
+/// The numbers of a node as they are printed.
+pub fn number_text(number: usize) -> impl Node {
+    NumberCells::new(number, Decimal::write_shortest)
+}
+
+impl<Write> NumberCells<Write> {
+    fn new(number: usize, write: Write) -> Self {
+        Self { number, write, texts: Texts::default(), present: RowSet::EMPTY, written: Vec::new() }
     }
 }
 
-impl Node for NumberText {
+impl<Write: Fn(&Decimal, &mut Vec<u8>) + Send> Node for NumberCells<Write> {
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, rows: RowSet) {
         let rows = evaluate(earlier, self.number, context, rows);
         let numbers = earlier[self.number].vector(context.batch).numbers();
@@ -129,7 +141,7 @@ impl Node for NumberText {
             // Neighbours often share an hour or a day.
             if short.is_none() || short != last {
                 (last, start) = (short, written.len());
-                numbers.any(row).iter().for_each(|number| number.write_shortest(written));
+                numbers.any(row).iter().for_each(|number| (self.write)(number, written));
             }
             texts.spans.set(row, start as u32, (written.len() - start) as u32);
         }

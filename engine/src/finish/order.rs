@@ -2,7 +2,7 @@
 
 use brc_common::plan::{self, Expr, Plan};
 use brc_common::scalar::{Refusal, Storage, Type};
-use brc_common::text::append;
+use brc_common::text::{append, key};
 use brc_common::{Decimal, NumberFormat, Value, invert};
 
 use super::routing::KeysSeen;
@@ -18,8 +18,10 @@ enum By<'a> {
     Utf16,
     /// A key column that holds only digits, with no leading zero.
     Digits(usize),
-    /// One that holds only numbers.
+    /// One of cells as they are written, which are all numbers.
     Number(usize),
+    /// One of numbers in binary.
+    Binary(usize),
     /// Texts go by their bytes, unless they may be numbers.
     Value {
         source: Source<'a>,
@@ -39,12 +41,12 @@ impl<'a> Criterion<'a> {
     pub fn new(plan: &Plan, criterion: &'a plan::Criterion, seen: &KeysSeen) -> Self {
         let &plan::Criterion { ref expr, of, is_descending, has_nulls_first } = criterion;
         let has_null_keys = of != Type::Name || plan.storage_of(expr) == Storage::Number;
-        let are_numbers = |column: usize| match &plan.keys[column] {
-            Expr::Cell(_) => seen.are_numbers(column, has_null_keys),
-            other => other.storage() == Storage::Number,
+        let are_numbers = |column: usize| {
+            matches!(plan.keys[column], Expr::Cell(_)) && seen.are_numbers(column, has_null_keys)
         };
         let by = match Source::new(plan, expr) {
             Source::Key(_) if plan.order.is_utf16 => By::Utf16,
+            Source::Key(column) if plan.storage_of(expr) == Storage::Number => By::Binary(column),
             Source::Key(column) if are_numbers(column) && seen.are_digits(column) => {
                 By::Digits(column)
             }
@@ -72,6 +74,17 @@ impl<'a> Criterion<'a> {
             By::Digits(column) => {
                 out.push(group.cells[column].len() as u8);
                 append(out, group.cells[column]);
+            }
+            By::Binary(column) => {
+                if let Some(number) = key::number(group.cells[column]) {
+                    out.push(NUMBER);
+                    number.write_order(&1.into(), out);
+                }
+            }
+            // The challenge's format sorts even a number by its digits.
+            By::Utf16 if !group.has_text_key(0) => {
+                key::number(group.cells[0]).inspect(|number| number.write_shortest(out));
+                out.push(0);
             }
             By::Utf16 => {
                 // UTF-8 differs only in putting U+E000 to U+FFFF before the characters that need surrogates.

@@ -15,6 +15,8 @@ pub struct Router {
 }
 
 /// What keys have shown, which must be known of all before any is finished.
+///
+/// What it says of a column has a meaning only if that holds cells as they are written.
 #[derive(Clone, Default)]
 pub struct KeysSeen {
     /// Some key is not in its plain spelling.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use brc_common::plan::{Expr, Literal, Operator, Plan, Program};
-use brc_common::scalar::{Datum, Time, Type, show};
+use brc_common::scalar::{Datum, Time};
 use brc_common::text::key;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::time::{Moment, TimeError, TimeUnit, calendar};
@@ -264,7 +264,10 @@ impl Cells<'_> {
                 name.extend(
                     matches!(&value, Datum::Text(text) if key::needs_mark(text)).then_some(0),
                 );
-                show(Type::Number, &value, None, &mut name);
+                match &value {
+                    Datum::Number(number) => key::write_number(number, &mut name),
+                    _ => name.extend_from_slice(value.text()),
+                }
                 return Ok(name);
             }
         };

@@ -3,6 +3,7 @@
 mod grouper;
 mod groups;
 mod partial;
+mod printed_keys;
 mod staging;
 #[cfg(test)]
 mod tests;

@@ -115,7 +115,11 @@ impl Rules {
 
     pub fn notes(&self, joined: &Joined) -> impl Iterator<Item = Note> {
         let Spelling { encoding, ignores_case, is_exact, .. } = self.of_run;
-        let cells = |key| key::cells(key, self.columns()).map(<[u8]>::to_vec).collect();
+        let text = |(cell, spelling): (&[u8], &Option<Spelling>)| match spelling {
+            Some(_) => cell.to_vec(),
+            None => key::number(cell).map(|number| number.to_string()).unwrap_or_default().into(),
+        };
+        let cells = |key| key::cells(key, self.columns()).zip(&self.spellings).map(text).collect();
         let compares = joined.groups <= GROUPS_TO_COMPARE && !ignores_case && !is_exact;
         let few = joined.few.iter().map(Vec::as_slice).filter(|_| compares);
         let notes = [
