@@ -58,6 +58,11 @@ pub enum Problem {
     Foreign(Foreign),
     /// It is JSON, but has no object on a line of its own.
     JsonLayout,
+    /// A web server's log has no known format, as this line shows. Or it fits one, but this column may be another.
+    NearlyStandard {
+        column: Option<String>,
+        line: Vec<u8>,
+    },
     /// It was said to be a W3C log.
     NoFieldsLine,
     NotInEncoding(&'static Encoding),
@@ -191,6 +196,7 @@ impl Error {
             },
             Foreign(_)
             | JsonLayout
+            | NearlyStandard { .. }
             | NoFieldsLine
             | NotInEncoding(_)
             | BadDialect(_)

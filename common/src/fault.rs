@@ -32,6 +32,8 @@ pub enum Flaw {
     Syntax(Syntax),
     /// The value of the wanted field with this index is not well-formed.
     Value(usize),
+    /// In logfmt, there is doubt about where the value of the wanted field with this index ends.
+    UnclearValue(usize),
     /// It fits no template. It leaves the first at the field with this index, or after the last.
     OffTemplate(usize),
     /// A `#Fields:` line names other fields than the first did.
@@ -53,6 +55,12 @@ pub enum Syntax {
     StrayMark,
     TextAfterString,
     NoPair,
+    /// A lone CR or a NUL within a line, after which another line may start.
+    StrayBreak,
+    /// One of the parts into which a container's runtime has cut a line.
+    PartOfLine,
+    /// [`Flaw::UnclearValue`], where all names are wanted.
+    UnclearValue,
     /// Found only where all members are wanted.
     Member,
 }

@@ -2,7 +2,7 @@
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::grammar::{InputFormat, Template};
+use crate::grammar::{InputFormat, Template, ValueEnd};
 use crate::layout::{Dialect, Separator};
 
 /// Each overrides a guess.
@@ -10,6 +10,7 @@ use crate::layout::{Dialect, Separator};
 pub struct Hints {
     pub format: Option<InputFormat>,
     pub line_format: Option<Template>,
+    pub value_end: Option<ValueEnd>,
     pub separator: Option<Separator>,
     pub separator_tail: Vec<u8>,
     pub has_header: Option<bool>,
@@ -40,6 +41,7 @@ impl Default for Hints {
         Self {
             format: None,
             line_format: None,
+            value_end: None,
             separator: None,
             separator_tail: Vec::new(),
             has_header: None,

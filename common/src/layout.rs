@@ -224,7 +224,7 @@ impl Layout {
         };
         let is_whole = match self.grammar {
             Grammar::Table => self.columns > 0,
-            _ => self.fields().len() == self.columns && self.dialect.line_end == b'\n',
+            _ => self.fields().len() == self.columns,
         };
         let in_range = self.places.iter().enumerate().all(has_cells)
             && self.numeric.iter().chain(marked).all(|&place| place < self.places.len())

@@ -81,8 +81,6 @@ pub enum Guess {
     HashedRow(u64),
     /// No column is named, so nothing says whether the first row is a header. It was taken for one, or not.
     DoubtfulHeader(bool),
-    /// A load balancer wrote -1 in this column, for a time that it could not take.
-    MinusOne(String),
 }
 
 /// Why a file is not read.
@@ -230,7 +228,6 @@ impl Guess {
             Self::Dates(..) => 26,
             Self::HashedRow(_) => 27,
             Self::DoubtfulHeader(_) => 28,
-            Self::MinusOne(_) => 29,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The flags that say how the input is written. Each overrides a guess.
 
-use brc_common::grammar::{InputFormat, Template};
+use brc_common::grammar::{InputFormat, Template, ValueEnd};
 use brc_common::{Hints, Separator};
 use encoding_rs::Encoding;
 
@@ -20,6 +20,9 @@ pub struct InputFlags {
         allow_hyphen_values = true
     )]
     line_format: Option<Template>,
+    /// Where a logfmt value without quotes ends: blank or next-pair [default: refused where that matters]
+    #[arg(long, value_name = "WHERE")]
+    value_end: Option<ValueEnd>,
     /// The separator: one or more characters, `tab` or `space` [default: detected]
     #[arg(short, long, value_name = "TEXT", value_parser = parse_delimiter)]
     delimiter: Option<Delimiter>,
@@ -162,6 +165,11 @@ impl InputFlags {
                     own.columns().into_iter().map(|(name, _)| name).collect::<Vec<_>>().join(" ")
                 }),
             ),
+            // States of version 1 were read as `blank` reads, so that goes on from them.
+            (
+                "--value-end",
+                self.value_end.filter(|&end| end != ValueEnd::Blank).map(|end| end.as_str().into()),
+            ),
             ("--names", Some(self.names.join(","))),
             ("--skip-footer", self.skip_footer.map(|lines| lines.to_string())),
             ("--comment", self.comment.map(byte)),
@@ -183,6 +191,7 @@ impl InputFlags {
         Hints {
             format: self.input_format,
             line_format: self.line_format.clone(),
+            value_end: self.value_end,
             separator: self
                 .delimiter
                 .as_ref()

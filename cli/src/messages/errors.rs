@@ -56,6 +56,7 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         Problem::JsonLayout => {
             "this JSON does not have one object on each line; `jq -c .` writes objects so, and `jq -c '.[]'` those of an array, into a pipe to `brc-coord run -`".into()
         }
+        Problem::NearlyStandard { column, line } => super::logs::nearly_standard(column.as_deref(), line),
         Problem::NoFieldsLine => "a W3C log needs a `#Fields:` line above its rows".into(),
         Problem::CommaInOperand(operand) => format!(
             "--where: the comma in {} is not this file's decimal mark; write a number as 1234.5, or quote text",

@@ -4,6 +4,7 @@ mod description;
 mod errors;
 mod failures;
 mod harmless;
+mod logs;
 mod notes;
 mod rows;
 mod saved;

@@ -199,7 +199,6 @@ fn guess(guess: &Guess) -> Message {
  Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
         Guess::HashedRow(line) => Warning(format!("line {line} looks like a comment, but its # is read as a cell; --comment '#' passes over all such lines, and --names gives the names")),
         Guess::DoubtfulHeader(is_taken) => Warning(format!("the first row may be a header, and is {}counted; -H leaves it out, and --no-header counts it", if *is_taken { "not " } else { "" })),
-        Guess::MinusOne(column) => Warning(format!("{} has -1 where a request got no answer, which is counted as a time; --na=-1 leaves it out", excerpt(column.as_bytes()))),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
     }
 }

@@ -11,6 +11,7 @@ use brc_common::{
 };
 use bstr::ByteSlice;
 
+const VALUE_ENDS: &str = "; --value-end next-pair reads a value up to the next name=, and --value-end blank only up to a blank, with any words after it as flags";
 const SKIPPING: &str = "; --on-error skip passes over such lines";
 const THOUSANDS: [&str; 7] = [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"];
 const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
@@ -126,6 +127,20 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
             layout.dialect.max_record_size,
             excerpt(text)
         ),
+        Flaw::UnclearValue(field) => {
+            let name = layout.fields().get(field).map_or("", |&place| &layout.places[place].name);
+            format!(
+                "it is not clear where the value of {} ends: {line}{VALUE_ENDS}",
+                excerpt(name.as_bytes())
+            )
+        }
+        Flaw::Syntax(syntax @ Syntax::UnclearValue) => {
+            format!("{}: {line}{VALUE_ENDS}", describe_syntax(syntax))
+        }
+        // Skipping it would leave its last part to pass for a line.
+        Flaw::Syntax(syntax @ Syntax::PartOfLine) => {
+            format!("{}: {line}; `kubectl logs` joins the parts", describe_syntax(syntax))
+        }
         Flaw::Syntax(syntax) => format!("{}: {line}{SKIPPING}", describe_syntax(syntax)),
         Flaw::Value(field) => {
             let name = layout.fields().get(field).map_or("", |&place| &layout.places[place].name);
@@ -177,6 +192,11 @@ fn describe_syntax(syntax: Syntax) -> String {
         }
         Syntax::TextAfterString => "text after a closing quote",
         Syntax::Member => "a member that is not well-formed",
+        Syntax::StrayBreak => {
+            "a lone CR or a NUL within a line, where two lines may have run together"
+        }
+        Syntax::PartOfLine => "a part of a line that a container's runtime has cut",
+        Syntax::UnclearValue => "it is not clear where a value ends",
         Syntax::NoPair => "a line with no name=value",
     }
     .into()

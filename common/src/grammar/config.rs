@@ -1,58 +1,47 @@
 //! Reads a line format as it stands in the configuration of nginx or Apache.
 
+use super::apache;
+use super::field::{Escapes, Field};
+use super::variables;
+
+/// A line format, before its fields know their neighbours.
+pub struct LineFormat {
+    pub pieces: Vec<Piece>,
+    pub escapes: Escapes,
+}
+
 pub enum Piece {
     Fixed(String),
-    /// By nginx's name, with the blanks that its value always has.
-    Variable {
-        name: String,
-        blanks: u8,
-    },
+    Variable(Field),
 }
-
-/// Those of Apache's directives that take no argument.
-const DIRECTIVES: [(char, &str); 26] = [
-    ('a', "remote_addr"),
-    ('A', "server_addr"),
-    ('b', "body_bytes_sent"),
-    ('B', "body_bytes_sent"),
-    ('D', "request_time_us"),
-    ('f', "request_filename"),
-    ('h', "remote_addr"),
-    ('H', "server_protocol"),
-    ('I', "request_length"),
-    ('k', "connection_requests"),
-    ('l', "remote_ident"),
-    ('L', "request_id"),
-    ('m', "request_method"),
-    ('O', "bytes_sent"),
-    ('p', "server_port"),
-    ('P', "pid"),
-    ('q', "query_string"),
-    ('r', "request"),
-    ('R', "handler"),
-    ('s', "status"),
-    ('S', "bytes_transferred"),
-    ('T', "request_time"),
-    ('u', "remote_user"),
-    ('U', "uri"),
-    ('v', "server_name"),
-    ('V', "host"),
-];
 
 /// Of a whole directive, of its quoted strings, or of the format alone.
-pub fn pieces(text: &str) -> Result<Vec<Piece>, String> {
-    let format = within_directive(text.trim()).unwrap_or_else(|| unescape(text));
+pub fn parse(text: &str) -> Result<LineFormat, String> {
+    let (words, format) = within_directive(text.trim()).unwrap_or_else(|| ("", unescape(text)));
     let pieces = nginx(&format);
-    if pieces.iter().any(|piece| matches!(piece, Piece::Variable { .. })) {
-        return Ok(pieces);
+    if !pieces.iter().any(|piece| matches!(piece, Piece::Variable(_))) {
+        return Ok(LineFormat { pieces: apache::pieces(&format)?, escapes: Escapes::Server });
     }
-    apache(&format)
+    let escapes = match words.split_whitespace().find_map(|word| word.strip_prefix("escape=")) {
+        Some("none") => Escapes::None,
+        Some("json") => Escapes::Json,
+        // nginx's default writes no other escape than `\xHH`, so reading JSON's as well does no harm.
+        None if format.starts_with('{') => Escapes::Json,
+        None | Some("default") => Escapes::Hex,
+        Some(other) => return Err(format!("escape={other} is none of default, json and none")),
+    };
+    Ok(LineFormat { pieces, escapes })
 }
 
-fn within_directive(text: &str) -> Option<String> {
+/// The words before the first quote, such as `log_format main escape=json`, and the strings after them as one.
+fn within_directive(text: &str) -> Option<(&str, String)> {
     let first = text.find(['"', '\''])?;
     let keyword = text[..first].split_whitespace().next();
-    let is_directive = |word: &str| word == "log_format" || word.eq_ignore_ascii_case("LogFormat");
+    let is_directive = |word: &str| {
+        word == "log_format"
+            || word.starts_with("escape=")
+            || word.eq_ignore_ascii_case("LogFormat")
+    };
     if !keyword.is_none_or(is_directive) {
         return None;
     }
@@ -71,21 +60,12 @@ fn within_directive(text: &str) -> Option<String> {
     let is_quoted = keyword.is_some()
         || text.starts_with('\'')
         || matches!(strings[..], [only] if only.contains(' '));
-    (is_quoted && !rest.contains(['$', '%'])).then(|| unescape(&strings.concat()))
+    (is_quoted && !rest.contains(['$', '%'])).then(|| (&text[..first], unescape(&strings.concat())))
 }
 
 fn unescape(text: &str) -> String {
     let plain = |part: &str| part.replace("\\\"", "\"").replace("\\'", "'").replace("\\t", "\t");
     text.split("\\\\").map(plain).collect::<Vec<_>>().join("\\")
-}
-
-fn variable(name: &str) -> Piece {
-    let blanks = match name {
-        "time_local" => 1,
-        "request" => 2,
-        _ => 0,
-    };
-    Piece::Variable { name: name.into(), blanks }
 }
 
 /// `$name` and `${name}`.
@@ -96,88 +76,62 @@ pub fn nginx(format: &str) -> Vec<Piece> {
         let is_outside = |letter: char| !letter.is_ascii_alphanumeric() && letter != '_';
         let bare = part.split_at(part.find(is_outside).unwrap_or(part.len()));
         let (name, rest) = part.strip_prefix('{').and_then(|on| on.split_once('}')).unwrap_or(bare);
-        pieces.push(if name.is_empty() { Piece::Fixed("$".into()) } else { variable(name) });
+        pieces.push(match name {
+            "" => Piece::Fixed("$".into()),
+            _ => Piece::Variable(variables::field(name)),
+        });
         pieces.push(Piece::Fixed(rest.into()));
     }
     pieces
-}
-
-/// `%h`, `%>s`, `%{Referer}i` and `%400,501{User-agent}i`.
-fn apache(mut format: &str) -> Result<Vec<Piece>, String> {
-    let mut pieces = Vec::new();
-    while let Some((fixed, rest)) = format.split_once('%') {
-        pieces.push(Piece::Fixed(fixed.into()));
-        let rest =
-            rest.trim_start_matches(|letter| matches!(letter, '0'..='9' | ',' | '!' | '<' | '>'));
-        let (argument, rest) =
-            rest.strip_prefix('{').and_then(|on| on.split_once('}')).unwrap_or(("", rest));
-        let mut letters = rest.chars();
-        pieces.extend(directive(letters.next().unwrap_or(' '), argument)?);
-        format = letters.as_str();
-    }
-    pieces.push(Piece::Fixed(format.into()));
-    Ok(pieces)
-}
-
-fn directive(letter: char, argument: &str) -> Result<Vec<Piece>, String> {
-    let own = argument.to_ascii_lowercase().replace('-', "_");
-    let name = match (letter, argument) {
-        ('%', _) => return Ok(vec![Piece::Fixed("%".into())]),
-        ('t', "") => {
-            return Ok(vec![
-                Piece::Fixed("[".into()),
-                variable("time_local"),
-                Piece::Fixed("]".into()),
-            ]);
-        }
-        ('t', pattern) if pattern.contains('%') => {
-            let blanks = pattern.matches(' ').count().min(u8::MAX.into()) as u8;
-            return Ok(vec![Piece::Variable { name: "time_local".into(), blanks }]);
-        }
-        ('t', _) => format!("time_{}", own.rsplit(':').next().unwrap_or_default()),
-        ('i', _) => format!("http_{own}"),
-        ('o', _) => format!("sent_http_{own}"),
-        ('C', _) => format!("cookie_{own}"),
-        ('e' | 'n' | 'x', _) => own,
-        ('T', "ms" | "us") => format!("request_time_{own}"),
-        ('p', "remote") => "remote_port".into(),
-        ('X', _) => "connection_status".into(),
-        _ => match DIRECTIVES.iter().find(|(known, _)| *known == letter) {
-            Some((_, name)) => (*name).into(),
-            None => return Err(format!("%{letter} is no directive of Apache's LogFormat")),
-        },
-    };
-    Ok(vec![variable(&name)])
 }
 
 #[cfg(test)]
 mod tests {
     use crate::grammar::Template;
 
+    fn names(format: &str) -> Vec<String> {
+        format.parse::<Template>().unwrap().fields.into_iter().map(|field| field.name).collect()
+    }
+
     #[test]
-    fn every_way_to_write_one_format_gives_one_template() {
-        let want: Template =
-            r#"$remote_addr [$time_local] "$request" $status "${http_user_agent}""#.parse().unwrap();
-        assert_eq!(want.fields[1].closing, b"] \"");
-        for text in [
+    fn every_way_to_write_a_servers_format_gives_one_template() {
+        let nginx = [
+            r#"$remote_addr [$time_local] "$request" $status "${http_user_agent}""#,
             "log_format main escape=default '$remote_addr [$time_local] '\n  '\"$request\" $status \"$http_user_agent\"';",
             r#"'$remote_addr [$time_local] "$request" ' '$status "$http_user_agent"'"#,
+        ];
+        let apache = [
             r#"LogFormat "%h %t \"%r\" %>s \"%{User-Agent}i\"" mine"#,
-            r#""%h %t \"%r\" %>s \"%!200,304{User-agent}i\"""#,
-            r#"%a %t \"%r\" %s \"%{User-Agent}i\""#,
+            r#""%h %{begin}t \"%r\" %>s \"%!200,304{User-agent}i\"""#,
+            r#"%a %{end}t \"%r\" %s \"%{User-Agent}>i\""#,
             r#"%a %t "%r" %s "%{User-Agent}i""#,
-        ] {
-            assert_eq!(text.parse().as_ref(), Ok(&want), "{text}");
+        ];
+        for ways in [&nginx[..], &apache] {
+            let want: Template = ways[0].parse().unwrap();
+            assert_eq!(want.fields[1].closing, b"] \"");
+            for text in ways {
+                assert_eq!(text.parse().as_ref(), Ok(&want), "{text}");
+                assert_eq!(names(text), names(nginx[0]));
+            }
         }
     }
 
     #[test]
     fn quotes_of_the_line_stay_and_touching_fields_join() {
-        let template: Template = r#""$a" "$b$c" "$a""#.parse().unwrap();
-        assert_eq!(template.opening, b"\"");
-        assert!(template.fields.iter().map(|field| &field.name).eq(["a", "b_c", "a_2"]));
-        for text in ["", "plain", "%Z", "%h %", "$a\n$b"] {
+        let format = r#""$a" "$b$c" "$a""#;
+        assert_eq!(format.parse::<Template>().unwrap().opening, b"\"");
+        assert_eq!(names(format), ["a", "b_c", "a_2"]);
+        for text in ["", "plain", "%Z", "%h %", "%^Z", "$a\n$b", "log_format a escape=xml '$a'"] {
             assert!(text.parse::<Template>().is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn the_parts_of_one_time_are_one_field_and_two_times_are_two() {
+        assert_eq!(names("%{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t %>s"), ["time_local", "status"]);
+        assert_eq!(names("%{%F}t %{%T}t %^FB"), ["time_local", "time_to_first_byte_us"]);
+        assert_eq!(names("%{%F %T}t %{%F %T}t"), ["time_local", "time_local_2"]);
+        assert_eq!(names("%{%F}t %{end:%T}t"), ["time_local", "time_local_2"]);
+        assert_eq!(names("%{sec}t.%{msec_frac}t"), ["time_sec", "time_msec_frac"]);
     }
 }

@@ -1,13 +1,17 @@
 //! The kinds of input, and what must be known to read each.
 
+mod apache;
 mod config;
+mod field;
 pub mod path;
 pub mod presets;
 mod template;
+mod variables;
 
 use std::str::FromStr;
 
-pub use template::{Field, Part, Shape, Source, Template};
+pub use field::{Escapes, Field, Meaning, Shape};
+pub use template::{Part, Source, Template};
 
 /// How the records of a file hold their cells. In all but a table a record is one line, and columns go by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,10 +20,9 @@ pub enum Grammar {
     #[default]
     Table,
     /// `is_array` allows brackets and commas around the objects.
-    Json {
-        is_array: bool,
-    },
-    Logfmt,
+    Json { is_array: bool },
+    /// Pairs such as `status=200`. Unless the user has said where values end, one that is in doubt is a bad row.
+    Logfmt(Option<ValueEnd>),
     /// A line is read by the first template that it fits.
     Lines(Vec<Template>),
     /// The same, by the names in `#Fields:`.
@@ -29,7 +32,32 @@ pub enum Grammar {
 impl Grammar {
     /// Whether each record names its own columns.
     pub fn is_open(&self) -> bool {
-        matches!(self, Self::Json { .. } | Self::Logfmt)
+        matches!(self, Self::Json { .. } | Self::Logfmt(_))
+    }
+}
+
+/// Where a value of logfmt ends, if it has no quotes. In `msg=disk full ok=1`, `full` may be a flag or a part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueEnd {
+    Blank,
+    NextPair,
+}
+
+impl ValueEnd {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Blank => "blank",
+            Self::NextPair => "next-pair",
+        }
+    }
+}
+
+impl FromStr for ValueEnd {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let found = [Self::Blank, Self::NextPair].into_iter().find(|own| own.as_str() == text);
+        found.ok_or("expected blank or next-pair")
     }
 }
 

@@ -1,7 +1,8 @@
 //! The line formats that need no flag.
 
-use super::config;
-use super::template::{Field, Shape, Template};
+use super::config::{self, LineFormat, Piece};
+use super::field::{Escapes, Field, Meaning, Shape};
+use super::template::Template;
 
 /// A format that has gained fields over time: its versions, the shortest first.
 pub type Versions = Vec<Template>;
@@ -10,9 +11,19 @@ pub type Versions = Vec<Template>;
 pub fn access() -> [Versions; 2] {
     let texts =
         [r#"$client $ident $user [$time] "$request" $status $bytes"#, r#" "$referer" "$agent""#];
-    let plain = [("ident", Shape::Name), ("time", Shape::Time), ("bytes", Shape::Count)];
-    let hosted = [("client", Shape::Address), ("time", Shape::Time), ("bytes", Shape::Count)];
-    [versions("", &texts, &plain, Shape::Text), versions("$vhost ", &texts, &hosted, Shape::Text)]
+    let shape = |name: &str, client| match name {
+        "client" => client,
+        "vhost" | "ident" => Shape::Host,
+        "user" => Shape::User,
+        "time" => Shape::Time,
+        "bytes" => Shape::Count,
+        _ => Shape::Word,
+    };
+    // Were `-` a client after a virtual host, `192.0.2.1 - some one [` would fit both.
+    [
+        versions("", &texts, &|name| shape(name, Shape::Hosts)),
+        versions("$vhost ", &texts, &|name| shape(name, Shape::Address)),
+    ]
 }
 
 /// AWS's Application Load Balancer.
@@ -31,36 +42,73 @@ pub fn alb() -> Versions {
         r#" "$classification" "$classification_reason""#,
         " $conn_trace_id",
         r#" "$transformed_host" "$transformed_uri" "$request_transform_status""#,
+        " $ip_address",
     ];
-    let counts = ["elb_status_code", "target_status_code", "received_bytes", "sent_bytes"];
-    versions("", &texts, &counts.map(|name| (name, Shape::Count)), Shape::Word)
+    let mut versions = versions("", &texts, &|name| match name {
+        "time" | "request_creation_time" => Shape::Time,
+        "elb_status_code" | "target_status_code" => Shape::Status,
+        "received_bytes" | "sent_bytes" | "matched_rule_priority" => Shape::Count,
+        _ => Shape::Word,
+    });
+    // AWS adds some fields with quotes and some without, and this one is read either way.
+    let fields = versions.iter_mut().flat_map(|version| &mut version.fields);
+    fields
+        .filter(|field| field.name == "ip_address")
+        .for_each(|field| field.escapes = Escapes::OwnQuotes);
+    versions
 }
 
-/// The names after `#Fields:`, if a line starts so.
+/// The names in a W3C log's `#Fields:` line, or in Zeek's `#fields`.
 pub fn w3c_names(line: &[u8]) -> Option<Vec<String>> {
-    let names = String::from_utf8_lossy(line.strip_prefix(b"#Fields:")?);
-    Some(names.split_ascii_whitespace().map(String::from).collect())
+    let names = line.strip_prefix(b"#Fields:").or_else(|| line.strip_prefix(b"#fields\t"))?;
+    Some(String::from_utf8_lossy(names).split_ascii_whitespace().map(String::from).collect())
 }
 
-pub fn w3c(names: Vec<String>, separator: u8) -> Template {
-    let field = |name| Field { name, shape: Shape::Word, blanks: 0, closing: vec![separator] };
-    let mut fields: Vec<Field> = names.into_iter().map(field).collect();
-    fields.last_mut().into_iter().for_each(|last| last.closing.clear());
-    Template { opening: Vec::new(), fields, separator, allows_more: false }
+/// The standard has all times in UTC, so `is_utc` holds unless the log says otherwise.
+pub fn w3c(names: &[String], separator: u8, is_utc: bool) -> Template {
+    listed(names, separator, |name| {
+        let shape = match name {
+            "date" | "time" => Shape::Time,
+            "sc-status" | "sc-substatus" | "sc-win32-status" | "sc-bytes" | "cs-bytes"
+            | "bytes" | "s-port" | "c-port" => Shape::Count,
+            "time-taken" | "time-to-first-byte" => Shape::Decimal,
+            _ => Shape::Word,
+        };
+        let meaning = if name == "time" && is_utc { Meaning::UtcClock } else { Meaning::AsWritten };
+        Field { escapes: Escapes::OwnQuotes, meaning, ..Field::new(name, shape) }
+    })
+}
+
+pub fn zeek(names: &[String]) -> Template {
+    listed(names, b'\t', |name| Field { escapes: Escapes::Hex, ..Field::new(name, Shape::Word) })
 }
 
 /// The whole line.
 pub fn line() -> Template {
-    Template::of(config::nginx("$line"))
+    listed(&["line".into()], b' ', |name| Field::new(name, Shape::Text))
 }
 
-fn versions(start: &str, texts: &[&str], shapes: &[(&str, Shape)], usual: Shape) -> Versions {
+/// Just these fields, with one separator between each two.
+fn listed(names: &[String], separator: u8, field: impl Fn(&str) -> Field) -> Template {
+    let field =
+        |name: &String| Field { closing: vec![separator], may_be_empty: true, ..field(name) };
+    let mut fields: Vec<Field> = names.iter().map(field).collect();
+    fields.last_mut().into_iter().for_each(|last| last.closing.clear());
+    Template { opening: Vec::new(), fields, separator, allows_more: false }
+}
+
+/// Each of `texts` has the fields that a version added. `shape` gives the kind of those that nginx has no name for.
+fn versions(start: &str, texts: &[&str], shape: &dyn Fn(&str) -> Shape) -> Versions {
     let version = |count: usize| {
-        let mut template = Template::of(config::nginx(&[start, &texts[..count].concat()].concat()));
-        for field in template.fields.iter_mut().filter(|field| field.shape == Shape::Text) {
-            let own = shapes.iter().find(|(name, _)| *name == field.name);
-            field.shape = own.map_or(usual, |&(_, shape)| shape);
+        let mut pieces = config::nginx(&[start, &texts[..count].concat()].concat());
+        for piece in &mut pieces {
+            if let Piece::Variable(field @ Field { shape: Shape::Text, .. }) = piece {
+                field.shape = shape(&field.name);
+            }
         }
+        let mut template = Template::of(LineFormat { pieces, escapes: Escapes::Server });
+        // nginx writes nothing for a user whose name is empty.
+        template.fields.iter_mut().for_each(|field| field.may_be_empty |= field.name == "user");
         template
     };
     (1..=texts.len()).map(version).collect()

@@ -2,7 +2,9 @@
 
 use std::str::FromStr;
 
-use super::config;
+use super::config::{self, LineFormat, Piece};
+use super::field::{Escapes, Field, Meaning, Shape};
+use super::variables;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
@@ -15,42 +17,12 @@ pub struct Template {
     pub allows_more: bool,
 }
 
-/// It ends where its closing text first comes.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Field {
-    pub name: String,
-    pub shape: Shape,
-    /// So many blanks belong to it, as the one in a time does.
-    pub blanks: u8,
-    /// Only the last field may lack one.
-    pub closing: Vec<u8>,
-}
-
-/// What a field may hold. The narrow ones tell a line from one of another form, and from two that ran together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
-    /// Anything. It goes on past `, ` and ` : `, as lists of addresses do.
-    Text,
-    /// Between quotes, with escapes.
-    Quoted,
-    /// Anything but the separator.
-    Word,
-    /// Digits, or `-`.
-    Count,
-    /// No `[`.
-    Time,
-    /// No dot or colon, so that it is no address.
-    Name,
-    /// As text, but more than `-`.
-    Address,
-}
-
 /// Where a column's cell comes from. Fields are given by their index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Field(usize),
     Request(usize, Part),
-    /// Two fields, with a blank between them.
+    /// A date and a time of day, with a blank between them.
     Joined(usize, usize),
 }
 
@@ -112,44 +84,87 @@ impl Template {
         Ok(())
     }
 
-    fn empty() -> Self {
-        Self { opening: Vec::new(), fields: Vec::new(), separator: b' ', allows_more: true }
-    }
-
-    pub(super) fn of(pieces: Vec<config::Piece>) -> Self {
-        let mut template = Self::empty();
+    pub(super) fn of(LineFormat { pieces, escapes }: LineFormat) -> Self {
+        let (mut opening, mut fields) = (Vec::new(), Vec::<Field>::new());
+        // For each field, whether a blank may stand in its value.
+        let mut has_blanks = Vec::new();
         for piece in pieces {
-            match (piece, template.fields.last_mut()) {
-                (config::Piece::Fixed(text), None) => template.opening.extend(text.bytes()),
-                (config::Piece::Fixed(text), Some(last)) => last.closing.extend(text.bytes()),
+            match (piece, fields.last_mut()) {
+                (Piece::Fixed(text), None) => opening.extend(text.bytes()),
+                (Piece::Fixed(text), Some(last)) => last.closing.extend(text.bytes()),
                 // Nothing tells where one ends, so they are one field.
-                (config::Piece::Variable { name, .. }, Some(last)) if last.closing.is_empty() => {
-                    (last.name, last.shape) = (format!("{}_{name}", last.name), Shape::Text);
+                (Piece::Variable(next), Some(last)) if last.closing.is_empty() => {
+                    last.name = format!("{}_{}", last.name, next.name);
+                    (last.shape, last.meaning) = (Shape::Text, Meaning::AsWritten);
+                    last.blanks = last.blanks.saturating_add(next.blanks);
+                    has_blanks[fields.len() - 1] |= variables::may_have_blanks(&next.name);
                 }
-                (config::Piece::Variable { name, blanks }, _) => {
-                    let shape = match name.as_str() {
-                        "status" | "body_bytes_sent" | "bytes_sent" => Shape::Count,
-                        _ => Shape::Text,
-                    };
-                    template.fields.push(Field { name, shape, blanks, closing: Vec::new() });
+                (Piece::Variable(field), _) => {
+                    has_blanks.push(variables::may_have_blanks(&field.name));
+                    fields.push(field);
                 }
             }
         }
-        template.settle();
+        let mut template = Self { opening, fields, separator: b' ', allows_more: true };
+        template.settle_quotes(escapes);
+        template.settle_empty_fields(escapes);
+        for (field, has_blanks) in template.fields.iter_mut().zip(has_blanks) {
+            field.may_hold_closing = may_hold_closing(field, has_blanks);
+        }
+        template.number_repeated_names();
         template
     }
 
-    /// Works out what depends on a field's neighbours.
-    fn settle(&mut self) {
-        let mut before = self.opening.last().copied();
+    /// The byte before a field, unless it starts the line.
+    fn byte_before(&self, index: usize) -> Option<u8> {
+        let fixed = index.checked_sub(1).map_or(&self.opening, |last| &self.fields[last].closing);
+        fixed.last().copied()
+    }
+
+    fn settle_quotes(&mut self, escapes: Escapes) {
+        for index in 0..self.fields.len() {
+            let (before, field) = (self.byte_before(index), &mut self.fields[index]);
+            let after = field.closing.first().copied();
+            field.escapes = escapes;
+            if (before, after) == (Some(b'"'), Some(b'"')) && field.shape.is_free() {
+                field.shape = Shape::Quoted;
+                // nginx writes neither `\"` nor `\\`, but its syntax is also used for logs that have them.
+                field.escapes = if escapes == Escapes::Hex { Escapes::Server } else { escapes };
+            }
+            // Blanks need counting only where one would end the field.
+            if after.map_or(field.shape != Shape::Time, |after| after != b' ') {
+                field.blanks = 0;
+            }
+        }
+    }
+
+    /// In `Apr  1 10:00:01 web1`, two blanks are padding. Taken for an empty `$day`, they would make a `$host` of the
+    /// time. So a field between blanks must be filled, unless a later one is of a kind that would show the shift.
+    fn settle_empty_fields(&mut self, escapes: Escapes) {
+        // With these, nginx writes nothing in place of `-`.
+        let omits_values = matches!(escapes, Escapes::None | Escapes::Json);
+        let mut would_shift_show = false;
+        for index in (0..self.fields.len()).rev() {
+            let (before, field) = (self.byte_before(index), &mut self.fields[index]);
+            let is_between_blanks =
+                matches!(before, None | Some(b' ')) && matches!(field.closing[..], [] | [b' ', ..]);
+            would_shift_show &= field.closing == b" ";
+            let is_always_there = matches!(field.shape, Shape::Status | Shape::Time)
+                || field.name.ends_with("bytes_sent");
+            let takes_the_rest = field.closing.is_empty() && field.shape == Shape::Text;
+            field.may_be_empty = !is_always_there
+                && (omits_values
+                    || !is_between_blanks
+                    || takes_the_rest
+                    || variables::is_often_empty(&field.name)
+                    || (field.shape.is_free() && would_shift_show));
+            would_shift_show |= !field.shape.is_free();
+        }
+    }
+
+    fn number_repeated_names(&mut self) {
         let mut names = std::collections::HashMap::<String, usize>::new();
         for field in &mut self.fields {
-            let after = field.closing.first().copied();
-            if (before, after) == (Some(b'"'), Some(b'"')) {
-                field.shape = Shape::Quoted;
-            }
-            field.blanks *= u8::from(after == Some(b' '));
-            before = field.closing.last().copied();
             let times = names.entry(field.name.clone()).or_default();
             *times += 1;
             if *times > 1 {
@@ -159,12 +174,23 @@ impl Template {
     }
 }
 
+fn may_hold_closing(field: &Field, has_blanks: bool) -> bool {
+    match (field.shape, &field.closing[..]) {
+        (Shape::Quoted, _) => field.escapes == Escapes::None || variables::is_agent(&field.name),
+        (Shape::Text | Shape::User, b" ") => has_blanks,
+        // As in `$remote_addr:$remote_port`, with an address of IPv6.
+        (Shape::Hosts, b":") | (Shape::Time, b":" | b"-" | b"/") => true,
+        (Shape::Decimals, b"," | b", " | b":" | b" : ") => true,
+        _ => false,
+    }
+}
+
 /// From nginx's `log_format` or Apache's `LogFormat`.
 impl FromStr for Template {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let template = Self::of(config::pieces(text)?);
+        let template = Self::of(config::parse(text)?);
         template.check()?;
         Ok(template)
     }

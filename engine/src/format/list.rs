@@ -9,8 +9,8 @@ use super::delimited::{self, Delimited};
 use super::json::{self, Json};
 use super::line::Lines;
 use super::logfmt::{self, Logfmt};
-use super::named::{Members, Named};
-use super::record::{BYTE_ORDER_MARK, Next, Record};
+use super::named::{Members, Named, without_lead};
+use super::record::{Next, Record};
 use crate::batch::Flaw;
 
 pub fn format_of(layout: &Layout) -> Box<dyn Format> {
@@ -18,7 +18,7 @@ pub fn format_of(layout: &Layout) -> Box<dyn Format> {
         (Grammar::Table, Separator::Byte(separator)) => Box::new(Delimited::new(layout, separator)),
         (Grammar::Table, Separator::Whitespace) => Box::new(Blanks::new(layout)),
         (&Grammar::Json { is_array }, _) => Named::boxed(layout, Json::new(layout, is_array)),
-        (Grammar::Logfmt, _) => Named::boxed(layout, Logfmt::new(layout)),
+        (&Grammar::Logfmt(value_end), _) => Named::boxed(layout, Logfmt::new(layout, value_end)),
         (Grammar::Lines(templates), _) => Named::boxed(layout, Lines::new(layout, templates)),
         (Grammar::W3c(template), _) => {
             Named::boxed(layout, Lines::new(layout, std::slice::from_ref(template)))
@@ -36,11 +36,11 @@ pub fn read_record(record: &mut Record, dialect: &Dialect, data: &[u8], at_end: 
 
 /// Lists all that a record names itself. One of fixed columns names nothing.
 pub fn list_members(grammar: &Grammar, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
-    let line = record.strip_prefix(BYTE_ORDER_MARK).unwrap_or(record).trim_ascii_end();
+    let line = without_lead(record).trim_ascii_end();
     members.start_line();
     match *grammar {
         Grammar::Json { is_array } => json::members::list(line, is_array, members),
-        Grammar::Logfmt => logfmt::list(line, members),
+        Grammar::Logfmt(value_end) => logfmt::list(line, value_end, members),
         Grammar::Table | Grammar::Lines(_) | Grammar::W3c(_) => Ok(()),
     }
 }

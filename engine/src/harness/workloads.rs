@@ -67,7 +67,7 @@ impl Workload {
         ),
         Self::new(
             "logfmt",
-            || log(Grammar::Logfmt, ["route", "ms"]),
+            || log(Grammar::Logfmt(None), ["route", "ms"]),
             |key, value, row| format!(r#"id={row} msg="a request" route={key} ms={value}"#),
         ),
         Self::new(

@@ -1,5 +1,5 @@
 use super::is_one_bad_row;
-use crate::support::{prints, refuses, run_split};
+use crate::support::{Folder, prints, refuses};
 
 const COMMON: &str = r#"192.0.2.1 - - [04/Mar/2021:23:06:07 -0100] "GET /a?x=1 HTTP/1.1" 200 10"#;
 
@@ -95,19 +95,32 @@ fn load_balancers_by_their_documented_names() {
     let content = line("0.5", "200") + &line("-1", "502");
     let args =
         ["-g", "time:day,client:port,conn_trace_id", "-f", "target_processing_time", "-a", "sum"];
-    for done in run_split(&content, &args) {
-        assert!(
-            done.ok().ends_with("\n2024-01-02,192.0.2.1:4000,TID_1,-0.5\n")
-                && done.stderr.contains("--na=-1"),
-            "{}",
-            done.stderr
-        );
-    }
+    let head = "time,client:port,conn_trace_id,target_processing_time_sum";
+    prints(&content, &args, &format!("{head}\n2024-01-02,192.0.2.1:4000,TID_1,0.5"));
     prints(
         &content,
         &["-g", "elb_status_code,method"],
         "elb_status_code,method,count\n200,GET,1\n502,GET,1",
     );
+    let good = line("0.5", "200");
+    is_one_bad_row(
+        good.trim_end(),
+        line("x", "200").trim_end(),
+        &["-g", "path"],
+        "processing_time",
+    );
+    let newest =
+        good.replace("TID_1", r#"TID_1 "-" "-" "-" 10.0.0.9"#).replace("curl/8", "a \"b\" c");
+    prints(good.repeat(30) + &newest, &["-g", "ip_address"], "ip_address,count\n,30\n10.0.0.9,1");
+
+    let folder = Folder::new();
+    folder.write("logs/a.log", good.replace("192.0.2.1:4000", "2001:db8::1:4000"));
+    folder.write(
+        "logs/ELBAccessLogTestFile",
+        "Enable AccessLog for ELB: app/shop/1 at 2024-01-02T03:00:00.000Z",
+    );
+    let statement = r#"SELECT count(*) n WHERE in_subnet("client:port", '2001:db8::1/128')"#;
+    assert_eq!(folder.coord(&["sql", statement, "logs"]).ok(), "n\n1\n");
 }
 
 #[test]
@@ -124,7 +137,7 @@ fn w3c_logs_with_their_header_again() {
         prints(
             &content,
             &["-g", "timestamp", "--where", "cs(Host) = b"],
-            "timestamp,count\n2021-03-04 06:06:07,1",
+            "timestamp,count\n2021-03-04 06:06:07Z,1",
         );
     }
     refuses(
@@ -134,4 +147,37 @@ fn w3c_logs_with_their_header_again() {
         &["in.txt:3:", "fields change"],
     );
     refuses("#Fields: a b\nx 1\nx 1 2\n", &["-g", "a"], 1, &["in.txt:3:"]);
+}
+
+#[test]
+fn w3c_times_are_in_utc_unless_the_log_says_otherwise() {
+    let content = "#Fields: date time sc-status\n2026-03-03 02:00:00 200\n";
+    let args = ["-g", "timestamp:hour", "--tz", "Asia/Tokyo"];
+    prints(content, &args, "timestamp,count\n2026-03-03T11,1");
+    prints(format!("#Time Format: Local\n{content}"), &args, "timestamp,count\n2026-03-03T02,1");
+}
+
+#[test]
+fn w3c_fields_may_stand_in_quotes_and_are_checked() {
+    let head = "#Fields: date time cs(User-Agent) sc-status\n";
+    let rows =
+        "2026-03-03 10:00:00 \"Fox \"\"1\"\" (X11)\" \"200\"\n2026-03-03 10:00:00 \"Fox 200\n";
+    let want = "cs(User-Agent),sc-status,count\n\"\"\"Fox\",200,1\n\"Fox \"\"1\"\" (X11)\",200,1";
+    prints(format!("{head}{rows}"), &["-g", "cs(User-Agent),sc-status"], want);
+    refuses(
+        format!("{head}2026-03-03 Fox 1 200\n"),
+        &["-g", "sc-status"],
+        1,
+        &["in.txt:2:", "\"time\""],
+    );
+}
+
+#[test]
+fn zeeks_fields_line_starts_with_no_name() {
+    let content = "#separator \\x09\n#fields\tts\tproto\tpkts\tbytes\n#types\ttime\tenum\tcount\tcount\n1772532000.1\ttcp\t1\t100\n1772532001.1\tudp\t2\t-\n#close\t2026-03-03\n";
+    for content in [content.into(), content.replace("#types\ttime\tenum\tcount\tcount\n", "")] {
+        for flags in [&[][..], &["-W"], &["--ragged"], &["-d", "tab"]] {
+            prints(&content, &[flags, &["-f", "pkts", "-a", "sum"]].concat(), "pkts_sum\n3");
+        }
+    }
 }

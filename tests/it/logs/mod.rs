@@ -2,7 +2,10 @@
 
 mod json;
 mod lines;
+mod logfmt;
+mod own_formats;
 mod paths;
+mod shifts;
 
 use crate::support::{Folder, prints, refuses, run_split};
 
@@ -21,19 +24,6 @@ fn is_one_bad_row(good: &str, bad: &str, args: &[&str], cause: &str) {
     let skipping = run(&["--on-error", "skip", "--range-size", "999", "in.txt"]);
     assert_eq!(skipping.ok(), run(&["clean.txt"]).ok(), "{bad}");
     assert!(skipping.stderr.contains("skipped 1 bad row"), "{}", skipping.stderr);
-}
-
-#[test]
-fn logfmt_in_any_order() {
-    let content = "t=1 msg=\"k=no \\\"v=9\\\"\" k=no k=a v=1\r\nv=2 v k=\"\\u0062\" ok= kk=no size=5\"\n\"a name\"=1 k=a url=/x?v=9 v=3\nk=b v=\n";
-    prints(content, SUM, WANT);
-    for (bad, cause) in [
-        ("k=a m=\"cut", "never closed"),
-        ("k=a m=\"a\"b", "closing quote"),
-        ("panic: oh no", "name=value"),
-    ] {
-        is_one_bad_row("k=a v=1", bad, SUM, cause);
-    }
 }
 
 #[test]

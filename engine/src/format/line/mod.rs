@@ -1,12 +1,15 @@
 //! Lines that follow a template: the logs of web servers and load balancers.
 
+mod cells;
 mod kernel;
 mod reference;
+mod shapes;
 
 use brc_common::Layout;
-use brc_common::grammar::{Grammar, Shape, Source, Template, presets};
+use brc_common::grammar::{Grammar, Source, Template, presets};
 use kernel::{Bounds, LineEnds, Step};
-pub(super) use reference::split;
+pub(super) use reference::{Fit, fit};
+pub(super) use shapes::is_ip_address;
 
 use super::named::{LineSyntax, Marked};
 use super::record::{Kind, Record};
@@ -28,6 +31,8 @@ struct Form {
     steps: Vec<Step>,
     /// For each wanted field, unless the template lacks it.
     sources: Vec<Option<Source>>,
+    /// Further fields might as well belong to one of its own, so only the reference may pass them.
+    doubts_more: bool,
 }
 
 impl Lines {
@@ -43,6 +48,7 @@ impl Lines {
                 .into_iter()
                 .map(|place| template.source_of(&layout.places[place].name))
                 .collect(),
+            doubts_more: reference::doubts_more(template),
             template: template.clone(),
         };
         let heading = match &layout.grammar {
@@ -57,43 +63,27 @@ impl Lines {
     }
 }
 
-impl Form {
-    fn has_escapes(&self, field: usize) -> bool {
-        self.template.fields[field].shape == Shape::Quoted
-    }
-}
-
 impl LineSyntax for Lines {
     type Marker = LineEnds;
 
     fn read(&mut self, line: &[u8], record: &mut Record) -> Kind {
-        let mut first_misfit = None;
-        for form in &self.forms {
-            let fields = match split(&form.template, line) {
-                Ok(fields) => fields,
-                Err(field) => {
-                    first_misfit.get_or_insert(field);
-                    continue;
+        if line.trim_ascii().is_empty() {
+            return Kind::Nothing;
+        }
+        let (form, fields) = match fit(self.forms.iter().map(|form| &form.template), line) {
+            Ok(Fit { template, fields, .. }) => (&self.forms[template], fields),
+            Err(field) => return Kind::Flawed(Flaw::OffTemplate(field)),
+        };
+        for source in &form.sources {
+            match *source {
+                Some(source) => {
+                    cells::write(&form.template, source, |field| fields[field], &mut record.text);
+                    record.end_field();
                 }
-            };
-            for source in &form.sources {
-                let Some(source) = *source else {
-                    record.lack_field();
-                    continue;
-                };
-                reference::write(
-                    source,
-                    |field| (fields[field], form.has_escapes(field)),
-                    &mut record.text,
-                );
-                record.end_field();
+                None => record.lack_field(),
             }
-            return Kind::Fields;
         }
-        match line.trim_ascii() {
-            [] => Kind::Nothing,
-            _ => Kind::Flawed(Flaw::OffTemplate(first_misfit.unwrap_or(0))),
-        }
+        Kind::Fields
     }
 
     fn read_comment(&self, line: &[u8]) -> Kind {

@@ -1,77 +1,184 @@
 //! Defines how a line fits a template.
 
-use std::ops::Range;
+use brc_common::grammar::{Escapes, Field, Shape, Template};
+use bstr::ByteSlice;
+use memchr::{memchr, memmem};
 
-use brc_common::grammar::{Field, Part, Shape, Source, Template};
-use memchr::{memchr, memrchr};
+use super::shapes::{holds, is_of_kind, may_be_list};
+use crate::format::named::string_end;
 
-use crate::format::named::{Escapes, string_end, unescape};
+/// A field is tried with up to so many of its closing texts within it. A line that needs more is a bad row.
+const MOST_INNER_CLOSINGS: usize = 64;
 
-/// The text of each field, or else the index of the first that does not fit.
-pub fn split<'a>(template: &Template, line: &'a [u8]) -> Result<Vec<&'a [u8]>, usize> {
+/// One way to read a line.
+pub struct Fit<'a> {
+    /// Its index among those that were tried.
+    pub template: usize,
+    /// As they are written.
+    pub fields: Vec<&'a [u8]>,
+    /// The further fields, which have no names.
+    pub more: &'a [u8],
+}
+
+/// Reads a line by the first template that it fits. Or else gives the index of the field at which it leaves the first.
+///
+/// Each field ends where its closing text first comes. Only if no template fits so may a field hold its closing text,
+/// and then there must be no doubt about where it ends.
+pub fn fit<'a, 't>(
+    templates: impl Iterator<Item = &'t Template> + Clone,
+    line: &'a [u8],
+) -> Result<Fit<'a>, usize> {
+    let mut first_misfit = None;
+    for (index, template) in templates.clone().enumerate() {
+        match split(template, line, None) {
+            Ok((fields, more)) => {
+                let is_in_doubt = !more.is_empty() && doubts_more(template);
+                return match is_in_doubt.then(|| other_readings(template, line).next()).flatten() {
+                    Some((field, _)) => Err(field),
+                    None => Ok(Fit { template: index, fields, more }),
+                };
+            }
+            Err(field) => _ = first_misfit.get_or_insert(field),
+        }
+    }
+    for (index, template) in templates.enumerate() {
+        let mut readings = other_readings(template, line);
+        if let (Some((_, (fields, more))), None) = (readings.next(), readings.next()) {
+            return Ok(Fit { template: index, fields, more });
+        }
+    }
+    Err(first_misfit.unwrap_or(0))
+}
+
+/// Whether further fields may be the sign of a shift. By `$uri $status`, `/a 404 200` may be about the path `/a 404`.
+pub fn doubts_more(template: &Template) -> bool {
+    template.fields.iter().any(|field| field.may_hold_closing && field.closing == b" ")
+}
+
+/// The text of each field, and that of any further ones.
+type Reading<'a> = (Vec<&'a [u8]>, &'a [u8]);
+
+/// A field by its index, and where it is made to end.
+type Stretch = (usize, usize);
+
+/// The error is the index of the first field that does not fit.
+fn split<'a>(
+    template: &Template,
+    line: &'a [u8],
+    stretch: Option<Stretch>,
+) -> Result<Reading<'a>, usize> {
     let mut at =
         line.starts_with(&template.opening).then_some(template.opening.len()).ok_or(0usize)?;
     let mut fields = Vec::with_capacity(template.fields.len());
-    for field in &template.fields {
-        let end = field_end(field, template.separator, line, at).ok_or(fields.len())?;
-        fields.push(&line[at..end]);
+    for (index, field) in template.fields.iter().enumerate() {
+        let given = stretch.filter(|&(own, _)| own == index).map(|(_, end)| end);
+        let end = given.or_else(|| field_end(field, template.separator, line, at)).ok_or(index)?;
+        fields.push(line.get(at..end).ok_or(index)?);
         at = end + field.closing.len();
     }
-    if may_follow(template, &line[at..]) { Ok(fields) } else { Err(fields.len()) }
+    let more = line.get(at..).filter(|more| may_follow(template, more)).ok_or(fields.len())?;
+    Ok((fields, more.trim_ascii()))
 }
 
-/// Whether a field of this shape cannot hold a byte.
-pub fn forbids(shape: Shape, separator: u8, byte: u8) -> bool {
-    match shape {
-        Shape::Text | Shape::Address => false,
-        Shape::Quoted => byte == b'"',
-        Shape::Word => byte == separator,
-        Shape::Count => byte.is_ascii() && !byte.is_ascii_digit() && byte != b'-',
-        Shape::Time => byte == b'[',
-        Shape::Name => byte == b'.' || byte == b':',
+/// The ways to read a line in which one field holds its closing text, each with the index of that field.
+fn other_readings<'a>(
+    template: &Template,
+    line: &'a [u8],
+) -> impl Iterator<Item = (usize, Reading<'a>)> {
+    let mut next_start = Some(template.opening.len());
+    let starts = template.fields.iter().enumerate().map_while(move |(index, field)| {
+        let start = next_start?;
+        let end = field_end(field, template.separator, line, start);
+        next_start = end.map(|end| end + field.closing.len());
+        Some((index, field, start, end))
+    });
+    starts.filter(|(_, field, ..)| field.may_hold_closing).flat_map(
+        move |(index, field, start, first)| {
+            memmem::find_iter(line.get(start..).unwrap_or_default(), &field.closing)
+                .take(MOST_INNER_CLOSINGS)
+                .map(move |length| start + length)
+                .filter(move |&end| Some(end) > first && may_stretch(field, &line[start..end]))
+                .filter_map(move |end| {
+                    Some((index, split(template, line, Some((index, end))).ok()?))
+                })
+        },
+    )
+}
+
+/// Whether this can be all of a field, though the field's closing text stands within it.
+fn may_stretch(field: &Field, text: &[u8]) -> bool {
+    if field.shape == Shape::Quoted {
+        // Its last quote would open another field, or it would hold the gap between two, or the start of another line.
+        let takes_other_fields = matches!(text, [.., b' ' | b'=' | b'\\'])
+            || text.contains_str("\" \"")
+            || text.contains_str("] \"");
+        return !takes_other_fields;
     }
+    text.iter().all(|&byte| byte == b' ' || holds(field, b' ', byte)) && is_of_kind(field, text)
 }
 
-/// Whether the field goes on past `, ` and ` : `.
-pub fn may_be_list(field: &Field) -> bool {
-    matches!(field.shape, Shape::Text | Shape::Address)
-        && field.closing.starts_with(b" ")
-        && !field.closing.starts_with(b" :")
-}
-
-/// The fewest bytes that a field of this shape has.
-pub fn least_length(shape: Shape) -> usize {
-    match shape {
-        Shape::Count => 1,
-        Shape::Address => 2,
-        _ => 0,
-    }
-}
-
-/// Where the field ends that starts at `start`.
+/// Where the field ends that starts at `start`, if it is of its kind.
 pub fn field_end(field: &Field, separator: u8, line: &[u8], start: usize) -> Option<usize> {
-    let mut at = start;
-    for _ in 0..field.blanks {
-        at += memchr(b' ', line.get(at..)?)? + 1;
+    if let Some(end) = own_quotes_end(field, separator, line, start) {
+        let text = &line[start + 1..end - 1];
+        let is_held =
+            field.shape.is_free() || text.iter().all(|&byte| holds(field, separator, byte));
+        return (is_held && is_of_kind(field, text)).then_some(end);
     }
+    let mut at = after_blanks(field, line, start)?;
+    if !line[start..at].iter().all(|&byte| byte == b' ' || holds(field, separator, byte)) {
+        return None;
+    }
+    let has_escapes = field.shape == Shape::Quoted && field.escapes != Escapes::None;
     loop {
         let rest = line.get(at..)?;
-        let is_forbidden = rest.first().is_none_or(|&byte| forbids(field.shape, separator, byte));
-        let is_end = match &field.closing[..] {
-            [] => is_forbidden,
-            closing => {
-                let is_in_list = || {
-                    may_be_list(field)
-                        && (rest.starts_with(b" : ")
-                            || matches!(line[start..at], [.., b','] | [.., b' ', b':']))
-                };
-                rest.first() == closing.first() && rest.starts_with(closing) && !is_in_list()
+        let is_in_list = rest.starts_with(b" ")
+            && may_be_list(field)
+            && (rest.starts_with(b" : ")
+                || matches!(line[start..at], [.., b','] | [.., b' ', b':']));
+        if !is_in_list {
+            let is_held = rest.first().is_some_and(|&byte| holds(field, separator, byte));
+            let is_end = match &field.closing[..] {
+                [] => !is_held,
+                closing => rest.first() == closing.first() && rest.starts_with(closing),
+            };
+            if is_end || !is_held {
+                return (is_end && is_of_kind(field, &line[start..at])).then_some(at);
             }
-        };
-        if is_end || is_forbidden {
-            return (is_end && at - start >= least_length(field.shape)).then_some(at);
         }
-        at += 1 + usize::from(field.shape == Shape::Quoted && rest[0] == b'\\');
+        at += 1 + usize::from(has_escapes && rest[0] == b'\\');
+    }
+}
+
+/// Where a field's last word starts, if it has a known number of them. A day may be padded, as in `Jul  1`.
+fn after_blanks(field: &Field, line: &[u8], start: usize) -> Option<usize> {
+    let text = line.get(start..)?;
+    if field.blanks == 0 || matches!(text, [b'-'] | [b'-', b' ', ..]) {
+        return Some(start);
+    }
+    let mut at = text.find_not_byteset(b" ")?;
+    for _ in 0..field.blanks {
+        at += memchr(b' ', &text[at..])?;
+        at += text[at..].find_not_byteset(b" ")?;
+    }
+    Some(start + at)
+}
+
+/// Where a field ends that stands in quotes of its own. A quote that does not close so is plain text.
+fn own_quotes_end(field: &Field, separator: u8, line: &[u8], start: usize) -> Option<usize> {
+    if field.escapes != Escapes::OwnQuotes || line.get(start) != Some(&b'"') {
+        return None;
+    }
+    let mut at = start + 1;
+    loop {
+        at += memchr(b'"', &line[at..])? + 1;
+        if line.get(at) != Some(&b'"') {
+            let is_last = field.closing.is_empty();
+            let is_closed = line[at..].starts_with(&field.closing)
+                && !(is_last && line.get(at).is_some_and(|&next| next != separator));
+            return is_closed.then_some(at);
+        }
+        at += 1;
     }
 }
 
@@ -94,47 +201,4 @@ pub fn may_follow(template: &Template, rest: &[u8]) -> bool {
     };
     let has_more = template.allows_more && rest.first() == Some(&template.separator);
     (has_more && closes_quotes()) || rest.trim_ascii().is_empty()
-}
-
-/// Appends a cell. `field` gives a field as it is written, and whether it may have escapes.
-pub fn write<'a>(source: Source, field: impl Fn(usize) -> (&'a [u8], bool), out: &mut Vec<u8>) {
-    let append = |(text, has_escapes): (&[u8], bool), out: &mut Vec<u8>| match has_escapes {
-        true => _ = unescape(text, Escapes::Logged, out),
-        false => out.extend_from_slice(text),
-    };
-    match source {
-        Source::Field(index) => append(field(index), out),
-        Source::Request(index, part) => {
-            let (request, has_escapes) = field(index);
-            append((&request[part_of(request, part)], has_escapes), out);
-        }
-        Source::Joined(first, second) => {
-            append(field(first), out);
-            out.push(b' ');
-            append(field(second), out);
-        }
-    }
-}
-
-/// A request with no blank, such as `-`, has no parts.
-fn part_of(request: &[u8], part: Part) -> Range<usize> {
-    let Some(first) = memchr(b' ', request) else { return 0..0 };
-    let is_protocol = |&last: &usize| {
-        last > first && matches!(request[last + 1..], [b'H', b'T', b'T', b'P', b'/', ..] | [b'-'])
-    };
-    let last = memrchr(b' ', request).filter(is_protocol).unwrap_or(request.len());
-    let query = memchr(b'?', &request[first..last]).map_or(last, |at| first + at);
-    part_between(part, [first, query, last, request.len()])
-}
-
-/// A part of a request, given its first blank, its `?`, its last blank and its end. Each stands for any before it
-/// that is not there.
-#[inline(always)]
-pub fn part_between(part: Part, [first, query, last, end]: [usize; 4]) -> Range<usize> {
-    match part {
-        Part::Method => 0..first,
-        Part::Path => first + 1..query,
-        Part::Query => (query + 1).min(last)..last,
-        Part::Protocol => (last + 1).min(end)..end,
-    }
 }

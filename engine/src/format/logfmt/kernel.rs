@@ -6,16 +6,28 @@
 //! marks      ^                  ^       ^ ^
 //! ```
 //!
-//! It pairs up all quotes, so it stops at a line in which one is plain.
+//! It takes the lines in which blanks and double quotes alone say where words end. So it stops at one with a quote
+//! that is plain, a single quote that may open a string, or brackets around a blank. Of the others it leaves those to
+//! the reference in which a wanted value may go on past its word, or end within it.
 
-use super::{Logfmt, reference};
-use crate::batch::{Records, RowSet};
+use brc_common::grammar::ValueEnd;
+
+use super::Logfmt;
+use super::reference::{Value, is_part_of_line, may_precede_name};
+use super::words::{CLOSERS, OPENERS, SEPARATORS, SINGLE_QUOTES, is_space};
+use crate::batch::{ROWS, Records, RowSet};
 use crate::format::index::{Marker, Marks};
-use crate::format::named::{EndingFilter, Lag, Marked, Quotes, put_in_arena};
+use crate::format::named::{EndingFilter, Lag, Marked, Quotes, put_in_arena, string_end};
 use crate::simd::{ByteSet, CHUNK, Simd};
 
 const SPACES: ByteSet = ByteSet::of(b" \t\r\n");
-const BARE_STOPS: ByteSet = SPACES.with(b"\"");
+const OPENER_SET: ByteSet = ByteSet::of(OPENERS);
+const CLOSER_SET: ByteSet = ByteSet::of(CLOSERS);
+const SINGLE_QUOTE_SET: ByteSet = ByteSet::of(SINGLE_QUOTES);
+/// Most chunks have none of these outside strings, and need no closer look.
+const RARE: ByteSet = OPENER_SET.with(SINGLE_QUOTES).with(b"\0\r");
+/// What ends a plain value, and what may make a word something other than a plain name or value.
+const WORD_STOPS: ByteSet = SPACES.with(b"\"=?").with(SEPARATORS).with(OPENERS);
 const STRING_STOPS: ByteSet = ByteSet::of(b"\"\\");
 
 pub struct LogfmtMarker {
@@ -26,6 +38,8 @@ pub struct LogfmtMarker {
     after_string: Lag,
     /// The last chunk ended in a line that has had no `=` yet.
     awaited_pair: bool,
+    /// It ended within brackets.
+    awaited_closer: bool,
 }
 
 impl LogfmtMarker {
@@ -37,7 +51,30 @@ impl LogfmtMarker {
             may_open: Lag::SET,
             after_string: Lag::default(),
             awaited_pair: true,
+            awaited_closer: false,
         }
+    }
+
+    /// The bytes among `outside` that only the reference can judge.
+    #[inline(always)]
+    fn rare_doubts<S: Simd>(
+        &mut self,
+        simd: S,
+        chunk: &[u8; CHUNK],
+        outside: u64,
+        may_open: u64,
+    ) -> u64 {
+        let among = |found: u64| found & outside;
+        let (openers, closers) =
+            (among(simd.members(chunk, &OPENER_SET)), among(simd.members(chunk, &CLOSER_SET)));
+        // The bit after an opening bracket carries to the next bracket or blank, which must be one that closes.
+        let stops = openers | closers | among(simd.members(chunk, &SPACES));
+        let (reached, carries) = (!stops).carrying_add(openers << 1, self.awaited_closer);
+        self.awaited_closer = carries | (openers >> 63 == 1);
+        // A CR in the last byte is doubted too, as its LF is not in sight.
+        let lone_returns = simd.matches(chunk, b'\r') & !(simd.matches(chunk, b'\n') >> 1);
+        let single_quotes = simd.members(chunk, &SINGLE_QUOTE_SET) & may_open;
+        reached & stops & !closers | among(single_quotes | lone_returns | simd.matches(chunk, 0))
     }
 }
 
@@ -47,43 +84,53 @@ impl Marker for LogfmtMarker {
         let strings = self.quotes.next(simd, chunk);
         let (spaces, row_ends) = (simd.members(chunk, &SPACES), simd.matches(chunk, b'\n'));
         let equals = simd.matches(chunk, b'=') & !strings.inside;
-        let plain_quotes =
-            strings.quotes & strings.inside & !self.may_open.by::<1>(equals | spaces);
+        let may_open = self.may_open.by::<1>(equals | spaces);
+        let plain_quotes = strings.quotes & strings.inside & !may_open;
         let after_strings = self.after_string.by::<1>(strings.quotes & !strings.inside) & !spaces;
+        let mut doubts = plain_quotes | after_strings | row_ends & strings.inside;
+        if simd.members(chunk, &RARE) & !strings.inside != 0 || self.awaited_closer {
+            doubts |= self.rare_doubts(simd, chunk, !strings.inside, may_open);
+        }
         // A bit that is added at a line end carries to the next `=`.
         let firsts;
         (firsts, self.awaited_pair) = (!equals).carrying_add(row_ends, self.awaited_pair);
         let wanted = self.after_name.by::<1>(self.filter.next(simd, chunk));
-        Some(Marks {
-            all: equals & (wanted | firsts) | row_ends,
-            row_ends,
-            doubts: plain_quotes | after_strings | row_ends & strings.inside,
-        })
+        Some(Marks { all: equals & (wanted | firsts) | row_ends, row_ends, doubts })
     }
 }
 
 impl Logfmt {
-    /// Notes where wanted values start, and returns the rows that have a pair.
+    /// Notes where wanted values start, and returns the rows that have a pair, and no wanted name within a word.
     #[inline(always)]
-    pub(super) fn find_values(&mut self, Marked { text, index }: Marked, rows: RowSet) -> RowSet {
+    pub(super) fn find_values(
+        &mut self,
+        Marked { text, index }: Marked,
+        rows: RowSet,
+        row_starts: &[u32; ROWS + 1],
+    ) -> RowSet {
         self.values.iter_mut().for_each(|values| values[..rows.end()].fill(0));
         rows.filter(
             #[inline(always)]
             |row| {
-                let (marks, _) = index.marks_of(row);
+                let (marks, line_end) = index.marks_of(row);
                 for &at in marks {
                     for (ending, field) in &self.endings {
-                        if ending.preceded_in(&text[..at as usize]).is_some_and(reference::is_space)
-                        {
-                            self.values[*field][row] = at + 1;
+                        match ending.preceded_in(&text[..at as usize]) {
+                            Some(before) if is_space(before) => self.values[*field][row] = at + 1,
+                            Some(before) if may_precede_name(before) => return false,
+                            _ => {}
                         }
                     }
                 }
-                !marks.is_empty()
+                let start = row_starts[row] as usize;
+                let is_part =
+                    text[start].is_ascii_digit() && is_part_of_line(&text[start..line_end]);
+                !marks.is_empty() && !is_part
             },
         )
     }
 
+    /// Gives `rows` their cells of one field, and returns those for which it could.
     #[inline(always)]
     pub(super) fn take_values<S: Simd>(
         &mut self,
@@ -92,31 +139,67 @@ impl Logfmt {
         rows: RowSet,
         field: usize,
         records: &mut Records,
-    ) {
-        let Records { fields, lacking, arena, starts: row_starts, .. } = records;
+    ) -> RowSet {
+        let Records { fields, lacking, arena, .. } = records;
         let (spans, starts) = (&mut fields[field].1, &self.values[field]);
+        let mut declined = RowSet::EMPTY;
         rows.each(
             #[inline(always)]
             |row| {
-                let (at, line_end) = (starts[row] as usize, row_starts[row + 1] as usize);
+                let at = starts[row] as usize;
                 if at == 0 {
                     lacking[field].insert(row);
                     return spans.set(row, 0, 0);
                 }
-                let is_quoted = text[at] == b'"';
-                let start = at + usize::from(is_quoted);
-                let end =
-                    simd.find(text, start, if is_quoted { &STRING_STOPS } else { &BARE_STOPS });
-                if end < line_end && (text[end] == b'"') == is_quoted {
-                    return spans.set(row, start as u32, (end - start) as u32);
+                if text[at] != b'"' {
+                    let end = plain_end(simd, text, at);
+                    return match end.or_else(|| bare_end(text, at, self.value_end)) {
+                        Some(end) => spans.set(row, at as u32, (end - at) as u32),
+                        None => declined.insert(row),
+                    };
                 }
+                let end = simd.find(text, at + 1, &STRING_STOPS);
+                if text.get(end) == Some(&b'"') {
+                    return spans.set(row, at as u32 + 1, (end - at - 1) as u32);
+                }
+                let Some(end) = string_end(text, at + 1) else { return declined.insert(row) };
                 self.unescaped.clear();
-                reference::write(
-                    &text[at..reference::value_end(&text[..line_end], at)],
-                    &mut self.unescaped,
-                );
+                Value::Quoted(&text[at..=end]).write(&mut self.unescaped);
                 put_in_arena(arena, spans, row, &self.unescaped);
             },
         );
+        rows.without(declined)
     }
+}
+
+/// The end of a value with none of [`WORD_STOPS`], if the line's end or a pair comes right after it.
+#[inline(always)]
+fn plain_end<S: Simd>(simd: S, text: &[u8], start: usize) -> Option<usize> {
+    let chunk = text.get(start..)?.first_chunk()?;
+    let stops = simd.members(chunk, &WORD_STOPS);
+    let (end, next) = (
+        stops.trailing_zeros() as usize,
+        (stops & stops.wrapping_sub(1)).trailing_zeros() as usize,
+    );
+    let is_sure = match chunk.get(end)? {
+        b' ' | b'\t' => chunk.get(next) == Some(&b'=') && next > end + 1,
+        byte => matches!(byte, b'\n' | b'\r'),
+    };
+    is_sure.then_some(start + end)
+}
+
+/// The same for any other value without quotes, such as `/a?b=1&c=2`, `1,2` or one that is longer than a chunk.
+fn bare_end(text: &[u8], start: usize, value_end: Option<ValueEnd>) -> Option<usize> {
+    let (value, rest) =
+        text[start..].split_at(text[start..].iter().position(|&byte| is_space(byte))?);
+    let is_separator = |byte: &u8| SEPARATORS.contains(byte);
+    let before_separator = value.split(is_separator).next()?;
+    let has_own_pairs = before_separator.contains(&b'=') && !value.contains(&b',');
+    let may_be_cut = before_separator.len() < value.len()
+        && (value.last().is_some_and(is_separator) || (value.contains(&b'=') && !has_own_pairs));
+    let rest = &rest[rest.iter().position(|byte| !matches!(byte, b' ' | b'\t'))?..];
+    let name_end = rest.iter().position(|&byte| WORD_STOPS.contains(byte))?;
+    let is_last_word = if name_end == 0 { is_space(rest[0]) } else { rest[name_end] == b'=' };
+    let is_sure = value_end == Some(ValueEnd::Blank) || (is_last_word && !may_be_cut);
+    (is_sure && !value.contains(&b'"')).then_some(start + value.len())
 }

@@ -2,19 +2,23 @@
 
 mod kernel;
 mod reference;
+mod words;
 
 use brc_common::Layout;
+use brc_common::grammar::ValueEnd;
 use kernel::LogfmtMarker;
-pub(super) use reference::words;
+pub(super) use reference::Line;
+pub use words::is_name;
 
 use super::named::{Ending, EndingFilter, LineSyntax, Marked, Members};
 use super::record::{Kind, Record};
-use crate::batch::{Flaw, ROWS, Records, RowSet};
+use crate::batch::{Flaw, ROWS, Records, RowSet, Syntax};
 use crate::simd::Simd;
 
 pub(super) struct Logfmt {
     /// Of the wanted fields.
     names: Vec<Vec<u8>>,
+    value_end: Option<ValueEnd>,
     /// Those that a line can have, each with its field.
     endings: Vec<(Ending, usize)>,
     filter: EndingFilter,
@@ -24,18 +28,26 @@ pub(super) struct Logfmt {
 }
 
 impl Logfmt {
-    pub fn new(layout: &Layout) -> Self {
+    pub fn new(layout: &Layout, value_end: Option<ValueEnd>) -> Self {
         let names: Vec<Vec<u8>> = layout
             .fields()
             .into_iter()
             .map(|place| layout.places[place].name.clone().into())
             .collect();
         let (mut endings, mut filter) = (Vec::new(), EndingFilter::default());
-        for (field, name) in names.iter().enumerate().filter(|(_, name)| reference::is_name(name)) {
-            filter.add(name, b" \t\r\n");
+        let before = Vec::from_iter((0..0x80).filter(|&byte| reference::may_precede_name(byte)));
+        for (field, name) in names.iter().enumerate().filter(|(_, name)| is_name(name)) {
+            filter.add(name, &before);
             endings.push((Ending::new(name.clone()), field));
         }
-        Self { values: vec![[0; _]; names.len()], names, endings, filter, unescaped: Vec::new() }
+        Self {
+            values: vec![[0; _]; names.len()],
+            names,
+            value_end,
+            endings,
+            filter,
+            unescaped: Vec::new(),
+        }
     }
 }
 
@@ -43,17 +55,20 @@ impl LineSyntax for Logfmt {
     type Marker = LogfmtMarker;
 
     fn read(&mut self, line: &[u8], record: &mut Record) -> Kind {
-        let pairs = match reference::pairs(line) {
-            Ok(pairs) if pairs.is_empty() => return Kind::Nothing,
-            Ok(pairs) => pairs,
+        if line.iter().all(|&byte| words::is_space(byte)) {
+            return Kind::Nothing;
+        }
+        let line = match Line::read(line, self.value_end) {
+            Ok(line) => line,
             Err(syntax) => return Kind::Flawed(Flaw::Syntax(syntax)),
         };
-        for name in &self.names {
-            match pairs.iter().rfind(|(own, _)| own == name && reference::is_name(own)) {
-                Some((_, value)) => {
-                    reference::write(value, &mut record.text);
+        for (field, name) in self.names.iter().enumerate() {
+            match line.find(name) {
+                Some(Some(value)) => {
+                    value.write(&mut record.text);
                     record.end_field();
                 }
+                Some(None) => return Kind::Flawed(Flaw::UnclearValue(field)),
                 None => record.lack_field(),
             }
         }
@@ -72,19 +87,22 @@ impl LineSyntax for Logfmt {
         rows: RowSet,
         records: &mut Records,
     ) -> RowSet {
-        let rows = self.find_values(marked, rows);
+        let mut rows = self.find_values(marked, rows, &records.starts);
         for field in 0..self.names.len() {
-            self.take_values(simd, marked, rows, field, records);
+            rows = self.take_values(simd, marked, rows, field, records);
         }
         rows
     }
 }
 
-pub(super) fn list(line: &[u8], members: &mut Members) -> Result<(), Flaw> {
-    let pairs = reference::pairs(line).map_err(Flaw::Syntax)?;
-    for (name, value) in pairs.into_iter().filter(|(name, _)| reference::is_name(name)) {
-        let id = members.open(name)?;
-        reference::write(value, &mut members.cells);
+pub(super) fn list(
+    line: &[u8],
+    value_end: Option<ValueEnd>,
+    members: &mut Members,
+) -> Result<(), Flaw> {
+    for pair in Line::read(line, value_end).map_err(Flaw::Syntax)?.pairs {
+        let id = members.open(pair.name)?;
+        pair.value.ok_or(Flaw::Syntax(Syntax::UnclearValue))?.write(&mut members.cells);
         members.close(id);
     }
     Ok(())

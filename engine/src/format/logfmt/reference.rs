@@ -1,70 +1,197 @@
-//! Defines a line of logfmt. A quote opens a string at the start of a word or after `=`, and is plain anywhere else.
+//! Defines the pairs of a line of logfmt, and which of their values are in doubt.
+//!
+//! Strict logfmt has no blank in a value without quotes, but much that is called logfmt does:
+//!
+//! | Line | Its first value |
+//! |---|---|
+//! | `msg=disk ok=1` | `disk` |
+//! | `msg=disk full, ok=1, n=2` | `disk full`, as a comma stands between each two pairs |
+//! | `time=2026-03-03 14:00:00 ok=1` | The date with its time |
+//! | `msg=disk full ok=1` | In doubt: `full` may be a flag |
+//! | `msg=disk, ok=1 n=2` | In doubt: the comma may be its own |
 
+use brc_common::grammar::ValueEnd;
+use brc_common::text::trim_blanks;
+use bstr::ByteSlice;
+
+use super::words::{self, OPENERS, SEPARATORS, Word, is_name, is_space};
 use crate::batch::Syntax;
-use crate::format::named::{Escapes, string_end, unescape};
+use crate::format::named::{Escapes, unescape};
 
-/// A name, and its value as it is written.
-pub type Pair<'a> = (&'a [u8], &'a [u8]);
-
-#[inline(always)]
-pub fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
+pub struct Pair<'a> {
+    pub name: &'a [u8],
+    /// `None` if there is doubt about where it ends, or whether this is a pair at all.
+    pub value: Option<Value<'a>>,
 }
 
-pub fn is_name(name: &[u8]) -> bool {
-    !name.is_empty() && !name.iter().any(|&byte| is_space(byte) || byte == b'=' || byte == b'"')
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Bare(&'a [u8]),
+    /// With its quotes.
+    Quoted(&'a [u8]),
 }
 
-/// Each word as a pair, unless it is a bare one.
-pub fn words(line: &[u8]) -> Result<Vec<Option<Pair<'_>>>, Syntax> {
-    let (mut words, mut at) = (Vec::new(), 0);
-    while at < line.len() {
-        let (start, mut equals) = (at, None);
-        while let Some(&byte) = line.get(at).filter(|&&byte| !is_space(byte)) {
-            if byte == b'"' && (at == start || line[at - 1] == b'=') {
-                let may_be_name = at == start;
-                at = string_end(line, at + 1).ok_or(Syntax::OpenString)?;
-                if line
-                    .get(at + 1)
-                    .is_some_and(|&next| !(is_space(next) || (may_be_name && next == b'=')))
-                {
-                    return Err(Syntax::TextAfterString);
-                }
-            } else if byte == b'=' {
-                equals.get_or_insert(at);
+pub struct Line<'a> {
+    pub pairs: Vec<Pair<'a>>,
+    /// How many words are no part of a pair for sure.
+    pub bare_words: usize,
+    /// The words with pairs that may be the line's own, or parts of a message: `(status=200 ms=7)`.
+    hiding: Vec<&'a [u8]>,
+}
+
+impl<'a> Line<'a> {
+    /// Bare words are passed over, but a line cannot have only those.
+    pub fn read(line: &'a [u8], value_end: Option<ValueEnd>) -> Result<Self, Syntax> {
+        if is_part_of_line(line) {
+            return Err(Syntax::PartOfLine);
+        }
+        let is_strict = value_end == Some(ValueEnd::Blank);
+        let mut words = words::split(line, if is_strict { b"" } else { SEPARATORS })?;
+        let is_separated = !is_strict && is_separated(line, &words);
+        // Among pairs that blanks set apart, the `;` of `type=text/html;charset=utf-8` is plain.
+        if !is_separated && words.iter().any(|word| word.separator.is_some_and(|own| own != b',')) {
+            words = words::split(line, if is_strict { b"" } else { b"," })?;
+        }
+        let has_equals = |word: &Word| word.equals.is_some() || word.hides_pairs;
+        if !words.is_empty() && !words.iter().any(has_equals) {
+            return Err(Syntax::NoPair);
+        }
+
+        let goes_on = is_separated || value_end == Some(ValueEnd::NextPair);
+        let is_alone = words.iter().filter(|word| is_pair(line, word)).nth(1).is_none();
+        let (mut pairs, mut bare_words, mut follows_tight) = (Vec::new(), words.len(), false);
+        // Each run is a pair and the bare words after it.
+        for run in words.chunk_by(|_, next| !is_pair(line, next)) {
+            let (first, last) = (&run[0], &run[run.len() - 1]);
+            let is_tight = last.separator.is_some()
+                && line.get(last.span.end + 1).is_some_and(|&next| !is_space(next));
+            let is_cut_off = std::mem::replace(
+                &mut follows_tight,
+                is_tight && is_pair(line, first) && !last.is_quoted,
+            );
+            let Some(equals) = first.equals.filter(|_| is_pair(line, first)) else { continue };
+            let up_to = |end: usize| trim_blanks(&line[equals + 1..end]);
+            let value = if is_cut_off && !goes_on {
+                None
+            } else if first.is_quoted {
+                Some(Value::Quoted(up_to(first.span.end)))
+            } else if is_strict {
+                Some(Value::Bare(up_to(first.span.end + usize::from(first.separator.is_some()))))
+            } else if goes_on {
+                let text = up_to(last.span.end);
+                (value_end.is_some() || !text.contains(&b'\t')).then_some(Value::Bare(text))
+            } else {
+                // With no other pair, nothing shows that the commas of `k=YQ==,n=1` are the value's own.
+                let may_be_several =
+                    |text: &&[u8]| is_alone && text.contains(&b',') && text.contains(&b'=');
+                sure_end(line, run).map(up_to).filter(|text| !may_be_several(text)).map(Value::Bare)
+            };
+            bare_words -= if is_separated { run.len() } else { 1 };
+            pairs.push(Pair { name: &line[first.span.start..equals], value });
+        }
+        let hiding = words.iter().filter(|word| word.hides_pairs && value_end.is_none());
+        Ok(Self {
+            pairs,
+            bare_words,
+            hiding: hiding.map(|word| &line[word.span.clone()]).collect(),
+        })
+    }
+
+    /// The last pair of a name wins. The inner `None` is that of [`Pair::value`].
+    pub fn find(&self, name: &[u8]) -> Option<Option<Value<'a>>> {
+        let is_hidden_in = |word: &&[u8]| {
+            word.find_iter(name).any(|at| {
+                word.get(at + name.len()) == Some(&b'=')
+                    && word[..at].last().is_some_and(|&byte| may_precede_name(byte))
+            })
+        };
+        let own = self.pairs.iter().rfind(|pair| pair.name == name).map(|pair| pair.value);
+        own.or_else(|| (is_name(name) && self.hiding.iter().any(is_hidden_in)).then_some(None))
+    }
+}
+
+impl Value<'_> {
+    /// Appends its cell.
+    pub fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Quoted([b'"', text @ .., _]) => _ = unescape(text, Escapes::Logged, out),
+            Self::Quoted([b'\'', text @ .., _]) => {
+                // JSON has no escape for this quote.
+                let parts = text.split_str("\\\\").map(|part| part.replace("\\'", "'"));
+                _ = unescape(&bstr::join("\\\\", parts), Escapes::Logged, out);
             }
-            at += 1;
+            Self::Quoted([_, text @ .., _]) => out.extend_from_slice(text),
+            Self::Quoted(text) | Self::Bare(text) => out.extend_from_slice(text),
         }
-        if at > start {
-            words.push(equals.map(|equals| (&line[start..equals], &line[equals + 1..at])));
-        }
-        at += 1;
-    }
-    Ok(words)
-}
-
-/// Bare words are passed over, but a line cannot have only those.
-pub fn pairs(line: &[u8]) -> Result<Vec<Pair<'_>>, Syntax> {
-    let words = words(line)?;
-    let pairs: Vec<Pair> = words.iter().flatten().copied().collect();
-    if pairs.is_empty() && !words.is_empty() { Err(Syntax::NoPair) } else { Ok(pairs) }
-}
-
-/// Appends the cell of a value.
-pub fn write(value: &[u8], out: &mut Vec<u8>) {
-    match value {
-        [b'"', text @ .., b'"'] => _ = unescape(text, Escapes::Logged, out),
-        bare => out.extend_from_slice(bare),
     }
 }
 
-/// The end of the value that starts at `at`, in a line that is well-formed.
-pub fn value_end(line: &[u8], mut at: usize) -> usize {
-    while let Some(&byte) = line.get(at).filter(|&&byte| !is_space(byte)) {
-        if byte == b'"' && line[at - 1] == b'=' {
-            at = string_end(line, at + 1).unwrap_or(line.len() - 1);
-        }
-        at += 1;
+/// Whether a name may be that of a pair, where it comes after this byte.
+#[inline(always)]
+pub fn may_precede_name(byte: u8) -> bool {
+    is_space(byte) || SEPARATORS.contains(&byte) || OPENERS.contains(&byte)
+}
+
+/// A container's runtime cuts a long line into parts, and marks all but the last so: `2026-03-03T10:00:00Z stdout P `.
+#[inline(always)]
+pub fn is_part_of_line(line: &[u8]) -> bool {
+    let mark = || line.split_once_str(" ").and_then(|(_, rest)| rest.first_chunk());
+    line.first().is_some_and(u8::is_ascii_digit)
+        && matches!(mark(), Some(b"stdout P " | b"stderr P "))
+}
+
+fn is_pair(line: &[u8], word: &Word) -> bool {
+    word.equals.is_some_and(|equals| is_name(&line[word.span.start..equals]))
+}
+
+/// Whether one separator, or a tab, stands between each two pairs.
+fn is_separated(line: &[u8], words: &[Word]) -> bool {
+    let first = words.iter().position(|word| is_pair(line, word)).unwrap_or(0);
+    let before_pairs = words[first..].windows(2).filter(|both| is_pair(line, &both[1]));
+    let mut marks = before_pairs
+        .map(|both| both[0].separator.or((line[both[1].span.start - 1] == b'\t').then_some(b'\t')));
+    marks.next().flatten().is_some_and(|first| marks.all(|mark| mark == Some(first)))
+}
+
+/// Where the bare value of a pair ends, if the words after it leave no doubt.
+fn sure_end(line: &[u8], run: &[Word]) -> Option<usize> {
+    let text = |word: &Word| &line[word.span.clone()];
+    let (pair, mut rest) = run.split_first()?;
+    // A lone mark, as in `a=1 | b=2`, is neither a flag nor a part of the value.
+    if let [before @ .., last] = rest
+        && matches!(text(last), b"" | b"-")
+    {
+        rest = before;
     }
-    at
+    let last = rest.last().unwrap_or(pair);
+    let is_whole = rest.is_empty()
+        || is_date_and_time(
+            &line[pair.equals? + 1..pair.span.end],
+            &Vec::from_iter(rest.iter().map(text)),
+        );
+    (is_whole && last.separator.is_none()).then_some(last.span.end)
+}
+
+/// As `2026-03-03` and `14:00:00.5 +0100 CET` are.
+fn is_date_and_time(date: &[u8], words: &[&[u8]]) -> bool {
+    let is_digits_and = |text: &[u8], marks: &[u8]| {
+        text.iter().all(|byte| byte.is_ascii_digit() || marks.contains(byte))
+    };
+    let is_date = date.len() == "2026-03-03".len()
+        && is_digits_and(date, b"-/.")
+        && date.iter().filter(|byte| byte.is_ascii_digit()).count() == 8;
+    let is_clock = |word: &[u8]| word.get(2) == Some(&b':') && is_digits_and(word, b":.,+-Z");
+    let is_offset = |word: &[u8]| {
+        matches!(word, [b'+' | b'-', _, _, _, _, ..]) && is_digits_and(&word[1..], b":")
+    };
+    is_date
+        && match words {
+            [clock] | [clock, b"UTC" | b"GMT" | b"AM" | b"PM"] => is_clock(clock),
+            [clock, offset] => is_clock(clock) && is_offset(offset),
+            // Go prints the zone's name after its offset.
+            [clock, offset, zone] => {
+                is_clock(clock) && is_offset(offset) && (*zone == b"UTC" || zone.ends_with(b"T"))
+            }
+            _ => false,
+        }
 }

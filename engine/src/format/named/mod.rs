@@ -68,13 +68,10 @@ impl<L: LineSyntax> Format for Named<L> {
     fn read(&mut self, data: &[u8], at_end: bool) -> Next {
         let Self { syntax, dialect, record, .. } = self;
         record.read_any(dialect, data, at_end, |record, data, at_end| {
-            read_line(dialect, data, at_end, |line| {
-                // Files that were joined have theirs in the middle.
-                match without_cr(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)) {
-                    [] => Kind::Nothing,
-                    line if line.first() == dialect.comment.as_ref() => syntax.read_comment(line),
-                    line => syntax.read(line, record),
-                }
+            read_line(dialect, data, at_end, |line| match without_cr(without_lead(line)) {
+                [] => Kind::Nothing,
+                line if line.first() == dialect.comment.as_ref() => syntax.read_comment(line),
+                line => syntax.read(line, record),
             })
         })
     }
@@ -84,6 +81,10 @@ impl<L: LineSyntax> Format for Named<L> {
     }
 
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
+        // The markers know only LF, as hardly any log has CR alone.
+        if self.dialect.line_end != b'\n' {
+            return RowSet::EMPTY;
+        }
         kernel.run(Scan { format: self, text, records }).unwrap_or_default()
     }
 }
@@ -113,6 +114,7 @@ impl<L: LineSyntax> Routine for Scan<'_, L> {
                 (leading != comment)
                     & (leading != b'\n')
                     & (leading != b'\r')
+                    & (leading != 0)
                     & (leading != BYTE_ORDER_MARK[0])
             },
         );
@@ -120,6 +122,13 @@ impl<L: LineSyntax> Routine for Scan<'_, L> {
         records.rows = records.rows.or(rows);
         RowSet::within(found).without(rows)
     }
+}
+
+/// A line without what may stand before the first of a file: a byte-order mark, or the NULs that truncation left.
+/// Files that were joined have those in the middle.
+pub fn without_lead(line: &[u8]) -> &[u8] {
+    let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
+    line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)
 }
 
 /// Gives a row a cell that is not in the input as it stands.

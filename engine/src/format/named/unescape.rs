@@ -8,6 +8,10 @@ pub enum Escapes {
     Json,
     /// Those, and `\xHH` unless it is a control character. Any other backslash is plain.
     Logged,
+    /// Only `\"`, `\\` and such a `\xHH`.
+    Server,
+    /// Only such a `\xHH`.
+    Hex,
 }
 
 /// Appends a string's text to `out`. `None` if an escape is not well-formed.
@@ -15,7 +19,12 @@ pub fn unescape(mut text: &[u8], escapes: Escapes, out: &mut Vec<u8>) -> Option<
     while let Some(backslash) = memchr(b'\\', text) {
         out.extend_from_slice(&text[..backslash]);
         text = &text[backslash + 1..];
-        if let Some((letter, rest)) = json(text) {
+        let known = match escapes {
+            Escapes::Json | Escapes::Logged => json(text),
+            Escapes::Server => json(text).filter(|_| matches!(text[0], b'"' | b'\\')),
+            Escapes::Hex => None,
+        };
+        if let Some((letter, rest)) = known {
             out.extend_from_slice(letter.encode_utf8(&mut [0; 4]).as_bytes());
             text = rest;
         } else if escapes == Escapes::Json {

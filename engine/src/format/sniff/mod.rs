@@ -83,9 +83,7 @@ impl<'a> Sniffer<'a> {
         let Self { question, hints } = *self;
         let found = match hints.format {
             Some(InputFormat::Csv) => Found::NoLog,
-            _ => self.growing(head, |text, is_whole| {
-                logs::find(head, text, is_whole, question, hints)
-            })?,
+            _ => self.growing(head, |text, is_whole| logs::find(head, text, is_whole, hints))?,
         };
         let Found::Log(log) = found else { return self.sniff_table(head) };
         if question.wants_all {

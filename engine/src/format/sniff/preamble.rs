@@ -83,14 +83,15 @@ pub fn leading_comments(text: &[u8], start: usize, line_end: u8) -> Option<Comme
     (found.count > 0).then_some(found)
 }
 
-/// The length of what opens a comment: `#`, `##` or `#Fields:`, and the blanks after that.
+/// The length of what opens a comment: `#`, `##`, `#Fields:` or Zeek's `#fields`, and the blanks after that.
 pub fn length_of_mark(line: &[u8]) -> usize {
     let run = |from: usize, is_in: fn(u8) -> bool| {
         from + line[from..].iter().take_while(|&&byte| is_in(byte)).count()
     };
     let hashes = run(0, |byte| byte == b'#');
     let word = run(run(hashes, is_blank), |byte| byte.is_ascii_alphabetic());
-    let is_label = matches!(line[word..], [b':', b' ' | b'\t', ..]);
+    let is_label =
+        matches!(line[word..], [b':', b' ' | b'\t', ..]) || line.starts_with(b"#fields\t");
     run(if is_label { word + 1 } else { hashes }, is_blank)
 }
 

@@ -4,7 +4,7 @@ mod json;
 mod lines;
 mod logfmt;
 
-use brc_common::grammar::Grammar;
+use brc_common::grammar::{Grammar, ValueEnd};
 use brc_common::{Column, Dialect, Layout};
 pub use json::check_against_library;
 use rand::rngs::SmallRng;
@@ -36,7 +36,10 @@ impl Family {
         let random = &mut SmallRng::seed_from_u64(seed);
         let (grammar, mut names) = match self {
             Self::Json => (Grammar::Json { is_array: random.random_ratio(1, 4) }, json::paths()),
-            Self::Logfmt => (Grammar::Logfmt, logfmt::names()),
+            Self::Logfmt => {
+                let ends = [None, None, Some(ValueEnd::Blank), Some(ValueEnd::NextPair)];
+                (Grammar::Logfmt(pick(random, &ends)), logfmt::names())
+            }
             Self::Lines => lines::grammar(random),
         };
         let share = random.random_range(1..4);
@@ -58,18 +61,19 @@ impl Family {
         layout
     }
 
-    /// A line that is well-formed, without its end. If it `is_odd`, one of JSON may name one path twice.
+    /// A line that is well-formed, without its end. If it `is_odd`, it may be one that only the reference reads, or that is
+    /// in doubt: JSON that names one path twice, logfmt with blanks in a value, or an agent with a bare quote.
     pub fn line(self, random: &mut SmallRng, layout: &Layout, is_odd: bool) -> String {
         match self {
             Self::Json => json::line(random, is_odd),
-            Self::Logfmt => logfmt::line(random),
-            Self::Lines => lines::line(random, layout),
+            Self::Logfmt => logfmt::line(random, is_odd),
+            Self::Lines => lines::line(random, layout, is_odd),
         }
     }
 
     /// Lines of which some are cut, changed or run together.
     pub fn damaged(self, random: &mut SmallRng, layout: &Layout, lines: usize) -> Vec<u8> {
-        const MARKS: &[u8] = b"\"\"\\{}[]:, =\t\r#-.0e?\xef";
+        const MARKS: &[u8] = b"\"\"\\{}[]:, =\t\r#-.0e?\xef'();|&/\0";
         let mut text = Vec::new();
         for _ in 0..lines {
             let mut line = self.line(random, layout, true).into_bytes();
@@ -164,7 +168,7 @@ mod tests {
     #[test]
     fn kernels_agree_with_the_references_on_damaged_logs() {
         for (family, seed) in
-            FAMILIES.into_iter().flat_map(|family| (0..120).map(move |seed| (family, seed)))
+            FAMILIES.into_iter().flat_map(|family| (0..200).map(move |seed| (family, seed)))
         {
             let (layout, random) = (family.layout(seed), &mut SmallRng::seed_from_u64(seed));
             let data = family.damaged(random, &layout, if seed % 20 == 0 { 600 } else { 60 });

@@ -2,66 +2,79 @@
 
 use std::sync::LazyLock;
 
-use brc_common::Problem;
 use brc_common::grammar::presets::{self, Versions};
 use brc_common::grammar::{Grammar, InputFormat, Template};
-use brc_common::question::Question;
+use brc_common::{Hints, Problem};
+use bstr::ByteSlice;
 
+use super::doubts::is_request;
+use super::versions;
 use crate::format::{json, line, logfmt};
 
 static ACCESS: LazyLock<[Versions; 2]> = LazyLock::new(presets::access);
 static ALB: LazyLock<[Versions; 1]> = LazyLock::new(|| [presets::alb()]);
 
+/// A format, and whether some first lines have it.
+type Detector = (InputFormat, fn(&Lines) -> bool);
+
+/// The first that holds wins.
+const DETECTORS: [Detector; 5] = [
+    (InputFormat::W3c, |lines| lines.w3c_names().is_some()),
+    (InputFormat::Json, |lines| lines.start_as_json() || lines.most(|line| is_object(line, false))),
+    (InputFormat::Access, |lines| lines.most(is_access)),
+    (InputFormat::Alb, |lines| lines.most(is_alb)),
+    (InputFormat::Logfmt, |lines| lines.most(is_logfmt)),
+];
+
 /// The first lines that are not blank, without their ends.
 pub struct Lines<'a>(pub Vec<&'a [u8]>);
 
-impl Lines<'_> {
+impl<'a> Lines<'a> {
     /// The format that most of them have.
     pub fn format(&self) -> Option<InputFormat> {
-        let is_most = |fits: &dyn Fn(&[u8]) -> bool| 2 * self.count(fits) > self.0.len();
-        let fits = |family: &[Versions], line: &[u8]| {
-            family.iter().any(|versions| line::split(&versions[0], line).is_ok())
-        };
-        let is_balanced = |line: &[u8]| {
-            let kinds = ["http ", "https ", "h2 ", "grpcs ", "ws ", "wss "];
-            kinds.iter().any(|kind| line.starts_with(kind.as_bytes())) && fits(&*ALB, line)
-        };
-        let is_access =
-            |line: &[u8]| memchr::memmem::find(line, b"] \"").is_some() && fits(&*ACCESS, line);
-        Some(if self.w3c_names().is_some() {
-            InputFormat::W3c
-        } else if self.start_as_json() || is_most(&|line| is_object(line, false)) {
-            InputFormat::Json
-        } else if is_most(&is_access) {
-            InputFormat::Access
-        } else if is_most(&is_balanced) {
-            InputFormat::Alb
-        } else if is_most(&is_logfmt) {
-            InputFormat::Logfmt
-        } else {
-            return None;
-        })
+        DETECTORS.into_iter().find(|(_, detects)| detects(self)).map(|(format, _)| format)
     }
 
-    /// How they are read in a format, for a question.
-    pub fn grammar(&self, format: InputFormat, question: &Question) -> Result<Grammar, Problem> {
+    /// How they are read in a format.
+    pub fn grammar(&self, format: InputFormat, hints: &Hints) -> Result<Grammar, Problem> {
         Ok(match format {
             InputFormat::Csv => Grammar::Table,
             InputFormat::Json => self.json()?,
-            InputFormat::Logfmt => Grammar::Logfmt,
-            InputFormat::Access => Grammar::Lines(self.versions(&*ACCESS, question)),
-            InputFormat::Alb => Grammar::Lines(self.versions(&*ALB, question)),
+            InputFormat::Logfmt => Grammar::Logfmt(hints.value_end),
+            InputFormat::Access => Grammar::Lines(versions::choose(&*ACCESS, &self.0)),
+            InputFormat::Alb => Grammar::Lines(versions::choose(&*ALB, &self.0)),
             InputFormat::Lines => Grammar::Lines(vec![presets::line()]),
-            InputFormat::W3c => {
-                let first_row = self.0.iter().find(|line| !line.starts_with(b"#"));
-                let separator =
-                    if first_row.is_some_and(|row| row.contains(&b'\t')) { b'\t' } else { b' ' };
-                Grammar::W3c(presets::w3c(
-                    self.w3c_names().ok_or(Problem::NoFieldsLine)?,
-                    separator,
-                ))
-            }
+            InputFormat::W3c => Grammar::W3c(self.w3c().ok_or(Problem::NoFieldsLine)?),
         })
+    }
+
+    /// One of them, if most are a web server's, in whatever format and behind whatever prefix.
+    pub fn line_with_request(&self) -> Option<&'a [u8]> {
+        let first = self.0.iter().copied().find(|line| has_request(line));
+        first.filter(|_| self.most(has_request))
+    }
+
+    /// Whether they are the one line by which AWS tests that a load balancer may write among its logs.
+    pub fn are_a_test_file(&self) -> bool {
+        let starts = ["Enable AccessLog for ELB: ", "Enable ConnectionLog for ELB: "];
+        matches!(self.0[..], [only] if starts.iter().any(|start| only.starts_with_str(start)))
+    }
+
+    fn most(&self, fits: impl Fn(&[u8]) -> bool) -> bool {
+        2 * self.count(&fits) > self.0.len()
+    }
+
+    fn w3c(&self) -> Option<Template> {
+        let (names, has) =
+            (self.w3c_names()?, |start| self.0.iter().any(|line| line.starts_with_str(start)));
+        if has("#fields\t") {
+            return Some(presets::zeek(&names));
+        }
+        let first_row = self.0.iter().find(|line| !line.starts_with(b"#"));
+        let separator =
+            if first_row.is_some_and(|row| row.contains(&b'\t')) { b'\t' } else { b' ' };
+        // Windows' firewall departs from the standard, and says so.
+        Some(presets::w3c(&names, separator, !has("#Time Format: Local")))
     }
 
     fn count(&self, fits: &dyn Fn(&[u8]) -> bool) -> usize {
@@ -101,49 +114,41 @@ impl Lines<'_> {
             || (!self.start_as_json() && objects > 0);
         if is_in_lines { Ok(Grammar::Json { is_array }) } else { Err(Problem::JsonLayout) }
     }
-
-    /// The versions of a format that a line may have, in the order in which they are tried.
-    ///
-    /// Where nearly all lines have some fields, one that lacks them was cut, and its last number may be too.
-    fn versions(&self, family: &[Versions], question: &Question) -> Vec<Template> {
-        let fitting = |variants: &[Versions], version: usize| {
-            self.count(&|line| {
-                variants.iter().any(|versions| line::split(&versions[version], line).is_ok())
-            })
-        };
-        let (all, known) = (fitting(family, 0), 0..family[0].len());
-        let is_usual = |&version: &usize| 4 * fitting(family, version) > 3 * all;
-        let shortest = known.clone().take_while(is_usual).last().unwrap_or(0);
-        let first_with = |name: &str| {
-            let has = |template: &Template| {
-                template.columns().iter().any(|(own, _)| own.eq_ignore_ascii_case(name.trim()))
-            };
-            known.clone().find(|&version| has(&family[0][version]))
-        };
-        let longest = question.names().filter_map(first_with).fold(shortest, usize::max);
-        let mut variants: Vec<&Versions> = family.iter().collect();
-        // A tie goes to the later one, as a name with blanks can take its further field for a part of itself.
-        variants.sort_by_key(|versions| fitting(std::slice::from_ref(versions), 0));
-        let of =
-            |version: usize| variants.iter().rev().map(move |versions| versions[version].clone());
-        (shortest..=longest).rev().flat_map(of).collect()
-    }
 }
 
 fn is_object(line: &[u8], is_array: bool) -> bool {
     json::object_in(line, is_array).is_ok_and(|object| !object.is_empty())
 }
 
+fn is_access(line: &[u8]) -> bool {
+    line.contains_str("] \"") && fits(&*ACCESS, line)
+}
+
+fn is_alb(line: &[u8]) -> bool {
+    let kinds = ["http ", "https ", "h2 ", "grpcs ", "ws ", "wss "];
+    kinds.iter().any(|kind| line.starts_with_str(kind)) && fits(&*ALB, line)
+}
+
+fn fits(variants: &[Versions], line: &[u8]) -> bool {
+    line::fit(variants.iter().flatten(), line).is_ok()
+}
+
+fn has_request(line: &[u8]) -> bool {
+    line.find_iter(" \"").any(|at| is_request(&line[at + 2..]))
+}
+
+/// Whether a first line may name the columns of a table, one of which holds the lines of a web server's log.
+pub fn may_be_header(line: &[u8]) -> bool {
+    !has_request(line) && line.find_byteset(b",;|\t").is_some() && !line.contains_str(" | ")
+}
+
 /// At least half of its words are pairs with plain names.
 pub fn is_logfmt(line: &[u8]) -> bool {
-    let is_plain = |name: &[u8]| {
-        let is_letter = |byte: &u8| {
-            byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.-@#/:[]".contains(byte)
-        };
-        !name.is_empty() && name.iter().all(is_letter)
-    };
+    let is_letter =
+        |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.-@#/:[]".contains(byte);
     line.contains(&b'=')
-        && logfmt::words(line).is_ok_and(|words| {
-            2 * words.iter().flatten().filter(|(name, _)| is_plain(name)).count() >= words.len()
+        && logfmt::Line::read(line, None).is_ok_and(|logfmt::Line { pairs, bare_words, .. }| {
+            let plain = pairs.iter().filter(|pair| pair.name.iter().all(is_letter)).count();
+            2 * plain >= pairs.len() + bare_words
         })
 }

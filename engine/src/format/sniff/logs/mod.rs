@@ -1,21 +1,24 @@
 //! Works out how a log is read by name.
 
 mod detect;
+mod doubts;
+mod versions;
 
 use std::collections::BTreeSet;
 
-use brc_common::grammar::{Grammar, InputFormat, Template};
+use brc_common::grammar::{Grammar, InputFormat, Template, presets};
 use brc_common::question::{Columns, Question, Selection, Wanted};
 use brc_common::text::without_cr;
-use brc_common::{Column, Dialect, Error, Footer, Guess, Hints, Layout, Problem, Result};
+use brc_common::{Column, Dialect, Error, Footer, Hints, Layout, Problem, Result};
 use detect::Lines;
+use doubts::Doubt;
 
-use super::cells::Rows;
 use super::evidence::Evidence;
 use super::head::{Head, Reading, Sniffed};
 use super::sample::VOTERS;
 use super::{hints, outside, preamble};
 use crate::format::list::format_of;
+use crate::format::named::without_lead;
 use crate::format::record::{BYTE_ORDER_MARK, Kind, Next, Record};
 use crate::format::{footer, json, logfmt};
 
@@ -37,52 +40,71 @@ pub struct Log {
     skipped_lines: u64,
     /// The columns that it has; in JSON and logfmt, those that its first lines have.
     names: Vec<String>,
+    /// The columns that may not be what their names say.
+    doubts: Vec<Doubt>,
+    /// It is a notice that lies among logs, and has no rows.
+    is_notice: bool,
     /// Its first line could as well be the header of a table.
     pub may_have_header: bool,
 }
 
 /// `None` if more of the file is needed.
-pub fn find(
-    head: &Head,
-    text: &[u8],
-    is_whole: bool,
-    question: &Question,
-    hints: &Hints,
-) -> Result<Option<Found>> {
-    let dialect = hints::dialect(hints, text)?;
+pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<Option<Found>> {
+    let line_end = preamble::line_end(text, is_whole, None);
+    let dialect = Dialect { line_end, ..hints::dialect(hints, text)? };
     let unmarked = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let body = if is_whole { footer::without_padding(unmarked) } else { unmarked };
-    let skipped = preamble::length_of_lines(body, hints.skip, b'\n').unwrap_or(body.len());
+    let skipped = preamble::length_of_lines(body, hints.skip, line_end).unwrap_or(body.len());
     let body = &body[skipped..];
     let is_cut = !is_whole && body.len() <= dialect.max_record_size;
-    let whole = memchr::memrchr(b'\n', body).filter(|_| is_cut).map_or(0, |end| end + 1);
+    let whole = memchr::memrchr(line_end, body).filter(|_| is_cut).map_or(0, |end| end + 1);
     let rows = if is_cut { &body[..whole] } else { body };
     // A W3C log's own comments hold its names.
     let is_row = |line: &&[u8]| {
         !line.trim_ascii().is_empty()
-            && (line.first() != hints.comment.as_ref() || line.starts_with(b"#Fields:"))
+            && (line.first() != hints.comment.as_ref() || presets::w3c_names(line).is_some())
     };
-    let lines = || rows.split(|&byte| byte == b'\n').map(without_cr).filter(is_row);
+    let lines =
+        || rows.split(|&byte| byte == line_end).map(without_cr).map(without_lead).filter(is_row);
     let first = Lines(lines().take(VOTERS).collect());
-    let has_returns = memchr::memchr(b'\r', body).is_some() && whole == 0;
-    if is_cut && !has_returns && first.0.iter().all(|line| line.trim_ascii().len() < 2) {
+    if is_cut && first.0.iter().all(|line| line.trim_ascii().len() < 2) {
         return Ok(None);
     }
+    let (mut doubts, is_notice) = (Vec::new(), first.are_a_test_file());
+    let whole_lines = || Ok(Grammar::Lines(vec![presets::line()]));
     let grammar = match (&hints.line_format, hints.format.or_else(|| first.format())) {
         (Some(template), _) => Ok(Grammar::Lines(vec![template.clone()])),
-        (None, None | Some(InputFormat::Csv)) => return Ok(Some(Found::NoLog)),
+        (None, Some(InputFormat::Csv)) => return Ok(Some(Found::NoLog)),
         (None, Some(_)) if first.0.is_empty() && is_whole => return Ok(Some(Found::NoLog)),
-        (None, Some(format)) => first.grammar(format, question),
+        (None, Some(format)) => {
+            let grammar = first.grammar(format, hints);
+            if let (Ok(Grammar::Lines(templates)), InputFormat::Access, None) =
+                (&grammar, format, hints.format)
+            {
+                doubts = Doubt::of_access_log(templates, &first.0);
+            }
+            grammar
+        }
+        (None, None) if is_notice => whole_lines(),
+        (None, None) => {
+            // Its lines can be counted, but none of its fields is known.
+            let Some(line) = first.line_with_request() else { return Ok(Some(Found::NoLog)) };
+            doubts.push(Doubt::about_all(line));
+            whole_lines()
+        }
     };
     let naming = lines().take(if head.is_seen_in_depth() { NAMING_LINES } else { VOTERS });
     let names = grammar.as_ref().map_or(Vec::new(), |grammar| names(grammar, naming));
     let may_have_header = match grammar {
-        Ok(Grammar::Logfmt) => first.0.first().is_some_and(|line| !detect::is_logfmt(line)),
+        Ok(Grammar::Logfmt(_)) => first.0.first().is_some_and(|line| !detect::is_logfmt(line)),
         Ok(Grammar::Json { .. }) => first.0.first().is_some_and(|line| !line.contains(&b'{')),
-        _ => false,
+        _ => {
+            doubts.iter().any(Doubt::is_about_all)
+                && first.0.first().is_some_and(|line| detect::may_be_header(line))
+        }
     };
     let skipped_bytes = text.len() - unmarked.len() + skipped;
-    let skipped_lines = memchr::memchr_iter(b'\n', &text[..skipped_bytes]).count() as u64;
+    let skipped_lines = memchr::memchr_iter(line_end, &text[..skipped_bytes]).count() as u64;
     let log = Log {
         grammar,
         dialect,
@@ -90,6 +112,8 @@ pub fn find(
         skipped_bytes,
         skipped_lines,
         names,
+        doubts,
+        is_notice,
         may_have_header,
     };
     Ok(Some(Found::Log(log.into())))
@@ -105,9 +129,12 @@ fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<St
             .filter_map(|line| json::object_in(line, is_array).ok())
             .flat_map(json::paths_in)
             .collect(),
-        Grammar::Logfmt => {
-            let pairs = lines.filter_map(|line| logfmt::words(line).ok()).flatten().flatten();
-            pairs.map(|(name, _)| String::from_utf8_lossy(name).into()).collect()
+        &Grammar::Logfmt(value_end) => {
+            let lines = lines.filter_map(|line| logfmt::Line::read(line, value_end).ok());
+            lines
+                .flat_map(|line| line.pairs)
+                .map(|pair| String::from_utf8_lossy(pair.name).into())
+                .collect()
         }
         Grammar::Lines(templates) => templates.iter().flat_map(of_template).collect(),
         Grammar::W3c(template) => of_template(template),
@@ -127,7 +154,8 @@ impl Log {
 
     /// Why columns cannot be given by number.
     pub fn needs_names(self, head: &Head) -> Error {
-        Error::in_file(head.name, self.grammar.err().unwrap_or(Problem::NeedsNames(self.names)))
+        let problem = unknown_format(&self.doubts).or(self.grammar.err());
+        Error::in_file(head.name, problem.unwrap_or(Problem::NeedsNames(self.names)))
     }
 
     pub fn is_json(&self) -> bool {
@@ -135,12 +163,17 @@ impl Log {
     }
 
     pub fn describe(self, head: &Head, question: &Question, hints: &Hints) -> Result<Sniffed> {
+        if self.is_notice {
+            return Ok(Sniffed::default());
+        }
         let is_open = self.grammar.as_ref().is_ok_and(Grammar::is_open);
         let is_numbered = |name: &str| name.starts_with('#') && question.asks_by_position();
         if question.is_pair() || (is_open && question.names().any(is_numbered)) {
             return Err(self.needs_names(head));
         }
-        let Self { grammar, mut dialect, text, skipped_bytes, skipped_lines, names, .. } = self;
+        let Self {
+            grammar, mut dialect, text, skipped_bytes, skipped_lines, names, doubts, ..
+        } = self;
         let fail = |problem| Error::at(head.name, skipped_lines + 1, problem);
         let grammar = grammar.map_err(fail)?;
         match grammar {
@@ -170,7 +203,13 @@ impl Log {
         }
         let selection = question.select(&Columns::named(header));
         let selection = selection
-            .map_err(|miss| fail(Problem::UnknownColumn { miss, header: names.clone() }))?;
+            .map_err(|miss| Problem::UnknownColumn { miss, header: names.clone() })
+            .map_err(|unknown| fail(unknown_format(&doubts).unwrap_or(unknown)))?;
+        for column in selection.columns().filter(|column| !column.is_outside()) {
+            if let Some(problem) = doubts.iter().find_map(|doubt| doubt.refusal_of(&column.name)) {
+                return Err(Error::in_file(head.name, problem));
+            }
+        }
 
         let mut layout = Layout {
             grammar,
@@ -188,7 +227,6 @@ impl Log {
             visit_rows(&layout, &text, head.depth(), visit)
         };
         let evidence = Evidence::gather(&rows, &layout, &selection, &question);
-        let guesses = minus_one(&layout, &rows).into_iter().collect();
         let header = selection.columns().map(|column| column.name.clone()).collect();
         let reading =
             Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };
@@ -196,12 +234,17 @@ impl Log {
             reading,
             header,
             selection,
-            guesses,
+            guesses: Vec::new(),
             evidence,
             names: Some(names),
             header_line: None,
         })
     }
+}
+
+/// Why no column can be read, if the log's format is none that is known.
+fn unknown_format(doubts: &[Doubt]) -> Option<Problem> {
+    doubts.iter().find(|doubt| doubt.is_about_all())?.refusal_of("")
 }
 
 /// Gives the layout its places. A column is a field of its own where it is read as a number.
@@ -232,17 +275,4 @@ fn visit_rows(
             return;
         }
     }
-}
-
-fn minus_one(layout: &Layout, rows: &Rows) -> Option<Guess> {
-    let is_duration = |&&place: &&usize| layout.places[place].name.ends_with("_processing_time");
-    layout.numeric.iter().filter(is_duration).find_map(|&place| {
-        let mut found = false;
-        rows(&mut |record| {
-            found =
-                record.cell(layout, place) == b"-1" && !layout.dialect.numbers.is_missing(b"-1");
-            !found
-        });
-        found.then(|| Guess::MinusOne(layout.places[place].name.clone()))
-    })
 }
