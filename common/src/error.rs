@@ -46,10 +46,6 @@ pub enum Problem {
     },
     /// Columns were given by number, or not at all, but a log has these by name.
     NeedsNames(Vec<String>),
-    /// The operand would be a number with a decimal comma, which no file has.
-    CommaInOperand(String),
-    /// A filter reads this column, whose dates may have the day or the month first.
-    OpenDayOrder(String),
     FilesDisagree {
         other: PathBuf,
         on: Disagreement,
@@ -219,8 +215,6 @@ impl Error {
             | UnknownColumn { .. }
             | NotAPair { .. }
             | NeedsNames(_)
-            | CommaInOperand(_)
-            | OpenDayOrder(_)
             | FilesDisagree { .. } => 2,
             Saved(misfit) if misfit.is_bad_usage() => 2,
             Saved(_) => 3,

@@ -53,6 +53,8 @@ pub enum Syntax {
     TextAfterObject,
     /// A colon after something that is no string, or a backslash outside of one.
     StrayMark,
+    /// A member of an object is not a name, a colon and a value.
+    NoColon,
     TextAfterString,
     NoPair,
     /// A lone CR or a NUL within a line, after which another line may start.
@@ -78,6 +80,8 @@ pub enum BadCell {
     Time(TimeError),
     /// A filter compares it with a time.
     TestedTime(TimeError),
+    /// It is written as `01234` is, though the sample made its column one of numbers.
+    LeadingZero,
     Encoding,
 }
 

@@ -33,13 +33,6 @@ pub enum Guess {
     DecimalComma,
     /// Worth a word only if another file has a decimal comma.
     DecimalPoint,
-    /// A filter orders this column of times as text.
-    TimesAsText(String),
-    /// A filter orders a column of numbers as text.
-    NumbersAsText {
-        column: String,
-        operand: String,
-    },
     /// The last line starts with `Total`.
     Total,
     BlankSeparator,
@@ -71,12 +64,6 @@ pub enum Guess {
     },
     /// The dot in this cell may group thousands.
     PerhapsThousands(String),
-    /// A filter compares with this text, which also names a column.
-    OperandIsColumn(String),
-    /// A filter orders a column as text, though its operand is a time, as the cells have no known form.
-    NoKnownTimes(String),
-    /// The order of day and month in the dates of a column.
-    Dates(String, DayOrder),
     /// This line is read as a row or as names, though it looks like a comment.
     HashedRow(u64),
     /// No column is named, so nothing says whether the first row is a header. It was taken for one, or not.
@@ -142,10 +129,10 @@ pub enum Note {
     },
     /// The folder that a run spills to is itself memory.
     SpilledToMemory(PathBuf),
-    /// The sample made a column text, for a word among its numbers.
-    WordAmongNumbers {
+    /// The sample showed the order of day and month in the dates of a column.
+    Dates {
         column: String,
-        word: String,
+        order: DayOrder,
     },
     /// No record had this column. The first records had those.
     NeverFound {
@@ -207,7 +194,7 @@ impl Guess {
             Self::HeaderEncoding => 5,
             Self::DecimalComma => 6,
             Self::DecimalPoint => 7,
-            Self::TimesAsText(_) | Self::NumbersAsText { .. } => 8,
+
             Self::Total => 9,
             Self::BlankSeparator => 10,
             Self::EscapedQuotes => 11,
@@ -223,9 +210,6 @@ impl Guess {
             Self::Accounting => 21,
             Self::Unit { .. } => 22,
             Self::PerhapsThousands(_) => 23,
-            Self::OperandIsColumn(_) => 24,
-            Self::NoKnownTimes(_) => 25,
-            Self::Dates(..) => 26,
             Self::HashedRow(_) => 27,
             Self::DoubtfulHeader(_) => 28,
         }

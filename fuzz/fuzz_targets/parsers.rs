@@ -6,7 +6,7 @@
 use std::sync::LazyLock;
 
 use bigdecimal::BigDecimal;
-use brc_common::plan::{Expr, Function, Operator, Plan};
+use brc_common::plan::{Expr, Function, Plan};
 use brc_common::text::{trim_blanks, without_cr};
 use brc_common::time::{TimeFormat, TimeUnit, calendar};
 use brc_common::{Dialect, Layout, NumberError, NumberFormat, Separator};
@@ -122,7 +122,7 @@ fn check_cell_kernels(numbers: &NumberFormat, choice: u8, data: &[u8]) {
     if let Some(format) = TIME_FORMATS.get(usize::from(choice % 8)) {
         let keys = vec![
             Expr::Cell(0),
-            Expr::Op(Operator::Bucket(TimeUnit::Minute), vec![Expr::Time(1, format.clone())]),
+            Expr::apply("strftime", [Expr::Time(1, format.clone()), Expr::text("%Y-%m-%dT%H:%M")]),
         ];
         case.plan = Plan { columns: case.plan.columns.clone(), keys, ..Plan::default() }.into();
     }

@@ -5,9 +5,9 @@
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
-use brc_common::question::Sampled;
+use brc_common::question::{Found, Question, Sampled};
 use brc_common::scalar::{Scalar, Type};
-use brc_common::time::TimeFormat;
+
 use brc_proto::v1;
 use brc_sql::Statement;
 use prost::Message;
@@ -27,7 +27,8 @@ const STATEMENTS: [&str; 4] = [
     "SELECT DISTINCT @, @",
     "SELECT count(*) WHERE @",
 ];
-const TYPES: [Type; 5] = [Type::Number, Type::Text, Type::Date, Type::Timestamp, Type::Any];
+const TYPES: [Type; 6] =
+    [Type::List, Type::Number, Type::Text, Type::Date, Type::Timestamp, Type::Any];
 
 /// Each `@` becomes a form, and each `#` a function.
 fn fill(form: &str, choices: &mut impl Iterator<Item = u8>, out: &mut String) {
@@ -45,19 +46,16 @@ fn fill(form: &str, choices: &mut impl Iterator<Item = u8>, out: &mut String) {
 }
 
 fn plan(text: &str, types: usize) -> brc_sql::Result<Plan> {
-    let statement = Statement::parse(text)?;
-    let wanted = statement.wanted(None)?;
+    let select = Statement::parse(text)?.select;
+    let question = Question { wanted: select.wanted(None)?, ..Question::default() };
     let sampled = |column: usize| Sampled {
-        is_present: true,
-        of: TYPES[(types + column * (types / TYPES.len())) % TYPES.len()],
         is_plain: types.is_multiple_of(2),
-        time_format: TimeFormat::Iso,
-        odd_word: None,
+        is_json: types.is_multiple_of(3),
+        ..Sampled::plain(TYPES[(types + column * (types / TYPES.len())) % TYPES.len()])
     };
-    let columns = wanted.iter().map(|column| column.name.clone()).collect();
-    let mut plan = Plan { columns, ..Plan::default() };
-    statement.plan(&mut plan, &wanted, &(0..wanted.len()).map(sampled).collect::<Vec<_>>())?;
-    Ok(plan)
+    let sampled = (0..question.wanted.len()).map(sampled).collect();
+    let found = Found { selection: question.select_as_asked(), sampled, header: Vec::new() };
+    Ok(select.plan(&question, &found)?.plan)
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

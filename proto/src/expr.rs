@@ -1,6 +1,7 @@
 //! Conversions for expressions, which travel flat so that no decoder has to recurse.
 
-use brc_common::plan::{Expr, Literal, Operator};
+use brc_common::Decimal;
+use brc_common::plan::{BucketLabel, Expr, Literal, Operator};
 use brc_common::scalar::{Scalar, Storage};
 use brc_common::time::TimeFormat;
 
@@ -37,6 +38,7 @@ fn flatten(expr: &Expr, steps: &mut Vec<v1::Step>) {
         Expr::Cell(column) => Kind::Cell(column as u32),
         Expr::Text(column) => Kind::Text(column as u32),
         Expr::Filled(column) => Kind::Filled(column as u32),
+        Expr::List(column) => Kind::List(column as u32),
         Expr::Number(column) => Kind::Number(column as u32),
         Expr::Time(column, ref format) => {
             Kind::Time(Time { column: column as u32, format: format.as_str().into() })
@@ -44,16 +46,13 @@ fn flatten(expr: &Expr, steps: &mut Vec<v1::Step>) {
         Expr::Constant(Literal::Null(storage)) => Kind::NullIsText(storage == Storage::Text),
         Expr::Constant(Literal::Text(ref text)) => Kind::ConstantText(text.clone()),
         Expr::Constant(Literal::Number(ref number)) => Kind::ConstantNumber(number.into()),
-        Expr::Constant(Literal::Instant(second, nanosecond)) => {
-            Kind::ConstantInstant(Instant { second, nanosecond })
-        }
         Expr::Key(key) => Kind::Key(key as u32),
         Expr::Call(call) => Kind::Call(call as u32),
         Expr::Total(call) => Kind::Total(call as u32),
         Expr::Op(Operator::Compare(comparison), _) => {
             Kind::Compare(encode_enum(&COMPARISONS, comparison))
         }
-        Expr::Op(Operator::Bucket(unit), _) => Kind::Bucket(encode_enum(&TIME_UNITS, Some(unit))),
+
         Expr::Op(Operator::Apply(function), _) => Kind::Function(function.name().into()),
         Expr::Op(logic, _) => Kind::Logic(encode_enum(&LOGIC, logic)),
     };
@@ -78,6 +77,7 @@ impl TryFrom<v1::Expr> for Expr {
                 Kind::Cell(column) => Self::Cell(column as usize),
                 Kind::Text(column) => Self::Text(column as usize),
                 Kind::Filled(column) => Self::Filled(column as usize),
+                Kind::List(column) => Self::List(column as usize),
                 Kind::Number(column) => Self::Number(column as usize),
                 Kind::Time(Time { column, format }) => {
                     Self::Time(column as usize, decode_time_format(&format)?)
@@ -89,8 +89,10 @@ impl TryFrom<v1::Expr> for Expr {
                 })),
                 Kind::ConstantText(text) => Self::Constant(Literal::Text(text)),
                 Kind::ConstantNumber(number) => Self::Constant(Literal::Number(number.try_into()?)),
+                // States of version 1 have this step and `Bucket`, for what flags now ask as a statement does.
                 Kind::ConstantInstant(Instant { second, nanosecond }) => {
-                    Self::Constant(Literal::Instant(second, nanosecond))
+                    let nanos = i128::from(second) * 1_000_000_000 + i128::from(nanosecond);
+                    Self::Constant(Literal::Number(Decimal::new(nanos, 3).normalized()))
                 }
                 Kind::Key(key) => Self::Key(key as usize),
                 Kind::Call(call) => Self::Call(call as usize),
@@ -98,10 +100,11 @@ impl TryFrom<v1::Expr> for Expr {
                 Kind::Compare(comparison) => {
                     Self::Op(Operator::Compare(decode_enum(&COMPARISONS, comparison)?), parts)
                 }
-                Kind::Bucket(unit) => Self::Op(
-                    Operator::Bucket(decode_enum(&TIME_UNITS, unit)?.ok_or(INCOMPLETE)?),
-                    parts,
-                ),
+                Kind::Bucket(unit) => {
+                    let label =
+                        BucketLabel::Unit(decode_enum(&TIME_UNITS, unit)?.ok_or(INCOMPLETE)?);
+                    Self::apply("strftime", [parts, vec![Self::text(label.pattern())]].concat())
+                }
                 Kind::Logic(logic) => Self::Op(decode_enum(&LOGIC, logic)?, parts),
                 Kind::Function(name) => Self::Op(
                     Operator::Apply(Scalar::find(&name).ok_or("an unknown function")?),

@@ -9,10 +9,11 @@ use crate::enums::{decode_enum, encode_enum};
 use crate::invalid::Invalid;
 use crate::v1;
 
-const TYPES: [(Type, v1::Type); 9] = [
+const TYPES: [(Type, v1::Type); 10] = [
     (Type::Any, v1::Type::Unspecified),
     (Type::Text, v1::Type::Text),
     (Type::Name, v1::Type::Name),
+    (Type::List, v1::Type::List),
     (Type::Number, v1::Type::Number),
     (Type::Truth, v1::Type::Truth),
     (Type::Date, v1::Type::Date),
@@ -45,6 +46,7 @@ impl From<&Plan> for v1::Plan {
         let Order { ref by, is_utf16, is_distinct, offset, limit, per } = plan.order;
         Self {
             columns: plan.columns.clone(),
+            typed_by_sample: plan.typed_by_sample.iter().map(|&column| column as u32).collect(),
             melts: plan.melts,
             filter: plan.filter.as_ref().map(Into::into),
             keys: plan.keys.iter().map(Into::into).collect(),
@@ -95,6 +97,11 @@ impl TryFrom<v1::Plan> for Plan {
             plan.order.unwrap_or_default();
         let plan = Self {
             columns: plan.columns,
+            typed_by_sample: plan
+                .typed_by_sample
+                .into_iter()
+                .map(|column| column as usize)
+                .collect(),
             melts: plan.melts,
             filter: plan.filter.map(TryInto::try_into).transpose()?,
             keys: decode_all(plan.keys, Expr::try_from)?,

@@ -1,15 +1,21 @@
-//! Turns one `SELECT`, in DuckDB's dialect, into a plan.
+//! Turns a question into a plan, whether it is put in SQL or with flags.
 //!
-//! `parse` checks what is supported, and `lower` makes each expression a `term`. The `binder` gives those their
-//! types twice: first to learn which columns are wanted, and then with what the samples show of them.
+//! Both become a [`Select`]: `parse` and `lower` read a statement in DuckDB's dialect, and `flags` writes the one
+//! that the flags stand for. The `binder` gives its terms their types, and `planning` puts the clauses together.
+//! A statement is bound twice: first to learn which columns it reads, and then with what their samples show.
 
 mod binder;
+mod flags;
+mod lifting;
 mod lower;
 mod parse;
+mod planning;
 mod select;
 mod term;
 
 pub use parse::Statement;
+pub use planning::Planned;
+pub use select::Select;
 
-/// Why a statement cannot be run, in words for its author.
+/// Why a question cannot be answered, in words for its author.
 pub type Result<T> = std::result::Result<T, String>;

@@ -9,6 +9,10 @@ use sqlparser::ast::{
 use crate::Result;
 use crate::term::{Call, Form, MAX_DEPTH, Step, Term, identifier, listed, too_deep, unsupported};
 
+const AT_TIME_ZONE: &str = "AT TIME ZONE is not supported. --tz ZONE shows times that have an offset on that zone's \
+    clocks, and takes those that have none to be in that zone already. If those are in UTC, give --tz and write \
+    (t || 'Z')::TIMESTAMPTZ";
+
 /// `statement` is the text that holds it.
 pub fn lower(expr: &Expr, statement: &str) -> Result<Term> {
     Lowering { depth: 0, statement }.term(expr)
@@ -64,7 +68,7 @@ impl Lowering<'_> {
                 return unsupported("ROLLUP, CUBE and GROUPING SETS are");
             }
             Expr::AtTimeZone { .. } => {
-                return Err("AT TIME ZONE is not supported; --tz gives all times one zone".into());
+                return Err(AT_TIME_ZONE.into());
             }
             _ => return inner.test(expr),
         })

@@ -2,7 +2,7 @@
 
 use sqlparser::ast::{
     self, Distinct, GroupByExpr, LimitClause, OrderByKind, OrderByOptions, OrderBySort, Query,
-    Select, SelectItem, SetExpr, TableFactor,
+    SelectItem, SetExpr, TableFactor,
 };
 use sqlparser::dialect::DuckDbDialect;
 use sqlparser::parser::{Parser, ParserError};
@@ -10,6 +10,7 @@ use sqlparser::tokenizer::{Token, Tokenizer};
 
 use crate::Result;
 use crate::lower::lower;
+use crate::select::{Select, Sorting};
 use crate::term::{MAX_DEPTH, Term, too_deep, unsupported};
 
 /// Of names, keywords and operators. A chain of operators is as deep as it is long, though the parser does not count it so.
@@ -21,25 +22,7 @@ pub struct Statement {
     pub input: Option<String>,
     /// A name in `FROM`, which may be that of a file.
     pub table: Option<String>,
-    /// What may stand before a column's name.
-    pub(crate) qualifier: Option<String>,
-    /// Each with its alias.
-    pub(crate) items: Vec<(Term, Option<String>)>,
-    pub(crate) is_distinct: bool,
-    pub(crate) filter: Option<Term>,
-    /// `None` for `ALL`.
-    pub(crate) group_by: Option<Vec<Term>>,
-    pub(crate) having: Option<Term>,
-    pub(crate) order_by: Vec<Sorting>,
-    pub(crate) limit: Option<u64>,
-    pub(crate) offset: u64,
-}
-
-#[derive(Debug)]
-pub(crate) struct Sorting {
-    pub term: Term,
-    pub is_descending: bool,
-    pub has_nulls_first: bool,
+    pub select: Select,
 }
 
 impl Statement {
@@ -65,19 +48,19 @@ impl Statement {
             _ => return unsupported("other statements than SELECT are"),
         };
         refuse_clauses(query, select)?;
-        let mut statement =
-            Self { is_distinct: select.distinct == Some(Distinct::Distinct), ..Self::default() };
+        let mut statement = Self::default();
+        statement.select.is_distinct = select.distinct == Some(Distinct::Distinct);
         statement.take_table(select)?;
         for item in &select.projection {
-            statement.items.push(match item {
+            statement.select.items.push(match item {
                 SelectItem::UnnamedExpr(expr) => (lower(expr)?, None),
                 SelectItem::ExprWithAlias { expr, alias } => (lower(expr)?, Some(alias.value.clone())),
                 _ => return Err("SELECT * is not supported, as brc lists groups and not rows; name the columns, and GROUP BY them".into()),
             });
         }
-        statement.filter = select.selection.as_ref().map(lower).transpose()?;
-        statement.having = select.having.as_ref().map(lower).transpose()?;
-        statement.group_by = match &select.group_by {
+        statement.select.filter = select.selection.as_ref().map(lower).transpose()?;
+        statement.select.having = select.having.as_ref().map(lower).transpose()?;
+        statement.select.group_by = match &select.group_by {
             GroupByExpr::All(modifiers) if modifiers.is_empty() => None,
             GroupByExpr::Expressions(keys, modifiers) if modifiers.is_empty() => {
                 let keys = keys.iter().flat_map(|key| {
@@ -96,7 +79,7 @@ impl Statement {
         Ok(statement)
     }
 
-    fn take_table(&mut self, select: &Select) -> Result<()> {
+    fn take_table(&mut self, select: &ast::Select) -> Result<()> {
         let relation = match &select.from[..] {
             [] => return Ok(()),
             [only] if only.joins.is_empty() => &only.relation,
@@ -128,7 +111,7 @@ impl Statement {
             self.table = Some(whole);
             parts.last().map(|part| part.value.clone())
         };
-        self.qualifier = alias.as_ref().map(|alias| alias.name.value.clone()).or(own);
+        self.select.qualifier = alias.as_ref().map(|alias| alias.name.value.clone()).or(own);
         Ok(())
     }
 
@@ -141,9 +124,9 @@ impl Statement {
                 has_nulls_first: options.nulls_first == Some(true),
             }),
         };
-        self.order_by = match query.order_by.as_ref().map(|order| &order.kind) {
+        self.select.order_by = match query.order_by.as_ref().map(|order| &order.kind) {
             None => Vec::new(),
-            Some(OrderByKind::All(options)) => (1..=self.items.len())
+            Some(OrderByKind::All(options)) => (1..=self.select.items.len())
                 .map(|position| sorting(Term::number(&position.to_string()), options))
                 .collect::<Result<_>>()?,
             Some(OrderByKind::Expressions(all)) => all
@@ -163,8 +146,9 @@ impl Statement {
         match &query.limit_clause {
             None => {}
             Some(LimitClause::LimitOffset { limit, offset, limit_by }) if limit_by.is_empty() => {
-                self.limit = limit.as_ref().map(count).transpose()?;
-                self.offset = offset.as_ref().map_or(Ok(0), |offset| count(&offset.value))?;
+                self.select.limit = limit.as_ref().map(count).transpose()?;
+                self.select.offset =
+                    offset.as_ref().map_or(Ok(0), |offset| count(&offset.value))?;
             }
             Some(_) => return Err("write LIMIT N OFFSET M".into()),
         }
@@ -224,7 +208,7 @@ fn syntax(text: &str) -> Result<Vec<ast::Statement>> {
     })
 }
 
-fn refuse_clauses(query: &Query, select: &Select) -> Result<()> {
+fn refuse_clauses(query: &Query, select: &ast::Select) -> Result<()> {
     let clauses = [
         (!select.named_window.is_empty() || select.qualify.is_some(), "windows and QUALIFY are"),
         (matches!(select.distinct, Some(Distinct::On(_))), "DISTINCT ON is"),

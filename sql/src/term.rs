@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use brc_common::question::Filter;
+
 /// Those that DuckDB puts in quotes where it names a column.
 const KEYWORDS: &str = include_str!("keywords.txt");
 
@@ -19,6 +21,10 @@ pub struct Term {
 pub enum Form {
     /// Never empty, and it starts with a name.
     Path(Vec<Step>),
+    /// One that the header has found already, by its index in the plan.
+    Column(usize),
+    /// `--where`, with its column. Only the column's sample says what an operand without quotes is.
+    Filter(usize, Box<Filter>),
     Number(String),
     String(String),
     Truth(bool),
@@ -33,7 +39,8 @@ pub enum Step {
     Index(u32),
 }
 
-/// A function, an aggregate or an operator. Those that a statement spells with keywords have a blank in their names.
+/// A function, an aggregate or an operator. Those that a statement spells with keywords, and those that only
+/// flags ask for, have a blank in their names.
 #[derive(Clone, Debug, Default)]
 pub struct Call {
     pub name: String,

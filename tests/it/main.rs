@@ -8,6 +8,7 @@ mod faults;
 mod layers;
 mod logs;
 mod manual;
+mod meaning;
 mod memory;
 mod operations;
 mod questions;

@@ -30,8 +30,9 @@ pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
     let (question, hints) = args.reading.question();
     let question = Question { wants_all: true, functions: vec![Function::Rows], ..question };
     let options = args.answering.execution.input_options(Saving::None);
-    let Bound { plan, mut input, notes, .. } =
+    let Bound { time_format, mut input, notes, .. } =
         bind(&question, &hints, &args.files, options, &Watcher)?;
+    let plan = question.blank_plan().describing(time_format);
     let stamps = input.stamps();
     let ending = Ending {
         label,

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use brc_sql::Select;
+
 use super::scanning::{Scanning, ScanningArgs};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::flags::{OrderFlags, QuestionArgs};
 
 #[derive(clap::Args)]
@@ -23,13 +25,14 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let scanning = Scanning::start(&args.scanning, &args.question.reading, job_id)?;
     let output = &args.scanning.answering.output;
     let format = output.format(args.question.is_default())?;
-    let (mut question, hints) = args.question.question(format.is_brc())?;
-    question.is_about_numbers |= output.round.is_some();
-    let mut bound = scanning.bind(&question, &hints, &args.files)?;
-    args.question.check_output(format, &bound.plan)?;
-    bound.plan.order = args.order.order(&bound.plan, format.is_brc())?;
+    let (question, hints) = args.question.question(format.is_brc())?;
+    let bound = scanning.bind(&question, &hints, &args.files)?;
+    let select = Select::of_flags(&question, &bound.found).map_err(Error::Usage)?;
+    let mut planned = select.plan(&question, &bound.found).map_err(Error::Usage)?;
+    args.question.check_output(format, &planned.plan)?;
+    planned.plan.order = args.order.order(&planned.plan, format.is_brc())?;
     let mut label = args.question.label(&question);
     args.order.save(&mut label);
-    let report = output.report(format, &bound.plan, label.guards_formulas)?;
-    scanning.finish(bound, &report, label)
+    let report = output.report(format, &planned.plan, label.guards_formulas)?;
+    scanning.finish(bound, planned, &report, label)
 }

@@ -8,6 +8,7 @@ use brc_common::question::Question;
 use brc_coordinator::{Bound, Checkpoints, Held, Resuming, SavedState, bind};
 use brc_proto::v1::Label;
 use brc_source::Location;
+use brc_sql::Planned;
 
 use super::answering::{Answering, AnsweringArgs, Ending, tell};
 use crate::console::Watcher;
@@ -70,11 +71,17 @@ impl<'a> Scanning<'a> {
         Ok(bind(question, hints, files, options, &Watcher)?)
     }
 
-    pub fn finish(self, bound: Bound, report: &Report, mut label: Label) -> Result<()> {
-        let (
-            Self { answering, saving, reading, saved, _lock },
-            Bound { plan, mut input, notes, .. },
-        ) = (self, bound);
+    pub fn finish(
+        self,
+        bound: Bound,
+        planned: Planned,
+        report: &Report,
+        mut label: Label,
+    ) -> Result<()> {
+        let (Self { answering, saving, reading, saved, _lock }, Bound { mut input, mut notes, .. }) =
+            (self, bound);
+        let plan = planned.plan;
+        notes.extend(planned.notes);
         answering.args.output.save(&mut label);
         let stamps = input.stamps();
         let ending = Ending {

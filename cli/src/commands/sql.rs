@@ -33,22 +33,15 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
     let (question, hints) = args.reading.question();
     let label = Label { is_statement: true, ..args.reading.label(args.statement.trim().into()) };
     let question = Question {
-        wanted: statement.wanted(question.zone.as_ref()).map_err(Error::Usage)?,
+        wanted: statement.select.wanted(question.zone.as_ref()).map_err(Error::Usage)?,
         functions: vec![Function::Rows],
         spelling: Spelling { is_exact: true, ..question.spelling },
         ..question
     };
-    let mut bound = scanning.bind(&question, &hints, &input(&statement, &args.files)?)?;
-    bound.notes.extend(
-        statement.plan(&mut bound.plan, &question.wanted, &bound.sampled).map_err(Error::Usage)?,
-    );
-    let report = output.report(format, &bound.plan, label.guards_formulas)?;
-    scanning.finish(bound, &report, label).map_err(|error| match error {
-        Error::Data(message) if message.contains(", in ") && question.wanted.iter().any(|wanted| wanted.is_open) => Error::Data(format!(
-            "{message}\nIf the sample gave that column the wrong type, write it as NAME::TEXT. TRY_CAST reads a bad cell as NULL."
-        )),
-        other => other,
-    })
+    let bound = scanning.bind(&question, &hints, &input(&statement, &args.files)?)?;
+    let planned = statement.select.plan(&question, &bound.found).map_err(Error::Usage)?;
+    let report = output.report(format, &planned.plan, label.guards_formulas)?;
+    scanning.finish(bound, planned, &report, label)
 }
 
 fn input(statement: &Statement, files: &[PathBuf]) -> Result<Vec<PathBuf>> {

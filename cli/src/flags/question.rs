@@ -1,11 +1,9 @@
 //! The flags that say what is asked.
 
-use std::collections::HashSet;
-
 use brc_common::Hints;
 use brc_common::plan::{Function, Plan};
 use brc_common::question::{Condition, Question};
-use brc_common::text::excerpt;
+
 use brc_common::text::spelling::Spelling;
 use brc_proto::v1::Label;
 
@@ -49,9 +47,6 @@ impl QuestionArgs {
             group: group.clone(),
             fields: fields.clone(),
             functions: functions.into(),
-            is_about_numbers: hints.has_decimal_comma.is_some()
-                || hints.thousands.is_some()
-                || !hints.strip.is_empty(),
             conditions: conditions.clone(),
             spelling: Spelling { ignores_case: self.ignore_case, ..bare.spelling },
             ..bare
@@ -100,19 +95,9 @@ impl QuestionArgs {
 
     /// Makes sure that a format can show the plan's columns.
     pub fn check_output(&self, format: Format, plan: &Plan) -> Result<()> {
-        if format.is_brc() {
-            let suits = (plan.keys.len(), plan.arguments.len()) == (1, 1)
-                && (self.agg.is_empty() || self.agg == Function::CHALLENGE);
-            return suits.then_some(()).ok_or_else(unsuited_to_brc);
-        }
-        let mut seen = HashSet::new();
-        match plan.outputs.iter().find(|output| !seen.insert(&output.name)) {
-            Some(output) => Err(Error::Usage(format!(
-                "two output columns would be named {}",
-                excerpt(output.name.as_bytes())
-            ))),
-            None => Ok(()),
-        }
+        let suits = (plan.keys.len(), plan.arguments.len()) == (1, 1)
+            && (self.agg.is_empty() || self.agg == Function::CHALLENGE);
+        if suits || !format.is_brc() { Ok(()) } else { Err(unsuited_to_brc()) }
     }
 }
 

@@ -58,14 +58,6 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         }
         Problem::NearlyStandard { column, line } => super::logs::nearly_standard(column.as_deref(), line),
         Problem::NoFieldsLine => "a W3C log needs a `#Fields:` line above its rows".into(),
-        Problem::CommaInOperand(operand) => format!(
-            "--where: the comma in {} is not this file's decimal mark; write a number as 1234.5, or quote text",
-            excerpt(operand.as_bytes())
-        ),
-        Problem::OpenDayOrder(column) => format!(
-            "--where: the dates in {} leave the order of day and month open; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'",
-            excerpt(column.as_bytes())
-        ),
         Problem::UnitsDiffer { column, units, other } => {
             let [ours, theirs] = units.each_ref().map(|unit| if unit.is_empty() { "no unit" } else { unit });
             format!(

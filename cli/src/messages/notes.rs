@@ -97,10 +97,10 @@ pub fn note(note: &Note) -> Message {
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
             folder.display()
         )),
-        Note::WordAmongNumbers { column, word } => Warning(format!(
-            "{} is read as text, for {} among its numbers; a cast such as ::DOUBLE or ::TEXT says which is meant, and --na makes a word a missing value",
+        Note::Dates { column, order } => Plain(format!(
+            "reading the dates in {} with the {} first; --time-format overrides that",
             excerpt(column.as_bytes()),
-            excerpt(word.as_bytes())
+            if *order == DayOrder::DayFirst { "day" } else { "month" }
         )),
         Note::NeverFound { column, others } => Warning(never_found(column, others)),
         Note::NothingPassed(rows) => Plain(format!("no row of {rows} passed the filter")),
@@ -172,14 +172,6 @@ fn guess(guess: &Guess) -> Message {
         Guess::HeaderEncoding => Plain("the header is not UTF-8, so it was read as Windows-1252; --encoding overrides that".into()),
         Guess::DecimalComma => Plain("reading numbers with a decimal comma".into()),
         Guess::DecimalPoint => Warning("reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234".into()),
-        Guess::TimesAsText(column) => {
-            Warning(format!("--where compares {} as text, though it holds times; write the value as in 2024-01-31T12:00, or quote it if text is meant", excerpt(column.as_bytes())))
-        }
-        Guess::NumbersAsText { column, operand } => Warning(format!(
-            "--where compares {} as text, as {} is not a number; quote it if that is meant",
-            excerpt(column.as_bytes()),
-            excerpt(operand.as_bytes())
-        )),
         Guess::BlankSeparator => Plain("reading a blank as the separator; -d overrides that".into()),
         Guess::EscapedQuotes => Plain(r#"reading \" between quotes as a quote; --quote or --escape overrides that"#.into()),
         Guess::PlainQuotes => Plain("reading quotes as plain text, as they do not pair up; --quote overrides that".into()),
@@ -194,9 +186,6 @@ fn guess(guess: &Guess) -> Message {
         Guess::Accounting => Plain("reading parentheses and a trailing minus as negative, as --accounting does".into()),
         Guess::Unit { column, unit, .. } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
         Guess::PerhapsThousands(cell) => Warning(format!("reading the dot in {cell} as a decimal mark, though it may group thousands; --thousands . reads {}, and --decimal-point keeps it", cell.replace('.', ""))),
-        Guess::OperandIsColumn(name) => Warning(format!("--where compares with the text {}, not with the column of that name; quote it if that is meant", excerpt(name.as_bytes()))),
-        Guess::NoKnownTimes(column) => Warning(format!("--where compares {} as text, as it holds no times in a known form; give --time-format, or quote the value if text is meant", excerpt(column.as_bytes()))),
- Guess::Dates(column, order) => Plain(format!("reading the dates in {} with the {} first; --time-format overrides that", excerpt(column.as_bytes()), if *order == DayOrder::DayFirst { "day" } else { "month" })),
         Guess::HashedRow(line) => Warning(format!("line {line} looks like a comment, but its # is read as a cell; --comment '#' passes over all such lines, and --names gives the names")),
         Guess::DoubtfulHeader(is_taken) => Warning(format!("the first row may be a header, and is {}counted; -H leaves it out, and --no-header counts it", if *is_taken { "not " } else { "" })),
         Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),

@@ -16,16 +16,20 @@ const SKIPPING: &str = "; --on-error skip passes over such lines";
 const THOUSANDS: [&str; 7] = [",", ".", "'", " ", "\u{a0}", "\u{202f}", "_"];
 const UNITS: [&str; 7] = ["$", "€", "£", "¥", "₹", "₩", "%"];
 
-pub fn bad_row(FaultyRow { fault, record, cell, layout, .. }: &FaultyRow) -> String {
+pub fn bad_row(FaultyRow { fault, record, cell, layout, plan, .. }: &FaultyRow) -> String {
     match fault {
         Fault::Record(flaw) => describe_record(*flaw, layout, record),
         Fault::Refused(Refusal { reason, value }) => format!("{reason}: {}", excerpt(value)),
         Fault::Cell(column, bad) => {
-            describe_cell(bad.clone(), layout, *column, cell) + line_cure(layout, record)
+            let advice = if plan.is_typed_by_sample(*column) { SAMPLED_TYPE } else { "" };
+            describe_cell(bad.clone(), layout, *column, cell) + line_cure(layout, record) + advice
         }
         Fault::Malformed(encoding) => format!("this is not {encoding} text; give its --encoding"),
     }
 }
+
+const SAMPLED_TYPE: &str = "\nThe first rows gave that column its type. In `brc-coord sql`, NAME::TEXT reads it as text, \
+    NAME::DOUBLE as numbers, and TRY_CAST makes NULL of a cell that does not fit.";
 
 /// The flag that would pass over a line, if it looks like a comment or a total.
 fn line_cure(layout: &Layout, record: &[u8]) -> &'static str {
@@ -84,6 +88,9 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
                 ""
             };
             (error.to_string(), format!("{cure}{as_text}"))
+        }
+        BadCell::LeadingZero => {
+            ("a leading zero, which makes a code of a number".into(), String::new())
         }
         BadCell::Encoding => {
             ("not text in the encoding that was named".into(), "; give another --encoding".into())
@@ -187,6 +194,7 @@ fn describe_syntax(syntax: Syntax) -> String {
         Syntax::TextAfterObject => {
             "more text after an object, where `jq -c .` would start a new line"
         }
+        Syntax::NoColon => "a member of JSON that is not a name, a colon and a value",
         Syntax::StrayMark => {
             "a colon with no name in quotes before it, or a backslash outside a string"
         }

@@ -1,6 +1,6 @@
 //! Makes sure that the parts of a plan fit together. The engine relies on that.
 
-use super::expr::{Expr, Literal, Operator};
+use super::expr::{Expr, Operator};
 use super::function::Function;
 use super::{Call, Plan};
 use crate::layout::Layout;
@@ -64,15 +64,10 @@ impl Plan {
     /// `None` if its parts do not fit together.
     fn checked(&self, expr: &Expr, scope: Scope) -> Option<Storage> {
         let fits = match expr {
-            Expr::Constant(literal) => !matches!(literal, Literal::Instant(..)),
+            Expr::Constant(_) => true,
             Expr::Key(key) => scope == Scope::Group && *key < self.keys.len(),
             Expr::Call(call) | Expr::Total(call) => {
                 scope == Scope::Group && *call < self.calls.len()
-            }
-            Expr::Op(Operator::Compare(_), parts)
-                if matches!(parts[..], [Expr::Time(..), Expr::Constant(Literal::Instant(..))]) =>
-            {
-                self.checked(&parts[0], scope).is_some()
             }
             Expr::Op(operator, parts) => {
                 let storages: Vec<Storage> =
@@ -99,7 +94,7 @@ impl Plan {
                 parts[0],
                 Expr::Number(_) | Expr::Time(..) | Expr::Op(Operator::Apply(_), _)
             ),
-            (Operator::Bucket(_), [_]) => matches!(parts[0], Expr::Time(..)),
+
             (Operator::Apply(function), [first, ..]) => {
                 let definition = function.definition();
                 let takes = |(index, storage): (usize, &Storage)| match definition.parameter(index)

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::{Call, Expr, Function, Literal, Operator, Output, Plan};
-use crate::scalar::{Time, Type};
+use crate::scalar::{DigitRule, Time, Type};
 use crate::time::{TimeFormat, TimeUnit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,14 @@ impl BucketLabel {
         Self::PATTERNS.iter().find(|(own, _)| *own == self).map_or("", |(_, pattern)| pattern)
     }
 
+    /// The label that an expression writes, if it is `strftime` with one of these patterns.
+    pub fn written_by(expr: &Expr) -> Option<Self> {
+        let [_, Expr::Constant(Literal::Text(pattern))] = expr.arguments_of("strftime")? else {
+            return None;
+        };
+        Self::PATTERNS.iter().find(|(_, own)| own == pattern).map(|&(label, _)| label)
+    }
+
     /// When the bucket with this label starts, on the local clocks.
     pub fn start(self, label: &[u8]) -> Option<Time> {
         let read =
@@ -84,74 +92,125 @@ impl BucketLabel {
     }
 }
 
+/// The decimals that some numbers have. A sum has the greater of those of its terms.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Numbers {
+enum Digits {
     Whole,
+    /// As a cast has declared.
+    Fixed(u32),
+    /// As many as they were written with.
     Exact,
-    Rounded,
+    Endless,
 }
+
 impl Plan {
-    pub fn column_type(&self, o: &Output) -> ColumnType {
-        match (o.of, &o.expr) {
-            (Type::Name, &Expr::Key(k)) => match &self.keys[k] {
-                Expr::Op(Operator::Bucket(u), _) => ColumnType::Bucket(BucketLabel::Unit(*u)),
-                Expr::Op(Operator::Apply(f), p) if f.name() == "strftime" => ColumnType::Bucket(
-                    BucketLabel::PATTERNS.iter().find(|x| p[1] == Expr::text(x.1)).unwrap().0,
-                ),
+    pub fn column_type(&self, output: &Output) -> ColumnType {
+        match output.of {
+            Type::Any | Type::Text => ColumnType::Text,
+            Type::Name => match output.expr {
+                Expr::Key(key) => BucketLabel::written_by(&self.keys[key])
+                    .map_or(ColumnType::Name, ColumnType::Bucket),
                 _ => ColumnType::Name,
             },
-            (Type::Name, _) => ColumnType::Name,
-            (Type::Any | Type::Text, _) => ColumnType::Text,
-            (Type::Truth, _) => ColumnType::Truth,
-            (Type::Date, _) => ColumnType::Date,
-            (Type::Timestamp, _) => ColumnType::Timestamp,
-            (Type::Instant, _) => ColumnType::Instant,
-            (Type::Interval, _) => ColumnType::Interval,
-            (Type::Number, e) => match numbers_of(self, e) {
-                Numbers::Whole => ColumnType::Integer,
-                Numbers::Exact => ColumnType::Decimal { places: None },
-                Numbers::Rounded => ColumnType::Quotient,
+            Type::List => ColumnType::List,
+            Type::Number => match self.digits_of(&output.expr) {
+                Digits::Whole => ColumnType::Integer,
+                Digits::Fixed(places) => ColumnType::Decimal { places: Some(places) },
+                Digits::Exact => ColumnType::Decimal { places: None },
+                Digits::Endless => ColumnType::Quotient,
+            },
+            Type::Truth => ColumnType::Truth,
+            Type::Date => ColumnType::Date,
+            Type::Timestamp => ColumnType::Timestamp,
+            Type::Instant => ColumnType::Instant,
+            Type::Interval => ColumnType::Interval,
+        }
+    }
+
+    fn digits_of(&self, expr: &Expr) -> Digits {
+        match expr {
+            &Expr::Key(key) => self.digits_of(&self.keys[key]),
+            &Expr::Call(call) | &Expr::Total(call) => self.digits_of_call(self.calls[call]),
+            Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Digits::Exact,
+            Expr::Number(_) | Expr::Time(..) => Digits::Exact,
+            Expr::Constant(_) | Expr::Cell(_) | Expr::Text(_) | Expr::Filled(_) | Expr::List(_) => {
+                Digits::Whole
+            }
+            Expr::Op(operator, parts) => match operator {
+                Operator::Case => self.most_digits(parts.chunks(2).filter_map(<[Expr]>::last)),
+                Operator::Attempt => self.most_digits(parts),
+                Operator::Apply(function) => self.digits_by(function.definition().digits, parts),
+                Operator::Compare(_)
+                | Operator::All
+                | Operator::And
+                | Operator::Or
+                | Operator::Not
+                | Operator::IsNull => Digits::Whole,
             },
         }
     }
+
+    fn most_digits<'a>(&self, all: impl IntoIterator<Item = &'a Expr>) -> Digits {
+        all.into_iter().map(|expr| self.digits_of(expr)).max().unwrap_or(Digits::Whole)
+    }
+
+    fn digits_by(&self, rule: DigitRule, arguments: &[Expr]) -> Digits {
+        match rule {
+            DigitRule::Whole => Digits::Whole,
+            DigitRule::Exact => Digits::Exact,
+            DigitRule::Endless => Digits::Endless,
+            DigitRule::OfArguments => self.most_digits(arguments),
+            DigitRule::OfProduct => match [0, 1].map(|side| self.digits_of(&arguments[side])) {
+                [Digits::Fixed(left), Digits::Fixed(right)] => Digits::Fixed(left + right),
+                [left, right] => left.max(right),
+            },
+            DigitRule::Shortened => match self.most_digits(arguments) {
+                Digits::Whole => Digits::Whole,
+                _ => Digits::Exact,
+            },
+            DigitRule::Declared => {
+                let places = arguments[1].constant().and_then(|own| own.count().try_into().ok());
+                places.map_or(Digits::Exact, Digits::Fixed)
+            }
+        }
+    }
+
+    fn digits_of_call(&self, Call { function, argument, .. }: Call) -> Digits {
+        use Function::*;
+        let of_values = self.most_digits(argument.map(|index| &self.arguments[index]));
+        match function {
+            Rows | Count | Missing | Distinct | RoughDistinct => Digits::Whole,
+            Mean | Share | Variance | Deviation | PopulationVariance | PopulationDeviation => {
+                Digits::Endless
+            }
+            Median | Percentile(_) => of_values.max(Digits::Exact),
+            Sum | Min | Max | First | Last | Mode | ArgMin | ArgMax | Least(_) | Greatest(_) => {
+                of_values
+            }
+        }
+    }
 }
-fn numbers_of(plan: &Plan, expr: &Expr) -> Numbers {
-    use Function::*;
-    let widest = |parts: &[Expr]| {
-        parts.iter().map(|part| numbers_of(plan, part)).max().unwrap_or(Numbers::Whole)
-    };
-    match expr {
-        &Expr::Key(key) => numbers_of(plan, &plan.keys[key]),
-        &Expr::Call(call) | &Expr::Total(call) => {
-            let Call { function, argument, .. } = plan.calls[call];
-            let of_values =
-                || argument.map_or(Numbers::Whole, |own| numbers_of(plan, &plan.arguments[own]));
-            match function {
-                Rows | Count | Missing | Distinct | RoughDistinct => Numbers::Whole,
-                Mean | Variance | Deviation | PopulationVariance | PopulationDeviation => {
-                    Numbers::Rounded
-                }
-                Median | Percentile(_) => of_values().max(Numbers::Exact),
-                _ => of_values(),
-            }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_gives_its_start_and_is_written_again() {
+        let labels = [
+            "2019",
+            "2019-Q3",
+            "2019-07",
+            "2019-07-01",
+            "2019-07-01T00",
+            "2019-07-01T00:00",
+            "2019-07-01T00:00:00",
+        ];
+        for ((kind, _), label) in BucketLabel::PATTERNS.into_iter().zip(labels) {
+            let (start, mut written) = (kind.start(label.as_bytes()).unwrap(), Vec::new());
+            kind.write(start, &mut written);
+            assert_eq!(written, label.as_bytes());
+            assert_eq!(start.date(), (2019, if label == "2019" { 1 } else { 7 }, 1));
         }
-        Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Numbers::Exact,
-        Expr::Constant(_) => Numbers::Whole,
-        Expr::Op(Operator::Case, parts) => {
-            let values = parts.chunks(2).filter_map(<[Expr]>::last);
-            values.map(|value| numbers_of(plan, value)).max().unwrap_or(Numbers::Whole)
-        }
-        Expr::Op(Operator::Attempt, parts) => widest(parts),
-        Expr::Op(Operator::Apply(function), parts) => match function.name() {
-            "/" | "(exact /)" | "(root)" => Numbers::Rounded,
-            "round" | "floor" | "ceil" | "trunc" | "//" => widest(parts).min(Numbers::Exact),
-            "(number)" | "epoch" => Numbers::Exact,
-            _ if matches!(function.definition().parameter(0), Type::Number | Type::Any) => {
-                widest(parts)
-            }
-            _ => Numbers::Whole,
-        },
-        Expr::Op(..) => Numbers::Whole,
-        _ => Numbers::Exact,
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::number::Decimal;
 use crate::scalar::{Datum, Scalar, Storage, Type};
-use crate::time::{TimeFormat, TimeUnit};
+use crate::time::TimeFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
@@ -47,12 +47,14 @@ impl Comparison {
 /// Columns, keys and calls are given by their index among the plan's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Expr {
-    /// A cell as it is written. It is never missing.
+    /// A cell as it is written, for a key. The empty one stands for `NULL` there.
     Cell(usize),
-    /// A cell as it is written, unless it spells a missing value.
+    /// A cell of a column of numbers or times, as it is written. `NA` and its kin are `NULL`.
     Text(usize),
-    /// A cell in UTF-8, unless it is empty.
+    /// A cell of a column of text. In a table the empty one is `NULL`, and in JSON only `null` and an absent one are.
     Filled(usize),
+    /// An array of JSON as it is written, and `NULL` for any other value.
+    List(usize),
     Number(usize),
     /// On the clocks of the plan's zone.
     Time(usize, TimeFormat),
@@ -79,8 +81,7 @@ pub enum Operator {
     Case,
     /// A number, a time or a function, which is missing where it would be an error.
     Attempt,
-    /// The name of a time's bucket, which is empty if the time is missing.
-    Bucket(TimeUnit),
+
     Apply(Scalar),
 }
 
@@ -89,14 +90,12 @@ pub enum Literal {
     Null(Storage),
     Text(String),
     Number(Decimal),
-    /// A second in UTC, and a nanosecond. It is only compared with a column of times.
-    Instant(i64, u32),
 }
 
 impl Literal {
     pub fn datum(&self) -> Datum<'_> {
         match self {
-            Self::Null(_) | Self::Instant(..) => Datum::Null,
+            Self::Null(_) => Datum::Null,
             Self::Text(text) => Datum::of_text(text.as_bytes()),
             Self::Number(number) => Datum::Number(number.clone()),
         }
@@ -141,6 +140,17 @@ impl Expr {
         if let Self::Op(_, parts) = self { parts } else { &[] }
     }
 
+    /// Its parts, if it is a call of the function with this name.
+    pub fn arguments_of(&self, name: &str) -> Option<&[Self]> {
+        let Self::Op(Operator::Apply(function), parts) = self else { return None };
+        (function.name() == name).then_some(parts)
+    }
+
+    /// Whether it, or a part of it at any depth, passes a test.
+    pub fn has(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        test(self) || self.parts().iter().any(|part| part.has(test))
+    }
+
     pub fn constant(&self) -> Option<Datum<'_>> {
         if let Self::Constant(literal) = self { Some(literal.datum()) } else { None }
     }
@@ -151,6 +161,7 @@ impl Expr {
             Self::Cell(column)
             | Self::Text(column)
             | Self::Filled(column)
+            | Self::List(column)
             | Self::Number(column)
             | Self::Time(column, _) => Some(*column),
             _ => self.parts().iter().find_map(Self::column),
@@ -163,8 +174,8 @@ impl Expr {
             Self::Cell(_)
             | Self::Text(_)
             | Self::Filled(_)
-            | Self::Constant(Literal::Text(_))
-            | Self::Op(Operator::Bucket(_), _) => Storage::Text,
+            | Self::List(_)
+            | Self::Constant(Literal::Text(_)) => Storage::Text,
             Self::Constant(Literal::Null(storage)) => *storage,
             Self::Op(Operator::Case | Operator::Attempt, parts) => {
                 parts[parts.len() - 1].storage_with(of_group)

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::number::Decimal;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
     /// The rows of the group. It alone has no argument.
     Rows,
@@ -116,7 +116,7 @@ impl fmt::Display for Function {
 }
 
 /// From 0 to 100. It prints as it was written, so that `p05` names the column `v_p05`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Percent {
     mantissa: u64,
     digits: u8,

@@ -7,12 +7,15 @@ mod expr;
 mod function;
 mod output;
 mod program;
+mod reading;
 
 pub use column_type::{BucketLabel, ColumnType};
 pub use expr::{Comparison, Expr, Literal, Operator};
 pub use function::{Function, Percent};
 pub use output::{Criterion, Order, Output};
 pub use program::Program;
+
+use std::collections::BTreeSet;
 
 use crate::scalar::{Datum, Storage};
 use crate::text::key;
@@ -23,6 +26,8 @@ use crate::time::Zone;
 pub struct Plan {
     /// The names of the wanted columns. Each file's layout says where it has them.
     pub columns: Vec<String>,
+    /// The columns whose type only their sample gave. A later `01234` shows that one of them is no column of numbers.
+    pub typed_by_sample: BTreeSet<usize>,
     /// Each cell of a record is a row of two columns: its name, which is the one key, and itself. So is each record,
     /// with no name and no cell.
     pub melts: bool,
@@ -44,7 +49,7 @@ pub struct Plan {
 }
 
 /// Arguments are given by their index among the plan's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     pub function: Function,
     pub argument: Option<usize>,
@@ -88,11 +93,13 @@ impl Plan {
         })
     }
 
-    /// The plan's for a cell as it is written. Any other text is UTF-8, and stands as it is.
+    /// The plan's for a cell as it is written. Any other text is UTF-8 already.
     pub fn spelling_of(&self, expr: &Expr) -> Spelling {
         match expr {
             Expr::Cell(_) | Expr::Text(_) => self.spelling,
-            _ => Spelling { is_exact: true, ..Spelling::default() },
+            // The names that are described stand as they are.
+            _ if self.melts => Spelling { is_exact: true, ..Spelling::default() },
+            _ => Spelling { encoding: None, ..self.spelling },
         }
     }
 

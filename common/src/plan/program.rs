@@ -11,7 +11,7 @@ pub struct Program<'e> {
     parts: Vec<Self>,
 }
 
-/// Gives the value of a cell, a key or a call, or of an operator that only cells can take.
+/// Gives the value of a cell, a key or a call.
 pub type Leaves<'a, E> = &'a dyn Fn(&Expr) -> Result<Datum<'static>, E>;
 
 impl<'e> Program<'e> {
@@ -35,7 +35,12 @@ impl<'e> Program<'e> {
             return self.expr.constant().map_or_else(|| leaves(self.expr), Ok);
         };
         Ok(match operator {
-            Operator::All | Operator::Bucket(_) => leaves(self.expr)?,
+            Operator::All => {
+                let verdicts = parts.iter().map(|part| Ok(part.run(leaves)?.truth()));
+                let verdicts = verdicts.collect::<Result<Vec<_>, E>>()?;
+                let is_known = verdicts.contains(&Some(false)) || !verdicts.contains(&None);
+                truth(is_known.then(|| !verdicts.contains(&Some(false))))
+            }
             Operator::Compare(comparison) => {
                 let (left, right) = (parts[0].run(leaves)?, parts[1].run(leaves)?);
                 truth(

@@ -1,29 +1,28 @@
 //! What follows the colon in `-g t:day` or `-g v:2.5`.
 
 use crate::number::{Decimal, NumberFormat};
-use crate::plan::{Expr, Literal, Operator};
-use crate::scalar::MICROS;
+use crate::plan::BucketLabel;
+use crate::time::TimeUnit;
 use crate::time::calendar::{DAY, HOUR, MINUTE};
-use crate::time::{TimeFormat, TimeUnit};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Bucket {
     Unit(TimeUnit),
     Quarter,
     Weekday,
-    /// So many seconds, with the pattern that names their start.
-    Every(i64, &'static str),
+    /// So many seconds, named by their start.
+    Every(i64, BucketLabel),
     /// Numbers, in bins of this width.
     Bin(Decimal),
 }
 
-/// Each with its seconds, and the pattern that shows them.
-const LENGTHS: [(char, i64, &str); 5] = [
-    ('s', 1, "%Y-%m-%dT%H:%M:%S"),
-    ('m', MINUTE, "%Y-%m-%dT%H:%M"),
-    ('h', HOUR, "%Y-%m-%dT%H"),
-    ('d', DAY, "%Y-%m-%d"),
-    ('w', 7 * DAY, "%Y-%m-%d"),
+/// Each with its seconds, and the label that shows them.
+const LENGTHS: [(char, i64, BucketLabel); 5] = [
+    ('s', 1, BucketLabel::Second),
+    ('m', MINUTE, BucketLabel::Unit(TimeUnit::Minute)),
+    ('h', HOUR, BucketLabel::Unit(TimeUnit::Hour)),
+    ('d', DAY, BucketLabel::Unit(TimeUnit::Day)),
+    ('w', 7 * DAY, BucketLabel::Unit(TimeUnit::Day)),
 ];
 
 impl Bucket {
@@ -41,9 +40,9 @@ impl Bucket {
             // `1M` may mean a month.
             _ => name,
         };
-        let every = LENGTHS.iter().find_map(|&(letter, seconds, pattern)| {
+        let every = LENGTHS.iter().find_map(|&(letter, seconds, label)| {
             let count = length.strip_suffix(letter)?.parse::<u32>().ok()?;
-            Some(Self::Every(i64::from(count) * seconds, pattern))
+            Some(Self::Every(i64::from(count) * seconds, label))
                 .filter(|_| (1..=1_000_000).contains(&count))
         });
         every.or_else(|| {
@@ -53,25 +52,5 @@ impl Bucket {
 
     pub fn is_of_times(&self) -> bool {
         !matches!(self, Self::Bin(_))
-    }
-
-    /// The key of a column.
-    pub fn key(&self, column: usize, format: TimeFormat) -> Expr {
-        let time = Expr::Time(column, format);
-        let named = |start, pattern| Expr::apply("strftime", [start, Expr::text(pattern)]);
-        match self {
-            Self::Unit(unit) => Expr::Op(Operator::Bucket(*unit), vec![time]),
-            Self::Quarter => {
-                named(Expr::apply("(bucket of months)", [time, Expr::integer(3)]), "%Y-Q%q")
-            }
-            Self::Weekday => Expr::apply("isodow", [time]),
-            Self::Every(seconds, pattern) => {
-                named(Expr::apply("(bucket)", [time, Expr::integer(seconds * MICROS)]), pattern)
-            }
-            Self::Bin(width) => Expr::apply(
-                "(bin)",
-                [Expr::Number(column), Expr::Constant(Literal::Number(width.clone()))],
-            ),
-        }
     }
 }

@@ -6,6 +6,7 @@ use super::columns::{Columns, Miss};
 use crate::layout::Column;
 use crate::number::{Decimal, NumberError, NumberFormat};
 use crate::plan::Comparison;
+use crate::text::looks::is_code;
 use crate::time::{Moment, TimeFormat, TimeUnit};
 
 /// Each comes before any that it starts with.
@@ -50,13 +51,6 @@ pub struct Filter {
 }
 
 impl Filter {
-    /// Whether it orders text though nothing says that text is meant.
-    pub fn orders_text(&self, numbers: &NumberFormat) -> bool {
-        !matches!(self.comparison, Comparison::Equal | Comparison::NotEqual)
-            && !self.is_quoted
-            && self.number(numbers).is_none()
-    }
-
     /// The operand, if it is an unquoted ISO 8601 time, or the start of one.
     pub fn time(&self) -> Option<Moment> {
         let start = self.operand.trim_end_matches(['-', 'T', ':']);
@@ -64,6 +58,8 @@ impl Filter {
     }
 
     /// The operand, if cells are to be compared as numbers. It is written as `numbers` are, or else plainly.
+    ///
+    /// `02134` is a code, and no number.
     pub fn number(&self, numbers: &NumberFormat) -> Option<Decimal> {
         let (as_in_file, operand) =
             (NumberFormat { missing: Vec::new(), ..numbers.clone() }, self.operand.as_bytes());
@@ -72,7 +68,7 @@ impl Filter {
             .ok()
             .flatten()
             .or_else(|| NumberFormat::plain(operand))
-            .filter(|_| !self.is_quoted)
+            .filter(|_| !self.is_quoted && !is_code(operand))
     }
 }
 

@@ -4,7 +4,7 @@ mod bucket;
 mod columns;
 mod condition;
 mod outside;
-mod planning;
+mod sampled;
 mod selection;
 mod wanted;
 
@@ -12,11 +12,12 @@ pub use bucket::Bucket;
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
 pub use outside::path_columns;
+pub use sampled::{Found, Look, Oddities, Sampled};
 pub use selection::Selection;
-pub use wanted::{Sampled, Wanted};
+pub use wanted::Wanted;
 
 use crate::layout::Column;
-use crate::plan::{Function, Precision};
+use crate::plan::{Function, Plan, Precision};
 use crate::text::spelling::Spelling;
 use crate::time::{TimeFormat, Zone};
 
@@ -32,8 +33,7 @@ pub struct Question {
     pub wants_all: bool,
     /// The statistics of each value column.
     pub functions: Vec<Function>,
-    /// The user said how numbers are written or printed, so values are no text.
-    pub is_about_numbers: bool,
+
     pub precision: Precision,
     pub conditions: Vec<Condition>,
     pub time_format: Option<TimeFormat>,
@@ -49,6 +49,12 @@ impl Question {
         self.group.is_empty() && self.fields.is_empty() && self.functions != [Function::Rows]
     }
 
+    /// A plan that has its settings, and works nothing out yet.
+    pub fn blank_plan(&self) -> Plan {
+        let Self { precision, spelling, zone, .. } = self;
+        Plan { precision: *precision, spelling: *spelling, zone: zone.clone(), ..Plan::default() }
+    }
+
     pub fn has_bucket(&self) -> bool {
         parts(&self.group)
             .any(|part| columns::bucketed(part).is_some_and(|(_, bucket)| bucket.is_of_times()))
@@ -61,7 +67,7 @@ impl Question {
             function.takes_text()
                 || (counts_text && matches!(function, Function::Count | Function::Missing))
         };
-        self.is_about_numbers || !self.functions.iter().all(takes_text)
+        !self.functions.iter().all(takes_text)
     }
 
     /// The places that every row has numbers in.

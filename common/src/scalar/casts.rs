@@ -7,8 +7,11 @@ use super::contract::{Outcome, Routine, Setting};
 use super::datum::{Datum, Type};
 use super::times;
 use crate::number::NumberFormat;
+use crate::text::looks::{is_amount, is_unsortable_time};
 use crate::time::calendar::{DAY, HOUR, MINUTE};
 use crate::time::{TimeFormat, Zone};
+
+const NO_TIME: &str = "not a time such as 2024-01-31 12:00:00";
 
 pub fn number<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let parsed = NumberFormat::default().parse(arguments[0].text());
@@ -28,7 +31,38 @@ pub fn truth<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
 }
 
 pub fn time(setting: &Setting) -> Result<Routine, String> {
-    times::reader(TimeFormat::Usual(None), "not a time such as 2024-01-31 12:00:00", setting)
+    times::reader(TimeFormat::Usual(None), NO_TIME, setting)
+}
+
+/// As DuckDB casts text to `DATE` or `TIMESTAMP`: the clock stands as it is written, and any offset is dropped.
+pub fn time_without_offset(setting: &Setting) -> Result<Routine, String> {
+    setting.zoned(|arguments, zone| {
+        let clock = TimeFormat::Usual(None).clock(arguments[0].text()).or(Err(NO_TIME))?;
+        Ok(Time::instant(clock, zone)?.datum())
+    })
+}
+
+/// A number of microseconds, if an interval can be so long.
+pub fn interval<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let fits = i64::try_from(arguments[0].floor_at(0)).is_ok();
+    fits.then(|| arguments[0].borrowed()).ok_or("an interval of more than 290,000 years")
+}
+
+/// A text that sorts as a cell should whose column has no known type: numbers by value, and then other texts.
+pub fn order_key<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let text = arguments[0].text();
+    let Some(number) = NumberFormat::plain(text) else {
+        return match is_amount(text) || is_unsortable_time(text) {
+            true => Err(
+                "an amount or a date would be ordered as text; a cast such as ::TEXT or ::TIMESTAMP says what is meant",
+            ),
+            false => Ok(Datum::of_text([b"t", text].concat())),
+        };
+    };
+    let (mut order, mut key) = (Vec::new(), vec![b'n']);
+    number.write_order(&1.into(), &mut order);
+    order.iter().for_each(|byte| _ = write!(key, "{byte:02x}"));
+    Ok(Datum::of_text(key))
 }
 
 pub fn text(from: Type, setting: &Setting) -> Result<Routine, String> {

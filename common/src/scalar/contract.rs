@@ -24,11 +24,30 @@ pub struct Definition {
     pub arity: (usize, usize),
     /// [`Type::Any`] is the type of its first parameter that takes any type, or any time.
     pub gives: Type,
+    pub digits: DigitRule,
     /// Otherwise it gives `NULL` for any `NULL`, and is not called.
     pub sees_nulls: bool,
     /// It is worth remembering its value for a cell that may come again.
     pub is_costly: bool,
     pub(super) body: Body,
+}
+
+/// How many decimals the numbers that a function gives may have. It settles their type in Arrow.
+#[derive(Clone, Copy)]
+pub enum DigitRule {
+    Whole,
+    /// Any finite number of them.
+    Exact,
+    /// As a quotient or a root may.
+    Endless,
+    /// As many as the argument with the most.
+    OfArguments,
+    /// Those of both arguments together.
+    OfProduct,
+    /// No more than its arguments, and a finite number.
+    Shortened,
+    /// As many as its second argument says.
+    Declared,
 }
 
 pub(super) enum Body {

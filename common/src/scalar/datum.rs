@@ -22,8 +22,10 @@ pub enum Type {
     /// Of `NULL`, and of a parameter that takes whatever its neighbours have.
     Any,
     Text,
-    /// Text that is never missing, and sorts by value where it is a number.
+    /// Text that sorts by value where it is a number, such as a key that flags asked for.
     Name,
+    /// Held as the text of a JSON array.
+    List,
     Number,
     Truth,
     Date,
@@ -35,7 +37,11 @@ pub enum Type {
 
 impl Type {
     pub fn storage(self) -> Storage {
-        if matches!(self, Self::Text | Self::Name) { Storage::Text } else { Storage::Number }
+        match self {
+            Self::Text | Self::Name | Self::List => Storage::Text,
+            Self::Any | Self::Number | Self::Truth => Storage::Number,
+            Self::Date | Self::Timestamp | Self::Instant | Self::Interval => Storage::Number,
+        }
     }
 
     pub fn is_time(self) -> bool {

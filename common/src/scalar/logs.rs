@@ -1,9 +1,9 @@
 //! What the cells of logs hold: JSON, and addresses.
 
-use std::collections::BTreeMap;
 use std::net::{IpAddr, SocketAddr};
 
 use ipnet::IpNet;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::contract::{Routine, Setting, routine};
@@ -14,10 +14,16 @@ enum Step {
     Name(String),
     /// From the end if it is negative.
     Index(isize),
+    /// Of a JSON Pointer: a name in an object, and an index in an array.
+    Token(String),
 }
 
-/// `$.a."b c"[0]`, or else one name.
+/// `$.a."b c"[0]`, the JSON Pointer `/a/b c/0`, or else one name.
 fn steps(path: &str) -> Option<Vec<Step>> {
+    if let Some(pointer) = path.strip_prefix('/') {
+        let step = |token: &str| Step::Token(token.replace("~1", "/").replace("~0", "~"));
+        return Some(pointer.split('/').map(step).collect());
+    }
     let Some(mut rest) = path.strip_prefix('$') else { return Some(vec![Step::Name(path.into())]) };
     let mut steps = Vec::new();
     while !rest.is_empty() {
@@ -42,15 +48,37 @@ fn steps(path: &str) -> Option<Vec<Step>> {
 
 fn follow<'a>(value: &'a RawValue, step: &Step) -> Option<&'a RawValue> {
     match step {
-        Step::Name(name) => {
-            serde_json::from_str::<BTreeMap<String, &RawValue>>(value.get()).ok()?.remove(name)
+        Step::Token(token) if value.get().starts_with('[') => {
+            follow(value, &Step::Index(token.parse().ok().filter(|&index| index >= 0)?))
         }
+        Step::Name(name) | Step::Token(name) => serde_json::Deserializer::from_str(value.get())
+            .deserialize_map(FirstNamed(name))
+            .ok()?,
         &Step::Index(index) => {
             let elements: Vec<&RawValue> = serde_json::from_str(value.get()).ok()?;
             elements
                 .get(index.try_into().ok().or(elements.len().checked_add_signed(index))?)
                 .copied()
         }
+    }
+}
+
+/// Finds a member of an object. Of duplicates DuckDB takes the first, where a map would keep the last.
+struct FirstNamed<'a>(&'a str);
+
+impl<'de> Visitor<'de> for FirstNamed<'_> {
+    type Value = Option<&'de RawValue>;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let mut first = None;
+        while let Some((name, value)) = members.next_entry::<String, &RawValue>()? {
+            first = first.or((name == self.0).then_some(value));
+        }
+        Ok(first)
     }
 }
 

@@ -1,10 +1,11 @@
 //! The parts of a time: taking one out, cutting a time down to one, and counting them between two times.
 
 use super::clock::{MICROS, Time};
-use super::contract::{Routine, Setting};
+use super::contract::{Outcome, Routine, Setting};
 use super::datum::Datum;
 use crate::number::Decimal;
 use crate::text::excerpt;
+use crate::time::Zone;
 use crate::time::calendar::{self, DAY, HOUR, MINUTE};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,9 +141,27 @@ impl Length {
         }
     }
 
-    /// The start of that bucket.
+    /// The instant at which an instant's bucket starts, by the clocks of a zone.
+    ///
+    /// Where the clocks show 01:30 twice, the minute that starts at the second one is another than the first.
     #[inline]
-    pub fn floor(self, time: Time) -> Result<Time, &'static str> {
+    pub fn start_of<'a>(self, instant: &Datum, zone: Option<&Zone>) -> Outcome<'a> {
+        let local = Time::local(instant, zone)?;
+        let start = self.floor(local)?;
+        if let (Self::Micros(micros), Some(zone)) = (self, zone)
+            && micros < DAY * MICROS
+        {
+            let offset = local.second - Time::of(instant)?.second;
+            if zone.offset_at(start.second - offset) == offset {
+                return Ok(Time::new(start.second - offset, start.nanosecond)?.datum());
+            }
+        }
+        start.shown_in(zone)
+    }
+
+    /// The start of a time's bucket.
+    #[inline]
+    fn floor(self, time: Time) -> Result<Time, &'static str> {
         match self {
             Self::Months(months) => {
                 Time::of_months(Self::ORIGIN_MONTHS + self.bucket(time) * months)
@@ -164,9 +183,7 @@ pub fn named(setting: &Setting) -> Result<Routine, String> {
 
 pub fn truncate(setting: &Setting) -> Result<Routine, String> {
     let length = part(setting)?.length()?;
-    setting.zoned(move |arguments, zone| {
-        length.floor(Time::local(&arguments[1], zone)?)?.shown_in(zone)
-    })
+    setting.zoned(move |arguments, zone| length.start_of(&arguments[1], zone))
 }
 
 /// How many starts of the part lie between two times. Weeks are whole ones of seven days.

@@ -4,6 +4,7 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::contract::{Routine, Setting, routine};
 use super::datum::Datum;
+use super::re2;
 use super::texts::{self, MAX_BYTES, TOO_LONG};
 use crate::text::excerpt;
 
@@ -12,8 +13,9 @@ fn compile(pattern: &str, options: &str) -> Result<Regex, String> {
     if let Some(unknown) = options.chars().find(|letter| !"cilmnpsg ".contains(*letter)) {
         return Err(format!("{unknown} is no option of a pattern; those are c, i, l, s and g"));
     }
-    let literal = options.contains('l').then(|| regex::escape(pattern));
-    RegexBuilder::new(literal.as_deref().unwrap_or(pattern))
+    let translated =
+        if options.contains('l') { regex::escape(pattern) } else { re2::translate(pattern) };
+    RegexBuilder::new(&translated)
         .case_insensitive(options.rfind('i') > options.rfind('c'))
         .dot_matches_new_line(options.contains('s'))
         .build()

@@ -2,33 +2,36 @@
 
 use std::fmt;
 
-use super::contract::{Body, Definition, Outcome, Refusal, Routine, Setting};
-use super::datum::Type::{Any, Date, Instant, Number, Text, Timestamp, Truth};
+use super::contract::DigitRule::{
+    Declared, Endless, Exact, OfArguments, OfProduct, Shortened, Whole,
+};
+use super::contract::{Body, Definition, DigitRule, Outcome, Refusal, Routine, Setting};
+use super::datum::Type::{Any, Date, Instant, List, Number, Text, Timestamp, Truth};
 use super::datum::{Datum, Type};
 use super::parts::{self, Length, Part};
-use super::{casts, logs, numbers, patterns, texts, times};
+use super::{casts, lists, logs, numbers, patterns, texts, times};
 use crate::time::Zone;
 
 const MANY: usize = usize::MAX;
 
 #[rustfmt::skip]
 static TABLE: &[Definition] = &[
-    plain(&["+"], &[Number, Number], Number, numbers::add),
-    plain(&["-"], &[Number, Number], Number, numbers::subtract),
-    plain(&["*"], &[Number, Number], Number, numbers::multiply),
-    plain(&["/"], &[Number, Number], Number, numbers::divide),
-    plain(&["(exact /)"], &[Number, Number], Number, numbers::divide_exactly),
-    plain(&["//"], &[Number, Number], Number, numbers::divide_wholly),
-    plain(&["%", "mod"], &[Number, Number], Number, numbers::remainder),
-    plain(&["(bin)"], &[Number, Number], Number, numbers::bin),
-    plain(&["(root)"], &[Number], Number, numbers::root),
-    plain(&["abs"], &[Number], Number, numbers::abs),
-    plain(&["round"], &[Number, Number], Number, numbers::round).taking(1, 2),
-    plain(&["floor"], &[Number], Number, numbers::floor),
-    plain(&["ceil", "ceiling"], &[Number], Number, numbers::ceil),
-    plain(&["trunc"], &[Number], Number, numbers::trunc),
-    plain(&["greatest"], &[Any], Any, numbers::greatest).taking(1, MANY).seeing_nulls(),
-    plain(&["least"], &[Any], Any, numbers::least).taking(1, MANY).seeing_nulls(),
+    plain(&["+"], &[Number, Number], Number, numbers::add).with(OfArguments),
+    plain(&["-"], &[Number, Number], Number, numbers::subtract).with(OfArguments),
+    plain(&["*"], &[Number, Number], Number, numbers::multiply).with(OfProduct),
+    plain(&["/"], &[Number, Number], Number, numbers::divide).with(Endless),
+    plain(&["(exact /)"], &[Number, Number], Number, numbers::divide_exactly).with(Endless),
+    plain(&["//"], &[Number, Number], Number, numbers::divide_wholly).with(Shortened),
+    plain(&["%", "mod"], &[Number, Number], Number, numbers::remainder).with(OfArguments),
+    plain(&["(bin)"], &[Number, Number], Number, numbers::bin).with(OfArguments),
+    plain(&["(root)"], &[Number], Number, numbers::root).with(Endless),
+    plain(&["abs"], &[Number], Number, numbers::abs).with(OfArguments),
+    plain(&["round"], &[Number, Number], Number, numbers::round).taking(1, 2).with(Shortened),
+    plain(&["floor"], &[Number], Number, numbers::floor).with(Shortened),
+    plain(&["ceil", "ceiling"], &[Number], Number, numbers::ceil).with(Shortened),
+    plain(&["trunc"], &[Number], Number, numbers::trunc).with(Shortened),
+    plain(&["greatest"], &[Any], Any, numbers::greatest).taking(1, MANY).seeing_nulls().with(OfArguments),
+    plain(&["least"], &[Any], Any, numbers::least).taking(1, MANY).seeing_nulls().with(OfArguments),
     prepared(&["(in)"], &[Any], Truth, numbers::is_among).taking(2, MANY).costly(),
 
     plain(&["||"], &[Text, Text], Text, texts::concat),
@@ -46,6 +49,9 @@ static TABLE: &[Definition] = &[
     plain(&["starts_with", "prefix"], &[Text, Text], Truth, texts::starts_with),
     plain(&["ends_with", "suffix"], &[Text, Text], Truth, texts::ends_with),
 
+    plain(&["(length of list)"], &[List], Number, lists::length).costly(),
+    plain(&["(list has text)"], &[List, Text], Truth, lists::has).costly(),
+    plain(&["(list has number)"], &[List, Number], Truth, lists::has).costly(),
     prepared(&["(like)"], &[Text, Text, Text], Truth, patterns::like::<false>).taking(2, 3),
     prepared(&["(ilike)"], &[Text, Text, Text], Truth, patterns::like::<true>).taking(2, 3).costly(),
     prepared(&["regexp_matches"], &[Text, Text, Text], Truth, patterns::matches).taking(2, 3).costly(),
@@ -67,13 +73,14 @@ static TABLE: &[Definition] = &[
     prepared(&["second"], &[Timestamp], Number, |setting| Part::Second.routine(setting)),
     prepared(&["millisecond"], &[Timestamp], Number, |setting| Part::Millisecond.routine(setting)),
     prepared(&["microsecond"], &[Timestamp], Number, |setting| Part::Microsecond.routine(setting)),
-    prepared(&["epoch"], &[Timestamp], Number, |setting| Part::Epoch.routine(setting)),
+    prepared(&["epoch"], &[Timestamp], Number, |setting| Part::Epoch.routine(setting)).with(Exact),
     prepared(&["date_trunc", "datetrunc"], &[Text, Timestamp], Any, parts::truncate),
     prepared(&["date_diff", "datediff"], &[Text, Timestamp, Timestamp], Number, parts::difference),
 
     prepared(&["(bucket)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Micros, setting)),
     prepared(&["(bucket of months)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Months, setting)),
     prepared(&["(later)"], &[Timestamp, Number, Number], Any, |setting| setting.zoned(times::later)),
+    plain(&["(after)"], &[Timestamp, Number], Any, times::after),
     prepared(&["make_timestamp"], &[Number], Timestamp, |setting| setting.zoned(times::make_timestamp)).taking(1, 6),
     prepared(&["make_date"], &[Number], Date, |setting| setting.zoned(times::make_timestamp)).taking(3, 3),
     plain(&["to_timestamp"], &[Number], Instant, times::to_timestamp),
@@ -82,9 +89,16 @@ static TABLE: &[Definition] = &[
     prepared(&["dayname"], &[Timestamp], Text, |setting| times::formatter("%A", setting)).costly(),
     prepared(&["monthname"], &[Timestamp], Text, |setting| times::formatter("%B", setting)).costly(),
 
-    plain(&["(number)"], &[Text], Number, casts::number).costly(),
+    plain(&["(number)"], &[Text], Number, casts::number).costly().with(Exact),
+    plain(&["(integer)"], &[Number, Number], Number, numbers::round),
+    plain(&["(decimal)"], &[Number, Number], Number, numbers::round).with(Declared),
     plain(&["(truth)"], &[Text], Truth, casts::truth),
     prepared(&["(time)"], &[Text], Timestamp, casts::time).costly(),
+    prepared(&["(time without offset)"], &[Text], Timestamp, casts::time_without_offset).costly(),
+    plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
+    plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
+    plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
+    plain(&["(order key)"], &[Text], Text, casts::order_key).costly(),
     prepared(&["(number as text)"], &[Number], Text, |setting| casts::text(Number, setting)),
     prepared(&["(truth as text)"], &[Truth], Text, |setting| casts::text(Truth, setting)),
     prepared(&["(date as text)"], &[Date], Text, |setting| casts::text(Date, setting)).costly(),
@@ -111,6 +125,7 @@ const fn plain(
         takes,
         arity,
         gives,
+        digits: Whole,
         sees_nulls: false,
         is_costly: false,
         body: Body::Plain(body),
@@ -129,6 +144,10 @@ const fn prepared(
 impl Definition {
     const fn taking(self, least: usize, most: usize) -> Self {
         Self { arity: (least, most), ..self }
+    }
+
+    const fn with(self, digits: DigitRule) -> Self {
+        Self { digits, ..self }
     }
 
     const fn seeing_nulls(self) -> Self {

@@ -18,7 +18,7 @@ pub fn bucket(length: fn(i64) -> Length, setting: &Setting) -> Result<Routine, S
             .ok()
             .filter(|&width| (1..1 << 60).contains(&width));
         let length = length(width.ok_or("a bucket must have a positive length")?);
-        length.floor(Time::local(&arguments[0], zone)?)?.shown_in(zone)
+        length.start_of(&arguments[0], zone)
     })
 }
 
@@ -27,6 +27,9 @@ pub fn bucket(length: fn(i64) -> Length, setting: &Setting) -> Result<Routine, S
 pub fn later<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     let (months, nanos, day) =
         (arguments[1].count(), arguments[2].floor_at(3), i128::from(DAY * MICROS) * 1000);
+    if Datum::integer(arguments[1].floor_at(0)).compare(&arguments[1]).is_ne() {
+        return Err("a fraction of a month has no certain length, and cannot be added to a time");
+    }
     let mut start = arguments[0].borrowed();
     if months != 0 || nanos / day != 0 {
         let time = Time::local(&start, zone)?;
@@ -39,6 +42,12 @@ pub fn later<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     }
     let start = Decimal::from(Time::of(&start)?.micros());
     Ok(Time::of(&Datum::Number(&start + &Decimal::new(nanos % day, 3)))?.datum())
+}
+
+/// By so many microseconds, whatever the clocks do meanwhile.
+pub fn after<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let nanos = arguments[0].floor_at(3).saturating_add(arguments[1].floor_at(3));
+    Ok(Time::of(&Datum::Number(Decimal::new(nanos, 3)))?.datum())
 }
 
 /// From microseconds since 1970, or else from the year on down.

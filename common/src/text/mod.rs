@@ -2,6 +2,7 @@
 
 mod blanks;
 pub mod key;
+pub mod looks;
 pub mod spelling;
 mod words;
 

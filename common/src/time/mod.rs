@@ -91,31 +91,41 @@ impl TimeFormat {
 
     /// The reference reader of times. The text must settle a bucket of `unit`.
     pub fn moment(&self, text: &[u8], unit: TimeUnit) -> Result<Moment, TimeError> {
+        let written = self.written(text)?;
+        if unit > written.finest { Err(TimeError::TooCoarse) } else { moment_of(written) }
+    }
+
+    /// What the clock in a text shows, whatever offset follows it.
+    pub fn clock(&self, text: &[u8]) -> Result<Moment, TimeError> {
+        moment_of(Written { offset: None, ..self.written(text)? })
+    }
+
+    fn written(&self, text: &[u8]) -> Result<Written, TimeError> {
         // The readers take it for `str`, and the mapping that it lies in may change.
         let text = &trim_blanks(text).to_vec();
-        let Written { time, offset, finest } = match self {
-            Self::Iso => iso::read(text)?,
+        match self {
+            Self::Iso => iso::read(text),
             Self::Usual(order) => match iso::read(text) {
-                Err(TimeError::NotIso) => usual::read(text, *order)?,
-                read => read?,
+                Err(TimeError::NotIso) => usual::read(text, *order),
+                read => read,
             },
-            Self::EpochSeconds => read_epoch(text, 1)?,
-            Self::EpochMilliseconds => read_epoch(text, 1000)?,
-            Self::Pattern(pattern) => pattern::read(pattern, text)?,
-        };
-        if unit > finest {
-            return Err(TimeError::TooCoarse);
+            Self::EpochSeconds => read_epoch(text, 1),
+            Self::EpochMilliseconds => read_epoch(text, 1000),
+            Self::Pattern(pattern) => pattern::read(pattern, text),
         }
-        let since_1970 = time.date().duration_since(date(1970, 1, 1))
-            + time.time().duration_since(jiff::civil::Time::midnight());
-        let whole = since_1970.as_secs() - i64::from(since_1970.subsec_nanos() < 0);
-        let second = whole - offset.map_or(0, |offset| offset.seconds().into());
-        let nanosecond = time.subsec_nanosecond() as u32;
-        if calendar::SECONDS.contains(&second) {
-            Ok(Moment { second, nanosecond, is_absolute: offset.is_some() })
-        } else {
-            Err(TimeError::OutOfRange)
-        }
+    }
+}
+
+fn moment_of(Written { time, offset, .. }: Written) -> Result<Moment, TimeError> {
+    let since_1970 = time.date().duration_since(date(1970, 1, 1))
+        + time.time().duration_since(jiff::civil::Time::midnight());
+    let whole = since_1970.as_secs() - i64::from(since_1970.subsec_nanos() < 0);
+    let second = whole - offset.map_or(0, |offset| offset.seconds().into());
+    let nanosecond = time.subsec_nanosecond() as u32;
+    if calendar::SECONDS.contains(&second) {
+        Ok(Moment { second, nanosecond, is_absolute: offset.is_some() })
+    } else {
+        Err(TimeError::OutOfRange)
     }
 }
 

@@ -25,12 +25,15 @@ pub fn check(pattern: &str) -> Result<(), String> {
 }
 
 pub fn read(pattern: &str, text: &[u8]) -> Result<Written, TimeError> {
-    let with_colon = |error| match pattern.contains("%z") {
-        true => BrokenDownTime::parse(pattern.replace("%z", "%:z"), text).or(Err(error)),
-        false => Err(error),
+    // `%z` stands for `+0200`, `+02:00` and `+02`, each of which has its own directive in jiff.
+    let spelled = |directive| {
+        move |error| match pattern.contains("%z") {
+            true => BrokenDownTime::parse(pattern.replace("%z", directive), text).or(Err(error)),
+            false => Err(error),
+        }
     };
-    let fields =
-        BrokenDownTime::parse(pattern, text).or_else(with_colon).map_err(|error| error.to_string());
+    let fields = BrokenDownTime::parse(pattern, text).or_else(spelled("%:z"));
+    let fields = fields.or_else(spelled("%:::z")).map_err(|error| error.to_string());
     let written = fields.and_then(|fields| assemble(&fields)).map_err(TimeError::Mismatch)?;
     // `%Y` would take the 23 of `04/12/23` for a year of the first century.
     if written.time.year() < 1000 { Err(TimeError::ShortYear) } else { Ok(written) }

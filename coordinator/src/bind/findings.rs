@@ -4,14 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use brc_common::grammar::Grammar;
-use brc_common::plan::Plan;
-use brc_common::question::{Filter, Question, Sampled, Selection};
+use brc_common::question::{Found, Question, Selection};
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
-use brc_common::{Column, Disagreement, Error, Files, Guess, Note, NumberFormat, Problem, Result};
-use brc_engine::format::sniff::{Evidence, KindEvidence, Reading, Sniffed, TimeEvidence};
-
-use super::{kinds, times};
+use brc_common::{Column, Disagreement, Error, Files, Guess, Note, Problem, Result};
+use brc_engine::format::sniff::{ColumnEvidence, Evidence, Reading, Sniffed, TimeEvidence};
 
 /// A file's place in the input, and its name.
 type Place<'a> = (usize, &'a Path);
@@ -44,12 +41,8 @@ pub struct Findings {
     guesses: BTreeMap<u8, Shared<Guess>>,
     /// By header, which may be empty.
     selections: HashMap<Vec<String>, Shared<Selection>>,
-    /// By filter.
-    numbers_as_text: HashMap<usize, Shared<()>>,
     /// By place.
-    times: BTreeMap<usize, TimeEvidence>,
-    /// For each column of a statement.
-    kinds: Vec<KindEvidence>,
+    columns: Vec<ColumnEvidence>,
     /// By a place, and the sign that its numbers carry, which is empty if they have none.
     units: BTreeMap<(usize, String), Shared<()>>,
     /// How the first table is read.
@@ -64,9 +57,9 @@ impl Findings {
         place: Place,
         Sniffed { reading, header, selection, guesses, evidence, names, header_line }: Sniffed,
     ) -> Reading {
-        let Evidence { numbers_as_text, bare_amounts, times, kinds } = evidence;
-        self.kinds.resize(self.kinds.len().max(kinds.len()), KindEvidence::default());
-        self.kinds.iter_mut().zip(kinds).for_each(|(all, own)| *all += own);
+        let Evidence { bare_amounts, columns } = evidence;
+        self.columns.resize(self.columns.len().max(columns.len()), ColumnEvidence::default());
+        self.columns.iter_mut().zip(columns).for_each(|(all, own)| *all += own);
         if let Some(names) = names {
             self.names.get_or_insert_default().extend(names);
         }
@@ -82,9 +75,6 @@ impl Findings {
         if reading.layout.is_some() {
             let shared = Shared::join(self.selections.remove(&header), place, selection);
             self.selections.insert(header, shared);
-        }
-        for (place, evidence) in times {
-            *self.times.entry(place).or_default() += evidence;
         }
         let signed = guesses.iter().filter_map(|guess| match guess {
             Guess::Unit { place, unit, .. } => Some((*place, unit.clone())),
@@ -102,65 +92,43 @@ impl Findings {
             let shared = Shared::join(self.guesses.remove(&guess.topic()), place, guess);
             self.guesses.insert(shared.value.topic(), shared);
         }
-        for filter in numbers_as_text {
-            let shared = Shared::join(self.numbers_as_text.remove(&filter), place, ());
-            self.numbers_as_text.insert(filter, shared);
-        }
         reading
     }
 
-    /// For each column of a statement.
-    pub fn sampled(&self, question: &Question) -> Vec<Sampled> {
-        let decide = |place| {
-            let (kinds, times) = (self.kinds.get(place).cloned(), self.times.get(&place).copied());
-            kinds::decide(
-                &kinds.unwrap_or_default(),
-                &times.unwrap_or_default(),
-                question.time_format.as_ref(),
-            )
-        };
-        (0..question.wanted.len()).map(decide).collect()
+    /// The one format in which a question that wants all columns reads their times.
+    pub fn common_time_format(&self, question: &Question, notes: &mut Vec<Note>) -> TimeFormat {
+        question.time_format.clone().unwrap_or_else(|| {
+            let mut all = TimeEvidence::default();
+            self.columns.iter().for_each(|column| all += column.times);
+            notes.extend(
+                (question.wants_all && all.needs_order()).then(|| Note::DayOrder(all.order())),
+            );
+            TimeFormat::Usual(all.order())
+        })
     }
 
-    /// Decides once for the run what the question means. `numbers` is how they are written where nothing is detected.
-    pub fn settle(
-        mut self,
-        question: &Question,
-        mut numbers: NumberFormat,
-        notes: &mut Vec<Note>,
-    ) -> Result<Plan> {
-        if self.guesses.contains_key(&Guess::DecimalComma.topic()) {
-            numbers.decimal_comma = true;
-        } else {
+    /// Makes sure that the files agree on the question's columns, and decides once for the run what each holds.
+    pub fn settle(mut self, question: &Question, notes: &mut Vec<Note>) -> Result<Found> {
+        if !self.guesses.contains_key(&Guess::DecimalComma.topic()) {
             self.guesses.remove(&Guess::DecimalPoint.topic());
-        }
-        if let Some(Guess::Thousands(mark)) = self
-            .guesses
-            .values()
-            .map(|shared| &shared.value)
-            .find(|guess| matches!(guess, Guess::Thousands(_)))
-            && mark.as_bytes() != [numbers.decimal_mark()]
-        {
-            numbers.thousands = mark.as_bytes().into();
         }
         notes.extend(
             self.guesses.values().map(|shared| Note::Guess(shared.files(), shared.value.clone())),
         );
         if question.wants_all {
             notes.extend(self.first_table.map(|first| first.value));
-            let times = times::decide_for_all(self.times.into_values(), question, notes);
-            let Question { spelling, zone, .. } = question.clone();
-            return Ok(Plan { spelling, zone, ..Plan::default() }.describing(times));
+            return Ok(Found::default());
         }
-        let Some(first) = self.agreed_selection()? else {
-            return Ok(question.plan(&question.select_as_asked(), &numbers));
+        let (header, selection) = match self.agreed_selection()? {
+            Some((header, first)) => (header.to_vec(), first.value.clone()),
+            None => (Vec::new(), question.select_as_asked()),
         };
-        self.check_units(&first.value)?;
-        let times = times::decide(&self.times, &first.value, question, &numbers)
-            .map_err(|problem| Error::in_file(&first.name, problem))?;
-        notes.extend(times.guesses.into_iter().map(|guess| Note::Guess(first.files(), guess)));
-        notes.extend(self.doubt_filters(first, &times.formats, &numbers)?);
-        Ok(question.plan_with_times(&first.value, &numbers, &times.formats))
+        self.check_units(&selection)?;
+        self.columns.resize(selection.columns().count(), ColumnEvidence::default());
+        let sampled =
+            self.columns.iter().map(|own| own.decide(question.time_format.as_ref())).collect();
+        let header = header.into_iter().chain(self.names.into_iter().flatten()).collect();
+        Ok(Found { selection, sampled, header })
     }
 
     /// A column has one currency in all files, and `%` in all or none.
@@ -187,10 +155,10 @@ impl Findings {
     }
 
     /// That of the first file with a header, once the others are shown to agree with it.
-    fn agreed_selection(&self) -> Result<Option<&Shared<Selection>>> {
+    fn agreed_selection(&self) -> Result<Option<(&[String], &Shared<Selection>)>> {
         let mut selections: Vec<_> = self.selections.iter().collect();
         selections.sort_by_key(|(header, shared)| (header.is_empty(), shared.index));
-        let Some(&(_, first)) = selections.first() else { return Ok(None) };
+        let Some(&(first_header, first)) = selections.first() else { return Ok(None) };
         for &(header, other) in &selections[1..] {
             let disagree = |on| {
                 Err(Error::in_file(
@@ -212,34 +180,6 @@ impl Findings {
                 return disagree(Disagreement::Place(column.name.clone()));
             }
         }
-        Ok(Some(first))
-    }
-
-    /// Points out the filters that compare text, where numbers were probably meant.
-    fn doubt_filters(
-        &self,
-        first: &Shared<Selection>,
-        times: &BTreeMap<usize, TimeFormat>,
-        numbers: &NumberFormat,
-    ) -> Result<Vec<Note>> {
-        let (filters, mut notes) = (&first.value.filters, Vec::new());
-        let is_time = |index| times.contains_key(&(first.value.first_tested() + index));
-        let is_text = |&(index, filter): &(usize, &Filter)| {
-            filter.number(numbers).is_none() && !is_time(index)
-        };
-        for (index, filter) in filters.iter().enumerate().filter(is_text) {
-            let (column, operand) = (filter.column.name.clone(), filter.operand.clone());
-            if filter.orders_text(numbers)
-                && filter
-                    .number(&NumberFormat { decimal_comma: true, ..NumberFormat::default() })
-                    .is_some()
-            {
-                return Err(Error::in_file(&first.name, Problem::CommaInOperand(operand)));
-            }
-            if let Some(shared) = self.numbers_as_text.get(&index) {
-                notes.push(Note::Guess(shared.files(), Guess::NumbersAsText { column, operand }));
-            }
-        }
-        Ok(notes)
+        Ok(Some((first_header, first)))
     }
 }

@@ -1,15 +1,14 @@
-//! Turns a question into a plan, and gives each file the layout that maps its columns to the plan's.
+//! Finds a question's columns in each file, and learns what their samples show.
 
 mod findings;
-mod kinds;
+
 mod pruning;
-mod times;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use brc_common::plan::Plan;
-use brc_common::question::{Question, Sampled};
+use brc_common::question::{Found, Question};
+use brc_common::time::TimeFormat;
 use brc_common::{Hints, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
 use findings::Findings;
@@ -20,10 +19,10 @@ use crate::observer::Observer;
 
 /// A question whose files are open and understood.
 pub struct Bound {
-    /// It has no order yet. That of a statement has only its columns.
-    pub plan: Plan,
-    /// For each column of a statement.
-    pub sampled: Vec<Sampled>,
+    /// What the binder needs to make a plan of it.
+    pub found: Found,
+    /// If every column is described, the one way in which all their times are read.
+    pub time_format: TimeFormat,
     pub input: Input,
     /// What was left out, and what was guessed.
     pub notes: Vec<Note>,
@@ -59,9 +58,9 @@ pub fn bind(
     };
     let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();
-    let mut findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
-    input.names_in_logs = findings.names.take().map(Vec::from_iter);
-    let sampled = findings.sampled(question);
-    let plan = findings.settle(question, numbers, &mut notes)?;
-    Ok(Bound { plan, sampled, input, notes })
+    let findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    input.names_in_logs = findings.names.clone().map(Vec::from_iter);
+    let time_format = findings.common_time_format(question, &mut notes);
+    let found = findings.settle(question, &mut notes)?;
+    Ok(Bound { found, time_format, input, notes })
 }

@@ -47,12 +47,21 @@ pub struct Records {
     pub fields: Vec<(usize, Spans)>,
     /// For each of those, the records that do not name it. Their cells are empty.
     pub lacking: Vec<RowSet>,
+    /// For each field, the records whose cell alone does not tell what their value of JSON is.
+    pub shapes: Vec<Shapes>,
     pub arena: Arena,
     constants: Vec<Constant>,
     /// For each column of the plan, where it is among the fields and then the constants.
     slots: Vec<usize>,
     /// The text, if the input cannot serve as that.
     copy: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Shapes {
+    /// They have `""`, and not `null`.
+    pub empty_texts: RowSet,
+    pub lists: RowSet,
 }
 
 /// A column whose cell comes from the file's path, but for rows that have their own.
@@ -92,6 +101,7 @@ impl Records {
             short: RowSet::EMPTY,
             cleared: RowSet::EMPTY,
             lacking: vec![RowSet::EMPTY; wanted.len()],
+            shapes: vec![Shapes::default(); wanted.len()],
             fields: wanted.into_iter().map(|index| (index, Spans::EMPTY)).collect(),
             arena: Arena::default(),
             constants,
@@ -104,6 +114,7 @@ impl Records {
         (self.count, self.rows, self.short) = (0, RowSet::EMPTY, RowSet::EMPTY);
         self.cleared = RowSet::EMPTY;
         self.lacking.fill(RowSet::EMPTY);
+        self.shapes.fill(Shapes::default());
         self.arena.clear();
     }
 
@@ -215,6 +226,14 @@ impl<'a> Batch<'a> {
     pub fn having(self, column: usize) -> RowSet {
         let lacking = self.records.lacking.get(self.records.slots[column]);
         self.rows().without(lacking.copied().unwrap_or_default())
+    }
+
+    pub fn shapes(self, column: usize) -> Shapes {
+        let (Records { fields, constants, shapes, .. }, slot) =
+            (self.records, self.records.slots[column]);
+        let field =
+            slot.checked_sub(fields.len()).map_or(Some(slot), |constant| constants[constant].own);
+        field.map_or_else(Shapes::default, |field| shapes[field])
     }
 
     pub fn places(self, first: Place) -> Places<'a> {

@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 
-use brc_common::plan::{Comparison, Expr, Literal, Operator, Plan};
+use brc_common::plan::{BucketLabel, Comparison, Expr, Literal, Operator, Plan};
 use brc_common::scalar::{Scalar, Storage};
+use brc_common::time::{TimeFormat, TimeUnit};
 
 use super::arithmetic::{Arithmetic, Sign};
 use super::call::Call;
 use super::compare::{Compare, Test};
 use super::convert::{KeyText, TruthNumbers, number_key, number_text};
-use super::leaves::{Attempt, Constant, FilledLeaf, NumberLeaf, TextLeaf, TimeLeaf};
+use super::leaves::{Attempt, Constant, FilledLeaf, ListLeaf, NumberLeaf, TextLeaf, TimeLeaf};
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
-use super::times::Buckets;
+use super::times::{Buckets, TimeColumn};
 use crate::batch::BadCell;
 
 pub struct Compiler<'a> {
@@ -51,7 +52,9 @@ impl<'a> Compiler<'a> {
     pub fn key(&mut self, expr: &'a Expr) -> usize {
         let value = self.value(expr);
         match (expr, expr.storage()) {
-            (Expr::Cell(_) | Expr::Op(Operator::Bucket(_), _), _) => value,
+            (Expr::Cell(_), _) => value,
+            // A label is never empty, and a missing one has the empty cell.
+            _ if bucket_of_column(expr).is_some() => value,
             (_, Storage::Number) => self.add(number_key(value)),
             (_, Storage::Text) => self.add(KeyText::new(value)),
         }
@@ -83,20 +86,37 @@ impl<'a> Compiler<'a> {
 
     /// A new node, in its natural form.
     fn own(&mut self, expr: &'a Expr) -> usize {
+        if let Some((column, format, unit)) = bucket_of_column(expr) {
+            return self.add(Buckets::new(self.times(column, format), unit));
+        }
         let spelling = self.plan.spelling;
         match expr {
             &Expr::Cell(column) => self.add(TextLeaf::new(column, spelling, false)),
             &Expr::Text(column) => self.add(TextLeaf::new(column, spelling, true)),
             &Expr::Filled(column) => self.add(FilledLeaf::new(column, spelling)),
-            &Expr::Number(column) => self.add(NumberLeaf::new(
-                column,
-                if self.is_in_flags { BadCell::Tested } else { BadCell::Value },
-            )),
-            Expr::Time(column, format) => self.add(TimeLeaf::new(*column, format)),
+            &Expr::List(column) => self.add(ListLeaf(column)),
+            &Expr::Number(column) => {
+                let leaf = NumberLeaf::new(
+                    column,
+                    if self.is_in_flags { BadCell::Tested } else { BadCell::Value },
+                );
+                self.add(if self.plan.is_typed_by_sample(column) {
+                    leaf.refusing_codes()
+                } else {
+                    leaf
+                })
+            }
+            Expr::Time(column, format) => self.add(TimeLeaf::new(self.times(*column, format))),
+
             Expr::Constant(literal) => self.add(Constant::new(literal)),
             Expr::Op(operator, parts) => self.operator(*operator, parts, expr.storage()),
             Expr::Key(_) | Expr::Call(_) | Expr::Total(_) => unreachable!("it is of a row"),
         }
+    }
+
+    fn times(&self, column: usize, format: &TimeFormat) -> TimeColumn {
+        let describe = if self.is_in_flags { BadCell::TestedTime } else { BadCell::Time };
+        TimeColumn::new(column, format, self.plan.time_unit(column), describe)
     }
 
     fn operator(&mut self, operator: Operator, parts: &'a [Expr], storage: Storage) -> usize {
@@ -132,13 +152,10 @@ impl<'a> Compiler<'a> {
                 self.add(call.forgiving())
             }
             (Operator::Attempt, [Expr::Time(column, format)]) => {
-                self.add(Attempt(TimeLeaf::new(*column, format)))
+                self.add(Attempt(TimeLeaf::new(self.times(*column, format))))
             }
             (Operator::Attempt, &[Expr::Number(column)]) => {
                 self.add(Attempt(NumberLeaf::new(column, BadCell::Value)))
-            }
-            (Operator::Bucket(unit), [Expr::Time(column, format)]) => {
-                self.add(Buckets::new(*column, format, unit))
             }
             (Operator::Apply(function), _) => self.function(function, parts, storage),
             _ => unreachable!("its parts fit together"),
@@ -147,9 +164,6 @@ impl<'a> Compiler<'a> {
 
     fn comparison(&mut self, left: &'a Expr, right: &'a Expr) -> Test {
         match (left, right) {
-            (Expr::Time(column, format), &Expr::Constant(Literal::Instant(second, nanosecond))) => {
-                Test::instant(*column, format, (second, nanosecond))
-            }
             (_, Expr::Constant(Literal::Number(operand))) => {
                 Test::number(self.value(left), operand)
             }
@@ -182,6 +196,14 @@ impl<'a> Compiler<'a> {
         let variables = parts.iter().enumerate().filter(|(_, part)| part.constant().is_none());
         let variables = variables.map(|(index, part)| (index, self.value(part))).collect();
         Call::new(function, parts, variables, storage, self.plan.zone.as_ref())
+    }
+}
+
+/// `strftime` of a column, with a pattern that is the start of ISO 8601, has a kernel of its own.
+fn bucket_of_column(expr: &Expr) -> Option<(usize, &TimeFormat, TimeUnit)> {
+    match (BucketLabel::written_by(expr)?, &expr.parts()[0]) {
+        (BucketLabel::Unit(unit), Expr::Time(column, format)) => Some((*column, format, unit)),
+        _ => None,
     }
 }
 

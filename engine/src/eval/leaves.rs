@@ -3,8 +3,10 @@
 use brc_common::NumberError;
 use brc_common::plan::Literal;
 use brc_common::scalar::{Storage, Time};
+use brc_common::text::looks::{has_leading_zero, is_code};
 use brc_common::text::spelling::{Spelling, decode};
-use brc_common::time::{TimeError, TimeFormat, TimeUnit};
+use brc_common::text::trim_blanks;
+use brc_common::time::TimeError;
 use encoding_rs::UTF_8;
 
 use super::context::Context;
@@ -99,6 +101,14 @@ impl Node for FilledLeaf {
         let odd;
         (self.present, odd) =
             context.parser.kernel.run(Classify(cells, rows)).unwrap_or_else(slowly);
+        if !self.spelling.is_exact {
+            // As a key, a cell of blanks is the empty one.
+            self.present = self.present.filter(
+                #[inline(always)]
+                |row| !trim_blanks(cells.get(row)).is_empty(),
+            );
+        }
+        self.present = self.present.or(rows.and(context.batch.shapes(self.column).empty_texts));
         let may_be_utf8 = encoding.is_none_or(|encoding| encoding == UTF_8);
         let odd = odd.filter(|row| !may_be_utf8 || str::from_utf8(cells.get(row)).is_err());
         self.is_decoded = !odd.is_empty();
@@ -122,21 +132,52 @@ impl Node for FilledLeaf {
     }
 }
 
-pub struct NumberLeaf(NumberColumn);
+/// The cells of JSON that are arrays.
+pub struct ListLeaf(pub usize);
+
+impl Node for ListLeaf {
+    fn run(&mut self, _: &mut Context, _: &mut Nodes, _: RowSet) {}
+
+    fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
+        Vector::Texts(batch.column(self.0), batch.shapes(self.0).lists)
+    }
+}
+
+pub struct NumberLeaf {
+    numbers: NumberColumn,
+    refuses_codes: bool,
+}
 
 impl NumberLeaf {
     pub fn new(column: usize, describe: fn(NumberError) -> BadCell) -> Self {
-        Self(NumberColumn::new(column, describe))
+        Self { numbers: NumberColumn::new(column, describe), refuses_codes: false }
+    }
+
+    /// For a column that only its sample made one of numbers, which a cell such as `01234` shows to be text.
+    pub fn refusing_codes(self) -> Self {
+        Self { refuses_codes: true, ..self }
     }
 }
 
 impl Node for NumberLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
-        context.read_numbers(&mut self.0, rows);
+        let (column, read) = (self.numbers.column, context.read_numbers(&mut self.numbers, rows));
+        if self.refuses_codes {
+            let cells = context.batch.column(column);
+            let has_zero = read.filter(
+                #[inline(always)]
+                |row| has_leading_zero(cells.head::<2>(row)),
+            );
+            for row in
+                has_zero.and(self.numbers.numbers.present()).filter(|row| is_code(cells.get(row)))
+            {
+                context.findings.add(row, Fault::Cell(column, BadCell::LeadingZero));
+            }
+        }
     }
 
     fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
-        Vector::Numbers(&self.0.numbers)
+        Vector::Numbers(&self.numbers.numbers)
     }
 }
 
@@ -147,11 +188,8 @@ pub struct TimeLeaf {
 }
 
 impl TimeLeaf {
-    pub fn new(column: usize, format: &TimeFormat) -> Self {
-        Self {
-            times: TimeColumn::new(column, format, TimeUnit::Day, BadCell::Time),
-            micros: Numbers::default(),
-        }
+    pub fn new(times: TimeColumn) -> Self {
+        Self { times, micros: Numbers::default() }
     }
 }
 
@@ -214,7 +252,7 @@ impl Constant {
             Literal::Number(number) => {
                 (0..ROWS).for_each(|row| numbers.set_any(row, number.clone()))
             }
-            Literal::Null(Storage::Number) | Literal::Instant(..) => {}
+            Literal::Null(Storage::Number) => {}
         }
         numbers.align();
         Self::Number(numbers)

@@ -75,6 +75,9 @@ impl Reader {
             Kind::Fields => {
                 let record = self.format.record();
                 self.records.put(row, |index| record.own_field(index));
+                for &(field, shape) in &record.shapes {
+                    shape.note(&mut self.records.shapes[field], row);
+                }
                 if record.len() < self.columns {
                     self.records.short.insert(row);
                 }

@@ -4,7 +4,7 @@ use brc_common::text::trim_blanks;
 use brc_common::{Dialect, Layout, Separator};
 use memchr::memchr;
 
-use crate::batch::Flaw;
+use crate::batch::{Flaw, Shapes};
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -41,6 +41,25 @@ impl Next {
     }
 }
 
+/// What a value of JSON is, where its text alone does not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// `""`, whose cell is as empty as that of `null`.
+    EmptyText,
+    /// An array, and not a string that looks like one.
+    List,
+}
+
+impl Shape {
+    #[inline(always)]
+    pub(super) fn note(self, shapes: &mut Shapes, row: usize) {
+        match self {
+            Self::EmptyText => shapes.empty_texts.insert(row),
+            Self::List => shapes.lists.insert(row),
+        }
+    }
+}
+
 /// The fields of the record that was read last, without their quotes.
 #[derive(Default)]
 pub struct Record {
@@ -49,6 +68,8 @@ pub struct Record {
     fields: usize,
     /// The wanted fields that it does not name, by ascending index.
     lacking: Vec<usize>,
+    /// The wanted fields that have a shape, by their index.
+    pub(super) shapes: Vec<(usize, Shape)>,
     /// It starts with `#`.
     is_hashed: bool,
     /// It has blanks around a quoted field.
@@ -84,6 +105,7 @@ impl Record {
         self.text.clear();
         self.ends.clear();
         self.lacking.clear();
+        self.shapes.clear();
         (self.fields, self.is_hashed, self.is_padded) = (0, data.first() == Some(&b'#'), false);
         let over_limit = data.len() > dialect.max_record_size;
         let (data, at_end) =
@@ -133,6 +155,10 @@ impl Record {
     /// A field, unless fields go by name and the record lacks it.
     pub fn own_field(&self, index: usize) -> Option<&[u8]> {
         self.lacking.binary_search(&index).is_err().then(|| self.field(index))
+    }
+
+    pub fn shape(&self, index: usize) -> Option<Shape> {
+        self.shapes.iter().find(|(own, _)| *own == index).map(|&(_, shape)| shape)
     }
 
     /// Its cell for one of a layout's places.

@@ -10,6 +10,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::cells::{self, pick};
+use super::flags::plan_of;
 use super::statements;
 
 /// Pieces that readers are likely to get wrong.
@@ -79,8 +80,8 @@ impl Case {
             values: vec![layout.places[1].clone()],
             ..Selection::default()
         };
-        let plan = Question { functions: functions.into(), ..Question::default() }
-            .plan(&selection, &layout.dialect.numbers);
+        let plan =
+            plan_of(&Question { functions: functions.into(), ..Question::default() }, &selection);
         Self::new(plan.into(), layout)
     }
 
@@ -135,12 +136,7 @@ impl Case {
             zone: pick(random, &["", "", "Europe/Berlin", "Australia/Lord_Howe"]).parse().ok(),
             ..Question::default()
         };
-        let tested = (selection.first_tested()..)
-            .zip(&selection.filters)
-            .filter(|(_, filter)| filter.operand.starts_with("2024-"));
-        let times =
-            tested.map(|(place, _)| (place, question.time_format.clone().unwrap())).collect();
-        let mut plan = question.plan_with_times(&selection, &dialect.numbers, &times);
+        let mut plan = plan_of(&question, &selection);
         let (mut places, mut width) = (selection.columns().cloned().collect(), width);
         if seed % 4 == 1 {
             plan = statements::plan(random, &plan, question.time_format.clone().unwrap());
@@ -310,8 +306,10 @@ fn loosened(random: &mut SmallRng, mut layout: Layout) -> Layout {
 
 fn selection(random: &mut SmallRng, width: usize) -> Selection {
     use Comparison::*;
-    let column =
-        |random: &mut SmallRng| Column { index: random.random_range(0..width), name: "c".into() };
+    let column = |random: &mut SmallRng| Column {
+        index: random.random_range(0..width),
+        name: format!("c{}", random.random::<u64>()),
+    };
     let key = |random: &mut SmallRng| Key {
         column: column(random),
         bucket: random.random_ratio(1, 3).then(|| {

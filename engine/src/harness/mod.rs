@@ -6,6 +6,7 @@ mod cases;
 mod cells;
 #[allow(unsafe_code)]
 mod fenced;
+mod flags;
 mod logs;
 mod oracle;
 mod scans;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use brc_common::plan::{Expr, Literal, Operator, Plan, Program};
+use brc_common::plan::{BucketLabel, Expr, Literal, Operator, Plan, Program};
 use brc_common::scalar::{Datum, Time};
-use brc_common::text::key;
+use brc_common::text::looks::is_code;
 use brc_common::text::spelling::decode_lossily;
+use brc_common::text::{key, trim_blanks};
 use brc_common::time::{Moment, TimeError, TimeUnit, calendar};
 use brc_common::{Decimal, NumberError, OnError, Tally, Value};
 
@@ -138,9 +139,14 @@ impl Cells<'_> {
     /// `None` if it fails the filter.
     fn row(&self) -> Result<Option<Row>, Fault> {
         let plan = &self.case.plan;
-        if let Some(filter) = &plan.filter
-            && self.datum(filter)?.truth() != Some(true)
-        {
+        let passes = match &plan.filter {
+            None => true,
+            Some(Expr::Op(Operator::All, tests)) => {
+                tests.iter().try_fold(true, |all, test| self.passes(test).map(|own| all & own))?
+            }
+            Some(filter) => self.datum(filter)?.truth() == Some(true),
+        };
+        if !passes {
             return Ok(None);
         }
         let values =
@@ -186,37 +192,26 @@ impl Cells<'_> {
         read.transpose().map_err(|error| Fault::Cell(*column, why(error)))
     }
 
-    fn truth(&self, expr: &Expr) -> Result<bool, Fault> {
-        match expr {
-            Expr::Op(Operator::All, parts) => {
-                parts.iter().try_fold(true, |all, part| Ok(all & self.truth(part)?))
-            }
-            Expr::Op(Operator::Compare(comparison), parts) => {
-                let [left, Expr::Constant(operand)] = &parts[..] else {
-                    unreachable!("flags compare with a constant")
-                };
-                let column = left.column().unwrap();
-                let order = match operand {
-                    Literal::Number(operand) => {
-                        self.number(column, BadCell::Tested)?.map(|number| number.cmp(operand))
-                    }
-                    Literal::Instant(second, nanosecond) => {
-                        self.moment(left, TimeUnit::Year, BadCell::TestedTime)?.map(|moment| {
-                            moment
-                                .instant(self.case.plan.zone.as_ref())
-                                .cmp(&(*second, *nanosecond))
-                        })
-                    }
-                    Literal::Null(_) => None,
-                    Literal::Text(operand) => self
-                        .case
-                        .plan
-                        .spelling
-                        .compare(self.text(column)?, &self.case.plan.spelling.plain(operand)),
-                };
+    /// One test of `--where`. Its texts are compared as keys are, and its bad cells have a cure of their own.
+    fn passes(&self, test: &Expr) -> Result<bool, Fault> {
+        let (spelling, column) = (self.case.plan.spelling, test.column().unwrap());
+        match (test, test.parts()) {
+            (
+                Expr::Op(Operator::Compare(comparison), _),
+                [Expr::Cell(_), Expr::Constant(Literal::Text(operand))],
+            ) => {
+                let order = spelling.compare(self.text(column)?, &spelling.plain(operand));
                 Ok(order.is_some_and(|order| comparison.accepts(order)))
             }
-            _ => unreachable!("{expr:?} is no truth"),
+            _ => match Program::new(test, None).unwrap().run(&|leaf| self.leaf(leaf)) {
+                Err(Fault::Cell(_, BadCell::Value(why))) => {
+                    Err(Fault::Cell(column, BadCell::Tested(why)))
+                }
+                Err(Fault::Cell(_, BadCell::Time(why))) => {
+                    Err(Fault::Cell(column, BadCell::TestedTime(why)))
+                }
+                verdict => Ok(verdict?.truth() == Some(true)),
+            },
         }
     }
 
@@ -229,25 +224,36 @@ impl Cells<'_> {
     fn leaf(&self, expr: &Expr) -> Result<Datum<'static>, Fault> {
         let plan = &self.case.plan;
         Ok(match *expr {
-            Expr::Number(column) => {
-                self.number(column, BadCell::Value)?.map_or(Datum::Null, Datum::Number)
-            }
+            Expr::Number(column) => match self.number(column, BadCell::Value)? {
+                Some(_) if plan.is_typed_by_sample(column) && is_code(self.cell(column)) => {
+                    return Err(Fault::Cell(column, BadCell::LeadingZero));
+                }
+                number => number.map_or(Datum::Null, Datum::Number),
+            },
             Expr::Text(column) if self.is_missing(column) => Datum::Null,
             Expr::Text(column) => {
                 Datum::of_text(plan.spelling.show(self.text(column)?).into_bytes())
             }
             Expr::Filled(column) if self.cell(column).is_empty() => Datum::Null,
+            Expr::Filled(column)
+                if !plan.spelling.is_exact && trim_blanks(self.cell(column)).is_empty() =>
+            {
+                Datum::Null
+            }
             Expr::Filled(column) => Datum::of_text(
                 decode_lossily(self.text(column)?, plan.spelling.encoding).into_bytes(),
             ),
-            Expr::Time(column, _) => match self.moment(expr, TimeUnit::Day, BadCell::Time)? {
-                Some(moment) => {
-                    let out_of_range = Fault::Cell(column, BadCell::Time(TimeError::OutOfRange));
-                    Time::instant(moment, plan.zone.as_ref()).or(Err(out_of_range))?.datum()
+            Expr::Time(column, _) => {
+                match self.moment(expr, plan.time_unit(column), BadCell::Time)? {
+                    Some(moment) => {
+                        let out_of_range =
+                            Fault::Cell(column, BadCell::Time(TimeError::OutOfRange));
+                        Time::instant(moment, plan.zone.as_ref()).or(Err(out_of_range))?.datum()
+                    }
+                    None => Datum::Null,
                 }
-                None => Datum::Null,
-            },
-            _ => Datum::integer(self.truth(expr)?),
+            }
+            _ => unreachable!("{expr:?} is no cell of a table"),
         })
     }
 
@@ -256,9 +262,9 @@ impl Cells<'_> {
     }
 
     fn name(&self, expr: &Expr) -> Result<Vec<u8>, Fault> {
-        let (time, unit) = match expr {
-            Expr::Cell(column) => return self.text(*column).map(Into::into),
-            Expr::Op(Operator::Bucket(unit), parts) => (&parts[0], unit),
+        let (time, unit) = match (expr, BucketLabel::written_by(expr), expr.parts()) {
+            (Expr::Cell(column), ..) => return self.text(*column).map(Into::into),
+            (_, Some(BucketLabel::Unit(unit)), [time @ Expr::Time(..), _]) => (time, unit),
             _ => {
                 let (value, mut name) = (self.datum(expr)?, Vec::new());
                 name.extend(
@@ -272,7 +278,10 @@ impl Cells<'_> {
             }
         };
         let column = time.column().unwrap();
-        let Some(moment) = self.moment(time, *unit, BadCell::Time)? else { return Ok(Vec::new()) };
+        let Some(moment) = self.moment(time, self.case.plan.time_unit(column), BadCell::Time)?
+        else {
+            return Ok(Vec::new());
+        };
         let second = moment.local_second(self.case.plan.zone.as_ref());
         if !calendar::SECONDS.contains(&second) {
             return Err(Fault::Cell(column, BadCell::Time(TimeError::OutOfRange)));

@@ -8,6 +8,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::cases::Case;
+use super::flags::plan_of;
 
 #[derive(Clone, Copy)]
 pub struct Workload {
@@ -161,7 +162,7 @@ fn selected(columns: usize, bucket: Option<Bucket>, filters: Vec<Filter>) -> Cas
         ..Selection::default()
     };
     let question = Question { functions: Function::USUAL.into(), ..Question::default() };
-    let plan = question.plan(&selection, &dialect.numbers);
+    let plan = plan_of(&question, &selection);
     let places = selection.columns().cloned().collect();
     Case::new(plan.into(), Layout { dialect, columns, places, ..Layout::default() })
 }

@@ -18,7 +18,8 @@ pub struct Aggregate {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    Count,
+    /// Of the values, or of the rows that have none.
+    Count(Function),
     CountIf,
     /// Of numbers.
     Plain(Function),
@@ -30,7 +31,10 @@ enum Kind {
     Nth(fn(u32) -> Function),
     /// Of tests.
     Verdict(Function),
+    /// Of the rows, with a value or not.
     End(Function),
+    /// Of the values that are not `NULL`.
+    KnownEnd(Function),
     ByRank(Function),
     /// Of distinct values.
     Varied(Function),
@@ -48,7 +52,13 @@ const fn two(names: &'static [&'static str], kind: Kind) -> Aggregate {
 }
 
 pub static AGGREGATES: &[Aggregate] = &[
-    Aggregate { names: &["count", "count_star"], arity: (0, 1), kind: Kind::Count },
+    Aggregate {
+        names: &["count", "count_star"],
+        arity: (0, 1),
+        kind: Kind::Count(Function::Count),
+    },
+    one(&["count of missing"], Kind::Count(Function::Missing)),
+    one(&["count of distinct"], Kind::Varied(Function::Distinct)),
     one(&["count_if", "countif"], Kind::CountIf),
     one(&["sum"], Kind::Plain(Function::Sum)),
     one(&["avg", "mean"], Kind::Middle(Function::Mean)),
@@ -69,6 +79,8 @@ pub static AGGREGATES: &[Aggregate] = &[
     two(&["corr"], Kind::Correlation),
     one(&["first", "arbitrary"], Kind::End(Function::First)),
     one(&["last"], Kind::End(Function::Last)),
+    one(&["first known"], Kind::KnownEnd(Function::First)),
+    one(&["last known"], Kind::KnownEnd(Function::Last)),
     two(&["arg_min", "argmin", "min_by"], Kind::ByRank(Function::ArgMin)),
     two(&["arg_max", "argmax", "max_by"], Kind::ByRank(Function::ArgMax)),
     one(&["mode"], Kind::Varied(Function::Mode)),
@@ -108,7 +120,7 @@ impl Binder<'_> {
             .collect::<Result<Vec<_>>>()?;
         let rows = Rows(call.filter.as_ref().map(|filter| self.test(filter, scope)).transpose()?);
         let kind = match aggregate.kind {
-            Kind::Count if call.is_distinct && !parts.is_empty() => {
+            Kind::Count(_) if call.is_distinct && !parts.is_empty() => {
                 Kind::Varied(Function::Distinct)
             }
             kind @ Kind::Extreme(_) => kind,
@@ -131,11 +143,19 @@ impl Binder<'_> {
             }));
         }
         let first = parts.remove(0);
+        if let Kind::Extreme(function) = kind
+            && let Some([text, key]) = self.with_order_key(&first)?
+        {
+            let function =
+                if function == Function::Min { Function::ArgMin } else { Function::ArgMax };
+            let value = Typed { openness: Openness::Extracted, ..Typed::new(text, Type::Name) };
+            return Ok(self.picked(function, value, key, rows));
+        }
         let (function, value) = match kind {
-            Kind::Count => {
-                let value = self.settle(first, Purpose::Other)?.expr;
+            Kind::Count(function) => {
+                let value = self.settle(first, Purpose::Presence)?.expr;
                 (
-                    Function::Count,
+                    function,
                     number(if value.storage() == Storage::Text { value.presence() } else { value }),
                 )
             }
@@ -150,22 +170,31 @@ impl Binder<'_> {
                 (Function::Percentile(self.percent(parts.remove(0))?), self.quantity(first)?)
             }
             Kind::Extreme(function) => match (self.settle(first, Purpose::Ordering)?, function) {
-                (text @ Typed { of: Type::Text, .. }, Function::Min) => (Function::Least(1), text),
-                (text @ Typed { of: Type::Text, .. }, _) => (Function::Greatest(1), text),
+                (text @ Typed { of: Type::Text | Type::Name, .. }, Function::Min) => {
+                    (Function::Least(1), text)
+                }
+                (text @ Typed { of: Type::Text | Type::Name, .. }, _) => {
+                    (Function::Greatest(1), text)
+                }
                 (number, _) => (function, number),
             },
             Kind::Nth(function) => return self.nth(function, first, &parts, rows),
-            Kind::End(function) | Kind::ByRank(function) => {
+            Kind::End(function) => {
                 let value = self.settle(first, Purpose::Other)?;
-                let second = parts.pop().map_or(Ok(Expr::integer(1)), |rank| {
-                    self.settle(rank, Purpose::Ordering).map(|rank| rank.expr)
-                })?;
-                let [argument, second] =
-                    [value.expr, second].map(|expr| Some(self.argument(rows.of(expr))));
-                return Ok(Typed::new(
-                    self.place(plan::Call { function, argument, second }),
-                    value.of,
-                ));
+                return Ok(self.picked(function, value, Expr::integer(1), rows));
+            }
+            Kind::KnownEnd(function) => {
+                let value = self.settle(first, Purpose::Other)?;
+                let of = if value.of == Type::Text { Type::Name } else { value.of };
+                (function, Typed { of, ..value })
+            }
+            Kind::ByRank(function) => {
+                let value = self.settle(first, Purpose::Other)?;
+                let rank = match self.with_order_key(&parts[0])? {
+                    Some([_, key]) => key,
+                    None => self.settle(parts.remove(0), Purpose::Ordering)?.expr,
+                };
+                return Ok(self.picked(function, value, rank, rows));
             }
             Kind::Varied(function) => return self.varied(function, first, rows),
             Kind::Covariance(_) | Kind::Correlation => {
@@ -173,6 +202,13 @@ impl Binder<'_> {
             }
         };
         Ok(Typed::new(self.called(function, rows.of(value.expr)), value.of))
+    }
+
+    /// The value of the row that an aggregate picks, among those that have `by`.
+    fn picked(&mut self, function: Function, value: Typed, by: Expr, rows: &Rows) -> Typed {
+        let [argument, second] =
+            [value.expr, by].map(|expr| Some(self.arguments.number_of(rows.of(expr))));
+        Typed { expr: self.place(plan::Call { function, argument, second }), days: None, ..value }
     }
 
     /// A number, unless it is a time or an interval.
@@ -228,15 +264,23 @@ impl Binder<'_> {
         ))
     }
 
-    /// Equal numbers have one text.
+    /// Values are told apart as keys are: a bare column as it is written, and a number by its value.
     fn varied(&mut self, function: Function, value: Typed, rows: &Rows) -> Result<Typed> {
-        let Typed { expr, of, .. } = self.settle(value, Purpose::Other)?;
-        let is_text = of == Type::Text;
-        let text = if is_text { expr } else { self.as_text(expr, Type::Number)? };
+        if let (Openness::Column(column), false) = (value.openness, function == Function::Mode) {
+            let cells = self.spelling_of(column)?;
+            return Ok(Typed::new(self.called(function, rows.of(cells)), Type::Number));
+        }
+        let value = self.settle(value, Purpose::Other)?;
+        let is_text = value.of.storage() == Storage::Text;
+        let text = if is_text {
+            value.expr.clone()
+        } else {
+            self.as_text(value.expr.clone(), Type::Number)?
+        };
         let called = self.called(function, rows.of(text));
         Ok(match function {
-            Function::Mode if is_text => Typed::new(called, of),
-            Function::Mode => Typed::new(self.apply("(number)", [called])?, of),
+            Function::Mode if is_text => Typed { expr: called, ..value },
+            Function::Mode => Typed::new(self.apply("(number)", [called])?, value.of),
             _ => Typed::new(called, Type::Number),
         })
     }
@@ -270,23 +314,11 @@ impl Binder<'_> {
     }
 
     pub fn called(&mut self, function: Function, argument: Expr) -> Expr {
-        let argument = self.argument(argument);
+        let argument = self.arguments.number_of(argument);
         self.place(plan::Call::of(function, argument))
     }
 
-    fn argument(&mut self, expr: Expr) -> usize {
-        index_in(&mut self.arguments, expr)
-    }
-
     fn place(&mut self, call: plan::Call) -> Expr {
-        Expr::Call(index_in(&mut self.calls, call))
+        Expr::Call(self.calls.number_of(call))
     }
-}
-
-/// It is added if it is new.
-fn index_in<T: PartialEq>(all: &mut Vec<T>, item: T) -> usize {
-    all.iter().position(|known| *known == item).unwrap_or_else(|| {
-        all.push(item);
-        all.len() - 1
-    })
 }

@@ -69,6 +69,23 @@ impl Binder<'_> {
                 let count = self.coerce(parts.remove(0), Type::Number)?;
                 self.interval(count.expr, constant_text(&parts[0]))?
             }
+            ("as key", _) => {
+                let value = parts.remove(0);
+                Typed::new(value.expr, Type::Name)
+            }
+            ("as number", _) => self.coerce(parts.remove(0), Type::Number)?,
+            ("share of", _) => {
+                let Expr::Call(call) = parts[0].expr else {
+                    unreachable!("flags share an aggregate")
+                };
+                Typed::new(self.divide(Expr::Call(call), Expr::Total(call))?, Type::Number)
+            }
+            // A part that may have a fraction.
+            ("date_part" | "datepart", 2)
+                if constant_text(&parts[0]).eq_ignore_ascii_case("epoch") =>
+            {
+                self.function(Scalar::named("epoch"), parts.split_off(1))?
+            }
             ("time_bucket", _) => self.time_bucket(parts.remove(0), parts.remove(0))?,
             ("epoch_ms", _) => self.epoch_ms(parts.remove(0))?,
             ("epoch", 1) if parts[0].of == Type::Interval => {
@@ -92,12 +109,13 @@ impl Binder<'_> {
             return self.compare(comparison, std::mem::take(parts)).map(Some);
         }
         let test = match name {
-            "all of" | "any of" | "is not" => {
+            "each of" | "all of" | "any of" | "is not" => {
                 let tests = parts
                     .drain(..)
                     .map(|part| Ok(self.coerce(part, Type::Truth)?.expr))
                     .collect::<Result<Vec<_>>>()?;
                 let operator = match name {
+                    "each of" => Operator::All,
                     "all of" => Operator::And,
                     "any of" => Operator::Or,
                     _ => Operator::Not,
@@ -117,6 +135,9 @@ impl Binder<'_> {
     fn function(&mut self, function: Scalar, mut parts: Vec<Typed>) -> Result<Typed> {
         let (definition, name) = (function.definition(), function.name());
         check_arity(name, parts.len(), definition.arity)?;
+        if let Some(of_list) = self.of_list(function, &parts)? {
+            return Ok(of_list);
+        }
         match (name, &mut parts[..]) {
             ("make_timestamp", [_, _, ..]) => check_arity(name, parts.len(), (6, 6))?,
             // Such a column is read by the kernel of times.

@@ -7,19 +7,25 @@ use brc_common::time::calendar::DAY;
 use super::{Binder, Openness, Typed};
 use crate::Result;
 
-/// A type's name, with the decimals that it keeps if it rounds.
-fn target(written: &str) -> Result<(Type, Option<i64>)> {
+const MAX_DECIMALS: i64 = 38;
+
+/// The function that rounds to a type, and the decimals that it keeps.
+type Rounding = (&'static str, i64);
+
+fn target(written: &str) -> Result<(Type, Option<Rounding>)> {
     let (name, sizes) = written.trim_end_matches(')').split_once('(').unwrap_or((written, ""));
     Ok(match name.trim_start_matches('U') {
         "TEXT" | "VARCHAR" | "STRING" | "CHAR" | "CHARACTER VARYING" | "JSON" => (Type::Text, None),
         "INT" | "INTEGER" | "BIGINT" | "SMALLINT" | "TINYINT" | "HUGEINT" | "INT2" | "INT4"
-        | "INT8" | "INT32" | "INT64" | "LONG" => (Type::Number, Some(0)),
-        "DECIMAL" | "NUMERIC" if !sizes.is_empty() => (
-            Type::Number,
-            Some(
-                sizes.split_once(',').and_then(|(_, scale)| scale.trim().parse().ok()).unwrap_or(0),
-            ),
-        ),
+        | "INT8" | "INT32" | "INT64" | "LONG" => (Type::Number, Some(("(integer)", 0))),
+        "DECIMAL" | "NUMERIC" if !sizes.is_empty() => {
+            let decimals = sizes.split_once(',').map_or(Ok(0), |(_, scale)| scale.trim().parse());
+            let decimals = decimals.ok().filter(|decimals| (0..=MAX_DECIMALS).contains(decimals));
+            (
+                Type::Number,
+                Some(("(decimal)", decimals.ok_or("a DECIMAL may have 0 to 38 decimals")?)),
+            )
+        }
         "DECIMAL" | "NUMERIC" | "DOUBLE" | "DOUBLE PRECISION" | "FLOAT" | "FLOAT4" | "FLOAT8"
         | "REAL" => (Type::Number, None),
         "BOOLEAN" | "BOOL" => (Type::Truth, None),
@@ -37,9 +43,11 @@ fn target(written: &str) -> Result<(Type, Option<i64>)> {
 
 impl Binder<'_> {
     pub(super) fn cast(&mut self, value: Typed, written: &str, is_attempt: bool) -> Result<Typed> {
-        let (to, decimals) = target(written)?;
-        let (is_read, is_literal) =
-            (value.of == Type::Text && to != Type::Text, value.openness == Openness::Quoted);
+        let (to, rounding) = target(written)?;
+        let (is_read, is_literal) = (
+            matches!(value.of, Type::Text | Type::Name) && to != Type::Text,
+            value.openness == Openness::Quoted,
+        );
         let mut typed = match value.openness {
             Openness::Column(column)
                 if to == Type::Number
@@ -53,7 +61,11 @@ impl Binder<'_> {
                 self.wanted[column].is_open = true;
                 Typed::new(Expr::Number(column), to)
             }
+            Openness::Column(column) if to == Type::Text => Typed::new(self.text_of(column), to),
             Openness::Column(_) => self.coerce(value, to)?,
+            _ if is_read && matches!(to, Type::Date | Type::Timestamp) => {
+                Typed::new(self.apply("(time without offset)", [value.expr])?, to)
+            }
             _ if is_read => self.converted(value.expr, to)?,
             _ if value.of == to && to == Type::Interval => value,
             _ => self.coerce(value, to)?,
@@ -63,13 +75,19 @@ impl Binder<'_> {
         } else if is_literal {
             self.refuse_bad_constant(&typed.expr)?;
         }
-        typed.expr = match decimals {
-            Some(decimals) => self.apply("round", [typed.expr, Expr::integer(decimals)])?,
+        typed.expr = match rounding {
+            // Worked out at once, a constant would forget how many decimals it is to be printed with.
+            Some((function, decimals @ 1..)) => {
+                Expr::apply(function, [typed.expr, Expr::integer(decimals)])
+            }
+            Some((function, decimals)) => {
+                self.apply(function, [typed.expr, Expr::integer(decimals)])?
+            }
             None if to == Type::Date => {
                 self.apply("(bucket)", [typed.expr, Expr::integer(DAY * MICROS)])?
             }
             None => typed.expr,
         };
-        Ok(Typed { of: to, ..typed })
+        Ok(Typed { of: to, quantities: None, ..typed })
     }
 }

@@ -1,10 +1,9 @@
-//! Finds what a name stands for: a column, or an alias.
-
-use std::collections::HashMap;
+//! Finds what a name stands for, a column or an alias, and reads a column as the type that its use needs.
 
 use brc_common::plan::Expr;
-use brc_common::question::Wanted;
-use brc_common::scalar::Type;
+use brc_common::question::{Look, Wanted};
+use brc_common::scalar::{Storage, Type};
+use brc_common::time::TimeFormat;
 
 use super::{Binder, Openness, Scope, Typed};
 use crate::Result;
@@ -12,25 +11,23 @@ use crate::term::Step;
 
 impl Binder<'_> {
     pub(super) fn path(&mut self, steps: &[Step], scope: Scope) -> Result<Typed> {
-        let items = &self.statement.items[..scope.aliases];
-        let aliased = match steps {
-            [Step::Name(text)] => items.iter().position(|(_, alias)| {
-                alias.as_ref().is_some_and(|alias| alias.eq_ignore_ascii_case(text))
-            }),
-            _ => None,
+        let (select, [Step::Name(name)]) = (self.select, steps) else {
+            return Ok(self.column(steps, false));
         };
-        let Some(item) = aliased else { return Ok(self.column(steps, false)) };
+        let Some(item) = select.item_named(name, scope.aliases) else {
+            return Ok(self.column(steps, false));
+        };
         let (term, of_item) =
-            (&items[item].0, Scope { aliases: item, prefers_aliases: false, ..scope });
-        if scope.prefers_aliases {
+            (&select.items[item].0, Scope { aliases: item, prefers_aliases: false, ..scope });
+        if scope.prefers_aliases && !select.groups_by(name) {
             return self.bind(term, of_item);
         }
         // Only the files can say whether they have a column of that name.
         let column = self.column(steps, true);
         let Openness::Column(index) = column.openness else { return Ok(column) };
         self.wanted[index].is_open |= self.wanted[index].is_optional;
-        match self.sampled {
-            Some(sampled) if self.wanted[index].is_optional && !sampled[index].is_present => {
+        match self.sampled(index) {
+            Some(sampled) if self.wanted[index].is_optional && !sampled.is_present => {
                 self.bind(term, of_item)
             }
             Some(_) => Ok(column),
@@ -47,11 +44,7 @@ impl Binder<'_> {
     fn column(&mut self, mut steps: &[Step], is_optional: bool) -> Typed {
         if let [Step::Name(text), rest @ ..] = steps
             && matches!(rest, [Step::Name(_), ..])
-            && self
-                .statement
-                .qualifier
-                .as_ref()
-                .is_some_and(|table| table.eq_ignore_ascii_case(text))
+            && self.select.qualifier.as_ref().is_some_and(|table| table.eq_ignore_ascii_case(text))
         {
             steps = rest;
         }
@@ -74,18 +67,78 @@ impl Binder<'_> {
                 && self.wanted[*other].name.eq_ignore_ascii_case(&self.wanted[index].name)
         };
         let index = (0..index.min(self.names.len())).find(is_same).unwrap_or(index);
-        Typed { openness: Openness::Column(index), ..Typed::new(Expr::Cell(index), Type::Text) }
+        Typed::column(index)
     }
 
-    /// Names that differ only in case may be one column, so each is sampled for the uses of all.
-    pub fn into_wanted(mut self) -> Vec<Wanted> {
-        let mut firsts = HashMap::new();
-        for index in 0..self.wanted.len() {
-            let first =
-                *firsts.entry(self.wanted[index].name.to_ascii_lowercase()).or_insert(index);
-            let Wanted { is_open, is_time, is_number, .. } = self.wanted[index];
-            self.wanted[first].is_open |= is_open || (first != index && (is_time || is_number));
+    /// A bare column among the keys of a statement. Its cells stay as they are written, so `007` and `7` are two.
+    pub fn key_of(&self, column: usize) -> Typed {
+        // In a key the empty cell is `NULL`, which a text of JSON must be kept apart from.
+        let may_be_empty =
+            self.sampled(column).is_some_and(|own| own.is_json && !own.takes_markers_for_null());
+        let expr = if may_be_empty { Expr::Filled(column) } else { Expr::Cell(column) };
+        Typed { expr, ..Typed::column(column) }
+    }
+
+    pub(super) fn read(&mut self, column: usize, to: Type) -> Result<Typed> {
+        let expr = match to {
+            Type::Text | Type::Name => {
+                let is_quantity =
+                    |look| matches!(look, Look::Numbers | Look::Amounts | Look::Times);
+                let quantities =
+                    self.sampled(column).filter(|own| is_quantity(own.look)).map(|_| column);
+                return Ok(Typed { quantities, ..Typed::new(self.checked_text_of(column)?, to) });
+            }
+            Type::List => {
+                let refusal = Expr::apply("(no list)", [Expr::Filled(column)]);
+                Self::by_kind(column, Expr::List(column), refusal)
+            }
+            Type::Truth => self.apply("(truth)", [Expr::Text(column)])?,
+            Type::Number | Type::Any => {
+                self.wanted[column].is_number |= to == Type::Number;
+                self.wanted[column].is_open |= to == Type::Any;
+                Expr::Number(column)
+            }
+            Type::Date | Type::Timestamp | Type::Instant => {
+                let sampled = self.sampled(column);
+                let format = sampled.map_or(TimeFormat::Iso, |own| own.time_format.clone());
+                let is_date = sampled.is_some_and(|own| own.of == Type::Date);
+                let of = if is_date { Type::Date } else { Type::Timestamp };
+                return Ok(Typed::new(Expr::Time(column, format), of));
+            }
+            Type::Interval => {
+                return Err(
+                    "a column cannot be read as an interval; write INTERVAL (column) SECOND".into(),
+                );
+            }
+        };
+        Ok(Typed::new(expr, to))
+    }
+
+    /// A column's cells as text. In JSON every value but `null` has one, even the empty string among numbers.
+    pub(super) fn text_of(&self, column: usize) -> Expr {
+        match self.sampled(column) {
+            Some(own) if own.takes_markers_for_null() && !own.is_json => Expr::Text(column),
+            _ => Expr::Filled(column),
         }
-        self.wanted
+    }
+
+    /// The same, and where the sample made `NULL` of a marker, each row shows that the column is what it seemed.
+    fn checked_text_of(&mut self, column: usize) -> Result<Expr> {
+        match self.text_of(column) {
+            Expr::Text(_) => self.spelling_of(column),
+            text => Ok(text),
+        }
+    }
+
+    /// A column's cells as they are written, but for those that are `NULL` in a value of the column's own type.
+    pub(super) fn spelling_of(&mut self, column: usize) -> Result<Expr> {
+        let Some(sampled) = self.sampled(column) else { return Ok(Expr::Filled(column)) };
+        if sampled.oddities.markers && (sampled.of == Type::Number || sampled.of.is_time()) {
+            // A later word would make it a column of text, and the markers before that word texts.
+            self.typed_by_sample.insert(column);
+            let has_value = self.read(column, sampled.of)?.expr.is_present();
+            return Ok(Expr::Filled(column).only_where(has_value, Storage::Text));
+        }
+        Ok(if sampled.takes_markers_for_null() { Expr::Text(column) } else { Expr::Filled(column) })
     }
 }

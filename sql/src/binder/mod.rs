@@ -7,46 +7,44 @@ mod aggregates;
 mod calls;
 mod casts;
 mod columns;
+mod filters;
+mod lists;
+mod numbered;
 mod operators;
+mod order;
 mod times;
 mod types;
 
+use std::collections::BTreeSet;
+
 use brc_common::NumberFormat;
 use brc_common::plan::{Call, Expr, Literal, Operator, Program};
-use brc_common::question::{Sampled, Wanted};
+use brc_common::question::{Found, Question, Sampled, Wanted};
 use brc_common::scalar::{Datum, Refusal, Storage, Type};
 use brc_common::time::Zone;
+use numbered::Numbered;
 pub use operators::comparison;
 pub use types::Purpose;
 
 use crate::Result;
-use crate::parse::Statement;
+use crate::select::Select;
 use crate::term::{Form, Term, too_deep};
 
 /// Of the parts that are built, counted once for each level that they stand in.
 const MAX_WORK: usize = 2_000_000;
 
 pub struct Binder<'a> {
-    statement: &'a Statement,
+    select: &'a Select,
     zone: Option<&'a Zone>,
     /// `None` while it only learns which columns are wanted.
-    sampled: Option<&'a [Sampled]>,
-    names: &'a [String],
+    found: Option<&'a Found>,
+    /// Of the columns, as the files spell them.
+    names: Vec<&'a str>,
     pub wanted: Vec<Wanted>,
-    /// The columns that the sample has made text, for a word among numbers.
-    pub doubted: Vec<usize>,
-    pub arguments: Vec<Expr>,
-    pub calls: Vec<Call>,
+    pub typed_by_sample: BTreeSet<usize>,
+    pub arguments: Numbered<Expr>,
+    pub calls: Numbered<Call>,
     work: usize,
-}
-
-/// What the files show of the columns that were wanted.
-#[derive(Clone, Copy)]
-pub struct Known<'a> {
-    pub wanted: &'a [Wanted],
-    pub sampled: &'a [Sampled],
-    /// As the files spell them.
-    pub names: &'a [String],
 }
 
 /// Where a term stands.
@@ -54,7 +52,7 @@ pub struct Known<'a> {
 pub struct Scope {
     /// The aliases of so many items can be used.
     pub aliases: usize,
-    /// An alias wins over a column of its name.
+    /// An alias wins over a column of its name, unless that column is grouped by.
     pub prefers_aliases: bool,
     /// What it stands in, if that takes no aggregate.
     pub of_rows: Option<&'static str>,
@@ -67,6 +65,10 @@ pub struct Typed {
     pub openness: Openness,
     /// Of an interval, beside its microseconds.
     months: Option<Expr>,
+    /// Of an interval, the microseconds that stand for days of the calendar, which are not all 24 hours long.
+    days: Option<Expr>,
+    /// The column of numbers, amounts or times whose text it is, if nothing has said that text is meant.
+    quantities: Option<usize>,
 }
 
 /// Whether its use may still change its type.
@@ -82,7 +84,7 @@ pub enum Openness {
 
 impl Typed {
     fn new(expr: Expr, of: Type) -> Self {
-        Self { expr, of, openness: Openness::Settled, months: None }
+        Self { expr, of, openness: Openness::Settled, months: None, days: None, quantities: None }
     }
 
     /// Text that its use may read as another type.
@@ -91,6 +93,11 @@ impl Typed {
             openness: if self.of == Type::Text { Openness::Extracted } else { self.openness },
             ..self
         }
+    }
+
+    /// Its type is open.
+    fn column(column: usize) -> Self {
+        Self { openness: Openness::Column(column), ..Self::new(Expr::Cell(column), Type::Text) }
     }
 
     fn null() -> Self {
@@ -111,23 +118,43 @@ fn measure(expr: &Expr) -> (usize, usize) {
 }
 
 impl<'a> Binder<'a> {
-    pub fn new(statement: &'a Statement, zone: Option<&'a Zone>, known: Option<Known<'a>>) -> Self {
+    /// One that learns which columns are wanted.
+    pub fn surveying(select: &'a Select, zone: Option<&'a Zone>) -> Self {
         Self {
-            statement,
+            select,
             zone,
-            sampled: known.map(|known| known.sampled),
-            names: known.map_or(&[], |known| known.names),
-            wanted: known.map_or(Vec::new(), |known| known.wanted.into()),
-            doubted: Vec::new(),
-            arguments: Vec::new(),
-            calls: Vec::new(),
+            found: None,
+            names: Vec::new(),
+            wanted: Vec::new(),
+            typed_by_sample: BTreeSet::new(),
+            arguments: Numbered::default(),
+            calls: Numbered::default(),
             work: 0,
         }
+    }
+
+    pub fn new(select: &'a Select, question: &'a Question, found: &'a Found) -> Self {
+        let names: Vec<_> = found.selection.columns().map(|column| column.name.as_str()).collect();
+        let mut wanted = question.wanted.clone();
+        wanted.resize(names.len(), Wanted::default());
+        Self {
+            found: Some(found),
+            names,
+            wanted,
+            ..Self::surveying(select, question.zone.as_ref())
+        }
+    }
+
+    /// What the samples show of a column, once they are known.
+    fn sampled(&self, column: usize) -> Option<&'a Sampled> {
+        self.found.map(|found| &found.sampled[column])
     }
 
     pub fn bind(&mut self, term: &Term, scope: Scope) -> Result<Typed> {
         let mut typed = match &term.form {
             Form::Path(steps) => self.path(steps, scope)?,
+            &Form::Column(column) => Typed::column(column),
+            Form::Filter(column, filter) => Typed::new(self.filter(*column, filter)?, Type::Truth),
             Form::Number(digits) => {
                 let number = NumberFormat::default()
                     .parse(digits.as_bytes())
@@ -144,7 +171,7 @@ impl<'a> Binder<'a> {
             Form::Call(call) => self.call(call, scope)?,
         };
         // What is made of `NULL` alone, such as `min(NULL)`, has no sample to wait for.
-        if typed.of == Type::Any && self.sampled.is_some() && typed.expr.constant().is_none() {
+        if typed.of == Type::Any && self.found.is_some() && typed.expr.constant().is_none() {
             typed.of = Type::Number;
         }
         [&typed.expr]

@@ -1,6 +1,7 @@
 //! Comparisons, logic, and the choices among values.
 
 use brc_common::plan::{Comparison, Expr, Literal, Operator};
+use brc_common::question::Look;
 use brc_common::scalar::Type;
 
 use super::{Binder, Openness, Purpose, Typed};
@@ -38,6 +39,12 @@ impl Binder<'_> {
 
     pub(super) fn compare(&mut self, comparison: Comparison, sides: Vec<Typed>) -> Result<Expr> {
         let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        if is_ordering
+            && let Some([_, left]) = self.with_order_key(&sides[0])?
+            && let Some([_, right]) = self.with_order_key(&sides[1])?
+        {
+            return self.relate(&left, comparison, &right);
+        }
         let sides =
             self.exprs(sides, if is_ordering { Purpose::Ordering } else { Purpose::Other })?;
         self.relate(&sides[0], comparison, &sides[1])
@@ -67,7 +74,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn is_null(&mut self, value: Typed) -> Result<Expr> {
-        let value = self.settle(value, Purpose::Other)?;
+        let value = self.settle(value, Purpose::Presence)?;
         self.op(Operator::IsNull, [value.expr])
     }
 
@@ -126,17 +133,31 @@ impl Binder<'_> {
         match self.sample_of(column) {
             None => Some(Type::Any),
             Some(of) if of == Type::Number || of.is_time() => Some(of),
-            _ => (self.sampled?[column].odd_word.as_ref() == Some(word)).then_some(Type::Number),
+            _ => {
+                let sampled = self.sampled(column).filter(|own| own.word.as_ref() == Some(word))?;
+                (sampled.look == Look::Numbers && !sampled.oddities.leading_zeros)
+                    .then_some(Type::Number)
+            }
         }
     }
 
     /// There is one value more than there are tests.
     fn choose(&self, tests: Vec<Expr>, values: Vec<Typed>) -> Result<Typed> {
-        let (of, mut tests) = (values[0].of, tests.into_iter());
-        let parts: Vec<Expr> = values
-            .into_iter()
-            .flat_map(|value| tests.next().into_iter().chain([value.expr]))
-            .collect();
-        Ok(Typed::new(self.op(Operator::Case, parts)?, of))
+        let among = |pick: &dyn Fn(&Typed) -> Expr| {
+            let mut tests = tests.iter().cloned();
+            let parts =
+                values.iter().flat_map(|value| tests.next().into_iter().chain([pick(value)]));
+            self.op(Operator::Case, parts.collect::<Vec<_>>())
+        };
+        let days = |value: &Typed| value.days.clone().unwrap_or(Expr::integer(0));
+        Ok(Typed {
+            days: values
+                .iter()
+                .any(|value| value.days.is_some())
+                .then(|| among(&days))
+                .transpose()?,
+            quantities: values.iter().find_map(|value| value.quantities),
+            ..Typed::new(among(&|value| value.expr.clone())?, values[0].of)
+        })
     }
 }

@@ -10,8 +10,9 @@ use super::types::type_name;
 use super::{Binder, Openness, Typed, has_calls};
 use crate::Result;
 
-fn interval(micros: Expr, months: Option<Expr>) -> Typed {
-    Typed { months, ..Typed::new(micros, Type::Interval) }
+/// Its length is all in elapsed time.
+fn interval(micros: Expr) -> Typed {
+    Typed::new(micros, Type::Interval)
 }
 
 impl Binder<'_> {
@@ -32,34 +33,25 @@ impl Binder<'_> {
             )),
             (from, to) if from.is_time() && to.is_time() && sign == "-" => plain(Interval),
             (Interval, Interval) => {
-                let months =
-                    [&left, &right].map(|side| side.months.clone().unwrap_or(Expr::integer(0)));
-                let months = left
-                    .months
-                    .as_ref()
-                    .or(right.months.as_ref())
-                    .map(|_| self.apply(sign, months))
-                    .transpose()?;
-                Ok(interval(plain(Interval)?.expr, months))
+                let joined = |parts: [&Option<Expr>; 2]| {
+                    let terms = parts.map(|part| part.clone().unwrap_or(Expr::integer(0)));
+                    parts
+                        .iter()
+                        .any(|part| part.is_some())
+                        .then(|| self.apply(sign, terms))
+                        .transpose()
+                };
+                let (months, days) =
+                    (joined([&left.months, &right.months])?, joined([&left.days, &right.days])?);
+                Ok(Typed { months, days, ..plain(Interval)? })
             }
             (Date, Number) => {
-                let days =
-                    interval(self.apply("*", [right.expr, Expr::integer(DAY * MICROS)])?, None);
+                let days = self.lengths(right.expr, Length::Micros(DAY * MICROS))?;
                 Ok(Typed { of: Date, ..self.add(sign, left, days)? })
             }
             (time, Interval) if time.is_time() => {
-                let signed = |part: Expr| {
-                    if sign == "-" { self.apply("*", [part, Expr::integer(-1)]) } else { Ok(part) }
-                };
-                let parts = [
-                    left.expr,
-                    signed(right.months.unwrap_or(Expr::integer(0)))?,
-                    signed(right.expr)?,
-                ];
-                Ok(Typed::new(
-                    self.apply("(later)", parts)?,
-                    if time == Date { Timestamp } else { time },
-                ))
+                let moved = self.moved(left.expr, sign, right)?;
+                Ok(Typed::new(moved, if time == Date { Timestamp } else { time }))
             }
             (Number, Date) | (Interval, Date | Timestamp | Instant) if sign == "+" => {
                 self.add(sign, right, left)
@@ -69,6 +61,25 @@ impl Binder<'_> {
                 type_name(left),
                 type_name(right)
             )),
+        }
+    }
+
+    /// Months and days are those of the calendar, and the rest is elapsed time. On the night when the clocks go
+    /// forward, `INTERVAL 1 DAY` is 23 hours, and `INTERVAL 24 HOUR` is 24.
+    fn moved(&self, time: Expr, sign: &str, by: Typed) -> Result<Expr> {
+        let signed = |part: Option<Expr>| match part.unwrap_or(Expr::integer(0)) {
+            part if sign == "-" => self.apply("*", [part, Expr::integer(-1)]),
+            part => Ok(part),
+        };
+        let (months, whole) = (signed(by.months)?, signed(Some(by.expr))?);
+        // In UTC every day has 24 hours.
+        let days = if self.zone.is_some() { signed(by.days)? } else { whole.clone() };
+        let is_all_days = days == whole;
+        let dated = self.apply("(later)", [time, months, days.clone()])?;
+        if is_all_days {
+            Ok(dated)
+        } else {
+            self.apply("(after)", [dated, self.apply("-", [whole, days])?])
         }
     }
 
@@ -83,7 +94,7 @@ impl Binder<'_> {
                 Some(sampled) if sampled.is_time() || needs_time => Type::Timestamp,
                 Some(_) => Type::Number,
             },
-            _ if other.of == Type::Any && self.sampled.is_none() => Type::Any,
+            _ if other.of == Type::Any && self.found.is_none() => Type::Any,
             _ if needs_time => Type::Timestamp,
             _ => Type::Number,
         };
@@ -112,10 +123,17 @@ impl Binder<'_> {
             false => self.divide(part, factor.expr.clone()),
         };
         let of = if factor.of == Type::Any { Type::Any } else { left.of };
+        let whole = scaled(left.expr)?;
         Ok(Typed {
             months: left.months.map(scaled).transpose()?,
-            ..Typed::new(scaled(left.expr)?, of)
+            days: left.days.map(scaled).transpose()?,
+            ..Typed::new(if of == Type::Interval { self.in_range(whole)? } else { whole }, of)
         })
+    }
+
+    fn in_range(&self, micros: Expr) -> Result<Expr> {
+        let checked = self.apply("(interval)", [micros])?;
+        self.refuse_bad_constant(&checked).map(|()| checked)
     }
 
     /// So many of a unit. Only seconds and less may have a fraction.
@@ -132,22 +150,24 @@ impl Binder<'_> {
     fn lengths(&self, count: Expr, length: Length) -> Result<Typed> {
         Ok(match length {
             Length::Micros(micros) => {
-                interval(self.apply("*", [count, Expr::integer(micros)])?, None)
+                let whole = self.in_range(self.apply("*", [count, Expr::integer(micros)])?)?;
+                Typed { days: (micros >= DAY * MICROS).then(|| whole.clone()), ..interval(whole) }
             }
             Length::Months(months) => {
-                interval(Expr::integer(0), Some(self.apply("*", [count, Expr::integer(months)])?))
+                let months = Some(self.apply("*", [count, Expr::integer(months)])?);
+                Typed { months, ..interval(Expr::integer(0)) }
             }
         })
     }
 
     /// `'1 day 2 hours'`, or `'15m'`.
-    pub(super) fn written_interval(&self, text: &Expr) -> Result<Typed> {
+    pub(super) fn written_interval(&mut self, text: &Expr) -> Result<Typed> {
         let Expr::Constant(Literal::Text(text)) = text else {
             return Err("an interval in text must be a constant".into());
         };
         let misfit =
             || format!("{} is no interval such as '1 day 2 hours'", excerpt(text.as_bytes()));
-        let (mut rest, mut whole) = (text.trim(), interval(Expr::integer(0), None));
+        let (mut rest, mut whole) = (text.trim(), interval(Expr::integer(0)));
         while !rest.is_empty() {
             let (count, after) = rest.split_at(rest.find(char::is_alphabetic).ok_or_else(misfit)?);
             let (unit, after) = after.split_at(
@@ -161,16 +181,7 @@ impl Binder<'_> {
                 return Err(misfit());
             }
             let part = self.lengths(Expr::Constant(Literal::Number(count)), length)?;
-            let months = whole
-                .months
-                .into_iter()
-                .chain(part.months)
-                .map(Ok)
-                .reduce(|sum, more| self.apply("+", [sum?, more?]));
-            (whole, rest) = (
-                interval(self.apply("+", [whole.expr, part.expr])?, months.transpose()?),
-                after.trim_start(),
-            );
+            (whole, rest) = (self.add("+", whole, part)?, after.trim_start());
         }
         Ok(whole)
     }

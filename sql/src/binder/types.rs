@@ -2,25 +2,43 @@
 
 use brc_common::NumberFormat;
 use brc_common::plan::{Comparison, Expr, Literal, Operator};
+use brc_common::question::Look;
 use brc_common::scalar::Type;
 use brc_common::text::excerpt;
+use brc_common::text::looks::is_code;
 use brc_common::time::{TimeFormat, TimeUnit};
 
 use super::{Binder, Openness, Typed};
 use crate::Result;
 
-/// What values are used for. It settles a column of which the sample has none.
+/// What values are used for, where that does not tell their type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// They are then numbers, as text would be ordered wrongly in silence.
+    /// Text would order numbers and times wrongly in silence, so it must be shown to be meant.
     Ordering,
+    /// Only whether they are `NULL` counts.
+    Presence,
     Other,
 }
+
+/// Of values that have several of these types, the earliest is that of all.
+const BY_RANK: [Type; 9] = [
+    Type::Instant,
+    Type::Timestamp,
+    Type::Date,
+    Type::Interval,
+    Type::Number,
+    Type::Truth,
+    Type::Text,
+    Type::Name,
+    Type::List,
+];
 
 pub fn type_name(of: Type) -> &'static str {
     match of {
         Type::Any => "NULL",
         Type::Text | Type::Name => "text",
+        Type::List => "a list",
         Type::Number => "a number",
         Type::Truth => "true or false",
         Type::Date | Type::Timestamp | Type::Instant => "a time",
@@ -32,26 +50,7 @@ impl Binder<'_> {
     /// What the sample says of a column, if it is known yet.
     pub(super) fn sample_of(&mut self, column: usize) -> Option<Type> {
         self.wanted[column].is_open = true;
-        self.sampled.map(|sampled| sampled[column].of)
-    }
-
-    /// What a bare key is ordered by, if its text would not do. A cell that does not fit comes where `NULL` does.
-    pub fn rank_of(&mut self, key: &Typed) -> Result<Option<Typed>> {
-        let Openness::Column(column) = key.openness else { return Ok(None) };
-        let of = match self.sample_of(column).zip(self.sampled) {
-            Some((Type::Number, sampled)) if !sampled[column].is_plain => Type::Number,
-            Some((of, _)) if of.is_time() => of,
-            Some((Type::Text, sampled)) if !sampled[column].is_plain => {
-                self.doubted.push(column);
-                return Ok(Some(Typed::new(
-                    self.apply("||", [Expr::Filled(column), Expr::text("")])?,
-                    Type::Text,
-                )));
-            }
-            _ => return Ok(None),
-        };
-        let read = self.read(column, of)?;
-        Ok(Some(Typed { expr: self.op(Operator::Attempt, [read.expr])?, ..read }))
+        self.sampled(column).map(|sampled| sampled.of)
     }
 
     /// Settles a value whose use does not tell its type.
@@ -61,9 +60,12 @@ impl Binder<'_> {
 
     /// Gives all of them one type.
     pub(super) fn unify(&mut self, all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Typed>> {
-        let of = self.common_type(&all, purpose);
+        let of = self.common_type(&all, purpose)?;
         let mut all: Vec<Typed> =
             all.into_iter().map(|typed| self.coerce(typed, of)).collect::<Result<_>>()?;
+        if purpose == Purpose::Ordering {
+            all.iter().try_for_each(|typed| self.check_order(typed))?;
+        }
         let widest = [Type::Instant, Type::Timestamp]
             .into_iter()
             .find(|&time| all.iter().any(|typed| typed.of == time));
@@ -71,66 +73,85 @@ impl Binder<'_> {
         Ok(all)
     }
 
-    fn common_type(&mut self, all: &[Typed], purpose: Purpose) -> Type {
+    /// A value that has a type gives it to the others. Where all are columns or constants in quotes, the sample does.
+    fn common_type(&mut self, all: &[Typed], purpose: Purpose) -> Result<Type> {
         let settled = || {
             all.iter()
                 .filter(|typed| matches!(typed.openness, Openness::Settled | Openness::Extracted))
         };
-        let kinds = [
-            Type::Instant,
-            Type::Timestamp,
-            Type::Date,
-            Type::Interval,
-            Type::Number,
-            Type::Truth,
-            Type::Text,
-        ];
         let is_pending =
             settled().any(|typed| typed.of == Type::Any && typed.expr.constant().is_none());
-        if let Some(of) = kinds
-            .into_iter()
-            .find(|&of| settled().any(|typed| typed.of == of) && (of != Type::Text || !is_pending))
-        {
-            return of;
+        let is_given =
+            |&of: &Type| settled().any(|typed| typed.of == of) && (of != Type::Text || !is_pending);
+        if let Some(of) = BY_RANK.into_iter().find(is_given) {
+            return Ok(of);
         }
-        let quoted: Vec<&Typed> =
-            all.iter().filter(|typed| typed.openness == Openness::Quoted).collect();
-        let all_spell = |of: Type| {
-            quoted.iter().all(|typed| {
-                spells(typed.expr.constant().as_ref().map_or(&[], |own| own.text()), of)
-            })
+        let quoted = all.iter().filter(|typed| typed.openness == Openness::Quoted);
+        let quoted: Vec<_> = quoted.filter_map(|typed| typed.expr.constant()).collect();
+        let quoted: Vec<&[u8]> = quoted.iter().map(|constant| constant.text()).collect();
+        let may_have = |of| quoted.iter().all(|text| spells(text, of));
+        if ![Type::Number, Type::Timestamp, Type::Truth].into_iter().any(may_have) && !is_pending {
+            return Ok(Type::Text);
+        }
+        let column_of = |typed: &Typed| match typed.openness {
+            Openness::Column(column) => Some(column),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => None,
         };
-        if ![Type::Number, Type::Timestamp, Type::Truth].into_iter().any(all_spell) && !is_pending {
-            return Type::Text;
-        }
-        let columns: Vec<usize> = all
-            .iter()
-            .filter_map(|typed| {
-                if let Openness::Column(column) = typed.openness { Some(column) } else { None }
-            })
-            .collect();
+        let columns: Vec<usize> = all.iter().filter_map(column_of).collect();
         let samples: Vec<Option<Type>> =
             columns.iter().map(|&column| self.sample_of(column)).collect();
-        if is_pending || samples.contains(&None) {
-            return Type::Any;
+        if is_pending || samples.contains(&None) || (columns.is_empty() && quoted.is_empty()) {
+            return Ok(Type::Any);
         }
-        let mut found = kinds.into_iter().filter(|&of| samples.contains(&Some(of)));
-        let of = match (found.next(), found.next_back()) {
-            (Some(first), last) if last.is_none_or(Type::is_time) && all_spell(first) => first,
-            (Some(_), _) => Type::Text,
-            (None, _) if columns.is_empty() && quoted.is_empty() => Type::Any,
-            (None, _) if !columns.is_empty() && purpose == Purpose::Ordering => {
-                [Type::Number, Type::Timestamp]
-                    .into_iter()
-                    .find(|&of| all_spell(of))
-                    .unwrap_or(Type::Text)
+        let of = self.type_by_sample(&columns, &quoted, purpose)?;
+        if of != Type::Text && purpose != Purpose::Presence {
+            self.typed_by_sample.extend(columns);
+        }
+        Ok(of)
+    }
+
+    /// The type that the samples of some columns share with some constants in quotes, or else text.
+    fn type_by_sample(
+        &self,
+        columns: &[usize],
+        quoted: &[&[u8]],
+        purpose: Purpose,
+    ) -> Result<Type> {
+        let may_have = |of| quoted.iter().all(|text| spells(text, of));
+        let sampled = || columns.iter().filter_map(|&column| Some((column, self.sampled(column)?)));
+        let valued = || sampled().filter(|(_, own)| own.of != Type::Any);
+        let mut found = BY_RANK.into_iter().filter(|&of| valued().any(|(_, own)| own.of == of));
+        let (first, last) = (found.next(), found.next_back());
+        let is_ordering = purpose == Purpose::Ordering;
+        let is_dated = !quoted.is_empty() && may_have(Type::Timestamp) && !may_have(Type::Number);
+        Ok(match first {
+            Some(of) if of != Type::Text && last.is_none_or(Type::is_time) && may_have(of) => of,
+            // `20260303` is a date too, and a word among dates is a bad row.
+            Some(of)
+                if is_dated
+                    && valued().all(|(_, own)| own.has_times)
+                    && (is_ordering || of != Type::Text) =>
+            {
+                Type::Timestamp
             }
-            (None, _) => Type::Text,
-        };
-        if of == Type::Text {
-            self.doubted.extend(columns);
-        }
-        of
+            Some(_) => match valued()
+                .find(|(_, own)| matches!(own.look, Look::Numbers | Look::Times) && !own.has_times)
+            {
+                Some((column, _)) if is_dated => {
+                    let name = self.shown(column);
+                    return Err(format!(
+                        "{name} is compared with a time, but holds none in a known form; give --time-format, as a pattern such as '%b %d %Y', or as epoch or epoch-ms. If text is meant, write {name}::TEXT"
+                    ));
+                }
+                _ => Type::Text,
+            },
+            // Nothing is known of the cells, so each is checked for what the constants are.
+            None if is_ordering && !columns.is_empty() => [Type::Number, Type::Timestamp]
+                .into_iter()
+                .find(|&of| may_have(of))
+                .unwrap_or(Type::Text),
+            None => Type::Text,
+        })
     }
 
     /// Any time serves for another, and keeps its own type.
@@ -145,13 +166,15 @@ impl Binder<'_> {
                 Expr::Constant(Literal::Null(to.storage()))
             }
             (_, Type::Any) => return Ok(typed),
-            (_, from) if from == to || to == Type::Any => typed.expr,
+            (_, from) if from == to || to == Type::Any => {
+                return Ok(Typed { of: to, openness: Openness::Settled, ..typed });
+            }
             (_, from) if from.is_time() && to.is_time() => return Ok(typed),
             (_, Type::Truth) if to == Type::Number => typed.expr,
             (_, Type::Number) if to == Type::Truth => {
                 self.op(Operator::Compare(Comparison::NotEqual), [typed.expr, Expr::integer(0)])?
             }
-            (_, from) if to == Type::Text => self.as_text(typed.expr, from)?,
+            (_, from) if matches!(to, Type::Text | Type::Name) => self.as_text(typed.expr, from)?,
             _ if is_text => return self.of_text(typed.expr, to),
             (_, Type::Number) if to.is_time() => {
                 return Err(
@@ -169,43 +192,9 @@ impl Binder<'_> {
         Ok(Typed::new(expr, to))
     }
 
-    fn read(&mut self, column: usize, to: Type) -> Result<Typed> {
-        let expr = match to {
-            Type::Text | Type::Name => Expr::Filled(column),
-            Type::Truth => self.apply("(truth)", [Expr::Filled(column)])?,
-            Type::Number | Type::Any => {
-                self.wanted[column].is_number |= to == Type::Number;
-                self.wanted[column].is_open |= to == Type::Any;
-                Expr::Number(column)
-            }
-            Type::Date | Type::Timestamp | Type::Instant => {
-                self.wanted[column].is_time = true;
-                let sampled = self.sampled.map(|sampled| &sampled[column]);
-                let time = Expr::Time(
-                    column,
-                    sampled.map(|own| own.time_format.clone()).unwrap_or_default(),
-                );
-                return Ok(Typed::new(
-                    time,
-                    if sampled.is_some_and(|own| own.of == Type::Date) {
-                        Type::Date
-                    } else {
-                        Type::Timestamp
-                    },
-                ));
-            }
-            Type::Interval => {
-                return Err(
-                    "a column cannot be read as an interval; write INTERVAL (column) SECOND".into(),
-                );
-            }
-        };
-        Ok(Typed::new(expr, to))
-    }
-
     pub(super) fn as_text(&self, expr: Expr, from: Type) -> Result<Expr> {
         let function = match from {
-            Type::Text | Type::Name => return Ok(expr),
+            Type::Text | Type::Name | Type::List => return Ok(expr),
             Type::Any | Type::Number => "(number as text)",
             Type::Truth => "(truth as text)",
             Type::Date => "(date as text)",
@@ -217,7 +206,7 @@ impl Binder<'_> {
     }
 
     /// A constant that does not fit is a mistake in the statement.
-    fn of_text(&self, text: Expr, to: Type) -> Result<Typed> {
+    fn of_text(&mut self, text: Expr, to: Type) -> Result<Typed> {
         let converted = self.converted(text, to)?;
         self.refuse_bad_constant(&converted.expr).map(|()| converted)
     }
@@ -228,12 +217,13 @@ impl Binder<'_> {
             .map_err(|refusal| format!("{}: {}", refusal.reason, excerpt(&refusal.value)))
     }
 
-    pub(super) fn converted(&self, text: Expr, to: Type) -> Result<Typed> {
+    pub(super) fn converted(&mut self, text: Expr, to: Type) -> Result<Typed> {
         let function = match to {
             Type::Number => "(number)",
             Type::Truth => "(truth)",
             Type::Interval => return self.written_interval(&text),
-            _ => "(time)",
+            Type::Date | Type::Timestamp | Type::Instant => "(time)",
+            Type::Any | Type::Text | Type::Name | Type::List => return Ok(Typed::new(text, to)),
         };
         Ok(Typed::new(self.apply(function, [text])?, to))
     }
@@ -242,9 +232,7 @@ impl Binder<'_> {
 /// Whether a constant in quotes can stand for a value of a type. Leading zeros mean text.
 fn spells(text: &[u8], of: Type) -> bool {
     match of {
-        Type::Number => {
-            NumberFormat::plain(text).is_some() && !matches!(text, [b'0', b'0'..=b'9', ..])
-        }
+        Type::Number => NumberFormat::plain(text).is_some() && !is_code(text),
         Type::Truth => text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false"),
         _ if of.is_time() => TimeFormat::Usual(None).moment(text, TimeUnit::Year).is_ok(),
         _ => of == Type::Text,

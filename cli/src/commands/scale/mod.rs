@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use brc_common::text::plural;
 use brc_coordinator::{Bound, Input, RunStats, Saving, bind};
+use brc_sql::Select;
 use plan::Shape;
 use report::Report;
 use step::{Step, Work};
@@ -142,14 +143,16 @@ impl ScaleArgs {
         }
         let (bad_rows, (question, hints)) =
             (self.question.reading.bad_rows.policy(None)?, self.question.question(false)?);
-        let Bound { plan, mut input, .. } = bind(
+        let Bound { found, mut input, .. } = bind(
             &question,
             &hints,
             slice::from_ref(&self.file),
             self.execution.input_options(Saving::None),
             &Watcher,
         )?;
-        let gathered = run.gather(plan, &mut input, bad_rows)?;
+        let planned =
+            Select::of_flags(&question, &found).and_then(|own| own.plan(&question, &found));
+        let gathered = run.gather(planned.map_err(Error::Usage)?.plan, &mut input, bad_rows)?;
         Ok(gathered.answer(&Watcher)?.stats)
     }
 }

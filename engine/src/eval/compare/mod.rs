@@ -4,16 +4,14 @@ mod numbers;
 mod orders;
 mod spelled;
 mod texts;
-mod times;
 
 use brc_common::Decimal;
 use brc_common::plan::Comparison;
 use brc_common::text::spelling::Spelling;
-use brc_common::time::TimeFormat;
+
 use numbers::NumberTest;
 use orders::{Orders, UNKNOWN};
 use spelled::SpelledTest;
-use times::TimeTest;
 
 use super::context::Context;
 use super::node::{Node, Nodes, evaluate};
@@ -31,7 +29,6 @@ pub enum Test {
     Text(usize, Vec<u8>),
     Pair(usize, usize),
     Spelled(Box<SpelledTest>),
-    Instant(Box<TimeTest>),
 }
 
 impl Test {
@@ -46,10 +43,6 @@ impl Test {
     /// Of a cell as it is written, under the rules for keys.
     pub fn spelled(column: usize, operand: &str, spelling: Spelling) -> Self {
         Self::Spelled(SpelledTest::new(column, operand, spelling).into())
-    }
-
-    pub fn instant(column: usize, format: &TimeFormat, operand: (i64, u32)) -> Self {
-        Self::Instant(TimeTest::new(column, format, operand).into())
     }
 }
 
@@ -85,7 +78,6 @@ impl Node for Compare {
                 );
             }
             Test::Spelled(test) => test.order(context, rows, &mut orders),
-            Test::Instant(test) => test.order(context, rows, &mut orders),
         }
         self.truths = orders.judged(kernel, self.comparison, rows);
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use brc_common::time::calendar::{self, Minute};
-use brc_common::time::{TimeError, TimeFormat, TimeUnit};
+use brc_common::time::{TimeError, TimeUnit};
 
 use super::column::TimeColumn;
 use crate::batch::{BadCell, Batch, ROWS, RowSet, Texts, Vector};
@@ -16,16 +16,12 @@ pub struct Buckets {
     /// The bucket of the last row, which the next is likely to share.
     last: (Range<i64>, Minute),
     names: Texts,
+    present: RowSet,
 }
 
 impl Buckets {
-    pub fn new(column: usize, format: &TimeFormat, unit: TimeUnit) -> Self {
-        Self {
-            times: TimeColumn::new(column, format, unit, BadCell::Time),
-            unit,
-            last: (0..0, [0; _]),
-            names: Texts::default(),
-        }
+    pub fn new(times: TimeColumn, unit: TimeUnit) -> Self {
+        Self { times, unit, last: (0..0, [0; _]), names: Texts::default(), present: RowSet::EMPTY }
     }
 
     fn read(&mut self, context: &mut Context, rows: RowSet) {
@@ -41,7 +37,8 @@ impl Buckets {
                 );
             }
         }
-        self.name(rows, timed.and(rows));
+        self.present = timed.and(rows);
+        self.name(rows, self.present);
     }
 
     /// Rows with no time make up the group of the empty key.
@@ -76,6 +73,6 @@ impl Node for Buckets {
     }
 
     fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
-        Vector::Texts(self.names.cells(), RowSet::before(ROWS))
+        Vector::Texts(self.names.cells(), self.present)
     }
 }

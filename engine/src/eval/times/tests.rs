@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use brc_common::plan::{Expr, Function, Operator, Plan};
+use brc_common::plan::{BucketLabel, Expr, Function, Plan};
 use brc_common::time::{TimeFormat, TimeUnit};
 use brc_common::{Dialect, Layout};
 use rand::rngs::SmallRng;
@@ -12,7 +12,8 @@ use crate::simd::Kernel;
 /// Groups by the bucket of the second column and by the first, so that no row can hide another.
 fn case(format: TimeFormat, unit: TimeUnit) -> Case {
     let mut case = Case::pair(Layout::pair(Dialect::default()), &[Function::Count]);
-    let keys = vec![Expr::Cell(0), Expr::Op(Operator::Bucket(unit), vec![Expr::Time(1, format)])];
+    let label = [Expr::Time(1, format), Expr::text(BucketLabel::Unit(unit).pattern())];
+    let keys = vec![Expr::Cell(0), Expr::apply("strftime", label)];
     case.plan = Arc::new(Plan {
         keys,
         arguments: Vec::new(),

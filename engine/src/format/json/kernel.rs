@@ -7,7 +7,6 @@
 //! node    root a   a.b    none    so its value starts at the 7
 //! ```
 
-use super::Wanted;
 use super::paths::{NOWHERE, Node, Paths, ROOT};
 use super::reference::{MAX_DEPTH, name_before};
 use super::value::{self, is_follower, skip_spaces};
@@ -101,6 +100,9 @@ impl Walker {
                 };
                 to.filter(|_| open.closer == b'}')
             } else if byte == b'{' || byte == b'[' {
+                if open.closer == b'}' && !follows_colon(line, at) {
+                    return None;
+                }
                 *self.outer.get_mut(depth)? = open;
                 let node = if reached.0 == at { reached.1 } else { NOWHERE };
                 // In ASCII a closing bracket is two past its opening one.
@@ -123,6 +125,11 @@ impl Walker {
                     .filter(|_| open.closer == b']')
             } else if byte == b'"' {
                 escaped_end = at;
+                if open.closer == b'}' && !is_in_member(line, at) {
+                    return None;
+                }
+                continue;
+            } else if open.closer == b']' && !matches!(byte, b'}' | b'\\') {
                 continue;
             } else {
                 return None;
@@ -150,10 +157,10 @@ impl Walker {
         simd: S,
         text: &[u8],
         rows: RowSet,
-        (field, Wanted { end, shows_empty }): (usize, Wanted),
+        (field, end): (usize, usize),
         records: &mut Records,
     ) -> RowSet {
-        let Records { fields, lacking, arena, starts: row_starts, .. } = records;
+        let Records { fields, lacking, shapes, arena, starts: row_starts, .. } = records;
         let (spans, starts, mut good) = (&mut fields[field].1, &self.values[end], rows);
         rows.each(
             #[inline(always)]
@@ -164,15 +171,15 @@ impl Walker {
                     return spans.set(row, 0, 0);
                 }
                 let usual = usual_value(simd, text, at);
-                match usual.filter(|&(start, end)| end < line_end && (start < end || !shows_empty))
-                {
+                match usual.filter(|&(start, end)| end < line_end && start < end) {
                     Some((start, end)) => spans.set(row, start as u32, (end - start) as u32),
                     None => {
                         self.unescaped.clear();
-                        if value::write(&text[..line_end], at, shows_empty, &mut self.unescaped)
-                            .is_none()
-                        {
+                        if value::write(&text[..line_end], at, &mut self.unescaped).is_none() {
                             good.remove(row);
+                        }
+                        if let Some(shape) = value::shape(&text[at..line_end]) {
+                            shape.note(&mut shapes[field], row);
                         }
                         put_in_arena(arena, spans, row, &self.unescaped);
                     }
@@ -181,6 +188,21 @@ impl Walker {
         );
         good
     }
+}
+
+#[inline(always)]
+fn follows_colon(line: &[u8], at: usize) -> bool {
+    line[..at].iter().rfind(|&&byte| !value::is_space(byte)) == Some(&b':')
+}
+
+/// Whether the string that closes at `at` has a colon after it, or before it.
+#[inline(never)]
+fn is_in_member(line: &[u8], at: usize) -> bool {
+    let opens = |&quote: &usize| !line[..quote].ends_with(b"\\");
+    line.get(skip_spaces(line, at + 1)) == Some(&b':')
+        || memchr::memrchr_iter(b'"', &line[..at])
+            .find(opens)
+            .is_some_and(|own| follows_colon(line, own))
 }
 
 /// Where a name leads that has no escape, and stands right at the end of `text`.

@@ -7,11 +7,16 @@
 //!
 //! Those are the brackets, the colons after a name that ends as a wanted one does, and the line ends. For what is
 //! rare, it also marks the end of a string that has an escape, a colon that follows no quote, and a stray backslash.
+//!
+//! After a comma or a brace, a member has a string and a colon. Whatever else stands there is marked too, and the
+//! walk knows whether it lies in an array, where that is right.
 
 use super::paths::Paths;
 use crate::format::index::{Marker, Marks};
 use crate::format::named::{EndingFilter, Lag, Quotes};
 use crate::simd::{ByteSet, CHUNK, Simd};
+
+const SEPARATORS: ByteSet = ByteSet::of(b",{");
 
 pub struct JsonMarker {
     /// What is always marked outside strings.
@@ -22,6 +27,10 @@ pub struct JsonMarker {
     after_quote: Lag,
     /// The last chunk ended in a string that has an escape.
     had_escape: bool,
+    after_separator: Lag,
+    /// The last chunk ended in the blanks before a member or an element, or in a string that starts one.
+    was_before_item: bool,
+    was_in_item: bool,
 }
 
 impl JsonMarker {
@@ -34,6 +43,9 @@ impl JsonMarker {
             after_name: Lag::default(),
             after_quote: Lag::default(),
             had_escape: false,
+            after_separator: Lag::default(),
+            was_before_item: false,
+            was_in_item: false,
         }
     }
 }
@@ -52,13 +64,20 @@ impl Marker for JsonMarker {
         }
         let after_plain_string = self.after_quote.by::<1>(strings.quotes & !escaped_ends);
         let may_be_wanted = self.after_name.by::<2>(self.filter.next(simd, chunk));
-        let colons = simd.matches(chunk, b':') & (may_be_wanted | !after_plain_string);
-        let outside = (simd.members(chunk, &self.structure) | colons) & !strings.inside;
+        let (colons, separators) = (simd.matches(chunk, b':'), simd.members(chunk, &SEPARATORS));
+        let (items, blanks) =
+            (self.after_separator.by::<1>(separators & !strings.inside), simd.matches(chunk, b' '));
+        let (past_blanks, past_string);
+        (past_blanks, self.was_before_item) = blanks.carrying_add(items, self.was_before_item);
+        let items = past_blanks & !blanks;
+        (past_string, self.was_in_item) =
+            strings.inside.carrying_add(items & strings.inside, self.was_in_item);
+        // What follows the last byte of a chunk is not known, so the walk looks for itself.
+        let ends =
+            (past_string & !strings.inside & !(colons >> 1)) | (escaped_ends & !(separators >> 1));
+        let colons = colons & (may_be_wanted | !after_plain_string);
+        let outside = (simd.members(chunk, &self.structure) | colons | items) & !strings.inside;
         let row_ends = simd.matches(chunk, b'\n');
-        Some(Marks {
-            all: outside | escaped_ends | row_ends,
-            row_ends,
-            doubts: row_ends & strings.inside,
-        })
+        Some(Marks { all: outside | ends | row_ends, row_ends, doubts: row_ends & strings.inside })
     }
 }

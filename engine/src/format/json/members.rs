@@ -73,9 +73,7 @@ impl Walk<'_> {
                 self.members.cells.extend(NESTED);
                 self.children(at, steps + 1)?
             }
-            false => {
-                value::write(self.object, at, false, &mut self.members.cells).ok_or(MALFORMED)?
-            }
+            false => value::write(self.object, at, &mut self.members.cells).ok_or(MALFORMED)?,
         };
         self.members.close(id);
         Ok(end)

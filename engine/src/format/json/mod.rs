@@ -23,30 +23,16 @@ use crate::simd::Simd;
 pub(super) struct Json {
     is_array: bool,
     paths: Paths,
-    wanted: Vec<Wanted>,
+    /// For each wanted field, where it is among the ends of the paths.
+    ends: Vec<usize>,
     walker: Walker,
-}
-
-#[derive(Clone, Copy)]
-struct Wanted {
-    /// Among the ends of the paths.
-    end: usize,
-    /// An empty string keeps its quotes, so that it does not pass for a missing number.
-    shows_empty: bool,
 }
 
 impl Json {
     pub fn new(layout: &Layout, is_array: bool) -> Self {
-        let places = layout.fields();
-        let (paths, ends) =
-            Paths::new(places.iter().map(|&place| layout.places[place].name.as_str()));
-        let misses_empty = layout.dialect.numbers.missing.iter().any(Vec::is_empty);
-        let wanted = |(place, end): (&usize, usize)| Wanted {
-            end,
-            shows_empty: layout.numeric.contains(place) && !misses_empty,
-        };
-        let wanted = places.iter().zip(ends).map(wanted).collect();
-        Self { is_array, walker: Walker::new(&paths), paths, wanted }
+        let names = layout.fields().into_iter().map(|place| layout.places[place].name.as_str());
+        let (paths, ends) = Paths::new(names);
+        Self { is_array, walker: Walker::new(&paths), paths, ends }
     }
 }
 
@@ -60,14 +46,15 @@ impl LineSyntax for Json {
             Err(syntax) => return Kind::Flawed(Flaw::Syntax(syntax)),
         };
         let found = reference::find(&self.paths, object);
-        for (field, &Wanted { end, shows_empty }) in self.wanted.iter().enumerate() {
+        for (field, &end) in self.ends.iter().enumerate() {
             let Some(at) = found[end] else {
                 record.lack_field();
                 continue;
             };
-            if value::write(object, at, shows_empty, &mut record.text).is_none() {
+            if value::write(object, at, &mut record.text).is_none() {
                 return Kind::Flawed(Flaw::Value(field));
             }
+            record.shapes.extend(value::shape(&object[at..]).map(|shape| (field, shape)));
             record.end_field();
         }
         Kind::Fields
@@ -86,8 +73,8 @@ impl LineSyntax for Json {
         records: &mut Records,
     ) -> RowSet {
         let mut rows = self.walker.walk(&self.paths, marked, rows, &records.starts, self.is_array);
-        for (field, &wanted) in self.wanted.iter().enumerate() {
-            rows = self.walker.take_values(simd, marked.text, rows, (field, wanted), records);
+        for (field, &end) in self.ends.iter().enumerate() {
+            rows = self.walker.take_values(simd, marked.text, rows, (field, end), records);
         }
         rows
     }

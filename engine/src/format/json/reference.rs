@@ -1,10 +1,11 @@
-//! Defines a line of JSON: its strings close, its brackets match, a colon follows a string, and it is one object.
+//! Defines a line of JSON: its strings close, its brackets match, a colon follows a string, each member has
+//! one, and it is one object.
 
 use super::paths::{Paths, ROOT};
 use super::tokens::{Token, Tokens};
 use super::value::{is_space, skip_spaces};
 use crate::batch::Syntax;
-use crate::format::named::{Escapes, unescape};
+use crate::format::named::{Escapes, string_end, unescape};
 
 /// Of objects and arrays within each other.
 pub const MAX_DEPTH: usize = Syntax::MAX_DEPTH;
@@ -46,8 +47,23 @@ fn check(line: &[u8], start: usize) -> Result<usize, Syntax> {
             b':' | b'\\' => return Err(Syntax::StrayMark),
             _ => {}
         }
+        let starts_member = matches!(line[start], b'{' | b',') && closers.last() == Some(&b'}');
+        if starts_member && lacks_colon(line, skip_spaces(line, end)) {
+            return Err(Syntax::NoColon);
+        }
     }
     Err(Syntax::Brackets)
+}
+
+/// Whether a member that starts at `at` is anything but a string and a colon. Other faults have their own names.
+fn lacks_colon(line: &[u8], at: usize) -> bool {
+    match line.get(at) {
+        Some(b'"') => string_end(line, at + 1)
+            .and_then(|end| line.get(skip_spaces(line, end + 1)))
+            .is_some_and(|&next| next != b':'),
+        Some(b',' | b'}' | b']' | b':' | b'\\') | None => false,
+        Some(_) => true,
+    }
 }
 
 enum Step {

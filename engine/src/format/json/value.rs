@@ -2,6 +2,7 @@
 
 use super::tokens::Tokens;
 use crate::format::named::{Escapes, string_end, unescape};
+use crate::format::record::Shape;
 
 #[inline(always)]
 pub fn is_space(byte: u8) -> bool {
@@ -28,12 +29,12 @@ pub fn end(line: &[u8], at: usize) -> Option<usize> {
 /// Appends the cell of that value, and returns its end. `None` if it is not well-formed.
 ///
 /// A string gives its text, `null` nothing, and any other value itself as it is written.
-pub fn write(line: &[u8], at: usize, shows_empty: bool, out: &mut Vec<u8>) -> Option<usize> {
+pub fn write(line: &[u8], at: usize, out: &mut Vec<u8>) -> Option<usize> {
     let end = end(line, at)?;
     line.get(skip_spaces(line, end)).filter(|&&byte| is_follower(byte))?;
     match &line[at..end] {
         b"null" => {}
-        empty @ b"\"\"" if shows_empty => out.extend_from_slice(empty),
+
         [b'"', text @ .., b'"'] => unescape(text, Escapes::Json, out)?,
         whole @ ([b'{' | b'[', ..] | b"true" | b"false") => out.extend_from_slice(whole),
         // As Python and JavaScript write them.
@@ -41,6 +42,16 @@ pub fn write(line: &[u8], at: usize, shows_empty: bool, out: &mut Vec<u8>) -> Op
         number => out.extend_from_slice(after_number(number)?.is_empty().then_some(number)?),
     }
     Some(end)
+}
+
+/// Of the value that `text` starts with.
+#[inline(always)]
+pub fn shape(text: &[u8]) -> Option<Shape> {
+    match text {
+        [b'"', b'"', ..] => Some(Shape::EmptyText),
+        [b'[', ..] => Some(Shape::List),
+        _ => None,
+    }
 }
 
 /// Whether it may come next after a value.

@@ -1,59 +1,50 @@
-//! What the first rows of a file say about the question. The run decides from those of all files.
+//! What the first rows of a file show of each column that is read. The run decides from those of all files.
 
 use brc_common::Layout;
-use brc_common::question::{Question, Selection};
+use brc_common::grammar::Grammar;
+use brc_common::text::trim_blanks;
+use brc_common::time::TimeFormat;
 
-use super::cells::{Rows, are_numbers, is_bare_amount, may_be_number};
-use super::kinds::KindEvidence;
+use super::cells::{Rows, is_bare_amount};
+use super::column::{ColumnEvidence, Seen};
 use super::sample::VOTERS;
-use super::times::TimeEvidence;
+use crate::format::record::Shape;
 
 #[derive(Default)]
 pub struct Evidence {
-    /// The filters that compare text, though numbers were probably meant.
-    pub numbers_as_text: Vec<usize>,
     /// The places that have numbers with no unit.
     pub bare_amounts: Vec<usize>,
-    /// By place.
-    pub times: Vec<(usize, TimeEvidence)>,
-    /// For each column of a statement.
-    pub kinds: Vec<KindEvidence>,
+    /// One for each place.
+    pub columns: Vec<ColumnEvidence>,
 }
 
 impl Evidence {
-    pub fn gather(
-        rows: &Rows,
-        layout: &Layout,
-        selection: &Selection,
-        question: &Question,
-    ) -> Self {
-        let numbers = &layout.dialect.numbers;
-        let means_numbers = |&index: &usize| {
-            let filter = &selection.filters[index];
-            let is_amount = !filter.is_quoted
-                && filter.number(numbers).is_none()
-                && may_be_number(filter.operand.as_bytes(), numbers);
-            let cells = || first_cells(rows, layout, selection.first_tested() + index);
-            (is_amount || filter.orders_text(numbers))
-                && are_numbers(cells().iter().map(Vec::as_slice), numbers)
-        };
-        let is_bare = |&place: &usize| {
-            first_cells(rows, layout, place).iter().any(|cell| is_bare_amount(cell))
-        };
-        Self {
-            numbers_as_text: (0..selection.filters.len()).filter(means_numbers).collect(),
-            bare_amounts: layout.numeric.iter().copied().filter(is_bare).collect(),
-            kinds: KindEvidence::gather(rows, layout, question),
-            times: TimeEvidence::gather(rows, layout, selection, question),
-        }
+    /// `given` is the format of times that the user named.
+    pub fn gather(rows: &Rows, layout: &Layout, given: Option<&TimeFormat>) -> Self {
+        let places = 0..layout.places.len();
+        let formats: Vec<_> = places.clone().map(|place| layout.numbers_in(place)).collect();
+        let (mut columns, mut are_bare) =
+            (vec![ColumnEvidence::default(); places.len()], vec![false; places.len()]);
+        let (is_json, mut count) = (matches!(layout.grammar, Grammar::Json { .. }), 0);
+        rows(&mut |record| {
+            for (place, column) in layout.places.iter().enumerate() {
+                let has_own = !column.is_outside() && record.own_field(column.index).is_some();
+                let (text, shape) = (record.cell(layout, place), record.shape(column.index));
+                let seen = Seen {
+                    text,
+                    is_present: has_own || !text.is_empty(),
+                    is_json,
+                    is_list: shape == Some(Shape::List),
+                    is_empty_text: shape == Some(Shape::EmptyText),
+                };
+                columns[place].add(seen, &formats[place], given);
+                are_bare[place] |= count < VOTERS && is_bare_amount(trim_blanks(text));
+            }
+            count += 1;
+            true
+        });
+        let bare_amounts =
+            layout.numeric.iter().copied().filter(|&place| are_bare[place]).collect();
+        Self { bare_amounts, columns }
     }
-}
-
-fn first_cells(rows: &Rows, layout: &Layout, place: usize) -> Vec<Vec<u8>> {
-    let mut cells = Vec::new();
-    rows(&mut |record| {
-        cells.push(record.cell(layout, place).to_vec());
-        cells.len() < VOTERS
-    });
-    cells
 }

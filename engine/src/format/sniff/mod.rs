@@ -1,11 +1,12 @@
 //! Works out how a file is written, from its head. Workers then check every row against the guess.
 
 mod cells;
+mod column;
 mod evidence;
 mod head;
 mod header;
 mod hints;
-mod kinds;
+
 mod logs;
 mod numbers;
 mod outside;
@@ -26,9 +27,10 @@ use std::borrow::Cow;
 use brc_common::grammar::InputFormat;
 use brc_common::question::{Miss, Question};
 use brc_common::{Error, Guess, Hints, NumberFormat, Problem, Result};
+pub use column::ColumnEvidence;
 pub use evidence::Evidence;
 pub use head::{Head, Reading, Sniffed};
-pub use kinds::KindEvidence;
+
 use logs::Found;
 use tables::Tables;
 pub use times::TimeEvidence;

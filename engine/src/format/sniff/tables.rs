@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use brc_common::question::{Filter, Question};
+use brc_common::question::Question;
 use brc_common::{Column, Error, Guess, Hints, Problem, Result, Separator};
 
 use super::cells::may_be_number;
@@ -130,24 +130,7 @@ impl Tables<'_> {
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
             data.visit_rows(&layout, |_, record| visit(record))
         };
-        let evidence = Evidence::gather(&rows, &layout, &selection, &question);
-        let names_column = |filter: &&Filter| {
-            let is_text = !filter.is_quoted && filter.number(&layout.dialect.numbers).is_none();
-            is_text
-                && filter.time().is_none()
-                && columns
-                    .header()
-                    .iter()
-                    .any(|name| name.trim().eq_ignore_ascii_case(&filter.operand))
-        };
-        guesses.extend(
-            selection
-                .filters
-                .iter()
-                .find(names_column)
-                .map(|filter| Guess::OperandIsColumn(filter.operand.clone())),
-        );
-
+        let evidence = Evidence::gather(&rows, &layout, question.time_format.as_ref());
         let mut hashed = header.filter(|row| {
             preamble::has_lone_mark(data.text_of(row))
                 && data.dialect.separator == Separator::Whitespace

@@ -226,7 +226,8 @@ impl Log {
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
             visit_rows(&layout, &text, head.depth(), visit)
         };
-        let evidence = Evidence::gather(&rows, &layout, &selection, &question);
+        let evidence = Evidence::gather(&rows, &layout, question.time_format.as_ref());
+
         let header = selection.columns().map(|column| column.name.clone()).collect();
         let reading =
             Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };

@@ -1,0 +1,101 @@
+//! What the samples of all files show of a column. It depends on the column's cells alone, and never on the question.
+
+use super::selection::Selection;
+use crate::number::NumberFormat;
+use crate::scalar::Type;
+use crate::time::TimeFormat;
+
+/// The columns that a question wants, as the files have them.
+#[derive(Clone, Debug, Default)]
+pub struct Found {
+    pub selection: Selection,
+    /// One for each of [`Selection::columns`].
+    pub sampled: Vec<Sampled>,
+    /// The names of all columns of the first file, or those that the first lines of logs have.
+    pub header: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sampled {
+    /// Some file has the column.
+    pub is_present: bool,
+    /// Some file is JSON, where a text may be empty and a value may be a list.
+    pub is_json: bool,
+    /// What all its values are, or [`Type::Any`] if it has none.
+    pub of: Type,
+    pub look: Look,
+    /// Its cells show their order themselves: numbers with no marks or markers, or texts that are no numbers.
+    pub is_plain: bool,
+    /// How its numbers are written, if it has any.
+    pub numbers: NumberFormat,
+    pub time_format: TimeFormat,
+    /// Most of its values are times in that format. Those of `20260303` are numbers too.
+    pub has_times: bool,
+    /// Its dates could have the day or the month first.
+    pub has_open_order: bool,
+    /// The least of its values that are no numbers.
+    pub word: Option<String>,
+    pub oddities: Oddities,
+}
+
+/// What most of the values of a column stand for, whatever its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// Or anything else whose bytes give its order.
+    Words,
+    /// Numbers of one length, some with leading zeros, as postal codes are.
+    Codes,
+    /// Perhaps with a few words among them.
+    Numbers,
+    /// Such as `9ms`, or `1,200` where that may mean either of two numbers.
+    Amounts,
+    /// Perhaps in a form that brc does not know, or with a few words among them.
+    Times,
+}
+
+/// The cells that were seen which not every reading takes for the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Oddities {
+    /// Such as `NA`.
+    pub markers: bool,
+    /// JSON's `""`.
+    pub empty_texts: bool,
+    pub lists: bool,
+    /// Numbers that would be printed otherwise, such as `2.50`.
+    pub respelled_numbers: bool,
+    pub leading_zeros: bool,
+}
+
+impl Sampled {
+    /// A column that has only plain values of one type.
+    pub fn plain(of: Type) -> Self {
+        Self {
+            is_present: true,
+            is_json: false,
+            of,
+            look: match of {
+                Type::Number => Look::Numbers,
+                Type::Date | Type::Timestamp | Type::Instant => Look::Times,
+                Type::Any | Type::Text | Type::Name | Type::List => Look::Words,
+                Type::Truth | Type::Interval => Look::Words,
+            },
+            is_plain: true,
+            numbers: NumberFormat::default(),
+            time_format: TimeFormat::Usual(None),
+            has_times: of.is_time(),
+            has_open_order: false,
+            word: None,
+            oddities: Oddities::default(),
+        }
+    }
+
+    /// Whether `NA` and its kin are `NULL` in it. In a column of text they are text, as `NA` is North America.
+    pub fn takes_markers_for_null(&self) -> bool {
+        match self.of {
+            Type::Number => self.look == Look::Numbers,
+            Type::Text => self.word.is_none(),
+            Type::Truth | Type::Date | Type::Timestamp | Type::Instant | Type::Interval => true,
+            Type::Any | Type::Name | Type::List => false,
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! What the first cells of a column say about its type. The run adds up those of all files, and then decides.
+
+use std::ops::AddAssign;
+
+use brc_common::NumberFormat;
+use brc_common::question::{Look, Oddities, Sampled};
+use brc_common::scalar::Type;
+use brc_common::text::looks::{
+    has_leading_zero, is_amount, is_code, is_padded_clock, is_unsortable_time,
+};
+use brc_common::text::trim_blanks;
+use brc_common::time::TimeFormat;
+
+use super::cells::is_plain_number;
+use super::times::TimeEvidence;
+
+/// So many values of a file show what its words look like.
+const WORDS_TO_WEIGH: u64 = 100;
+
+/// Counts of cells.
+#[derive(Clone, Default)]
+pub struct ColumnEvidence {
+    is_present: bool,
+    is_json: bool,
+    oddities: Oddities,
+    /// Some marker is one that tables have for a number. A log's `-` stands for any missing field.
+    has_usual_marker: bool,
+    /// The cells that are neither empty nor markers.
+    values: u64,
+    numbers: u64,
+    /// The numbers that have more than digits, a minus and a point.
+    dressed: u64,
+    /// Those of them that could as well be addresses or versions, as `192.168.100.200` could.
+    dotted: u64,
+    /// The least and the greatest length of a number.
+    lengths: Option<(usize, usize)>,
+    truths: u64,
+    lists: u64,
+    /// The values that are too short for a date with a time of day.
+    clockless: u64,
+    /// The least of those that are no numbers.
+    word: Option<Vec<u8>>,
+    /// How the numbers are written, if some file has any.
+    spelling: Option<NumberFormat>,
+    words: Words,
+    pub times: TimeEvidence,
+}
+
+/// What the first few values look like.
+#[derive(Clone, Copy, Default)]
+struct Words {
+    weighed: u64,
+    /// With the numbers.
+    amounts: u64,
+    unsortable_times: u64,
+    padded_clocks: u64,
+}
+
+/// One cell of the sample.
+pub struct Seen<'a> {
+    pub text: &'a [u8],
+    /// Its record has the column, be the cell empty.
+    pub is_present: bool,
+    pub is_json: bool,
+    pub is_list: bool,
+    pub is_empty_text: bool,
+}
+
+impl ColumnEvidence {
+    pub fn add(&mut self, seen: Seen, format: &NumberFormat, given: Option<&TimeFormat>) {
+        let cell = trim_blanks(seen.text);
+        self.is_present |= seen.is_present;
+        self.is_json |= seen.is_json;
+        self.oddities.empty_texts |= seen.is_empty_text;
+        if format.is_missing(cell) {
+            self.oddities.markers |= !cell.is_empty();
+            self.has_usual_marker |= !matches!(cell, b"" | b"-");
+            return;
+        }
+        self.values += 1;
+        self.lists += u64::from(seen.is_list);
+        self.clockless += u64::from(cell.len() <= "Sep 30, 2024".len());
+        let has_digit = cell.iter().any(u8::is_ascii_digit);
+        let is_plain = is_plain_number(cell) && !(format.decimal_comma && cell.contains(&b'.'));
+        let is_number = is_plain || (has_digit && format.parse(cell).is_ok());
+        if is_number {
+            self.add_number(cell, is_plain);
+            self.spelling.get_or_insert_with(|| format.clone());
+        } else {
+            let is_truth =
+                cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false");
+            self.truths += u64::from(is_truth);
+            if self.word.as_ref().is_none_or(|word| cell < &word[..]) {
+                self.word = Some(cell.into());
+            }
+        }
+        if self.words.weighed < WORDS_TO_WEIGH {
+            self.words.add(cell, is_number, has_digit);
+        }
+        self.times.add(cell, is_number, given);
+    }
+
+    fn add_number(&mut self, cell: &[u8], is_plain: bool) {
+        let dots = cell.iter().filter(|&&byte| byte == b'.').count();
+        let (least, most) = self.lengths.unwrap_or((cell.len(), cell.len()));
+        self.numbers += 1;
+        self.dressed += u64::from(!is_plain);
+        self.dotted +=
+            u64::from(dots > 1 && cell.iter().all(|&byte| byte == b'.' || byte.is_ascii_digit()));
+        self.lengths = Some((least.min(cell.len()), most.max(cell.len())));
+        self.oddities.leading_zeros |= is_code(cell);
+        let has_spare_end = dots == 1 && matches!(cell, [.., b'0' | b'.'] | [b'.', ..]);
+        let has_spare_start =
+            has_leading_zero(cell.strip_prefix(b"-").unwrap_or(cell)) || cell == b"-0";
+        self.oddities.respelled_numbers |= !is_plain || has_spare_end || has_spare_start;
+    }
+
+    /// `given` is the format of times that the user named.
+    pub fn decide(&self, given: Option<&TimeFormat>) -> Sampled {
+        let (time_format, times) = self.times.format(given);
+        let (of, has_times) = (self.common_type(times), 2 * times > self.times.cells);
+        let Words { weighed, amounts, unsortable_times, padded_clocks } = self.words;
+        let has_one_length = self.lengths.is_some_and(|(least, most)| least == most);
+        let look = match of {
+            // Markers alone are no proof of numbers: `NA` may be the first of many regions.
+            _ if self.values == 0 => Look::Words,
+            Type::Text if self.dotted == self.values => Look::Amounts,
+            Type::Text if self.numbers == self.values && has_one_length => Look::Codes,
+            _ if 2 * self.numbers > self.values => Look::Numbers,
+            _ if has_times => Look::Times,
+            _ if 2 * amounts > weighed => Look::Amounts,
+            _ if unsortable_times > 0 && 2 * (unsortable_times + padded_clocks) > weighed => {
+                Look::Times
+            }
+            _ => Look::Words,
+        };
+        Sampled {
+            is_present: self.is_present,
+            is_json: self.is_json,
+            of,
+            look,
+            is_plain: match of {
+                Type::Text => self.numbers == 0,
+                _ => !self.oddities.markers && self.dressed == 0,
+            },
+            numbers: self.spelling.clone().unwrap_or_default(),
+            has_open_order: time_format == TimeFormat::Usual(None) && self.times.needs_order(),
+            time_format,
+            has_times,
+            word: self.word.as_ref().map(|word| String::from_utf8_lossy(word).into()),
+            oddities: Oddities { lists: self.lists > 0, ..self.oddities },
+        }
+    }
+
+    /// `times` of the cells that were tried as times are such.
+    fn common_type(&self, times: u64) -> Type {
+        let values = self.values;
+        match values {
+            0 if self.has_usual_marker => Type::Number,
+            0 => Type::Any,
+            _ if self.numbers == values && !self.oddities.leading_zeros && self.dotted < values => {
+                Type::Number
+            }
+            _ if self.numbers == values => Type::Text,
+            _ if self.truths == values => Type::Truth,
+            _ if self.lists == values => Type::List,
+            _ if times < self.times.cells => Type::Text,
+            _ if self.clockless == values => Type::Date,
+            _ => Type::Timestamp,
+        }
+    }
+}
+
+impl Words {
+    fn add(&mut self, cell: &[u8], is_number: bool, has_digit: bool) {
+        const LONGEST: usize = 64;
+        let may_be_quantity = has_digit && !is_number && cell.len() <= LONGEST;
+        self.weighed += 1;
+        self.amounts += u64::from(is_number || (may_be_quantity && is_amount(cell)));
+        self.unsortable_times += u64::from(may_be_quantity && is_unsortable_time(cell));
+        self.padded_clocks += u64::from(is_padded_clock(cell));
+    }
+}
+
+/// The sum does not depend on the order of the files.
+impl AddAssign for ColumnEvidence {
+    fn add_assign(&mut self, other: Self) {
+        self.is_present |= other.is_present;
+        self.is_json |= other.is_json;
+        self.has_usual_marker |= other.has_usual_marker;
+        self.oddities.markers |= other.oddities.markers;
+        self.oddities.empty_texts |= other.oddities.empty_texts;
+        self.oddities.respelled_numbers |= other.oddities.respelled_numbers;
+        self.oddities.leading_zeros |= other.oddities.leading_zeros;
+        self.values += other.values;
+        self.numbers += other.numbers;
+        self.dressed += other.dressed;
+        self.dotted += other.dotted;
+        self.truths += other.truths;
+        self.lists += other.lists;
+        self.clockless += other.clockless;
+        let lengths = self.lengths.into_iter().chain(other.lengths);
+        self.lengths = lengths.reduce(|ours, theirs| (ours.0.min(theirs.0), ours.1.max(theirs.1)));
+        self.word = self.word.take().into_iter().chain(other.word).min();
+        // An operand is read in the most particular way that any file has, and else plainly.
+        let spellings = self.spelling.take().into_iter().chain(other.spelling);
+        self.spelling = spellings
+            .max_by_key(|own| (own.decimal_comma, own.thousands.clone(), own.strip.clone()));
+        self.words.weighed += other.words.weighed;
+        self.words.amounts += other.words.amounts;
+        self.words.unsortable_times += other.words.unsortable_times;
+        self.words.padded_clocks += other.words.padded_clocks;
+        self.times += other.times;
+    }
+}

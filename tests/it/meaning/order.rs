@@ -1,0 +1,74 @@
+//! Numbers, amounts and dates are not ordered as text, and `--where` takes no operand for what it is not.
+
+use super::{ask, gives, selects};
+
+#[test]
+fn quantities_are_ordered_as_text_only_on_request() {
+    for (least, most) in
+        [("9ms", "100ms"), ("Jan 5 2026", "Apr 2 2026"), ("9:05", "11:30"), ("950 KB", "2 MB")]
+    {
+        let content = format!("k,v\na,{least}\nb,{most}\n");
+        for statement in [
+            "SELECT max(v)",
+            "SELECT arg_max(k, v)",
+            "SELECT v GROUP BY v ORDER BY v",
+            "SELECT k GROUP BY k ORDER BY first(v)",
+            "SELECT count(*) WHERE v > 'B'",
+            "SELECT max(coalesce(v, ''))",
+        ] {
+            ask(&content, &["sql", statement]).fails(2, &["ordered as text", "\"v\"::TEXT"]);
+        }
+        selects(&content, "SELECT max(\"v\"::TEXT), count(DISTINCT v)", &format!("{least},2"));
+    }
+    selects("k,d\na,Jan 5 2026\nb,Apr 2 2026\n", "SELECT arg_max(k, strptime(d, '%b %d %Y'))", "b");
+    gives(
+        "k,d\na,Jan 5 2026\nb,Apr 2 2026\n",
+        &["sql", "--time-format", "%b %d %Y", "SELECT arg_max(k, d)"],
+        "b",
+    );
+}
+
+#[test]
+fn a_word_among_numbers_does_not_make_them_text() {
+    let content = "k,v\na,9\nb,10\nc,?\n";
+    ask(content, &["sql", "SELECT max(v)"]).fails(2, &["\"?\"", "--na", "TRY_CAST"]);
+    gives(content, &["sql", "--na", "?", "SELECT max(v)"], "10");
+    selects(content, "SELECT max(TRY_CAST(v AS DOUBLE))", "10");
+    selects(content, "SELECT v GROUP BY v ORDER BY v DESC", "10\n9\n?");
+    selects("k,v\na,007\nb,10\nc,9\n", "SELECT min(v), max(v)", "007,10");
+}
+
+#[test]
+fn a_date_is_compared_with_times_only() {
+    let (digits, epochs) = ("d,v\n20260303,1\n20260404,1\n", "d,v\n1772532000,1\n1780000000,1\n");
+    for question in [
+        &["sql", "SELECT count(*) WHERE d >= '2026-04-01'"][..],
+        &["run", "-a", "rows", "--where", "d >= 2026-04-01"],
+    ] {
+        gives(digits, question, "1");
+        ask(epochs, question).fails(2, &["--time-format", "epoch"]);
+        gives(epochs, &[question, &["--time-format", "epoch"]].concat(), "1");
+        let unknown = "d,v\n2026-03-03,1\n2026-04-04,1\nunknown,1\n";
+        ask(unknown, question).fails(1, &["in.txt:4:"]);
+        gives(unknown, &[question, &["--na", "unknown"]].concat(), "1");
+    }
+}
+
+#[test]
+fn an_operand_that_may_mean_something_else_needs_its_quotes() {
+    let content = "a,b,v,zip\nx,x,500,2134\nb,y,2000000,10001\nnull,y,504,10002\n";
+    for (test, quoted, want) in [
+        ("a = b", "a = 'b'", "1"),
+        ("a != NULL", "a != 'NULL'", "3"),
+        ("v > 1M", "v > '1M'", "3"),
+        ("v = 500,504", "v = '500,504'", "0"),
+        ("v = 5xx", "v = '5xx'", "0"),
+        ("zip = 02134", "zip = '02134'", "0"),
+    ] {
+        ask(content, &["run", "-a", "rows", "--where", test]).fails(2, &["--where", "quotes"]);
+        gives(content, &["run", "-a", "rows", "--where", quoted], want);
+    }
+    gives("zip,v\n02134,1\n2134,2\n", &["run", "-a", "rows", "--where", "zip = 02134"], "1");
+    gives("hour,v\n09,1\n10,2\n08,1\n", &["run", "-a", "rows", "--where", "hour >= 09"], "2");
+    gives("size,v\n1M,1\n2G,2\n", &["run", "-a", "rows", "--where", "size = 1M"], "1");
+}

@@ -1,0 +1,111 @@
+//! Missing values, distinct counts, and types that only the sample gave.
+
+use super::{ask, gives, many, selects};
+
+#[test]
+fn markers_are_null_among_numbers_and_times_in_every_use() {
+    let uses = "SELECT count(v), count(DISTINCT v), count(length(v)), count(v::TEXT), count_if(v IS NULL), count(*) FILTER (WHERE v = 'NA')";
+    selects("k,v\na,1\na,NA\na,2\na,\n", uses, "2,2,2,2,2,0");
+    selects("k,v\na,2026-01-01\na,NA\na,2026-01-02\na,\n", uses, "2,2,2,2,2,0");
+    selects("k,v\na,01\na,NA\na,02\na,\n", uses, "2,2,2,2,2,0");
+    selects("k,v\na,TRUE\na,NA\na,FALSE\na,\n", uses, "2,2,2,2,2,0");
+}
+
+#[test]
+fn markers_are_text_among_texts() {
+    let content = "k,v\na,NA\na,EU\na,None\na,\n";
+    selects(
+        content,
+        "SELECT count(v), count(DISTINCT v), first(v), count_if(v = 'NA')",
+        "3,3,NA,1",
+    );
+    gives(content, &["run", "-f", "v", "-a", "count,missing,distinct,first,last"], "3,1,3,NA,None");
+    selects("k,v\na,NA\nb,NA\n", "SELECT count(*) WHERE v = 'NA'", "2");
+}
+
+#[test]
+fn a_key_prints_its_marker_and_is_null_all_the_same() {
+    let statement = "SELECT v, v IS NULL, length(v), count(*) GROUP BY v ORDER BY v";
+    selects("k,v\na,10\na,NA\na,9\n", statement, "9,false,1,1\n10,false,2,1\nNA,true,,1");
+}
+
+#[test]
+fn a_distinct_count_is_that_of_the_groups() {
+    let content = "k,v\na,2.5\na,2.50\na,2.5\na,NA\n";
+    selects(
+        content,
+        "SELECT count(DISTINCT v), count(DISTINCT v + 0), approx_count_distinct(v)",
+        "2,1,2",
+    );
+    gives(content, &["run", "-f", "v", "-a", "distinct,sum", "--round", "1"], "2,7.5");
+    gives("k,v\na,x\na, x\na, \n", &["run", "-f", "v", "-a", "distinct,count"], "1,2");
+}
+
+#[test]
+fn a_late_cell_that_does_not_fit_its_sample_is_a_bad_row_with_a_cure() {
+    let codes = format!("zip,n\n{}01234,1\n1234,1\n", many("55555,1\n"));
+    ask(&codes, &["sql", "SELECT count(*) WHERE zip = '1234'"])
+        .fails(1, &["in.txt:5002:", "::TEXT"]);
+    selects(&codes, "SELECT count(*) WHERE zip::TEXT = '1234'", "1");
+    selects(&codes, "SELECT count(zip), count(DISTINCT zip), count_if(zip = 1234)", "5002,3,2");
+
+    let regions = format!("region,n\n{}EU,1\n", many("NA,1\n"));
+    ask(&regions, &["sql", "SELECT count(DISTINCT region)"]).fails(1, &["in.txt:5002:", "::TEXT"]);
+    selects(&regions, "SELECT count(DISTINCT region::TEXT)", "2");
+}
+
+#[test]
+fn a_column_that_the_sample_lacks_is_ordered_by_what_it_holds() {
+    let late = |values: &[&str]| {
+        let rows: String =
+            values.iter().map(|value| format!("{{\"n\":2,\"v\":{value}}}\n")).collect();
+        many("{\"n\":1}\n") + &rows
+    };
+    selects(&late(&["\"boom\"", "\"argh\""]), "SELECT min(v), max(v)", "argh,boom");
+    selects(
+        &late(&["9", "10", "-2.5"]),
+        "SELECT min(v), max(v), max(v) * 2, arg_max(v, v)",
+        "-2.5,10,20,10",
+    );
+    selects(&late(&["9", "10"]), "SELECT v WHERE n = 2 GROUP BY v", "9\n10");
+    selects(&late(&["9", "10"]), "SELECT v WHERE n = 2 GROUP BY v ORDER BY v DESC", "10\n9");
+    ask(&late(&["\"9ms\""]), &["sql", "SELECT max(v)"]).fails(1, &["in.txt:5001:", "::TEXT"]);
+}
+
+#[test]
+fn a_branch_that_is_not_taken_reads_no_key() {
+    let content = "k,n\nx,0\n5,0\n5,0\n";
+    selects(content, "SELECT k, CASE WHEN k = 'x' THEN 0 ELSE k::INT END GROUP BY k", "5,5\nx,0");
+    selects(content, "SELECT CASE WHEN count(*) > 1 THEN k + 1 END, k GROUP BY k", "6,5\n,x");
+    selects(content, "SELECT k::INT * 2 GROUP BY k HAVING k <> 'x'", "10");
+    ask(content, &["sql", "SELECT CASE WHEN count(*) > 0 THEN k::INT END GROUP BY k"])
+        .fails(1, &["\"x\""]);
+}
+
+#[test]
+fn a_grouped_column_comes_before_an_alias() {
+    let content = "status,n\n200,1\n404,1\n503,1\n";
+    selects(content, "SELECT status // 100 AS status GROUP BY status HAVING status >= 400", "4\n5");
+    selects(content, "SELECT status // 100 AS status GROUP BY 1 HAVING status >= 5", "5");
+    selects(
+        content,
+        "SELECT -status AS status GROUP BY status ORDER BY status + 0",
+        "-200\n-404\n-503",
+    );
+    selects(
+        content,
+        "SELECT -status AS status GROUP BY status ORDER BY status",
+        "-503\n-404\n-200",
+    );
+}
+
+#[test]
+fn declared_types_show() {
+    let content = "h,v\n9,152839.5\n9,0.5\n";
+    let statement =
+        "SELECT h::BIGINT AS h, sum(v)::DECIMAL(18, 2) AS a, max(v::DECIMAL(9, 3)) AS b GROUP BY 1";
+    assert_eq!(
+        ask(content, &["sql", "--format", "jsonl", statement]).ok(),
+        "{\"h\":9,\"a\":152840.00,\"b\":152839.500}\n"
+    );
+}
