@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 """Makes random tables and statements, and checks that brc answers as DuckDB does. Needs the duckdb package.
 
+A table is CSV, whose header is declared or not, or JSON Lines. Some statements have aliases that shadow columns, and
+some run in a zone with daylight saving, on times around its changes.
+
 It stays clear of the differences that docs/sql.md lists, and of `mode`, whose ties DuckDB breaks at will.
 """
 
@@ -13,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -31,6 +34,15 @@ COLUMNS = {
     "rate": "DECIMAL(6, 3)",
     "born": "DATE",
     "seen": "TIMESTAMP",
+    "sent": "TIMESTAMPTZ",
+}
+# Only JSON has lists, and empty texts that are not NULL.
+JSON_COLUMNS = {**COLUMNS, "tags": "VARCHAR[]"}
+JSON_FORMS = ["sum(len(tags))", "count_if(contains(tags, 'a'))", "count(tags)", "count_if(word = '')"]
+# Each with the instants at which its clocks changed in 2021.
+ZONES = {
+    "America/New_York": [datetime(2021, 3, 14, 7, tzinfo=UTC), datetime(2021, 11, 7, 6, tzinfo=UTC)],
+    "Europe/Berlin": [datetime(2021, 3, 28, 1, tzinfo=UTC), datetime(2021, 10, 31, 1, tzinfo=UTC)],
 }
 WORDS = ["a/b/c", "Ab", "ab", " pad ", "São Paulo", "Ünï", "x,y", 'say "hi"', "50%", "a_b", "NA", "b1 c22", "long" * 20]
 UNITS = ["year", "quarter", "month", "week", "day", "hour", "minute", "second"]
@@ -99,6 +111,19 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
             "coalesce({T}, {T})",
         ],
     ),
+    # Instants in a zone. They are shown only through the next kind, as DuckDB prints them with an offset.
+    "Z": (
+        ["sent"],
+        [
+            *(f"date_trunc('{unit}', {{Z}})" for unit in UNITS),
+            *(f"({{Z}} {sign} INTERVAL {length})" for sign in "+-" for length in ["90 MINUTE", "24 HOUR"]),
+            *["(sent + INTERVAL 3 DAY)", "(sent - INTERVAL 1 MONTH)", "time_bucket(INTERVAL '15 minutes', {Z})"],
+        ],
+    ),
+    "W": (
+        ["epoch({Z})::BIGINT", "strftime({Z}, '%Y-%m-%d %H:%M')"],
+        ["hour({Z})", "({Z})::DATE", "dayofweek({Z})", "date_diff('minute', sent, {Z})", "({Z} > sent)"],
+    ),
     # Tests.
     "B": (
         ["(i > j)", "(k = 'a')", "(price < 20.5)", "(word IS NULL)", "(born >= '2024-01-15')", "(seen > born)"],
@@ -125,6 +150,8 @@ AGGREGATES = [
 class Writer:
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
+        self.is_json = False
+        self.zone = ""
 
     def chance(self, share: float) -> bool:
         return self.random.random() < share
@@ -132,7 +159,7 @@ class Writer:
     def __getitem__(self, kind: str) -> str:
         """What `str.format_map` puts in a form."""
         leaves, forms = FORMS[kind]
-        return self.random.choice(leaves) if self.chance(0.6) else self.fill(forms)
+        return self.fill(leaves if self.chance(0.6) else forms)
 
     def fill(self, forms: Sequence[str]) -> str:
         return self.random.choice(forms).format_map(self)
@@ -141,6 +168,8 @@ class Writer:
         return self.fill(forms) + (f" FILTER (WHERE {self['B']})" if self.chance(0.2) else "")
 
     def output(self) -> str:
+        if self.is_json and self.chance(0.2):
+            return self.fill(JSON_FORMS)
         if self.chance(0.85):
             return self.aggregate(AGGREGATES)
         one, other = (self.aggregate(COUNTS_AND_SUMS) for _ in range(2))
@@ -154,7 +183,22 @@ class Writer:
             if any(name in key.replace("(", " ").replace(")", " ").replace(",", " ").split() for name in COLUMNS):
                 return key
 
-    def statement(self) -> str:
+    def statement(self) -> tuple[str, list[str]]:
+        """With the flags that it needs."""
+        if self.chance(0.1):
+            text = self.fill(["SELECT {W} AS w, count(DISTINCT {Z}) AS n, max({W}) AS most FROM t GROUP BY 1 ORDER BY 1"])
+            return text, ["--tz", self.zone]
+        return (self.shadowing() if self.chance(0.1) else self.grouping()), []
+
+    def shadowing(self) -> str:
+        """An alias has the name of a column, which is grouped by or not."""
+        item = self.random.choice(["i // 10", "-i", "abs(i - 40)"])
+        key = self.random.choice(["i", "1", "ALL"])
+        having = self.random.choice(["", " HAVING i >= 4", " HAVING i + sum(j) > 9", " HAVING n > 1"])
+        order = self.random.choice(["i", "i DESC", "i + 0", "-i"])
+        return f"SELECT {item} AS i, count(*) AS n FROM t GROUP BY {key}{having} ORDER BY {order}, 2"
+
+    def grouping(self) -> str:
         keys = list(dict.fromkeys(self.key() for _ in range(self.random.choice([0, 1, 1, 2]))))
         is_distinct = bool(keys) and self.chance(0.1)
         outputs = [] if is_distinct else [self.output() for _ in range(self.random.randint(1, 4))]
@@ -183,12 +227,18 @@ class Writer:
     def table(self, path: Path) -> None:
         pick, integer = self.random.choice, self.random.randint
 
+        self.is_json, self.zone = self.chance(0.35), pick(list(ZONES))
+
+        def instant() -> str:
+            time = pick(ZONES[self.zone]) + timedelta(seconds=integer(-1, 1) * 86_400 + integer(-9000, 9000))
+            return time.astimezone(timezone(timedelta(hours=pick([0, -5, 2])))).isoformat()
+
         def moment() -> datetime:
             return datetime(2023, 12, 20) + timedelta(seconds=integer(0, 9_000_000), milliseconds=pick([0, 0, 250]))
 
         cells: list[Callable[[], object]] = [
             lambda: pick("aabcd"),
-            lambda: pick(WORDS),
+            lambda: pick([*WORDS, ""] if self.is_json else WORDS),
             lambda: pick(["007", "7", "010", "0", "42"]),
             lambda: json.dumps({"name": pick(WORDS), "at": pick([{"n": integer(0, 3)}, None])}),
             lambda: integer(-50, 200),
@@ -197,15 +247,30 @@ class Writer:
             lambda: Decimal(integer(0, 1500)).scaleb(-3),
             lambda: moment().date(),
             lambda: shown(moment()),
+            instant,
+            lambda: [pick("abc") for _ in range(integer(0, 3))],
         ]
         empty = pick([0, 0.05, 0.3])
+        # The first rows show each column's type.
+        rows = [
+            [None if row > 5 and self.chance(empty) else cell() for cell in cells] for row in range(pick([12, 70, 900]))
+        ]
+        rows[0][2] = "007"
         with path.open("w", newline="", encoding="utf-8") as file:
-            rows = csv.writer(file, lineterminator=pick(["\n", "\r\n"]))
-            rows.writerow(COLUMNS)
-            for row in range(pick([12, 70, 900])):
-                line = ["" if row > 5 and self.chance(empty) else cell() for cell in cells]
-                # The first rows show each column's type.
-                rows.writerow(line if row else [*line[:2], "007", *line[3:]])
+            if self.is_json:
+                file.writelines(self.json_line(row) for row in rows)
+            else:
+                lines = csv.writer(file, lineterminator=pick(["\n", "\r\n"]))
+                lines.writerows([list(COLUMNS), *(row[: len(COLUMNS)] for row in rows)])
+
+    def json_line(self, row: list[object]) -> str:
+        """A missing value is null, or absent."""
+        members = [
+            f'"{name}": {value if isinstance(value, Decimal) else json.dumps(value, default=str)}'
+            for name, value in zip(JSON_COLUMNS, row, strict=True)
+            if value is not None or self.chance(0.5)
+        ]
+        return "{" + ", ".join(members) + "}\n"
 
 
 def shown(value: object) -> str:
@@ -226,7 +291,7 @@ def agrees(ours: Any, theirs: Any) -> bool:
 
 
 def difference(coord: Path, table: Path, statement: str, flags: list[str], want: list[dict[str, Any]]) -> str | None:
-    command = [str(coord), "sql", "--format", "json", "-H", *flags, statement, str(table)]
+    command = [str(coord), "sql", "--format", "json", *flags, statement, str(table)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
     if done.returncode != 0:
         return f"exit {done.returncode}: {done.stderr.strip()}"
@@ -254,14 +319,17 @@ def main() -> int:
     database.execute("SET error_on_division_by_zero = false")
     writer, compared, refused, failed = Writer(args.seed), 0, 0, 0
     with tempfile.TemporaryDirectory() as folder:
-        table = Path(folder, "t.csv")
+        table = Path(folder, "t.txt")
         while compared < args.statements:
             if (compared + refused) % STATEMENTS_PER_TABLE == 0:
                 writer.table(table)
-                load = f"CREATE OR REPLACE TABLE t AS FROM read_csv(?, header = true, columns = {COLUMNS})"
-                database.execute(load, [str(table)])
-            statement = writer.statement()
-            flags = writer.random.choice([[], ["--kernel", "scalar"], ["-j", "3", "--range-size", "700"]])
+                as_json = f"read_json(?, format = 'newline_delimited', columns = {JSON_COLUMNS})"
+                source = as_json if writer.is_json else f"read_csv(?, header = true, columns = {COLUMNS})"
+                database.execute(f"CREATE OR REPLACE TABLE t AS FROM {source}", [str(table)])
+            statement, flags = writer.statement()
+            database.execute(f"SET TimeZone = '{writer.zone if flags else 'UTC'}'")
+            flags += writer.random.choice([[], ["--kernel", "scalar"], ["-j", "3", "--range-size", "700"]])
+            flags += ["-H"] if not writer.is_json and writer.chance(0.5) else []
             try:
                 answer = database.sql(statement)
                 want = [dict(zip(answer.columns, row, strict=True)) for row in answer.fetchall()]
