@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use brc_common::table::Cell;
+use brc_common::table::{Batch, Cell};
 
+use super::batches::map_batches;
 use super::printer::Printer;
 use super::table::{Block, GAP, fit, measure};
 use crate::console;
@@ -15,14 +16,25 @@ const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"]
 pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io::Result<()> {
     let (room, mut least, mut most) = (room.unwrap_or(USUAL_WIDTH), 0f64, 0f64);
     let (drawn, mut undrawn) = (printer.report.drawn, 0);
-    let extents = measure(printer, |column, cell| {
-        if column == drawn && !matches!(cell, Cell::Null) {
-            match printer.float(column, cell) {
+    let values_of = |batch: &Batch| {
+        let mut values = Vec::new();
+        batch.for_each_cell(|column, cell| {
+            if column == drawn && !matches!(cell, Cell::Null) {
+                values.push(printer.float(column, cell));
+            }
+        });
+        values
+    };
+    map_batches(printer, values_of, |values| {
+        for value in values {
+            match value {
                 Some(value) => (least, most) = (least.min(value), most.max(value)),
                 None => undrawn += 1,
             }
         }
+        Ok(())
     })?;
+    let extents = measure(printer)?;
     if undrawn > 0 {
         console::warn(format_args!("values that are too large or too small for a bar: {undrawn}"));
     }

@@ -1,4 +1,4 @@
-//! Formats the rows of a large result on several threads, while the last ones are written.
+//! Rounds and formats the rows of a large result on several threads, while the last ones are written.
 
 use std::io::{self, Write};
 
@@ -16,21 +16,32 @@ pub fn write_batches(
     printer: &Printer,
     format: impl Fn(&Batch) -> Vec<u8> + Sync,
 ) -> io::Result<bool> {
+    map_batches(printer, format, |text| out.write_all(&text))
+}
+
+/// Reads the whole table, and hands what `map` makes of each batch to `take`, in order. Returns whether there were any.
+pub fn map_batches<T: Send>(
+    printer: &Printer,
+    map: impl Fn(&Batch) -> T + Sync,
+    mut take: impl FnMut(T) -> io::Result<()>,
+) -> io::Result<bool> {
     let mut batches = printer.batches()?;
     let mut next_wave = || batches.by_ref().take(WAVE).collect::<io::Result<Vec<_>>>();
-    let mut write = |texts: &[Vec<u8>]| texts.iter().try_for_each(|text| out.write_all(text));
-    let (mut wave, mut texts) = (next_wave()?, Vec::new());
+    let (mut wave, mut ready) = (next_wave()?, Vec::new());
     let has_rows = !wave.is_empty();
-    // Most results have less than a wave, and start no thread.
     while wave.len() == WAVE {
-        let (mut next, mut formatted) = (Ok(Vec::new()), Vec::new());
+        let (mut next, mut mapped) = (Ok(Vec::new()), Vec::new());
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| next = next_wave());
-            scope.spawn(|_| formatted = wave.par_iter().map(&format).collect());
-            write(&texts)
+            scope.spawn(|_| mapped = wave.par_iter().map(&map).collect());
+            ready.drain(..).try_for_each(&mut take)
         })?;
-        (wave, texts) = (next?, formatted);
+        (wave, ready) = (next?, mapped);
     }
-    texts.extend(wave.iter().map(format));
-    write(&texts).map(|()| has_rows)
+    // Most results are one batch, and start no thread.
+    match &wave[..] {
+        [] | [_] => ready.extend(wave.iter().map(map)),
+        _ => ready.par_extend(wave.par_iter().map(&map)),
+    }
+    ready.into_iter().try_for_each(take).map(|()| has_rows)
 }

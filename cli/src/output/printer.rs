@@ -51,11 +51,6 @@ impl<'a> Printer<'a> {
         Ok(batches.map(|batch| batch.map_err(io::Error::other)))
     }
 
-    /// Visits all cells, row by row, each with the index of its column.
-    pub fn for_each_cell(&self, mut visit: impl FnMut(usize, Cell)) -> io::Result<()> {
-        self.batches()?.try_for_each(|batch| batch.map(|batch| batch.for_each_cell(&mut visit)))
-    }
-
     pub fn header_cells(&self) -> impl Iterator<Item = (usize, Cell<'a>)> + use<'a> {
         self.columns.iter().map(|column| Cell::Text(column.name.as_bytes())).enumerate()
     }

@@ -5,9 +5,9 @@
 
 use std::io::{self, Write};
 
-use brc_common::table::Cell;
+use brc_common::table::{Batch, Cell};
 
-use super::batches::write_batches;
+use super::batches::{map_batches, write_batches};
 use super::printer::Printer;
 use super::shown::Shown;
 
@@ -24,6 +24,17 @@ pub struct Extent {
     pub full: usize,
 }
 
+impl Extent {
+    /// That of one cell.
+    fn new(width: usize, may_shorten: bool) -> Self {
+        Self { least: if may_shorten { width.min(1) } else { width }, full: width }
+    }
+
+    fn widen(&mut self, other: Self) {
+        (self.least, self.full) = (self.least.max(other.least), self.full.max(other.full));
+    }
+}
+
 /// Some columns, each with its width.
 pub struct Block<'a> {
     pub printer: &'a Printer<'a>,
@@ -32,7 +43,7 @@ pub struct Block<'a> {
 }
 
 pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io::Result<()> {
-    let extents = measure(printer, |_, _| {})?;
+    let extents = measure(printer)?;
     let blocks = match room {
         None => vec![extents.iter().map(|own| own.full.min(WIDEST_COLUMN)).enumerate().collect()],
         Some(room) => split(printer, &extents, room)
@@ -47,21 +58,24 @@ pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io
     Ok(())
 }
 
-/// `see` is shown every cell on the way.
-pub fn measure(printer: &Printer, mut see: impl FnMut(usize, Cell)) -> io::Result<Vec<Extent>> {
-    let (mut extents, mut shown) =
-        (vec![Extent::default(); printer.columns.len()], Shown::new(printer));
-    let mut measure = |column: usize, cell: Cell, is_name: bool| {
-        let (Extent { least, full }, width) = (&mut extents[column], shown.whole(column, cell));
-        let may_shorten =
-            shown.may_shorten(column, cell) && (is_name || !printer.columns[column].is_number());
-        (*least, *full) =
-            (if may_shorten { width.min(1) } else { width }.max(*least), width.max(*full));
+/// Finds how wide each column is, with its name.
+pub fn measure(printer: &Printer) -> io::Result<Vec<Extent>> {
+    let mut shown = Shown::new(printer);
+    let of_name = |(column, name)| Extent::new(shown.whole(column, name), true);
+    let mut extents: Vec<_> = printer.header_cells().map(of_name).collect();
+    let of_batch = |batch: &Batch| {
+        let (mut extents, mut shown) =
+            (vec![Extent::default(); printer.columns.len()], Shown::new(printer));
+        batch.for_each_cell(|column, cell| {
+            let may_shorten =
+                shown.may_shorten(column, cell) && !printer.columns[column].is_number();
+            extents[column].widen(Extent::new(shown.whole(column, cell), may_shorten));
+        });
+        extents
     };
-    printer.header_cells().for_each(|(column, cell)| measure(column, cell, true));
-    printer.for_each_cell(|column, cell| {
-        measure(column, cell, false);
-        see(column, cell);
+    map_batches(printer, of_batch, |of_batch| {
+        extents.iter_mut().zip(of_batch).for_each(|(extent, other)| extent.widen(other));
+        Ok(())
     })?;
     Ok(extents)
 }

@@ -34,3 +34,29 @@ fn translate((cell, storage): (&[u8], &Storage)) -> Option<Vec<u8>> {
     key::write_number(&NumberFormat::written(cell)?, &mut binary);
     Some(binary)
 }
+
+#[cfg(test)]
+mod tests {
+    use brc_common::plan::Expr;
+
+    use super::*;
+
+    fn partial(keys: &[[&[u8]; 2]]) -> Partial {
+        let keys: Vec<_> = keys.iter().map(|cells| key::join(cells)).collect();
+        Partial {
+            key_lengths: keys.iter().map(|key| key.len() as i64).collect(),
+            rows: keys.iter().map(|_| 1).collect(),
+            keys: keys.concat(),
+            accumulated: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn only_the_cells_of_numbers_change() {
+        let plan = Plan { keys: vec![Expr::Number(0), Expr::Cell(1)], ..Plan::default() };
+        let printed = partial(&[[b"2.5", b"2.5"], [b"", b""], [b"-300", b"x"]]);
+        let binary = partial(&[[&[1, 25], b"2.5"], [b"", b""], [&[0, 0xd4, 0xfe], b"x"]]);
+        assert_eq!(printed.with_number_keys_in_binary(&plan), Some(binary));
+        assert_eq!(partial(&[[b"x", b"1"]]).with_number_keys_in_binary(&plan), None);
+    }
+}

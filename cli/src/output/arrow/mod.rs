@@ -17,6 +17,7 @@ use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
 
+use super::batches::map_batches;
 use super::printer::Printer;
 use super::report::Format;
 use crate::console;
@@ -26,52 +27,67 @@ use types::Needs;
 const ROW_GROUP_BYTES: usize = 16 << 20;
 
 pub fn write(out: &mut File, printer: &Printer) -> io::Result<()> {
-    let (report, schema) = (printer.report, schema(printer)?);
-    let mut rows = printer.batches()?.map(|batch| convert(printer, &schema, &batch?));
-    let written = match report.format {
-        Format::Parquet => {
-            let properties = WriterProperties::builder()
-                .set_compression(Compression::SNAPPY)
-                .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
-            let mut writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()))
-                .map_err(cause)?;
-            rows.try_for_each(|batch| {
-                writer.write(&batch.map_err(io::Error::other)?).map_err(cause)
-            })?;
-            return writer.close().map(drop).map_err(cause);
-        }
-        _ if report.is_to_file => {
-            write_all(FileWriter::try_new(BufWriter::new(out), &schema), rows)
-        }
-        _ => write_all(StreamWriter::try_new(BufWriter::new(out), &schema), rows),
-    };
-    written.map_err(|error| match error {
-        ArrowError::IoError(_, error) => error,
-        other => io::Error::other(other),
-    })
+    let schema = schema(printer)?;
+    if printer.report.format == Format::Parquet {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
+        let writer = ArrowWriter::try_new(out, schema.clone(), Some(properties.build()));
+        let mut writer = writer.map_err(parquet_cause)?;
+        for_each_batch(printer, &schema, |batch| writer.write(batch).map_err(parquet_cause))?;
+        writer.close().map(drop).map_err(parquet_cause)
+    } else if printer.report.is_to_file {
+        write_ipc(FileWriter::try_new(BufWriter::new(out), &schema), printer, &schema)
+    } else {
+        write_ipc(StreamWriter::try_new(BufWriter::new(out), &schema), printer, &schema)
+    }
 }
 
 /// A closed pipe must stay known as one.
-fn cause(error: ParquetError) -> io::Error {
+fn parquet_cause(error: ParquetError) -> io::Error {
     match error {
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |own| *own),
         other => io::Error::other(other),
     }
 }
 
-fn write_all(
+fn arrow_cause(error: ArrowError) -> io::Error {
+    if let ArrowError::IoError(_, cause) = error { cause } else { io::Error::other(error) }
+}
+
+fn write_ipc(
     writer: Result<impl RecordBatchWriter, ArrowError>,
-    mut rows: impl Iterator<Item = Result<RecordBatch, ArrowError>>,
-) -> Result<(), ArrowError> {
-    let mut writer = writer?;
-    rows.try_for_each(|batch| writer.write(&batch?))?;
-    writer.close()
+    printer: &Printer,
+    schema: &SchemaRef,
+) -> io::Result<()> {
+    let mut writer = writer.map_err(arrow_cause)?;
+    for_each_batch(printer, schema, |batch| writer.write(batch).map_err(arrow_cause))?;
+    writer.close().map_err(arrow_cause)
+}
+
+fn for_each_batch(
+    printer: &Printer,
+    schema: &SchemaRef,
+    mut write: impl FnMut(&RecordBatch) -> io::Result<()>,
+) -> io::Result<()> {
+    let convert = |batch: &Batch| convert(printer, schema, batch);
+    map_batches(printer, convert, |batch| write(&batch.map_err(arrow_cause)?)).map(drop)
 }
 
 fn schema(printer: &Printer) -> io::Result<SchemaRef> {
-    let mut needs: Vec<_> =
-        (0..printer.columns.len()).map(|column| Needs::new(printer, column)).collect();
-    printer.for_each_cell(|column, cell| needs[column].add(cell))?;
+    let of_no_rows = || -> Vec<_> {
+        (0..printer.columns.len()).map(|column| Needs::new(printer, column)).collect()
+    };
+    let of_batch = |batch: &Batch| {
+        let mut needs = of_no_rows();
+        batch.for_each_cell(|column, cell| needs[column].add(cell));
+        needs
+    };
+    let mut needs = of_no_rows();
+    map_batches(printer, of_batch, |of_batch| {
+        needs.iter_mut().zip(&of_batch).for_each(|(needs, other)| needs.widen(other));
+        Ok(())
+    })?;
     let fields = printer.columns.iter().zip(needs).map(|(column, needs)| {
         let of = needs.data_type().unwrap_or_else(|| {
             console::warn(format_args!(

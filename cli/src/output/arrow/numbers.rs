@@ -1,7 +1,7 @@
 //! The numbers of a table as Arrow holds them. Both passes go by these, so the type that the first finds fits the second.
 
-use brc_common::Decimal;
 use brc_common::table::Cell;
+use brc_common::{Decimal, Value};
 
 use crate::output::printer::Printer;
 
@@ -27,4 +27,17 @@ pub fn float(printer: &Printer, column: usize, cell: Cell) -> Option<f64> {
         return number.value().to_float();
     }
     printer.float(column, cell)
+}
+
+/// Whether [`float`] gives one. A root takes long to work out, so that is spared where its square is of a usual size.
+#[inline]
+pub fn fits_a_float(printer: &Printer, column: usize, cell: Cell) -> bool {
+    if let Cell::Number(number) = cell
+        && let Value::Root(square, _) = number.value()
+        && square.scale() <= 100
+        && square.small_at(square.scale()).is_some()
+    {
+        return true;
+    }
+    float(printer, column, cell).is_some()
 }

@@ -4,7 +4,7 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
 use brc_common::plan::ColumnType;
 use brc_common::table::Cell;
 
-use super::numbers::{decimal, float};
+use super::numbers::{decimal, fits_a_float};
 use crate::output::printer::Printer;
 
 /// So many seconds before and after 1970 can be counted in nanoseconds.
@@ -50,11 +50,22 @@ impl<'a> Needs<'a> {
         let fits = match self.printer.columns[self.column].of {
             _ if matches!(cell, Cell::Null) => true,
             Text | Name | List | Interval | Truth => true,
-            Quotient => float(self.printer, self.column, cell).is_some(),
+            Quotient => fits_a_float(self.printer, self.column, cell),
             Integer | Decimal { .. } => self.add_decimal(cell).is_some(),
             Date | Timestamp | Instant | Bucket(_) => self.add_time(cell).is_some(),
         };
         self.has_misfit |= !fits;
+    }
+
+    /// Adds what other cells of the column need.
+    pub fn widen(&mut self, other: &Self) {
+        self.whole_digits = self.whole_digits.max(other.whole_digits);
+        self.decimals = self.decimals.max(other.decimals);
+        self.is_wide |= other.is_wide;
+        self.has_clock |= other.has_clock;
+        self.has_nanos |= other.has_nanos;
+        self.is_far |= other.is_far;
+        self.has_misfit |= other.has_misfit;
     }
 
     fn add_decimal(&mut self, cell: Cell) -> Option<()> {
