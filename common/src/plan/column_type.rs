@@ -4,7 +4,8 @@ use std::io::Write;
 
 use super::{Call, Expr, Function, Literal, Operator, Output, Plan};
 use crate::scalar::{DigitRule, Time, Type};
-use crate::time::{TimeFormat, TimeUnit};
+use crate::time::TimeUnit;
+use crate::time::calendar::{self, DAY};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColumnType {
@@ -63,15 +64,20 @@ impl BucketLabel {
 
     /// When the bucket with this label starts, on the local clocks.
     pub fn start(self, label: &[u8]) -> Option<Time> {
-        let read =
-            |text: &[u8]| Time::new(TimeFormat::Iso.read(text, TimeUnit::Year).ok()?, 0).ok();
-        match (self, label) {
-            (Self::Quarter, [year @ .., b'-', b'Q', quarter @ b'1'..=b'4']) => {
-                Time::of_months(read(year)?.months() + 3 * i64::from(quarter - b'1')).ok()
-            }
-            (Self::Quarter, _) => None,
-            (Self::Unit(_) | Self::Second, _) => read(label),
-        }
+        // This runs for each group of a result. The fields of a label stand at fixed offsets, so it needs no parser.
+        let field = |start: usize, length: usize, if_absent: u32| {
+            let Some(digits) = label.get(start..start + length) else { return Some(if_absent) };
+            let append = |number, &digit| Some(10 * number + char::from(digit).to_digit(10)?);
+            digits.iter().try_fold(0, append)
+        };
+        let (length, month) = match self {
+            Self::Unit(unit) => (unit.length(), field(5, 2, 1)?),
+            Self::Quarter => ("2019-Q1".len(), (3 * field(6, 1, 0)?).checked_sub(2)?),
+            Self::Second => ("2019-03-23T20:21:09".len(), field(5, 2, 1)?),
+        };
+        let days = calendar::days_of(field(0, 4, 0)?, month, field(8, 2, 1)?);
+        let clock = 3600 * field(11, 2, 0)? + 60 * field(14, 2, 0)? + field(17, 2, 0)?;
+        Time::new(days * DAY + i64::from(clock), 0).ok().filter(|_| label.len() == length)
     }
 
     /// Appends the label of the bucket that starts at a time of the local clocks.
