@@ -20,8 +20,8 @@ pub struct QuestionArgs {
     /// Value columns. Without -g, all rows are one group
     #[arg(short, long, value_name = "COLS")]
     fields: Vec<String>,
-    /// Statistics of each value column: count, missing, rows, distinct, sum, share, min, mean, max, var, stddev, median, a percentile such as p99.9, first or last [default: count,min,mean,max]
     #[arg(short, long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(help = format!("Statistics of each value column: {} [default: count,min,mean,max]", Function::choices()))]
     agg: Vec<Function>,
     /// Keep only rows that pass, as in 'status >= 500', with =, !=, <, <=, > or >=. It repeats, and all must hold
     #[arg(long = "where", value_name = "COL OP VALUE")]

@@ -66,6 +66,17 @@ impl Function {
     pub const CHALLENGE: [Self; 3] = [Self::Min, Self::Mean, Self::Max];
     pub const USUAL: [Self; 4] = [Self::Count, Self::Min, Self::Mean, Self::Max];
 
+    /// Those that flags ask for by a fixed name, which percentiles lack.
+    pub fn of_flags() -> impl Iterator<Item = Self> {
+        NAMES.into_iter().map(|(_, function)| function)
+    }
+
+    /// What flags can ask for, as the help and a message list it.
+    pub fn choices() -> String {
+        let names: Vec<_> = Self::of_flags().map(|function| function.to_string()).collect();
+        format!("{}, or a percentile from p0 to p100, such as p99.9", names.join(", "))
+    }
+
     /// Whether flags may ask it of a column of text.
     pub fn takes_text(self) -> bool {
         matches!(self, Self::First | Self::Last | Self::Distinct | Self::Rows)
@@ -94,10 +105,10 @@ impl FromStr for Function {
         if let Some((_, function)) = NAMES.iter().find(|(name, _)| *name == text) {
             return Ok(*function);
         }
-        text.strip_prefix('p').and_then(Percent::parse).map(Self::Percentile).ok_or_else(|| {
-            let names = NAMES.map(|(name, _)| name).join(", ");
-            format!("expected {names}, or a percentile from p0 to p100, such as p99.9")
-        })
+        text.strip_prefix('p')
+            .and_then(Percent::parse)
+            .map(Self::Percentile)
+            .ok_or_else(|| format!("expected {}", Self::choices()))
     }
 }
 
