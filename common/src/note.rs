@@ -8,7 +8,7 @@ use crate::error::Absence;
 use crate::fault::FaultyRow;
 use crate::layout::Layout;
 use crate::plan::description::CellKind;
-use crate::saved::Shard;
+use crate::saved::{SavedNote, Shard};
 use crate::time::DayOrder;
 
 /// The files that a note applies to.
@@ -91,13 +91,7 @@ pub enum Note {
     UnfinishedLine(Files),
     /// The same, in a run that a later one goes on from.
     WaitingLine(Files),
-    /// Their text is that of other files, and is counted once.
-    Copies(Files),
-    /// It is taken for an earlier file, of which only a few lines are known.
-    SlightlyAlike {
-        file: PathBuf,
-        earlier: PathBuf,
-    },
+    Saved(SavedNote),
     /// The runs that made a state skipped so many bad rows.
     SkippedBefore(u64),
     /// A state keeps the types that it was made with, though today's samples suggest others.

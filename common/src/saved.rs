@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use crate::note::Files;
+
 /// One of some equal parts of an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
@@ -75,12 +77,12 @@ pub enum Misfit {
         failure: crate::failure::Failure,
     },
 
-    /// It has only the start, or only the end, of what was read under this name.
-    Edited(PathBuf),
-    /// What was read under its name is nowhere.
-    Replaced,
-    /// Its header or its separator is no longer taken to be what it was.
-    ReadOtherwise,
+    /// Whether the rows of these files are counted already cannot be told.
+    InDoubt(Vec<Doubt>),
+    /// `--new` or `--counted` names it.
+    NoSuchInput,
+    /// The inputs were rotated each time that the run began again.
+    NeverStill,
     Pipe,
 }
 
@@ -88,7 +90,70 @@ impl Misfit {
     pub(crate) fn is_bad_usage(&self) -> bool {
         matches!(
             self,
-            Self::NoState | Self::OtherQuestion { .. } | Self::OtherTypes(_) | Self::Pipe
+            Self::NoState
+                | Self::OtherQuestion { .. }
+                | Self::OtherTypes(_)
+                | Self::NoSuchInput
+                | Self::Pipe
         )
     }
+}
+
+/// A file whose rows may be new, and may be counted already.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Doubt {
+    pub file: PathBuf,
+    pub why: Why,
+    /// If it has counted rows, so many of its lines are likely to be those. `None` stands for all.
+    pub counted_lines: Option<u64>,
+}
+
+/// Each path is that of the other file or text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Why {
+    /// It has some of the text that was counted under its name, and not all.
+    Edited,
+    /// The text that was counted under its name is in no input. It may have been found elsewhere.
+    Replaced { now: Option<PathBuf> },
+    /// It has rows of a counted text whose file is gone.
+    Resembles(PathBuf),
+    /// It is named as if a counted text that is gone had been rotated to it, but its text is another.
+    RotatedOtherwise(PathBuf),
+    /// It is new just when a counted text has been split.
+    PerhapsPart(PathBuf),
+    /// It starts with all of a counted text, which may also have been written twice.
+    StartsAlike(PathBuf),
+    /// It is named as a rotated copy of a log that starts with it, but its lines may also have been written twice.
+    PerhapsCopy(PathBuf),
+    /// It is named as another file, packed or unpacked, but their texts differ.
+    UnlikeTwin(PathBuf),
+    /// Its header or its separator is no longer taken to be what it was.
+    ReadOtherwise,
+}
+
+/// What the user says of a file that a state cannot tell about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// None of the rows that are in doubt was counted.
+    New,
+    /// The rows in so many of its first lines were counted, or all that it has.
+    Counted { lines: Option<u64> },
+}
+
+#[derive(Default)]
+pub struct Claims {
+    pub files: Vec<(PathBuf, Claim)>,
+    /// Text that is unlike what was counted under its name is new.
+    pub allows_replaced: bool,
+}
+
+/// What a run that goes on from a state has to tell.
+#[derive(Clone, Debug)]
+pub enum SavedNote {
+    /// They are other inputs under other names, or copies of them, and are counted once.
+    Copies(Files),
+    /// `--new` or `--counted` has settled them.
+    Claimed(Files),
+    /// They end within quotes, and that record waits for the next run.
+    OpenRecord(Files),
 }

@@ -167,7 +167,10 @@ fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Resu
     let counts = RangeSummary::try_from(counts.unwrap_or_default()).or(Err(IMPOSSIBLE))?;
     let is_possible = |text: &v1::Text| {
         let Some(read) = &text.read else { return false };
-        [text.header_bytes, read.bytes, read.lines].iter().all(|&count| count <= MOST)
+        let held = text.holders.iter().filter_map(|holder| holder.held.as_ref());
+        let prefixes = text.prefixes.iter().chain(&text.last_lines).chain(held);
+        let counts = [text.header_bytes, text.header_lines, read.bytes, read.lines];
+        counts.into_iter().chain(prefixes.map(|prefix| prefix.bytes)).all(|count| count <= MOST)
             && text.first_place.saturating_add(text.places) <= places
             && read.tail.len() <= Passage::TAIL_BYTES
             && text.whereabouts.is_some() == shards.is_some()

@@ -81,6 +81,8 @@ class SqlFlags(DescribeFlags, total=False):
     checkpoint: float | None
     final: bool
     allow_replaced: bool
+    new: Texts | None
+    counted: Texts | None
 
 
 class RunFlags(SqlFlags, _Order, total=False):

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use brc_common::{Guess, Note};
@@ -12,12 +13,12 @@ use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
 use crate::error::{Error, Result};
 use crate::flags::{BadRowFlags, ExecutionArgs, OutputFlags};
-use crate::output::{self, Destination, Outputs, Report, StateFile};
+use crate::output::{self, Destination, Journal, Outputs, Report, StateFile};
 use crate::stats::Totals;
 
 #[derive(clap::Args)]
 pub struct AnsweringArgs {
-    /// Skip bad rows, and write them to this file as they stand in the input
+    /// Skip bad rows, and write them to this file as they stand in the input. With --state, add them to it
     #[arg(long, value_name = "FILE", help_heading = "Bad rows")]
     rejects: Option<PathBuf>,
     #[command(flatten)]
@@ -34,6 +35,8 @@ pub struct Answering<'a> {
     placement: Placement,
     job_id: u64,
     started: Instant,
+    /// With `--state`, what takes the rows for a file of rejects.
+    pub journal: Option<Arc<Journal>>,
 }
 
 /// What a command makes of its groups.
@@ -49,7 +52,24 @@ pub struct Ending<'a> {
 
 impl<'a> Answering<'a> {
     pub fn start(args: &'a AnsweringArgs, job_id: u64) -> Result<Self> {
-        Ok(Self { started: Instant::now(), placement: args.execution.placement()?, args, job_id })
+        Ok(Self {
+            started: Instant::now(),
+            placement: args.execution.placement()?,
+            args,
+            job_id,
+            journal: None,
+        })
+    }
+
+    /// Has `--rejects` add to its file, in step with a state. A pipe or a terminal just gets the rows of each run.
+    pub fn add_rejects_with(&mut self, state: &Path) -> Result<()> {
+        let Some(name) = &self.args.rejects else { return Ok(()) };
+        if let Some(target) =
+            Destination::target_of(name).map_err(|error| Error::io(name, error))?
+        {
+            self.journal = Some(Journal::new(state, &target)?.into());
+        }
+        Ok(())
     }
 
     /// Every output is opened before `gather` does the work, and takes its place only once all are written.
@@ -58,7 +78,7 @@ impl<'a> Answering<'a> {
         Ending { mut label, bad_rows, report, state, is_input }: Ending,
         gather: impl FnOnce(Run, BadRowPolicy, &Label) -> Result<Gathered>,
     ) -> Result<()> {
-        let Self { args, placement, job_id, started } = self;
+        let Self { args, placement, job_id, started, journal } = self;
         let mut outputs = Outputs::new(is_input);
         let mut result = report.map(|_| outputs.open(args.output.output.as_deref())).transpose()?;
         let open_state = |name| match StateFile::object(name, placement.temp_dir.as_deref())? {
@@ -79,13 +99,17 @@ impl<'a> Answering<'a> {
                 "a binary result cannot share standard output; name a file for --stats-json and --rejects".into(),
             ));
         }
-        let mut reject = rejects
-            .as_mut()
-            .map(|rejects| |text: &[u8]| rejects.write(|file| file.write_all(text)));
-        let bad_rows = bad_rows.policy(reject.as_mut().map(|reject| reject as Rejects))?;
+        // It was opened only to be checked.
+        rejects.take_if(|_| journal.is_some());
+        let mut reject = |text: &[u8]| {
+            journal.iter().try_for_each(|journal| journal.write(text))?;
+            rejects.iter_mut().try_for_each(|rejects| rejects.write(|file| file.write_all(text)))
+        };
+        let bad_rows = bad_rows.policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
         (label.skips_bad_rows, label.max_errors) = (bad_rows.skips, bad_rows.most);
 
         let gathered = gather(args.execution.run(job_id, &placement), bad_rows, &label)?;
+        label.rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
         state.iter_mut().try_for_each(|state| state.write(&gathered.held, &label))?;
         let totals = |groups| Totals {
             groups,
@@ -114,7 +138,8 @@ impl<'a> Answering<'a> {
             args.stats.tell(&gathered.stats, &totals(0));
         }
         [rejects, stats_json, result].into_iter().flatten().try_for_each(Destination::commit)?;
-        Ok(state.map_or(Ok(()), StateFile::commit)?)
+        state.map_or(Ok(()), StateFile::commit)?;
+        Ok(journal.map_or(Ok(()), |journal| journal.deliver(label.rejects_batch))?)
     }
 }
 

@@ -17,6 +17,9 @@ pub struct MergeArgs {
     /// Write one state in place of a result. It may still lack shards
     #[arg(long, value_name = "FILE", conflicts_with = "output")]
     save: Option<PathBuf>,
+    /// The rows of this file are in no other state, though they look like rows there. May be repeated
+    #[arg(long, value_name = "FILE")]
+    new: Vec<PathBuf>,
     #[command(flatten)]
     order: OrderFlags,
     #[command(flatten)]
@@ -26,6 +29,7 @@ pub struct MergeArgs {
 pub fn execute(args: &MergeArgs, job_id: u64) -> Result<()> {
     let answering = Answering::start(&args.answering, job_id)?;
     let mut merging = Merging::open(&args.states)?;
+    merging.new_files.clone_from(&args.new);
     let mut label = merging.label.clone();
     let (output, order) = (args.answering.output.or_saved(&label), args.order.or_saved(&label));
     output.save(&mut label);

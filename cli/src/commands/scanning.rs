@@ -1,11 +1,16 @@
 //! What `run` and `sql` share: the scan of all the input, of a shard, or of what a state does not cover.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use brc_common::Hints;
 use brc_common::question::Question;
-use brc_coordinator::{Bound, Checkpoints, Held, Resuming, SavedState, bind};
+use brc_coordinator::{
+    Bound, Checkpoints, Held, Resuming, SavedState, bind, bind_after, open_steadily,
+};
+use brc_proto::saved::Cover;
 use brc_proto::v1::Label;
 use brc_source::Location;
 use brc_sql::Planned;
@@ -14,7 +19,7 @@ use super::answering::{Answering, AnsweringArgs, Ending, tell};
 use crate::console::Watcher;
 use crate::error::{Error, Result};
 use crate::flags::{ReadingArgs, SavingFlags};
-use crate::output::{Destination, Lock, Report, StateFile, resolve};
+use crate::output::{Destination, Journal, Lock, Report, StateFile, resolve};
 
 #[derive(clap::Args)]
 pub struct ScanningArgs {
@@ -30,12 +35,17 @@ pub struct Scanning<'a> {
     reading: &'a ReadingArgs,
     /// That of `--state`, if it is there.
     saved: Option<SavedState>,
+    /// Binds the input again, once it has been bound.
+    binder: OnceCell<Binder>,
     _lock: Option<Lock>,
 }
 
+/// Lists and opens the input, for a state that has counted so much.
+type Binder = Box<dyn Fn(&Cover) -> brc_common::Result<Bound>>;
+
 impl<'a> Scanning<'a> {
     pub fn start(args: &'a ScanningArgs, reading: &'a ReadingArgs, job_id: u64) -> Result<Self> {
-        let (answering, saving) = (Answering::start(&args.answering, job_id)?, &args.saving);
+        let (mut answering, saving) = (Answering::start(&args.answering, job_id)?, &args.saving);
         let (mut lock, mut saved) = (None, None);
         if let Some(name) = &saving.state {
             if name.starts_with(Location::SCHEME) || name.as_os_str() == "-" {
@@ -50,8 +60,13 @@ impl<'a> Scanning<'a> {
                 .map_or(Ok(()), Err)?;
             lock = Some(Lock::take(name)?);
             saved = SavedState::open(name)?;
+            Journal::recover(
+                name,
+                saved.as_ref().map_or(0, |saved| saved.contents.label.rejects_batch),
+            )?;
+            answering.add_rejects_with(name)?;
         }
-        Ok(Self { answering, saving, reading, saved, _lock: lock })
+        Ok(Self { answering, saving, reading, saved, binder: OnceCell::new(), _lock: lock })
     }
 
     pub fn bind(&self, question: &Question, hints: &Hints, files: &[PathBuf]) -> Result<Bound> {
@@ -68,7 +83,17 @@ impl<'a> Scanning<'a> {
             )));
         }
         let options = self.answering.args.execution.input_options(self.saving.saving());
-        Ok(bind(question, hints, files, options, &Watcher)?)
+        if self.saving.state.is_none() {
+            return Ok(bind(question, hints, files, options, &Watcher)?);
+        }
+        let (question, hints, files) = (question.clone(), hints.clone(), files.to_vec());
+        let binder = move |earlier: &Cover| {
+            open_steadily(&files, || {
+                bind_after(earlier, &question, &hints, &files, options, &Watcher)
+            })
+        };
+        let earlier = self.saved.as_ref().and_then(SavedState::cover);
+        Ok(self.binder.get_or_init(|| Box::new(binder))(earlier.unwrap_or(&Cover::default()))?)
     }
 
     pub fn finish(
@@ -78,12 +103,15 @@ impl<'a> Scanning<'a> {
         report: &Report,
         mut label: Label,
     ) -> Result<()> {
-        let (Self { answering, saving, reading, saved, _lock }, Bound { mut input, mut notes, .. }) =
-            (self, bound);
+        let (
+            Self { answering, saving, reading, saved, binder, _lock },
+            Bound { mut input, mut notes, .. },
+        ) = (self, bound);
         let plan = planned.plan;
         notes.extend(planned.notes);
         answering.args.output.save(&mut label);
-        let stamps = input.stamps();
+        let (stamps, claims, journal) =
+            (input.stamps(), saving.claims()?, answering.journal.clone());
         let ending = Ending {
             label,
             bad_rows: &reading.bad_rows,
@@ -93,18 +121,15 @@ impl<'a> Scanning<'a> {
         };
         answering.finish(ending, |run, bad_rows, label| {
             tell(notes, label);
-            Ok(match (saving.shard, &saving.state) {
+            Ok(match (saving.shard, saving.state.as_ref().zip(binder.get())) {
                 (Some(shard), _) => run.gather_shard(plan, &mut input, bad_rows, shard),
                 (None, None) => run.gather(plan, &mut input, bad_rows),
-                (None, Some(name)) => {
-                    let checkpoints =
-                        saving.checkpoint.map(|interval| checkpoints(name, label, interval));
-                    let resuming = Resuming {
-                        saved,
-                        label,
-                        allows_replaced: saving.allow_replaced,
-                        checkpoints,
-                    };
+                (None, Some((name, binder))) => {
+                    let checkpoints = saving
+                        .checkpoint
+                        .map(|interval| checkpoints(name, label, journal, interval));
+                    let reopen = &|earlier: &Cover| Ok(binder(earlier)?.input);
+                    let resuming = Resuming { saved, label, claims, checkpoints, reopen };
                     run.resume(plan, &mut input, bad_rows, resuming)
                 }
             }?)
@@ -112,12 +137,19 @@ impl<'a> Scanning<'a> {
     }
 }
 
-fn checkpoints(name: &Path, label: &Label, interval: std::time::Duration) -> Checkpoints {
+fn checkpoints(
+    name: &Path,
+    label: &Label,
+    journal: Option<Arc<Journal>>,
+    interval: Duration,
+) -> Checkpoints {
     let (name, label) = (name.to_owned(), label.clone());
     let save = move |held: &Held| {
         let mut state = StateFile::Local(Destination::open(Some(&name))?);
-        state.write(held, &label)?;
-        state.commit()
+        let rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
+        state.write(held, &Label { rejects_batch, ..label.clone() })?;
+        state.commit()?;
+        journal.iter().try_for_each(|journal| journal.deliver(rejects_batch))
     };
     Checkpoints { interval, save: Arc::new(save) }
 }

@@ -1,11 +1,16 @@
 //! The flags that make a state of a run, or go on from one.
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use brc_common::Shard;
+use brc_common::saved::{Claim, Claims};
 use brc_coordinator::Saving;
 
+use crate::error::{Error, Result};
+use crate::messages::Shown;
 use crate::units::parse_seconds;
 
 #[derive(clap::Args)]
@@ -28,10 +33,29 @@ pub struct SavingFlags {
     is_final: bool,
     /// With --state: add a file that has the name of one whose text is gone
     #[arg(long, requires = "state", conflicts_with = "save")]
-    pub allow_replaced: bool,
+    allow_replaced: bool,
+    /// With --state: the rows of this file are new, though they look like counted ones. May be repeated
+    #[arg(long, value_name = "FILE", requires = "state", conflicts_with = "save")]
+    new: Vec<PathBuf>,
+    /// With --state: the rows of this file, or of its first LINES lines, are counted already. May be repeated
+    #[arg(long, value_name = "FILE[:LINES]", requires = "state", conflicts_with = "save")]
+    counted: Vec<PathBuf>,
 }
 
 impl SavingFlags {
+    pub fn claims(&self) -> Result<Claims> {
+        let counted: Vec<_> = self.counted.iter().map(|value| split_lines(value)).collect();
+        if let Some((name, _)) = counted.iter().find(|(name, _)| self.new.contains(name)) {
+            return Err(Error::Usage(format!(
+                "{} is given to both --new and --counted; leave one out",
+                name.shown()
+            )));
+        }
+        let new = self.new.iter().map(|name| (name.clone(), Claim::New));
+        let counted = counted.into_iter().map(|(name, lines)| (name, Claim::Counted { lines }));
+        Ok(Claims { files: new.chain(counted).collect(), allows_replaced: self.allow_replaced })
+    }
+
     pub fn saving(&self) -> Saving {
         match self {
             Self { state: Some(_), .. } => Saving::Resumed { is_final: self.is_final },
@@ -40,4 +64,15 @@ impl SavingFlags {
             _ => Saving::None,
         }
     }
+}
+
+/// `FILE:LINES`, unless a file has all of that for its name.
+fn split_lines(value: &Path) -> (PathBuf, Option<u64>) {
+    let bytes = value.as_os_str().as_bytes();
+    let split = || {
+        let colon = bytes.iter().rposition(|&byte| byte == b':').filter(|_| !value.exists())?;
+        let lines = str::from_utf8(&bytes[colon + 1..]).ok()?.parse().ok()?;
+        Some((OsStr::from_bytes(&bytes[..colon]).into(), Some(lines)))
+    };
+    split().unwrap_or((value.into(), None))
 }

@@ -6,6 +6,7 @@ mod failures;
 mod harmless;
 mod logs;
 mod notes;
+mod recognition;
 mod rows;
 mod saved;
 

@@ -43,14 +43,7 @@ pub fn note(note: &Note) -> Message {
             "{}: the last line has no end, and waits for the next run; --final reads it now",
             files(names)
         )),
-        Note::Copies(names) => {
-            Warning(format!("{}: a copy of another file's text, or of its start, which is counted once", files(names)))
-        }
-        Note::SlightlyAlike { file, earlier } => Warning(format!(
-            "{}: starts with the few lines that were read of {}, which are not counted again",
-            file.display(),
-            if earlier.as_os_str().is_empty() { "a file that is gone".as_ref() } else { earlier.as_path() }.display()
-        )),
+        Note::Saved(note) => super::saved::note(note),
         Note::SkippedBefore(rows) => Warning(format!("earlier runs skipped {}", plural(*rows, "bad row"))),
         Note::KeptTypes => Warning(
             "the samples now suggest other types than the state was made with, and it keeps its own; a cast or --time-format settles them for a new state".into(),
@@ -208,7 +201,7 @@ fn never_found(column: &str, others: &[String]) -> String {
     format!("no row has {}{seen}", excerpt(column.as_bytes()))
 }
 
-fn files(Files { first, count }: &Files) -> String {
+pub(super) fn files(Files { first, count }: &Files) -> String {
     match count - 1 {
         0 => first.display().to_string(),
         others => format!("{} and {}", first.display(), plural(others, "more file")),

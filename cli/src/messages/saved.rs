@@ -1,8 +1,28 @@
 //! What is wrong with a saved state, or between one and its input. Each follows the name of a file.
 
 use brc_common::Misfit;
+use brc_common::saved::SavedNote;
 
-const START_ANEW: &str = "remove the state, and all is read anew";
+use super::harmless::Shown;
+use super::notes::{Message, files};
+use super::recognition::{doubts, this_command_with};
+
+pub fn note(note: &SavedNote) -> Message {
+    match note {
+        SavedNote::Copies(names) => Message::Note(format!(
+            "{}: a link to another file, or a rotated or packed copy of one, whose rows count once",
+            files(names)
+        )),
+        SavedNote::Claimed(names) => Message::Warning(format!(
+            "{}: taken as --new or --counted says; the state remembers that, so leave the flag out from now on",
+            files(names)
+        )),
+        SavedNote::OpenRecord(names) => Message::Warning(format!(
+            "{}: a quoted cell is still open at the end, and its row waits for the next run; --final reads it now",
+            files(names)
+        )),
+    }
+}
 
 pub fn misfit(misfit: &Misfit) -> String {
     match misfit {
@@ -13,11 +33,11 @@ pub fn misfit(misfit: &Misfit) -> String {
         }
         Misfit::OtherQuestion { theirs, ours, other } => format!(
             "this state answers another question\n  it has: {theirs}\n  {} has: {ours}\nEach question needs a state of its own.",
-            other.as_deref().unwrap_or("this run".as_ref()).display()
+            other.as_deref().unwrap_or("this run".as_ref()).shown()
         ),
         Misfit::OtherTypes(other) => format!(
             "this state has the question of {}, but the samples of their inputs gave some column different types; settle it with a cast such as ::TEXT or ::DOUBLE, or with --time-format, and make them again",
-            other.display()
+            other.shown()
         ),
         Misfit::MissingShards { first, count, has_rival } => {
             let names: Vec<_> = first.iter().map(ToString::to_string).collect();
@@ -34,28 +54,24 @@ pub fn misfit(misfit: &Misfit) -> String {
             )
         }
         Misfit::ShardTwice { shard, other } => {
-            format!("shard {shard} is in {} too, and would be counted twice; leave one out", other.display())
+            format!("shard {shard} is in {} too, and would be counted twice; leave one out", other.shown())
         }
         Misfit::TextTwice { files: [ours, theirs], other } => format!(
-            "the text of {} is in {} too, as {}, and would be counted twice; leave one state out, or read files that only start alike in one run",
-            ours.display(),
-            other.display(),
-            theirs.display()
+            "the text of {} may be in {} too, as {}, and would then be counted twice; leave one state out. If the two only have the same lines, add both:\n  {}",
+            ours.shown(),
+            other.shown(),
+            theirs.shown(),
+            this_command_with(vec!["--new".into(), ours.into()])
         ),
         Misfit::OutOfReach { shard, failure } => format!(
             "shard {shard} began within a record, so its part must be read again, but that failed: {}\nRun `merge` where the input is as the shards saw it; with --save, the result needs it no more.",
             super::failures::failure(failure)
         ),
-        Misfit::Edited(name) => format!(
-            "this was edited: it has only the start, or only the end, of what the state has read{}; restore it or leave it out, or else {START_ANEW}",
-            if name.as_os_str().is_empty() { String::new() } else { format!(" of {}", name.display()) }
-        ),
-        Misfit::Replaced => format!(
-            "this is not the text that the state has read under its name, and no input has that text. If it was rotated, give the older file too. If this is all new rows, --allow-replaced adds them. If it was edited, {START_ANEW}"
-        ),
-        Misfit::ReadOtherwise => format!(
-            "its header, its separator or its numbers are now taken otherwise than when the state read its start; give the flags that say how it is written, or else {START_ANEW}"
-        ),
+        Misfit::InDoubt(all) => doubts(all),
+        Misfit::NoSuchInput => "--new or --counted names this, but it is not among the inputs".into(),
+        Misfit::NeverStill => {
+            "the inputs were rotated again each time that the run looked at them; the state is sound, so run again".into()
+        }
         Misfit::Pipe => "a pipe cannot be resumed or sharded, as it can be read only once; give files, or use --save and `merge`".into(),
     }
 }

@@ -34,16 +34,21 @@ impl Destination {
         Ok(Self { file, name: name.into(), rename })
     }
 
-    fn open_path(path: &Path) -> io::Result<(File, Option<(Temporary, PathBuf)>)> {
-        let existing = path.metadata().ok();
-        // A device, a pipe or one of our own descriptors cannot be replaced.
+    /// The file that opening `path` would replace. A device, a pipe or one of our own descriptors cannot be replaced.
+    pub fn target_of(path: &Path) -> io::Result<Option<PathBuf>> {
         let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
             .iter()
             .any(|name| path.starts_with(name));
-        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        let is_special =
+            path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file());
+        (!is_descriptor && !is_special).then(|| resolve(path)).transpose()
+    }
+
+    fn open_path(path: &Path) -> io::Result<(File, Option<(Temporary, PathBuf)>)> {
+        let Some(target) = Self::target_of(path)? else {
             return Ok((OpenOptions::new().append(true).open(path)?, None));
-        }
-        let target = resolve(path)?;
+        };
+        let existing = path.metadata().ok();
         let (file, temporary) = Temporary::beside(&target)?;
         existing.map_or(Ok(()), |metadata| file.set_permissions(metadata.permissions()))?;
         Ok((file, Some((temporary, target))))

@@ -57,14 +57,25 @@ impl StateFile {
                 put.map_err(|error| Failure::io(&location.to_name(), error))
             }
             Self::Local(destination) => {
-                let folder = destination.target().and_then(Path::parent).map(Path::to_owned);
+                let target = destination.target().map(Path::to_owned);
                 destination.commit()?;
-                // The new name lasts only once its folder is on the disk. Not every file system can be asked for that.
-                _ = folder.map(|folder| File::open(folder)?.sync_all());
+                target.iter().for_each(|target| sync_folder_of(target));
                 Ok(())
             }
         }
     }
+}
+
+/// A new name lasts only once its folder is on the disk. Not every file system can be asked for that.
+pub(super) fn sync_folder_of(file: &Path) {
+    _ = file.parent().map(|folder| File::open(folder)?.sync_all());
+}
+
+/// `.NAME.lock` for the state `NAME` and the extension `lock`.
+pub(super) fn hidden_beside(state: &Path, extension: &str) -> io::Result<PathBuf> {
+    let target = resolve(state)?;
+    let name = target.file_name().unwrap_or_default().to_string_lossy();
+    Ok(target.with_file_name(format!(".{name}.{extension}")))
 }
 
 /// Keeps other runs from a state. It is a hidden file beside that, as the state itself is replaced, or not there yet.
@@ -76,9 +87,7 @@ pub struct Lock {
 impl Lock {
     pub fn take(state: &Path) -> Result<Self> {
         let fail = |error: io::Error| Error::io(state, error);
-        let target = resolve(state).map_err(fail)?;
-        let name = target.file_name().unwrap_or_default().to_string_lossy();
-        let path = target.with_file_name(format!(".{name}.lock"));
+        let path = hidden_beside(state, "lock").map_err(fail)?;
         loop {
             let file = File::options().append(true).create(true).open(&path).map_err(fail)?;
             match file.try_lock() {

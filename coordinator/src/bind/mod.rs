@@ -11,6 +11,7 @@ use brc_common::question::{Found, Question};
 use brc_common::time::TimeFormat;
 use brc_common::{Hints, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
+use brc_proto::saved::Cover;
 use findings::Findings;
 use pruning::Pruner;
 
@@ -29,6 +30,18 @@ pub struct Bound {
 }
 
 pub fn bind(
+    question: &Question,
+    hints: &Hints,
+    files: &[PathBuf],
+    options: Options,
+    observer: &dyn Observer,
+) -> Result<Bound> {
+    bind_after(&Cover::default(), question, hints, files, options, observer)
+}
+
+/// The same, for a run that goes on from a state that has counted `earlier`.
+pub fn bind_after(
+    earlier: &Cover,
     question: &Question,
     hints: &Hints,
     files: &[PathBuf],
@@ -55,6 +68,7 @@ pub fn bind(
             || question.wanted.iter().any(|wanted| !wanted.tests.is_empty()))
         .then_some(&rules_out),
         encoding: hints.multi_byte_encoding(),
+        counted: &earlier.texts,
     };
     let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();

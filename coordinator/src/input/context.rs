@@ -37,6 +37,10 @@ impl Options {
         self.saving != Saving::None
     }
 
+    pub(crate) fn is_resumed(&self) -> bool {
+        matches!(self.saving, Saving::Resumed { .. })
+    }
+
     pub(crate) fn waits_for_lines(&self) -> bool {
         self.saving == Saving::Resumed { is_final: false }
     }

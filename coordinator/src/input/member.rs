@@ -90,6 +90,8 @@ pub fn verify_all(members: &[Member], context: &Context) -> Result<()> {
     let is_object = |member: &Member| member.stored().is_some_and(Stored::is_object);
     let objects = members.iter().filter(|member| is_object(member)).count();
     let verify = |_, Member { name, stamp, body, .. }: &Member| match body {
+        // What a state covers was checked before the scan, and may be rotated now.
+        Body::Stored(stored) if stored.length() == 0 && context.options.is_resumed() => Ok(()),
         Body::Stored(stored) if stored.is_object() && objects > OBJECTS_TO_VERIFY => Ok(()),
         Body::Stored(stored) => stored.verify_unchanged(name, *stamp, context),
         Body::Stream(stream) => stream.verify_intact(name, context.options.allow_growth),

@@ -7,18 +7,25 @@
 mod blocks;
 mod context;
 mod head;
+mod listed;
 mod member;
 mod open;
 mod parallel;
+mod reader;
+mod rotation;
 mod sample;
+mod saving;
+mod sight;
 mod stored;
 mod stream;
+mod whereabouts;
 
 use std::collections::HashSet;
 use std::ops::Range;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
+use brc_common::saved::SavedNote;
 use brc_common::{Error, Files, Layout, Misfit, Note, Result};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
@@ -27,13 +34,22 @@ use brc_source::file::Stamp;
 use brc_source::listing::{Kind, Listing};
 use context::Context;
 pub use context::{Options, Saving};
+pub(crate) use listed::{FileId, Listed, file_id, is_untouched, path_of};
 use member::Body;
 pub(crate) use member::Member;
 use open::Opener;
 pub(crate) use open::Sniffing;
 pub(crate) use parallel::map_in_parallel;
+pub(crate) use reader::Reader;
+pub(crate) use rotation::{Age, LogName};
+pub(crate) use sample::{
+    LANDMARK_ROWS, are_of_different_folders, hash_of_folders, lines, row_hash,
+};
+pub(crate) use saving::is_finished;
+pub(crate) use sight::{Change, Sight, is_object};
+pub(crate) use stored::Cut;
 use stored::Stored;
-pub(crate) use stored::{Cut, Sample};
+pub(crate) use whereabouts::Whereabouts;
 
 use crate::observer::Observer;
 use crate::scheduler::Demand;
@@ -41,6 +57,8 @@ use crate::scheduler::Demand;
 pub struct Input {
     context: Context,
     members: Vec<Member>,
+    /// Empty unless a state is saved.
+    census: saving::Census,
     passed_over: std::collections::BTreeMap<brc_common::Omission, Vec<PathBuf>>,
     /// The files that are not read, as their paths fail a filter.
     ruled_out: u64,
@@ -101,15 +119,23 @@ impl Input {
             is_lossy: sniffing.is_none(),
         };
         let context = Context::new(options, decoding);
+        // A state knows which archives are copies, also of files that have grown or are gone.
+        let list = if options.is_resumed() { Listing::with_packed_copies } else { Listing::new };
         let Listing { entries, passed_over, .. } =
-            Listing::new(arguments, &context.s3, context.huge_pages_of_probes())?;
+            list(arguments, &context.s3, context.huge_pages_of_probes())?;
         if let Some(pipe) = entries.iter().find(|entry| matches!(entry.kind, Kind::Stream))
             && !matches!(options.saving, Saving::None | Saving::Whole)
         {
             return Err(Error::misfit(&pipe.name, Misfit::Pipe));
         }
-        let (members, ruled_out) = Opener::new(&context, sniffing, observer).open_all(&entries)?;
-        Ok(Self { passed_over, ruled_out, ..Self::of(context, members, 0) })
+        let opener = Opener::new(&context, sniffing, observer);
+        let (census, (members, ruled_out)) = if options.is_saved() {
+            let counted = sniffing.map_or(&[][..], |sniffing| sniffing.counted);
+            saving::open_all(arguments, entries, counted, &context, &opener)?
+        } else {
+            (Default::default(), opener.open_all(entries.iter().collect())?)
+        };
+        Ok(Self { census, passed_over, ruled_out, ..Self::of(context, members, 0) })
     }
 
     /// Consecutive files of an input that was opened before, from `position` on.
@@ -139,6 +165,7 @@ impl Input {
         let mut input = Self {
             context,
             members,
+            census: Default::default(),
             passed_over: Default::default(),
             ruled_out: 0,
             names_in_logs: None,
@@ -209,16 +236,6 @@ impl Input {
         self.place_members();
     }
 
-    /// As [`Stored::texts_before`] gives them.
-    pub(crate) fn sampler(&self) -> impl Fn(usize, &[u64]) -> Result<Vec<Sample>> + Sync {
-        let (context, files) = (&self.context, self.members.iter());
-        let files: Vec<_> = files.map(|member| (&member.name, member.stored())).collect();
-        move |file, ends| match files[file] {
-            (name, Some(stored)) if !ends.is_empty() => stored.texts_before(name, ends, context),
-            _ => Ok(Vec::new()),
-        }
-    }
-
     pub(crate) fn is_complete(&self) -> bool {
         self.live_stream().is_none()
     }
@@ -266,7 +283,8 @@ impl Input {
     }
 
     pub fn stamps(&self) -> Stamps {
-        Stamps(self.members.iter().filter_map(|member| member.stamp).collect())
+        let listed = self.listed().filter_map(|(file, _)| file.stamp);
+        Stamps(self.members.iter().filter_map(|member| member.stamp).chain(listed).collect())
     }
 
     /// What the arguments stood for, but is not read.
@@ -279,6 +297,9 @@ impl Input {
         let passed_over = self.passed_over.iter();
         passed_over
             .filter_map(|(&why, names)| Some(Note::PassedOver(files(names.iter().collect())?, why)))
+            .chain(
+                files(self.census.doubles.iter().collect()).map(SavedNote::Copies).map(Note::Saved),
+            )
             .chain((self.ruled_out > 0).then_some(Note::RuledOut(self.ruled_out)))
             .chain(files(unfinished.collect()).map(match self.options().waits_for_lines() {
                 true => Note::WaitingLine,

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use brc_common::{Layout, Note, Result};
+use brc_proto::v1::Text;
 use brc_source::listing::{Entry, Kind};
 use encoding_rs::Encoding;
 
@@ -32,6 +33,8 @@ pub struct Sniffing<'a> {
     pub rules_out: Option<RulesOut<'a>>,
     /// The multi-byte one of text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
+    /// What the state that the run goes on from has counted.
+    pub counted: &'a [Text],
 }
 
 pub struct Opener<'a> {
@@ -57,9 +60,8 @@ impl<'a> Opener<'a> {
     /// Returns the members, and how many files were ruled out.
     ///
     /// The first error in the order of the input wins. Streams come last, and one at a time: they may block.
-    pub fn open_all(&self, entries: &[Entry]) -> Result<(Vec<Member>, u64)> {
+    pub fn open_all(&self, mut entries: Vec<&Entry>) -> Result<(Vec<Member>, u64)> {
         let Self { context, sniff, .. } = *self;
-        let mut entries: Vec<&Entry> = entries.iter().collect();
         let (mut stored, ruled_out) = self.prune(&mut entries)?;
         let (first, rest) = (stored.len(), &entries[stored.len()..]);
         let has_objects = rest.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));

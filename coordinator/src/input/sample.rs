@@ -3,31 +3,40 @@
 use std::path::Path;
 
 use brc_common::question::path_columns;
-use brc_common::{Layout, Separator};
+use brc_common::{Layout, Separator, checksum};
 use brc_engine::format::sniff::Reading;
 use brc_proto::v1;
-use xxhash_rust::xxh64::Xxh64;
+use xxhash_rust::xxh64::{Xxh64, xxh64};
 
-use super::head::Start;
+use super::head::{HEAD_BYTES, Start};
+use super::sight::is_object;
 
 /// Each of so many lines after the header ends a prefix. After them, each whose number is a power of two does.
 const FIRST_LINES: usize = 16;
-/// The last prefix is the first that has so much after the header.
+/// Prefixes go on to the end of the head, and at least to the first that has so much after the header.
 const START_BYTES: usize = 4 << 10;
+/// A state keeps a hash of so many rows at each end of a text.
+pub const LANDMARK_ROWS: usize = 16;
 
 /// A file of which nothing is read yet, unless it has no rows.
 pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v1::Text>> {
     let layout = reading.layout.as_ref()?;
     let (seed, line_end) = (hash_of_folders(name), layout.dialect.line_end);
-    let absolute = match name.to_string_lossy().starts_with(brc_source::Location::SCHEME) {
+    let absolute = match is_object(name) {
         true => name.into(),
         false => std::path::absolute(name).unwrap_or_else(|_| name.into()),
     };
+    let (header, rows) = start.bytes.split_at(reading.skipped_bytes as usize);
+    let whole_rows =
+        if start.is_whole { rows.len() } else { memchr::memrchr(line_end, rows).unwrap_or(0) };
     Some(Box::new(v1::Text {
         name: absolute.into_os_string().into_encoded_bytes(),
         seed,
         start: prefixes(start, reading.skipped_bytes as usize, line_end, seed),
         header_bytes: reading.skipped_bytes,
+        header_lines: reading.skipped_lines,
+        header_checksum: Some(checksum::of(header)),
+        first_rows: lines(&rows[..whole_rows]).filter_map(row_hash).take(LANDMARK_ROWS).collect(),
         read: Some(v1::Passage::default()),
         marks: marks(layout),
         places: 1,
@@ -35,7 +44,24 @@ pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v
     }))
 }
 
-fn hash_of_folders(name: &Path) -> u64 {
+pub fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    text.split(|byte| matches!(byte, b'\n' | b'\r'))
+}
+
+/// The same with any line end. A blank line has none.
+pub fn row_hash(line: &[u8]) -> Option<u64> {
+    Some(line.trim_ascii_end()).filter(|row| !row.is_empty()).map(|row| xxh64(row, 0))
+}
+
+/// Whether two such hashes show that the same text makes different rows, as under `day=1` and `day=2`.
+///
+/// A path with no such folder may be a link to one that has some.
+pub fn are_of_different_folders(one: u64, other: u64) -> bool {
+    let of_none = xxh64(b"", 0);
+    one != other && one != of_none && other != of_none
+}
+
+pub fn hash_of_folders(name: &Path) -> u64 {
     let (mut columns, mut hasher) = (path_columns(name), Xxh64::new(0));
     columns.retain(|(column, _)| column != "filename");
     for (column, cell) in &columns {
@@ -59,10 +85,11 @@ fn prefixes(start: &Start, header_bytes: usize, line_end: u8, seed: u64) -> Vec<
     });
     for (number, end) in (1usize..).zip(filled) {
         if number <= FIRST_LINES || number.is_power_of_two() {
-            lengths.push(header_bytes + end);
-            if end >= START_BYTES {
+            let has_enough = lengths.last().is_some_and(|&last| last >= header_bytes + START_BYTES);
+            if has_enough && header_bytes + end >= HEAD_BYTES - 1 {
                 break;
             }
+            lengths.push(header_bytes + end);
         }
     }
     lengths.extend((lengths.is_empty() && !start.is_whole).then_some(text.len()));

@@ -1,10 +1,11 @@
 //! Joins the pieces of saved states, once their shards are proved to tile and their texts to differ.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
 use brc_common::{Error, Misfit, Note, Problem, Result, Shard};
+use brc_engine::state::Partial;
 use brc_proto::saved::{Cover, MOST};
 use brc_proto::v1;
 
@@ -37,20 +38,31 @@ pub(super) struct Feed<'a> {
 impl Feed<'_> {
     pub fn load(self, state: State, moved: &dyn Fn(u64) -> u64) -> Result<State> {
         let schema = state.context().schema.clone();
-        let mut next: Box<dyn FnMut() -> _> = match self.scanned {
-            Some(groups) => {
-                let mut partials = groups.into_partials();
-                Box::new(move || partials.next().transpose())
-            }
-            None => Box::new(self.state.partials(self.piece, &schema)?),
-        };
-        state.absorb(|| {
-            let mut partial = next()?;
-            let place = |place: u64| moved(place.wrapping_add(self.shift));
-            partial.iter_mut().for_each(|partial| partial.renumber(&schema, &place));
-            Ok(partial)
-        })
+        let moved = |place: u64| moved(place.wrapping_add(self.shift));
+        match self.scanned {
+            Some(groups) => load_held(state, groups, &moved),
+            None => load(state, self.state.partials(self.piece, &schema)?, &moved),
+        }
     }
+}
+
+/// Adds groups that are in memory, with the places of their rows `moved`.
+pub(super) fn load_held(state: State, groups: Closed, moved: &dyn Fn(u64) -> u64) -> Result<State> {
+    let mut partials = groups.into_partials();
+    load(state, || partials.next().transpose(), moved)
+}
+
+fn load(
+    state: State,
+    mut next: impl FnMut() -> Result<Option<Partial>>,
+    moved: &dyn Fn(u64) -> u64,
+) -> Result<State> {
+    let schema = state.context().schema.clone();
+    state.absorb(|| {
+        let mut partial = next()?;
+        partial.iter_mut().for_each(|partial| partial.renumber(&schema, moved));
+        Ok(partial)
+    })
 }
 
 impl Part<'_> {
@@ -97,7 +109,14 @@ impl<'a, 'r> Joiner<'a, 'r> {
     }
 
     /// Gives one part, unless shards are missing or there is no state.
-    pub fn join<'s>(&mut self, states: &'s [SavedState], may_lack: bool) -> Result<Vec<Part<'s>>> {
+    ///
+    /// The user has said of the files `new` that no other state has their rows.
+    pub fn join<'s>(
+        &mut self,
+        states: &'s [SavedState],
+        may_lack: bool,
+        new: &[PathBuf],
+    ) -> Result<Vec<Part<'s>>> {
         let inputs = by_input(states)?;
         let has_rival = inputs.iter().filter(|parts| parts[0].cover.shards.is_some()).count() > 1;
         inputs.iter().try_for_each(|parts| check_shards(parts, may_lack, has_rival))?;
@@ -106,7 +125,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
         let numbered = inputs.iter().enumerate().flat_map(|(input, parts)| {
             parts.iter().map(move |part: &Part| (input, part.name(), &part.cover))
         });
-        check_apart(numbered)?;
+        check_apart(numbered, new, Input::empty(self.options).reader())?;
         let mut joined = Vec::<Part>::new();
         for Part { cover, mut feeds } in inputs.into_iter().flatten() {
             match joined.last_mut() {
@@ -158,7 +177,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
             ..Trace::default()
         };
         let blank =
-            |text| v1::Text { read: Some(v1::Passage::default()), archive_hash: None, ..text };
+            |text| v1::Text { read: Some(v1::Passage::default()), last_rows: Vec::new(), ..text };
         trace.cover.texts = part.cover.texts.into_iter().map(blank).collect();
         trace.cover.places = part.cover.places;
         trace.cover.shards = Some(v1::Shards { began, ..shards });

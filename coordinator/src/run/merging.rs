@@ -21,13 +21,15 @@ pub struct Merging {
     /// Its outputs and its order may be changed.
     pub plan: Plan,
     pub label: v1::Label,
+    /// The user has said of these files that no other state has their rows.
+    pub new_files: Vec<PathBuf>,
 }
 
 impl Merging {
     pub fn open(arguments: &[PathBuf]) -> Result<Self> {
         let states = SavedState::open_all(arguments)?;
         let (plan, first) = common_plan(&states)?;
-        Ok(Self { plan, label: first.contents.label.clone(), states })
+        Ok(Self { plan, label: first.contents.label.clone(), new_files: Vec::new(), states })
     }
 
     /// The files that they were made of, and perhaps they themselves.
@@ -42,14 +44,14 @@ impl Run<'_> {
     /// Unless `may_lack`, every shard must be there.
     pub fn merge(
         self,
-        Merging { states, plan, .. }: Merging,
+        Merging { states, plan, new_files, .. }: Merging,
         options: Options,
         bad_rows: BadRowPolicy,
         may_lack: bool,
     ) -> Result<Gathered> {
         let (context, plan, most) = (self.context(&plan), Arc::new(plan), bad_rows.most);
         let mut joiner = Joiner::new(self, &plan, &context, options, bad_rows);
-        let parts = joiner.join(&states, may_lack)?;
+        let parts = joiner.join(&states, may_lack, &new_files)?;
         let Joiner { mut notes, stats, .. } = joiner;
         let mut pieces = Vec::new();
         for Part { cover, feeds } in parts {

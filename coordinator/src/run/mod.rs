@@ -10,11 +10,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use brc_common::plan::Plan;
-use brc_common::{Job, OnError, Problem, Result, Shortfall, Task, Tuning};
+use brc_common::saved::SavedNote;
+use brc_common::{Error, Files, Job, Note, OnError, Problem, Result, Shortfall, Task, Tuning};
 use brc_source::spill::Allowance;
 pub use gathered::{Gathered, Outcome};
 pub use merging::Merging;
-pub use resuming::Resuming;
+pub use resuming::{Resuming, open_steadily};
 
 use crate::cluster::Workers;
 use crate::driver::{self, Placement};
@@ -55,7 +56,7 @@ impl Run<'_> {
     /// Scans all of the input.
     pub fn gather(self, plan: Plan, input: &mut Input, bad_rows: BadRowPolicy) -> Result<Gathered> {
         let (state, trace) = (State::new(self.context(&plan)), Trace::of(input, |_| true));
-        self.scan(&plan.into(), input, bad_rows, (state, trace), None)
+        self.scan(&plan.into(), input, bad_rows, (state, trace))
     }
 
     /// Adds the input to some groups, and to what they cover.
@@ -64,25 +65,42 @@ impl Run<'_> {
         plan: &Arc<Plan>,
         input: &mut Input,
         bad_rows: BadRowPolicy,
+        start: (State, Trace),
+    ) -> Result<Gathered> {
+        let (gathered, error) = self.scan_until_failure(plan, input, bad_rows, start, None)?;
+        error.map_or(Ok(gathered), Err)
+    }
+
+    /// The same. If a resumed run cannot read on, the whole ranges before that come with the error.
+    fn scan_until_failure(
+        self,
+        plan: &Arc<Plan>,
+        input: &mut Input,
+        bad_rows: BadRowPolicy,
         (state, mut trace): (State, Trace),
         checkpoints: Option<&Checkpoints>,
-    ) -> Result<Gathered> {
+    ) -> Result<(Gathered, Option<Error>)> {
         let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
         let (context, mut merger) =
             (state.context().clone(), Merger::new(plan.clone(), state, bad_rows));
         let is_local = matches!(self.placement.workers, Workers::Local(_));
-        let mut last_saved = Instant::now();
+        let (is_resumed, mut last_saved) = (input.options().is_resumed(), Instant::now());
+        let (mut merged, mut is_merging) = (RunStats::default(), false);
         let merge = async |input: &Input, scanned: driver::Scanned| {
             let theirs = if is_local { scanned.result.summary.tally.spilled_bytes } else { 0 };
             context.budget.spill_note(theirs).into_iter().for_each(|note| self.observer.note(note));
             let is_last = scanned.dispatch.range.end == input.length();
-            // The damage ends the run, once any bad rows before it have been told.
-            let is_sound = scanned.result.summary.damage.is_none();
+            // The damage ends the scan. A run that may begin again must not keep a part of the range.
+            if is_resumed && scanned.result.summary.damage.is_some() {
+                return Ok(());
+            }
+            is_merging = true;
+            merged.bytes += scanned.result.summary.bytes;
+            merged.tally += scanned.result.summary.tally;
             trace.add(input, &scanned)?;
             merger.merge(input, scanned).await?;
             if let Some(Checkpoints { interval, save }) = checkpoints
                 && last_saved.elapsed() >= *interval
-                && is_sound
                 && !is_last
             {
                 let (pieces, save) = (vec![(trace.so_far(), merger.snapshot()?)], save.clone());
@@ -92,18 +110,37 @@ impl Run<'_> {
                 saved.or(Err(Problem::Unproved(Shortfall::Statistics)))??;
                 last_saved = Instant::now();
             }
+            is_merging = false;
             Ok(())
         };
-        let stats =
-            driver::run(self.placement, &job, Some(context.clone()), input, self.observer, merge)?;
+        let (stats, error) = match driver::run(
+            self.placement,
+            &job,
+            Some(context.clone()),
+            input,
+            self.observer,
+            merge,
+        ) {
+            Ok(stats) => (stats, None),
+            Err(error) if is_resumed && !is_merging => (merged, Some(error)),
+            Err(error) => return Err(error),
+        };
         let mut notes = gathered::notes_of_streams(input);
         let groups = merger.finish(&mut notes)?;
         let mut tally = stats.tally;
         tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
         notes.extend(gathered::notes_of_lines(&tally));
+        if let Some(&first) = trace.open_records.first() {
+            let files =
+                Files { first: input.name(first).into(), count: trace.open_records.len() as u64 };
+            notes.push(Note::Saved(SavedNote::OpenRecord(files)));
+        }
         let held = Held { plan: plan.clone(), pieces: vec![(trace.finish(), groups)] };
         let described = plan.melts.then(|| input.column_names());
-        Ok(Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone(), described })
+        Ok((
+            Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone(), described },
+            error,
+        ))
     }
 
     fn context(self, plan: &Plan) -> Arc<Context> {

@@ -1,23 +1,96 @@
-//! Scans only what a saved state does not cover.
+//! Scans only what a saved state does not cover. If the files are rotated meanwhile, it looks at them again.
+
+use std::path::PathBuf;
+use std::time::Duration;
 
 use brc_common::plan::Plan;
-use brc_common::{Note, Result};
+use brc_common::saved::Claims;
+use brc_common::{Error, Misfit, Note, Problem, Result};
+use brc_proto::saved::Cover;
 use brc_proto::v1;
 
-use super::joining::{Joiner, Part};
+use super::joining::{Feed, Joiner, Part, load_held};
 use super::{Checkpoints, Gathered, Run};
-use crate::input::Input;
+use crate::input::{Change, Input, Sight, is_object};
 use crate::merge::BadRowPolicy;
-use crate::saved::{SavedState, plan_to_go_on, recognize};
-use crate::state::State;
+use crate::saved::{
+    Recognized, SavedState, check_claims, keep_last_lines, plan_to_go_on, recognize,
+};
+use crate::state::{Closed, State};
+use crate::stats::RunStats;
+
+/// A run gives up when the files have been rotated during so many of its attempts.
+const MOST_ATTEMPTS: usize = 100;
+/// New files may come all the time, so they are a reason to look again only so often.
+const ATTEMPTS_FOR_ADDITIONS: usize = 5;
+/// A rotation leaves a name without a file for less than this.
+const PAUSE: Duration = Duration::from_millis(20);
 
 pub struct Resuming<'a> {
     /// `None` for the first run.
     pub saved: Option<SavedState>,
     pub label: &'a v1::Label,
-    /// New text may have the name of some that is nowhere.
-    pub allows_replaced: bool,
+    pub claims: Claims,
     pub checkpoints: Option<Checkpoints>,
+    /// Lists and opens the input anew, for a state that has counted so much.
+    pub reopen: &'a dyn Fn(&Cover) -> Result<Input>,
+}
+
+/// The groups that a run goes on from.
+enum Groups<'a> {
+    Saved(Vec<Feed<'a>>),
+    /// With those of the ranges that it has merged itself.
+    Held(Closed),
+}
+
+impl Groups<'_> {
+    fn load(self, state: State, moves: &[(u64, u64)]) -> Result<State> {
+        let moved = |place: u64| {
+            let before = moves.partition_point(|&(old, _)| old <= place).checked_sub(1);
+            before.map_or(place, |index| (place - moves[index].0).wrapping_add(moves[index].1))
+        };
+        match self {
+            Self::Saved(feeds) => {
+                feeds.into_iter().try_fold(state, |state, feed| feed.load(state, &moved))
+            }
+            Self::Held(groups) => load_held(state, groups, &moved),
+        }
+    }
+}
+
+/// Calls `open` again if it fails on a local file, until it has failed twice with no rotation in between.
+pub fn open_steadily<T>(arguments: &[PathBuf], open: impl Fn() -> Result<T>) -> Result<T> {
+    let mut sight = None::<Sight>;
+    for attempt in 0..MOST_ATTEMPTS {
+        match open() {
+            Err(error) if may_come_of_rotation(&error) => {
+                if sight.is_some_and(|sight| !calls_for_another_look(sight.change_since(), attempt))
+                {
+                    return Err(error);
+                }
+            }
+            opened => return opened,
+        }
+        std::thread::sleep(PAUSE);
+        sight = Some(Sight::take(arguments));
+    }
+    open()
+}
+
+fn may_come_of_rotation(error: &Error) -> bool {
+    let file = match &*error.problem {
+        Problem::Failure(failure) => failure.file.as_deref(),
+        _ => error.file.as_deref(),
+    };
+    error.exit_code() == 3 && file.is_some_and(|file| !is_object(file))
+}
+
+fn calls_for_another_look(change: Change, attempt: usize) -> bool {
+    match change {
+        Change::Nothing => false,
+        Change::Addition => attempt < ATTEMPTS_FOR_ADDITIONS,
+        Change::Rotation => true,
+    }
 }
 
 impl Run<'_> {
@@ -27,31 +100,76 @@ impl Run<'_> {
         plan: Plan,
         input: &mut Input,
         mut bad_rows: BadRowPolicy,
-        Resuming { saved, label, allows_replaced, checkpoints }: Resuming,
+        Resuming { saved, label, claims, checkpoints, reopen }: Resuming,
     ) -> Result<Gathered> {
         let (plan, has_kept_types) = match &saved {
             Some(saved) => plan_to_go_on(plan, label, saved)?,
             None => (plan, false),
         };
+        check_claims(&claims, input)?;
         let (context, plan) = (self.context(&plan), plan.into());
         let mut joiner = Joiner::new(self, &plan, &context, input.options(), bad_rows.again());
-        let Part { cover, feeds } = joiner.join(saved.as_slice(), false)?.pop().unwrap_or_default();
-        let mut notes = joiner.notes;
+        let Part { mut cover, feeds } =
+            joiner.join(saved.as_slice(), false, &[])?.pop().unwrap_or_default();
         let skipped = cover.counts.tally.bad_rows;
-        let recognized = recognize(input, cover, allows_replaced)?;
-        notes.extend(recognized.notes);
-        notes.extend((has_kept_types && input.length() > 0).then_some(Note::KeptTypes));
-        notes.extend((skipped > 0).then_some(Note::SkippedBefore(skipped)));
-        notes.into_iter().for_each(|note| self.observer.note(note));
+        let notes =
+            joiner.notes.into_iter().chain((skipped > 0).then_some(Note::SkippedBefore(skipped)));
+        let mut notes_to_tell: Vec<_> = notes.collect();
+        // With no rows to see, the plan may not be the one that rows would have given.
+        let is_plan_blind = cover.texts.is_empty() && input.length() == 0;
 
-        let moves = recognized.moves;
-        let moved = |place: u64| {
-            let before = moves.partition_point(|&(old, _)| old <= place).checked_sub(1);
-            before.map_or(place, |index| (place - moves[index].0).wrapping_add(moves[index].1))
-        };
-        let state = feeds
-            .into_iter()
-            .try_fold(State::new(context), |state, feed| feed.load(state, &moved))?;
-        self.scan(&plan, input, bad_rows, (state, recognized.trace), checkpoints.as_ref())
+        let (mut groups, mut stats, mut notes) =
+            (Groups::Saved(feeds), RunStats::default(), Vec::new());
+        for attempt in 0..MOST_ATTEMPTS {
+            if attempt > 0 {
+                tracing::debug!(attempt, "the input was rotated, and is opened again");
+                *input = reopen(&cover)?;
+            }
+            let has_moved =
+                |input: &Input| calls_for_another_look(input.change_since_listing(), attempt);
+            // Files are opened one after another, so a verdict holds only if none has moved since the listing.
+            let recognized = recognize(input, &cover, &claims);
+            if !is_plan_blind
+                && recognized.as_ref().err().is_none_or(may_come_of_rotation)
+                && has_moved(input)
+            {
+                continue;
+            }
+            let Recognized { trace, moves, notes: of_files } = recognized?;
+            let of_types =
+                (has_kept_types && attempt == 0 && input.length() > 0).then_some(Note::KeptTypes);
+            notes_to_tell
+                .drain(..)
+                .chain(of_files)
+                .chain(of_types)
+                .for_each(|note| self.observer.note(note));
+
+            let start = (groups.load(State::new(context.clone()), &moves)?, trace);
+            let most = bad_rows.most.map(|most| most.saturating_sub(stats.tally.bad_rows));
+            let policy = BadRowPolicy { most, ..bad_rows.again() };
+            let (mut gathered, error) =
+                self.scan_until_failure(&plan, input, policy, start, checkpoints.as_ref())?;
+            stats.add(std::mem::take(&mut gathered.stats));
+            notes.append(&mut gathered.notes);
+            match error {
+                None => {
+                    gathered
+                        .held
+                        .pieces
+                        .iter_mut()
+                        .for_each(|(cover, _)| keep_last_lines(&mut cover.texts, input));
+                    return Ok(Gathered { stats, notes, ..gathered });
+                }
+                Some(error) if may_come_of_rotation(&error) && has_moved(input) => {
+                    let (counted, held) = gathered.held.pieces.remove(0);
+                    (cover, groups) = (counted, Groups::Held(held));
+                    notes.retain(|note| {
+                        matches!(note, Note::BadRow { .. } | Note::Skipped { rows: 1.., .. })
+                    });
+                }
+                Some(error) => return Err(error),
+            }
+        }
+        Err(Problem::Saved(Misfit::NeverStill).into())
     }
 }

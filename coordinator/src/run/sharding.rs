@@ -88,7 +88,7 @@ impl Run<'_> {
     ) -> Result<Gathered> {
         let v1::Shards { began, limit, .. } = start.1.cover.shards.unwrap_or_default();
         input.narrow(began..limit.max(began), lines_before);
-        let mut gathered = self.scan(plan, input, bad_rows, start, None)?;
+        let mut gathered = self.scan(plan, input, bad_rows, start)?;
         let all = gathered.held.pieces.iter_mut().filter_map(|(cover, _)| cover.shards.as_mut());
         all.for_each(|shards| shards.ended = began + gathered.stats.bytes);
         Ok(gathered)
@@ -117,9 +117,9 @@ fn cut(input: &Input, near: u64) -> Result<u64> {
     }
 }
 
-/// Another host may have the same files under other paths.
+/// Another host may have the same files under other paths. Shards of another format version do not fit these.
 fn hash_of(input: &Input) -> u64 {
-    let mut hasher = Xxh64::new(0);
+    let mut hasher = Xxh64::new(brc_proto::saved::VERSION.into());
     for member in input.members() {
         let mut segment = v1::Segment::from(&member.segment(0..member.length()));
         match &mut segment.source {

@@ -1,46 +1,45 @@
 //! What pieces of states cover, and how that adds up.
 
-use std::collections::HashMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use brc_common::{Error, Misfit, Passage, RangeSummary, Result, Tally};
+use brc_common::{Passage, RangeSummary, Tally};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
-use xxhash_rust::xxh64::xxh64;
+
+use super::proof::{self, end_of, keep_prefix};
+use crate::input::{LANDMARK_ROWS, lines, path_of, row_hash};
 
 pub fn shown_name(text: &v1::Text) -> PathBuf {
-    OsStr::from_bytes(&text.name).into()
-}
-
-/// The bytes of its rows that have been read.
-pub(super) fn row_bytes(text: &v1::Text) -> u64 {
-    text.read.as_ref().map_or(0, |read| read.bytes)
-}
-
-/// Where in its file's text the reading stopped.
-pub(super) fn end_of(text: &v1::Text) -> u64 {
-    text.header_bytes + row_bytes(text)
-}
-
-pub(super) fn last_prefix(text: &v1::Text) -> Option<u64> {
-    text.start.last().map(|prefix| prefix.hash)
+    path_of(&text.name).into()
 }
 
 /// Adds what was read next.
 pub(super) fn extend(text: &mut v1::Text, next: &Passage) {
-    let mut read = Passage::from(text.read.take().unwrap_or_default());
-    read.append(next);
-    if next.bytes > 0 {
-        (text.end_hash, text.archive_hash) =
-            (xxh64(&read.tail[read.tail.len().saturating_sub(1024)..], text.seed), None);
-    }
-    text.read = Some(read.into());
+    // A tail that is not the whole passage starts within a line.
+    let is_cut = next.bytes > next.tail.len() as u64;
+    let start = if is_cut { memchr::memchr2(b'\n', b'\r', &next.tail) } else { Some(0) };
+    let rows = lines(&next.tail[start.unwrap_or(next.tail.len())..]).rev().filter_map(row_hash);
+    let mut rows: Vec<u64> = rows.take(LANDMARK_ROWS).collect();
+    rows.reverse();
+    append(text, next, &rows, !is_cut);
 }
 
-pub(super) fn drop_tail(text: &mut v1::Text) {
-    text.read.iter_mut().for_each(|read| read.tail = Vec::new());
+/// `last_rows` are those of `next`. If they `are_all` that it has, they follow the text's own.
+fn append(text: &mut v1::Text, next: &Passage, last_rows: &[u64], are_all: bool) {
+    let mut read = Passage::from(text.read.take().unwrap_or_default());
+    read.append(next);
+    if text.header_checksum.is_some() {
+        read.tail = Vec::new();
+    } else if next.bytes > 0 {
+        text.end_hash = proof::end_sample(&read, read.bytes, text.seed);
+    }
+    if next.bytes > 0 {
+        let kept = if are_all { LANDMARK_ROWS.saturating_sub(last_rows.len()) } else { 0 };
+        text.last_rows.drain(..text.last_rows.len().saturating_sub(kept));
+        text.last_rows.extend(last_rows);
+        text.last_lines.clear();
+    }
+    text.read = Some(Passage { is_before_open_record: false, ..read }.into());
 }
 
 /// Adds the counts that tell of the input, and not of the run.
@@ -70,8 +69,11 @@ pub(super) fn settle(cover: &mut Cover) {
     if cover.shards.is_none() {
         cover.texts.retain_mut(|text| {
             let end = end_of(text);
-            drop_tail(text);
+            text.read.iter_mut().for_each(|read| read.tail = Vec::new());
             text.whereabouts = None;
+            let whole = proof::whole(text);
+            // The file that was read has all of it.
+            text.holders.iter_mut().take(1).for_each(|holder| holder.held = holder.held.or(whole));
             text.start.retain(|prefix| prefix.bytes <= end);
             !text.start.is_empty()
         });
@@ -85,8 +87,13 @@ pub fn append_shards(ours: &mut Cover, theirs: Cover) {
         match ours.texts.binary_search_by_key(&text.first_place, |own| own.first_place) {
             Ok(index) => {
                 let own = &mut ours.texts[index];
-                extend(own, &text.read.take().unwrap_or_default().into());
-                own.archive_hash = own.archive_hash.or(text.archive_hash);
+                // Only a part that starts with its file has the checksums of prefixes.
+                if ours.shards.is_some_and(|shards| shards.first == 0) {
+                    keep_prefix(own);
+                }
+                let next = Passage::from(text.read.take().unwrap_or_default());
+                append(own, &next, &text.last_rows, next.lines <= text.last_rows.len() as u64);
+                own.holders = text.holders;
             }
             Err(index) => ours.texts.insert(index, text),
         }
@@ -103,31 +110,4 @@ pub fn append_whole(ours: &mut Cover, theirs: Cover) {
     let moved = |text: v1::Text| v1::Text { first_place: ours.places + text.first_place, ..text };
     ours.texts.extend(theirs.texts.into_iter().map(moved).collect::<Vec<_>>());
     ours.places += theirs.places;
-}
-
-/// Makes sure that no text is in two inputs. Each comes with the number of its input, and the state that has it.
-///
-/// Without the files, one text is taken for a part of a longer one if it has the start of that.
-pub fn check_apart<'a>(pieces: impl Iterator<Item = (usize, &'a Path, &'a Cover)>) -> Result<()> {
-    let texts = |(input, state, cover): (usize, &'a Path, &'a Cover)| {
-        let counted = cover.texts.iter().filter(|text| text.places > 0);
-        counted.map(move |text| (input, state, text, cover.shards.is_none()))
-    };
-    let all: Vec<_> = pieces.flat_map(texts).collect();
-    let mut by_start = HashMap::<_, Vec<_>>::new();
-    all.iter().for_each(|own| by_start.entry(last_prefix(own.2)).or_default().push(own));
-    for &(input, state, text, is_whole) in &all {
-        let relatives = text.start.iter().filter_map(|prefix| by_start.get(&Some(prefix.hash)));
-        for &&(their_input, other, theirs, are_whole) in relatives.flatten() {
-            let ends_otherwise = is_whole
-                && are_whole
-                && end_of(text) == end_of(theirs)
-                && text.end_hash != theirs.end_hash;
-            if input != their_input && !ends_otherwise {
-                let files = [text, theirs].map(shown_name);
-                return Err(Error::misfit(state, Misfit::TextTwice { files, other: other.into() }));
-            }
-        }
-    }
-    Ok(())
 }

@@ -79,6 +79,14 @@ impl SavedState {
         Ok(move || partials.read().map_err(|fault| explain(&self.name, fault)))
     }
 
+    /// What it has counted, unless it lacks shards.
+    pub fn cover(&self) -> Option<&Cover> {
+        self.contents
+            .pieces
+            .first()
+            .filter(|piece| self.contents.pieces.len() == 1 && piece.shards.is_none())
+    }
+
     /// Whether no file had any rows, so that nothing has shown what its question means.
     pub(crate) fn is_blank(&self) -> bool {
         self.contents.pieces.iter().all(|piece| piece.texts.is_empty() && piece.shards.is_none())

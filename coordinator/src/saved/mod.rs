@@ -1,15 +1,21 @@
 //! Saved states: their files, what they cover, and how today's input compares with that.
 
+mod apart;
 mod cover;
 mod file;
 mod held;
+mod landmarks;
+mod last_lines;
+mod proof;
 mod question;
 mod recognize;
 mod trace;
 
-pub(crate) use cover::{append_shards, append_whole, check_apart, shown_name};
+pub(crate) use apart::check_apart;
+pub(crate) use cover::{append_shards, append_whole, shown_name};
 pub use file::SavedState;
 pub use held::Held;
+pub(crate) use last_lines::keep_last_lines;
 pub(crate) use question::{common_plan, plan_to_go_on};
-pub(crate) use recognize::recognize;
+pub(crate) use recognize::{Recognized, check_claims, recognize};
 pub(crate) use trace::Trace;

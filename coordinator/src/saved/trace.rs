@@ -4,17 +4,18 @@ use brc_common::{Problem, Result, Shortfall};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
 
-use super::cover::{add_counts, drop_tail, extend, settle};
+use super::cover::{add_counts, extend, settle};
+use super::proof::keep_prefix;
 use crate::driver::Scanned;
-use crate::input::{Input, Member};
+use crate::input::Input;
 
 #[derive(Default)]
 pub struct Trace {
     pub cover: Cover,
     /// For each member of the input, which text it adds to.
     pub of_member: Vec<Option<usize>>,
-    /// Files whose text is that of others. They are covered only once all is read.
-    pub copies: Vec<v1::Text>,
+    /// The members that end with a record whose quotes are still open.
+    pub open_records: Vec<usize>,
 }
 
 impl Trace {
@@ -44,17 +45,20 @@ impl Trace {
         }
         for (&file, passage) in dispatch.files.iter().zip(&summary.passages) {
             let Some(index) = self.of_member[file] else { continue };
-            let (text, member): (_, &Member) =
-                (&mut self.cover.texts[index], &input.members()[file]);
+            let text = &mut self.cover.texts[index];
+            if self.cover.shards.is_none() && passage.bytes > 0 {
+                keep_prefix(text);
+            }
             extend(text, passage);
-            if let Some(stored) = member.stored()
-                && input.ends_by(file, dispatch.range.start + summary.bytes)
-            {
-                text.archive_hash = stored.archive_hash();
-                // The first may go on from an earlier shard.
-                if index > 0 {
-                    drop_tail(text);
-                }
+            let member = &input.members()[file];
+            let has_ended = member.stored().is_some()
+                && input.ends_by(file, dispatch.range.start + summary.bytes);
+            self.open_records.extend(passage.is_before_open_record.then_some(file));
+            if let Some(holder) = text.holders.first_mut() {
+                // How much that is shows once the cover is settled.
+                holder.held = None;
+                holder.has_no_more =
+                    has_ended && !member.is_unfinished && !passage.is_before_open_record;
             }
         }
         Ok(())
@@ -67,9 +71,6 @@ impl Trace {
     }
 
     pub fn finish(mut self) -> Cover {
-        let last = self.cover.places;
-        let copy = |text| v1::Text { first_place: last, places: 0, ..text };
-        self.cover.texts.extend(self.copies.into_iter().map(copy));
         settle(&mut self.cover);
         self.cover
     }

@@ -14,7 +14,7 @@ use crate::s3::Client;
 const SUFFIXES: [&str; 8] = ["gz", "gzip", "bgz", "zst", "zstd", "xz", "bz2", "zip"];
 
 /// `a.csv` for `a.csv.gz`.
-fn unpacked_name(name: &Path) -> Option<PathBuf> {
+pub fn unpacked_name(name: &Path) -> Option<PathBuf> {
     let suffix = name.extension()?;
     SUFFIXES.iter().any(|known| suffix.eq_ignore_ascii_case(known)).then(|| name.with_extension(""))
 }
@@ -23,12 +23,14 @@ fn unpacked_name(name: &Path) -> Option<PathBuf> {
 ///
 /// `a.csv.gz` was packed from `a.csv`. The member `a.csv` of `all.zip` would be unpacked to `a.csv` or
 /// to `all/a.csv`, but other zip files may have other members of that name.
-fn origins(entry: &Entry) -> Vec<(PathBuf, bool)> {
-    let mut origins = Vec::from_iter(unpacked_name(&entry.name).map(|name| (name, true)));
-    if let Some((zip, member)) = &entry.within {
-        let (beside, stem) = (zip.with_file_name(&member.name), zip.with_extension(""));
+///
+/// `within` has the zip file that it is a member of, and its name there.
+pub fn origins(name: &Path, within: Option<(&Path, &Path)>) -> Vec<(PathBuf, bool)> {
+    let mut origins = Vec::from_iter(unpacked_name(name).map(|name| (name, true)));
+    if let Some((zip, member)) = within {
+        let (beside, stem) = (zip.with_file_name(member), zip.with_extension(""));
         let is_named_after_it = beside == stem;
-        origins.extend([(beside, is_named_after_it), (stem.join(&member.name), false)]);
+        origins.extend([(beside, is_named_after_it), (stem.join(member), false)]);
     }
     origins
 }
@@ -43,7 +45,10 @@ impl Listing {
             self.entries.iter().enumerate().filter(|(_, entry)| !matches!(entry.kind, Kind::Stream))
         };
         let packed: Vec<_> = stored()
-            .map(|(index, entry)| (index, origins(entry)))
+            .map(|(index, Entry { name, within, .. })| {
+                let within = within.as_ref().map(|(zip, member)| (&**zip, member.name.as_ref()));
+                (index, origins(name, within))
+            })
             .filter(|(_, origins)| !origins.is_empty())
             .collect();
         if packed.is_empty() {

@@ -12,6 +12,7 @@ use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use brc_common::{Cause, Error, HugePages, Omission, Problem, Result};
+pub use copies::{origins, unpacked_name};
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
 
@@ -76,6 +77,17 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(arguments: &[PathBuf], s3: &Client, huge_pages: HugePages) -> Result<Self> {
+        let mut listing = Self::with_packed_copies(arguments, s3, huge_pages)?;
+        listing.drop_packed_copies(s3)?;
+        Ok(listing)
+    }
+
+    /// With both `a.csv` and `a.csv.gz`, for a caller that compares them by itself.
+    pub fn with_packed_copies(
+        arguments: &[PathBuf],
+        s3: &Client,
+        huge_pages: HugePages,
+    ) -> Result<Self> {
         let mut listing = Self::default();
         for (index, argument) in arguments.iter().enumerate() {
             listing.argument = index;
@@ -90,7 +102,6 @@ impl Listing {
         }
         listing.open_zips(s3, huge_pages)?;
         listing.drop_leftovers(arguments, s3)?;
-        listing.drop_packed_copies(s3)?;
         if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
             return Err(Error::io(first, Cause::NoFiles));
         }
@@ -231,7 +242,9 @@ pub fn standard_input() -> io::Result<File> {
 /// Files such as those in /proc have text, though their size is zero.
 fn is_stream(path: &Path, metadata: &Metadata) -> bool {
     let has_text = || File::open(path).and_then(|mut file| file.read_exact(&mut [0])).is_ok();
-    !metadata.is_file() || (metadata.len() == 0 && has_text())
+    // A new log may get its first line just now.
+    let is_still_empty = || path.metadata().is_ok_and(|now| now.len() == 0);
+    !metadata.is_file() || (metadata.len() == 0 && has_text() && is_still_empty())
 }
 
 fn parse_glob(name: &Path, glob: &str) -> Result<Glob> {

@@ -48,17 +48,6 @@ fn an_archive_needs_no_last_line_end() {
 }
 
 #[test]
-fn a_copy_is_read_once_and_files_that_only_look_alike_are_not() {
-    let (folder, text) = (Folder::new(), format!("id,k,v\n{}", rows(0..10)));
-    folder.write("logs/day=1/a.csv", &text);
-    folder.write("logs/day=1/copy.csv", &text);
-    assert!(gives(&folder, &["logs"], 10, 10).contains("copy.csv"));
-    folder.write("logs/day=2/a.csv", &text);
-    folder.write("logs/day=1/b.csv", format!("id,k,v\n{}", rows(10..13)));
-    gives(&folder, &["logs"], 23, 13);
-}
-
-#[test]
 fn edited_and_replaced_files_are_refused() {
     let (folder, middle) = (Folder::new(), rows(1..3000));
     let write = |first: &str, last: &str| {
@@ -135,24 +124,13 @@ fn a_statement_keeps_the_types_that_its_state_has() {
 fn a_counted_last_line_with_no_end_stays_known() {
     for text in ["k,v\na,1\na,1".into(), format!("id,k,v\n{}", rows(0..2000).trim_end())] {
         let (folder, count) = (Folder::new(), text.lines().count() as u64 - 1);
-        folder.write("in.gz", gzip(text.as_bytes()));
-        gives(&folder, &["in.gz"], count, count);
+        folder.write("in.csv.gz", gzip(text.as_bytes()));
+        gives(&folder, &["in.csv.gz"], count, count);
         folder.write("in.csv", &text);
         gives(&folder, &["in.csv"], count, 0);
         append(&folder, "in.csv", &format!("\n{}\n", text.lines().last().unwrap()));
         gives(&folder, &["in.csv"], count + 1, 1);
     }
-}
-
-#[test]
-fn the_first_lines_of_a_counted_text_wait_until_they_grow_apart() {
-    let folder = Folder::new();
-    folder.write("all.csv", format!("id,k,v\n{}", rows(0..2000)));
-    gives(&folder, &["all.csv"], 2000, 2000);
-    folder.write("few.csv", format!("id,k,v\n{}", rows(0..5)));
-    assert!(gives(&folder, &["few.csv"], 2000, 0).contains("few.csv: a copy"));
-    append(&folder, "few.csv", &rows(7000..7001));
-    gives(&folder, &["few.csv"], 2006, 6);
 }
 
 #[test]

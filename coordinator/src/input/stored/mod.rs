@@ -18,7 +18,6 @@ use brc_source::file::{InputFile, Stamp, changed};
 use brc_source::listing::Entry;
 use brc_source::s3::Client;
 use brc_source::{Container, Object, Packed, Segment, Source, growth};
-pub use identity::Sample;
 
 use super::context::{Context, Options};
 use super::head::{self, HEAD_BYTES, Opened, Sniff, TAIL_BYTES};

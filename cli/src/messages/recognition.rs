@@ -1,0 +1,127 @@
+//! Why a state cannot tell whether it has counted a file, and the commands that say so.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use brc_common::saved::{Doubt, Why};
+use brc_common::text::plural;
+
+use super::harmless::Shown;
+
+/// The commands name all files, and the reasons only so many.
+const FILES_TO_EXPLAIN: usize = 5;
+
+/// It follows the name of the first file.
+pub fn doubts(doubts: &[Doubt]) -> String {
+    let mut lines = Vec::new();
+    for (index, Doubt { file, why, .. }) in doubts.iter().enumerate().take(FILES_TO_EXPLAIN) {
+        let name = if index == 0 { String::new() } else { format!("{}: ", file.shown()) };
+        lines.push(name + &reason(why));
+    }
+    let more = doubts.len().saturating_sub(FILES_TO_EXPLAIN) as u64;
+    lines.extend(
+        (more > 0).then(|| format!("The same doubt holds for {}.", plural(more, "more file"))),
+    );
+
+    let found = doubts.iter().filter_map(|doubt| match &doubt.why {
+        Why::Replaced { now } => now.as_deref(),
+        _ => None,
+    });
+    let found: Vec<OsString> = found.map(Into::into).collect();
+    if !found.is_empty() {
+        lines.push(format!(
+            "If that was a rotation, give the older file too:\n  {}",
+            this_command_with(found)
+        ));
+    }
+    let may_be_new = doubts.iter().filter(|doubt| doubt.why != Why::ReadOtherwise);
+    let new: Vec<OsString> =
+        may_be_new.flat_map(|doubt| ["--new".into(), doubt.file.clone().into()]).collect();
+    if !new.is_empty() {
+        lines
+            .push(format!("If the rows in doubt are new, add them:\n  {}", this_command_with(new)));
+    }
+    let counted = doubts.iter().flat_map(|Doubt { file, counted_lines, .. }| {
+        let mut value = OsString::from(file);
+        counted_lines.iter().for_each(|lines| value.push(format!(":{lines}")));
+        ["--counted".into(), value]
+    });
+    let up_to = match doubts.iter().any(|doubt| doubt.counted_lines.is_some()) {
+        true => " up to the line after the colon",
+        false => "",
+    };
+    lines.push(format!(
+        "If they are counted already{up_to}, pass over them:\n  {}",
+        this_command_with(counted.collect())
+    ));
+    lines.extend(
+        (doubts.len() > 1)
+            .then(|| "If that differs from file to file, give each its own flag.".into()),
+    );
+    if doubts.iter().any(|doubt| matches!(doubt.why, Why::Edited | Why::Resembles(_))) {
+        lines.push("A state cannot take a row back: a corrected row keeps the value that it was counted with.".into());
+    }
+    lines.join("\n")
+}
+
+fn reason(why: &Why) -> String {
+    match why {
+        Why::Edited => "this was edited: it has some of the text that the state has counted of it, but not all".into(),
+        Why::Replaced { now: Some(now) } => format!(
+            "the text that the state has counted under this name is now in {}, which is no input and may have more rows",
+            now.shown()
+        ),
+        Why::Replaced { now: None } => {
+            "this is not the text that the state has counted under its name, and no input has that text. If it was rotated, give the older file too. If each run finds a new file under this name, give --allow-replaced".into()
+        }
+        Why::Resembles(other) => format!(
+            "this has rows of {}, which the state has counted and which is gone; it may have been joined, split or rewritten",
+            name(other)
+        ),
+        Why::RotatedOtherwise(other) => format!(
+            "this is named as if {} had been rotated to it, but it does not have the text that the state has counted of that; the rotation may have rewritten it",
+            name(other)
+        ),
+        Why::PerhapsPart(other) => format!("this is new just as {} was split, and may be a part of it", name(other)),
+        Why::StartsAlike(other) => format!(
+            "this starts with all that the state has counted of {}, so it is that file, or else it only has the same lines",
+            name(other)
+        ),
+        Why::PerhapsCopy(other) => format!(
+            "{} starts with all of this, so this is a copy of it, or else it only has the same lines",
+            name(other)
+        ),
+        Why::UnlikeTwin(other) => {
+            format!("this is named as {} is, but for its packing, and yet their texts differ", name(other))
+        }
+        Why::ReadOtherwise => {
+            "its header, its separator or its numbers are now taken otherwise than when the state counted its start. Flags such as --delimiter and --header have it read as it was then".into()
+        }
+    }
+}
+
+/// A state of version 1 forgot a name once another file had taken it.
+fn name(path: &Path) -> String {
+    if path.as_os_str().is_empty() { "an earlier file".into() } else { path.shown() }
+}
+
+/// The command line of this process with some more arguments, as a shell takes it.
+pub fn this_command_with(more: Vec<OsString>) -> String {
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.splice(end..end, more);
+    words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
+}
+
+fn quoted(word: &OsStr) -> String {
+    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_./:,=+@%".contains(byte);
+    match word.to_str() {
+        Some(text) if !text.is_empty() && text.as_bytes().iter().all(is_plain) => text.into(),
+        Some(text) if Path::new(word).shown() == text => {
+            format!("'{}'", text.replace('\'', r"'\''"))
+        }
+        // A message has no control characters, and only this form of quoting can spell them.
+        _ => format!("$'{}'", word.as_bytes().escape_ascii()),
+    }
+}

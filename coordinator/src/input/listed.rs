@@ -1,0 +1,139 @@
+//! Which file or object each entry of a listing is, whatever its name.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::fs::Metadata;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use brc_common::{Error, Result};
+use brc_proto::v1::{Holder, Identity};
+use brc_source::file::Stamp;
+use brc_source::listing::{Entry, Kind};
+use encoding_rs::Encoding;
+
+/// The coarsest clock of any file system, which is FAT's.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+
+/// An entry of the input, as it was just after the listing.
+pub struct Listed {
+    pub entry: Entry,
+    /// Absolute, and with no link in it.
+    pub path: PathBuf,
+    pub identity: Identity,
+    /// Of a regular file.
+    pub stamp: Option<Stamp>,
+    /// The multi-byte one that its text was found to have, if no byte-order mark says so.
+    pub encoding: Option<&'static Encoding>,
+}
+
+/// The part of an [`Identity`] that stays the same for the life of a file.
+pub type FileId<'a> = (u64, u64, Option<i64>, &'a [u8]);
+
+pub fn file_id(identity: &Identity) -> FileId<'_> {
+    (identity.device, identity.inode, identity.born, &identity.key)
+}
+
+/// Whether nothing has written to a file, renamed it or replaced it since it was `earlier`.
+pub fn is_untouched(earlier: &Identity, now: &Identity) -> bool {
+    fn version(own: &Identity) -> (FileId<'_>, u64, i64, i64, &str) {
+        (file_id(own), own.size, own.modified, own.changed, &own.etag)
+    }
+    !earlier.may_change_unseen && version(earlier) == version(now)
+}
+
+pub fn path_of(name: &[u8]) -> &Path {
+    Path::new(OsStr::from_bytes(name))
+}
+
+/// `key` is the name of a member, if the file is a zip file.
+pub fn identity_of(metadata: &Metadata, key: &[u8]) -> Identity {
+    let nanos = |seconds: i64, rest| seconds.saturating_mul(NANOS_PER_SECOND).saturating_add(rest);
+    let since_epoch = |time: SystemTime| time.duration_since(SystemTime::UNIX_EPOCH).ok();
+    let born = metadata.created().ok().and_then(since_epoch).filter(|born| !born.is_zero());
+    let age =
+        since_epoch(SystemTime::now()).unwrap_or_default().as_secs() as i64 - metadata.ctime();
+    Identity {
+        device: metadata.dev(),
+        inode: metadata.ino(),
+        born: born.map(|born| born.as_nanos() as i64),
+        key: key.into(),
+        size: metadata.len(),
+        modified: nanos(metadata.mtime(), metadata.mtime_nsec()),
+        changed: nanos(metadata.ctime(), metadata.ctime_nsec()),
+        etag: String::new(),
+        may_change_unseen: metadata.ctime_nsec() == 0 && age <= COARSE_TICK.as_secs() as i64,
+    }
+}
+
+impl Listed {
+    pub fn all(entries: Vec<Entry>) -> Result<Vec<Self>> {
+        let mut folders = RealFolders::default();
+        entries.into_iter().map(|entry| Self::of(entry, &mut folders)).collect()
+    }
+
+    fn of(entry: Entry, folders: &mut RealFolders) -> Result<Self> {
+        let (stored, member) = match &entry.within {
+            Some((zip, member)) => (zip, Some(&member.name)),
+            None => (&entry.name, None),
+        };
+        let (path, identity, stamp) = match &entry.kind {
+            Kind::File => {
+                let (path, found) =
+                    folders.look_up(stored).map_err(|error| Error::io(stored, error))?;
+                let key = member.map_or(&[][..], |name| name.as_bytes());
+                let path = member.iter().fold(path, |zip, name| zip.join(name));
+                (path, identity_of(&found, key), Some(Stamp::of(&found)))
+            }
+            Kind::Object(object) => {
+                let (key, etag) = (entry.name.as_os_str().as_bytes().into(), object.etag.clone());
+                let identity = Identity { key, size: object.size, etag, ..Identity::default() };
+                (entry.name.clone(), identity, None)
+            }
+            Kind::Stream => (entry.name.clone(), Identity::default(), None),
+        };
+        Ok(Self { entry, path, identity, stamp, encoding: None })
+    }
+
+    pub fn id(&self) -> FileId<'_> {
+        file_id(&self.identity)
+    }
+
+    /// Has a file that is not opened read as it was when it became `holder`.
+    pub fn read_as(&mut self, holder: &Holder) {
+        self.encoding = Encoding::for_label(holder.encoding.as_bytes());
+    }
+
+    /// Its entry in a state, before anything is known of its text.
+    pub fn holder(&self) -> Holder {
+        let is_stream = matches!(self.entry.kind, Kind::Stream);
+        Holder {
+            path: self.path.as_os_str().as_bytes().into(),
+            identity: (!is_stream).then(|| self.identity.clone()),
+            encoding: self.encoding.map_or("", Encoding::name).into(),
+            ..Holder::default()
+        }
+    }
+}
+
+/// Resolves the links of each folder once, however many files it has.
+#[derive(Default)]
+struct RealFolders(HashMap<PathBuf, PathBuf>);
+
+impl RealFolders {
+    fn look_up(&mut self, name: &Path) -> io::Result<(PathBuf, Metadata)> {
+        let found = name.symlink_metadata()?;
+        let parts = name.parent().zip(name.file_name()).filter(|_| !found.is_symlink());
+        let Some((folder, file)) = parts else {
+            return Ok((name.canonicalize()?, name.metadata()?));
+        };
+        if !self.0.contains_key(folder) {
+            self.0.insert(folder.into(), Path::new(".").join(folder).canonicalize()?);
+        }
+        Ok((self.0[folder].join(file), found))
+    }
+}

@@ -1,0 +1,147 @@
+//! Makes sure that no text is in two of the states that are merged.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use brc_common::{Error, Misfit, Result};
+use brc_proto::saved::Cover;
+use brc_proto::v1::{Holder, Prefix, Text};
+
+use super::cover::shown_name;
+use super::proof::{self, end_of, whole};
+use super::recognize::may_be_copy;
+use crate::input::{LogName, Reader, Whereabouts, file_id, path_of};
+
+/// One text of a state.
+struct Counted<'a> {
+    /// Shards of one input have one number.
+    input: usize,
+    state: &'a Path,
+    text: &'a Text,
+    /// Of a state that lacks no shard.
+    is_whole: bool,
+}
+
+/// Each piece comes with the number of its input, and the state that has it. The files in `new` are
+/// vouched to be no other's.
+pub fn check_apart<'a>(
+    pieces: impl Iterator<Item = (usize, &'a Path, &'a Cover)>,
+    new: &[PathBuf],
+    reader: Reader,
+) -> Result<()> {
+    let new: Vec<_> = new
+        .iter()
+        .flat_map(|name| [Some(name.clone()), std::path::absolute(name).ok()])
+        .flatten()
+        .collect();
+    let texts = |(input, state, cover): (usize, &'a Path, &'a Cover)| {
+        let is_whole = cover.shards.is_none();
+        cover.texts.iter().map(move |text| Counted { input, state, text, is_whole })
+    };
+    let all: Vec<_> =
+        pieces.flat_map(texts).filter(|own| !new.contains(&shown_name(own.text))).collect();
+    if all.iter().all(|own| own.input == all[0].input) {
+        return Ok(());
+    }
+    let mut by_start = HashMap::<Prefix, Vec<&Counted>>::new();
+    for own in &all {
+        own.text
+            .start
+            .last()
+            .into_iter()
+            .for_each(|&last| by_start.entry(last).or_default().push(own));
+    }
+    let mut judge = Judge { reader, whereabouts: Whereabouts::default() };
+    for ours in &all {
+        let relatives = ours.text.start.iter().filter_map(|prefix| by_start.get(prefix));
+        for theirs in relatives.flatten().filter(|theirs| theirs.input != ours.input) {
+            if !judge.are_apart(ours, theirs)? {
+                let files = [ours.text, theirs.text].map(shown_name);
+                return Err(Error::misfit(
+                    ours.state,
+                    Misfit::TextTwice { files, other: theirs.state.into() },
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Judge<'a> {
+    reader: Reader<'a>,
+    whereabouts: Whereabouts,
+}
+
+impl Judge<'_> {
+    /// Whether two texts that start alike are proved to be two.
+    fn are_apart(&mut self, ours: &Counted, theirs: &Counted) -> Result<bool> {
+        let mut texts = [ours.text, theirs.text];
+        texts.sort_by_key(|text| end_of(text));
+        let [shorter, longer] = texts;
+        // One file that starts as it did has grown, or was corrected.
+        let is_one_file = pairs(shorter, longer).any(|(one, other)| {
+            let ids = [one, other].map(|own| own.identity.as_ref().map(file_id));
+            ids[0].is_some()
+                && (ids[0] == ids[1] || one.path == other.path && !has_differing_ends(texts))
+        });
+        if !ours.is_whole || !theirs.is_whole {
+            return Ok(false);
+        }
+        let Some(prefix) = whole(shorter).filter(|_| whole(longer).is_some()) else {
+            let are_of_version_1 = texts.iter().all(|text| whole(text).is_none());
+            let is_as_long = end_of(shorter) == end_of(longer);
+            return Ok(are_of_version_1 && is_as_long && shorter.end_hash != longer.end_hash);
+        };
+        if is_one_file {
+            return Ok(false);
+        }
+        let is_copy = |(one, other)| may_be_copies(one, other) || may_be_copies(other, one);
+        let is_there = |own: &mut Self, text: &Text| {
+            text.holders.iter().any(|holder| own.whereabouts.find(holder).is_some())
+        };
+        Ok(match proof::starts_with(longer, prefix) {
+            Some(false) => true,
+            _ if is_there(self, shorter)
+                && is_there(self, longer)
+                && !pairs(shorter, longer).any(is_copy) =>
+            {
+                true
+            }
+            Some(true) => false,
+            None => self.file_differs(longer, prefix)?,
+        })
+    }
+
+    /// Whether the file of `text` is still there, has that text, and does not start with `prefix`.
+    fn file_differs(&mut self, text: &Text, prefix: Prefix) -> Result<bool> {
+        for holder in &text.holders {
+            let Some(file) = self.whereabouts.open(holder, self.reader) else { continue };
+            let mut found = Vec::new();
+            let ends = [prefix.bytes, end_of(text)];
+            self.reader
+                .walk(&file, Prefix::default(), &ends, |read, _| found.push(read.checksum))?;
+            if found.get(1) == Some(&proof::end_hash(text)) {
+                return Ok(found[0] != prefix.hash);
+            }
+        }
+        Ok(false)
+    }
+}
+
+fn pairs<'a>(one: &'a Text, other: &'a Text) -> impl Iterator<Item = (&'a Holder, &'a Holder)> {
+    one.holders.iter().flat_map(move |ours| other.holders.iter().map(move |theirs| (ours, theirs)))
+}
+
+/// Logs that had one name in turn may share a banner, but hardly their last rows.
+fn has_differing_ends([shorter, longer]: [&Text; 2]) -> bool {
+    end_of(shorter) != end_of(longer)
+        || shorter.last_rows.iter().all(|row| !longer.last_rows.contains(row))
+}
+
+fn may_be_copies(copy: &Holder, original: &Holder) -> bool {
+    let [ours, theirs] = [copy, original].map(|own| LogName::of(path_of(&own.path)));
+    let times = copy.identity.as_ref().zip(original.identity.as_ref());
+    ours.is_twin_of(&theirs)
+        || (ours.may_follow(&theirs)
+            && times.is_none_or(|(copy, original)| may_be_copy(copy, original)))
+}

@@ -1,0 +1,159 @@
+//! Applies what the user has said of files with `--new` and `--counted`, and refuses the doubts that remain.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use brc_common::saved::{Claim, Claims, Why};
+use brc_common::{Error, Misfit, Passage, Result};
+use brc_proto::v1::Text;
+
+use super::{Fate, Recognition, Verdict};
+use crate::input::{Input, Listed};
+use crate::saved::cover::extend;
+use crate::saved::proof::{self, keep_prefix};
+
+/// A text that the coordinator reads by itself gets the checksum of a prefix this often, as ranges would give it.
+const STEP_BYTES: u64 = 16 << 20;
+
+/// Each claim, by the path of the input that it names.
+pub fn by_path(claims: &Claims, input: &Input) -> HashMap<PathBuf, Claim> {
+    let found = claims
+        .files
+        .iter()
+        .filter_map(|(name, claim)| Some((find(name, input)?.path.clone(), *claim)));
+    found.collect()
+}
+
+fn find<'a>(name: &PathBuf, input: &'a Input) -> Option<&'a Listed> {
+    let path = name.canonicalize().ok();
+    let is_it = |file: &&Listed| file.entry.name == *name || Some(&file.path) == path.as_ref();
+    input.listed().map(|(file, _)| &**file).find(is_it)
+}
+
+pub fn check_claims(claims: &Claims, input: &Input) -> Result<()> {
+    match claims.files.iter().find(|(name, _)| find(name, input).is_none()) {
+        Some((name, _)) => Err(Error::misfit(name, Misfit::NoSuchInput)),
+        None => Ok(()),
+    }
+}
+
+/// How much of a file is taken as counted.
+#[derive(Clone, Copy)]
+pub(super) enum Until {
+    Byte(u64),
+    /// The lines of the header count too.
+    Line(u64),
+}
+
+impl Recognition<'_> {
+    /// Returns the files that a claim has settled.
+    pub(super) fn settle_doubts(&mut self) -> Result<Vec<usize>> {
+        let is_answered = |file: usize, why: &Why| match self.files[file].claim {
+            Some(Claim::New) => *why != Why::ReadOtherwise,
+            Some(Claim::Counted { .. }) => true,
+            None => false,
+        };
+        let mut open: Vec<_> =
+            self.doubts.iter().filter(|(file, own)| !is_answered(**file, &own.why)).collect();
+        open.sort_by_key(|&(file, _)| file);
+        if let Some((_, first)) = open.first() {
+            let doubts = open.iter().map(|&(_, doubt)| doubt.clone()).collect();
+            return Err(Error::misfit(&first.file, Misfit::InDoubt(doubts)));
+        }
+
+        // A claim on a file that is known and in no doubt does nothing, so that running a cure twice does no harm.
+        let mut claimed = self.files_that(|file| file.claim.is_some());
+        claimed.retain(|index| self.files[*index].is_new() || self.doubts.contains_key(index));
+        for &index in &claimed {
+            if let Some(Claim::Counted { lines }) = self.files[index].claim {
+                self.take_as_counted(index, lines.map_or(Until::Byte(u64::MAX), Until::Line))?;
+            }
+        }
+        Ok(claimed)
+    }
+
+    fn take_as_counted(&mut self, index: usize, until: Until) -> Result<()> {
+        let Some(opened) = self.files[index].opened() else { return Ok(()) };
+        let (stock, has_more) = self.take_stock(index, opened.blank, until)?;
+        let Some(held) = proof::whole(&stock).filter(|_| proof::row_bytes(&stock) > 0) else {
+            return Ok(());
+        };
+        let text = match self.files[index].verdict {
+            Verdict::Holds { text, held: counted, .. } if held.bytes >= counted.bytes => {
+                let Text { first_place, places, holders, .. } =
+                    std::mem::take(&mut self.texts[text]);
+                self.texts[text] = Text { first_place, places, holders, ..stock };
+                text
+            }
+            // Rows that are counted stay so.
+            Verdict::Holds { .. } | Verdict::CopyOf { .. } => return Ok(()),
+            Verdict::New => {
+                self.texts.push(Text { places: 0, holders: Vec::new(), ..stock });
+                self.fates.push(Fate::default());
+                self.texts.len() - 1
+            }
+        };
+        self.assign(index, text, held, has_more);
+        Ok(())
+    }
+
+    /// What a state would have of a file if a scan had read it so far, and whether more rows follow.
+    ///
+    /// `blank` has the length of its header.
+    pub(super) fn take_stock(
+        &self,
+        index: usize,
+        blank: &Text,
+        until: Until,
+    ) -> Result<(Text, bool)> {
+        let file = &self.files[index];
+        let line_end = file.opened().map_or(b'\n', |opened| opened.line_end);
+        let (last_byte, mut lines_left) = match until {
+            Until::Byte(byte) => (byte, u64::MAX),
+            Until::Line(line) => (u64::MAX, line.saturating_sub(blank.header_lines)),
+        };
+        let last_byte = if last_byte == u64::MAX { file.extent() } else { last_byte };
+        let mut text = Text {
+            read: Some(Passage::default().into()),
+            header_checksum: Some(0),
+            ..blank.clone()
+        };
+        self.reader.walk(
+            &file.listed,
+            Default::default(),
+            &[blank.header_bytes],
+            |header, _| {
+                text.header_checksum = Some(header.checksum);
+            },
+        )?;
+        let mut rest = self.reader.open(&file.listed, blank.header_bytes..u64::MAX)?;
+        let (mut passage, mut at) = (Passage::default(), blank.header_bytes);
+        loop {
+            let bytes = rest.next_bytes()?;
+            let (next, mut length) = (
+                bytes.first().copied(),
+                last_byte.saturating_sub(at).min(bytes.len() as u64) as usize,
+            );
+            let mut lines = 0;
+            for end in memchr::memchr_iter(line_end, &bytes[..length]) {
+                lines += 1;
+                if lines == lines_left {
+                    length = end + 1;
+                    break;
+                }
+            }
+            let is_done = length == 0 || lines_left == 0;
+            if is_done || passage.bytes >= STEP_BYTES {
+                keep_prefix(&mut text);
+                extend(&mut text, &std::mem::take(&mut passage));
+            }
+            if is_done {
+                return Ok((text, file.has_more(at, next)));
+            }
+            passage.extend(&bytes[..length]);
+            (passage.lines, lines_left, at) =
+                (passage.lines + lines, lines_left - lines, at + length as u64);
+            rest.consume(length);
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! Finds the files whose rows may be new and may be counted, with nothing to prove either.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use brc_common::Result;
+use brc_common::saved::{Claim, Why};
+
+use super::resemblance::{Lost, Resemblance};
+use super::succession::is_copy_of_version_1;
+use super::{File, Recognition, Role, Verdict, holder_path, is_whole_holder};
+use crate::input::{Age, LogName, are_of_different_folders, file_id, path_of};
+use crate::saved::cover::shown_name;
+use crate::saved::proof::{self, end_of, row_lines};
+
+/// Two files that start with so much alike, under one name, are taken for one that was edited.
+const TELLING_START_BYTES: u64 = 4 << 10;
+
+impl Recognition<'_> {
+    pub(super) fn raise_doubts(&mut self, allows_replaced: bool) -> Result<()> {
+        self.doubt_other_readings();
+        self.doubt_unread_rows(allows_replaced);
+        let formers = self.former_texts();
+        let resemblances = self.find_resemblances(&self.lost_texts(&formers))?;
+        let mut by_file = HashMap::<usize, Vec<Resemblance>>::new();
+        for own in resemblances {
+            // Rows that are in two files at once are counted twice by a plain run too.
+            let is_former = formers.get(&own.file) == Some(&own.text);
+            if self.files[own.file].claim != Some(Claim::New)
+                && (is_former || self.seek_holder(own.text)?.is_none())
+            {
+                by_file.entry(own.file).or_default().push(own);
+            }
+        }
+        let mut resembling: Vec<_> = by_file.into_iter().collect();
+        resembling.sort_by_key(|&(file, _)| file);
+        for (file, found) in &resembling {
+            self.doubt_resembling(*file, found, formers.get(file).copied());
+        }
+        for (&file, &text) in &formers {
+            if !self.doubts.contains_key(&file) && !self.fates[text].is_among_inputs {
+                self.doubt_namesake(file, text, allows_replaced);
+            }
+        }
+        self.doubt_rotated_otherwise();
+        let parts = resembling.iter().flat_map(|(_, found)| found);
+        let split = parts.filter(|own| own.is_part && formers.get(&own.file) != Some(&own.text));
+        if let Some(text) = split.map(|own| own.text).max_by_key(|&text| end_of(&self.texts[text]))
+        {
+            self.doubt_middle_parts(text);
+        }
+        self.doubt_by_start_alone()
+    }
+
+    /// The sniffer may take a longer file otherwise than it took its start.
+    fn doubt_other_readings(&mut self) {
+        for index in 0..self.files.len() {
+            if let (Verdict::Holds { text, has_more: true, .. }, Some(opened)) =
+                (self.files[index].verdict, self.files[index].opened())
+            {
+                let (own, blank) = (&self.texts[text], opened.blank);
+                if (own.header_bytes, &own.marks) != (blank.header_bytes, &blank.marks) {
+                    self.doubt(index, Why::ReadOtherwise, Some(own.header_lines + row_lines(own)));
+                }
+            }
+        }
+    }
+
+    /// A log that was rotated out of the inputs may have had more rows first.
+    fn doubt_unread_rows(&mut self, allows_replaced: bool) {
+        let mut grown = HashMap::new();
+        for (text, fate) in
+            self.texts.iter().zip(&self.fates).filter(|(_, fate)| !fate.is_among_inputs)
+        {
+            for found in &fate.elsewhere {
+                let holder = &text.holders[found.holder];
+                let has_grown =
+                    holder.identity.as_ref().is_some_and(|own| found.now.size > own.size);
+                if has_grown && !holder.is_replaced && !allows_replaced {
+                    grown.insert(path_of(&text.name).to_owned(), found.path.clone());
+                }
+            }
+        }
+        for index in (0..self.files.len()).filter(|_| !grown.is_empty()) {
+            let name =
+                std::path::absolute(&self.files[index].listed.entry.name).unwrap_or_default();
+            if let Some(path) = grown.get(&name) {
+                self.doubt(index, Why::Replaced { now: Some(path.clone()) }, None);
+            }
+        }
+    }
+
+    /// For each new file, the counted text that had its identity or its path.
+    fn former_texts(&self) -> HashMap<usize, usize> {
+        let (mut by_id, mut by_path) = (HashMap::new(), HashMap::<&Path, _>::new());
+        let (new, live_stems) = (self.files_that(File::is_new), self.live_stems());
+        let texts = self
+            .texts
+            .iter()
+            .enumerate()
+            .filter(|(_, text)| !new.is_empty() && !is_copy_of_version_1(text));
+        for (index, text) in texts {
+            for holder in text.holders.iter().filter(|holder| !holder.is_replaced) {
+                let identity = holder.identity.as_ref().filter(|own| own.born.is_some());
+                by_id.extend(identity.map(|identity| (file_id(identity), index)));
+                // Each rotation gives a number to the next text.
+                let is_numbered = matches!(LogName::of(holder_path(holder)).age, Age::Number(_));
+                if !(is_numbered && self.may_have_aged_out(holder, &live_stems)) {
+                    by_path.insert(holder_path(holder), index);
+                }
+            }
+        }
+        let former = |file: usize| {
+            let listed = &self.files[file].listed;
+            Some((file, *by_id.get(&listed.id()).or(by_path.get(&*listed.path))?))
+        };
+        new.into_iter().filter_map(former).collect()
+    }
+
+    fn live_stems(&self) -> HashSet<&[u8]> {
+        self.files
+            .iter()
+            .filter(|file| !file.name.is_rotated())
+            .map(|file| &file.name.stem[..])
+            .collect()
+    }
+
+    fn lost_texts(&self, formers: &HashMap<usize, usize>) -> Vec<Lost> {
+        let (replaced, live_stems): (HashSet<_>, _) =
+            (formers.values().collect(), self.live_stems());
+        let is_lost = |&index: &usize| {
+            let (fate, text) = (&self.fates[index], &self.texts[index]);
+            // A log that is replaced, while its text is in a copy or out of sight, may have been corrected.
+            let is_left_to_copies = fate.holder.is_none_or(|file| {
+                let file = &self.files[file];
+                !file.is_input() || (text.holders.len() > 1 && file.name.is_rotated())
+            });
+            match replaced.contains(&index) {
+                true => is_left_to_copies,
+                false => {
+                    fate.holder.is_none() && !fate.is_among_inputs && !self.lies_elsewhere(index)
+                }
+            }
+        };
+        let lost = |text: usize| {
+            let own = &self.texts[text];
+            let is_aged = self.fates[text].is_among_inputs
+                || own.holders.iter().all(|holder| self.may_have_aged_out(holder, &live_stems));
+            Lost { text, is_recent: !own.is_absent, is_aged }
+        };
+        (0..self.texts.len()).filter(is_lost).map(lost).collect()
+    }
+
+    fn doubt_resembling(&mut self, file: usize, found: &[Resemblance], former: Option<usize>) {
+        // A text that is still in a copy was cut from its log, which may start with the same banner again.
+        let is_telling =
+            |own: &&Resemblance| !self.fates[own.text].is_among_inputs || own.last_line.is_some();
+        let found: Vec<_> = found.iter().filter(is_telling).collect();
+        let Some(first) = found.first() else { return };
+        let header_lines = self.files[file].opened().map_or(0, |opened| opened.header_lines);
+        let last_line = |own: &&Resemblance| {
+            own.last_line
+                .or((former == Some(own.text))
+                    .then(|| header_lines + row_lines(&self.texts[own.text])))
+        };
+        let counted_lines =
+            found.iter().map(last_line).try_fold(0, |most, line| Some(line?.max(most)));
+        let why = match former.filter(|&text| found.iter().all(|own| own.text == text)) {
+            Some(_) => Why::Edited,
+            None => Why::Resembles(shown_name(&self.texts[first.text])),
+        };
+        self.doubt(file, why, counted_lines);
+    }
+
+    /// A new file has the name or the identity of a text that no input has.
+    fn doubt_namesake(&mut self, index: usize, text: usize, allows_replaced: bool) {
+        let (file, own) = (&self.files[index], &self.texts[text]);
+        let Some(opened) = file.opened() else { return };
+        let is_telling = |prefix: &&brc_proto::v1::Prefix| {
+            prefix.bytes >= own.header_bytes + TELLING_START_BYTES
+        };
+        let start = own.start.iter().find(is_telling).or(own.start.last());
+        let elsewhere = &self.fates[text].elsewhere;
+        let now = elsewhere.iter().find(|found| is_whole_holder(&own.holders[found.holder], own));
+        if now.is_none() && start.is_some_and(|start| file.start.contains(start)) {
+            self.doubt(index, Why::Edited, Some(opened.header_lines + row_lines(own)));
+        } else if !allows_replaced {
+            let lines = opened.header_lines + row_lines(own);
+            self.doubt(
+                index,
+                Why::Replaced { now: now.map(|found| found.path.clone()) },
+                Some(lines),
+            );
+        }
+    }
+
+    /// A log has just lost its text, and a new file has the name that rotation would give to that.
+    fn doubt_rotated_otherwise(&mut self) {
+        let mut by_stem = HashMap::<_, Vec<_>>::new();
+        for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
+            if text.is_absent
+                || fate.is_among_inputs
+                || fate.holder.is_some()
+                || !fate.elsewhere.is_empty()
+            {
+                continue;
+            }
+            for holder in
+                text.holders.iter().filter(|own| !own.is_replaced && is_whole_holder(own, text))
+            {
+                let name = LogName::of(holder_path(holder));
+                let date = matches!(name.age, Age::Date(_)).then(|| name.age.clone());
+                by_stem.entry((name.stem.clone(), date)).or_default().push((index, name));
+            }
+        }
+        for index in self.files_that(|file| file.is_new() && !by_stem.is_empty()) {
+            let name = &self.files[index].name;
+            let dates = [None, Some(name.age.clone())];
+            let mut namesakes = dates
+                .into_iter()
+                .filter_map(|date| by_stem.get(&(name.stem.clone(), date)))
+                .flatten();
+            if let Some(&(text, _)) = namesakes.find(|(_, earlier)| name.may_follow(earlier))
+                && !self.doubts.contains_key(&index)
+                && self.files[index].listed.stamp.is_some()
+            {
+                self.doubt(index, Why::RotatedOtherwise(shown_name(&self.texts[text])), None);
+            }
+        }
+    }
+
+    /// The state knows no rows from the middle of a text. So once it is split, any new file may be a part.
+    fn doubt_middle_parts(&mut self, text: usize) {
+        let own = self.texts[text].clone();
+        for index in
+            self.files_that(|file| file.is_new() && file.listed.identity.size < end_of(&own))
+        {
+            let seed = self.files[index].opened().map_or(own.seed, |opened| opened.blank.seed);
+            if !self.doubts.contains_key(&index) && !are_of_different_folders(seed, own.seed) {
+                self.doubt(index, Why::PerhapsPart(shown_name(&own)), None);
+            }
+        }
+    }
+
+    /// Version 1 kept no rows to look for, so a text of its own is told by its start.
+    fn doubt_by_start_alone(&mut self) -> Result<()> {
+        for text in 0..self.texts.len() {
+            let own = &self.texts[text];
+            if proof::whole(own).is_some() || own.places == 0 || self.fates[text].is_among_inputs {
+                continue;
+            }
+            let alike = self.files_starting_with(own.start.last()).to_vec();
+            let is_banner = alike.iter().any(|&file| {
+                !self.files[file].is_new() && !matches!(self.files[file].role, Role::Rowless)
+            });
+            let is_slight = end_of(own) < own.header_bytes + TELLING_START_BYTES;
+            if is_banner || is_slight || alike.is_empty() || self.seek_holder(text)?.is_some() {
+                continue;
+            }
+            for file in alike {
+                if !self.doubts.contains_key(&file) {
+                    let (own, opened) = (&self.texts[text], self.files[file].opened());
+                    let lines = opened.map(|opened| opened.header_lines + row_lines(own));
+                    self.doubt(file, Why::Resembles(shown_name(own)), lines);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,265 @@
+//! Finds the file that a text went to, once its own file is gone or cut: packed, synced, or copied and truncated.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use brc_common::Result;
+use brc_common::saved::{Doubt, Why};
+use brc_proto::v1::{Holder, Prefix, Text};
+
+use super::{File, Lineage, Recognition, holder_path, is_whole_holder};
+use crate::input::{Age, LogName};
+use crate::saved::cover::shown_name;
+use crate::saved::proof::{self, end_of, row_lines};
+
+/// Two files may start with so many rows alike by chance.
+const FEW_ROWS: usize = 3;
+/// Of many texts that are all the same, a file is paired with only so many: those whose names are most like its own.
+const MOST_PAIRS: usize = 32;
+
+/// How a file that holds a text is related to the file that had it. The likeliest successors come first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Kinship {
+    /// At the same path, and with a time that was carried over from elsewhere, as `rsync -t` does.
+    Synced,
+    Rotated,
+    /// As with logrotate's `olddir`.
+    RotatedElsewhere,
+    SamePath,
+    Unrelated,
+    /// A part of the same log that rotation cannot have made of it, such as a later day's.
+    OtherPart,
+}
+
+fn kinship(file: &File, holder: &Holder) -> Kinship {
+    let (earlier, now) = (LogName::of(holder_path(holder)), &file.listed.identity);
+    let is_same_path = holder_path(holder) == file.listed.path && !holder.is_replaced;
+    let is_carried_over = now.born.is_some_and(|born| now.modified < born)
+        || holder.identity.as_ref().is_some_and(|own| own.modified == now.modified);
+    let is_same_folder = earlier.folder == file.name.folder;
+    // Version 1 cannot tell a new file at the old path from the old one.
+    if is_same_path && (holder.held.is_none() || (is_carried_over && !file.name.is_packed)) {
+        Kinship::Synced
+    } else if file.name.may_follow(&earlier) && !holder.is_replaced {
+        if is_same_folder { Kinship::Rotated } else { Kinship::RotatedElsewhere }
+    } else if is_same_path {
+        Kinship::SamePath
+    } else if earlier.stem == file.name.stem && (is_same_folder || earlier.age != file.name.age) {
+        Kinship::OtherPart
+    } else {
+        Kinship::Unrelated
+    }
+}
+
+/// A new file that holds a text.
+struct Pair {
+    kinship: Kinship,
+    file: usize,
+    text: usize,
+    held: Prefix,
+    has_more: bool,
+}
+
+/// The texts that no input is known to have all of, by what a file must have to hold them.
+#[derive(Default)]
+struct Orphans {
+    /// By the last hash of their first lines, where they end.
+    ends: HashMap<Prefix, BTreeSet<u64>>,
+    /// By that hash, their end and the hash there. Each list is in the order of [`name_key`].
+    texts: HashMap<(Prefix, Prefix), Vec<(NameKey, usize)>>,
+}
+
+type NameKey = (Vec<u8>, Option<std::ffi::OsString>, Age);
+
+fn name_key(name: LogName) -> NameKey {
+    (name.stem, name.folder.file_name().map(Into::into), name.age)
+}
+
+impl Recognition<'_> {
+    pub(super) fn match_successors(&mut self) -> Result<()> {
+        let (orphans, new) = (self.orphans(), self.files_that(File::may_be_known));
+        let pairs = self.read_for(&new, |&file| self.pairs_of(file, &orphans))?;
+        let mut pairs: Vec<Pair> = pairs.into_iter().flatten().collect();
+        pairs.sort_by_key(|pair| {
+            let text = &self.texts[pair.text];
+            // Of several rotated files, the oldest comes first. Its name has the highest number, or the first date.
+            let number =
+                if let Age::Number(number) = self.files[pair.file].name.age { number } else { 0 };
+            (pair.kinship, text.is_absent, Reverse(end_of(text)), pair.has_more, Reverse(number))
+        });
+        for pair in pairs {
+            // Two files that are on the disk together are two, unless they turn out to be copies.
+            if self.files[pair.file].is_new() && self.seek_holder(pair.text)?.is_none() {
+                self.judge(pair)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn orphans(&self) -> Orphans {
+        let mut orphans = Orphans::default();
+        for (index, text) in self.texts.iter().enumerate() {
+            let Some(&start) = text.start.last().filter(|_| self.fates[index].holder.is_none())
+            else {
+                continue;
+            };
+            let end = Prefix { bytes: end_of(text), hash: proof::end_hash(text) };
+            let name = text.holders.first().map_or("".as_ref(), holder_path);
+            orphans.ends.entry(start).or_default().insert(end.bytes);
+            orphans
+                .texts
+                .entry((start, end))
+                .or_default()
+                .push((name_key(LogName::of(name)), index));
+        }
+        orphans.texts.values_mut().for_each(|texts| texts.sort());
+        orphans
+    }
+
+    /// One pass over a file finds all the texts that it holds, however many share its start.
+    fn pairs_of(&self, index: usize, orphans: &Orphans) -> Result<Vec<Pair>> {
+        let (file, mut pairs) = (&self.files[index], Vec::new());
+        let Some(blank) = file.opened().map(|opened| opened.blank) else { return Ok(pairs) };
+        let starts: Vec<_> =
+            file.start.iter().filter(|start| orphans.ends.contains_key(start)).collect();
+        // An earlier run may have counted a last line that this one would leave to wait.
+        let most = if file.extent() == u64::MAX {
+            u64::MAX
+        } else {
+            file.listed.identity.size.max(file.extent())
+        };
+        let ends: BTreeSet<u64> =
+            starts.iter().flat_map(|start| orphans.ends[start].range(..=most)).copied().collect();
+        let (ends, key) = (Vec::from_iter(ends), name_key(file.name.clone()));
+        self.reader.walk(&file.listed, Prefix::default(), &ends, |read, next| {
+            if !proof::ends_line(read, next) {
+                return;
+            }
+            let (held, has_more) = (
+                Prefix { bytes: read.bytes, hash: read.checksum },
+                file.has_more(read.bytes, next),
+            );
+            let sample =
+                proof::end_sample(read, read.bytes.saturating_sub(blank.header_bytes), blank.seed);
+            let keys = starts
+                .iter()
+                .flat_map(|&&start| [(start, held), (start, Prefix { hash: sample, ..held })]);
+            for texts in keys.filter_map(|key| orphans.texts.get(&key)) {
+                let first =
+                    texts.partition_point(|(own, _)| *own < key).saturating_sub(MOST_PAIRS / 2);
+                for &(_, text) in texts[first..].iter().take(MOST_PAIRS) {
+                    let own = &self.texts[text];
+                    let holders = own.holders.iter().filter(|holder| is_whole_holder(holder, own));
+                    let kinship = holders.map(|holder| kinship(file, holder)).min();
+                    // What follows in a copy may be what its original had, and is counted.
+                    let is_grown_copy = has_more && is_copy_of_version_1(own);
+                    let kinship = kinship.unwrap_or(Kinship::Unrelated);
+                    pairs.extend((!is_grown_copy).then_some(Pair {
+                        kinship,
+                        file: index,
+                        text,
+                        held,
+                        has_more,
+                    }));
+                }
+            }
+        })?;
+        Ok(pairs)
+    }
+
+    /// The less a file's name has to do with a text's, the more the text itself must tell.
+    fn judge(&mut self, Pair { kinship, file, text, held, has_more }: Pair) -> Result<()> {
+        let own = &self.texts[text];
+        let is_witness =
+            |other| matches!(self.lineage_of(other), Lineage::Counted(other) if other != text);
+        let is_commonplace = || self.is_commonplace(own, held, is_witness);
+        let is_slight = own.start.len() <= FEW_ROWS;
+        let is_proved = match kinship {
+            Kinship::Synced => true,
+            Kinship::Rotated | Kinship::RotatedElsewhere if !own.is_absent => true,
+            // Rotation has long since given the name to other texts.
+            Kinship::Rotated | Kinship::RotatedElsewhere | Kinship::SamePath => !is_commonplace()?,
+            Kinship::Unrelated => !is_slight && !is_commonplace()?,
+            Kinship::OtherPart if is_slight || is_commonplace()? => return Ok(()),
+            Kinship::OtherPart => false,
+        };
+        if is_proved {
+            self.doubts.remove(&file);
+            self.assign(file, text, held, has_more);
+        } else {
+            let header_lines = self.files[file].opened().map_or(0, |opened| opened.header_lines);
+            let doubt = Doubt {
+                file: self.files[file].shown_name(),
+                why: Why::StartsAlike(shown_name(own)),
+                counted_lines: has_more.then(|| header_lines + row_lines(own)),
+            };
+            self.doubts.entry(file).or_insert(doubt);
+        }
+        Ok(())
+    }
+
+    /// Finds the files that are all that is left of a copy that lacks the end of its text.
+    ///
+    /// Such a copy was packed, or `copytruncate` has dropped the rows that came between its copy and its cut.
+    pub(super) fn match_cut_copies(&mut self) -> Result<()> {
+        let new = self.files_that(|file| {
+            file.may_be_known() && (file.name.is_rotated() || file.name.is_packed)
+        });
+        let date = |age: &Age| if let Age::Date(date) = age { date.clone() } else { Vec::new() };
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (index, text) in
+            self.texts.iter().enumerate().filter(|(_, text)| !new.is_empty() && !text.is_absent)
+        {
+            let is_orphan = self.fates[index].holder.is_none();
+            for holder in text.holders.iter().filter(|own| is_orphan || !is_whole_holder(own, text))
+            {
+                let name = LogName::of(holder_path(holder));
+                by_name
+                    .entry((name.stem.clone(), date(&name.age)))
+                    .or_default()
+                    .push((index, name));
+            }
+        }
+        let found = self.read_for(&new, |&index| {
+            let file = &self.files[index];
+            let dates = BTreeSet::from([Vec::new(), date(&file.name.age)]);
+            let namesakes =
+                dates.into_iter().filter_map(|date| by_name.get(&(file.name.stem.clone(), date)));
+            let may_be_its = |(text, earlier): &&(usize, LogName)| {
+                let is_moved =
+                    (&earlier.age, earlier.is_packed) == (&file.name.age, file.name.is_packed);
+                (is_moved || file.name.may_follow(earlier))
+                    && proof::starts_as(&self.texts[*text].start, &file.start)
+            };
+            let texts: Vec<usize> =
+                namesakes.flatten().filter(may_be_its).map(|&(text, _)| text).collect();
+            let Some(longest) = texts.iter().map(|&text| end_of(&self.texts[text])).max() else {
+                return Ok(None);
+            };
+            let all = self.reader.whole_lines(&file.listed, longest)?;
+            let is_proved = |&text: &usize| {
+                let own = &self.texts[text];
+                all.is_some_and(|all| {
+                    all.bytes < end_of(own) && proof::starts_with(own, all) == Some(true)
+                })
+            };
+            Ok(texts.into_iter().find(is_proved).zip(all))
+        })?;
+        for (file, (text, held)) in
+            new.into_iter().zip(found).filter_map(|(file, own)| Some((file, own?)))
+        {
+            // If it is a copy of a log that is still there, the two can be compared.
+            let is_known = self.texts[text].holders.iter().any(|holder| holder.held == Some(held));
+            if is_known || !self.fates[text].is_among_inputs {
+                self.doubts.remove(&file);
+                self.assign(file, text, held, false);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Version 1 kept a copy as a text of its own, with no rows.
+pub fn is_copy_of_version_1(text: &Text) -> bool {
+    text.places == 0 && text.header_checksum.is_none()
+}
