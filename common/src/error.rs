@@ -62,6 +62,13 @@ pub enum Problem {
     /// It was said to be a W3C log.
     NoFieldsLine,
     NotInEncoding(&'static Encoding),
+    /// The sample suggests this encoding, whose text must become UTF-8 before it can be split.
+    NeedsTranscoding(&'static Encoding),
+    /// The sample suggests this Latin code page, and others read the name of a wanted column differently.
+    NameInDoubt {
+        guess: &'static Encoding,
+        name: Vec<u8>,
+    },
     /// The separator that the file declares cannot be used.
     BadDialect(&'static str),
     NoRowWithin(usize),
@@ -195,6 +202,8 @@ impl Error {
             | NearlyStandard { .. }
             | NoFieldsLine
             | NotInEncoding(_)
+            | NeedsTranscoding(_)
+            | NameInDoubt { .. }
             | BadDialect(_)
             | NoRowWithin(_)
             | RecordTooLong { .. }

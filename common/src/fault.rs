@@ -11,6 +11,7 @@ use crate::layout::Layout;
 use crate::number::NumberError;
 use crate::plan::Plan;
 use crate::scalar::Refusal;
+use crate::text::encoding::Undecoded;
 use crate::time::TimeError;
 
 /// Why a record has no cells that can be trusted.
@@ -40,7 +41,7 @@ pub enum Flaw {
     OtherFields,
     /// It has a name too many, or too long, to be described.
     TooManyNames,
-    /// A cell that is being described is not in the encoding that was given.
+    /// A cell that is being described has no sure text in the file's encoding.
     Undecodable,
 }
 
@@ -82,7 +83,19 @@ pub enum BadCell {
     TestedTime(TimeError),
     /// It is written as `01234` is, though the sample made its column one of numbers.
     LeadingZero,
+    /// It is not text in the file's encoding.
     Encoding,
+    /// The file is in some Latin code page, and they read this cell in different ways.
+    EncodingInDoubt,
+}
+
+impl From<Undecoded> for BadCell {
+    fn from(why: Undecoded) -> Self {
+        match why {
+            Undecoded::Unfit => Self::Encoding,
+            Undecoded::InDoubt => Self::EncodingInDoubt,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

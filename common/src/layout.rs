@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::grammar::Template;
 use crate::grammar::{Grammar, path};
 use crate::number::NumberFormat;
+use crate::text::encoding::TextEncoding;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Separator {
@@ -162,6 +163,7 @@ pub enum Footer {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     pub grammar: Grammar,
+    pub encoding: TextEncoding,
     pub dialect: Dialect,
     /// The fields that each row has; with [`Separator::Whitespace`], the least it may have.
     pub columns: usize,
@@ -202,6 +204,11 @@ impl Layout {
             numbers.to_mut().strip.push(unit.clone());
         }
         numbers
+    }
+
+    /// That of the cells in one of the places. A cell from the file's path is not in the file's encoding.
+    pub fn encoding_of(&self, place: usize) -> TextEncoding {
+        if self.places[place].is_outside() { TextEncoding::Escaped } else { self.encoding }
     }
 
     pub fn constant(&self, place: usize) -> Option<&[u8]> {

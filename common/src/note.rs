@@ -29,7 +29,8 @@ pub enum Guess {
     TitlesLikeRows(u64),
     /// The row on this line is a header.
     Header(u64),
-    HeaderEncoding,
+    /// The sample is not UTF-8, and suggests this.
+    Encoding(&'static Encoding),
     DecimalComma,
     /// Worth a word only if another file has a decimal comma.
     DecimalPoint,
@@ -157,7 +158,6 @@ pub enum Note {
     /// This path leads to the last element that is described of an array.
     LongArray(String),
 
-    KeysWereDecoded,
     KeysJoined(u64),
     /// The cells of two keys.
     KeysDifferInCase([Vec<Vec<u8>>; 2]),
@@ -185,7 +185,7 @@ impl Guess {
             Self::Titles(_) => 2,
             Self::TitlesLikeRows(_) => 3,
             Self::Header(_) => 4,
-            Self::HeaderEncoding => 5,
+            Self::Encoding(_) => 5,
             Self::DecimalComma => 6,
             Self::DecimalPoint => 7,
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use brc_common::{BadRow, Layout, OnError, Tally};
 
-use crate::batch::{Batch, Fault, Flaw};
+use crate::batch::{BadCell, Batch, Fault, Flaw};
 use crate::format::asides::Aside;
 use crate::simd::Kernel;
 
@@ -120,6 +120,8 @@ impl Report<'_> {
             Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
             // Skipping would hide a limit, or leave the row's other cells counted.
             Fault::Record(Flaw::TooManyNames | Flaw::Undecodable) => true,
+            // The row is sound, and it is the file that needs a flag.
+            Fault::Cell(_, BadCell::EncodingInDoubt) => true,
             // A stray quote swallows every row up to the next one, and skipping would lose them silently.
             Fault::Record(Flaw::OpenQuote(_) | Flaw::TextAfterQuote(_)) => {
                 let record = self.batch.input(row, row + 1);

@@ -1,6 +1,7 @@
 //! Makes each cell of a batch a row, whose key is the name of its column. So one small plan describes any input.
 
 use brc_common::plan::Plan;
+use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{key, trim_blanks};
 use brc_common::{Column, Dialect, Layout, NumberFormat};
 
@@ -34,6 +35,7 @@ impl Melter {
     pub fn new(plan: &Plan, layout: &Layout, kernel: Kernel) -> Box<Self> {
         let keyless = Plan { keys: Vec::new(), ..plan.clone() };
         let of_cells = |numbers: &NumberFormat| Layout {
+            encoding: layout.encoding,
             dialect: Dialect { numbers: numbers.clone(), ..Dialect::default() },
             places: vec![Column { index: 0, name: String::new() }; plan.columns.len()],
             ..Layout::default()
@@ -86,7 +88,9 @@ impl Melter {
             }
             for (name, cell) in members.iter() {
                 let own = count % ROWS;
-                match key_of(name) {
+                let decoded = (!layout.encoding.keeps(name))
+                    .then(|| decode_lossily(name, layout.encoding.single_byte()));
+                match key_of(decoded.as_ref().map_or(name, String::as_bytes)) {
                     [[], name] => stage.keys.set(own, name),
                     marked => stage.keys.set(own, &marked.concat()),
                 }

@@ -3,7 +3,7 @@
 use brc_common::{Column, Dialect, Escape, Footer, Layout, NumberFormat, Separator};
 
 use crate::invalid::Invalid;
-use crate::{grammar, v1};
+use crate::{encoding, grammar, v1};
 
 impl From<&Layout> for v1::Layout {
     fn from(layout: &Layout) -> Self {
@@ -13,6 +13,7 @@ impl From<&Layout> for v1::Layout {
         };
         Self {
             grammar: grammar::encode(&layout.grammar),
+            encoding: encoding::encode(layout.encoding),
             constants: layout
                 .constants
                 .iter()
@@ -47,6 +48,7 @@ impl v1::Layout {
         let dialect = self.dialect.ok_or("a layout without a dialect")?.try_into()?;
         let layout = Layout {
             grammar: grammar::decode(self.grammar)?,
+            encoding: encoding::decode(self.encoding)?,
             constants: self
                 .constants
                 .into_iter()

@@ -2,6 +2,7 @@
 //!
 //! Messages become the other crates' types here, and are validated on the way.
 
+mod encoding;
 mod enums;
 mod expr;
 mod faults;
@@ -10,6 +11,7 @@ mod invalid;
 mod job;
 mod layout;
 mod plan;
+mod raw_texts;
 mod result;
 pub mod saved;
 mod segment;

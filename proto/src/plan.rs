@@ -3,7 +3,6 @@
 use brc_common::plan::{Call, Criterion, Expr, Function, Order, Output, Plan, Precision};
 use brc_common::scalar::Type;
 use brc_common::text::spelling::Spelling;
-use encoding_rs::Encoding;
 
 use crate::enums::{decode_enum, encode_enum};
 use crate::invalid::Invalid;
@@ -53,7 +52,7 @@ impl From<&Plan> for v1::Plan {
             arguments: plan.arguments.iter().map(Into::into).collect(),
             calls: plan.calls.iter().map(call).collect(),
             is_approximate: plan.precision == Precision::ThreeDigits,
-            encoding: plan.spelling.encoding.map(|encoding| encoding.name().into()),
+            encoding: None,
             exact_text: plan.spelling.is_exact,
             ignore_case: plan.spelling.ignores_case,
             zone: plan.zone.as_ref().map(|zone| zone.name().into()),
@@ -108,7 +107,7 @@ impl TryFrom<v1::Plan> for Plan {
             arguments: decode_all(plan.arguments, Expr::try_from)?,
             calls: decode_all(plan.calls, call)?,
             precision: if plan.is_approximate { Precision::ThreeDigits } else { Precision::Exact },
-            spelling: decode_spelling(plan.encoding.as_deref(), plan.exact_text, plan.ignore_case)?,
+            spelling: Spelling { is_exact: plan.exact_text, ignores_case: plan.ignore_case },
             zone: plan
                 .zone
                 .map(|name| name.parse())
@@ -128,16 +127,6 @@ impl TryFrom<v1::Plan> for Plan {
         plan.check()?;
         Ok(plan)
     }
-}
-
-fn decode_spelling(
-    encoding: Option<&str>,
-    is_exact: bool,
-    ignores_case: bool,
-) -> Result<Spelling, Invalid> {
-    let encoding =
-        encoding.map(|name| Encoding::for_label(name.as_bytes()).ok_or("an unknown encoding"));
-    Ok(Spelling { encoding: encoding.transpose()?, is_exact, ignores_case })
 }
 
 fn decode_all<W, T>(

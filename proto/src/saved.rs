@@ -12,6 +12,7 @@ use brc_engine::state::Partial;
 use prost::Message;
 use xxhash_rust::xxh64::xxh64;
 
+use crate::raw_texts::RawTexts;
 use crate::{MAX_MESSAGE_BYTES, v1};
 
 /// What every state starts with.
@@ -83,6 +84,8 @@ pub struct Contents {
     /// Of the format that the file has. What is read of an older one is translated to today's.
     pub version: u32,
     pub plan: Plan,
+    /// Only in version 1.
+    pub raw_texts: Option<RawTexts>,
     pub label: v1::Label,
     pub pieces: Vec<Cover>,
 }
@@ -131,7 +134,8 @@ pub fn read_contents<R: Read>(
             Fault::Misfit(_) => CUT_SHORT.into(),
             other => other,
         })?;
-    let manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
+    let mut manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
+    let raw_texts = (version == 1).then(|| RawTexts::take_from(&mut manifest)).transpose()?;
     let manifest = upgraded_manifest(version, manifest)?;
     let plan = manifest.plan.unwrap_or_default().try_into().or(Err("its plan cannot be used"))?;
     let pieces: Vec<_> = manifest.pieces.into_iter().map(check).collect::<Result<_, _>>()?;
@@ -143,7 +147,7 @@ pub fn read_contents<R: Read>(
     {
         return Err("it has bytes that its manifest does not list".into());
     }
-    Ok(Contents { version, plan, label: manifest.label.unwrap_or_default(), pieces })
+    Ok(Contents { version, plan, raw_texts, label: manifest.label.unwrap_or_default(), pieces })
 }
 
 /// The manifest of a state of some version, as today's would have it.
@@ -221,7 +225,10 @@ impl<'a, R: Read> Partials<'a, R> {
         let checked = decoded.into_partial(self.schema).or(Err(UNREADABLE))?;
         let partial = upgraded_partial(self.contents, checked)?;
         self.rows = partial.row_counts().try_fold(self.rows, u64::checked_sub).ok_or(UNLISTED)?;
-        Ok(Some(partial))
+        Ok(Some(match &self.contents.raw_texts {
+            Some(raw_texts) => raw_texts.decode(partial, self.schema),
+            None => partial,
+        }))
     }
 }
 

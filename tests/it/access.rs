@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
@@ -83,6 +84,42 @@ fn off_loopback_a_worker_needs_a_choice() {
         let output = folder.worker_command(&["--listen", address, "--root", "absent"]).output();
         Done::from(output.unwrap()).fails(2, &["--tls-dir", "--insecure"]);
     }
+}
+
+/// Only root can act as another user, so anyone else passes over this test.
+#[test]
+fn without_tls_a_worker_serves_only_its_own_user_unless_it_is_insecure() {
+    const NOBODY: u32 = 65534;
+    if !rustix::process::geteuid().is_root() {
+        return;
+    }
+    let folder = Folder::new();
+    let program = folder.path().join("brc-coord");
+    // A process of its own writes the copy, which cannot run while any process has it open for that.
+    assert!(
+        Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_brc-coord"))
+            .arg(&program)
+            .status()
+            .unwrap()
+            .success()
+    );
+    folder.write("in.txt", "a;1.0\n");
+    make_certs(&folder, "certs", "127.0.0.1");
+    assert!(
+        Command::new("chmod").args(["-R", "a+rX"]).arg(folder.path()).status().unwrap().success()
+    );
+    let as_nobody = |worker: &Worker, flags: &[&str]| {
+        let args =
+            ["run", "--wait", "0.2", "--workers", folder.hosts(&[&worker.address]), "in.txt"];
+        let mut command = Command::new(&program);
+        command.args(args).args(flags).current_dir(folder.path()).uid(NOBODY);
+        Done::from(command.output().unwrap())
+    };
+    as_nobody(&folder.worker(&[]), &[]).fails(4, &["only its own user and root", "--tls-dir"]);
+    let tls = ["--tls-dir", "certs"];
+    assert_eq!(as_nobody(&folder.worker(&tls), &tls).ok(), "{a=1.0/1.0/1.0}\n");
+    assert_eq!(as_nobody(&folder.worker(&["--insecure"]), &[]).ok(), "{a=1.0/1.0/1.0}\n");
 }
 
 fn make_certs(folder: &Folder, name: &str, host: &str) {

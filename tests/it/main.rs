@@ -14,6 +14,7 @@ mod operations;
 mod questions;
 #[cfg(target_os = "linux")]
 mod readme;
+mod safety;
 mod scale;
 mod seeing;
 mod sources;

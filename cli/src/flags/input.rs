@@ -59,7 +59,7 @@ pub struct InputFlags {
     /// This character makes the next one plain, outside quotes too
     #[arg(long, value_name = "C", value_parser = parse_mark)]
     escape: Option<u8>,
-    /// The text encoding [default: UTF-8, UTF-16 by its byte-order mark, else Windows-1252]
+    /// The text encoding [default: UTF-8, or what a byte-order mark or the start of a table shows]
     #[arg(long, value_name = "NAME", value_parser = parse_encoding)]
     encoding: Option<&'static Encoding>,
     /// The most bytes that a record may have

@@ -42,11 +42,7 @@ impl ReadingArgs {
             precision: if self.approx { Precision::ThreeDigits } else { Precision::Exact },
             time_format: self.time_format.clone(),
             zone: self.tz.clone(),
-            spelling: Spelling {
-                encoding: hints.cell_encoding(),
-                is_exact: self.exact_keys,
-                ..Spelling::default()
-            },
+            spelling: Spelling { is_exact: self.exact_keys, ..Spelling::default() },
             ..Question::default()
         };
         (question, hints)

@@ -73,6 +73,12 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         Problem::NotInEncoding(encoding) => {
             format!("this is not {} text; give its --encoding", encoding.name())
         }
+        Problem::NeedsTranscoding(encoding) => {
+            format!("this looks like {0} text; give --encoding {0}", encoding.name())
+        }
+        Problem::NameInDoubt { guess, name } => {
+            format!("the name of a column is in doubt: {}", super::encodings::readings(guess, name))
+        }
         Problem::NoRowWithin(bytes) => {
             format!("no row starts in the first {} MiB, which is the limit", bytes >> 20)
         }

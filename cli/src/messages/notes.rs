@@ -121,11 +121,8 @@ pub fn note(note: &Note) -> Message {
             excerpt(path.as_bytes())
         )),
 
-        Note::KeysWereDecoded => Plain(
-            "keys that are not UTF-8 were read as Windows-1252; --encoding overrides that".into(),
-        ),
         Note::KeysJoined(keys) => Plain(format!(
-            "joined {} to another that differs only in surrounding blanks, Unicode composition or encoding; --exact-keys keeps blanks and composition apart",
+            "joined {} to another that differs only in surrounding blanks or Unicode composition; --exact-keys keeps blanks and composition apart",
             plural(*keys, "key")
         )),
         Note::KeysDifferInCase(keys) => {
@@ -162,7 +159,7 @@ fn guess(guess: &Guess) -> Message {
         Guess::Titles(lines) => Plain(titles(lines)),
         Guess::TitlesLikeRows(lines) => Warning(titles(lines)),
         Guess::Header(line) => Plain(format!("took line {line} as a header; --no-header reads it as data")),
-        Guess::HeaderEncoding => Plain("the header is not UTF-8, so it was read as Windows-1252; --encoding overrides that".into()),
+        Guess::Encoding(encoding) => Plain(format!("not UTF-8, so it was read as {}; --encoding overrides that", encoding.name())),
         Guess::DecimalComma => Plain("reading numbers with a decimal comma".into()),
         Guess::DecimalPoint => Warning("reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234".into()),
         Guess::BlankSeparator => Plain("reading a blank as the separator; -d overrides that".into()),

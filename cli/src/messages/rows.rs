@@ -3,6 +3,7 @@
 use brc_common::grammar::{Grammar, Template};
 use brc_common::plan::description::{MAX_NAME_BYTES, MAX_NAMES};
 use brc_common::scalar::Refusal;
+use brc_common::text::encoding::TextEncoding;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::TimeError;
@@ -10,6 +11,8 @@ use brc_common::{
     BadCell, Dialect, Fault, FaultyRow, Flaw, Layout, NumberError, NumberFormat, Separator, Syntax,
 };
 use bstr::ByteSlice;
+
+use super::encodings;
 
 const VALUE_ENDS: &str = "; --value-end next-pair reads a value up to the next name=, and --value-end blank only up to a blank, with any words after it as flags";
 const SKIPPING: &str = "; --on-error skip passes over such lines";
@@ -50,12 +53,20 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
         return format!("a bad cell: {}", excerpt(text));
     };
     let numbers = &*layout.numbers_in(place);
+    let decode = |bytes| decode_lossily(bytes, layout.encoding.single_byte());
     let has_unit = layout.units.iter().any(|(own, _)| *own == place);
-    let own: Vec<String> = numbers.strip.iter().map(|mark| decode_lossily(mark, None)).collect();
-    let is_other_unit = |sign: &&str| {
-        decode_lossily(text, None).contains(sign) && !own.iter().any(|own| own.contains(sign))
-    };
+    let own: Vec<String> = numbers.strip.iter().map(|mark| decode(mark)).collect();
+    let is_other_unit =
+        |sign: &&str| decode(text).contains(sign) && !own.iter().any(|own| own.contains(sign));
+    let undecoded = encodings::undecoded(layout.encoding_of(place), text);
     let (problem, cure) = match bad {
+        // Such as `£5` in another encoding than the sample had. No other flag would accept it.
+        BadCell::Value(error) | BadCell::Tested(error)
+            if layout.encoding == TextEncoding::Utf8 && undecoded.is_some() =>
+        {
+            let (problem, cure) = undecoded.unwrap_or_default();
+            (format!("{error}, and {problem}"), cure)
+        }
         BadCell::Value(error) | BadCell::Tested(error) if text == column.name.as_bytes() => (
             error.to_string(),
             "; this line repeats the header: name the files one by one, or give --on-error skip"
@@ -92,9 +103,9 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
         BadCell::LeadingZero => {
             ("a leading zero, which makes a code of a number".into(), String::new())
         }
-        BadCell::Encoding => {
-            ("not text in the encoding that was named".into(), "; give another --encoding".into())
-        }
+        BadCell::Encoding | BadCell::EncodingInDoubt => undecoded.unwrap_or_else(|| {
+            ("text that cannot be decoded".into(), "; give its --encoding".into())
+        }),
     };
     let name = excerpt(column.name.as_bytes());
     let place = match layout.grammar == Grammar::Table && !column.is_outside() {
@@ -176,7 +187,11 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
             "more than {MAX_NAMES} different names, or one of more than {MAX_NAME_BYTES} bytes, which `describe` does not list: {line}; ask `run` or `sql` for those that matter"
         ),
         Flaw::Undecodable => {
-            format!("text that is not in the encoding given: {line}; correct --encoding")
+            let (problem, cure) = encodings::undecoded(layout.encoding, text.trim_ascii_end())
+                .unwrap_or_else(|| {
+                    ("text that cannot be decoded".into(), "; give its --encoding".into())
+                });
+            format!("{problem}: {line}{cure}")
         }
         Flaw::KeyTooLong => format!(
             "a key of more than {} bytes: {line}; group by fewer columns",

@@ -93,13 +93,13 @@ impl Plan {
         })
     }
 
-    /// The plan's for a cell as it is written. Any other text is UTF-8 already.
+    /// Which texts of an expression are the same.
     pub fn spelling_of(&self, expr: &Expr) -> Spelling {
         match expr {
             Expr::Cell(_) | Expr::Text(_) => self.spelling,
             // The names that are described stand as they are.
             _ if self.melts => Spelling { is_exact: true, ..Spelling::default() },
-            _ => Spelling { encoding: None, ..self.spelling },
+            _ => self.spelling,
         }
     }
 

@@ -1,6 +1,7 @@
 //! Cells as text: blanks, spellings, keys, and excerpts for messages.
 
 mod blanks;
+pub mod encoding;
 pub mod key;
 pub mod looks;
 pub mod spelling;

@@ -1,15 +1,16 @@
-//! Turns cells into text, and text into the form in which spellings are compared.
+//! Turns text into the form in which spellings are compared.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::Encoding;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
+use super::encoding::TextEncoding;
 
 /// Which spellings of a text are the same: the rules for keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
-    pub encoding: Option<&'static Encoding>,
     /// Blanks and composition count.
     pub is_exact: bool,
     pub ignores_case: bool,
@@ -33,39 +34,23 @@ impl Spelling {
         if self.is_exact { text } else { text.trim_matches(BLANKS) }
     }
 
-    /// A cell as it is printed: decoded, and trimmed unless blanks count.
+    /// A cell in UTF-8 as it is printed: trimmed unless blanks count.
     pub fn show(self, cell: &[u8]) -> String {
-        let text = decode_lossily(cell, self.encoding);
+        let text = decode_lossily(cell, None);
         if self.is_exact { text } else { text.trim_matches([' ', '\t']).into() }
     }
 
-    /// Whether a cell is text in the encoding that was named, if one was.
-    #[inline(always)]
-    pub fn can_decode(self, cell: &[u8]) -> bool {
-        self.encoding.is_none() || cell.is_ascii() || decode(cell, self.encoding).is_some()
-    }
-
-    /// How a cell compares with a text that is [plain](Self::plain), unless it cannot be decoded.
-    pub fn compare(self, cell: &[u8], plain: &str) -> Option<Ordering> {
-        Some(self.plain(&decode(cell, self.encoding)?).as_ref().cmp(plain))
+    /// How a text compares with one that is [plain](Self::plain).
+    pub fn compare(self, text: &str, plain: &str) -> Ordering {
+        self.plain(text).as_ref().cmp(plain)
     }
 }
 
-/// With no `encoding`, what is not UTF-8 is read as Windows-1252, which never fails.
-///
-/// The cell may lie in a mapping that changes, so it is copied before it is shown to be text.
-pub fn decode(cell: &[u8], encoding: Option<&'static Encoding>) -> Option<String> {
-    let copy = match String::from_utf8(cell.to_vec()) {
-        Ok(text) if encoding.is_none_or(|encoding| encoding == UTF_8) => return Some(text),
-        Ok(text) => text.into_bytes(),
-        Err(error) => error.into_bytes(),
-    };
-    let encoding = encoding.unwrap_or(WINDOWS_1252);
-    encoding.decode_without_bom_handling_and_without_replacement(&copy).map(Cow::into_owned)
-}
-
-pub fn decode_lossily(cell: &[u8], encoding: Option<&'static Encoding>) -> String {
-    decode(cell, encoding).unwrap_or_else(|| String::from_utf8_lossy(&Vec::from(cell)).into())
+/// Text that has nowhere to be refused, such as a name. With no `encoding` it is UTF-8, and a byte
+/// that does not fit is shown as `\xFF`.
+pub fn decode_lossily(bytes: &[u8], encoding: Option<&'static Encoding>) -> String {
+    let given = encoding.and_then(|encoding| TextEncoding::Given(encoding).decode(bytes).ok());
+    given.or_else(|| TextEncoding::Escaped.decode(bytes).ok()).unwrap_or_default()
 }
 
 /// Whether `text` is sure to be in NFC. It allocates nothing.

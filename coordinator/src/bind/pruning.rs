@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use brc_common::NumberFormat;
 use brc_common::question::{Filter, Question, path_columns};
+use brc_common::text::spelling::decode_lossily;
 use brc_common::time::{TimeFormat, TimeUnit};
 use brc_engine::format::sniff::Sniffed;
 
@@ -62,7 +63,9 @@ impl<'a> Pruner<'a> {
             Some(number) => NumberFormat::plain(cell).map(|own| own.cmp(number)),
             // It may turn out to be a number with a decimal comma.
             None if filter.operand.contains(',') && !filter.is_quoted => None,
-            None => spelling.compare(cell, &spelling.plain(&filter.operand)),
+            None => Some(
+                spelling.compare(&decode_lossily(cell, None), &spelling.plain(&filter.operand)),
+            ),
         };
         let fails = |order| !filter.comparison.accepts(order);
         let fails_as_time = filter.time().is_none_or(|operand| {

@@ -50,12 +50,14 @@ impl Start {
     }
 }
 
-/// Reads as much of `text` as `sniff` asks for.
+/// Reads as much of `text` as `sniff` asks for. `stored_tail` gives the end of the file as it is stored.
+///
+/// If that finds a multi-byte encoding, `text` is turned into UTF-8 from then on.
 pub fn examine(
     index: usize,
     name: &Path,
     text: &mut Text,
-    tail: &dyn Fn() -> Option<Vec<u8>>,
+    stored_tail: &dyn Fn() -> Option<Vec<u8>>,
     sniff: Sniff,
 ) -> Result<(Reading, Start)> {
     let fail = |error| explain(name, &error);
@@ -68,11 +70,23 @@ pub fn examine(
         start.extend_to(length, text).map_err(fail)?;
         Ok(start.bytes.clone())
     };
+    let tail = &|| {
+        let stored = stored_tail()?;
+        let decoded =
+            transcoded_from.map(|own| own.decode_without_bom_handling(&stored).0.into_owned());
+        Some(decoded.map_or(stored, String::into_bytes))
+    };
     let (bytes, is_whole) = (&first.bytes, first.is_whole);
     let reading =
         sniff(Head { index, name, bytes, is_whole, transcoded_from, longer: &longer, tail });
     let (longest, text) = longest.into_inner();
     let start = longest.unwrap_or(first);
+    if let Err(Problem::NeedsTranscoding(encoding)) =
+        reading.as_ref().map_err(|error| &*error.problem)
+    {
+        text.transcode(start.bytes, start.is_whole, encoding);
+        return examine(index, name, text, stored_tail, sniff);
+    }
     // Damage outranks whatever it has caused.
     let bytes_to_verify = match reading {
         Err(ref error) if error.is_bad_data() && text.is_archive => u64::MAX,

@@ -143,7 +143,7 @@ impl Distinct {
                 }
             }
             Some(spelling) => {
-                decoded = decode_lossily(cell, spelling.encoding);
+                decoded = decode_lossily(cell, None);
                 plain = spelling.plain(&decoded);
                 plain.as_bytes()
             }

@@ -89,12 +89,13 @@ impl<'a> Compiler<'a> {
         if let Some((column, format, unit)) = bucket_of_column(expr) {
             return self.add(Buckets::new(self.times(column, format), unit));
         }
-        let spelling = self.plan.spelling;
         match expr {
-            &Expr::Cell(column) => self.add(TextLeaf::new(column, spelling, false)),
-            &Expr::Text(column) => self.add(TextLeaf::new(column, spelling, true)),
-            &Expr::Filled(column) => self.add(FilledLeaf::new(column, spelling)),
-            &Expr::List(column) => self.add(ListLeaf(column)),
+            &Expr::Cell(column) => self.add(TextLeaf::new(column, false)),
+            &Expr::Text(column) => self.add(TextLeaf::new(column, true)),
+            &Expr::Filled(column) => {
+                self.add(FilledLeaf::new(column, !self.plan.spelling.is_exact))
+            }
+            &Expr::List(column) => self.add(ListLeaf::new(column)),
             &Expr::Number(column) => {
                 let leaf = NumberLeaf::new(
                     column,

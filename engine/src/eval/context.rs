@@ -1,5 +1,6 @@
 //! What every step of one batch has at hand.
 
+use brc_common::text::encoding::TextEncoding;
 use brc_common::time::Zone;
 
 use super::numbers::{NumberColumn, Parser};
@@ -11,6 +12,8 @@ pub struct Context<'a> {
     pub parser: &'a mut Parser,
     /// For the columns whose numbers carry a sign of their own.
     pub unit_parsers: &'a mut [(usize, Box<Parser>)],
+    /// For each column.
+    pub encodings: &'a [TextEncoding],
     pub zone: Option<&'a Zone>,
 }
 

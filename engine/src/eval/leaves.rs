@@ -4,29 +4,28 @@ use brc_common::NumberError;
 use brc_common::plan::Literal;
 use brc_common::scalar::{Storage, Time};
 use brc_common::text::looks::{has_leading_zero, is_code};
-use brc_common::text::spelling::{Spelling, decode};
 use brc_common::text::trim_blanks;
 use brc_common::time::TimeError;
-use encoding_rs::UTF_8;
 
 use super::context::Context;
+use super::decoding::Decoder;
 use super::node::{Node, Nodes};
 use super::numbers::NumberColumn;
 use super::times::TimeColumn;
 use crate::batch::{BadCell, Batch, Cells, Fault, Numbers, ROWS, RowSet, Texts, Vector};
-use crate::simd::{CHUNK, Routine, Simd};
+use crate::simd::{Routine, Simd};
 
-/// Cells as they are written.
+/// Cells in UTF-8.
 pub struct TextLeaf {
     column: usize,
-    spelling: Spelling,
+    decoder: Decoder,
     may_be_missing: bool,
     present: RowSet,
 }
 
 impl TextLeaf {
-    pub fn new(column: usize, spelling: Spelling, may_be_missing: bool) -> Self {
-        Self { column, spelling, may_be_missing, present: RowSet::EMPTY }
+    pub fn new(column: usize, may_be_missing: bool) -> Self {
+        Self { column, decoder: Decoder::new(column), may_be_missing, present: RowSet::EMPTY }
     }
 }
 
@@ -34,74 +33,51 @@ impl Node for TextLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
         let cells = context.batch.column(self.column);
         self.present = if self.may_be_missing { context.parser.present(cells, rows) } else { rows };
-        if self.spelling.encoding.is_some() {
-            for row in self.present.filter(|row| !self.spelling.can_decode(cells.get(row))) {
-                context.findings.add(row, Fault::Cell(self.column, BadCell::Encoding));
-            }
-        }
+        self.decoder.run(context, self.present);
     }
 
     fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
-        Vector::Texts(batch.column(self.column), self.present)
+        Vector::Texts(self.decoder.cells(batch), self.present)
     }
 }
 
-/// Cells in UTF-8. They are copied only if some are written otherwise.
+/// Cells in UTF-8, of which the empty ones are missing.
 pub struct FilledLeaf {
     column: usize,
-    spelling: Spelling,
+    decoder: Decoder,
+    /// Blanks around a text do not count.
+    trims: bool,
     present: RowSet,
-    decoded: Texts,
-    is_decoded: bool,
 }
 
 impl FilledLeaf {
-    pub fn new(column: usize, spelling: Spelling) -> Self {
-        Self {
-            column,
-            spelling,
-            present: RowSet::EMPTY,
-            decoded: Texts::default(),
-            is_decoded: false,
-        }
+    pub fn new(column: usize, trims: bool) -> Self {
+        Self { column, decoder: Decoder::new(column), trims, present: RowSet::EMPTY }
     }
 }
 
-/// Finds the rows whose cells are not empty, and those of them that may not be ASCII.
-struct Classify<'a>(Cells<'a>, RowSet);
+/// Finds the rows whose cells are not empty.
+struct NotEmpty<'a>(Cells<'a>, RowSet);
 
-impl Routine for Classify<'_> {
-    type Output = (RowSet, RowSet);
+impl Routine for NotEmpty<'_> {
+    type Output = RowSet;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let (Self(cells, rows), mut classes) = (self, [0; ROWS]);
-        rows.each(
-            #[inline(always)]
-            |row| {
-                let (length, plain) =
-                    (cells.length(row), simd.non_ascii(cells.head(row)).trailing_zeros() as usize);
-                let is_odd = plain < length && (plain < CHUNK || !cells.get(row).is_ascii());
-                classes[row] = u8::from(length > 0) + u8::from(is_odd);
-            },
-        );
-        (rows.without(RowSet::matching(simd, &classes, 0)), RowSet::matching(simd, &classes, 2))
+    fn run<S: Simd>(self, simd: S) -> RowSet {
+        let (Self(cells, rows), mut marks) = (self, [0; ROWS]);
+        for (mark, &length) in marks.iter_mut().zip(&cells.spans.lengths) {
+            *mark = u8::from(length > 0);
+        }
+        RowSet::matching(simd, &marks, 1).and(rows)
     }
 }
 
 impl Node for FilledLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
-        let (cells, encoding) = (context.batch.column(self.column), self.spelling.encoding);
-        let slowly = || {
-            (
-                rows.filter(|row| cells.length(row) > 0),
-                rows.filter(|row| !cells.get(row).is_ascii()),
-            )
-        };
-        let odd;
-        (self.present, odd) =
-            context.parser.kernel.run(Classify(cells, rows)).unwrap_or_else(slowly);
-        if !self.spelling.is_exact {
+        let cells = context.batch.column(self.column);
+        let slowly = || rows.filter(|row| cells.length(row) > 0);
+        self.present = context.parser.kernel.run(NotEmpty(cells, rows)).unwrap_or_else(slowly);
+        if self.trims {
             // As a key, a cell of blanks is the empty one.
             self.present = self.present.filter(
                 #[inline(always)]
@@ -109,37 +85,33 @@ impl Node for FilledLeaf {
             );
         }
         self.present = self.present.or(rows.and(context.batch.shapes(self.column).empty_texts));
-        let may_be_utf8 = encoding.is_none_or(|encoding| encoding == UTF_8);
-        let odd = odd.filter(|row| !may_be_utf8 || str::from_utf8(cells.get(row)).is_err());
-        self.is_decoded = !odd.is_empty();
-        if self.is_decoded {
-            self.decoded.clear();
-            self.present.without(odd).each(|row| self.decoded.copy(row, cells));
-            for row in odd {
-                match decode(cells.get(row), encoding) {
-                    Some(text) => self.decoded.set(row, text.as_bytes()),
-                    None => context.findings.add(row, Fault::Cell(self.column, BadCell::Encoding)),
-                }
-            }
-        }
+        self.decoder.run(context, self.present);
     }
 
     fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
-        Vector::Texts(
-            if self.is_decoded { self.decoded.cells() } else { batch.column(self.column) },
-            self.present,
-        )
+        Vector::Texts(self.decoder.cells(batch), self.present)
     }
 }
 
 /// The cells of JSON that are arrays.
-pub struct ListLeaf(pub usize);
+pub struct ListLeaf {
+    column: usize,
+    decoder: Decoder,
+}
+
+impl ListLeaf {
+    pub fn new(column: usize) -> Self {
+        Self { column, decoder: Decoder::new(column) }
+    }
+}
 
 impl Node for ListLeaf {
-    fn run(&mut self, _: &mut Context, _: &mut Nodes, _: RowSet) {}
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
+        self.decoder.run(context, rows.and(context.batch.shapes(self.column).lists));
+    }
 
     fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
-        Vector::Texts(batch.column(self.0), batch.shapes(self.0).lists)
+        Vector::Texts(self.decoder.cells(batch), batch.shapes(self.column).lists)
     }
 }
 

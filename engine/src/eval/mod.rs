@@ -8,6 +8,7 @@ mod compare;
 mod compile;
 mod context;
 mod convert;
+mod decoding;
 mod keys;
 mod leaves;
 mod logic;
@@ -17,6 +18,7 @@ mod times;
 
 use brc_common::Layout;
 use brc_common::plan::Plan;
+use brc_common::text::encoding::TextEncoding;
 use brc_common::time::Zone;
 use compile::Compiler;
 use context::Context;
@@ -34,6 +36,7 @@ pub struct Evaluator {
     keys: Keys,
     parser: Box<Parser>,
     unit_parsers: Vec<(usize, Box<Parser>)>,
+    encodings: Vec<TextEncoding>,
     zone: Option<Zone>,
 }
 
@@ -52,6 +55,7 @@ impl Evaluator {
                 .iter()
                 .map(|&(place, _)| (place, Parser::new(&layout.numbers_in(place), kernel)))
                 .collect(),
+            encodings: (0..layout.places.len()).map(|place| layout.encoding_of(place)).collect(),
             zone: plan.zone.clone(),
         }
     }
@@ -64,8 +68,14 @@ impl Evaluator {
         findings: &mut Findings,
     ) -> (RowSet, RowSet) {
         let Self { nodes, parser, unit_parsers, .. } = self;
-        let context =
-            &mut Context { batch, findings, parser, unit_parsers, zone: self.zone.as_ref() };
+        let context = &mut Context {
+            batch,
+            findings,
+            parser,
+            unit_parsers,
+            encodings: &self.encodings,
+            zone: self.zone.as_ref(),
+        };
         nodes.iter_mut().for_each(Slot::forget);
         let mut filtered = RowSet::EMPTY;
         if let Some(filter) = self.filter {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use brc_common::plan::{Comparison, Expr, Function, Operator, Plan, Precision};
 use brc_common::question::{Bucket, Filter, Key, Question, Selection};
+use brc_common::text::encoding::TextEncoding;
 use brc_common::text::spelling::Spelling;
 use brc_common::{Column, Dialect, Escape, Layout, NumberFormat, OnError, Separator};
 use rand::rngs::SmallRng;
@@ -129,7 +130,6 @@ impl Case {
             precision: pick(random, &[Precision::Exact, Precision::Exact, Precision::ThreeDigits]),
             time_format: Some(time_format),
             spelling: Spelling {
-                encoding: random.random_ratio(1, 4).then_some(encoding_rs::UTF_8),
                 is_exact: random.random_ratio(1, 4),
                 ignores_case: random.random_ratio(1, 4),
             },
@@ -145,8 +145,13 @@ impl Case {
         } else if dialect.separator == Separator::Whitespace {
             width = selection.width();
         }
-        let layout =
-            loosened(random, Layout { dialect, columns: width, places, ..Layout::default() });
+        let (cyrillic, escaped) =
+            (TextEncoding::Given(encoding_rs::WINDOWS_1251), TextEncoding::Escaped);
+        let encoding = pick(random, &[TextEncoding::Utf8, cyrillic, escaped, escaped]);
+        let layout = loosened(
+            random,
+            Layout { encoding, dialect, columns: width, places, ..Layout::default() },
+        );
         assert_eq!((plan.check(), layout.check()), (Ok(()), Ok(())));
         Self { plan: plan.into(), layout: layout.into(), on_error, time_writer }
     }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use brc_common::plan::{BucketLabel, Expr, Literal, Operator, Plan, Program};
 use brc_common::scalar::{Datum, Time};
 use brc_common::text::looks::is_code;
-use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{key, trim_blanks};
 use brc_common::time::{Moment, TimeError, TimeUnit, calendar};
 use brc_common::{Decimal, NumberError, OnError, Tally, Value};
@@ -163,10 +162,9 @@ impl Cells<'_> {
         self.case.layout.dialect.numbers.is_missing(self.cell(column))
     }
 
-    fn text(&self, column: usize) -> Result<&[u8], Fault> {
-        Some(self.cell(column))
-            .filter(|cell| self.case.plan.spelling.can_decode(cell))
-            .ok_or(Fault::Cell(column, BadCell::Encoding))
+    fn text(&self, column: usize) -> Result<String, Fault> {
+        let decoded = self.case.layout.encoding_of(column).decode(self.cell(column));
+        decoded.map_err(|why| Fault::Cell(column, why.into()))
     }
 
     fn number(
@@ -200,8 +198,8 @@ impl Cells<'_> {
                 Expr::Op(Operator::Compare(comparison), _),
                 [Expr::Cell(_), Expr::Constant(Literal::Text(operand))],
             ) => {
-                let order = spelling.compare(self.text(column)?, &spelling.plain(operand));
-                Ok(order.is_some_and(|order| comparison.accepts(order)))
+                let order = spelling.compare(&self.text(column)?, &spelling.plain(operand));
+                Ok(comparison.accepts(order))
             }
             _ => match Program::new(test, None).unwrap().run(&|leaf| self.leaf(leaf)) {
                 Err(Fault::Cell(_, BadCell::Value(why))) => {
@@ -232,7 +230,7 @@ impl Cells<'_> {
             },
             Expr::Text(column) if self.is_missing(column) => Datum::Null,
             Expr::Text(column) => {
-                Datum::of_text(plan.spelling.show(self.text(column)?).into_bytes())
+                Datum::of_text(plan.spelling.show(self.text(column)?.as_bytes()).into_bytes())
             }
             Expr::Filled(column) if self.cell(column).is_empty() => Datum::Null,
             Expr::Filled(column)
@@ -240,9 +238,7 @@ impl Cells<'_> {
             {
                 Datum::Null
             }
-            Expr::Filled(column) => Datum::of_text(
-                decode_lossily(self.text(column)?, plan.spelling.encoding).into_bytes(),
-            ),
+            Expr::Filled(column) => Datum::of_text(self.text(column)?.into_bytes()),
             Expr::Time(column, _) => {
                 match self.moment(expr, plan.time_unit(column), BadCell::Time)? {
                     Some(moment) => {

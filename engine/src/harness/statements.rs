@@ -21,11 +21,7 @@ pub fn plan(random: &mut SmallRng, like: &Plan, time_format: TimeFormat) -> Plan
     let mut maker = Maker { random, time_format };
     let mut plan = Plan {
         columns: vec!["c".into(); COLUMNS],
-        spelling: Spelling {
-            encoding: like.spelling.encoding,
-            is_exact: true,
-            ..Spelling::default()
-        },
+        spelling: Spelling { is_exact: true, ..Spelling::default() },
         zone: like.zone.clone(),
         filter: maker.random.random_ratio(1, 2).then(|| maker.test(2)),
         keys: (0..maker.pick(&[0, 1, 1, 2])).map(|_| maker.any(2)).collect(),

@@ -19,6 +19,7 @@ use batch::PairBatch;
 use brc_common::Separator;
 use brc_common::grammar::Grammar;
 use brc_common::plan::Expr;
+use brc_common::text::encoding::TextEncoding;
 use delta::ROWS_PER_FLUSH;
 use hot_table::PADDING;
 use leftovers::Leftovers;
@@ -39,6 +40,8 @@ pub struct PairKernel {
     long_table: LongTable,
     /// It ends each key in the tables.
     separator: u8,
+    /// Of the keys in the tables.
+    encoding: TextEncoding,
     /// Of the values in the tables.
     scale: u8,
     /// No entry has counted more.
@@ -53,6 +56,7 @@ impl PairKernel {
             short_keys: ShortKeys::new(seeds),
             long_table: LongTable::new(seeds),
             separator: 0,
+            encoding: TextEncoding::default(),
             scale: 0,
             unflushed_rows: 0,
             batch: PairBatch::new(),
@@ -99,10 +103,10 @@ impl PairKernel {
         else {
             return Ok(start);
         };
-        if separator != self.separator {
+        if (separator, pipeline.layout.encoding) != (self.separator, self.encoding) {
             self.flush(groups);
             self.clear();
-            self.separator = separator;
+            (self.separator, self.encoding) = (separator, pipeline.layout.encoding);
         }
         if shape.decimals != self.scale {
             self.flush(groups);
@@ -209,7 +213,8 @@ impl Scan<'_> {
     /// Offers a hot table the key of a row, if its value was read and its key is one field. Returns whether it did.
     #[inline(always)]
     fn admit<S: Simd>(&mut self, simd: S, row: usize, start: usize) -> bool {
-        let PairKernel { short_keys, long_table, batch, separator, scale, .. } = &mut *self.kernel;
+        let PairKernel { short_keys, long_table, batch, separator, encoding, scale, .. } =
+            &mut *self.kernel;
         let (text, length) =
             (&self.data[start..], (batch.key_lengths[row] as usize).wrapping_sub(1));
         let is_short = length < SHORT_KEY;
@@ -222,12 +227,18 @@ impl Scan<'_> {
         if !has_room
             || first_match(simd, text, *separator) != Some(length)
             || Some(text[0]) == self.pipeline.layout.dialect.comment
-            || !self.pipeline.plan.spelling.can_decode(&text[..length])
         {
             return false;
         }
         let groups = &mut self.grouper.groups;
-        let group = groups.id(&text[..length]);
+        // The table knows a key as it is written, and its group knows it in UTF-8.
+        let group = match &text[..length] {
+            key if encoding.keeps(key) => groups.id(key),
+            key => match encoding.decode(key) {
+                Ok(decoded) => groups.id(decoded.as_bytes()),
+                Err(_) => return false,
+            },
+        };
         if is_short {
             let mut key = [PADDING; SHORT_KEY];
             key[..=length].copy_from_slice(&text[..=length]);

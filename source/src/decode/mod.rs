@@ -95,6 +95,18 @@ impl Decoding {
     }
 }
 
+impl Text<'_> {
+    /// Starts again, as text in a multi-byte encoding. `start` is all that has been read so far.
+    pub fn transcode(&mut self, start: Vec<u8>, is_whole: bool, encoding: &'static Encoding) {
+        let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        let start = Cursor::new(start);
+        // A terminal gives its end only once.
+        let stored: Reader = if is_whole { Box::new(start) } else { Box::new(start.chain(rest)) };
+        self.reader = Box::new(Transcoder::new(stored, encoding, false, self.is_archive));
+        (self.encoding, self.framing) = (Some(encoding), None);
+    }
+}
+
 impl Read for Text<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buffer)

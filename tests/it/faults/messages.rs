@@ -52,6 +52,19 @@ fn a_protocol_mismatch_is_explained() {
 }
 
 #[test]
+fn with_no_worker_of_its_protocol_a_run_exits_4() {
+    let folder = Folder::new();
+    folder.write("in.txt", "a;1.0\n");
+    let worker = folder.worker(&[]);
+    let relay = Relay::to(&worker);
+    let run = Run::on(&folder, &[&relay.address], &["--wait", "0.2"]);
+    let call = relay.accept();
+    call.pass(call.hold(spoil!(Request::Job(job) => job.protocol -= 1)));
+    call.release();
+    run.finish().fails(4, &["protocol mismatch", "same release"]);
+}
+
+#[test]
 fn a_server_without_the_service_is_a_protocol_mismatch() {
     let folder = Folder::new();
     let worker = folder.worker(&[]);

@@ -1,9 +1,12 @@
 //! Wherever the bytes lie and however they are packed, the answer is that for a plain file.
 
 mod archives;
+mod code_pages;
 mod encodings;
 mod folders;
+mod foreign;
 mod frames;
+mod leftovers;
 mod pipes;
 #[cfg(feature = "s3")]
 mod proxy;

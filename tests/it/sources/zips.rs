@@ -58,6 +58,28 @@ fn no_packed_bytes_are_passed_over_or_counted_as_text() {
     folder.coord(&["run", "x.zip"]).fails(3, &["does not list"]);
     for nested in [gzip(&one), gzip(&gzip(b"a;1\n"))] {
         folder.write("nested", nested);
-        folder.coord(&["count", "nested"]).fails(1, &["unpack it first"]);
+        folder.coord(&["count", "nested"]).fails(1, &["compressed twice"]);
     }
+}
+
+#[test]
+fn names_are_read_by_the_rules_of_the_format() {
+    let folder = Folder::new();
+    let members = [
+        ("./a.csv", &b"v\n1\n"[..]),
+        (r"city=Oslo\b.csv", b"v\n2\n"),
+        ("city=Z?rich/c.csv", b"v\n4\n"),
+    ];
+    let mut stored = zipped(CompressionMethod::STORE, &members);
+    // In code page 437, which a name has unless it is marked as UTF-8, this byte is `ü`.
+    for at in 0..stored.len() {
+        if stored[at..].starts_with(b"Z?rich") {
+            stored[at + 1] = 0x81;
+        }
+    }
+    folder.write("x.zip", stored);
+    assert_eq!(
+        folder.coord(&["run", "-g", "filename", "-f", "v", "-a", "sum", "x.zip"]).ok(),
+        "filename,v_sum\nx.zip/a.csv,1\nx.zip/city=Oslo/b.csv,2\nx.zip/city=Zürich/c.csv,4\n"
+    );
 }

@@ -18,10 +18,9 @@ fn blanks_and_composition_are_joined_with_a_note() {
 }
 
 #[test]
-fn keys_that_decode_alike_are_one_group() {
+fn all_keys_of_a_file_have_one_encoding() {
     let content = b"k,v\n\xe9\x80,1\n\xc3\xa9\xe2\x82\xac,2\n";
-    notes(content, SUM, "k,v_sum\né€,3", "Windows-1252");
-    prints(content, &format!("{SUM} --exact-keys"), "k,v_sum\né€,3");
+    refuses(content, SUM, 1, &["in.txt:3: not windows-1252", "--encoding"]);
     refuses(content, &format!("{SUM} --encoding utf-8"), 1, &[r"\xe9\x80", "--encoding"]);
     // The first key's UTF-8 is the second key's bytes.
     prints(

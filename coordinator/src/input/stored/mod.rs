@@ -123,30 +123,28 @@ impl Stored {
             .read_all(bytes.clone())
             .and_then(|stored| context.decoding.open(stored, zipped, &context.windows));
         let mut text = text.map_err(|error| head::explain(name, &error))?;
-        let container = zipped
-            .map(Container::Zip)
-            .or(text.framing.map(Container::Frames))
-            .unwrap_or(Container::Whole);
-        let (is_archive, encoding) = (text.is_archive, text.encoding);
+        let is_archive = text.is_archive;
         let stored_tail = LazyCell::new(|| {
             // Two bytes may be a unit of UTF-16.
             let start = size.saturating_sub(TAIL_BYTES as u64) & !1;
             (!is_archive && !is_uncut).then(|| probe.read(start, (size - start) as usize))?.ok()
         });
-        let tail = || {
-            let stored = (*stored_tail).clone()?;
-            let decode = |encoding: &'static encoding_rs::Encoding| {
-                encoding.decode_without_bom_handling(&stored).0.into_owned().into_bytes()
-            };
-            Some(encoding.map(decode).unwrap_or(stored))
-        };
+        let tail = || (*stored_tail).clone();
         let (reading, start) = match sniff {
             Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?,
             None => Default::default(),
         };
-        let (given, skipped_bytes) = (context.decoding.encoding, reading.skipped_bytes);
+        let container = zipped
+            .map(Container::Zip)
+            .or(text.framing.map(Container::Frames))
+            .unwrap_or(Container::Whole);
+        let (encoding, skipped_bytes) = (text.encoding, reading.skipped_bytes);
         let packed = (is_archive || encoding.is_some() || is_uncut).then_some(Packed {
-            encoding: given,
+            // A byte-order mark speaks for itself.
+            encoding: context
+                .decoding
+                .encoding
+                .or(encoding.filter(|own| own.is_ascii_compatible())),
             skipped_bytes,
             container,
         });

@@ -3,15 +3,17 @@
 //! ASCII has one spelling, so its bytes are compared. Other cells are decoded and composed, once for each distinct one.
 //! Held to `Zürich`, the cell `Bern` is settled by its bytes; `Zu\u{308}rich` is composed once, and then looked up.
 
+use std::cmp::Ordering;
 use std::hash::{BuildHasher, RandomState};
 use std::hint::select_unpredictable;
 
+use brc_common::text::encoding::Undecoded;
 use brc_common::text::spelling::Spelling;
 use brc_common::text::{is_blank, trim_blanks};
 
 use super::orders::{Orders, UNKNOWN};
 use super::texts::{by_heads, padded};
-use crate::batch::{BadCell, Cells, ROWS, RowSet};
+use crate::batch::{Cells, ROWS, RowSet};
 use crate::eval::context::Context;
 use crate::simd::{CHUNK, Routine, Simd, at};
 use crate::table::{KeyHasher, KeyTable};
@@ -25,8 +27,8 @@ pub struct SpelledTest {
     operand: String,
     spelling: Spelling,
     seen: KeyTable,
-    /// For each cell that was seen. It is [`UNKNOWN`] if that cannot be decoded.
-    decided: Vec<u8>,
+    /// For each cell that was seen.
+    decided: Vec<Result<Ordering, Undecoded>>,
 }
 
 impl SpelledTest {
@@ -58,15 +60,16 @@ impl SpelledTest {
             // New cells get their ids in the order of their rows.
             if ids[row] as usize == self.decided.len() {
                 context.findings.by_reference.insert(row);
-                self.decided.push(
-                    spelling
-                        .compare(self.seen.key(ids[row]), &self.operand)
-                        .map_or(UNKNOWN, |order| order as u8),
-                );
+                let compare = |text: &str| spelling.compare(text, &self.operand);
+                let encoding = context.encodings[self.column];
+                self.decided.push(encoding.judge(self.seen.key(ids[row]), compare));
             }
-            orders[row] = self.decided[ids[row] as usize];
-            if orders[row] == UNKNOWN {
-                context.findings.reject(&mut rows, row, self.column, BadCell::Encoding);
+            match self.decided[ids[row] as usize] {
+                Ok(order) => orders[row] = order as u8,
+                Err(why) => {
+                    orders[row] = UNKNOWN;
+                    context.findings.reject(&mut rows, row, self.column, why.into());
+                }
             }
         }
     }

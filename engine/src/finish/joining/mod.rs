@@ -29,8 +29,6 @@ pub struct Rules {
 pub struct Joined {
     /// How many are left.
     pub groups: usize,
-    /// Some key was not UTF-8.
-    was_decoded: bool,
     /// How many groups fewer there are, for other reasons than case.
     respelled: usize,
     /// All keys, while there are few.
@@ -70,7 +68,7 @@ impl Rules {
         }
     }
 
-    /// For a table that has all spellings of its keys. Afterwards, the texts of every key that has rows are UTF-8.
+    /// For a table that has all spellings of its keys.
     pub fn join(&self, groups: &mut Groups, need_respelling: bool, joined: &mut Joined) {
         if self.spellings.is_empty() {
             // The one group is printed even if it has no rows.
@@ -84,9 +82,6 @@ impl Rules {
             let before = groups.filled().count();
             groups.rekey(|key, rows| {
                 let [shown, plain] = self.respell(key)?;
-                joined.was_decoded |= key::cells(key, self.columns())
-                    .zip(&self.spellings)
-                    .any(|(cell, spelling)| spelling.is_some() && str::from_utf8(cell).is_err());
                 if shown != plain {
                     changed.insert(plain.clone(), (shown, rows));
                 }
@@ -114,7 +109,7 @@ impl Rules {
     }
 
     pub fn notes(&self, joined: &Joined) -> impl Iterator<Item = Note> {
-        let Spelling { encoding, ignores_case, is_exact, .. } = self.of_run;
+        let Spelling { ignores_case, is_exact } = self.of_run;
         let text = |(cell, spelling): (&[u8], &Option<Spelling>)| match spelling {
             Some(_) => cell.to_vec(),
             None => key::number(cell).map(|number| number.to_string()).unwrap_or_default().into(),
@@ -123,7 +118,6 @@ impl Rules {
         let compares = joined.groups <= GROUPS_TO_COMPARE && !ignores_case && !is_exact;
         let few = joined.few.iter().map(Vec::as_slice).filter(|_| compares);
         let notes = [
-            (joined.was_decoded && encoding.is_none()).then_some(Note::KeysWereDecoded),
             (joined.respelled > 0).then_some(Note::KeysJoined(joined.respelled as u64)),
             case::pairs(few, &self.spellings, false)
                 .into_iter()
@@ -137,7 +131,6 @@ impl Rules {
 impl Joined {
     pub fn add(&mut self, other: Self) {
         self.groups += other.groups;
-        self.was_decoded |= other.was_decoded;
         self.respelled += other.respelled;
         self.few.extend(other.few);
     }

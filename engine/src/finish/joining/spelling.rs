@@ -1,8 +1,7 @@
-//! A key's plain spelling: UTF-8, trimmed and composed.
+//! A key's plain spelling: trimmed and composed.
 
 use brc_common::text::spelling::{Spelling, compose, is_composed};
 use brc_common::text::{is_blank, key};
-use encoding_rs::UTF_8;
 
 /// The key as it would be shown, and its plain spelling, unless it is plainly that already. Each column has its own rules.
 #[inline]
@@ -32,10 +31,9 @@ fn is_plain(cell: &[u8], spelling: Spelling) -> bool {
         .flatten()
         .any(|&byte| is_blank(byte) || byte == b'\r');
     let is_plain_unicode = || {
-        spelling.encoding.is_none_or(|encoding| encoding == UTF_8)
-            && str::from_utf8(cell).is_ok_and(|text| {
-                spelling.is_exact || (is_composed(text) && spelling.trim(text).len() == text.len())
-            })
+        str::from_utf8(cell).is_ok_and(|text| {
+            spelling.is_exact || (is_composed(text) && spelling.trim(text).len() == text.len())
+        })
     };
     (spelling.is_exact || !is_padded) && (cell.is_ascii() || is_plain_unicode())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use brc_common::grammar::InputFormat;
 use brc_common::{Dialect, Escape, Hints, NumberFormat, Problem, Result, Separator};
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Encoding, UTF_8};
 
 /// The separators that are detected. A tie goes to the earlier one.
 pub const SEPARATORS: [u8; 4] = *b"\t;|,";
@@ -58,10 +58,9 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
     Ok(dialect)
 }
 
-/// The encoding of the cells of a file that starts with `head`.
-pub fn encoding(hints: &Hints, head: &[u8]) -> &'static Encoding {
-    let is_utf8 = || str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
-    hints.cell_encoding().unwrap_or_else(|| if is_utf8() { UTF_8 } else { WINDOWS_1252 })
+/// The encoding of a file's cells. By now the hints name it, unless it is UTF-8.
+pub fn encoding(hints: &Hints, _head: &[u8]) -> &'static Encoding {
+    hints.cell_encoding().unwrap_or(UTF_8)
 }
 
 /// Workers compare bytes, so each mark is spelled as the file would spell it.

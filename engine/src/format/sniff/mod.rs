@@ -2,6 +2,7 @@
 
 mod cells;
 mod column;
+mod encoding;
 mod evidence;
 mod head;
 mod header;
@@ -26,7 +27,7 @@ use std::borrow::Cow;
 
 use brc_common::grammar::InputFormat;
 use brc_common::question::{Miss, Question};
-use brc_common::{Error, Guess, Hints, NumberFormat, Problem, Result};
+use brc_common::{Error, Hints, NumberFormat, Problem, Result};
 pub use column::ColumnEvidence;
 pub use evidence::Evidence;
 pub use head::{Head, Reading, Sniffed};
@@ -57,27 +58,9 @@ impl<'a> Sniffer<'a> {
     }
 
     pub fn sniff(&self, head: &Head) -> Result<Sniffed> {
-        if let Some(foreign) = brc_common::Foreign::wide_text(head.bytes) {
-            return Err(Error::at(head.name, 1, Problem::Foreign(foreign)));
-        }
-        let encoding = self.explain_encoding(head)?;
-        let mut sniffed = self.sniff_any(head)?;
-        sniffed.guesses.extend(encoding);
-        Ok(sniffed)
-    }
-
-    /// Points out a byte-order mark that decided the encoding, which the hints must then allow.
-    fn explain_encoding(&self, head: &Head) -> Result<Option<Guess>> {
-        let given = self.hints.multi_byte_encoding();
-        let Some(marked) = head.transcoded_from.filter(|&marked| Some(marked) != given) else {
-            return Ok(None);
-        };
-        match self.hints.cell_encoding() {
-            Some(given) if given.is_single_byte() => {
-                Err(Error::in_file(head.name, Problem::ContradictedMark { marked, given }))
-            }
-            _ => Ok(Some(Guess::MarkedEncoding(marked))),
-        }
+        encoding::sniff_in_encoding(head, (self.question, self.hints), |hints| {
+            Sniffer { hints, ..*self }.sniff_any(head)
+        })
     }
 
     /// A log is read as a table wherever the question fits that and could have meant it.

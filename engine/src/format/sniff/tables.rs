@@ -95,15 +95,6 @@ impl Tables<'_> {
         }
         let header_line = header.as_ref().map(|row| sample.line(row.bytes.start));
         layout.constants = outside::constants(&layout.places, self.from_path, Column::is_outside);
-        let is_utf8 = |column: &Column| {
-            column.name.is_ascii() || str::from_utf8(&sample.text[..start]).is_ok()
-        };
-        if self.hints.encoding.is_none()
-            && self.hints.names.is_empty()
-            && !layout.places.iter().all(is_utf8)
-        {
-            guesses.push(Guess::HeaderEncoding);
-        }
 
         if self.question.names().next().is_none()
             && !self.question.is_pair()
