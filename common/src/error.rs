@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use encoding_rs::Encoding;
 
+use crate::doubt::Doubt;
 use crate::failure::{Cause, Failure, FailureKind};
 use crate::fault::FaultyRow;
 use crate::foreign::Foreign;
@@ -78,6 +79,8 @@ pub enum Problem {
     },
     MisquotedHeader(Vec<u8>),
     HeaderWithReturns(Vec<u8>),
+    /// The table can be read in two ways, with different answers.
+    Doubt(Doubt),
     TooManyColumns(usize),
     /// To be described.
     TooManyNames(usize),
@@ -209,6 +212,7 @@ impl Error {
             | RecordTooLong { .. }
             | MisquotedHeader(_)
             | HeaderWithReturns(_)
+            | Doubt(_)
             | TooManyColumns(_)
             | TooManyNames(_)
             | BadRow(_)

@@ -49,6 +49,11 @@ pub enum Cause {
     OutsidePrefixes,
 
     Foreign(Foreign),
+    /// This last row is labelled as a total, and is not known to be one. So many lines go from it to the end.
+    DoubtfulTotal {
+        row: String,
+        lines: u64,
+    },
     /// An archive in this format ends too early.
     ArchiveCutShort(String),
     Damaged {
@@ -111,8 +116,13 @@ impl Cause {
         use Cause::*;
 
         match self {
-            Foreign(_) | UnreadableMember(_) | WindowTooLarge(_) | DictionaryTooLarge
-            | MemoryLimit(_) | WorkersOutOfMemory => FailureKind::Limit,
+            Foreign(_)
+            | DoubtfulTotal { .. }
+            | UnreadableMember(_)
+            | WindowTooLarge(_)
+            | DictionaryTooLarge
+            | MemoryLimit(_)
+            | WorkersOutOfMemory => FailureKind::Limit,
             NoKernel(_) | StoredTwice(_) => FailureKind::Unsupported,
             System(_)
             | NotRegularFile

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::doubt::RowDoubt;
 use crate::layout::Layout;
 use crate::number::NumberError;
 use crate::plan::Plan;
@@ -29,6 +30,8 @@ pub enum Flaw {
     TooLong,
     /// Its key columns together are longer than any record may be.
     KeyTooLong,
+    /// It can be read in two ways.
+    Doubt(RowDoubt),
     /// A line of JSON or logfmt is broken.
     Syntax(Syntax),
     /// The value of the wanted field with this index is not well-formed.

@@ -25,6 +25,10 @@ pub struct Hints {
     /// Lines to pass over at the start of each file.
     pub skip: u64,
     pub comment: Option<u8>,
+    /// A line that starts with `#` is a row like any other.
+    pub has_no_comments: bool,
+    /// So is a last row that is labelled as a total.
+    pub keeps_totals: bool,
     /// `Some(None)` says that there are no quotes.
     pub quote: Option<Option<u8>>,
     pub encoding: Option<&'static Encoding>,
@@ -52,6 +56,8 @@ impl Default for Hints {
             escape: None,
             skip: 0,
             comment: None,
+            has_no_comments: false,
+            keeps_totals: false,
             quote: None,
             encoding: None,
             max_record_size: Dialect::default().max_record_size,

@@ -1,7 +1,5 @@
 //! How a file is written, and where the wanted columns are.
 
-use std::borrow::Cow;
-
 use crate::grammar::Template;
 use crate::grammar::{Grammar, path};
 use crate::number::NumberFormat;
@@ -40,12 +38,14 @@ pub struct Dialect {
     pub line_end: u8,
     /// An LF takes any number of CRs along.
     pub has_doubled_returns: bool,
-    pub quote: Option<u8>,
     /// Blanks may stand around a quoted field. One that has them before it must close on its line.
-    pub pads_quotes: bool,
+    pub quote: Option<u8>,
+    /// Blanks after a separator belong to it, as in `1, a, 2`.
+    pub skips_blanks: bool,
     pub escape: Option<Escape>,
     /// Lines that start with this byte are passed over.
     pub comment: Option<u8>,
+    /// As the flags give it. A column may have [its own](Layout::numbers_in).
     pub numbers: NumberFormat,
     /// The most bytes that a record may have, without its last line end.
     pub max_record_size: usize,
@@ -59,7 +59,7 @@ impl Default for Dialect {
             line_end: b'\n',
             has_doubled_returns: false,
             quote: Some(b'"'),
-            pads_quotes: false,
+            skips_blanks: false,
             escape: None,
             comment: None,
             numbers: NumberFormat::default(),
@@ -149,14 +149,30 @@ impl Column {
     }
 }
 
-/// What is left out at the end of a file. All but the first also drop Ctrl-Z and NULs there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What is left out at the end of a file, beside any Ctrl-Z and NULs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Footer {
-    #[default]
-    None,
     /// A few lines that are no rows, after a blank one.
     Detected,
     Lines(u64),
+}
+
+impl Default for Footer {
+    fn default() -> Self {
+        Self::Lines(0)
+    }
+}
+
+/// What becomes of a last row that is labelled as a total.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Totals {
+    /// It is a row like any other.
+    #[default]
+    Kept,
+    /// It was seen to be the sum of the others.
+    LeftOut,
+    /// It ends the run.
+    Doubted,
 }
 
 /// How one file is written, and where it has a plan's columns.
@@ -171,10 +187,11 @@ pub struct Layout {
     pub places: Vec<Column>,
     /// Cells from the file's path, for the rows that lack their own at these places.
     pub constants: Vec<(usize, Vec<u8>)>,
-    /// The places that a row has numbers in.
-    pub numeric: Vec<usize>,
-    /// Places whose numbers may carry a sign of their own, such as `$`.
-    pub units: Vec<(usize, Vec<u8>)>,
+    /// Of a table, the indexes of all fields that hold numbers in the sample, wanted or not. They tell a row from a
+    /// comment or a footer.
+    pub number_columns: Vec<usize>,
+    /// The places whose numbers are written otherwise than the dialect says, in ascending order.
+    pub formats: Vec<(usize, NumberFormat)>,
     /// A row may have up to so many more fields, if they are blank.
     pub spare_fields: usize,
     /// A row may have fewer fields. The others are then empty.
@@ -183,9 +200,12 @@ pub struct Layout {
     pub headings: Vec<Vec<u8>>,
     /// A line that starts with `#` is a comment if it cannot be read as a row.
     pub passes_comments: bool,
-    /// Quoted fields that hold whole rows are pointed out.
+    /// A quoted field that holds whole rows ends the run.
     pub doubts_quotes: bool,
+    /// So does a header that comes again, as it may be a value.
+    pub doubts_headings: bool,
     pub footer: Footer,
+    pub totals: Totals,
 }
 
 impl Layout {
@@ -198,12 +218,15 @@ impl Layout {
     }
 
     /// How the numbers in one of the places are written.
-    pub fn numbers_in(&self, place: usize) -> Cow<'_, NumberFormat> {
-        let mut numbers = Cow::Borrowed(&self.dialect.numbers);
-        for (_, unit) in self.units.iter().filter(|(own, _)| *own == place) {
-            numbers.to_mut().strip.push(unit.clone());
-        }
-        numbers
+    pub fn numbers_in(&self, place: usize) -> &NumberFormat {
+        let found = self.formats.binary_search_by_key(&place, |(own, _)| *own);
+        found.map_or(&self.dialect.numbers, |index| &self.formats[index].1)
+    }
+
+    /// What a line starts with that is a comment, or may be one.
+    #[inline]
+    pub fn comment_mark(&self) -> Option<u8> {
+        self.dialect.comment.or(self.passes_comments.then_some(b'#'))
     }
 
     /// That of the cells in one of the places. A cell from the file's path is not in the file's encoding.
@@ -225,7 +248,8 @@ impl Layout {
     }
 
     pub fn check(&self) -> Result<(), &'static str> {
-        let marked = self.units.iter().chain(&self.constants).map(|(place, _)| place);
+        let mut marked =
+            self.formats.iter().map(|own| &own.0).chain(self.constants.iter().map(|own| &own.0));
         let has_cells = |(place, column): (usize, &Column)| {
             column.index < self.columns || (column.is_outside() && self.constant(place).is_some())
         };
@@ -234,7 +258,8 @@ impl Layout {
             _ => self.fields().len() == self.columns,
         };
         let in_range = self.places.iter().enumerate().all(has_cells)
-            && self.numeric.iter().chain(marked).all(|&place| place < self.places.len())
+            && marked.all(|&place| place < self.places.len())
+            && self.formats.is_sorted_by(|earlier, later| earlier.0 < later.0)
             && self.columns.saturating_add(self.spare_fields) <= Self::MAX_COLUMNS;
         if !in_range || !is_whole {
             return Err("a column is out of range");
@@ -248,9 +273,8 @@ impl Layout {
             Grammar::W3c(template) => template.check()?,
             _ => {}
         }
-        for &(place, _) in &self.units {
-            Dialect { numbers: self.numbers_in(place).into_owned(), ..self.dialect.clone() }
-                .check()?;
+        for (_, numbers) in &self.formats {
+            Dialect { numbers: numbers.clone(), ..self.dialect.clone() }.check()?;
         }
         self.dialect.check()
     }

@@ -1,6 +1,7 @@
 //! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
 pub mod checksum;
+mod doubt;
 mod error;
 mod failure;
 mod fault;
@@ -21,17 +22,18 @@ pub mod table;
 pub mod text;
 pub mod time;
 
+pub use doubt::{Doubt, RowDoubt};
 pub use error::{Absence, Disagreement, Error, Problem, Reason, Result, Shortfall, Suspect};
 pub use failure::{Cause, Failure, FailureKind, Trouble};
 pub use fault::{BadCell, Fault, FaultyRow, Flaw, Syntax};
 pub use foreign::Foreign;
 pub use hints::Hints;
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
-pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator};
+pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator, Totals};
 pub use note::{Files, Guess, Note, Omission};
 pub use number::{
     Decimal, Digits, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie,
-    Value, invert,
+    Value, Watch, invert,
 };
 pub use passage::Passage;
 pub use report::{BadRow, RangeSummary, Spot, Tally};

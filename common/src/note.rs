@@ -25,17 +25,16 @@ pub enum Guess {
     SeparatorLine,
     /// So many lines above the header were passed over.
     Titles(u64),
-    /// The same, though some of them look like rows.
-    TitlesLikeRows(u64),
     /// The row on this line is a header.
     Header(u64),
     /// The sample is not UTF-8, and suggests this.
     Encoding(&'static Encoding),
     DecimalComma,
-    /// Worth a word only if another file has a decimal comma.
-    DecimalPoint,
-    /// The last line starts with `Total`.
-    Total,
+    /// The last row has this label and the sums of the others, and was left out.
+    Total {
+        line: u64,
+        label: Vec<u8>,
+    },
     BlankSeparator,
     EscapedQuotes,
     PlainQuotes,
@@ -45,30 +44,19 @@ pub enum Guess {
     CommentedHeader(u64),
     /// The rows start with a name that the header has no column for.
     RowNames,
-    /// They may do so, but are read as if they ended in a field that has no name.
-    PerhapsRowNames,
     TrailingSeparators,
     /// So many rows of units, or rules, were passed over from this line on.
     UnderHeader {
         line: u64,
         rows: u64,
     },
-    /// The first row is read as data, as names were given, but looks like a header.
-    HeaderAsData,
     Thousands(String),
     Accounting,
     /// The numbers of a column carry this sign.
     Unit {
-        place: usize,
         column: String,
         unit: String,
     },
-    /// The dot in this cell may group thousands.
-    PerhapsThousands(String),
-    /// This line is read as a row or as names, though it looks like a comment.
-    HashedRow(u64),
-    /// No column is named, so nothing says whether the first row is a header. It was taken for one, or not.
-    DoubtfulHeader(bool),
 }
 
 /// Why a file is not read.
@@ -117,11 +105,6 @@ pub enum Note {
     RepeatedHeadings(u64),
     CommentLines(u64),
     FooterLines(u64),
-    /// A quoted field holds what look like whole rows.
-    Swallowing {
-        file: PathBuf,
-        line: u64,
-    },
     /// The folder that a run spills to is itself memory.
     SpilledToMemory(PathBuf),
     /// The sample showed the order of day and month in the dates of a column.
@@ -183,29 +166,22 @@ impl Guess {
             Self::MarkedEncoding(_) => 0,
             Self::SeparatorLine => 1,
             Self::Titles(_) => 2,
-            Self::TitlesLikeRows(_) => 3,
             Self::Header(_) => 4,
             Self::Encoding(_) => 5,
             Self::DecimalComma => 6,
-            Self::DecimalPoint => 7,
 
-            Self::Total => 9,
+            Self::Total { .. } => 9,
             Self::BlankSeparator => 10,
             Self::EscapedQuotes => 11,
             Self::PlainQuotes => 12,
             Self::LeadingComments(_) => 13,
             Self::CommentedHeader(_) => 14,
             Self::RowNames => 15,
-            Self::PerhapsRowNames => 16,
             Self::TrailingSeparators => 17,
             Self::UnderHeader { .. } => 18,
-            Self::HeaderAsData => 19,
             Self::Thousands(_) => 20,
             Self::Accounting => 21,
             Self::Unit { .. } => 22,
-            Self::PerhapsThousands(_) => 23,
-            Self::HashedRow(_) => 27,
-            Self::DoubtfulHeader(_) => 28,
         }
     }
 }

@@ -18,8 +18,6 @@ pub struct RangeSummary {
     /// The packed segment that could not be read, and why. Like a bad row, it counts only in the order of the input.
     pub damage: Option<(usize, Failure)>,
     pub tally: Tally,
-    /// The first record in which a quoted field holds what look like whole rows.
-    pub swallowing: Option<Spot>,
     /// The plan's columns that some record had.
     pub found_columns: BTreeSet<usize>,
     /// One for each segment that was read, if the job asks for them.

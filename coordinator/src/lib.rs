@@ -17,7 +17,7 @@ mod sort;
 mod state;
 mod stats;
 
-pub use bind::{Bound, bind, bind_after};
+pub use bind::{Bound, Doubts, bind, bind_after};
 pub use driver::{Placement, block_on};
 pub use input::{Input, Options, Saving};
 pub use merge::{BadRowPolicy, Rejects};

@@ -43,8 +43,6 @@ pub struct Ledger {
     pub rejected: Vec<Rejected>,
     /// The memory that those have taken.
     pub rejected_bytes: usize,
-    /// The line ends before the first record in which a quoted field holds whole rows.
-    pub swallowing: Option<u64>,
     /// The plan's columns that some record had.
     pub found_columns: BTreeSet<usize>,
 }
@@ -64,8 +62,10 @@ impl Report<'_> {
         faults.sort_unstable_by_key(|&(row, _)| row);
         let (mut counted_rows, mut lines_before) = (0, ledger.tally.lines);
         for (row, fault) in faults {
-            let has_end = fault != Fault::Record(Flaw::TooLong);
-            match has_end.then(|| Aside::of(self.layout, self.batch.input(row, row + 1))).flatten()
+            let may_be_aside = !matches!(fault, Fault::Record(Flaw::TooLong | Flaw::Doubt(_)));
+            match may_be_aside
+                .then(|| Aside::of(self.layout, self.batch.input(row, row + 1)))
+                .flatten()
             {
                 Some(Aside::Heading) => {
                     ledger.tally.repeated_headings += 1;
@@ -118,6 +118,8 @@ impl Report<'_> {
             _ if self.on_error == OnError::Stop => true,
             // The rows below other names would be read by the wrong ones.
             Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
+            // The row may be a good one.
+            Fault::Record(Flaw::Doubt(_)) => true,
             // Skipping would hide a limit, or leave the row's other cells counted.
             Fault::Record(Flaw::TooManyNames | Flaw::Undecodable) => true,
             // The row is sound, and it is the file that needs a flag.

@@ -50,7 +50,7 @@ impl Melter {
         };
         evaluator(&layout.dialect.numbers);
         let column = |(place, column): (usize, &Column)| {
-            (key_of(column.name.as_bytes()).concat(), evaluator(&layout.numbers_in(place)))
+            (key_of(column.name.as_bytes()).concat(), evaluator(layout.numbers_in(place)))
         };
         Box::new(Self {
             columns: layout.places.iter().enumerate().map(column).collect(),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use brc_common::plan::{Expr, Plan};
-use brc_common::{Layout, OnError};
+use brc_common::{Fault, Flaw, Layout, OnError, RowDoubt};
 
 use crate::batch::{Findings, Place, RowSet};
 use crate::format::{Reader, Record, asides, read_record, swallowing};
@@ -63,7 +63,14 @@ impl Pipeline {
         } else {
             RowSet::EMPTY
         };
-        let rows = batch.rows().without(headings);
+        let lines = self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
+        let swallowing = swallowing::first_in(&self.layout, self.kernel, batch, lines);
+        let doubted = if self.layout.doubts_headings { headings } else { RowSet::EMPTY };
+        let doubts = doubted.into_iter().map(|row| (row, RowDoubt::Heading));
+        for (row, doubt) in doubts.chain(swallowing.map(|row| (row, RowDoubt::Swallowing))) {
+            findings.add(row, Fault::Record(Flaw::Doubt(doubt)));
+        }
+        let rows = batch.rows().without(headings).without(findings.faulty);
         let places =
             batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
         let input = Input { layout: &self.layout, batch, rows, places };
@@ -92,13 +99,6 @@ impl Pipeline {
             on_error: self.on_error,
         };
         report.faults(findings.faults, ledger)?;
-        let lines_in = |text| self.kernel.count(text, self.layout.dialect.line_end);
-        let lines = lines_in(batch.whole_input());
-        if ledger.swallowing.is_none()
-            && let Some(row) = swallowing::first_in(&self.layout, self.kernel, batch, lines)
-        {
-            ledger.swallowing = Some(ledger.tally.lines + lines_in(batch.input(0, row)));
-        }
         ledger.tally.lines += lines;
         Ok(batch.whole_input().len())
     }

@@ -1,6 +1,9 @@
 //! Conversions for how each file is written, and where it has a plan's columns.
 
-use brc_common::{Column, Dialect, Escape, Footer, Layout, NumberFormat, Separator};
+use std::collections::BTreeMap;
+
+use brc_common::grammar::Grammar;
+use brc_common::{Column, Dialect, Escape, Footer, Layout, NumberFormat, Separator, Totals, Watch};
 
 use crate::invalid::Invalid;
 use crate::{encoding, grammar, v1};
@@ -22,19 +25,26 @@ impl From<&Layout> for v1::Layout {
             dialect: Some((&layout.dialect).into()),
             columns: layout.columns as u32,
             places: layout.places.iter().map(place).collect(),
-            numeric: layout.numeric.iter().map(|&place| place as u32).collect(),
-            units: layout
-                .units
+            numeric: Vec::new(),
+            units: Vec::new(),
+            number_columns: layout.number_columns.iter().map(|&index| index as u32).collect(),
+            formats: layout
+                .formats
                 .iter()
-                .map(|(place, sign)| v1::Unit { place: *place as u32, sign: sign.clone() })
+                .map(|(place, own)| encode_numbers(*place, own))
                 .collect(),
+            doubts_headings: layout.doubts_headings,
+            totals: match layout.totals {
+                Totals::Kept => None,
+                Totals::LeftOut => Some(v1::layout::Totals::LeavesOutTotal(true)),
+                Totals::Doubted => Some(v1::layout::Totals::DoubtsTotal(true)),
+            },
             spare_fields: layout.spare_fields as u32,
             is_ragged: layout.is_ragged,
             headings: layout.headings.clone(),
             passes_comments: layout.passes_comments,
             doubts_quotes: layout.doubts_quotes,
             footer: match layout.footer {
-                Footer::None => None,
                 Footer::Detected => Some(v1::layout::Footer::DetectsFooter(true)),
                 Footer::Lines(lines) => Some(v1::layout::Footer::FooterLines(lines)),
             },
@@ -45,8 +55,10 @@ impl From<&Layout> for v1::Layout {
 impl v1::Layout {
     /// The layout, with columns that were read as its protocol has them.
     pub(crate) fn with_places(self, places: Vec<Column>) -> Result<Layout, Invalid> {
-        let dialect = self.dialect.ok_or("a layout without a dialect")?.try_into()?;
-        let layout = Layout {
+        let dialect: Dialect = self.dialect.ok_or("a layout without a dialect")?.try_into()?;
+        let formats =
+            self.formats.into_iter().map(|own| decode_numbers(own, &dialect.numbers)).collect();
+        let mut layout = Layout {
             grammar: grammar::decode(self.grammar)?,
             encoding: encoding::decode(self.encoding)?,
             constants: self
@@ -57,22 +69,102 @@ impl v1::Layout {
             dialect,
             columns: self.columns as usize,
             places,
-            numeric: self.numeric.into_iter().map(|place| place as usize).collect(),
-            units: self.units.into_iter().map(|unit| (unit.place as usize, unit.sign)).collect(),
+            number_columns: self.number_columns.into_iter().map(|index| index as usize).collect(),
+            formats,
+            doubts_headings: self.doubts_headings,
+            totals: match self.totals {
+                None => Totals::Kept,
+                Some(v1::layout::Totals::LeavesOutTotal(_)) => Totals::LeftOut,
+                Some(v1::layout::Totals::DoubtsTotal(_)) => Totals::Doubted,
+            },
             spare_fields: self.spare_fields as usize,
             is_ragged: self.is_ragged,
             headings: self.headings,
             passes_comments: self.passes_comments,
             doubts_quotes: self.doubts_quotes,
             footer: match self.footer {
-                None => Footer::None,
+                None => Footer::default(),
                 Some(v1::layout::Footer::DetectsFooter(_)) => Footer::Detected,
                 Some(v1::layout::Footer::FooterLines(lines)) => Footer::Lines(lines),
             },
         };
+        upgrade(&mut layout, self.units, &self.numeric);
         layout.check()?;
         Ok(layout)
     }
+}
+
+/// A layout in a state of version 1 lists the signs of its places, and has a table's columns of numbers as places.
+fn upgrade(layout: &mut Layout, units: Vec<v1::Unit>, numeric: &[u32]) {
+    let mut formats = BTreeMap::new();
+    for v1::Unit { place, sign } in units {
+        let own = formats.entry(place as usize).or_insert_with(|| layout.dialect.numbers.clone());
+        own.strip.push(sign);
+    }
+    layout.formats.extend(formats);
+    if layout.grammar == Grammar::Table {
+        let columns = numeric.iter().filter_map(|&place| layout.places.get(place as usize));
+        layout.number_columns.extend(columns.map(|column| column.index));
+    }
+}
+
+fn encode_numbers(place: usize, numbers: &NumberFormat) -> v1::PlaceNumbers {
+    let NumberFormat {
+        decimal_comma,
+        thousands,
+        other_thousands,
+        has_lakhs,
+        is_accounting,
+        strip,
+        watch,
+        ..
+    } = numbers.clone();
+    let watch = match watch {
+        Watch::Nothing => None,
+        Watch::Dots => Some(v1::place_numbers::Watch::WatchesDots(true)),
+        Watch::BareAmounts => Some(v1::place_numbers::Watch::WatchesBareAmounts(true)),
+    };
+    let place = place as u32;
+    v1::PlaceNumbers {
+        place,
+        decimal_comma,
+        thousands,
+        other_thousands,
+        has_lakhs,
+        is_accounting,
+        strip,
+        watch,
+    }
+}
+
+/// `given` is the dialect's format, which has the missing values.
+fn decode_numbers(own: v1::PlaceNumbers, given: &NumberFormat) -> (usize, NumberFormat) {
+    let v1::PlaceNumbers {
+        place,
+        decimal_comma,
+        thousands,
+        other_thousands,
+        has_lakhs,
+        is_accounting,
+        strip,
+        watch,
+    } = own;
+    let watch = match watch {
+        None => Watch::Nothing,
+        Some(v1::place_numbers::Watch::WatchesDots(_)) => Watch::Dots,
+        Some(v1::place_numbers::Watch::WatchesBareAmounts(_)) => Watch::BareAmounts,
+    };
+    let numbers = NumberFormat {
+        decimal_comma,
+        thousands,
+        other_thousands,
+        has_lakhs,
+        is_accounting,
+        strip,
+        watch,
+        ..given.clone()
+    };
+    (place as usize, numbers)
 }
 
 impl From<&v1::Column> for Column {
@@ -93,6 +185,7 @@ impl From<&Dialect> for v1::Dialect {
             is_strict,
             strip,
             missing,
+            watch: _,
         } = dialect.numbers.clone();
         Self {
             separator: match dialect.separator {
@@ -102,7 +195,7 @@ impl From<&Dialect> for v1::Dialect {
             separator_tail: dialect.separator_tail.clone(),
             line_end: dialect.line_end.into(),
             has_doubled_returns: dialect.has_doubled_returns,
-            pads_quotes: dialect.pads_quotes,
+            skips_blanks: dialect.skips_blanks,
             escape: dialect.escape.map(|escape| match escape {
                 Escape::InQuotes => v1::dialect::Escape::EscapesInQuotes(true),
                 Escape::Anywhere(byte) => v1::dialect::Escape::EscapeAnywhere(byte.into()),
@@ -149,7 +242,7 @@ impl TryFrom<v1::Dialect> for Dialect {
             separator_tail: dialect.separator_tail,
             line_end: byte(dialect.line_end)?,
             has_doubled_returns: dialect.has_doubled_returns,
-            pads_quotes: dialect.pads_quotes,
+            skips_blanks: dialect.skips_blanks,
             escape: match dialect.escape {
                 None => None,
                 Some(v1::dialect::Escape::EscapesInQuotes(_)) => Some(Escape::InQuotes),
@@ -169,6 +262,7 @@ impl TryFrom<v1::Dialect> for Dialect {
                 is_strict,
                 strip,
                 missing,
+                watch: Watch::Nothing,
             },
             max_record_size: dialect.max_record_size as usize,
         })

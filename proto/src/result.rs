@@ -1,6 +1,6 @@
 //! Conversions for what a worker sends.
 
-use brc_common::{Decimal, Failure, Passage, RangeSummary, Spot, Tally, WorkerInfo};
+use brc_common::{Decimal, Failure, Passage, RangeSummary, Tally, WorkerInfo};
 use brc_engine::aggregate::{Columns, Integers, Schema};
 use brc_engine::state::Partial;
 
@@ -140,12 +140,11 @@ impl From<v1::Passage> for Passage {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, swallowing, found_columns, damage, passages }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, found_columns, damage, passages }: RangeSummary) -> Self {
                 let (damaged_segment, damage) = damage.map_or((0, None), |(segment, failure)| (segment as u32, Some(failure.into())));
-                let swallowing = swallowing.map(|Spot { segment, lines_before }| v1::Spot { segment: segment as u32, lines_before });
                 let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
                 let passages = passages.into_iter().map(Into::into).collect();
-                Self { attempt, passages, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, damaged_segment, $($count: tally.$count),* }
+                Self { attempt, passages, bytes, last_segment_lines, stopped, found_columns, damage, damaged_segment, $($count: tally.$count),* }
             }
         }
 
@@ -155,10 +154,9 @@ macro_rules! convert_summary {
             fn try_from(summary: v1::RangeSummary) -> Result<Self, Invalid> {
                 let damage = summary.damage.map(Failure::try_from).transpose()?.map(|failure| (summary.damaged_segment as usize, failure));
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
-                let swallowing = summary.swallowing.map(|v1::Spot { segment, lines_before }| Spot { segment: segment as usize, lines_before });
                 let found_columns = summary.found_columns.iter().map(|&column| column as usize).collect();
                 let passages = summary.passages.into_iter().map(Into::into).collect();
-                Ok(Self { passages, bytes, last_segment_lines, stopped, swallowing, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
+                Ok(Self { passages, bytes, last_segment_lines, stopped, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
             }
         }
     };

@@ -120,6 +120,8 @@ fn numbers_that_are_detected() {
         "(#.50)",
         "#.5-",
         "-$#",
+        "- $#",
+        "NGN #.50",
         "($1,#.50)",
         "1.#,5\u{a0}€",
         "#%",
@@ -144,7 +146,8 @@ fn numbers_that_are_detected() {
 
 #[test]
 fn loose_dialects() {
-    let dialects: [(&[&str], &str); 8] = [
+    let dialects: [(&[&str], &str); 9] = [
+        (&[], "a, #, 1"),
         (&[], "\"say \\\"#\\\"\",1"),
         (&[], " \"a,#\" , 1"),
         (&[], "\"#\",\"1\"\r\r"),

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use brc_common::{Guess, Note};
 use brc_coordinator::{BadRowPolicy, Gathered, Outcome, Placement, Rejects, Run, RunStats};
 use brc_proto::v1::Label;
 
@@ -121,7 +120,7 @@ impl<'a> Answering<'a> {
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
         if let Some((report, result)) = report.zip(result.as_mut()) {
             let Outcome { answer, stats, notes } = gathered.answer(&Watcher)?;
-            tell(notes, &label);
+            console::tell(notes);
             if report.rounds_unasked() && answer.has_finer_values() {
                 console::note(
                     "the input has more decimals than the one that is printed; --format csv prints them all",
@@ -133,7 +132,7 @@ impl<'a> Answering<'a> {
             // The process is about to end, which frees it faster.
             std::mem::forget(answer);
         } else {
-            tell(gathered.notes, &label);
+            console::tell(gathered.notes);
             write_stats(&gathered.stats, 0)?;
             args.stats.tell(&gathered.stats, &totals(0));
         }
@@ -141,12 +140,4 @@ impl<'a> Answering<'a> {
         state.map_or(Ok(()), StateFile::commit)?;
         Ok(journal.map_or(Ok(()), |journal| journal.deliver(label.rejects_batch))?)
     }
-}
-
-/// Tells the notes that no flag silences.
-pub fn tell(notes: impl IntoIterator<Item = Note>, label: &Label) {
-    let is_of_total = |note: &Note| matches!(note, Note::Guess(_, Guess::Total));
-    console::tell(
-        notes.into_iter().filter(|note| !(label.keep_totals && is_of_total(note))).collect(),
-    );
 }

@@ -7,8 +7,8 @@ use brc_common::question::Question;
 use brc_common::table::Column;
 use brc_coordinator::{Bound, Saving, bind};
 
-use super::answering::{Answering, AnsweringArgs, Ending, tell};
-use crate::console::Watcher;
+use super::answering::{Answering, AnsweringArgs, Ending};
+use crate::console::{Watcher, tell};
 use crate::error::Result;
 use crate::flags::ReadingArgs;
 
@@ -30,9 +30,10 @@ pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
     let (question, hints) = args.reading.question();
     let question = Question { wants_all: true, functions: vec![Function::Rows], ..question };
     let options = args.answering.execution.input_options(Saving::None);
-    let Bound { time_format, mut input, notes, .. } =
+    let Bound { time_format, mut input, mut notes, doubts, .. } =
         bind(&question, &hints, &args.files, options, &Watcher)?;
     let plan = question.blank_plan().describing(time_format);
+    notes.extend(doubts.check(&plan)?);
     let stamps = input.stamps();
     let ending = Ending {
         label,
@@ -41,8 +42,8 @@ pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
         state: None,
         is_input: &|path| stamps.contain(path),
     };
-    answering.finish(ending, |run, bad_rows, label| {
-        tell(notes, label);
+    answering.finish(ending, |run, bad_rows, _| {
+        tell(notes);
         Ok(run.gather(plan, &mut input, bad_rows)?)
     })
 }

@@ -15,8 +15,8 @@ use brc_proto::v1::Label;
 use brc_source::Location;
 use brc_sql::Planned;
 
-use super::answering::{Answering, AnsweringArgs, Ending, tell};
-use crate::console::Watcher;
+use super::answering::{Answering, AnsweringArgs, Ending};
+use crate::console::{Watcher, tell};
 use crate::error::{Error, Result};
 use crate::flags::{ReadingArgs, SavingFlags};
 use crate::output::{Destination, Journal, Lock, Report, StateFile, resolve};
@@ -105,9 +105,10 @@ impl<'a> Scanning<'a> {
     ) -> Result<()> {
         let (
             Self { answering, saving, reading, saved, binder, _lock },
-            Bound { mut input, mut notes, .. },
+            Bound { mut input, mut notes, doubts, .. },
         ) = (self, bound);
         let plan = planned.plan;
+        notes.extend(doubts.check(&plan)?);
         notes.extend(planned.notes);
         answering.args.output.save(&mut label);
         let (stamps, claims, journal) =
@@ -120,7 +121,7 @@ impl<'a> Scanning<'a> {
             is_input: &|path| stamps.contain(path),
         };
         answering.finish(ending, |run, bad_rows, label| {
-            tell(notes, label);
+            tell(notes);
             Ok(match (saving.shard, saving.state.as_ref().zip(binder.get())) {
                 (Some(shard), _) => run.gather_shard(plan, &mut input, bad_rows, shard),
                 (None, None) => run.gather(plan, &mut input, bad_rows),

@@ -47,15 +47,18 @@ pub struct InputFlags {
     /// Pass over the last N lines of each file [default: a footer after a blank line]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     skip_footer: Option<u64>,
+    /// Count a last row that is labelled as a total like any other
+    #[arg(long)]
+    keep_totals: bool,
     /// Short rows end in missing cells
     #[arg(long)]
     ragged: bool,
-    /// Pass over lines that start with this character
-    #[arg(long, value_name = "C", value_parser = parse_mark)]
-    comment: Option<u8>,
+    /// Pass over lines that start with this character; `none` reads lines that start with # as rows
+    #[arg(long, value_name = "C|none", value_parser = parse_mark_or_none)]
+    comment: Option<MarkOrNone>,
     /// The quote character, or `none` [default: "]
-    #[arg(long, value_name = "C|none", value_parser = parse_quote)]
-    quote: Option<Quote>,
+    #[arg(long, value_name = "C|none", value_parser = parse_mark_or_none)]
+    quote: Option<MarkOrNone>,
     /// This character makes the next one plain, outside quotes too
     #[arg(long, value_name = "C", value_parser = parse_mark)]
     escape: Option<u8>,
@@ -93,7 +96,7 @@ pub struct InputFlags {
 }
 
 #[derive(Clone, Copy)]
-struct Quote(Option<u8>);
+struct MarkOrNone(Option<u8>);
 
 /// Its first byte, and the others.
 #[derive(Clone)]
@@ -133,9 +136,9 @@ fn parse_character(text: &str) -> Result<char, &'static str> {
         .ok_or(r"expected one character, `space`, or a code such as \u{a0}")
 }
 
-fn parse_quote(text: &str) -> Result<Quote, &'static str> {
-    let quote = (text != "none").then(|| parse_mark(text)).transpose();
-    quote.map(Quote).map_err(|_| "expected one ASCII character, or `none`")
+fn parse_mark_or_none(text: &str) -> Result<MarkOrNone, &'static str> {
+    let mark = (text != "none").then(|| parse_mark(text)).transpose();
+    mark.map(MarkOrNone).map_err(|_| "expected one ASCII character, or `none`")
 }
 
 fn parse_encoding(name: &str) -> Result<&'static Encoding, &'static str> {
@@ -172,7 +175,7 @@ impl InputFlags {
             ),
             ("--names", Some(self.names.join(","))),
             ("--skip-footer", self.skip_footer.map(|lines| lines.to_string())),
-            ("--comment", self.comment.map(byte)),
+            ("--comment", self.comment.map(|mark| mark.0.map_or("none".into(), byte))),
             ("--quote", self.quote.map(|quote| quote.0.map_or("none".into(), byte))),
             ("--escape", self.escape.map(byte)),
             ("--thousands", self.thousands.map(String::from)),
@@ -210,7 +213,9 @@ impl InputFlags {
             escape: self.escape,
             is_accounting: self.accounting,
             skip: self.skip,
-            comment: self.comment,
+            comment: self.comment.and_then(|mark| mark.0),
+            has_no_comments: self.comment.is_some_and(|mark| mark.0.is_none()),
+            keeps_totals: self.keep_totals,
             quote: self.quote.map(|quote| quote.0),
             encoding: self.encoding,
             max_record_size: self.max_record_size.try_into().unwrap_or(usize::MAX),

@@ -22,9 +22,6 @@ pub struct ReadingArgs {
     /// Take percentiles of values rounded to three significant digits, which bounds their memory
     #[arg(long)]
     approx: bool,
-    /// Do not point out a row that looks like the total of the others
-    #[arg(long)]
-    keep_totals: bool,
     /// Do not trim or compose keys, and do not guard them against spreadsheets
     #[arg(long)]
     exact_keys: bool,
@@ -58,11 +55,10 @@ impl ReadingArgs {
             self.exact_keys.then(|| "--exact-keys".into()),
         ];
         let words: Vec<_> = [asked].into_iter().chain(flags.into_iter().flatten()).collect();
-        let (keep_totals, guards_formulas) = (self.keep_totals, !self.exact_keys);
+        let guards_formulas = !self.exact_keys;
         Label {
             question: words.join(" "),
             reading: self.input.spelled(),
-            keep_totals,
             guards_formulas,
             ..Label::default()
         }

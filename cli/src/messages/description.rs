@@ -2,7 +2,7 @@
 
 use brc_common::plan::description::{CellKind, NESTED};
 use brc_common::text::{excerpt, is_obeyed, plural};
-use brc_common::{Dialect, Layout, Separator};
+use brc_common::{Dialect, Layout, NumberFormat, Separator};
 
 /// `kinds` has the commonest first.
 pub fn mixed(column: &str, kinds: &[(CellKind, u64, Vec<u8>)]) -> String {
@@ -31,10 +31,28 @@ pub fn flags(layout: &Layout, header_line: Option<u64>, skipped_lines: u64) -> S
     let flag =
         |name: &str, value: &[u8]| (!value.is_empty()).then(|| format!("{name} {}", quoted(value)));
     let above = header_line.map_or(skipped_lines, |line| line - 1);
-    let mut units: Vec<&[u8]> = layout.units.iter().map(|(_, unit)| &unit[..]).collect();
-    units.extend(numbers.strip.iter().map(Vec::as_slice));
+    // Flags hold for all columns, so they are given only where no column is written otherwise.
+    let own: Vec<_> = layout.formats.iter().map(|(_, own)| own).collect();
+    let mut units: Vec<&[u8]> = own
+        .iter()
+        .copied()
+        .chain([numbers])
+        .flat_map(|own| &own.strip)
+        .map(Vec::as_slice)
+        .collect();
     units.sort();
     units.dedup();
+    let is_accounting = numbers.is_accounting || own.iter().any(|own| own.is_accounting);
+    let is_marked = |own: &&&NumberFormat| own.decimal_comma || !own.thousands.is_empty();
+    let grouped = own.iter().filter(is_marked).max_by_key(|own| own.thousands.len());
+    let numbers = grouped.map_or(numbers, |own| own);
+    let has_one_mark = own.iter().filter(is_marked).all(|own| {
+        own.decimal_comma == numbers.decimal_comma
+            && (own.thousands.is_empty() || own.thousands == numbers.thousands)
+    });
+    let may_have_points = own.iter().filter(is_marked).count() < layout.number_columns.len();
+    let has_one_mark =
+        has_one_mark && !(grouped.is_some() && numbers.decimal_comma && may_have_points);
     let all = [
         match separator {
             Separator::Byte(first) => flag("-d", &[&[*first], &separator_tail[..]].concat()),
@@ -51,16 +69,18 @@ pub fn flags(layout: &Layout, header_line: Option<u64>, skipped_lines: u64) -> S
         escape.and_then(|escape| flag("--escape", &[escape.byte()])),
         comment.and_then(|mark| flag("--comment", &[mark])),
         layout.is_ragged.then(|| "--ragged".into()),
-        Some(if numbers.decimal_comma { "--decimal-comma" } else { "--decimal-point" }.into()),
-        flag("--thousands", &numbers.thousands),
+        has_one_mark.then(|| {
+            if numbers.decimal_comma { "--decimal-comma" } else { "--decimal-point" }.into()
+        }),
+        flag("--thousands", &numbers.thousands).filter(|_| has_one_mark),
         flag("--strip", &units.concat()),
-        numbers.is_accounting.then(|| "--accounting".into()),
+        is_accounting.then(|| "--accounting".into()),
     ];
     all.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 /// As one word for a shell.
-fn quoted(value: &[u8]) -> String {
+pub(super) fn quoted(value: &[u8]) -> String {
     let text = brc_common::text::spelling::decode_lossily(value, None);
     match value {
         b"\t" => "tab".into(),

@@ -101,6 +101,7 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "the input has {count} different names, and `describe` lists at most {}; ask `run` or `sql` for those that matter",
             brc_common::plan::description::MAX_NAMES
         ),
+        Problem::Doubt(doubt) => super::doubts::doubt(doubt),
         Problem::TooManyColumns(width) => {
             format!("{width} columns; the limit is {}", Layout::MAX_COLUMNS)
         }

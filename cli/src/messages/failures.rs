@@ -19,6 +19,7 @@ fn cause(why: &Cause) -> String {
     const SPILL_ELSEWHERE: &str = "give --temp-dir a folder with room, or raise --memory-limit";
     match why {
         Cause::System(said) => said.clone(),
+        Cause::DoubtfulTotal { row, lines } => super::doubts::total(row, *lines),
         Cause::NotRegularFile => "not a regular file".into(),
         Cause::NoFiles => "no files were found there".into(),
         Cause::LinkLoop => "a loop of links".into(),

@@ -1,6 +1,7 @@
 //! Turns the facts of errors and notes into words, with the flags that would help.
 
 mod description;
+mod doubts;
 mod encodings;
 mod errors;
 mod failures;

@@ -82,10 +82,6 @@ pub fn note(note: &Note) -> Message {
             "passed over a footer of {} after a blank line; --skip-footer N says how many to pass over",
             plural(*lines, "line")
         )),
-        Note::Swallowing { file, line } => Warning(format!(
-            "{}:{line}: a quoted field holds lines that look like whole rows; --quote none reads them as rows, and --quote '\"' as that field",
-            file.display()
-        )),
         Note::SpilledToMemory(folder) => Warning(format!(
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
             folder.display()
@@ -152,33 +148,25 @@ pub fn note(note: &Note) -> Message {
 
 fn guess(guess: &Guess) -> Message {
     use Message::{Note as Plain, Warning};
-    let titles = |lines: &u64| format!("passed over {} above the header", plural(*lines, "line"));
     match guess {
         Guess::MarkedEncoding(encoding) => Plain(format!("read as {}, by its byte-order mark", encoding.name())),
         Guess::SeparatorLine => Plain("passed over line 1, which names the separator".into()),
-        Guess::Titles(lines) => Plain(titles(lines)),
-        Guess::TitlesLikeRows(lines) => Warning(titles(lines)),
+        Guess::Titles(lines) => Plain(format!("passed over {} above the header", plural(*lines, "line"))),
         Guess::Header(line) => Plain(format!("took line {line} as a header; --no-header reads it as data")),
         Guess::Encoding(encoding) => Plain(format!("not UTF-8, so it was read as {}; --encoding overrides that", encoding.name())),
         Guess::DecimalComma => Plain("reading numbers with a decimal comma".into()),
-        Guess::DecimalPoint => Warning("reading a dot as the decimal mark, unlike in other files; --thousands . reads 1.234 as 1234".into()),
         Guess::BlankSeparator => Plain("reading a blank as the separator; -d overrides that".into()),
         Guess::EscapedQuotes => Plain(r#"reading \" between quotes as a quote; --quote or --escape overrides that"#.into()),
         Guess::PlainQuotes => Plain("reading quotes as plain text, as they do not pair up; --quote overrides that".into()),
         Guess::LeadingComments(lines) => Warning(format!("passed over {} starting with #, as comments; --comment '#' does so for all such lines", plural(*lines, "line"))),
         Guess::CommentedHeader(line) => Plain(format!("took the names from the comment on line {line}, and passed over other comments; --names overrides that")),
         Guess::RowNames => Plain("the header is one name short, so the first field of each row is read as its name; -H --names A,B overrides that".into()),
-        Guess::PerhapsRowNames => Warning("each row has one field more than the header, which is taken to be the last, but may be a row name that comes first; -H --names A,B names all fields".into()),
         Guess::TrailingSeparators => Plain("passed over separators after the last field".into()),
         Guess::UnderHeader { line, rows } => Warning(format!("passed over {} of units or dashes, from line {line}; --header-rows N says how many rows the header has", plural(*rows, "row"))),
-        Guess::HeaderAsData => Warning("the first row looks like a header, but is read as data; -H passes over it, and --no-header says that it is data".into()),
         Guess::Thousands(mark) => Plain(format!("reading {} as the mark of thousands; --thousands overrides that", excerpt(mark.as_bytes()))),
         Guess::Accounting => Plain("reading parentheses and a trailing minus as negative, as --accounting does".into()),
-        Guess::Unit { column, unit, .. } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
-        Guess::PerhapsThousands(cell) => Warning(format!("reading the dot in {cell} as a decimal mark, though it may group thousands; --thousands . reads {}, and --decimal-point keeps it", cell.replace('.', ""))),
-        Guess::HashedRow(line) => Warning(format!("line {line} looks like a comment, but its # is read as a cell; --comment '#' passes over all such lines, and --names gives the names")),
-        Guess::DoubtfulHeader(is_taken) => Warning(format!("the first row may be a header, and is {}counted; -H leaves it out, and --no-header counts it", if *is_taken { "not " } else { "" })),
-        Guess::Total => Plain("the last line starts with \"Total\", and is read like any other row".into()),
+        Guess::Unit { column, unit } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
+        Guess::Total { line, label } => Warning(format!("left out line {line}, as it is labelled {} and has the sums of the other rows; --keep-totals counts it", excerpt(label))),
     }
 }
 

@@ -52,9 +52,9 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
     let Some(column) = layout.places.get(place) else {
         return format!("a bad cell: {}", excerpt(text));
     };
-    let numbers = &*layout.numbers_in(place);
+    let numbers = layout.numbers_in(place);
     let decode = |bytes| decode_lossily(bytes, layout.encoding.single_byte());
-    let has_unit = layout.units.iter().any(|(own, _)| *own == place);
+    let has_unit = numbers.strip != layout.dialect.numbers.strip;
     let own: Vec<String> = numbers.strip.iter().map(|mark| decode(mark)).collect();
     let is_other_unit =
         |sign: &&str| decode(text).contains(sign) && !own.iter().any(|own| own.contains(sign));
@@ -128,6 +128,7 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
     match flaw {
         Flaw::TextAfterQuote(field) => misquoted(field, "text after a closing quote"),
         Flaw::OpenQuote(field) => misquoted(field, "a quote that is never closed"),
+        Flaw::Doubt(doubt) => super::doubts::row_doubt(doubt, layout, text),
         Flaw::StrayLineFeed => {
             format!("lines end in both CR and LF: {}; convert them all to LF", excerpt(text))
         }

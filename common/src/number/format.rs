@@ -31,6 +31,18 @@ pub struct NumberFormat {
     pub strip: Vec<Vec<u8>>,
     /// Spellings of a missing value beyond the usual ones.
     pub missing: Vec<Vec<u8>>,
+    pub watch: Watch,
+}
+
+/// Numbers that can be read, but show that the sample may have misled. The first of them ends the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Watch {
+    #[default]
+    Nothing,
+    /// `1.200`, below a sample of whole numbers under 1,000.
+    Dots,
+    /// `0.05`, below a sample of numbers such as `5%`.
+    BareAmounts,
 }
 
 #[derive(
@@ -63,6 +75,35 @@ impl NumberFormat {
         let digits = whole.iter().chain(fraction).map(|digit| digit - b'0');
         (!whole.is_empty() && all_digits(whole) && all_digits(fraction))
             .then(|| assemble(negative, digits, fraction.len() as i32))
+    }
+
+    /// Whether the one dot of a number could as well group thousands: in `-1.200 €`, but not in `0.125` or `2.5`.
+    pub fn may_group_by_dot(cell: &[u8]) -> bool {
+        let first = cell.iter().position(|&byte| byte.is_ascii_digit() || byte == b'.');
+        let last = cell.iter().rposition(u8::is_ascii_digit);
+        let digits = first.zip(last).and_then(|(first, last)| cell.get(first..=last));
+        digits.and_then(|digits| digits.split_once_str(".")).is_some_and(|(whole, fraction)| {
+            matches!(whole, [b'1'..=b'9', ..])
+                && whole.len() <= 3
+                && fraction.len() == 3
+                && all_digits(whole)
+                && all_digits(fraction)
+        })
+    }
+
+    /// Whether a cell is one of those that [`Self::watch`] is for.
+    #[inline]
+    pub fn is_watched(&self, cell: &[u8]) -> bool {
+        let is_watched = match self.watch {
+            Watch::Nothing => false,
+            Watch::Dots => Self::may_group_by_dot(cell),
+            Watch::BareAmounts => {
+                let has = |sign: &[u8]| cell.last() == sign.last() || cell.contains_str(sign);
+                !self.marks().take(1).any(has)
+                    && cell.iter().any(|byte| matches!(byte, b'1'..=b'9'))
+            }
+        };
+        is_watched && !self.is_missing(cell)
     }
 
     pub fn decimal_mark(&self) -> u8 {
@@ -101,8 +142,9 @@ impl NumberFormat {
             }
             _ => self.split_sign(text),
         };
-        // A currency mark may follow the sign: `-$5`.
-        let unsigned = self.strip_start(unsigned);
+        // A currency mark may follow the sign: `-$5`, or `- $5`.
+        let has_mark = self.marks().any(|mark| trim_blanks(unsigned).starts_with(mark));
+        let unsigned = if has_mark { self.strip_start(trim_blanks(unsigned)) } else { unsigned };
         if unsigned.eq_ignore_ascii_case(b"inf") || unsigned.eq_ignore_ascii_case(b"infinity") {
             return Err(NumberError::Infinite);
         }

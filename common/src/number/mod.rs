@@ -13,7 +13,7 @@ mod value;
 pub use decimal::{Decimal, Tie};
 pub use division::Rounding;
 pub use fixed::POWERS_OF_TEN;
-pub use format::{MINUS_SIGN, NumberError, NumberFormat};
+pub use format::{MINUS_SIGN, NumberError, NumberFormat, Watch};
 pub use order::invert;
 pub use scaled::Scaled;
 pub use value::{Digits, Value};

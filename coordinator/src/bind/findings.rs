@@ -1,39 +1,15 @@
 //! What was found in all files together. Nothing here depends on the order in which they were sniffed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
 
 use brc_common::grammar::Grammar;
 use brc_common::question::{Found, Question, Selection};
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
-use brc_common::{Column, Disagreement, Error, Files, Guess, Note, Problem, Result};
+use brc_common::{Column, Disagreement, Error, Guess, Note, Problem, Result};
 use brc_engine::format::sniff::{ColumnEvidence, Evidence, Reading, Sniffed, TimeEvidence};
 
-/// A file's place in the input, and its name.
-type Place<'a> = (usize, &'a Path);
-
-/// Something that some files have in common, as the first of them has it.
-struct Shared<T> {
-    index: usize,
-    name: PathBuf,
-    count: u64,
-    value: T,
-}
-
-impl<T> Shared<T> {
-    fn join(known: Option<Self>, (index, name): Place, value: T) -> Self {
-        let count = known.as_ref().map_or(0, |known| known.count) + 1;
-        match known {
-            Some(known) if known.index < index => Self { count, ..known },
-            _ => Self { index, name: name.into(), count, value },
-        }
-    }
-
-    fn files(&self) -> Files {
-        Files { first: self.name.clone(), count: self.count }
-    }
-}
+use super::shared::{File, Shared};
 
 #[derive(Default)]
 pub struct Findings {
@@ -43,8 +19,6 @@ pub struct Findings {
     selections: HashMap<Vec<String>, Shared<Selection>>,
     /// By place.
     columns: Vec<ColumnEvidence>,
-    /// By a place, and the sign that its numbers carry, which is empty if they have none.
-    units: BTreeMap<(usize, String), Shared<()>>,
     /// How the first table is read.
     first_table: Option<Shared<Note>>,
     /// Some of the columns that the logs have, if there are any logs.
@@ -54,10 +28,10 @@ pub struct Findings {
 impl Findings {
     pub fn add(
         &mut self,
-        place: Place,
-        Sniffed { reading, header, selection, guesses, evidence, names, header_line }: Sniffed,
+        place: File,
+        Sniffed { reading, header, selection, guesses, evidence, names, header_line, .. }: Sniffed,
     ) -> Reading {
-        let Evidence { bare_amounts, columns } = evidence;
+        let Evidence { columns } = evidence;
         self.columns.resize(self.columns.len().max(columns.len()), ColumnEvidence::default());
         self.columns.iter_mut().zip(columns).for_each(|(all, own)| *all += own);
         if let Some(names) = names {
@@ -76,21 +50,11 @@ impl Findings {
             let shared = Shared::join(self.selections.remove(&header), place, selection);
             self.selections.insert(header, shared);
         }
-        let signed = guesses.iter().filter_map(|guess| match guess {
-            Guess::Unit { place, unit, .. } => Some((*place, unit.clone())),
-            _ => None,
-        });
-        for key in signed.chain(bare_amounts.into_iter().map(|place| (place, String::new()))) {
-            let shared = Shared::join(self.units.remove(&key), place, ());
-            self.units.insert(key, shared);
-        }
         for (index, guess) in guesses.iter().enumerate() {
             if guesses[..index].iter().any(|earlier| earlier.topic() == guess.topic()) {
                 continue;
             }
-            let guess = guess.clone();
-            let shared = Shared::join(self.guesses.remove(&guess.topic()), place, guess);
-            self.guesses.insert(shared.value.topic(), shared);
+            Shared::enter(&mut self.guesses, guess.topic(), place, guess.clone());
         }
         reading
     }
@@ -109,9 +73,6 @@ impl Findings {
 
     /// Makes sure that the files agree on the question's columns, and decides once for the run what each holds.
     pub fn settle(mut self, question: &Question, notes: &mut Vec<Note>) -> Result<Found> {
-        if !self.guesses.contains_key(&Guess::DecimalComma.topic()) {
-            self.guesses.remove(&Guess::DecimalPoint.topic());
-        }
         notes.extend(
             self.guesses.values().map(|shared| Note::Guess(shared.files(), shared.value.clone())),
         );
@@ -123,35 +84,11 @@ impl Findings {
             Some((header, first)) => (header.to_vec(), first.value.clone()),
             None => (Vec::new(), question.select_as_asked()),
         };
-        self.check_units(&selection)?;
         self.columns.resize(selection.columns().count(), ColumnEvidence::default());
         let sampled =
             self.columns.iter().map(|own| own.decide(question.time_format.as_ref())).collect();
         let header = header.into_iter().chain(self.names.into_iter().flatten()).collect();
         Ok(Found { selection, sampled, header })
-    }
-
-    /// A column has one currency in all files, and `%` in all or none.
-    fn check_units(&self, selection: &Selection) -> Result<()> {
-        let counts = |(place, unit): &(usize, String)| {
-            !unit.is_empty() || self.units.contains_key(&(*place, "%".into()))
-        };
-        let units: Vec<_> = self.units.iter().filter(|(key, _)| counts(key)).collect();
-        let Some(&[mut earlier, mut later]) =
-            units.windows(2).find(|pair| pair[0].0.0 == pair[1].0.0)
-        else {
-            return Ok(());
-        };
-        if later.1.index < earlier.1.index {
-            std::mem::swap(&mut earlier, &mut later);
-        }
-        let (((place, ours), here), ((_, theirs), other)) = (later, earlier);
-        let column = selection.columns().nth(*place).map(|column| column.name.clone());
-        let (column, units) = (column.unwrap_or_default(), [ours.clone(), theirs.clone()]);
-        Err(Error::in_file(
-            &here.name,
-            Problem::UnitsDiffer { column, units, other: other.name.clone() },
-        ))
     }
 
     /// That of the first file with a header, once the others are shown to agree with it.

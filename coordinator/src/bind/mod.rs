@@ -1,8 +1,10 @@
 //! Finds a question's columns in each file, and learns what their samples show.
 
+mod doubts;
 mod findings;
 
 mod pruning;
+mod shared;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -12,6 +14,7 @@ use brc_common::time::TimeFormat;
 use brc_common::{Hints, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
 use brc_proto::saved::Cover;
+pub use doubts::Doubts;
 use findings::Findings;
 use pruning::Pruner;
 
@@ -24,6 +27,8 @@ pub struct Bound {
     pub found: Found,
     /// If every column is described, the one way in which all their times are read.
     pub time_format: TimeFormat,
+    /// They must be held against the plan before it runs.
+    pub doubts: Doubts,
     pub input: Input,
     /// What was left out, and what was guessed.
     pub notes: Vec<Note>,
@@ -48,7 +53,8 @@ pub fn bind_after(
     options: Options,
     observer: &dyn Observer,
 ) -> Result<Bound> {
-    let (sniffer, findings) = (Sniffer::new(question, hints)?, Mutex::new(Findings::default()));
+    let (sniffer, findings) =
+        (Sniffer::new(question, hints)?, Mutex::new((Findings::default(), Doubts::default())));
     let numbers = sniffer.numbers()?;
     let pruner = Pruner::new(question, &numbers);
     let sniff = |head: Head| {
@@ -56,10 +62,9 @@ pub fn bind_after(
         pruner.learn(&sniffed);
         // Thousands of files may each have names of their own.
         sniffed.names.iter_mut().filter(|_| !head.is_seen_in_depth()).for_each(Vec::clear);
-        Ok(findings
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .add((head.index, head.name), sniffed))
+        let (findings, doubts) = &mut *findings.lock().unwrap_or_else(PoisonError::into_inner);
+        doubts.add((head.index, head.name), &sniffed);
+        Ok(findings.add((head.index, head.name), sniffed))
     };
     let rules_out = |file: &Path| pruner.rules_out(file);
     let sniffing = Sniffing {
@@ -72,9 +77,9 @@ pub fn bind_after(
     };
     let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();
-    let findings = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (findings, doubts) = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
     input.names_in_logs = findings.names.clone().map(Vec::from_iter);
     let time_format = findings.common_time_format(question, &mut notes);
     let found = findings.settle(question, &mut notes)?;
-    Ok(Bound { found, time_format, input, notes })
+    Ok(Bound { found, time_format, doubts, input, notes })
 }

@@ -61,12 +61,6 @@ impl Scanned {
         {
             return Err("a bad row outside its range");
         }
-        if summary
-            .swallowing
-            .is_some_and(|spot| spot.segment >= segments.len() || spot.lines_before > most)
-        {
-            return Err("a record outside its range");
-        }
         if let Some((segment, _)) = summary.damage {
             return if summary.stopped && segment < segments.len() {
                 Ok(())

@@ -13,8 +13,8 @@ use brc_source::file::Stamp;
 
 /// How much of a file's start is shown to the sniffer.
 pub const HEAD_BYTES: usize = 64 << 10;
-/// A little more than a footer that no flag names may have.
-pub const TAIL_BYTES: usize = footer::MOST_DETECTED_BYTES + (1 << 10);
+/// A little more than a footer that no flag names and a row of totals may have.
+pub const TAIL_BYTES: usize = footer::DECIDING_BYTES + (1 << 10);
 /// A mistake in the command is told at once, unless this much of the archive shows it to be damaged.
 const BYTES_TO_DOUBT_USAGE: u64 = 16 << 20;
 

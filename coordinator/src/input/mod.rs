@@ -26,7 +26,7 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
 use brc_common::saved::SavedNote;
-use brc_common::{Error, Files, Layout, Misfit, Note, Result};
+use brc_common::{Error, Files, Misfit, Note, Result};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
 use brc_source::decode::Decoding;
@@ -310,17 +310,6 @@ impl Input {
 
     pub(crate) fn options(&self) -> Options {
         self.context.options
-    }
-
-    /// The ends of the streams, which the sniffer could not see.
-    pub(crate) fn stream_tails(&self) -> impl Iterator<Item = (&Path, &Layout, &[u8])> {
-        self.members.iter().filter_map(|member| {
-            Some((
-                member.name.as_path(),
-                member.layout.as_deref()?,
-                member.stream()?.tail.as_deref()?,
-            ))
-        })
     }
 
     /// Puts the blocks of any streams where local workers can see them, and returns what they need for that.

@@ -101,11 +101,12 @@ fn prefixes(start: &Start, header_bytes: usize, line_end: u8, seed: u64) -> Vec<
     lengths.into_iter().map(prefix).collect()
 }
 
-fn marks(Layout { dialect, .. }: &Layout) -> Vec<u8> {
+fn marks(Layout { dialect, formats, .. }: &Layout) -> Vec<u8> {
     let separator = match dialect.separator {
         Separator::Byte(byte) => Some(byte),
         Separator::Whitespace => None,
     };
-    let dot = (dialect.numbers.thousands == b".").then_some(b'.');
+    let mut spellings = formats.iter().map(|(_, own)| own).chain([&dialect.numbers]);
+    let dot = spellings.any(|own| own.thousands == b".").then_some(b'.');
     dot.into_iter().chain(separator).chain(dialect.separator_tail.iter().copied()).collect()
 }

@@ -22,7 +22,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::blocks::{Blocks, Filled};
 use super::context::Context;
-use super::head::{self, Opened, Sniff, Start, TAIL_BYTES};
+use super::head::{self, Opened, Sniff, Start};
 use super::sample::blank_text;
 use crate::scheduler::Demand;
 
@@ -44,8 +44,6 @@ pub struct Stream {
     length: u64,
     end: Option<io::Result<()>>,
     is_archive: bool,
-    /// The end of the text, unless the sniffer has seen it.
-    pub tail: Option<Vec<u8>>,
     /// Of a footer that no flag named.
     pub footer_lines: u64,
     /// The regular file behind it, if there is one.
@@ -102,7 +100,6 @@ impl Stream {
             end: None,
             is_archive,
             footer_lines: 0,
-            tail: (!start.is_whole).then(Vec::new),
             file,
         };
         Ok((stream, Opened { reading, stamp, is_cut_short, text: sample.flatten() }))
@@ -171,10 +168,6 @@ impl Stream {
         };
         self.footer_lines = footer_lines;
         let block = buffers.lend(buffer, length);
-        if let Some(tail) = &mut self.tail {
-            tail.extend(&block.bytes[length.saturating_sub(TAIL_BYTES)..]);
-            tail.drain(..tail.len().saturating_sub(TAIL_BYTES));
-        }
         let span = self.length..self.length + length as u64;
         (self.length, self.end) = (span.end, end);
         self.ordered -= 1;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bad_rows::BadRows;
 pub use bad_rows::{BadRowPolicy, Rejects};
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Error, FaultyRow, Note, Problem, Result, Shortfall, Spot};
+use brc_common::{BadRow, Error, FaultyRow, Note, Problem, Result, Shortfall};
 use brc_proto::stored;
 
 use crate::driver::Scanned;
@@ -21,21 +21,13 @@ pub struct Merger<'a> {
     state: Option<State>,
     /// The file that the last range ended in, and the lines of its data up to there.
     position: (usize, u64),
-    /// Of the first quoted field that holds whole rows.
-    swallowing: Option<Note>,
 }
 
 const LOST: Problem = Problem::Unproved(Shortfall::Statistics);
 
 impl<'a> Merger<'a> {
     pub fn new(plan: Arc<Plan>, state: State, bad_rows: BadRowPolicy<'a>) -> Self {
-        Self {
-            plan,
-            bad_rows: BadRows::new(bad_rows),
-            state: Some(state),
-            position: (0, 0),
-            swallowing: None,
-        }
+        Self { plan, bad_rows: BadRows::new(bad_rows), state: Some(state), position: (0, 0) }
     }
 
     pub async fn merge(
@@ -44,24 +36,15 @@ impl<'a> Merger<'a> {
         Scanned { dispatch, result }: Scanned,
     ) -> Result<()> {
         let lines_before = |file: usize| if file == self.position.0 { self.position.1 } else { 0 };
-        let locate_spot = |spot: Spot| {
-            let file = dispatch.files[spot.segment];
-            input.line(file, lines_before(file) + spot.lines_before)
-        };
         let describe = |row: &BadRow| {
-            let (file, line) =
-                locate_spot(Spot { segment: row.segment, lines_before: row.lines_before });
+            let file = dispatch.files[row.segment];
+            let (file, line) = input.line(file, lines_before(file) + row.lines_before);
             let mut shown = row.clone();
             shown.shorten();
             let BadRow { fault, text: record, cell, .. } = shown;
             let layout = dispatch.segments[row.segment].layout.clone().unwrap_or_default();
             (file, line, FaultyRow { fault, record, cell, layout, plan: self.plan.clone() })
         };
-        if let (None, Some((file, line))) =
-            (&self.swallowing, result.summary.swallowing.map(locate_spot))
-        {
-            self.swallowing = Some(Note::Swallowing { file: file.into(), line });
-        }
         let (mut parcels, mut stop) = (result.bad_rows.parcels.into_iter(), None);
         while let Some(parcel) = parcels.next() {
             let mut rows = stored::load_bad_rows(&parcel)?;
@@ -98,7 +81,7 @@ impl<'a> Merger<'a> {
     }
 
     pub fn finish(self, notes: &mut Vec<Note>) -> Result<Closed> {
-        notes.extend(self.swallowing.into_iter().chain(self.bad_rows.notes()));
+        notes.extend(self.bad_rows.notes());
         self.state.ok_or(LOST)?.close()
     }
 }

@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use brc_common::plan::Plan;
-use brc_common::{Files, Guess, Note, Problem, RangeSummary, Result, Shortfall, Tally};
-use brc_engine::format::sniff::ends_with_total;
+use brc_common::{Note, Problem, RangeSummary, Result, Shortfall, Tally};
 
 use crate::answer::Answer;
-use crate::input::Input;
 use crate::observer::Observer;
 use crate::saved::Held;
 use crate::stats::RunStats;
@@ -65,16 +63,6 @@ fn never_found(plan: &Plan, counts: &RangeSummary, others: &[String]) -> Vec<Not
     let lacking = places.filter(|(place, _)| !counts.found_columns.contains(place));
     let names: BTreeSet<_> = lacking.map(|(_, name)| name.clone()).collect();
     names.into_iter().map(|column| Note::NeverFound { column, others: others.into() }).collect()
-}
-
-/// The end of a stream is known only after the scan.
-pub(super) fn notes_of_streams(input: &Input) -> Vec<Note> {
-    let with_totals = input
-        .stream_tails()
-        .filter(|(_, layout, tail)| ends_with_total(tail, layout.dialect.line_end));
-    with_totals
-        .map(|(name, ..)| Note::Guess(Files { first: name.into(), count: 1 }, Guess::Total))
-        .collect()
 }
 
 /// Of the lines that were no rows, or no whole ones.

@@ -198,12 +198,8 @@ impl<'a, 'r> Joiner<'a, 'r> {
                 _ => error,
             })?;
         // The lines that are no rows are told of for all shards together.
-        let of_rows = |note: &Note| {
-            matches!(
-                note,
-                Note::BadRow { .. } | Note::Swallowing { .. } | Note::Skipped { rows: 1.., .. }
-            )
-        };
+        let of_rows =
+            |note: &Note| matches!(note, Note::BadRow { .. } | Note::Skipped { rows: 1.., .. });
         self.notes.extend(
             [Note::ShardReadAgain(shard)].into_iter().chain(notes.into_iter().filter(of_rows)),
         );

@@ -125,7 +125,7 @@ impl Run<'_> {
             Err(error) if is_resumed && !is_merging => (merged, Some(error)),
             Err(error) => return Err(error),
         };
-        let mut notes = gathered::notes_of_streams(input);
+        let mut notes = Vec::new();
         let groups = merger.finish(&mut notes)?;
         let mut tally = stats.tally;
         tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());

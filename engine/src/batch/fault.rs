@@ -30,8 +30,10 @@ impl Findings {
         self.faults.push((row, fault));
     }
 
-    /// Takes back all faults but the first so many.
+    /// Takes back all faults but the first so many. A doubt stays, as its cell may be good.
     pub fn pardon(&mut self, kept: usize) {
-        self.faults.drain(kept..).for_each(|(row, _)| self.faulty.remove(row));
+        let is_bad =
+            |(_, fault): &mut (usize, Fault)| !matches!(fault, Fault::Record(Flaw::Doubt(_)));
+        self.faults.extract_if(kept.., is_bad).for_each(|(row, _)| self.faulty.remove(row));
     }
 }

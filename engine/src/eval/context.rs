@@ -10,7 +10,7 @@ pub struct Context<'a> {
     pub batch: Batch<'a>,
     pub findings: &'a mut Findings,
     pub parser: &'a mut Parser,
-    /// For the columns whose numbers carry a sign of their own.
+    /// For the columns that write their numbers in a way of their own.
     pub unit_parsers: &'a mut [(usize, Box<Parser>)],
     /// For each column.
     pub encodings: &'a [TextEncoding],

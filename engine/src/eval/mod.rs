@@ -51,9 +51,9 @@ impl Evaluator {
             nodes: compiler.finish(),
             parser: Parser::new(&layout.dialect.numbers, kernel),
             unit_parsers: layout
-                .units
+                .formats
                 .iter()
-                .map(|&(place, _)| (place, Parser::new(&layout.numbers_in(place), kernel)))
+                .map(|(place, own)| (*place, Parser::new(own, kernel)))
                 .collect(),
             encodings: (0..layout.places.len()).map(|place| layout.encoding_of(place)).collect(),
             zone: plan.zone.clone(),

@@ -1,19 +1,25 @@
-//! Where the rows of a text end: before its footer, and before any Ctrl-Z or NULs.
+//! Where the rows of a text end: before its footer and any row of totals, and before any Ctrl-Z or NULs.
 //!
 //! The answer depends only on the [undecided] end of the text, so a file's tail, a pipe's last block and
 //! an archive's last window all give the same one.
 
 use std::io;
 
-use brc_common::{Footer, Layout, Separator};
+use brc_common::{Cause, Dialect, Footer, Layout, Separator, Totals};
 use memchr::memrchr_iter;
 
+use super::amounts::may_be_value;
 use super::list::read_record;
-use super::record::{Kind, Next, Record};
+use super::record::{Hashed, Kind, Next, Record};
+use super::totals::{self, Clarity};
 
 /// Of a footer that no flag names, without the blank line before it.
 const MOST_DETECTED_LINES: usize = 20;
-pub const MOST_DETECTED_BYTES: usize = 16 << 10;
+const MOST_DETECTED_BYTES: usize = 16 << 10;
+/// Of a row of totals, with any empty rows below it.
+const MOST_TOTAL_BYTES: usize = 16 << 10;
+/// So much of the end of a text shows both.
+pub const DECIDING_BYTES: usize = MOST_DETECTED_BYTES + MOST_TOTAL_BYTES;
 /// Of padding, and of the lines that a flag names.
 const MOST_BYTES: usize = 16 << 20;
 
@@ -32,28 +38,81 @@ pub struct Ending {
 /// From where on a text may turn out not to hold rows, whatever follows it.
 pub fn undecided(layout: &Layout, text: &[u8]) -> usize {
     let start = match layout.footer {
-        Footer::None => text.len(),
         Footer::Detected => without_padding(text).len().saturating_sub(MOST_DETECTED_BYTES),
         Footer::Lines(lines) => {
             start_of_last(lines, without_padding(text), layout.dialect.line_end)
         }
     };
+    let start =
+        if layout.totals == Totals::Kept { start } else { start.saturating_sub(MOST_TOTAL_BYTES) };
     start.max(text.len().saturating_sub(MOST_BYTES + 1))
 }
 
 /// `text` ends with the input. It starts with a record, or else before its [undecided] end.
+///
+/// It fails for a last row that is labelled as a total, unless the layout says what that is.
 pub fn ending(layout: &Layout, text: &[u8]) -> io::Result<Ending> {
+    let mut ending = without_footer(layout, text);
+    if text.len() - ending.length > MOST_BYTES {
+        return Err(io::Error::other(TooLong));
+    }
+    let rows = &text[..ending.length];
+    if layout.totals != Totals::Kept
+        && let Some((start, last)) = last_row(layout, rows)
+        && let Some((clarity, _)) = totals::label(layout, &last)
+    {
+        if layout.totals == Totals::LeftOut {
+            ending.length = start;
+        } else if clarity > Clarity::Faint {
+            let rest = without_padding(&text[start..]);
+            let mut lines = rest.split_inclusive(|&byte| byte == layout.dialect.line_end);
+            let row =
+                String::from_utf8_lossy(lines.next().unwrap_or_default().trim_ascii_end()).into();
+            return Err(Cause::DoubtfulTotal { row, lines: 1 + lines.count() as u64 }.into());
+        }
+    }
+    Ok(ending)
+}
+
+/// The length of the rows of a text, with any total.
+pub fn before_footer(layout: &Layout, text: &[u8]) -> usize {
+    without_footer(layout, text).length
+}
+
+fn without_footer(layout: &Layout, text: &[u8]) -> Ending {
     let (solid, whole) = (without_padding(text), |length| Ending { length, guessed_lines: 0 });
-    let ending = match layout.footer {
-        Footer::None => whole(text.len()),
+    match layout.footer {
         Footer::Detected => detect(layout, solid).unwrap_or(whole(solid.len())),
         Footer::Lines(lines) => whole(start_of_last(lines, solid, layout.dialect.line_end)),
-    };
-    if text.len() - ending.length > MOST_BYTES {
-        Err(io::Error::other(TooLong))
-    } else {
-        Ok(ending)
     }
+}
+
+/// Where the last row of a table starts, and its fields, if it is one line within reach of the end.
+pub fn last_row(layout: &Layout, rows: &[u8]) -> Option<(usize, Record)> {
+    let (dialect, mut record, mut end) = (&layout.dialect, Record::default(), rows.len());
+    while end > 0 {
+        let start = start_of_last(1, &rows[..end], dialect.line_end);
+        let line = &rows[start..end];
+        if rows.len() - start >= MOST_TOTAL_BYTES || has_odd_quote(dialect, line) {
+            return None;
+        }
+        let Next::Record { kind, .. } = read_record(&mut record, dialect, line, true) else {
+            break;
+        };
+        match kind {
+            Kind::Fields if record.hashed(layout) != Some(Hashed::Comment) => {
+                return Some((start, record));
+            }
+            Kind::Flawed(_) => return None,
+            Kind::Fields | Kind::Nothing | Kind::BareSeparators => end = start,
+        }
+    }
+    None
+}
+
+/// Such a line may be the end of a quoted field, and so may all above it.
+fn has_odd_quote(dialect: &Dialect, line: &[u8]) -> bool {
+    line.iter().filter(|&&byte| Some(byte) == dialect.quote).count() % 2 == 1
 }
 
 /// Ctrl-Z may have a line end after it.
@@ -82,8 +141,7 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
             break;
         }
         let line = &text[start..end];
-        // A line with an odd quote may be the end of a quoted field, and so may all above it.
-        if line.iter().filter(|&&byte| Some(byte) == dialect.quote).count() % 2 == 1 {
+        if has_odd_quote(dialect, line) {
             break;
         }
         let Next::Record { kind, .. } = read_record(&mut record, dialect, line, true) else {
@@ -95,7 +153,7 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
                     found = Some(Ending { length: start, guessed_lines: filled });
                 }
             }
-            Kind::Fields if record.fits(layout) && record.has_numbers(layout) => break,
+            Kind::Fields if has_shape(layout, &record) && record.has_numbers(layout) => break,
             _ => {
                 filled += 1;
                 has_prose |= !is_like_a_row(layout, &record, line);
@@ -107,6 +165,11 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
     found
 }
 
+/// Between runs of blanks, how many fields a row needs is up to the question, which must have no say here.
+fn has_shape(layout: &Layout, record: &Record) -> bool {
+    layout.dialect.separator == Separator::Whitespace || record.fits(layout)
+}
+
 /// Whether a line that is no row is likelier a bad one, such as `a,oops` or one that was cut short, than words.
 fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     let has_words = |cell: &[u8]| {
@@ -116,15 +179,15 @@ fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
             .count()
             > 1
     };
-    let is_words = |&place: &usize| {
-        let cell = record.field(layout.places[place].index);
-        has_words(cell) && layout.numbers_in(place).parse(cell).is_err()
+    let is_words = |&index: &usize| {
+        let cell = record.field(index);
+        has_words(cell) && !may_be_value(cell, &layout.dialect.numbers)
     };
     let label = record.field(0);
     let is_labelled = label.ends_with(b":") || label.windows(2).any(|pair| pair == b": ");
     let is_cut_short = (2..layout.columns).contains(&record.len())
         && line.last() != Some(&layout.dialect.line_end);
-    let is_prose = is_labelled || layout.numeric.iter().any(is_words);
+    let is_prose = is_labelled || layout.number_columns.iter().any(is_words);
     layout.dialect.separator != Separator::Whitespace
         && !is_prose
         && (is_cut_short || record.len() == layout.columns)

@@ -1,5 +1,6 @@
 //! How text is split into records and cells. A format knows nothing of numbers, filters or groups.
 
+mod amounts;
 pub mod asides;
 mod blanks;
 mod contract;
@@ -16,6 +17,7 @@ mod reader;
 mod record;
 pub mod sniff;
 pub(crate) mod swallowing;
+mod totals;
 
 pub(crate) use list::list_members;
 pub use list::read_record;

@@ -1,9 +1,10 @@
 //! One record, as a reference reader finds it.
 
 use brc_common::text::trim_blanks;
-use brc_common::{Dialect, Layout, Separator};
+use brc_common::{Dialect, Layout, RowDoubt, Separator};
 use memchr::memchr;
 
+use super::amounts::{may_be_number, may_be_value};
 use crate::batch::{Flaw, Shapes};
 
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
@@ -30,14 +31,16 @@ pub enum Kind {
 }
 
 impl Next {
-    /// Makes a flaw of a record whose fields do not fit the layout.
-    pub(super) fn checking_width(self, record: &Record, layout: &Layout) -> Self {
-        match self {
-            Self::Record { length, kind: Kind::Fields } if !record.fits(layout) => {
-                Self::Record { length, kind: Kind::Flawed(Flaw::Width(record.len())) }
-            }
-            _ => self,
-        }
+    /// Makes a flaw of a table's record whose fields do not fit the layout, or that may be a comment.
+    pub(super) fn checking_shape(self, record: &Record, layout: &Layout) -> Self {
+        let Self::Record { length, kind: Kind::Fields } = self else { return self };
+        let flaw = match record.hashed(layout) {
+            Some(Hashed::Doubtful) => Flaw::Doubt(RowDoubt::Comment),
+            Some(Hashed::Comment) => Flaw::Width(record.len()),
+            Some(Hashed::Row) | None if !record.fits(layout) => Flaw::Width(record.len()),
+            Some(Hashed::Row) | None => return self,
+        };
+        Self::Record { length, kind: Kind::Flawed(flaw) }
     }
 }
 
@@ -60,6 +63,16 @@ impl Shape {
     }
 }
 
+/// What a line is that starts with `#`, where no flag says so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hashed {
+    Comment,
+    /// `#ff0000,1`, and also `#ff0000,oops`, which is a bad one.
+    Row,
+    /// `# a,1` has all that a row has, but the mark of a comment too.
+    Doubtful,
+}
+
 /// The fields of the record that was read last, without their quotes.
 #[derive(Default)]
 pub struct Record {
@@ -72,6 +85,8 @@ pub struct Record {
     pub(super) shapes: Vec<(usize, Shape)>,
     /// It starts with `#`.
     is_hashed: bool,
+    /// It starts with `# ` or `##`.
+    has_lone_hash: bool,
     /// It has blanks around a quoted field.
     pub(super) is_padded: bool,
 }
@@ -107,6 +122,7 @@ impl Record {
         self.lacking.clear();
         self.shapes.clear();
         (self.fields, self.is_hashed, self.is_padded) = (0, data.first() == Some(&b'#'), false);
+        self.has_lone_hash = matches!(data, [b'#', b' ' | b'#', ..]);
         let over_limit = data.len() > dialect.max_record_size;
         let (data, at_end) =
             (&data[..data.len().min(dialect.max_record_size + 1)], at_end && !over_limit);
@@ -140,10 +156,29 @@ impl Record {
         }
     }
 
-    /// Whether it has a number or a missing value wherever a row of the layout does.
+    /// Whether it has what rows have in the table's columns of numbers: a number in some, or a missing value in all.
     pub fn has_numbers(&self, layout: &Layout) -> bool {
-        let cell = |place: usize| self.field(layout.places[place].index);
-        layout.numeric.iter().all(|&place| layout.numbers_in(place).parse(cell(place)).is_ok())
+        let numbers = &layout.dialect.numbers;
+        let cells = || layout.number_columns.iter().map(|&index| (index, self.field(index)));
+        cells().any(|(_, cell)| may_be_number(cell, numbers))
+            || cells().all(|(index, cell)| index < self.fields && may_be_value(cell, numbers))
+    }
+
+    /// `None` unless it starts with `#` and the layout looks for comments. No wanted column has a say.
+    pub fn hashed(&self, layout: &Layout) -> Option<Hashed> {
+        if !self.is_hashed || !layout.passes_comments {
+            return None;
+        }
+        let is_by_blanks = layout.dialect.separator == Separator::Whitespace;
+        let is_marked = self.has_lone_hash || (is_by_blanks && layout.number_columns.is_empty());
+        let is_misshapen = !is_by_blanks && !self.fits(layout);
+        Some(if is_misshapen || ((is_marked || is_by_blanks) && !self.has_numbers(layout)) {
+            Hashed::Comment
+        } else if is_marked {
+            Hashed::Doubtful
+        } else {
+            Hashed::Row
+        })
     }
 
     /// A field past the last is empty.

@@ -2,6 +2,7 @@
 
 use brc_common::{Dialect, Layout, Separator};
 
+use super::amounts::may_be_value;
 use super::list::read_record;
 use super::record::Record;
 use crate::batch::Batch;
@@ -43,8 +44,17 @@ fn swallows_rows(layout: &Layout, record: &[u8]) -> bool {
     let (unquoted, mut fields) =
         (Dialect { quote: None, ..layout.dialect.clone() }, Record::default());
     let is_row = |line: &&[u8]| {
-        read_record(&mut fields, &unquoted, line, true);
-        fields.fits(layout) && fields.has_numbers(layout)
+        // A number may stand right beside the stray quote.
+        let line: Vec<u8> =
+            line.iter().copied().filter(|&byte| Some(byte) != layout.dialect.quote).collect();
+        read_record(&mut fields, &unquoted, &line, true);
+        let is_value = |&index: &usize| may_be_value(fields.field(index), &layout.dialect.numbers);
+        // Where no numbers tell, `Leeds, UK` is a line of an address, and `Leeds,UK` a row.
+        let is_prose = || {
+            let mut later = fields.fields().skip(1);
+            layout.number_columns.is_empty() && later.all(|cell| cell.starts_with(b" "))
+        };
+        fields.fits(layout) && layout.number_columns.iter().all(is_value) && !is_prose()
     };
     lines().filter(is_wide).filter(is_row).count() >= least
 }

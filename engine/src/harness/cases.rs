@@ -194,7 +194,7 @@ impl Case {
                         pick(random, &["", "NA", " nan", "1"]).into()
                     }
                     Some(Expr::Number(place)) => {
-                        cells::number(random, &self.layout.numbers_in(*place), style, longest)
+                        cells::number(random, self.layout.numbers_in(*place), style, longest)
                     }
                     Some(Expr::Time(..)) => cells::time(random, self.time_writer),
                     _ => pick(random, &keys),
@@ -271,7 +271,7 @@ fn dialect(random: &mut SmallRng) -> Dialect {
             Vec::new()
         },
         has_doubled_returns: random.random_ratio(1, 8),
-        pads_quotes: random.random(),
+        skips_blanks: random.random_ratio(1, 4),
         escape: (is_delimited && random.random_ratio(1, 4))
             .then(|| pick(random, &[Escape::InQuotes, Escape::Anywhere(b'\\')])),
         numbers: NumberFormat {
@@ -284,6 +284,7 @@ fn dialect(random: &mut SmallRng) -> Dialect {
             is_lenient: random.random(),
             strip,
             missing,
+            ..NumberFormat::default()
         },
         max_record_size: if random.random_ratio(1, 8) { 200 } else { 1 << 20 },
     }
@@ -304,7 +305,9 @@ fn loosened(random: &mut SmallRng, mut layout: Layout) -> Layout {
     if random.random_ratio(1, 4)
         && let Some(last) = layout.places.len().checked_sub(1)
     {
-        layout.units.push((last, "£".into()));
+        let mut numbers = layout.dialect.numbers.clone();
+        numbers.strip.push("£".into());
+        layout.formats.push((last, numbers));
     }
     layout
 }
@@ -389,7 +392,7 @@ fn write_cell(
     let needs_quotes =
         |quote: &u8| is_quoted || cell.contains(&separator) || cell.first() == Some(quote);
     let quote = dialect.quote.filter(needs_quotes);
-    let padding = quote.filter(|_| dialect.pads_quotes && random.random_ratio(1, 20)).map(|_| b' ');
+    let padding = quote.filter(|_| random.random_ratio(1, 20)).map(|_| b' ');
     let escape = dialect
         .escape
         .filter(|escape| quote.is_some() || *escape != Escape::InQuotes)

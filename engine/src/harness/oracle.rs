@@ -81,8 +81,8 @@ impl Found {
             };
             tally.short_rows +=
                 u64::from(matches!(row, Ok(Some(_))) && record.len() < case.layout.columns);
-            let aside =
-                Aside::of(&case.layout, text).filter(|_| kind != Kind::Flawed(Flaw::TooLong));
+            let aside = Aside::of(&case.layout, text)
+                .filter(|_| !matches!(kind, Kind::Flawed(Flaw::TooLong | Flaw::Doubt(_))));
             match row {
                 Err(_) if aside == Some(Aside::Heading) => tally.repeated_headings += 1,
                 Err(_) if aside == Some(Aside::Comment) => tally.comment_lines += 1,
@@ -99,7 +99,11 @@ impl Found {
                     tally.bad_rows += 1;
                     match case.on_error {
                         OnError::Skip { report }
-                            if !swallows_lines && kind != Kind::Flawed(Flaw::TooLong) =>
+                            if !swallows_lines
+                                && !matches!(
+                                    kind,
+                                    Kind::Flawed(Flaw::TooLong | Flaw::Doubt(_))
+                                ) =>
                         {
                             faults
                                 .extend((tally.bad_rows <= report).then_some((tally.lines, fault)));

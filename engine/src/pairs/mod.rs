@@ -16,10 +16,10 @@ mod shape;
 mod short_keys;
 
 use batch::PairBatch;
-use brc_common::Separator;
 use brc_common::grammar::Grammar;
 use brc_common::plan::Expr;
 use brc_common::text::encoding::TextEncoding;
+use brc_common::{Separator, Watch};
 use delta::ROWS_PER_FLUSH;
 use hot_table::PADDING;
 use leftovers::Leftovers;
@@ -98,11 +98,15 @@ impl PairKernel {
         let Separator::Byte(separator) = dialect.separator else { return Ok(start) };
         let line = memchr::memchr(dialect.line_end, &data[start..])
             .map(|length| &data[start..start + length]);
-        let Some(shape) =
-            line.and_then(|line| Shape::of(line, separator, dialect.numbers.decimal_mark()))
-        else {
-            return Ok(start);
+        let [Expr::Number(value)] = pipeline.plan.arguments[..] else { return Ok(start) };
+        let numbers = pipeline.layout.numbers_in(value);
+        let shape = line.and_then(|line| Shape::of(line, separator, numbers.decimal_mark()));
+        let is_unwatched = |shape: &Shape| match numbers.watch {
+            Watch::Nothing => true,
+            Watch::Dots => shape.decimals != 3,
+            Watch::BareAmounts => false,
         };
+        let Some(shape) = shape.filter(is_unwatched) else { return Ok(start) };
         if (separator, pipeline.layout.encoding) != (self.separator, self.encoding) {
             self.flush(groups);
             self.clear();
@@ -226,7 +230,7 @@ impl Scan<'_> {
         // An exact match with this key inherits these checks.
         if !has_room
             || first_match(simd, text, *separator) != Some(length)
-            || Some(text[0]) == self.pipeline.layout.dialect.comment
+            || Some(text[0]) == self.pipeline.layout.comment_mark()
         {
             return false;
         }

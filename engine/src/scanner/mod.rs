@@ -103,11 +103,6 @@ impl Scanner {
         std::mem::take(&mut self.ledger.rejected)
     }
 
-    /// Takes out the line ends before the first record in which a quoted field held whole rows, since the last call.
-    pub fn take_swallowing(&mut self) -> Option<u64> {
-        self.ledger.swallowing.take()
-    }
-
     /// Takes out the plan's columns that some record had, since the last call.
     pub fn take_found_columns(&mut self) -> BTreeSet<usize> {
         std::mem::take(&mut self.ledger.found_columns)

@@ -99,7 +99,10 @@ fn every_kernel_finds_the_first_quote_that_swallows_rows() {
     for _ in 0..300 {
         let spare_fields = random.random_range(0..2);
         let layout = Layout { columns: 3, spare_fields, ..Layout::pair(Dialect::default()) };
-        let case = Case::pair(Layout { doubts_quotes: true, ..layout }, &[Function::Sum]);
+        let case = Case::pair(
+            Layout { doubts_quotes: true, number_columns: vec![1], ..layout },
+            &[Function::Sum],
+        );
         let mut data = String::new();
         for _ in 0..6 {
             data += "k;1;\"";
@@ -112,8 +115,8 @@ fn every_kernel_finds_the_first_quote_that_swallows_rows() {
         }
         let mut lines = Kernel::available().map(|kernel| {
             let mut scanner = case.scanner(kernel, KeyHasher::new(1), 1 << 20);
-            scanner.scan(&case.plan, &case.layout, whole(&data)).unwrap();
-            scanner.take_swallowing()
+            let stop = scanner.scan(&case.plan, &case.layout, whole(&data)).err();
+            stop.map(|_| scanner.take_rejected())
         });
         let first = lines.next().unwrap();
         assert!(lines.all(|line| line == first), "{data}");

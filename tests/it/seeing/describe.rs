@@ -38,11 +38,12 @@ fn the_flags_in_its_note_read_the_file_alike() {
 }
 
 #[test]
-fn a_header_in_doubt_is_pointed_out() {
-    let said = describes("name,city\nx,y\n", &[], "name,text,1,0,1,x,x,\ncity,text,1,0,1,y,y,\n");
-    assert!(said.contains("may be a header") && said.contains("--no-header"), "{said}");
-    let said = describes("x,y\nx,y\n", &[], "c1,text,2,0,1,x,x,\nc2,text,2,0,1,y,y,\n");
-    assert!(said.contains("may be a header"), "{said}");
+fn a_header_in_doubt_takes_a_flag() {
+    let (folder, text) = (Folder::new(), "name,city\nx,y\n");
+    folder.write("in", text);
+    folder.coord(&["describe", "in"]).fails(1, &["-H", "--no-header"]);
+    describes(text, &["-H"], "name,text,1,0,1,x,x,\ncity,text,1,0,1,y,y,\n");
+    describes(text, &["--no-header"], "c1,text,2,0,2,name,x,\nc2,text,2,0,2,city,y,\n");
     assert!(
         !describes("k,v\nx,1\n", &[], "k,text,1,0,1,x,x,\nv,number,1,0,1,1,1,1\n")
             .contains("warning")

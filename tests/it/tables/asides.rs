@@ -1,4 +1,4 @@
-//! Lines that are no rows: units, rules, comments, headers that come again, footers and totals.
+//! Lines that are no rows: units, rules, comments, headers that come again, and footers.
 
 use std::io::Write;
 use std::process::Stdio;
@@ -13,7 +13,7 @@ const COUNTS: &str = "k,count\nx,2\ny,1";
 
 #[test]
 fn units_and_rules_belong_to_the_header() {
-    for under in [",[m]", "-,(m/s)", "---,---", "=======", "[id],[m]\n-,-"] {
+    for under in [",[m]", "-,(m/s)", "---,---", "=======", "[-],[m]\n-,-"] {
         let content = format!("k,v\n{under}\nx,5\ny,30\nk,v\n{under}\nx,7\n");
         warns(&content, SUM, WANT, "--header-rows");
         prints(&content, "-g k", COUNTS);
@@ -106,18 +106,5 @@ fn the_end_is_the_same_in_files_pipes_and_archives() {
                 done.stderr
             );
         }
-    }
-}
-
-#[test]
-fn a_value_that_is_the_sum_of_the_others_is_pointed_out() {
-    let (content, want) =
-        ("k,v\nx,1.5\nall,10.5\nx,2\ny,3\ny,4\n", "k,v_sum\nall,10.5\nx,3.5\ny,7");
-    warns(content, SUM, want, "the value 10.5 in \"v\"");
-    is_silent(content, &format!("{SUM} --keep-totals"), want);
-    let huge = "v\n1e30\n1e30\n1e30\n0.5\n3000000000000000000000000000000.5\n";
-    warns(huge, "-f v -a count", "v_count\n5", "the value 3000000000000000000000000000000.5 ");
-    for (values, sum) in [("1\n2\n3\n6", 12), ("-1\n2\n3\n4\n8", 16), ("0\n0\n0\n0\n0", 0)] {
-        is_silent(format!("v\n{values}\n"), "-f v -a sum", &format!("v_sum\n{sum}"));
     }
 }

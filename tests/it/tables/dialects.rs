@@ -34,9 +34,9 @@ fn flags_override_each_guess() {
 }
 
 #[test]
-fn separators_tie_in_a_fixed_order() {
-    for (row, key) in [("a,b|c;d\te", "a,b|c;d"), ("a,b|c;d", "a,b|c"), ("a,b|c", "a,b")] {
-        prints(row, "-g 1", &format!("c1,count\n\"{key}\",1"));
+fn separators_that_fit_equally_are_told_apart_by_their_use() {
+    for (rows, key) in [("a,b|c;d\t1", "\"a,b|c;d\""), ("a, b;1,5", "\"a, b\""), ("a;b,1", "a;b")] {
+        prints(rows, "-g 1", &format!("c1,count\n{key},1"));
     }
     // The comma splits more of these rows, but would read the key `a;1`.
     refuses("a;1,5\nb;2,5\nc3,5\n", "", 1, &["in.txt:3:"]);
@@ -77,7 +77,6 @@ fn columns_are_found_by_name_before_any_other_reading() {
 #[test]
 fn titles_are_passed_over_but_rows_are_not_taken_for_a_header() {
     notes("Region\n\nregion,v\na,1\n", "-g region", "region,count\na,1", "2 lines above");
-    notes("a,1\nk,v\nb,2\n", &format!("{SUM} -q"), "k,v_sum\nb,2", "1 line above");
     refuses("name,city\nbob,paris\nann,rome\n", "-g paris", 2, &["\"city\""]);
     refuses("Title\n\nk,v\na,x\n", SUM, 1, &["in.txt:4:"]);
     refuses("Region\narea,v\na,1\n", "-g region", 1, &["in.txt:2:"]);
@@ -95,12 +94,8 @@ fn rows_that_end_in_cr_are_never_taken_for_names() {
 }
 
 #[test]
-fn empty_rows_and_totals_are_pointed_out() {
+fn empty_rows_are_pointed_out() {
     notes("k,v\na,1\n,\n\n,\n", &format!("{SUM} -q"), "k,v_sum\na,1", "2 rows of bare separators");
-    notes("k,v\na,1\nTotal,1\n\n", SUM, "k,v_sum\nTotal,1\na,1", "\"Total\"");
-    let folder = Folder::new();
-    folder.write("long.csv", format!("k,v\n{}Total,1\n", "a,1\n".repeat(20_000)));
-    assert!(folder.coord(&words("run -g k long.csv")).stderr.contains("\"Total\""));
 }
 
 #[test]

@@ -50,15 +50,6 @@ fn blanks_may_stand_around_quotes_anywhere_in_a_file() {
 }
 
 #[test]
-fn a_quote_that_swallows_rows_is_pointed_out() {
-    let ditto = "k,street,v\ny,High,30\nx,\",5\nx,\",7\n";
-    warns(ditto, SUM, "k,v_sum\nx,7\ny,30", "in.txt:3: a quoted field");
-    is_silent(ditto, &with("--quote \""), "k,v_sum\nx,7\ny,30");
-    is_silent(ditto, &with("--quote none"), WANT);
-    is_silent("k,street,v\nx,\"1, High\nLeeds, UK\",12\ny,,30\n", SUM, WANT);
-}
-
-#[test]
 fn separators_and_line_ends() {
     for content in [
         "k;v;\nx;5\ny;30;\nx;7\n",
@@ -89,10 +80,10 @@ fn short_rows_take_a_flag() {
 fn text_above_every_column_of_numbers_is_a_header() {
     notes("city,q1,q2\nx,1,2\nx,3,4\n", "-g 1", "city,count\nx,2", "--no-header");
     prints(",city,n\n0,x,1\n1,x,3\n", "-g 2", "city,count\nx,2");
-    for first in ["w,-,b", "w,1,b", "w,None,b"] {
+    for first in ["w,-,4", "w,1,", "w,None,4"] {
         is_silent(format!("{first}\nx,1,2\nx,3,4\n"), "-g 1", "c1,count\nw,1\nx,2");
     }
-    is_silent("w,gateway\nx,10.0.0.1\nx,10.0.0.2\n", "-g 1", "c1,count\nw,1\nx,2");
+    is_silent("w,10.0.0.3\nx,10.0.0.1\nx,10.0.0.2\n", "-g 1", "c1,count\nw,1\nx,2");
 }
 
 #[test]
@@ -101,14 +92,14 @@ fn the_mark_of_a_comment_is_no_name() {
         prints(format!("{top}\nx 5 1\n#Date: 1 2\ny 30 2\nx 7 3\n"), &with("-W"), WANT);
     }
     prints("# made today\n# k,v\nx,12\ny,30\n", &with("--comment #"), WANT);
-    warns("# k v\n1 x 12\n2 y 30\n", &with("-W"), WANT, "its # is read as a cell");
+    prints("# k v\n1 x 12\n2 y 30\n", &with("-W"), WANT);
 }
 
 #[test]
 fn row_names_are_read_if_nothing_else_fits() {
     notes("\"k\",\"v\"\n\"a\",\"x\",12\n\"b\",\"y\",30\n", SUM, WANT, "one name short");
     refuses("k,v\n1,2,12\n2,3,30\n", SUM, 1, &["in.txt:2:", "--names"]);
-    warns("k v\n1 2 12\n2 3 30\n", &with("-W"), "k,v_sum\n1,2\n2,3", "one field more");
+    refuses("k v\n1 2 12\n2 3 30\n", &with("-W"), 1, &["one field more", "--names"]);
     is_silent("k v\n1 2 12\n2 3 30\n", &with("-W -H --names n,k,v"), "k,v_sum\n2,12\n3,30");
 }
 
@@ -116,7 +107,7 @@ fn row_names_are_read_if_nothing_else_fits() {
 fn names_can_be_given() {
     is_silent("x;12\ny;30\n", &with("--names k,v"), WANT);
     is_silent("a;b\nx;12\ny;30\n", &with("-H --names k,v"), WANT);
-    warns("a;b\nx;12\n", "--names k,v -g k", "k,count\na,1\nx,1", "-H");
+    notes("k;v\nx;12\n", "--names k,v -g k", "k,count\nx,1", "as a header");
 }
 
 #[test]
@@ -169,17 +160,5 @@ fn guesses_hold_across_files_and_empty_samples() {
         folder.coord(&["run", "-g", "k", "--where", "t >= 2019-03-23T12:00", "a.csv"]).ok(),
         "k,count\nb,1\n"
     );
-    for (content, flags, warning) in [
-        ("k v\na 1\n# 2024 run\n", &["-W"][..], "line 3 looks like a comment"),
-        ("# id v w\n1 10 2 x\n", &["-W"], "line 1 looks like a comment"),
-        ("k,v\na,$5\n", &["--where", "v != $5.00"], "as text"),
-    ] {
-        folder.write("a.csv", content);
-        let done = folder.coord(&[&["run", "--quiet", "-f", "v", "a.csv"], flags].concat());
-        assert!(
-            done.code == Some(0) && done.stderr.contains(warning),
-            "{content}: {}",
-            done.stderr
-        );
-    }
+    refuses("# id v w\n1 10 2 x\n", "-W -f v", 1, &["in.txt:2:", "--names"]);
 }

@@ -3,14 +3,17 @@
 mod asides;
 mod bad_rows;
 mod dialects;
+mod doubts;
 mod guesses;
 mod keys;
 mod limits;
+mod meaning;
 mod output;
 mod random;
 mod saved;
 mod spellings;
 mod times;
+mod totals;
 mod values;
 
 use crate::support::run_split;

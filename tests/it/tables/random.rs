@@ -121,7 +121,7 @@ fn any_dialect_cut_anywhere_agrees_with_other_libraries() {
         let (table, separator) = dice.table(has_decimal_comma);
         folder.write("in.csv", &table);
         let args = format!(
-            "run -g k,j -f v -a missing,count,sum,min,max,mean --local {} -j {} --range-size {} --kernel {} --io {} {} in.csv",
+            "run -g k,j -f v -a missing,count,sum,min,max,mean --local {} -j {} --range-size {} --kernel {} --io {} {} --quote \" in.csv",
             dice.pick(&[1, 2, 3]),
             dice.pick(&[1, 2, 5]),
             dice.pick(&[37, 64, 333, 4096, 1 << 20]),

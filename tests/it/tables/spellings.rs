@@ -1,6 +1,6 @@
 //! Numbers that can mean one thing are read, and those that can mean two get a message.
 
-use super::{is_silent, prints, refuses, warns};
+use super::{prints, refuses};
 use crate::support::Folder;
 
 const TOTAL: &str = "-f v -a sum";
@@ -23,6 +23,15 @@ fn spellings_that_can_mean_one_thing() {
         ("7'000.5|1’000", "8000.5"),
         ("7\u{a0}000|1\u{202f}000,500", "8000.5"),
         ("7,00,00,000|1,000", "70001000"),
+        ("7|1 000,5", "1007.5"),
+        ("-3.000|-100|-14,99", "-3114.99"),
+        ("- $220.00|+ $1,000.00", "780"),
+        ("NGN 2,300.50|NGN 40.00|-NGN 1.00", "2339.5"),
+        ("12,50 zł|1 000,00 zł", "1012.5"),
+        ("50¢|0|25¢", "75"),
+        ("1.250|2.500", "3.75"),
+        ("0.125|2.500|7", "9.625"),
+        ("2.500|1.5|7", "11"),
         ("7|none|#N/A", "7"),
     ] {
         prints(column(cells), TOTAL, &format!("v_sum\n{sum}"));
@@ -39,7 +48,9 @@ fn spellings_that_stay_errors() {
         ("0.5|7%", "--strip"),
         ("7|(-2)", "not a number"),
         ("7|1,00,0", "not a number"),
-        ("7|1 000,5", "--thousands \" \""),
+        ("7|1 000", "--thousands \" \""),
+        ("2|50¢", "¢"),
+        ("EUR 7|USD 2", "not a number"),
     ] {
         refuses(column(cells), TOTAL, 1, &["in.txt:3:", cause]);
     }
@@ -67,19 +78,6 @@ fn a_negative_past_the_sample_takes_a_flag() {
         folder.coord(&["run", "-fv", "-asum", "--accounting", "in.txt"]).ok(),
         "v_sum\n29995\n"
     );
-}
-
-#[test]
-fn a_dot_that_may_group_thousands_is_pointed_out() {
-    let content = column("2.500|700|40");
-    warns(&content, TOTAL, "v_sum\n742.5", "--thousands . reads 2500, and --decimal-point");
-    is_silent(&content, "-f v -a sum --decimal-point", "v_sum\n742.5");
-    is_silent(&content, "-f v -a sum --thousands .", "v_sum\n3240");
-    for (cells, sum) in
-        [("2.500|0.250|7|4|1", "14.75"), ("2.500|1.250|7", "10.75"), ("2.500|1.5|7|4|1", "16")]
-    {
-        is_silent(column(cells), TOTAL, &format!("v_sum\n{sum}"));
-    }
 }
 
 #[test]

@@ -31,8 +31,7 @@ fn a_decimal_comma_is_detected_only_when_nothing_speaks_against_it() {
     refuses("k;v\na;1,234\n", SUM, 1, &["in.txt:2:", "--thousands", "--decimal-comma"]);
     refuses("k;v\na;1,5\na;2.5\n", SUM, 1, &["in.txt:2:"]);
     refuses("k;v\na;1,5\n", &format!("{SUM} --decimal-point"), 1, &["in.txt:2:"]);
-    let filtered = format!("{SUM} --strip $ --where p>1");
-    refuses("k;v;p\na;1,5;$2.5\n", &filtered, 1, &["in.txt:2:", "1,5"]);
+    prints("k;v;p\na;1,5;$2.5\n", &format!("{SUM} --where p>1"), "k,v_sum\na,1.5");
     let folder = Folder::new();
     folder.write("in.csv", format!("k;v\n{}a;1.5\n", "a;1,5\n".repeat(20_000)));
     folder.coord(&words(&format!("run {SUM} in.csv"))).fails(1, &["in.csv:20002:"]);
@@ -60,15 +59,4 @@ fn a_cure_takes_as_many_flags_as_it_needs() {
     }
     refuses("k;v\na;1\nkey;v\n", SUM, 1, &["in.txt:3:", "repeats the header"]);
     refuses("k;v\na;(7)\n", &format!("{SUM} --strip ()"), 2, &["minus"]);
-}
-
-#[test]
-fn files_that_disagree_on_the_decimal_mark_get_a_warning() {
-    let folder = Folder::new();
-    folder.write("comma.csv", "k;v\na;1,5\n");
-    folder.write("dot.csv", "k;v\na;1.234\n");
-    let done = folder.coord(&words(&format!("run --quiet {SUM} comma.csv dot.csv")));
-    assert_eq!(done.ok(), "k,v_sum\na,2.734\n");
-    assert!(done.stderr.starts_with("warning: dot.csv: reading a dot"), "{}", done.stderr);
-    assert_eq!(folder.coord(&words(&format!("run {SUM} dot.csv"))).stderr, "");
 }

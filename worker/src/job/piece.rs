@@ -59,10 +59,8 @@ impl Piece {
         self.result
             .bad_rows
             .extend(bad_rows.map(|rows| BadRows { start: moved(rows.start), ..rows }));
-        let swallowing = next.result.summary.swallowing.map(moved);
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
-        summary.swallowing = summary.swallowing.or(swallowing);
         summary.found_columns.extend(next.result.summary.found_columns);
         let mut passages = next.result.summary.passages.into_iter();
         if let Some(ours) = summary.passages.last_mut().filter(|_| next_first == last)
@@ -130,7 +128,6 @@ impl ActiveJob {
             let (scanned_to, mut result) =
                 self.read_segment(workspace, attempt, index, bytes, &mut download)?;
             result.bad_rows.iter_mut().for_each(|rows| rows.start.segment = index);
-            result.summary.swallowing.iter_mut().for_each(|spot| spot.segment = index);
             piece.append(Piece {
                 end: position + (scanned_to - segment.bytes.start),
                 segments: Some((index, index)),

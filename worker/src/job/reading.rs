@@ -341,8 +341,6 @@ impl Reading<'_> {
         if let Some(scanner) = &mut self.scanner {
             summary.tally = scanner.take_tally();
             summary.found_columns = scanner.take_found_columns();
-            summary.swallowing =
-                scanner.take_swallowing().map(|lines_before| Spot { segment: 0, lines_before });
         }
         summary.tally += self.tally;
         summary.last_segment_lines = summary.tally.lines;

@@ -121,7 +121,7 @@ impl Routine for Undress<'_> {
             let next_solid =
                 |from: usize| ((solid & !below(from)).trailing_zeros() as usize).min(length);
             let last_solid = |to: usize| CHUNK - (solid & below(to)).leading_zeros() as usize;
-            // Blanks may follow a mark, but not a sign.
+            // Blanks may follow a mark. They may follow a sign only if a mark comes next.
             let past_mark = |from: usize| match dress.mark_at(*at(text, from)) {
                 0 => from,
                 mark => next_solid(from + mark),
@@ -148,6 +148,9 @@ impl Routine for Undress<'_> {
                 start += MINUS_SIGN.len();
             } else {
                 start += sign;
+            }
+            if dress.mark_at(*at(text, next_solid(start))) > 0 {
+                start = next_solid(start);
             }
             for _ in &dress.marks {
                 start = past_mark(start);

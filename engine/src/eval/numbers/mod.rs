@@ -18,7 +18,7 @@ mod exponents;
 #[cfg(test)]
 mod tests;
 
-use brc_common::{NumberError, NumberFormat};
+use brc_common::{Fault, Flaw, NumberError, NumberFormat, RowDoubt, Watch};
 pub use digits::Digits;
 use digits::Outer;
 use dress::{Dress, Undress, Ungroup};
@@ -95,6 +95,17 @@ impl NumberColumn {
             }
         }
         self.numbers.settle(parser.kernel);
+        let doubt = match parser.format.watch {
+            Watch::Nothing => return rows,
+            // Whole numbers have no dots, so ordinary batches cost nothing.
+            Watch::Dots if self.numbers.common_scale.is_some_and(|scale| scale < 3) => return rows,
+            Watch::Dots => RowDoubt::Dots(self.column),
+            Watch::BareAmounts => RowDoubt::BareAmount(self.column),
+        };
+        for row in rows.filter(|row| parser.format.is_watched(cells.get(row))) {
+            rows.remove(row);
+            findings.add(row, Fault::Record(Flaw::Doubt(doubt)));
+        }
         rows
     }
 }

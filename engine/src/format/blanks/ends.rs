@@ -28,7 +28,7 @@ pub fn mend(
         };
         let is_short = !has(layout.columns - 1, last);
         let may_be_comment =
-            Some(text[start]) == layout.dialect.comment || (is_short && text[start] == b'#');
+            Some(text[start]) == layout.comment_mark() || (is_short && text[start] == b'#');
         if trim_blanks(line).is_empty() || may_be_comment || (is_short && !layout.is_ragged) {
             return false;
         }

@@ -48,7 +48,8 @@ impl Routine for Scan<'_> {
         index.mark(simd, &mut Edges { line_end: dialect.line_end, was_in_field: 0 }, usable);
         index.finish(simd, dialect, text, records);
         let found = first..records.count;
-        let (comment, has_comments) = (dialect.comment.unwrap_or(0), dialect.comment.is_some());
+        let (comment, has_comments) =
+            (layout.comment_mark().unwrap_or(0), layout.comment_mark().is_some());
         let mut rows = index.select(
             simd,
             found.clone(),

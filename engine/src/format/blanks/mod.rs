@@ -28,7 +28,7 @@ impl Blanks {
 impl Format for Blanks {
     fn read(&mut self, data: &[u8], at_end: bool) -> Next {
         let next = read(&mut self.record, &self.layout.dialect, data, at_end);
-        next.checking_width(&self.record, &self.layout)
+        next.checking_shape(&self.record, &self.layout)
     }
 
     fn record(&self) -> &Record {

@@ -18,6 +18,8 @@ use crate::simd::{CHUNK, Routine, Simd};
 pub struct Scan<'a> {
     pub dialect: &'a Dialect,
     pub separator: u8,
+    /// Lines that start with this are left to the reference.
+    pub comment: Option<u8>,
     pub width: usize,
     /// A row may have up to so many more, if they are blank.
     pub spare_fields: usize,
@@ -56,6 +58,9 @@ impl Routine for Scan<'_> {
                 None => self.index.before_first(first..*count, starts, spans),
                 Some(before) => self.index.between(first..*count, before, 1, spans),
             }
+            if self.dialect.skips_blanks && *field > 0 {
+                drop_leading_blanks(spans, self.text, rows);
+            }
             if let Some((quote, has_doubled)) = quoted {
                 let quoted = drop_outer_quotes(simd, spans, self.text, rows, quote);
                 if has_doubled {
@@ -73,7 +78,7 @@ impl Scan<'_> {
     /// Whether a row from `first` on has a quote with only blanks between it and a separator or the line's start.
     fn has_padded_quote(&self, first: usize) -> bool {
         let Self { dialect, separator, .. } = *self;
-        let Some(quote) = dialect.quote.filter(|_| dialect.pads_quotes) else { return false };
+        let Some(quote) = dialect.quote else { return false };
         let text = &self.text[self.records.starts[first] as usize..self.records.length()];
         memchr::memchr_iter(quote, text).any(|at| {
             let solid = text[..at].iter().rposition(|&byte| !is_blank(byte) || byte == separator);
@@ -89,7 +94,7 @@ impl Scan<'_> {
         let Self { dialect, separator, width, text, .. } = *self;
         let is_filler =
             |&byte: &u8| byte == separator || is_blank(byte) || matches!(byte, b'\r' | b'\n');
-        let (comment, starts) = (dialect.comment.unwrap_or(separator), &self.records.starts);
+        let (comment, starts) = (self.comment.unwrap_or(separator), &self.records.starts);
         let mut rows = RowSet::within(first..self.records.count);
         let usual = self.index.select(
             simd,
@@ -104,7 +109,7 @@ impl Scan<'_> {
         );
         for row in rows.without(usual) {
             let record = &text[starts[row] as usize..starts[row + 1] as usize];
-            let is_comment = Some(record[0]) == dialect.comment;
+            let is_comment = Some(record[0]) == self.comment;
             // Quotes in a comment mean nothing. If they hid its end, the marks are wrong from here on.
             if is_comment && record[..record.len() - 1].contains(&dialect.line_end) {
                 self.records.count = row;
@@ -129,6 +134,20 @@ impl Scan<'_> {
             _ => false,
         }
     }
+}
+
+#[inline(always)]
+fn drop_leading_blanks(spans: &mut Spans, text: &[u8], rows: RowSet) {
+    rows.each(
+        #[inline(always)]
+        |row| {
+            let (mut start, mut length) = (spans.starts[row], spans.lengths[row]);
+            while length > 0 && is_blank(text[start as usize]) {
+                (start, length) = (start + 1, length - 1);
+            }
+            spans.set(row, start, length);
+        },
+    );
 }
 
 /// Returns the rows whose cells had quotes.

@@ -127,13 +127,11 @@ impl Routine for Scan<'_> {
             }
             for row in rows {
                 let (start, width) = (spans.starts[row] as usize, index.width(row));
+                let mut cell =
+                    |end, is_last| cell(syntax, text, start..end, *field == 0, is_last, arena);
                 let (start, length) = match (*field + 1).cmp(&width) {
-                    Ordering::Less => {
-                        cell(syntax, text, start..start + spans.lengths[row] as usize, false, arena)
-                    }
-                    Ordering::Equal => {
-                        cell(syntax, text, start..starts[row + 1] as usize - 1, true, arena)
-                    }
+                    Ordering::Less => cell(start + spans.lengths[row] as usize, false),
+                    Ordering::Equal => cell(starts[row + 1] as usize - 1, true),
                     Ordering::Greater => (0, 0),
                 };
                 spans.set(row, start, length);
@@ -167,7 +165,7 @@ fn well_shaped(
     }
     for row in first..records.count {
         let (start, end) = (records.starts[row] as usize, records.starts[row + 1] as usize - 1);
-        let (line, is_comment) = (&text[start..end], Some(text[start]) == dialect.comment);
+        let (line, is_comment) = (&text[start..end], Some(text[start]) == layout.comment_mark());
         // Quotes and escapes in a comment mean nothing, so the marks may be wrong from here on.
         if is_comment && line.contains(&dialect.line_end) {
             records.count = row;
@@ -202,6 +200,7 @@ fn cell(
     syntax: Syntax,
     text: &[u8],
     within: Range<usize>,
+    is_first: bool,
     is_last: bool,
     arena: &mut Arena,
 ) -> (u32, u32) {
@@ -209,14 +208,16 @@ fn cell(
     let Some(field) = text.get(within.clone()) else { return (0, 0) };
     let inside =
         syntax.opening(&text[within.start..]).map(|at| at + 1).filter(|&at| at <= field.len());
+    let skipped =
+        if is_first { 0 } else { syntax.skipped_blanks(&text[within.start..]).min(field.len()) };
     let read = |keep: &mut dyn FnMut(&[u8])| match inside {
         Some(at) => _ = syntax.read_quoted(&field[at..], false, keep),
-        None => syntax.read_plain(field, is_last, keep),
+        None => syntax.read_plain(&field[skipped..], is_last, keep),
     };
     let (mut pieces, mut length) = (0, 0);
     read(&mut |piece| (pieces, length) = (pieces + 1, length + piece.len()));
     if pieces == 1 || length == 0 {
-        return ((within.start + inside.unwrap_or(0)) as u32, length as u32);
+        return ((within.start + inside.unwrap_or(skipped)) as u32, length as u32);
     }
     let (room, mut used) = (arena.room(field.len()), 0);
     read(&mut |piece| {

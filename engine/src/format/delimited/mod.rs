@@ -45,7 +45,7 @@ impl Format for Delimited {
     fn read(&mut self, data: &[u8], at_end: bool) -> Next {
         let next = read(&mut self.record, &self.layout.dialect, self.separator, data, at_end);
         self.is_loose |= self.record.is_padded;
-        next.checking_width(&self.record, &self.layout)
+        next.checking_shape(&self.record, &self.layout)
     }
 
     fn record(&self) -> &Record {
@@ -58,6 +58,7 @@ impl Format for Delimited {
             let scan = kernel::Scan {
                 dialect: &layout.dialect,
                 separator,
+                comment: layout.comment_mark(),
                 width: layout.columns,
                 spare_fields: layout.spare_fields,
                 index,

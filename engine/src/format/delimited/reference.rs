@@ -44,6 +44,9 @@ fn read_separated(
             at += after.unwrap_or(0);
             record.is_padded |= padding + after.unwrap_or(0) > 0;
         }
+        if opening.is_none() && !record.is_empty() {
+            at += syntax.skipped_blanks(&data[at..]);
+        }
         let end = syntax.end_of_plain(&data[at..]).map(|length| at + length);
         let end = end.or(at_end.then_some(data.len()))?;
         let is_last = data.get(end) != Some(&syntax.separator);

@@ -28,10 +28,14 @@ impl Syntax<'_> {
     /// How many blanks that may stand beside a quote `text` starts with.
     #[inline]
     pub fn padding(self, text: &[u8]) -> usize {
-        let is_padding = |&at: &usize| {
-            self.dialect.pads_quotes && is_blank(text[at]) && !self.is_separator(&text[at..])
-        };
+        let is_padding = |&at: &usize| is_blank(text[at]) && !self.is_separator(&text[at..]);
         (0..text.len()).take_while(is_padding).count()
+    }
+
+    /// How many of the blanks that `text` starts with belong to the separator before it.
+    #[inline]
+    pub fn skipped_blanks(self, text: &[u8]) -> usize {
+        if self.dialect.skips_blanks { self.padding(text) } else { 0 }
     }
 
     /// Where the opening quote is in the field that `text` starts with, if that is quoted.

@@ -2,18 +2,14 @@
 
 use brc_common::Layout;
 use brc_common::grammar::Grammar;
-use brc_common::text::trim_blanks;
 use brc_common::time::TimeFormat;
 
-use super::cells::{Rows, is_bare_amount};
+use super::cells::Rows;
 use super::column::{ColumnEvidence, Seen};
-use super::sample::VOTERS;
 use crate::format::record::Shape;
 
 #[derive(Default)]
 pub struct Evidence {
-    /// The places that have numbers with no unit.
-    pub bare_amounts: Vec<usize>,
     /// One for each place.
     pub columns: Vec<ColumnEvidence>,
 }
@@ -23,9 +19,8 @@ impl Evidence {
     pub fn gather(rows: &Rows, layout: &Layout, given: Option<&TimeFormat>) -> Self {
         let places = 0..layout.places.len();
         let formats: Vec<_> = places.clone().map(|place| layout.numbers_in(place)).collect();
-        let (mut columns, mut are_bare) =
-            (vec![ColumnEvidence::default(); places.len()], vec![false; places.len()]);
-        let (is_json, mut count) = (matches!(layout.grammar, Grammar::Json { .. }), 0);
+        let mut columns = vec![ColumnEvidence::default(); places.len()];
+        let is_json = matches!(layout.grammar, Grammar::Json { .. });
         rows(&mut |record| {
             for (place, column) in layout.places.iter().enumerate() {
                 let has_own = !column.is_outside() && record.own_field(column.index).is_some();
@@ -37,14 +32,10 @@ impl Evidence {
                     is_list: shape == Some(Shape::List),
                     is_empty_text: shape == Some(Shape::EmptyText),
                 };
-                columns[place].add(seen, &formats[place], given);
-                are_bare[place] |= count < VOTERS && is_bare_amount(trim_blanks(text));
+                columns[place].add(seen, formats[place], given);
             }
-            count += 1;
             true
         });
-        let bare_amounts =
-            layout.numeric.iter().copied().filter(|&place| are_bare[place]).collect();
-        Self { bare_amounts, columns }
+        Self { columns }
     }
 }

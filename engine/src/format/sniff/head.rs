@@ -1,17 +1,20 @@
 //! What a sniffer is shown of a file, and what it finds.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use brc_common::question::Selection;
-use brc_common::{Guess, Layout, Result};
+use brc_common::{Doubt, Error, Guess, Hints, Layout, Problem, Result};
 use encoding_rs::Encoding;
 
 use super::evidence::Evidence;
-use super::sample::VOTERS;
+use super::outside::Origin;
+use super::sample::{DEPTH, VOTERS};
+use super::spelled::Spelled;
 
-/// So many rows may show how a file is written.
-const DEPTH: usize = 4096;
-/// Of any further files only the first few rows do, or thousands of small ones would be read twice.
+/// How far into a file the first row may start.
+const MOST_BYTES_BEFORE_DATA: usize = 64 << 20;
+/// Of any further files only the first few rows are looked at, or thousands of small ones would be read twice.
 const FILES_IN_DEPTH: usize = 16;
 
 pub struct Head<'a> {
@@ -38,6 +41,27 @@ impl Head<'_> {
     pub(super) fn depth(&self) -> usize {
         if self.is_seen_in_depth() { DEPTH } else { VOTERS }
     }
+
+    /// Shows `look` the head and whether that is all, and more of the file only while it finds nothing.
+    pub(super) fn growing<T>(
+        &self,
+        hints: &Hints,
+        look: impl Fn(&[u8], bool) -> Result<Option<T>>,
+    ) -> Result<T> {
+        let most = MOST_BYTES_BEFORE_DATA + hints.max_record_size;
+        let (mut text, mut is_whole) = (Cow::Borrowed(self.bytes), self.is_whole);
+        loop {
+            if let Some(found) = look(&text, is_whole)? {
+                return Ok(found);
+            }
+            if text.len() >= most {
+                return Err(Error::at(self.name, 1, Problem::NoRowWithin(MOST_BYTES_BEFORE_DATA)));
+            }
+            let length = (8 * text.len() + 1).min(most);
+            text = Cow::Owned((self.longer)(length)?);
+            is_whole = text.len() < length;
+        }
+    }
 }
 
 /// How a file is to be read.
@@ -60,6 +84,19 @@ pub struct Sniffed {
     pub selection: Selection,
     pub guesses: Vec<Guess>,
     pub evidence: Evidence,
+    /// Of a table, how each place writes its numbers.
+    pub numbers: Vec<Spelled>,
+    pub doubtful_rows: Option<DoubtfulRows>,
+    /// For the places that a `name=value` folder has a cell for.
+    pub origins: Vec<(usize, Origin)>,
     /// Of a log, some of the columns that it has.
     pub names: Option<Vec<String>>,
+}
+
+/// Rows right under the header that may belong to it.
+pub struct DoubtfulRows {
+    pub line: u64,
+    pub doubt: Doubt,
+    /// If a number is read in one of these, the first is a bad row, whose message tells the same.
+    pub places_of_words: Vec<usize>,
 }

@@ -14,8 +14,7 @@ pub fn detects_decimal_mark(hints: &Hints) -> bool {
     hints.has_decimal_comma.is_none() && !matches!(hints.thousands, Some(',' | '.'))
 }
 
-/// For a file that starts with `head`.
-pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
+pub fn dialect(hints: &Hints) -> Result<Dialect> {
     let usual_quote =
         Dialect::default().quote.filter(|_| hints.separator != Some(Separator::Whitespace));
     let quote = hints.quote.unwrap_or(usual_quote);
@@ -27,16 +26,16 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
         line_end: b'\n',
         has_doubled_returns: false,
         quote,
-        pads_quotes: true,
+        skips_blanks: false,
         escape: hints.escape.map(Escape::Anywhere),
         comment: hints.comment,
-        numbers: numbers(hints, head),
+        numbers: numbers(hints),
         max_record_size: hints.max_record_size,
     };
     if let Separator::Byte(first) = dialect.separator
         && let Ok(text) = String::from_utf8([&[first], &hints.separator_tail[..]].concat())
         && !text.is_ascii()
-        && let [first, tail @ ..] = &encode(&text, encoding(hints, head))[..]
+        && let [first, tail @ ..] = &encode(&text, encoding(hints))[..]
     {
         (dialect.separator, dialect.separator_tail) = (Separator::Byte(*first), tail.into());
     }
@@ -59,7 +58,7 @@ pub fn dialect(hints: &Hints, head: &[u8]) -> Result<Dialect> {
 }
 
 /// The encoding of a file's cells. By now the hints name it, unless it is UTF-8.
-pub fn encoding(hints: &Hints, _head: &[u8]) -> &'static Encoding {
+pub fn encoding(hints: &Hints) -> &'static Encoding {
     hints.cell_encoding().unwrap_or(UTF_8)
 }
 
@@ -71,9 +70,9 @@ pub fn encode(text: &str, encoding: &'static Encoding) -> Vec<u8> {
     }
 }
 
-fn numbers(hints: &Hints, head: &[u8]) -> NumberFormat {
+fn numbers(hints: &Hints) -> NumberFormat {
     let encode = |text: &str| {
-        if text.is_ascii() { text.into() } else { encode(text, encoding(hints, head)) }
+        if text.is_ascii() { text.into() } else { encode(text, encoding(hints)) }
     };
     let encode_mark = |mark: char| encode(mark.encode_utf8(&mut [0; 4]));
     NumberFormat {

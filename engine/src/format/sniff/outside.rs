@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use brc_common::Column;
 use brc_common::question::{Question, path_columns};
+use brc_common::{Column, Layout};
+
+use super::cells::Rows;
 
 /// Each with its cell.
 pub type PathColumns = Vec<(String, Vec<u8>)>;
@@ -39,4 +41,29 @@ pub fn constants(
         Some((place, cell.clone()))
     };
     places.iter().enumerate().filter_map(cell).collect()
+}
+
+/// Where a file has the cells of a column that one of its folders names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Folder,
+    /// In its own rows, of which some have another value than the folder.
+    Rows,
+}
+
+/// Leaves out a column whose own cells are all the folder's, as it means the same either way.
+pub fn origins(rows: &Rows, layout: &Layout, file: &Path) -> Vec<(usize, Origin)> {
+    let folders = path_columns(file);
+    let origin = |(place, column): (usize, &Column)| {
+        let is_its = |(name, _): &&(String, _)| *name == column.name && name != "filename";
+        let (_, given) = folders.iter().find(is_its)?;
+        let (mut is_own, mut differs) = (false, false);
+        rows(&mut |record| {
+            is_own |= !column.is_outside() && record.own_field(column.index).is_some();
+            differs = record.cell(layout, place).trim_ascii() != given;
+            !differs && !column.is_outside()
+        });
+        (differs || !is_own).then_some((place, if differs { Origin::Rows } else { Origin::Folder }))
+    };
+    layout.places.iter().enumerate().filter_map(origin).collect()
 }

@@ -56,31 +56,24 @@ pub fn length_of_filler(text: &[u8], dialect: &Dialect) -> usize {
 }
 
 /// The lines that start with `#` at the start of a text, with any blank ones among them.
+#[derive(Clone, Copy)]
 pub struct Comments {
-    /// Where the last one that holds more than its mark starts.
-    pub last: usize,
+    pub start: usize,
     pub end: usize,
-    pub count: u64,
 }
 
 /// Those from `start` on, if there are any.
 pub fn leading_comments(text: &[u8], start: usize, line_end: u8) -> Option<Comments> {
-    let (mut found, mut at) = (Comments { last: start, end: start, count: 0 }, start);
+    let (mut end, mut at) = (None, start);
     for line in text[start..].split_inclusive(|&byte| byte == line_end) {
+        at += line.len();
         if line.starts_with(b"#") && line.ends_with(&[line_end]) {
-            let has_words =
-                line.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii());
-            found = Comments {
-                last: if has_words { at } else { found.last },
-                end: at + line.len(),
-                count: found.count + 1,
-            };
+            end = Some(at);
         } else if !line.trim_ascii().is_empty() {
             break;
         }
-        at += line.len();
     }
-    (found.count > 0).then_some(found)
+    end.map(|end| Comments { start, end })
 }
 
 /// The length of what opens a comment: `#`, `##`, `#Fields:` or Zeek's `#fields`, and the blanks after that.
@@ -102,7 +95,10 @@ pub fn has_lone_mark(line: &[u8]) -> bool {
 
 /// Whether a line starts with a `#` that is no part of a word, as it is in `#ff0000`.
 pub fn is_surely_comment(line: &[u8]) -> bool {
-    line.starts_with(b"#") && (length_of_mark(line) > 1 || line.trim_ascii_end().len() == 1)
+    // `#` and a tab start a header whose first column has that name.
+    line.starts_with(b"#")
+        && !line.starts_with(b"#\t")
+        && (length_of_mark(line) > 1 || line.trim_ascii_end().len() == 1)
 }
 
 #[cfg(test)]

@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use brc_common::question::Columns;
 use brc_common::text::spelling::decode_lossily;
-use brc_common::{Column, Dialect, Layout, NumberFormat, Separator};
+use brc_common::{Dialect, Layout, Separator};
 use encoding_rs::Encoding;
 
 use crate::format::asides::repeats_heading;
 use crate::format::list::read_record;
-use crate::format::record::{Kind, Next, Record};
+use crate::format::record::{Hashed, Kind, Next, Record};
 
 /// This many rows vote on the separator and on the table's width.
 pub const VOTERS: usize = 24;
+/// So many rows may show how a file is written.
+pub const DEPTH: usize = 4096;
 
 /// A record that is neither blank nor a comment.
 #[derive(Clone)]
@@ -79,6 +81,7 @@ impl Sample<'_> {
             let Some(row) = self.next_row(&mut at, &mut record) else { return };
             let is_row = row.width.is_some()
                 && record.fits(layout)
+                && record.hashed(layout).is_none_or(|own| own == Hashed::Row)
                 && !repeats_heading(layout, self.text_of(&row));
             if is_row && !visit(&row, &record) {
                 return;
@@ -113,84 +116,27 @@ impl Sample<'_> {
 
     /// The commonest width above one among the first rows. A tie goes to the earlier row.
     pub fn vote(&self, from: usize) -> Vote {
-        let widths: Vec<usize> = self.rows(from).take(VOTERS).filter_map(|row| row.width).collect();
-        let vote = |&width: &usize| Vote {
-            width,
-            rows: widths.iter().filter(|&&other| other == width).count(),
-        };
-        let votes = widths.iter().rev().filter(|&&width| width > 1).map(vote);
-        votes.max_by_key(|vote| vote.rows).unwrap_or(Vote { width: 1, rows: 0 })
+        self.vote_among(from, VOTERS)
     }
 
-    /// Whether at least half of the first rows have numbers in the columns `values`, with either decimal mark.
-    pub fn holds_numbers(&self, values: &[Column]) -> bool {
-        let formats = [false, true]
-            .map(|decimal_comma| NumberFormat { decimal_comma, ..self.dialect.numbers.clone() });
-        let has_numbers = |row: &Row| {
-            let record = self.fields(row);
-            let cell = |column: &Column| record.fields().nth(column.index);
-            values.iter().all(|column| {
-                cell(column).is_some_and(|cell| {
-                    formats.iter().any(|format| matches!(format.parse(cell), Ok(Some(_))))
-                })
-            })
-        };
-        let rows: Vec<Row> = self.rows(self.start).take(VOTERS).collect();
-        !values.is_empty() && 2 * rows.iter().filter(|row| has_numbers(row)).count() >= rows.len()
-    }
-
-    /// Whether the values have a comma before other than three digits, and no dot.
-    pub fn has_decimal_comma(&self, layout: &Layout, numeric: &[&Column]) -> bool {
-        let mut from = self.start;
-        let numbers = NumberFormat { decimal_comma: true, ..layout.dialect.numbers.clone() };
-        let is_allowed =
-            Dialect { numbers: numbers.clone(), ..layout.dialect.clone() }.check().is_ok();
-
-        if numeric.is_empty() || !is_allowed || !self.may_have_comma_in_value(from) {
-            return false;
-        }
-        let (mut record, mut found) = (Record::default(), false);
-        while let Some(row) = self.next_row(&mut from, &mut record) {
-            if row.width.is_none() || !record.fits(layout) {
-                continue;
-            }
-            for cell in numeric.iter().map(|column| record.field(column.index)) {
-                if is_dotted(cell, layout) {
-                    return false;
-                }
-                found = found
-                    || (has_telling_comma(cell) && matches!(numbers.parse(cell), Ok(Some(_))));
+    pub fn vote_among(&self, from: usize, voters: usize) -> Vote {
+        let mut votes = Vec::<Vote>::new();
+        for width in
+            self.rows(from).take(voters).filter_map(|row| row.width).filter(|&width| width > 1)
+        {
+            match votes.iter_mut().find(|vote| vote.width == width) {
+                Some(vote) => vote.rows += 1,
+                None => votes.push(Vote { width, rows: 1 }),
             }
         }
-        found
-    }
-
-    /// Whether one of the first rows has a value with a decimal point.
-    pub fn has_dotted_value(&self, layout: &Layout, numeric: &[&Column]) -> bool {
-        let rows = self.rows(self.start).take(VOTERS);
-        rows.filter(|row| row.width.is_some()).any(|row| {
-            let record = self.fields(&row);
-            record.fits(layout)
-                && numeric.iter().any(|column| is_dotted(record.field(column.index), layout))
-        })
+        votes.into_iter().rev().max_by_key(|vote| vote.rows).unwrap_or(Vote { width: 1, rows: 0 })
     }
 
     /// A quick look that spares most files the reading of every row in the head.
-    fn may_have_comma_in_value(&self, from: usize) -> bool {
-        let has = |byte| memchr::memchr(byte, &self.text[from..]).is_some();
+    pub fn may_have_comma_in_cell(&self) -> bool {
+        let has = |byte| memchr::memchr(byte, &self.text[self.start..]).is_some();
         has(b',')
             && (self.dialect.separator != Separator::Byte(b',')
                 || self.dialect.quote.is_some_and(has))
     }
-}
-
-fn is_dotted(cell: &[u8], layout: &Layout) -> bool {
-    cell.contains(&b'.') && matches!(layout.dialect.numbers.parse(cell), Ok(Some(_)))
-}
-
-/// A comma that cannot be grouping thousands.
-pub fn has_telling_comma(cell: &[u8]) -> bool {
-    let digits_after =
-        |comma: usize| cell[comma + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-    memchr::memchr(b',', cell).is_some_and(|comma| !matches!(digits_after(comma), 0 | 3))
 }

@@ -51,7 +51,7 @@ pub struct Log {
 /// `None` if more of the file is needed.
 pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<Option<Found>> {
     let line_end = preamble::line_end(text, is_whole, None);
-    let dialect = Dialect { line_end, ..hints::dialect(hints, text)? };
+    let dialect = Dialect { line_end, ..hints::dialect(hints)? };
     let unmarked = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let body = if is_whole { footer::without_padding(unmarked) } else { unmarked };
     let skipped = preamble::length_of_lines(body, hints.skip, line_end).unwrap_or(body.len());
@@ -214,7 +214,6 @@ impl Log {
         let mut layout = Layout {
             grammar,
             dialect,
-            numeric: question.numeric(&selection),
             footer: Footer::Lines(hints.skip_footer.unwrap_or(0)),
             ..Layout::default()
         };
@@ -226,6 +225,7 @@ impl Log {
         let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
             visit_rows(&layout, &text, head.depth(), visit)
         };
+        let origins = outside::origins(&rows, &layout, head.name);
         let evidence = Evidence::gather(&rows, &layout, question.time_format.as_ref());
 
         let header = selection.columns().map(|column| column.name.clone()).collect();
@@ -235,10 +235,10 @@ impl Log {
             reading,
             header,
             selection,
-            guesses: Vec::new(),
             evidence,
             names: Some(names),
-            header_line: None,
+            origins,
+            ..Sniffed::default()
         })
     }
 }
@@ -248,12 +248,11 @@ fn unknown_format(doubts: &[Doubt]) -> Option<Problem> {
     doubts.iter().find(|doubt| doubt.is_about_all())?.refusal_of("")
 }
 
-/// Gives the layout its places. A column is a field of its own where it is read as a number.
+/// Gives the layout its places.
 fn number_fields(layout: &mut Layout, selection: &Selection) {
-    let is_json = matches!(layout.grammar, Grammar::Json { .. });
     let mut fields = Vec::new();
-    for (place, column) in selection.columns().enumerate() {
-        let field = (column.index, is_json && layout.numeric.contains(&place));
+    for column in selection.columns() {
+        let field = column.index;
         let known = fields.iter().position(|known| *known == field);
         let index = if column.is_outside() { column.index } else { known.unwrap_or(fields.len()) };
         fields.extend((index == fields.len()).then_some(field));

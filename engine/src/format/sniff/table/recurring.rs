@@ -2,33 +2,19 @@
 
 use brc_common::{Hints, Layout, Separator};
 
-use super::cells::{may_be_number, may_be_value};
-use super::header::stands_above_numbers;
-use super::sample::{Row, Sample};
+use super::header::{Verdict, judge};
+use crate::format::record::Hashed;
+use crate::format::sniff::cells::may_be_number;
+use crate::format::sniff::sample::{Row, Sample};
 
 /// The lines of a header that are no rows if they come again. One that only a flag made a part of it may be a row like others.
-///
-/// `has_names` if it was found by its names, or guessed.
-pub fn headings(
-    sample: &Sample,
-    header: &Row,
-    under: &[Row],
-    layout: &Layout,
-    hints: &Hints,
-    has_names: bool,
-) -> Vec<Vec<u8>> {
+pub fn headings(sample: &Sample, header: &Row, under: &[Row], hints: &Hints) -> Vec<Vec<u8>> {
     let numbers = &sample.dialect.numbers;
-    let has_names =
-        has_names || !sample.fields(header).fields().any(|cell| may_be_number(cell, numbers));
-    let is_no_row = |row: &&Row| {
-        let record = sample.fields(row);
-        hints.header_rows.is_none()
-            || layout
-                .numeric
-                .iter()
-                .any(|&place| !may_be_value(record.field(layout.places[place].index), numbers))
-            || stands_above_numbers(sample, row, &[])
-    };
+    let has_names = hints.has_header.is_none()
+        || !sample.fields(header).fields().any(|cell| may_be_number(cell, numbers))
+        || judge(sample, header) != Verdict::Data;
+    let is_no_row =
+        |row: &&Row| hints.header_rows.is_none() || judge(sample, row) == Verdict::Header;
     let line = |row: &Row| {
         let text = sample.text_of(row);
         text[..text
@@ -68,19 +54,12 @@ fn requoted(sample: &Sample, header: &Row) -> Option<Vec<u8>> {
 
 /// Whether a row of data starts with `#`, so that a line which does may well be a bad row.
 pub fn has_hashed_row(sample: &Sample, layout: &Layout) -> bool {
-    let mut found = false;
-    if memchr::memchr(b'#', &sample.text[sample.start..]).is_some() {
-        sample.visit_rows(layout, |row, record| {
-            let (text, cell) =
-                (sample.text_of(row), |place: usize| record.field(layout.places[place].index));
-            found = text.starts_with(b"#")
-                && record.len() >= layout.columns
-                && layout
-                    .numeric
-                    .iter()
-                    .all(|&place| may_be_value(cell(place), &layout.dialect.numbers));
-            !found
-        });
+    memchr::memchr(b'#', &sample.text[sample.start..]).is_some() && {
+        let layout = Layout { passes_comments: true, ..layout.clone() };
+        let starts_with_hash = |row: &Row| sample.text_of(row).starts_with(b"#");
+        sample.rows(sample.start).take(sample.depth).filter(starts_with_hash).any(|row| {
+            let record = sample.fields(&row);
+            record.hashed(&layout) == Some(Hashed::Row) && record.has_numbers(&layout)
+        })
     }
-    found
 }

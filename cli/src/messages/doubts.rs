@@ -1,0 +1,84 @@
+//! Refusals of a table that can be read in two ways. Each names both, with the flag for each.
+
+use brc_common::text::{excerpt, plural};
+use brc_common::{Doubt, Layout, RowDoubt};
+
+use super::harmless::Shown;
+
+pub fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::Header { row, titles } => {
+            let skip = if *titles > 0 { format!("--skip {titles} ") } else { String::new() };
+            format!(
+                "this row may be a header or data: {}; {skip}-H takes it as the header, and {skip}--no-header reads it as data",
+                excerpt(row)
+            )
+        }
+        Doubt::Titles { row, titles } => format!(
+            "this row may be the header, but the lines above it look like rows: {}; --skip {titles} passes over them, and --no-header reads all lines as data",
+            excerpt(row)
+        ),
+        Doubt::Separator { row, ways } => {
+            let [one, other] = ways.map(|(separator, fields)| {
+                let separator = match separator {
+                    b'\t' => "tab".into(),
+                    b' ' => "space".into(),
+                    _ => format!("'{}'", char::from(separator)),
+                };
+                format!("-d {separator} gives {}", plural(fields as u64, "column"))
+            });
+            format!("the rows can be split in two ways: {}; {one}, and {other}", excerpt(row))
+        }
+        Doubt::NamelessField => "each row has one field more than the header has names, which may be a row name that comes first, or a last field; -H --names A,B,C names all fields, either way".into(),
+        Doubt::UnderHeader { row, header_rows: [with, without] } => format!(
+            "this row has words above numbers, and may hold units or data: {}; --header-rows {with} passes over it, and --header-rows {without} reads it as data",
+            excerpt(row)
+        ),
+        Doubt::Dots { column, cell } => format!(
+            "the dot in {}, in {}, may group thousands; {DOT_FLAGS}",
+            excerpt(cell.as_bytes()),
+            excerpt(column.as_bytes()),
+        ),
+        Doubt::Folder { column, other } => format!(
+            "its own column {} has other values than its folder's name, while {} has only its folder's; read the two kinds of file in separate runs, or rename the folders",
+            excerpt(column.as_bytes()),
+            other.shown()
+        ),
+    }
+}
+
+const DOT_FLAGS: &str = "--thousands . reads 1.200 as 1200, and --decimal-point as 1.2";
+
+pub fn row_doubt(doubt: RowDoubt, layout: &Layout, record: &[u8]) -> String {
+    let line = excerpt(record.trim_ascii_end());
+    let name = |place: usize| {
+        excerpt(layout.places.get(place).map_or(&[][..], |column| column.name.as_bytes()))
+    };
+    match doubt {
+        RowDoubt::Swallowing => format!(
+            "a quoted field holds lines that look like whole rows: {line}; --quote none reads them as rows, and --quote '\"' as that field"
+        ),
+        RowDoubt::Comment => format!(
+            "this line may be a comment or a row: {line}; --comment '#' passes over all lines that start so, and --comment none reads them as rows"
+        ),
+        RowDoubt::Heading => format!(
+            "this line may be the header again, or a value: {line}; -H passes over it, and --skip 1 --no-header --names {} reads it as a value",
+            super::description::quoted(record.trim_ascii())
+        ),
+        RowDoubt::Dots(place) => format!(
+            "the first rows have only whole numbers in {}, so the dot here may group thousands: {line}; {DOT_FLAGS}",
+            name(place)
+        ),
+        RowDoubt::BareAmount(place) => format!(
+            "the number in {} lacks the sign that the first rows have, and so may be in another unit: {line}; if it is in the same, --strip '%¢' drops the sign",
+            name(place)
+        ),
+    }
+}
+
+pub fn total(row: &str, lines: u64) -> String {
+    format!(
+        "the last row is labelled as a total, but is not known to be the sum of the others: {}; --skip-footer {lines} leaves it out, and --keep-totals counts it as a row",
+        excerpt(row.as_bytes())
+    )
+}

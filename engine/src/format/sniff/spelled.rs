@@ -1,0 +1,30 @@
+//! What a sample shows about the numbers of one column. The run holds those of all files against each other.
+
+use brc_common::{Guess, NumberFormat};
+
+/// How the numbers of one column are written.
+#[derive(Clone, Default)]
+pub struct Spelled {
+    pub format: NumberFormat,
+    /// The sign or currency that they carry.
+    pub unit: Option<&'static str>,
+    /// Some carry none, and are not zero.
+    pub has_bare_amounts: bool,
+    pub dots: Dots,
+    /// All but that of the unit.
+    pub guesses: Vec<Guess>,
+}
+
+/// What the sample of one column shows about its dots.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Dots {
+    /// It has none, or a flag says what they are.
+    #[default]
+    Silent,
+    /// Some cell, such as `0.125` or `2.5`, can only have a decimal point.
+    Point,
+    /// It has decimal commas, or dots that can only group thousands.
+    Comma,
+    /// Each is like the one in `cell`, which can mean both. That is a point, unless something raises a doubt.
+    Open { cell: String, is_doubted: bool },
+}

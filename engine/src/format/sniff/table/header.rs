@@ -1,0 +1,179 @@
+//! Judges whether a row is a header, by how its cells stand out from those below them.
+
+use brc_common::text::trim_blanks;
+use brc_common::time::{TimeError, TimeFormat, TimeUnit};
+use brc_common::{Layout, NumberFormat};
+
+use crate::format::record::Record;
+use crate::format::sniff::cells::{
+    is_column_of_numbers, is_dashes, is_plain_number, is_text, may_be_number, may_be_value,
+};
+use crate::format::sniff::sample::{Row, Sample};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Header,
+    /// As for `fruit,colour` above `plum,blue`, or `region,2023` above `EU,10`.
+    Open,
+    /// Only a word that comes again speaks against a header: `plum,blue` above `sloe,blue`.
+    LikelyData,
+    Data,
+}
+
+/// What one cell says about its row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sign {
+    /// A word above numbers or times.
+    Name,
+    /// A year above other numbers, as a table with a column for each year has.
+    Year,
+    /// `A100` or `2nd` above `200`, which may be a name or a value.
+    Code,
+    /// A word that comes again in its column.
+    Recurs,
+    /// A number above numbers, an address above addresses, and so on.
+    Value,
+    Nothing,
+}
+
+pub fn judge(sample: &Sample, row: &Row) -> Verdict {
+    if row.width.is_none() {
+        return Verdict::Data;
+    }
+    let (cells, numbers) = (sample.fields(row), &sample.dialect.numbers);
+    let mut below = sample.voters(row.bytes.end);
+    let count = below.len();
+    below.retain(|other| !other.fields().eq(cells.fields()));
+    let comes_again = below.len() < count;
+
+    let columns = 0..cells.len().min(Layout::MAX_COLUMNS);
+    let signs: Vec<Sign> = columns.map(|index| sign(&cells, &below, index, numbers)).collect();
+    let has = |sign| signs.contains(&sign);
+    // In `a;1.5` above `7;2.5`, the key is the odd one out.
+    let is_pair =
+        cells.len() == 2 && cells.field(1).contains(&b'.') && is_plain_number(cells.field(1));
+    if has(Sign::Name) && !is_pair {
+        let is_contested = has(Sign::Value) || (has(Sign::Recurs) && is_lone(&signs, Sign::Name));
+        return if is_contested { Verdict::Open } else { Verdict::Header };
+    }
+    if numbers_its_columns(&cells, &below) {
+        return Verdict::Open;
+    }
+    // A row of several words that comes again among others may be the header of files that were joined.
+    let is_common = comes_again && (cells.len() == 1 || below.is_empty());
+    match (has(Sign::Value), has(Sign::Recurs) || is_common) {
+        (true, _) => Verdict::Data,
+        (false, true) => Verdict::LikelyData,
+        (false, false) => Verdict::Open,
+    }
+}
+
+fn is_lone(signs: &[Sign], sign: Sign) -> bool {
+    signs.iter().filter(|&&own| own == sign).count() == 1
+}
+
+fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) -> Sign {
+    let cell = trim_blanks(cells.field(index));
+    let column = || below.iter().map(|row| trim_blanks(row.field(index)));
+    if cell.is_empty() {
+        // Headers have columns with no name, such as the index that pandas writes. But `a;` is a key with no value.
+        let is_missing = index == 1 && cells.len() == 2;
+        return if is_missing && is_column_of_numbers(below, index, numbers) {
+            Sign::Value
+        } else {
+            Sign::Nothing
+        };
+    }
+    let is_word = is_text(cell, numbers);
+    if is_column_of_numbers(below, index, numbers) {
+        let digits = cell.iter().filter(|byte| byte.is_ascii_digit()).count();
+        let letters = cell.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+        return if is_word && column().any(|other| other == cell) {
+            Sign::Recurs
+        } else if is_word && digits >= 3 && cell.len() <= digits + 2 {
+            let is_as_long = column().any(|other| other.len() == digits);
+            if is_as_long { Sign::Code } else { Sign::Name }
+        } else if is_word || (!may_be_number(cell, numbers) && is_time(cell)) {
+            Sign::Name
+        } else if letters > 1 && !may_be_value(cell, numbers) {
+            Sign::Code
+        } else if is_year(cell) && (is_beside_year(cells, index) || !column().any(has_four_digits))
+        {
+            if column().all(is_year) { Sign::Value } else { Sign::Year }
+        } else {
+            Sign::Value
+        };
+    }
+    if below.is_empty() && is_year(cell) {
+        return Sign::Year;
+    }
+    if may_be_number(cell, numbers) || is_time(cell) || (!is_word && cell[0].is_ascii_digit()) {
+        return if is_year(cell) && !column().any(is_year) { Sign::Year } else { Sign::Value };
+    }
+    if column().any(|other| other == cell) {
+        return Sign::Recurs;
+    }
+    let filled = || column().filter(|other| !numbers.is_missing(other));
+    if is_word && filled().next().is_some() && filled().all(is_time) {
+        return Sign::Name;
+    }
+    let own = shape(cell);
+    let is_telling = own.iter().any(|byte| b"0/@:".contains(byte));
+    let is_like_others = is_telling && column().any(|other| shape(other) == own);
+    if is_like_others || is_dashes(cell) { Sign::Value } else { Sign::Nothing }
+}
+
+fn has_four_digits(cell: &[u8]) -> bool {
+    let unsigned = cell.strip_prefix(b"-").unwrap_or(cell);
+    unsigned.iter().take_while(|byte| byte.is_ascii_digit()).count() == 4
+}
+
+fn is_year(cell: &[u8]) -> bool {
+    matches!(cell, [b'1', b'9', _, _] | [b'2', b'0', _, _]) && has_four_digits(cell)
+}
+
+/// Whether the next or the last cell is another year.
+fn is_beside_year(cells: &Record, index: usize) -> bool {
+    let neighbours =
+        [index.wrapping_sub(1), index + 1].map(|other| trim_blanks(cells.field(other)));
+    neighbours.iter().any(|&other| is_year(other) && other != trim_blanks(cells.field(index)))
+}
+
+/// A date or a time of day, but no bare number.
+fn is_time(cell: &[u8]) -> bool {
+    let is_date = || {
+        let read = TimeFormat::Usual(None).read(cell, TimeUnit::Year);
+        matches!(read, Ok(_) | Err(TimeError::OpenOrder))
+    };
+    cell.iter().any(u8::is_ascii_digit)
+        && !cell.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.')
+        && (matches!(&shape(cell)[..], b"0:0" | b"0:0:0" | b"0:0:0.0") || is_date())
+}
+
+/// A cell with each run of letters as `a` and each run of digits as `0`: `web-12` gives `a-0`.
+fn shape(cell: &[u8]) -> Vec<u8> {
+    let class = |&byte: &u8| match byte {
+        b'0'..=b'9' => b'0',
+        _ if byte.is_ascii_alphabetic() || !byte.is_ascii() => b'a',
+        _ => byte,
+    };
+    let mut shape: Vec<u8> = cell.iter().map(class).collect();
+    shape.dedup();
+    shape
+}
+
+/// `0,1,2`, as pandas names columns that have no names, above cells of which some are no whole numbers.
+fn numbers_its_columns(cells: &Record, below: &[Record]) -> bool {
+    let names = cells.fields().skip(usize::from(cells.field(0).is_empty()));
+    let is_whole = |cell: &[u8]| cell.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
+    cells.len() > 1
+        && names.enumerate().all(|(index, name)| name == index.to_string().as_bytes())
+        && below.iter().any(|row| !row.fields().all(is_whole))
+}
+
+/// Whether `title` has the shape of the rows that `header` names: as many fields, and most of them filled.
+pub fn is_full_row(sample: &Sample, title: &Row, header: &Row) -> bool {
+    let filled =
+        || sample.fields(title).fields().filter(|cell| !cell.trim_ascii().is_empty()).count();
+    title.width == header.width && header.width.is_some_and(|width| 2 * filled() > width)
+}

@@ -1,0 +1,153 @@
+//! Decides what becomes of a last row that is labelled as a total. All columns of numbers have a say, asked for or not.
+
+use brc_common::{Decimal, Guess, Hints, Layout, Result, Totals};
+
+use super::numbers::spell_columns;
+use crate::format::footer;
+use crate::format::record::Record;
+use crate::format::sniff::head::Head;
+use crate::format::sniff::sample::Sample;
+use crate::format::totals::{self, Clarity};
+
+/// A file with such a row is added up here if it is no longer than this. Of a longer one there is no way to tell.
+const MOST_BYTES_TO_ADD: usize = 4 << 20;
+
+/// Returns the guess too, if a row is left out.
+pub fn settle_total(
+    head: &Head,
+    data: &Sample,
+    layout: &Layout,
+    hints: &Hints,
+) -> Result<(Totals, Option<Guess>)> {
+    if hints.keeps_totals || layout.number_columns.is_empty() {
+        return Ok((Totals::Kept, None));
+    }
+    if data.is_whole {
+        return Ok(of_whole_file(data, layout, hints));
+    }
+    let Some(tail) = (head.tail)() else {
+        return Ok((of_long_file(data, layout, hints, None), None));
+    };
+    let rows = &tail[..footer::before_footer(layout, &tail)];
+    let Some((_, last)) = footer::last_row(layout, rows) else {
+        return Ok((Totals::Doubted, None));
+    };
+    let Some((_, label)) = totals::label(layout, &last) else { return Ok((Totals::Doubted, None)) };
+
+    let text = (head.longer)(MOST_BYTES_TO_ADD.max(data.text.len()) + 1)?;
+    if text.len() > MOST_BYTES_TO_ADD {
+        return Ok((of_long_file(data, layout, hints, Some(label)), None));
+    }
+    let text = &text[..data.start + footer::before_footer(layout, &text[data.start..])];
+    let whole = Sample { text, is_whole: true, ..data.clone() };
+    Ok(of_whole_file(&whole, layout, hints))
+}
+
+fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Option<Guess>) {
+    let last = footer::last_row(layout, &data.text[data.start..]);
+    let labelled = last.as_ref().and_then(|(at, last)| Some((at, totals::label(layout, last)?)));
+    // With no such row, this is the layout that longer files of its kind have too.
+    let Some((at, (clarity, label))) = labelled else { return (Totals::Doubted, None) };
+    let above = Sample { text: &data.text[..data.start + at], ..data.clone() };
+    if above.rows(above.start).next().is_none() {
+        return (Totals::Kept, None);
+    }
+    let sums = Sums::of(data, layout, hints);
+    let is_proved =
+        sums.agreement == Agreement::All && (clarity > Clarity::Faint || sums.parts > 2);
+    if is_proved {
+        let guess = Guess::Total { line: data.line(data.start + at), label: label.into() };
+        return (Totals::LeftOut, Some(guess));
+    }
+    let is_in_doubt = match clarity {
+        Clarity::Plain => true,
+        Clarity::Likely => sums.agreement != Agreement::None,
+        Clarity::Faint => false,
+    };
+    (
+        if is_in_doubt { of_long_file(&above, layout, hints, Some(label)) } else { Totals::Kept },
+        None,
+    )
+}
+
+/// A label that earlier rows have too, without being sums, is an ordinary value. `label` is the last row's, if known.
+fn of_long_file(data: &Sample, layout: &Layout, hints: &Hints, label: Option<&[u8]>) -> Totals {
+    let has = |word: &[u8]| memchr::memmem::find(&data.text[data.start..], word).is_some();
+    if !label.map_or_else(|| has(b"otal") || has(b"OTAL"), has) {
+        return Totals::Doubted;
+    }
+    let mut first = None;
+    data.visit_rows(layout, |row, record| {
+        let is_alike = |(clarity, own): (Clarity, &[u8])| {
+            label.map_or(clarity == Clarity::Plain, |label| label == own)
+        };
+        first = totals::label(layout, record).is_some_and(is_alike).then_some(row.bytes.end);
+        first.is_none()
+    });
+    let is_ordinary = first.is_some_and(|end| {
+        let up_to_it = Sample { text: &data.text[..end], is_whole: true, ..data.clone() };
+        Sums::of(&up_to_it, layout, hints).agreement == Agreement::None
+    });
+    if is_ordinary { Totals::Kept } else { Totals::Doubted }
+}
+
+/// How the numbers of a row agree with the sums of the rows above it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Agreement {
+    All,
+    /// Some do, or nearly, as when the parts were rounded. Or they cannot be added up.
+    Some,
+    None,
+}
+
+struct Sums {
+    agreement: Agreement,
+    /// The rows above.
+    parts: usize,
+}
+
+impl Sums {
+    /// Holds the last row of `data` against the others.
+    fn of(data: &Sample, layout: &Layout, hints: &Hints) -> Self {
+        let (data, columns) =
+            (Sample { depth: usize::MAX, ..data.clone() }, &layout.number_columns);
+        let formats = spell_columns(&data, layout, columns, hints);
+        // For each column: the sum of all rows, unless one cannot be read, and the last row's number.
+        let mut found = vec![(Some(Decimal::from(0)), None); columns.len()];
+        let mut rows = 0usize;
+        data.visit_rows(layout, |_, record: &Record| {
+            for ((&index, spelled), (sum, last)) in columns.iter().zip(&formats).zip(&mut found) {
+                let number = spelled.format.parse(record.field(index));
+                *last = number.clone().ok().flatten();
+                *sum = match (sum.take(), number) {
+                    (Some(sum), Ok(Some(number))) => Some(&sum + &number),
+                    (sum, Ok(None)) => sum,
+                    (None, _) | (_, Err(_)) => None,
+                };
+            }
+            rows += 1;
+            true
+        });
+        let each: Vec<Agreement> =
+            found.into_iter().filter_map(|(sum, last)| Some(agreement(sum, &last?))).collect();
+        let agreement = match each.first() {
+            Some(&first) if each.iter().all(|&own| own == first) => first,
+            _ => Agreement::Some,
+        };
+        Self { agreement, parts: rows.saturating_sub(1) }
+    }
+}
+
+/// `sum` includes `last`, so it is twice that if `last` is the sum of the others.
+fn agreement(sum: Option<Decimal>, last: &Decimal) -> Agreement {
+    let Some(sum) = sum else { return Agreement::Some };
+    let times = |number: &Decimal, factor| number * &Decimal::new(factor, 0);
+    let (low, high, found) = (times(last, 199), times(last, 201), times(&sum, 100));
+    if sum.cmp(&(last + last)).is_eq() {
+        Agreement::All
+    } else if (low.clone().min(high.clone())..=low.max(high)).contains(&found) {
+        Agreement::Some
+    } else {
+        Agreement::None
+    }
+}
