@@ -112,6 +112,7 @@ impl Numbers {
         struct Align<'a>(&'a mut Numbers);
         impl Routine for Align<'_> {
             type Output = ();
+            crate::simd::own_symbol!();
 
             #[inline(always)]
             fn run<S: Simd>(self, _: S) {

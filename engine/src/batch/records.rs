@@ -214,6 +214,11 @@ impl<'a> Batch<'a> {
         &self.records.starts[..=self.records.count]
     }
 
+    /// What the cells of every column lie in.
+    pub fn text(self) -> &'a [u8] {
+        self.text
+    }
+
     #[inline]
     pub fn column(self, column: usize) -> Cells<'a> {
         let (Records { fields, constants, .. }, slot) = (self.records, self.records.slots[column]);

@@ -42,6 +42,7 @@ impl RowSet {
         struct Matching<'a>(&'a [u8; ROWS], u8);
         impl Routine for Matching<'_> {
             type Output = RowSet;
+            crate::simd::own_symbol!();
 
             #[inline(always)]
             fn run<S: Simd>(self, simd: S) -> RowSet {
@@ -65,6 +66,37 @@ impl RowSet {
             *word = kept;
         }
         self
+    }
+
+    /// [`Self::filter`] for a test that is so simple that the compiler can try it on a vector of rows at once.
+    ///
+    /// It is also tried on rows that are not in the set, so it must not fail on whatever their columns hold.
+    #[inline(always)]
+    pub fn filter_densely(mut self, keeps: impl Fn(usize) -> bool) -> Self {
+        for index in 0..ROWS / WORD {
+            if self.0[index] != 0 {
+                let mut kept = 0;
+                for bit in 0..WORD {
+                    kept |= u64::from(keeps(index * WORD + bit)) << bit;
+                }
+                self.0[index] &= kept;
+            }
+        }
+        self
+    }
+
+    /// Visits the rows of the set and those near them, and says of each whether it is in the set.
+    /// The compiler can turn a simple visit into vector instructions, which it cannot for [`Self::each`].
+    #[inline(always)]
+    pub fn each_densely(self, mut visit: impl FnMut(usize, bool)) {
+        for index in 0..ROWS / WORD {
+            let word = self.0[index];
+            if word != 0 {
+                for bit in 0..WORD {
+                    visit(index * WORD + bit, word >> bit & 1 == 1);
+                }
+            }
+        }
     }
 
     #[inline(always)]

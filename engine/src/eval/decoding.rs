@@ -69,6 +69,7 @@ struct NotAscii<'a>(Cells<'a>, RowSet);
 
 impl Routine for NotAscii<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

@@ -61,6 +61,7 @@ struct NotEmpty<'a>(Cells<'a>, RowSet);
 
 impl Routine for NotEmpty<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

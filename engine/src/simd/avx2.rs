@@ -4,8 +4,8 @@ use std::arch::x86_64::*;
 
 use super::de_bruijn;
 use super::vector::{
-    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque,
-    operators, write_stride,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, STRIDE, Simd, Statistics, methods, opaque, operators,
+    write_stride,
 };
 
 #[derive(Clone, Copy)]
@@ -21,18 +21,10 @@ impl Avx2 {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("pclmulqdq")
             && is_x86_feature_detected!("popcnt");
         present.then(|| Self { has_fast_pext: de_bruijn::has_fast_pext() })
-    }
-
-    pub fn run<R: Routine>(self, routine: R) -> R::Output {
-        #[target_feature(enable = "avx2,bmi1,bmi2,pclmulqdq,popcnt")]
-        fn enabled<R: Routine>(simd: Avx2, routine: R) -> R::Output {
-            routine.run(simd)
-        }
-        // SAFETY: `detect` found these features.
-        unsafe { enabled(self, routine) }
     }
 
     methods! {

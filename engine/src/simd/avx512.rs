@@ -4,8 +4,8 @@ use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
 use super::vector::{
-    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, STRIDE, Simd, Statistics, methods, opaque,
-    operators, write_stride,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, STRIDE, Simd, Statistics, methods, opaque, operators,
+    write_stride,
 };
 
 #[derive(Clone, Copy)]
@@ -35,17 +35,6 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vbmi")
             && is_x86_feature_detected!("avx512vbmi2");
         Avx2::detect().filter(|_| present).map(|_| Self { first_word: 1 })
-    }
-
-    pub fn run<R: Routine>(self, routine: R) -> R::Output {
-        #[target_feature(
-            enable = "avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,bmi1,bmi2,pclmulqdq,popcnt"
-        )]
-        fn enabled<R: Routine>(simd: Avx512, routine: R) -> R::Output {
-            routine.run(simd)
-        }
-        // SAFETY: `detect` found these features.
-        unsafe { enabled(self, routine) }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use prefetch_index::prefetch_index;
 
-use super::vector::{CHUNK, PREFETCH_DISTANCE, Routine, Simd};
+use super::routine::Routine;
+use super::vector::{CHUNK, PREFETCH_DISTANCE, Simd};
 
 /// Reading in several places at once keeps more of the memory system busy.
 const STREAMS: usize = 4;
@@ -14,6 +15,7 @@ pub struct Count<'a> {
 
 impl Routine for Count<'_> {
     type Output = u64;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> u64 {

@@ -6,7 +6,7 @@ use brc_common::{Cause, Failure, KernelKind};
 use super::neon;
 #[cfg(target_arch = "x86_64")]
 use super::{avx2, avx512};
-use super::{count, vector::Routine};
+use super::{count, routine::Routine};
 
 /// An instruction set that this CPU has.
 #[derive(Clone, Copy)]
@@ -67,11 +67,11 @@ impl Kernel {
         match self {
             Self::Scalar => None,
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(simd) => Some(simd.run(routine)),
+            Self::Avx2(simd) => Some(routine.on_avx2(simd)),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(simd) => Some(simd.run(routine)),
+            Self::Avx512(simd) => Some(routine.on_avx512(simd)),
             #[cfg(target_arch = "aarch64")]
-            Self::Neon(simd) => Some(simd.run(routine)),
+            Self::Neon(simd) => Some(routine.on_neon(simd)),
         }
     }
 }

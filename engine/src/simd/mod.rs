@@ -11,13 +11,22 @@ mod fetch;
 mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
+mod routine;
 #[cfg(test)]
 mod tests;
 mod vector;
 
+#[cfg(target_arch = "x86_64")]
+pub use avx2::Avx2;
+#[cfg(target_arch = "x86_64")]
+pub use avx512::Avx512;
 pub use fetch::fetch;
 pub use kernel::Kernel;
+#[cfg(target_arch = "aarch64")]
+pub use neon::Neon;
+pub use routine::Routine;
+pub(crate) use routine::own_symbol;
 pub use vector::{
-    BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, Routine, STRIDE, Simd,
+    BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, STRIDE, Simd,
     Statistics, at, at_mut,
 };

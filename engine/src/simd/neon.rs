@@ -3,7 +3,7 @@
 use std::arch::aarch64::*;
 
 use super::vector::{
-    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Routine, Simd, Statistics, methods, operators,
+    Block, ByteSet, CHUNK, Lanes, MAX_LANES, Simd, Statistics, methods, operators,
 };
 
 #[derive(Clone, Copy)]
@@ -15,10 +15,6 @@ pub struct Vector(uint32x4_t);
 impl Neon {
     pub fn detect() -> Option<Self> {
         std::arch::is_aarch64_feature_detected!("neon").then_some(Self(()))
-    }
-
-    pub fn run<R: Routine>(self, routine: R) -> R::Output {
-        routine.run(self)
     }
 
     methods! {

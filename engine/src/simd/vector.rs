@@ -72,13 +72,6 @@ impl ByteSet {
     }
 }
 
-/// Code to be compiled once for each instruction set. Its `run` must be `#[inline(always)]`.
-pub trait Routine {
-    type Output;
-
-    fn run<S: Simd>(self, simd: S) -> Self::Output;
-}
-
 pub trait Simd: Copy {
     const LANES: usize;
     type Lanes: Lanes;

@@ -86,6 +86,7 @@ struct OrderAscii<'a> {
 
 impl Routine for OrderAscii<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

@@ -41,6 +41,7 @@ struct OrderByHeads<'a> {
 
 impl Routine for OrderByHeads<'_> {
     type Output = ();
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {

@@ -108,6 +108,7 @@ struct Read<'a> {
 
 impl Routine for Read<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

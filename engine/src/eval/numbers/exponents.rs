@@ -67,6 +67,7 @@ struct Find<'a> {
 
 impl Routine for Find<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

@@ -197,6 +197,7 @@ struct ReadForms<'a> {
 
 impl Routine for ReadForms<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
