@@ -66,14 +66,9 @@ impl Function {
     pub const CHALLENGE: [Self; 3] = [Self::Min, Self::Mean, Self::Max];
     pub const USUAL: [Self; 4] = [Self::Count, Self::Min, Self::Mean, Self::Max];
 
-    /// Those that flags ask for by a fixed name, which percentiles lack.
-    pub fn of_flags() -> impl Iterator<Item = Self> {
-        NAMES.into_iter().map(|(_, function)| function)
-    }
-
     /// What flags can ask for, as the help and a message list it.
     pub fn choices() -> String {
-        let names: Vec<_> = Self::of_flags().map(|function| function.to_string()).collect();
+        let names = NAMES.map(|(name, _)| name);
         format!("{}, or a percentile from p0 to p100, such as p99.9", names.join(", "))
     }
 

@@ -3,10 +3,10 @@
 use brc_common::plan::{Call, Function};
 use brc_common::{Decimal, Value};
 
+use super::Kind;
 use super::columns::{Blob, Columns};
 use super::distinct::{Tally, read_text};
 use super::frequencies::{Item, interpolate, place_of};
-use super::list::Kind;
 
 /// Shows each value in the columns of a kind that [keeps them](Kind::keeps_values), as bytes to sort by and others to
 /// go with those. Returns how many numbers they stand for.

@@ -1,8 +1,8 @@
 //! Changes the texts that exported groups keep, as loading a state of version 1 must.
 
+use super::Kind;
 use super::columns::Columns;
 use super::kept::{Kept, read_place, write_place};
-use super::list::Kind;
 
 /// Puts each value that is kept as a cell, such as that of `first`, through `change`. The columns have passed their check.
 pub fn rewrite_kept_texts(kind: Kind, columns: &mut Columns, change: impl Fn(&[u8]) -> Vec<u8>) {

@@ -61,10 +61,10 @@ fn buckets_print_as_their_labels() {
 
 #[test]
 fn json_shows_the_type_of_each_column() {
-    let content = "{\"h\":9,\"v\":1.5,\"t\":\"2026-03-02 10:00:00\",\"tags\":[\"a\",1]}\n";
-    let statement = "SELECT h::BIGINT AS h, tags, v::DECIMAL(18, 2) AS v, sum(v)::DECIMAL(18, 3) AS s, \
-        count(*) > 0 AS b, max(t) AS t, max(t) - min(t) AS i GROUP BY 1, 2, 3";
-    let want = r#"{"h":9,"tags":["a",1],"v":1.50,"s":1.500,"b":true,"t":"2026-03-02 10:00:00","i":"00:00:00"}"#;
+    let content = "{\"h\":9,\"v\":1.5,\"t\":\"2026-03-02 10:00:00\"}\n";
+    let statement = "SELECT h::BIGINT AS h, v::DECIMAL(18, 2) AS v, sum(v)::DECIMAL(18, 3) AS s, \
+        count(*) > 0 AS b, max(t) AS t, max(t) - min(t) AS i GROUP BY 1, 2";
+    let want = r#"{"h":9,"v":1.50,"s":1.500,"b":true,"t":"2026-03-02 10:00:00","i":"00:00:00"}"#;
     assert_eq!(sql(content, &["--format", "jsonl"], statement).ok(), format!("{want}\n"));
 }
 

@@ -1,0 +1,51 @@
+//! Which accumulators a plan needs.
+
+use std::ops::Range;
+
+use brc_common::plan::{Expr, Plan};
+
+use super::{Accumulator, Kind};
+
+/// What is kept for each group of a plan.
+pub struct Schema {
+    pub plan: Plan,
+    /// Each with its argument, in ascending order.
+    pub kinds: Vec<(usize, Kind)>,
+    /// For each argument, where its kinds are.
+    by_argument: Vec<Range<usize>>,
+}
+
+impl Schema {
+    pub fn new(plan: &Plan) -> Self {
+        let mut kinds: Vec<_> =
+            plan.calls.iter().filter_map(|call| Some((call.argument?, Kind::of(*call)))).collect();
+        // Some kinds need the count and the sum, and a column's notes do too.
+        let leaning =
+            kinds.iter().filter(|(_, kind)| matches!(kind, Kind::Squares | Kind::Frequencies));
+        let columns = (0..plan.arguments.len())
+            .filter(|&index| matches!(plan.arguments[index], Expr::Number(_)));
+        let summarized: Vec<usize> =
+            leaning.map(|&(argument, _)| argument).chain(columns).collect();
+        kinds.extend(summarized.into_iter().map(|argument| (argument, Kind::Summary)));
+        kinds.sort_unstable();
+        kinds.dedup();
+        let start = |argument| kinds.partition_point(|&(other, _)| other < argument);
+        let by_argument = (0..plan.arguments.len())
+            .map(|argument| start(argument)..start(argument + 1))
+            .collect();
+        Self { plan: plan.clone(), kinds, by_argument }
+    }
+
+    /// One for each kind.
+    pub fn accumulators(&self) -> Vec<Box<dyn Accumulator>> {
+        self.kinds
+            .iter()
+            .map(|&(argument, kind)| kind.create(&self.plan, &self.plan.arguments[argument]))
+            .collect()
+    }
+
+    #[inline]
+    pub fn find(&self, argument: usize, kind: Kind) -> Option<usize> {
+        self.by_argument[argument].clone().find(|&index| self.kinds[index].1 == kind)
+    }
+}
