@@ -16,7 +16,8 @@ fn save_replaces_only_a_state() {
         folder.coord(&["run", "-g", "k", "--save", state, "a.csv", "b.csv"]).ok();
         assert_eq!(folder.coord(&["merge", state]).ok(), "k,count\na,1\nb,1\n");
     }
-    folder.coord(&["merge", "--save", "a.csv", "new"]).fails(2, &["a.csv is no saved state"]);
+    folder.write("notes", "text");
+    folder.coord(&["merge", "--save", "notes", "new"]).fails(2, &["notes is no saved state"]);
     assert_eq!(folder.read("a.csv"), "k,v\na,1\n");
 }
 

@@ -14,6 +14,7 @@ use rcgen::{
 
 use crate::console;
 use crate::error::{Error, Result};
+use crate::messages::Shown;
 use brc_coordinator::cluster::Host;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -44,7 +45,7 @@ pub fn execute(args: &CertsArgs) -> Result<()> {
     let mut paths = files.iter().map(|file| args.out.join(&file.name));
     if let Some(taken) = paths.find(|path| path.symlink_metadata().is_ok()) {
         let cure = "nothing was written; give --out a new folder";
-        return Err(Error::Usage(format!("{} exists, so {cure}", taken.display())));
+        return Err(Error::Usage(format!("{} exists, so {cure}", taken.shown())));
     }
     fs::create_dir_all(&args.out).map_err(|error| Error::io(&args.out, error))?;
     let mut created = Vec::new();
@@ -54,7 +55,7 @@ pub fn execute(args: &CertsArgs) -> Result<()> {
         .inspect_err(|_| created.iter().for_each(|path| _ = fs::remove_file(path)))?;
     console::note(format_args!(
         "wrote {}: workers need ca.crt and worker.*, and the coordinator ca.crt and coordinator.*",
-        args.out.display()
+        args.out.shown()
     ));
     Ok(())
 }

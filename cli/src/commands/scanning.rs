@@ -19,6 +19,7 @@ use super::answering::{Answering, AnsweringArgs, Ending};
 use crate::console::{Watcher, tell};
 use crate::error::{Error, Result};
 use crate::flags::{ReadingArgs, SavingFlags};
+use crate::messages::Shown;
 use crate::output::{Destination, Journal, Lock, Report, StateFile, resolve};
 
 #[derive(clap::Args)]
@@ -79,7 +80,7 @@ impl<'a> Scanning<'a> {
         {
             return Err(Error::Usage(format!(
                 "{} is among the inputs; keep the state elsewhere",
-                state.display()
+                state.shown()
             )));
         }
         let options = self.answering.args.execution.input_options(self.saving.saving());

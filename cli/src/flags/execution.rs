@@ -16,6 +16,7 @@ use super::temp_dir::TempDir;
 use crate::console::{self, Watcher};
 use crate::error::{Error, Result};
 use crate::logging::LogFormat;
+use crate::messages::Shown;
 use crate::units::{parse_seconds, parse_size};
 
 #[derive(Args)]
@@ -129,7 +130,7 @@ pub fn read_hosts(path: &Path) -> Result<Vec<Host>> {
             excerpt(line.as_bytes())
         ),
     };
-    Err(Error::Usage(format!("{}:{problem}", path.display())))
+    Err(Error::Usage(format!("{}:{problem}", path.shown())))
 }
 
 pub fn new_job_id() -> u64 {

@@ -9,6 +9,7 @@ use brc_common::text::excerpt;
 use super::MAX_TENTHS;
 use super::keys::Keys;
 use crate::error::Error;
+use crate::messages::Shown;
 
 /// Far above any real name; it stops a file of another kind from being read whole as one line.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -16,7 +17,7 @@ const BYTE_ORDER_MARK: char = '\u{feff}';
 
 /// A name that is listed twice is drawn twice as often.
 pub fn read(path: &Path) -> Result<Keys, Error> {
-    let unreadable = |error| Error::Io(format!("{}: {error}", path.display()));
+    let unreadable = |error| Error::Io(format!("{}: {error}", path.shown()));
     let mut reader = BufReader::new(File::open(path).map_err(unreadable)?);
     let mut keys = Keys::default();
     let mut line = Vec::new();
@@ -32,7 +33,7 @@ pub fn read(path: &Path) -> Result<Keys, Error> {
             break;
         }
         let station = parse_line(&line)
-            .map_err(|wrong| Error::Data(format!("{}:{number}: {wrong}", path.display())))?;
+            .map_err(|wrong| Error::Data(format!("{}:{number}: {wrong}", path.shown())))?;
         if let Some((name, mean_tenths)) = station {
             keys.push(name, mean_tenths);
         }
@@ -40,7 +41,7 @@ pub fn read(path: &Path) -> Result<Keys, Error> {
     if keys.list.is_empty() {
         return Err(Error::Data(format!(
             "{}: no stations; expected lines such as `Harbour;12.3`",
-            path.display()
+            path.shown()
         )));
     }
     Ok(keys)

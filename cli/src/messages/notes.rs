@@ -53,7 +53,7 @@ pub fn note(note: &Note) -> Message {
         )),
         Note::WaitingForPipe(name) => Warning(format!(
             "waiting for {}: the start of every pipe is read first, so each needs a writer of its own",
-            name.display()
+            name.shown()
         )),
 
         Note::BadRow { file, line, row } => {
@@ -84,7 +84,7 @@ pub fn note(note: &Note) -> Message {
         )),
         Note::SpilledToMemory(folder) => Warning(format!(
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
-            folder.display()
+            folder.shown()
         )),
         Note::Dates { column, order } => Plain(format!(
             "reading the dates in {} with the {} first; --time-format overrides that",
@@ -97,7 +97,7 @@ pub fn note(note: &Note) -> Message {
 
         Note::Reading { file, layout, header_line, skipped_lines } => Plain(format!(
             "{}: to read it without guessing: {}",
-            file.display(),
+            file.shown(),
             description::flags(layout, *header_line, *skipped_lines)
         )),
         Note::DayOrder(Some(order)) => Plain(format!(
@@ -188,8 +188,8 @@ fn never_found(column: &str, others: &[String]) -> String {
 
 pub(super) fn files(Files { first, count }: &Files) -> String {
     match count - 1 {
-        0 => first.display().to_string(),
-        others => format!("{} and {}", first.display(), plural(others, "more file")),
+        0 => first.shown().to_string(),
+        others => format!("{} and {}", first.shown(), plural(others, "more file")),
     }
 }
 

@@ -23,8 +23,6 @@ pub struct NumberFormat {
     pub has_lakhs: bool,
     /// `(3.5)` and `3.5-` are negative.
     pub is_accounting: bool,
-    /// U+2212 is a minus, and `None` and `#N/A` are missing values.
-    pub is_lenient: bool,
     /// Of the usual spellings of a missing value, only the empty one and `NaN` count.
     pub is_strict: bool,
     /// Marks, such as `$`, that may stand at either end of a number.
@@ -119,7 +117,7 @@ impl NumberFormat {
             _ if self.is_strict => text == b"NaN",
             2 => is(b"NA") || text == br"\N",
             3 => is(b"N/A") || is(b"NaN"),
-            4 => is(b"null") || (self.is_lenient && (is(b"None") || is(b"#N/A"))),
+            4 => is(b"null") || is(b"None") || is(b"#N/A"),
             _ => false,
         };
         is_usual || self.missing.iter().any(|marker| marker == text)
@@ -188,7 +186,7 @@ impl NumberFormat {
     }
 
     fn split_sign<'a>(&self, text: &'a [u8]) -> (bool, &'a [u8]) {
-        match (text, text.strip_prefix(MINUS_SIGN).filter(|_| self.is_lenient)) {
+        match (text, text.strip_prefix(MINUS_SIGN)) {
             ([b'-', rest @ ..], _) | (_, Some(rest)) => (true, rest),
             ([b'+', rest @ ..], _) => (false, rest),
             _ => (false, text),

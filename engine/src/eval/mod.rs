@@ -9,6 +9,7 @@ mod compile;
 mod context;
 mod convert;
 mod decoding;
+mod encodings;
 mod keys;
 mod leaves;
 mod logic;
@@ -55,7 +56,7 @@ impl Evaluator {
                 .iter()
                 .map(|(place, own)| (*place, Parser::new(own, kernel)))
                 .collect(),
-            encodings: (0..layout.places.len()).map(|place| layout.encoding_of(place)).collect(),
+            encodings: encodings::of_columns(plan, layout),
             zone: plan.zone.clone(),
         }
     }

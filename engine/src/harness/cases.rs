@@ -281,7 +281,6 @@ fn dialect(random: &mut SmallRng) -> Dialect {
             other_thousands: if thousands == "\u{202f}" { "\u{a0}".into() } else { Vec::new() },
             has_lakhs: random.random_ratio(1, 4),
             is_accounting: random.random_ratio(1, 4),
-            is_lenient: random.random(),
             strip,
             missing,
             ..NumberFormat::default()

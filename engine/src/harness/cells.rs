@@ -49,7 +49,7 @@ pub fn number(random: &mut SmallRng, format: &NumberFormat, style: u8, longest: 
                 .bytes(),
         );
     }
-    let minus = if format.is_lenient && random.random_ratio(1, 4) { "\u{2212}" } else { "-" };
+    let minus = if random.random_ratio(1, 4) { "\u{2212}" } else { "-" };
     let sign = pick(random, &[if plus { "+" } else { "" }, minus]).as_bytes();
     let mark = if format.strip.is_empty() { Vec::new() } else { pick(random, &format.strip) };
     let [before, after] =

@@ -106,9 +106,12 @@ fn a_doubt_among_latin_code_pages_is_refused_only_where_it_matters() {
     let stored = encoded(POLISH, WINDOWS_1250);
     prints(&stored, &["-g", "kraj", "-f", "v", "-a", "sum"], "kraj,v_sum\nPL,15");
     prints(&stored, &["-f", "v", "-a", "sum", "--where", "k != Berlin"], "v_sum\n15");
+    prints(&stored, &["-f", "k", "-a", "count"], "k_count\n4");
+    let statement = "SELECT count(k) AS n FROM 'in' WHERE k IS NOT NULL";
+    assert_eq!(folder.coord(&["sql", statement]).ok(), "n\n4\n");
     refuses(&stored, &["-f", "v", "--where", "k = Łódź"], 1, &["--encoding windows-1250"]);
     // The detector takes a lone pound sign for `Ł`. No sum depends on that.
-    prints(b"k,v\na,\xa35.50\na,\xa32.00\n", &SUM[1..], "k,v_sum\na,7.50");
+    prints(b"k,v\na,\xa35.50\na,\xa32.00\n", &SUM[1..], "k,v_sum\na,7.5");
     refuses(
         b"k;v\n\xa35 off;1\n",
         &["-g", "k"],

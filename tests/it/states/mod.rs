@@ -1,5 +1,6 @@
 //! Saved states: every row counts once, or the command is refused.
 
+mod encodings;
 mod format;
 mod histories;
 mod resuming;

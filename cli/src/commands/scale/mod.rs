@@ -21,6 +21,7 @@ use step::{Step, Work};
 use crate::console::{self, Watcher};
 use crate::error::{Error, Result};
 use crate::flags::{ExecutionArgs, QuestionArgs};
+use crate::messages::Shown;
 use crate::output::Outputs;
 
 /// Starting the workers is a large part of any shorter run.
@@ -54,7 +55,7 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
     }
     let placement = args.execution.placement()?;
     let input = args.open()?;
-    let file = args.file.display();
+    let file = args.file.shown();
     if !input.is_plain_files() {
         return Err(Error::Usage(format!(
             "{file} is not plain text on a disk, so it cannot be measured against memory; save it as that"

@@ -17,7 +17,6 @@ pub struct Dress {
     groupings: Vec<Grouping>,
     decimal_mark: u8,
     is_accounting: bool,
-    has_minus_sign: bool,
 }
 
 /// One way to group the digits of a whole part.
@@ -66,7 +65,6 @@ impl Dress {
                 .collect(),
             decimal_mark: format.decimal_mark(),
             is_accounting: format.is_accounting,
-            has_minus_sign: format.is_lenient,
         }
     }
 
@@ -143,7 +141,7 @@ impl Routine for Undress<'_> {
                 start = next_solid(start + usize::from(is_in_parentheses));
                 end = last_solid(end - 1);
                 end = last_solid(end.saturating_sub(dress.mark_before(cells.tail_at(row, end))));
-            } else if dress.has_minus_sign && at::<_, 3>(text, start) == MINUS_SIGN {
+            } else if at::<_, 3>(text, start) == MINUS_SIGN {
                 signs[row] = -1;
                 start += MINUS_SIGN.len();
             } else {

@@ -79,7 +79,6 @@ fn numbers(hints: &Hints) -> NumberFormat {
         decimal_comma: hints.has_decimal_comma.unwrap_or(hints.thousands == Some('.')),
         thousands: hints.thousands.map(encode_mark).unwrap_or_default(),
         is_accounting: hints.is_accounting,
-        is_lenient: true,
         strip: hints.strip.iter().copied().map(encode_mark).collect(),
         missing: hints.missing.iter().map(|marker| encode(marker.trim())).collect(),
         ..NumberFormat::default()

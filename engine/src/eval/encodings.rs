@@ -1,0 +1,40 @@
+//! Which encoding each column of a plan is read in.
+
+use brc_common::Layout;
+use brc_common::plan::{Expr, Function, Operator, Plan};
+use brc_common::text::encoding::TextEncoding;
+
+/// It is the file's. But a doubt among code pages is dropped for a column of which the plan asks only
+/// whether a cell is there, as `count(name)` does: every reading gives that the same answer.
+pub fn of_columns(plan: &Plan, layout: &Layout) -> Vec<TextEncoding> {
+    let of_column = |column| match layout.encoding_of(column) {
+        TextEncoding::SomeLatin(guess) if !plan.melts && !needs_letters(plan, column) => {
+            TextEncoding::Given(guess)
+        }
+        own => own,
+    };
+    (0..layout.places.len()).map(of_column).collect()
+}
+
+fn needs_letters(plan: &Plan, column: usize) -> bool {
+    let is_only_counted = |index: usize| {
+        let mut calls = plan
+            .calls
+            .iter()
+            .filter(|call| call.argument == Some(index) || call.second == Some(index));
+        plan.arguments[index].parts().is_empty()
+            && calls.all(|call| matches!(call.function, Function::Count | Function::Missing))
+    };
+    let arguments = (0..plan.arguments.len()).filter(|&index| !is_only_counted(index));
+    let mut others =
+        plan.filter.iter().chain(&plan.keys).chain(arguments.map(|index| &plan.arguments[index]));
+    others.any(|expr| uses_value(expr, column))
+}
+
+fn uses_value(expr: &Expr, column: usize) -> bool {
+    match (expr, expr.parts()) {
+        (Expr::Op(Operator::IsNull, _), [part]) if part.parts().is_empty() => false,
+        (_, []) => expr.column() == Some(column),
+        (_, parts) => parts.iter().any(|part| uses_value(part, column)),
+    }
+}
