@@ -83,8 +83,6 @@ pub enum Note {
     Saved(SavedNote),
     /// The runs that made a state skipped so many bad rows.
     SkippedBefore(u64),
-    /// A state keeps the types that it was made with, though today's samples suggest others.
-    KeptTypes,
     /// It began within a record.
     ShardReadAgain(Shard),
     /// A pipe is silent while an earlier one is not read.

@@ -56,6 +56,11 @@ pub enum Misfit {
     },
     /// Another state has the same question, but its samples gave a column another type.
     OtherTypes(PathBuf),
+    /// It has version 1, which took some cells of this column for something else.
+    ChangedMeaning {
+        column: String,
+        change: ChangedMeaning,
+    },
     /// The first few of `count`. `has_rival` if other shards are of another input.
     MissingShards {
         first: Vec<Shard>,
@@ -93,6 +98,7 @@ impl Misfit {
             Self::NoState
                 | Self::OtherQuestion { .. }
                 | Self::OtherTypes(_)
+                | Self::ChangedMeaning { .. }
                 | Self::NoSuchInput
                 | Self::Pipe
         )
@@ -156,4 +162,21 @@ pub enum SavedNote {
     Claimed(Files),
     /// They end within quotes, and that record waits for the next run.
     OpenRecord(Files),
+}
+
+/// What a state of version 1 did, and a run of today does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangedMeaning {
+    /// It counted distinct numbers by value, and kept a first or last number as it was written.
+    Spellings,
+    /// It took `NA` for text in some uses of a column of numbers, and for missing in some of one of text.
+    Markers,
+    /// It took JSON's `""` for `NULL`.
+    EmptyTexts,
+    /// It took JSON's arrays for text.
+    Lists,
+    /// It kept the blank after a separator in a statement's texts.
+    Blanks,
+    /// It added 24 hours as a day of the calendar, and kept an offset in a cast to `TIMESTAMP`.
+    Times,
 }

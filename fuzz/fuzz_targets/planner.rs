@@ -4,8 +4,8 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::Plan;
-use brc_common::question::{Found, Question, Sampled};
+use brc_common::plan::{Plan, Sampled};
+use brc_common::question::{Found, Question};
 use brc_common::scalar::{Scalar, Type};
 
 use brc_proto::v1;

@@ -1,6 +1,7 @@
 //! Each enum beside its spelling on the wire.
 
 use brc_common::plan::Comparison;
+use brc_common::scalar::Type;
 use brc_common::time::TimeUnit;
 use brc_common::{HugePages, IoMode, KernelKind};
 
@@ -55,3 +56,16 @@ pub fn decode_enum<T: Copy, W: Copy + Into<i32>>(
 ) -> Result<T, Invalid> {
     Ok(table.iter().find(|&&(_, wire)| wire.into() == number).ok_or("an unknown enum value")?.0)
 }
+
+pub const TYPES: [(Type, v1::Type); 10] = [
+    (Type::Any, v1::Type::Unspecified),
+    (Type::Text, v1::Type::Text),
+    (Type::Name, v1::Type::Name),
+    (Type::List, v1::Type::List),
+    (Type::Number, v1::Type::Number),
+    (Type::Truth, v1::Type::Truth),
+    (Type::Date, v1::Type::Date),
+    (Type::Timestamp, v1::Type::Timestamp),
+    (Type::Instant, v1::Type::Instant),
+    (Type::Interval, v1::Type::Interval),
+];

@@ -13,6 +13,7 @@ mod layout;
 mod plan;
 mod raw_texts;
 mod result;
+mod sampled;
 pub mod saved;
 mod segment;
 pub mod stored;

@@ -1,25 +1,11 @@
 //! Conversions for plans.
 
 use brc_common::plan::{Call, Criterion, Expr, Function, Order, Output, Plan, Precision};
-use brc_common::scalar::Type;
 use brc_common::text::spelling::Spelling;
 
-use crate::enums::{decode_enum, encode_enum};
+use crate::enums::{TYPES, decode_enum, encode_enum};
 use crate::invalid::Invalid;
 use crate::v1;
-
-const TYPES: [(Type, v1::Type); 10] = [
-    (Type::Any, v1::Type::Unspecified),
-    (Type::Text, v1::Type::Text),
-    (Type::Name, v1::Type::Name),
-    (Type::List, v1::Type::List),
-    (Type::Number, v1::Type::Number),
-    (Type::Truth, v1::Type::Truth),
-    (Type::Date, v1::Type::Date),
-    (Type::Timestamp, v1::Type::Timestamp),
-    (Type::Instant, v1::Type::Instant),
-    (Type::Interval, v1::Type::Interval),
-];
 
 impl From<&Plan> for v1::Plan {
     fn from(plan: &Plan) -> Self {
@@ -45,6 +31,7 @@ impl From<&Plan> for v1::Plan {
         let Order { ref by, is_utf16, is_distinct, offset, limit, per } = plan.order;
         Self {
             columns: plan.columns.clone(),
+            settled: plan.settled.iter().map(Into::into).collect(),
             typed_by_sample: plan.typed_by_sample.iter().map(|&column| column as u32).collect(),
             melts: plan.melts,
             filter: plan.filter.as_ref().map(Into::into),
@@ -96,6 +83,7 @@ impl TryFrom<v1::Plan> for Plan {
             plan.order.unwrap_or_default();
         let plan = Self {
             columns: plan.columns,
+            settled: decode_all(plan.settled, TryInto::try_into)?,
             typed_by_sample: plan
                 .typed_by_sample
                 .into_iter()

@@ -8,8 +8,8 @@
 
 use std::collections::HashSet;
 
-use brc_common::plan::{BucketLabel, Function};
-use brc_common::question::{Bucket, Found, Look, Question, Sampled};
+use brc_common::plan::{BucketLabel, Function, Look, Sampled};
+use brc_common::question::{Bucket, Found, Question};
 use brc_common::text::excerpt;
 
 use crate::Result;

@@ -10,11 +10,13 @@ mod lifting;
 mod lower;
 mod parse;
 mod planning;
+mod ranking;
 mod select;
 mod term;
 
 pub use parse::Statement;
 pub use planning::Planned;
+pub use ranking::ranks_of_key;
 pub use select::Select;
 
 /// Why a question cannot be answered, in words for its author.

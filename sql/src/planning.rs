@@ -50,11 +50,12 @@ impl Select {
     pub fn plan(&self, question: &Question, found: &Found) -> Result<Planned> {
         let mut plan = question.blank_plan();
         plan.columns = found.selection.columns().map(|column| column.name.clone()).collect();
+        plan.settled.clone_from(&found.sampled);
         let mut binder = Binder::new(self, question, found);
         let Clauses { items, filter, keys, having, order_by } = self.bind(&mut binder)?;
         let mut tie_breakers = Vec::new();
         for key in &keys {
-            tie_breakers.extend(binder.default_rank_of(key)?.into_iter().chain([key.clone()]));
+            tie_breakers.extend(binder.default_rank_of(key).into_iter().chain([key.clone()]));
         }
         let mut lifter = Lifter::new(&mut binder, &keys, &plan.columns);
         plan.having = having.map(|having| lifter.lift_having(having)).transpose()?;
@@ -144,8 +145,7 @@ impl Select {
                 Some(item) => items[item].clone(),
                 None => item_or_value(binder, &sorting.term, self.scope(None))?,
             };
-            let rank = binder.rank_of(&value)?;
-            order_by.extend(rank.into_iter().chain([value]).map(|own| (term, own)));
+            order_by.extend(binder.ranks_of(value)?.into_iter().map(|own| (term, own)));
         }
         let mut keys: Vec<Typed> = match &self.group_by {
             Some(terms) if terms.is_empty() && self.is_distinct && binder.calls.is_empty() => {

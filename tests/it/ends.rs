@@ -8,7 +8,7 @@ const ENDS: [&str; 6] = ["-g", "k", "-f", "v", "-a", "first,last"];
 
 #[test]
 fn text_is_kept_as_it_is_written_and_missing_cells_are_passed_over() {
-    let content = "k,v\na,NA\na, 007\nb,\na,\"x, \"\"y\"\"\"\n a,=1+1\na,\n";
+    let content = "k,v\na,\na, 007\nb,\na,\"x, \"\"y\"\"\"\n a,=1+1\na,\n";
     prints(content, &ENDS, "k,v_first,v_last\na,007,'=1+1\nb,,");
     prints(
         content,

@@ -200,18 +200,7 @@ fn a_random_log_gives_what_big_decimals_do() {
 fn a_filter_reads_its_number_as_the_file_does() {
     prints("k;v\na;1.500\nb;10.500\nc;3\n", "-g k --thousands .|v > 2.000", "k,count\nb,1");
     prints("k;v\na;10,5\nb;9,25\n", "-g k|v > 9,5", "k,count\na,1");
-    refuses("k;v\na;20\n", "-g k|v > 9,5", 2, &["decimal mark"]);
-}
-
-#[test]
-fn ordering_numbers_or_times_as_text_gets_a_warning() {
-    let warns = |args| {
-        let [done, _] = support::run_split("d,v\n31/12/2025,20\n", &arguments(args));
-        done.ok();
-        done.stderr.contains("as text")
-    };
-    assert!(warns("-g d|v > 1k") && warns("-g d:month --time-format %d/%m/%Y|d >= 01/01/2026"));
-    assert!(!warns("-g d|v > '1k'") && !warns("-g d|v != 1k") && !warns("-g v|d > 2026-03"));
+    refuses("k;v\na;20\n", "-g k|v > 9,5", 2, &["1234.5", "quotes"]);
 }
 
 #[test]

@@ -70,6 +70,11 @@ impl<'a> Scanning<'a> {
         Ok(Self { answering, saving, reading, saved, binder: OnceCell::new(), _lock: lock })
     }
 
+    /// The names of the columns that the state's groups were made of, if there is one.
+    pub fn saved_columns(&self) -> &[String] {
+        self.saved.as_ref().map_or(&[], SavedState::columns)
+    }
+
     pub fn bind(&self, question: &Question, hints: &Hints, files: &[PathBuf]) -> Result<Bound> {
         let is_seen = |state: &&PathBuf| {
             !state.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
@@ -87,6 +92,7 @@ impl<'a> Scanning<'a> {
         if self.saving.state.is_none() {
             return Ok(bind(question, hints, files, options, &Watcher)?);
         }
+        let has_time_format = question.time_format.is_some();
         let (question, hints, files) = (question.clone(), hints.clone(), files.to_vec());
         let binder = move |earlier: &Cover| {
             open_steadily(&files, || {
@@ -94,7 +100,10 @@ impl<'a> Scanning<'a> {
             })
         };
         let earlier = self.saved.as_ref().and_then(SavedState::cover);
-        Ok(self.binder.get_or_init(|| Box::new(binder))(earlier.unwrap_or(&Cover::default()))?)
+        let mut bound =
+            self.binder.get_or_init(|| Box::new(binder))(earlier.unwrap_or(&Cover::default()))?;
+        self.saved.iter().for_each(|saved| saved.settle(&mut bound.found, has_time_format));
+        Ok(bound)
     }
 
     pub fn finish(

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use brc_common::plan::Function;
-use brc_common::question::Question;
-use brc_common::text::spelling::Spelling;
+use brc_common::question::{Question, Wanted};
+use brc_common::text::spelling::{Spelling, fold_case};
 use brc_proto::v1::Label;
 use brc_sql::Statement;
 
@@ -32,8 +32,9 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
         (Statement::parse(&args.statement).map_err(Error::Usage)?, output.format_of_table()?);
     let (question, hints) = args.reading.question();
     let label = Label { is_statement: true, ..args.reading.label(args.statement.trim().into()) };
+    let wanted = statement.select.wanted(question.zone.as_ref()).map_err(Error::Usage)?;
     let question = Question {
-        wanted: statement.select.wanted(question.zone.as_ref()).map_err(Error::Usage)?,
+        wanted: in_order_of(scanning.saved_columns(), wanted),
         functions: vec![Function::Rows],
         spelling: Spelling { is_exact: true, ..question.spelling },
         ..question
@@ -42,6 +43,18 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
     let planned = statement.select.plan(&question, &bound.found).map_err(Error::Usage)?;
     let report = output.report(format, &planned.plan, label.guards_formulas)?;
     scanning.finish(bound, planned, &report, label)
+}
+
+/// A state's groups go on reading the columns that they were made of, under the same numbers, however the statement
+/// that shows them has changed.
+fn in_order_of(saved: &[String], mut wanted: Vec<Wanted>) -> Vec<Wanted> {
+    let mut take =
+        |name: &String| match wanted.iter().position(|own| fold_case(&own.name) == fold_case(name))
+        {
+            Some(index) => wanted.remove(index),
+            None => Wanted { name: name.clone(), is_optional: true, ..Wanted::default() },
+        };
+    [saved.iter().map(&mut take).collect(), wanted].concat()
 }
 
 fn input(statement: &Statement, files: &[PathBuf]) -> Result<Vec<PathBuf>> {

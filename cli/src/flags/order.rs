@@ -1,9 +1,10 @@
 //! The flags that say which rows are printed, and in which order.
 
-use brc_common::plan::{Order, Plan};
+use brc_common::plan::{Criterion, Expr, Order, Plan};
 use brc_common::question::Columns;
 use brc_common::text::excerpt;
 use brc_proto::v1::Label;
+use brc_sql::ranks_of_key;
 
 use crate::error::{Error, Result};
 use crate::messages;
@@ -85,15 +86,34 @@ impl OrderFlags {
             .map(|name| columns.find_one(name))
             .transpose()
             .map_err(|miss| explain("--sort", miss))?;
-        let keys = (0..plan.keys.len()).map(|key| (key, self.desc && sort.is_none()));
-        let all = per
-            .iter()
-            .map(|&key| (key, false))
-            .chain(sort.map(|column| (column, self.desc)))
-            .chain(keys);
-        let by = all
-            .map(|(column, is_descending)| plan.outputs[column].criterion(is_descending))
-            .collect();
+        // A key that decides which rows are printed, or that is sorted by, must not be ordered as text by mistake.
+        let is_by_keys = sort.is_none() && (self.desc || self.limit.is_some()) && !is_utf16;
+        let mut by: Vec<_> = per.iter().map(|&key| plan.outputs[key].criterion(false)).collect();
+        if let Some(column) = sort {
+            by.extend(criteria(plan, column, self.desc, !is_utf16)?);
+        }
+        for key in 0..plan.keys.len() {
+            by.extend(criteria(plan, key, self.desc && sort.is_none(), is_by_keys)?);
+        }
         Ok(Order { by, is_utf16, limit: self.limit, per: per.len(), ..Order::default() })
     }
+}
+
+/// Those of an output column. With `by_value`, a key as it is written goes by the number or the time that it spells.
+fn criteria(
+    plan: &Plan,
+    column: usize,
+    is_descending: bool,
+    by_value: bool,
+) -> Result<Vec<Criterion>> {
+    let own = plan.outputs[column].criterion(is_descending);
+    if let Expr::Key(key) = own.expr
+        && let Some(&Expr::Cell(read)) = plan.keys.get(key).filter(|_| by_value)
+        && let Some(sampled) = plan.settled.get(read)
+    {
+        let ranks = ranks_of_key(own.expr.clone(), own.of, &plan.columns[read], sampled)
+            .map_err(Error::Usage)?;
+        return Ok(ranks.into_iter().map(|(expr, of)| Criterion { expr, of, ..own }).collect());
+    }
+    Ok(vec![own])
 }

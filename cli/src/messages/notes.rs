@@ -45,9 +45,6 @@ pub fn note(note: &Note) -> Message {
         )),
         Note::Saved(note) => super::saved::note(note),
         Note::SkippedBefore(rows) => Warning(format!("earlier runs skipped {}", plural(*rows, "bad row"))),
-        Note::KeptTypes => Warning(
-            "the samples now suggest other types than the state was made with, and it keeps its own; a cast or --time-format settles them for a new state".into(),
-        ),
         Note::ShardReadAgain(shard) => Plain(format!(
             "shard {shard} began within a record, and was read again; what its own run said of bad rows no longer holds"
         )),

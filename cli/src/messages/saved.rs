@@ -1,7 +1,9 @@
 //! What is wrong with a saved state, or between one and its input. Each follows the name of a file.
 
 use brc_common::Misfit;
+use brc_common::saved::ChangedMeaning;
 use brc_common::saved::SavedNote;
+use brc_common::text::excerpt;
 
 use super::harmless::Shown;
 use super::notes::{Message, files};
@@ -38,6 +40,18 @@ pub fn misfit(misfit: &Misfit) -> String {
         Misfit::OtherTypes(other) => format!(
             "this state has the question of {}, but the samples of their inputs gave some column different types; settle it with a cast such as ::TEXT or ::DOUBLE, or with --time-format, and make them again",
             other.shown()
+        ),
+        Misfit::ChangedMeaning { column, change } => format!(
+            "an earlier brc made this state, and new rows cannot join its groups: in {}, {}.\n`brc-coord merge` still prints it, so keep it as the history so far, and give --state another file",
+            excerpt(column.as_bytes()),
+            match change {
+                ChangedMeaning::Spellings => "it told numbers such as 2.5 and 2.50 apart in another way",
+                ChangedMeaning::Markers => "it had other rules for when NA and its kin are missing values",
+                ChangedMeaning::EmptyTexts => "it took the empty string for NULL",
+                ChangedMeaning::Lists => "it took arrays for text",
+                ChangedMeaning::Blanks => "it kept the blank after each separator",
+                ChangedMeaning::Times => "it had other rules for offsets, and for hours that are added in a zone",
+            }
         ),
         Misfit::MissingShards { first, count, has_rival } => {
             let names: Vec<_> = first.iter().map(ToString::to_string).collect();

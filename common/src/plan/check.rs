@@ -2,7 +2,7 @@
 
 use super::expr::{Expr, Operator};
 use super::function::Function;
-use super::{Call, Plan};
+use super::{Call, Criterion, Plan};
 use crate::layout::Layout;
 use crate::scalar::{Storage, Type};
 
@@ -23,7 +23,12 @@ impl Plan {
             self.checked(expr, Scope::Group)
                 .is_some_and(|storage| of == Type::Name || storage == of.storage())
         };
-        let fits = self.filter.iter().all(|filter| is_test(filter, Scope::Row))
+        // A key that is a cell may be ordered as the number that it spells.
+        let is_ordered = |Criterion { expr, of, .. }: &Criterion| {
+            is_shown(expr, *of) || (matches!(expr, Expr::Key(_)) && is_shown(expr, Type::Text))
+        };
+        let fits = (self.settled.is_empty() || self.settled.len() == self.columns.len())
+            && self.filter.iter().all(|filter| is_test(filter, Scope::Row))
             && self
                 .keys
                 .iter()
@@ -32,7 +37,7 @@ impl Plan {
             && self.calls.iter().all(|call| self.takes(call))
             && self.having.iter().all(|having| is_test(having, Scope::Group))
             && self.outputs.iter().all(|output| is_shown(&output.expr, output.of))
-            && self.order.by.iter().all(|criterion| is_shown(&criterion.expr, criterion.of))
+            && self.order.by.iter().all(is_ordered)
             && (!self.melts
                 || (self.columns.len(), &self.keys[..], &self.filter)
                     == (2, &[Expr::Filled(0)], &None))

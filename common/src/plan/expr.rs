@@ -28,6 +28,11 @@ impl Comparison {
         }
     }
 
+    /// Whether it asks which is greater, and not only whether two are the same.
+    pub fn is_ordering(self) -> bool {
+        !matches!(self, Self::Equal | Self::NotEqual)
+    }
+
     /// Whether a cell passes, given how it compares with the operand.
     #[inline(always)]
     pub fn accepts(self, order: Ordering) -> bool {

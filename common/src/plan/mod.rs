@@ -8,12 +8,14 @@ mod function;
 mod output;
 mod program;
 mod reading;
+mod sampled;
 
 pub use column_type::{BucketLabel, ColumnType};
 pub use expr::{Comparison, Expr, Literal, Operator};
 pub use function::{Function, Percent};
 pub use output::{Criterion, Order, Output};
 pub use program::Program;
+pub use sampled::{Look, Oddities, Sampled};
 
 use std::collections::BTreeSet;
 
@@ -26,6 +28,10 @@ use crate::time::Zone;
 pub struct Plan {
     /// The names of the wanted columns. Each file's layout says where it has them.
     pub columns: Vec<String>,
+    /// What their samples showed when it was made. A saved state keeps that, so that later runs mean the same by them.
+    ///
+    /// It is empty for a description, and for a plan from a state of version 1.
+    pub settled: Vec<Sampled>,
     /// The columns whose type only their sample gave. A later `01234` shows that one of them is no column of numbers.
     pub typed_by_sample: BTreeSet<usize>,
     /// Each cell of a record is a row of two columns: its name, which is the one key, and itself. So is each record,

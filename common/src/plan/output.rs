@@ -24,7 +24,7 @@ pub struct Order {
     pub per: usize,
 }
 
-/// A key that is a cell goes by value if all of them are numbers.
+/// A key that is a cell goes by value if all of them are numbers, or if it is ordered as a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Criterion {
     pub expr: Expr,

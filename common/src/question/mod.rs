@@ -3,16 +3,16 @@
 mod bucket;
 mod columns;
 mod condition;
+mod found;
 mod outside;
-mod sampled;
 mod selection;
 mod wanted;
 
 pub use bucket::Bucket;
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
+pub use found::Found;
 pub use outside::path_columns;
-pub use sampled::{Found, Look, Oddities, Sampled};
 pub use selection::Selection;
 pub use wanted::Wanted;
 

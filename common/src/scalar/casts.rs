@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::clock::{MICROS, Time};
-use super::contract::{Outcome, Routine, Setting};
+use super::contract::{Outcome, Routine, Setting, routine};
 use super::datum::{Datum, Type};
 use super::times;
 use crate::number::NumberFormat;
@@ -32,6 +32,30 @@ pub fn truth<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
 
 pub fn time(setting: &Setting) -> Result<Routine, String> {
     times::reader(TimeFormat::Usual(None), NO_TIME, setting)
+}
+
+/// Its second argument is what `--time-format` takes.
+pub fn time_in_format(setting: &Setting) -> Result<Routine, String> {
+    times::reader(setting.text(1, "the format")?.parse()?, NO_TIME, setting)
+}
+
+/// Its further arguments are the decimal mark, that of thousands, and any signs of currency.
+pub fn number_with_marks(setting: &Setting) -> Result<Routine, String> {
+    let mark = |index| setting.text(index, "a mark").map(String::into_bytes);
+    let format = NumberFormat {
+        decimal_comma: mark(1)? == b",",
+        thousands: mark(2)?,
+        strip: (3..setting.constants.len()).map(mark).collect::<Result<_, _>>()?,
+        has_lakhs: true,
+        is_accounting: true,
+        ..NumberFormat::default()
+    };
+    routine(move |arguments| {
+        // Another file of the run may write its numbers plainly.
+        format
+            .parse(arguments[0].text())
+            .map_or_else(|_| number(arguments), |own| Ok(own.map_or(Datum::Null, Datum::Number)))
+    })
 }
 
 /// As DuckDB casts text to `DATE` or `TIMESTAMP`: the clock stands as it is written, and any offset is dropped.

@@ -95,6 +95,8 @@ static TABLE: &[Definition] = &[
     plain(&["(truth)"], &[Text], Truth, casts::truth),
     prepared(&["(time)"], &[Text], Timestamp, casts::time).costly(),
     prepared(&["(time without offset)"], &[Text], Timestamp, casts::time_without_offset).costly(),
+    prepared(&["(time in format)"], &[Text, Text], Timestamp, casts::time_in_format).costly(),
+    prepared(&["(number with marks)"], &[Text], Number, casts::number_with_marks).taking(3, MANY).with(Exact),
     plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),

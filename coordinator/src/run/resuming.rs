@@ -94,7 +94,7 @@ fn calls_for_another_look(change: Change, attempt: usize) -> bool {
 }
 
 impl Run<'_> {
-    /// The plan of its result may have the types that the state was made with, in place of those of `plan`.
+    /// The plan of its result has the state's groups, and shows of them what `plan` does.
     pub fn resume(
         self,
         plan: Plan,
@@ -102,9 +102,9 @@ impl Run<'_> {
         mut bad_rows: BadRowPolicy,
         Resuming { saved, label, claims, checkpoints, reopen }: Resuming,
     ) -> Result<Gathered> {
-        let (plan, has_kept_types) = match &saved {
+        let plan = match &saved {
             Some(saved) => plan_to_go_on(plan, label, saved)?,
-            None => (plan, false),
+            None => plan,
         };
         check_claims(&claims, input)?;
         let (context, plan) = (self.context(&plan), plan.into());
@@ -136,13 +136,8 @@ impl Run<'_> {
                 continue;
             }
             let Recognized { trace, moves, notes: of_files } = recognized?;
-            let of_types =
-                (has_kept_types && attempt == 0 && input.length() > 0).then_some(Note::KeptTypes);
-            notes_to_tell
-                .drain(..)
-                .chain(of_files)
-                .chain(of_types)
-                .for_each(|note| self.observer.note(note));
+
+            notes_to_tell.drain(..).chain(of_files).for_each(|note| self.observer.note(note));
 
             let start = (groups.load(State::new(context.clone()), &moves)?, trace);
             let most = bad_rows.most.map(|most| most.saturating_sub(stats.tally.bad_rows));

@@ -1,11 +1,13 @@
 //! Saved states: their files, what they cover, and how today's input compares with that.
 
+mod alike;
 mod apart;
 mod cover;
 mod file;
 mod held;
 mod landmarks;
 mod last_lines;
+mod meanings;
 mod proof;
 mod question;
 mod recognize;

@@ -20,6 +20,8 @@ enum By<'a> {
     Digits(usize),
     /// One of cells as they are written, which are all numbers.
     Number(usize),
+    /// One that is ordered as numbers, though some cells are none. Those come where `NULL` does.
+    NumberOrWord(usize),
     /// One of numbers in binary.
     Binary(usize),
     /// Texts go by their bytes, unless they may be numbers.
@@ -51,6 +53,7 @@ impl<'a> Criterion<'a> {
                 By::Digits(column)
             }
             Source::Key(column) if are_numbers(column) => By::Number(column),
+            Source::Key(column) if of == Type::Number => By::NumberOrWord(column),
             Source::Key(column) => By::Text(column),
             source => By::Value { source, may_be_number: of == Type::Name },
         };
@@ -70,6 +73,15 @@ impl<'a> Criterion<'a> {
             By::Text(column) => write_text(None, group.cells[column], out),
             By::Number(column) => {
                 write_text(number_in(group.cells[column]), group.cells[column], out)
+            }
+            By::NumberOrWord(column) => {
+                let (cell, number) = (group.cells[column], number_in(group.cells[column]));
+                if number.is_none() {
+                    out.push(if self.has_nulls_first { 0 } else { u8::MAX });
+                    write_text(None, cell, out);
+                    return Ok(());
+                }
+                write_text(number, cell, out)
             }
             By::Digits(column) => {
                 out.push(group.cells[column].len() as u8);

@@ -1,7 +1,7 @@
 //! The plans that flags give, for inputs whose samples are known without reading them.
 
-use brc_common::plan::Plan;
-use brc_common::question::{Filter, Found, Question, Sampled, Selection};
+use brc_common::plan::{Plan, Sampled};
+use brc_common::question::{Filter, Found, Question, Selection};
 use brc_common::scalar::Type;
 use brc_sql::Select;
 

@@ -58,7 +58,6 @@ impl Binder<'_> {
             }
             // Its bad cells say nothing of how the file is written.
             Openness::Column(column) if is_attempt && to == Type::Number => {
-                self.wanted[column].is_open = true;
                 Typed::new(Expr::Number(column), to)
             }
             Openness::Column(column) if to == Type::Text => Typed::new(self.text_of(column), to),

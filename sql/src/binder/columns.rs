@@ -1,7 +1,7 @@
 //! Finds what a name stands for, a column or an alias, and reads a column as the type that its use needs.
 
-use brc_common::plan::Expr;
-use brc_common::question::{Look, Wanted};
+use brc_common::plan::{Expr, Look};
+use brc_common::question::Wanted;
 use brc_common::scalar::{Storage, Type};
 use brc_common::time::TimeFormat;
 
@@ -25,17 +25,15 @@ impl Binder<'_> {
         // Only the files can say whether they have a column of that name.
         let column = self.column(steps, true);
         let Openness::Column(index) = column.openness else { return Ok(column) };
-        self.wanted[index].is_open |= self.wanted[index].is_optional;
+
         match self.sampled(index) {
             Some(sampled) if self.wanted[index].is_optional && !sampled.is_present => {
                 self.bind(term, of_item)
             }
             Some(_) => Ok(column),
+            // It may turn out to be the alias, whose columns are then read too. Any fault in that shows later.
             None => {
-                if let Ok(Typed { openness: Openness::Column(own), .. }) = self.bind(term, of_item)
-                {
-                    self.wanted[own].is_open = true;
-                }
+                _ = self.bind(term, of_item);
                 Ok(column)
             }
         }
@@ -95,7 +93,7 @@ impl Binder<'_> {
             Type::Truth => self.apply("(truth)", [Expr::Text(column)])?,
             Type::Number | Type::Any => {
                 self.wanted[column].is_number |= to == Type::Number;
-                self.wanted[column].is_open |= to == Type::Any;
+
                 Expr::Number(column)
             }
             Type::Date | Type::Timestamp | Type::Instant => {

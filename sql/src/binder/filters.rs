@@ -1,8 +1,8 @@
 //! `--where 'COL OP VALUE'`. A statement shows what a value is by its quotes; here the column's sample must.
 
 use brc_common::Decimal;
-use brc_common::plan::{Comparison, Expr, Literal};
-use brc_common::question::{Filter, Look, Sampled};
+use brc_common::plan::{Expr, Literal, Look, Sampled};
+use brc_common::question::Filter;
 use brc_common::scalar::{Time, Type};
 use brc_common::text::excerpt;
 use brc_common::text::looks::{is_amount, is_code};
@@ -37,6 +37,11 @@ impl Binder<'_> {
         let is_time = match number {
             // `2026` is a year only beside times that are no numbers themselves.
             Some(_) => sampled.has_times && sampled.look == Look::Times,
+            // Among words, dates that are written as the operand is are equal to it as texts too.
+            None if !filter.comparison.is_ordering() && sampled.of == Type::Text => {
+                sampled.has_times
+                    && sampled.word.as_ref().is_none_or(|least| least.len() != filter.operand.len())
+            }
             None => sampled.has_times || sampled.of == Type::Any,
         };
         match (filter.time().filter(|_| is_time), number) {
@@ -56,7 +61,7 @@ impl Binder<'_> {
     fn check_text(&mut self, column: usize, filter: &Filter, sampled: &Sampled) -> Result<()> {
         let (text, name) = (filter.operand.as_str(), self.shown(column));
         let (shown, quote) = (excerpt(text.as_bytes()), "if text is meant, put it in quotes");
-        let is_ordering = !matches!(filter.comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_ordering = filter.comparison.is_ordering();
         let mut header = self.found.iter().flat_map(|found| &found.header);
         let has_no_words = sampled.word.is_none() && sampled.look != Look::Codes;
         let is_code = is_code(text.as_bytes());
@@ -68,7 +73,10 @@ impl Binder<'_> {
             Err(format!(
                 "{shown} may mean a missing value. The empty text \"\" finds the rows that have none, as IS NULL does in `brc-coord sql`; {quote}"
             ))
-        } else if filter.time().is_some() && (is_ordering || sampled.look != Look::Words) {
+        } else if filter.time().is_some()
+            && !sampled.has_times
+            && (is_ordering || sampled.look != Look::Words)
+        {
             Err(format!(
                 "{name} holds no times in a known form; give --time-format, as a pattern such as '%b %d %Y', or as epoch or epoch-ms; {quote}"
             ))

@@ -18,8 +18,8 @@ mod types;
 use std::collections::BTreeSet;
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Call, Expr, Literal, Operator, Program};
-use brc_common::question::{Found, Question, Sampled, Wanted};
+use brc_common::plan::{Call, Expr, Literal, Operator, Program, Sampled};
+use brc_common::question::{Found, Question, Wanted};
 use brc_common::scalar::{Datum, Refusal, Storage, Type};
 use brc_common::time::Zone;
 use numbered::Numbered;

@@ -1,7 +1,7 @@
 //! Comparisons, logic, and the choices among values.
 
-use brc_common::plan::{Comparison, Expr, Literal, Operator};
-use brc_common::question::Look;
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
+
 use brc_common::scalar::Type;
 
 use super::{Binder, Openness, Purpose, Typed};
@@ -38,7 +38,7 @@ impl Binder<'_> {
     }
 
     pub(super) fn compare(&mut self, comparison: Comparison, sides: Vec<Typed>) -> Result<Expr> {
-        let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+        let is_ordering = comparison.is_ordering();
         if is_ordering
             && let Some([_, left]) = self.with_order_key(&sides[0])?
             && let Some([_, right]) = self.with_order_key(&sides[1])?

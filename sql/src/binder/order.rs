@@ -1,12 +1,13 @@
 //! Keeps numbers, amounts and dates from being ordered as text, where `100` would come before `9`.
 
-use brc_common::plan::{Expr, Operator};
-use brc_common::question::Look;
+use brc_common::plan::{Expr, Look, Operator};
+
 use brc_common::scalar::Type;
 use brc_common::text::excerpt;
 
 use super::{Binder, Openness, Typed};
 use crate::Result;
+use crate::ranking::{ranks_of_key, refusal};
 
 impl Binder<'_> {
     /// Refuses to order the text of a column of quantities, or a list.
@@ -16,35 +17,9 @@ impl Binder<'_> {
                 "lists cannot be ordered; order by len(), or by an element such as tags[1]".into(),
             );
         }
-        let Some((column, sampled)) =
-            value.quantities.and_then(|own| Some((own, self.sampled(own)?)))
-        else {
-            return Ok(());
-        };
-        let (name, word) = (self.shown(column), sampled.word.as_deref().unwrap_or_default());
-        let word = excerpt(word.as_bytes());
-        let (what, cure) = match sampled.look {
-            Look::Times if sampled.has_times => (
-                "times".into(),
-                "compare it with a time such as '2026-01-31 12:00', and write ::TIMESTAMP where it stands alone; --na makes a word a missing value",
-            ),
-            Look::Times => (
-                format!("times such as {word}"),
-                "--time-format or strptime() says how they are written",
-            ),
-            Look::Amounts if sampled.word.is_some() => (
-                format!("amounts such as {word}"),
-                "--thousands, --decimal-comma or --strip says how a number is written, and regexp_extract() takes one out of its unit",
-            ),
-            _ if sampled.word.is_some() => (
-                format!("numbers, and words such as {word}"),
-                "--na makes a word a missing value, and TRY_CAST(… AS DOUBLE) makes them all so",
-            ),
-            _ => ("numbers".into(), "compare it with a number, or write ::DOUBLE"),
-        };
-        Err(format!(
-            "{name} holds {what}, and would be ordered as text. To order it by value, {cure}. If text is meant, write {name}::TEXT, or in --where put the value in quotes"
-        ))
+        let sampled =
+            value.quantities.and_then(|column| Some((self.names[column], self.sampled(column)?)));
+        sampled.map_or(Ok(()), |(name, sampled)| Err(refusal(name, sampled)))
     }
 
     /// A column's name, for a message.
@@ -64,43 +39,25 @@ impl Binder<'_> {
         needs_key.then(|| Ok([text.clone(), self.apply("(order key)", [text])?])).transpose()
     }
 
-    /// What a value in `ORDER BY` is ordered by first, if its text would not do.
-    ///
-    /// A key is printed as it is written. One that is no number or time among such comes where `NULL` does.
-    pub fn rank_of(&mut self, value: &Typed) -> Result<Option<Typed>> {
+    /// What a value in `ORDER BY` is ordered by, from the weightiest on.
+    pub fn ranks_of(&mut self, value: Typed) -> Result<Vec<Typed>> {
         let Openness::Column(column) = value.openness else {
-            return self.check_order(value).map(|()| None);
+            return self.check_order(&value).map(|()| vec![value]);
         };
-        self.sample_of(column);
-        let Some(sampled) = self.sampled(column) else { return Ok(None) };
-        let of = match sampled.look {
-            _ if sampled.of == Type::Any => return self.order_key_of(column).map(Some),
-            Look::Numbers if sampled.is_plain => return Ok(None),
-            Look::Numbers | Look::Codes => Type::Number,
-            Look::Times if sampled.has_times => Type::Timestamp,
-            Look::Words => return Ok(None),
-            Look::Times | Look::Amounts => {
-                let text = self.read(column, Type::Text)?;
-                return self.check_order(&text).map(|()| None);
-            }
-        };
-        let read = self.read(column, of)?;
-        Ok(Some(Typed { expr: self.op(Operator::Attempt, [read.expr])?, ..read }))
+
+        let Some(sampled) = self.sampled(column) else { return Ok(vec![value]) };
+        let ranks = ranks_of_key(value.expr, value.of, self.names[column], sampled)?;
+        Ok(ranks.into_iter().map(|(expr, of)| Typed::new(expr, of)).collect())
     }
 
-    /// The same for a key that settles ties, where any order will do, but numbers are expected in theirs.
-    pub fn default_rank_of(&mut self, key: &Typed) -> Result<Option<Typed>> {
-        let is_unsampled = |column| self.sampled(column).is_some_and(|own| own.of == Type::Any);
-        match (key.openness, &key.expr) {
-            (Openness::Column(column), Expr::Filled(_)) if is_unsampled(column) => {
-                let rank = self.order_key_of(column)?;
-                Ok(Some(Typed { expr: self.op(Operator::Attempt, [rank.expr])?, ..rank }))
-            }
-            _ => Ok(None),
-        }
-    }
-
-    fn order_key_of(&self, column: usize) -> Result<Typed> {
-        Ok(Typed::new(self.apply("(order key)", [Expr::Filled(column)])?, Type::Text))
+    /// What a key is ordered by first where it only settles ties, if it is of JSON and the sample lacks it.
+    /// Other keys that turn out to be all numbers go by value unasked.
+    pub fn default_rank_of(&self, key: &Typed) -> Option<Typed> {
+        let (Openness::Column(column), Expr::Filled(_)) = (key.openness, &key.expr) else {
+            return None;
+        };
+        let rank =
+            Expr::Op(Operator::Attempt, vec![Expr::apply("(order key)", [key.expr.clone()])]);
+        (self.sampled(column)?.of == Type::Any).then(|| Typed::new(rank, Type::Text))
     }
 }

@@ -1,8 +1,8 @@
 //! Settles types: by use, or else by the sample.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Comparison, Expr, Literal, Operator};
-use brc_common::question::Look;
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
+
 use brc_common::scalar::Type;
 use brc_common::text::excerpt;
 use brc_common::text::looks::is_code;
@@ -48,8 +48,7 @@ pub fn type_name(of: Type) -> &'static str {
 
 impl Binder<'_> {
     /// What the sample says of a column, if it is known yet.
-    pub(super) fn sample_of(&mut self, column: usize) -> Option<Type> {
-        self.wanted[column].is_open = true;
+    pub(super) fn sample_of(&self, column: usize) -> Option<Type> {
         self.sampled(column).map(|sampled| sampled.of)
     }
 

@@ -69,7 +69,6 @@ fn a_bad_line_harms_no_other() {
         (r#"{"k":"\ud83d"}"#, "well-formed"),
         (r#"{"k":007}"#, "well-formed"),
         (r#"{"v":true}"#, "not a number"),
-        (r#"{"v":""}"#, "not a number"),
         (r#"{"v":"NA"}"#, "not a number"),
         (&deep, "1000 levels"),
     ] {

@@ -3,6 +3,7 @@
 mod dialect;
 mod json;
 mod order;
+mod states;
 mod twins;
 mod values;
 

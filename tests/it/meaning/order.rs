@@ -72,3 +72,14 @@ fn an_operand_that_may_mean_something_else_needs_its_quotes() {
     gives("hour,v\n09,1\n10,2\n08,1\n", &["run", "-a", "rows", "--where", "hour >= 09"], "2");
     gives("size,v\n1M,1\n2G,2\n", &["run", "-a", "rows", "--where", "size = 1M"], "1");
 }
+
+#[test]
+fn a_key_that_is_sorted_by_goes_by_what_it_spells() {
+    let greatest = ["run", "-g", "k", "--desc", "--limit", "1"];
+    gives("k,v\n9,1\n10,1\nNA,1\n", &greatest, "10,1");
+    gives("k;v\n9,5;1\n10,25;1\n", &greatest, "\"10,25\",1");
+    gives("k,v\n31/01/2026,1\n01/02/2026,1\n", &greatest, "01/02/2026,1");
+    ask("k,v\n9ms,1\n100ms,1\n", &greatest).fails(2, &["ordered as text"]);
+    let late_word = format!("k,v\n{}10,1\nlate,1\n", super::many("9,1\n"));
+    selects(&late_word, "SELECT k GROUP BY k ORDER BY k DESC", "10\n9\nlate");
+}

@@ -86,8 +86,8 @@ fn a_filter_that_cannot_compare_instants_says_so() {
         1,
         &["in.txt:4:", "quotes"],
     );
-    warns(column(&["July 15th"]), "-g n --where t>2022-07", "n,count\n0,1", "--time-format");
-    warns(column(&["15.07.2021"]), "-g n --where t>01.01.2022", "n,count\n0,1", "as text");
+    refuses(column(&["July 15th"]), "-g n --where t>2022-07", 2, &["--time-format"]);
+    refuses(column(&["15.07.2021"]), "-g n --where t>01.01.2022", 2, &["as text"]);
 }
 
 #[test]

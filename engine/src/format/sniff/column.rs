@@ -3,7 +3,8 @@
 use std::ops::AddAssign;
 
 use brc_common::NumberFormat;
-use brc_common::question::{Look, Oddities, Sampled};
+use brc_common::plan::{Look, Oddities, Sampled};
+
 use brc_common::scalar::Type;
 use brc_common::text::looks::{
     has_leading_zero, is_amount, is_code, is_padded_clock, is_unsortable_time,
@@ -16,6 +17,8 @@ use super::times::TimeEvidence;
 
 /// So many values of a file show what its words look like.
 const WORDS_TO_WEIGH: u64 = 100;
+/// A longer word is no amount or date, and only so much of it is kept for a message.
+const LONGEST_QUANTITY: usize = 64;
 
 /// Counts of cells.
 #[derive(Clone, Default)]
@@ -62,6 +65,8 @@ pub struct Seen<'a> {
     /// Its record has the column, be the cell empty.
     pub is_present: bool,
     pub is_json: bool,
+    /// Its file has a blank after every separator.
+    pub is_padded: bool,
     pub is_list: bool,
     pub is_empty_text: bool,
 }
@@ -71,6 +76,7 @@ impl ColumnEvidence {
         let cell = trim_blanks(seen.text);
         self.is_present |= seen.is_present;
         self.is_json |= seen.is_json;
+        self.oddities.padding |= seen.is_padded;
         self.oddities.empty_texts |= seen.is_empty_text;
         if format.is_missing(cell) {
             self.oddities.markers |= !cell.is_empty();
@@ -90,8 +96,9 @@ impl ColumnEvidence {
             let is_truth =
                 cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false");
             self.truths += u64::from(is_truth);
-            if self.word.as_ref().is_none_or(|word| cell < &word[..]) {
-                self.word = Some(cell.into());
+            let start = &cell[..cell.len().min(LONGEST_QUANTITY)];
+            if self.word.as_ref().is_none_or(|word| start < &word[..]) {
+                self.word = Some(start.into());
             }
         }
         if self.words.weighed < WORDS_TO_WEIGH {
@@ -143,7 +150,7 @@ impl ColumnEvidence {
                 Type::Text => self.numbers == 0,
                 _ => !self.oddities.markers && self.dressed == 0,
             },
-            numbers: self.spelling.clone().unwrap_or_default(),
+            numbers: self.spelling.clone().map_or_else(NumberFormat::default, marks_of),
             has_open_order: time_format == TimeFormat::Usual(None) && self.times.needs_order(),
             time_format,
             has_times,
@@ -171,10 +178,14 @@ impl ColumnEvidence {
     }
 }
 
+/// Only the marks of a format, which is all that a constant in a question may share with the cells.
+fn marks_of(NumberFormat { decimal_comma, thousands, strip, .. }: NumberFormat) -> NumberFormat {
+    NumberFormat { decimal_comma, thousands, strip, ..NumberFormat::default() }
+}
+
 impl Words {
     fn add(&mut self, cell: &[u8], is_number: bool, has_digit: bool) {
-        const LONGEST: usize = 64;
-        let may_be_quantity = has_digit && !is_number && cell.len() <= LONGEST;
+        let may_be_quantity = has_digit && !is_number && cell.len() <= LONGEST_QUANTITY;
         self.weighed += 1;
         self.amounts += u64::from(is_number || (may_be_quantity && is_amount(cell)));
         self.unsortable_times += u64::from(may_be_quantity && is_unsortable_time(cell));
@@ -192,6 +203,7 @@ impl AddAssign for ColumnEvidence {
         self.oddities.empty_texts |= other.oddities.empty_texts;
         self.oddities.respelled_numbers |= other.oddities.respelled_numbers;
         self.oddities.leading_zeros |= other.oddities.leading_zeros;
+        self.oddities.padding |= other.oddities.padding;
         self.values += other.values;
         self.numbers += other.numbers;
         self.dressed += other.dressed;

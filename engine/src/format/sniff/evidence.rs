@@ -29,6 +29,7 @@ impl Evidence {
                     text,
                     is_present: has_own || !text.is_empty(),
                     is_json,
+                    is_padded: layout.dialect.skips_blanks,
                     is_list: shape == Some(Shape::List),
                     is_empty_text: shape == Some(Shape::EmptyText),
                 };

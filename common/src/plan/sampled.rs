@@ -1,19 +1,8 @@
 //! What the samples of all files show of a column. It depends on the column's cells alone, and never on the question.
 
-use super::selection::Selection;
 use crate::number::NumberFormat;
 use crate::scalar::Type;
 use crate::time::TimeFormat;
-
-/// The columns that a question wants, as the files have them.
-#[derive(Clone, Debug, Default)]
-pub struct Found {
-    pub selection: Selection,
-    /// One for each of [`Selection::columns`].
-    pub sampled: Vec<Sampled>,
-    /// The names of all columns of the first file, or those that the first lines of logs have.
-    pub header: Vec<String>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sampled {
@@ -64,6 +53,8 @@ pub struct Oddities {
     /// Numbers that would be printed otherwise, such as `2.50`.
     pub respelled_numbers: bool,
     pub leading_zeros: bool,
+    /// Its file has a blank after every separator.
+    pub padding: bool,
 }
 
 impl Sampled {
