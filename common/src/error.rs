@@ -45,6 +45,11 @@ pub enum Problem {
         key: String,
         value: Option<String>,
     },
+    /// No row of a log has this column, but some have those. If there are none, its format has no such field.
+    NoRowHas {
+        column: String,
+        similar: Vec<String>,
+    },
     /// Columns were given by number, or not at all, but a log has these by name.
     NeedsNames(Vec<String>),
     FilesDisagree {
@@ -60,6 +65,8 @@ pub enum Problem {
         column: Option<String>,
         line: Vec<u8>,
     },
+    /// A JSON array has no end.
+    UnclosedArray,
     /// It was said to be a W3C log.
     NoFieldsLine,
     NotInEncoding(&'static Encoding),
@@ -203,6 +210,7 @@ impl Error {
             Foreign(_)
             | JsonLayout
             | NearlyStandard { .. }
+            | UnclosedArray
             | NoFieldsLine
             | NotInEncoding(_)
             | NeedsTranscoding(_)
@@ -227,6 +235,7 @@ impl Error {
             | ContradictedMark { .. }
             | UnknownColumn { .. }
             | NotAPair { .. }
+            | NoRowHas { .. }
             | NeedsNames(_)
             | FilesDisagree { .. } => 2,
             Saved(misfit) if misfit.is_bad_usage() => 2,

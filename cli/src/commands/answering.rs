@@ -20,6 +20,9 @@ pub struct AnsweringArgs {
     /// Skip bad rows, and write them to this file as they stand in the input. With --state, add them to it
     #[arg(long, value_name = "FILE", help_heading = "Bad rows")]
     rejects: Option<PathBuf>,
+    /// Columns that a file, or every row of a log, may lack. They are then missing values
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Input")]
+    pub optional: Vec<String>,
     #[command(flatten)]
     pub output: OutputFlags,
     #[command(flatten)]
@@ -107,7 +110,9 @@ impl<'a> Answering<'a> {
         let bad_rows = bad_rows.policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
         (label.skips_bad_rows, label.max_errors) = (bad_rows.skips, bad_rows.most);
 
-        let gathered = gather(args.execution.run(job_id, &placement), bad_rows, &label)?;
+        let mut gathered = gather(args.execution.run(job_id, &placement), bad_rows, &label)?;
+        gathered.names.allow_absent(&args.optional);
+        gathered.names.save(&mut label);
         label.rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
         state.iter_mut().try_for_each(|state| state.write(&gathered.held, &label))?;
         let totals = |groups| Totals {

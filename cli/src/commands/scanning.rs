@@ -89,6 +89,8 @@ impl<'a> Scanning<'a> {
             )));
         }
         let options = self.answering.args.execution.input_options(self.saving.saving());
+        let question =
+            &Question { optional: self.answering.args.optional.clone(), ..question.clone() };
         if self.saving.state.is_none() {
             return Ok(bind(question, hints, files, options, &Watcher)?);
         }

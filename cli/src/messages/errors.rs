@@ -57,6 +57,10 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "this JSON does not have one object on each line; `jq -c .` writes objects so, and `jq -c '.[]'` those of an array, into a pipe to `brc-coord run -`".into()
         }
         Problem::NearlyStandard { column, line } => super::logs::nearly_standard(column.as_deref(), line),
+        Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
+        Problem::UnclosedArray => {
+"this JSON array never closes, so the file was cut short; --input-format json reads the objects that it has".into()
+}
         Problem::NoFieldsLine => "a W3C log needs a `#Fields:` line above its rows".into(),
         Problem::UnitsDiffer { column, units, other } => {
             let [ours, theirs] = units.each_ref().map(|unit| if unit.is_empty() { "no unit" } else { unit });

@@ -17,3 +17,15 @@ pub fn nearly_standard(column: Option<&str>, line: &[u8]) -> String {
         ),
     }
 }
+
+pub fn no_row_has(column: &str, similar: &[String]) -> String {
+    let name = excerpt(column.as_bytes());
+    let similar: Vec<String> = similar.iter().map(|name| excerpt(name.as_bytes())).collect();
+    let cause = match similar.is_empty() {
+        true => "as the log's format has no such field".into(),
+        false => format!("but some have {}", similar.join(" or ")),
+    };
+    format!(
+        "no row has {name}, {cause}; if it is meant as it stands, --optional {name} lets it be absent"
+    )
+}

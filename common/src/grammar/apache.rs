@@ -1,7 +1,6 @@
 //! Apache's `LogFormat`: directives such as `%h`, `%>s`, `%{Referer}i` and `%400,501{User-agent}i`.
 
-use super::config::Piece;
-use super::field::{Field, Shape};
+use super::field::{Field, Piece, Shape};
 use super::variables;
 
 /// The directives whose column does not depend on an argument.
@@ -50,7 +49,7 @@ struct Directive<'a> {
     argument: &'a str,
 }
 
-pub fn pieces(mut format: &str) -> Result<Vec<Piece>, String> {
+pub(super) fn pieces(mut format: &str) -> Result<Vec<Piece>, String> {
     let mut pieces = Vec::new();
     while let Some((fixed, rest)) = format.split_once('%') {
         pieces.push(Piece::Fixed(fixed.into()));

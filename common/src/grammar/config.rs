@@ -1,22 +1,17 @@
 //! Reads a line format as it stands in the configuration of nginx or Apache.
 
 use super::apache;
-use super::field::{Escapes, Field};
+use super::field::{Escapes, Piece};
 use super::variables;
 
 /// A line format, before its fields know their neighbours.
-pub struct LineFormat {
+pub(super) struct LineFormat {
     pub pieces: Vec<Piece>,
     pub escapes: Escapes,
 }
 
-pub enum Piece {
-    Fixed(String),
-    Variable(Field),
-}
-
 /// Of a whole directive, of its quoted strings, or of the format alone.
-pub fn parse(text: &str) -> Result<LineFormat, String> {
+pub(super) fn parse(text: &str) -> Result<LineFormat, String> {
     let (words, format) = within_directive(text.trim()).unwrap_or_else(|| ("", unescape(text)));
     let pieces = nginx(&format);
     if !pieces.iter().any(|piece| matches!(piece, Piece::Variable(_))) {
@@ -69,7 +64,7 @@ fn unescape(text: &str) -> String {
 }
 
 /// `$name` and `${name}`.
-pub fn nginx(format: &str) -> Vec<Piece> {
+pub(super) fn nginx(format: &str) -> Vec<Piece> {
     let mut parts = format.split('$');
     let mut pieces = vec![Piece::Fixed(parts.next().unwrap_or_default().into())];
     for part in parts {

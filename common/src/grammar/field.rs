@@ -76,6 +76,12 @@ pub enum Meaning {
     UtcClock,
 }
 
+/// A part of a line format, as a configuration has it.
+pub(super) enum Piece {
+    Fixed(String),
+    Variable(Field),
+}
+
 impl Field {
     /// One with no closing text yet, whose text is its cell.
     pub(super) fn new(name: &str, shape: Shape) -> Self {

@@ -1,7 +1,7 @@
 //! The line formats that need no flag.
 
-use super::config::{self, LineFormat, Piece};
-use super::field::{Escapes, Field, Meaning, Shape};
+use super::config::{self, LineFormat};
+use super::field::{Escapes, Field, Meaning, Piece, Shape};
 use super::template::Template;
 
 /// A format that has gained fields over time: its versions, the shortest first.

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use super::config::{self, LineFormat, Piece};
-use super::field::{Escapes, Field, Meaning, Shape};
+use super::config::{self, LineFormat};
+use super::field::{Escapes, Field, Meaning, Piece, Shape};
 use super::variables;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -39,6 +39,8 @@ pub struct Question {
     pub time_format: Option<TimeFormat>,
     pub zone: Option<Zone>,
     pub spelling: Spelling,
+    /// The names that the user lets any file lack.
+    pub optional: Vec<String>,
     /// The names that one file need not have, as its path gives them.
     pub outside: Vec<String>,
 }

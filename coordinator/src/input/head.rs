@@ -34,11 +34,37 @@ pub struct Opened {
 /// What has been read of a text.
 #[derive(Clone, Default)]
 pub struct Start {
+    /// So many NULs stand before `bytes`.
+    pub hole: u64,
     pub bytes: Vec<u8>,
     pub is_whole: bool,
 }
 
 impl Start {
+    /// The bytes of its hole, some at a time.
+    pub fn nuls(&self) -> impl Iterator<Item = &'static [u8]> + use<> {
+        static NULS: [u8; 4096] = [0; _];
+        let hole = self.hole;
+        (0..hole)
+            .step_by(NULS.len())
+            .map(move |done| &NULS[..(hole - done).min(NULS.len() as u64) as usize])
+    }
+
+    /// A writer that does not append goes on where it was after its log is truncated, which leaves a hole of NULs as
+    /// long as the old log. Fewer than four may be the start of a character of UTF-16 or UTF-32.
+    fn pass_over_hole(&mut self, text: &mut Text) -> io::Result<()> {
+        if !self.bytes.starts_with(&[0; 4]) {
+            return Ok(());
+        }
+        while self.bytes.first() == Some(&0) {
+            let nuls = self.bytes.iter().position(|&byte| byte != 0).unwrap_or(self.bytes.len());
+            self.bytes.drain(..nuls);
+            self.hole += nuls as u64;
+            self.extend_to(HEAD_BYTES, text)?;
+        }
+        Ok(())
+    }
+
     fn extend_to(&mut self, length: usize, text: &mut Text) -> io::Result<()> {
         let mut filled = self.bytes.len();
         if !self.is_whole && filled < length {
@@ -63,6 +89,7 @@ pub fn examine(
     let fail = |error| explain(name, &error);
     let mut first = Start::default();
     first.extend_to(HEAD_BYTES, text).map_err(fail)?;
+    first.pass_over_hole(text).map_err(fail)?;
     let (transcoded_from, longest) = (text.encoding, RefCell::new((None, text)));
     let longer = |length| {
         let (start, text) = &mut *longest.borrow_mut();
@@ -81,10 +108,16 @@ pub fn examine(
         sniff(Head { index, name, bytes, is_whole, transcoded_from, longer: &longer, tail });
     let (longest, text) = longest.into_inner();
     let start = longest.unwrap_or(first);
+    let reading =
+        reading.map(|own| Reading { skipped_bytes: start.hole + own.skipped_bytes, ..own });
     if let Err(Problem::NeedsTranscoding(encoding)) =
         reading.as_ref().map_err(|error| &*error.problem)
     {
-        text.transcode(start.bytes, start.is_whole, encoding);
+        text.transcode(
+            [vec![0; start.hole as usize], start.bytes].concat(),
+            start.is_whole,
+            encoding,
+        );
         return examine(index, name, text, stored_tail, sniff);
     }
     // Damage outranks whatever it has caused.

@@ -26,7 +26,7 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
 use brc_common::saved::SavedNote;
-use brc_common::{Error, Files, Misfit, Note, Result};
+use brc_common::{Error, Files, Layout, Misfit, Note, Result};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
 use brc_source::decode::Decoding;
@@ -276,10 +276,13 @@ impl Input {
 
     /// Those of the places of all layouts, in the order in which they first come.
     pub(crate) fn column_names(&self) -> Vec<String> {
-        let layouts = self.members.iter().filter_map(|member| member.layout.as_ref());
         let (names, mut seen) =
-            (layouts.flat_map(|own| &own.places).map(|own| &own.name), HashSet::new());
+            (self.layouts().flat_map(|own| &own.places).map(|own| &own.name), HashSet::new());
         names.filter(|&name| seen.insert(name)).cloned().collect()
+    }
+
+    pub(crate) fn layouts(&self) -> impl Iterator<Item = &Layout> {
+        self.members.iter().filter_map(|member| member.layout.as_deref())
     }
 
     pub fn stamps(&self) -> Stamps {

@@ -26,16 +26,16 @@ pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v
         true => name.into(),
         false => std::path::absolute(name).unwrap_or_else(|_| name.into()),
     };
-    let (header, rows) = start.bytes.split_at(reading.skipped_bytes as usize);
+    let (header, rows) = start.bytes.split_at((reading.skipped_bytes - start.hole) as usize);
     let whole_rows =
         if start.is_whole { rows.len() } else { memchr::memrchr(line_end, rows).unwrap_or(0) };
     Some(Box::new(v1::Text {
         name: absolute.into_os_string().into_encoded_bytes(),
         seed,
-        start: prefixes(start, reading.skipped_bytes as usize, line_end, seed),
+        start: prefixes(start, header.len(), line_end, seed),
         header_bytes: reading.skipped_bytes,
         header_lines: reading.skipped_lines,
-        header_checksum: Some(checksum::of(header)),
+        header_checksum: Some(checksum::extend(start.nuls().fold(0, checksum::extend), header)),
         first_rows: lines(&rows[..whole_rows]).filter_map(row_hash).take(LANDMARK_ROWS).collect(),
         read: Some(v1::Passage::default()),
         marks: marks(layout),
@@ -94,9 +94,10 @@ fn prefixes(start: &Start, header_bytes: usize, line_end: u8, seed: u64) -> Vec<
     }
     lengths.extend((lengths.is_empty() && !start.is_whole).then_some(text.len()));
     let (mut hasher, mut hashed) = (Xxh64::new(seed), 0);
+    start.nuls().for_each(|nuls| hasher.update(nuls));
     let prefix = |length: usize| {
         hasher.update(&text[std::mem::replace(&mut hashed, length)..length]);
-        v1::Prefix { bytes: length as u64, hash: hasher.digest() }
+        v1::Prefix { bytes: start.hole + length as u64, hash: hasher.digest() }
     };
     lengths.into_iter().map(prefix).collect()
 }

@@ -84,7 +84,7 @@ impl Stream {
         };
         let (layout, is_archive) = (reading.layout.clone().map(Arc::new), text.is_archive);
         let sample = context.options.is_saved().then(|| blank_text(name, &reading, &start));
-        let first_rows = start.bytes.split_off(reading.skipped_bytes as usize);
+        let first_rows = start.bytes.split_off((reading.skipped_bytes - start.hole) as usize);
         let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout);
         let (orders, filled) = start_reading(blocks, context.arrival.clone()).map_err(fail)?;
         let stamp = file.as_ref().map(|(input, _)| input.stamp);

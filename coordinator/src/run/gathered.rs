@@ -1,10 +1,8 @@
 //! Groups that nothing more is added to, and what is to be said of them.
 
-use std::collections::BTreeSet;
+use brc_common::{Note, Problem, Result, Shortfall, Tally};
 
-use brc_common::plan::Plan;
-use brc_common::{Note, Problem, RangeSummary, Result, Shortfall, Tally};
-
+use super::absent::LogNames;
 use crate::answer::Answer;
 use crate::observer::Observer;
 use crate::saved::Held;
@@ -15,8 +13,7 @@ pub struct Gathered {
     /// Of what this run scanned.
     pub stats: RunStats,
     pub notes: Vec<Note>,
-    /// Some of the columns that the logs have, if there are any logs.
-    pub(super) names_in_logs: Option<Vec<String>>,
+    pub names: LogNames,
     /// If the plan melts, the columns that headers and templates name.
     pub(super) described: Option<Vec<String>>,
 }
@@ -30,15 +27,12 @@ pub struct Outcome {
 impl Gathered {
     /// It must lack no shard.
     pub fn answer(self, observer: &dyn Observer) -> Result<Outcome> {
-        let Self { held: Held { plan, pieces }, mut stats, mut notes, names_in_logs, described } =
-            self;
+        let Self { held: Held { plan, pieces }, mut stats, mut notes, names, described } = self;
         let [(cover, groups)] =
             pieces.try_into().or(Err(Problem::Unproved(Shortfall::Statistics)))?;
         let (context, tally) = (groups.context.clone(), cover.counts.tally);
-        if let Some(others) =
-            names_in_logs.filter(|_| !plan.melts && tally.rows + tally.filtered_rows > 0)
-        {
-            notes.extend(never_found(&plan, &cover.counts, &others));
+        if !plan.melts && tally.rows + tally.filtered_rows > 0 {
+            notes.extend(names.judge(&plan, &cover.counts.found_columns)?);
         }
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));
@@ -56,13 +50,6 @@ impl Gathered {
             stats.tally.spilled_bytes.saturating_add(context.budget.spilled());
         Ok(Outcome { answer: answer?, stats, notes })
     }
-}
-
-fn never_found(plan: &Plan, counts: &RangeSummary, others: &[String]) -> Vec<Note> {
-    let places = plan.columns.iter().enumerate();
-    let lacking = places.filter(|(place, _)| !counts.found_columns.contains(place));
-    let names: BTreeSet<_> = lacking.map(|(_, name)| name.clone()).collect();
-    names.into_iter().map(|column| Note::NeverFound { column, others: others.into() }).collect()
 }
 
 /// Of the lines that were no rows, or no whole ones.

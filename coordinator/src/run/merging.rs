@@ -8,6 +8,7 @@ use brc_common::{Note, Problem, Result};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
 
+use super::absent::LogNames;
 use super::joining::{Feed, Joiner, Part};
 use super::{Gathered, Run, gathered};
 use crate::input::{Options, Stamps};
@@ -73,7 +74,7 @@ impl Run<'_> {
             held: Held { plan, pieces },
             stats,
             notes,
-            names_in_logs: Some(Vec::new()),
+            names: LogNames::of_states(states.iter().map(|state| &state.contents.label)),
             described: None,
         })
     }

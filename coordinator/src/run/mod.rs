@@ -1,7 +1,9 @@
 //! One job, from an open input to its result.
 
+mod absent;
 mod gathered;
 mod joining;
+mod likeness;
 mod merging;
 mod resuming;
 mod sharding;
@@ -9,6 +11,7 @@ mod sharding;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use absent::LogNames;
 use brc_common::plan::Plan;
 use brc_common::saved::SavedNote;
 use brc_common::{Error, Files, Job, Note, OnError, Problem, Result, Shortfall, Task, Tuning};
@@ -138,7 +141,7 @@ impl Run<'_> {
         let held = Held { plan: plan.clone(), pieces: vec![(trace.finish(), groups)] };
         let described = plan.melts.then(|| input.column_names());
         Ok((
-            Gathered { held, stats, notes, names_in_logs: input.names_in_logs.clone(), described },
+            Gathered { held, stats, notes, names: LogNames::of_input(plan, input), described },
             error,
         ))
     }

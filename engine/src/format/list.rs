@@ -34,6 +34,15 @@ pub fn read_record(record: &mut Record, dialect: &Dialect, data: &[u8], at_end: 
     }
 }
 
+/// Whether a record may have a column of this name, though the first records do not.
+pub fn may_name(grammar: &Grammar, name: &str) -> bool {
+    match grammar {
+        Grammar::Json { .. } => true,
+        Grammar::Logfmt(_) => logfmt::is_name(name.as_bytes()),
+        Grammar::Table | Grammar::Lines(_) | Grammar::W3c(_) => false,
+    }
+}
+
 /// Lists all that a record names itself. One of fixed columns names nothing.
 pub fn list_members(grammar: &Grammar, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
     let line = without_lead(record).trim_ascii_end();

@@ -20,7 +20,7 @@ pub(crate) mod swallowing;
 mod totals;
 
 pub(crate) use list::list_members;
-pub use list::read_record;
+pub use list::{may_name, read_record};
 pub(crate) use named::Members;
 pub(crate) use reader::Reader;
 pub use record::{Kind, Next, Record};

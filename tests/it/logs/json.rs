@@ -88,3 +88,10 @@ fn lines_may_be_longer_than_the_sample() {
     folder.write("in.txt", line.repeat(2));
     assert_eq!(folder.coord(&[&["run"], SUM, &["in.txt"]].concat()).ok(), "k,v_sum\na,4\n");
 }
+
+#[test]
+fn an_array_that_was_cut_at_the_end_of_a_line_is_refused() {
+    let content = "[\n{\"k\":\"a\",\"v\":4},\n{\"k\":\"b\",\"v\":2},\n";
+    refuses(content, SUM, 1, &["never closes", "--input-format json"]);
+    prints(content, &[SUM, &["--input-format", "json"]].concat(), WANT);
+}

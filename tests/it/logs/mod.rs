@@ -1,5 +1,6 @@
 //! Logs that are read by name, and columns that come from a file's path.
 
+mod absent;
 mod json;
 mod lines;
 mod logfmt;
@@ -7,7 +8,7 @@ mod own_formats;
 mod paths;
 mod shifts;
 
-use crate::support::{Folder, prints, refuses, run_split};
+use crate::support::{Folder, prints, refuses};
 
 const SUM: &[&str] = &["-g", "k", "-f", "v", "-a", "sum"];
 const WANT: &str = "k,v_sum\na,4\nb,2";
@@ -46,29 +47,4 @@ fn tables_that_look_like_logs_stay_tables() {
     prints("k=a v=1\n", &["-W", "-g", "2"], "c2,count\nv=1,1");
     refuses("k=a v=1\n", &["--input-format", "csv", "-g", "k"], 2, &["no column"]);
     refuses("k=a v=1\n", &["--input-format", "logfmt", "-W", "-g", "k"], 2, &["separator"]);
-}
-
-#[test]
-fn a_name_that_no_row_has_is_pointed_out() {
-    let content = "{\"http\":{\"status\":200}}\n".repeat(300) + "{\"late\":null}\n";
-    for (name, warns) in [("http.stauts", true), ("status", true), ("late", false)] {
-        let folder = Folder::new();
-        folder.write("in.txt", &content);
-        let done = folder.coord(&["run", "--quiet", "--range-size", "999", "-g", name, "in.txt"]);
-        done.ok();
-        assert_eq!(
-            done.stderr.contains("nearest that were seen: \"http.status\""),
-            warns,
-            "{}",
-            done.stderr
-        );
-        assert_eq!(done.stderr.is_empty(), !warns);
-    }
-    for done in run_split("k=a\n", &["-g", "zzz"]) {
-        assert!(
-            done.stderr.contains("no row has \"zzz\"; the first rows have \"k\""),
-            "{}",
-            done.stderr
-        );
-    }
 }

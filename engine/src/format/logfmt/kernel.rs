@@ -40,6 +40,8 @@ pub struct LogfmtMarker {
     awaited_pair: bool,
     /// It ended within brackets.
     awaited_closer: bool,
+    /// It ended with a CR.
+    awaited_line_feed: bool,
 }
 
 impl LogfmtMarker {
@@ -52,6 +54,7 @@ impl LogfmtMarker {
             after_string: Lag::default(),
             awaited_pair: true,
             awaited_closer: false,
+            awaited_line_feed: false,
         }
     }
 
@@ -71,10 +74,14 @@ impl LogfmtMarker {
         let stops = openers | closers | among(simd.members(chunk, &SPACES));
         let (reached, carries) = (!stops).carrying_add(openers << 1, self.awaited_closer);
         self.awaited_closer = carries | (openers >> 63 == 1);
-        // A CR in the last byte is doubted too, as its LF is not in sight.
-        let lone_returns = simd.matches(chunk, b'\r') & !(simd.matches(chunk, b'\n') >> 1);
+        let returns = among(simd.matches(chunk, b'\r'));
+        let ended_with_return = std::mem::replace(&mut self.awaited_line_feed, returns >> 63 == 1);
+        let after_lone_returns =
+            (returns << 1 | u64::from(ended_with_return)) & !simd.matches(chunk, b'\n');
         let single_quotes = simd.members(chunk, &SINGLE_QUOTE_SET) & may_open;
-        reached & stops & !closers | among(single_quotes | lone_returns | simd.matches(chunk, 0))
+        reached & stops & !closers
+            | after_lone_returns
+            | among(single_quotes | simd.matches(chunk, 0))
     }
 }
 
@@ -88,7 +95,9 @@ impl Marker for LogfmtMarker {
         let plain_quotes = strings.quotes & strings.inside & !may_open;
         let after_strings = self.after_string.by::<1>(strings.quotes & !strings.inside) & !spaces;
         let mut doubts = plain_quotes | after_strings | row_ends & strings.inside;
-        if simd.members(chunk, &RARE) & !strings.inside != 0 || self.awaited_closer {
+        if simd.members(chunk, &RARE) & !strings.inside != 0
+            || self.awaited_closer | self.awaited_line_feed
+        {
             doubts |= self.rare_doubts(simd, chunk, !strings.inside, may_open);
         }
         // A bit that is added at a line end carries to the next `=`.

@@ -8,7 +8,7 @@ use brc_common::Layout;
 use brc_common::grammar::ValueEnd;
 use kernel::LogfmtMarker;
 pub(super) use reference::Line;
-pub use words::is_name;
+pub(super) use words::is_name;
 
 use super::named::{Ending, EndingFilter, LineSyntax, Marked, Members};
 use super::record::{Kind, Record};

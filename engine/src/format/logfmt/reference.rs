@@ -110,6 +110,24 @@ impl<'a> Line<'a> {
     }
 }
 
+impl Pair<'_> {
+    /// Its name, and then those of any pairs in its brackets or single quotes, as in `req={method}`. No question can
+    /// read those, but one that asks for `method` can be told where it is.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        let name = String::from_utf8_lossy(self.name).into_owned();
+        let text = match self.value {
+            Some(Value::Bare(text)) if text.find_byteset(OPENERS).is_some() => text,
+            Some(Value::Quoted([b'\'', text @ ..])) => text,
+            Some(Value::Bare(_) | Value::Quoted(_)) | None => b"",
+        };
+        let inner =
+            text.split(|&byte| may_precede_name(byte)).filter_map(|word| word.split_once_str("="));
+        let inner = inner.filter(|(inner, _)| is_name(inner));
+        std::iter::once(name.clone())
+            .chain(inner.map(move |(inner, _)| format!("{name}={{{}}}", inner.as_bstr())))
+    }
+}
+
 impl Value<'_> {
     /// Appends its cell.
     pub fn write(self, out: &mut Vec<u8>) {

@@ -15,9 +15,13 @@ pub fn wanted(file: &Path, question: &Question) -> PathColumns {
     let mut columns = path_columns(file);
     columns.retain(|(own, _)| question.names().any(|name| name.trim() == own));
     // A name that need not be a column is an empty one, where a file lacks it.
-    for wanted in question.wanted.iter().filter(|wanted| wanted.is_optional) {
-        if columns.iter().all(|(own, _)| *own != wanted.name) {
-            columns.push((wanted.name.clone(), Vec::new()));
+    let aliases =
+        question.wanted.iter().filter(|wanted| wanted.is_optional).map(|wanted| &wanted.name);
+    let optional =
+        question.optional.iter().filter(|own| question.names().any(|name| name.trim() == *own));
+    for name in aliases.chain(optional) {
+        if columns.iter().all(|(own, _)| own != name) {
+            columns.push((name.clone(), Vec::new()));
         }
     }
     columns

@@ -70,7 +70,8 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
     if is_cut && first.0.iter().all(|line| line.trim_ascii().len() < 2) {
         return Ok(None);
     }
-    let (mut doubts, is_notice) = (Vec::new(), first.are_a_test_file());
+    let (mut doubts, is_notice) =
+        (Vec::new(), hints.format != Some(InputFormat::Lines) && first.are_a_test_file());
     let whole_lines = || Ok(Grammar::Lines(vec![presets::line()]));
     let grammar = match (&hints.line_format, hints.format.or_else(|| first.format())) {
         (Some(template), _) => Ok(Grammar::Lines(vec![template.clone()])),
@@ -92,6 +93,18 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
             doubts.push(Doubt::about_all(line));
             whole_lines()
         }
+    };
+    // An array that was cut at the end of a line has no bad row to show it.
+    let is_unclosed = || {
+        let end = if is_whole { Some(text.into()) } else { (head.tail)() };
+        end.is_some_and(|end| !footer::without_padding(&end).trim_ascii_end().ends_with(b"]"))
+    };
+    let may_lack_end = hints.format.is_some() || hints.skip_footer.is_some();
+    let grammar = match grammar {
+        Ok(Grammar::Json { is_array: true }) if !may_lack_end && is_unclosed() => {
+            Err(Problem::UnclosedArray)
+        }
+        other => other,
     };
     let naming = lines().take(if head.is_seen_in_depth() { NAMING_LINES } else { VOTERS });
     let names = grammar.as_ref().map_or(Vec::new(), |grammar| names(grammar, naming));
@@ -132,8 +145,7 @@ fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<St
         &Grammar::Logfmt(value_end) => {
             let lines = lines.filter_map(|line| logfmt::Line::read(line, value_end).ok());
             lines
-                .flat_map(|line| line.pairs)
-                .map(|pair| String::from_utf8_lossy(pair.name).into())
+                .flat_map(|line| Vec::from_iter(line.pairs.iter().flat_map(|pair| pair.names())))
                 .collect()
         }
         Grammar::Lines(templates) => templates.iter().flat_map(of_template).collect(),
@@ -185,6 +197,10 @@ impl Log {
             dialect.comment = Some(b'#');
         }
 
+        // Its lines may well have a name that is optional.
+        if let Some(problem) = unknown_format(&doubts).filter(|_| !question.optional.is_empty()) {
+            return Err(fail(problem));
+        }
         let from_path = outside::wanted(head.name, question);
         let mut header = names.clone();
         let mut question = question.clone();
@@ -248,7 +264,7 @@ fn unknown_format(doubts: &[Doubt]) -> Option<Problem> {
     doubts.iter().find(|doubt| doubt.is_about_all())?.refusal_of("")
 }
 
-/// Gives the layout its places.
+/// Gives the layout its places. A column that is asked for twice is one field.
 fn number_fields(layout: &mut Layout, selection: &Selection) {
     let mut fields = Vec::new();
     for column in selection.columns() {
