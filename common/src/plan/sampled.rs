@@ -50,7 +50,7 @@ pub struct Oddities {
     /// JSON's `""`.
     pub empty_texts: bool,
     pub lists: bool,
-    /// Numbers that would be printed otherwise, such as `2.50`.
+    /// Numbers of which one value may be written in two ways, as `2.5` and `2.50` are.
     pub respelled_numbers: bool,
     pub leading_zeros: bool,
     /// Its file has a blank after every separator.

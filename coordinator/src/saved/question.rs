@@ -3,8 +3,9 @@
 //! A state's plan defines its groups: the filter, the keys, and the arguments of the statistics. Whatever a question
 //! makes of those afterwards may change from run to run, as `HAVING`, `ORDER BY` and `sum(v) * 2` do.
 
-use brc_common::plan::{Call, Expr, Plan};
+use brc_common::plan::{Call, Expr, Plan, Sampled};
 use brc_common::question::Found;
+use brc_common::scalar::Type;
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
 use brc_common::{Error, Misfit, Result};
@@ -44,10 +45,12 @@ impl SavedState {
 /// The plan that all of some states answer, in the words and the order of the first, and that state.
 pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
     let first = states.iter().find(|state| !state.is_blank()).unwrap_or(&states[0]);
-    let (mut plan, label) = (first.contents.plan.clone(), &first.contents.label);
+    let (mut plan, label) = (with_open_texts(&first.contents.plan), &first.contents.label);
     for state in states {
-        let (theirs, is_same) =
-            (&state.contents.plan, state.contents.label.question == label.question);
+        let (theirs, is_same) = (
+            &with_open_texts(&state.contents.plan),
+            state.contents.label.question == label.question,
+        );
         let shows_same =
             is_same || (has_same_columns(&plan, theirs) && shows_alike(&plan, theirs, label));
         plan = match with_same_groups(&plan, theirs).filter(|_| shows_same) {
@@ -60,6 +63,24 @@ pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
         };
     }
     Ok((plan, first))
+}
+
+/// A column whose sample had no value, such as on a quiet day, may join one of numbers as well as one of text.
+fn with_open_texts(plan: &Plan) -> Plan {
+    fn open(expr: &mut Expr, settled: &[Sampled]) {
+        match expr {
+            &mut Expr::Filled(column)
+                if settled.get(column).is_some_and(|own| own.of == Type::Any && !own.is_json) =>
+            {
+                *expr = Expr::Text(column);
+            }
+            Expr::Op(_, parts) => parts.iter_mut().for_each(|part| open(part, settled)),
+            _ => {}
+        }
+    }
+    let mut opened = plan.clone();
+    opened.arguments.iter_mut().for_each(|argument| open(argument, &plan.settled));
+    opened
 }
 
 /// The plan by which a run adds to a state: the state's groups, and what `ours` makes of them.

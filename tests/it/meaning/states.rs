@@ -51,23 +51,47 @@ fn days_whose_samples_differ_a_little_merge() {
     assert_eq!(folder.coord(&["merge", "2", "3", "1"]).ok(), "v_distinct\n3\n");
 }
 
-/// The release made these states, each of a file that it read otherwise than brc does now.
+/// A folder with a file, and the name of a state that the release made of it.
+fn of_the_release(file: &str) -> (Folder, String) {
+    let kept = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/states/kept/1-meanings");
+    let (folder, state) = (Folder::new(), file.split('.').next().unwrap().to_owned() + ".state");
+    for name in [file, &state] {
+        folder.write(name, std::fs::read(format!("{kept}/{name}")).unwrap());
+    }
+    (folder, state)
+}
+
+#[test]
+fn a_state_whose_meaning_is_the_same_goes_on_under_the_new_binder() {
+    let (folder, state) = of_the_release("unchanged.csv");
+    folder.write("new.csv", "t,v\n2026-03-02T13:00:00Z,7\n2026-03-02T14:00:00Z,5\n");
+    let question = [
+        "run",
+        "-g",
+        "t:day",
+        "-f",
+        "v",
+        "-a",
+        "sum,distinct,first,share",
+        "--where",
+        "t >= 2026-03",
+    ];
+    assert_eq!(
+        folder.coord(&[&question[..], &["--state", &state, "new.csv"]].concat()).ok(),
+        "t,v_sum,v_distinct,v_first,v_share\n2026-03-01,1,1,1,0.05\n2026-03-02,19,2,7,0.95\n"
+    );
+}
+
 #[test]
 fn a_state_whose_meaning_has_changed_prints_and_does_not_go_on() {
-    let kept = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/states/kept/1-changed");
-    let distinct = &["run", "-f", "v", "-a", "distinct"][..];
     for (file, question, printed, cause) in [
-        ("spellings.csv", distinct, "2", "2.50"),
-        ("markers.csv", distinct, "1", "NA"),
+        ("spellings.csv", &["sql", "SELECT count(DISTINCT v) AS n"][..], "1", "2.50"),
+        ("markers.csv", &["run", "-f", "v", "-a", "distinct"], "1", "NA"),
         ("empty.jsonl", &["sql", "SELECT count(e) AS n"], "1", "empty string"),
         ("lists.jsonl", &["sql", "SELECT sum(len(t)) AS n"], "5", "arrays"),
         ("blanks.csv", &["sql", "SELECT max(length(k)) AS n"], "2", "blank"),
     ] {
-        let (folder, state) =
-            (Folder::new(), file.split('.').next().unwrap().to_owned() + ".state");
-        for name in [file, &state] {
-            folder.write(name, std::fs::read(format!("{kept}/{name}")).unwrap());
-        }
+        let (folder, state) = of_the_release(file);
         folder.coord(&[question, &["--state", &state, file]].concat()).fails(2, &[cause, "merge"]);
         assert_eq!(folder.coord(&["merge", &state]).ok().lines().last(), Some(printed));
     }

@@ -1,6 +1,6 @@
 //! Times as people write them, in buckets, filters and zones.
 
-use super::{is_silent, notes, prints, refuses, warns};
+use super::{is_silent, notes, prints, refuses};
 use crate::support::Folder;
 
 fn column(cells: &[&str]) -> String {

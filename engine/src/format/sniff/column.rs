@@ -36,7 +36,11 @@ pub struct ColumnEvidence {
     /// Those of them that could as well be addresses or versions, as `192.168.100.200` could.
     dotted: u64,
     /// The least and the greatest length of a number.
-    lengths: Option<(usize, usize)>,
+    lengths: Bounds,
+    /// The same of the decimals of those that are plain.
+    decimals: Bounds,
+    /// Some plain number has a zero that it could do without, as `2.50` has.
+    has_spare_zeros: bool,
     truths: u64,
     lists: u64,
     /// The values that are too short for a date with a time of day.
@@ -47,6 +51,15 @@ pub struct ColumnEvidence {
     spelling: Option<NumberFormat>,
     words: Words,
     pub times: TimeEvidence,
+}
+
+/// The least and the greatest of some counts, if there are any.
+type Bounds = Option<(usize, usize)>;
+
+fn widened(ours: Bounds, theirs: Bounds) -> Bounds {
+    ours.into_iter()
+        .chain(theirs)
+        .reduce(|ours, theirs| (ours.0.min(theirs.0), ours.1.max(theirs.1)))
 }
 
 /// What the first few values look like.
@@ -109,17 +122,18 @@ impl ColumnEvidence {
 
     fn add_number(&mut self, cell: &[u8], is_plain: bool) {
         let dots = cell.iter().filter(|&&byte| byte == b'.').count();
-        let (least, most) = self.lengths.unwrap_or((cell.len(), cell.len()));
+
         self.numbers += 1;
         self.dressed += u64::from(!is_plain);
         self.dotted +=
             u64::from(dots > 1 && cell.iter().all(|&byte| byte == b'.' || byte.is_ascii_digit()));
-        self.lengths = Some((least.min(cell.len()), most.max(cell.len())));
+        self.lengths = widened(self.lengths, Some((cell.len(), cell.len())));
         self.oddities.leading_zeros |= is_code(cell);
-        let has_spare_end = dots == 1 && matches!(cell, [.., b'0' | b'.'] | [b'.', ..]);
-        let has_spare_start =
-            has_leading_zero(cell.strip_prefix(b"-").unwrap_or(cell)) || cell == b"-0";
-        self.oddities.respelled_numbers |= !is_plain || has_spare_end || has_spare_start;
+        if is_plain {
+            let decimals = cell.iter().rev().position(|&byte| byte == b'.').unwrap_or(0);
+            self.decimals = widened(self.decimals, Some((decimals, decimals)));
+            self.has_spare_zeros |= (dots == 1 && cell.ends_with(b"0")) || has_leading_zero(cell);
+        }
     }
 
     /// `given` is the format of times that the user named.
@@ -127,12 +141,12 @@ impl ColumnEvidence {
         let (time_format, times) = self.times.format(given);
         let (of, has_times) = (self.common_type(times), 2 * times > self.times.cells);
         let Words { weighed, amounts, unsortable_times, padded_clocks } = self.words;
-        let has_one_length = self.lengths.is_some_and(|(least, most)| least == most);
+        let varies = |bounds: Bounds| bounds.is_some_and(|(least, most)| least < most);
         let look = match of {
             // Markers alone are no proof of numbers: `NA` may be the first of many regions.
             _ if self.values == 0 => Look::Words,
             Type::Text if self.dotted == self.values => Look::Amounts,
-            Type::Text if self.numbers == self.values && has_one_length => Look::Codes,
+            Type::Text if self.numbers == self.values && !varies(self.lengths) => Look::Codes,
             _ if 2 * self.numbers > self.values => Look::Numbers,
             _ if has_times => Look::Times,
             _ if 2 * amounts > weighed => Look::Amounts,
@@ -155,7 +169,13 @@ impl ColumnEvidence {
             time_format,
             has_times,
             word: self.word.as_ref().map(|word| String::from_utf8_lossy(word).into()),
-            oddities: Oddities { lists: self.lists > 0, ..self.oddities },
+            oddities: Oddities {
+                lists: self.lists > 0,
+                respelled_numbers: self.has_spare_zeros
+                    && (varies(self.decimals)
+                        || (self.oddities.leading_zeros && varies(self.lengths))),
+                ..self.oddities
+            },
         }
     }
 
@@ -201,7 +221,7 @@ impl AddAssign for ColumnEvidence {
         self.has_usual_marker |= other.has_usual_marker;
         self.oddities.markers |= other.oddities.markers;
         self.oddities.empty_texts |= other.oddities.empty_texts;
-        self.oddities.respelled_numbers |= other.oddities.respelled_numbers;
+        self.has_spare_zeros |= other.has_spare_zeros;
         self.oddities.leading_zeros |= other.oddities.leading_zeros;
         self.oddities.padding |= other.oddities.padding;
         self.values += other.values;
@@ -211,8 +231,8 @@ impl AddAssign for ColumnEvidence {
         self.truths += other.truths;
         self.lists += other.lists;
         self.clockless += other.clockless;
-        let lengths = self.lengths.into_iter().chain(other.lengths);
-        self.lengths = lengths.reduce(|ours, theirs| (ours.0.min(theirs.0), ours.1.max(theirs.1)));
+        self.lengths = widened(self.lengths, other.lengths);
+        self.decimals = widened(self.decimals, other.decimals);
         self.word = self.word.take().into_iter().chain(other.word).min();
         // An operand is read in the most particular way that any file has, and else plainly.
         let spellings = self.spelling.take().into_iter().chain(other.spelling);
