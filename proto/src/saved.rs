@@ -99,12 +99,13 @@ pub struct Cover {
     pub texts: Vec<v1::Text>,
     pub places: u64,
     pub shards: Option<v1::Shards>,
+    pub heads: Vec<v1::Head>,
 }
 
 impl From<Cover> for v1::Piece {
-    fn from(Cover { blocks, counts, texts, places, shards }: Cover) -> Self {
+    fn from(Cover { blocks, counts, texts, places, shards, heads }: Cover) -> Self {
         let counts = Some(v1::RangeSummary::new(0, counts));
-        Self { blocks: Some(blocks), counts, texts, places, shards }
+        Self { blocks: Some(blocks), counts, texts, places, shards, heads }
     }
 }
 
@@ -166,7 +167,9 @@ fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, Fa
     Ok(partial.with_number_keys_in_binary(&contents.plan).ok_or("a key that is no number")?)
 }
 
-fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Result<Cover, Fault> {
+fn check(
+    v1::Piece { blocks, counts, texts, places, shards, heads }: v1::Piece,
+) -> Result<Cover, Fault> {
     const IMPOSSIBLE: &str = "its manifest is impossible";
     let counts = RangeSummary::try_from(counts.unwrap_or_default()).or(Err(IMPOSSIBLE))?;
     let is_possible = |text: &v1::Text| {
@@ -190,7 +193,7 @@ fn check(v1::Piece { blocks, counts, texts, places, shards }: v1::Piece) -> Resu
         && texts.iter().all(is_possible)
         && texts.is_sorted_by_key(|text| text.first_place)
         && shards.is_none_or(are_shards);
-    let cover = Cover { blocks: blocks.unwrap_or_default(), counts, texts, places, shards };
+    let cover = Cover { blocks: blocks.unwrap_or_default(), counts, texts, places, shards, heads };
     Ok(is_whole.then_some(cover).ok_or(IMPOSSIBLE)?)
 }
 

@@ -189,6 +189,22 @@ impl InputFlags {
         switches.chain(values).collect()
     }
 
+    /// The flags that say where the rows and cells of a file are, as they might have been typed.
+    pub fn spelled_layout(&self) -> String {
+        let separator =
+            |own: &Delimiter| [&[own.0][..], &own.1].concat().escape_ascii().to_string();
+        let flags = [
+            self.input_format.map(|format| format!(" --input-format {format:?}").to_lowercase()),
+            self.delimiter.as_ref().map(|own| format!(" --delimiter '{}'", separator(own))),
+            self.header.then(|| " --header".into()),
+            self.no_header.then(|| " --no-header".into()),
+            self.keep_totals.then(|| " --keep-totals".into()),
+            self.header_rows.map(|rows| format!(" --header-rows {rows}")),
+            (self.skip > 0).then(|| format!(" --skip {}", self.skip)),
+        ];
+        flags.into_iter().flatten().collect()
+    }
+
     pub fn hints(&self) -> Hints {
         let either = |yes: bool, no: bool| (yes || no).then_some(yes);
         Hints {

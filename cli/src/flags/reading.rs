@@ -59,6 +59,7 @@ impl ReadingArgs {
         Label {
             question: words.join(" "),
             reading: self.input.spelled(),
+            layout: Some(self.input.spelled_layout()),
             guards_formulas,
             ..Label::default()
         }

@@ -89,7 +89,7 @@ fn reason(why: &Why) -> String {
             name(other)
         ),
         Why::PerhapsCopy(other) => format!(
-            "{} starts with all of this, so this is a copy of it, or else it only has the same lines",
+            "{} starts with all of this, so this is a copy that adds nothing. Or else that log was cut and has written the same lines again, and then they are new",
             name(other)
         ),
         Why::UnlikeTwin(other) => {

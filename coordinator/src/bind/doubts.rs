@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use brc_common::plan::Plan;
 use brc_common::{Doubt, Error, Guess, Note, Problem, Result};
 use brc_engine::format::sniff::{Dots, Origin, Sniffed, Spelled};
+use brc_proto::v1::{Head, HeadColumn};
 
 use super::shared::{File, Shared};
 
@@ -24,7 +25,7 @@ struct Column {
     /// By topic.
     guesses: BTreeMap<u8, Shared<Guess>>,
     /// The signs that its numbers carry. An empty one stands for numbers that carry none.
-    units: BTreeMap<&'static str, Shared<()>>,
+    units: BTreeMap<String, Shared<()>>,
     /// Some file proves a decimal point, and some file a decimal comma.
     has_points: bool,
     has_commas: bool,
@@ -52,6 +53,35 @@ impl Doubts {
         if let Some(rows) = &sniffed.doubtful_rows {
             let places = rows.places_of_words.clone();
             Shared::enter(&mut self.rows, places, file, (rows.line, rows.doubt.clone()));
+        }
+    }
+
+    /// Adds what a saved state has kept of a file.
+    pub(super) fn recall(&mut self, file: File, columns: &[HeadColumn]) {
+        for (place, kept) in columns.iter().enumerate() {
+            let column = self.columns.entry(place).or_default();
+            column.name = Some(Shared::join(column.name.take(), file, kept.name.clone()));
+            column.has_points |= kept.has_points;
+            column.has_commas |= kept.has_commas;
+            kept.unit
+                .iter()
+                .for_each(|unit| Shared::enter(&mut column.units, unit.clone(), file, ()));
+            kept.open_dots
+                .iter()
+                .for_each(|cell| Shared::enter(&mut column.open_dots, false, file, cell.clone()));
+            if let Some(is_of_folder) = kept.is_of_folder {
+                let origin = if is_of_folder { Origin::Folder } else { Origin::Rows };
+                Shared::enter(&mut column.origins, origin, file, ());
+            }
+        }
+    }
+
+    /// A decimal point that a file of an earlier run has proved holds for today's files too.
+    pub(super) fn recall_points(&mut self, heads: &[Head]) {
+        for (&place, column) in &mut self.columns {
+            column.has_points |= heads
+                .iter()
+                .any(|head| head.columns.get(place).is_some_and(|kept| kept.has_points));
         }
     }
 
@@ -88,7 +118,7 @@ impl Column {
             Shared::enter(&mut self.guesses, guess.topic(), file, guess.clone());
         }
         if let Some(unit) = spelled.unit.or(spelled.has_bare_amounts.then_some("")) {
-            Shared::enter(&mut self.units, unit, file, ());
+            Shared::enter(&mut self.units, unit.into(), file, ());
         }
         match &spelled.dots {
             Dots::Silent => {}
@@ -106,7 +136,7 @@ impl Column {
 
     /// Each with its topic.
     fn notes(&self) -> impl Iterator<Item = (u8, Note)> {
-        let unit = self.units.iter().find(|(unit, _)| !unit.is_empty()).map(|(&unit, files)| {
+        let unit = self.units.iter().find(|(unit, _)| !unit.is_empty()).map(|(unit, files)| {
             (files.files(), Guess::Unit { column: self.name(), unit: unit.into() })
         });
         let guesses = self.guesses.values().map(|own| (own.files(), own.value.clone()));
@@ -134,7 +164,7 @@ impl Column {
         let mut units: Vec<_> =
             self.units.iter().filter(|(unit, _)| has_fractions || !unit.is_empty()).collect();
         units.sort_by_key(|(_, files)| files.index);
-        let [(&theirs, other), (&ours, here), ..] = units[..] else { return Ok(()) };
+        let [(theirs, other), (ours, here), ..] = units[..] else { return Ok(()) };
         let (column, units) = (self.name(), [ours.into(), theirs.into()]);
         Err(here.error(Problem::UnitsDiffer { column, units, other: other.name.clone() }))
     }

@@ -6,7 +6,7 @@ use brc_common::grammar::Grammar;
 use brc_common::question::{Found, Question, Selection};
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
-use brc_common::{Column, Disagreement, Error, Guess, Note, Problem, Result};
+use brc_common::{Disagreement, Error, Guess, Note, Problem, Result};
 use brc_engine::format::sniff::{ColumnEvidence, Evidence, Reading, Sniffed, TimeEvidence};
 
 use super::shared::{File, Shared};
@@ -106,17 +106,27 @@ impl Findings {
             if !first.value.asks_as(&other.value) {
                 return disagree(Disagreement::Names);
             }
-            let is_moved = |(ours, theirs): &(&Column, &Column)| {
-                let ours = fold_case(&ours.name);
-                ours != fold_case(&theirs.name)
-                    && header.iter().any(|name| fold_case(name.trim()) == ours)
-            };
-            if let Some((column, _)) =
-                first.value.columns().zip(other.value.columns()).find(is_moved)
+            let names = first.value.columns().zip(other.value.columns());
+            if let Some(column) =
+                moved_column(names.map(|(ours, theirs)| (&*ours.name, &*theirs.name)), header)
             {
-                return disagree(Disagreement::Place(column.name.clone()));
+                return disagree(Disagreement::Place(column.into()));
             }
         }
         Ok(Some((first_header, first)))
     }
+}
+
+/// A column that was given by its number, and that a later file with this `header` has at another.
+///
+/// `names` has each column's name in the first file and in the later one.
+pub fn moved_column<'a>(
+    mut names: impl Iterator<Item = (&'a str, &'a str)>,
+    header: &[String],
+) -> Option<&'a str> {
+    let is_moved = |(ours, theirs): &(&str, &str)| {
+        let ours = fold_case(ours);
+        ours != fold_case(theirs) && header.iter().any(|name| fold_case(name.trim()) == ours)
+    };
+    names.find(is_moved).map(|(ours, _)| ours)
 }

@@ -2,6 +2,7 @@
 
 mod doubts;
 mod findings;
+mod heads;
 
 mod pruning;
 mod shared;
@@ -16,6 +17,8 @@ use brc_engine::format::sniff::{Head, Sniffer};
 use brc_proto::saved::Cover;
 pub use doubts::Doubts;
 use findings::Findings;
+use heads::Heads;
+pub(crate) use heads::join_heads;
 use pruning::Pruner;
 
 use crate::input::{Input, Options, Sniffing};
@@ -53,8 +56,10 @@ pub fn bind_after(
     options: Options,
     observer: &dyn Observer,
 ) -> Result<Bound> {
-    let (sniffer, findings) =
-        (Sniffer::new(question, hints)?, Mutex::new((Findings::default(), Doubts::default())));
+    let (sniffer, findings) = (
+        Sniffer::new(question, hints)?,
+        Mutex::new((Findings::default(), Doubts::default(), Heads::default())),
+    );
     let numbers = sniffer.numbers()?;
     let pruner = Pruner::new(question, &numbers);
     let sniff = |head: Head| {
@@ -62,8 +67,12 @@ pub fn bind_after(
         pruner.learn(&sniffed);
         // Thousands of files may each have names of their own.
         sniffed.names.iter_mut().filter(|_| !head.is_seen_in_depth()).for_each(Vec::clear);
-        let (findings, doubts) = &mut *findings.lock().unwrap_or_else(PoisonError::into_inner);
+        let (findings, doubts, heads) =
+            &mut *findings.lock().unwrap_or_else(PoisonError::into_inner);
         doubts.add((head.index, head.name), &sniffed);
+        if options.is_saved() {
+            heads.add((head.index, head.name), &sniffed);
+        }
         Ok(findings.add((head.index, head.name), sniffed))
     };
     let rules_out = |file: &Path| pruner.rules_out(file);
@@ -77,7 +86,10 @@ pub fn bind_after(
     };
     let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();
-    let (findings, doubts) = findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let (findings, mut doubts, heads) =
+        findings.into_inner().unwrap_or_else(PoisonError::into_inner);
+    doubts.recall_points(&earlier.heads);
+    input.heads = heads.into_list();
     input.names_in_logs = findings.names.clone().map(Vec::from_iter);
     let time_format = findings.common_time_format(question, &mut notes);
     let found = findings.settle(question, &mut notes)?;

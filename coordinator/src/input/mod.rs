@@ -64,6 +64,8 @@ pub struct Input {
     ruled_out: u64,
     /// Some of the columns that the logs have, if there are any logs.
     pub(crate) names_in_logs: Option<Vec<String>>,
+    /// What a saved state keeps of the heads of its files.
+    pub(crate) heads: Vec<brc_proto::v1::Head>,
     buffers: Buffers,
     /// Member `i` lies between bounds `i` and `i + 1`. They go up to the first stream that has not ended.
     bounds: Vec<u64>,
@@ -169,6 +171,7 @@ impl Input {
             passed_over: Default::default(),
             ruled_out: 0,
             names_in_logs: None,
+            heads: Vec::new(),
             buffers: Buffers::default(),
             bounds: vec![position],
             released: 0,

@@ -10,6 +10,7 @@ use brc_proto::saved::{Cover, MOST};
 use brc_proto::v1;
 
 use super::{Gathered, Run};
+use crate::bind::join_heads;
 use crate::input::{Input, Options, Saving};
 use crate::merge::BadRowPolicy;
 use crate::saved::{SavedState, Trace, append_shards, append_whole, check_apart, shown_name};
@@ -131,6 +132,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
             match joined.last_mut() {
                 Some(last) if last.cover.shards.is_none() && cover.shards.is_none() => {
                     feeds.iter_mut().for_each(|feed| feed.shift += last.cover.places);
+                    last.cover.heads = join_heads(&last.cover.heads, &cover.heads, self.plan)?;
                     append_whole(&mut last.cover, cover);
                     last.feeds.extend(feeds);
                 }
@@ -179,7 +181,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
         let blank =
             |text| v1::Text { read: Some(v1::Passage::default()), last_rows: Vec::new(), ..text };
         trace.cover.texts = part.cover.texts.into_iter().map(blank).collect();
-        trace.cover.places = part.cover.places;
+        (trace.cover.places, trace.cover.heads) = (part.cover.places, part.cover.heads);
         trace.cover.shards = Some(v1::Shards { began, ..shards });
 
         let start = (State::new(self.context.clone()), trace);
@@ -242,7 +244,7 @@ fn by_input(states: &[SavedState]) -> Result<Vec<Vec<Part<'_>>>> {
             return Err(Error::misfit(&state.name, Misfit::Damaged("it counts too many rows")));
         }
         let part = Part {
-            cover: piece.clone(),
+            cover: state.cover_of(piece),
             feeds: vec![Feed { state, piece, scanned: None, shift: 0 }],
         };
         let input = |cover: &Cover| {

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use brc_common::plan::Plan;
-use brc_common::saved::Claims;
+use brc_common::saved::{Claims, Why};
 use brc_common::{Error, Misfit, Note, Problem, Result};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
 
 use super::joining::{Feed, Joiner, Part, load_held};
 use super::{Checkpoints, Gathered, Run};
+use crate::bind::join_heads;
 use crate::input::{Change, Input, Sight, is_object};
 use crate::merge::BadRowPolicy;
 use crate::saved::{
-    Recognized, SavedState, check_claims, keep_last_lines, plan_to_go_on, recognize,
+    Recognized, SavedState, check_claims, keep_last_lines, other_question, plan_to_go_on, recognize,
 };
 use crate::state::{Closed, State};
 use crate::stats::RunStats;
@@ -85,6 +86,17 @@ fn may_come_of_rotation(error: &Error) -> bool {
     error.exit_code() == 3 && file.is_some_and(|file| !is_object(file))
 }
 
+/// Flags such as `--skip` may change only if a counted file shows that they change nothing, as `-d ,` may not.
+fn has_other_layout(saved: &SavedState, label: &v1::Label) -> bool {
+    let earlier = &saved.contents.label.layout;
+    earlier.is_some() && *earlier != label.layout && !saved.is_blank()
+}
+
+fn is_read_otherwise(error: &Error) -> bool {
+    let Problem::Saved(Misfit::InDoubt(doubts)) = &*error.problem else { return false };
+    doubts.iter().any(|doubt| doubt.why == Why::ReadOtherwise)
+}
+
 fn calls_for_another_look(change: Change, attempt: usize) -> bool {
     match change {
         Change::Nothing => false,
@@ -135,7 +147,13 @@ impl Run<'_> {
             {
                 continue;
             }
-            let Recognized { trace, moves, notes: of_files } = recognized?;
+            if let Some(saved) = saved.as_ref().filter(|saved| has_other_layout(saved, label))
+                && recognized.as_ref().map_or_else(is_read_otherwise, |own| !own.has_counted_file)
+            {
+                return Err(other_question(saved, label, None));
+            }
+            let Recognized { mut trace, moves, notes: of_files, .. } = recognized?;
+            trace.cover.heads = join_heads(&cover.heads, &input.heads, &plan)?;
 
             notes_to_tell.drain(..).chain(of_files).for_each(|note| self.observer.note(note));
 

@@ -10,6 +10,7 @@ use brc_common::{Error, HugePages, Misfit, Problem, Result};
 use brc_engine::aggregate::Schema;
 use brc_engine::state::Partial;
 use brc_proto::saved::{Contents, Cover, Fault, Partials, read_contents};
+use brc_proto::v1;
 use brc_source::Object;
 use brc_source::listing::{Entry, Kind, Listing};
 use brc_source::s3::Client;
@@ -85,6 +86,18 @@ impl SavedState {
             .pieces
             .first()
             .filter(|piece| self.contents.pieces.len() == 1 && piece.shards.is_none())
+    }
+
+    /// What one of its pieces has counted. Of the heads of its files, version 1 kept only the plan's names.
+    pub(crate) fn cover_of(&self, piece: &Cover) -> Cover {
+        let (mut cover, names) = (piece.clone(), &self.contents.plan.columns);
+        if let Some(text) = piece.texts.first().filter(|_| self.contents.version == 1) {
+            let column =
+                |name: &String| v1::HeadColumn { name: name.clone(), ..v1::HeadColumn::default() };
+            let columns = names.iter().map(column).collect();
+            cover.heads.push(v1::Head { file: text.name.clone(), header: names.clone(), columns });
+        }
+        cover
     }
 
     /// Whether no file had any rows, so that nothing has shown what its question means.

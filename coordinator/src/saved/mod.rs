@@ -18,6 +18,6 @@ pub(crate) use cover::{append_shards, append_whole, shown_name};
 pub use file::SavedState;
 pub use held::Held;
 pub(crate) use last_lines::keep_last_lines;
-pub(crate) use question::{common_plan, plan_to_go_on};
+pub(crate) use question::{common_plan, other_question, plan_to_go_on};
 pub(crate) use recognize::{Recognized, check_claims, recognize};
 pub(crate) use trace::Trace;

@@ -109,9 +109,9 @@ pub fn plan_to_go_on(ours: Plan, label: &v1::Label, state: &SavedState) -> Resul
     }
 }
 
-fn other_question(state: &SavedState, ours: &v1::Label, other: Option<&SavedState>) -> Error {
+pub fn other_question(state: &SavedState, ours: &v1::Label, other: Option<&SavedState>) -> Error {
     let [theirs, ours] =
-        [&state.contents.label, ours].map(|own| own.question.clone() + &own.reading);
+        [&state.contents.label, ours].map(|own| own.question.clone() + &own.reading + own.layout());
     let other = other.map(|other| other.name.clone());
     Error::misfit(&state.name, Misfit::OtherQuestion { theirs, ours, other })
 }
@@ -125,7 +125,11 @@ fn reads_alike(ours: &v1::Label, theirs: &v1::Label) -> bool {
             .rsplit_once(" --encoding ")
             .and_then(|(_, rest)| rest.split(' ').next().map(String::from))
     };
-    ours.reading == theirs.reading && encoding(ours) == encoding(theirs)
+    // No file shows whether this one has made a difference. Version 1 has no `layout`.
+    let keeps_totals = |label: &v1::Label| label.layout().contains(" --keep-totals");
+    ours.reading == theirs.reading
+        && encoding(ours) == encoding(theirs)
+        && (theirs.layout.is_none() || keeps_totals(ours) == keeps_totals(theirs))
 }
 
 fn has_same_columns(ours: &Plan, theirs: &Plan) -> bool {

@@ -22,6 +22,7 @@ impl Trace {
     /// Of the members that `is_wanted`, of which nothing has been read.
     pub fn of(input: &Input, is_wanted: impl Fn(usize) -> bool) -> Self {
         let mut trace = Self::default();
+        trace.cover.heads.clone_from(&input.heads);
         trace.cover.places = input.members().len() as u64;
         for (file, member) in input.members().iter().enumerate() {
             let text = member.text.as_deref().filter(|_| is_wanted(file));

@@ -10,7 +10,7 @@ const KEPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/states/kept");
 const NEW_ROWS: &str = "2026-03-01T10:00:00Z,new,5,word\n\
     2026-03-01T10:00:00Z,a,1e30,a word that is longer than thirty-two bytes in all\n";
 
-fn folder_of(version: u32) -> Folder {
+pub fn folder_of(version: u32) -> Folder {
     let folder = Folder::new();
     for entry in std::fs::read_dir(format!("{KEPT}/{version}")).unwrap().map(Result::unwrap) {
         folder.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());

@@ -1,27 +1,10 @@
 //! `--state`.
 
-use super::{append, bytes, remove, sum};
+use super::{append, bytes, gives, remove, resume, rows, sum};
 use crate::faults::folder_with_input;
 use crate::faults::run::Run;
 use crate::sources::{SUM, gzip, piped};
-use crate::support::{Done, Folder};
-
-fn resume(folder: &Folder, args: &[&str]) -> Done {
-    sum(folder, &[&["--state", "state", "--stats-json", "stats"], args].concat())
-}
-
-/// Asserts the sum of the one key, and how many rows were scanned for it.
-#[track_caller]
-fn gives(folder: &Folder, args: &[&str], total: u64, scanned: u64) -> String {
-    let done = resume(folder, args);
-    assert_eq!(done.ok(), format!("k,v_sum\na,{total}\n"));
-    assert_eq!(folder.json("stats")["rows"], scanned);
-    done.stderr
-}
-
-fn rows(numbers: std::ops::Range<u32>) -> String {
-    numbers.map(|number| format!("{number},a,1\n")).collect()
-}
+use crate::support::Folder;
 
 #[test]
 fn a_last_line_with_no_end_waits() {
@@ -34,6 +17,43 @@ fn a_last_line_with_no_end_waits() {
     gives(&folder, &["--final", "in.csv"], 321, 0);
     append(&folder, "in.csv", "0\n");
     resume(&folder, &["in.csv"]).fails(3, &["edited"]);
+}
+
+#[test]
+fn a_quoted_cell_that_is_still_open_waits() {
+    for (line_end, split) in [("\n", &[][..]), ("\r\n", &["--range-size", "7"]), ("\r", &[])] {
+        let (folder, args) = (Folder::new(), [split, &["--on-error", "skip", "in.csv"]].concat());
+        let add = |text: &str| append(&folder, "in.csv", &text.replace('\n', line_end));
+        add("k,v,t\na,1,\"x\"\n");
+        gives(&folder, &args, 1, 1);
+        add("a,20,\"first\na,5000,y\n");
+        for _ in 0..2 {
+            assert!(gives(&folder, &args, 1, 0).contains("a quoted cell is still open"));
+        }
+        add("last, of three\"\na,300,x\n");
+        gives(&folder, &args, 321, 2);
+    }
+}
+
+#[test]
+fn a_rotation_during_a_run_is_no_failure() {
+    for is_by_copy in [false, true] {
+        let folder = Folder::new();
+        folder.write("logs/app.log", format!("id,k,v\n{}", rows(0..20_000)));
+        let flags = ["--state", "state", "--range-size", "256", "--stats-json", "stats", "logs"];
+        let mut run = Run::spawn(&mut folder.coord_command(&[&SUM[..], &flags].concat()));
+        (0..20).for_each(|_| _ = run.until(&["result received"]));
+        match is_by_copy {
+            true => _ = folder.write("logs/app.log.1", bytes(&folder, "logs/app.log")),
+            false => super::rename(&folder, "logs/app.log", "logs/app.log.1"),
+        }
+        folder.write("logs/app.log", format!("id,k,v\n{}", rows(20_000..20_007)));
+        run.until(&["the input was rotated"]);
+        assert_eq!(run.finish().ok(), "k,v_sum\na,20007\n");
+        // The ranges that were merged before the rotation were not read again.
+        assert_eq!(folder.json("stats")["rows"], 20_007);
+        gives(&folder, &["logs"], 20_007, 0);
+    }
 }
 
 #[test]
@@ -140,4 +160,38 @@ fn other_reading_flags_and_a_state_among_the_inputs_are_refused() {
     gives(&folder, &["logs"], 10, 2);
     resume(&folder, &["--na", "9", "logs"]).fails(2, &["--na '9'"]);
     sum(&folder, &["--state", "logs/state", "logs"]).fails(2, &["among the inputs"]);
+}
+
+#[test]
+fn later_files_are_held_against_earlier_ones_as_in_one_run() {
+    for (first, later, question, code, said) in [
+        ("k,v\na,$5\n", "k,v\na,€7\n", ["-g", "k", "-f", "v"], 1, "€"),
+        ("k,a,b\nx,1,100\n", "k,b,a\nx,100,1\n", ["-g", "1", "-f", "2"], 2, "first.csv"),
+    ] {
+        let folder = Folder::new();
+        let run = |args: &[&str]| folder.coord(&[&["run", "-H"], &question[..], args].concat());
+        folder.write("first.csv", first);
+        folder.write("later.csv", later);
+        run(&["first.csv", "later.csv"]).fails(code, &[said]);
+        run(&["--state", "state", "first.csv"]).ok();
+        remove(&folder, "first.csv");
+        run(&["--state", "state", "later.csv"]).fails(code, &[said]);
+        run(&["--save", "later.state", "later.csv"]).ok();
+        folder.coord(&["merge", "state", "later.state"]).fails(code, &[said]);
+    }
+}
+
+#[test]
+fn a_flag_of_the_layout_may_change_only_if_that_changes_nothing() {
+    let folder = Folder::new();
+    folder.write("a.csv", "k,v\nk,v\na,1\n");
+    folder.write("b.csv", "k,v\nk,v\na,2\n");
+    gives(&folder, &["--skip", "1", "a.csv"], 1, 1);
+    resume(&folder, &["b.csv"]).fails(2, &["--skip 1"]);
+    gives(&folder, &["--skip", "1", "-d", ",", "a.csv", "b.csv"], 3, 1);
+    folder.write("c.csv", "k,v\na,1\n");
+    let count =
+        |flag| folder.coord(&["sql", "SELECT count(*)", flag, "--state", "counts", "c.csv"]);
+    count("--header").ok();
+    count("--no-header").fails(2, &["--no-header"]);
 }

@@ -96,7 +96,9 @@ impl Recognition<'_> {
             files(&claimed).map(SavedNote::Claimed),
         ];
         let notes = notes.into_iter().flatten().map(Note::Saved).collect();
-        Ok((Recognized { trace, moves, notes }, read))
+        let mut holders = self.fates.iter().filter_map(|fate| fate.holder);
+        let has_counted_file = holders.any(|file| self.files[file].opened().is_some());
+        Ok((Recognized { trace, moves, notes, has_counted_file }, read))
     }
 
     /// Gives each text of version 1 that an input holds all that a later version knows a text by.

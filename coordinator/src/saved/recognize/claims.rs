@@ -50,7 +50,10 @@ impl Recognition<'_> {
     pub(super) fn settle_doubts(&mut self) -> Result<Vec<usize>> {
         let is_answered = |file: usize, why: &Why| match self.files[file].claim {
             Some(Claim::New) => *why != Why::ReadOtherwise,
-            Some(Claim::Counted { .. }) => true,
+            // A file is a copy as a whole, or not at all.
+            Some(Claim::Counted { lines }) => {
+                lines.is_none() || !matches!(why, Why::PerhapsCopy(_))
+            }
             None => false,
         };
         let mut open: Vec<_> =
@@ -94,6 +97,11 @@ impl Recognition<'_> {
             }
         };
         self.assign(index, text, held, has_more);
+        // Their rows are found by this text's landmarks from now on, which must not look common for being theirs too.
+        for lost in self.resembled.remove(&index).unwrap_or_default() {
+            self.texts[lost].first_rows.clear();
+            self.texts[lost].last_rows.clear();
+        }
         Ok(())
     }
 

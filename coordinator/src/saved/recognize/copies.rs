@@ -202,7 +202,7 @@ impl Recognition<'_> {
             }
             Lineage::New(_) => false,
         };
-        if is_commonplace && !was_copy && file.claim.is_none() {
+        if is_commonplace && !was_copy && file.claim != Some(Claim::Counted { lines: None }) {
             self.doubt(copy, Why::PerhapsCopy(self.files[original].shown_name()), None);
             return Ok(());
         }

@@ -1,7 +1,7 @@
 //! Finds the files whose rows may be new and may be counted, with nothing to prove either.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use brc_common::Result;
 use brc_common::saved::{Claim, Why};
@@ -52,15 +52,21 @@ impl Recognition<'_> {
         self.doubt_by_start_alone()
     }
 
-    /// The sniffer may take a longer file otherwise than it took its start.
+    /// The sniffer may take a longer file otherwise than it took its start, and a flag may tell it to.
     fn doubt_other_readings(&mut self) {
         for index in 0..self.files.len() {
-            if let (Verdict::Holds { text, has_more: true, .. }, Some(opened)) =
+            if let (Verdict::Holds { text, held, has_more }, Some(opened)) =
                 (self.files[index].verdict, self.files[index].opened())
             {
                 let (own, blank) = (&self.texts[text], opened.blank);
-                if (own.header_bytes, &own.marks) != (blank.header_bytes, &blank.marks) {
-                    self.doubt(index, Why::ReadOtherwise, Some(own.header_lines + row_lines(own)));
+                // A short copy may look otherwise, and so may a file to the release that wrote version 1.
+                let matters =
+                    has_more || (held.bytes >= end_of(own) && own.header_checksum.is_some());
+                if matters && (own.header_bytes, &own.marks) != (blank.header_bytes, &blank.marks) {
+                    // Version 1 did not keep the lines of a header.
+                    let header_lines =
+                        own.header_checksum.map_or(opened.header_lines, |_| own.header_lines);
+                    self.doubt(index, Why::ReadOtherwise, Some(header_lines + row_lines(own)));
                 }
             }
         }
@@ -166,10 +172,22 @@ impl Recognition<'_> {
         let counted_lines =
             found.iter().map(last_line).try_fold(0, |most, line| Some(line?.max(most)));
         let why = match former.filter(|&text| found.iter().all(|own| own.text == text)) {
-            Some(_) => Why::Edited,
+            Some(text) => match self.path_elsewhere(text) {
+                None => Why::Edited,
+                now => Why::Replaced { now },
+            },
             None => Why::Resembles(shown_name(&self.texts[first.text])),
         };
         self.doubt(file, why, counted_lines);
+        self.resembled.insert(file, found.iter().map(|own| own.text).collect());
+    }
+
+    /// Where the file that had all of a text is now, if it is no input.
+    fn path_elsewhere(&self, text: usize) -> Option<PathBuf> {
+        let (own, mut elsewhere) = (&self.texts[text], self.fates[text].elsewhere.iter());
+        elsewhere
+            .find(|found| is_whole_holder(&own.holders[found.holder], own))
+            .map(|found| found.path.clone())
     }
 
     /// A new file has the name or the identity of a text that no input has.
@@ -180,17 +198,12 @@ impl Recognition<'_> {
             prefix.bytes >= own.header_bytes + TELLING_START_BYTES
         };
         let start = own.start.iter().find(is_telling).or(own.start.last());
-        let elsewhere = &self.fates[text].elsewhere;
-        let now = elsewhere.iter().find(|found| is_whole_holder(&own.holders[found.holder], own));
+        let now = self.path_elsewhere(text);
         if now.is_none() && start.is_some_and(|start| file.start.contains(start)) {
             self.doubt(index, Why::Edited, Some(opened.header_lines + row_lines(own)));
         } else if !allows_replaced {
             let lines = opened.header_lines + row_lines(own);
-            self.doubt(
-                index,
-                Why::Replaced { now: now.map(|found| found.path.clone()) },
-                Some(lines),
-            );
+            self.doubt(index, Why::Replaced { now }, Some(lines));
         }
     }
 

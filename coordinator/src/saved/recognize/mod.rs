@@ -47,6 +47,8 @@ pub struct Recognized {
     /// For each text of the state, its first place there and its first from now on.
     pub moves: Vec<(u64, u64)>,
     pub notes: Vec<Note>,
+    /// Some input has all of a counted text, and is read as it was then.
+    pub has_counted_file: bool,
 }
 
 /// Leaves what `known` covers out of the input.
@@ -81,6 +83,8 @@ struct File<'a> {
     start: Cow<'a, [Prefix]>,
     claim: Option<Claim>,
     verdict: Verdict,
+    /// It has taken over a counted text, under a name that has nothing to do with that.
+    is_renamed_freely: bool,
 }
 
 enum Role<'a> {
@@ -143,6 +147,8 @@ struct Recognition<'a> {
     whereabouts: Whereabouts,
     /// By the file that each is about.
     doubts: HashMap<usize, Doubt>,
+    /// For each file in doubt, the lost texts that it has rows of.
+    resembled: HashMap<usize, Vec<usize>>,
     /// The copies that no earlier run has told of.
     new_copies: Vec<usize>,
     /// The files, by each hash of their first lines.
@@ -175,7 +181,15 @@ impl<'a> File<'a> {
             Role::Opened(opened) => Cow::Borrowed(&opened.blank.start[..]),
             Role::Rowless | Role::Untouched | Role::Bystander => Cow::default(),
         };
-        Self { name: LogName::of(&listed.path), listed, role, start, claim, verdict: Verdict::New }
+        Self {
+            name: LogName::of(&listed.path),
+            listed,
+            role,
+            start,
+            claim,
+            verdict: Verdict::New,
+            is_renamed_freely: false,
+        }
     }
 
     fn opened(&self) -> Option<Opened<'a>> {
@@ -257,6 +271,7 @@ impl<'a> Recognition<'a> {
             texts,
             whereabouts: Whereabouts::default(),
             doubts: HashMap::new(),
+            resembled: HashMap::new(),
             new_copies: Vec::new(),
             by_start: OnceLock::new(),
         }

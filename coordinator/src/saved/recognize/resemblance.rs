@@ -6,6 +6,7 @@ use std::ops::Range;
 use brc_common::Result;
 use brc_proto::v1::Text;
 
+use super::succession::was_rotated;
 use super::{Recognition, Verdict, WITNESSES};
 use crate::input::are_of_different_folders;
 use crate::saved::landmarks::{
@@ -114,16 +115,23 @@ impl Recognition<'_> {
             let is_unshared = |landmark: Landmark| {
                 owners.get(landmark).copied().unwrap_or(0) <= usize::from(!own.is_recent)
             };
-            if evidence(text, own, count, is_unshared).is_empty() {
-                continue;
-            }
-            let common = self.common_landmarks(own.text)?;
+            let has_evidence = !evidence(text, own, count, is_unshared).is_empty();
+            let common =
+                if has_evidence { self.common_landmarks(own.text)? } else { HashSet::new() };
             let evidence = evidence(text, own, count, |landmark| {
                 is_unshared(landmark) && !common.contains(landmark)
             });
             let (first, last) = (&text.first_rows[..], &text.last_rows[..]);
-            let hit: HashSet<usize> =
+            let mut hit: HashSet<usize> =
                 evidence.iter().flat_map(|landmark| &places[landmark]).copied().collect();
+            // Where no writer adds rows, even a banner or a health check is likely to come of a join.
+            let may_be_joined = |&&index: &&usize| {
+                let (file, rows) = &new[index];
+                own.is_recent
+                    && rows.end - rows.start >= row_bytes(text)
+                    && self.has_no_writer(*file)
+            };
+            hit.extend(places.get(last).into_iter().flatten().filter(may_be_joined));
             for index in hit {
                 let ((file, rows), found) = (&new[index], &finds[index].found);
                 let Some(opened) = self.files[*file].opened() else { continue };
@@ -150,6 +158,12 @@ impl Recognition<'_> {
             }
         }
         Ok(resemblances)
+    }
+
+    /// Whether a file goes on after a counted text, though it is not the log that the text was written to.
+    fn has_no_writer(&self, file: usize) -> bool {
+        let file = &self.files[file];
+        matches!(file.verdict, Verdict::Holds { text, .. } if file.is_renamed_freely || was_rotated(&self.texts[text]))
     }
 
     /// The bytes of a file that this run would read.

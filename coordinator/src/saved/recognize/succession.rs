@@ -1,7 +1,7 @@
 //! Finds the file that a text went to, once its own file is gone or cut: packed, synced, or copied and truncated.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use brc_common::Result;
 use brc_common::saved::{Doubt, Why};
@@ -31,17 +31,21 @@ enum Kinship {
     OtherPart,
 }
 
-fn kinship(file: &File, holder: &Holder) -> Kinship {
+/// `has_own_log` if the live log that the file is named after lies beside it.
+fn kinship(file: &File, holder: &Holder, has_own_log: bool) -> Kinship {
     let (earlier, now) = (LogName::of(holder_path(holder)), &file.listed.identity);
     let is_same_path = holder_path(holder) == file.listed.path && !holder.is_replaced;
     let is_carried_over = now.born.is_some_and(|born| now.modified < born)
         || holder.identity.as_ref().is_some_and(|own| own.modified == now.modified);
     let is_same_folder = earlier.folder == file.name.folder;
+    let may_follow = file.name.may_follow(&earlier) && !holder.is_replaced;
     // Version 1 cannot tell a new file at the old path from the old one.
     if is_same_path && (holder.held.is_none() || (is_carried_over && !file.name.is_packed)) {
         Kinship::Synced
-    } else if file.name.may_follow(&earlier) && !holder.is_replaced {
-        if is_same_folder { Kinship::Rotated } else { Kinship::RotatedElsewhere }
+    } else if may_follow && is_same_folder {
+        Kinship::Rotated
+    } else if may_follow && !earlier.is_rotated() && !has_own_log {
+        Kinship::RotatedElsewhere
     } else if is_same_path {
         Kinship::SamePath
     } else if earlier.stem == file.name.stem && (is_same_folder || earlier.age != file.name.age) {
@@ -78,14 +82,19 @@ fn name_key(name: LogName) -> NameKey {
 impl Recognition<'_> {
     pub(super) fn match_successors(&mut self) -> Result<()> {
         let (orphans, new) = (self.orphans(), self.files_that(File::may_be_known));
-        let pairs = self.read_for(&new, |&file| self.pairs_of(file, &orphans))?;
+        let live = self.files.iter().map(|file| &file.name).filter(|name| !name.is_rotated());
+        let live: HashSet<_> = live.map(|name| (&name.folder, &name.stem)).collect();
+        let pairs = self.read_for(&new, |&file| {
+            let LogName { folder, stem, .. } = &self.files[file].name;
+            self.pairs_of(file, &orphans, live.contains(&(folder, stem)))
+        })?;
         let mut pairs: Vec<Pair> = pairs.into_iter().flatten().collect();
         pairs.sort_by_key(|pair| {
             let text = &self.texts[pair.text];
             // Of several rotated files, the oldest comes first. Its name has the highest number, or the first date.
             let number =
                 if let Age::Number(number) = self.files[pair.file].name.age { number } else { 0 };
-            (pair.kinship, text.is_absent, Reverse(end_of(text)), pair.has_more, Reverse(number))
+            (pair.kinship, text.is_absent, pair.has_more, Reverse(end_of(text)), Reverse(number))
         });
         for pair in pairs {
             // Two files that are on the disk together are two, unless they turn out to be copies.
@@ -117,7 +126,7 @@ impl Recognition<'_> {
     }
 
     /// One pass over a file finds all the texts that it holds, however many share its start.
-    fn pairs_of(&self, index: usize, orphans: &Orphans) -> Result<Vec<Pair>> {
+    fn pairs_of(&self, index: usize, orphans: &Orphans, has_own_log: bool) -> Result<Vec<Pair>> {
         let (file, mut pairs) = (&self.files[index], Vec::new());
         let Some(blank) = file.opened().map(|opened| opened.blank) else { return Ok(pairs) };
         let starts: Vec<_> =
@@ -150,7 +159,7 @@ impl Recognition<'_> {
                 for &(_, text) in texts[first..].iter().take(MOST_PAIRS) {
                     let own = &self.texts[text];
                     let holders = own.holders.iter().filter(|holder| is_whole_holder(holder, own));
-                    let kinship = holders.map(|holder| kinship(file, holder)).min();
+                    let kinship = holders.map(|holder| kinship(file, holder, has_own_log)).min();
                     // What follows in a copy may be what its original had, and is counted.
                     let is_grown_copy = has_more && is_copy_of_version_1(own);
                     let kinship = kinship.unwrap_or(Kinship::Unrelated);
@@ -174,10 +183,11 @@ impl Recognition<'_> {
             |other| matches!(self.lineage_of(other), Lineage::Counted(other) if other != text);
         let is_commonplace = || self.is_commonplace(own, held, is_witness);
         let is_slight = own.start.len() <= FEW_ROWS;
+        // Rotation moves a text that the last run saw, and only a live log gets more rows before that.
+        let is_expected = !own.is_absent && !(has_more && was_rotated(own));
         let is_proved = match kinship {
             Kinship::Synced => true,
-            Kinship::Rotated | Kinship::RotatedElsewhere if !own.is_absent => true,
-            // Rotation has long since given the name to other texts.
+            Kinship::Rotated | Kinship::RotatedElsewhere if is_expected => true,
             Kinship::Rotated | Kinship::RotatedElsewhere | Kinship::SamePath => !is_commonplace()?,
             Kinship::Unrelated => !is_slight && !is_commonplace()?,
             Kinship::OtherPart if is_slight || is_commonplace()? => return Ok(()),
@@ -186,6 +196,7 @@ impl Recognition<'_> {
         if is_proved {
             self.doubts.remove(&file);
             self.assign(file, text, held, has_more);
+            self.files[file].is_renamed_freely = kinship == Kinship::Unrelated;
         } else {
             let header_lines = self.files[file].opened().map_or(0, |opened| opened.header_lines);
             let doubt = Doubt {
@@ -262,4 +273,9 @@ impl Recognition<'_> {
 /// Version 1 kept a copy as a text of its own, with no rows.
 pub fn is_copy_of_version_1(text: &Text) -> bool {
     text.places == 0 && text.header_checksum.is_none()
+}
+
+/// Whether the file that was read had a rotated name when the last run saw it.
+pub fn was_rotated(text: &Text) -> bool {
+    text.holders.first().is_some_and(|holder| LogName::of(holder_path(holder)).is_rotated())
 }
