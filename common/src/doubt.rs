@@ -19,6 +19,8 @@ pub enum Doubt {
     UnderHeader { row: Vec<u8>, header_rows: [usize; 2] },
     /// The dot in this cell may be a decimal point, or group thousands.
     Dots { column: String, cell: String },
+    /// The row is labelled as a total and has the sums of other rows, but is not the last.
+    InnerTotal { row: Vec<u8> },
     /// This file has a column of its own, while `other` takes it from the name of a folder.
     Folder { column: String, other: PathBuf },
 }
@@ -32,7 +34,7 @@ pub enum RowDoubt {
     Comment,
     /// It repeats the header of a single column of words, and so may be one of those.
     Heading,
-    /// The cell at this place is like `1.200`, where the sample had only whole numbers under 1,000.
+    /// The cell at this place is like `1.200`, where the sample had only whole numbers, or the other way round.
     Dots(usize),
     /// The cell at this place lacks the `%` or `¢` that the sample's numbers had.
     BareAmount(usize),

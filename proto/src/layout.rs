@@ -122,6 +122,7 @@ fn encode_numbers(place: usize, numbers: &NumberFormat) -> v1::PlaceNumbers {
     let watch = match watch {
         Watch::Nothing => None,
         Watch::Dots => Some(v1::place_numbers::Watch::WatchesDots(true)),
+        Watch::WholeNumbers => Some(v1::place_numbers::Watch::WatchesWholeNumbers(true)),
         Watch::BareAmounts => Some(v1::place_numbers::Watch::WatchesBareAmounts(true)),
     };
     let place = place as u32;
@@ -152,6 +153,7 @@ fn decode_numbers(own: v1::PlaceNumbers, given: &NumberFormat) -> (usize, Number
     let watch = match watch {
         None => Watch::Nothing,
         Some(v1::place_numbers::Watch::WatchesDots(_)) => Watch::Dots,
+        Some(v1::place_numbers::Watch::WatchesWholeNumbers(_)) => Watch::WholeNumbers,
         Some(v1::place_numbers::Watch::WatchesBareAmounts(_)) => Watch::BareAmounts,
     };
     let numbers = NumberFormat {

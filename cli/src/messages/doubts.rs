@@ -39,6 +39,10 @@ pub fn doubt(doubt: &Doubt) -> String {
             excerpt(cell.as_bytes()),
             excerpt(column.as_bytes()),
         ),
+        Doubt::InnerTotal { row } => format!(
+            "this row is labelled as a total and has the sums of other rows, but is not the last: {}; --keep-totals counts it as a row, which a filter on its label can then leave out",
+            excerpt(row)
+        ),
         Doubt::Folder { column, other } => format!(
             "its own column {} has other values than its folder's name, while {} has only its folder's; read the two kinds of file in separate runs, or rename the folders",
             excerpt(column.as_bytes()),
@@ -66,7 +70,7 @@ pub fn row_doubt(doubt: RowDoubt, layout: &Layout, record: &[u8]) -> String {
             super::description::quoted(record.trim_ascii())
         ),
         RowDoubt::Dots(place) => format!(
-            "the first rows have only whole numbers in {}, so the dot here may group thousands: {line}; {DOT_FLAGS}",
+            "from this line on, {} has whole numbers beside ones with three decimals, so its dots may group thousands: {line}; {DOT_FLAGS}",
             name(place)
         ),
         RowDoubt::BareAmount(place) => format!(

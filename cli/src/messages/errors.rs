@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use brc_common::question::Miss;
 use brc_common::text::{excerpt, plural};
-use brc_common::{Absence, Disagreement, Error, Layout, Problem, Reason, Shortfall, Suspect};
+use brc_common::{
+    Absence, Disagreement, Error, Fault, Flaw, Layout, Problem, Reason, Shortfall, Suspect,
+};
 
 use super::failures::{self, foreign};
 use super::harmless::Shown;
@@ -70,6 +72,8 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
                 other.shown()
             )
         }
+        // A row in doubt has its own two cures, and no other.
+        Problem::BadRow(row) | Problem::BadFirstRow(row) if matches!(row.fault, Fault::Record(Flaw::Doubt(_))) => bad_row(row),
         Problem::BadFirstRow(row) => {
             format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row))
         }

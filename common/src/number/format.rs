@@ -39,6 +39,8 @@ pub enum Watch {
     Nothing,
     /// `1.200`, below a sample of whole numbers under 1,000.
     Dots,
+    /// `950`, below a sample of numbers such as `1.200`.
+    WholeNumbers,
     /// `0.05`, below a sample of numbers such as `5%`.
     BareAmounts,
 }
@@ -95,6 +97,11 @@ impl NumberFormat {
         let is_watched = match self.watch {
             Watch::Nothing => false,
             Watch::Dots => Self::may_group_by_dot(cell),
+            Watch::WholeNumbers => {
+                !matches!(cell, [.., b'.', _, _, _])
+                    && !cell.contains(&b'.')
+                    && cell.iter().any(|byte| matches!(byte, b'1'..=b'9'))
+            }
             Watch::BareAmounts => {
                 let has = |sign: &[u8]| cell.last() == sign.last() || cell.contains_str(sign);
                 !self.marks().take(1).any(has)

@@ -27,7 +27,8 @@ pub fn is_plain_number(cell: &[u8]) -> bool {
 /// Whether some way of writing numbers may read it: digits, with marks between them and signs around them.
 pub fn may_be_number(cell: &[u8], numbers: &NumberFormat) -> bool {
     is_plain_number(cell)
-        || numbers.parse(cell).map_or_else(|_| is_dressed(cell), |number| number.is_some())
+        || (cell.iter().any(u8::is_ascii_digit)
+            && numbers.parse(cell).map_or_else(|_| is_dressed(cell), |number| number.is_some()))
 }
 
 pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
@@ -35,7 +36,8 @@ pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
 }
 
 fn is_dressed(cell: &[u8]) -> bool {
-    if !cell.iter().any(u8::is_ascii_digit) {
+    // No currency has more letters, which spares most words, times and identifiers the rest.
+    if cell.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 3 || cell.contains(&b':') {
         return false;
     }
     let text = String::from_utf8_lossy(cell);
@@ -62,6 +64,9 @@ fn is_dressed(cell: &[u8]) -> bool {
 fn without_currency(text: &str) -> &str {
     let stands_apart =
         |rest: &&str| rest.contains(['.', ',', '\u{fffd}']) || rest.contains(char::is_whitespace);
+    if !text.contains(char::is_alphabetic) {
+        return text;
+    }
     let without = |unit: &&str| text.strip_prefix(unit).or_else(|| text.strip_suffix(unit));
     let without_code = || CODES.iter().find_map(without).filter(stands_apart);
     SIGNS.iter().find_map(without).or_else(without_code).unwrap_or(text)

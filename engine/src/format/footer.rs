@@ -181,7 +181,9 @@ fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     };
     let is_words = |&index: &usize| {
         let cell = record.field(index);
-        has_words(cell) && !may_be_value(cell, &layout.dialect.numbers)
+        // Among more columns, only a sentence that happens to have their commas: `See a, b c, d`.
+        let may_be_prose = layout.columns == 2 || cell.starts_with(b" ");
+        may_be_prose && has_words(cell) && !may_be_value(cell, &layout.dialect.numbers)
     };
     let label = record.field(0);
     let is_labelled = label.ends_with(b":") || label.windows(2).any(|pair| pair == b": ");

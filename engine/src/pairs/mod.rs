@@ -104,6 +104,7 @@ impl PairKernel {
         let is_unwatched = |shape: &Shape| match numbers.watch {
             Watch::Nothing => true,
             Watch::Dots => shape.decimals != 3,
+            Watch::WholeNumbers => shape.decimals != 0,
             Watch::BareAmounts => false,
         };
         let Some(shape) = shape.filter(is_unwatched) else { return Ok(start) };

@@ -51,6 +51,7 @@ fn a_first_row_that_is_in_no_doubt() {
     is_silent("web-1,/a\ndb-2,/b\n", "-g 2", "c2,count\n/a,1\n/b,1");
     is_silent("EU,2023\nUS,2024\n", "-f 2 -a max", "c2_max\n2024");
     prints("seen,host\n2026-03-01 10:00,web\n", "-g 2", "host,count\nweb,1");
+    prints("name,mail\nAnn,a@example.org\nBob,b@example.org\n", "-a rows", "rows\n2");
     prints("Sales\n\nshop,sum\nx,1\n", "-g 1", "shop,count\nx,1");
     prints(
         "Sales,,\nFrom,May,\nshop,day,sum\nx,Mon,1\ny,Tue,2\n",
@@ -123,12 +124,14 @@ fn quotes_that_swallow_rows() {
 #[test]
 fn dots_that_may_group_thousands() {
     let late = format!("k,v\n{}b,1.200\n", "a,1\n".repeat(20_000));
+    let late_whole = format!("k,v\n{}b,950\n", "a,1.000\n".repeat(20_000));
     for (content, grouped, pointed) in [
         ("k;v\na;2.500\nb;700\n", "3200", "702.5"),
         ("k,v\na,-3.000\nb,25.000\nc,-450\n", "21550", "-428"),
         ("k;v\na;1.200 €\nb;25.000 €\n", "26200", "26.2"),
         ("k;v;w\na;83.512;12,5\nb;127.404;3\n", "210916", "210.916"),
         (&late, "21200", "20001.2"),
+        (&late_whole, "20000950", "20950"),
     ] {
         is_open(content, TOTAL, [("--thousands .", grouped), ("--decimal-point", pointed)]);
         let folder = Folder::new();
@@ -154,6 +157,19 @@ fn the_dots_of_one_file_are_held_against_the_others() {
     assert_eq!(sum("comma dot --thousands .").ok(), "v_sum\n1235.5\n");
     assert_eq!(sum("open point").ok(), "v_sum\n8.734\n");
     assert_eq!(sum("comma point").ok(), "v_sum\n2\n");
+}
+
+#[test]
+fn dots_are_weighed_in_each_of_many_files() {
+    let folder = Folder::new();
+    let names: Vec<String> = (0..20).map(|file| format!("{file:02}.csv")).collect();
+    let sum = |end: &str| {
+        names.iter().for_each(|name| _ = folder.write(name, "k,v\na,0\n"));
+        folder.write("19.csv", format!("k,v\n{}{end}", "a,1\n".repeat(30)));
+        folder.coord(&words(&format!("run {TOTAL} {}", names.join(" "))))
+    };
+    sum("b,1.200\n").fails(1, &["19.csv", "--thousands ."]);
+    assert_eq!(sum("b,1.200\nb,0.5\n").ok(), "v_sum\n31.7\n");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Quotes, separators and headers that the usual reading fails on, and the flags for those that no sample settles.
 
-use super::{SUM, is_silent, notes, prints, refuses, warns};
+use super::{SUM, is_silent, notes, prints, refuses};
 use crate::support::Folder;
 
 const WANT: &str = "k,v_sum\nx,12\ny,30";
@@ -130,8 +130,8 @@ fn no_break_spaces_do_not_split_a_group() {
 }
 
 #[test]
-fn an_operand_that_names_a_column_is_pointed_out() {
-    warns("from,to\na,a\n", "-g from --where from!=to", "from,count\na,1", "column of that name");
+fn an_operand_that_names_a_column_is_refused() {
+    refuses("from,to\na,a\n", "-g from --where from!=to", 2, &["name of a column"]);
     is_silent("from,to\na,a\n", "-g from --where from!='to'", "from,count\na,1");
 }
 

@@ -96,6 +96,9 @@ fn lines_are_rows_or_not_whichever_columns_are_read() {
         prints(&content, "-g k", "k,count\na,1\nb,1");
         prints(&content, "-f v -a count", "v_count\n2");
     }
+    // Each ends in a row with words for its number, and not in a footer.
+    prints("k,v\na,1\n\na,2\n\nb,not known\n", "-g k", "k,count\na,2\nb,1");
+    prints("k,v,w\na,1,x\na,2,x\n\nb,not known,y\n", "-g k", "k,count\na,2\nb,1");
     prints("k   v\na   1\nk v\nbb 2\n", "-W -g k", "k,count\na,1\nbb,1");
 }
 

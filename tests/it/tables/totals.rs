@@ -1,7 +1,7 @@
 //! A last row that is labelled as a total is left out if it is one, and refused if there is no way to tell.
 
 use super::doubts::is_open;
-use super::{is_silent, warns, words};
+use super::{is_silent, refuses, warns, words};
 use crate::sources::{gzip, piped};
 use crate::support::Folder;
 
@@ -36,6 +36,16 @@ fn a_label_without_the_sums_is_refused() {
     // A column that is not asked for has its say too.
     is_open("k,v,w\na,1,5\nb,2,9\nTotal,3,7\n", TOTAL, hints("3", "6"));
     is_open("k,v\na,333\nb,333\nc,333\nTotal sales,1000\n", TOTAL, hints("999", "1999"));
+}
+
+#[test]
+fn a_total_that_is_not_the_last_row_is_refused() {
+    for (content, kept) in
+        [("k,v\nTotal,3\na,1\nb,2", "3"), ("k,v\na,1\nb,2\nTotal,3\nMost,2\n", "5")]
+    {
+        refuses(content, TOTAL, 1, &["Total,3", "--keep-totals"]);
+        is_silent(content, "-f v -a sum --keep-totals --where k!=Total", &format!("v_sum\n{kept}"));
+    }
 }
 
 #[test]

@@ -99,7 +99,7 @@ impl NumberColumn {
             Watch::Nothing => return rows,
             // Whole numbers have no dots, so ordinary batches cost nothing.
             Watch::Dots if self.numbers.common_scale.is_some_and(|scale| scale < 3) => return rows,
-            Watch::Dots => RowDoubt::Dots(self.column),
+            Watch::Dots | Watch::WholeNumbers => RowDoubt::Dots(self.column),
             Watch::BareAmounts => RowDoubt::BareAmount(self.column),
         };
         for row in rows.filter(|row| parser.format.is_watched(cells.get(row))) {

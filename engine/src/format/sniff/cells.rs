@@ -16,21 +16,26 @@ pub fn is_bare_amount(cell: &[u8]) -> bool {
 
 /// Whether most of the rows that have a value in a column have a number there.
 pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberFormat) -> bool {
-    are_numbers(rows.iter().map(|row| row.field(index)), numbers)
-}
-
-/// Whether most of the cells that have a value are numbers.
-pub fn are_numbers<'a>(
-    cells: impl Iterator<Item = &'a [u8]> + Clone,
-    numbers: &NumberFormat,
-) -> bool {
-    let values = cells.filter(|cell| !numbers.is_missing(cell) && !is_dashes(cell));
-    2 * values.clone().filter(|cell| may_be_number(cell, numbers)).count() > values.count()
+    // Numbers less words. It stops once the rest cannot turn that, as wide files have many columns to weigh.
+    let mut lead = 0isize;
+    for (seen, row) in rows.iter().enumerate() {
+        if lead.unsigned_abs() > rows.len() - seen {
+            break;
+        }
+        let cell = row.field(index);
+        if may_be_number(cell, numbers) {
+            lead += 1;
+        } else if !numbers.is_missing(cell) && !is_dashes(cell) {
+            lead -= 1;
+        }
+    }
+    lead > 0
 }
 
 /// Dashes stand in rules, and for values that are not there.
 pub fn is_dashes(cell: &[u8]) -> bool {
-    String::from_utf8_lossy(cell).trim().chars().all(|letter| "-–—−".contains(letter))
+    !cell.iter().any(u8::is_ascii_alphanumeric)
+        && String::from_utf8_lossy(cell).trim().chars().all(|letter| "-–—−".contains(letter))
 }
 
 /// Whether a cell of a value column names it, and is not a value, however badly written.

@@ -6,6 +6,8 @@ use brc_common::{Guess, NumberFormat};
 #[derive(Clone, Default)]
 pub struct Spelled {
     pub format: NumberFormat,
+    /// It holds no numbers at all.
+    pub has_words: bool,
     /// The sign or currency that they carry.
     pub unit: Option<&'static str>,
     /// Some carry none, and are not zero.

@@ -48,7 +48,9 @@ impl Choice<'_> {
             return Ok(None);
         }
         let mut found = self.fitting(readings.iter().cloned());
-        if !found.iter().any(|own| self.is_sound(own)) {
+        let has_others = |survey: &Survey| survey.comments.is_some() || survey.guesses_blank();
+        if self.schema.surveys.iter().any(has_others) && !found.iter().any(|own| self.is_sound(own))
+        {
             let mut proved = self.less_likely().map(|tables| self.fitting(tables));
             let is_believed = |own: &Answering| self.is_sound(own) && self.has_shape(&own.table);
             found = proved.find(|found| found.iter().any(is_believed)).unwrap_or(found);

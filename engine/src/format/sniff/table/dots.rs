@@ -27,7 +27,7 @@ pub fn weigh(data: &Sample, cells: &[&[u8]], format: &NumberFormat, has_currency
     Dots::Open { cell: String::from_utf8_lossy(cell).into(), is_doubted }
 }
 
-/// What the workers must look out for: a first `1.200` below a sample of whole numbers under 1,000.
+/// What the workers must look out for: a first `1.200` below whole numbers under 1,000, or the other way round.
 pub fn watch(dots: &Dots, data: &Sample, cells: &[&[u8]], has_currency: bool) -> Watch {
     let digits = |cell: &&[u8]| cell.iter().filter(|byte| byte.is_ascii_digit()).count();
     // Zeros and empty cells start many columns of decimals, so they raise no doubt on their own.
@@ -35,10 +35,25 @@ pub fn watch(dots: &Dots, data: &Sample, cells: &[&[u8]], has_currency: bool) ->
         || cells.iter().any(|cell| cell.iter().any(|byte| matches!(byte, b'1'..=b'9')));
     let is_continental =
         || data.dialect.separator == Separator::Byte(b';') || has_decimal_commas(data);
-    let is_watched = *dots == Dots::Silent
-        && cells.iter().all(|cell| digits(cell) <= 3)
-        && (has_amounts() || has_currency || is_continental());
-    if is_watched { Watch::Dots } else { Watch::Nothing }
+    let has_small_numbers = || {
+        cells.iter().all(|cell| digits(cell) <= 3)
+            && (has_amounts() || has_currency || is_continental())
+    };
+    match dots {
+        Dots::Silent if has_small_numbers() => Watch::Dots,
+        Dots::Open { is_doubted: false, .. } => Watch::WholeNumbers,
+        Dots::Silent | Dots::Open { .. } | Dots::Point | Dots::Comma => Watch::Nothing,
+    }
+}
+
+/// Whether a text has a dot before exactly three digits. It has no branch, so that it runs in vectors.
+pub fn has_three_decimals(text: &[u8]) -> bool {
+    let digit = u8::is_ascii_digit;
+    let from = |offset: usize| text.get(offset..).unwrap_or_default();
+    let bytes = from(0).iter().zip(from(1)).zip(from(2)).zip(from(3)).zip(from(4));
+    bytes.fold(false, |found, ((((dot, first), second), third), after)| {
+        found | ((*dot == b'.') & digit(first) & digit(second) & digit(third) & !digit(after))
+    })
 }
 
 /// Whether any cell of the first rows is a number such as `12,5`.

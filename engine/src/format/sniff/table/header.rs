@@ -23,7 +23,7 @@ pub enum Verdict {
 /// What one cell says about its row.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sign {
-    /// A word above numbers or times.
+    /// A word above numbers, times, or addresses of mail or the web.
     Name,
     /// A year above other numbers, as a table with a column for each year has.
     Year,
@@ -115,6 +115,11 @@ fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) 
     }
     let filled = || column().filter(|other| !numbers.is_missing(other));
     if is_word && filled().next().is_some() && filled().all(is_time) {
+        return Sign::Name;
+    }
+    let is_address =
+        |cell: &[u8]| cell.contains(&b'@') || cell.windows(3).any(|part| part == b"://");
+    if is_word && !is_address(cell) && filled().count() > 1 && filled().all(is_address) {
         return Sign::Name;
     }
     let own = shape(cell);

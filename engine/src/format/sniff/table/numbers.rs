@@ -3,9 +3,11 @@
 //! What the flags say stands if it reads every cell. Otherwise another spelling is taken only if no third one reads as
 //! many cells with other values: `-3.000` beside `-14,99` is read, and `1,200` beside `950` is not.
 
+use std::cell::LazyCell;
+
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::trim_blanks;
-use brc_common::{Decimal, Dialect, Guess, Hints, Layout, NumberFormat, Separator, Watch};
+use brc_common::{Decimal, Dialect, Guess, Hints, Layout, NumberFormat, Watch};
 use encoding_rs::Encoding;
 use memchr::memmem;
 
@@ -29,17 +31,22 @@ pub fn spell_columns(
     columns: &[usize],
     hints: &Hints,
 ) -> Vec<Spelled> {
-    // Of thousands of files only the first rows are read, unless a decimal comma may lie further down.
-    let is_continental = data.dialect.separator == Separator::Byte(b';');
-    let depth = if is_continental || data.may_have_comma_in_cell() { DEPTH } else { 0 };
-    let data = Sample { depth: data.depth.max(depth), ..data.clone() };
-    let mut spelled = spell_within(&data, layout, columns, hints);
-    for (own, column) in spelled.iter_mut().zip(columns) {
-        if data.depth < DEPTH && matches!(own.dots, Dots::Open { .. }) {
-            let deeper = Sample { depth: DEPTH, ..data.clone() };
-            *own = spell_within(&deeper, layout, &[*column], hints).remove(0);
-        }
+    let mut spelled = spell_within(data, layout, columns, hints);
+    if data.depth >= DEPTH {
+        return spelled;
     }
+    // Of thousands of files only the first rows are read, unless the rest of the head may tell what a mark means.
+    let may_tell =
+        LazyCell::new(|| data.may_have_comma_in_cell() || dots::has_three_decimals(data.text));
+    let is_unsettled = |&place: &usize| match spelled[place].dots {
+        Dots::Open { .. } => true,
+        Dots::Silent => !spelled[place].has_words && *may_tell,
+        Dots::Point | Dots::Comma => false,
+    };
+    let places: Vec<usize> = (0..columns.len()).filter(is_unsettled).collect();
+    let unsettled: Vec<usize> = places.iter().map(|&place| columns[place]).collect();
+    let deeper = spell_within(&Sample { depth: DEPTH, ..data.clone() }, layout, &unsettled, hints);
+    places.into_iter().zip(deeper).for_each(|(place, own)| spelled[place] = own);
     spelled
 }
 
@@ -86,7 +93,7 @@ impl Column<'_> {
             let step = cells.len().div_ceil(VOTERS);
             let has_numbers = cells.iter().step_by(step).any(|cell| may_be_number(cell, given));
             if !has_numbers || cells.iter().all(|cell| is_address(cell)) {
-                return spelled;
+                return Spelled { has_words: true, ..spelled };
             }
             let encoding = hints::encoding(hints);
             self.find_unit(&mut spelled, encoding);
@@ -97,7 +104,7 @@ impl Column<'_> {
         let has_currency = spelled.unit.is_some() && !is_fraction;
         if hints::detects_decimal_mark(hints) {
             spelled.dots = dots::weigh(data, cells, &spelled.format, has_currency);
-            if data.depth >= DEPTH && has_more && spelled.format.thousands.is_empty() {
+            if has_more && spelled.format.thousands.is_empty() {
                 spelled.format.watch = dots::watch(&spelled.dots, data, cells, has_currency);
             }
         }

@@ -5,7 +5,7 @@ use brc_common::{Layout, NumberFormat};
 
 use crate::format::asides::Aside;
 use crate::format::record::Record;
-use crate::format::sniff::cells::{is_column_of_numbers, is_dashes, may_be_value};
+use crate::format::sniff::cells::{is_column_of_numbers, is_dashes, may_be_number, may_be_value};
 use crate::format::sniff::sample::{Row, Sample, VOTERS};
 
 /// A row of units, with a rule above and below it.
@@ -24,6 +24,14 @@ pub fn find(sample: &Sample, header_end: usize) -> Vec<Row> {
 /// The rows from `start` on that have words where all later rows have numbers: `id,kg`, or `(not set),(not set)`.
 pub fn doubtful(sample: &Sample, layout: &Layout, start: usize) -> Vec<Row> {
     let numbers = &sample.dialect.numbers;
+    let has_number = |row: &Row| {
+        let record = sample.fields(row);
+        let is_number = |&index: &usize| may_be_number(record.field(index), numbers);
+        record.hashed(layout).is_none() && layout.number_columns.iter().any(is_number)
+    };
+    if sample.rows(start).next().is_none_or(|first| has_number(&first)) {
+        return Vec::new();
+    }
     let is_row = |row: &Row| {
         sample.fields(row).fits(layout) && Aside::of(layout, sample.text_of(row)).is_none()
     };

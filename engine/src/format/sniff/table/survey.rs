@@ -74,7 +74,9 @@ impl Survey<'_> {
                 Some(line) => self.with_names_in(line, start, true),
                 None => with_header(),
             },
-            (None, _) if self.has_given_names(&row) => with_header(),
+            (None, _) if !self.hints.names.is_empty() && self.has_given_names(&row) => {
+                with_header()
+            }
             // Names are given for a file that has none, so only a clear header raises a doubt.
             (None, Verdict::Open | Verdict::LikelyData | Verdict::Data)
                 if !self.hints.names.is_empty() =>
@@ -333,7 +335,11 @@ impl Survey<'_> {
             columns: width,
             is_ragged: hints.is_ragged,
             doubts_quotes: hints.quote.is_none(),
-            footer: hints.skip_footer.map_or(Footer::Detected, Footer::Lines),
+            footer: match hints.skip_footer {
+                Some(lines) => Footer::Lines(lines),
+                None if is_double_spaced(&data) => Footer::default(),
+                None => Footer::Detected,
+            },
             ..Layout::default()
         };
         let mut guesses = Vec::new();
@@ -376,6 +382,16 @@ impl Survey<'_> {
             guesses,
         }
     }
+}
+
+/// Whether blank lines part the first rows, so that one does not mark a footer.
+fn is_double_spaced(data: &Sample) -> bool {
+    let rows: Vec<Row> = data.rows(data.start).take(3).collect();
+    let is_parted = |pair: &[Row]| {
+        let between = &data.text[pair[0].bytes.end..pair[1].bytes.start];
+        !between.is_empty() && pair[0].width == pair[1].width
+    };
+    rows.len() == 3 && rows.windows(2).all(is_parted)
 }
 
 /// Whether the first rows are written as `1, a, 2`.

@@ -20,12 +20,21 @@ pub struct Top {
 /// `width` is that of most rows from `from` on. `None` if there are none.
 pub fn find(sample: &Sample, from: usize, width: usize) -> Option<Top> {
     let first = sample.rows(from).next()?;
-    below_titles(sample, from, width).or_else(|| {
-        // One cell above wider rows is a title or a bad row, and names none of their columns.
-        let is_too_narrow = first.width == Some(1) && width > 1;
-        let verdict = if is_too_narrow { Verdict::Data } else { judge(sample, &first) };
-        Some(Top { row: first, verdict, is_contested: false })
-    })
+    // One cell above wider rows is a title or a bad row, and names none of their columns.
+    let is_too_narrow = first.width == Some(1) && width > 1;
+    let verdict = if is_too_narrow { Verdict::Data } else { judge(sample, &first) };
+    let may_have_titles = !starts_plainly(sample, &first, width);
+    let titled = may_have_titles.then(|| below_titles(sample, from, width)).flatten();
+    titled.or(Some(Top { row: first, verdict, is_contested: false }))
+}
+
+/// Whether the first row is full, and no blank line parts it from the next few. Most files start so.
+fn starts_plainly(sample: &Sample, first: &Row, width: usize) -> bool {
+    let mut end = first.bytes.end;
+    let is_adjacent = |row: Row| std::mem::replace(&mut end, row.bytes.end) == row.bytes.start;
+    first.width == Some(width)
+        && filled_width(&sample.fields(first)) == width
+        && sample.rows(first.bytes.end).take(MOST_TITLES_LIKE_ROWS + 1).all(is_adjacent)
 }
 
 /// A header that is not the first row.

@@ -1,12 +1,13 @@
 //! Decides what becomes of a last row that is labelled as a total. All columns of numbers have a say, asked for or not.
 
-use brc_common::{Decimal, Guess, Hints, Layout, Result, Totals};
+use brc_common::{Decimal, Doubt, Error, Guess, Hints, Layout, Problem, Result, Totals};
+use memchr::memmem;
 
 use super::numbers::spell_columns;
 use crate::format::footer;
 use crate::format::record::Record;
 use crate::format::sniff::head::Head;
-use crate::format::sniff::sample::Sample;
+use crate::format::sniff::sample::{Row, Sample};
 use crate::format::totals::{self, Clarity};
 
 /// A file with such a row is added up here if it is no longer than this. Of a longer one there is no way to tell.
@@ -23,6 +24,10 @@ pub fn settle_total(
         return Ok((Totals::Kept, None));
     }
     if data.is_whole {
+        if let Some(row) = inner_total(data, layout, hints) {
+            let doubt = Doubt::InnerTotal { row: data.text_of(&row).trim_ascii_end().into() };
+            return Err(Error::at(head.name, data.line(row.bytes.start), Problem::Doubt(doubt)));
+        }
         return Ok(of_whole_file(data, layout, hints));
     }
     let Some(tail) = (head.tail)() else {
@@ -41,6 +46,36 @@ pub fn settle_total(
     let text = &text[..data.start + footer::before_footer(layout, &text[data.start..])];
     let whole = Sample { text, is_whole: true, ..data.clone() };
     Ok(of_whole_file(&whole, layout, hints))
+}
+
+/// The one row of a file that is labelled `Total`, if it is not the last, and is the sum of those above it or, as the
+/// first, of those below. Reports put an average below their total, or the total on top.
+fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
+    if !mentions_total(data) {
+        return None;
+    }
+    let (mut labelled, mut rows) = (Vec::new(), 0);
+    Sample { depth: usize::MAX, ..data.clone() }.visit_rows(layout, |row, record| {
+        if totals::label(layout, record).is_some_and(|(clarity, _)| clarity == Clarity::Plain) {
+            labelled.push((rows, row.clone()));
+        }
+        rows += 1;
+        true
+    });
+    let [(index, row)] =
+        <[_; 1]>::try_from(labelled).ok().filter(|[(index, _)]| index + 1 < rows)?;
+    // The sums are held against the last row, so a total on top is moved there.
+    let text = match index {
+        0 => [&data.text[row.bytes.end..], &[data.dialect.line_end], data.text_of(&row)].concat(),
+        _ => data.text[data.start..row.bytes.end].into(),
+    };
+    let sums = Sums::of(&Sample { text: &text, start: 0, ..data.clone() }, layout, hints);
+    (sums.agreement == Agreement::All && sums.parts > 1).then_some(row)
+}
+
+/// A quick look that spares most files a pass over their rows.
+fn mentions_total(data: &Sample) -> bool {
+    [b"otal", b"OTAL"].iter().any(|word| memmem::find(&data.text[data.start..], *word).is_some())
 }
 
 fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Option<Guess>) {
@@ -72,8 +107,8 @@ fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Opti
 
 /// A label that earlier rows have too, without being sums, is an ordinary value. `label` is the last row's, if known.
 fn of_long_file(data: &Sample, layout: &Layout, hints: &Hints, label: Option<&[u8]>) -> Totals {
-    let has = |word: &[u8]| memchr::memmem::find(&data.text[data.start..], word).is_some();
-    if !label.map_or_else(|| has(b"otal") || has(b"OTAL"), has) {
+    let has = |word: &[u8]| memmem::find(&data.text[data.start..], word).is_some();
+    if !label.map_or_else(|| mentions_total(data), has) {
         return Totals::Doubted;
     }
     let mut first = None;
