@@ -107,8 +107,9 @@ fn versions(start: &str, texts: &[&str], shape: &dyn Fn(&str) -> Shape) -> Versi
             }
         }
         let mut template = Template::of(LineFormat { pieces, escapes: Escapes::Server });
-        // nginx writes nothing for a user whose name is empty.
-        template.fields.iter_mut().for_each(|field| field.may_be_empty |= field.name == "user");
+        // nginx writes nothing for a header or a user's name that is empty.
+        let is_sent = |field: &&mut Field| matches!(field.shape, Shape::User | Shape::Hosts);
+        template.fields.iter_mut().filter(is_sent).for_each(|field| field.may_be_empty = true);
         template
     };
     (1..=texts.len()).map(version).collect()

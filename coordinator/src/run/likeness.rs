@@ -5,6 +5,7 @@ const MOST_LETTERS_TO_EDIT: usize = 64;
 
 /// `status` is like `stauts`, `Status` and `http.status`. But `pid` is not like `uid`, nor `p95` like `p99`.
 pub fn is_like(asked: &str, seen: &str) -> bool {
+    let seen = &without_colours(seen);
     let indexes = |path: &str| path.matches('[').count();
     if letters(asked) == letters(seen) {
         return true;
@@ -20,6 +21,16 @@ pub fn is_like(asked: &str, seen: &str) -> bool {
     let (mut wanted, mut others) = (shorter.iter().rev(), longer.iter().rev());
     wanted.next().zip(others.next()).is_some_and(|(ours, theirs)| is_near(ours, theirs))
         && wanted.all(|step| others.any(|other| is_near(step, other)))
+}
+
+/// Without codes such as `ESC[36m`, which a program wrote for a terminal.
+fn without_colours(name: &str) -> String {
+    let mut parts = name.split("\x1b[");
+    let first = parts.next();
+    first
+        .into_iter()
+        .chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest)))
+        .collect()
 }
 
 /// The names along a path, without its indexes. A colon ends a prefix, such as `grep` puts before a line,

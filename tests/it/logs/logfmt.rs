@@ -45,6 +45,7 @@ fn values_with_one_reading_are_neither_cut_nor_merged() {
         ("v=1 k=User(id=1, v=9)", "User(id=1, v=9)"),
         ("k=cn=bob,v=9 v=1", "cn=bob,v=9"),
         ("k=text/html;v=9 v=1", "text/html;v=9"),
+        ("CEF:0|shop|5|k=a v=1 n=2", "a"),
         ("k=:( v=1", ":("),
         ("INFO msg=disk full k=a v=1 n=2", "a"),
     ] {

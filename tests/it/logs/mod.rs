@@ -44,7 +44,7 @@ fn tables_that_look_like_logs_stay_tables() {
     prints("{};1\n", &["--format", "csv", "-a", "sum"], "c1,c2_sum\n{},1");
     prints("k,v\nk=a,1\nk=a,2\n", &["-g", "filename"], "filename,count\nin.txt,2");
     prints("#Fields: k,v\na,4\nb,2\n", SUM, WANT);
-    prints("k=a v=1\n", &["-W", "-g", "2"], "c2,count\nv=1,1");
+    prints("k=a v=1\nk=b v=1\n", &["-W", "-g", "2"], "c2,count\nv=1,2");
     refuses("k=a v=1\n", &["--input-format", "csv", "-g", "k"], 2, &["no column"]);
     refuses("k=a v=1\n", &["--input-format", "logfmt", "-W", "-g", "k"], 2, &["separator"]);
 }

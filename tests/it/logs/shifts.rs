@@ -29,6 +29,8 @@ fn a_prefix_is_never_the_client_and_the_hint_reads_past_it() {
         prints(twice(&line), &args, "remote_addr,status,count\n192.0.2.1,200,2");
         is_one_bad_row(LINE, &line, &["-g", "status"], "--line-format");
     }
+    let unquoted = twice("[03/Mar/2026:10:00:00 +0000] - 304 GET https shop.example /a");
+    refuses(unquoted, &["-g", "status"], 1, &["--line-format"]);
     prints(twice(&format!("web-1 | {LINE}")), &["-a", "rows"], "rows\n2");
 }
 
@@ -90,6 +92,7 @@ fn what_servers_ordinarily_write_is_read() {
         (" - - ", " - \"\" ", "user", ""),
         (" - - ", " -  ", "user", ""),
         ("192.0.2.1", "192.0.2.1:61264", "client", "192.0.2.1:61264"),
+        ("192.0.2.1", "", "client", ""),
         ("192.0.2.1", "unix:", "client", "unix:"),
         ("192.0.2.1", "_ fe80::1%eth0", "client", "fe80::1%eth0"),
         ("curl/8", "tab 10\" build", "agent", "\"tab 10\"\" build\""),

@@ -37,6 +37,8 @@ pub struct Line<'a> {
     pub bare_words: usize,
     /// The words with pairs that may be the line's own, or parts of a message: `(status=200 ms=7)`.
     hiding: Vec<&'a [u8]>,
+    /// What stands before an `=` but is no name: one in quotes or in colour, or the `k =` of `k = 3`.
+    pub odd_names: Vec<&'a [u8]>,
 }
 
 impl<'a> Line<'a> {
@@ -89,10 +91,19 @@ impl<'a> Line<'a> {
             bare_words -= if is_separated { run.len() } else { 1 };
             pairs.push(Pair { name: &line[first.span.start..equals], value });
         }
+        let odd_name = |(index, word): (usize, &Word)| {
+            let equals = word.equals.filter(|_| !is_pair(line, word))?;
+            match index.checked_sub(1).filter(|_| equals == word.span.start) {
+                Some(before) => Some(&line[words[before].span.start..=equals]),
+                None => Some(&line[word.span.start..equals]),
+            }
+        };
+        let odd_names = words.iter().enumerate().filter_map(odd_name).collect();
         let hiding = words.iter().filter(|word| word.hides_pairs && value_end.is_none());
         Ok(Self {
             pairs,
             bare_words,
+            odd_names,
             hiding: hiding.map(|word| &line[word.span.clone()]).collect(),
         })
     }

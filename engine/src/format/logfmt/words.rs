@@ -50,7 +50,8 @@ pub fn is_name(name: &[u8]) -> bool {
         && !name.strip_suffix(b"?").unwrap_or(name).iter().any(is_foreign)
 }
 
-/// A separator ends a word before a blank, after a string, and, if it is one of `tight`, right before a pair.
+/// A separator ends a word before a blank, and after a string. Right before a pair it ends a bare word, and a value too
+/// if it is one of `tight`.
 pub fn split(line: &[u8], tight: &[u8]) -> Result<Vec<Word>, Syntax> {
     let mut splitter = Splitter { line, tight, at: 0, unclosed: 0 };
     let mut words = Vec::new();
@@ -118,8 +119,9 @@ impl Splitter<'_> {
                 b'=' => has_own_pairs = true,
                 b'?' => has_own_pairs |= line.get(self.at) != Some(&b'='),
                 _ if SEPARATORS.contains(&byte) => {
-                    let is_tight =
-                        || !has_own_pairs && self.tight.contains(&byte) && self.is_at_pair();
+                    let may_be_tight =
+                        !has_equals || (!has_own_pairs && self.tight.contains(&byte));
+                    let is_tight = || may_be_tight && self.is_at_pair();
                     if word.is_quoted
                         || line.get(self.at).is_none_or(|&next| is_space(next))
                         || is_tight()

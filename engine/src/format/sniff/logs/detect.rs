@@ -49,9 +49,9 @@ impl<'a> Lines<'a> {
     }
 
     /// One of them, if most are a web server's, in whatever format and behind whatever prefix.
-    pub fn line_with_request(&self) -> Option<&'a [u8]> {
-        let first = self.0.iter().copied().find(|line| has_request(line));
-        first.filter(|_| self.most(has_request))
+    pub fn line_of_server(&self) -> Option<&'a [u8]> {
+        let first = self.0.iter().copied().find(|line| is_of_server(line));
+        first.filter(|_| self.most(is_of_server))
     }
 
     /// Whether they are the one line by which AWS tests that a load balancer may write among its logs.
@@ -133,13 +133,19 @@ fn fits(variants: &[Versions], line: &[u8]) -> bool {
     line::fit(variants.iter().flatten(), line).is_ok()
 }
 
-fn has_request(line: &[u8]) -> bool {
+/// It has a request in quotes, or a time such as `[03/Mar/2026:10:00:00 +0000]`, between blanks.
+fn is_of_server(line: &[u8]) -> bool {
+    let ends_time = |end: usize| {
+        let time = line[..end].last_chunk::<27>();
+        matches!(time, Some([b'[', _, _, b'/', _, _, _, b'/', _, _, _, _, b':', ..]))
+    };
     line.find_iter(" \"").any(|at| is_request(&line[at + 2..]))
+        || line.find_iter("] ").any(ends_time)
 }
 
 /// Whether a first line may name the columns of a table, one of which holds the lines of a web server's log.
 pub fn may_be_header(line: &[u8]) -> bool {
-    !has_request(line) && line.find_byteset(b",;|\t").is_some() && !line.contains_str(" | ")
+    !is_of_server(line) && line.find_byteset(b",;|\t").is_some() && !line.contains_str(" | ")
 }
 
 /// At least half of its words are pairs with plain names.

@@ -89,7 +89,7 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
         (None, None) if is_notice => whole_lines(),
         (None, None) => {
             // Its lines can be counted, but none of its fields is known.
-            let Some(line) = first.line_with_request() else { return Ok(Some(Found::NoLog)) };
+            let Some(line) = first.line_of_server() else { return Ok(Some(Found::NoLog)) };
             doubts.push(Doubt::about_all(line));
             whole_lines()
         }
@@ -144,9 +144,12 @@ fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<St
             .collect(),
         &Grammar::Logfmt(value_end) => {
             let lines = lines.filter_map(|line| logfmt::Line::read(line, value_end).ok());
-            lines
-                .flat_map(|line| Vec::from_iter(line.pairs.iter().flat_map(|pair| pair.names())))
-                .collect()
+            let names = |line: logfmt::Line| {
+                let odd =
+                    line.odd_names.iter().map(|name| String::from_utf8_lossy(name).into_owned());
+                Vec::from_iter(line.pairs.iter().flat_map(|pair| pair.names()).chain(odd))
+            };
+            lines.flat_map(names).collect()
         }
         Grammar::Lines(templates) => templates.iter().flat_map(of_template).collect(),
         Grammar::W3c(template) => of_template(template),
