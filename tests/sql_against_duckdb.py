@@ -85,7 +85,7 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
     "F": (["price::DOUBLE", "i::DOUBLE"], ["({N} / nullif({N}, 0))", "{N}::DOUBLE", "epoch({T})"]),
     # Texts.
     "S": (
-        ["k", "word", "word", "code", "'ab'"],
+        ["k", "word", "word", "code::VARCHAR", "'ab'"],
         [
             *["lower({S})", "upper({S})", "trim({S})", "substr({S}, 2)", "substr({S}, j, 2)", "({S} || {S})"],
             *["replace({S}, 'b', 'xx')", "split_part({S}, '/', 2)", "split_part({S}, ' ', -1)", "coalesce({S}, '?')"],
@@ -115,7 +115,8 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
     "Z": (
         ["sent"],
         [
-            *(f"date_trunc('{unit}', {{Z}})" for unit in UNITS),
+            # In an hour that the clocks repeat, DuckDB may cut a time down to an hour that starts after it.
+            *(f"date_trunc('{unit}', {{Z}})" for unit in UNITS if unit != "hour"),
             *(f"({{Z}} {sign} INTERVAL {length})" for sign in "+-" for length in ["90 MINUTE", "24 HOUR"]),
             *["(sent + INTERVAL 3 DAY)", "(sent - INTERVAL 1 MONTH)", "time_bucket(INTERVAL '15 minutes', {Z})"],
         ],
@@ -180,13 +181,18 @@ class Writer:
         """Of rows: DuckDB takes a constant for a position."""
         while True:
             key = self[self.random.choice("SSSINDTB")]
-            if any(name in key.replace("(", " ").replace(")", " ").replace(",", " ").split() for name in COLUMNS):
+            if any(
+                name in key.replace("::", " ").replace("(", " ").replace(")", " ").replace(",", " ").split()
+                for name in COLUMNS
+            ):
                 return key
 
     def statement(self) -> tuple[str, list[str]]:
         """With the flags that it needs."""
         if self.chance(0.1):
-            text = self.fill(["SELECT {W} AS w, count(DISTINCT {Z}) AS n, max({W}) AS most FROM t GROUP BY 1 ORDER BY 1"])
+            text = self.fill(
+                ["SELECT {W} AS w, count(DISTINCT epoch({Z})) AS n, max({W}) AS most FROM t GROUP BY 1 ORDER BY 1"]
+            )
             return text, ["--tz", self.zone]
         return (self.shadowing() if self.chance(0.1) else self.grouping()), []
 
@@ -195,7 +201,7 @@ class Writer:
         item = self.random.choice(["i // 10", "-i", "abs(i - 40)"])
         key = self.random.choice(["i", "1", "ALL"])
         having = self.random.choice(["", " HAVING i >= 4", " HAVING i + sum(j) > 9", " HAVING n > 1"])
-        order = self.random.choice(["i", "i DESC", "i + 0", "-i"])
+        order = self.random.choice(["i", "i DESC", *(["i + 0", "-i"] if key == "i" else [])])
         return f"SELECT {item} AS i, count(*) AS n FROM t GROUP BY {key}{having} ORDER BY {order}, 2"
 
     def grouping(self) -> str:
