@@ -5,7 +5,9 @@ use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{key, trim_blanks};
 use brc_common::{Column, Dialect, Layout, NumberFormat};
 
-use crate::batch::{Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts};
+use crate::batch::{
+    Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts, Vector,
+};
 use crate::eval::Evaluator;
 use crate::format::{Members, list_members};
 use crate::simd::Kernel;
@@ -162,7 +164,12 @@ impl Stage {
         let (sound, _) = evaluator.run(batch, rows, &mut Findings::default());
         if !sound.is_empty() {
             let arguments = &evaluator.arguments(batch);
-            sink.add(Evaluated { rows: sound, keys: self.keys.cells(), arguments, places });
+            sink.add(Evaluated {
+                rows: sound,
+                keys: &[Vector::Texts(self.keys.cells(), sound)],
+                arguments,
+                places,
+            });
         }
         rows.without(sound)
     }

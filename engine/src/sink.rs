@@ -2,14 +2,14 @@
 
 use brc_common::{Problem, Result, Shortfall, Tally};
 
-use crate::batch::{Cells, Places, RowSet, Vector};
+use crate::batch::{Places, RowSet, Vector};
 
 /// The rows of one batch that passed the filter, with the plan's expressions worked out for them.
 pub(crate) struct Evaluated<'a> {
     /// Which rows are meant. The other fields may have values for more.
     pub rows: RowSet,
-    /// Each row's key: the cells of all key columns, as one byte string.
-    pub keys: Cells<'a>,
+    /// A vector for each part of the key. Of a text, only the cells count: a missing one has the empty cell.
+    pub keys: &'a [Vector<'a>],
     /// A vector for each of the plan's arguments.
     pub arguments: &'a [Vector<'a>],
     /// Where each row is in the input, for what depends on their order.

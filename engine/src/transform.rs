@@ -35,7 +35,7 @@ impl Transform for Evaluator {
         let (rows, filtered) = Evaluator::run(self, batch, input.rows, findings);
         if !rows.is_empty() {
             let arguments = &self.arguments(batch);
-            sink.add(Evaluated { rows, keys: self.keys(batch), arguments, places });
+            sink.add(Evaluated { rows, keys: &self.keys(batch), arguments, places });
         }
         Outcome { passed: rows, filtered, added_rows: 0 }
     }

@@ -7,9 +7,11 @@ use brc_common::plan::Function;
 
 use super::columns::{Blob, Columns};
 use crate::batch::{Places, ROWS, RowSet, Vector};
+use crate::simd::Kernel;
 
 /// Rows of a batch, with their groups.
 pub struct Update<'a> {
+    pub kernel: Kernel,
     pub rows: RowSet,
     pub groups: &'a [u32; ROWS],
     pub places: Places<'a>,

@@ -176,7 +176,7 @@ impl Distinct {
             });
         }
         let mut known = seen.table.len() as u32;
-        seen.table.look_up(seen.keys.cells(), rows, &mut ids);
+        seen.table.look_up(update.kernel, seen.keys.cells(), rows, &mut ids);
         seen.repeats += rows.size() - (seen.table.len() - known as usize);
         for row in rows {
             let (group, tally) = (update.groups[row], self.tally(update, row));

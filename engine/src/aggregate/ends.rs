@@ -89,7 +89,7 @@ impl Accumulator for Ends {
         self.kept_bytes = 0;
     }
 
-    fn update(&mut self, &Update { rows, groups, places, second }: &Update, values: Vector) {
+    fn update(&mut self, &Update { rows, groups, places, second, .. }: &Update, values: Vector) {
         let ranks = second.filter(|_| self.rank_wins.is_some());
         let rows = rows.and(second.unwrap_or(values).present());
         for row in if ranks.is_some() { rows.and(values.present()) } else { rows } {

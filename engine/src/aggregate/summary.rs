@@ -6,8 +6,11 @@ use brc_common::{Decimal, POWERS_OF_TEN, Scaled, Value};
 use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Sparse, Update};
 use super::wide::Wide;
-use crate::batch::{Numbers, Vector};
+use crate::batch::{Numbers, ROWS, RowSet, Vector};
 use crate::simd::fetch;
+
+/// Once groups have so many values on average, few more are new extremes.
+const SETTLED_VALUES: usize = 32;
 
 /// Statistics in machine words, as mantissas at one scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +64,38 @@ fn power_of_ten(exponent: u8) -> i64 {
     POWERS_OF_TEN[usize::from(exponent)] as i64
 }
 
+/// Counts each row, and adds its mantissa times `factor`. Returns the rows for which that does not fit.
+///
+/// Where a new extreme is rare, a branch around its store is cheaper than always storing.
+#[inline(never)]
+fn add_rows<const IS_SETTLED: bool>(
+    narrow: &mut [Narrow],
+    rows: RowSet,
+    groups: &[u32; ROWS],
+    mantissas: &[i64; ROWS],
+    factor: i64,
+) -> RowSet {
+    let (factor, mut misfits) = (if IS_SETTLED { 1 } else { factor }, RowSet::EMPTY);
+    rows.each(
+        #[inline(always)]
+        |row| {
+            let ours = &mut narrow[groups[row] as usize];
+            ours.count += 1;
+            let value = mantissas[row].checked_mul(factor);
+            let Some((value, sum)) =
+                value.and_then(|value| Some((value, ours.sum.checked_add(value)?)))
+            else {
+                return misfits.insert(row);
+            };
+            ours.sum = sum;
+            if !IS_SETTLED || value < ours.min || value > ours.max {
+                (ours.min, ours.max) = (ours.min.min(value), ours.max.max(value));
+            }
+        },
+    );
+    misfits
+}
+
 /// The narrow part of a group takes what fits, and its wide part the rest.
 #[derive(Default)]
 pub struct Summaries {
@@ -69,6 +104,8 @@ pub struct Summaries {
     scale: u8,
     wide: Sparse<Wide>,
     bin_bytes: usize,
+    /// The values that batches have brought since a group was last moved out.
+    added: usize,
 }
 
 impl Summaries {
@@ -135,25 +172,11 @@ impl Summaries {
         if scale > self.scale {
             self.refine(scale);
         }
-        let (narrow, factor, mut misfits) =
-            (self.narrow.as_mut_slice(), power_of_ten(self.scale - scale), Vec::new());
-        update.rows.and(numbers.short).each(
-            #[inline(always)]
-            |row| {
-                let ours = &mut narrow[update.groups[row] as usize];
-                ours.count += 1;
-                match numbers.mantissas[row]
-                    .checked_mul(factor)
-                    .and_then(|value| Some((value, ours.sum.checked_add(value)?)))
-                {
-                    Some((value, sum)) => {
-                        (ours.sum, ours.min, ours.max) =
-                            (sum, ours.min.min(value), ours.max.max(value))
-                    }
-                    None => misfits.push(row),
-                }
-            },
-        );
+        let (rows, factor) = (update.rows.and(numbers.short), power_of_ten(self.scale - scale));
+        let is_settled = factor == 1 && self.added >= SETTLED_VALUES * self.narrow.len();
+        let add = if is_settled { add_rows::<true> } else { add_rows::<false> };
+        let misfits = add(&mut self.narrow, rows, update.groups, &numbers.mantissas, factor);
+        self.added += rows.size();
         for row in misfits {
             let value = numbers.mantissas[row];
             self.widen(
@@ -171,9 +194,14 @@ impl Summaries {
         (self.wide.make(group), &mut self.bin_bytes)
     }
 
+    /// How many values each group has.
+    pub fn counts(&self) -> impl Iterator<Item = u64> {
+        self.narrow.iter().map(|narrow| narrow.count)
+    }
+
     /// How many values all groups have together.
     pub fn values(&self) -> u64 {
-        self.narrow.iter().map(|narrow| narrow.count).sum()
+        self.counts().sum()
     }
 
     /// Whether it is plain, with no look at any group, that no value has more decimals.
@@ -203,7 +231,7 @@ impl Accumulator for Summaries {
 
     fn clear(&mut self) {
         self.narrow.clear();
-        (self.scale, self.wide, self.bin_bytes) = Default::default();
+        (self.scale, self.wide, self.bin_bytes, self.added) = Default::default();
     }
 
     fn update(&mut self, update: &Update, values: Vector) {
@@ -234,6 +262,7 @@ impl Accumulator for Summaries {
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
         let Narrow { count, sum, min, max } =
             std::mem::replace(&mut self.narrow[group as usize], Narrow::EMPTY);
+        self.added = 0;
         // Each has a branch of its own, for its own width.
         let [counts, sums, mins, maxes, scales] = &mut out.integers[..] else {
             unreachable!("it was made for this")

@@ -1,8 +1,9 @@
 //! Which rows of a batch are meant.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
-use crate::simd::{CHUNK, Kernel, Routine, Simd};
+use crate::simd::{CHUNK, Kernel, Lanes, Routine, Simd};
 
 pub const ROWS: usize = 256;
 const WORD: usize = u64::BITS as usize;
@@ -104,6 +105,23 @@ impl RowSet {
         self.0[row / WORD] |= 1 << (row % WORD);
     }
 
+    /// Adds those rows of the vector from `first` on whose lanes have their top bits set.
+    #[inline(always)]
+    pub fn insert_lanes(&mut self, first: usize, lanes: impl Lanes) {
+        self.0[first / WORD] |= lanes.signs() << (first % WORD);
+    }
+
+    /// The first row of each vector that a kernel must work on. If rows are few, it skips the vectors that have none.
+    #[inline(always)]
+    pub fn vectors<S: Simd>(self) -> Vectors<S> {
+        let count = self.end().div_ceil(S::LANES);
+        let mut wanted = !u64::MAX.unbounded_shl(count as u32);
+        if self.size() < 2 * count {
+            wanted = self.into_iter().fold(0, |wanted, row| wanted | 1 << (row / S::LANES));
+        }
+        Vectors(wanted, PhantomData)
+    }
+
     #[inline(always)]
     pub fn remove(&mut self, row: usize) {
         self.0[row / WORD] &= !(1 << (row % WORD));
@@ -155,10 +173,29 @@ impl RowSet {
                 visit(row);
             }
         } else {
-            for row in self {
-                visit(row);
+            for (first, mut word) in (0..ROWS).step_by(WORD).zip(self.0) {
+                while word != 0 {
+                    visit(first + word.trailing_zeros() as usize);
+                    word &= word - 1;
+                }
             }
         }
+    }
+}
+
+/// A bit for each vector of rows.
+#[derive(Clone, Copy)]
+pub struct Vectors<S>(u64, PhantomData<S>);
+
+impl<S: Simd> Iterator for Vectors<S> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let vector = (self.0 != 0).then_some(self.0.trailing_zeros() as usize)?;
+        self.0 &= self.0 - 1;
+        // The remainder changes nothing, but spares every use of the row a check of its bounds.
+        Some(vector * S::LANES % ROWS)
     }
 }
 

@@ -10,6 +10,7 @@ use super::context::Context;
 use super::convert::Column;
 use super::node::{Node, Nodes, evaluate};
 use crate::batch::{Batch, Cells, ROWS, RowSet, Texts, Vector};
+use crate::simd::Kernel;
 use crate::table::{KeyHasher, KeyTable};
 
 /// What is remembered is forgotten when it takes this much memory.
@@ -111,7 +112,7 @@ impl Node for Call {
         values.clear();
         let mut ids = [0; ROWS];
         if let (Some(memo), &[(index, vector)]) = (memo, &variables[..]) {
-            let known = memo.look_up(vector, rows, &mut ids);
+            let known = memo.look_up(context.parser.kernel, vector, rows, &mut ids);
             for row in known {
                 // New values get their ids in the order of their rows.
                 if ids[row] as usize == memo.results.len() {
@@ -147,7 +148,13 @@ impl Node for Call {
 
 impl Memo {
     /// Returns the rows whose values it has given ids.
-    fn look_up(&mut self, values: Vector, rows: RowSet, ids: &mut [u32; ROWS]) -> RowSet {
+    fn look_up(
+        &mut self,
+        kernel: Kernel,
+        values: Vector,
+        rows: RowSet,
+        ids: &mut [u32; ROWS],
+    ) -> RowSet {
         if self.seen.bytes() + self.result_bytes > MEMO_BYTES {
             self.resting = if 2 * self.results.len() > self.lookups { RESTING_BATCHES } else { 0 };
             self.seen = KeyTable::new(self.seen.hasher());
@@ -170,7 +177,7 @@ impl Memo {
             }
             _ => (values.cells(), rows.and(values.present())),
         };
-        self.seen.look_up(cells, rows, ids);
+        self.seen.look_up(kernel, cells, rows, ids);
         self.lookups += rows.size();
         rows
     }

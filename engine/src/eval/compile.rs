@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use brc_common::Layout;
 use brc_common::plan::{BucketLabel, Comparison, Expr, Literal, Operator, Plan};
 use brc_common::scalar::{Scalar, Storage};
 use brc_common::time::{TimeFormat, TimeUnit};
@@ -9,7 +10,7 @@ use brc_common::time::{TimeFormat, TimeUnit};
 use super::arithmetic::{Arithmetic, Sign};
 use super::call::Call;
 use super::compare::{Compare, Test};
-use super::convert::{KeyText, TruthNumbers, number_key, number_text};
+use super::convert::{KeyText, TruthNumbers, number_text};
 use super::leaves::{Attempt, Constant, FilledLeaf, ListLeaf, NumberLeaf, TextLeaf, TimeLeaf};
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
@@ -18,6 +19,9 @@ use crate::batch::BadCell;
 
 pub struct Compiler<'a> {
     plan: &'a Plan,
+    layout: &'a Layout,
+    /// The columns of numbers that a filter of flags reads for every row, with their nodes.
+    tested_numbers: Vec<(usize, usize)>,
     nodes: Vec<Slot>,
     known: HashMap<(&'a Expr, Form), usize>,
     /// Within a filter of flags, whose bad cells have a cure of their own.
@@ -32,8 +36,15 @@ enum Form {
 }
 
 impl<'a> Compiler<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        Self { plan, nodes: Vec::new(), known: HashMap::new(), is_in_flags: false }
+    pub fn new(plan: &'a Plan, layout: &'a Layout) -> Self {
+        Self {
+            plan,
+            layout,
+            tested_numbers: Vec::new(),
+            nodes: Vec::new(),
+            known: HashMap::new(),
+            is_in_flags: false,
+        }
     }
 
     pub fn finish(self) -> Vec<Slot> {
@@ -48,14 +59,14 @@ impl<'a> Compiler<'a> {
         self.shared(expr, Form::Truths)
     }
 
-    /// A node whose cells are those of a group's key.
+    /// A node for a part of a group's key: numbers, or the cells that the key has.
     pub fn key(&mut self, expr: &'a Expr) -> usize {
         let value = self.value(expr);
         match (expr, expr.storage()) {
             (Expr::Cell(_), _) => value,
             // A label is never empty, and a missing one has the empty cell.
             _ if bucket_of_column(expr).is_some() => value,
-            (_, Storage::Number) => self.add(number_key(value)),
+            (_, Storage::Number) => value,
             (_, Storage::Text) => self.add(KeyText::new(value)),
         }
     }
@@ -96,23 +107,36 @@ impl<'a> Compiler<'a> {
                 self.add(FilledLeaf::new(column, !self.plan.spelling.is_exact))
             }
             &Expr::List(column) => self.add(ListLeaf::new(column)),
-            &Expr::Number(column) => {
-                let leaf = NumberLeaf::new(
-                    column,
-                    if self.is_in_flags { BadCell::Tested } else { BadCell::Value },
-                );
-                self.add(if self.plan.is_typed_by_sample(column) {
-                    leaf.refusing_codes()
-                } else {
-                    leaf
-                })
-            }
+            &Expr::Number(column) => self.numbers(column),
             Expr::Time(column, format) => self.add(TimeLeaf::new(self.times(*column, format))),
 
             Expr::Constant(literal) => self.add(Constant::new(literal)),
             Expr::Op(operator, parts) => self.operator(*operator, parts, expr.storage()),
             Expr::Key(_) | Expr::Call(_) | Expr::Total(_) => unreachable!("it is of a row"),
         }
+    }
+
+    /// Flags give a filter's column a place of its own, so `-f ms --where 'ms > 5'` has two for the same cells. They
+    /// are read once, for the filter, which also meets any fault first.
+    fn numbers(&mut self, column: usize) -> usize {
+        let (plan, layout) = (self.plan, self.layout);
+        let reading = |place: usize| {
+            let cells = (layout.places[place].index, layout.constant(place));
+            (cells, layout.numbers_in(place), plan.is_typed_by_sample(place))
+        };
+        if let Some(&(_, id)) =
+            self.tested_numbers.iter().find(|(other, _)| reading(*other) == reading(column))
+        {
+            return id;
+        }
+        let leaf = NumberLeaf::new(
+            column,
+            if self.is_in_flags { BadCell::Tested } else { BadCell::Value },
+        );
+        let id =
+            self.add(if plan.is_typed_by_sample(column) { leaf.refusing_codes() } else { leaf });
+        self.tested_numbers.extend(self.is_in_flags.then_some((column, id)));
+        id
     }
 
     fn times(&self, column: usize, format: &TimeFormat) -> TimeColumn {

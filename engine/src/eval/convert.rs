@@ -110,11 +110,6 @@ struct NumberCells<Write> {
     written: Vec<u8>,
 }
 
-/// The numbers of a node as the cells of a key, in binary.
-pub fn number_key(number: usize) -> impl Node {
-    NumberCells::new(number, key::write_number)
-}
-
 /// The numbers of a node as they are printed.
 pub fn number_text(number: usize) -> impl Node {
     NumberCells::new(number, Decimal::write_shortest)

@@ -27,7 +27,7 @@ use keys::Keys;
 use node::{Slot, evaluate};
 use numbers::Parser;
 
-use crate::batch::{Batch, Cells, Findings, RowSet, Vector};
+use crate::batch::{Batch, Findings, RowSet, Vector};
 use crate::simd::Kernel;
 
 pub struct Evaluator {
@@ -44,7 +44,7 @@ pub struct Evaluator {
 impl Evaluator {
     /// The plan must have passed its check.
     pub fn new(plan: &Plan, layout: &Layout, kernel: Kernel) -> Self {
-        let mut compiler = Compiler::new(plan);
+        let mut compiler = Compiler::new(plan, layout);
         Self {
             filter: plan.filter.as_ref().map(|filter| compiler.test(filter)),
             arguments: plan.arguments.iter().map(|argument| compiler.value(argument)).collect(),
@@ -94,8 +94,8 @@ impl Evaluator {
     }
 
     /// Of the batch that was run last.
-    pub fn keys<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
-        self.keys.cells(&self.nodes, batch)
+    pub fn keys<'a>(&'a self, batch: Batch<'a>) -> Vec<Vector<'a>> {
+        self.keys.vectors(&self.nodes, batch)
     }
 
     pub fn arguments<'a>(&'a self, batch: Batch<'a>) -> Vec<Vector<'a>> {

@@ -10,7 +10,7 @@
 
 use super::delta;
 use super::hot_table::{Directory, Entry, HotTable, Locator, PADDING};
-use crate::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Simd};
+use crate::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Simd, fold_blocks};
 
 /// The longest key that this table holds, with its separator.
 pub const SHORT_KEY: usize = size_of::<Block>();
@@ -57,9 +57,11 @@ impl<V: Lanes> Stager<V> {
             key.store(&mut rows.keys[lane]);
             terms[lane] = key.weigh_shorts(self.weights);
         }
-        let (first, second) = (terms[0].interleave(terms[1]), terms[2].interleave(terms[3]));
-        let halves = (first[0] + first[1]).interleave_words(second[0] + second[1]);
-        let sums = halves[0] + halves[1];
+        let sums = fold_blocks(
+            terms,
+            #[inline(always)]
+            |a, b| a + b,
+        );
         let hashes = sums ^ sums.shift_right(16);
         self.locator.places(hashes, lengths.exceeds(simd.splat(0))).store(&mut rows.places);
         let deltas = delta::of_lanes(simd, mantissas);

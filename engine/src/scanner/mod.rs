@@ -42,7 +42,8 @@ impl Scanner {
         hasher: KeyHasher,
         room: usize,
     ) -> Self {
-        let (grouper, ledger) = (Grouper::new(schema.clone(), hasher, room), Ledger::default());
+        let (grouper, ledger) =
+            (Grouper::new(schema.clone(), kernel, hasher, room), Ledger::default());
         let pairs = PairKernel::new([hasher.hash(b"first"), hasher.hash(b"second")]);
         Self { schema, kernel, on_error, grouper, ledger, pairs, pipeline: None, room }
     }

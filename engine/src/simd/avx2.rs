@@ -59,6 +59,9 @@ impl Simd for Avx2 {
             let [low, high] = self.halves(chunk);
             opaque(u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32)
         }
+        fn deposit_bits(self, ranks: u64, mask: u64) -> Option<u64> {
+            if self.has_fast_pext { Some(_pdep_u64(ranks, mask)) } else { None }
+        }
         fn prefix_parity(self, mask: u64) -> u64 {
             _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
         }

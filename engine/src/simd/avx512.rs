@@ -54,6 +54,9 @@ impl Simd for Avx512 {
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             _mm512_movepi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()))
         }
+        fn deposit_bits(self, ranks: u64, mask: u64) -> Option<u64> {
+            Some(_pdep_u64(ranks, mask))
+        }
         fn prefix_parity(self, mask: u64) -> u64 {
             _mm_cvtsi128_si64(_mm_clmulepi64_si128::<0>(_mm_cvtsi64_si128(mask as i64), _mm_set1_epi8(-1))) as u64
         }

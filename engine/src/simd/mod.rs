@@ -14,6 +14,7 @@ mod neon;
 mod routine;
 #[cfg(test)]
 mod tests;
+mod transpose;
 mod vector;
 
 #[cfg(target_arch = "x86_64")]
@@ -26,6 +27,7 @@ pub use kernel::Kernel;
 pub use neon::Neon;
 pub use routine::Routine;
 pub(crate) use routine::own_symbol;
+pub use transpose::{fold_blocks, load_columns};
 pub use vector::{
     BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, STRIDE, Simd,
     Statistics, at, at_mut,

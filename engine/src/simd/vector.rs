@@ -159,6 +159,12 @@ pub trait Simd: Copy {
         }
     }
 
+    /// Keeps the `n`th set bit of `mask` if bit `n` of `ranks` is set. `None` where no fast instruction does that.
+    #[inline(always)]
+    fn deposit_bits(self, _ranks: u64, _mask: u64) -> Option<u64> {
+        None
+    }
+
     /// A bit for each byte of `chunk` that is not ASCII.
     fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64;
 

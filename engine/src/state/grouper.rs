@@ -2,30 +2,35 @@
 
 use std::sync::Arc;
 
-use super::groups::{Groups, Hashed};
+use super::groups::{Groups, Hashed, Keys};
 use super::partial::Partial;
 use super::staging::{Staged, Staging};
 use crate::aggregate::Schema;
 use crate::batch::ROWS;
+use crate::simd::Kernel;
 use crate::sink::{Evaluated, Sink};
-use crate::table::KeyHasher;
+use crate::table::{Joiner, KeyHasher};
 
 /// With more groups than this, rows are staged.
 pub const CACHED_GROUPS: usize = if cfg!(any(test, fuzzing)) { 20 } else { 1 << 17 };
 
 pub struct Grouper {
     pub groups: Groups,
+    kernel: Kernel,
     hasher: KeyHasher,
+    joiner: Joiner,
     hashes: [u64; ROWS],
     staging: Staging,
 }
 
 impl Grouper {
-    pub fn new(schema: Arc<Schema>, hasher: KeyHasher, room: usize) -> Self {
+    pub fn new(schema: Arc<Schema>, kernel: Kernel, hasher: KeyHasher, room: usize) -> Self {
         Self {
             staging: Staging::new(&schema, room),
             groups: Groups::new(schema, hasher),
+            kernel,
             hasher,
+            joiner: Joiner::default(),
             hashes: [0; _],
         }
     }
@@ -43,10 +48,12 @@ impl Grouper {
 impl Sink for Grouper {
     fn add(&mut self, Evaluated { rows, keys, arguments, places }: Evaluated) {
         if self.groups.len() <= CACHED_GROUPS {
-            return self.groups.add(keys, None, rows, arguments, places);
+            return self.groups.add(self.kernel, Keys::Parts(keys), rows, arguments, places);
         }
+        let keys = self.joiner.join(keys, rows);
         self.hasher.hash_all(keys, rows, &mut self.hashes);
-        let left = self.staging.push(&Hashed { keys, hashes: &self.hashes }, rows, arguments);
-        self.groups.add(keys, Some(&self.hashes), left, arguments, places);
+        let hashed = Hashed { keys, hashes: &self.hashes };
+        let left = self.staging.push(&hashed, rows, arguments);
+        self.groups.add(self.kernel, Keys::Hashed(hashed), left, arguments, places);
     }
 }

@@ -11,8 +11,8 @@ use brc_common::text::append;
 use super::partial::{BLOB_WEIGHT, Partial};
 use crate::aggregate::{Accumulator, Columns, Integers, Kind, Narrow, Schema, Summaries, Update};
 use crate::batch::{Cells, Places, ROWS, RowSet, Texts, Vector};
-use crate::table::KeyTable;
-use crate::table::{KeyHasher, PARTITIONS};
+use crate::simd::Kernel;
+use crate::table::{KeyHasher, KeyTable, PARTITIONS};
 
 /// So many groups are split among partials by partition.
 const GROUPS_TO_SPLIT: usize = 1 << 15;
@@ -27,6 +27,9 @@ pub struct Groups {
     hasher: KeyHasher,
     keys: KeyTable,
     rows: Vec<u64>,
+    /// Until the table is drained, a row that has a number for the first accumulator is counted only by that, if it
+    /// is a summary. So such a row has one place in memory to update, and not two.
+    has_uncounted_rows: bool,
     /// Made with the first group.
     accumulators: Vec<Box<dyn Accumulator>>,
     /// Statistics of its one group that were worked out elsewhere, from values that it was not given.
@@ -39,6 +42,12 @@ pub(super) struct Hashed<'a> {
     pub hashes: &'a [u64; ROWS],
 }
 
+pub(super) enum Keys<'a> {
+    /// A vector for each part.
+    Parts(&'a [Vector<'a>]),
+    Hashed(Hashed<'a>),
+}
+
 impl Groups {
     pub fn new(schema: Arc<Schema>, hasher: KeyHasher) -> Self {
         Self {
@@ -46,6 +55,7 @@ impl Groups {
             hasher,
             keys: KeyTable::new(hasher),
             rows: Vec::new(),
+            has_uncounted_rows: false,
             accumulators: Vec::new(),
             settled: Vec::new(),
         }
@@ -96,45 +106,67 @@ impl Groups {
         }
     }
 
-    /// Adds rows of a batch, which has a vector for each of the plan's arguments.
+    /// Adds rows of a batch, which has a vector for each of the plan's arguments. A table that takes rows
+    /// must be drained before anything else is asked of it.
     pub(super) fn add(
         &mut self,
-        keys: Cells,
-        hashes: Option<&[u64; ROWS]>,
+        kernel: Kernel,
+        keys: Keys,
         rows: RowSet,
         arguments: &[Vector],
         places: Places,
     ) {
         let mut groups = [0; ROWS];
-        match hashes {
-            Some(hashes) => self.keys.look_up_hashed(keys, rows, hashes, &mut groups),
-            None => self.keys.look_up(keys, rows, &mut groups),
+        match keys {
+            Keys::Hashed(Hashed { keys, hashes }) => {
+                self.keys.look_up_hashed(keys, rows, hashes, &mut groups)
+            }
+            Keys::Parts(parts) => self.keys.look_up_parts(kernel, parts, rows, &mut groups),
         }
         self.grow();
         if self.len() > NEAR_GROUPS {
             self.accumulators.iter().for_each(|accumulator| accumulator.fetch_all(rows, &groups));
         }
+        let summarized =
+            match self.schema.kinds.first().map(|&(argument, kind)| (arguments[argument], kind)) {
+                Some((Vector::Numbers(numbers), Kind::Summary)) => numbers.present(),
+                _ => RowSet::EMPTY,
+            };
+        self.has_uncounted_rows = true;
         let counts = self.rows.as_mut_slice();
-        rows.each(
+        rows.without(summarized).each(
             #[inline(always)]
             |row| counts[groups[row] as usize] += 1,
         );
         for (accumulator, &(argument, kind)) in self.accumulators.iter_mut().zip(&self.schema.kinds)
         {
             let second = kind.second().map(|second| arguments[second]);
-            accumulator
-                .update(&Update { rows, groups: &groups, places, second }, arguments[argument]);
+            accumulator.update(
+                &Update { kernel, rows, groups: &groups, places, second },
+                arguments[argument],
+            );
         }
     }
 
     /// Adds rows that the pair kernel has summed, for a plan that has one summary and nothing else.
     pub(crate) fn add_summed(&mut self, id: u32, values: Narrow, scale: u8) {
-        self.rows[id as usize] += values.count;
+        self.has_uncounted_rows = true;
         let summaries = (&mut *self.accumulators[0] as &mut dyn Any).downcast_mut::<Summaries>();
         summaries.expect("the pair kernel suits the plan").add(id, values, scale);
     }
 
+    /// Adds the rows that only the first summary has counted.
+    fn count_all_rows(&mut self) {
+        let first = self.accumulators.first().map(|first| &**first as &dyn Any);
+        if std::mem::take(&mut self.has_uncounted_rows)
+            && let Some(summaries) = first.and_then(|first| first.downcast_ref::<Summaries>())
+        {
+            self.rows.iter_mut().zip(summaries.counts()).for_each(|(rows, count)| *rows += count);
+        }
+    }
+
     pub fn merge(&mut self, partial: &Partial) {
+        debug_assert!(!self.has_uncounted_rows);
         let (mut texts, mut hashes, mut ids) = (Texts::default(), [0; ROWS], [0; ROWS]);
         let mut rest = partial.keys.as_slice();
         for first in (0..partial.groups()).step_by(ROWS) {
@@ -182,6 +214,7 @@ impl Groups {
     ///
     /// When there are many groups, each partial holds those of one partition.
     pub fn drain(&mut self) -> Vec<Partial> {
+        self.count_all_rows();
         let partitions = self.keys.partitions();
         let is_one_partition = partitions.iter().all(|&partition| partition == partitions[0]);
         let lanes = if is_one_partition || self.len() < GROUPS_TO_SPLIT { 1 } else { PARTITIONS };

@@ -9,10 +9,11 @@ use brc_common::Scaled;
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
-use super::groups::{Groups, Hashed};
+use super::groups::{Groups, Hashed, Keys};
 use super::partial::Partial;
 use crate::aggregate::Schema;
 use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
+use crate::simd::Kernel;
 use crate::table::{KeyHasher, PARTITIONS};
 
 /// The most, and the least that holds any row.
@@ -222,7 +223,9 @@ impl Replay {
             self.hasher.hash_all(keys, rows, &mut self.hashes);
             let arguments: Vec<_> = self.columns.iter().map(Vector::Numbers).collect();
             let places = Places { first: Place::default(), offsets: &[0; _] };
-            groups.add(keys, Some(&self.hashes), rows, &arguments, places);
+            // Only keys that are not hashed yet, and texts, have a use for a kernel.
+            let keys = Keys::Hashed(Hashed { keys, hashes: &self.hashes });
+            groups.add(Kernel::Scalar, keys, rows, &arguments, places);
         }
     }
 

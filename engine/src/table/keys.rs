@@ -5,9 +5,10 @@ use hashbrown::hash_table::Entry;
 use prefetch_index::prefetch_index;
 
 use super::hasher::{KeyHasher, SHORT_KEY, VERY_SHORT_KEY, are_very_short, words};
-use super::recent::{self, Recent};
-use crate::batch::{Cells, ROWS, RowSet};
-use crate::simd::at;
+use super::hot::{self, HotKeys};
+use super::parts::{Joiner, Words};
+use crate::batch::{Cells, ROWS, RowSet, Vector};
+use crate::simd::{Kernel, at};
 
 /// Beyond this many keys, they are worth fetching ahead of their comparison.
 const CACHED_KEYS: usize = 1 << 12;
@@ -15,13 +16,21 @@ const ABSENT: u32 = u32::MAX;
 
 pub struct KeyTable {
     hasher: KeyHasher,
-    recent: Recent,
+    /// Made for the first batch that is not hashed already.
+    front: Option<Box<Front>>,
     index: HashTable<Slot>,
     /// Every key, end to end, and then padding, so that any can be read as a short one.
     bytes: Vec<u8>,
     /// Key `i` lies between bounds `i` and `i + 1`.
     bounds: Vec<usize>,
     partitions: Vec<u8>,
+}
+
+/// What a batch of keys passes before the index.
+struct Front {
+    words: Words,
+    hot: HotKeys,
+    joiner: Joiner,
 }
 
 /// Holds enough of the hash that a probe seldom meets a wrong key, and growing reads none.
@@ -39,10 +48,9 @@ fn spread(tag: u32) -> u64 {
 
 impl KeyTable {
     pub fn new(hasher: KeyHasher) -> Self {
-        let recent = Recent::new(std::array::from_fn(|index| hasher.hash(&[index as u8])));
         Self {
             hasher,
-            recent,
+            front: None,
             index: HashTable::new(),
             bytes: vec![0; SHORT_KEY],
             bounds: vec![0],
@@ -69,22 +77,43 @@ impl KeyTable {
         &self.partitions
     }
 
-    /// Finds or adds the keys of some rows, which are likely to come again. New keys get their ids in the order of the rows.
-    pub fn look_up(&mut self, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) {
-        let is_small = self.len() <= recent::MAX_KEYS;
-        let missed = if is_small { self.recent.find(keys, rows, ids) } else { rows };
-        if missed.is_empty() {
-            return;
-        }
-        let mut hashes = [0; ROWS];
-        self.hasher.hash_all(keys, missed, &mut hashes);
-        self.look_up_hashed(keys, missed, &hashes, ids);
-        if is_small {
-            self.recent.learn(keys, missed, ids);
-        }
+    /// Finds or adds the keys of some rows, which are likely to come again. New keys get their ids in the order of
+    /// the rows. The ids of other rows may be overwritten.
+    pub fn look_up(&mut self, kernel: Kernel, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) {
+        self.look_up_parts(kernel, &[Vector::Texts(keys, rows)], rows, ids);
     }
 
-    /// The same for keys that are hashed already.
+    /// The same for keys of any number of parts, which must be the same for each batch.
+    pub fn look_up_parts(
+        &mut self,
+        kernel: Kernel,
+        parts: &[Vector],
+        rows: RowSet,
+        ids: &mut [u32; ROWS],
+    ) {
+        if parts.is_empty() {
+            return ids.fill(self.id(self.hasher.hash(&[]), &[]));
+        }
+        let mut front = self.front.take().unwrap_or_else(|| {
+            let hot = HotKeys::new(self.hasher, parts.len());
+            Box::new(Front { words: Words::default(), hot, joiner: Joiner::default() })
+        });
+        let (Front { words, hot, joiner }, old_keys) = (&mut *front, self.len());
+        let (cells, mut offered) = words.cells(parts, rows);
+        if old_keys > hot::MAX_KEYS {
+            offered = RowSet::EMPTY;
+        }
+        let missed = rows.without(hot.find(kernel, &cells, offered, ids));
+        if !missed.is_empty() {
+            let (keys, mut hashes) = (joiner.join(parts, missed), [0; ROWS]);
+            self.hasher.hash_all(keys, missed, &mut hashes);
+            self.look_up_hashed(keys, missed, &hashes, ids);
+            hot.learn(&cells, offered.size(), missed.and(offered), ids, old_keys);
+        }
+        self.front = Some(front);
+    }
+
+    /// The same for whole keys that are hashed already.
     ///
     /// Each stage is a short loop over all of them, so that their cache misses overlap.
     pub fn look_up_hashed(
@@ -203,7 +232,7 @@ impl KeyTable {
     /// Forgets every key, and keeps the memory.
     pub fn clear(&mut self) {
         self.index.clear();
-        self.recent.clear();
+        self.front.iter_mut().for_each(|front| front.hot.clear());
         self.bytes.truncate(SHORT_KEY);
         self.bounds.truncate(1);
         self.partitions.clear();
@@ -212,5 +241,6 @@ impl KeyTable {
     pub fn bytes(&self) -> usize {
         self.index.allocation_size() + self.bytes.len() - SHORT_KEY
             + self.len() * (size_of::<usize>() + 1)
+            + self.front.as_ref().map_or(0, |front| front.hot.bytes())
     }
 }

@@ -55,7 +55,7 @@ impl SpelledTest {
             self.decided.clear();
         }
         let mut ids = [0; ROWS];
-        self.seen.look_up(cells, others, &mut ids);
+        self.seen.look_up(context.parser.kernel, cells, others, &mut ids);
         for row in others {
             // New cells get their ids in the order of their rows.
             if ids[row] as usize == self.decided.len() {
