@@ -135,7 +135,7 @@ impl NumberLeaf {
 impl Node for NumberLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
         let (column, read) = (self.numbers.column, context.read_numbers(&mut self.numbers, rows));
-        if self.refuses_codes {
+        if self.refuses_codes && self.numbers.may_have_leading_zeros() {
             let cells = context.batch.column(column);
             let has_zero = read.filter(
                 #[inline(always)]

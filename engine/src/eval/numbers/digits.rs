@@ -283,13 +283,13 @@ const LENGTH_OF_WORD: [Block; 2] = [
 const PLACES: Block = [0, 1, 2, 3, 4, 5, 6, 7, 0, 1, 2, 3, 4, 5, 6, 7];
 
 #[inline(always)]
-fn bytes<S: Simd>(simd: S, byte: u8) -> S::Lanes {
+pub fn bytes<S: Simd>(simd: S, byte: u8) -> S::Lanes {
     simd.splat(u32::from_ne_bytes([byte; 4]))
 }
 
 /// Two shorts, again and again.
 #[inline(always)]
-fn shorts([first, second]: [u16; 2]) -> Block {
+pub fn shorts([first, second]: [u16; 2]) -> Block {
     ((u128::from(first) | u128::from(second) << 16) * 0x1_0000_0001_0000_0001_0000_0001)
         .to_le_bytes()
 }

@@ -1,6 +1,7 @@
 //! Reads a column of numbers.
 //!
-//! Passes peel a cell from the outside in, each for all rows at once, until plain digits are left:
+//! Short numbers that all have as many decimals are read in one step, by [`uniform`]. Of any others, passes
+//! peel a cell from the outside in, each for all rows at once, until plain digits are left:
 //!
 //! ```text
 //! " -$1,234.50e3"
@@ -17,18 +18,22 @@ mod dress;
 mod exponents;
 #[cfg(test)]
 mod tests;
+mod uniform;
 
 use brc_common::{Fault, Flaw, NumberError, NumberFormat, RowDoubt, Watch};
 pub use digits::Digits;
 use digits::Outer;
 use dress::{Dress, Undress, Ungroup};
 use exponents::Exponents;
+use uniform::Uniform;
 
 use crate::batch::{BadCell, Batch, Cells, Findings, Numbers, RowSet, Spans, Texts};
 use crate::simd::Kernel;
 
 /// A pass runs for so many batches after it last had something to do.
 const HABIT_BATCHES: u8 = 32;
+/// A column that is not uniform is looked at again after at most so many batches.
+const LONGEST_REST: u8 = 64;
 
 /// What all columns share: how numbers are written, and room for the passes.
 pub struct Parser {
@@ -53,12 +58,30 @@ pub struct NumberColumn {
     pub column: usize,
     describe: fn(NumberError) -> BadCell,
     habits: Habits,
+    /// The shape that the last batch had, if it had one.
+    uniform: Option<Box<Uniform>>,
+    /// The batches until a shape is looked for again, and how many it will be if that is in vain.
+    rest: u8,
+    next_rest: u8,
     pub numbers: Numbers,
 }
 
 impl NumberColumn {
     pub fn new(column: usize, describe: fn(NumberError) -> BadCell) -> Self {
-        Self { column, describe, habits: Habits::default(), numbers: Numbers::default() }
+        Self {
+            column,
+            describe,
+            habits: Habits::default(),
+            uniform: None,
+            rest: 0,
+            next_rest: 0,
+            numbers: Numbers::default(),
+        }
+    }
+
+    /// Whether some number of the last batch may start as `007` does.
+    pub fn may_have_leading_zeros(&self) -> bool {
+        self.uniform.is_none()
     }
 
     /// Returns the rows that hold a number or a missing value.
@@ -75,16 +98,9 @@ impl NumberColumn {
         } else {
             rows
         };
-        let taken = parser.read(cells, wanted, &mut self.habits, &mut self.numbers);
-        let mut left = parser.present(cells, wanted.without(taken));
-        let may_need_a_pass = self.habits.dress == 0 || self.habits.exponents == 0;
-        if may_need_a_pass
-            && left.into_iter().any(|row| parser.format.parse(cells.get(row)).is_ok())
-        {
-            self.habits =
-                Habits { dress: self.habits.dress.max(1), exponents: self.habits.exponents.max(1) };
-            left = left.without(parser.read(cells, wanted, &mut self.habits, &mut self.numbers));
-        }
+        let left = self
+            .read_uniform(parser, cells, wanted)
+            .unwrap_or_else(|| self.read_varied(parser, cells, wanted));
         findings.by_reference = findings.by_reference.or(left);
         for row in left {
             match parser.format.parse(cells.get(row)) {
@@ -94,7 +110,9 @@ impl NumberColumn {
                 Err(error) => findings.reject(&mut rows, row, self.column, (self.describe)(error)),
             }
         }
-        self.numbers.settle(parser.kernel);
+        if self.uniform.is_none() {
+            self.numbers.settle(parser.kernel);
+        }
         let doubt = match parser.format.watch {
             Watch::Nothing => return rows,
             // Whole numbers have no dots, so ordinary batches cost nothing.
@@ -107,6 +125,43 @@ impl NumberColumn {
             findings.add(row, Fault::Record(Flaw::Doubt(doubt)));
         }
         rows
+    }
+
+    /// Returns the rows that have bad cells, if all others have missing values or numbers of one shape.
+    fn read_uniform(&mut self, parser: &Parser, cells: Cells, rows: RowSet) -> Option<RowSet> {
+        if self.rest > 0 {
+            self.rest -= 1;
+            return None;
+        }
+        let Parser { kernel, format, .. } = parser;
+        let mut uniform = self.uniform.take().or_else(|| Uniform::like(format, cells, rows));
+        let taken =
+            uniform.as_mut().and_then(|own| own.read(*kernel, cells, rows, &mut self.numbers));
+        let left = taken.map(|taken| parser.present(cells, rows.without(taken)));
+        let left =
+            left.filter(|left| left.into_iter().all(|row| format.parse(cells.get(row)).is_err()));
+        if left.is_some() {
+            (self.uniform, self.next_rest) = (uniform, self.next_rest.saturating_sub(1));
+        } else {
+            (self.rest, self.next_rest) =
+                (self.next_rest, (2 * self.next_rest + 1).min(LONGEST_REST));
+        }
+        left
+    }
+
+    /// Returns the rows that are left to the reference.
+    fn read_varied(&mut self, parser: &mut Parser, cells: Cells, rows: RowSet) -> RowSet {
+        let taken = parser.read(cells, rows, &mut self.habits, &mut self.numbers);
+        let left = parser.present(cells, rows.without(taken));
+        let may_need_a_pass = self.habits.dress == 0 || self.habits.exponents == 0;
+        if !may_need_a_pass
+            || left.into_iter().all(|row| parser.format.parse(cells.get(row)).is_err())
+        {
+            return left;
+        }
+        self.habits =
+            Habits { dress: self.habits.dress.max(1), exponents: self.habits.exponents.max(1) };
+        left.without(parser.read(cells, rows, &mut self.habits, &mut self.numbers))
     }
 }
 

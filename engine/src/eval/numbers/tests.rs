@@ -1,9 +1,12 @@
 use bigdecimal::BigDecimal;
 use brc_common::plan::Function;
+use brc_common::text::looks::has_leading_zero;
 use brc_common::{Dialect, Layout, NumberFormat, Value};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
+use super::uniform::Uniform;
+use crate::batch::{Cells, Numbers, ROWS, RowSet, Texts};
 use crate::harness::{Case, Fenced, check_kernels, number, scan};
 use crate::simd::Kernel;
 
@@ -123,4 +126,73 @@ fn a_bad_row_costs_only_that_row() {
     let (_, tally) =
         scan(&case(NumberFormat::default()), Kernel::fastest(), &rows(&cells), usize::MAX);
     assert_eq!((tally.bad_rows, tally.reference_rows), (50, 50));
+}
+
+/// A number of so many digits, as a program that keeps to one shape writes it. Some are all nines.
+fn uniform_cell(
+    random: &mut SmallRng,
+    format: &NumberFormat,
+    digits: [usize; 2],
+    is_padded: bool,
+) -> Vec<u8> {
+    let (least, mut cell) = (if random.random_ratio(1, 8) { b'9' } else { b'0' }, Vec::new());
+    let leads = if is_padded { &["", "-", "+", " ", "  -"][..] } else { &["", "-"] };
+    cell.extend(match format.strip.first().filter(|_| random.random()) {
+        Some(unit) => unit,
+        None => leads[random.random_range(0..leads.len())].as_bytes(),
+    });
+    let whole = random.random_range(1..=digits[0]);
+    for left in (0..whole).rev() {
+        let is_leading = whole > 1 && left + 1 == whole;
+        cell.push(random.random_range(least.max(b'0' + u8::from(is_leading))..=b'9'));
+        cell.extend(format.thousands.iter().filter(|_| left > 0 && left % 3 == 0));
+    }
+    cell.extend((digits[1] > 0).then_some(format.decimal_mark()));
+    cell.extend((0..digits[1]).map(|_| random.random_range(least..=b'9')));
+    cell
+}
+
+#[test]
+fn uniform_numbers_are_all_taken_and_their_near_misses_never_misread() {
+    let random = &mut SmallRng::seed_from_u64(3);
+    let [plain, money, _] = formats();
+    let german = NumberFormat { decimal_comma: true, thousands: ".".into(), ..plain.clone() };
+    let sizes = [[1, 0], [7, 0], [8, 0], [16, 0], [2, 1], [5, 2], [1, 6], [1, 7], [9, 6], [1, 14]];
+    for (format, is_padded) in [(&plain, false), (&plain, true), (&money, true), (&german, false)] {
+        for (digits, kernel) in
+            sizes.into_iter().flat_map(|size| Kernel::available().map(move |own| (size, own)))
+        {
+            let (mut texts, mut numbers) = (Texts::default(), Numbers::default());
+            for row in 0..ROWS {
+                let cells =
+                    std::iter::repeat_with(|| uniform_cell(random, format, digits, is_padded));
+                texts.set(row, &{ cells }.find(|cell| cell.len() <= 16).unwrap());
+            }
+            let (all, intact) = (RowSet::before(ROWS), RowSet::before(64));
+            let mut uniform = Uniform::like(format, texts.cells(), all).unwrap();
+            for row in all.without(intact) {
+                let mut cell = texts.cells().get(row).to_vec();
+                let (at, byte) = (random.random_range(0..cell.len()), b"-+ $.,0/:9\xb0"[row % 11]);
+                match random.random_range(0..4) {
+                    0 => cell[at] = byte,
+                    1 => cell.insert(at, byte),
+                    2 => _ = cell.remove(at),
+                    _ => _ = cell.drain(..=at),
+                }
+                texts.set(row, &cell);
+            }
+            let fits_word = all.filter(|row| texts.cells().length(row) <= 8);
+            let mut words = texts.spans.clone();
+            all.without(fits_word).each(|row| words.set(row, 0, 0));
+            for (spans, rows) in [(&texts.spans, all), (&words, fits_word)] {
+                let cells = Cells { spans, ..texts.cells() };
+                let Some(taken) = uniform.read(kernel, cells, rows, &mut numbers) else { continue };
+                assert_eq!(taken.and(intact), rows.and(intact), "{digits:?}, {format:?}");
+                for row in taken {
+                    assert_eq!(Ok(numbers.any(row)), format.parse(cells.get(row)), "{format:?}");
+                    assert!(!has_leading_zero(cells.get(row)));
+                }
+            }
+        }
+    }
 }
