@@ -63,7 +63,8 @@ impl Pipeline {
         } else {
             RowSet::EMPTY
         };
-        let lines = self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
+        let count_lines = || self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
+        let lines = batch.lines().unwrap_or_else(count_lines);
         let swallowing = swallowing::first_in(&self.layout, self.kernel, batch, lines);
         let doubted = if self.layout.doubts_headings { headings } else { RowSet::EMPTY };
         let doubts = doubted.into_iter().map(|row| (row, RowDoubt::Heading));

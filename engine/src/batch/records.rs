@@ -37,6 +37,8 @@ pub struct Records {
     pub count: usize,
     /// Of each record, and of the one after the last.
     pub starts: [u32; ROWS + 1],
+    /// How many of them a kernel saw to be one line each.
+    pub single_lines: usize,
     /// The records that have cells.
     pub rows: RowSet,
     /// Those of them that lack their last fields.
@@ -96,6 +98,7 @@ impl Records {
         }
         Self {
             count: 0,
+            single_lines: 0,
             starts: [0; _],
             rows: RowSet::EMPTY,
             short: RowSet::EMPTY,
@@ -112,7 +115,7 @@ impl Records {
 
     pub fn clear(&mut self) {
         (self.count, self.rows, self.short) = (0, RowSet::EMPTY, RowSet::EMPTY);
-        self.cleared = RowSet::EMPTY;
+        (self.cleared, self.single_lines) = (RowSet::EMPTY, 0);
         self.lacking.fill(RowSet::EMPTY);
         self.shapes.fill(Shapes::default());
         self.arena.clear();
@@ -248,6 +251,11 @@ impl<'a> Batch<'a> {
     /// The input from the start of one record to that of another.
     pub fn input(self, from: usize, to: usize) -> &'a [u8] {
         &self.text[MARGIN..][self.records.starts[from] as usize..self.records.starts[to] as usize]
+    }
+
+    /// How many lines it has, if that is known without counting.
+    pub fn lines(self) -> Option<u64> {
+        (self.records.single_lines == self.records.count).then_some(self.records.count as u64)
     }
 
     pub fn whole_input(self) -> &'a [u8] {

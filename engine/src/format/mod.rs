@@ -7,6 +7,7 @@ mod contract;
 pub mod cut;
 mod delimited;
 pub mod footer;
+mod grid;
 mod index;
 pub mod json;
 mod line;

@@ -4,7 +4,7 @@ use brc_common::Layout;
 use brc_common::text::trim_blanks;
 
 use crate::batch::{Records, RowSet, Spans};
-use crate::format::index::Index;
+use crate::format::grid::Grid;
 use crate::format::record::without_returns;
 
 /// Cuts the cells of the rows that were `found` down to their lines, and returns those that are well-formed.
@@ -12,7 +12,7 @@ use crate::format::record::without_returns;
 /// `last` has the spans of the last field that a row needs.
 pub fn mend(
     layout: &Layout,
-    index: &Index,
+    grid: &Grid,
     text: &[u8],
     found: RowSet,
     last: &Spans,
@@ -24,7 +24,7 @@ pub fn mend(
             without_returns(&layout.dialect, &text[start..records.starts[row + 1] as usize - 1]);
         let end = (start + line.len()) as u32;
         let has = |field: usize, spans: &Spans| {
-            index.width(row) >= 2 * (field + 1) && spans.starts[row] < end
+            (grid.widths[row] as usize) >= 2 * (field + 1) && spans.starts[row] < end
         };
         let is_short = !has(layout.columns - 1, last);
         let may_be_comment =

@@ -8,12 +8,12 @@
 use brc_common::Layout;
 
 use crate::batch::{Records, RowSet, Spans};
-use crate::format::index::{Index, Marker, Marks};
+use crate::format::grid::{Grid, Marker, Marks};
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
     pub layout: &'a Layout,
-    pub index: &'a mut Index,
+    pub grid: &'a mut Grid,
     pub text: &'a [u8],
     pub records: &'a mut Records,
 }
@@ -41,38 +41,35 @@ impl Routine for Scan<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
-        let Self { layout, index, text, records } = self;
+        let Self { layout, grid, text, records } = self;
         let (dialect, least_width) = (&layout.dialect, layout.columns);
         let first = records.count;
-        let usable = index.start(dialect, text, records);
-        index.mark(simd, &mut Edges { line_end: dialect.line_end, was_in_field: 0 }, usable);
-        index.finish(simd, dialect, text, records);
+        let usable = grid.start(simd, dialect, text, records);
+        grid.mark(simd, &mut Edges { line_end: dialect.line_end, was_in_field: 0 }, usable);
+        grid.finish(simd, dialect, text, records);
         let found = first..records.count;
         let (comment, has_comments) =
             (layout.comment_mark().unwrap_or(0), layout.comment_mark().is_some());
-        let mut rows = index.select(
+        // The CR of a CRLF, after a blank, is marked as a field of no length.
+        let mut last = Spans::EMPTY;
+        grid.between(found.clone(), 2 * (least_width - 1), 0, &mut last);
+        let mut rows = Grid::select(
             simd,
             found.clone(),
             #[inline(always)]
-            |marks, leading| {
-                (marks >= 2 * least_width as u32) & !(has_comments & (leading == comment))
+            |row| {
+                (grid.widths[row] >= 2 * least_width as u32)
+                    & (last.lengths[row] > 0)
+                    & !(has_comments & (grid.leading[row] == comment))
             },
         );
-        // The CR of a CRLF, after a blank, is marked as a field of no length.
-        let mut last = Spans::EMPTY;
-        index.between(found.clone(), 2 * (least_width - 1), 0, &mut last);
-        rows = rows.without(RowSet::matching(
-            simd,
-            &last.lengths.map(|length| length.min(1) as u8),
-            0,
-        ));
         for (field, spans) in &mut records.fields {
-            index.between(found.clone(), 2 * *field, 0, spans);
+            grid.between(found.clone(), 2 * *field, 0, spans);
         }
         if layout.is_ragged || dialect.has_doubled_returns {
             rows = super::ends::mend(
                 layout,
-                index,
+                grid,
                 text,
                 RowSet::within(found.clone()),
                 &last,
@@ -80,6 +77,7 @@ impl Routine for Scan<'_> {
             );
         }
         records.rows = records.rows.or(rows);
+        records.single_lines += found.len();
         RowSet::within(found).without(rows)
     }
 }

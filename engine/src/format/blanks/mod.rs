@@ -8,7 +8,7 @@ use brc_common::Layout;
 pub use reference::read;
 
 use super::contract::Format;
-use super::index::Index;
+use super::grid::Grid;
 use super::record::{Next, Record};
 use crate::batch::{Records, RowSet};
 use crate::simd::Kernel;
@@ -16,12 +16,19 @@ use crate::simd::Kernel;
 pub struct Blanks {
     layout: Layout,
     record: Record,
-    index: Index,
+    grid: Box<Grid>,
 }
 
 impl Blanks {
     pub fn new(layout: &Layout) -> Self {
-        Self { layout: layout.clone(), record: Record::default(), index: Index::default() }
+        // The last field that a row needs shows whether the row is whole.
+        let fields = layout.fields().into_iter().map(|place| layout.places[place].index);
+        let marks = fields.chain([layout.columns - 1]).flat_map(|field| [2 * field, 2 * field + 1]);
+        Self {
+            layout: layout.clone(),
+            record: Record::default(),
+            grid: Grid::new(marks, 2 * layout.columns),
+        }
     }
 }
 
@@ -36,7 +43,7 @@ impl Format for Blanks {
     }
 
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
-        let Self { layout, index, .. } = self;
-        kernel.run(kernel::Scan { layout, index, text, records }).unwrap_or_default()
+        let Self { layout, grid, .. } = self;
+        kernel.run(kernel::Scan { layout, grid, text, records }).unwrap_or_default()
     }
 }

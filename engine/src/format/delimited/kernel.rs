@@ -12,7 +12,7 @@ use brc_common::text::is_blank;
 
 use super::markers::{Quoted, Unquoted};
 use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
-use crate::format::index::Index;
+use crate::format::grid::Grid;
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
@@ -23,7 +23,7 @@ pub struct Scan<'a> {
     pub width: usize,
     /// A row may have up to so many more, if they are blank.
     pub spare_fields: usize,
-    pub index: &'a mut Index,
+    pub grid: &'a mut Grid,
     pub text: &'a [u8],
     pub records: &'a mut Records,
 }
@@ -35,17 +35,17 @@ impl Routine for Scan<'_> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {
         let (first, usable) =
-            (self.records.count, self.index.start(self.dialect, self.text, self.records));
+            (self.records.count, self.grid.start(simd, self.dialect, self.text, self.records));
         let (mut unquoted, mut quoted) = (Unquoted::new(self.dialect, self.separator), None);
         let mut has_plain_quote = false;
         // Where lines end in CR, stray LFs are looked for from the start.
-        if self.dialect.line_end != b'\n' || !self.index.mark(simd, &mut unquoted, usable) {
+        if self.dialect.line_end != b'\n' || !self.grid.mark(simd, &mut unquoted, usable) {
             let mut marker = Quoted::after(unquoted, self.dialect, self.width, self.spare_fields);
-            self.index.mark(simd, &mut marker, usable);
+            self.grid.mark(simd, &mut marker, usable);
             quoted = self.dialect.quote.map(|quote| (quote, marker.has_seen_doubled()));
             has_plain_quote = marker.has_seen_plain();
         }
-        self.index.finish(simd, self.dialect, self.text, self.records);
+        self.grid.finish(simd, self.dialect, self.text, self.records);
         if has_plain_quote && self.has_padded_quote(first) {
             self.records.count = first;
             return None;
@@ -55,8 +55,8 @@ impl Routine for Scan<'_> {
         let Records { fields, starts, arena, count, .. } = &mut *self.records;
         for (field, spans) in fields {
             match field.checked_sub(1) {
-                None => self.index.before_first(first..*count, starts, spans),
-                Some(before) => self.index.between(first..*count, before, 1, spans),
+                None => self.grid.before_first(first..*count, starts, spans),
+                Some(before) => self.grid.between(first..*count, before, 1, spans),
             }
             if self.dialect.skips_blanks && *field > 0 {
                 drop_leading_blanks(spans, self.text, rows);
@@ -68,8 +68,11 @@ impl Routine for Scan<'_> {
                 }
             }
         }
+        if quoted.is_none() {
+            self.records.single_lines += self.records.count - first;
+        }
         self.records.rows = self.records.rows.or(rows);
-        self.records.cleared = self.records.cleared.or(rows.without(self.index.suspects));
+        self.records.cleared = self.records.cleared.or(rows.without(self.grid.suspects()));
         Some(RowSet::within(first..self.records.count).without(rows))
     }
 }
@@ -96,12 +99,18 @@ impl Scan<'_> {
             |&byte: &u8| byte == separator || is_blank(byte) || matches!(byte, b'\r' | b'\n');
         let (comment, starts) = (self.comment.unwrap_or(separator), &self.records.starts);
         let mut rows = RowSet::within(first..self.records.count);
-        let usual = self.index.select(
+        let (Grid { widths, ends, leading, .. }, last_marks) =
+            (&*self.grid, self.grid.marks(width - 1));
+        let spare_fields = self.spare_fields as u32;
+        let usual = Grid::select(
             simd,
             first..self.records.count,
             #[inline(always)]
-            |marks, leading| {
-                (marks == width as u32)
+            |row| {
+                // Spare fields are mostly empty, so that each takes just the byte of its separator.
+                let (spare, leading) = (widths[row].wrapping_sub(width as u32), leading[row]);
+                (spare <= spare_fields)
+                    & (ends[row].saturating_sub(last_marks[row]) == spare)
                     & (leading > b' ')
                     & (leading != separator)
                     & (leading != comment)
@@ -124,12 +133,13 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn has_width(&self, row: usize) -> bool {
-        let (separators, end) = self.index.marks_of(row);
         let is_blank = |&byte: &u8| byte == self.separator || is_blank(byte);
-        match separators.get(self.width - 1..) {
-            Some([]) => true,
-            Some(spare) if spare.len() <= self.spare_fields => {
-                self.text.get(spare[0] as usize..end).is_some_and(|rest| rest.iter().all(is_blank))
+        match (self.grid.widths[row] as usize).checked_sub(self.width) {
+            Some(0) => true,
+            Some(spare) if spare <= self.spare_fields => {
+                let rest =
+                    self.grid.marks(self.width - 1)[row] as usize..self.grid.ends[row] as usize;
+                self.text.get(rest).is_some_and(|rest| rest.iter().all(is_blank))
             }
             _ => false,
         }

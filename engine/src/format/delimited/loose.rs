@@ -16,15 +16,15 @@ use brc_common::Layout;
 use brc_common::text::is_blank;
 
 use super::syntax::Syntax;
-use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
-use crate::format::index::{Index, Marker, Marks};
+use crate::batch::{Arena, IN_ARENA, Records, RowSet};
+use crate::format::grid::{Grid, Marker, Marks};
 use crate::format::record::without_returns;
 use crate::simd::{CHUNK, Routine, Simd};
 
 pub struct Scan<'a> {
     pub layout: &'a Layout,
     pub separator: u8,
-    pub index: &'a mut Index,
+    pub grid: &'a mut Grid,
     pub text: &'a [u8],
     pub records: &'a mut Records,
 }
@@ -101,7 +101,7 @@ impl Routine for Scan<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
-        let Self { layout, separator, index, text, records } = self;
+        let Self { layout, separator, grid, text, records } = self;
         let (syntax, first, start) =
             (Syntax { dialect: &layout.dialect, separator }, records.count, records.length());
         let mut walk = Walk {
@@ -112,21 +112,21 @@ impl Routine for Scan<'_> {
             settled: start,
             has_met_quote: false,
         };
-        let usable = index.start(&layout.dialect, text, records);
-        index.mark(simd, &mut walk, usable);
-        index.finish(simd, &layout.dialect, text, records);
-        let rows = well_shaped(syntax, layout, index, text, first, records);
+        let usable = grid.start(simd, &layout.dialect, text, records);
+        grid.mark(simd, &mut walk, usable);
+        grid.finish(simd, &layout.dialect, text, records);
+        let rows = well_shaped(syntax, layout, grid, text, first, records);
 
         let Records { fields, starts, arena, count, .. } = &mut *records;
         for (field, spans) in fields {
             match field.checked_sub(1) {
-                None => index.before_first(first..*count, starts, spans),
+                None => grid.before_first(first..*count, starts, spans),
                 Some(before) => {
-                    index.between(first..*count, before, syntax.separator_length() as u32, spans)
+                    grid.between(first..*count, before, syntax.separator_length() as u32, spans)
                 }
             }
             for row in rows {
-                let (start, width) = (spans.starts[row] as usize, index.width(row));
+                let (start, width) = (spans.starts[row] as usize, grid.widths[row] as usize);
                 let mut cell =
                     |end, is_last| cell(syntax, text, start..end, *field == 0, is_last, arena);
                 let (start, length) = match (*field + 1).cmp(&width) {
@@ -147,12 +147,13 @@ impl Routine for Scan<'_> {
 fn well_shaped(
     syntax: Syntax,
     layout: &Layout,
-    index: &Index,
+    grid: &Grid,
     text: &[u8],
     first: usize,
     records: &mut Records,
 ) -> RowSet {
-    let (dialect, mut rows, mut spare) = (&layout.dialect, RowSet::EMPTY, Spans::EMPTY);
+    let (dialect, mut rows, last_marks) =
+        (&layout.dialect, RowSet::EMPTY, grid.marks(layout.columns - 1));
     let is_filler = |&byte: &u8| {
         is_blank(byte)
             || matches!(byte, b'\r' | b'\n')
@@ -160,9 +161,7 @@ fn well_shaped(
             || dialect.separator_tail.contains(&byte)
             || Some(byte) == syntax.escape_outside_quotes()
     };
-    if layout.spare_fields > 0 {
-        index.between(first..records.count, layout.columns - 1, 0, &mut spare);
-    }
+
     for row in first..records.count {
         let (start, end) = (records.starts[row] as usize, records.starts[row + 1] as usize - 1);
         let (line, is_comment) = (&text[start..end], Some(text[start]) == layout.comment_mark());
@@ -175,18 +174,18 @@ fn well_shaped(
         let ends_blank = |more: usize| {
             let rest = without_returns(
                 dialect,
-                text.get(spare.starts[row] as usize..end).unwrap_or_default(),
+                text.get(last_marks[row] as usize..end).unwrap_or_default(),
             );
             let solid = |text: &[u8]| text.iter().filter(|&&byte| !is_blank(byte)).count();
             solid(rest) == more * (solid(&[syntax.separator]) + solid(&dialect.separator_tail))
         };
-        let fits = match index.width(row).checked_sub(layout.columns) {
+        let fits = match (grid.widths[row] as usize).checked_sub(layout.columns) {
             None => layout.is_ragged && text[start] != b'#',
             Some(more) => more == 0 || (more <= layout.spare_fields && ends_blank(more)),
         };
         if fits && !is_comment && !line.iter().all(is_filler) {
             rows.insert(row);
-            if index.width(row) < layout.columns {
+            if (grid.widths[row] as usize) < layout.columns {
                 records.short.insert(row);
             }
         }

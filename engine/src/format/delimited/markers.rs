@@ -3,7 +3,7 @@
 use brc_common::Dialect;
 
 use super::quoting::{Classes, Quoting};
-use crate::format::index::{Marker, Marks};
+use crate::format::grid::{Marker, Marks};
 use crate::simd::{CHUNK, Simd};
 
 /// Most files have no quotes, and need half the work. It gives up at a chunk that has one.

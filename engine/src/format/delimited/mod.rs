@@ -12,7 +12,7 @@ use memchr::memchr_iter;
 pub use reference::read;
 
 use super::contract::Format;
-use super::index::Index;
+use super::grid::Grid;
 use super::record::{Kind, Next, Record};
 use crate::batch::{Records, RowSet};
 use crate::simd::Kernel;
@@ -26,17 +26,21 @@ pub struct Delimited {
     /// The input needs the kernel for loose dialects, or has shown that it does.
     is_loose: bool,
     record: Record,
-    index: Index,
+    grid: Box<Grid>,
 }
 
 impl Delimited {
     pub fn new(layout: &Layout, separator: u8) -> Self {
+        // A field lies between two marks. Any spare fields follow the mark that ends the last column.
+        let fields = layout.fields().into_iter().map(|place| layout.places[place].index);
+        let marks =
+            fields.flat_map(|field| [field.saturating_sub(1), field]).chain([layout.columns - 1]);
         Self {
             layout: layout.clone(),
             separator,
             is_loose: !layout.dialect.has_plain_breaks() || layout.is_ragged,
             record: Record::default(),
-            index: Index::default(),
+            grid: Grid::new(marks, layout.columns),
         }
     }
 }
@@ -53,7 +57,7 @@ impl Format for Delimited {
     }
 
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
-        let (layout, separator, index) = (&self.layout, self.separator, &mut self.index);
+        let (layout, separator, grid) = (&self.layout, self.separator, &mut *self.grid);
         if !self.is_loose {
             let scan = kernel::Scan {
                 dialect: &layout.dialect,
@@ -61,7 +65,7 @@ impl Format for Delimited {
                 comment: layout.comment_mark(),
                 width: layout.columns,
                 spare_fields: layout.spare_fields,
-                index,
+                grid,
                 text,
                 records,
             };
@@ -71,7 +75,7 @@ impl Format for Delimited {
                 Some(None) => self.is_loose = true,
             }
         }
-        kernel.run(loose::Scan { layout, separator, index, text, records }).unwrap_or_default()
+        kernel.run(loose::Scan { layout, separator, grid, text, records }).unwrap_or_default()
     }
 
     fn may_start(&mut self, mut text: &[u8]) -> bool {
