@@ -32,7 +32,7 @@ pub enum Kind {
 
 impl Next {
     /// Makes a flaw of a table's record whose fields do not fit the layout, or that may be a comment.
-    pub(super) fn checking_shape(self, record: &Record, layout: &Layout) -> Self {
+    pub(crate) fn checking_shape(self, record: &Record, layout: &Layout) -> Self {
         let Self::Record { length, kind: Kind::Fields } = self else { return self };
         let flaw = match record.hashed(layout) {
             Some(Hashed::Doubtful) => Flaw::Doubt(RowDoubt::Comment),

@@ -57,25 +57,24 @@ impl Found {
             .collect();
         let watches_headings = headings_pass_for_rows(&case.plan, &case.layout);
         while !data.is_empty() {
-            let (length, kind) = match read_record(&mut record, dialect, data, true) {
+            let next = read_record(&mut record, dialect, data, true);
+            let (length, kind) = match next.checking_shape(&record, &case.layout) {
                 Next::Record { length, kind } => (length, kind),
                 _ => (data.len(), Kind::Flawed(Flaw::TooLong)),
             };
             let text = data.split_off(..length).unwrap();
-            let fits = record.fits(&case.layout);
-            let is_heading = kind == Kind::Fields
-                && fits
-                && watches_headings
-                && repeats_heading(&case.layout, text);
+
+            let is_heading =
+                kind == Kind::Fields && watches_headings && repeats_heading(&case.layout, text);
             let row = match kind {
                 _ if is_heading => {
                     tally.repeated_headings += 1;
                     Ok(None)
                 }
-                Kind::Fields if fits => {
+                Kind::Fields => {
                     Cells { case, record: &record, programs: &programs }.row().map(Some)
                 }
-                Kind::Fields => Err(Fault::Record(Flaw::Width(record.len()))),
+
                 Kind::Flawed(flaw) => Err(Fault::Record(flaw)),
                 Kind::Nothing | Kind::BareSeparators => Ok(None),
             };

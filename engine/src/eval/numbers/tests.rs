@@ -1,7 +1,8 @@
 use bigdecimal::BigDecimal;
 use brc_common::plan::Function;
 use brc_common::text::looks::has_leading_zero;
-use brc_common::{Dialect, Layout, NumberFormat, Value};
+use brc_common::{Dialect, Layout, MINUS_SIGN, NumberFormat, Value};
+use bstr::ByteSlice;
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -35,6 +36,7 @@ fn rows(cells: &[Vec<u8>]) -> Vec<u8> {
 }
 
 fn by_big_decimal(cell: &[u8], format: &NumberFormat) -> BigDecimal {
+    let cell = cell.replace(MINUS_SIGN, "-");
     let kept = cell.iter().filter(|&&byte| {
         byte == format.decimal_mark() || byte.is_ascii_digit() || b"+-eE".contains(&byte)
     });
