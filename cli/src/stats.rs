@@ -41,6 +41,7 @@ pub fn to_json(stats: &RunStats, totals: &Totals) -> serde_json::Value {
         "filtered_rows": stats.tally.filtered_rows,
         "bad_rows": stats.tally.bad_rows,
         "reference_rows": stats.tally.reference_rows,
+        "slow_function_rows": stats.tally.slow_function_rows,
         "spilled_bytes": stats.tally.spilled_bytes,
         "bytes": stats.bytes,
         "groups": totals.groups,
@@ -57,9 +58,10 @@ pub fn to_text(stats: &RunStats, totals: &Totals) -> String {
     let (bytes, rate) =
         (DecimalBytes(stats.bytes), DecimalBytes((stats.bytes as f64 / seconds) as u64));
     let mut text = format!(
-        "{rows}, {groups}, {bytes} in {seconds:.3} s ({rate}/s); retries: {}; reference_rows: {}; spilled: {}",
+        "{rows}, {groups}, {bytes} in {seconds:.3} s ({rate}/s); retries: {}; reference_rows: {}; slow_function_rows: {}; spilled: {}",
         stats.retries,
         stats.tally.reference_rows,
+        stats.tally.slow_function_rows,
         DecimalBytes(stats.tally.spilled_bytes)
     );
     let header = ["worker", "node", "cpus", "kernel", "io", "huge", "ranges", "bytes", "busy"]

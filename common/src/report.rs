@@ -54,6 +54,8 @@ pub struct Tally {
     pub footer_lines: u64,
     /// Rows that the reference reader took, whole or for one of their cells.
     pub reference_rows: u64,
+    /// Rows that some function took one at a time, as no kernel did and its result was not remembered.
+    pub slow_function_rows: u64,
     /// Bytes reached through a mapping.
     pub mapped_bytes: u64,
     /// Bytes reached by `pread`.
@@ -92,6 +94,7 @@ impl AddAssign for Tally {
             comment_lines,
             footer_lines,
             reference_rows,
+            slow_function_rows,
             mapped_bytes,
             read_bytes,
             huge_page_bytes,

@@ -88,6 +88,7 @@ impl Pipeline {
         tally.cells += added_rows;
         tally.filtered_rows += filtered.size() as u64;
         tally.reference_rows += findings.by_reference.size() as u64;
+        tally.slow_function_rows += findings.by_slow_function.size() as u64;
         tally.bare_separator_rows += findings.bare_separator_rows;
         tally.short_rows += batch.short_rows().and(rows.or(filtered)).size() as u64;
         tally.repeated_headings += headings.size() as u64;

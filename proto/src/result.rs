@@ -173,6 +173,7 @@ convert_summary!(
     comment_lines,
     footer_lines,
     reference_rows,
+    slow_function_rows,
     mapped_bytes,
     read_bytes,
     huge_page_bytes,

@@ -1,4 +1,4 @@
-//! Ordinary spellings stay on the kernels, as `reference_rows` shows.
+//! Ordinary spellings and expressions stay on the kernels, as `reference_rows` and `slow_function_rows` show.
 
 use crate::support::Folder;
 
@@ -179,4 +179,85 @@ fn times_that_are_detected_in_filters_and_zones() {
         let row = |row: u64| spelling.replace('#', &(10 + row % 22).to_string());
         assert!(reference_rows(&flags, row) <= 2, "{spelling}");
     }
+}
+
+/// The `slow_function_rows` of a command over some orders, with kernels and without. Both must give one answer.
+fn slow_function_rows(command: &[&str]) -> [u64; 2] {
+    let folder = Folder::new();
+    let order = |id: u64| {
+        let (day, hour, minute, second) = (1 + id % 28, id % 24, id % 59, id % 60);
+        let (quantity, cents) = (1 + id % 19, id * 7919 % 100_000);
+        let total = format!("{}.{:02}", cents / 100, cents % 100);
+        format!(
+            "2026-03-{day:02} {hour:02}:{minute:02}:{second:02},{quantity},{total},/Shop/a{}/{id}\n",
+            id % 7
+        )
+    };
+    folder.write(
+        "in.csv",
+        "made,qty,total,path\n".to_owned() + &(0..ROWS).map(order).collect::<String>(),
+    );
+    let [(answer, with_kernels), (want, without)] = ["auto", "scalar"].map(|kernel| {
+        let flags = ["-j1", "--kernel", kernel, "--stats-json", "stats.json", "in.csv"];
+        let done = folder.coord(&[command, &flags].concat());
+        (done.ok().to_owned(), folder.json("stats.json")["slow_function_rows"].as_u64().unwrap())
+    });
+    assert_eq!(answer, want, "{command:?}");
+    [with_kernels, without]
+}
+
+#[test]
+fn everyday_expressions_take_no_row_one_at_a_time() {
+    let commands: [&[&str]; 10] = [
+        &[
+            "sql",
+            "SELECT (floor(total / 100) * 100)::INT, count(*) FILTER (total / qty > 50) GROUP BY 1",
+        ],
+        &[
+            "sql",
+            "SELECT qty % 5, avg(total / qty), sum(round(total, 1)), max(abs(total - 500) // 7) GROUP BY 1",
+        ],
+        &[
+            "sql",
+            "SELECT qty IN (1, 2, 3, 5, 8, 13, 21), sum(greatest(total, coalesce(qty, 0))) GROUP BY 1",
+        ],
+        &[
+            "sql",
+            "SELECT date_trunc('week', made), hour(made), max(epoch(made + INTERVAL 1 MONTH)) GROUP BY ALL",
+        ],
+        &[
+            "sql",
+            "SELECT strftime(made, '%b %Y'), dayname(made), min(date_diff('day', made, DATE '2027-01-01')) GROUP BY ALL",
+        ],
+        &[
+            "sql",
+            "--tz",
+            "America/New_York",
+            "SELECT made::DATE, count(DISTINCT time_bucket(INTERVAL 5 MINUTE, made)) GROUP BY 1",
+        ],
+        &[
+            "sql",
+            "SELECT lower(split_part(path, '/', 3)), avg(length(path)) WHERE path LIKE '%/a_/%1' GROUP BY 1",
+        ],
+        &[
+            "sql",
+            "SELECT substr(trim(path, '/'), 1, 7) || '!', sum(split_part(path, '/', -1)::INT) GROUP BY 1",
+        ],
+        &["run", "-g", "made:15m"],
+        &["run", "-g", "made:week,total:100", "--tz", "Europe/Berlin"],
+    ];
+    for command in commands {
+        assert_eq!(slow_function_rows(command), [0, ROWS], "{command:?}");
+    }
+}
+
+#[test]
+fn a_function_without_a_kernel_is_counted_once_for_each_distinct_value() {
+    let of = |text| {
+        slow_function_rows(&[
+            "sql",
+            &format!("SELECT count(*) WHERE regexp_matches({text}, '[13]$')"),
+        ])[0]
+    };
+    assert_eq!([of("path"), of("split_part(path, '/', 3)")], [ROWS, 7]);
 }

@@ -127,8 +127,8 @@ impl Part {
 
 impl Length {
     /// Buckets of a fixed length start on this Monday, and those of months with its year.
-    const ORIGIN: i64 = calendar::days_of(2000, 1, 3) * DAY * MICROS;
-    const ORIGIN_MONTHS: i64 = 2000 * 12;
+    pub const ORIGIN: i64 = calendar::days_of(2000, 1, 3) * DAY * MICROS;
+    pub const ORIGIN_MONTHS: i64 = 2000 * 12;
 
     /// The number of the bucket that a time is in. The length is positive.
     #[inline]

@@ -1,9 +1,12 @@
 //! Time zones, in the plain seconds of the calendar.
 
+use std::ops::Range;
 use std::str::FromStr;
 
 use jiff::Timestamp;
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+
+use super::calendar::{DAY, SECONDS};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Zone(TimeZone);
@@ -27,7 +30,15 @@ impl Zone {
         self.0.to_offset(timestamp(second)).seconds().into()
     }
 
-    /// The same at a second of its own clocks. One that they skip or repeat has the offset from before the change.
+    /// The seconds of UTC between the changes of its clocks before and after one, or else just beyond the calendar.
+    pub fn period_at(&self, second: i64) -> Range<i64> {
+        let before = self.0.preceding(timestamp(second + 1)).next();
+        let after = self.0.following(timestamp(second)).next();
+        let start = before.map_or(SECONDS.start - 7 * DAY, |change| change.timestamp().as_second());
+        start..after.map_or(SECONDS.end + 7 * DAY, |change| change.timestamp().as_second())
+    }
+
+    /// The offset at a second of its own clocks. One that they skip or repeat has the offset from before the change.
     pub fn offset_at_local(&self, second: i64) -> i64 {
         let time = Offset::UTC.to_datetime(timestamp(second));
         let (AmbiguousOffset::Unambiguous { offset }

@@ -13,6 +13,8 @@ pub struct Findings {
     pub faulty: RowSet,
     /// The rows that some kernel left to the reference.
     pub by_reference: RowSet,
+    /// The rows for which the reference of some function was called.
+    pub by_slow_function: RowSet,
     pub bare_separator_rows: u64,
 }
 

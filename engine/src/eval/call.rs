@@ -1,13 +1,15 @@
-//! Calls any function of the table for each row. A costly one is called once for each distinct value.
+//! Calls any function of the table. Its kernel takes the rows that it can, and the reference each of the others.
+//! A costly one is called once for each distinct value.
 
 use std::hash::{BuildHasher, RandomState};
 
 use brc_common::plan::Expr;
-use brc_common::scalar::{Datum, Refusal, Routine, Scalar, Storage};
+use brc_common::scalar::{Datum, Refusal, Routine, Scalar};
 use brc_common::time::Zone;
 
+use super::column::Column;
 use super::context::Context;
-use super::convert::Column;
+use super::functions::{Arguments, Function};
 use super::node::{Node, Nodes, evaluate};
 use crate::batch::{Batch, Cells, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
@@ -19,6 +21,8 @@ const MEMO_BYTES: usize = 4 << 20;
 const RESTING_BATCHES: u32 = 2000;
 
 pub struct Call {
+    /// With the nodes whose vectors it takes.
+    kernel: Option<(Box<dyn Function>, Vec<usize>)>,
     routine: Routine,
     sees_nulls: bool,
     /// An error is a missing value.
@@ -48,7 +52,8 @@ impl Call {
         function: Scalar,
         parts: &[Expr],
         variables: Vec<(usize, usize)>,
-        storage: Storage,
+        kernel: Option<(Box<dyn Function>, Vec<usize>)>,
+        values: Column,
         zone: Option<&Zone>,
     ) -> Self {
         let (definition, constants): (_, Vec<_>) =
@@ -75,7 +80,8 @@ impl Call {
                 .collect(),
             memo: (definition.is_costly && variables.len() == 1).then(memo),
             variables,
-            values: Column::new(storage),
+            kernel,
+            values,
         }
     }
 
@@ -86,20 +92,46 @@ impl Call {
 
 impl Node for Call {
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, rows: RowSet) {
+        let (batch, kernel) = (context.batch, context.parser.kernel);
         let mut rows = self
             .variables
             .iter()
             .fold(rows, |rows, &(_, node)| evaluate(earlier, node, context, rows));
+        if !self.sees_nulls {
+            let start = if self.has_null_constant { RowSet::EMPTY } else { rows };
+            let present = |&(_, node): &(usize, usize)| earlier[node].vector(batch).present();
+            rows = self.variables.iter().map(present).fold(start, RowSet::and);
+        }
+        self.values.clear();
+        if let Some((function, nodes)) = self.kernel.as_mut().filter(|_| !rows.is_empty()) {
+            let vectors: &[_] =
+                &nodes.iter().map(|&node| earlier[node].vector(batch)).collect::<Vec<_>>();
+            rows = rows.without(function.run(
+                kernel,
+                Arguments { vectors, rows, batch },
+                &mut self.values,
+            ));
+        }
+        if !rows.is_empty() {
+            self.values.reopen(batch);
+            self.run_reference(context, earlier, rows);
+        }
+        self.values.settle(kernel);
+    }
+
+    fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
+        self.values.vector(batch)
+    }
+}
+
+impl Call {
+    fn run_reference(&mut self, context: &mut Context, earlier: &Nodes, mut rows: RowSet) {
         let Self { routine, values, memo, forgives, .. } = self;
         let variables: Vec<_> = self
             .variables
             .iter()
             .map(|&(index, node)| (index, earlier[node].vector(context.batch)))
             .collect();
-        if !self.sees_nulls {
-            let start = if self.has_null_constant { RowSet::EMPTY } else { rows };
-            rows = variables.iter().fold(start, |rows, (_, vector)| rows.and(vector.present()));
-        }
         let mut arguments: Vec<Datum> = self.arguments.iter().map(Datum::borrowed).collect();
         let mut refuse = |row: usize, reason| {
             let value = variables
@@ -109,13 +141,13 @@ impl Node for Call {
                 context.findings.add(row, Refusal::of(reason, &value).into());
             }
         };
-        values.clear();
-        let mut ids = [0; ROWS];
+        let (mut ids, mut called) = ([0; ROWS], RowSet::EMPTY);
         if let (Some(memo), &[(index, vector)]) = (memo, &variables[..]) {
             let known = memo.look_up(context.parser.kernel, vector, rows, &mut ids);
             for row in known {
                 // New values get their ids in the order of their rows.
                 if ids[row] as usize == memo.results.len() {
+                    called.insert(row);
                     arguments[index] = vector.datum(row);
                     let result = routine(&arguments).map(Datum::into_owned);
                     memo.result_bytes += size_of_val(&result)
@@ -138,11 +170,8 @@ impl Node for Call {
                 Err(reason) => refuse(row, reason),
             }
         }
-        values.settle(context.parser.kernel);
-    }
-
-    fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
-        self.values.vector()
+        let slow = &mut context.findings.by_slow_function;
+        *slow = slow.or(called).or(rows);
     }
 }
 

@@ -4,18 +4,20 @@ use std::collections::HashMap;
 
 use brc_common::Layout;
 use brc_common::plan::{BucketLabel, Comparison, Expr, Literal, Operator, Plan};
-use brc_common::scalar::{Scalar, Storage};
+use brc_common::scalar::{Scalar, Storage, Type};
 use brc_common::time::{TimeFormat, TimeUnit};
 
-use super::arithmetic::{Arithmetic, Sign};
 use super::call::Call;
+use super::column::Column;
 use super::compare::{Compare, Test};
-use super::convert::{KeyText, TruthNumbers, number_text};
+use super::convert::{KeyText, NumberTexts, TruthNumbers};
+use super::functions::{self, Setup};
 use super::leaves::{Attempt, Constant, FilledLeaf, ListLeaf, NumberLeaf, TextLeaf, TimeLeaf};
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
-use super::times::{Buckets, TimeColumn};
-use crate::batch::BadCell;
+use super::quotient::UnevaluatedQuotient;
+use super::times::{Buckets, TimeColumn, TimeReader};
+use crate::batch::{BadCell, Truths};
 
 pub struct Compiler<'a> {
     plan: &'a Plan,
@@ -141,7 +143,8 @@ impl<'a> Compiler<'a> {
 
     fn times(&self, column: usize, format: &TimeFormat) -> TimeColumn {
         let describe = if self.is_in_flags { BadCell::TestedTime } else { BadCell::Time };
-        TimeColumn::new(column, format, self.plan.time_unit(column), describe)
+        let reader = TimeReader::new(format, self.plan.time_unit(column), self.plan.zone.as_ref());
+        TimeColumn { column, reader, describe }
     }
 
     fn operator(&mut self, operator: Operator, parts: &'a [Expr], storage: Storage) -> usize {
@@ -190,7 +193,10 @@ impl<'a> Compiler<'a> {
     fn comparison(&mut self, left: &'a Expr, right: &'a Expr) -> Test {
         match (left, right) {
             (_, Expr::Constant(Literal::Number(operand))) => {
-                Test::number(self.value(left), operand)
+                let number = self.value(left);
+                let compared =
+                    self.unevaluated(left, || functions::compared_quotient(operand), number);
+                Test::number(compared, operand)
             }
             (&Expr::Cell(column), Expr::Constant(Literal::Text(operand))) => {
                 Test::spelled(column, operand, self.plan.spelling)
@@ -201,26 +207,48 @@ impl<'a> Compiler<'a> {
     }
 
     fn function(&mut self, function: Scalar, parts: &'a [Expr], storage: Storage) -> usize {
-        match (Sign::of(function), parts) {
-            (Some(sign), [left, right]) => {
-                let sides = [self.value(left), self.value(right)];
-                self.add(Arithmetic::new(sign, function, parts, sides))
-            }
-            (None, [number]) if function.name() == "(number as text)" => {
-                let number = self.value(number);
-                self.add(number_text(number))
-            }
-            _ => {
-                let call = self.call(function, parts, storage);
-                self.add(call)
-            }
+        if let ("(number as text)", [number]) = (function.name(), parts) {
+            let number = self.value(number);
+            return self.add(NumberTexts::new(number));
         }
+        let call = self.call(function, parts, storage);
+        let (call, zone) = (self.add(call), self.plan.zone.as_ref());
+        let constants = &parts.iter().map(Expr::constant).collect::<Vec<_>>();
+        self.unevaluated(
+            &parts[0],
+            || functions::rounded_quotient(function, &Setup { constants, zone }),
+            call,
+        )
+    }
+
+    /// A quicker node than `evaluated`, if `argument` is a quotient and there is a kernel that takes its two sides.
+    fn unevaluated(
+        &mut self,
+        argument: &'a Expr,
+        kernel: impl FnOnce() -> functions::Prepared,
+        evaluated: usize,
+    ) -> usize {
+        let Some([above, below]) = argument.arguments_of("/") else { return evaluated };
+        let Some(kernel) = kernel() else { return evaluated };
+        let sides = [self.value(above), self.value(below)];
+        self.add(UnevaluatedQuotient::new(kernel, sides, evaluated))
     }
 
     fn call(&mut self, function: Scalar, parts: &'a [Expr], storage: Storage) -> Call {
         let variables = parts.iter().enumerate().filter(|(_, part)| part.constant().is_none());
         let variables = variables.map(|(index, part)| (index, self.value(part))).collect();
-        Call::new(function, parts, variables, storage, self.plan.zone.as_ref())
+        let (constants, zone) =
+            (&parts.iter().map(Expr::constant).collect::<Vec<_>>(), self.plan.zone.as_ref());
+        let kernel =
+            functions::find(function, &Setup { constants, zone }).map(|(kernel, vectors)| {
+                (kernel, parts[vectors].iter().map(|part| self.value(part)).collect())
+            });
+        let values = if is_test(function) {
+            Column::Truths(Truths::default())
+        } else {
+            Column::new(storage)
+        };
+        Call::new(function, parts, variables, kernel, values, zone)
     }
 }
 
@@ -234,9 +262,14 @@ fn bucket_of_column(expr: &Expr) -> Option<(usize, &TimeFormat, TimeUnit)> {
 
 fn natural_form(expr: &Expr) -> Form {
     use Operator::*;
-    if matches!(expr, Expr::Op(Compare(_) | All | And | Or | Not | IsNull, _)) {
-        Form::Truths
-    } else {
-        Form::Value
+    match expr {
+        Expr::Op(Compare(_) | All | And | Or | Not | IsNull, _) => Form::Truths,
+        Expr::Op(Apply(function), _) if is_test(*function) => Form::Truths,
+        Expr::Op(Attempt, parts) => natural_form(&parts[0]),
+        _ => Form::Value,
     }
+}
+
+fn is_test(function: Scalar) -> bool {
+    function.definition().gives == Type::Truth
 }

@@ -1,7 +1,6 @@
 //! What every step of one batch has at hand.
 
 use brc_common::text::encoding::TextEncoding;
-use brc_common::time::Zone;
 
 use super::numbers::{NumberColumn, Parser};
 use crate::batch::{Batch, Findings, RowSet};
@@ -14,7 +13,6 @@ pub struct Context<'a> {
     pub unit_parsers: &'a mut [(usize, Box<Parser>)],
     /// For each column.
     pub encodings: &'a [TextEncoding],
-    pub zone: Option<&'a Zone>,
 }
 
 impl Context<'_> {

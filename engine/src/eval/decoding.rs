@@ -4,8 +4,9 @@
 //! run. Numbers and times are read from the cells as they are written.
 
 use super::context::Context;
-use crate::batch::{Batch, Cells, Fault, MARGIN, ROWS, RowSet, Texts};
-use crate::simd::{CHUNK, Routine, Simd};
+use super::search::ascii_rows;
+use crate::batch::{Batch, Cells, Fault, MARGIN, RowSet, Texts};
+use crate::simd::{Routine, Simd};
 
 /// A look at one cell costs about as much as checking so many bytes of a batch in vectors.
 const BYTES_PER_LOOK: usize = 32;
@@ -73,16 +74,7 @@ impl Routine for NotAscii<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
-        let (Self(cells, rows), mut marks) = (self, [0; ROWS]);
-        rows.each(
-            #[inline(always)]
-            |row| {
-                let ascii = simd.non_ascii(cells.head(row)).trailing_zeros() as usize;
-                marks[row] = u8::from(
-                    ascii < cells.length(row) && (ascii < CHUNK || !cells.get(row).is_ascii()),
-                );
-            },
-        );
-        RowSet::matching(simd, &marks, 1)
+        let Self(cells, rows) = self;
+        rows.without(ascii_rows(simd, cells, rows))
     }
 }

@@ -2,10 +2,9 @@
 
 use brc_common::NumberError;
 use brc_common::plan::Literal;
-use brc_common::scalar::{Storage, Time};
+use brc_common::scalar::Storage;
 use brc_common::text::looks::{has_leading_zero, is_code};
 use brc_common::text::trim_blanks;
-use brc_common::time::TimeError;
 
 use super::context::Context;
 use super::decoding::Decoder;
@@ -168,22 +167,10 @@ impl TimeLeaf {
 
 impl Node for TimeLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
-        let (_, timed) = self.times.read(context, rows);
-        if let Some(zone) = context.zone {
-            self.times.move_to_utc(zone, timed);
+        self.times.read_instants(context, rows, &mut self.micros);
+        if self.micros.common_scale.is_none() {
+            self.micros.settle(context.parser.kernel);
         }
-        self.micros.clear();
-        let cells = context.batch.column(self.times.column);
-        timed.each(
-            #[inline(always)]
-            |row| match Time::new(self.times.seconds[row], self.times.nanosecond(cells, row)) {
-                Ok(time) => self.micros.set(row, time.micros()),
-                Err(_) => context
-                    .findings
-                    .add(row, Fault::Cell(self.times.column, BadCell::Time(TimeError::OutOfRange))),
-            },
-        );
-        self.micros.settle(context.parser.kernel);
     }
 
     fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {

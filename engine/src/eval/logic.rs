@@ -3,10 +3,12 @@
 use brc_common::plan::Operator;
 use brc_common::scalar::Storage;
 
+use super::column::Column;
 use super::context::Context;
-use super::convert::Column;
 use super::node::{Node, Nodes, evaluate};
-use crate::batch::{Batch, RowSet, Truths, Vector};
+use super::words::{accept, blend, shared_scale};
+use crate::batch::{Batch, Numbers, RowSet, Truths, Vector};
+use crate::simd::vectorized;
 
 pub struct Junction {
     operator: Operator,
@@ -100,21 +102,49 @@ impl Case {
 
 impl Node for Case {
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, mut rows: RowSet) {
-        self.values.clear();
+        let (batch, kernel) = (context.batch, context.parser.kernel);
         let branches = self.branches.iter().map(|&(test, value)| (Some(test), value));
-        for (test, value) in branches.chain([(None, self.last)]) {
+        let choose = |(test, value): (Option<usize>, usize)| {
             let taken = test.map_or(rows, |test| {
                 evaluate(earlier, test, context, rows)
-                    .and(earlier[test].vector(context.batch).truths().holds)
+                    .and(earlier[test].vector(batch).truths().holds)
             });
-            let valued = evaluate(earlier, value, context, taken);
-            self.values.copy(earlier[value].vector(context.batch), valued);
             rows = rows.without(taken);
+            (value, evaluate(earlier, value, context, taken))
+        };
+        let chosen: Vec<_> = branches.chain([(None, self.last)]).map(choose).collect();
+        let chosen = chosen.into_iter().map(|(value, rows)| (earlier[value].vector(batch), rows));
+        self.values.clear();
+        if let Column::Texts(out) = &mut self.values {
+            for (values, rows) in chosen {
+                let (out, cells, rows) = (&mut **out, values.cells(), rows.and(values.present()));
+                vectorized!(kernel, out.take(batch, cells, rows));
+            }
+        } else {
+            let parts: &[_] =
+                &chosen.map(|(values, rows)| (values.numbers(), rows)).collect::<Vec<_>>();
+            let out = self.values.numbers();
+            vectorized!(kernel, merge(parts, out));
+            self.values.settle(kernel);
         }
-        self.values.settle(context.parser.kernel);
     }
 
-    fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
-        self.values.vector()
+    fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
+        self.values.vector(batch)
     }
+}
+
+/// Takes the numbers that some rows have in each of several columns.
+#[inline(always)]
+fn merge(parts: &[(&Numbers, RowSet)], out: &mut Numbers) {
+    let Some(scale) = shared_scale(parts) else {
+        return parts.iter().for_each(|&(numbers, rows)| out.copy(numbers, rows));
+    };
+    let mut valued = RowSet::EMPTY;
+    out.mantissas = [0; _];
+    for &(numbers, rows) in parts {
+        blend(numbers, rows.and(numbers.short), scale, &mut out.mantissas);
+        valued = valued.or(rows.and(numbers.short));
+    }
+    accept(out, scale, valued);
 }

@@ -1,26 +1,30 @@
 //! Works out a plan's expressions for a batch, a column at a time.
 //!
-//! Each reader of cells has a kernel for the ordinary spellings, and leaves the rest to the reference in `brc_common`.
+//! Each reader of cells and each common function has a kernel for the ordinary cases, and leaves
+//! the rest to the reference in `brc_common`.
 
-mod arithmetic;
 mod call;
+mod column;
 mod compare;
 mod compile;
 mod context;
 mod convert;
 mod decoding;
 mod encodings;
+mod functions;
 mod keys;
 mod leaves;
 mod logic;
 mod node;
 mod numbers;
+mod quotient;
+mod search;
 mod times;
+mod words;
 
 use brc_common::Layout;
 use brc_common::plan::Plan;
 use brc_common::text::encoding::TextEncoding;
-use brc_common::time::Zone;
 use compile::Compiler;
 use context::Context;
 use keys::Keys;
@@ -38,7 +42,6 @@ pub struct Evaluator {
     parser: Box<Parser>,
     unit_parsers: Vec<(usize, Box<Parser>)>,
     encodings: Vec<TextEncoding>,
-    zone: Option<Zone>,
 }
 
 impl Evaluator {
@@ -57,7 +60,6 @@ impl Evaluator {
                 .map(|(place, own)| (*place, Parser::new(own, kernel)))
                 .collect(),
             encodings: encodings::of_columns(plan, layout),
-            zone: plan.zone.clone(),
         }
     }
 
@@ -69,14 +71,8 @@ impl Evaluator {
         findings: &mut Findings,
     ) -> (RowSet, RowSet) {
         let Self { nodes, parser, unit_parsers, .. } = self;
-        let context = &mut Context {
-            batch,
-            findings,
-            parser,
-            unit_parsers,
-            encodings: &self.encodings,
-            zone: self.zone.as_ref(),
-        };
+        let context =
+            &mut Context { batch, findings, parser, unit_parsers, encodings: &self.encodings };
         nodes.iter_mut().for_each(Slot::forget);
         let mut filtered = RowSet::EMPTY;
         if let Some(filter) = self.filter {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use brc_common::plan::{Comparison, Expr, Function, Operator, Plan, Precision};
 use brc_common::question::{Bucket, Filter, Key, Question, Selection};
+use brc_common::scalar::Type;
 use brc_common::text::encoding::TextEncoding;
 use brc_common::text::spelling::Spelling;
 use brc_common::{Column, Dialect, Escape, Layout, NumberFormat, OnError, Separator};
@@ -83,6 +84,12 @@ impl Case {
         };
         let plan =
             plan_of(&Question { functions: functions.into(), ..Question::default() }, &selection);
+        Self::new(plan.into(), layout)
+    }
+
+    /// Over a table with these columns and their types, with `;` between them.
+    pub fn of_statement(text: &str, columns: &[(&str, Type)], zone: Option<&str>) -> Self {
+        let (plan, layout) = statements::bound(text, columns, zone);
         Self::new(plan.into(), layout)
     }
 

@@ -1,15 +1,38 @@
-//! Random plans such as statements give: nested expressions, and every statistic.
+//! The plans of statements, and random ones like those: nested expressions, and every statistic.
 
-use brc_common::NumberFormat;
-use brc_common::plan::{Call, Comparison, Expr, Function, Literal, Operator, Plan};
-use brc_common::scalar::Storage;
+use brc_common::plan::{Call, Comparison, Expr, Function, Literal, Operator, Plan, Sampled};
+use brc_common::question::{Found, Question, Selection};
+use brc_common::scalar::{Storage, Type};
 use brc_common::text::spelling::Spelling;
 use brc_common::time::TimeFormat;
+use brc_common::{Column, Layout, NumberFormat};
+use brc_sql::Statement;
 use rand::RngExt;
 use rand::rngs::SmallRng;
 
 /// The first two hold numbers, the next times, and the others text.
 pub const COLUMNS: usize = 5;
+
+/// The plan of a statement, and the layout of a table with these columns.
+pub fn bound(text: &str, columns: &[(&str, Type)], zone: Option<&str>) -> (Plan, Layout) {
+    let (select, zone) =
+        (Statement::parse(text).expect(text).select, zone.map(|name| name.parse().unwrap()));
+    let wanted = select.wanted(zone.as_ref()).expect(text);
+    let place = |name: &String| Column {
+        index: columns.iter().position(|column| column.0 == name).expect(name),
+        name: name.clone(),
+    };
+    let places: Vec<_> = wanted.iter().map(|own| place(&own.name)).collect();
+    let found = Found {
+        sampled: places.iter().map(|own| Sampled::plain(columns[own.index].1)).collect(),
+        selection: Selection { wanted: places.clone(), ..Selection::default() },
+        header: Vec::new(),
+    };
+    let mut question = Question { wanted, zone, ..Question::default() };
+    question.spelling.is_exact = true;
+    let plan = select.plan(&question, &found).expect(text).plan;
+    (plan, Layout { columns: columns.len(), places, ..Layout::default() })
+}
 
 struct Maker<'a> {
     random: &'a mut SmallRng,

@@ -3,6 +3,7 @@
 use brc_common::grammar::{Grammar, presets};
 use brc_common::plan::{Comparison, Function};
 use brc_common::question::{Bucket, Filter, Key, Question, Selection};
+use brc_common::scalar::Type;
 use brc_common::{Column, Dialect, Escape, Layout, NumberFormat, Separator};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
@@ -87,8 +88,35 @@ impl Workload {
         ),
     ];
 
+    #[rustfmt::skip]
+    const EXPRESSIONS: [Self; 12] = [
+        Self::orders("arithmetic", || orders("SELECT item, sum(total * (1 - qty * 0.01)) GROUP BY 1")),
+        Self::orders("histogram", || orders("SELECT (floor(total / 100) * 100)::INT, count(*) GROUP BY 1")),
+        Self::orders("quotients", || orders("SELECT qty % 5, avg(total / qty), sum(round(total)) GROUP BY 1")),
+        Self::orders("case", || orders("SELECT item, avg(CASE WHEN qty >= 10 THEN total ELSE 0 END) GROUP BY 1")),
+        Self::orders("times", || orders("SELECT item, max(made) GROUP BY 1")),
+        Self::orders("buckets", || orders("SELECT time_bucket(INTERVAL 5 MINUTE, made), count(*) GROUP BY 1")),
+        Self::orders("zoned", || orders_in(Some("Europe/Berlin"), "SELECT made::DATE, hour(made), count(*) GROUP BY ALL")),
+        Self::orders("labels", || orders("SELECT strftime(made, '%b %Y'), dayname(made), count(*) GROUP BY ALL")),
+        Self::orders("like", || orders("SELECT count(*) WHERE path LIKE '%ab%/2%' OR item ILIKE 'X%'")),
+        Self::orders("slices", || orders("SELECT upper(split_part(path, '/', 3)), avg(length(path)) GROUP BY 1")),
+        Self::orders("casts", || orders("SELECT substr(item, 1, 2), sum(split_part(path, '/', -1)::INT) GROUP BY 1")),
+        Self::orders("regexp", || orders("SELECT regexp_extract(item, '^(.)a', 1), count(*) GROUP BY 1")),
+    ];
+
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::PAIRS.into_iter().chain(Self::OTHERS)
+        Self::PAIRS.into_iter().chain(Self::OTHERS).chain(Self::EXPRESSIONS)
+    }
+
+    /// Its rows have the columns that [`orders`] names.
+    const fn orders(name: &'static str, case: fn() -> Case) -> Self {
+        Self::new(name, case, |key, value, row| {
+            let (hour, minute, second) = (row / 3600 % 24, row / 60 % 60, row % 60);
+            let (quantity, total) = (1 + key.len() * row % 19, 1000.25 + 10.0 * value);
+            format!(
+                "2026-03-02 {hour:02}:{minute:02}:{second:02};{key};{quantity};{total:.2};/shop/{key}/{row}"
+            )
+        })
     }
 
     const fn new(
@@ -142,6 +170,17 @@ fn log(grammar: Grammar, [key, value]: [&str; 2]) -> Case {
     Case::pair(Layout { grammar, columns: 2, places, ..Layout::default() }, &Function::USUAL)
 }
 
+fn orders(statement: &str) -> Case {
+    orders_in(None, statement)
+}
+
+fn orders_in(zone: Option<&str>, statement: &str) -> Case {
+    use Type::{Number, Text, Timestamp};
+    let columns =
+        [("made", Timestamp), ("item", Text), ("qty", Number), ("total", Number), ("path", Text)];
+    Case::of_statement(statement, &columns, zone)
+}
+
 fn by_hour() -> Case {
     selected(2, Bucket::parse("hour"), Vec::new())
 }
@@ -178,8 +217,11 @@ mod tests {
         for workload in Workload::all() {
             let (_, tally) =
                 scan(&(workload.case)(), Kernel::fastest(), &workload.text(1000), usize::MAX);
-            assert_eq!(tally.rows, 1000, "{}", workload.name);
+            assert_eq!(tally.rows + tally.filtered_rows, 1000, "{}", workload.name);
             assert!(tally.reference_rows < 10, "{}", workload.name);
+            // A pattern is tried once on each distinct key.
+            let most = if workload.name == "regexp" { workload.keys as u64 } else { 0 };
+            assert!(tally.slow_function_rows <= most, "{}", workload.name);
         }
     }
 }

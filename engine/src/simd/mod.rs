@@ -26,7 +26,7 @@ pub use kernel::Kernel;
 #[cfg(target_arch = "aarch64")]
 pub use neon::Neon;
 pub use routine::Routine;
-pub(crate) use routine::own_symbol;
+pub(crate) use routine::{own_symbol, vectorized};
 pub use transpose::{fold_blocks, load_columns};
 pub use vector::{
     BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, STRIDE, Simd,

@@ -48,7 +48,40 @@ macro_rules! own_symbol {
     };
 }
 
-pub(crate) use own_symbol;
+/// Evaluates an expression with the instructions of a kernel, so that the compiler can turn its plain loops into
+/// vector code. What it calls must be `#[inline(always)]`. Its symbol is named after the function that it stands in.
+macro_rules! vectorized {
+    ($kernel:expr, $work:expr) => {{
+        struct Loops<F>(F);
+
+        impl<T, F: FnOnce() -> T> $crate::simd::Routine for Loops<F> {
+            type Output = T;
+            $crate::simd::own_symbol!();
+
+            #[inline(always)]
+            fn run<S: $crate::simd::Simd>(self, _: S) -> T {
+                (self.0)()
+            }
+        }
+
+        impl<T, F: FnOnce() -> T> Loops<F> {
+            fn run_plainly(self) -> T {
+                (self.0)()
+            }
+        }
+
+        let loops = Loops(
+            #[inline(always)]
+            move || $work,
+        );
+        match $kernel {
+            $crate::simd::Kernel::Scalar => loops.run_plainly(),
+            kernel => kernel.run(loops).expect("it is a vector kernel"),
+        }
+    }};
+}
+
+pub(crate) use {own_symbol, vectorized};
 
 /// An implementation calls [`own_symbol`], and marks its `run` `#[inline(always)]`.
 pub trait Routine: Sized {

@@ -16,6 +16,7 @@ use spelled::SpelledTest;
 use super::context::Context;
 use super::node::{Node, Nodes, evaluate};
 use crate::batch::{Batch, RowSet, Truths, Vector};
+use crate::simd::Kernel;
 
 pub struct Compare {
     comparison: Comparison,
@@ -54,32 +55,34 @@ impl Compare {
 
 impl Node for Compare {
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, rows: RowSet) {
-        let (mut orders, batch, kernel) =
-            (Orders([UNKNOWN; _]), context.batch, context.parser.kernel);
-        match &mut self.test {
+        let (comparison, batch, kernel) = (self.comparison, context.batch, context.parser.kernel);
+        self.truths = match &mut self.test {
             Test::Number(left, test) => {
                 let rows = evaluate(earlier, *left, context, rows);
-                test.order(earlier[*left].vector(batch).numbers(), rows, &mut orders);
+                test.judge(kernel, comparison, earlier[*left].vector(batch).numbers(), rows)
             }
             Test::Text(left, operand) => {
                 let rows = evaluate(earlier, *left, context, rows);
                 let left = earlier[*left].vector(batch);
-                texts::order(kernel, left.cells(), rows.and(left.present()), operand, &mut orders);
+                texts::judge(kernel, comparison, left.cells(), rows.and(left.present()), operand)
             }
             &mut Test::Pair(left, right) => {
                 let rows = [left, right]
                     .into_iter()
                     .fold(rows, |rows, side| evaluate(earlier, side, context, rows));
-                order_pair(
-                    earlier[left].vector(batch),
-                    earlier[right].vector(batch),
+                judge_pair(
+                    kernel,
+                    comparison,
+                    [left, right].map(|side| earlier[side].vector(batch)),
                     rows,
-                    &mut orders,
-                );
+                )
             }
-            Test::Spelled(test) => test.order(context, rows, &mut orders),
-        }
-        self.truths = orders.judged(kernel, self.comparison, rows);
+            Test::Spelled(test) => {
+                let mut orders = Orders([UNKNOWN; _]);
+                test.order(context, rows, &mut orders);
+                orders.judged(kernel, comparison, rows)
+            }
+        };
     }
 
     fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
@@ -87,20 +90,16 @@ impl Node for Compare {
     }
 }
 
-fn order_pair(left: Vector, right: Vector, rows: RowSet, Orders(orders): &mut Orders) {
-    let mut rows = rows.and(left.present()).and(right.present());
+fn judge_pair(
+    kernel: Kernel,
+    comparison: Comparison,
+    [left, right]: [Vector; 2],
+    rows: RowSet,
+) -> Truths {
+    let rows = rows.and(left.present()).and(right.present());
     if let (Vector::Numbers(left), Vector::Numbers(right)) = (left, right) {
-        let short = rows.and(left.short).and(right.short);
-        let has_one_scale = left.common_scale.is_some() && left.common_scale == right.common_scale;
-        short.each(|row| {
-            let order = if has_one_scale {
-                left.mantissas[row].cmp(&right.mantissas[row])
-            } else {
-                left.get(row).cmp(&right.get(row))
-            };
-            orders[row] = order as u8;
-        });
-        rows = rows.without(short);
+        return numbers::judge_pair(kernel, comparison, [left, right], rows);
     }
-    rows.each(|row| orders[row] = left.datum(row).compare(&right.datum(row)) as u8);
+    let (left, right) = (left.cells(), right.cells());
+    Orders::of(rows, |row| left.get(row).cmp(right.get(row))).judged(kernel, comparison, rows)
 }

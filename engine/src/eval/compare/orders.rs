@@ -14,6 +14,17 @@ pub const UNKNOWN: u8 = 2;
 pub struct Orders(pub [u8; ROWS]);
 
 impl Orders {
+    /// Compares the rows one by one.
+    #[inline(always)]
+    pub fn of(rows: RowSet, order: impl Fn(usize) -> Ordering) -> Self {
+        let mut orders = [UNKNOWN; _];
+        rows.each(
+            #[inline(always)]
+            |row| orders[row] = order(row) as u8,
+        );
+        Self(orders)
+    }
+
     pub fn judged(&self, kernel: Kernel, comparison: Comparison, rows: RowSet) -> Truths {
         let mut truths = Truths::default();
         for order in [Ordering::Less, Ordering::Equal, Ordering::Greater] {
@@ -23,4 +34,24 @@ impl Orders {
         }
         truths
     }
+}
+
+/// Judges rows by two tests that can run on whole vectors. Only equality needs both.
+#[inline(always)]
+pub fn judge(
+    comparison: Comparison,
+    rows: RowSet,
+    is_less: impl Fn(usize) -> bool,
+    is_greater: impl Fn(usize) -> bool,
+) -> Truths {
+    // The rows whose verdict is not that of an equal one.
+    let (takes_equal, mut others) = (comparison.accepts(Ordering::Equal), RowSet::EMPTY);
+    if comparison.accepts(Ordering::Less) != takes_equal {
+        others = rows.filter_densely(is_less);
+    }
+    if comparison.accepts(Ordering::Greater) != takes_equal {
+        others = others.or(rows.filter_densely(is_greater));
+    }
+    let holds = if takes_equal { rows.without(others) } else { others };
+    Truths { holds, fails: rows.without(holds) }
 }

@@ -11,24 +11,55 @@
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 
-use super::orders::Orders;
-use crate::batch::{Cells, ROWS, RowSet};
+use brc_common::plan::Comparison;
+
+use super::orders::{Orders, UNKNOWN};
+use crate::batch::{Cells, ROWS, RowSet, Truths};
+use crate::eval::search::low_bits;
 use crate::simd::{CHUNK, Kernel, Routine, Simd};
 
-pub fn order(
+pub fn judge(
     kernel: Kernel,
+    comparison: Comparison,
     cells: Cells,
     rows: RowSet,
     operand: &[u8],
-    Orders(orders): &mut Orders,
-) {
-    let is_short = operand.len() < CHUNK;
-    if is_short
-        .then(|| kernel.run(OrderByHeads { cells, rows, operand, orders }))
-        .flatten()
-        .is_none()
+) -> Truths {
+    let kernel_for_heads = if operand.len() < CHUNK { kernel } else { Kernel::Scalar };
+    if matches!(comparison, Comparison::Equal | Comparison::NotEqual)
+        && let Some(equal) = kernel_for_heads.run(FindEqual { cells, rows, operand })
     {
-        rows.each(|row| orders[row] = cells.get(row).cmp(operand) as u8);
+        let holds = if comparison == Comparison::Equal { equal } else { rows.without(equal) };
+        return Truths { holds, fails: rows.without(holds) };
+    }
+    let mut orders = Orders([UNKNOWN; _]);
+    if kernel_for_heads.run(OrderByHeads { cells, rows, operand, orders: &mut orders.0 }).is_none()
+    {
+        orders = Orders::of(rows, |row| cells.get(row).cmp(operand));
+    }
+    orders.judged(kernel, comparison, rows)
+}
+
+/// It looks only at the cells that have the operand's length.
+struct FindEqual<'a> {
+    cells: Cells<'a>,
+    rows: RowSet,
+    operand: &'a [u8],
+}
+
+impl Routine for FindEqual<'_> {
+    type Output = RowSet;
+    crate::simd::own_symbol!();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> RowSet {
+        let Self { cells, rows, operand } = self;
+        let (theirs, length, counted) =
+            (padded(operand), operand.len() as u32, low_bits(operand.len()));
+        rows.filter_densely(|row| cells.spans.lengths[row] == length).filter(
+            #[inline(always)]
+            |row| simd.differences(cells.head(row), &theirs) & counted == 0,
+        )
     }
 }
 

@@ -1,10 +1,12 @@
 //! Reads counts of seconds or milliseconds since 1970.
 
+use brc_common::POWERS_OF_TEN;
 use brc_common::time::{TimeFormat, calendar};
-use brc_common::{POWERS_OF_TEN, Scaled};
 
-use crate::batch::{Cells, Numbers, ROWS, RowSet};
-use crate::eval::numbers::Parser;
+use super::form::Times;
+use crate::batch::{Cells, Numbers, RowSet};
+use crate::eval::numbers::Digits;
+use crate::simd::{Kernel, vectorized};
 
 /// The last days of 9999 are left to the reference, which refuses some of them.
 const LAST_SECOND: i64 = calendar::SECONDS.end - 3 * calendar::DAY;
@@ -17,6 +19,7 @@ pub struct Epochs {
     decimals: i16,
     /// `%s` takes no fraction.
     is_bare: bool,
+    digits: Digits,
     numbers: Numbers,
 }
 
@@ -28,67 +31,76 @@ impl Epochs {
             TimeFormat::Pattern(pattern) if pattern == "%s" => (0, true),
             _ => return None,
         };
-        Some(Self { decimals, is_bare, numbers: Numbers::default() })
+        Some(Self { decimals, is_bare, digits: Digits::default(), numbers: Numbers::default() })
     }
 
-    /// Of a row whose second it found. What is finer belongs to the nanosecond before.
-    #[inline]
-    pub fn nanosecond(&self, row: usize) -> u32 {
-        let Some(Scaled { mantissa, scale }) = self.numbers.scaled(row) else { return 0 };
-        let power = |exponent: i16| POWERS_OF_TEN[exponent as usize];
-        match (scale + self.decimals, i64::try_from(mantissa)) {
-            (0, _) => 0,
-            (digits @ ..=9, Ok(count)) => {
-                (count.rem_euclid(power(digits) as i64) * power(9 - digits) as i64) as u32
-            }
-            (digits @ ..=9, _) => (mantissa.rem_euclid(power(digits)) * power(9 - digits)) as u32,
-            (digits, _) => (mantissa.rem_euclid(power(digits)) / power(digits - 9)) as u32,
-        }
-    }
-
-    /// Returns the rows whose seconds it found.
+    /// Returns the rows whose times it found.
     pub fn read(
         &mut self,
-        Parser { kernel, digits, .. }: &mut Parser,
+        kernel: Kernel,
         cells: Cells,
         rows: RowSet,
-        seconds: &mut [i64; ROWS],
+        times: &mut Times,
     ) -> RowSet {
-        digits.read_plain(*kernel, cells, rows, &mut self.numbers);
-        let first = if self.is_bare { FIRST_BARE_SECOND } else { calendar::SECONDS.start };
-        let is_time = |row: usize, scale: i16, second: i64| {
-            let marks = usize::from(digits.has_sign(row)) + usize::from(digits.has_mark(row));
-            let (has_whole_digits, is_bare) = (
-                cells.length(row) > marks + scale as usize,
-                !digits.has_mark(row) & (cells.length(row) <= 12),
-            );
-            has_whole_digits & (is_bare | !self.is_bare) & (first..=LAST_SECOND).contains(&second)
-        };
-        let divided = |Scaled { mantissa, scale }| {
-            let unit = POWERS_OF_TEN.get((scale + self.decimals) as usize);
-            unit.and_then(|&unit| mantissa.div_euclid(unit).try_into().ok()).unwrap_or(i64::MAX)
-        };
-        let mut timed = self.numbers.short;
-        self.numbers.short.each(
-            #[inline(always)]
-            |row| {
-                let (mantissa, scale) = (self.numbers.mantissas[row], self.numbers.scales[row]);
-                seconds[row] = match scale + self.decimals {
-                    0 => mantissa,
-                    3 => mantissa.div_euclid(1000),
-                    _ => divided(self.numbers.get(row)),
-                };
-                if !is_time(row, scale, seconds[row]) {
-                    timed.remove(row);
-                }
-            },
-        );
-        for &(row, number) in &self.numbers.long {
-            seconds[row] = divided(number);
-            if is_time(row, number.scale, seconds[row]) {
+        self.digits.read_plain(kernel, cells, rows, &mut self.numbers);
+        times.is_absolute = [true; _];
+        let (this, out) = (&*self, &mut *times);
+        let mut timed = vectorized!(kernel, this.read_whole(cells, out));
+        let others =
+            self.numbers.short.without(timed).into_iter().map(|row| (row, self.numbers.get(row)));
+        for (row, count) in others.chain(self.numbers.long.iter().copied()) {
+            if let Some((second, nanosecond)) = split(count.mantissa, count.scale + self.decimals)
+                && self.is_time(cells, row, count.scale, second)
+            {
+                (times.seconds[row], times.nanoseconds[row]) = (second, nanosecond);
                 timed.insert(row);
             }
         }
         timed
     }
+
+    /// The same for the counts that have no fraction.
+    #[inline(always)]
+    fn read_whole(&self, cells: Cells, times: &mut Times) -> RowSet {
+        let Numbers { mantissas, scales, short, .. } = &self.numbers;
+        if self.decimals == 0 {
+            (times.seconds, times.nanoseconds) = (*mantissas, [0; _]);
+        } else {
+            for (row, count) in mantissas[..short.end()].iter().enumerate() {
+                times.seconds[row] = count.div_euclid(1000);
+                times.nanoseconds[row] = count.rem_euclid(1000) as u32 * 1_000_000;
+            }
+        }
+        short.filter_densely(
+            #[inline(always)]
+            |row| (scales[row] == 0) & self.is_time(cells, row, 0, times.seconds[row]),
+        )
+    }
+
+    /// Whether the reference takes a cell too that has been read as a number.
+    #[inline(always)]
+    fn is_time(&self, cells: Cells, row: usize, scale: i16, second: i64) -> bool {
+        let (length, has_mark) = (cells.spans.lengths[row], self.digits.has_mark(row));
+        let has_whole_digits =
+            length > u32::from(self.digits.has_sign(row)) + u32::from(has_mark) + scale as u32;
+        let is_bare = !has_mark & (length <= 12);
+        let first = if self.is_bare { FIRST_BARE_SECOND } else { calendar::SECONDS.start };
+        has_whole_digits & (is_bare | !self.is_bare) & (second >= first) & (second <= LAST_SECOND)
+    }
+}
+
+/// The second and the nanosecond of a count with so many decimals. What is finer belongs to the nanosecond before.
+#[inline(always)]
+fn split(count: i128, decimals: i16) -> Option<(i64, u32)> {
+    let unit = *POWERS_OF_TEN.get(decimals as usize)?;
+    if let (Ok(count), 0..=9) = (i64::try_from(count), decimals) {
+        let nanoseconds =
+            count.rem_euclid(unit as i64) * POWERS_OF_TEN[9 - decimals as usize] as i64;
+        return Some((count.div_euclid(unit as i64), nanoseconds as u32));
+    }
+    let nanoseconds = match decimals as usize {
+        digits @ ..=9 => count.rem_euclid(unit) * POWERS_OF_TEN[9 - digits],
+        digits => count.rem_euclid(unit) / POWERS_OF_TEN[digits - 9],
+    };
+    Some((count.div_euclid(unit).try_into().ok()?, nanoseconds as u32))
 }

@@ -6,9 +6,15 @@
 //! hour      ^^^^^^^^^^^^^^  ^  ^^^^^^^     if these are as in the last row, only minutes and seconds are read
 //! ```
 
+use std::ops::Range;
+
+use brc_common::POWERS_OF_TEN;
 use brc_common::time::calendar::{self, DAY, HOUR, MINUTE};
 
+use crate::batch::ROWS;
 use crate::simd::{CHUNK, Simd};
+
+const NANO_DIGITS: usize = 9;
 
 pub const MONTHS: [&str; 12] = [
     "january",
@@ -52,17 +58,17 @@ pub enum Part {
 
 /// One or two digits, or none.
 #[derive(Clone, Copy, Default)]
-struct Pair {
+pub struct Pair {
     tens_at: u8,
     ones_at: u8,
     tens_mask: u8,
     ones_mask: u8,
     /// What it is worth without digits.
-    base: u8,
+    pub base: u8,
 }
 
 impl Pair {
-    fn at(start: usize, length: usize) -> Self {
+    pub fn at(start: usize, length: usize) -> Self {
         Self {
             tens_at: start as u8,
             ones_at: (start + length - 1) as u8,
@@ -70,6 +76,12 @@ impl Pair {
             ones_mask: 0xf,
             base: 0,
         }
+    }
+
+    /// Where its tens and its ones are.
+    pub fn positions(self) -> [Option<usize>; 2] {
+        [(self.tens_at, self.tens_mask), (self.ones_at, self.ones_mask)]
+            .map(|(at, mask)| (mask != 0).then_some(at.into()))
     }
 
     fn absent(base: u8) -> Self {
@@ -85,49 +97,41 @@ impl Pair {
     }
 }
 
-/// What is known of a time beside its second.
-#[derive(Clone, Copy, Default)]
-pub struct Traits {
-    pub is_absolute: bool,
-    pub subsecond: Subsecond,
+/// The times of a batch.
+pub struct Times {
+    /// In UTC for an absolute time, and as it was written for another, until they are moved.
+    pub seconds: [i64; ROWS],
+    pub nanoseconds: [u32; ROWS],
+    /// It had an offset, or counts from the epoch.
+    pub is_absolute: [bool; ROWS],
 }
 
-/// Where the part of a time is that lies below its second.
-#[derive(Clone, Copy, Default)]
-pub enum Subsecond {
-    #[default]
-    None,
-    Digits {
-        start: u8,
-        length: u8,
-    },
-    Nanoseconds(u32),
-    /// In its count since 1970.
-    OfCount,
-}
-
-impl Traits {
-    pub const EPOCH: Self = Self { is_absolute: true, subsecond: Subsecond::OfCount };
+impl Default for Times {
+    fn default() -> Self {
+        Self { seconds: [0; _], nanoseconds: [0; _], is_absolute: [false; _] }
+    }
 }
 
 pub struct Form {
-    pub traits: Traits,
+    pub is_absolute: bool,
     /// In seconds, of a zone whose name is among the marks.
     pub fixed_offset: i64,
     /// The marks, with `0` for a digit.
-    template: [u8; CHUNK],
+    pub template: [u8; CHUNK],
     /// How far each byte may be from the template.
-    limits: [u8; CHUNK],
+    pub limits: [u8; CHUNK],
     /// The commonest parts, which are read with no branch. One that a form lacks has its least value.
-    century: Pair,
-    year: Pair,
-    month: Pair,
-    day: Pair,
-    hour: Pair,
+    pub century: Pair,
+    pub year: Pair,
+    pub month: Pair,
+    pub day: Pair,
+    pub hour: Pair,
     /// The others that settle the hour, each with its start and its length.
-    rare_parts: Vec<(Part, u8, u8)>,
-    minute: Pair,
-    second: Pair,
+    pub rare_parts: Vec<(Part, u8, u8)>,
+    pub minute: Pair,
+    pub second: Pair,
+    /// Where the first nine decimals of the second are, or as many as it has.
+    pub fraction: Range<usize>,
     /// A bit for each byte that settles the hour.
     hour_bytes: u64,
     /// The last text whose hour was worked out, and the second in UTC at which that starts.
@@ -141,7 +145,7 @@ impl Form {
         template[..sample.len()].copy_from_slice(sample);
         limits[..sample.len()].fill(0);
         Self {
-            traits: Traits::default(),
+            is_absolute: false,
             fixed_offset: 0,
             template,
             limits,
@@ -153,6 +157,7 @@ impl Form {
             rare_parts: Vec::new(),
             minute: Pair::default(),
             second: Pair::default(),
+            fraction: 0..0,
             hour_bytes: 0,
             last: (template, 0),
         }
@@ -174,10 +179,7 @@ impl Form {
             Hour => self.hour = pair,
             Minute => self.minute = pair,
             Second => self.second = pair,
-            Fraction => {
-                self.traits.subsecond =
-                    Subsecond::Digits { start: start as u8, length: length as u8 }
-            }
+            Fraction => self.fraction = start..start + length.min(NANO_DIGITS),
             _ => self.rare_parts.push((part, start as u8, length as u8)),
         }
         match part {
@@ -201,13 +203,25 @@ impl Form {
         Some(self.last.1 + self.minute.read(head) * MINUTE + self.second.read(head))
     }
 
+    /// Of a text that it has read.
+    #[inline(always)]
+    pub fn nanosecond(&self, head: &[u8; CHUNK]) -> u32 {
+        if self.fraction.is_empty() {
+            return 0;
+        }
+        let digits = head[self.fraction.clone()]
+            .iter()
+            .fold(0, |sum, digit| 10 * sum + u32::from(digit & 0xf));
+        digits * POWERS_OF_TEN[NANO_DIGITS - self.fraction.len()] as u32
+    }
+
     pub fn read_anew(&mut self, head: &[u8; CHUNK]) -> Option<i64> {
         self.last = (*head, self.fits(head).then(|| self.hour_of(head))??);
         Some(self.last.1 + self.minute.read(head) * MINUTE + self.second.read(head))
     }
 
     #[inline(always)]
-    fn fits(&self, head: &[u8; CHUNK]) -> bool {
+    pub fn fits(&self, head: &[u8; CHUNK]) -> bool {
         let mut excess = 0;
         for ((byte, template), &limit) in head.iter().zip(&self.template).zip(&self.limits) {
             excess |= (byte ^ template).saturating_sub(limit);
