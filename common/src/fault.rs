@@ -88,7 +88,7 @@ pub enum BadCell {
     LeadingZero,
     /// It is not text in the file's encoding.
     Encoding,
-    /// The file is in some Latin code page, and they read this cell in different ways.
+    /// The file is in one of two Latin code pages, which read this cell in different ways.
     EncodingInDoubt,
 }
 

@@ -32,8 +32,8 @@ pub enum TextEncoding {
     Given(&'static Encoding),
     /// A single-byte encoding that the file's sample suggests. Each cell is checked against it.
     Guessed(&'static Encoding),
-    /// The sample suggests this Latin code page, but any other may be the true one. So a cell is read
-    /// only if all of them agree on it, as they do on `Zürich`.
+    /// The sample suggests this Latin code page, but Windows-1252 is far commoner and may be the true
+    /// one. So a cell is read only if the two agree on it, as they do on `Zürich`.
     SomeLatin(&'static Encoding),
 }
 
@@ -42,7 +42,7 @@ pub enum TextEncoding {
 pub enum Undecoded {
     /// Its bytes are not text in the encoding.
     Unfit,
-    /// The Latin code pages read it in different ways.
+    /// The guess and Windows-1252 read it in different ways.
     InDoubt,
 }
 
@@ -84,7 +84,7 @@ impl TextEncoding {
             }
             Self::Given(encoding) => decode_strictly(encoding, &copy).ok_or(Undecoded::Unfit),
             Self::Guessed(encoding) => decode_as_guessed(encoding, &copy).ok_or(Undecoded::Unfit),
-            Self::SomeLatin(_) => agreed(&copy, str::to_owned),
+            Self::SomeLatin(guess) => agreed(guess, &copy, str::to_owned),
         }
     }
 
@@ -96,7 +96,7 @@ impl TextEncoding {
         judge: impl Fn(&str) -> T,
     ) -> Result<T, Undecoded> {
         match self {
-            Self::SomeLatin(_) => agreed(&Vec::from(cell), judge),
+            Self::SomeLatin(guess) => agreed(guess, &Vec::from(cell), judge),
             Self::Utf8 | Self::Escaped | Self::Given(_) | Self::Guessed(_) => {
                 Ok(judge(&self.decode(cell)?))
             }
@@ -134,12 +134,17 @@ fn decode_as_guessed(encoding: &'static Encoding, bytes: &[u8]) -> Option<String
         .filter(|text| !text.contains(|letter| matches!(letter, '\u{80}'..='\u{9f}')))
 }
 
-/// What `judge` makes of a cell, if that is the same in every Latin code page in which the cell is text.
-fn agreed<T: PartialEq>(bytes: &[u8], judge: impl Fn(&str) -> T) -> Result<T, Undecoded> {
-    let mut verdicts =
-        LATIN.iter().filter_map(|page| Some(judge(&decode_as_guessed(page, bytes)?)));
-    let first = verdicts.next().ok_or(Undecoded::Unfit)?;
-    if verdicts.all(|other| other == first) { Ok(first) } else { Err(Undecoded::InDoubt) }
+/// What `judge` makes of a cell, if that is the same in the guessed code page as in Windows-1252.
+fn agreed<T: PartialEq>(
+    guess: &'static Encoding,
+    bytes: &[u8],
+    judge: impl Fn(&str) -> T,
+) -> Result<T, Undecoded> {
+    match [guess, WINDOWS_1252].map(|page| Some(judge(&decode_as_guessed(page, bytes)?))) {
+        [None, None] => Err(Undecoded::Unfit),
+        [Some(guessed), Some(usual)] if guessed == usual => Ok(usual),
+        _ => Err(Undecoded::InDoubt),
+    }
 }
 
 #[cfg(test)]
@@ -162,7 +167,7 @@ mod tests {
             (Guessed(WINDOWS_1252), b"a\x81", Err(Unfit)),
             (Guessed(WINDOWS_1251), b"\xcd\xb3", Ok("Ні")),
             (Guessed(WINDOWS_1251), "Да".as_bytes(), Err(Unfit)),
-            (SomeLatin(WINDOWS_1250), b"Z\xfcrich", Ok("Zürich")),
+            (SomeLatin(WINDOWS_1250), b"M\xe1laga", Ok("Málaga")),
             (SomeLatin(WINDOWS_1250), b"\xa35", Err(InDoubt)),
         ] {
             assert_eq!(encoding.decode(cell), want.map(String::from), "{encoding:?} {cell:?}");

@@ -110,6 +110,7 @@ fn a_doubt_among_latin_code_pages_is_refused_only_where_it_matters() {
     let statement = "SELECT count(k) AS n FROM 'in' WHERE k IS NOT NULL";
     assert_eq!(folder.coord(&["sql", statement]).ok(), "n\n4\n");
     refuses(&stored, &["-f", "v", "--where", "k = Łódź"], 1, &["--encoding windows-1250"]);
+    prints(b"k\nM\xe1laga\nC\xf3rdoba\n", &["-g", "k"], "k,count\nCórdoba,1\nMálaga,1");
     // The detector takes a lone pound sign for `Ł`. No sum depends on that.
     prints(b"k,v\na,\xa35.50\na,\xa32.00\n", &SUM[1..], "k,v_sum\na,7.5");
     refuses(

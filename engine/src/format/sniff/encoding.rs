@@ -107,7 +107,7 @@ fn explain_transcoding(head: &Head, hints: &Hints) -> Result<Option<Guess>> {
     }
 }
 
-/// The bytes of a name that the answer depends on, if the Latin code pages read them in different ways.
+/// The bytes of a name that the answer depends on, if the guess and Windows-1252 read them in different ways.
 ///
 /// Names were read as Windows-1252. One that the question spells that way is settled.
 fn name_in_doubt(
