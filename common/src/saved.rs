@@ -179,4 +179,6 @@ pub enum ChangedMeaning {
     Blanks,
     /// It added 24 hours as a day of the calendar, and kept an offset in a cast to `TIMESTAMP`.
     Times,
+    /// It took text in another encoding for Windows-1252.
+    Encoding,
 }

@@ -13,6 +13,8 @@ use crate::v1::step::Kind;
 pub struct RawTexts {
     /// That of `--encoding`. Without it, each text was UTF-8 if it could be, and else Windows-1252.
     given: Option<&'static Encoding>,
+    /// How a text that is not UTF-8 is read, if none was given. `None` escapes its bytes.
+    fallback: Option<&'static Encoding>,
     /// For each key and each argument, whether it is a cell as it was written. Any other was UTF-8 already.
     keys: Vec<bool>,
     arguments: Vec<bool>,
@@ -43,12 +45,17 @@ impl RawTexts {
                 }
             };
         }
-        Ok(Self { given, keys, arguments })
+        Ok(Self { given, fallback: Some(WINDOWS_1252), keys, arguments })
     }
 
     /// Whether no `--encoding` was given, so that what was not UTF-8 was taken for Windows-1252.
     pub fn were_guessed(&self) -> bool {
         self.given.is_none()
+    }
+
+    /// Escapes the bytes that are not UTF-8, as the new rows of a log will have them.
+    pub fn read_as_log(&mut self) {
+        self.fallback = None;
     }
 
     /// The same groups with their texts in UTF-8. The partial has passed its check.
@@ -75,7 +82,7 @@ impl RawTexts {
     }
 
     fn text(&self, raw: &[u8]) -> Vec<u8> {
-        let fallback = str::from_utf8(raw).is_err().then_some(WINDOWS_1252);
+        let fallback = self.fallback.filter(|_| str::from_utf8(raw).is_err());
         decode_lossily(raw, self.given.or(fallback)).into_bytes()
     }
 }

@@ -48,6 +48,7 @@ pub fn misfit(misfit: &Misfit) -> String {
                 ChangedMeaning::Spellings => "it told numbers such as 2.5 and 2.50 apart in another way",
                 ChangedMeaning::Markers => "it had other rules for when NA and its kin are missing values",
                 ChangedMeaning::EmptyTexts => "it took the empty string for NULL",
+                ChangedMeaning::Encoding => "it took text in another encoding for Windows-1252",
                 ChangedMeaning::Lists => "it took arrays for text",
                 ChangedMeaning::Blanks => "it kept the blank after each separator",
                 ChangedMeaning::Times => "it had other rules for offsets, and for hours that are added in a zone",

@@ -15,7 +15,8 @@ use crate::bind::join_heads;
 use crate::input::{Change, Input, Sight, is_object};
 use crate::merge::BadRowPolicy;
 use crate::saved::{
-    Recognized, SavedState, check_claims, keep_last_lines, other_question, plan_to_go_on, recognize,
+    Recognized, SavedState, align_encodings, check_claims, keep_last_lines, other_question,
+    plan_to_go_on, recognize,
 };
 use crate::state::{Closed, State};
 use crate::stats::RunStats;
@@ -112,12 +113,13 @@ impl Run<'_> {
         plan: Plan,
         input: &mut Input,
         mut bad_rows: BadRowPolicy,
-        Resuming { saved, label, claims, checkpoints, reopen }: Resuming,
+        Resuming { mut saved, label, claims, checkpoints, reopen }: Resuming,
     ) -> Result<Gathered> {
         let plan = match &saved {
             Some(saved) => plan_to_go_on(plan, label, saved)?,
             None => plan,
         };
+        saved.iter_mut().try_for_each(|saved| align_encodings(saved, input))?;
         check_claims(&claims, input)?;
         let (context, plan) = (self.context(&plan), plan.into());
         let mut joiner = Joiner::new(self, &plan, &context, input.options(), bad_rows.again());

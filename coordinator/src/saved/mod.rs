@@ -3,6 +3,7 @@
 mod alike;
 mod apart;
 mod cover;
+mod encodings;
 mod file;
 mod held;
 mod landmarks;
@@ -15,6 +16,7 @@ mod trace;
 
 pub(crate) use apart::check_apart;
 pub(crate) use cover::{append_shards, append_whole, shown_name};
+pub(crate) use encodings::align_encodings;
 pub use file::SavedState;
 pub use held::Held;
 pub(crate) use last_lines::keep_last_lines;

@@ -46,3 +46,24 @@ fn new_rows_join_the_groups_that_have_their_texts() {
         }
     }
 }
+
+#[test]
+fn a_log_goes_on_with_its_odd_bytes_escaped() {
+    let folder = kept();
+    let row = b"{\"k\":\"bot\xff\",\"v\":1,\"w\":\"c\"}\n";
+    folder.write("bytes.jsonl", [&bytes(&folder, "bytes.jsonl"), &row[..]].concat());
+    let command = [&QUESTION[..], &["bytes.jsonl"]].concat();
+    // Its two lines are too few to show that the file, which lay elsewhere, is the same.
+    let going_on = ["--state", "log.state", "--counted", "bytes.jsonl:2"];
+    let resumed = folder.coord(&[&command[..], &going_on].concat());
+    assert!(resumed.ok().contains("bot\\xFF,1,a,c,2\n"), "{}", resumed.stdout);
+    assert_eq!(resumed.ok(), folder.coord(&command).ok());
+}
+
+#[test]
+fn a_state_that_garbled_its_texts_does_not_go_on() {
+    let folder = kept();
+    let run = |state| folder.coord(&[&QUESTION[..], &["cyrillic.csv", "--state", state]].concat());
+    run("garbled.state").fails(2, &["for Windows-1252", "give --state another file"]);
+    assert_eq!(run("new.state").ok(), folder.read("given.out"));
+}
