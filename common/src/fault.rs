@@ -112,6 +112,17 @@ pub enum Fault {
     Malformed(String),
 }
 
+impl Fault {
+    pub fn is_of_encoding(&self) -> bool {
+        matches!(
+            self,
+            Self::Cell(_, BadCell::Encoding | BadCell::EncodingInDoubt)
+                | Self::Record(Flaw::Undecodable)
+                | Self::Malformed(_)
+        )
+    }
+}
+
 impl From<Refusal> for Fault {
     fn from(refusal: Refusal) -> Self {
         Self::Refused(refusal)

@@ -74,6 +74,8 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
         }
         // A row in doubt has its own two cures, and no other.
         Problem::BadRow(row) | Problem::BadFirstRow(row) if matches!(row.fault, Fault::Record(Flaw::Doubt(_))) => bad_row(row),
+        // To pass over the line would lose a row whose only fault is the file's encoding.
+        Problem::BadFirstRow(row) | Problem::BadRow(row) if row.fault.is_of_encoding() => bad_row(row),
         Problem::BadFirstRow(row) => {
             format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row))
         }

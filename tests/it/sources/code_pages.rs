@@ -152,7 +152,9 @@ fn a_later_byte_that_does_not_fit_is_a_bad_row() {
 fn a_stray_byte_does_not_garble_a_file_in_utf8() {
     let (folder, (content, want)) = (Folder::new(), readings(200, 10));
     folder.write("in", [b"caf\xe9;1.0\n", content.as_bytes()].concat());
-    folder.coord(&["run", "in"]).fails(1, &["in:1: not UTF-8"]);
+    let refused = folder.coord(&["run", "in"]);
+    refused.fails(1, &["in:1: not UTF-8"]);
+    assert!(!refused.stderr.contains("--skip N"), "{}", refused.stderr);
     assert_eq!(folder.coord(&["run", "--on-error", "skip", "in"]).ok(), want);
 }
 
