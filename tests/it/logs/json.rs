@@ -69,7 +69,7 @@ fn a_bad_line_harms_no_other() {
         (r#"{"k":"\ud83d"}"#, "well-formed"),
         (r#"{"k":007}"#, "well-formed"),
         (r#"{"v":true}"#, "not a number"),
-        (r#"{"v":"x"}"#, "not a number"),
+        (r#"{"v":"NA"}"#, "not a number"),
         (&deep, "1000 levels"),
     ] {
         is_one_bad_row(r#"{"k":"a","v":1}"#, bad, SUM, cause);

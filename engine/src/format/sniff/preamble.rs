@@ -83,9 +83,13 @@ pub fn length_of_mark(line: &[u8]) -> usize {
     };
     let hashes = run(0, |byte| byte == b'#');
     let word = run(run(hashes, is_blank), |byte| byte.is_ascii_alphabetic());
-    let is_label =
-        matches!(line[word..], [b':', b' ' | b'\t', ..]) || line.starts_with(b"#fields\t");
+    let is_label = matches!(line[word..], [b':', b' ' | b'\t', ..]) || has_fields_label(line);
     run(if is_label { word + 1 } else { hashes }, is_blank)
+}
+
+/// Whether a line starts with the word by which Zeek or a W3C log announces its names. That is never one of them.
+pub fn has_fields_label(line: &[u8]) -> bool {
+    line.starts_with(b"#fields\t") || line.starts_with(b"#Fields:\t")
 }
 
 /// Whether a line starts with `#` and a blank.

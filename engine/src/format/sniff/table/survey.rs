@@ -196,7 +196,8 @@ impl Survey<'_> {
                 && is_plain_number(row.field(0))
         };
         let names_ranks = preamble::has_lone_mark(&sample.text[line..]) && rows.iter().all(is_rank);
-        let from = if keeps_mark && (!stands_alone || names_ranks) { line } else { unmarked };
+        let may_keep_mark = keeps_mark && !preamble::has_fields_label(&sample.text[line..]);
+        let from = if may_keep_mark && (!stands_alone || names_ranks) { line } else { unmarked };
         let Some(header) = self.line_at(from) else { return Vec::new() };
         let mut tables = self.headed(&header, start.max(header.bytes.end));
         for table in &mut tables {
