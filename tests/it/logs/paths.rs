@@ -12,7 +12,7 @@ fn folders_give_columns_unless_a_file_has_its_own() {
     let run = |files: &[&str]| folder.coord(&[&["run"], SUM, files].concat());
     run(&["t"]).fails(1, &["separate runs"]);
     assert_eq!(run(&["t/k=a", "t/k=__HIVE_DEFAULT_PARTITION__"]).ok(), "k,v_sum\n,16\na,1\n");
-    assert_eq!(run(&["t/k=b%20c"]).ok(), "k,v_sum\nb c,1200\nlate,8\nown,2\n");
+    assert_eq!(run(&["t/k=b%20c"]).ok(), "K,v_sum\nb c,1200\nlate,8\nown,2\n");
     let done = folder.coord(&["run", "-g", "filename", "-f", "1", "-a", "sum", "t/k=a"]);
     assert_eq!(done.ok(), "filename,v_sum\nt/k=a/bare.csv,1\n");
 }
