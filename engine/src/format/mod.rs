@@ -8,7 +8,6 @@ pub mod cut;
 mod delimited;
 pub mod footer;
 mod grid;
-mod index;
 pub mod json;
 mod line;
 mod list;

@@ -55,6 +55,16 @@ impl Simd for Avx2 {
             let [low, high] = self.halves(chunk);
             !self.equal_bytes([self.bits_in_set(low, set), self.bits_in_set(high, set)], [_mm256_setzero_si256(); 2])
         }
+        fn near_members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u32 {
+            let others = _mm256_cmpeq_epi8(self.bits_in_set(self.halves(chunk)[0], set), _mm256_setzero_si256());
+            !_mm256_movemask_epi8(others) as u32
+        }
+        fn load_bytes(self, bytes: &[u8]) -> Vector {
+            Vector(_mm256_loadu_si256(bytes[..32].as_ptr().cast()))
+        }
+        fn mask_of(self, test: impl Fn(usize) -> Vector) -> u64 {
+            opaque(u64::from(_mm256_movemask_epi8(test(0).0) as u32) | u64::from(_mm256_movemask_epi8(test(32).0) as u32) << 32)
+        }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             let [low, high] = self.halves(chunk);
             opaque(u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32)

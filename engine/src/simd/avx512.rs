@@ -51,6 +51,12 @@ impl Simd for Avx512 {
             let highs = _mm512_and_si512(_mm512_srli_epi16::<4>(text), _mm512_set1_epi8(15));
             _mm512_test_epi8_mask(_mm512_shuffle_epi8(self.repeat(set.0).0, text), _mm512_shuffle_epi8(self.repeat(ByteSet::BITS).0, highs))
         }
+        fn load_bytes(self, bytes: &[u8]) -> Vector {
+            Vector(_mm512_loadu_si512(bytes[..64].as_ptr().cast()))
+        }
+        fn mask_of(self, test: impl Fn(usize) -> Vector) -> u64 {
+            _mm512_movepi8_mask(test(0).0)
+        }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             _mm512_movepi8_mask(_mm512_loadu_si512(chunk.as_ptr().cast()))
         }
@@ -161,12 +167,6 @@ impl Simd for Avx512 {
         if mask == u64::MAX {
             *out = std::array::from_fn(|index| base + index as u32);
         }
-    }
-
-    #[inline(always)]
-    fn write_ranks(self, wanted: u64, all: u64, base: u32, out: &mut [u32; CHUNK]) {
-        // SAFETY: `self` proves BMI2.
-        self.write_marks(unsafe { _pext_u64(wanted, all) }, base, out);
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ mod count;
 #[cfg(target_arch = "x86_64")]
 mod de_bruijn;
 mod fetch;
+mod few;
 mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -22,6 +23,7 @@ pub use avx2::Avx2;
 #[cfg(target_arch = "x86_64")]
 pub use avx512::Avx512;
 pub use fetch::fetch;
+pub use few::FewBytes;
 pub use kernel::Kernel;
 #[cfg(target_arch = "aarch64")]
 pub use neon::Neon;
@@ -29,6 +31,6 @@ pub use routine::Routine;
 pub(crate) use routine::{own_symbol, vectorized};
 pub use transpose::{fold_blocks, load_columns};
 pub use vector::{
-    BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, PREFETCH_DISTANCE, STRIDE, Simd,
+    BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, NEAR, PREFETCH_DISTANCE, STRIDE, Simd,
     Statistics, at, at_mut,
 };

@@ -43,6 +43,13 @@ impl Simd for Neon {
             let bits = |text| vandq_u8(vqtbl1q_u8(lows, vandq_u8(text, vdupq_n_u8(15))), vqtbl1q_u8(highs, vshrq_n_u8::<4>(text)));
             !self.equal_bytes(uint8x16x4_t(bits(text.0), bits(text.1), bits(text.2), bits(text.3)), uint8x16x4_t(zero, zero, zero, zero))
         }
+        fn load_bytes(self, bytes: &[u8]) -> Vector {
+            Vector::of_bytes(vld1q_u8(bytes[..16].as_ptr()))
+        }
+        fn mask_of(self, test: impl Fn(usize) -> Vector) -> u64 {
+            let (passed, ones) = (uint8x16x4_t(test(0).bytes(), test(16).bytes(), test(32).bytes(), test(48).bytes()), vdupq_n_u8(0xff));
+            self.equal_bytes(passed, uint8x16x4_t(ones, ones, ones, ones))
+        }
         fn non_ascii(self, chunk: &[u8; CHUNK]) -> u64 {
             let (text, top) = (vld1q_u8_x4(chunk.as_ptr()), vdupq_n_u8(0x80));
             let tops = uint8x16x4_t(vandq_u8(text.0, top), vandq_u8(text.1, top), vandq_u8(text.2, top), vandq_u8(text.3, top));
@@ -131,6 +138,9 @@ impl Lanes for Vector {
         }
         fn shuffle(self, indexes: Self) -> Self {
             Self::of_bytes(vqtbl1q_u8(self.bytes(), indexes.bytes()))
+        }
+        fn look_up(self, text: Self) -> Self {
+            Self::of_bytes(vqtbl1q_u8(self.bytes(), vandq_u8(text.bytes(), vdupq_n_u8(0x8f))))
         }
         fn bytes_equal(self, other: Self) -> Self {
             Self::of_bytes(vceqq_u8(self.bytes(), other.bytes()))

@@ -36,23 +36,21 @@ proptest! {
     }
 }
 
-struct Ranks(u64, u64);
+struct Marks(u64);
 
-impl Routine for Ranks {
-    type Output = [Vec<u32>; 2];
+impl Routine for Marks {
+    type Output = Vec<u32>;
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let (Self(wanted, all), [mut marks, mut ranks]) = (self, [[0; CHUNK]; 2]);
-        simd.write_marks(all, 1000, &mut marks);
-        simd.write_ranks(wanted, all, 0, &mut ranks);
-        let found = ranks[..wanted.count_ones() as usize].iter().map(|&rank| marks[rank as usize]);
-        [found.collect(), marks[..all.count_ones() as usize].to_vec()]
+    fn run<S: Simd>(self, simd: S) -> Vec<u32> {
+        let mut marks = [0; CHUNK];
+        simd.write_marks(self.0, 1000, &mut marks);
+        marks[..self.0.count_ones() as usize].to_vec()
     }
 }
 
 #[test]
-fn ranks_lead_to_the_marks_of_their_bits() {
+fn each_set_bit_gets_its_mark() {
     let masks = [
         0,
         1,
@@ -67,9 +65,9 @@ fn ranks_lead_to_the_marks_of_their_bits() {
     let bits = |mask: u64| {
         (0..64).filter(|bit| mask >> bit & 1 == 1).map(|bit| 1000 + bit).collect::<Vec<_>>()
     };
-    for (all, some) in masks.into_iter().flat_map(|all| masks.map(|some| (all, some & all))) {
-        for found in Kernel::available().filter_map(|kernel| kernel.run(Ranks(some, all))) {
-            assert_eq!(found, [bits(some), bits(all)]);
+    for mask in masks {
+        for found in Kernel::available().filter_map(|kernel| kernel.run(Marks(mask))) {
+            assert_eq!(found, bits(mask));
         }
     }
 }

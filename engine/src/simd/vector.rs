@@ -8,6 +8,9 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 /// Text is classified this many bytes at a time, one mask bit for each.
 pub const CHUNK: usize = 64;
 
+/// A short field is looked at this many bytes at a time.
+pub const NEAR: usize = 32;
+
 /// The unit of how far ahead a kernel prefetches, if it reads its input in one pass.
 pub const PREFETCH_DISTANCE: usize = 2048;
 
@@ -82,6 +85,19 @@ pub trait Simd: Copy {
     /// A bit for each byte of `chunk` that is in `set`.
     fn members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u64;
 
+    /// The same for only the first [`NEAR`] bytes, which takes fewer vectors.
+    #[inline(always)]
+    fn near_members(self, chunk: &[u8; CHUNK], set: &ByteSet) -> u32 {
+        self.members(chunk, set) as u32
+    }
+
+    /// A vector of the first bytes.
+    fn load_bytes(self, bytes: &[u8]) -> Self::Lanes;
+
+    /// A bit for each byte of a chunk that passes a test. `test` is given where in the chunk a vector starts, and
+    /// returns all ones in its bytes that pass, and zeros in the others.
+    fn mask_of(self, test: impl Fn(usize) -> Self::Lanes) -> u64;
+
     /// Where the next byte of `set` is, from `at` on, or else the end of the text.
     #[inline(always)]
     fn find(self, text: &[u8], mut at: usize, set: &ByteSet) -> usize {
@@ -141,21 +157,6 @@ pub trait Simd: Copy {
                 (base + indexes).store(&mut out[count + lane..]);
             }
             (count, base) = (count + bits.count_ones() as usize, base + self.splat(8));
-        }
-    }
-
-    /// For each bit of `wanted`, writes `base` plus the number of bits of `all` below it. `all` includes `wanted`.
-    #[inline(always)]
-    fn write_ranks(self, mut wanted: u64, all: u64, base: u32, out: &mut [u32; CHUNK]) {
-        for step in out.chunks_exact_mut(4) {
-            for rank in step {
-                let lower = wanted.wrapping_sub(1);
-                *rank = base + opaque(all & lower & !wanted).count_ones();
-                wanted &= lower;
-            }
-            if wanted == 0 {
-                break;
-            }
         }
     }
 
@@ -248,6 +249,12 @@ pub trait Lanes:
 
     /// Picks each byte from its block by an index. An index of 128 gives zero.
     fn shuffle(self, indexes: Self) -> Self;
+
+    /// Picks from each block by the low half of each byte of `text`. A byte that is not ASCII gives zero.
+    #[inline(always)]
+    fn look_up(self, text: Self) -> Self {
+        self.shuffle(text)
+    }
 
     fn bytes_equal(self, other: Self) -> Self;
 

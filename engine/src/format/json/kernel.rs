@@ -3,35 +3,35 @@
 //!
 //! ```text
 //! text    {"a":{"b":7},"b":8}     the path is a.b
-//! marks   ^   ^^   ^ ^    ^ ^
+//! marks   ^  ^ ^  ^  ^   ^  ^
 //! node    root a   a.b    none    so its value starts at the 7
 //! ```
 
 use super::paths::{NOWHERE, Node, Paths, ROOT};
-use super::reference::{MAX_DEPTH, name_before};
+use super::reference::name_before;
 use super::value::{self, is_follower, skip_spaces};
 use crate::batch::{ROWS, Records, RowSet};
-use crate::format::named::{Marked, put_in_arena};
-use crate::simd::{ByteSet, CHUNK, Simd};
+use crate::format::named::{Marked, MarksLeft, put_in_arena};
+use crate::simd::{ByteSet, CHUNK, FewBytes, Simd};
 
-const STRING_STOPS: ByteSet = ByteSet::of(b"\"\\");
+const STRING_STOPS: FewBytes = FewBytes::of(b"\"\\\n").unwrap();
 const DIGITS: ByteSet = ByteSet::of(b"0123456789");
+/// A row whose brackets go deeper is left to the reference.
+const DEEPEST: usize = 64;
 
 pub struct Walker {
-    /// For each end of a path and each row, where its value starts. No value starts at 0.
+    /// For each end of a path and each row, where its value starts, or the blanks before that. No value starts at 0.
     values: Vec<[u32; ROWS]>,
     /// For each node, the last walk that opened it.
     opened: Vec<u64>,
     walks: u64,
-    /// What the open brackets interrupted.
-    outer: Vec<Open>,
     unescaped: Vec<u8>,
 }
 
 /// An object or an array that has not closed yet.
-#[derive(Clone, Copy, Default)]
-struct Open {
-    node: u32,
+#[derive(Clone, Copy)]
+struct Open<'a> {
+    node: &'a Node,
     closer: u8,
     commas: u32,
 }
@@ -42,112 +42,120 @@ impl Walker {
             values: vec![[0; _]; paths.ends],
             opened: vec![0; paths.nodes.len()],
             walks: 0,
-            outer: vec![Open::default(); MAX_DEPTH],
             unescaped: Vec::new(),
         }
     }
 
-    /// Returns the rows that are one object.
-    #[inline(always)]
+    /// Returns the rows that are one object. It needs no vectors, and does best with all registers to itself.
+    #[inline(never)]
     pub fn walk(
         &mut self,
         paths: &Paths,
-        Marked { text, index }: Marked,
+        marked: Marked,
         rows: RowSet,
         starts: &[u32; ROWS + 1],
         is_array: bool,
     ) -> RowSet {
         self.values.iter_mut().for_each(|values| values[..rows.end()].fill(0));
-        rows.filter(
-            #[inline(always)]
-            |row| {
-                let (marks, end) = index.marks_of(row);
-                let (line, first) = (&text[..end], skip_spaces(text, starts[row] as usize));
-                let closed = self.walk_object(paths, line, first, marks, row);
-                closed
-                    .map(|at| skip_spaces(line, at + 1))
-                    .is_some_and(|rest| rest == end || (is_array && line.get(rest..) == Some(b",")))
-            },
-        )
+        let (mut marks, mut objects) = (marked.marks(), rows);
+        let outer = &mut [Open { node: &paths.nodes[NOWHERE], closer: 0, commas: 0 }; _];
+        for row in rows {
+            let (start, line) =
+                (starts[row] as usize, &marked.text[..marked.line_ends[row] as usize]);
+            marks.skip_to(start);
+            let is_last = |end: usize| {
+                end == line.len()
+                    || matches!((&line[skip_spaces(line, end)..], is_array), ([], _) | (b",", true))
+            };
+            if !self
+                .walk_object(&paths.nodes, line, start, &mut marks, outer, row)
+                .is_some_and(is_last)
+            {
+                objects.remove(row);
+            }
+        }
+        objects
     }
 
-    /// Returns where the object at `first` closes, unless the reference must decide.
+    /// Returns the end of the object with which a line starts, unless the reference must decide.
+    /// `open` is room for the brackets that are open, by their depth.
     #[inline(always)]
-    fn walk_object(
+    fn walk_object<'a>(
         &mut self,
-        paths: &Paths,
+        nodes: &'a [Node],
         line: &[u8],
-        first: usize,
-        marks: &[u32],
+        start: usize,
+        marks: &mut MarksLeft,
+        open: &mut [Open<'a>; DEEPEST],
         row: usize,
     ) -> Option<usize> {
-        let marks =
-            marks.strip_prefix(&[first as u32]).filter(|_| line.get(first) == Some(&b'{'))?;
+        let first = marks.next_before(line.len())?;
+        if line[first] != b'{' || (first != start && first != skip_spaces(line, start)) {
+            return None;
+        }
         self.walks += 1;
-        let (mut open, mut depth) = (Open { node: ROOT as u32, closer: b'}', commas: 0 }, 1);
-        // The last value that a path leads to, and the end of the last string that has an escape.
-        let (mut reached, mut escaped_end) = ((0, NOWHERE), 0);
-        for &mark in marks {
-            let at = mark as usize;
-            let byte = *line.get(at)?;
-            let to = if byte == b':' {
-                let node = &paths.nodes[open.node as usize];
-                let is_plain = line[at - 1] == b'"' && escaped_end != at - 1;
-                let to = if is_plain {
-                    by_plain_name(node, &line[..at])
-                } else {
-                    by_any_name(node, &line[..at])?
-                };
-                to.filter(|_| open.closer == b'}')
-            } else if byte == b'{' || byte == b'[' {
-                if open.closer == b'}' && !follows_colon(line, at) {
-                    return None;
+        let (nowhere, mut depth) = (&nodes[NOWHERE], 0);
+        open[0] = Open { node: &nodes[ROOT], closer: b'}', commas: 0 };
+        // The last value within which a path goes on: the colon, comma or bracket before it, and its node.
+        let mut reached = (usize::MAX, nowhere);
+        loop {
+            let at = marks.next_before(line.len())?;
+            let (byte, Open { node, closer, commas }) = (line[at], &mut open[depth % DEEPEST]);
+            let is_object = *closer == b'}';
+            let (before_value, to) = if byte == b'"' {
+                if !is_object {
+                    continue;
                 }
-                *self.outer.get_mut(depth)? = open;
-                let node = if reached.0 == at { reached.1 } else { NOWHERE };
+                if *line.get(at + 1)? != b':' {
+                    // A colon after blanks has a mark of its own.
+                    line.get(skip_spaces(line, at + 1)).filter(|&&next| next == b':')?;
+                    continue;
+                }
+                (at + 1, node.by_quoted_name(&line[..at]))
+            } else if byte == *closer {
+                if depth == 0 {
+                    return Some(at + 1);
+                }
+                depth -= 1;
+                continue;
+            } else if byte == b'{' || byte == b'[' {
+                let mut before = at - 1;
+                if line.get(before) != Some(&b':') {
+                    before = line[..at].iter().rposition(|&byte| !value::is_space(byte))?;
+                    if is_object && line[before] != b':' {
+                        return None;
+                    }
+                }
+                let node = if reached.0 == before { reached.1 } else { nowhere };
+                depth += 1;
                 // In ASCII a closing bracket is two past its opening one.
-                (open, depth) =
-                    (Open { node: node as u32, closer: byte + 2, commas: 0 }, depth + 1);
+                *open.get_mut(depth)? = Open { node, closer: byte + 2, commas: 0 };
                 if byte == b'{' {
                     continue;
                 }
-                element(&paths.nodes[node], 0, line, at)
-            } else if byte == open.closer {
-                depth -= 1;
-                if depth == 0 {
-                    return Some(at);
-                }
-                open = self.outer[depth];
-                continue;
+                (at, element(node, 0, line, at))
+            } else if byte == b':' {
+                (at, by_any_name(node, &line[..at])?.filter(|_| is_object))
             } else if byte == b',' {
-                open.commas += 1;
-                element(&paths.nodes[open.node as usize], open.commas, line, at)
-                    .filter(|_| open.closer == b']')
-            } else if byte == b'"' {
-                escaped_end = at;
-                if open.closer == b'}' && !is_in_member(line, at) {
-                    return None;
-                }
-                continue;
-            } else if open.closer == b']' && !matches!(byte, b'}' | b'\\') {
-                continue;
-            } else {
+                *commas += 1;
+                (at, element(node, *commas, line, at).filter(|_| !is_object))
+            } else if is_object || matches!(byte, b'}' | b'\\') {
                 return None;
+            } else {
+                continue;
             };
             let Some(to) = to else { continue };
-            let (node, start) = (&paths.nodes[to], skip_spaces(line, at + 1));
-            if let Some(end) = node.end {
-                self.values[end][row] = start as u32;
+            if let Some(end) = nodes[to].end {
+                self.values[end][row] = before_value as u32 + 1;
             }
-            if node.has_edges() {
+            if nodes[to].has_edges() {
                 // A duplicate would have to undo what was found within the first.
                 if std::mem::replace(&mut self.opened[to], self.walks) == self.walks {
                     return None;
                 }
-                reached = (start, to);
+                reached = (before_value, &nodes[to]);
             }
         }
-        None
     }
 
     /// Gives the rows their cells of one field, and returns those whose values are well-formed.
@@ -170,10 +178,11 @@ impl Walker {
                     lacking[field].insert(row);
                     return spans.set(row, 0, 0);
                 }
-                let usual = usual_value(simd, text, at);
+                let usual = usual_value(simd, text, at as u32);
                 match usual.filter(|&(start, end)| end < line_end && start < end) {
                     Some((start, end)) => spans.set(row, start as u32, (end - start) as u32),
                     None => {
+                        let at = skip_spaces(text, at);
                         self.unescaped.clear();
                         if value::write(&text[..line_end], at, &mut self.unescaped).is_none() {
                             good.remove(row);
@@ -190,37 +199,15 @@ impl Walker {
     }
 }
 
-#[inline(always)]
-fn follows_colon(line: &[u8], at: usize) -> bool {
-    line[..at].iter().rfind(|&&byte| !value::is_space(byte)) == Some(&b':')
-}
-
-/// Whether the string that closes at `at` has a colon after it, or before it.
-#[inline(never)]
-fn is_in_member(line: &[u8], at: usize) -> bool {
-    let opens = |&quote: &usize| !line[..quote].ends_with(b"\\");
-    line.get(skip_spaces(line, at + 1)) == Some(&b':')
-        || memchr::memrchr_iter(b'"', &line[..at])
-            .find(opens)
-            .is_some_and(|own| follows_colon(line, own))
-}
-
-/// Where a name leads that has no escape, and stands right at the end of `text`.
-#[inline(always)]
-fn by_plain_name(node: &Node, text: &[u8]) -> Option<usize> {
-    node.names.iter().find(|name| name.quoted.preceded_in(text).is_some()).map(|name| name.to)
-}
-
-/// The same for any name. `None` if there is none.
+/// Where the name leads that stands at the end of `text`, however it is written. `None` if no string stands there.
 #[inline(never)]
 fn by_any_name(node: &Node, text: &[u8]) -> Option<Option<usize>> {
-    if let Some(tight @ [.., b'"']) = text.strip_suffix(b" ")
-        && let Some(opening) =
-            tight[..tight.len() - 1].iter().rposition(|byte| matches!(byte, b'"' | b'\\'))
+    if let Some(tight) = text.strip_suffix(b"\" ")
+        && let Some(opening) = tight.iter().rposition(|byte| matches!(byte, b'"' | b'\\'))
         && tight[opening] == b'"'
         && !tight[..opening].ends_with(b"\\")
     {
-        return Some(by_plain_name(node, tight));
+        return Some(node.by_quoted_name(tight));
     }
     Some(name_before(text).ok()?.and_then(|name| node.by_name(&name)))
 }
@@ -231,23 +218,32 @@ fn element(node: &Node, index: u32, line: &[u8], at: usize) -> Option<usize> {
     node.by_index(index).filter(|_| line.get(skip_spaces(line, at + 1)) != Some(&b']'))
 }
 
-/// The bounds of a string's text that has no escape, or of a number that has no exponent.
+/// The bounds of a string's text that has no escape, or of a number that has no exponent. One blank may come first.
 #[inline(always)]
-fn usual_value<S: Simd>(simd: S, text: &[u8], at: usize) -> Option<(usize, usize)> {
-    let chunk: &[u8; CHUNK] = text.get(at..)?.first_chunk()?;
-    if chunk[0] == b'"' {
-        let end = simd.find(text, at + 1, &STRING_STOPS);
-        let &[stop, next] = text.get(end..)?.first_chunk()?;
+fn usual_value<S: Simd>(simd: S, text: &[u8], at: u32) -> Option<(usize, usize)> {
+    let window: &[u8; CHUNK + 3] = text.get(at as usize..at as usize + CHUNK + 3)?.first_chunk()?;
+    let blanks = usize::from(window[0] == b' ');
+    let (at, window) = (at as usize + blanks, &window[blanks..]);
+    if window[0] == b'"' {
+        let (end, after) = match STRING_STOPS.among(simd, window[1..].first_chunk()?) {
+            0 => STRING_STOPS.find(simd, text, at + CHUNK).map(|end| (end, &text[end..]))?,
+            stops => {
+                let quote = 1 + stops.trailing_zeros() as usize;
+                (at + quote, &window[quote..])
+            }
+        };
+        let &[stop, next] = after.first_chunk()?;
         return (stop == b'"' && is_follower(next)).then_some((at + 1, end));
     }
-    let others = !simd.members(chunk, &DIGITS);
-    let digits_from = |first: usize| others.unbounded_shr(first as u32).trailing_zeros() as usize;
+    let chunk: &[u8; CHUNK] = window.first_chunk()?;
+    // The bits above those that were looked at are set, so a longer number seems to end before a digit, and is declined.
+    let others = !u64::from(simd.near_members(chunk, &DIGITS));
     let sign = usize::from(chunk[0] == b'-');
-    let whole = digits_from(sign);
-    let has_dot = *chunk.get(sign + whole)? == b'.';
-    let decimals = digits_from(sign + whole + 1);
-    let length = sign + whole + usize::from(has_dot) * (1 + decimals);
-    let is_number =
-        ((whole == 1) | ((whole > 1) & (chunk[sign] != b'0'))) & (!has_dot | (decimals > 0));
-    (is_number && is_follower(*chunk.get(length)?)).then_some((at, at + length))
+    let others = others ^ sign as u64;
+    let whole_end = others.trailing_zeros() as usize;
+    let has_dot = chunk[whole_end % CHUNK] == b'.';
+    let length = (others ^ u64::from(has_dot) << whole_end).trailing_zeros() as usize;
+    let has_whole = (whole_end == sign + 1) | ((whole_end > sign) & (chunk[sign] != b'0'));
+    let is_number = has_whole & (length != whole_end + 1);
+    (is_number && is_follower(chunk[length % CHUNK])).then_some((at, at + length))
 }

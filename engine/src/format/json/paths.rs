@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use brc_common::grammar::path;
 
-use crate::format::named::{Ending, EndingFilter};
+use crate::format::named::{EndingFilter, NameLists};
 
 /// The node of all that is not wanted, which has no edges.
 pub const NOWHERE: usize = 0;
@@ -22,39 +22,51 @@ pub struct Paths {
     pub filter: EndingFilter,
 }
 
-#[derive(Default)]
 pub struct Node {
-    pub names: Vec<Name>,
+    names: Vec<(Vec<u8>, usize)>,
+    /// The same, as they are written without escapes: with the opening quote, but not the closing one.
+    quoted: NameLists,
     pub indexes: Vec<(u32, usize)>,
     /// Its number among the nodes at which a path ends.
     pub end: Option<usize>,
 }
 
-pub struct Name {
-    pub text: Vec<u8>,
-    /// As it is written without escapes, with its quotes.
-    pub quoted: Ending,
-    pub to: usize,
-}
-
 impl Node {
+    const EMPTY: Self =
+        Self { names: Vec::new(), quoted: NameLists::EMPTY, indexes: Vec::new(), end: None };
+
+    #[inline(always)]
     pub fn has_edges(&self) -> bool {
         !self.names.is_empty() || !self.indexes.is_empty()
     }
 
     pub fn by_name(&self, name: &[u8]) -> Option<usize> {
-        self.names.iter().find(|own| own.text == name).map(|own| own.to)
+        self.names.iter().find(|(own, _)| own == name).map(|&(_, to)| to)
+    }
+
+    /// Where a name leads that has no escape, and whose closing quote follows `text`.
+    #[inline(always)]
+    pub fn by_quoted_name(&self, text: &[u8]) -> Option<usize> {
+        self.quoted.candidates(text).iter().find(|(name, _)| name.ends(text)).map(|&(_, to)| to)
     }
 
     pub fn by_index(&self, index: u32) -> Option<usize> {
         self.indexes.iter().find(|(own, _)| *own == index).map(|&(_, to)| to)
+    }
+
+    fn add_name(&mut self, name: &str, to: usize) {
+        self.names.push((name.into(), to));
+        // A name that needs escapes is never written without them.
+        if !name.contains(['"', '\\']) {
+            self.quoted.add(format!("\"{name}").as_bytes(), to);
+        }
     }
 }
 
 impl Paths {
     /// With the end of each path.
     pub fn new<'a>(wanted: impl Iterator<Item = &'a str>) -> (Self, Vec<usize>) {
-        let nodes = vec![Node::default(), Node::default()];
+        let nodes = vec![Node::EMPTY, Node::EMPTY];
         let mut paths = Self { nodes, ends: 0, filter: EndingFilter::default() };
         let (mut known, mut ends) = (HashMap::new(), Vec::new());
         for path in wanted {
@@ -75,7 +87,7 @@ impl Paths {
 
     fn add(&mut self, path: &str, way: &[(usize, usize)]) -> usize {
         let to = self.nodes.len();
-        self.nodes.push(Node::default());
+        self.nodes.push(Node::EMPTY);
         for &(from, length) in way {
             let rest = &path[length..];
             let Some(name) = (if from == ROOT { Some(rest) } else { rest.strip_prefix('.') })
@@ -84,10 +96,7 @@ impl Paths {
                 continue;
             };
             self.filter.add(name.as_bytes(), b"\"");
-            // A name that needs escapes is never written without them, and no line holds a line end.
-            let plain = if name.contains(['"', '\\']) { "\n" } else { name };
-            let quoted = Ending::new(format!("\"{plain}\"").into());
-            self.nodes[from].names.push(Name { text: name.into(), quoted, to });
+            self.nodes[from].add_name(name, to);
         }
         to
     }

@@ -111,15 +111,16 @@ fn part_of(request: &[u8], part: Part) -> Range<usize> {
     };
     let last = memrchr(b' ', request).filter(is_protocol).unwrap_or(request.len());
     let query = memchr(b'?', &request[first..last]).map_or(last, |at| first + at);
-    part_between(part, [first, query, last, request.len()])
+    let within = part_between(part, [0, first, query, last, request.len()].map(|at| at as u32));
+    within.start as usize..within.end as usize
 }
 
-/// A part of a request, given its first blank, its `?`, its last blank and its end. Each stands for any before it
+/// A part of a request, given its start, its first blank, its `?`, its last blank and its end. Each stands for any before it
 /// that is not there.
 #[inline(always)]
-pub fn part_between(part: Part, [first, query, last, end]: [usize; 4]) -> Range<usize> {
+pub fn part_between(part: Part, [start, first, query, last, end]: [u32; 5]) -> Range<u32> {
     match part {
-        Part::Method => 0..first,
+        Part::Method => start..first,
         Part::Path => first + 1..query,
         Part::Query => (query + 1).min(last)..last,
         Part::Protocol => (last + 1).min(end)..end,

@@ -2,12 +2,14 @@
 
 mod cells;
 mod kernel;
+mod probe;
 mod reference;
 mod shapes;
 
 use brc_common::Layout;
 use brc_common::grammar::{Grammar, Source, Template, presets};
-use kernel::{Bounds, LineEnds, Step};
+use kernel::{Bounds, LineEnds};
+use probe::Step;
 pub(super) use reference::{Fit, fit};
 pub(super) use shapes::is_ip_address;
 
@@ -20,7 +22,7 @@ pub(super) struct Lines {
     forms: Vec<Form>,
     /// The names that each `#Fields:` line must have.
     heading: Option<Vec<String>>,
-    /// For each field of the template that was tried last.
+    /// For each field of the template that was tried last, and for what follows its last one.
     bounds: Vec<Bounds>,
     cell: Vec<u8>,
 }
@@ -29,6 +31,8 @@ pub(super) struct Lines {
 struct Form {
     template: Template,
     steps: Vec<Step>,
+    /// So many of its first fields are those of the template before it, and need not be found again.
+    shared: usize,
     /// For each wanted field, unless the template lacks it.
     sources: Vec<Option<Source>>,
     /// Further fields might as well belong to one of its own, so only the reference may pass them.
@@ -37,7 +41,8 @@ struct Form {
 
 impl Lines {
     pub fn new(layout: &Layout, templates: &[Template]) -> Self {
-        let form = |template: &Template| Form {
+        let form = |(index, template): (usize, &Template)| Form {
+            shared: templates[..index].last().map_or(0, |last| shared_fields(last, template)),
             steps: template
                 .fields
                 .iter()
@@ -58,9 +63,14 @@ impl Lines {
             _ => None,
         };
         let widest = templates.iter().map(|template| template.fields.len()).max().unwrap_or(0);
-        let (forms, bounds) = (templates.iter().map(form).collect(), vec![Bounds::EMPTY; widest]);
-        Self { forms, heading, bounds, cell: Vec::new() }
+        let forms = templates.iter().enumerate().map(form).collect();
+        Self { forms, heading, bounds: vec![Bounds::EMPTY; widest + 1], cell: Vec::new() }
     }
+}
+
+fn shared_fields(a: &Template, b: &Template) -> usize {
+    let starts_alike = (&a.opening, a.separator) == (&b.opening, b.separator);
+    a.fields.iter().zip(&b.fields).take_while(|(a, b)| starts_alike && a == b).count()
 }
 
 impl LineSyntax for Lines {

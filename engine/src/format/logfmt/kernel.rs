@@ -16,24 +16,24 @@ use super::Logfmt;
 use super::reference::{Value, is_part_of_line, may_precede_name};
 use super::words::{CLOSERS, OPENERS, SEPARATORS, SINGLE_QUOTES, is_space};
 use crate::batch::{ROWS, Records, RowSet};
-use crate::format::index::{Marker, Marks};
-use crate::format::named::{EndingFilter, Lag, Marked, Quotes, put_in_arena, string_end};
-use crate::simd::{ByteSet, CHUNK, Simd};
+use crate::format::named::{
+    EndingFilter, Lag, Marked, Marker, Marks, Quotes, Surroundings, put_in_arena, string_end,
+};
+use crate::simd::{ByteSet, CHUNK, FewBytes, Simd};
 
-const SPACES: ByteSet = ByteSet::of(b" \t\r\n");
+const SPACES: FewBytes = FewBytes::of(b" \t\r\n").unwrap();
 const OPENER_SET: ByteSet = ByteSet::of(OPENERS);
 const CLOSER_SET: ByteSet = ByteSet::of(CLOSERS);
 const SINGLE_QUOTE_SET: ByteSet = ByteSet::of(SINGLE_QUOTES);
 /// Most chunks have none of these outside strings, and need no closer look.
 const RARE: ByteSet = OPENER_SET.with(SINGLE_QUOTES).with(b"\0\r");
 /// What ends a plain value, and what may make a word something other than a plain name or value.
-const WORD_STOPS: ByteSet = SPACES.with(b"\"=?").with(SEPARATORS).with(OPENERS);
+const WORD_STOPS: ByteSet = ByteSet::of(b" \t\r\n\"=?").with(SEPARATORS).with(OPENERS);
 const STRING_STOPS: ByteSet = ByteSet::of(b"\"\\");
 
 pub struct LogfmtMarker {
     quotes: Quotes,
     filter: EndingFilter,
-    after_name: Lag,
     may_open: Lag,
     after_string: Lag,
     /// The last chunk ended in a line that has had no `=` yet.
@@ -48,8 +48,7 @@ impl LogfmtMarker {
     pub fn new(filter: EndingFilter) -> Self {
         Self {
             quotes: Quotes::default(),
-            filter: filter.started(),
-            after_name: Lag::default(),
+            filter,
             may_open: Lag::SET,
             after_string: Lag::default(),
             awaited_pair: true,
@@ -71,7 +70,7 @@ impl LogfmtMarker {
         let (openers, closers) =
             (among(simd.members(chunk, &OPENER_SET)), among(simd.members(chunk, &CLOSER_SET)));
         // The bit after an opening bracket carries to the next bracket or blank, which must be one that closes.
-        let stops = openers | closers | among(simd.members(chunk, &SPACES));
+        let stops = openers | closers | among(SPACES.among(simd, chunk));
         let (reached, carries) = (!stops).carrying_add(openers << 1, self.awaited_closer);
         self.awaited_closer = carries | (openers >> 63 == 1);
         let returns = among(simd.matches(chunk, b'\r'));
@@ -87,9 +86,10 @@ impl LogfmtMarker {
 
 impl Marker for LogfmtMarker {
     #[inline(always)]
-    fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks> {
+    fn mark<S: Simd>(&mut self, simd: S, around: Surroundings, row_ends: u64) -> Marks {
+        let chunk = around.chunk();
         let strings = self.quotes.next(simd, chunk);
-        let (spaces, row_ends) = (simd.members(chunk, &SPACES), simd.matches(chunk, b'\n'));
+        let spaces = SPACES.among(simd, chunk);
         let equals = simd.matches(chunk, b'=') & !strings.inside;
         let may_open = self.may_open.by::<1>(equals | spaces);
         let plain_quotes = strings.quotes & strings.inside & !may_open;
@@ -102,39 +102,45 @@ impl Marker for LogfmtMarker {
         }
         // A bit that is added at a line end carries to the next `=`.
         let firsts;
-        (firsts, self.awaited_pair) = (!equals).carrying_add(row_ends, self.awaited_pair);
-        let wanted = self.after_name.by::<1>(self.filter.next(simd, chunk));
-        Some(Marks { all: equals & (wanted | firsts) | row_ends, row_ends, doubts })
+        (firsts, self.awaited_pair) =
+            (!equals).overflowing_add(row_ends | u64::from(self.awaited_pair));
+        let wanted = self.filter.passes(simd, around);
+        Marks { marked: equals & (wanted | firsts), doubts }
     }
 }
 
 impl Logfmt {
     /// Notes where wanted values start, and returns the rows that have a pair, and no wanted name within a word.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn find_values(
         &mut self,
-        Marked { text, index }: Marked,
+        marked: Marked,
         rows: RowSet,
         row_starts: &[u32; ROWS + 1],
     ) -> RowSet {
+        let (text, mut marks) = (marked.text, marked.marks());
         self.values.iter_mut().for_each(|values| values[..rows.end()].fill(0));
         rows.filter(
             #[inline(always)]
             |row| {
-                let (marks, line_end) = index.marks_of(row);
-                for &at in marks {
-                    for (ending, field) in &self.endings {
-                        match ending.preceded_in(&text[..at as usize]) {
-                            Some(before) if is_space(before) => self.values[*field][row] = at + 1,
+                let (start, line_end) = (row_starts[row] as usize, marked.line_ends[row] as usize);
+                let mut has_pair = false;
+                marks.skip_to(start);
+                while let Some(at) = marks.next_before(line_end) {
+                    has_pair = true;
+                    for (ending, field) in self.endings.candidates(&text[..at]) {
+                        match ending.preceded_in(&text[..at]) {
+                            Some(before) if is_space(before) => {
+                                self.values[*field][row] = at as u32 + 1
+                            }
                             Some(before) if may_precede_name(before) => return false,
                             _ => {}
                         }
                     }
                 }
-                let start = row_starts[row] as usize;
                 let is_part =
                     text[start].is_ascii_digit() && is_part_of_line(&text[start..line_end]);
-                !marks.is_empty() && !is_part
+                has_pair && !is_part
             },
         )
     }
@@ -161,8 +167,10 @@ impl Logfmt {
                     return spans.set(row, 0, 0);
                 }
                 if text[at] != b'"' {
-                    let end = plain_end(simd, text, at);
-                    return match end.or_else(|| bare_end(text, at, self.value_end)) {
+                    if let Some(end) = plain_end(simd, text, at) {
+                        return spans.set(row, at as u32, (end - at) as u32);
+                    }
+                    return match bare_end(text, at, self.value_end) {
                         Some(end) => spans.set(row, at as u32, (end - at) as u32),
                         None => declined.insert(row),
                     };
@@ -190,14 +198,15 @@ fn plain_end<S: Simd>(simd: S, text: &[u8], start: usize) -> Option<usize> {
         stops.trailing_zeros() as usize,
         (stops & stops.wrapping_sub(1)).trailing_zeros() as usize,
     );
-    let is_sure = match chunk.get(end)? {
-        b' ' | b'\t' => chunk.get(next) == Some(&b'=') && next > end + 1,
-        byte => matches!(byte, b'\n' | b'\r'),
-    };
+    let (stop, has_next_pair) =
+        (*chunk.get(end)?, chunk.get(next) == Some(&b'=') && next > end + 1);
+    let is_sure =
+        (has_next_pair & ((stop == b' ') | (stop == b'\t'))) | (stop == b'\n') | (stop == b'\r');
     is_sure.then_some(start + end)
 }
 
 /// The same for any other value without quotes, such as `/a?b=1&c=2`, `1,2` or one that is longer than a chunk.
+#[inline(never)]
 fn bare_end(text: &[u8], start: usize, value_end: Option<ValueEnd>) -> Option<usize> {
     let (value, rest) =
         text[start..].split_at(text[start..].iter().position(|&byte| is_space(byte))?);

@@ -10,7 +10,7 @@ use kernel::LogfmtMarker;
 pub(super) use reference::Line;
 pub(super) use words::is_name;
 
-use super::named::{Ending, EndingFilter, LineSyntax, Marked, Members};
+use super::named::{EndingFilter, LineSyntax, Marked, Members, NameLists};
 use super::record::{Kind, Record};
 use crate::batch::{Flaw, ROWS, Records, RowSet, Syntax};
 use crate::simd::Simd;
@@ -20,7 +20,7 @@ pub(super) struct Logfmt {
     names: Vec<Vec<u8>>,
     value_end: Option<ValueEnd>,
     /// Those that a line can have, each with its field.
-    endings: Vec<(Ending, usize)>,
+    endings: NameLists,
     filter: EndingFilter,
     /// For each field and row, where its value starts. No value starts at 0.
     values: Vec<[u32; ROWS]>,
@@ -34,11 +34,11 @@ impl Logfmt {
             .into_iter()
             .map(|place| layout.places[place].name.clone().into())
             .collect();
-        let (mut endings, mut filter) = (Vec::new(), EndingFilter::default());
+        let (mut endings, mut filter) = (NameLists::EMPTY, EndingFilter::default());
         let before = Vec::from_iter((0..0x80).filter(|&byte| reference::may_precede_name(byte)));
         for (field, name) in names.iter().enumerate().filter(|(_, name)| is_name(name)) {
             filter.add(name, &before);
-            endings.push((Ending::new(name.clone()), field));
+            endings.add(name, field);
         }
         Self {
             values: vec![[0; _]; names.len()],

@@ -1,5 +1,6 @@
 //! What the formats share whose records are lines, and whose columns go by name.
 
+mod index;
 mod members;
 mod names;
 mod quotes;
@@ -7,13 +8,14 @@ mod unescape;
 
 use brc_common::text::without_cr;
 use brc_common::{Dialect, Layout};
+use index::LineIndex;
+pub use index::{Marked, Marker, Marks, MarksLeft, Surroundings};
 pub use members::Members;
-pub use names::{Ending, EndingFilter};
+pub use names::{Ending, EndingFilter, NameLists};
 pub use quotes::{Lag, Quotes, string_end};
 pub use unescape::{Escapes, unescape};
 
 use super::contract::Format;
-use super::index::{Index, Marker};
 use super::record::{BYTE_ORDER_MARK, Kind, Next, Record, read_line};
 use crate::batch::{Arena, IN_ARENA, Records, RowSet, Spans};
 use crate::simd::{Kernel, Routine, Simd};
@@ -43,24 +45,17 @@ pub trait LineSyntax: Send + 'static {
     ) -> RowSet;
 }
 
-/// The text of a batch, with the marks of its last rows.
-#[derive(Clone, Copy)]
-pub struct Marked<'a> {
-    pub text: &'a [u8],
-    pub index: &'a Index,
-}
-
 pub struct Named<L> {
     syntax: L,
     dialect: Dialect,
     record: Record,
-    index: Index,
+    index: LineIndex,
 }
 
 impl<L: LineSyntax> Named<L> {
     pub fn boxed(layout: &Layout, syntax: L) -> Box<dyn Format> {
         let dialect = layout.dialect.clone();
-        Box::new(Self { syntax, dialect, record: Record::default(), index: Index::default() })
+        Box::new(Self { syntax, dialect, record: Record::default(), index: LineIndex::default() })
     }
 }
 
@@ -85,11 +80,12 @@ impl<L: LineSyntax> Format for Named<L> {
         if self.dialect.line_end != b'\n' {
             return RowSet::EMPTY;
         }
-        kernel.run(Scan { format: self, text, records }).unwrap_or_default()
+        kernel.run(Scan { kernel, format: self, text, records }).unwrap_or_default()
     }
 }
 
 struct Scan<'a, L> {
+    kernel: Kernel,
     format: &'a mut Named<L>,
     text: &'a [u8],
     records: &'a mut Records,
@@ -97,28 +93,17 @@ struct Scan<'a, L> {
 
 impl<L: LineSyntax> Routine for Scan<'_, L> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {
-        let Self { format: Named { syntax, dialect, index, .. }, text, records } = self;
+        let Self { kernel, format: Named { syntax, dialect, index, .. }, text, records } = self;
         let first = records.count;
-        let usable = index.start(dialect, text, records);
-        index.mark(simd, &mut syntax.marker(), usable);
-        index.finish(simd, dialect, text, records);
-        let (found, comment) = (first..records.count, dialect.comment.unwrap_or(b'\n'));
-        let usual = index.select(
-            simd,
-            found.clone(),
-            #[inline(always)]
-            |_, leading| {
-                (leading != comment)
-                    & (leading != b'\n')
-                    & (leading != b'\r')
-                    & (leading != 0)
-                    & (leading != BYTE_ORDER_MARK[0])
-            },
-        );
-        let rows = syntax.fill(simd, Marked { text, index }, usual, records);
+        index.find_lines(simd, syntax.marker(), dialect, text, records);
+        let found = first..records.count;
+        records.single_lines += found.len();
+        let usual = index.settle(simd, dialect, text, first, records);
+        let rows = syntax.fill(simd, index.marked(kernel, text), usual, records);
         records.rows = records.rows.or(rows);
         RowSet::within(found).without(rows)
     }
