@@ -7,12 +7,13 @@ use flate2::bufread::GzDecoder;
 use zstd::stream::raw::{DParameter, Decoder, Operation};
 
 use super::Reader;
+use super::bgzf::{self, Blocks, is_bgzf};
 use super::errors::explain;
 use super::stored::Stored;
 use super::windows::{Reservation, Windows};
 
 /// Enough to tell a block of BGZF, or the window of a zstd frame.
-const HEADER_BYTES: usize = 18;
+const HEADER_BYTES: usize = bgzf::HEADER_BYTES;
 /// That of `zstd --long=31`, which is the largest.
 const ZSTD_WINDOW_LOG: u32 = 31;
 /// A frame is looked for in stretches of these lengths, one after another.
@@ -45,7 +46,7 @@ impl Framing {
         for length in SEARCHES {
             let stretch = read(from, (size - from).min(length + HEADER_BYTES as u64) as usize)?;
             let found = match self {
-                Self::Gzip => memchr::memmem::find_iter(&stretch, b"\x1f\x8b\x08\x04")
+                Self::Gzip => memchr::memmem::find_iter(&stretch, bgzf::MAGIC)
                     .find(|&at| is_bgzf(&stretch[at..])),
                 Self::Zstd => memchr::memmem::find(&stretch, &Self::ZSTD_MAGIC),
             };
@@ -60,10 +61,6 @@ impl Framing {
         // A small archive of one frame goes to the range that holds its middle.
         Ok(if near <= size / 2 && from >= size { 0 } else { size })
     }
-}
-
-fn is_bgzf(head: &[u8]) -> bool {
-    head.starts_with(b"\x1f\x8b\x08\x04") && head.get(12..16) == Some(b"BC\x02\0")
 }
 
 /// What a zstd frame that starts so makes its decoder keep.
@@ -91,6 +88,7 @@ pub struct Frames<'a> {
     windows: Arc<Windows>,
     /// `None` only after an error.
     state: Option<State<'a>>,
+    blocks: Option<Blocks>,
     zstd: Option<Decoder<'static>>,
     /// For what that has taken.
     reserved: Option<Reservation>,
@@ -102,6 +100,8 @@ pub struct Frames<'a> {
 enum State<'a> {
     Between(Stored<'a>),
     InGzip(Box<GzDecoder<Stored<'a>>>),
+    /// The stored bytes of its block have been taken.
+    InBlock(Stored<'a>),
     InZstd(Stored<'a>),
     /// The end of its frame has not been told yet.
     AfterZstd(Stored<'a>),
@@ -115,6 +115,7 @@ impl<'a> Frames<'a> {
             framing,
             windows,
             state,
+            blocks: None,
             zstd: None,
             reserved: None,
             is_bgzf: false,
@@ -155,6 +156,15 @@ impl<'a> Frames<'a> {
                     (State::InGzip(decoder), Some(Step::Text(length)))
                 }
             },
+            State::InBlock(stored) => {
+                match self.blocks.as_mut().expect("one has begun").read(out) {
+                    0 => ended(stored),
+                    length => {
+                        self.had_text = true;
+                        (State::InBlock(stored), Some(Step::Text(length)))
+                    }
+                }
+            }
             State::InZstd(mut stored) => {
                 let (input, decoder) =
                     (stored.fill_buf()?, self.zstd.as_mut().expect("a frame has begun"));
@@ -197,6 +207,9 @@ impl<'a> Frames<'a> {
         }
         if self.framing == Framing::Gzip {
             (self.is_bgzf, self.had_text) = (is_bgzf(head), false);
+            if self.is_bgzf && self.blocks.get_or_insert_with(Blocks::new).unpack(&mut stored)? {
+                return Ok((State::InBlock(stored), None));
+            }
             return Ok((State::InGzip(GzDecoder::new(stored).into()), None));
         }
         // A decoder keeps its window for as long as it lives.

@@ -1,6 +1,7 @@
 //! Turns stored bytes into text that can be split at single bytes: unpacks archives, and transcodes.
 
 mod archive;
+mod bgzf;
 mod errors;
 mod frames;
 mod stored;

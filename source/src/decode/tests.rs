@@ -25,6 +25,16 @@ fn gzip(text: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+fn bgzf(text: &[u8]) -> Vec<u8> {
+    let mut encoder =
+        flate2::GzBuilder::new().extra(*b"BC\x02\0\0\0").write(Vec::new(), Default::default());
+    encoder.write_all(text).unwrap();
+    let mut block = encoder.finish().unwrap();
+    let last = block.len() as u16 - 1;
+    block[16..18].copy_from_slice(&last.to_le_bytes());
+    block
+}
+
 fn zstd(text: &[u8]) -> Vec<u8> {
     zstd::encode_all(text, 1).unwrap()
 }
@@ -46,6 +56,26 @@ fn an_archive_is_whole_only_where_a_member_ends() {
         }
         assert!(read(Decoding::default(), &[&stored[..], b"c;3\n"].concat()).is_err());
     }
+}
+
+#[test]
+fn damage_to_bgzf_is_found_or_leaves_its_text_whole() {
+    let texts =
+        [b"a;1\n".repeat(16 << 10), b"b;2\nc;3\n".to_vec(), b"d;4\n".repeat(17 << 10), vec![]];
+    let (stored, want) = (texts.each_ref().map(|text| bgzf(text)).concat(), texts.concat());
+    assert_eq!(read(Decoding::default(), &stored).unwrap(), want);
+    let mut refused = 0;
+    // Without its first two bytes, it is no archive.
+    for at in 2..stored.len() {
+        assert!(read(Decoding::default(), &stored[..at]).is_err(), "cut at {at}");
+        let mut damaged = stored.clone();
+        damaged[at] ^= 1 << (at % 8);
+        match read(Decoding::default(), &damaged) {
+            Ok(text) => assert!(text == want, "byte {at}"),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > stored.len() / 2);
 }
 
 #[test]
