@@ -15,6 +15,10 @@ use crate::sink::{Evaluated, Sink};
 use crate::table::KeyHasher;
 use crate::transform::{Input, Outcome, Transform};
 
+/// An evaluator learns how its cells are written, and is fastest on one column. But each takes room in the cache, so
+/// columns after so many share them.
+const OWN_EVALUATORS: usize = 64;
+
 pub struct Melter {
     /// For each of the layout's places, its key and its evaluator.
     columns: Vec<(Vec<u8>, usize)>,
@@ -26,8 +30,8 @@ pub struct Melter {
 
 /// Where cells pass for the rows of a batch.
 struct Stage {
-    /// One for each way of writing numbers.
-    evaluators: Vec<(NumberFormat, Evaluator)>,
+    /// The first is for members, and for the rows that count the records.
+    evaluators: Vec<Evaluator>,
     trims: bool,
     keys: Texts,
     records: Records,
@@ -42,20 +46,21 @@ impl Melter {
             places: vec![Column { index: 0, name: String::new() }; plan.columns.len()],
             ..Layout::default()
         };
-        let mut evaluators = Vec::<(NumberFormat, _)>::new();
-        let mut evaluator = |numbers: &NumberFormat| {
-            evaluators.iter().position(|(own, _)| own == numbers).unwrap_or_else(|| {
-                let new = Evaluator::new(&keyless, &of_cells(numbers), kernel);
-                evaluators.push((numbers.clone(), new));
-                evaluators.len() - 1
-            })
-        };
-        evaluator(&layout.dialect.numbers);
+        let mut formats = vec![&layout.dialect.numbers];
         let column = |(place, column): (usize, &Column)| {
-            (key_of(column.name.as_bytes()).concat(), evaluator(layout.numbers_in(place)))
+            let numbers = layout.numbers_in(place);
+            let shared = formats.iter().rposition(|&other| other == numbers);
+            let evaluator = shared.filter(|_| place >= OWN_EVALUATORS).unwrap_or_else(|| {
+                formats.push(numbers);
+                formats.len() - 1
+            });
+            (key_of(column.name.as_bytes()).concat(), evaluator)
         };
+        let columns = layout.places.iter().enumerate().map(column).collect();
+        let evaluator = |numbers| Evaluator::new(&keyless, &of_cells(numbers), kernel);
+        let evaluators = formats.into_iter().map(evaluator).collect();
         Box::new(Self {
-            columns: layout.places.iter().enumerate().map(column).collect(),
+            columns,
             members: Members::new(KeyHasher::new(0)),
             waiting: (Texts::default(), [0; _]),
             stage: Stage {
@@ -160,7 +165,7 @@ impl Stage {
             spans.set(row, spans.starts[row] + before as u32, trimmed.len() as u32);
         }
         (self.records.rows, self.records.count) = (rows, rows.end());
-        let (batch, evaluator) = (self.records.within(cells), &mut self.evaluators[evaluator].1);
+        let (batch, evaluator) = (self.records.within(cells), &mut self.evaluators[evaluator]);
         let (sound, _) = evaluator.run(batch, rows, &mut Findings::default());
         if !sound.is_empty() {
             let arguments = &evaluator.arguments(batch);

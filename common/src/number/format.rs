@@ -117,6 +117,10 @@ impl NumberFormat {
 
     #[inline]
     pub fn is_missing(&self, text: &[u8]) -> bool {
+        // No usual spelling starts with a digit, and this spares most cells the branches on their length.
+        if text.first().is_some_and(u8::is_ascii_digit) && self.missing.is_empty() {
+            return false;
+        }
         let text = trim_blanks(text);
         let is = |marker: &[u8]| marker.eq_ignore_ascii_case(text);
         let is_usual = match text.len() {

@@ -11,7 +11,7 @@ use brc_common::text::spelling::Spelling;
 use super::columns::{Blob, Columns};
 use super::contract::{Accumulator, Sibling, Update};
 use super::kept::{Kept, read_place, write_place};
-use crate::batch::{Place, Vector};
+use crate::batch::{Place, ROWS, RowSet, Vector};
 
 pub struct Ends {
     /// How the place of a new row compares with that of the one which it replaces, if their ranks tie.
@@ -79,6 +79,18 @@ impl Ends {
     }
 }
 
+/// The rows that can be the first of their groups, or the last. If all are of one group, that is only one of them.
+fn contenders(rows: RowSet, groups: &[u32; ROWS], wins: Ordering) -> RowSet {
+    let Some(first) = rows.into_iter().next() else { return rows };
+    let mut differences = 0;
+    rows.each(
+        #[inline(always)]
+        |row| differences |= groups[row] ^ groups[first],
+    );
+    let only = if wins == Ordering::Less { first } else { rows.end() - 1 };
+    if differences == 0 { RowSet::within(only..only + 1) } else { rows }
+}
+
 impl Accumulator for Ends {
     fn grow(&mut self, groups: usize) {
         self.groups.resize_with(groups, || None);
@@ -92,7 +104,11 @@ impl Accumulator for Ends {
     fn update(&mut self, &Update { rows, groups, places, second, .. }: &Update, values: Vector) {
         let ranks = second.filter(|_| self.rank_wins.is_some());
         let rows = rows.and(second.unwrap_or(values).present());
-        for row in if ranks.is_some() { rows.and(values.present()) } else { rows } {
+        let rows = match (ranks, self.place_wins) {
+            (Some(_), _) => rows.and(values.present()),
+            (None, wins) => contenders(rows, groups, wins),
+        };
+        for row in rows {
             self.offer(
                 groups[row],
                 places.of(row),

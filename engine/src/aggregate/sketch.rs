@@ -33,15 +33,26 @@ impl Sketch {
         }
     }
 
+    /// Adds a hash unless that takes more memory, which few do. Returns whether it did.
     #[inline(always)]
-    fn add(&mut self, hash: u64) {
+    fn add_in_place(&mut self, hash: u64) -> bool {
         match self {
             Self::Registers(registers) => raise(registers, hash),
-            Self::Hashes(hashes) if hashes.find(hash, |&own| own == hash).is_some() => {}
+            Self::Hashes(hashes) => return hashes.find(hash, |&own| own == hash).is_some(),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn add(&mut self, hash: u64) {
+        if self.add_in_place(hash) {
+            return;
+        }
+        match self {
             Self::Hashes(hashes) if hashes.len() < MOST_HASHES => {
                 hashes.insert_unique(hash, hash, |&own| own);
             }
-            Self::Hashes(_) => raise(self.registers(), hash),
+            Self::Hashes(_) | Self::Registers(_) => raise(self.registers(), hash),
         }
     }
 
@@ -115,13 +126,15 @@ impl Accumulator for Sketches {
     fn update(&mut self, update: &Update, values: Vector) {
         let (rows, mut hashes) = (update.rows.and(values.present()), [0; ROWS]);
         KeyHasher::new(0).hash_all(values.cells(), rows, &mut hashes);
-        for row in rows {
-            self.change(
-                update.groups[row],
-                #[inline(always)]
-                |sketch| sketch.add(hashes[row]),
-            );
-        }
+        rows.each(
+            #[inline(always)]
+            |row| {
+                let (group, hash) = (update.groups[row], hashes[row]);
+                if !self.groups[group as usize].add_in_place(hash) {
+                    self.change(group, |sketch| sketch.add(hash));
+                }
+            },
+        );
     }
 
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {

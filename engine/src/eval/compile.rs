@@ -16,6 +16,7 @@ use super::leaves::{Attempt, Constant, FilledLeaf, ListLeaf, NumberLeaf, TextLea
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
 use super::quotient::UnevaluatedQuotient;
+use super::sieve::Sieved;
 use super::times::{Buckets, TimeColumn, TimeReader};
 use crate::batch::{BadCell, Truths};
 
@@ -180,11 +181,14 @@ impl<'a> Compiler<'a> {
                 self.add(call.forgiving())
             }
             (Operator::Attempt, [Expr::Time(column, format)]) => {
-                self.add(Attempt(TimeLeaf::new(self.times(*column, format))))
+                let times = TimeLeaf::new(self.times(*column, format));
+                self.add(Attempt(Sieved::new(times, *column, Some(format.clone()))))
             }
-            (Operator::Attempt, &[Expr::Number(column)]) => {
-                self.add(Attempt(NumberLeaf::new(column, BadCell::Value)))
-            }
+            (Operator::Attempt, &[Expr::Number(column)]) => self.add(Attempt(Sieved::new(
+                NumberLeaf::new(column, BadCell::Value),
+                column,
+                None,
+            ))),
             (Operator::Apply(function), _) => self.function(function, parts, storage),
             _ => unreachable!("its parts fit together"),
         }

@@ -1,5 +1,6 @@
 //! What every step of one batch has at hand.
 
+use brc_common::NumberFormat;
 use brc_common::text::encoding::TextEncoding;
 
 use super::numbers::{NumberColumn, Parser};
@@ -25,6 +26,12 @@ impl Context<'_> {
             rows,
             self.findings,
         )
+    }
+
+    /// How a column writes its numbers.
+    pub fn numbers_in(&self, column: usize) -> &NumberFormat {
+        let own = self.unit_parsers.iter().find(|(own, _)| *own == column);
+        &own.map_or(&*self.parser, |(_, parser)| parser).format
     }
 
     /// Those of `rows` that have no fault.

@@ -19,6 +19,7 @@ mod node;
 mod numbers;
 mod quotient;
 mod search;
+mod sieve;
 mod times;
 mod words;
 
