@@ -51,7 +51,10 @@ pub fn line(random: &mut SmallRng, layout: &Layout, is_odd: bool) -> String {
         line.extend([cell.as_bytes(), &field.closing].concat());
     }
     let is_stretchy = |field: &Field| field.may_hold_closing && field.shape != Shape::Quoted;
-    if template.allows_more && (is_odd || !template.fields.iter().any(is_stretchy)) {
+    // A user at the end of a line takes all the rest of it.
+    let ends_with_user = template.fields.last().is_some_and(|field| field.shape == Shape::User);
+    let is_more_in_doubt = ends_with_user || template.fields.iter().any(is_stretchy);
+    if template.allows_more && (is_odd || !is_more_in_doubt) {
         line.extend(pick(random, &["", "", " ", r#" "10.0.0.1, a \" b" 0.5"#]).bytes());
     }
     String::from_utf8(line).unwrap()
