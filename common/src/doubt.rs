@@ -19,7 +19,7 @@ pub enum Doubt {
     UnderHeader { row: Vec<u8>, header_rows: [usize; 2] },
     /// The dot in this cell may be a decimal point, or group thousands.
     Dots { column: String, cell: String },
-    /// The row is labelled as a total and has the sums of other rows, but is not the last.
+    /// The row is labelled as a total and may have the sums of other rows, but is not the last.
     InnerTotal { row: Vec<u8> },
     /// This file has a column of its own, while `other` takes it from the name of a folder.
     Folder { column: String, other: PathBuf },

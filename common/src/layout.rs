@@ -78,6 +78,15 @@ impl Dialect {
         self.separator_tail.is_empty() && self.escape.is_none() && !self.has_doubled_returns
     }
 
+    /// Whether every row has the same number of fields. Otherwise a row needs only those that are wanted.
+    #[inline]
+    pub fn has_fixed_width(&self) -> bool {
+        match self.separator {
+            Separator::Byte(_) => true,
+            Separator::Whitespace => false,
+        }
+    }
+
     pub fn check(&self) -> Result<(), &'static str> {
         let separator = match self.separator {
             Separator::Byte(byte) => Some(byte),

@@ -40,7 +40,7 @@ pub fn doubt(doubt: &Doubt) -> String {
             excerpt(column.as_bytes()),
         ),
         Doubt::InnerTotal { row } => format!(
-            "this row is labelled as a total and has the sums of other rows, but is not the last: {}; --keep-totals counts it as a row, which a filter on its label can then leave out",
+            "a row that is not the last looks like the total of others: {}; --keep-totals counts it as a row, which a filter on its label can then leave out",
             excerpt(row)
         ),
         Doubt::Folder { column, other } => format!(

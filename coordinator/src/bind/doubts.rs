@@ -29,6 +29,8 @@ struct Column {
     /// Some file proves a decimal point, and some file a decimal comma.
     has_points: bool,
     has_commas: bool,
+    /// Some file has only whole numbers, which raise a doubt about the dots of the others.
+    has_whole_numbers: bool,
     /// A cell such as `1.200` in a file that proves neither, by whether that file raises a doubt itself.
     open_dots: BTreeMap<bool, Shared<String>>,
     origins: BTreeMap<Origin, Shared<()>>,
@@ -121,7 +123,9 @@ impl Column {
             Shared::enter(&mut self.units, unit.into(), file, ());
         }
         match &spelled.dots {
-            Dots::Silent => {}
+            Dots::Silent => {
+                self.has_whole_numbers |= spelled.has_bare_amounts || spelled.unit.is_some()
+            }
             Dots::Point => self.has_points = true,
             Dots::Comma => self.has_commas = true,
             Dots::Open { cell, is_doubted } => {
@@ -147,10 +151,10 @@ impl Column {
     fn check_dots(&self, is_one_column: bool) -> Result<()> {
         let (has_points, has_commas) =
             (is_one_column && self.has_points, is_one_column && self.has_commas);
-        let open = self
-            .open_dots
-            .iter()
-            .filter(|(is_doubted, _)| has_commas || (**is_doubted && !has_points));
+        let has_whole_numbers = is_one_column && self.has_whole_numbers;
+        let open = self.open_dots.iter().filter(|(is_doubted, _)| {
+            has_commas || ((**is_doubted || has_whole_numbers) && !has_points)
+        });
         let Some(first) = open.map(|(_, cell)| cell).min_by_key(|cell| cell.index) else {
             return Ok(());
         };

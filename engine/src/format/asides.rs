@@ -1,6 +1,6 @@
 //! Lines among the rows that are none: a header that comes again, and comments that no flag named.
 
-use brc_common::{Layout, Separator};
+use brc_common::Layout;
 
 use super::list::read_record;
 use super::record::{BYTE_ORDER_MARK, Hashed, Kind, Next, Record};
@@ -25,7 +25,7 @@ impl Aside {
 
 /// Whether a table's cells may be padded to line up, so that a header that comes again may have other blanks.
 fn is_aligned(layout: &Layout) -> bool {
-    layout.dialect.separator == Separator::Whitespace || layout.dialect.skips_blanks
+    !layout.dialect.has_fixed_width() || layout.dialect.skips_blanks
 }
 
 fn solid(text: &[u8]) -> impl Iterator<Item = &u8> {

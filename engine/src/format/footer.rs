@@ -5,7 +5,7 @@
 
 use std::io;
 
-use brc_common::{Cause, Dialect, Footer, Layout, Separator, Totals};
+use brc_common::{Cause, Dialect, Footer, Layout, Totals};
 use memchr::memrchr_iter;
 
 use super::amounts::may_be_value;
@@ -167,7 +167,7 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
 
 /// Between runs of blanks, how many fields a row needs is up to the question, which must have no say here.
 fn has_shape(layout: &Layout, record: &Record) -> bool {
-    layout.dialect.separator == Separator::Whitespace || record.fits(layout)
+    !layout.dialect.has_fixed_width() || record.fits(layout)
 }
 
 /// Whether a line that is no row is likelier a bad one, such as `a,oops` or one that was cut short, than words.
@@ -190,7 +190,7 @@ fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     let is_cut_short = (2..layout.columns).contains(&record.len())
         && line.last() != Some(&layout.dialect.line_end);
     let is_prose = is_labelled || layout.number_columns.iter().any(is_words);
-    layout.dialect.separator != Separator::Whitespace
+    layout.dialect.has_fixed_width()
         && !is_prose
         && (is_cut_short || record.len() == layout.columns)
 }

@@ -1,7 +1,7 @@
 //! One record, as a reference reader finds it.
 
 use brc_common::text::trim_blanks;
-use brc_common::{Dialect, Layout, RowDoubt, Separator};
+use brc_common::{Dialect, Layout, RowDoubt};
 use memchr::memchr;
 
 use super::amounts::{may_be_number, may_be_value};
@@ -147,7 +147,7 @@ impl Record {
     pub fn fits(&self, layout: &Layout) -> bool {
         match self.fields.checked_sub(layout.columns) {
             None => layout.is_ragged && !(layout.passes_comments && self.is_hashed),
-            Some(_) if layout.dialect.separator == Separator::Whitespace => true,
+            Some(_) if !layout.dialect.has_fixed_width() => true,
             Some(more) => {
                 more <= layout.spare_fields
                     && (layout.columns..self.fields)
@@ -169,7 +169,7 @@ impl Record {
         if !self.is_hashed || !layout.passes_comments {
             return None;
         }
-        let is_by_blanks = layout.dialect.separator == Separator::Whitespace;
+        let is_by_blanks = !layout.dialect.has_fixed_width();
         let is_marked = self.has_lone_hash || (is_by_blanks && layout.number_columns.is_empty());
         let is_misshapen = !is_by_blanks && !self.fits(layout);
         Some(if is_misshapen || ((is_marked || is_by_blanks) && !self.has_numbers(layout)) {

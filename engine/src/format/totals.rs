@@ -1,6 +1,8 @@
 //! Knows a row of totals, as spreadsheets and reports put below a table, by its label.
 
-use brc_common::{Layout, Separator};
+use std::sync::LazyLock;
+
+use brc_common::Layout;
 
 use super::amounts::may_be_number;
 use super::record::Record;
@@ -33,9 +35,9 @@ const LONGEST_LABEL: usize = 80;
 /// How clearly a cell says that its row is a total.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Clarity {
-    /// `All`, `Sum`
+    /// `All regions`, `Sum of sales`
     Faint,
-    /// `Total revenue`, but also the film `Total Recall`
+    /// `All`, `Sum` or `Total revenue`, but also the film `Total Recall`
     Likely,
     /// `Total`, `TOTAL:`, `Grand total`, `Account Total`
     Plain,
@@ -43,7 +45,7 @@ pub enum Clarity {
 
 /// The label of a row that has the shape of the others and some number, if it has one.
 pub fn label<'a>(layout: &Layout, record: &'a Record) -> Option<(Clarity, &'a [u8])> {
-    let has_shape = layout.dialect.separator == Separator::Whitespace || record.fits(layout);
+    let has_shape = !layout.dialect.has_fixed_width() || record.fits(layout);
     let is_number = |&index: &usize| may_be_number(record.field(index), &layout.dialect.numbers);
     if !has_shape || !layout.number_columns.iter().any(is_number) {
         return None;
@@ -55,6 +57,21 @@ pub fn label<'a>(layout: &Layout, record: &'a Record) -> Option<(Clarity, &'a [u
         Some((clarity(cell).filter(counts)?, cell))
     });
     labels.max_by_key(|(clarity, _)| *clarity)
+}
+
+/// Whether a text may have a [plain](Clarity::Plain) label. This quick look spares most files a pass over their rows.
+pub fn may_have_label(text: &[u8]) -> bool {
+    // Each word without its first letter, in both cases, finds `total`, `Total` and `TOTAL`.
+    static ENDINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let holds_other =
+            |word: &str| TOTALS.iter().any(|other| *other != word && word.contains(other));
+        let words = TOTALS.into_iter().filter(|word| !holds_other(word));
+        let endings = words.map(|word| word.chars().skip(1).collect::<String>());
+        endings.flat_map(|ending| [ending.to_uppercase(), ending]).collect()
+    });
+    let is_ascii = text.is_ascii();
+    let mut endings = ENDINGS.iter().filter(|ending| !is_ascii || ending.is_ascii());
+    endings.any(|ending| memchr::memmem::find(text, ending.as_bytes()).is_some())
 }
 
 fn clarity(cell: &[u8]) -> Option<Clarity> {
@@ -73,6 +90,7 @@ fn clarity(cell: &[u8]) -> Option<Clarity> {
         ["total", "general" | "général" | "geral" | "result"] => Some(Clarity::Plain),
         [first, ..] if is_total(&first) => Some(Clarity::Likely),
         [.., last] if is_total(&last) => Some(Clarity::Likely),
+        [word] if OTHER_WORDS.contains(&word) => Some(Clarity::Likely),
         [first, ..] if OTHER_WORDS.contains(&first) => Some(Clarity::Faint),
         _ => None,
     }

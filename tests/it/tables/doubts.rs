@@ -155,6 +155,8 @@ fn the_dots_of_one_file_are_held_against_the_others() {
     let sum = |files: &str| folder.coord(&words(&format!("run {TOTAL} {files}")));
     sum("comma dot").fails(1, &["dot:", "--thousands .", "--decimal-point"]);
     assert_eq!(sum("comma dot --thousands .").ok(), "v_sum\n1235.5\n");
+    folder.write("whole", "k;v\na;950\n");
+    sum("dot whole").fails(1, &["dot:", "--thousands ."]);
     assert_eq!(sum("open point").ok(), "v_sum\n8.734\n");
     assert_eq!(sum("comma point").ok(), "v_sum\n2\n");
 }

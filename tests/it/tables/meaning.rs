@@ -113,3 +113,16 @@ fn a_blank_after_every_separator_is_no_part_of_a_cell() {
     assert_eq!(lengths("id, k, v\n1, \" a\", 1\n2, b, 2\n"), "n\n3\n");
     assert_eq!(lengths("id,k,v\n1, a,1\n2,b,2\n"), "n\n3\n");
 }
+
+#[test]
+fn a_folder_that_spells_a_truth_is_not_passed_over_for_its_case() {
+    let folder = Folder::new();
+    for name in ["d/flag=False", "d/flag=True"] {
+        std::fs::create_dir_all(folder.path().join(name)).unwrap();
+        folder.write(&format!("{name}/1.csv"), "k,v\na,1\n");
+    }
+    assert_eq!(
+        folder.coord(&["sql", "SELECT sum(v) AS n WHERE flag = 'true'", "d"]).ok(),
+        "n\n1\n"
+    );
+}

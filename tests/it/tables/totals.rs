@@ -49,6 +49,15 @@ fn a_total_that_is_not_the_last_row_is_refused() {
 }
 
 #[test]
+fn other_labels_and_places_of_a_total() {
+    warns("k,v\na,1\nb,2\nAll,3\n", TOTAL, "v_sum\n3", "--keep-totals");
+    refuses("k;v\na;1\nb;2\nSumme;3\nMittel;1,5\n", TOTAL, 1, &["Summe;3", "--keep-totals"]);
+    let folder = Folder::new();
+    folder.write("in.csv", format!("k,v\n{}Total,20000\nMean,1\n", "a,1\n".repeat(20_000)));
+    folder.coord(&words("run -f v in.csv")).fails(1, &["Total,20000", "--keep-totals"]);
+}
+
+#[test]
 fn rows_that_only_resemble_totals_are_rows() {
     for (rows, sum) in [
         ("a,1\nb,1\nc,1\nd,1\ne,4", 8),

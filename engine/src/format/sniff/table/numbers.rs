@@ -13,7 +13,7 @@ use memchr::memmem;
 
 use super::dots;
 use crate::format::amounts::{CODES, SIGNS};
-use crate::format::sniff::cells::{is_bare_amount, is_plain_number, may_be_number};
+use crate::format::sniff::cells::{is_bare_amount, is_dashes, is_plain_number, may_be_number};
 use crate::format::sniff::hints::{self, encode};
 use crate::format::sniff::sample::{DEPTH, Sample, VOTERS};
 use crate::format::sniff::spelled::{Dots, Spelled};
@@ -91,7 +91,10 @@ impl Column<'_> {
         };
         if !cells.iter().all(is_good) {
             let step = cells.len().div_ceil(VOTERS);
-            let has_numbers = cells.iter().step_by(step).any(|cell| may_be_number(cell, given));
+            // A `50%` among words does not make a column of percentages.
+            let spread = cells.iter().step_by(step).filter(|cell| !is_dashes(cell));
+            let has_numbers = 2 * spread.clone().filter(|cell| may_be_number(cell, given)).count()
+                >= spread.count();
             if !has_numbers || cells.iter().all(|cell| is_address(cell)) {
                 return Spelled { has_words: true, ..spelled };
             }

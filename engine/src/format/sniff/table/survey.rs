@@ -237,8 +237,8 @@ impl Survey<'_> {
         };
         let mut table = self.table(first, columns, width, first.bytes.start);
         // If the first row is misquoted, the workers will say so.
-        table.has_any_width = names.is_empty()
-            && (first.width.is_none() || sample.dialect.separator == Separator::Whitespace);
+        table.has_any_width =
+            names.is_empty() && (first.width.is_none() || !sample.dialect.has_fixed_width());
         self.pass_over_top(&mut table, start);
         table
     }
@@ -315,14 +315,14 @@ impl Survey<'_> {
             .all(|(number, name): (usize, _)| *name == number.to_string().as_bytes());
         let may_be_names = rows.iter().all(|row| row.width == wider)
             && names.iter().collect::<HashSet<_>>().len() == names.len()
-            && (are_quoted || are_whole || sample.dialect.separator == Separator::Whitespace);
+            && (are_quoted || are_whole || !sample.dialect.has_fixed_width());
         may_be_names.then_some(are_quoted && are_counted)
     }
 
     /// The table whose rows have `width` fields, and begin at `start`.
     fn table(&self, top: &Row, columns: Columns, width: usize, start: usize) -> Table {
         let (mut data, hints) = (self.sample.clone().starting_at(start), self.hints);
-        let is_by_blanks = data.dialect.separator == Separator::Whitespace;
+        let is_by_blanks = !data.dialect.has_fixed_width();
         // Between runs of blanks any line has the shape of a row, so a file that starts with comments says what `#` is.
         if is_by_blanks
             && self.comments.is_some_and(|own| own.end <= start)

@@ -34,6 +34,12 @@ pub fn settle_total(
         return Ok((of_long_file(data, layout, hints, None), None));
     };
     let rows = &tail[..footer::before_footer(layout, &tail)];
+    if let Some(row) = total_near_end(data, layout, rows) {
+        return Err(Error::in_file(
+            head.name,
+            Problem::Doubt(Doubt::InnerTotal { row: row.into() }),
+        ));
+    }
     let Some((_, last)) = footer::last_row(layout, rows) else {
         return Ok((Totals::Doubted, None));
     };
@@ -51,7 +57,7 @@ pub fn settle_total(
 /// The one row of a file that is labelled `Total`, if it is not the last, and is the sum of those above it or, as the
 /// first, of those below. Reports put an average below their total, or the total on top.
 fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
-    if !mentions_total(data) {
+    if !totals::may_have_label(&data.text[data.start..]) {
         return None;
     }
     let (mut labelled, mut rows) = (Vec::new(), 0);
@@ -73,9 +79,20 @@ fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
     (sums.agreement == Agreement::All && sums.parts > 1).then_some(row)
 }
 
-/// A quick look that spares most files a pass over their rows.
-fn mentions_total(data: &Sample) -> bool {
-    [b"otal", b"OTAL"].iter().any(|word| memmem::find(&data.text[data.start..], *word).is_some())
+/// A plain label in one of the few rows above the last of a long file, whose head has no such label.
+fn total_near_end<'a>(data: &Sample, layout: &Layout, mut rows: &'a [u8]) -> Option<&'a [u8]> {
+    const MOST_ROWS_BELOW: usize = 3;
+    rows = &rows[..footer::last_row(layout, rows)?.0];
+    for _ in 0..MOST_ROWS_BELOW {
+        let (start, record) = footer::last_row(layout, rows)?;
+        if let Some((Clarity::Plain, label)) = totals::label(layout, &record) {
+            return memmem::find(data.text, label)
+                .is_none()
+                .then(|| rows[start..].trim_ascii_end());
+        }
+        rows = &rows[..start];
+    }
+    None
 }
 
 fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Option<Guess>) {
@@ -108,7 +125,7 @@ fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Opti
 /// A label that earlier rows have too, without being sums, is an ordinary value. `label` is the last row's, if known.
 fn of_long_file(data: &Sample, layout: &Layout, hints: &Hints, label: Option<&[u8]>) -> Totals {
     let has = |word: &[u8]| memmem::find(&data.text[data.start..], word).is_some();
-    if !label.map_or_else(|| mentions_total(data), has) {
+    if !label.map_or_else(|| totals::may_have_label(&data.text[data.start..]), has) {
         return Totals::Doubted;
     }
     let mut first = None;
