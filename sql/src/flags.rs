@@ -90,7 +90,7 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
     let counted = || match (question.needs_numbers(), sampled.look) {
         (true, Look::Numbers | Look::Codes | Look::Amounts) => number(),
         (true, _) if sampled.word.is_none() && !sampled.has_times => number(),
-        (false, Look::Numbers) => call("cast to", [column(index), Term::string("TEXT")]),
+        (false, Look::Numbers) if !sampled.is_json => call("cast to", [column(index), Term::string("TEXT")]),
         _ => column(index),
     };
     match function {
@@ -104,9 +104,19 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
         Function::Percentile(percent) => {
             call("quantile_cont", [number(), Term::number(&format!("{percent}e-2"))])
         }
-        // The others have the names that SQL knows them by.
         Function::Variance => call("var_samp", [number()]),
-        other => call(&other.to_string(), [number()]),
+        // These have the names that SQL knows them by.
+        Function::Sum | Function::Min | Function::Mean | Function::Max | Function::Deviation | Function::Median => {
+            call(&function.to_string(), [number()])
+        }
+        Function::PopulationVariance
+        | Function::PopulationDeviation
+        | Function::RoughDistinct
+        | Function::Mode
+        | Function::ArgMin
+        | Function::ArgMax
+        | Function::Least(_)
+        | Function::Greatest(_) => unreachable!("no flag asks for {function}"),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use brc_common::plan::{Criterion, Expr, Order, Plan};
 use brc_common::question::Columns;
+use brc_common::scalar::Type;
 use brc_common::text::excerpt;
 use brc_proto::v1::Label;
 use brc_sql::ranks_of_key;
@@ -99,7 +100,7 @@ impl OrderFlags {
     }
 }
 
-/// Those of an output column. With `by_value`, a key as it is written goes by the number or the time that it spells.
+/// Those of an output column. With `by_value`, a cell that is printed as it is written goes by the number or the time that it spells.
 fn criteria(
     plan: &Plan,
     column: usize,
@@ -107,8 +108,12 @@ fn criteria(
     by_value: bool,
 ) -> Result<Vec<Criterion>> {
     let own = plan.outputs[column].criterion(is_descending);
-    if let Expr::Key(key) = own.expr
-        && let Some(&Expr::Cell(read)) = plan.keys.get(key).filter(|_| by_value)
+    let written = match own.expr {
+        Expr::Key(key) => plan.keys.get(key).filter(|key| matches!(key, Expr::Cell(_))),
+        Expr::Call(call) if own.of == Type::Name => plan.calls[call].argument.map(|index| &plan.arguments[index]),
+        _ => None,
+    };
+    if let Some(read) = written.and_then(Expr::column).filter(|_| by_value)
         && let Some(sampled) = plan.settled.get(read)
     {
         let ranks = ranks_of_key(own.expr.clone(), own.of, &plan.columns[read], sampled)

@@ -83,7 +83,7 @@ impl Sampled {
     /// Whether `NA` and its kin are `NULL` in it. In a column of text they are text, as `NA` is North America.
     pub fn takes_markers_for_null(&self) -> bool {
         match self.of {
-            Type::Number => self.look == Look::Numbers,
+            Type::Number => self.look != Look::Words,
             Type::Text => self.word.is_none(),
             Type::Truth | Type::Date | Type::Timestamp | Type::Instant | Type::Interval => true,
             Type::Any | Type::Name | Type::List => false,

@@ -130,15 +130,14 @@ impl Binder<'_> {
         else {
             return None;
         };
-        match self.sample_of(column) {
-            None => Some(Type::Any),
-            Some(of) if of == Type::Number || of.is_time() => Some(of),
-            _ => {
-                let sampled = self.sampled(column).filter(|own| own.word.as_ref() == Some(word))?;
-                (sampled.look == Look::Numbers && !sampled.oddities.leading_zeros)
-                    .then_some(Type::Number)
-            }
-        }
+        let Some(sampled) = self.sampled(column) else { return Some(Type::Any) };
+        let has_only_that_word = sampled.word.as_ref() == Some(word) && sampled.look == Look::Numbers && !sampled.oddities.leading_zeros;
+        let of = match sampled.of {
+            of if of == Type::Number || of.is_time() => of,
+            _ => has_only_that_word.then_some(Type::Number)?,
+        };
+        self.typed_by_sample.insert(column);
+        Some(of)
     }
 
     /// There is one value more than there are tests.

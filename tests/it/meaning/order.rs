@@ -83,3 +83,10 @@ fn a_key_that_is_sorted_by_goes_by_what_it_spells() {
     let late_word = format!("k,v\n{}10,1\nlate,1\n", super::many("9,1\n"));
     selects(&late_word, "SELECT k GROUP BY k ORDER BY k DESC", "10\n9\nlate");
 }
+
+#[test]
+fn a_last_value_that_is_sorted_by_is_not_ordered_as_text() {
+    let least = ["run", "-g", "k", "-f", "v", "-a", "last", "--sort", "v_last", "--limit", "1"];
+    ask("k,v\na,9ms\nb,100ms\n", &least).fails(2, &["ordered as text"]);
+    gives("k,v\na,01/02/2026\nb,31/01/2026\n", &least, "b,2026-01-31");
+}

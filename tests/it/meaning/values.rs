@@ -46,6 +46,7 @@ fn a_late_cell_that_does_not_fit_its_sample_is_a_bad_row_with_a_cure() {
     let codes = format!("zip,n\n{}01234,1\n1234,1\n", many("55555,1\n"));
     ask(&codes, &["sql", "SELECT count(*) WHERE zip = '1234'"])
         .fails(1, &["in.txt:5002:", "::TEXT"]);
+    ask(&codes, &["sql", "SELECT DISTINCT nullif(zip, '-')"]).fails(1, &["in.txt:5002:"]);
     selects(&codes, "SELECT count(*) WHERE zip::TEXT = '1234'", "1");
     selects(&codes, "SELECT count(zip), count(DISTINCT zip), count_if(zip = 1234)", "5002,3,2");
 
