@@ -90,7 +90,9 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
     let counted = || match (question.needs_numbers(), sampled.look) {
         (true, Look::Numbers | Look::Codes | Look::Amounts) => number(),
         (true, _) if sampled.word.is_none() && !sampled.has_times => number(),
-        (false, Look::Numbers) if !sampled.is_json => call("cast to", [column(index), Term::string("TEXT")]),
+        (false, Look::Numbers) if !sampled.is_json => {
+            call("cast to", [column(index), Term::string("TEXT")])
+        }
         _ => column(index),
     };
     match function {
@@ -106,9 +108,12 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
         }
         Function::Variance => call("var_samp", [number()]),
         // These have the names that SQL knows them by.
-        Function::Sum | Function::Min | Function::Mean | Function::Max | Function::Deviation | Function::Median => {
-            call(&function.to_string(), [number()])
-        }
+        Function::Sum
+        | Function::Min
+        | Function::Mean
+        | Function::Max
+        | Function::Deviation
+        | Function::Median => call(&function.to_string(), [number()]),
         Function::PopulationVariance
         | Function::PopulationDeviation
         | Function::RoughDistinct

@@ -110,7 +110,9 @@ fn criteria(
     let own = plan.outputs[column].criterion(is_descending);
     let written = match own.expr {
         Expr::Key(key) => plan.keys.get(key).filter(|key| matches!(key, Expr::Cell(_))),
-        Expr::Call(call) if own.of == Type::Name => plan.calls[call].argument.map(|index| &plan.arguments[index]),
+        Expr::Call(call) if own.of == Type::Name => {
+            plan.calls[call].argument.map(|index| &plan.arguments[index])
+        }
         _ => None,
     };
     if let Some(read) = written.and_then(Expr::column).filter(|_| by_value)

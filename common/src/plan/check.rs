@@ -62,8 +62,12 @@ impl Plan {
                 Distinct | RoughDistinct | Mode => storage == Some(Storage::Text),
                 First | Last | ArgMin | ArgMax | Least(1..) | Greatest(1..) => storage.is_some(),
                 Least(0) | Greatest(0) => false,
-                Count | Missing | Sum | Min | Mean | Max | Median | Percentile(_) => storage == Some(Storage::Number),
-                Variance | Deviation | PopulationVariance | PopulationDeviation => storage == Some(Storage::Number),
+                Count | Missing | Sum | Min | Mean | Max | Median | Percentile(_) => {
+                    storage == Some(Storage::Number)
+                }
+                Variance | Deviation | PopulationVariance | PopulationDeviation => {
+                    storage == Some(Storage::Number)
+                }
             }
     }
 

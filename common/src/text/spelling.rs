@@ -8,6 +8,8 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::encoding::TextEncoding;
 
+use super::blanks::trim_blanks;
+
 /// Which spellings of a text are the same: the rules for keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
@@ -31,7 +33,25 @@ impl Spelling {
     /// A text without the blanks around it that do not count.
     pub fn trim(self, text: &str) -> &str {
         const BLANKS: [char; 5] = [' ', '\t', '\u{a0}', '\u{2007}', '\u{202f}'];
-        if self.is_exact { text } else { text.trim_matches(BLANKS) }
+        // A CR is what remains of a line that ends in CR CR LF.
+        let is_padding = |letter| letter == '\r' || BLANKS.contains(&letter);
+        if self.is_exact {
+            text
+        } else {
+            text.trim_end_matches(is_padding).trim_start_matches(BLANKS)
+        }
+    }
+
+    /// The same for a cell of ASCII.
+    #[inline]
+    pub fn trim_ascii(self, mut cell: &[u8]) -> &[u8] {
+        if self.is_exact {
+            return cell;
+        }
+        while let [rest @ .., b' ' | b'\t' | b'\r'] = cell {
+            cell = rest;
+        }
+        trim_blanks(cell)
     }
 
     /// A cell in UTF-8 as it is printed: trimmed unless blanks count.

@@ -9,7 +9,6 @@ use std::hash::{BuildHasher, RandomState};
 use brc_common::Value;
 use brc_common::plan::Function;
 use brc_common::text::spelling::{Spelling, decode_lossily};
-use brc_common::text::trim_blanks;
 
 use super::columns::{Blob, Columns, put_bytes};
 use super::contract::{Accumulator, Sibling, Update};
@@ -136,11 +135,7 @@ impl Distinct {
         take(match spelling {
             None => cell,
             Some(spelling) if cell.is_ascii() && !spelling.ignores_case => {
-                if spelling.is_exact {
-                    cell
-                } else {
-                    trim_blanks(cell)
-                }
+                spelling.trim_ascii(cell)
             }
             Some(spelling) => {
                 decoded = decode_lossily(cell, None);

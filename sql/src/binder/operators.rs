@@ -131,7 +131,9 @@ impl Binder<'_> {
             return None;
         };
         let Some(sampled) = self.sampled(column) else { return Some(Type::Any) };
-        let has_only_that_word = sampled.word.as_ref() == Some(word) && sampled.look == Look::Numbers && !sampled.oddities.leading_zeros;
+        let has_only_that_word = sampled.word.as_ref() == Some(word)
+            && sampled.look == Look::Numbers
+            && !sampled.oddities.leading_zeros;
         let of = match sampled.of {
             of if of == Type::Number || of.is_time() => of,
             _ => has_only_that_word.then_some(Type::Number)?,

@@ -14,7 +14,7 @@ fn an_empty_string_is_a_text_and_a_missing_number() {
 
     let numbers = "{\"v\":\"\"}\n{\"v\":\"5\"}\n";
     selects(numbers, "SELECT sum(v), count(v), count(DISTINCT v), min(length(v))", "5,1,1,0");
- gives(numbers, &["run", "-f", "v", "-a", "count,distinct"], "1,1");
+    gives(numbers, &["run", "-f", "v", "-a", "count,distinct"], "1,1");
 }
 
 #[test]

@@ -110,3 +110,10 @@ fn declared_types_show() {
         "{\"h\":9,\"a\":152840.00,\"b\":152839.500}\n"
     );
 }
+
+#[test]
+fn a_filter_and_a_distinct_count_join_what_keys_join() {
+    let content = "k,v\n\"a\r\",1\na,2\n a ,4\nb,8\n";
+    gives(content, &["run", "-f", "v", "-a", "sum", "--where", "k = a"], "7");
+    gives(content, &["run", "-f", "k", "-a", "distinct"], "2");
+}

@@ -8,8 +8,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::hint::select_unpredictable;
 
 use brc_common::text::encoding::Undecoded;
+use brc_common::text::is_blank;
 use brc_common::text::spelling::Spelling;
-use brc_common::text::{is_blank, trim_blanks};
 
 use super::orders::{Orders, UNKNOWN};
 use super::texts::{by_heads, padded};
@@ -99,12 +99,11 @@ impl Routine for OrderAscii<'_> {
             let is_ascii = simd.non_ascii(head).trailing_zeros() as usize >= length.min(CHUNK)
                 && (length <= CHUNK || text[..length].is_ascii());
             let is_padded =
-                !spelling.is_exact & (is_blank(head[0]) | is_blank(cells.tail::<1>(row, 0)[0]));
+                !spelling.is_exact & (is_blank(head[0]) | (cells.tail::<1>(row, 0)[0] <= b' '));
             let order = if is_bytewise & !is_padded {
                 by_heads(simd, (head, length), (&padded, operand.len()))
             } else {
-                let cell =
-                    if spelling.is_exact { &text[..length] } else { trim_blanks(&text[..length]) };
+                let cell = spelling.trim_ascii(&text[..length]);
                 let fold = |byte: &u8| {
                     if spelling.ignores_case { byte.to_ascii_lowercase() } else { *byte }
                 };

@@ -15,8 +15,8 @@ pub fn respell(key: &[u8], spellings: &[Option<Spelling>]) -> Option<[Vec<u8>; 2
         let shown = spelling.show(cell);
         let plain = match spelling.is_exact {
             true => shown.clone(),
-            // A CR is what remains of a line that ends in CR CR LF.
-            false => compose(spelling.trim(shown.trim_end_matches('\r'))),
+
+            false => compose(spelling.trim(&shown)),
         };
         (shown.into_bytes(), plain.into_bytes())
     };

@@ -49,8 +49,8 @@ pub struct ColumnEvidence {
     word: Option<Vec<u8>>,
     /// How the numbers are written, if some file has any.
     spelling: Option<NumberFormat>,
-/// Its files have different decimal marks, so a key alone does not tell its value.
-has_two_spellings: bool,
+    /// Its files have different decimal marks, so a key alone does not tell its value.
+    has_two_spellings: bool,
     words: Words,
     pub times: TimeEvidence,
 }
@@ -148,7 +148,7 @@ impl ColumnEvidence {
             // Markers alone are no proof of numbers: `NA` may be the first of many regions.
             _ if self.values == 0 => Look::Words,
             Type::Text if self.dotted == self.values => Look::Amounts,
-Type::Number if self.has_two_spellings => Look::Amounts,
+            Type::Number if self.has_two_spellings => Look::Amounts,
             Type::Text if self.numbers == self.values && !varies(self.lengths) => Look::Codes,
             _ if 2 * self.numbers > self.values => Look::Numbers,
             _ if has_times => Look::Times,
@@ -238,7 +238,8 @@ impl AddAssign for ColumnEvidence {
         self.decimals = widened(self.decimals, other.decimals);
         self.word = self.word.take().into_iter().chain(other.word).min();
         let marks = self.spelling.as_ref().zip(other.spelling.as_ref());
-        self.has_two_spellings |= other.has_two_spellings || marks.is_some_and(|(ours, theirs)| ours.decimal_comma != theirs.decimal_comma);
+        self.has_two_spellings |= other.has_two_spellings
+            || marks.is_some_and(|(ours, theirs)| ours.decimal_comma != theirs.decimal_comma);
         // An operand is read in the most particular way that any file has, and else plainly.
         let spellings = self.spelling.take().into_iter().chain(other.spelling);
         self.spelling = spellings
