@@ -62,20 +62,31 @@ fn an_archive_is_whole_only_where_a_member_ends() {
 fn damage_to_bgzf_is_found_or_leaves_its_text_whole() {
     let texts =
         [b"a;1\n".repeat(16 << 10), b"b;2\nc;3\n".to_vec(), b"d;4\n".repeat(17 << 10), vec![]];
-    let (stored, want) = (texts.each_ref().map(|text| bgzf(text)).concat(), texts.concat());
+    let blocks = texts.each_ref().map(|text| bgzf(text));
+    let (stored, want) = (blocks.concat(), texts.concat());
     assert_eq!(read(Decoding::default(), &stored).unwrap(), want);
-    let mut refused = 0;
+    let ends = [1, 2, 3, 4].map(|count| blocks[..count].concat().len());
     // Without its first two bytes, it is no archive.
     for at in 2..stored.len() {
         assert!(read(Decoding::default(), &stored[..at]).is_err(), "cut at {at}");
         let mut damaged = stored.clone();
         damaged[at] ^= 1 << (at % 8);
-        match read(Decoding::default(), &damaged) {
-            Ok(text) => assert!(text == want, "byte {at}"),
-            Err(_) => refused += 1,
+        // Some damage is harmless, as in a header's date. That to a checksum or a size never passes.
+        let is_in_trailer = ends.iter().any(|&end| (end - 8..end).contains(&at));
+        if let Ok(text) = read(Decoding::default(), &damaged) {
+            assert!(text == want && !is_in_trailer, "byte {at}");
         }
     }
-    assert!(refused > stored.len() / 2);
+}
+
+#[test]
+fn a_block_of_up_to_64_kib_is_inflated_at_once() {
+    for (length, is_taken) in [(0, true), (64 << 10, true), ((64 << 10) + 1, false)] {
+        let block = bgzf(&vec![b'a'; length]);
+        let mut stored = stored::Stored::new(Box::new(Trickle(&block)));
+        assert_eq!(bgzf::Blocks::new().unpack(&mut stored).unwrap(), is_taken);
+        assert_eq!(stored.taken, if is_taken { block.len() as u64 } else { 0 });
+    }
 }
 
 #[test]
