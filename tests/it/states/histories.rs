@@ -104,6 +104,8 @@ struct World {
     serial: usize,
     /// Something has happened since the last run that has two readings.
     may_refuse: bool,
+    /// A log has been rotated since the last run.
+    has_rotated: bool,
     history: Vec<(usize, Event)>,
 }
 
@@ -202,7 +204,7 @@ impl World {
             Event::Rename => rename(&self.folder, &live_name(host), &name),
             _ => _ = self.folder.write(&name, text),
         }
-        self.live(host).name = name;
+        (self.live(host).name, self.has_rotated) = (name, true);
         self.begin_log(host);
     }
 
@@ -238,7 +240,8 @@ impl World {
             && oldest.counted_lines == oldest.lines
         {
             remove(&self.folder, &self.hosts[host].parts.remove(0).name);
-            self.may_refuse |= self.style != Style::Numbered;
+            // It may have had more rows, if no run has seen it since it was live.
+            self.may_refuse |= self.style != Style::Numbered || self.has_rotated;
         }
     }
 
@@ -285,7 +288,7 @@ impl World {
     /// The run has so many ranges that it is held before its end.
     fn kill(&mut self, host: usize) {
         self.run("logs");
-        self.write(host, 3000);
+        self.write(host, 2000);
         let args = self
             .command(&["--state", "state", "--checkpoint", "0.001", "--range-size", "64"], "logs");
         let args: Vec<_> = args.iter().map(String::as_str).collect();
@@ -346,12 +349,13 @@ impl World {
         let mut done = self.coord(&args);
         // One file's flag may leave a doubt about another.
         for _ in 0..3 {
-            said += &done.stderr;
             if done.code == Some(3) && self.may_refuse && done.stderr.contains("--counted") {
+                said += &done.stderr;
                 args.extend(self.truth(&done, root));
                 done = self.coord(&args);
             }
         }
+        said += &done.stderr;
         self.folder.write("all.log", String::from(self.header) + &self.rows.concat());
         let plain = self.folder.coord(&[&self.question()[..], &["all.log"]].concat());
         assert_eq!(
@@ -365,7 +369,7 @@ impl World {
             .iter_mut()
             .flat_map(|host| &mut host.parts)
             .for_each(|part| part.counted_lines = part.lines);
-        self.may_refuse = false;
+        (self.may_refuse, self.has_rotated) = (false, false);
     }
 }
 
@@ -392,6 +396,7 @@ fn play(seed: u64) {
         begun: vec![None; hosts],
         serial: 0,
         may_refuse: false,
+        has_rotated: false,
         history: Vec::new(),
     };
     std::os::unix::fs::symlink("logs", world.folder.path().join("link")).unwrap();

@@ -129,7 +129,8 @@ fn a_corrected_row_is_refused_and_the_cure_keeps_the_history() {
         // A cure that is run again does no harm.
         (0..2).for_each(|_| is_total(follow(&folder, &refusal, COUNTED), total.into()));
     }
-    gives(&folder, &["in.log"], 5104, 0);
+    append(&folder, "in.log", &rows(7000..7001));
+    gives(&folder, &["in.log"], 5105, 1);
 }
 
 #[test]
@@ -170,6 +171,8 @@ fn a_rotation_that_rewrites_is_refused() {
     folder.write("a.log.1", log(1000..1300));
     folder.write("a.log", "");
     is_total(follow(&folder, &resume(&folder, &["a.log*"]), COUNTED), 300);
+    folder.write("a.log", log(2000..2002));
+    gives(&folder, &["a.log*"], 302, 2);
 }
 
 #[test]
@@ -184,6 +187,17 @@ fn a_log_that_was_rotated_out_of_sight_is_asked_for() {
         let refusal = resume(&folder, &["app.log"]);
         is_total(follow(&folder, &refusal, "give the older file too:"), 507 + new_rows as u64);
     }
+}
+
+#[test]
+fn a_log_that_was_cut_with_no_copy_among_the_inputs_is_refused_at_once() {
+    let folder = Folder::new();
+    folder.write("app.log", log(0..5));
+    gives(&folder, &["app.log"], 5, 5);
+    folder.write("app.log", "");
+    is_total(follow(&folder, &resume(&folder, &["app.log"]), NEW), 5);
+    folder.write("app.log", log(5..7));
+    gives(&folder, &["app.log"], 7, 2);
 }
 
 #[test]

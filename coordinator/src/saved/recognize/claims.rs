@@ -97,10 +97,14 @@ impl Recognition<'_> {
             }
         };
         self.assign(index, text, held, has_more);
-        // Their rows are found by this text's landmarks from now on, which must not look common for being theirs too.
+        // It stands for those texts from now on. Their names are free, and its rows must not look common for being
+        // theirs too.
         for lost in self.resembled.remove(&index).unwrap_or_default() {
-            self.texts[lost].first_rows.clear();
-            self.texts[lost].last_rows.clear();
+            if self.fates[lost].holder.is_none() {
+                let Text { first_rows, last_rows, holders, .. } = &mut self.texts[lost];
+                (*first_rows, *last_rows) = Default::default();
+                holders.iter_mut().for_each(|holder| holder.is_replaced = true);
+            }
         }
         Ok(())
     }

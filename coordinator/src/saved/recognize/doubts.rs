@@ -19,7 +19,9 @@ const TELLING_START_BYTES: u64 = 4 << 10;
 impl Recognition<'_> {
     pub(super) fn raise_doubts(&mut self, allows_replaced: bool) -> Result<()> {
         self.doubt_other_readings();
-        self.doubt_unread_rows(allows_replaced);
+        if !allows_replaced {
+            self.doubt_unread_rows();
+        }
         let formers = self.former_texts();
         let resemblances = self.find_resemblances(&self.lost_texts(&formers))?;
         let mut by_file = HashMap::<usize, Vec<Resemblance>>::new();
@@ -40,6 +42,7 @@ impl Recognition<'_> {
         for (&file, &text) in &formers {
             if !self.doubts.contains_key(&file) && !self.fates[text].is_among_inputs {
                 self.doubt_namesake(file, text, allows_replaced);
+                self.resembled.entry(file).or_default().push(text);
             }
         }
         self.doubt_rotated_otherwise();
@@ -72,9 +75,9 @@ impl Recognition<'_> {
         }
     }
 
-    /// A log that was rotated out of the inputs may have had more rows first.
-    fn doubt_unread_rows(&mut self, allows_replaced: bool) {
-        let mut grown = HashMap::new();
+    /// A log that was rotated out of the inputs may have had more rows first, also if the new one has none yet.
+    fn doubt_unread_rows(&mut self) {
+        let (mut grown, mut gone) = (HashMap::new(), HashSet::new());
         for (text, fate) in
             self.texts.iter().zip(&self.fates).filter(|(_, fate)| !fate.is_among_inputs)
         {
@@ -82,16 +85,24 @@ impl Recognition<'_> {
                 let holder = &text.holders[found.holder];
                 let has_grown =
                     holder.identity.as_ref().is_some_and(|own| found.now.size > own.size);
-                if has_grown && !holder.is_replaced && !allows_replaced {
+                if has_grown && !holder.is_replaced {
                     grown.insert(path_of(&text.name).to_owned(), found.path.clone());
                 }
             }
+            let holders =
+                text.holders.iter().filter(|own| !own.is_replaced && fate.elsewhere.is_empty());
+            gone.extend(
+                holders.filter(|own| own.held.is_some()).map(|own| holder_path(own).to_owned()),
+            );
         }
-        for index in (0..self.files.len()).filter(|_| !grown.is_empty()) {
-            let name =
-                std::path::absolute(&self.files[index].listed.entry.name).unwrap_or_default();
-            if let Some(path) = grown.get(&name) {
-                self.doubt(index, Why::Replaced { now: Some(path.clone()) }, None);
+        for index in (0..self.files.len()).filter(|_| !grown.is_empty() || !gone.is_empty()) {
+            let file = &self.files[index];
+            let name = std::path::absolute(&file.listed.entry.name).unwrap_or_default();
+            let is_emptied = matches!(file.role, Role::Rowless)
+                && !file.name.is_rotated()
+                && gone.contains(&file.listed.path);
+            if is_emptied || grown.contains_key(&name) {
+                self.doubt(index, Why::Replaced { now: grown.get(&name).cloned() }, None);
             }
         }
     }
@@ -179,7 +190,7 @@ impl Recognition<'_> {
             None => Why::Resembles(shown_name(&self.texts[first.text])),
         };
         self.doubt(file, why, counted_lines);
-        self.resembled.insert(file, found.iter().map(|own| own.text).collect());
+        self.resembled.entry(file).or_default().extend(found.iter().map(|own| own.text));
     }
 
     /// Where the file that had all of a text is now, if it is no input.
@@ -228,16 +239,21 @@ impl Recognition<'_> {
         }
         for index in self.files_that(|file| file.is_new() && !by_stem.is_empty()) {
             let name = &self.files[index].name;
+            // Rotation only renames an older file, unless it packs it.
+            let is_rewritten = |earlier: &LogName| {
+                name.may_follow(earlier) && (!earlier.is_rotated() || name.is_packed)
+            };
             let dates = [None, Some(name.age.clone())];
             let mut namesakes = dates
                 .into_iter()
                 .filter_map(|date| by_stem.get(&(name.stem.clone(), date)))
                 .flatten();
-            if let Some(&(text, _)) = namesakes.find(|(_, earlier)| name.may_follow(earlier))
+            if let Some(&(text, _)) = namesakes.find(|(_, earlier)| is_rewritten(earlier))
                 && !self.doubts.contains_key(&index)
                 && self.files[index].listed.stamp.is_some()
             {
                 self.doubt(index, Why::RotatedOtherwise(shown_name(&self.texts[text])), None);
+                self.resembled.entry(index).or_default().push(text);
             }
         }
     }

@@ -10,6 +10,7 @@
 //! | `copies` | A file that lies beside its own archive |
 //! | `succession` | For a text whose file is gone or cut, the file that it went to |
 //! | `copies` | Rotated copies of a log that still has their text |
+//! | `succession` | Copies that lack the end of a text, and whose log is cut |
 //! | `doubts` | New text that may be counted text all the same, which is refused unless the user says which it is |
 //! | `arrangement` | What is to be read, and in which order |
 
@@ -60,8 +61,8 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
         if recognition.files.iter().any(File::is_new) {
             recognition.join_twins()?;
             recognition.match_successors()?;
-            recognition.match_cut_copies()?;
             recognition.join_rotated_copies()?;
+            recognition.match_cut_copies()?;
         }
         recognition.raise_doubts(claims.allows_replaced)?;
         let claimed = recognition.settle_doubts()?;
@@ -147,7 +148,7 @@ struct Recognition<'a> {
     whereabouts: Whereabouts,
     /// By the file that each is about.
     doubts: HashMap<usize, Doubt>,
-    /// For each file in doubt, the lost texts that it has rows of.
+    /// For each file in doubt, the lost texts that it may be.
     resembled: HashMap<usize, Vec<usize>>,
     /// The copies that no earlier run has told of.
     new_copies: Vec<usize>,

@@ -8,7 +8,7 @@ use brc_common::saved::{Doubt, Why};
 use brc_proto::v1::{Holder, Prefix, Text};
 
 use super::{File, Lineage, Recognition, holder_path, is_whole_holder};
-use crate::input::{Age, LogName};
+use crate::input::{Age, LogName, file_id};
 use crate::saved::cover::shown_name;
 use crate::saved::proof::{self, end_of, row_lines};
 
@@ -183,8 +183,11 @@ impl Recognition<'_> {
             |other| matches!(self.lineage_of(other), Lineage::Counted(other) if other != text);
         let is_commonplace = || self.is_commonplace(own, held, is_witness);
         let is_slight = own.start.len() <= FEW_ROWS;
-        // Rotation moves a text that the last run saw, and only a live log gets more rows before that.
-        let is_expected = !own.is_absent && !(has_more && was_rotated(own));
+        // Rotation moves a text that the last run saw, never unpacks it, and adds no rows to an older one.
+        let was_packed =
+            own.holders.first().is_some_and(|own| LogName::of(holder_path(own)).is_packed);
+        let is_unpacked = was_packed && was_rotated(own) && !self.files[file].name.is_packed;
+        let is_expected = !(own.is_absent || is_unpacked || (has_more && was_rotated(own)));
         let is_proved = match kinship {
             Kinship::Synced => true,
             Kinship::Rotated | Kinship::RotatedElsewhere if is_expected => true,
@@ -205,6 +208,7 @@ impl Recognition<'_> {
                 counted_lines: has_more.then(|| header_lines + row_lines(own)),
             };
             self.doubts.entry(file).or_insert(doubt);
+            self.resembled.entry(file).or_default().push(text);
         }
         Ok(())
     }
@@ -217,18 +221,21 @@ impl Recognition<'_> {
             file.may_be_known() && (file.name.is_rotated() || file.name.is_packed)
         });
         let date = |age: &Age| if let Age::Date(date) = age { date.clone() } else { Vec::new() };
-        let mut by_name = HashMap::<_, Vec<_>>::new();
+        let mut by_name = HashMap::<_, Vec<Source>>::new();
         for (index, text) in
             self.texts.iter().enumerate().filter(|(_, text)| !new.is_empty() && !text.is_absent)
         {
-            let is_orphan = self.fates[index].holder.is_none();
-            for holder in text.holders.iter().filter(|own| is_orphan || !is_whole_holder(own, text))
-            {
+            for holder in &text.holders {
                 let name = LogName::of(holder_path(holder));
-                by_name
-                    .entry((name.stem.clone(), date(&name.age)))
-                    .or_default()
-                    .push((index, name));
+                let copied = holder.held.filter(|_| !is_whole_holder(holder, text));
+                let is_input = holder
+                    .identity
+                    .as_ref()
+                    .is_some_and(|own| self.input_ids.contains(&file_id(own)));
+                if copied.map_or(self.fates[index].holder.is_none(), |_| !is_input) {
+                    let key = (name.stem.clone(), date(&name.age));
+                    by_name.entry(key).or_default().push(Source { text: index, name, copied });
+                }
             }
         }
         let found = self.read_for(&new, |&index| {
@@ -236,37 +243,62 @@ impl Recognition<'_> {
             let dates = BTreeSet::from([Vec::new(), date(&file.name.age)]);
             let namesakes =
                 dates.into_iter().filter_map(|date| by_name.get(&(file.name.stem.clone(), date)));
-            let may_be_its = |(text, earlier): &&(usize, LogName)| {
-                let is_moved =
-                    (&earlier.age, earlier.is_packed) == (&file.name.age, file.name.is_packed);
-                (is_moved || file.name.may_follow(earlier))
-                    && proof::starts_as(&self.texts[*text].start, &file.start)
+            let may_be_its = |source: &&Source| {
+                source.may_give(&file.name)
+                    && proof::starts_as(&self.texts[source.text].start, &file.start)
             };
-            let texts: Vec<usize> =
-                namesakes.flatten().filter(may_be_its).map(|&(text, _)| text).collect();
-            let Some(longest) = texts.iter().map(|&text| end_of(&self.texts[text])).max() else {
+            let sources: Vec<_> = namesakes.flatten().filter(may_be_its).collect();
+            let Some(longest) = sources.iter().map(|own| end_of(&self.texts[own.text])).max()
+            else {
                 return Ok(None);
             };
-            let all = self.reader.whole_lines(&file.listed, longest)?;
-            let is_proved = |&text: &usize| {
-                let own = &self.texts[text];
-                all.is_some_and(|all| {
-                    all.bytes < end_of(own) && proof::starts_with(own, all) == Some(true)
-                })
+            let Some(all) = self.reader.whole_lines(&file.listed, longest)? else {
+                return Ok(None);
             };
-            Ok(texts.into_iter().find(is_proved).zip(all))
+            let is_proved = |source: &&Source| match (source.copied, &self.texts[source.text]) {
+                (Some(copied), _) => copied == all,
+                // It has been compared with any log that is still there, and a doubt of that stands.
+                _ if self.doubts.contains_key(&index) => false,
+                (None, text) => {
+                    all.bytes < end_of(text) && proof::starts_with(text, all) == Some(true)
+                }
+            };
+            Ok(sources
+                .into_iter()
+                .find(is_proved)
+                .map(|source| (source.text, all, source.copied.is_some())))
         })?;
-        for (file, (text, held)) in
-            new.into_iter().zip(found).filter_map(|(file, own)| Some((file, own?)))
-        {
-            // If it is a copy of a log that is still there, the two can be compared.
-            let is_known = self.texts[text].holders.iter().any(|holder| holder.held == Some(held));
-            if is_known || !self.fates[text].is_among_inputs {
+        for (file, found) in new.into_iter().zip(found) {
+            if let Some((text, held, was_known)) = found
+                && (was_known || !self.fates[text].is_among_inputs)
+            {
                 self.doubts.remove(&file);
                 self.assign(file, text, held, false);
             }
         }
         Ok(())
+    }
+}
+
+/// A file that had a counted text or the start of one, and has it no more.
+struct Source {
+    text: usize,
+    name: LogName,
+    /// All that it had, if it was a short copy itself.
+    copied: Option<Prefix>,
+}
+
+impl Source {
+    /// Whether a file of this name may be a short copy that has come of it.
+    fn may_give(&self, name: &LogName) -> bool {
+        let is_moved = (&self.name.age, self.name.is_packed) == (&name.age, name.is_packed);
+        // Only a file that was still being written to can have had more than its copy.
+        let had_writer =
+            !self.name.is_rotated() || (!self.name.is_packed && name.is_twin_of(&self.name));
+        match self.copied {
+            Some(_) => is_moved || name.may_follow(&self.name),
+            None => had_writer && name.may_follow(&self.name),
+        }
     }
 }
 
