@@ -102,6 +102,8 @@ pub enum Problem {
     },
     /// A function gave no value for some group.
     Refused(Refusal),
+    /// The sample of this column made `NULL` of `NA`, and later words show that it may be a text.
+    MarkersAmongWords(String),
     TooManyBadRows {
         most: u64,
         next: FaultyRow,
@@ -227,6 +229,7 @@ impl Error {
             | BadFirstRow(_)
             | UnitsDiffer { .. }
             | Refused(_)
+            | MarkersAmongWords(_)
             | TooManyBadRows { .. }
             | TooManySkipped { .. } => 1,
             BadHints(_)

@@ -36,7 +36,7 @@ pub use number::{
     Value, Watch, invert,
 };
 pub use passage::Passage;
-pub use report::{BadRow, RangeSummary, Spot, Tally};
+pub use report::{BadRow, RangeSummary, Sightings, Spot, Tally};
 pub use saved::{Misfit, Shard};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

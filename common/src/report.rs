@@ -18,8 +18,7 @@ pub struct RangeSummary {
     /// The packed segment that could not be read, and why. Like a bad row, it counts only in the order of the input.
     pub damage: Option<(usize, Failure)>,
     pub tally: Tally,
-    /// The plan's columns that some record had.
-    pub found_columns: BTreeSet<usize>,
+    pub sightings: Sightings,
     /// One for each segment that was read, if the job asks for them.
     pub passages: Vec<Passage>,
 }
@@ -30,6 +29,25 @@ pub struct Spot {
     pub segment: usize,
     /// Line ends between the segment's start and the record.
     pub lines_before: u64,
+}
+
+/// What the rows have shown of the plan's columns, which only all of the input together can settle.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sightings {
+    /// The columns that some record had.
+    pub found: BTreeSet<usize>,
+    /// Those in which a use as text took a marker such as `NA` for `NULL`.
+    pub with_markers: BTreeSet<usize>,
+    /// Those in which such a use met a cell with no digit. Beside a marker, it shows that to be a text too.
+    pub with_words: BTreeSet<usize>,
+}
+
+impl Sightings {
+    pub fn add(&mut self, other: &Self) {
+        self.found.extend(&other.found);
+        self.with_markers.extend(&other.with_markers);
+        self.with_words.extend(&other.with_words);
+    }
 }
 
 /// Counts that add up across threads and ranges.

@@ -1,6 +1,6 @@
 //! What a scan has found beside its groups, and which bad rows end it.
 
-use std::collections::BTreeSet;
+use brc_common::Sightings;
 
 use brc_common::{BadRow, Layout, OnError, Tally};
 
@@ -43,8 +43,7 @@ pub struct Ledger {
     pub rejected: Vec<Rejected>,
     /// The memory that those have taken.
     pub rejected_bytes: usize,
-    /// The plan's columns that some record had.
-    pub found_columns: BTreeSet<usize>,
+    pub sightings: Sightings,
 }
 
 /// Enters the bad rows of a batch into the ledger.

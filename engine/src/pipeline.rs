@@ -79,9 +79,10 @@ impl Pipeline {
             self.transform.run(input, sink, &mut findings);
         // A plan that melts names no column of the input.
         let columns = if self.plan.melts { 0 } else { self.plan.columns.len() };
-        if ledger.found_columns.len() < columns {
+        ledger.sightings.add(&findings.sightings);
+        if ledger.sightings.found.len() < columns {
             let found = (0..columns).filter(|&column| !batch.having(column).is_empty());
-            ledger.found_columns.extend(found);
+            ledger.sightings.found.extend(found);
         }
         let tally = &mut ledger.tally;
         tally.rows += rows.size() as u64;

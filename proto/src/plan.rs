@@ -31,6 +31,7 @@ impl From<&Plan> for v1::Plan {
         let Order { ref by, is_utf16, is_distinct, offset, limit, per } = plan.order;
         Self {
             columns: plan.columns.clone(),
+            nulled_by_sample: plan.nulled_by_sample.iter().map(|&column| column as u32).collect(),
             settled: plan.settled.iter().map(Into::into).collect(),
             typed_by_sample: plan.typed_by_sample.iter().map(|&column| column as u32).collect(),
             melts: plan.melts,
@@ -83,6 +84,11 @@ impl TryFrom<v1::Plan> for Plan {
             plan.order.unwrap_or_default();
         let plan = Self {
             columns: plan.columns,
+            nulled_by_sample: plan
+                .nulled_by_sample
+                .into_iter()
+                .map(|column| column as usize)
+                .collect(),
             settled: decode_all(plan.settled, TryInto::try_into)?,
             typed_by_sample: plan
                 .typed_by_sample

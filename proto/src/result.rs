@@ -140,11 +140,12 @@ impl From<v1::Passage> for Passage {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, found_columns, damage, passages }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, sightings, damage, passages }: RangeSummary) -> Self {
                 let (damaged_segment, damage) = damage.map_or((0, None), |(segment, failure)| (segment as u32, Some(failure.into())));
-                let found_columns = found_columns.into_iter().map(|column| column as u32).collect();
+                let sets = [sightings.found, sightings.with_markers, sightings.with_words];
+                let [found_columns, columns_with_markers, columns_with_words] = sets.map(|set| set.into_iter().map(|column| column as u32).collect());
                 let passages = passages.into_iter().map(Into::into).collect();
-                Self { attempt, passages, bytes, last_segment_lines, stopped, found_columns, damage, damaged_segment, $($count: tally.$count),* }
+                Self { attempt, passages, bytes, last_segment_lines, stopped, found_columns, columns_with_markers, columns_with_words, damage, damaged_segment, $($count: tally.$count),* }
             }
         }
 
@@ -154,9 +155,11 @@ macro_rules! convert_summary {
             fn try_from(summary: v1::RangeSummary) -> Result<Self, Invalid> {
                 let damage = summary.damage.map(Failure::try_from).transpose()?.map(|failure| (summary.damaged_segment as usize, failure));
                 let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
-                let found_columns = summary.found_columns.iter().map(|&column| column as usize).collect();
+                let lists = [summary.found_columns, summary.columns_with_markers, summary.columns_with_words];
+                let [found, with_markers, with_words] = lists.map(|list| list.into_iter().map(|column| column as usize).collect());
+                let sightings = brc_common::Sightings { found, with_markers, with_words };
                 let passages = summary.passages.into_iter().map(Into::into).collect();
-                Ok(Self { passages, bytes, last_segment_lines, stopped, found_columns, damage, tally: Tally { $($count: summary.$count),* } })
+                Ok(Self { passages, bytes, last_segment_lines, stopped, sightings, damage, tally: Tally { $($count: summary.$count),* } })
             }
         }
     };

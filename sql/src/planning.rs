@@ -96,7 +96,8 @@ impl Select {
         };
         (plan.filter, plan.keys) = (filter, keys.into_iter().map(|key| key.expr).collect());
         (plan.arguments, plan.calls) = (binder.arguments.into_vec(), binder.calls.into_vec());
-        plan.typed_by_sample = binder.typed_by_sample;
+        (plan.typed_by_sample, plan.nulled_by_sample) =
+            (binder.typed_by_sample, binder.nulled_by_sample);
         plan.check()?;
         let notes = guessed_day_orders(&plan, question);
         Ok(Planned { plan, notes })

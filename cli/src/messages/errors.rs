@@ -59,6 +59,10 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "this JSON does not have one object on each line; `jq -c .` writes objects so, and `jq -c '.[]'` those of an array, into a pipe to `brc-coord run -`".into()
         }
         Problem::NearlyStandard { column, line } => super::logs::nearly_standard(column.as_deref(), line),
+        Problem::MarkersAmongWords(column) => format!(
+            "the first rows of {0} hold no text, so NA and its kin were taken for missing values, but later rows hold words. If those are missing values too, name them with --na. If they are text, write {0}::TEXT in `brc-coord sql`; markers among numbers stay missing even so",
+            excerpt(column.as_bytes())
+        ),
         Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
         Problem::UnclosedArray => {
 "this JSON array never closes, so the file was cut short; --input-format json reads the objects that it has".into()

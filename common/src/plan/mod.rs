@@ -34,6 +34,8 @@ pub struct Plan {
     pub settled: Vec<Sampled>,
     /// The columns whose type only their sample gave. A later `01234` shows that one of them is no column of numbers.
     pub typed_by_sample: BTreeSet<usize>,
+    /// The columns whose markers are `NULL` as texts too, only because their sample has no words.
+    pub nulled_by_sample: BTreeSet<usize>,
     /// Each cell of a record is a row of two columns: its name, which is the one key, and itself. So is each record,
     /// with no name and no cell.
     pub melts: bool,

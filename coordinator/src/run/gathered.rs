@@ -1,6 +1,6 @@
 //! Groups that nothing more is added to, and what is to be said of them.
 
-use brc_common::{Note, Problem, Result, Shortfall, Tally};
+use brc_common::{Note, Problem, Result, Shortfall, Sightings, Tally};
 
 use super::absent::LogNames;
 use crate::answer::Answer;
@@ -32,7 +32,15 @@ impl Gathered {
             pieces.try_into().or(Err(Problem::Unproved(Shortfall::Statistics)))?;
         let (context, tally) = (groups.context.clone(), cover.counts.tally);
         if !plan.melts && tally.rows + tally.filtered_rows > 0 {
-            notes.extend(names.judge(&plan, &cover.counts.found_columns)?);
+            notes.extend(names.judge(&plan, &cover.counts.sightings.found)?);
+        }
+        let Sightings { with_markers, with_words, .. } = &cover.counts.sightings;
+        let is_text =
+            |column: &&usize| with_markers.contains(column) && with_words.contains(column);
+        if let Some(name) =
+            plan.nulled_by_sample.iter().find(is_text).and_then(|&column| plan.columns.get(column))
+        {
+            return Err(Problem::MarkersAmongWords(name.clone()).into());
         }
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));

@@ -60,7 +60,7 @@ pub(super) fn add_counts(ours: &mut RangeSummary, theirs: &RangeSummary) {
         footer_lines,
         ..Tally::default()
     };
-    ours.found_columns.extend(&theirs.found_columns);
+    ours.sightings.add(&theirs.sightings);
 }
 
 /// Drops all that only shards need, if it lacks none, and all that is said of text that was not read.

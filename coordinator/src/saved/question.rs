@@ -3,13 +3,14 @@
 //! A state's plan defines its groups: the filter, the keys, and the arguments of the statistics. Whatever a question
 //! makes of those afterwards may change from run to run, as `HAVING`, `ORDER BY` and `sum(v) * 2` do.
 
-use brc_common::plan::{Call, Expr, Plan, Sampled};
+use brc_common::plan::{Call, Expr, Plan};
 use brc_common::question::Found;
 use brc_common::scalar::Type;
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
 use brc_common::{Error, Misfit, Result};
 use brc_engine::aggregate::Schema;
+use brc_proto::saved::Contents;
 use brc_proto::v1;
 
 use super::alike::{alike, all_alike};
@@ -45,15 +46,15 @@ impl SavedState {
 /// The plan that all of some states answer, in the words and the order of the first, and that state.
 pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
     let first = states.iter().find(|state| !state.is_blank()).unwrap_or(&states[0]);
-    let (mut plan, label) = (with_open_texts(&first.contents.plan), &first.contents.label);
+    let (mut plan, label) = (first.contents.plan.clone(), &first.contents.label);
     for state in states {
-        let (theirs, is_same) = (
-            &with_open_texts(&state.contents.plan),
-            state.contents.label.question == label.question,
-        );
+        let (theirs, is_same) =
+            (&state.contents.plan, state.contents.label.question == label.question);
         let shows_same =
             is_same || (has_same_columns(&plan, theirs) && shows_alike(&plan, theirs, label));
-        plan = match with_same_groups(&plan, theirs).filter(|_| shows_same) {
+        plan = match with_same_groups(&plan, theirs)
+            .filter(|_| shows_same && agree_on_markers(states, state))
+        {
             Some(both) => both,
             None if is_same && state.is_blank() => plan,
             None if is_same => {
@@ -65,22 +66,15 @@ pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
     Ok((plan, first))
 }
 
-/// A column whose sample had no value, such as on a quiet day, may join one of numbers as well as one of text.
-fn with_open_texts(plan: &Plan) -> Plan {
-    fn open(expr: &mut Expr, settled: &[Sampled]) {
-        match expr {
-            &mut Expr::Filled(column)
-                if settled.get(column).is_some_and(|own| own.of == Type::Any && !own.is_json) =>
-            {
-                *expr = Expr::Text(column);
-            }
-            Expr::Op(_, parts) => parts.iter_mut().for_each(|part| open(part, settled)),
-            _ => {}
-        }
-    }
-    let mut opened = plan.clone();
-    opened.arguments.iter_mut().for_each(|argument| open(argument, &plan.settled));
-    opened
+/// Whether no column has markers that one state took for `NULL`, and words in the sample of another.
+fn agree_on_markers(states: &[SavedState], state: &SavedState) -> bool {
+    let Contents { plan, pieces, .. } = &state.contents;
+    let with_markers = pieces.iter().flat_map(|piece| &piece.counts.sightings.with_markers);
+    let has_words = |&column: &usize| {
+        let mut others = states.iter().filter_map(|other| other.contents.plan.settled.get(column));
+        others.any(|own| own.of == Type::Text && own.word.is_some())
+    };
+    !with_markers.filter(|column| plan.nulled_by_sample.contains(column)).any(has_words)
 }
 
 /// The plan by which a run adds to a state: the state's groups, and what `ours` makes of them.
@@ -153,6 +147,7 @@ fn with_same_groups(ours: &Plan, theirs: &Plan) -> Option<Plan> {
         filter: all_alike(ours.filter.as_slice(), theirs.filter.as_slice())?.pop(),
         keys: all_alike(&ours.keys, &theirs.keys)?,
         arguments: all_alike(&ours.arguments, &theirs.arguments)?,
+        nulled_by_sample: &ours.nulled_by_sample | &theirs.nulled_by_sample,
         typed_by_sample: &ours.typed_by_sample | &theirs.typed_by_sample,
         ..ours.clone()
     };

@@ -2,6 +2,8 @@
 
 pub use brc_common::{BadCell, Fault, Flaw, Syntax};
 
+use brc_common::Sightings;
+
 use super::rows::RowSet;
 
 /// What the steps of one batch have met on the way.
@@ -16,6 +18,7 @@ pub struct Findings {
     /// The rows for which the reference of some function was called.
     pub by_slow_function: RowSet,
     pub bare_separator_rows: u64,
+    pub sightings: Sightings,
 }
 
 impl Findings {

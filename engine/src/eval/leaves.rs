@@ -31,7 +31,21 @@ impl TextLeaf {
 impl Node for TextLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
         let cells = context.batch.column(self.column);
-        self.present = if self.may_be_missing { context.parser.present(cells, rows) } else { rows };
+        self.present = rows;
+        if self.may_be_missing {
+            self.present = context.parser.present(cells, rows);
+            let sightings = &mut context.findings.sightings;
+            if rows
+                .without(self.present)
+                .into_iter()
+                .any(|row| !trim_blanks(cells.get(row)).is_empty())
+            {
+                sightings.with_markers.insert(self.column);
+            }
+            if self.present.into_iter().any(|row| !cells.get(row).iter().any(u8::is_ascii_digit)) {
+                sightings.with_words.insert(self.column);
+            }
+        }
         self.decoder.run(context, self.present);
     }
 

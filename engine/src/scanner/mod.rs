@@ -1,10 +1,9 @@
 //! One thread's way from bytes to groups: the pair kernel takes what it can, and the pipeline the rest.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
-use brc_common::{Layout, OnError, Tally};
+use brc_common::{Layout, OnError, Sightings, Tally};
 
 use crate::aggregate::Schema;
 use crate::eval::Evaluator;
@@ -104,9 +103,9 @@ impl Scanner {
         std::mem::take(&mut self.ledger.rejected)
     }
 
-    /// Takes out the plan's columns that some record had, since the last call.
-    pub fn take_found_columns(&mut self) -> BTreeSet<usize> {
-        std::mem::take(&mut self.ledger.found_columns)
+    /// Takes out what the rows have shown since the last call.
+    pub fn take_sightings(&mut self) -> Sightings {
+        std::mem::take(&mut self.ledger.sightings)
     }
 
     /// The memory that groups take, and that bad rows do.

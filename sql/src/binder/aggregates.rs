@@ -267,7 +267,7 @@ impl Binder<'_> {
     /// Values are told apart as keys are: a bare column as it is written, and a number by its value.
     fn varied(&mut self, function: Function, value: Typed, rows: &Rows) -> Result<Typed> {
         if let (Openness::Column(column), false) = (value.openness, function == Function::Mode) {
-            let cells = self.spelling_of(column)?;
+            let cells = self.spelling_of(column);
             return Ok(Typed::new(self.called(function, rows.of(cells)), Type::Number));
         }
         let value = self.settle(value, Purpose::Other)?;

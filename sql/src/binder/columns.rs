@@ -2,7 +2,7 @@
 
 use brc_common::plan::{Expr, Look};
 use brc_common::question::Wanted;
-use brc_common::scalar::{Storage, Type};
+use brc_common::scalar::Type;
 use brc_common::time::TimeFormat;
 
 use super::{Binder, Openness, Scope, Typed};
@@ -84,7 +84,7 @@ impl Binder<'_> {
                     |look| matches!(look, Look::Numbers | Look::Amounts | Look::Times);
                 let quantities =
                     self.sampled(column).filter(|own| is_quantity(own.look)).map(|_| column);
-                return Ok(Typed { quantities, ..Typed::new(self.checked_text_of(column)?, to) });
+                return Ok(Typed { quantities, ..Typed::new(self.checked_text_of(column), to) });
             }
             Type::List => {
                 let refusal = Expr::apply("(no list)", [Expr::Filled(column)]);
@@ -120,23 +120,29 @@ impl Binder<'_> {
         }
     }
 
-    /// The same, and where the sample made `NULL` of a marker, each row shows that the column is what it seemed.
-    fn checked_text_of(&mut self, column: usize) -> Result<Expr> {
+    /// The same, where the run ends if later rows show that markers were text.
+    fn checked_text_of(&mut self, column: usize) -> Expr {
         match self.text_of(column) {
             Expr::Text(_) => self.spelling_of(column),
-            text => Ok(text),
+            text => text,
         }
     }
 
     /// A column's cells as they are written, but for those that are `NULL` in a value of the column's own type.
-    pub(super) fn spelling_of(&mut self, column: usize) -> Result<Expr> {
-        let Some(sampled) = self.sampled(column) else { return Ok(Expr::Filled(column)) };
-        if sampled.oddities.markers && (sampled.of == Type::Number || sampled.of.is_time()) {
-            // A later word would make it a column of text, and the markers before that word texts.
-            self.typed_by_sample.insert(column);
-            let has_value = self.read(column, sampled.of)?.expr.is_present();
-            return Ok(Expr::Filled(column).only_where(has_value, Storage::Text));
+    pub(super) fn spelling_of(&mut self, column: usize) -> Expr {
+        match self.sampled(column) {
+            // Its values are words in any case.
+            Some(own) if own.of == Type::Truth => Expr::Text(column),
+            Some(own) if own.takes_markers_for_null() || own.of == Type::Number => {
+                self.without_markers(column)
+            }
+            _ => Expr::Filled(column),
         }
-        Ok(if sampled.takes_markers_for_null() { Expr::Text(column) } else { Expr::Filled(column) })
+    }
+
+    /// A column's cells as they are written, on the guess that it holds no text.
+    pub(super) fn without_markers(&mut self, column: usize) -> Expr {
+        self.nulled_by_sample.insert(column);
+        Expr::Text(column)
     }
 }

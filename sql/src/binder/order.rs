@@ -35,8 +35,13 @@ impl Binder<'_> {
             own.of == Type::Any
                 || (own.of, own.look, &own.word) == (Type::Text, Look::Numbers, &None)
         });
-        let text = Expr::Text(column);
-        needs_key.then(|| Ok([text.clone(), self.apply("(order key)", [text])?])).transpose()
+        if !needs_key {
+            return Ok(None);
+        }
+        // JSON has no markers, and its empty string is a text.
+        let is_json = self.sampled(column).is_some_and(|own| own.is_json);
+        let text = if is_json { Expr::Filled(column) } else { self.without_markers(column) };
+        Ok(Some([text.clone(), self.apply("(order key)", [text])?]))
     }
 
     /// What a value in `ORDER BY` is ordered by, from the weightiest on.

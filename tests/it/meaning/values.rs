@@ -51,8 +51,15 @@ fn a_late_cell_that_does_not_fit_its_sample_is_a_bad_row_with_a_cure() {
     selects(&codes, "SELECT count(zip), count(DISTINCT zip), count_if(zip = 1234)", "5002,3,2");
 
     let regions = format!("region,n\n{}EU,1\n", many("NA,1\n"));
-    ask(&regions, &["sql", "SELECT count(DISTINCT region)"]).fails(1, &["in.txt:5002:", "::TEXT"]);
+    ask(&regions, &["sql", "SELECT count(DISTINCT region)"]).fails(1, &["\"region\"::TEXT"]);
     selects(&regions, "SELECT count(DISTINCT region::TEXT)", "2");
+
+    let late = |cells: &str| format!("v,n\n{}{cells}", many("1,1\n"));
+    let distinct = ["run", "-f", "v", "-a", "distinct"];
+    gives(&late("NA,1\n"), &distinct, "1");
+    gives(&late("EU,1\n"), &distinct, "2");
+    ask(&late("NA,1\nEU,1\n"), &distinct).fails(1, &["--na", "::TEXT"]);
+    gives(&late("NA,1\nEU,1\n"), &[&distinct[..], &["--na", "EU"]].concat(), "1");
 }
 
 #[test]

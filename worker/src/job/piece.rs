@@ -61,7 +61,7 @@ impl Piece {
             .extend(bad_rows.map(|rows| BadRows { start: moved(rows.start), ..rows }));
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
-        summary.found_columns.extend(next.result.summary.found_columns);
+        summary.sightings.add(&next.result.summary.sightings);
         let mut passages = next.result.summary.passages.into_iter();
         if let Some(ours) = summary.passages.last_mut().filter(|_| next_first == last)
             && let Some(theirs) = passages.next()

@@ -340,7 +340,7 @@ impl Reading<'_> {
         let summary = &mut self.result.summary;
         if let Some(scanner) = &mut self.scanner {
             summary.tally = scanner.take_tally();
-            summary.found_columns = scanner.take_found_columns();
+            summary.sightings = scanner.take_sightings();
         }
         summary.tally += self.tally;
         summary.last_segment_lines = summary.tally.lines;
