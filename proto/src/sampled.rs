@@ -18,8 +18,15 @@ const LOOKS: [(Look, v1::Look); 5] = [
 
 impl From<&Sampled> for v1::Sampled {
     fn from(sampled: &Sampled) -> Self {
-        let Oddities { markers, empty_texts, lists, respelled_numbers, leading_zeros, padding } =
-            sampled.oddities;
+        let Oddities {
+            markers,
+            empty_texts,
+            lists,
+            quoted_numbers,
+            respelled_numbers,
+            leading_zeros,
+            padding,
+        } = sampled.oddities;
         Self {
             is_present: sampled.is_present,
             is_json: sampled.is_json,
@@ -36,6 +43,7 @@ impl From<&Sampled> for v1::Sampled {
             markers,
             empty_texts,
             lists,
+            quoted_numbers,
             respelled_numbers,
             leading_zeros,
             padding,
@@ -51,6 +59,7 @@ impl TryFrom<v1::Sampled> for Sampled {
             markers,
             empty_texts,
             lists,
+            quoted_numbers,
             respelled_numbers,
             leading_zeros,
             padding,
@@ -72,6 +81,7 @@ impl TryFrom<v1::Sampled> for Sampled {
                 markers,
                 empty_texts,
                 lists,
+                quoted_numbers,
                 respelled_numbers,
                 leading_zeros,
                 padding,

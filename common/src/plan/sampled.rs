@@ -50,6 +50,8 @@ pub struct Oddities {
     /// JSON's `""`.
     pub empty_texts: bool,
     pub lists: bool,
+    /// Numbers in the strings of JSON.
+    pub quoted_numbers: bool,
     /// Numbers of which one value may be written in two ways, as `2.5` and `2.50` are.
     pub respelled_numbers: bool,
     pub leading_zeros: bool,
@@ -78,6 +80,11 @@ impl Sampled {
             word: None,
             oddities: Oddities::default(),
         }
+    }
+
+    /// Whether it has had only empty cells, so that nothing is known of it, and it may have markers later.
+    pub fn is_blank_table_column(&self) -> bool {
+        self.of == Type::Any && !self.is_json && !self.oddities.markers
     }
 
     /// Whether `NA` and its kin are `NULL` in it. In a column of text they are text, as `NA` is North America.

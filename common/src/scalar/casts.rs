@@ -9,7 +9,7 @@ use super::times;
 use crate::number::NumberFormat;
 use crate::text::looks::{is_amount, is_unsortable_time};
 use crate::time::calendar::{DAY, HOUR, MINUTE};
-use crate::time::{TimeFormat, Zone};
+use crate::time::{TimeFormat, TimeUnit, Zone};
 
 const NO_TIME: &str = "not a time such as 2024-01-31 12:00:00";
 
@@ -18,16 +18,17 @@ pub fn number<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     Ok(parsed.or(Err("not a number"))?.map_or(Datum::Null, Datum::Number))
 }
 
-pub fn truth<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+/// What a text says, if it is one of the words for true and false that DuckDB knows.
+pub fn truth_of(text: &[u8]) -> Option<bool> {
     let is_any = |words: [&str; 5]| {
-        words
-            .iter()
-            .any(|word| word.as_bytes().eq_ignore_ascii_case(arguments[0].text().trim_ascii()))
+        words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(text.trim_ascii()))
     };
-    match (is_any(["true", "t", "yes", "y", "1"]), is_any(["false", "f", "no", "n", "0"])) {
-        (false, false) => Err("neither true nor false"),
-        (holds, _) => Ok(Datum::integer(holds)),
-    }
+    let holds = is_any(["true", "t", "yes", "y", "1"]);
+    (holds || is_any(["false", "f", "no", "n", "0"])).then_some(holds)
+}
+
+pub fn truth<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    truth_of(arguments[0].text()).map(Datum::integer).ok_or("neither true nor false")
 }
 
 pub fn time(setting: &Setting) -> Result<Routine, String> {
@@ -72,21 +73,26 @@ pub fn interval<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     fits.then(|| arguments[0].borrowed()).ok_or("an interval of more than 290,000 years")
 }
 
-/// A text that sorts as a cell should whose column has no known type: numbers by value, and then other texts.
-pub fn order_key<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
-    let text = arguments[0].text();
-    let Some(number) = NumberFormat::plain(text) else {
-        return match is_amount(text) || is_unsortable_time(text) {
-            true => Err(
-                "an amount or a date would be ordered as text; a cast such as ::TEXT or ::TIMESTAMP says what is meant",
-            ),
-            false => Ok(Datum::of_text([b"t", text].concat())),
+/// A text that sorts as a cell should whose column has no known type: numbers, then times, and then other texts.
+pub fn order_key(setting: &Setting) -> Result<Routine, String> {
+    setting.zoned(|arguments, zone| {
+        let text = arguments[0].text();
+        let time = || Time::instant(TimeFormat::Iso.moment(text, TimeUnit::Day).ok()?, zone).ok();
+        let (kind, value) = match NumberFormat::plain(text) {
+            Some(number) => (b'n', number),
+            None => match time() {
+                Some(time) => (b's', time.micros().into()),
+                None if is_amount(text) || is_unsortable_time(text) => {
+                    return Err("an amount or a date would be ordered as text; a cast such as ::TEXT or ::TIMESTAMP says what is meant");
+                }
+                None => return Ok(Datum::of_text([b"t", text].concat())),
+            },
         };
-    };
-    let (mut order, mut key) = (Vec::new(), vec![b'n']);
-    number.write_order(&1.into(), &mut order);
-    order.iter().for_each(|byte| _ = write!(key, "{byte:02x}"));
-    Ok(Datum::of_text(key))
+        let (mut order, mut key) = (Vec::new(), vec![kind]);
+        value.write_order(&1.into(), &mut order);
+        order.iter().for_each(|byte| _ = write!(key, "{byte:02x}"));
+        Ok(Datum::of_text(key))
+    })
 }
 
 pub fn text(from: Type, setting: &Setting) -> Result<Routine, String> {

@@ -16,7 +16,7 @@ mod table;
 mod texts;
 mod times;
 
-pub use casts::show;
+pub use casts::{show, truth_of};
 pub use clock::{MICROS, Time};
 pub use contract::{Definition, DigitRule, Refusal, Routine};
 pub use datum::{Datum, Storage, Type};

@@ -100,7 +100,7 @@ static TABLE: &[Definition] = &[
     plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
-    plain(&["(order key)"], &[Text], Text, casts::order_key).costly(),
+    prepared(&["(order key)"], &[Text], Text, casts::order_key).costly(),
     prepared(&["(number as text)"], &[Number], Text, |setting| casts::text(Number, setting)),
     prepared(&["(truth as text)"], &[Truth], Text, |setting| casts::text(Truth, setting)),
     prepared(&["(date as text)"], &[Date], Text, |setting| casts::text(Date, setting)).costly(),

@@ -19,7 +19,7 @@ pub fn is_amount(text: &[u8]) -> bool {
     let after_code = text.split_once(' ').filter(|(code, _)| code.len() == 3 && is_word(code));
     let mut rest = after_code.map_or(text, |(_, amount)| amount);
     loop {
-        let is_digit_or_mark = |letter: char| letter.is_ascii_digit() || ".,'".contains(letter);
+        let is_digit_or_mark = |letter: char| letter.is_ascii_digit() || ".,'_".contains(letter);
         let (number, after) =
             rest.split_at(rest.find(|c| !is_digit_or_mark(c)).unwrap_or(rest.len()));
         let (unit, next) =
@@ -45,9 +45,9 @@ fn is_word(text: &str) -> bool {
 
 /// In a version or an address, such as `1.10.2`, the groups within do not all have three digits.
 fn is_number_with_marks(text: &str) -> bool {
-    let groups: Vec<&str> = text.split(['.', ',', '\'']).collect();
+    let groups: Vec<&str> = text.split(['.', ',', '\'', '_']).collect();
     let inner = groups.get(1..groups.len() - 1).unwrap_or_default();
-    groups.last().is_some_and(|last| !last.is_empty())
+    groups.last().is_some_and(|last| !last.is_empty() && (last.len() == 3 || !text.contains('_')))
         && inner.iter().all(|group| group.len() == 3 || (group.len() == 2 && text.contains(',')))
 }
 
@@ -76,7 +76,7 @@ pub fn is_unsortable_time(text: &[u8]) -> bool {
     let after_first = text.as_bytes().get(lengths[0]).filter(|_| text.starts_with(numbers[0]));
     (words.is_empty() || has_half_day)
         && match (after_first, &lengths[..]) {
-            (Some(b':'), [hour, 2, ..]) => *hour == 1 || has_half_day,
+            (Some(b':'), [hour, 2, ..]) => *hour != 2 || has_half_day,
             (Some(b'/' | b'-'), [1 | 2, 4] | [1 | 2, 1 | 2, 2 | 4, ..]) => true,
             (Some(b'/' | b'-'), [4, 1, ..] | [4, 2, 1, ..]) => true,
             (Some(b'.'), [1 | 2, 1 | 2, 4, ..]) => true,
@@ -113,16 +113,15 @@ mod tests {
     #[test]
     fn amounts_are_told_from_names() {
         let amounts =
-            "1,200|$5|- $220.00|EUR 7|9ms|1m30s|1.5 GiB|12 days|5%|1M|500,504|(3.50)|1 200";
-        let names = "12A|5xx|10.0.0.1|1.10.2|18-24|N123|3f2a9c|abc|12 Main Street|2024-Q1|";
+            "1,200|$5|- $220.00|EUR 7|9ms|1m30s|1.5 GiB|12 days|5%|1M|500,504|(3.50)|1 200|20_000";
+        let names = "12A|5xx|10.0.0.1|1.10.2|18-24|N123|2024_01|3f2a9c|abc|12 Main Street|2024-Q1|";
         amounts.split('|').for_each(|text| assert!(is_amount(text.as_bytes()), "{text}"));
         names.split('|').for_each(|text| assert!(!is_amount(text.as_bytes()), "{text}"));
     }
 
     #[test]
     fn times_that_sort_wrongly_are_told_from_other_texts() {
-        let times =
-            "Jan 5 2026|5th March 2024|Mon, 3 Feb|3/2024|4/12/23|9:05|11:30 PM|2024-1-5|Sep-24";
+        let times = "Jan 5 2026|5th March 2024|Mon, 3 Feb|3/2024|4/12/23|9:05|11:30 PM|104:00:00|2024-1-5|Sep-24";
         let others = "2024-Q1|2024-03|09:05|May|Mario 64|Marathon 2|10.0.0.1|18-24|Junction 5";
         times.split('|').for_each(|text| assert!(is_unsortable_time(text.as_bytes()), "{text}"));
         others.split('|').for_each(|text| assert!(!is_unsortable_time(text.as_bytes()), "{text}"));

@@ -49,6 +49,8 @@ impl Next {
 pub enum Shape {
     /// `""`, whose cell is as empty as that of `null`.
     EmptyText,
+    /// Any other string, even one that holds a number.
+    Text,
     /// An array, and not a string that looks like one.
     List,
 }
@@ -58,6 +60,7 @@ impl Shape {
     pub(super) fn note(self, shapes: &mut Shapes, row: usize) {
         match self {
             Self::EmptyText => shapes.empty_texts.insert(row),
+            Self::Text => {}
             Self::List => shapes.lists.insert(row),
         }
     }

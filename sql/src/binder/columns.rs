@@ -133,7 +133,11 @@ impl Binder<'_> {
         match self.sampled(column) {
             // Its values are words in any case.
             Some(own) if own.of == Type::Truth => Expr::Text(column),
-            Some(own) if own.takes_markers_for_null() || own.of == Type::Number => {
+            Some(own)
+                if own.takes_markers_for_null()
+                    || own.of == Type::Number
+                    || own.is_blank_table_column() =>
+            {
                 self.without_markers(column)
             }
             _ => Expr::Filled(column),

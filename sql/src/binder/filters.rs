@@ -3,7 +3,7 @@
 use brc_common::Decimal;
 use brc_common::plan::{Expr, Literal, Look, Sampled};
 use brc_common::question::Filter;
-use brc_common::scalar::{Time, Type};
+use brc_common::scalar::{Time, Type, truth_of};
 use brc_common::text::excerpt;
 use brc_common::text::looks::{is_amount, is_code};
 
@@ -34,6 +34,7 @@ impl Binder<'_> {
         let constant =
             |value: Decimal, of| Some(Typed::new(Expr::Constant(Literal::Number(value)), of));
         let (number, name) = (filter.number(&sampled.numbers), self.shown(column));
+        let truth = truth_of(filter.operand.as_bytes());
         let is_time = match number {
             // `2026` is a year only beside times that are no numbers themselves.
             Some(_) => sampled.has_times && sampled.look == Look::Times,
@@ -53,6 +54,9 @@ impl Binder<'_> {
             }
             (None, Some(number)) => Ok(constant(number, Type::Number)),
             (None, None) if filter.is_quoted => Ok(None),
+            (None, None) if sampled.of == Type::Truth && truth.is_some() => {
+                Ok(truth.and_then(|holds| constant(Decimal::new(holds.into(), 0), Type::Truth)))
+            }
             (None, None) => self.check_text(column, filter, sampled).map(|()| None),
         }
     }
@@ -71,7 +75,7 @@ impl Binder<'_> {
             ))
         } else if text.eq_ignore_ascii_case("null") {
             Err(format!(
-                "{shown} may mean a missing value. The empty text \"\" finds the rows that have none, as IS NULL does in `brc-coord sql`; {quote}"
+                "{shown} may mean a missing value. To find those, use IS NULL in `brc-coord sql`; {quote}"
             ))
         } else if filter.time().is_some()
             && !sampled.has_times

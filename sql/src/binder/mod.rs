@@ -101,6 +101,11 @@ impl Typed {
         Self { openness: Openness::Column(column), ..Self::new(Expr::Cell(column), Type::Text) }
     }
 
+    /// Whether it is a cell that may turn out to be a number, a time or a text.
+    fn is_of_unknown_type(&self) -> bool {
+        self.of == Type::Name && self.openness == Openness::Extracted
+    }
+
     fn null() -> Self {
         Self::new(Expr::Constant(Literal::Null(Storage::Number)), Type::Any)
     }

@@ -39,7 +39,11 @@ impl Binder<'_> {
 
     pub(super) fn compare(&mut self, comparison: Comparison, sides: Vec<Typed>) -> Result<Expr> {
         let is_ordering = comparison.is_ordering();
-        if is_ordering
+        let is_unsampled = |side: &Typed| match side.openness {
+            Openness::Column(column) => self.sample_of(column) == Some(Type::Any),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => side.is_of_unknown_type(),
+        };
+        if (is_ordering || sides.iter().all(is_unsampled))
             && let Some([_, left]) = self.with_order_key(&sides[0])?
             && let Some([_, right]) = self.with_order_key(&sides[1])?
         {

@@ -28,9 +28,13 @@ impl Binder<'_> {
     }
 
     /// The text of a column that may hold numbers though the sample gave it no such type, and a text that sorts as
-    /// its values do. The sample may lack the column, or have `007` beside `10`.
+    /// its values do. The sample may lack the column, or have `007` beside `10`. The same goes for the
+    /// least or greatest value of such a column.
     pub(super) fn with_order_key(&mut self, value: &Typed) -> Result<Option<[Expr; 2]>> {
-        let Openness::Column(column) = value.openness else { return Ok(None) };
+        let Openness::Column(column) = value.openness else {
+            let key = |text: &Expr| Ok([text.clone(), self.apply("(order key)", [text.clone()])?]);
+            return value.is_of_unknown_type().then(|| key(&value.expr)).transpose();
+        };
         let needs_key = self.sampled(column).is_some_and(|own| {
             own.of == Type::Any
                 || (own.of, own.look, &own.word) == (Type::Text, Look::Numbers, &None)

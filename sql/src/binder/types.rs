@@ -1,9 +1,9 @@
 //! Settles types: by use, or else by the sample.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Sampled};
 
-use brc_common::scalar::Type;
+use brc_common::scalar::{Type, truth_of};
 use brc_common::text::excerpt;
 use brc_common::text::looks::is_code;
 use brc_common::time::{TimeFormat, TimeUnit};
@@ -54,6 +54,12 @@ impl Binder<'_> {
 
     /// Settles a value whose use does not tell its type.
     pub fn settle(&mut self, typed: Typed, purpose: Purpose) -> Result<Typed> {
+        if let Openness::Column(column) = typed.openness
+            && purpose != Purpose::Ordering
+            && self.sampled(column).is_some_and(Sampled::is_blank_table_column)
+        {
+            return Ok(Typed::new(self.without_markers(column), Type::Text));
+        }
         Ok(self.unify(vec![typed], purpose)?.remove(0))
     }
 
@@ -83,7 +89,9 @@ impl Binder<'_> {
         let is_given =
             |&of: &Type| settled().any(|typed| typed.of == of) && (of != Type::Text || !is_pending);
         if let Some(of) = BY_RANK.into_iter().find(is_given) {
-            return Ok(of);
+            // Each is then checked to be a number, since numbers would be ordered wrongly as texts.
+            let is_unknown = of == Type::Name && all.iter().any(Typed::is_of_unknown_type);
+            return Ok(if is_unknown && purpose == Purpose::Ordering { Type::Number } else { of });
         }
         let quoted = all.iter().filter(|typed| typed.openness == Openness::Quoted);
         let quoted: Vec<_> = quoted.filter_map(|typed| typed.expr.constant()).collect();
@@ -123,7 +131,11 @@ impl Binder<'_> {
         let (first, last) = (found.next(), found.next_back());
         let is_ordering = purpose == Purpose::Ordering;
         let is_dated = !quoted.is_empty() && may_have(Type::Timestamp) && !may_have(Type::Number);
+        let is_quoted =
+            purpose == Purpose::Other && valued().any(|(_, own)| own.oddities.quoted_numbers);
         Ok(match first {
+            // JSON says that `"1.10"` is a string, so it is handed on as one.
+            Some(Type::Number) if is_quoted && !is_dated => Type::Text,
             Some(of) if of != Type::Text && last.is_none_or(Type::is_time) && may_have(of) => of,
             // `20260303` is a date too, and a word among dates is a bad row.
             Some(of)
@@ -232,7 +244,7 @@ impl Binder<'_> {
 fn spells(text: &[u8], of: Type) -> bool {
     match of {
         Type::Number => NumberFormat::plain(text).is_some() && !is_code(text),
-        Type::Truth => text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false"),
+        Type::Truth => truth_of(text).is_some(),
         _ if of.is_time() => TimeFormat::Usual(None).moment(text, TimeUnit::Year).is_ok(),
         _ => of == Type::Text,
     }

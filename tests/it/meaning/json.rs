@@ -49,3 +49,10 @@ fn a_member_without_its_colon_is_a_bad_row() {
         ask(&content, &["run", "-f", "v", "-a", "sum"]).fails(1, &["in.txt:10:", "colon"]);
     }
 }
+
+#[test]
+fn a_string_that_holds_a_number_is_handed_on_as_it_is() {
+    let content = "{\"v\":\"1.10\"}\n{\"v\":\"1.9\"}\n";
+    gives(content, &["run", "-f", "v", "-a", "first,max"], "1.10,1.9");
+    selects(content, "SELECT first(v), count_if(v = '1.1')", "1.10,0");
+}

@@ -90,3 +90,10 @@ fn a_last_value_that_is_sorted_by_is_not_ordered_as_text() {
     ask("k,v\na,9ms\nb,100ms\n", &least).fails(2, &["ordered as text"]);
     gives("k,v\na,01/02/2026\nb,31/01/2026\n", &least, "b,2026-01-31");
 }
+
+#[test]
+fn a_truth_is_one_however_it_is_written() {
+    let content = "k,b\na,true\na,TRUE\na,False\n";
+    gives(content, &["run", "-a", "rows", "--where", "b = true"], "2");
+    selects(content, "SELECT count_if(b = 't'), count_if(b = 'false')", "2,1");
+}

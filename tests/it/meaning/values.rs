@@ -77,6 +77,19 @@ fn a_column_that_the_sample_lacks_is_ordered_by_what_it_holds() {
     );
     selects(&late(&["9", "10"]), "SELECT v WHERE n = 2 GROUP BY v", "9\n10");
     selects(&late(&["9", "10"]), "SELECT v WHERE n = 2 GROUP BY v ORDER BY v DESC", "10\n9");
+    let compared =
+        "SELECT max(v) > min(v), greatest(max(v), min(v)), max(v) > '50', count_if(v = v)";
+    selects(&late(&["100", "9"]), compared, "true,100,true,2");
+    selects(
+        &late(&["\"2024-01-02T23:00:00-05:00\"", "\"2024-01-03T01:00:00Z\""]),
+        "SELECT max(v)",
+        "2024-01-02T23:00:00-05:00",
+    );
+    selects(
+        &format!("k,v\n{}b,9\nb,NA\n", many("a,\n")),
+        "SELECT count(v), count(DISTINCT v), last(v)",
+        "1,1,",
+    );
     ask(&late(&["\"9ms\""]), &["sql", "SELECT max(v)"]).fails(1, &["in.txt:5001:", "::TEXT"]);
 }
 

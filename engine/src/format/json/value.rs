@@ -49,6 +49,7 @@ pub fn write(line: &[u8], at: usize, out: &mut Vec<u8>) -> Option<usize> {
 pub fn shape(text: &[u8]) -> Option<Shape> {
     match text {
         [b'"', b'"', ..] => Some(Shape::EmptyText),
+        [b'"', ..] => Some(Shape::Text),
         [b'[', ..] => Some(Shape::List),
         _ => None,
     }

@@ -82,6 +82,7 @@ pub struct Seen<'a> {
     pub is_json: bool,
     /// Its file has a blank after every separator.
     pub is_padded: bool,
+    pub is_string: bool,
     pub is_list: bool,
     pub is_empty_text: bool,
 }
@@ -106,6 +107,7 @@ impl ColumnEvidence {
         let is_number = is_plain || (has_digit && format.parse(cell).is_ok());
         if is_number {
             self.add_number(cell, is_plain);
+            self.oddities.quoted_numbers |= seen.is_string;
             self.spelling.get_or_insert_with(|| format.clone());
         } else {
             let is_truth =
@@ -227,6 +229,7 @@ impl AddAssign for ColumnEvidence {
         self.has_spare_zeros |= other.has_spare_zeros;
         self.oddities.leading_zeros |= other.oddities.leading_zeros;
         self.oddities.padding |= other.oddities.padding;
+        self.oddities.quoted_numbers |= other.oddities.quoted_numbers;
         self.values += other.values;
         self.numbers += other.numbers;
         self.dressed += other.dressed;

@@ -30,6 +30,7 @@ impl Evidence {
                     is_present: has_own || !text.is_empty(),
                     is_json,
                     is_padded: layout.dialect.skips_blanks,
+                    is_string: shape == Some(Shape::Text),
                     is_list: shape == Some(Shape::List),
                     is_empty_text: shape == Some(Shape::EmptyText),
                 };
