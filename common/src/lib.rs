@@ -1,10 +1,12 @@
 //! What every other crate speaks of: plans, numbers, text, times, errors and notes. Nothing here does I/O.
 
+mod blanks;
 pub mod checksum;
 mod doubt;
 mod error;
 mod failure;
 mod fault;
+mod files;
 mod foreign;
 pub mod grammar;
 mod hints;
@@ -26,11 +28,12 @@ pub use doubt::{Doubt, RowDoubt};
 pub use error::{Absence, Disagreement, Error, Problem, Reason, Result, Shortfall, Suspect};
 pub use failure::{Cause, Failure, FailureKind, Trouble};
 pub use fault::{BadCell, Fault, FaultyRow, Flaw, Syntax};
+pub use files::Files;
 pub use foreign::Foreign;
 pub use hints::Hints;
 pub use job::{HugePages, IoMode, Job, KernelKind, OnError, Task, Tuning, WorkerInfo};
 pub use layout::{Column, Dialect, Escape, Footer, Layout, Separator, Totals};
-pub use note::{Files, Guess, Note, Omission};
+pub use note::{Guess, Note, Omission};
 pub use number::{
     Decimal, Digits, MINUS_SIGN, NumberError, NumberFormat, POWERS_OF_TEN, Rounding, Scaled, Tie,
     Value, Watch, invert,

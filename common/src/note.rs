@@ -6,17 +6,11 @@ use encoding_rs::Encoding;
 
 use crate::error::Absence;
 use crate::fault::FaultyRow;
+use crate::files::Files;
 use crate::layout::Layout;
 use crate::plan::description::CellKind;
 use crate::saved::{SavedNote, Shard};
 use crate::time::DayOrder;
-
-/// The files that a note applies to.
-#[derive(Clone, Debug)]
-pub struct Files {
-    pub first: PathBuf,
-    pub count: u64,
-}
 
 /// Something that a file's head suggested. They are told in this order.
 #[derive(Clone, Debug, PartialEq, Eq)]

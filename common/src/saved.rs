@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::note::Files;
+use crate::files::Files;
 
 /// One of some equal parts of an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

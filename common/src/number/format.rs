@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use num_bigint::BigInt;
 
 use super::decimal::Decimal;
-use crate::text::trim_blanks;
+use crate::blanks::trim_blanks;
 
 const MAX_CHARACTERS: usize = 100;
 const MAX_EXPONENT: i32 = NumberFormat::MAX_EXPONENT;

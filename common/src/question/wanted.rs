@@ -8,8 +8,7 @@ pub struct Wanted {
     pub name: String,
     /// Some use reads it as a number.
     pub is_number: bool,
-    /// Some use leaves its type to the sample.
-    pub is_open: bool,
+
     /// It means something else where a file has no such column.
     pub is_optional: bool,
     /// Comparisons that every row must pass. They may rule files out by their paths.

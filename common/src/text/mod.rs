@@ -1,13 +1,12 @@
 //! Cells as text: blanks, spellings, keys, and excerpts for messages.
 
-mod blanks;
 pub mod encoding;
 pub mod key;
 pub mod looks;
 pub mod spelling;
 mod words;
 
-pub use blanks::{is_blank, trim_blanks, without_cr};
+pub use crate::blanks::{is_blank, trim_blanks, without_cr};
 pub use words::{excerpt, is_obeyed, plural};
 
 /// As `extend_from_slice`, but with no call for a few bytes.

@@ -8,7 +8,7 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::encoding::TextEncoding;
 
-use super::blanks::trim_blanks;
+use crate::blanks::trim_blanks;
 
 /// Which spellings of a text are the same: the rules for keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

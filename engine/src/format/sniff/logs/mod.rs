@@ -208,8 +208,7 @@ impl Log {
         let mut header = names.clone();
         let mut question = question.clone();
         if question.wants_all && !is_open {
-            let open =
-                |name: &String| Wanted { name: name.clone(), is_open: true, ..Wanted::default() };
+            let open = |name: &String| Wanted { name: name.clone(), ..Wanted::default() };
             question.wanted = names.iter().map(open).collect();
         }
         if is_open {
