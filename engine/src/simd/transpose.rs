@@ -6,7 +6,7 @@ use super::vector::{BLOCK_LANES, Lanes, Simd};
 
 /// Vector `v` of the result has lane `v` of each row's block.
 #[inline(always)]
-fn transpose<V: Lanes>(rows: [V; BLOCK_LANES]) -> [V; BLOCK_LANES] {
+pub fn transpose<V: Lanes>(rows: [V; BLOCK_LANES]) -> [V; BLOCK_LANES] {
     let (first, second) = (rows[0].interleave(rows[1]), rows[2].interleave(rows[3]));
     let (low, high) = (first[0].interleave_words(second[0]), first[1].interleave_words(second[1]));
     [low[0], low[1], high[0], high[1]]

@@ -55,9 +55,10 @@ impl Dress {
                 .then_some(Mark { bytes, length: mark.len() })
         };
         let sizes = if format.has_lakhs { &[3, 2][..] } else { &[3] };
+        // An `e` always starts an exponent, and so groups nothing.
         let thousands = [&format.thousands, &format.other_thousands]
             .into_iter()
-            .filter(|mark| !mark.is_empty());
+            .filter(|mark| !mark.is_empty() && !mark.to_ascii_lowercase().contains(&b'e'));
         Self {
             marks: format.strip.iter().map(mark).collect::<Option<_>>().unwrap_or_default(),
             groupings: thousands

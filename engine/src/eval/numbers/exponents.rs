@@ -1,93 +1,80 @@
-//! The pass that cuts off exponents. It finds an `e` in a cell's last word, and reads both sides as plain numbers:
+//! The pass that cuts off exponents of up to three digits. A lane holds the last bytes of a cell, in reverse:
 //!
 //! ```text
 //! cell       -1.25e+03
-//! parts      -1.25  +03      -125 with 2 decimals, times 10^3
+//! reversed   3 0 + e     a run of digits, perhaps a sign, and then an `e`
+//! parts      -1.25       times 10^3
 //! ```
+//!
+//! A cell with any other exponent stays as it is, and so is no number to the passes after this one.
 
 use brc_common::NumberFormat;
 
-use super::digits::Digits;
-use crate::batch::{Cells, Numbers, ROWS, RowSet, Spans};
-use crate::simd::{Kernel, Routine, Simd};
+use super::digits::{bytes, shorts};
+use crate::batch::{Cells, ROWS, RowSet, Spans};
+use crate::simd::{BLOCK_LANES, Block, Lanes, Routine, Simd, transpose};
 
-pub struct Exponents {
-    /// What follows each `e`.
-    spans: Spans,
-    numbers: Numbers,
+/// Gives the first lane of a block its last four bytes, and the second the four that end one byte earlier.
+const LAST_BYTES: Block = [15, 14, 13, 12, 14, 13, 12, 11, 0, 0, 0, 0, 0, 0, 0, 0];
+
+/// Shortens the spans, and returns whether any of `rows` had an exponent.
+pub struct CutExponents<'a> {
+    pub text: &'a [u8],
+    pub spans: &'a mut Spans,
+    pub rows: RowSet,
+    pub exponents: &'a mut [i16; ROWS],
 }
 
-impl Default for Exponents {
-    fn default() -> Self {
-        Self { spans: Spans::EMPTY, numbers: Numbers::default() }
-    }
-}
-
-impl Exponents {
-    /// Shortens `peeled`. Returns the rows that have a good exponent or none, and whether any has one.
-    pub fn cut(
-        &mut self,
-        kernel: Kernel,
-        digits: &mut Digits,
-        text: &[u8],
-        peeled: &mut Spans,
-        rows: RowSet,
-        out: &mut [i16; ROWS],
-    ) -> (RowSet, bool) {
-        let found =
-            kernel.run(Find { text, peeled, exponents: &mut self.spans, rows }).unwrap_or_default();
-        if found.is_empty() {
-            return (rows, false);
-        }
-        digits.read_plain(kernel, Cells { text, spans: &self.spans }, found, &mut self.numbers);
-        let mut good = self.numbers.short;
-        self.numbers.short.each(
-            #[inline(always)]
-            |row| {
-                let exponent = self.numbers.mantissas[row];
-                out[row] = exponent as i16;
-                if digits.has_mark(row)
-                    | (exponent.unsigned_abs() > NumberFormat::MAX_EXPONENT as u64)
-                {
-                    good.remove(row);
-                }
-            },
-        );
-        (rows.without(found).or(good), true)
-    }
-}
-
-/// Splits cells at an `e` among their last eight bytes, and returns the rows that have one.
-struct Find<'a> {
-    text: &'a [u8],
-    peeled: &'a mut Spans,
-    exponents: &'a mut Spans,
-    rows: RowSet,
-}
-
-impl Routine for Find<'_> {
-    type Output = RowSet;
+impl Routine for CutExponents<'_> {
+    type Output = bool;
     crate::simd::own_symbol!();
 
     #[inline(always)]
-    fn run<S: Simd>(self, simd: S) -> RowSet {
-        const ONES: u64 = u64::from_ne_bytes([1; 8]);
-        let Self { text, peeled, exponents, rows } = self;
-        let (end, mut tails, mut found) = (rows.end(), [0; ROWS], [0; ROWS]);
-        for (row, tail) in tails[..end].iter_mut().enumerate() {
-            *tail = u64::from_be_bytes(*Cells { text, spans: peeled }.tail(row, 0));
+    fn run<S: Simd>(self, simd: S) -> bool {
+        let Self { text, spans, rows, exponents } = self;
+        let whole = Spans::clone(spans);
+        let tails = Cells { text, spans: &whole }.tails(rows.end());
+        let (zero, one, mut values, mut found) =
+            (simd.splat(0), simd.splat(1), [0; ROWS], RowSet::EMPTY);
+        for first in rows.vectors::<S>() {
+            let mut blocks = [zero; BLOCK_LANES];
+            for (lane, blocks) in blocks.iter_mut().enumerate() {
+                *blocks = simd.blocks(
+                    #[inline(always)]
+                    |block| tails.block(first + block * BLOCK_LANES + lane, 0),
+                );
+                *blocks = blocks.shuffle(simd.repeat(LAST_BYTES));
+            }
+            let [last, earlier, ..] = transpose(blocks);
+            let digits = last ^ bytes(simd, b'0');
+            let is_digit =
+                digits.least_bytes(bytes(simd, 9)).bytes_equal(digits) & simd.splat(0xff_ffff);
+            // The carry clears the digits at the end, and leaves a one in the byte before them.
+            let in_run = is_digit.without(is_digit + one);
+            let is_next = (in_run + one).bytes_exceed(zero);
+            let is_minus = is_next & last.bytes_equal(bytes(simd, b'-'));
+            let after_e = in_run | is_minus | is_next & last.bytes_equal(bytes(simd, b'+'));
+            let is_e = (earlier | bytes(simd, 0x20)).bytes_equal(bytes(simd, b'e'));
+            let lacks_e = (is_e & after_e.without(after_e.shift_right(8))).equals(zero);
+
+            let pairs = (digits & in_run).weigh_bytes(simd.repeat(shorts([1 | 10 << 8; 2])));
+            let magnitude = pairs.weigh_shorts(simd.repeat(shorts([1, 100])));
+            let counts = (after_e & bytes(simd, 1)).weigh_bytes(bytes(simd, 1));
+            let (cut, lengths) = (
+                counts.weigh_shorts(simd.repeat(shorts([1, 1]))) + one,
+                simd.load(&spans.lengths[first..]),
+            );
+            let is_too_large = magnitude.exceeds(simd.splat(NumberFormat::MAX_EXPONENT as u32));
+            let has_one =
+                lengths.exceeds(cut).without(lacks_e | in_run.equals(zero) | is_too_large);
+            (lengths - (cut & has_one)).store(&mut spans.lengths[first..]);
+            (is_minus.equals(zero).select(magnitude, zero - magnitude) & has_one)
+                .store(&mut values[first..]);
+            found.insert_lanes(first, has_one);
         }
-        for row in 0..end {
-            // The last `e` or `E` becomes the lowest byte of zero, which alone is sure to borrow.
-            let text = (tails[row] | (ONES * 0x20)) ^ (ONES * u64::from(b'e'));
-            let after = (text.wrapping_sub(ONES) & !text & (ONES * 0x80)).trailing_zeros() / 8;
-            let (start, length) = (peeled.starts[row], peeled.lengths[row]);
-            let has_one = after < length.min(8);
-            let after = if has_one { after } else { 0 };
-            exponents.set(row, start + length - after, after);
-            peeled.lengths[row] = length - after - u32::from(has_one);
-            found[row] = has_one.into();
+        for (exponent, value) in exponents.iter_mut().zip(values) {
+            *exponent = value as i16;
         }
-        RowSet::matching(simd, &found, 1).and(rows)
+        !found.and(rows).is_empty()
     }
 }

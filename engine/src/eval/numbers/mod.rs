@@ -24,7 +24,7 @@ use brc_common::{Fault, Flaw, NumberError, NumberFormat, RowDoubt, Watch};
 pub use digits::Digits;
 use digits::Outer;
 use dress::{Dress, Undress, Ungroup};
-use exponents::Exponents;
+use exponents::CutExponents;
 use uniform::Uniform;
 
 use crate::batch::{BadCell, Batch, Cells, Findings, Numbers, RowSet, Spans, Texts};
@@ -41,7 +41,6 @@ pub struct Parser {
     pub format: NumberFormat,
     pub digits: Digits,
     dress: Dress,
-    exponents: Exponents,
     outer: Outer,
     peeled: Spans,
     ungrouped: Texts,
@@ -172,7 +171,7 @@ impl Parser {
             format: format.clone(),
             digits: Digits::default(),
             dress: Dress::new(format),
-            exponents: Exponents::default(),
+
             outer: Outer::NONE,
             peeled: Spans::EMPTY,
             ungrouped: Texts::default(),
@@ -189,15 +188,14 @@ impl Parser {
     fn read(
         &mut self,
         cells: Cells,
-        mut rows: RowSet,
+        rows: RowSet,
         habits: &mut Habits,
         numbers: &mut Numbers,
     ) -> RowSet {
-        let Self { kernel, digits, dress, exponents, outer, peeled, ungrouped, .. } = self;
+        let Self { kernel, digits, dress, outer, peeled, ungrouped, .. } = self;
         let (kernel, mark) = (*kernel, self.format.decimal_mark());
-        // An exponent must not pass for a group.
-        let groups_by_e = self.format.thousands.eq_ignore_ascii_case(b"e");
-        let (undresses, cuts_exponents) = (habits.dress > 0, habits.exponents > 0 || groups_by_e);
+
+        let (undresses, cuts_exponents) = (habits.dress > 0, habits.exponents > 0);
         if !undresses && !cuts_exponents {
             return digits.read(kernel, cells, rows, mark, &Outer::NONE, numbers);
         }
@@ -213,10 +211,13 @@ impl Parser {
                 .unwrap_or_default();
         }
         if cuts_exponents {
-            let found;
-            (rows, found) =
-                exponents.cut(kernel, digits, cells.text, peeled, rows, &mut outer.exponents);
-            renew(&mut habits.exponents, found);
+            let cut = CutExponents {
+                text: cells.text,
+                spans: peeled,
+                rows,
+                exponents: &mut outer.exponents,
+            };
+            renew(&mut habits.exponents, kernel.run(cut).unwrap_or_default());
         }
         let mut cells = Cells { spans: peeled, ..cells };
         if undresses && !self.format.thousands.is_empty() {
