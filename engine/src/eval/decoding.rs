@@ -6,10 +6,12 @@
 use super::context::Context;
 use super::search::ascii_rows;
 use crate::batch::{Batch, Cells, Fault, MARGIN, RowSet, Texts};
-use crate::simd::{Routine, Simd};
+use crate::simd::{Routine, Simd, vectorized};
 
 /// A look at one cell costs about as much as checking so many bytes of a batch in vectors.
 const BYTES_PER_LOOK: usize = 32;
+/// Or as finding that so many are all ASCII.
+const ASCII_BYTES_PER_LOOK: usize = 160;
 /// Checking a cell that is not ASCII costs about as much as so many.
 const BYTES_PER_CHECK: usize = 256;
 
@@ -50,12 +52,18 @@ impl Decoder {
 }
 
 /// The rows whose cells are not UTF-8 as they stand. It takes the cheaper of two ways to find that
-/// there are none: a check of the whole batch if its rows are short, or else a look at each cell.
+/// there are none: a check of the whole batch if its rows are short or ASCII, or else a look at each cell.
 fn to_decode(context: &Context, column: usize, rows: RowSet) -> RowSet {
     let (cells, encoding) = (context.batch.column(column), context.encodings[column]);
     let text = &cells.text[MARGIN..cells.text.len() - MARGIN];
     let has_short_rows = text.len() <= rows.size() * BYTES_PER_LOOK;
     if has_short_rows && encoding.keeps(text) {
+        return RowSet::EMPTY;
+    }
+    let is_ascii = || {
+        vectorized!(context.parser.kernel, text.iter().fold(0u8, |any, byte| any | byte).is_ascii())
+    };
+    if text.len() <= rows.size() * ASCII_BYTES_PER_LOOK && is_ascii() {
         return RowSet::EMPTY;
     }
     let not_ascii = context.parser.kernel.run(NotAscii(cells, rows)).unwrap_or(rows);

@@ -161,6 +161,7 @@ struct Scan<'a> {
 
 impl Routine for Scan<'_> {
     type Output = Result<usize, Stop>;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {

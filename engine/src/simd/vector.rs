@@ -150,13 +150,14 @@ pub trait Simd: Copy {
     /// Like [`Self::write_positions`] for bits that lie close together. No branch depends on how many there are.
     #[inline(always)]
     fn write_marks(self, mask: u64, base: u32, out: &mut [u32; CHUNK]) {
-        let (mut count, mut base) = (0, self.splat(base));
-        for bits in mask.to_le_bytes() {
+        let mut base = self.splat(base);
+        for (byte, bits) in (0..).zip(mask.to_le_bytes()) {
+            let count = mask.unbounded_shl(u64::BITS - u8::BITS * byte).count_ones() as usize;
             for lane in (0..8).step_by(Self::LANES) {
                 let indexes = self.load(&SET_BITS[usize::from(bits)][lane..]);
                 (base + indexes).store(&mut out[count + lane..]);
             }
-            (count, base) = (count + bits.count_ones() as usize, base + self.splat(8));
+            base = base + self.splat(8);
         }
     }
 

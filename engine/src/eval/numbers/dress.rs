@@ -105,6 +105,7 @@ pub struct Undress<'a> {
 
 impl Routine for Undress<'_> {
     type Output = bool;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> bool {
@@ -172,6 +173,7 @@ pub struct Ungroup<'a> {
 
 impl Routine for Ungroup<'_> {
     type Output = bool;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> bool {

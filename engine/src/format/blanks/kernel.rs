@@ -38,6 +38,7 @@ impl Marker for Edges {
 
 impl Routine for Scan<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

@@ -31,6 +31,7 @@ pub struct Scan<'a> {
 impl Routine for Scan<'_> {
     /// `None`, with no record appended, if some quote may open a field after blanks.
     type Output = Option<RowSet>;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) -> Self::Output {

@@ -98,6 +98,7 @@ impl Marker for Walk<'_> {
 
 impl Routine for Scan<'_> {
     type Output = RowSet;
+    crate::simd::own_symbol!();
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> RowSet {

@@ -127,9 +127,10 @@ impl Listing {
         let (mut cursor, last_position, is_sparse) =
             (self.cursor, self.origin + BATCH_BYTES as u32, self.is_sparse);
         let (phases, entries) = (self.pattern.phases.as_slice(), self.entries.as_mut_slice());
+        let mut left = chunks.iter();
         let stop = loop {
-            let Some(chunk) = chunks.split_off_first() else { break Stop::NoMoreChunks };
-            prefetch_index(chunk, 2 * PREFETCH_DISTANCE);
+            let Some(chunk) = left.next() else { break Stop::NoMoreChunks };
+            prefetch_index(chunk, 4 * PREFETCH_DISTANCE);
             let Some(marks) = marker.mark(simd, chunk) else { break Stop::MarkerGaveUp };
             let Marks { all, row_ends, doubts } = marks;
             let next_row = cursor.row + row_ends.count_ones() as usize;
@@ -152,7 +153,7 @@ impl Listing {
                 break Stop::Full;
             }
         };
-        self.cursor = cursor;
+        (self.cursor, *chunks) = (cursor, left.as_slice());
         stop
     }
 

@@ -116,10 +116,13 @@ impl Routine for Find<'_> {
         }
         (packed.rows, packed.lanes) = (rows.and(fitting), S::LANES);
 
+        let (slots, own_slots) = (slots.as_slice(), &packed.slots);
         for first in vectors {
-            for row in first..first + S::LANES {
+            for (id, slot) in
+                ids[first..first + S::LANES].iter_mut().zip(lanes_of::<S>(own_slots, first))
+            {
                 // SAFETY: the shift above left each slot as many bits as their number has.
-                ids[row] = unsafe { *slots.get_unchecked(packed.slots[row] as usize) };
+                *id = unsafe { *slots.get_unchecked(slot) };
             }
         }
         let (mut offsets, key_bytes) = ([0; ROWS], simd.splat((*blocks * BLOCK) as u32));

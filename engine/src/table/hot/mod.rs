@@ -31,11 +31,13 @@ const MAX_KEY_BYTES: usize = 8 << 20;
 const MAX_PART_BLOCKS: usize = 15;
 /// No part is so long as to be padded with this byte.
 const UNKNOWN: Block = [kernel::padding(u8::MAX); _];
-const FEWEST_SLOTS: usize = 1 << 14;
+const FEWEST_SLOTS: usize = 1 << 12;
+/// More slots than these leave the second cache.
+const NEAR_SLOTS: usize = 1 << 17;
 /// A key that finds so many slots taken stays unknown.
 const PROBES: usize = 6;
 /// A row that is left to the general table costs about as much as one more block for so many rows.
-const ROWS_PER_MISS: usize = 24;
+const ROWS_PER_MISS: usize = 96;
 
 pub struct HotKeys {
     hasher: KeyHasher,
@@ -56,7 +58,7 @@ pub struct HotKeys {
 #[derive(Clone)]
 struct Part {
     blocks: usize,
-    /// What its cells that were too long have cost lately, beyond the cost of one more block.
+    /// What its cells that were too long have cost lately, beyond the cost of the blocks that they lack.
     loss: usize,
 }
 
@@ -143,8 +145,11 @@ impl HotKeys {
         for (part, cells) in self.parts.iter_mut().zip(parts) {
             let lengths = part.blocks * BLOCK..MAX_PART_BLOCKS * BLOCK;
             let too_long = missed.filter(|row| lengths.contains(&cells.length(row)));
-            part.loss = (part.loss + too_long.size() * ROWS_PER_MISS).saturating_sub(rows);
-            if part.loss > 2 * ROWS {
+            let lacking_blocks = |row| cells.length(row) / BLOCK + 1 - part.blocks;
+            let loss: usize =
+                too_long.into_iter().map(|row| ROWS_PER_MISS / lacking_blocks(row)).sum();
+            part.loss = (part.loss + loss).saturating_sub(rows);
+            if part.loss > 4 * ROWS {
                 // It goes to the median, so that one very long cell does not make all rows pay.
                 let mut lengths: Vec<_> =
                     too_long.into_iter().map(|row| cells.length(row)).collect();
@@ -181,9 +186,5 @@ impl HotKeys {
 
 /// A small table has many slots for each key, as only the taken ones are ever read. A large one must spare the cache.
 fn slots_for(keys: usize) -> usize {
-    match keys {
-        ..=1024 => FEWEST_SLOTS,
-        1025..=20_000 => 1 << 17,
-        _ => 4 * MAX_KEYS,
-    }
+    (128 * keys).clamp(FEWEST_SLOTS, NEAR_SLOTS).max(4 * keys).next_power_of_two()
 }
