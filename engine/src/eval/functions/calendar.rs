@@ -86,12 +86,7 @@ impl Parts {
             ),
             Part::DayFromSunday => map(days, parts, |day| days_since_monday(day + 1)),
             Part::DayFromMonday => map(days, parts, |day| days_since_monday(day) + 1),
-            Part::DayOfYear => map(
-                days,
-                parts,
-                #[inline(always)]
-                |day| day_of_year(day),
-            ),
+            Part::DayOfYear => map(days, parts, day_of_year),
             Part::Hour => map(clocks, parts, |clock| clock / HOUR as u32),
             Part::Minute => map(clocks, parts, |clock| clock / MINUTE as u32 % 60),
             Part::Second => map(clocks, parts, |clock| clock % MINUTE as u32),

@@ -64,7 +64,8 @@ impl Setup<'_> {
 
     /// A number that is rounded down.
     pub fn integer(&self, index: usize) -> Option<i64> {
-        self.constants.get(index)?.as_ref()?.floor_at(0).try_into().ok()
+        let Datum::Number(number) = self.constants.get(index)?.as_ref()? else { return None };
+        number.floor_at(0).try_into().ok()
     }
 
     pub fn has(&self, index: usize) -> bool {

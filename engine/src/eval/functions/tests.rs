@@ -105,6 +105,7 @@ fn numbers(random: &mut SmallRng, bits: [u32; 2], scales: [&[u32]; 2]) -> Table 
 fn ordinary_numbers_need_no_reference() {
     let table = numbers(&mut SmallRng::seed_from_u64(1), [20, 7], [&[2], &[0, 1]]);
     listed(OF_NUMBERS).for_each(|expression| table.check_without_reference(expression, None));
+    table.check_without_reference("round(a / b, NULL::INT)", None);
 }
 
 /// The edges are those of floats, of small numbers, of 18 digits, of words and of 38 digits.
