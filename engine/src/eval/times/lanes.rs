@@ -13,7 +13,7 @@ use brc_common::time::calendar::{DAY, days_of};
 
 use super::form::{Form, MONTHS, Pair, Part, Times};
 use crate::batch::{Cells, ROWS, RowSet, Tails};
-use crate::simd::{BLOCK_LANES, Block, Lanes, Simd};
+use crate::simd::{BLOCK_LANES, Block, Lanes, Simd, fold_blocks, transpose};
 
 const BLOCK: usize = size_of::<Block>();
 const MOST_BLOCKS: usize = 3;
@@ -252,14 +252,10 @@ fn gather<S: Simd, const BLOCKS: usize>(
             extra[lane] = extra[lane] | digits.shuffle(simd.repeat(block.sources[1]));
         }
     }
-    let [a, b, c, d] = transposed(excess);
-    Bytes { main: transposed(main), extra: transposed(extra), excess: a | b | c | d }
-}
-
-/// Within each block, lane `i` of vector `j` becomes lane `j` of vector `i`.
-#[inline(always)]
-fn transposed<L: Lanes>([a, b, c, d]: [L; BLOCK_LANES]) -> [L; BLOCK_LANES] {
-    let ([low, high], [other_low, other_high]) = (a.interleave(b), c.interleave(d));
-    let ([a, b], [c, d]) = (low.interleave_words(other_low), high.interleave_words(other_high));
-    [a, b, c, d]
+    let excess = fold_blocks(
+        excess,
+        #[inline(always)]
+        |left, right| left | right,
+    );
+    Bytes { main: transpose(main), extra: transpose(extra), excess }
 }
