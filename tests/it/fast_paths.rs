@@ -211,7 +211,7 @@ fn everyday_expressions_take_no_row_one_at_a_time() {
     let commands: [&[&str]; 10] = [
         &[
             "sql",
-            "SELECT (floor(total / 100) * 100)::INT, count(*) FILTER (total / qty > 50) GROUP BY 1",
+            "SELECT (floor(total / 100) * 100)::INT, count(*) FILTER (WHERE total / qty > 50) GROUP BY 1",
         ],
         &[
             "sql",
