@@ -77,3 +77,9 @@ fn a_value_in_doubt_is_refused_and_each_hint_gives_its_reading() {
             .contains("disk full")
     );
 }
+
+#[test]
+fn what_go_writes_for_a_terminal() {
+    reads("k=a \x1b[36mv\x1b[0m=5", &[], "a\t5");
+    reads(r#"k="a\U0001F600" v=1"#, &[], "a\u{1f600}\t1");
+}

@@ -37,7 +37,7 @@ pub struct Line<'a> {
     pub bare_words: usize,
     /// The words with pairs that may be the line's own, or parts of a message: `(status=200 ms=7)`.
     hiding: Vec<&'a [u8]>,
-    /// What stands before an `=` but is no name: one in quotes or in colour, or the `k =` of `k = 3`.
+    /// What stands before an `=` but is no name: one in quotes, or the `k =` of `k = 3`.
     pub odd_names: Vec<&'a [u8]>,
 }
 
@@ -89,7 +89,7 @@ impl<'a> Line<'a> {
                 sure_end(line, run).map(up_to).filter(|text| !may_be_several(text)).map(Value::Bare)
             };
             bare_words -= if is_separated { run.len() } else { 1 };
-            pairs.push(Pair { name: &line[first.span.start..equals], value });
+            pairs.push(Pair { name: uncoloured(&line[first.span.start..equals]), value });
         }
         let odd_name = |(index, word): (usize, &Word)| {
             let equals = word.equals.filter(|_| !is_pair(line, word))?;
@@ -170,7 +170,13 @@ pub fn is_part_of_line(line: &[u8]) -> bool {
 }
 
 fn is_pair(line: &[u8], word: &Word) -> bool {
-    word.equals.is_some_and(|equals| is_name(&line[word.span.start..equals]))
+    word.equals.is_some_and(|equals| is_name(uncoloured(&line[word.span.start..equals])))
+}
+
+/// A name without the codes that colour it for a terminal, if it stands between two.
+fn uncoloured(name: &[u8]) -> &[u8] {
+    let inner = name.strip_prefix(b"\x1b[").and_then(|rest| rest.strip_suffix(b"\x1b[0m"));
+    inner.and_then(|inner| inner.split_once_str("m")).map_or(name, |(_, name)| name)
 }
 
 /// Whether one separator, or a tab, stands between each two pairs.

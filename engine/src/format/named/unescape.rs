@@ -6,7 +6,7 @@ use memchr::memchr;
 pub enum Escapes {
     /// JSON's, and no others.
     Json,
-    /// Those, and `\xHH` unless it is a control character. Any other backslash is plain.
+    /// Those, Go's `\UHHHHHHHH`, and `\xHH` unless it is a control character. Any other backslash is plain.
     Logged,
     /// Only `\"`, `\\` and such a `\xHH`.
     Server,
@@ -20,7 +20,8 @@ pub fn unescape(mut text: &[u8], escapes: Escapes, out: &mut Vec<u8>) -> Option<
         out.extend_from_slice(&text[..backslash]);
         text = &text[backslash + 1..];
         let known = match escapes {
-            Escapes::Json | Escapes::Logged => json(text),
+            Escapes::Json => json(text),
+            Escapes::Logged => json(text).or_else(|| long_code(text)),
             Escapes::Server => json(text).filter(|_| matches!(text[0], b'"' | b'\\')),
             Escapes::Hex => None,
         };
@@ -60,6 +61,11 @@ fn json(text: &[u8]) -> Option<(char, &[u8])> {
         _ => return None,
     };
     Some((letter, rest))
+}
+
+fn long_code(text: &[u8]) -> Option<(char, &[u8])> {
+    let (digits, rest) = text.strip_prefix(b"U")?.split_at_checked(8)?;
+    Some((char::from_u32(hex(digits)?)?, rest))
 }
 
 fn printable(text: &[u8]) -> Option<(u8, &[u8])> {
