@@ -55,6 +55,9 @@ pub fn doubts(doubts: &[Doubt]) -> String {
         "If they are counted already{up_to}, pass over them:\n  {}",
         this_command_with(counted.collect())
     ));
+    lines.extend((!up_to.is_empty()).then(|| {
+        "That line is where the counted text would end; change it if the new rows start elsewhere. New rows above counted ones must first be moved to a file of their own.".into()
+    }));
     lines.extend(
         (doubts.len() > 1)
             .then(|| "If that differs from file to file, give each its own flag.".into()),

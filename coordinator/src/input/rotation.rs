@@ -74,6 +74,8 @@ fn split_age(name: &[u8]) -> (Vec<u8>, Age) {
     }
     let (before, extension) = name.split_at(memchr::memrchr(b'.', name).unwrap_or(0));
     match age_at_end(before) {
+        // With `addextension`, logrotate makes `app.log.1.txt` of `app.log`.
+        Some((stem, age)) if stem.ends_with(b".log") => (stem.into(), age),
         Some((stem, age)) => ([stem, extension].concat(), age),
         None => (name.into(), Age::Live),
     }
@@ -112,6 +114,7 @@ mod tests {
             ("a/app.log.tmp", "old/app.log.1"),
             ("a/app.log.1", "a/app.log.2.gz"),
             ("a/app.log", "a/app.1.log"),
+            ("a/app.log", "a/app.log.1.txt"),
             ("a/0.log", "a/0.log.20260131-101500.gz"),
             ("a/web1.log", "a/web1-2026-01-31T10:00.log"),
             ("a/app.log-20260131", "a/app.log-20260131.zst"),

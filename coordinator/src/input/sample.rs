@@ -37,11 +37,21 @@ pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v
         header_lines: reading.skipped_lines,
         header_checksum: Some(checksum::extend(start.nuls().fold(0, checksum::extend), header)),
         first_rows: lines(&rows[..whole_rows]).filter_map(row_hash).take(LANDMARK_ROWS).collect(),
+        spread_rows: spread_rows(&rows[..whole_rows]),
         read: Some(v1::Passage::default()),
         marks: marks(layout),
         places: 1,
         ..v1::Text::default()
     }))
+}
+
+/// They are still there when a filter has taken both ends of a text.
+fn spread_rows(rows: &[u8]) -> Vec<u64> {
+    let after =
+        |part: usize| lines(&rows[rows.len() * part / LANDMARK_ROWS..]).skip(1).find_map(row_hash);
+    let mut hashes: Vec<u64> = (0..LANDMARK_ROWS).filter_map(after).collect();
+    hashes.dedup();
+    hashes
 }
 
 pub fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {

@@ -8,9 +8,13 @@ use brc_proto::saved::Cover;
 use brc_proto::v1::{Holder, Prefix, Text};
 
 use super::cover::shown_name;
-use super::proof::{self, end_of, whole};
+use super::landmarks::is_varied;
+use super::proof::{self, end_of, row_bytes, whole};
 use super::recognize::may_be_copy;
-use crate::input::{LogName, Reader, Whereabouts, file_id, path_of};
+use crate::input::{LogName, Reader, Whereabouts, are_of_different_folders, file_id, path_of};
+
+/// Two texts do not end with so many varied rows alike by chance.
+const TELLING_ROWS: usize = 4;
 
 /// One text of a state.
 struct Counted<'a> {
@@ -52,17 +56,26 @@ pub fn check_apart<'a>(
             .for_each(|&last| by_start.entry(last).or_default().push(own));
     }
     let mut judge = Judge { reader, whereabouts: Whereabouts::default() };
+    let twice = |ours: &Counted, theirs: &Counted| {
+        let files = [ours.text, theirs.text].map(shown_name);
+        Err(Error::misfit(ours.state, Misfit::TextTwice { files, other: theirs.state.into() }))
+    };
+    let mut by_end = HashMap::<_, Vec<&Counted>>::new();
     for ours in &all {
         let relatives = ours.text.start.iter().filter_map(|prefix| by_start.get(prefix));
         for theirs in relatives.flatten().filter(|theirs| theirs.input != ours.input) {
             if !judge.are_apart(ours, theirs)? {
-                let files = [ours.text, theirs.text].map(shown_name);
-                return Err(Error::misfit(
-                    ours.state,
-                    Misfit::TextTwice { files, other: theirs.state.into() },
-                ));
+                return twice(ours, theirs);
             }
         }
+        let end = ours.text.last_rows.last_chunk::<TELLING_ROWS>();
+        let Some(end) = end.filter(|rows| ours.is_whole && is_varied(*rows)) else { continue };
+        let relatives = by_end.entry(end).or_default();
+        let mut others = relatives.iter().filter(|theirs| theirs.input != ours.input);
+        if let Some(theirs) = others.find(|theirs| judge.may_end_with(ours.text, theirs.text)) {
+            return twice(ours, theirs);
+        }
+        relatives.push(ours);
     }
     Ok(())
 }
@@ -96,13 +109,10 @@ impl Judge<'_> {
             return Ok(false);
         }
         let is_copy = |(one, other)| may_be_copies(one, other) || may_be_copies(other, one);
-        let is_there = |own: &mut Self, text: &Text| {
-            text.holders.iter().any(|holder| own.whereabouts.find(holder).is_some())
-        };
         Ok(match proof::starts_with(longer, prefix) {
             Some(false) => true,
-            _ if is_there(self, shorter)
-                && is_there(self, longer)
+            _ if self.is_there(shorter)
+                && self.is_there(longer)
                 && !pairs(shorter, longer).any(is_copy) =>
             {
                 true
@@ -110,6 +120,17 @@ impl Judge<'_> {
             Some(true) => false,
             None => self.file_differs(longer, prefix)?,
         })
+    }
+
+    /// Whether one of two texts that end alike may be the end of the other, as after `cat` or `tail`.
+    fn may_end_with(&mut self, one: &Text, other: &Text) -> bool {
+        row_bytes(one) != row_bytes(other)
+            && !are_of_different_folders(one.seed, other.seed)
+            && !(self.is_there(one) && self.is_there(other))
+    }
+
+    fn is_there(&mut self, text: &Text) -> bool {
+        text.holders.iter().any(|holder| self.whereabouts.find(holder).is_some())
     }
 
     /// Whether the file of `text` is still there, has that text, and does not start with `prefix`.

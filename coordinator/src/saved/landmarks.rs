@@ -1,6 +1,6 @@
 //! Finds rows of a counted text in new text, where joining, splitting or rewriting has moved them.
 //!
-//! A state keeps hashes of the first and the last rows of each text. A *landmark* is one such row, or all the
+//! A state keeps hashes of the first and the last rows of each text, and of some between. A *landmark* is one such row, or all the
 //! first or all the last ones in their order. Finding one proves nothing, and can only lead to a refusal.
 
 use std::collections::{HashMap, HashSet};
@@ -19,7 +19,10 @@ pub type Landmark<'a> = &'a [u64];
 
 pub fn landmarks(text: &Text) -> impl Iterator<Item = Landmark<'_>> {
     let passages = [&text.first_rows[..], &text.last_rows[..]];
-    single_rows(text).chain(passages).filter(|rows| !rows.is_empty())
+    single_rows(text)
+        .chain(text.spread_rows.chunks(1))
+        .chain(passages)
+        .filter(|rows| !rows.is_empty())
 }
 
 pub fn single_rows(text: &Text) -> impl Iterator<Item = Landmark<'_>> {

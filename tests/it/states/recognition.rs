@@ -296,3 +296,54 @@ fn a_merge_tells_texts_apart_by_their_checksums() {
     save("log", log(0..90));
     merge(["early", "log"]).fails(3, &["counted twice"]);
 }
+
+#[test]
+fn a_merge_refuses_a_text_that_ends_another() {
+    let folder = Folder::new();
+    for (name, text) in [("all", log(0..100)), ("end", log(50..100))] {
+        folder.write(name, text);
+        sum(&folder, &["--save", &format!("{name}.state"), name]).ok();
+    }
+    is_total(folder.coord(&["merge", "all.state", "end.state"]), 150);
+    remove(&folder, "end");
+    folder.coord(&["merge", "all.state", "end.state"]).fails(3, &["counted twice"]);
+}
+
+#[test]
+fn the_cure_for_moved_text_keeps_the_rows_that_are_new() {
+    for (files, total) in [
+        (vec![("clean.log", log(20..80))], 100),
+        (vec![("app.log", log(500..503)), ("kept", log(0..100))], 103),
+        (vec![("app.log", log(500..503)), ("kept", log(0..100).replace('\n', "\r\n"))], 103),
+        (vec![("app.log", log(500..503)), ("app.log.1", log(1000..1100))], 103),
+        (vec![("a", log(0..45)), ("b", log(45..90)), ("c", log(90..110))], 110),
+    ] {
+        let folder = Folder::new();
+        folder.write("logs/app.log", log(0..100));
+        gives(&folder, &["logs"], 100, 100);
+        remove(&folder, "logs/app.log");
+        files.iter().for_each(|(name, text)| _ = folder.write(&format!("logs/{name}"), text));
+        let done = resume(&folder, &["logs"]);
+        let is_proved = done.stdout.starts_with("k,");
+        is_total(if is_proved { done } else { follow(&folder, &done, COUNTED) }, total);
+        gives(&folder, &["logs"], total, 0);
+    }
+}
+
+#[test]
+fn a_banner_alone_or_an_archive_elsewhere_may_be_no_copy() {
+    let folder = Folder::new();
+    folder.write("app.log", log(0..1));
+    gives(&folder, &["app.log"], 1, 1);
+    folder.write("app.log.1", log(0..1));
+    folder.write("app.log", log(0..6));
+    is_total(follow(&folder, &resume(&folder, &["app.log*"]), NEW), 7);
+
+    let folder = Folder::new();
+    folder.write("logs/app.log", log(0..30));
+    gives(&folder, &["logs"], 30, 30);
+    folder.write("logs/old/app.log.gz", gzip(log(0..30).as_bytes()));
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 30);
+    remove(&folder, "logs/app.log");
+    gives(&folder, &["logs"], 30, 0);
+}

@@ -101,8 +101,9 @@ impl Recognition<'_> {
         // theirs too.
         for lost in self.resembled.remove(&index).unwrap_or_default() {
             if self.fates[lost].holder.is_none() {
-                let Text { first_rows, last_rows, holders, .. } = &mut self.texts[lost];
-                (*first_rows, *last_rows) = Default::default();
+                let Text { first_rows, last_rows, spread_rows, holders, .. } =
+                    &mut self.texts[lost];
+                (*first_rows, *last_rows, *spread_rows) = Default::default();
                 holders.iter_mut().for_each(|holder| holder.is_replaced = true);
             }
         }

@@ -8,6 +8,7 @@ use brc_common::saved::{Claim, Doubt, Why};
 use brc_proto::v1::{Identity, Prefix};
 use brc_source::listing::origins;
 
+use super::succession::FEW_ROWS;
 use super::{File, Lineage, Recognition, Verdict, holder_path};
 use crate::input::{Age, LogName, file_id, is_object, path_of};
 use crate::saved::proof::{self, end_of};
@@ -118,8 +119,9 @@ impl Recognition<'_> {
         };
         let stems: HashSet<_> =
             self.files.iter().filter(|file| file.is_new()).map(|file| &file.name.stem).collect();
-        let rotated =
-            self.files_that(|file| file.name.is_rotated() && stems.contains(&file.name.stem));
+        let rotated = self.files_that(|file| {
+            (file.name.is_rotated() || file.name.is_packed) && stems.contains(&file.name.stem)
+        });
         let cut = self.cut_files();
         let found = self.read_for(&rotated, |&copy| {
             let file = &self.files[copy];
@@ -156,7 +158,12 @@ impl Recognition<'_> {
                 other != copy
                     && self.lineage_of(originals.get(&other).copied().unwrap_or(other)) != lineage
             };
-            self.judge_copy(copy, original, held, self.is_common(copy, held, is_witness)?)?;
+            // A line or two may be a banner, and an archive in another folder may be another host's.
+            let file = &self.files[copy];
+            let is_slight = file.is_new() && file.start.len() < FEW_ROWS;
+            let is_unproved =
+                is_slight || !file.name.is_rotated() || self.is_common(copy, held, is_witness)?;
+            self.judge_copy(copy, original, held, is_unproved)?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use brc_common::Result;
 use brc_common::saved::{Claim, Why};
 
 use super::resemblance::{Lost, Resemblance};
-use super::succession::is_copy_of_version_1;
+use super::succession::{FEW_ROWS, is_copy_of_version_1};
 use super::{File, Recognition, Role, Verdict, holder_path, is_whole_holder};
 use crate::input::{Age, LogName, are_of_different_folders, file_id, path_of};
 use crate::saved::cover::shown_name;
@@ -24,6 +24,12 @@ impl Recognition<'_> {
         }
         let formers = self.former_texts();
         let resemblances = self.find_resemblances(&self.lost_texts(&formers))?;
+        // The name of a text that has gone on to another file is free for a new one.
+        let is_moved = |own: &&Resemblance| {
+            own.last_line.is_some() && formers.get(&own.file) != Some(&own.text)
+        };
+        let mut moved: HashSet<_> =
+            resemblances.iter().filter(is_moved).map(|own| own.text).collect();
         let mut by_file = HashMap::<usize, Vec<Resemblance>>::new();
         for own in resemblances {
             // Rows that are in two files at once are counted twice by a plain run too.
@@ -39,13 +45,13 @@ impl Recognition<'_> {
         for (file, found) in &resembling {
             self.doubt_resembling(*file, found, formers.get(file).copied());
         }
+        moved.extend(self.doubt_rotated_otherwise());
         for (&file, &text) in &formers {
             if !self.doubts.contains_key(&file) && !self.fates[text].is_among_inputs {
-                self.doubt_namesake(file, text, allows_replaced);
+                self.doubt_namesake(file, text, allows_replaced || moved.contains(&text));
                 self.resembled.entry(file).or_default().push(text);
             }
         }
-        self.doubt_rotated_otherwise();
         let parts = resembling.iter().flat_map(|(_, found)| found);
         let split = parts.filter(|own| own.is_part && formers.get(&own.file) != Some(&own.text));
         if let Some(text) = split.map(|own| own.text).max_by_key(|&text| end_of(&self.texts[text]))
@@ -218,9 +224,9 @@ impl Recognition<'_> {
         }
     }
 
-    /// A log has just lost its text, and a new file has the name that rotation would give to that.
-    fn doubt_rotated_otherwise(&mut self) {
-        let mut by_stem = HashMap::<_, Vec<_>>::new();
+    /// A log has just lost its text, and a new file has the name that rotation would give to that. Returns such texts.
+    fn doubt_rotated_otherwise(&mut self) -> Vec<usize> {
+        let (mut by_stem, mut rotated) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
             if text.is_absent
                 || fate.is_among_inputs
@@ -254,8 +260,10 @@ impl Recognition<'_> {
             {
                 self.doubt(index, Why::RotatedOtherwise(shown_name(&self.texts[text])), None);
                 self.resembled.entry(index).or_default().push(text);
+                rotated.push(text);
             }
         }
+        rotated
     }
 
     /// The state knows no rows from the middle of a text. So once it is split, any new file may be a part.
@@ -278,19 +286,25 @@ impl Recognition<'_> {
             if proof::whole(own).is_some() || own.places == 0 || self.fates[text].is_among_inputs {
                 continue;
             }
-            let alike = self.files_starting_with(own.start.last()).to_vec();
+            // A part of a split has only the first rows.
+            let alike = self.files_starting_with(own.start.get(FEW_ROWS)).to_vec();
             let is_banner = alike.iter().any(|&file| {
                 !self.files[file].is_new() && !matches!(self.files[file].role, Role::Rowless)
             });
-            let is_slight = end_of(own) < own.header_bytes + TELLING_START_BYTES;
-            if is_banner || is_slight || alike.is_empty() || self.seek_holder(text)?.is_some() {
+            if is_banner || alike.is_empty() || self.seek_holder(text)?.is_some() {
                 continue;
             }
             for file in alike {
                 if !self.doubts.contains_key(&file) {
                     let (own, opened) = (&self.texts[text], self.files[file].opened());
-                    let lines = opened.map(|opened| opened.header_lines + row_lines(own));
+                    let is_part = self.files[file].extent() < end_of(own);
+                    let lines = opened
+                        .filter(|_| !is_part)
+                        .map(|opened| opened.header_lines + row_lines(own));
                     self.doubt(file, Why::Resembles(shown_name(own)), lines);
+                    if is_part {
+                        self.doubt_middle_parts(text);
+                    }
                 }
             }
         }

@@ -21,6 +21,9 @@ const WITNESS_BYTES: u64 = 4 << 20;
 /// Rows that come more often than this in the new text come in any text.
 const MOST_REPEATS: u64 = 4;
 
+/// So many rows from all over a text do not each come once more by chance.
+const FEWEST_SPREAD_ROWS: usize = 4;
+
 /// A counted text whose rows may have gone into new text.
 #[derive(Clone, Copy)]
 pub struct Lost {
@@ -72,6 +75,12 @@ fn evidence<'a>(
         true => found.len() >= 2 && 3 * found.len() >= 2 * telling.len(),
         false => found.len() >= 16 && found.len() == telling.len(),
     };
+    evidence.extend(found.into_iter().filter(|_| are_enough));
+
+    // A filter leaves some of its rows, from anywhere in it.
+    let spread: HashSet<_> = text.spread_rows.chunks(1).filter(|row| tells(row)).collect();
+    let found: Vec<_> = spread.iter().copied().filter(|row| count(row) == 1).collect();
+    let are_enough = lost.is_recent && !lost.is_aged && found.len() >= FEWEST_SPREAD_ROWS;
     evidence.extend(found.into_iter().filter(|_| are_enough));
     evidence
 }
@@ -132,6 +141,10 @@ impl Recognition<'_> {
                     && self.has_no_writer(*file)
             };
             hit.extend(places.get(last).into_iter().flatten().filter(may_be_joined));
+            // The last part of a split may have too few of the last rows to show by them alone.
+            let last_row = last.last_chunk::<1>().map(|row| &row[..]);
+            let last_row = last_row.filter(|row| evidence.contains(&first) && count(row) == 1);
+            hit.extend(last_row.and_then(|row| places.get(row)).into_iter().flatten());
             for index in hit {
                 let ((file, rows), found) = (&new[index], &finds[index].found);
                 let Some(opened) = self.files[*file].opened() else { continue };
@@ -147,8 +160,7 @@ impl Recognition<'_> {
                     }
                     Verdict::New | Verdict::CopyOf { .. } => opened.header_lines,
                 };
-                let last_row = last.last_chunk::<1>().and_then(|row| found.get(&row[..]));
-                let end = found.get(last).or(last_row.filter(|_| found.contains_key(first)));
+                let end = found.get(last).or(last_row.and_then(|row| found.get(row)));
                 resemblances.push(Resemblance {
                     text: own.text,
                     file: *file,

@@ -13,7 +13,7 @@ use crate::saved::cover::shown_name;
 use crate::saved::proof::{self, end_of, row_lines};
 
 /// Two files may start with so many rows alike by chance.
-const FEW_ROWS: usize = 3;
+pub const FEW_ROWS: usize = 3;
 /// Of many texts that are all the same, a file is paired with only so many: those whose names are most like its own.
 const MOST_PAIRS: usize = 32;
 
@@ -189,7 +189,7 @@ impl Recognition<'_> {
         let is_unpacked = was_packed && was_rotated(own) && !self.files[file].name.is_packed;
         let is_expected = !(own.is_absent || is_unpacked || (has_more && was_rotated(own)));
         let is_proved = match kinship {
-            Kinship::Synced => true,
+            Kinship::Synced => !has_more || proof::whole(own).is_none() || !is_commonplace()?,
             Kinship::Rotated | Kinship::RotatedElsewhere if is_expected => true,
             Kinship::Rotated | Kinship::RotatedElsewhere | Kinship::SamePath => !is_commonplace()?,
             Kinship::Unrelated => !is_slight && !is_commonplace()?,
