@@ -17,6 +17,12 @@ pub enum Doubt {
     NamelessField,
     /// The row may hold units, or data. The header has so many rows with it, and without.
     UnderHeader { row: Vec<u8>, header_rows: [usize; 2] },
+    /// The row is a header, and so is one of the so many lines above it, which has rows of its own.
+    TwoTables { row: Vec<u8>, titles: u64 },
+    /// The last row may be no data, for it is a sentence or has the sums of the others. So many lines start with it.
+    LastRow { row: Vec<u8>, is_sentence: bool, lines: u64 },
+    /// The comma in this cell may be a decimal mark, or group thousands.
+    Commas { column: String, cell: String },
     /// The dot in this cell may be a decimal point, or group thousands.
     Dots { column: String, cell: String },
     /// The row is labelled as a total and may have the sums of other rows, but is not the last.

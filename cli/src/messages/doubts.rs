@@ -34,6 +34,20 @@ pub fn doubt(doubt: &Doubt) -> String {
             "this row has words above numbers, and may hold units or data: {}; --header-rows {with} passes over it, and --header-rows {without} reads it as data",
             excerpt(row)
         ),
+        Doubt::TwoTables { row, titles } => format!(
+            "a second table starts here, with another header than the first: {}; --skip {titles} reads only this one. To read both, split the file at this line",
+            excerpt(row)
+        ),
+        Doubt::LastRow { row, is_sentence, lines } => format!(
+            "the last row {}: {}; --skip-footer {lines} leaves it out, and --keep-totals counts it as a row",
+            if *is_sentence { "has only a sentence, and may be a footnote" } else { "has no key and the sums of the others, and may be a total" },
+            excerpt(row)
+        ),
+        Doubt::Commas { column, cell } => format!(
+            "the comma in {}, in {}, may be a decimal mark; --thousands , reads 1,200 as 1200, and --decimal-comma as 1.2",
+            excerpt(cell.as_bytes()),
+            excerpt(column.as_bytes()),
+        ),
         Doubt::Dots { column, cell } => format!(
             "the dot in {}, in {}, may group thousands; {DOT_FLAGS}",
             excerpt(cell.as_bytes()),

@@ -28,6 +28,11 @@ pub fn undecoded(encoding: TextEncoding, bytes: &[u8]) -> Option<(String, String
 
 /// The two likeliest ways to read text in some Latin code page, each with its flag.
 pub fn readings(guess: &'static Encoding, bytes: &[u8]) -> String {
+    // An excerpt of a long text must show where the readings part.
+    let differs =
+        |byte| decode_lossily(&[byte], Some(guess)) != decode_lossily(&[byte], Some(WINDOWS_1252));
+    let first = bytes.iter().copied().position(differs).unwrap_or(0);
+    let bytes = &bytes[first.saturating_sub(20)..];
     let [guessed, usual] = [guess, WINDOWS_1252].map(|page| {
         let text = excerpt(decode_lossily(bytes, Some(page)).as_bytes());
         format!("--encoding {} reads it as {text}", page.name())

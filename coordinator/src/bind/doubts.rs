@@ -33,6 +33,8 @@ struct Column {
     has_whole_numbers: bool,
     /// A cell such as `1.200` in a file that proves neither, by whether that file raises a doubt itself.
     open_dots: BTreeMap<bool, Shared<String>>,
+    /// A cell such as `1,200`, whose comma may mean both.
+    open_comma: Option<Shared<String>>,
     origins: BTreeMap<Origin, Shared<()>>,
 }
 
@@ -99,6 +101,11 @@ impl Doubts {
         let mut told = BTreeMap::new();
         for (&place, column) in &self.columns {
             column.check_origins()?;
+            // Such a cell is a bad row to any question but a description, which would take it for a word.
+            if let Some(first) = column.open_comma.as_ref().filter(|_| plan.melts) {
+                let doubt = Doubt::Commas { column: column.name(), cell: first.value.clone() };
+                return Err(first.error(Problem::Doubt(doubt)));
+            }
             if plan.melts || plan.reads_number(place) {
                 // Files that are described may have other columns in the same place.
                 column.check_dots(!plan.melts)?;
@@ -121,6 +128,9 @@ impl Column {
         }
         if let Some(unit) = spelled.unit.or(spelled.has_bare_amounts.then_some("")) {
             Shared::enter(&mut self.units, unit.into(), file, ());
+        }
+        if let Some(cell) = &spelled.open_comma {
+            self.open_comma = Some(Shared::join(self.open_comma.take(), file, cell.clone()));
         }
         match &spelled.dots {
             Dots::Silent => {

@@ -6,6 +6,7 @@
 use std::io;
 
 use brc_common::{Cause, Dialect, Footer, Layout, Totals};
+
 use memchr::memrchr_iter;
 
 use super::amounts::may_be_value;
@@ -153,7 +154,16 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
                     found = Some(Ending { length: start, guessed_lines: filled });
                 }
             }
+            _ if is_count_of_rows(line) && filled == 0 => {
+                (filled, has_prose) = (1, true);
+                found = Some(Ending { length: start, guessed_lines: filled });
+            }
+            Kind::Fields if padded_words(layout, &record) > 1 => {
+                filled += 1;
+                has_prose |= is_sentence(layout, &record);
+            }
             Kind::Fields if has_shape(layout, &record) && record.has_numbers(layout) => break,
+            Kind::Fields if is_another_header(layout, &record) => break,
             _ => {
                 filled += 1;
                 has_prose |= !is_like_a_row(layout, &record, line);
@@ -163,6 +173,45 @@ fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
         end = start;
     }
     found
+}
+
+/// `(2 rows)` or `(2 rows affected)`, as the shells of databases end a table.
+fn is_count_of_rows(line: &[u8]) -> bool {
+    let Some(inner) = line.trim_ascii().strip_prefix(b"(") else { return false };
+    let digits = inner.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let endings = [" row)", " rows)", " row affected)", " rows affected)", " row(s) affected)"];
+    digits > 0 && endings.iter().any(|ending| ending.as_bytes() == &inner[digits..])
+}
+
+/// How many words a line has that a spreadsheet has padded to the table's width, as in `See the notes,,,`.
+fn padded_words(layout: &Layout, record: &Record) -> usize {
+    let is_padded = layout.dialect.has_fixed_width()
+        && layout.columns > 2
+        && record.fits(layout)
+        && record.fields().skip(1).all(|cell| cell.trim_ascii().is_empty());
+    if is_padded { words(record.field(0)).count() } else { 0 }
+}
+
+/// Whether such a line has more words than a name would, or starts as `Source: ` does.
+pub fn is_sentence(layout: &Layout, record: &Record) -> bool {
+    const MOST_WORDS_OF_A_NAME: usize = 5;
+    let is_labelled = || words(record.field(0)).next().is_some_and(|word| word.ends_with(b":"));
+    let count = padded_words(layout, record);
+    count > MOST_WORDS_OF_A_NAME || (count > 1 && is_labelled())
+}
+
+fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}
+
+/// Whether a line has several names of the header. The lines below it are then rows, and no footer.
+fn is_another_header(layout: &Layout, record: &Record) -> bool {
+    let mut names = Record::default();
+    layout.headings.first().is_some_and(|heading| {
+        read_record(&mut names, &layout.dialect, heading, true);
+        let is_name = |cell: &&[u8]| !cell.is_empty() && names.fields().any(|name| name == *cell);
+        record.fields().filter(is_name).count() > 1 && !record.fields().eq(names.fields())
+    })
 }
 
 /// Between runs of blanks, how many fields a row needs is up to the question, which must have no say here.

@@ -8,26 +8,10 @@ use super::amounts::may_be_number;
 use super::record::Record;
 
 /// The word for a total, in the languages that exports most often have.
-const TOTALS: [&str; 18] = [
-    "total",
-    "totals",
-    "subtotal",
-    "totale",
-    "totaal",
-    "totalt",
-    "totaux",
-    "gesamt",
-    "gesamtergebnis",
-    "gesamtsumme",
-    "insgesamt",
-    "summe",
-    "razem",
-    "итого",
-    "всего",
-    "合计",
-    "总计",
-    "合計",
-];
+const TOTALS: &str = "total totals subtotal totale totales totali totais totaux totaal eindtotaal subtotaal totalt \
+    totalsum totalsumma hovedtotal gesamt gesamtergebnis gesamtsumme insgesamt summe endsumme zwischensumme razem końcowa \
+    celkem součet ukupno összesen végösszeg yhteensä toplam σύνολο итог итого всего разом усього المجموع 合计 总计 小计 合計 総計 \
+    總計 小計 総合計 합계 총계 총합계";
 /// These also label totals, but more often something else.
 const OTHER_WORDS: [&str; 5] = ["sum", "all", "overall", "summa", "suma"];
 const LONGEST_LABEL: usize = 80;
@@ -39,7 +23,7 @@ pub enum Clarity {
     Faint,
     /// `All`, `Sum` or `Total revenue`, but also the film `Total Recall`
     Likely,
-    /// `Total`, `TOTAL:`, `Grand total`, `Account Total`
+    /// `Total`, `TOTAL:`, `Grand total`, `Account Total`, `Total: Search`
     Plain,
 }
 
@@ -64,14 +48,18 @@ pub fn may_have_label(text: &[u8]) -> bool {
     // Each word without its first letter, in both cases, finds `total`, `Total` and `TOTAL`.
     static ENDINGS: LazyLock<Vec<String>> = LazyLock::new(|| {
         let holds_other =
-            |word: &str| TOTALS.iter().any(|other| *other != word && word.contains(other));
-        let words = TOTALS.into_iter().filter(|word| !holds_other(word));
+            |word: &str| words_for_totals().any(|other| other != word && word.contains(other));
+        let words = words_for_totals().filter(|word| !holds_other(word));
         let endings = words.map(|word| word.chars().skip(1).collect::<String>());
         endings.flat_map(|ending| [ending.to_uppercase(), ending]).collect()
     });
     let is_ascii = text.is_ascii();
     let mut endings = ENDINGS.iter().filter(|ending| !is_ascii || ending.is_ascii());
     endings.any(|ending| memchr::memmem::find(text, ending.as_bytes()).is_some())
+}
+
+fn words_for_totals() -> impl Iterator<Item = &'static str> {
+    TOTALS.split(' ')
 }
 
 fn clarity(cell: &[u8]) -> Option<Clarity> {
@@ -84,11 +72,14 @@ fn clarity(cell: &[u8]) -> Option<Clarity> {
         .map(|word| word.trim_matches(['-', '.']))
         .filter(|word| !word.is_empty())
         .collect();
-    let is_total = |word: &&str| TOTALS.contains(word);
+    let is_total = |word: &&str| words_for_totals().any(|own| own == *word);
     match words[..] {
         [word] | [_, word] if is_total(&word) => Some(Clarity::Plain),
         ["total", "general" | "général" | "geral" | "result"] => Some(Clarity::Plain),
-        [first, ..] if is_total(&first) => Some(Clarity::Likely),
+        [first, ..] if is_total(&first) => {
+            let has_colon = text.strip_prefix(first).is_some_and(|rest| rest.starts_with(':'));
+            Some(if has_colon { Clarity::Plain } else { Clarity::Likely })
+        }
         [.., last] if is_total(&last) => Some(Clarity::Likely),
         [word] if OTHER_WORDS.contains(&word) => Some(Clarity::Likely),
         [first, ..] if OTHER_WORDS.contains(&first) => Some(Clarity::Faint),

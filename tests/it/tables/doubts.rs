@@ -194,3 +194,51 @@ fn a_column_that_both_a_folder_and_a_file_have() {
     folder.write("d/r=b/1.csv", "r,v\na,5\n");
     folder.coord(&words("run -g r -f v -a sum d")).fails(1, &["d/r=b/1.csv", "d/r=a/1.csv"]);
 }
+
+#[test]
+fn a_second_table_is_neither_titles_nor_a_footer() {
+    let wider = "k,v\na,10\nb,20\nk,v,fee\nc,5,1\nd,5,1\ne,5,1\n";
+    refuses(wider, TOTAL, 1, &["in.txt:4:", "--skip 3"]);
+    is_silent(wider, "-f v -a sum --skip 3", "v_sum\n15");
+    refuses("k,v\na,1\nb,2\nc,3\n\nk,w\na,100\nd,5\n", "-g k", 1, &["--skip 5"]);
+    refuses("k,v,n\na,1,x\nb,2,y\n\nk,v\nc,5\n", TOTAL, 1, &["in.txt:5:"]);
+}
+
+#[test]
+fn a_last_row_with_no_label_that_may_be_no_data() {
+    let hints = |without, with| [("--skip-footer 1", without), ("--keep-totals", with)];
+    is_open("k,v\na,10\nb,20\n,30\n", TOTAL, hints("30", "60"));
+    is_open("k,v\na,10\nb,30\nAll,20\n", TOTAL, hints("40", "60"));
+    is_open("k,v,w\na,1,2\nSource: our own count,,\n", "-a rows", hints("1", "2"));
+    is_silent("k,v\n,10\nb,20\n,30\n", TOTAL, "v_sum\n60");
+    prints(
+        "k,v,w\na,1,2\n,,\nAll of this is for your own use,,\nMade today,,\n",
+        "-a rows",
+        "rows\n1",
+    );
+    prints("k\n--\na\nb\n\n(2 rows affected)\n", "-g k", "k,count\na,1\nb,1");
+    prints("k,v\na,10\nb,20\n総計,30\n", TOTAL, "v_sum\n30");
+    refuses("k,v\na,10\nb,20\nTotal: Account,30\nTotal: Search,30\n", TOTAL, 1, &["--skip-footer"]);
+}
+
+#[test]
+fn what_pandas_and_spark_write() {
+    is_open(",0\n0,5\n1,6\n", "-f 2 -a count", [("-H", "2"), ("--no-header", "3")]);
+    let prices = "Price,Close\nTicker,ABC\nDate,\n2026-03-02,1.5\n2026-03-03,2.5\n";
+    is_open(prices, "-a rows", [("--header-rows 3", "2"), ("--header-rows 1", "4")]);
+    prints("k,v\n\"a\\\",\\\"b\",1\n", "-g k", "k,count\n\"a\"\",\"\"b\",1");
+    prints("MTFCC10,area\nG5200,715\nG5200,320\n", "-a rows", "rows\n2");
+}
+
+#[test]
+fn marks_that_may_group_thousands() {
+    is_open(
+        "k;v\na;1.000\nb;-3.000\n",
+        TOTAL,
+        [("--thousands .", "-2000"), ("--decimal-point", "-2")],
+    );
+    let folder = Folder::new();
+    folder.write("in.csv", "k,v\na,\"1,728\"\nb,48\nc,988\n");
+    folder.coord(&["describe", "in.csv"]).fails(1, &["--thousands ,", "--decimal-comma"]);
+    assert!(folder.coord(&["describe", "--thousands", ",", "in.csv"]).ok().contains("1728"));
+}

@@ -13,6 +13,8 @@ pub struct Spelled {
     /// Some carry none, and are not zero.
     pub has_bare_amounts: bool,
     pub dots: Dots,
+    /// A cell such as `1,200`, if nothing shows what its comma is. It is then no number.
+    pub open_comma: Option<String>,
     /// All but that of the unit.
     pub guesses: Vec<Guess>,
 }

@@ -9,7 +9,7 @@ use super::names;
 use crate::format::record::Record;
 use crate::format::sniff::cells::may_be_value;
 use crate::format::sniff::sample::{Row, Sample, VOTERS};
-use crate::format::sniff::table::{Survey, Table, TableSchema, is_full_row};
+use crate::format::sniff::table::{Survey, Table, TableSchema, has_table_above, is_full_row};
 
 /// A number this large that is past the last column is tried as a name, as in `-f 2019`.
 const YEAR_LIKE: usize = 1000;
@@ -295,6 +295,10 @@ impl Choice<'_> {
         }
         let Some(header) = &table.header else { return Ok(()) };
         let line = self.schema.head.text_of(header).trim_ascii_end();
+        if has_table_above(&table.data(&self.schema.head), &table.titles, header) {
+            let titles = self.schema.head.line(header.bytes.start) - 1;
+            return fail(Problem::Doubt(Doubt::TwoTables { row: line.into(), titles }));
+        }
         if header.width.is_none() {
             return fail(Problem::MisquotedHeader(line.into()));
         }

@@ -23,7 +23,10 @@ pub fn weigh(data: &Sample, cells: &[&[u8]], format: &NumberFormat, has_currency
     let Some(cell) = open else {
         return if format.thousands == b"," { Dots::Point } else { Dots::Silent };
     };
-    let is_doubted = has_whole || has_currency || has_decimal_commas(data);
+    // Where semicolons separate, `1.000` beside `-3.000` is likelier round thousands than needless zeros.
+    let is_round = data.dialect.separator == Separator::Byte(b';')
+        && cells.iter().all(|cell| cell.ends_with(b".000"));
+    let is_doubted = has_whole || has_currency || is_round || has_decimal_commas(data);
     Dots::Open { cell: String::from_utf8_lossy(cell).into(), is_doubted }
 }
 

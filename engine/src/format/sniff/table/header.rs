@@ -124,7 +124,9 @@ fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) 
     }
     let own = shape(cell);
     let is_telling = own.iter().any(|byte| b"0/@:".contains(byte));
-    let is_like_others = is_telling && column().any(|other| shape(other) == own);
+    // `MTFCC10` has the shape of `G5200`, but neither its letters nor its length.
+    let is_kin = |other: &[u8]| own != b"a0" || other.len() == cell.len() || other[0] == cell[0];
+    let is_like_others = is_telling && column().any(|other| shape(other) == own && is_kin(other));
     if is_like_others || is_dashes(cell) { Sign::Value } else { Sign::Nothing }
 }
 
@@ -167,13 +169,13 @@ fn shape(cell: &[u8]) -> Vec<u8> {
     shape
 }
 
-/// `0,1,2`, as pandas names columns that have no names, above cells of which some are no whole numbers.
+/// `0,1,2`, as pandas names columns that have no names, above an index or cells that are no whole numbers.
 fn numbers_its_columns(cells: &Record, below: &[Record]) -> bool {
     let names = cells.fields().skip(usize::from(cells.field(0).is_empty()));
     let is_whole = |cell: &[u8]| cell.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
     cells.len() > 1
         && names.enumerate().all(|(index, name)| name == index.to_string().as_bytes())
-        && below.iter().any(|row| !row.fields().all(is_whole))
+        && (cells.field(0).is_empty() || below.iter().any(|row| !row.fields().all(is_whole)))
 }
 
 /// Whether `title` has the shape of the rows that `header` names: as many fields, and most of them filled.
@@ -181,4 +183,22 @@ pub fn is_full_row(sample: &Sample, title: &Row, header: &Row) -> bool {
     let filled =
         || sample.fields(title).fields().filter(|cell| !cell.trim_ascii().is_empty()).count();
     title.width == header.width && header.width.is_some_and(|width| 2 * filled() > width)
+}
+
+/// Whether one of the titles is itself a header with rows, as when exports were joined after a column was added.
+pub fn has_table_above(sample: &Sample, titles: &[Row], header: &Row) -> bool {
+    let numbers = &sample.dialect.numbers;
+    let heads_rows = |[title, next]: &[Row; 2]| {
+        let (names, own) = (sample.fields(header), sample.fields(title));
+        let is_shared = |cell: &&[u8]| !cell.is_empty() && names.fields().any(|name| name == *cell);
+        let shared = own.fields().filter(is_shared).count();
+        let has_numbers = || sample.fields(next).fields().any(|cell| may_be_number(cell, numbers));
+        own.len() > 1
+            && title.width == next.width
+            && title.bytes.end == next.bytes.start
+            && own.fields().all(|cell| is_text(cell, numbers))
+            && 2 * shared >= own.len()
+            && (shared > 1 || (own.field(0) == names.field(0) && has_numbers()))
+    };
+    titles.array_windows().any(heads_rows)
 }

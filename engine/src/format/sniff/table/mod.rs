@@ -16,7 +16,7 @@ mod top;
 mod total;
 
 use brc_common::{Dialect, Error, Guess, Hints, Problem, Result, Separator};
-pub use header::is_full_row;
+pub use header::{has_table_above, is_full_row};
 pub use numbers::spell_columns;
 pub use reading::Table;
 pub use survey::Survey;

@@ -167,6 +167,10 @@ impl Column<'_> {
         ways.retain(|(values, _)| count(values) == most);
         // Where the best ways disagree, the cells that need one stay bad rows, whose message names the flags.
         let agree = ways.windows(2).all(|pair| pair[0].0 == pair[1].0);
+        let has_comma =
+            |cell: &&&[u8]| cell.contains(&b',') && may_be_number(cell, &spelled.format);
+        let open_comma = self.cells.iter().filter(|_| !agree).find(has_comma);
+        spelled.open_comma = open_comma.map(|cell| decode_lossily(cell, Some(encoding)));
         let Some((read, mut best)) = ways.into_iter().next().filter(|_| agree).or(given) else {
             return;
         };

@@ -20,7 +20,8 @@ pub fn choose(usual: Survey, has_separator: bool) -> Found {
         return found;
     }
     let to_beat = found.1.first().map(|table| Score::of(&usual.sample, table));
-    if to_beat.is_some_and(|score| score.misshapen == 0 && !score.is_stuck) {
+    if to_beat.is_some_and(|score| score.misshapen == 0 && !score.is_stuck && !score.has_row_names)
+    {
         return found;
     }
     let better = others.into_iter().filter_map(|(survey, guess)| {
@@ -28,8 +29,10 @@ pub fn choose(usual: Survey, has_separator: bool) -> Found {
         let table = readings.first()?;
         let score = Score::of(&usual.sample, table);
         let is_sound = 2 * score.misshapen < score.rows && score.misquoted == 0 && !score.is_stuck;
-        let is_better =
-            to_beat.is_none_or(|usual| usual.is_stuck || score.misshapen < usual.misshapen);
+        let is_better = to_beat.is_none_or(|usual| {
+            usual.is_stuck
+                || (score.misshapen, score.has_row_names) < (usual.misshapen, usual.has_row_names)
+        });
         let is_meant = guess != Guess::PlainQuotes
             || (table.layout.dialect.separator == Separator::Byte(b'\t')
                 && score.misshapen == 0
@@ -73,12 +76,15 @@ struct Score {
     misquoted: usize,
     /// A quote is still open where the head ends, many lines later.
     is_stuck: bool,
+    /// The rows have a field more than the header, as they do if a quote ends too early.
+    has_row_names: bool,
 }
 
 impl Score {
     fn of(head: &Sample, table: &Table) -> Self {
         let (data, layout) = (table.data(head), &table.layout);
         let (mut score, mut at, mut record) = (Self::default(), data.start, Record::default());
+        score.has_row_names = table.guesses.contains(&Guess::RowNames);
         if table.header.as_ref().is_some_and(|header| header.width.is_none()) {
             (score.misshapen, score.misquoted) = (1, 1);
         }

@@ -54,7 +54,14 @@ pub fn doubtful(sample: &Sample, layout: &Layout, start: usize) -> Vec<Row> {
         above.iter().all(|row| has_word(row) && !has_digits(row)) && !below.iter().any(has_word)
     };
     let count = (1..records.len().min(MOST_ROWS + 1)).find(has_only_words_above);
-    rows.truncate(count.unwrap_or(0));
+    // Below several rows of names, pandas gives the name of its index a row of its own: `Date,,`.
+    let names_index = |count: usize| {
+        let starts_with_digit = |row: &Record| row.field(0).first().is_some_and(u8::is_ascii_digit);
+        filled(&records[count]).map(|(index, _)| index).eq([0])
+            && !starts_with_digit(&records[count])
+            && records.get(count + 1).is_some_and(starts_with_digit)
+    };
+    rows.truncate(count.map_or(0, |count| count + usize::from(names_index(count))));
     rows
 }
 
@@ -71,7 +78,8 @@ fn is_rule(record: &Record, numbers: &NumberFormat) -> bool {
             && !numbers.is_missing(cell)
     };
     let is_long = filled(record).any(|(_, cell)| cell.len() > 2)
-        || (record.len() > 1 && filled(record).count() == record.len());
+        || (record.len() > 1 && filled(record).count() == record.len())
+        || (record.len() == 1 && record.field(0) == b"--");
     is_long && filled(record).all(|(_, cell)| is_drawn(cell))
 }
 

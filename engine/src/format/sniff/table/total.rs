@@ -24,6 +24,9 @@ pub fn settle_total(
         return Ok((Totals::Kept, None));
     }
     if data.is_whole {
+        if let Some(doubt) = unlabelled_end(data, &data.text[data.start..], layout, hints) {
+            return Err(Error::in_file(head.name, Problem::Doubt(doubt)));
+        }
         if let Some(row) = inner_total(data, layout, hints) {
             let doubt = Doubt::InnerTotal { row: data.text_of(&row).trim_ascii_end().into() };
             return Err(Error::at(head.name, data.line(row.bytes.start), Problem::Doubt(doubt)));
@@ -34,6 +37,9 @@ pub fn settle_total(
         return Ok((of_long_file(data, layout, hints, None), None));
     };
     let rows = &tail[..footer::before_footer(layout, &tail)];
+    if let Some(doubt) = unlabelled_end(data, rows, layout, hints) {
+        return Err(Error::in_file(head.name, Problem::Doubt(doubt)));
+    }
     if let Some(row) = total_near_end(data, layout, rows) {
         return Err(Error::in_file(
             head.name,
@@ -52,6 +58,42 @@ pub fn settle_total(
     let text = &text[..data.start + footer::before_footer(layout, &text[data.start..])];
     let whole = Sample { text, is_whole: true, ..data.clone() };
     Ok(of_whole_file(&whole, layout, hints))
+}
+
+/// A last row that has no label, and yet may be no data. `rows` end where those of the file do.
+///
+/// Neither kind is in doubt if the first rows have another like it. Only a whole sample can be added up.
+fn unlabelled_end(data: &Sample, rows: &[u8], layout: &Layout, hints: &Hints) -> Option<Doubt> {
+    let (start, last) = footer::last_row(layout, rows)?;
+    let is_sentence = footer::is_sentence(layout, &last);
+    let is_keyless = |record: &Record| {
+        let is_fit = |(index, cell): (usize, &[u8])| {
+            cell.trim_ascii().is_empty() || (index > 0 && layout.number_columns.contains(&index))
+        };
+        record.fields().enumerate().all(is_fit)
+    };
+    if !(is_sentence || (data.is_whole && is_keyless(&last))) {
+        return None;
+    }
+    let is_alike = |record: &Record| footer::is_sentence(layout, record) || is_keyless(record);
+    let (mut follows_one, mut is_ordinary) = (false, false);
+    data.visit_rows(layout, |_, record| {
+        is_ordinary = follows_one && !is_alike(record);
+        follows_one |= is_alike(record);
+        !is_ordinary
+    });
+    let is_sum = || {
+        let sums = Sums::of(data, layout, hints);
+        sums.agreement == Agreement::All && sums.parts > 1
+    };
+    let mut lines = rows[start..].split_inclusive(|&byte| byte == layout.dialect.line_end);
+    let row = lines.next()?.trim_ascii_end().into();
+    let lines = 1 + lines.count() as u64 + hints.skip_footer.unwrap_or(0);
+    (!is_ordinary && (is_sentence || is_sum())).then_some(Doubt::LastRow {
+        row,
+        is_sentence,
+        lines,
+    })
 }
 
 /// The one row of a file that is labelled `Total`, if it is not the last, and is the sum of those above it or, as the
@@ -113,7 +155,8 @@ fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Opti
     }
     let is_in_doubt = match clarity {
         Clarity::Plain => true,
-        Clarity::Likely => sums.agreement != Agreement::None,
+        // The margins of pandas have this label, and are means by default.
+        Clarity::Likely => sums.agreement != Agreement::None || label == b"All",
         Clarity::Faint => false,
     };
     (
