@@ -7,6 +7,7 @@ mod errors;
 mod failures;
 mod harmless;
 mod logs;
+mod message;
 mod notes;
 mod recognition;
 mod rows;
@@ -14,4 +15,5 @@ mod saved;
 
 pub use errors::{absence, error, miss, no_workers, numbered};
 pub use harmless::{Shown, harmless};
-pub use notes::{Message, note};
+pub use message::Message;
+pub use notes::note;

@@ -3,20 +3,14 @@
 use brc_common::plan::description::ELEMENTS;
 use brc_common::text::{excerpt, plural};
 use brc_common::time::DayOrder;
-use brc_common::{Files, Guess, Note, Omission};
+use brc_common::{Guess, Note, Omission};
 
 use super::description;
 use super::errors::{absence, alike, listed};
 use super::harmless::Shown;
+use super::message::{Message, files};
 
 const COLUMNS_TO_NAME: usize = 10;
-
-pub enum Message {
-    /// Something that was guessed or changed.
-    Note(String),
-    /// Rows that were left out, a worker that was lost, or an answer that may not be the one meant.
-    Warning(String),
-}
 
 pub fn note(note: &Note) -> Message {
     use Message::{Note as Plain, Warning};
@@ -181,13 +175,6 @@ fn never_found(column: &str, others: &[String]) -> String {
         near => format!("; the nearest that were seen: {}", listed(near.into_iter().take(NEAREST))),
     };
     format!("no row has {}{seen}", excerpt(column.as_bytes()))
-}
-
-pub(super) fn files(Files { first, count }: &Files) -> String {
-    match count - 1 {
-        0 => first.shown().to_string(),
-        others => format!("{} and {}", first.shown(), plural(others, "more file")),
-    }
 }
 
 fn missing(columns: &[(String, u64)]) -> String {

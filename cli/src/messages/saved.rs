@@ -6,7 +6,7 @@ use brc_common::saved::SavedNote;
 use brc_common::text::excerpt;
 
 use super::harmless::Shown;
-use super::notes::{Message, files};
+use super::message::{Message, files};
 use super::recognition::{doubts, this_command_with};
 
 pub fn note(note: &SavedNote) -> Message {
