@@ -325,7 +325,7 @@ impl Input {
 
     /// Takes in what a stream has brought, and returns the new length if there was anything.
     pub(crate) fn grow(&mut self, demand: Demand) -> Option<u64> {
-        self.release(demand.needed_from);
+        self.release(self.window.start + demand.needed_from);
         let last = self.live_stream()?;
         let (start, Body::Stream(stream)) = (self.bounds[last], &mut self.members[last].body)
         else {
