@@ -130,8 +130,9 @@ impl Case {
             "last",
             "distinct,rows",
         ];
-        let functions =
-            functions.into_iter().filter(|_| random.random()).flat_map(|list| list.split(','));
+        let mut lists: Vec<&str> = functions.into_iter().filter(|_| random.random()).collect();
+        lists.extend(lists.is_empty().then_some("rows"));
+        let functions = lists.into_iter().flat_map(|list| list.split(','));
         let question = Question {
             functions: functions.map(|name| name.parse().unwrap()).collect(),
             precision: pick(random, &[Precision::Exact, Precision::Exact, Precision::ThreeDigits]),

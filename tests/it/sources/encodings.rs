@@ -59,9 +59,10 @@ fn malformed_text_is_a_bad_row_in_its_place() {
 }
 
 #[test]
-fn a_row_of_totals_is_pointed_out_past_the_head() {
+fn a_row_of_totals_past_the_head_is_left_out_or_refused() {
     let text = format!("k,v\n{}Total,30000\n", "a,1\n".repeat(30_000));
     for (done, _) in as_file_and_pipe(&utf16(&text), &SUM) {
-        assert_eq!(done.stderr.matches("starts with \"Total\"").count(), 1, "{}", done.stderr);
+        assert!(done.stderr.contains("--keep-totals"), "{}", done.stderr);
+        assert!(done.code == Some(1) || done.ok() == "k,v_sum\na,30000\n");
     }
 }

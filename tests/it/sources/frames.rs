@@ -33,8 +33,18 @@ fn any_frames_and_any_split_give_the_answer_of_the_plain_file() {
             ),
         );
         let size = *["300", "2000", "1M"].choose(random).unwrap();
-        let question =
-            ["run", "-g", "k", "-f", "v", "-a", "count,sum,first,last", "--skip-footer", "2"];
+        let question = [
+            "run",
+            "-g",
+            "k",
+            "-f",
+            "v",
+            "-a",
+            "count,sum,first,last",
+            "--skip-footer",
+            "2",
+            "--quote=\"",
+        ];
         for command in [&question[..], &["count"]] {
             let split = folder
                 .coord(&[command, &["--local", "2", "--range-size", size, "packed"]].concat());

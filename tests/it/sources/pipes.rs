@@ -40,7 +40,7 @@ fn a_small_pipe_is_read_like_a_file() {
 
 #[test]
 fn blocks_may_end_anywhere() {
-    let (folder, args) = (Folder::new(), [&SUM[..], &IN_BLOCKS, &["-"]].concat());
+    let (folder, args) = (Folder::new(), [&SUM[..], &IN_BLOCKS, &["--quote=\"", "-"]].concat());
     // It ends with a full block, or just around one.
     for rows in [BLOCK / 4 - 1, BLOCK / 4, BLOCK / 4 + 1] {
         let text = format!("k,v\n{}", "a,1\n".repeat(rows));

@@ -22,7 +22,8 @@ fn a_last_line_with_no_end_waits() {
 #[test]
 fn a_quoted_cell_that_is_still_open_waits() {
     for (line_end, split) in [("\n", &[][..]), ("\r\n", &["--range-size", "7"]), ("\r", &[])] {
-        let (folder, args) = (Folder::new(), [split, &["--on-error", "skip", "in.csv"]].concat());
+        let (folder, args) =
+            (Folder::new(), [split, &["--quote=\"", "--on-error", "skip", "in.csv"]].concat());
         let add = |text: &str| append(&folder, "in.csv", &text.replace('\n', line_end));
         add("k,v,t\na,1,\"x\"\n");
         gives(&folder, &args, 1, 1);

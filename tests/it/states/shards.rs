@@ -70,8 +70,10 @@ fn shards_merge_in_any_order_to_the_bytes_of_one_run() {
 fn a_shard_that_began_within_quotes_is_read_again() {
     let folder = Folder::new();
     folder.write("in.csv", table_in_quotes());
-    let (want, parts) =
-        ("k,v_sum\na,200\nb,2\nc,3\n", shards(&folder, &[&SUM[..], &["in.csv"]].concat(), 5));
+    let (want, parts) = (
+        "k,v_sum\na,200\nb,2\nc,3\n",
+        shards(&folder, &[&SUM[..], &["--quote=\"", "in.csv"]].concat(), 5),
+    );
     let merged = merge(&folder, &[], &parts);
     assert_eq!(merged.ok(), want);
     assert!(merged.stderr.contains("shard 1/5"), "{}", merged.stderr);

@@ -127,7 +127,7 @@ fn any_dialect_cut_anywhere_agrees_with_other_libraries() {
             dice.pick(&[37, 64, 333, 4096, 1 << 20]),
             dice.pick(&kernels()),
             dice.pick(&["mmap", "read"]),
-            if has_decimal_comma { "--decimal-comma" } else { "" },
+            if has_decimal_comma { "--decimal-comma" } else { "--decimal-point" },
         );
         let done = folder.coord(&words(&args));
         assert_eq!(done.code, Some(0), "seed {seed}: {args}: {}", done.stderr);
