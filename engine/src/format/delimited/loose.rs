@@ -163,7 +163,7 @@ fn well_shaped(
             || Some(byte) == syntax.escape_outside_quotes()
     };
 
-    for row in first..records.count {
+    for (row, &last_mark) in (first..records.count).zip(&last_marks[first..]) {
         let (start, end) = (records.starts[row] as usize, records.starts[row + 1] as usize - 1);
         let (line, is_comment) = (&text[start..end], Some(text[start]) == layout.comment_mark());
         // Quotes and escapes in a comment mean nothing, so the marks may be wrong from here on.
@@ -173,10 +173,8 @@ fn well_shaped(
         }
         // Each of its separators is one of the marks, so nothing else but blanks is there.
         let ends_blank = |more: usize| {
-            let rest = without_returns(
-                dialect,
-                text.get(last_marks[row] as usize..end).unwrap_or_default(),
-            );
+            let rest =
+                without_returns(dialect, text.get(last_mark as usize..end).unwrap_or_default());
             let solid = |text: &[u8]| text.iter().filter(|&&byte| !is_blank(byte)).count();
             solid(rest) == more * (solid(&[syntax.separator]) + solid(&dialect.separator_tail))
         };
