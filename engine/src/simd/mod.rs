@@ -29,7 +29,7 @@ pub use kernel::Kernel;
 pub use neon::Neon;
 pub use routine::Routine;
 pub(crate) use routine::{own_symbol, vectorized};
-pub use transpose::{fold_blocks, load_columns, transpose};
+pub use transpose::{fold_blocks, load_bytes_at, load_columns, transpose};
 pub use vector::{
     BLOCK_LANES, Block, ByteSet, CHUNK, Lanes, MAX_LANES, NEAR, PREFETCH_DISTANCE, STRIDE, Simd,
     Statistics, at, at_mut,

@@ -37,3 +37,19 @@ pub fn load_columns<S: Simd>(simd: S, matrix: &[u32], stride: u32) -> [S::Lanes;
     }
     transpose(rows)
 }
+
+/// Replaces each position with the four bytes of `text` there, or with its last four if fewer are left.
+#[inline(always)]
+pub fn load_bytes_at(text: &[u8], positions: &mut [u32]) {
+    let Some(last) = text.len().checked_sub(size_of::<u32>()) else { return };
+    // This loop runs in vectors, which spares the next a check of each position.
+    let last = u32::try_from(last).unwrap_or(u32::MAX);
+    for position in &mut *positions {
+        *position = last.min(*position);
+    }
+    for position in positions {
+        // SAFETY: the loop above left four bytes of the text after each position.
+        let bytes = unsafe { text.as_ptr().add(*position as usize).cast::<u32>().read_unaligned() };
+        *position = u32::from_le(bytes);
+    }
+}

@@ -61,7 +61,7 @@ impl Routine for Scan<'_> {
             |row| {
                 (grid.widths[row] >= 2 * least_width as u32)
                     & (last.lengths[row] > 0)
-                    & !(has_comments & (grid.leading[row] == comment))
+                    & !(has_comments & (grid.leading[row] == u32::from(comment)))
             },
         );
         for (field, spans) in &mut records.fields {

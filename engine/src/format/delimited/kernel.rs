@@ -112,9 +112,9 @@ impl Scan<'_> {
                 let (spare, leading) = (widths[row].wrapping_sub(width as u32), leading[row]);
                 (spare <= spare_fields)
                     & (ends[row].saturating_sub(last_marks[row]) == spare)
-                    & (leading > b' ')
-                    & (leading != separator)
-                    & (leading != comment)
+                    & (leading > u32::from(b' '))
+                    & (leading != u32::from(separator))
+                    & (leading != u32::from(comment))
             },
         );
         for row in rows.without(usual) {

@@ -21,7 +21,7 @@ use listing::Listing;
 pub use listing::{Marker, Marks};
 
 use crate::batch::{ROWS, Records, RowSet, Spans};
-use crate::simd::{BLOCK_LANES, Lanes, MAX_LANES, Simd, load_columns};
+use crate::simd::{BLOCK_LANES, Lanes, MAX_LANES, Simd, load_bytes_at, load_columns};
 
 /// Longer rows are left to the reference reader.
 const LONGEST_ROW: usize = 1 << 20;
@@ -43,8 +43,8 @@ pub struct Grid {
     pub widths: [u32; ROWS],
     /// Where each row ends: at its CR, if it ends in CRLF.
     pub ends: [u32; ROWS],
-    /// The first byte of each row.
-    pub leading: [u8; ROWS + 1],
+    /// The first byte of each row, in a lane as the others are.
+    pub leading: [u32; ROWS + 1],
 }
 
 impl Grid {
@@ -184,7 +184,7 @@ impl Grid {
         }
         records.count = rows.end;
         if !rows.is_empty() {
-            self.leading[rows.start] = text[records.starts[rows.start] as usize];
+            self.leading[rows.start] = text[records.starts[rows.start] as usize].into();
             self.read_edges(rows, dialect, text, &mut records.starts);
         }
     }
@@ -201,12 +201,10 @@ impl Grid {
         const EDGE: usize = size_of::<u32>();
         let (mut edges, ends) = ([0; ROWS], &mut self.ends[rows.clone()]);
         let edges = &mut edges[..ends.len()];
-        if let Some(last) = text.len().checked_sub(EDGE) {
-            for (edge, &end) in edges.iter_mut().zip(&*ends) {
-                let start = (end.wrapping_sub(1) as usize).min(last);
-                *edge = text[start..].first_chunk().map_or(0, |&bytes| u32::from_le_bytes(bytes));
-            }
+        for (edge, &end) in edges.iter_mut().zip(&*ends) {
+            *edge = end.wrapping_sub(1);
         }
+        load_bytes_at(text, edges);
         // A row at either end of the text has not got its own bytes.
         let near_the_end =
             (0..ends.len()).rev().take_while(|&row| ends[row] as usize + EDGE > text.len());
@@ -215,11 +213,13 @@ impl Grid {
             edges[row] =
                 u32::from_le_bytes([byte(ends[row].wrapping_sub(1)), 0, byte(ends[row] + 1), 0]);
         }
-        let (next_rows, takes_cr) = (rows.start + 1..rows.end + 1, dialect.line_end == b'\n');
+        let next_rows = rows.start + 1..rows.end + 1;
+        // Only an LF takes a CR along. No byte has the other value.
+        let taken_along = if dialect.line_end == b'\n' { b'\r'.into() } else { u32::MAX };
         let next = starts[next_rows.clone()].iter_mut().zip(&mut self.leading[next_rows]);
         for ((end, &mut edge), (start, leading)) in ends.iter_mut().zip(edges).zip(next) {
-            (*start, *leading) = (*end + 1, (edge >> 16) as u8);
-            *end -= u32::from(takes_cr & (edge & 0xff == u32::from(b'\r')));
+            (*start, *leading) = (*end + 1, edge >> 16 & 0xff);
+            *end -= u32::from(edge & 0xff == taken_along);
         }
     }
 }

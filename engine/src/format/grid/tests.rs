@@ -68,7 +68,7 @@ fn each_row_gets_its_width_and_its_wanted_marks_however_wide_its_neighbours_are(
                     assert_eq!(grid.ends[row] as usize, start + line.trim_end().len());
                     assert_eq!(
                         (grid.widths[row] as usize, grid.leading[row]),
-                        (marks.len(), text[start])
+                        (marks.len(), text[start].into())
                     );
                     for &mark in wanted.iter().filter(|&&mark| mark < marks.len()) {
                         assert_eq!(grid.marks(mark)[row] as usize, marks[mark]);

@@ -1,12 +1,16 @@
 //! The first probe of the hot table, in four passes over a batch: pad and hash the keys, pick their slots, read the
 //! ids in those, and compare. Each pass is short, so that the cache misses of many rows overlap.
 
+use prefetch_index::prefetch_index;
+
 use super::{BLOCK, HotKeys};
 use crate::batch::{Cells, MARGIN, ROWS, RowSet, Vectors};
-use crate::simd::{BLOCK_LANES, Block, Lanes, MAX_LANES, Routine, Simd, fold_blocks};
+use crate::simd::{BLOCK_LANES, Block, CHUNK, Lanes, MAX_LANES, Routine, Simd, fold_blocks};
 use crate::table::KeyHasher;
 
 const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+/// More blocks than these do not stay in the cache.
+const NEAR_BLOCKS: usize = 1 << 13;
 
 /// What follows a part of so many bytes. Vectors compare bytes with their signs, and these are in order that way.
 pub const fn padding(length: u8) -> u8 {
@@ -100,7 +104,14 @@ impl Routine for Find<'_> {
         let (mut hashes, mut misfits, mut first_block) = ([0; ROWS], [0; ROWS], 0);
         for (&cells, part) in parts.iter().zip(&*widths) {
             let columns = &mut packed.columns[first_block..first_block + part.blocks];
-            if pack(simd, cells, vectors, columns, &mut hashes, &mut misfits).is_none() {
+            let (hashes, misfits) = (&mut hashes, &mut misfits);
+            // Most keys are short, and the compiler drops the loop over the blocks where it knows their number.
+            let packed = match part.blocks {
+                1 => pack(simd, cells, vectors, &mut columns[..1], hashes, misfits),
+                2 => pack(simd, cells, vectors, &mut columns[..2], hashes, misfits),
+                _ => pack(simd, cells, vectors, columns, hashes, misfits),
+            };
+            if packed.is_none() {
                 return RowSet::EMPTY;
             }
             first_block += part.blocks;
@@ -130,27 +141,60 @@ impl Routine for Find<'_> {
             (simd.load(&ids[first..]) * key_bytes).store(&mut offsets[first..]);
         }
 
-        let mut found = RowSet::EMPTY;
-        for first in vectors {
-            let (offsets, mut differences) = (lanes_of::<S>(&offsets, first), [zero; BLOCK_LANES]);
-            for (block, column) in packed.columns.iter().enumerate() {
-                let known = known.as_ptr().cast::<u8>().wrapping_add(block * BLOCK);
-                for (lane, differences) in differences.iter_mut().enumerate() {
-                    // SAFETY: these ids have just come from slots, and each of those has a block for each column.
-                    let theirs = unsafe { gather_lane(simd, known, &offsets, lane) };
-                    let ours = simd.load(&column.blocks[first * BLOCK_LANES + lane * S::LANES..]);
-                    *differences = *differences | (ours ^ theirs);
+        // Comparing a long key takes so many instructions that the CPU would not reach the next one's miss.
+        if *blocks > 2 && known.len() > NEAR_BLOCKS {
+            for block in (0..*blocks - 1).step_by(CHUNK / BLOCK).chain([*blocks - 1]) {
+                for first in vectors {
+                    for &id in &ids[first..first + S::LANES] {
+                        prefetch_index(known.as_slice(), id as usize * *blocks + block);
+                    }
                 }
             }
-            let differences = fold_blocks(
-                differences,
-                #[inline(always)]
-                |a, b| a | b,
-            );
-            found.insert_lanes(first, differences.equals(zero));
         }
+        // SAFETY: the offsets are those of ids that have just come from slots, and each of those has all its blocks.
+        let found = unsafe {
+            match packed.columns.len() {
+                1 => compare(simd, vectors, &packed.columns[..1], known, &offsets),
+                2 => compare(simd, vectors, &packed.columns[..2], known, &offsets),
+                _ => compare(simd, vectors, &packed.columns, known, &offsets),
+            }
+        };
         found.and(packed.rows)
     }
+}
+
+/// Returns the rows whose blocks are those at their offsets in `known`.
+///
+/// # Safety
+/// Each offset of the rows of `vectors` must leave room in `known` for a block for each column.
+#[inline(always)]
+unsafe fn compare<S: Simd>(
+    simd: S,
+    vectors: Vectors<S>,
+    columns: &[Column],
+    known: &[Block],
+    offsets: &[u32; ROWS],
+) -> RowSet {
+    let (zero, mut found) = (simd.splat(0), RowSet::EMPTY);
+    for first in vectors {
+        let (offsets, mut differences) = (lanes_of::<S>(offsets, first), [zero; BLOCK_LANES]);
+        for (block, column) in columns.iter().enumerate() {
+            let known = known.as_ptr().cast::<u8>().wrapping_add(block * BLOCK);
+            for (lane, differences) in differences.iter_mut().enumerate() {
+                // SAFETY: the caller vouches for the offsets.
+                let theirs = unsafe { gather_lane(simd, known, &offsets, lane) };
+                let ours = simd.load(&column.blocks[first * BLOCK_LANES + lane * S::LANES..]);
+                *differences = *differences | (ours ^ theirs);
+            }
+        }
+        let differences = fold_blocks(
+            differences,
+            #[inline(always)]
+            |a, b| a | b,
+        );
+        found.insert_lanes(first, differences.equals(zero));
+    }
+    found
 }
 
 /// Pads one part of each key, adds it to the hashes, and sets some bit of `misfits` where it does not fit.
