@@ -27,6 +27,12 @@ impl Avx2 {
         present.then(|| Self { has_fast_pext: de_bruijn::has_fast_pext() })
     }
 
+    /// As it runs on a CPU whose PEXT and PDEP are slow.
+    #[cfg(test)]
+    pub fn without_fast_pext(self) -> Self {
+        Self { has_fast_pext: false }
+    }
+
     methods! {
         fn halves(self, chunk: &[u8; CHUNK]) -> [__m256i; 2] {
             [_mm256_loadu_si256(chunk.as_ptr().cast()), _mm256_loadu_si256(chunk.as_ptr().add(32).cast())]

@@ -29,6 +29,19 @@ impl Routine for Scan<'_> {
     }
 }
 
+/// Those with vectors, and one that must list all marks, as NEON does.
+fn kernels() -> impl Iterator<Item = Kernel> {
+    let slow = [
+        #[cfg(target_arch = "x86_64")]
+        crate::simd::Avx2::detect().map(|simd| Kernel::Avx2(simd.without_fast_pext())),
+        #[cfg(target_arch = "aarch64")]
+        None,
+    ];
+    Kernel::available()
+        .filter(|kernel| !matches!(kernel, Kernel::Scalar))
+        .chain(slow.into_iter().flatten())
+}
+
 /// Most rows have one width, which need not be the least.
 fn random_lines(random: &mut SmallRng, least_width: usize) -> Vec<String> {
     let (usual, longest) =
@@ -50,7 +63,7 @@ fn each_row_gets_its_width_and_its_wanted_marks_however_wide_its_neighbours_are(
     for least_width in [1, 2, 3, 9, 63, 64, 65].repeat(4) {
         let wanted: Vec<usize> = (0..least_width).filter(|_| random.random_ratio(1, 3)).collect();
         let lines = random_lines(random, least_width);
-        for kernel in Kernel::available().filter(|kernel| !matches!(kernel, Kernel::Scalar)) {
+        for kernel in kernels() {
             let (mut grid, all) = (Grid::new(wanted.clone(), least_width), lines.concat());
             let (mut records, mut text, mut lines) =
                 (Records::new(&Layout::default()), all.as_bytes(), lines.iter());
