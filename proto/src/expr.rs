@@ -36,7 +36,7 @@ fn flatten(expr: &Expr, steps: &mut Vec<v1::Step>) {
     expr.parts().iter().for_each(|part| flatten(part, steps));
     let kind = match *expr {
         Expr::Cell(column) => Kind::Cell(column as u32),
-        Expr::Text(column) => Kind::Text(column as u32),
+        Expr::Spelling(column) => Kind::Text(column as u32),
         Expr::Filled(column) => Kind::Filled(column as u32),
         Expr::List(column) => Kind::List(column as u32),
         Expr::Number(column) => Kind::Number(column as u32),
@@ -75,7 +75,7 @@ impl TryFrom<v1::Expr> for Expr {
             depths.push(depth);
             waiting.push(match kind.ok_or(INCOMPLETE)? {
                 Kind::Cell(column) => Self::Cell(column as usize),
-                Kind::Text(column) => Self::Text(column as usize),
+                Kind::Text(column) => Self::Spelling(column as usize),
                 Kind::Filled(column) => Self::Filled(column as usize),
                 Kind::List(column) => Self::List(column as usize),
                 Kind::Number(column) => Self::Number(column as usize),

@@ -45,7 +45,9 @@ impl<'a, 'b> Lifter<'a, 'b> {
 
     /// The key that has a column's cell as it is written, be that `k` or `k::TEXT`.
     fn key_with_cell(&self, column: usize) -> Option<usize> {
-        [Expr::Cell, Expr::Filled, Expr::Text].iter().find_map(|read| self.key_of(&read(column)))
+        [Expr::Cell, Expr::Filled, Expr::Spelling]
+            .iter()
+            .find_map(|read| self.key_of(&read(column)))
     }
 
     /// `is_certain` if it is worked out for every group, and stands in no branch that may not be taken.
@@ -75,7 +77,7 @@ impl<'a, 'b> Lifter<'a, 'b> {
                 Ok(Expr::Op(operator, lifted.collect::<Result<_>>()?))
             }
             // Only the workers know whether the cell is `NA` in its file, or an array.
-            (Some(key), cell @ (Expr::Text(_) | Expr::List(_))) => {
+            (Some(key), cell @ (Expr::Spelling(_) | Expr::List(_))) => {
                 let rows = self.binder.called(Function::Count, cell.presence());
                 let has_value = rows.compare(Comparison::Greater, Expr::integer(0));
                 Ok(Expr::Key(key).only_where(has_value, Storage::Text))
@@ -92,7 +94,7 @@ impl<'a, 'b> Lifter<'a, 'b> {
     fn read_when_used(&mut self, read: Expr, column: usize) -> Expr {
         let attempt = Expr::Op(Operator::Attempt, vec![read]);
         let has_failed = Expr::Op(Operator::IsNull, vec![attempt.clone()]);
-        let misfit = Expr::Text(column).only_where(has_failed, Storage::Text);
+        let misfit = Expr::Spelling(column).only_where(has_failed, Storage::Text);
         let (value, misfit) = (
             self.binder.called(Function::Min, attempt),
             self.binder.called(Function::Least(1), misfit),

@@ -139,9 +139,11 @@ impl Plan {
             &Expr::Call(call) | &Expr::Total(call) => self.digits_of_call(self.calls[call]),
             Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Digits::Exact,
             Expr::Number(_) | Expr::Time(..) => Digits::Exact,
-            Expr::Constant(_) | Expr::Cell(_) | Expr::Text(_) | Expr::Filled(_) | Expr::List(_) => {
-                Digits::Whole
-            }
+            Expr::Constant(_)
+            | Expr::Cell(_)
+            | Expr::Spelling(_)
+            | Expr::Filled(_)
+            | Expr::List(_) => Digits::Whole,
             Expr::Op(operator, parts) => match operator {
                 Operator::Case => self.most_digits(parts.chunks(2).filter_map(<[Expr]>::last)),
                 Operator::Attempt => self.most_digits(parts),

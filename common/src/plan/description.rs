@@ -56,7 +56,7 @@ impl Plan {
         use Function::*;
         let attempt = |expr| Expr::Op(Operator::Attempt, vec![expr]);
         let is_null = |expr: &Expr| Expr::Op(Operator::IsNull, vec![expr.clone()]);
-        let (cell, number) = (Expr::Text(1), attempt(Expr::Number(1)));
+        let (cell, number) = (Expr::Spelling(1), attempt(Expr::Number(1)));
         let is_other = Expr::Op(Operator::And, vec![is_null(&number), cell.clone().is_present()]);
         let time = attempt(Expr::Time(1, times)).only_where(is_other.clone(), Storage::Number);
         let is_word = Expr::Op(Operator::And, vec![is_other, is_null(&time)]);

@@ -55,7 +55,7 @@ pub enum Expr {
     /// A cell as it is written, for a key. The empty one stands for `NULL` there.
     Cell(usize),
     /// A cell of a column of numbers or times, as it is written. `NA` and its kin are `NULL`.
-    Text(usize),
+    Spelling(usize),
     /// A cell of a column of text. In a table the empty one is `NULL`, and in JSON only `null` and an absent one are.
     Filled(usize),
     /// An array of JSON as it is written, and `NULL` for any other value.
@@ -164,7 +164,7 @@ impl Expr {
     pub fn column(&self) -> Option<usize> {
         match self {
             Self::Cell(column)
-            | Self::Text(column)
+            | Self::Spelling(column)
             | Self::Filled(column)
             | Self::List(column)
             | Self::Number(column)
@@ -177,7 +177,7 @@ impl Expr {
     pub fn storage_with(&self, of_group: &dyn Fn(&Self) -> Storage) -> Storage {
         match self {
             Self::Cell(_)
-            | Self::Text(_)
+            | Self::Spelling(_)
             | Self::Filled(_)
             | Self::List(_)
             | Self::Constant(Literal::Text(_)) => Storage::Text,

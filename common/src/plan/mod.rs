@@ -104,7 +104,7 @@ impl Plan {
     /// Which texts of an expression are the same.
     pub fn spelling_of(&self, expr: &Expr) -> Spelling {
         match expr {
-            Expr::Cell(_) | Expr::Text(_) => self.spelling,
+            Expr::Cell(_) | Expr::Spelling(_) => self.spelling,
             // The names that are described stand as they are.
             _ if self.melts => Spelling { is_exact: true, ..Spelling::default() },
             _ => self.spelling,

@@ -10,7 +10,7 @@ use crate::number::{Decimal, Rounding};
 pub const MAX_DIGITS: u32 = 1000;
 /// Of each part of a ratio, which may hold squares.
 const MAX_RATIO_DIGITS: u32 = 20 * MAX_DIGITS;
-const QUOTIENT_DIGITS: u32 = 18;
+pub const QUOTIENT_DIGITS: u32 = 18;
 const TOO_LONG: &str = "a result of more than 1,000 digits";
 
 fn number<'a>(number: Decimal) -> Outcome<'a> {

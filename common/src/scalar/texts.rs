@@ -40,12 +40,15 @@ pub fn upper<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     })
 }
 
-fn starts_letter(byte: u8) -> bool {
+/// Whether a byte of UTF-8 is the first of its code point.
+#[inline(always)]
+pub fn starts_letter(byte: u8) -> bool {
     byte & 0xc0 != 0x80
 }
 
-fn letters(text: &[u8]) -> i64 {
-    text.iter().filter(|&&byte| starts_letter(byte)).count() as i64
+#[inline(always)]
+pub fn letters(text: &[u8]) -> i64 {
+    text.iter().map(|&byte| u32::from(starts_letter(byte))).sum::<u32>().into()
 }
 
 pub fn length<'a>(arguments: &'a [Datum]) -> Outcome<'a> {

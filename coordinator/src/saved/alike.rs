@@ -13,7 +13,7 @@ pub fn alike(ours: &Expr, theirs: &Expr) -> Option<Expr> {
             own.xor(*other).map(|order| Expr::Time(*a, TimeFormat::Usual(Some(order))))
         }
         // They differ only in markers, which `agree_on_markers` looks for.
-        (Expr::Text(a) | Expr::Filled(a), Expr::Text(b) | Expr::Filled(b)) if a == b => {
+        (Expr::Spelling(a) | Expr::Filled(a), Expr::Spelling(b) | Expr::Filled(b)) if a == b => {
             Some(ours.clone())
         }
         // As keys, they differ only in JSON's empty string.

@@ -26,7 +26,7 @@ pub fn align_encodings(state: &mut SavedState, input: &Input) -> Result<()> {
         encodings().any(|own| matches!(own, TextEncoding::Guessed(guess) if guess != WINDOWS_1252));
     let plan = &state.contents.plan;
     let reads_text = |&column: &usize| {
-        let leaves = [Expr::Cell(column), Expr::Text(column), Expr::Filled(column)];
+        let leaves = [Expr::Cell(column), Expr::Spelling(column), Expr::Filled(column)];
         plan.of_rows().any(|expr| expr.has(&|part| leaves.contains(part)))
     };
     match (0..plan.columns.len()).find(reads_text).filter(|_| was_garbled) {

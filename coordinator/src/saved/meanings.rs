@@ -17,7 +17,7 @@ pub fn changed_meaning(old: &Plan, new: &Plan) -> Option<(String, ChangedMeaning
 
 fn change_in(column: usize, sampled: &Sampled, old: &Plan, new: &Plan) -> Option<ChangedMeaning> {
     let has = |plan: &Plan, test: &dyn Fn(&Expr) -> bool| plan.of_rows().any(|expr| expr.has(test));
-    let (cell, text, filled) = (Expr::Cell(column), Expr::Text(column), Expr::Filled(column));
+    let (cell, text, filled) = (Expr::Cell(column), Expr::Spelling(column), Expr::Filled(column));
     let had = |leaf: &Expr| has(old, &|part| part == leaf);
     let calls = |name| {
         move |part: &Expr| part.arguments_of(name).is_some() && part.column() == Some(column)

@@ -76,7 +76,7 @@ impl Kind {
     fn create(self, plan: &Plan, argument: &Expr) -> Box<dyn Accumulator> {
         let spelling = plan.spelling_of(argument);
         let of_cells =
-            (matches!(argument, Expr::Text(_)) || !spelling.is_exact || spelling.ignores_case)
+            (matches!(argument, Expr::Spelling(_)) || !spelling.is_exact || spelling.ignores_case)
                 .then_some(spelling);
         match self {
             Self::Summary => Box::<Summaries>::default(),

@@ -100,12 +100,15 @@ impl<'a> Compiler<'a> {
 
     /// A new node, in its natural form.
     fn own(&mut self, expr: &'a Expr) -> usize {
-        if let Some((column, format, unit)) = bucket_of_column(expr) {
+        // In a zone, a time that the clocks skip must first become an instant.
+        if let Some((column, format, unit)) =
+            bucket_of_column(expr).filter(|_| self.plan.zone.is_none())
+        {
             return self.add(Buckets::new(self.times(column, format), unit));
         }
         match expr {
             &Expr::Cell(column) => self.add(TextLeaf::new(column, false)),
-            &Expr::Text(column) => self.add(TextLeaf::new(column, true)),
+            &Expr::Spelling(column) => self.add(TextLeaf::new(column, true)),
             &Expr::Filled(column) => {
                 self.add(FilledLeaf::new(column, !self.plan.spelling.is_exact))
             }

@@ -231,8 +231,8 @@ impl Cells<'_> {
                 }
                 number => number.map_or(Datum::Null, Datum::Number),
             },
-            Expr::Text(column) if self.is_missing(column) => Datum::Null,
-            Expr::Text(column) => {
+            Expr::Spelling(column) if self.is_missing(column) => Datum::Null,
+            Expr::Spelling(column) => {
                 Datum::of_text(plan.spelling.show(self.text(column)?.as_bytes()).into_bytes())
             }
             Expr::Filled(column) if self.cell(column).is_empty() => Datum::Null,
@@ -263,7 +263,11 @@ impl Cells<'_> {
     fn name(&self, expr: &Expr) -> Result<Vec<u8>, Fault> {
         let (time, unit) = match (expr, BucketLabel::written_by(expr), expr.parts()) {
             (Expr::Cell(column), ..) => return self.text(*column).map(Into::into),
-            (_, Some(BucketLabel::Unit(unit)), [time @ Expr::Time(..), _]) => (time, unit),
+            (_, Some(BucketLabel::Unit(unit)), [time @ Expr::Time(..), _])
+                if self.case.plan.zone.is_none() =>
+            {
+                (time, unit)
+            }
             _ => {
                 let (value, mut name) = (self.datum(expr)?, Vec::new());
                 name.extend(

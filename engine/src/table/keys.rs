@@ -6,7 +6,7 @@ use prefetch_index::prefetch_index;
 
 use super::hasher::{KeyHasher, SHORT_KEY, VERY_SHORT_KEY, are_very_short, words};
 use super::hot::{self, HotKeys};
-use super::parts::{Joiner, Words};
+use super::parts::{Joiner, NumberCells};
 use crate::batch::{Cells, ROWS, RowSet, Vector};
 use crate::simd::{Kernel, at};
 
@@ -28,7 +28,7 @@ pub struct KeyTable {
 
 /// What a batch of keys passes before the index.
 struct Front {
-    words: Words,
+    words: NumberCells,
     hot: HotKeys,
     joiner: Joiner,
 }
@@ -96,7 +96,7 @@ impl KeyTable {
         }
         let mut front = self.front.take().unwrap_or_else(|| {
             let hot = HotKeys::new(self.hasher, parts.len());
-            Box::new(Front { words: Words::default(), hot, joiner: Joiner::default() })
+            Box::new(Front { words: NumberCells::default(), hot, joiner: Joiner::default() })
         });
         let (Front { words, hot, joiner }, old_keys) = (&mut *front, self.len());
         let (cells, mut offered) = words.cells(parts, rows);

@@ -7,9 +7,9 @@ use crate::batch::{Cells, MARGIN, Numbers, ROWS, RowSet, Spans, Texts, Vector};
 
 /// Room for the parts that are numbers, in the form that is quickest to make.
 #[derive(Default)]
-pub struct Words(Vec<Texts>);
+pub struct NumberCells(Vec<Texts>);
 
-impl Words {
+impl NumberCells {
     /// The cells of each part, and those of `rows` that have such cells. Equal cells mean equal values, but `2.5`
     /// and `2.50` have different ones.
     pub fn cells<'a>(

@@ -1,7 +1,7 @@
 //! BGZF: gzip whose members are blocks of at most 64 KiB, each with its own length in its header.
 //!
 //! So a whole block can be had at once, which libdeflate needs. That takes about 60% of the time of a decoder that
-//! streams. Like a kernel, it declines what it cannot prove, and the decoder for any gzip then names the damage.
+//! streams. Like a kernel, it declines a block whose text fails its checksum, and the decoder for any gzip then names the damage.
 
 use std::io::{self, BufRead};
 

@@ -90,7 +90,7 @@ impl Binder<'_> {
                 let refusal = Expr::apply("(no list)", [Expr::Filled(column)]);
                 Self::by_kind(column, Expr::List(column), refusal)
             }
-            Type::Truth => self.apply("(truth)", [Expr::Text(column)])?,
+            Type::Truth => self.apply("(truth)", [Expr::Spelling(column)])?,
             Type::Number | Type::Any => {
                 self.wanted[column].is_number |= to == Type::Number;
 
@@ -115,7 +115,7 @@ impl Binder<'_> {
     /// A column's cells as text. In JSON every value but `null` has one, even the empty string among numbers.
     pub(super) fn text_of(&self, column: usize) -> Expr {
         match self.sampled(column) {
-            Some(own) if own.takes_markers_for_null() && !own.is_json => Expr::Text(column),
+            Some(own) if own.takes_markers_for_null() && !own.is_json => Expr::Spelling(column),
             _ => Expr::Filled(column),
         }
     }
@@ -123,7 +123,7 @@ impl Binder<'_> {
     /// The same, where the run ends if later rows show that markers were text.
     fn checked_text_of(&mut self, column: usize) -> Expr {
         match self.text_of(column) {
-            Expr::Text(_) => self.spelling_of(column),
+            Expr::Spelling(_) => self.spelling_of(column),
             text => text,
         }
     }
@@ -132,7 +132,7 @@ impl Binder<'_> {
     pub(super) fn spelling_of(&mut self, column: usize) -> Expr {
         match self.sampled(column) {
             // Its values are words in any case.
-            Some(own) if own.of == Type::Truth => Expr::Text(column),
+            Some(own) if own.of == Type::Truth => Expr::Spelling(column),
             Some(own)
                 if own.takes_markers_for_null()
                     || own.of == Type::Number
@@ -147,6 +147,6 @@ impl Binder<'_> {
     /// A column's cells as they are written, on the guess that it holds no text.
     pub(super) fn without_markers(&mut self, column: usize) -> Expr {
         self.nulled_by_sample.insert(column);
-        Expr::Text(column)
+        Expr::Spelling(column)
     }
 }

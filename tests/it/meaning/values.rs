@@ -137,3 +137,11 @@ fn a_filter_and_a_distinct_count_join_what_keys_join() {
     gives(content, &["run", "-f", "v", "-a", "sum", "--where", "k = a"], "7");
     gives(content, &["run", "-f", "k", "-a", "distinct"], "2");
 }
+
+#[test]
+fn a_time_that_the_clocks_skip_has_one_hour() {
+    let content = "t,v\n2024-03-31 02:30:00,1\n";
+    let statement = "SELECT hour(t), strftime(t, '%Y-%m-%dT%H') GROUP BY ALL";
+    gives(content, &["sql", "--tz", "Europe/Berlin", statement], "3,2024-03-31T03");
+    gives(content, &["run", "--tz", "Europe/Berlin", "-g", "t:hour"], "2024-03-31T03,1");
+}

@@ -12,7 +12,7 @@ use crate::eval::column::Column;
 use crate::eval::words::{multiply, power};
 use crate::simd::Simd;
 
-const QUOTIENT_DIGITS: i32 = 18;
+const QUOTIENT_DIGITS: i32 = brc_common::scalar::QUOTIENT_DIGITS as i32;
 /// No mantissa in a word has more.
 const WORD_DIGITS: i32 = 19;
 

@@ -1,12 +1,13 @@
 //! Functions whose result is a piece of their argument. They only narrow its span, and copy none of the input.
 
+use brc_common::scalar::{letters, starts_letter};
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::contract::{Arguments, Prepared, Setup, kernel, prepared};
 use super::operands::Floors;
-use super::texts::{letters, starts_letter};
+
 use crate::batch::{Cells, RowSet, Spans};
 use crate::eval::column::Column;
 use crate::eval::search::{Needle, is_ascii, low_bits};

@@ -203,6 +203,7 @@ fn times_all_over_the_calendar_get_the_results_of_the_reference() {
         (times(random, &ends, 9 * DAY, 6, ""), None),
         (times(random, &ends, 9 * DAY, 0, "-03:30"), Some("America/Sao_Paulo")),
         (times(random, &edges, 2 * DAY, 8, ""), Some("Pacific/Apia")),
+        (times(random, &[days_of(2024, 10, 5) * DAY], DAY, 0, ""), Some("Australia/Lord_Howe")),
         (times(random, &[SECONDS.end / 2], SECONDS.end / 2, 1, "+0100"), None),
     ];
     for (table, zone) in tables {

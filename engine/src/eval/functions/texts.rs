@@ -1,5 +1,7 @@
 //! Functions that measure text, or that write a new one.
 
+use brc_common::scalar::letters;
+
 use super::contract::{Arguments, Prepared, Setup, kernel, prepared};
 use crate::batch::{Cells, RowSet, Texts};
 use crate::eval::column::Column;
@@ -9,17 +11,6 @@ use crate::simd::{Simd, at, at_mut};
 
 /// A longer result is left to the reference, which knows how long one may be.
 const LONGEST_RESULT: usize = 64 << 10;
-
-/// Whether a byte of UTF-8 is the first of its code point.
-#[inline(always)]
-pub fn starts_letter(byte: u8) -> bool {
-    byte & 0xc0 != 0x80
-}
-
-#[inline(always)]
-pub fn letters(text: &[u8]) -> i64 {
-    text.iter().map(|&byte| u32::from(starts_letter(byte))).sum::<u32>().into()
-}
 
 pub fn length(_: &Setup) -> Prepared {
     prepared(Length)

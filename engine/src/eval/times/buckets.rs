@@ -9,7 +9,8 @@ use crate::batch::{Batch, RowSet, Texts, Vector};
 use crate::eval::context::Context;
 use crate::eval::node::{Node, Nodes};
 
-/// A time that is written without an offset is named as it stands, even if the zone's clocks skip it.
+/// For a plan with no zone.
+
 pub struct Buckets {
     times: TimeColumn,
     labels: Labels,

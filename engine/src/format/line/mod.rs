@@ -9,7 +9,7 @@ mod shapes;
 use brc_common::Layout;
 use brc_common::grammar::{Grammar, Source, Template, presets};
 use kernel::{Bounds, LineEnds};
-use probe::Step;
+use probe::FieldProbe;
 pub(super) use reference::{Fit, fit};
 pub(super) use shapes::is_ip_address;
 
@@ -30,7 +30,7 @@ pub(super) struct Lines {
 /// A template, made ready for one layout.
 struct Form {
     template: Template,
-    steps: Vec<Step>,
+    steps: Vec<FieldProbe>,
     /// So many of its first fields are those of the template before it, and need not be found again.
     shared: usize,
     /// For each wanted field, unless the template lacks it.
@@ -46,7 +46,7 @@ impl Lines {
             steps: template
                 .fields
                 .iter()
-                .map(|field| Step::new(field, template.separator))
+                .map(|field| FieldProbe::new(field, template.separator))
                 .collect(),
             sources: layout
                 .fields()

@@ -44,7 +44,7 @@ enum Probe {
 }
 
 /// A field, made ready for the kernel.
-pub struct Step {
+pub struct FieldProbe {
     probe: Probe,
     /// The stops, or the bytes of a number.
     bytes: ByteSet,
@@ -83,7 +83,7 @@ pub struct Verdicts {
     pub misfits: RowSet,
 }
 
-impl Step {
+impl FieldProbe {
     pub fn new(field: &Field, separator: u8) -> Self {
         let first = &field.closing[..field.closing.len().min(1)];
         let is_usual = |&byte: &u8| {
@@ -192,7 +192,7 @@ impl Step {
 
 /// The loop over the rows. As a routine of its own, it keeps all that it needs in registers.
 struct Probing<'a> {
-    step: &'a Step,
+    step: &'a FieldProbe,
     text: &'a [u8],
     rows: RowSet,
     starts: &'a [u32; ROWS],
