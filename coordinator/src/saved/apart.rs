@@ -8,13 +8,10 @@ use brc_proto::saved::Cover;
 use brc_proto::v1::{Holder, Prefix, Text};
 
 use super::cover::shown_name;
-use super::landmarks::is_varied;
+use super::landmarks::{Landmark, TELLING_ROWS, is_varied};
 use super::proof::{self, end_of, row_bytes, whole};
 use super::recognize::may_be_copy;
 use crate::input::{LogName, Reader, Whereabouts, are_of_different_folders, file_id, path_of};
-
-/// Two texts do not end with so many varied rows alike by chance.
-const TELLING_ROWS: usize = 4;
 
 /// One text of a state.
 struct Counted<'a> {
@@ -61,6 +58,12 @@ pub fn check_apart<'a>(
         Err(Error::misfit(ours.state, Misfit::TextTwice { files, other: theirs.state.into() }))
     };
     let mut by_end = HashMap::<_, Vec<&Counted>>::new();
+    for own in all.iter().filter(|own| own.is_whole) {
+        // The last rows of a short text are its first too, and those may be a banner.
+        let is_late = |rows: &Landmark| !own.text.first_rows.contains(&rows[TELLING_ROWS - 1]);
+        let runs = telling_runs(&own.text.last_rows).filter(is_late);
+        runs.for_each(|rows| by_end.entry(rows).or_default().push(own));
+    }
     for ours in &all {
         let relatives = ours.text.start.iter().filter_map(|prefix| by_start.get(prefix));
         for theirs in relatives.flatten().filter(|theirs| theirs.input != ours.input) {
@@ -68,14 +71,16 @@ pub fn check_apart<'a>(
                 return twice(ours, theirs);
             }
         }
-        let end = ours.text.last_rows.last_chunk::<TELLING_ROWS>();
-        let Some(end) = end.filter(|rows| ours.is_whole && is_varied(*rows)) else { continue };
-        let relatives = by_end.entry(end).or_default();
-        let mut others = relatives.iter().filter(|theirs| theirs.input != ours.input);
-        if let Some(theirs) = others.find(|theirs| judge.may_end_with(ours.text, theirs.text)) {
+        let runs = [&ours.text.first_rows, &ours.text.last_rows]
+            .into_iter()
+            .flat_map(|rows| telling_runs(rows));
+        let mut others = runs.filter_map(|rows| by_end.get(rows)).flatten();
+        let may_overlap = |theirs: &&&Counted| {
+            theirs.input != ours.input && ours.is_whole && judge.may_overlap(ours.text, theirs.text)
+        };
+        if let Some(theirs) = others.find(may_overlap) {
             return twice(ours, theirs);
         }
-        relatives.push(ours);
     }
     Ok(())
 }
@@ -122,11 +127,13 @@ impl Judge<'_> {
         })
     }
 
-    /// Whether one of two texts that end alike may be the end of the other, as after `cat` or `tail`.
-    fn may_end_with(&mut self, one: &Text, other: &Text) -> bool {
+    /// Whether two texts that share some of the last rows of one may have come of one, as after `cat` or `tail`.
+    fn may_overlap(&mut self, one: &Text, other: &Text) -> bool {
         row_bytes(one) != row_bytes(other)
             && !are_of_different_folders(one.seed, other.seed)
-            && !(self.is_there(one) && self.is_there(other))
+            && !(self.is_there(one)
+                && self.is_there(other)
+                && !pairs(one, other).any(|(ours, theirs)| ours.path == theirs.path))
     }
 
     fn is_there(&mut self, text: &Text) -> bool {
@@ -147,6 +154,10 @@ impl Judge<'_> {
         }
         Ok(false)
     }
+}
+
+fn telling_runs(rows: &[u64]) -> impl Iterator<Item = Landmark<'_>> {
+    rows.windows(TELLING_ROWS).filter(|rows| is_varied(rows))
 }
 
 fn pairs<'a>(one: &'a Text, other: &'a Text) -> impl Iterator<Item = (&'a Holder, &'a Holder)> {

@@ -14,15 +14,23 @@ use crate::input::{LANDMARK_ROWS, Listed, Reader, row_hash};
 /// No landmark is in a longer line, as a passage's tail and a file's head are shorter.
 const LONGEST_LINE: u64 = 1 << 20;
 
+/// Two texts do not have so many varied rows in one order by chance.
+pub const TELLING_ROWS: usize = 4;
+
 /// The hashes of consecutive rows.
 pub type Landmark<'a> = &'a [u64];
 
 pub fn landmarks(text: &Text) -> impl Iterator<Item = Landmark<'_>> {
-    let passages = [&text.first_rows[..], &text.last_rows[..]];
+    let passages = [&text.first_rows[..], &text.last_rows[..], ending(text)];
     single_rows(text)
         .chain(text.spread_rows.chunks(1))
         .chain(passages)
         .filter(|rows| !rows.is_empty())
+}
+
+/// Its very last rows, which are left when `tail` has kept only a few.
+pub fn ending(text: &Text) -> Landmark<'_> {
+    &text.last_rows[text.last_rows.len().saturating_sub(TELLING_ROWS)..]
 }
 
 pub fn single_rows(text: &Text) -> impl Iterator<Item = Landmark<'_>> {

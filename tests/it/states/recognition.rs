@@ -313,6 +313,8 @@ fn a_merge_refuses_a_text_that_ends_another() {
 fn the_cure_for_moved_text_keeps_the_rows_that_are_new() {
     for (files, total) in [
         (vec![("clean.log", log(20..80))], 100),
+        (vec![("app.log", log(90..105))], 105),
+        (vec![("trimmed", log(90..105))], 105),
         (vec![("app.log", log(500..503)), ("kept", log(0..100))], 103),
         (vec![("app.log", log(500..503)), ("kept", log(0..100).replace('\n', "\r\n"))], 103),
         (vec![("app.log", log(500..503)), ("app.log.1", log(1000..1100))], 103),
@@ -346,4 +348,29 @@ fn a_banner_alone_or_an_archive_elsewhere_may_be_no_copy() {
     is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 30);
     remove(&folder, "logs/app.log");
     gives(&folder, &["logs"], 30, 0);
+}
+
+#[test]
+fn a_copy_beside_its_log_may_have_any_ending() {
+    let text = log(0..10);
+    for (name, stored) in
+        [("a.log-2026-W53", text.clone().into_bytes()), ("a.log.1.tmp", gzip(text.as_bytes()))]
+    {
+        let folder = Folder::new();
+        folder.write("logs/a.log", &text);
+        gives(&folder, &["logs"], 10, 10);
+        folder.write(&format!("logs/{name}"), stored);
+        append(&folder, "logs/a.log", &rows(10..12));
+        gives(&folder, &["logs"], 12, 2);
+    }
+}
+
+#[test]
+fn a_merge_refuses_a_log_before_and_after_it_was_trimmed() {
+    let folder = Folder::new();
+    for (state, text) in [("early", log(0..100)), ("late", log(55..105))] {
+        folder.write("a.log", text);
+        sum(&folder, &["--save", state, "a.log"]).ok();
+    }
+    folder.coord(&["merge", "early", "late"]).fails(3, &["counted twice"]);
 }

@@ -168,6 +168,40 @@ impl Recognition<'_> {
         Ok(())
     }
 
+    /// Joins a file whose name adds anything to a log's, if a part of that log beside it starts with all of its text.
+    ///
+    /// So it finds `app.log-2026-W53`, an archive that is still called `app.log.1.tmp`, and a copy of an older log.
+    pub(super) fn join_suffixed_copies(&mut self) -> Result<()> {
+        let mut by_stem = HashMap::<_, Vec<_>>::new();
+        for (index, file) in self.files.iter().enumerate() {
+            by_stem.entry((&file.name.folder, &file.name.stem[..])).or_default().push(index);
+        }
+        let new = self.files_that(|file| file.may_be_known() && file.start.len() > FEW_ROWS);
+        let found = self.read_for(&new, |&copy| {
+            let file = &self.files[copy];
+            let name = file.listed.path.file_name().unwrap_or_default().as_encoded_bytes();
+            let ends = (1..name.len()).filter(|&end| !name[end].is_ascii_alphabetic());
+            let logs = ends.filter_map(|end| by_stem.get(&(&file.name.folder, &name[..end])));
+            for &original in
+                logs.flatten().filter(|&&other| other != copy && !self.doubts.contains_key(&copy))
+            {
+                if may_be_copy(&file.listed.identity, &self.files[original].listed.identity)
+                    && self.files[original].start.len() >= file.start.len()
+                    && let Some(held) = self.copied_part(copy, original)?
+                {
+                    let is_witness = |other| ![copy, original].contains(&self.original_of(other));
+                    let is_common = self.is_common(copy, held, is_witness)?;
+                    return Ok((!is_common).then_some((copy, original, held)));
+                }
+            }
+            Ok(None)
+        })?;
+        found
+            .into_iter()
+            .flatten()
+            .try_for_each(|(copy, original, held)| self.join(copy, original, held))
+    }
+
     fn is_common(
         &self,
         file: usize,

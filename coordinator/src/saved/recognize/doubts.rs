@@ -58,6 +58,7 @@ impl Recognition<'_> {
         {
             self.doubt_middle_parts(text);
         }
+        self.doubt_joins_of_version_1()?;
         self.doubt_by_start_alone()
     }
 
@@ -277,6 +278,30 @@ impl Recognition<'_> {
                 self.doubt(index, Why::PerhapsPart(shown_name(&own)), None);
             }
         }
+    }
+
+    /// A file that starts with one lost text of version 1 may go on with another, and no rows are kept to show it.
+    fn doubt_joins_of_version_1(&mut self) -> Result<()> {
+        let goes_on =
+            |file: usize| Some((file, self.new_rows(file).filter(|_| self.has_no_writer(file))?));
+        let joins: Vec<_> = (0..self.files.len()).filter_map(goes_on).collect();
+        for text in (0..self.texts.len()).filter(|_| !joins.is_empty()) {
+            let own = &self.texts[text];
+            if proof::whole(own).is_some()
+                || own.places == 0
+                || own.is_absent
+                || self.seek_holder(text)?.is_some()
+            {
+                continue;
+            }
+            let own = &self.texts[text];
+            if let Some((file, _)) =
+                joins.iter().find(|(_, rows)| rows.end - rows.start >= proof::row_bytes(own))
+            {
+                self.doubt(*file, Why::Resembles(shown_name(own)), None);
+            }
+        }
+        Ok(())
     }
 
     /// Version 1 kept no rows to look for, so a text of its own is told by its start.

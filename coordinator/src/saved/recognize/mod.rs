@@ -11,6 +11,7 @@
 //! | `succession` | For a text whose file is gone or cut, the file that it went to |
 //! | `copies` | Rotated copies of a log that still has their text |
 //! | `succession` | Copies that lack the end of a text, and whose log is cut |
+//! | `copies` | Copies under names that no rule of rotation explains, but that start as their log's does |
 //! | `doubts` | New text that may be counted text all the same, which is refused unless the user says which it is |
 //! | `arrangement` | What is to be read, and in which order |
 
@@ -63,6 +64,7 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
             recognition.match_successors()?;
             recognition.join_rotated_copies()?;
             recognition.match_cut_copies()?;
+            recognition.join_suffixed_copies()?;
         }
         recognition.raise_doubts(claims.allows_replaced)?;
         let claimed = recognition.settle_doubts()?;

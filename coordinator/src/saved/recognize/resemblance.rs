@@ -10,7 +10,7 @@ use super::succession::was_rotated;
 use super::{Recognition, Verdict, WITNESSES};
 use crate::input::are_of_different_folders;
 use crate::saved::landmarks::{
-    Finds, Landmark, Search, is_periodic, is_varied, landmarks, single_rows,
+    Finds, Landmark, Search, ending, is_periodic, is_varied, landmarks, single_rows,
 };
 use crate::saved::proof::{row_bytes, row_lines};
 
@@ -67,6 +67,10 @@ fn evidence<'a>(
     };
     let mut evidence: Vec<_> =
         [&text.first_rows[..], &text.last_rows[..]].into_iter().filter(shows).collect();
+
+    let is_cut_short =
+        |rows: &Landmark| lost.is_recent && !lost.is_aged && is_varied(rows) && shows(rows);
+    evidence.extend(Some(ending(text)).filter(is_cut_short));
 
     // Sorting or correcting a file leaves its rows, though not their order.
     let telling: HashSet<_> = single_rows(text).filter(|row| tells(row)).collect();
@@ -160,7 +164,10 @@ impl Recognition<'_> {
                     }
                     Verdict::New | Verdict::CopyOf { .. } => opened.header_lines,
                 };
-                let end = found.get(last).or(last_row.and_then(|row| found.get(row)));
+                let end = found
+                    .get(last)
+                    .or(found.get(ending(text)).filter(|_| is_varied(ending(text))))
+                    .or(last_row.and_then(|row| found.get(row)));
                 resemblances.push(Resemblance {
                     text: own.text,
                     file: *file,
@@ -173,13 +180,13 @@ impl Recognition<'_> {
     }
 
     /// Whether a file goes on after a counted text, though it is not the log that the text was written to.
-    fn has_no_writer(&self, file: usize) -> bool {
+    pub(super) fn has_no_writer(&self, file: usize) -> bool {
         let file = &self.files[file];
         matches!(file.verdict, Verdict::Holds { text, .. } if file.is_renamed_freely || was_rotated(&self.texts[text]))
     }
 
     /// The bytes of a file that this run would read.
-    fn new_rows(&self, index: usize) -> Option<Range<u64>> {
+    pub(super) fn new_rows(&self, index: usize) -> Option<Range<u64>> {
         let file = &self.files[index];
         match file.verdict {
             Verdict::New => Some(file.opened()?.blank.header_bytes..file.extent()),
