@@ -133,6 +133,11 @@ impl Plan {
         }
     }
 
+    /// The decimals that a cast has given to a number, or to what that was worked out from.
+    pub fn declared_places(&self, expr: &Expr) -> Option<u32> {
+        if let Digits::Fixed(places) = self.digits_of(expr) { Some(places) } else { None }
+    }
+
     fn digits_of(&self, expr: &Expr) -> Digits {
         match expr {
             &Expr::Key(key) => self.digits_of(&self.keys[key]),

@@ -103,6 +103,13 @@ pub fn text(from: Type, setting: &Setting) -> Result<Routine, String> {
     })
 }
 
+/// A number with so many decimals.
+pub fn decimal_text<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let (mut text, places) = (Vec::new(), arguments[1].count().try_into().ok());
+    arguments[0].clone().into_value().iter().for_each(|number| number.write(places, &mut text));
+    Ok(Datum::of_text(text))
+}
+
 /// Appends a value as DuckDB prints one of that type.
 pub fn show(of: Type, value: &Datum, zone: Option<&Zone>, out: &mut Vec<u8>) {
     match (of, value) {

@@ -102,6 +102,7 @@ static TABLE: &[Definition] = &[
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
     prepared(&["(order key)"], &[Text], Text, casts::order_key).costly(),
     prepared(&["(number as text)"], &[Number], Text, |setting| casts::text(Number, setting)),
+    plain(&["(decimal as text)"], &[Number, Number], Text, casts::decimal_text),
     prepared(&["(truth as text)"], &[Truth], Text, |setting| casts::text(Truth, setting)),
     prepared(&["(date as text)"], &[Date], Text, |setting| casts::text(Date, setting)).costly(),
     prepared(&["(timestamp as text)"], &[Timestamp], Text, |setting| casts::text(Timestamp, setting)).costly(),

@@ -71,8 +71,9 @@ impl Binder<'_> {
     /// A bare column among the keys of a statement. Its cells stay as they are written, so `007` and `7` are two.
     pub fn key_of(&self, column: usize) -> Typed {
         // In a key the empty cell is `NULL`, which a text of JSON must be kept apart from.
-        let may_be_empty =
-            self.sampled(column).is_some_and(|own| own.is_json && !own.takes_markers_for_null());
+        let may_be_empty = self.sampled(column).is_some_and(|own| {
+            own.is_json && (!own.takes_markers_for_null() || own.oddities.empty_texts)
+        });
         let expr = if may_be_empty { Expr::Filled(column) } else { Expr::Cell(column) };
         Typed { expr, ..Typed::column(column) }
     }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
+#[derive(Clone)]
 pub struct Numbered<T>(HashMap<T, usize>);
 
 impl<T> Default for Numbered<T> {

@@ -1,7 +1,7 @@
 //! Settles types: by use, or else by the sample.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Sampled};
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Plan, Sampled};
 
 use brc_common::scalar::{Type, truth_of};
 use brc_common::text::excerpt;
@@ -97,7 +97,9 @@ impl Binder<'_> {
         let quoted: Vec<_> = quoted.filter_map(|typed| typed.expr.constant()).collect();
         let quoted: Vec<&[u8]> = quoted.iter().map(|constant| constant.text()).collect();
         let may_have = |of| quoted.iter().all(|text| spells(text, of));
-        if ![Type::Number, Type::Timestamp, Type::Truth].into_iter().any(may_have) && !is_pending {
+        if ![Type::Number, Type::Timestamp, Type::Truth, Type::List].into_iter().any(may_have)
+            && !is_pending
+        {
             return Ok(Type::Text);
         }
         let column_of = |typed: &Typed| match typed.openness {
@@ -204,6 +206,14 @@ impl Binder<'_> {
     }
 
     pub(super) fn as_text(&self, expr: Expr, from: Type) -> Result<Expr> {
+        let mut so_far = Plan::default();
+        if expr.has(&|part| matches!(part, Expr::Call(_))) {
+            (so_far.calls, so_far.arguments) =
+                (self.calls.clone().into_vec(), self.arguments.clone().into_vec());
+        }
+        if let Some(places) = so_far.declared_places(&expr).filter(|_| from == Type::Number) {
+            return self.apply("(decimal as text)", [expr, Expr::integer(places.into())]);
+        }
         let function = match from {
             Type::Text | Type::Name | Type::List => return Ok(expr),
             Type::Any | Type::Number => "(number as text)",
@@ -245,6 +255,7 @@ fn spells(text: &[u8], of: Type) -> bool {
     match of {
         Type::Number => NumberFormat::plain(text).is_some() && !is_code(text),
         Type::Truth => truth_of(text).is_some(),
+        Type::List => matches!(text, [b'[', .., b']']),
         _ if of.is_time() => TimeFormat::Usual(None).moment(text, TimeUnit::Year).is_ok(),
         _ => of == Type::Text,
     }

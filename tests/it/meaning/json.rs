@@ -56,3 +56,13 @@ fn a_string_that_holds_a_number_is_handed_on_as_it_is() {
     gives(content, &["run", "-f", "v", "-a", "first,max"], "1.10,1.9");
     selects(content, "SELECT first(v), count_if(v = '1.1')", "1.10,0");
 }
+
+#[test]
+fn a_value_is_the_same_in_a_key_and_beside_a_constant() {
+    let numbers = "{\"v\":1}\n{\"v\":\"\"}\n{\"v\":null}\n";
+    selects(numbers, "SELECT count(*) WHERE v = '' GROUP BY v", "1");
+    selects(numbers, "SELECT count(*) GROUP BY v HAVING v = ''", "1");
+    selects("{\"l\":[\"ab\"]}\n{}\n", "SELECT sum(len(coalesce(l, '[]')))", "1");
+    let declared = "SELECT max(v::DECIMAL(9, 2) || ''), (sum(v::DECIMAL(9, 2)) * 2)::TEXT";
+    selects("{\"v\":2.5}\n", declared, "2.50,5.00");
+}
