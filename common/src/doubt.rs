@@ -13,6 +13,8 @@ pub enum Doubt {
     Titles { row: Vec<u8>, titles: u64 },
     /// Two separators, each with the number of fields that it gives.
     Separator { row: Vec<u8>, ways: [(u8, usize); 2] },
+    /// Several blanks together may be one separator, or have empty fields between them.
+    Blanks { row: Vec<u8> },
     /// The rows have a field that the header has no name for, which may be the first or the last.
     NamelessField,
     /// The row may hold units, or data. The header has so many rows with it, and without.

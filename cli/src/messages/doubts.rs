@@ -29,6 +29,10 @@ pub fn doubt(doubt: &Doubt) -> String {
             });
             format!("the rows can be split in two ways: {}; {one}, and {other}", excerpt(row))
         }
+        Doubt::Blanks { row } => format!(
+            "this row has several blanks together: {}; -W takes them for one separator, and -d space reads empty fields between them",
+            excerpt(row)
+        ),
         Doubt::NamelessField => "each row has one field more than the header has names, which may be a row name that comes first, or a last field; -H --names A,B,C names all fields, either way".into(),
         Doubt::UnderHeader { row, header_rows: [with, without] } => format!(
             "this row has words above numbers, and may hold units or data: {}; --header-rows {with} passes over it, and --header-rows {without} reads it as data",

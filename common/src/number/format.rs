@@ -146,6 +146,8 @@ impl NumberFormat {
         }
         let text = self.strip_ends(text);
         let (negative, unsigned) = match text {
+            // A price of `12,-` has a dash for its cents.
+            [.., b'0'..=b'9', b'.' | b',', b'-'] => self.split_sign(&text[..text.len() - 1]),
             [b'(', inner @ .., b')'] | [inner @ .., b'-'] if self.is_accounting => {
                 (true, self.strip_ends(inner))
             }

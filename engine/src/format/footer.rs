@@ -9,7 +9,7 @@ use brc_common::{Cause, Dialect, Footer, Layout, Totals};
 
 use memchr::memrchr_iter;
 
-use super::amounts::may_be_value;
+use super::amounts::{is_plain_number, may_be_value};
 use super::list::read_record;
 use super::record::{Hashed, Kind, Next, Record};
 use super::totals::{self, Clarity};
@@ -186,7 +186,7 @@ fn is_count_of_rows(line: &[u8]) -> bool {
 /// How many words a line has that a spreadsheet has padded to the table's width, as in `See the notes,,,`.
 fn padded_words(layout: &Layout, record: &Record) -> usize {
     let is_padded = layout.dialect.has_fixed_width()
-        && layout.columns > 2
+        && layout.columns > 1
         && record.fits(layout)
         && record.fields().skip(1).all(|cell| cell.trim_ascii().is_empty());
     if is_padded { words(record.field(0)).count() } else { 0 }
@@ -238,8 +238,9 @@ fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     let is_labelled = label.ends_with(b":") || label.windows(2).any(|pair| pair == b": ");
     let is_cut_short = (2..layout.columns).contains(&record.len())
         && line.last() != Some(&layout.dialect.line_end);
+    let starts_as_rows_do = layout.number_columns.contains(&0) && is_plain_number(label);
     let is_prose = is_labelled || layout.number_columns.iter().any(is_words);
     layout.dialect.has_fixed_width()
         && !is_prose
-        && (is_cut_short || record.len() == layout.columns)
+        && (is_cut_short || starts_as_rows_do || record.len() == layout.columns)
 }

@@ -75,7 +75,10 @@ fn clarity(cell: &[u8]) -> Option<Clarity> {
     let is_total = |word: &&str| words_for_totals().any(|own| own == *word);
     match words[..] {
         [word] | [_, word] if is_total(&word) => Some(Clarity::Plain),
-        ["total", "general" | "général" | "geral" | "result"] => Some(Clarity::Plain),
+        ["total", "general" | "général" | "geral" | "result"]
+        | ["total" | "subtotal", "for", _, ..]
+        | ["i", "alt"]
+        | ["record" | "row", "count"] => Some(Clarity::Plain),
         [first, ..] if is_total(&first) => {
             let has_colon = text.strip_prefix(first).is_some_and(|rest| rest.starts_with(':'));
             Some(if has_colon { Clarity::Plain } else { Clarity::Likely })

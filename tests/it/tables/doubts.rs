@@ -218,7 +218,7 @@ fn a_last_row_with_no_label_that_may_be_no_data() {
     );
     prints("k\n--\na\nb\n\n(2 rows affected)\n", "-g k", "k,count\na,1\nb,1");
     prints("k,v\na,10\nb,20\n総計,30\n", TOTAL, "v_sum\n30");
-    refuses("k,v\na,10\nb,20\nTotal: Account,30\nTotal: Search,30\n", TOTAL, 1, &["--skip-footer"]);
+    refuses("k,v\na,10\nb,20\nTotal: Account,30\nTotal: Search,30\n", TOTAL, 1, &["--keep-totals"]);
 }
 
 #[test]
@@ -241,4 +241,25 @@ fn marks_that_may_group_thousands() {
     folder.write("in.csv", "k,v\na,\"1,728\"\nb,48\nc,988\n");
     folder.coord(&["describe", "in.csv"]).fails(1, &["--thousands ,", "--decimal-comma"]);
     assert!(folder.coord(&["describe", "--thousands", ",", "in.csv"]).ok().contains("1728"));
+}
+
+#[test]
+fn columns_that_blanks_line_up() {
+    is_open("A  B  C\n1  2  3\n4  5  6\n", "-f 3 -a sum", [("-W", "9"), ("-d space", "7")]);
+}
+
+#[test]
+fn rows_that_are_easily_taken_for_something_else() {
+    is_open(
+        "field1,field2\nhello,bye\nhello2,bye2\n",
+        "-a rows",
+        [("-H", "2"), ("--no-header", "3")],
+    );
+    refuses("a,b,c\n1,x,y\n\n2,x\n3\n", "-f a -a sum", 1, &["--ragged"]);
+    prints("k;v\na;12,-\nb;3,50\n", TOTAL, "v_sum\n15.5");
+    prints("k;v\na;12.-\nb;3.50-\n", TOTAL, "v_sum\n8.5");
+    prints("k,v\na,1\n\nSource: our own count,\n", "-g k", "k,count\na,1");
+    let parts = "k,v\nx,10\ny,20\nTotal for a,30\nx,5\ny,6\nTotal for b,11\n";
+    refuses(parts, TOTAL, 1, &["Total for a,30", "--keep-totals"]);
+    refuses("k,v\na,1\nb,2\nRecord count,2\n", TOTAL, 1, &["--skip-footer 1"]);
 }

@@ -138,6 +138,7 @@ impl Routine for Undress<'_> {
             if dress.is_accounting
                 && start < end
                 && text[end - 1] == if is_in_parentheses { b')' } else { b'-' }
+                && (is_in_parentheses || !matches!(text[start..end], [.., b'.' | b',', _]))
             {
                 (signs[row], was_dressed) = (-1, true);
                 start = next_solid(start + usize::from(is_in_parentheses));

@@ -293,6 +293,19 @@ impl Choice<'_> {
         if width > Layout::MAX_COLUMNS {
             return fail(Problem::TooManyColumns(width));
         }
+        let row = self.schema.head.text_of(&table.top).trim_ascii_end();
+        let is_aligned = || {
+            self.schema
+                .head
+                .with_separator(table.layout.dialect.separator)
+                .fields(&table.top)
+                .fields()
+                .take(table.layout.columns)
+                .any(<[u8]>::is_empty)
+        };
+        if table.guesses.contains(&Guess::BlankSeparator) && is_aligned() {
+            return fail(Problem::Doubt(Doubt::Blanks { row: row.into() }));
+        }
         let Some(header) = &table.header else { return Ok(()) };
         let line = self.schema.head.text_of(header).trim_ascii_end();
         if has_table_above(&table.data(&self.schema.head), &table.titles, header) {

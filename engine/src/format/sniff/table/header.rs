@@ -126,7 +126,9 @@ fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) 
     let is_telling = own.iter().any(|byte| b"0/@:".contains(byte));
     // `MTFCC10` has the shape of `G5200`, but neither its letters nor its length.
     let is_kin = |other: &[u8]| own != b"a0" || other.len() == cell.len() || other[0] == cell[0];
-    let is_like_others = is_telling && column().any(|other| shape(other) == own && is_kin(other));
+    let is_like_others = is_telling
+        && column().any(|other| shape(other) == own && is_kin(other))
+        && (own != b"a0" || filled().all(|other| other.iter().any(u8::is_ascii_digit)));
     if is_like_others || is_dashes(cell) { Sign::Value } else { Sign::Nothing }
 }
 

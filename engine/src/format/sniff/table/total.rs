@@ -96,7 +96,7 @@ fn unlabelled_end(data: &Sample, rows: &[u8], layout: &Layout, hints: &Hints) ->
     })
 }
 
-/// The one row of a file that is labelled `Total`, if it is not the last, and is the sum of those above it or, as the
+/// The first row of a file that is labelled `Total`, if it is not the last, and is the sum of those above it or, as the
 /// first, of those below. Reports put an average below their total, or the total on top.
 fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
     if !totals::may_have_label(&data.text[data.start..]) {
@@ -110,8 +110,7 @@ fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
         rows += 1;
         true
     });
-    let [(index, row)] =
-        <[_; 1]>::try_from(labelled).ok().filter(|[(index, _)]| index + 1 < rows)?;
+    let (index, row) = labelled.into_iter().next().filter(|(index, _)| index + 1 < rows)?;
     // The sums are held against the last row, so a total on top is moved there.
     let text = match index {
         0 => [&data.text[row.bytes.end..], &[data.dialect.line_end], data.text_of(&row)].concat(),
