@@ -296,6 +296,7 @@ pub(super) fn write_stride<S: Simd>(
 }
 
 /// Keeps a mask in a general register. The compiler otherwise turns work on it into slow work on vectors.
+#[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn opaque(mut mask: u64) -> u64 {
     // SAFETY: it holds no instruction.
