@@ -56,10 +56,11 @@ fn rows_on_disk(folder: &Folder) -> BTreeSet<u64> {
 fn play(modes: &str) {
     let folder = Folder::new();
     folder.write("old/empty", "");
-    folder.write("logs/app.log", row(0));
+    // The copy of a line or two may as well be a banner that was written again.
+    folder.write("logs/app.log", (0..3).map(row).collect::<String>());
     let (root, directives) = (folder.path().display(), modes.replace(", ", "\n"));
     let (writer, has_ended) =
-        (Mutex::new(Writer { file: open_log(&folder), rows: 1 }), AtomicBool::new(false));
+        (Mutex::new(Writer { file: open_log(&folder), rows: 3 }), AtomicBool::new(false));
     let (mut written, mut counted) = (BTreeSet::new(), run(&folder, modes));
     std::thread::scope(|scope| {
         scope.spawn(|| {

@@ -160,7 +160,8 @@ impl Recognition<'_> {
             };
             // A line or two may be a banner, and an archive in another folder may be another host's.
             let file = &self.files[copy];
-            let is_slight = file.is_new() && file.start.len() < FEW_ROWS;
+            let is_all_counted = matches!(self.files[original].verdict, Verdict::Holds { held: counted, .. } if counted == held);
+            let is_slight = file.is_new() && file.start.len() < FEW_ROWS && is_all_counted;
             let is_unproved =
                 is_slight || !file.name.is_rotated() || self.is_common(copy, held, is_witness)?;
             self.judge_copy(copy, original, held, is_unproved)?;
