@@ -10,7 +10,6 @@ use crate::eval::context::Context;
 use crate::eval::node::{Node, Nodes};
 
 /// For a plan with no zone.
-
 pub struct Buckets {
     times: TimeColumn,
     labels: Labels,

@@ -1,7 +1,7 @@
 //! Works out how a file is written, from its head. Workers then check every row against the guess.
 //!
-//! There are two steps. A [`Schema`] comes from the head and the reading flags alone, and lists what those leave open.
-//! A [`Binding`] then holds the question against it, and gives the layout or refuses.
+//! There are two steps. A `Schema` comes from the head and the reading flags alone, and lists what those leave open.
+//! A `Binding` then holds the question against it, and gives the layout or refuses.
 
 mod binding;
 mod cells;
