@@ -65,6 +65,8 @@ pub enum Problem {
         column: Option<String>,
         line: Vec<u8>,
     },
+    /// A line of a firewall may have this name once for each layer of its packet.
+    NameOfLayers(String),
     /// A JSON array has no end.
     UnclosedArray,
     /// It was said to be a W3C log.
@@ -212,6 +214,7 @@ impl Error {
             Foreign(_)
             | JsonLayout
             | NearlyStandard { .. }
+            | NameOfLayers(_)
             | UnclosedArray
             | NoFieldsLine
             | NotInEncoding(_)

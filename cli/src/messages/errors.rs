@@ -64,6 +64,9 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             excerpt(column.as_bytes())
         ),
         Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
+        Problem::NameOfLayers(name) => format!(
+            "a firewall writes {name} once for each layer of a packet; --input-format logfmt takes the last, and in `brc-coord sql --input-format lines`, regexp_extract(line, ' {name}=(\\d+)', 1) is the first"
+        ),
         Problem::UnclosedArray => {
 "this JSON array never closes, so the file was cut short; --input-format json reads the objects that it has".into()
 }

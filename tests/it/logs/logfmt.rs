@@ -83,3 +83,15 @@ fn what_go_writes_for_a_terminal() {
     reads("k=a \x1b[36mv\x1b[0m=5", &[], "a\t5");
     reads(r#"k="a\U0001F600" v=1"#, &[], "a\u{1f600}\t1");
 }
+
+#[test]
+fn a_firewall_has_a_length_for_each_layer() {
+    let content = "SRC=192.0.2.1 LEN=76 PROTO=UDP LEN=56\nSRC=192.0.2.1 LEN=40 PROTO=TCP\n";
+    refuses(content, &["-f", "LEN"], 1, &["--input-format logfmt", r"' LEN=(\d+)'"]);
+    prints(content, &["-f", "LEN", "-a", "sum", "--input-format", "logfmt"], "LEN_sum\n96");
+    prints(content, &["-g", "PROTO"], "PROTO,count\nTCP,1\nUDP,1");
+    let folder = Folder::new();
+    folder.write("in.log", content);
+    let first = r"SELECT sum(regexp_extract(line, ' LEN=(\d+)', 1)::INT) AS n";
+    assert_eq!(folder.coord(&["sql", "--input-format", "lines", first, "in.log"]).ok(), "n\n116\n");
+}

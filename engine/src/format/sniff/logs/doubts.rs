@@ -1,4 +1,4 @@
-//! Finds the columns of an access log that may not be what their names say.
+//! Finds the columns of a log that may not be what their names say.
 //!
 //! Each line is checked for the kinds of its fields, but two neighbours may be of one kind: in `512 200 100`, the
 //! first number may be the status, or the time that the request took. The first lines together show such a format.
@@ -8,6 +8,8 @@ use brc_common::grammar::Template;
 use bstr::ByteSlice;
 
 use crate::format::line::{self, is_ip_address};
+
+const NAMES_OF_LAYERS: &[&str] = &["LEN", "ID"];
 
 /// Columns that cannot be read without a flag.
 pub struct Doubt {
@@ -64,6 +66,13 @@ impl Doubt {
         Self { columns: None, line: line.into() }
     }
 
+    /// Linux's firewall gives each layer of a packet its own `LEN` and `ID`, so the last is not the one that is meant.
+    pub fn of_firewall_log(lines: &[&[u8]]) -> Option<Self> {
+        let line =
+            lines.iter().find(|line| line.contains_str("SRC=") && line.contains_str(" PROTO="))?;
+        Some(Self { columns: Some(NAMES_OF_LAYERS), line: line.to_vec() })
+    }
+
     pub fn of_access_log(templates: &[Template], lines: &[&[u8]]) -> Vec<Self> {
         let sample = |&line| {
             let fit = line::fit(templates.iter(), line).ok()?;
@@ -102,7 +111,10 @@ impl Doubt {
     pub fn refusal_of(&self, name: &str) -> Option<Problem> {
         let is_doubted = self.columns.is_none_or(|columns| columns.contains(&name));
         let column = self.columns.map(|_| name.into());
-        is_doubted.then(|| Problem::NearlyStandard { column, line: self.line.clone() })
+        is_doubted.then(|| match self.columns {
+            Some(NAMES_OF_LAYERS) => Problem::NameOfLayers(name.into()),
+            _ => Problem::NearlyStandard { column, line: self.line.clone() },
+        })
     }
 }
 

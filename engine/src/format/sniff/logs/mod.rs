@@ -83,6 +83,8 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
                 (&grammar, format, hints.format)
             {
                 doubts = Doubt::of_access_log(templates, &first.0);
+            } else if (format, hints.format) == (InputFormat::Logfmt, None) {
+                doubts.extend(Doubt::of_firewall_log(&first.0));
             }
             grammar
         }
