@@ -366,6 +366,18 @@ fn a_copy_beside_its_log_may_have_any_ending() {
 }
 
 #[test]
+fn an_archive_is_the_copy_of_a_temporary_file_beside_it() {
+    let folder = Folder::new();
+    folder.write("logs/app.log", log(0..10));
+    gives(&folder, &["logs"], 10, 10);
+    rename(&folder, "logs/app.log", "logs/app.log8472634.tmp");
+    folder.write("logs/app-2026-12-30.log.gz", gzip(log(0..10).as_bytes()));
+    gives(&folder, &["logs"], 10, 0);
+    remove(&folder, "logs/app.log8472634.tmp");
+    gives(&folder, &["logs"], 10, 0);
+}
+
+#[test]
 fn a_merge_refuses_a_log_before_and_after_it_was_trimmed() {
     let folder = Folder::new();
     for (state, text) in [("early", log(0..100)), ("late", log(55..105))] {

@@ -183,8 +183,18 @@ impl Recognition<'_> {
             let name = file.listed.path.file_name().unwrap_or_default().as_encoded_bytes();
             let ends = (1..name.len()).filter(|&end| !name[end].is_ascii_alphabetic());
             let logs = ends.filter_map(|end| by_stem.get(&(&file.name.folder, &name[..end])));
-            for &original in
-                logs.flatten().filter(|&&other| other != copy && !self.doubts.contains_key(&copy))
+            // Logback packs a log under a temporary name that has nothing of the archive's.
+            let is_temporary = |other: &&usize| {
+                let other = &self.files[**other];
+                other.name.folder == file.name.folder
+                    && other.listed.path.extension().is_some_and(|own| own == "tmp")
+            };
+            let alike =
+                if file.name.is_packed { self.files_starting_with(file.start.last()) } else { &[] };
+            for &original in logs
+                .flatten()
+                .chain(alike.iter().filter(is_temporary))
+                .filter(|&&other| other != copy && !self.doubts.contains_key(&copy))
             {
                 if may_be_copy(&file.listed.identity, &self.files[original].listed.identity)
                     && self.files[original].start.len() >= file.start.len()
