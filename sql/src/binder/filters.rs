@@ -35,6 +35,8 @@ impl Binder<'_> {
             |value: Decimal, of| Some(Typed::new(Expr::Constant(Literal::Number(value)), of));
         let (number, name) = (filter.number(&sampled.numbers), self.shown(column));
         let truth = truth_of(filter.operand.as_bytes());
+        let is_plain_truth =
+            ["true", "false"].iter().any(|word| word.eq_ignore_ascii_case(&filter.operand));
         let is_time = match number {
             // `2026` is a year only beside times that are no numbers themselves.
             Some(_) => sampled.has_times && sampled.look == Look::Times,
@@ -54,7 +56,11 @@ impl Binder<'_> {
             }
             (None, Some(number)) => Ok(constant(number, Type::Number)),
             (None, None) if filter.is_quoted => Ok(None),
-            (None, None) if sampled.of == Type::Truth && truth.is_some() => {
+            (None, None)
+                if truth.is_some()
+                    && (sampled.of == Type::Truth
+                        || (sampled.of == Type::Any && is_plain_truth)) =>
+            {
                 Ok(truth.and_then(|holds| constant(Decimal::new(holds.into(), 0), Type::Truth)))
             }
             (None, None) => self.check_text(column, filter, sampled).map(|()| None),

@@ -64,7 +64,8 @@ impl Binder<'_> {
     }
 
     /// Gives all of them one type.
-    pub(super) fn unify(&mut self, all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Typed>> {
+    pub(super) fn unify(&mut self, mut all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Typed>> {
+        self.respell_constants(&mut all);
         let of = self.common_type(&all, purpose)?;
         let mut all: Vec<Typed> =
             all.into_iter().map(|typed| self.coerce(typed, of)).collect::<Result<_>>()?;
@@ -76,6 +77,23 @@ impl Binder<'_> {
             .find(|&time| all.iter().any(|typed| typed.of == time));
         all.iter_mut().for_each(|typed| typed.of = widest.unwrap_or(of));
         Ok(all)
+    }
+
+    /// A constant in quotes may be written as the column of numbers beside it writes them, as `'1,5'` or `'$5'` is.
+    fn respell_constants(&self, all: &mut [Typed]) {
+        let of_numbers = |typed: &Typed| match typed.openness {
+            Openness::Column(column) => self.sampled(column).filter(|own| own.of == Type::Number),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => None,
+        };
+        let Some(sampled) = all.iter().find_map(of_numbers) else { return };
+        for typed in all.iter_mut().filter(|typed| typed.openness == Openness::Quoted) {
+            if let Expr::Constant(Literal::Text(text)) = &typed.expr
+                && NumberFormat::plain(text.as_bytes()).is_none()
+                && let Ok(Some(number)) = sampled.numbers.parse(text.as_bytes())
+            {
+                typed.expr = Expr::text(&number.to_string());
+            }
+        }
     }
 
     /// A value that has a type gives it to the others. Where all are columns or constants in quotes, the sample does.

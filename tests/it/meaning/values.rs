@@ -145,3 +145,28 @@ fn a_time_that_the_clocks_skip_has_one_hour() {
     gives(content, &["sql", "--tz", "Europe/Berlin", statement], "3,2024-03-31T03");
     gives(content, &["run", "--tz", "Europe/Berlin", "-g", "t:hour"], "2024-03-31T03,1");
 }
+
+#[test]
+fn a_constant_may_be_spelled_as_its_column_is() {
+    selects(
+        "k;v\na;1,50\nb;2,25\n",
+        "SELECT count_if(v = '1,5'), count_if(v = '1.5'), count_if(v IN ('2,250', '7'))",
+        "1,1,1",
+    );
+    selects("k,w\na,$5\nb,$20\n", "SELECT count_if(w = '$5.00'), count_if(w > '$6')", "1,1");
+}
+
+#[test]
+fn truths_that_come_after_the_sample_are_truths() {
+    let content = format!("k,v\n{}b,True\nb,False\nb,True\n", many("a,\n"));
+    gives(&content, &["run", "-g", "k", "--where", "v=true"], "b,2");
+}
+
+#[test]
+fn the_last_value_is_never_a_missing_one() {
+    gives(
+        "{\"v\":\"5\"}\n{\"v\":\"10\"}\n{\"v\":\"\"}\n",
+        &["run", "-f", "v", "-a", "missing,last"],
+        "1,10",
+    );
+}
