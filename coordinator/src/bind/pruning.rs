@@ -58,16 +58,12 @@ impl<'a> Pruner<'a> {
     /// What a filter means is settled later, from all files. So the cell must fail it in every meaning.
     fn fails(&self, filter: &Filter, cell: &[u8]) -> bool {
         let Question { time_format, zone, spelling, .. } = self.question;
-        // A statement may compare it as a truth, for which `True` and `true` are the same.
+        // It may be compared as a truth, for which `True` and `true` are the same.
         let truths = ["true", "false", "t", "f", "yes", "no", "y", "n", "1", "0"];
         let is_truth =
             |text: &[u8]| truths.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(text));
         let is_word = cell.first().is_some_and(u8::is_ascii_alphabetic);
-        if !self.question.wanted.is_empty()
-            && is_word
-            && is_truth(cell)
-            && is_truth(filter.operand.as_bytes())
-        {
+        if is_word && is_truth(cell) && is_truth(filter.operand.as_bytes()) {
             return false;
         }
         let number = filter.number(self.numbers);

@@ -170,3 +170,14 @@ fn the_last_value_is_never_a_missing_one() {
         "1,10",
     );
 }
+
+#[test]
+fn a_folder_of_truths_is_not_passed_over_for_its_case() {
+    let folder = crate::support::Folder::new();
+    folder.write("in/ok=False/a.csv", "k,v\na,1\n");
+    folder.write("in/ok=True/a.csv", "k,v\nb,2\n");
+    assert_eq!(
+        folder.coord(&["run", "-g", "k", "--where", "ok=true", "in"]).ok(),
+        "k,count\nb,1\n"
+    );
+}
