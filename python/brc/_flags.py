@@ -14,6 +14,7 @@ Amount = int | str
 
 class _Answering(TypedDict, total=False):
     round: int | None
+    optional: Texts | None
     rejects: Path | None
     workers: Path | list[str] | None
     local: int | None
@@ -50,6 +51,7 @@ class DescribeFlags(_Answering, total=False):
     exact_keys: bool
     input_format: Literal["csv", "json", "logfmt", "access", "alb", "w3c", "lines"] | None
     line_format: str | None
+    value_end: Literal["blank", "next-pair"] | None
     delimiter: str | None
     whitespace: bool
     header: bool
@@ -95,3 +97,4 @@ class RunFlags(SqlFlags, _Order, total=False):
 
 class MergeFlags(_Answering, _Order, total=False):
     save: Path | None
+    new: Texts | None
