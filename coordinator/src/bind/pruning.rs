@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use brc_common::NumberFormat;
 use brc_common::question::{Filter, Question, path_columns};
+use brc_common::text::looks::is_code;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::time::{TimeFormat, TimeUnit};
 use brc_engine::format::sniff::Sniffed;
@@ -13,8 +14,8 @@ pub struct Pruner<'a> {
     question: &'a Question,
     /// How they are written where nothing is detected.
     numbers: &'a NumberFormat,
-    /// Those whose columns the first file has only from its path.
-    filters: OnceLock<Vec<Filter>>,
+    /// Those whose columns the first file has only from its path, each with that file's cell.
+    filters: OnceLock<Vec<(Filter, Vec<u8>)>>,
 }
 
 impl<'a> Pruner<'a> {
@@ -42,17 +43,35 @@ impl<'a> Pruner<'a> {
                         wanted.tests.iter().map(move |test| (place, filter(test)))
                     },
                 );
+            let with_cell =
+                |(place, filter)| (filter, layout.constant(place).unwrap_or_default().to_vec());
             let of_flags = (selection.first_tested()..).zip(selection.filters.clone());
-            of_flags.chain(of_statement).filter(is_from_path).map(|(_, filter)| filter).collect()
+            of_flags.chain(of_statement).filter(is_from_path).map(with_cell).collect()
         });
     }
 
     pub fn rules_out(&self, file: &Path) -> bool {
-        self.filters.get().into_iter().flatten().any(|filter| {
-            path_columns(file)
-                .iter()
-                .any(|(name, cell)| *name == filter.column.name && self.fails(filter, cell))
+        self.filters.get().into_iter().flatten().any(|(filter, first)| {
+            path_columns(file).iter().any(|(name, cell)| {
+                *name == filter.column.name
+                    && !self.may_change_type(first, cell)
+                    && self.fails(filter, cell)
+            })
         })
+    }
+
+    /// Whether a column has another type with `cell` than with `first` alone, as `EU` beside `1` makes it text.
+    /// Such a file is opened, so that the column means the same as with no filter.
+    fn may_change_type(&self, first: &[u8], cell: &[u8]) -> bool {
+        let kind = |cell: &[u8]| {
+            let is_time = TimeFormat::Usual(None).moment(cell, TimeUnit::Year).is_ok();
+            let is_number = NumberFormat::plain(cell).is_some();
+            (is_number, is_time && !is_number, self.numbers.is_missing(cell))
+        };
+        let is_word = kind(first) == (false, false, false);
+        !is_word
+            && !self.numbers.is_missing(cell)
+            && (kind(first) != kind(cell) || (is_code(cell) && !is_code(first)))
     }
 
     /// What a filter means is settled later, from all files. So the cell must fail it in every meaning.

@@ -181,3 +181,15 @@ fn a_folder_of_truths_is_not_passed_over_for_its_case() {
         "k,count\nb,1\n"
     );
 }
+
+#[test]
+fn a_folder_that_a_filter_fails_still_makes_its_column_text() {
+    let folder = crate::support::Folder::new();
+    for (region, value) in [("1", 1), ("EU", 2), ("NA", 4)] {
+        folder.write(&format!("in/r={region}/a.csv"), format!("k,v\na,{value}\n"));
+    }
+    for (filter, want) in [("r = 'NA'", "n\n4\n"), ("r != 'EU'", "n\n5\n")] {
+        let statement = format!("SELECT sum(v) AS n WHERE {filter}");
+        assert_eq!(folder.coord(&["sql", &statement, "in"]).ok(), want);
+    }
+}
