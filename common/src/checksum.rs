@@ -40,6 +40,15 @@ pub fn combine(first: u64, second: u64, second_length: u64) -> u64 {
     bits.fold(first, |moved, bit| multiply(moved, SHIFTS[bit])) ^ second
 }
 
+/// x to a power, modulo the polynomial. A kernel moves its sums along a text with those.
+pub const fn power_of_x(exponent: u32) -> u64 {
+    let (mut power, mut done) = (ONE, 0);
+    while done < exponent {
+        (power, done) = (multiply(power, ONE >> 1), done + 1);
+    }
+    power
+}
+
 /// Multiplies two polynomials, modulo [`POLYNOMIAL`].
 const fn multiply(mut left: u64, mut right: u64) -> u64 {
     let mut product = 0;

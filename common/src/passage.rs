@@ -19,8 +19,13 @@ impl Passage {
 
     /// Adds text, without counting its lines.
     pub fn extend(&mut self, text: &[u8]) {
+        self.extend_with(text, checksum::extend);
+    }
+
+    /// The same, with a faster way to do what [`checksum::extend`] does.
+    pub fn extend_with(&mut self, text: &[u8], extend: impl Fn(u64, &[u8]) -> u64) {
         self.bytes = self.bytes.saturating_add(text.len() as u64);
-        self.checksum = checksum::extend(self.checksum, text);
+        self.checksum = extend(self.checksum, text);
         self.extend_tail(text);
     }
 

@@ -86,6 +86,8 @@ pub enum Misfit {
     InDoubt(Vec<Doubt>),
     /// `--new` or `--counted` names it.
     NoSuchInput,
+    /// `--counted` names a line of it, but it has only so many.
+    FewerLines(u64),
     /// The inputs were rotated each time that the run began again.
     NeverStill,
     Pipe,
@@ -100,6 +102,7 @@ impl Misfit {
                 | Self::OtherTypes(_)
                 | Self::ChangedMeaning { .. }
                 | Self::NoSuchInput
+                | Self::FewerLines(_)
                 | Self::Pipe
         )
     }

@@ -3,7 +3,7 @@
 use brc_common::plan::Plan;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::text::{key, trim_blanks};
-use brc_common::{Column, Dialect, Layout, NumberFormat};
+use brc_common::{Column, Dialect, Layout, NumberFormat, RowDoubt};
 
 use crate::batch::{
     Cells, Fault, Findings, Flaw, Places, ROWS, Records, RowSet, Spans, Texts, Vector,
@@ -83,7 +83,7 @@ impl Melter {
         let mut flush = |stage: &mut Stage, cells: &mut Texts, offsets: &_, waiting| {
             let places = Places { offsets, ..places };
             let refused = stage.add(0, cells.cells(), RowSet::before(waiting), places, sink);
-            undecodable = undecodable.or(refused.into_iter().next().map(|own| offsets[own]));
+            undecodable = undecodable.or(refused.first().map(|&(own, _)| offsets[own]));
             cells.clear();
             stage.keys.clear();
         };
@@ -126,7 +126,18 @@ impl Transform for Melter {
         for (place, (key, evaluator)) in self.columns.iter().enumerate() {
             self.stage.name_all(key);
             let refused = self.stage.add(*evaluator, batch.column(place), rows, places, sink);
-            refused.each(|row| findings.add(row, Fault::Record(Flaw::Undecodable)));
+            for (row, fault) in refused {
+                let flaw = match fault {
+                    Fault::Record(Flaw::Doubt(RowDoubt::Dots(_))) => {
+                        Flaw::Doubt(RowDoubt::Dots(place))
+                    }
+                    Fault::Record(Flaw::Doubt(RowDoubt::BareAmount(_))) => {
+                        Flaw::Doubt(RowDoubt::BareAmount(place))
+                    }
+                    _ => Flaw::Undecodable,
+                };
+                findings.add(row, Fault::Record(flaw));
+            }
             count += rows.size() as u64;
         }
         self.stage.name_all(b"");
@@ -155,7 +166,7 @@ impl Stage {
         rows: RowSet,
         places: Places,
         sink: &mut dyn Sink,
-    ) -> RowSet {
+    ) -> Vec<(usize, Fault)> {
         let spans = &mut self.records.fields[0].1;
         spans.clone_from(cells.spans);
         let is_padded = |row| cells.head::<1>(row)[0].min(cells.tail::<1>(row, 0)[0]) <= b' ';
@@ -166,7 +177,8 @@ impl Stage {
         }
         (self.records.rows, self.records.count) = (rows, rows.end());
         let (batch, evaluator) = (self.records.within(cells), &mut self.evaluators[evaluator]);
-        let (sound, _) = evaluator.run(batch, rows, &mut Findings::default());
+        let mut findings = Findings::default();
+        let (sound, _) = evaluator.run(batch, rows, &mut findings);
         if !sound.is_empty() {
             let arguments = &evaluator.arguments(batch);
             sink.add(Evaluated {
@@ -176,6 +188,6 @@ impl Stage {
                 places,
             });
         }
-        rows.without(sound)
+        findings.faults
     }
 }

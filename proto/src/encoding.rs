@@ -12,7 +12,7 @@ pub fn encode(encoding: TextEncoding) -> Option<Wire> {
         TextEncoding::Escaped => Wire::EscapesBytes(true),
         TextEncoding::Given(own) => Wire::GivenEncoding(own.name().into()),
         TextEncoding::Guessed(own) => Wire::GuessedEncoding(own.name().into()),
-        TextEncoding::SomeLatin(own) => Wire::DoubtedEncoding(own.name().into()),
+        TextEncoding::Doubted(own) => Wire::DoubtedEncoding(own.name().into()),
     })
 }
 
@@ -26,6 +26,6 @@ pub fn decode(encoding: Option<Wire>) -> Result<TextEncoding, Invalid> {
         Some(Wire::EscapesBytes(_)) => TextEncoding::Escaped,
         Some(Wire::GivenEncoding(name)) => TextEncoding::Given(by_name(name)?),
         Some(Wire::GuessedEncoding(name)) => TextEncoding::Guessed(by_name(name)?),
-        Some(Wire::DoubtedEncoding(name)) => TextEncoding::SomeLatin(by_name(name)?),
+        Some(Wire::DoubtedEncoding(name)) => TextEncoding::Doubted(by_name(name)?),
     })
 }

@@ -16,12 +16,15 @@ pub fn undecoded(encoding: TextEncoding, bytes: &[u8]) -> Option<(String, String
         TextEncoding::Given(given) => {
             (format!("not {} text", given.name()), "; give another --encoding".into())
         }
-        TextEncoding::SomeLatin(guess) if why == Undecoded::InDoubt => {
+        TextEncoding::Doubted(guess) if why == Undecoded::InDoubt => {
             ("text whose encoding is in doubt".into(), format!("; {}", readings(guess, bytes)))
         }
-        TextEncoding::Guessed(guess) | TextEncoding::SomeLatin(guess) => (
+        TextEncoding::Guessed(guess) | TextEncoding::Doubted(guess) => (
             format!("not {} text, as the start of the file seemed to be", guess.name()),
-            format!("; {IF_ALL}"),
+            format!(
+                "; {IF_ALL}, such as macintosh or windows-1251. --encoding {} reads it all the same",
+                guess.name()
+            ),
         ),
     })
 }

@@ -84,7 +84,8 @@ pub fn misfit(misfit: &Misfit) -> String {
         ),
         Misfit::InDoubt(all) => doubts(all),
         Misfit::NoSuchInput => "--new or --counted names this, but it is not among the inputs".into(),
-        Misfit::NeverStill => {
+        Misfit::FewerLines(lines) => format!("--counted names a line past its end, which is line {lines}; leave out the line if all of it is counted"),
+Misfit::NeverStill => {
             "the inputs were rotated again each time that the run looked at them; the state is sound, so run again".into()
         }
         Misfit::Pipe => "a pipe cannot be resumed or sharded, as it can be read only once; give files, or use --save and `merge`".into(),

@@ -32,9 +32,9 @@ pub enum TextEncoding {
     Given(&'static Encoding),
     /// A single-byte encoding that the file's sample suggests. Each cell is checked against it.
     Guessed(&'static Encoding),
-    /// The sample suggests this Latin code page, but Windows-1252 is far commoner and may be the true
-    /// one. So a cell is read only if the two agree on it, as they do on `Zürich`.
-    SomeLatin(&'static Encoding),
+    /// The sample suggests this code page, but it is a Latin one or the sample had too few letters to tell. Windows-1252
+    /// is far commoner and may be the true one. So a cell is read only if the two agree on it, as they do on `Zürich`.
+    Doubted(&'static Encoding),
 }
 
 /// Why a cell has no text.
@@ -47,10 +47,10 @@ pub enum Undecoded {
 }
 
 impl TextEncoding {
-    /// For a single-byte encoding that the detector has picked.
-    pub fn of_guess(guess: &'static Encoding) -> Self {
-        if guess != WINDOWS_1252 && LATIN.contains(&guess) {
-            Self::SomeLatin(guess)
+    /// For a single-byte encoding that the detector has picked, from much evidence or from little.
+    pub fn of_guess(guess: &'static Encoding, is_well_founded: bool) -> Self {
+        if guess != WINDOWS_1252 && (LATIN.contains(&guess) || !is_well_founded) {
+            Self::Doubted(guess)
         } else {
             Self::Guessed(guess)
         }
@@ -61,7 +61,7 @@ impl TextEncoding {
         match self {
             Self::Utf8 | Self::Escaped => None,
             Self::Given(encoding) | Self::Guessed(encoding) => Some(encoding),
-            Self::SomeLatin(_) => Some(WINDOWS_1252),
+            Self::Doubted(_) => Some(WINDOWS_1252),
         }
     }
 
@@ -83,8 +83,11 @@ impl TextEncoding {
                 Ok(String::from_utf8(copy).unwrap_or_else(|error| escaped(error.as_bytes())))
             }
             Self::Given(encoding) => decode_strictly(encoding, &copy).ok_or(Undecoded::Unfit),
-            Self::Guessed(encoding) => decode_as_guessed(encoding, &copy).ok_or(Undecoded::Unfit),
-            Self::SomeLatin(guess) => agreed(guess, &copy, str::to_owned),
+            Self::Guessed(encoding) => {
+                let text = decode_as_guessed(encoding, &copy).ok_or(Undecoded::Unfit)?;
+                if encoding == WINDOWS_1252 { ungarbled(text) } else { Ok(text) }
+            }
+            Self::Doubted(guess) => agreed(guess, &copy, str::to_owned).and_then(ungarbled),
         }
     }
 
@@ -96,7 +99,7 @@ impl TextEncoding {
         judge: impl Fn(&str) -> T,
     ) -> Result<T, Undecoded> {
         match self {
-            Self::SomeLatin(guess) => agreed(guess, &Vec::from(cell), judge),
+            Self::Doubted(guess) => agreed(guess, &Vec::from(cell), judge),
             Self::Utf8 | Self::Escaped | Self::Given(_) | Self::Guessed(_) => {
                 Ok(judge(&self.decode(cell)?))
             }
@@ -130,8 +133,36 @@ fn decode_as_guessed(encoding: &'static Encoding, bytes: &[u8]) -> Option<String
     if is_utf8(bytes) && bytes.iter().filter(|byte| !byte.is_ascii()).count() >= least_high_bytes {
         return None;
     }
-    decode_strictly(encoding, bytes)
-        .filter(|text| !text.contains(|letter| matches!(letter, '\u{80}'..='\u{9f}')))
+    let is_control = |letter| matches!(letter, '\u{80}'..='\u{9f}');
+    decode_strictly(encoding, bytes).filter(|text| !text.contains(is_control))
+}
+
+fn ungarbled(text: String) -> Result<String, Undecoded> {
+    if text.split([' ', '-', '/']).any(is_garbled) { Err(Undecoded::Unfit) } else { Ok(text) }
+}
+
+/// Whether a word of Windows-1252 is what that makes of another code page, which the detector does not know or had too
+/// little of: `ZŸrich` and `Kšln` are of the Macintosh, `M„rz` is of DOS, and `Äà` is Cyrillic.
+fn is_garbled(word: &str) -> bool {
+    let letters: Vec<char> = word.chars().collect();
+    let is_misplaced = |(index, &letter): (usize, &char)| {
+        let (before, after) =
+            (index.checked_sub(1).map(|own| letters[own]), letters.get(index + 1));
+        let follows_letter = before.is_some_and(char::is_alphabetic);
+        let precedes_small = after.is_some_and(|own| own.is_lowercase());
+        match letter {
+            '‚' | '„' | 'ƒ' | 'ˆ' | '‰' | '‹' | '˜' | 'š' | 'ž' => follows_letter,
+            '†' | '‡' | '§' | '¤' | '¢' | '£' | '¡' | '”' | '›' | '™' => {
+                follows_letter && precedes_small
+            }
+            _ if letter.is_uppercase() && !letter.is_ascii() => {
+                follows_letter && (precedes_small || before.is_some_and(char::is_lowercase))
+            }
+            _ => false,
+        }
+    };
+    let is_all_accented = letters.iter().all(|own| own.is_alphabetic() && !own.is_ascii());
+    (is_all_accented && letters.len() > 1) || letters.iter().enumerate().any(is_misplaced)
 }
 
 /// What `judge` makes of a cell, if that is the same in the guessed code page as in Windows-1252.
@@ -167,12 +198,12 @@ mod tests {
             (Guessed(WINDOWS_1252), b"a\x81", Err(Unfit)),
             (Guessed(WINDOWS_1251), b"\xcd\xb3", Ok("Ні")),
             (Guessed(WINDOWS_1251), "Да".as_bytes(), Err(Unfit)),
-            (SomeLatin(WINDOWS_1250), b"M\xe1laga", Ok("Málaga")),
-            (SomeLatin(WINDOWS_1250), b"\xa35", Err(InDoubt)),
+            (Doubted(WINDOWS_1250), b"M\xe1laga", Ok("Málaga")),
+            (Doubted(WINDOWS_1250), b"\xa35", Err(InDoubt)),
         ] {
             assert_eq!(encoding.decode(cell), want.map(String::from), "{encoding:?} {cell:?}");
         }
-        assert_eq!(SomeLatin(WINDOWS_1250).judge(b"\xa35", |text| text == "Paris"), Ok(false));
-        assert_eq!(SomeLatin(WINDOWS_1250).judge(b"\xa35", |text| text == "£5"), Err(InDoubt));
+        assert_eq!(Doubted(WINDOWS_1250).judge(b"\xa35", |text| text == "Paris"), Ok(false));
+        assert_eq!(Doubted(WINDOWS_1250).judge(b"\xa35", |text| text == "£5"), Err(InDoubt));
     }
 }

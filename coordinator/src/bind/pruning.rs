@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use brc_common::NumberFormat;
 use brc_common::question::{Filter, Question, path_columns};
+use brc_common::scalar::truth_of;
 use brc_common::text::looks::is_code;
 use brc_common::text::spelling::decode_lossily;
 use brc_common::time::{TimeFormat, TimeUnit};
@@ -78,9 +79,7 @@ impl<'a> Pruner<'a> {
     fn fails(&self, filter: &Filter, cell: &[u8]) -> bool {
         let Question { time_format, zone, spelling, .. } = self.question;
         // It may be compared as a truth, for which `True` and `true` are the same.
-        let truths = ["true", "false", "t", "f", "yes", "no", "y", "n", "1", "0"];
-        let is_truth =
-            |text: &[u8]| truths.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(text));
+        let is_truth = |text: &[u8]| truth_of(text).is_some();
         let is_word = cell.first().is_some_and(u8::is_ascii_alphabetic);
         if is_word && is_truth(cell) && is_truth(filter.operand.as_bytes()) {
             return false;

@@ -1,7 +1,7 @@
-//! Looks for a counted file that is no input of this run: at its path, and then by its identity in its folder.
+//! Looks for a counted file that is no input of this run: at its path, and then by its identity in and around its folder.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use brc_proto::v1::{Holder, Identity};
@@ -9,6 +9,9 @@ use brc_proto::v1::{Holder, Identity};
 use super::listed::{Listed, file_id, identity_of, path_of};
 use super::reader::Reader;
 use super::sight::is_object;
+
+const MOST_NEIGHBOURS: usize = 16;
+const MOST_FILES_NEARBY: usize = 100_000;
 
 #[derive(Default)]
 pub struct Whereabouts {
@@ -28,7 +31,7 @@ impl Whereabouts {
         let identity = holder.identity.as_ref().filter(|_| !is_object(path_of(&holder.path)))?;
         Self::at_its_path(holder).or_else(|| {
             let folder = stored_path(holder).parent()?;
-            let files = self.folders.entry(folder.into()).or_insert_with(|| files_of(folder));
+            let files = self.folders.entry(folder.into()).or_insert_with(|| files_around(folder));
             let path = files.get(&identity.inode)?;
             Some((path.clone(), identity_at(path, identity)?))
         })
@@ -61,7 +64,22 @@ fn identity_at(path: &Path, earlier: &Identity) -> Option<Identity> {
     (file_id(&now) == file_id(earlier)).then_some(now)
 }
 
-fn files_of(folder: &Path) -> HashMap<u64, PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter_map(|entry| Some((entry.metadata().ok()?.ino(), entry.path()))).collect()
+/// Those of a folder, and of a few in it or beside it, such as the `done` that a file is moved to once it is counted.
+fn files_around(folder: &Path) -> HashMap<u64, PathBuf> {
+    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten();
+    let folders_in = |folder: &Path| {
+        let folders =
+            entries(folder).filter(|entry| entry.file_type().is_ok_and(|own| own.is_dir()));
+        let folders: Vec<_> = folders.take(MOST_NEIGHBOURS + 1).map(|entry| entry.path()).collect();
+        // So many are the days or hosts of the input, and no place to put files aside.
+        if folders.len() > MOST_NEIGHBOURS { Vec::new() } else { folders }
+    };
+    let near = [folders_in(folder), folder.parent().map(folders_in).unwrap_or_default()].concat();
+    let near = near
+        .iter()
+        .filter(|other| *other != folder)
+        .flat_map(|other| entries(other).take(MOST_FILES_NEARBY));
+    let own =
+        entries(folder).filter_map(|entry| Some((entry.metadata().ok()?.ino(), entry.path())));
+    near.map(|entry| (entry.ino(), entry.path())).chain(own).collect()
 }

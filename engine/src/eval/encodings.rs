@@ -8,7 +8,7 @@ use brc_common::text::encoding::TextEncoding;
 /// whether a cell is there, as `count(name)` does: every reading gives that the same answer.
 pub fn of_columns(plan: &Plan, layout: &Layout) -> Vec<TextEncoding> {
     let of_column = |column| match layout.encoding_of(column) {
-        TextEncoding::SomeLatin(guess) if !plan.melts && !needs_letters(plan, column) => {
+        TextEncoding::Doubted(guess) if !plan.melts && !needs_letters(plan, column) => {
             TextEncoding::Given(guess)
         }
         own => own,

@@ -62,6 +62,17 @@ impl Kernel {
         self.run(count::Count { data, byte }).unwrap_or_else(|| count::count_slowly(data, byte))
     }
 
+    /// What [`brc_common::checksum::extend`] gives.
+    pub fn extend_checksum(self, checksum: u64, text: &[u8]) -> u64 {
+        #[cfg(target_arch = "x86_64")]
+        if let Self::Avx2(simd) = self
+            && let Some(extended) = super::checksum::extend(simd, checksum, text)
+        {
+            return extended;
+        }
+        brc_common::checksum::extend(checksum, text)
+    }
+
     /// Runs a routine, unless this is the scalar kernel.
     pub(crate) fn run<R: Routine>(self, routine: R) -> Option<R::Output> {
         match self {

@@ -4,6 +4,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod checksum;
 mod count;
 #[cfg(target_arch = "x86_64")]
 mod de_bruijn;

@@ -1,6 +1,6 @@
 //! Finds what a name stands for, a column or an alias, and reads a column as the type that its use needs.
 
-use brc_common::plan::{Expr, Look};
+use brc_common::plan::{Expr, Look, Sampled};
 use brc_common::question::Wanted;
 use brc_common::scalar::Type;
 use brc_common::time::TimeFormat;
@@ -125,6 +125,9 @@ impl Binder<'_> {
     fn checked_text_of(&mut self, column: usize) -> Expr {
         match self.text_of(column) {
             Expr::Spelling(_) => self.spelling_of(column),
+            _ if self.sampled(column).is_some_and(Sampled::is_blank_table_column) => {
+                self.without_markers(column)
+            }
             text => text,
         }
     }

@@ -193,3 +193,9 @@ fn a_folder_that_a_filter_fails_still_makes_its_column_text() {
         assert_eq!(folder.coord(&["sql", &statement, "in"]).ok(), want);
     }
 }
+
+#[test]
+fn a_marker_in_a_column_that_the_sample_left_empty_has_one_meaning() {
+    let content = format!("k,c\n{}b,NA\nb,5\n", many("a long key of a row,\n"));
+    selects(&content, "SELECT count_if(c = 'NA'), count(c) WHERE k = 'b'", "0,1");
+}

@@ -106,3 +106,11 @@ fn a_cure_holds_nothing_that_a_terminal_obeys() {
     let said = describes("v\n1\n2\n\u{202e}\n", &["-H"], "v,mixed,3,0,3,1,2,1.5\n");
     assert!(said.contains(r"--na=$'\xe2\x80\xae'") && !said.contains('\u{202e}'), "{said}");
 }
+
+#[test]
+fn a_late_dot_that_may_group_thousands_is_refused() {
+    let folder = Folder::new();
+    folder.write("in.csv", format!("k;v\n{}b;1.200\n", "a long key of a row;950\n".repeat(5000)));
+    folder.coord(&["describe", "in.csv"]).fails(1, &["in.csv:5002", "\"v\"", "--thousands ."]);
+    assert!(folder.coord(&["describe", "--thousands", ".", "in.csv"]).ok().contains(",950,1200,"));
+}

@@ -174,3 +174,18 @@ fn a_log_is_never_guessed_and_its_other_bytes_are_escaped() {
     prints(&json, &["-g", "k", "--where", r"k < \xC5"], "k,count\n\\xC4\\xE0,1");
     prints(&json, &["-g", "k", "--encoding", "windows-1251"], "k,count\nДа,1\nМосква,1");
 }
+
+#[test]
+fn a_word_or_two_of_another_code_page_is_never_garbled() {
+    let words: [&[u8]; 6] =
+        [b"Z\x9frich", b"K\x9aln", b"caf\x8e", b"M\x84rz", b"caf\x82", b"\xc4\xe0"];
+    for word in words {
+        refuses([b"k;v\n", word, b";1\n"].concat(), &["-g", "k"], 1, &["--encoding"]);
+    }
+    prints(b"k;v\nZ\x9frich;1\n", &["-g", "k", "--encoding", "macintosh"], "k,count\nZürich,1");
+    for word in ["Zürich", "ÉCOLE", "l’été", "São João", "20°C", "“cœur”", "Ärzte–Haus"]
+    {
+        let stored = encoded(&format!("k;v\n{word};1\nBesançon;1\n"), WINDOWS_1252);
+        prints(stored, &["-g", "k", "--where", "k != Besançon"], &format!("k,count\n{word},1"));
+    }
+}

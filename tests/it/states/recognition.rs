@@ -386,3 +386,26 @@ fn a_merge_refuses_a_log_before_and_after_it_was_trimmed() {
     }
     folder.coord(&["merge", "early", "late"]).fails(3, &["counted twice"]);
 }
+
+#[test]
+fn a_file_that_was_put_aside_is_not_the_next_one_with_its_text() {
+    let folder = Folder::new();
+    folder.write("done/older", "");
+    folder.write("in/mon.csv", day(1));
+    gives(&folder, &["in"], 540, 1440);
+    rename(&folder, "in/mon.csv", "done/mon.csv");
+    folder.write("in/tue.csv", day(1));
+    gives(&folder, &["in"], 1080, 1440);
+}
+
+#[test]
+fn a_cure_names_no_line_past_the_end_of_a_restored_file() {
+    let folder = Folder::new();
+    folder.write("a.log", log(0..2000));
+    gives(&folder, &["a.log"], 2000, 2000);
+    folder.write("a.log", log(0..1500));
+    resume(&folder, &["a.log", "--counted", "a.log:2001"]).fails(2, &["line 1501"]);
+    is_total(follow(&folder, &resume(&folder, &["a.log"]), COUNTED), 2000);
+    append(&folder, "a.log", &rows(5000..5003));
+    gives(&folder, &["a.log"], 2003, 3);
+}

@@ -94,3 +94,13 @@ fn the_total_of_a_long_text_is_never_counted() {
     assert_eq!(run("--skip-footer 2").ok(), "v_sum\n10000\n");
     assert_eq!(run("--keep-totals").ok(), "v_sum\n20000\n");
 }
+
+#[test]
+fn a_subtotal_in_the_head_of_a_long_file_is_refused() {
+    let rest = "a long key of a row,1\n".repeat(5000);
+    let folder = Folder::new();
+    for start in ["a,1\nb,2\nSubtotal,3\n", "Total,5000\n"] {
+        folder.write("in.csv", format!("k,v\n{start}{rest}"));
+        folder.coord(&words("run -f v in.csv")).fails(1, &["otal,", "--keep-totals"]);
+    }
+}

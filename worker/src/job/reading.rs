@@ -302,7 +302,9 @@ impl Reading<'_> {
             let rows = self.take_bad_rows();
             self.keep_bad_rows(rows)?;
         }
-        self.result.summary.passages.iter_mut().for_each(|own| own.extend(&bytes[..taken]));
+        for passage in &mut self.result.summary.passages {
+            passage.extend_with(&bytes[..taken], |sum, text| job.kernel.extend_checksum(sum, text));
+        }
         self.taken += taken as u64;
         Ok(taken)
     }

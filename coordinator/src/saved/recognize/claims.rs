@@ -78,6 +78,10 @@ impl Recognition<'_> {
     fn take_as_counted(&mut self, index: usize, until: Until) -> Result<()> {
         let Some(opened) = self.files[index].opened() else { return Ok(()) };
         let (stock, has_more) = self.take_stock(index, opened.blank, until)?;
+        let lines = stock.header_lines + proof::row_lines(&stock);
+        if matches!(until, Until::Line(line) if line > lines) {
+            return Err(Error::misfit(&self.files[index].shown_name(), Misfit::FewerLines(lines)));
+        }
         let Some(held) = proof::whole(&stock).filter(|_| proof::row_bytes(&stock) > 0) else {
             return Ok(());
         };

@@ -8,6 +8,7 @@ use brc_common::saved::{Claim, Doubt, Why};
 use brc_proto::v1::{Identity, Prefix};
 use brc_source::listing::origins;
 
+use super::claims::Until;
 use super::succession::FEW_ROWS;
 use super::{File, Lineage, Recognition, Verdict, holder_path};
 use crate::input::{Age, LogName, file_id, is_object, path_of};
@@ -343,6 +344,17 @@ impl Recognition<'_> {
     }
 
     pub(super) fn doubt(&mut self, file: usize, why: Why, counted_lines: Option<u64>) {
+        // A file that is shorter than the counted text, as an older backup is, ends before that line.
+
+        let has_line = |line: &u64| {
+            let stock = self.files[file]
+                .opened()
+                .map(|own| self.take_stock(file, own.blank, Until::Line(*line)));
+            stock.is_none_or(|stock| {
+                stock.is_ok_and(|(own, _)| own.header_lines + proof::row_lines(&own) >= *line)
+            })
+        };
+        let counted_lines = counted_lines.filter(has_line);
         self.doubts.insert(file, Doubt { file: self.files[file].shown_name(), why, counted_lines });
     }
 }

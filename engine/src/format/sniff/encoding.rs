@@ -12,6 +12,7 @@ use super::hints::encode;
 
 /// The detector is slow, and this much text that is not ASCII tells it all that more would.
 const BYTES_TO_DETECT: usize = 16 << 10;
+const FEWEST_TELLING_BYTES: u32 = 4;
 
 /// Calls `sniff` with hints that name the file's encoding, and puts that in the layout which it finds.
 pub fn sniff_in_encoding(
@@ -25,10 +26,15 @@ pub fn sniff_in_encoding(
     let given = hints.cell_encoding();
     let is_utf8 = head.transcoded_from.is_some() || head.bytes.starts_with("\u{feff}".as_bytes());
     let transcoded = explain_transcoding(head, hints)?;
-    let guess = if is_utf8 || given.is_some() { None } else { detect(head.bytes) };
+    let mut guess = if is_utf8 || given.is_some() { None } else { detect(head.bytes) };
+    let is_well_founded = guess.is_some() && has_enough_letters(head.bytes);
+    // Nothing is turned into UTF-8 on so little. The cells that have those bytes are then bad rows.
+    guess.take_if(|own| !own.is_single_byte() && !is_well_founded);
     let encoding = match (given.filter(|given| given.is_single_byte() && !is_utf8), guess) {
         (Some(given), _) => TextEncoding::Given(given),
-        (None, Some(guess)) if guess.is_single_byte() => TextEncoding::of_guess(guess),
+        (None, Some(guess)) if guess.is_single_byte() => {
+            TextEncoding::of_guess(guess, is_well_founded)
+        }
         // Any single-byte reading will do to tell whether it is a table.
         (None, Some(_)) => TextEncoding::Guessed(WINDOWS_1252),
         (None, None) => TextEncoding::Utf8,
@@ -42,7 +48,7 @@ pub fn sniff_in_encoding(
     if let Some(guess) = guess.filter(|guess| !guess.is_single_byte() && !is_log) {
         return Err(Error::in_file(head.name, Problem::NeedsTranscoding(guess)));
     }
-    if let TextEncoding::SomeLatin(guess) = encoding
+    if let TextEncoding::Doubted(guess) = encoding
         && !is_log
         && let Some(name) = name_in_doubt(guess, question, &sniffed)
     {
@@ -71,6 +77,13 @@ fn detect(sample: &[u8]) -> Option<&'static Encoding> {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(&telling[start..telling.len().min(start + BYTES_TO_DETECT)], false);
     Some(detector.guess(None, Utf8Detection::Deny))
+}
+
+/// Whether a sample has so many different bytes beyond ASCII that they can tell one script from another.
+fn has_enough_letters(sample: &[u8]) -> bool {
+    let mut seen = 0u128;
+    sample.iter().filter(|byte| !byte.is_ascii()).for_each(|byte| seen |= 1 << (byte & 0x7f));
+    seen.count_ones() >= FEWEST_TELLING_BYTES
 }
 
 /// Whether a sample is UTF-8, but perhaps for a few stray bytes. Those are bad rows, as they would be
@@ -115,7 +128,7 @@ fn name_in_doubt(
     question: &Question,
     sniffed: &Result<Sniffed>,
 ) -> Option<Vec<u8>> {
-    let is_in_doubt = |name: &Vec<u8>| TextEncoding::SomeLatin(guess).decode(name).is_err();
+    let is_in_doubt = |name: &Vec<u8>| TextEncoding::Doubted(guess).decode(name).is_err();
     match sniffed {
         Ok(sniffed) => {
             let own = sniffed

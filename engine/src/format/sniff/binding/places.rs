@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use brc_common::question::{Columns, Question};
-use brc_common::{Column, Doubt, Guess, Hints, Layout, Result, Watch};
+use brc_common::{Column, Doubt, Guess, Hints, Layout, Result};
 
 use super::choice::{Answering, Chosen, proves_header};
 use crate::format::record::Record;
@@ -47,7 +47,7 @@ pub fn lay_out(
     let total;
     (layout.totals, total) = settle_total(head, &data, &layout, hints)?;
     guesses.extend(total);
-    let numbers = spell_places(&data, &mut layout, hints, question.wants_all);
+    let numbers = spell_places(&data, &mut layout, hints);
 
     let rows = |visit: &mut dyn FnMut(&Record) -> bool| {
         data.visit_rows(&layout, |_, record| visit(record))
@@ -75,21 +75,12 @@ pub fn lay_out(
 }
 
 /// Gives the layout each place's own spelling of numbers.
-fn spell_places(
-    data: &Sample,
-    layout: &mut Layout,
-    hints: &Hints,
-    is_described: bool,
-) -> Vec<Spelled> {
+fn spell_places(data: &Sample, layout: &mut Layout, hints: &Hints) -> Vec<Spelled> {
     let indexes: Vec<usize> = layout.places.iter().map(|column| column.index).collect();
     let mut spelled = spell_columns(data, layout, &indexes, hints);
     for (place, own) in spelled.iter_mut().enumerate() {
         if layout.places[place].is_outside() {
             *own = Spelled { format: layout.dialect.numbers.clone(), ..Spelled::default() };
-        }
-        // A description has no bad cells: one that is no number counts as text.
-        if is_described {
-            own.format.watch = Watch::Nothing;
         }
         if own.format != layout.dialect.numbers {
             layout.formats.push((place, own.format.clone()));

@@ -27,10 +27,12 @@ pub fn settle_total(
         if let Some(doubt) = unlabelled_end(data, &data.text[data.start..], layout, hints) {
             return Err(Error::in_file(head.name, Problem::Doubt(doubt)));
         }
-        if let Some(row) = inner_total(data, layout, hints) {
-            let doubt = Doubt::InnerTotal { row: data.text_of(&row).trim_ascii_end().into() };
-            return Err(Error::at(head.name, data.line(row.bytes.start), Problem::Doubt(doubt)));
-        }
+    }
+    if let Some(row) = inner_total(data, layout, hints) {
+        let doubt = Doubt::InnerTotal { row: data.text_of(&row).trim_ascii_end().into() };
+        return Err(Error::at(head.name, data.line(row.bytes.start), Problem::Doubt(doubt)));
+    }
+    if data.is_whole {
         return Ok(of_whole_file(data, layout, hints));
     }
     let Some(tail) = (head.tail)() else {
@@ -110,13 +112,19 @@ fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
         rows += 1;
         true
     });
+    let is_only_one = labelled.len() == 1;
     let (index, row) = labelled.into_iter().next().filter(|(index, _)| index + 1 < rows)?;
+    // A total on top of more rows than the sample has cannot be added up, unless other rows have its label too.
+    if index == 0 && !data.is_whole {
+        return is_only_one.then_some(row);
+    }
     // The sums are held against the last row, so a total on top is moved there.
     let text = match index {
         0 => [&data.text[row.bytes.end..], &[data.dialect.line_end], data.text_of(&row)].concat(),
         _ => data.text[data.start..row.bytes.end].into(),
     };
-    let sums = Sums::of(&Sample { text: &text, start: 0, ..data.clone() }, layout, hints);
+    let sums =
+        Sums::of(&Sample { text: &text, start: 0, is_whole: true, ..data.clone() }, layout, hints);
     (sums.agreement == Agreement::All && sums.parts > 1).then_some(row)
 }
 
