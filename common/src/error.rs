@@ -106,6 +106,8 @@ pub enum Problem {
     Refused(Refusal),
     /// The sample of this column made `NULL` of `NA`, and later words show that it may be a text.
     MarkersAmongWords(String),
+    /// This member of JSON was taken for text, and turns out to have only numbers and missing values.
+    MarkersAmongNumbers(String),
     TooManyBadRows {
         most: u64,
         next: FaultyRow,
@@ -233,6 +235,7 @@ impl Error {
             | UnitsDiffer { .. }
             | Refused(_)
             | MarkersAmongWords(_)
+            | MarkersAmongNumbers(_)
             | TooManyBadRows { .. }
             | TooManySkipped { .. } => 1,
             BadHints(_)

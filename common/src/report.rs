@@ -40,6 +40,8 @@ pub struct Sightings {
     pub with_markers: BTreeSet<usize>,
     /// Those in which such a use met a cell with no digit. Beside a marker, it shows that to be a text too.
     pub with_words: BTreeSet<usize>,
+    /// Those that were taken for text with no sample, and have a number.
+    pub with_numbers: BTreeSet<usize>,
 }
 
 impl Sightings {
@@ -47,6 +49,7 @@ impl Sightings {
         self.found.extend(&other.found);
         self.with_markers.extend(&other.with_markers);
         self.with_words.extend(&other.with_words);
+        self.with_numbers.extend(&other.with_numbers);
     }
 }
 

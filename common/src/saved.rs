@@ -115,6 +115,8 @@ pub struct Doubt {
     pub why: Why,
     /// If it has counted rows, so many of its lines are likely to be those. `None` stands for all.
     pub counted_lines: Option<u64>,
+    /// So many of those lines cannot be counted ones, as the state has counted fewer.
+    pub surplus_lines: u64,
 }
 
 /// Each path is that of the other file or text.

@@ -63,6 +63,10 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "the first rows of {0} hold no text, so NA and its kin were taken for missing values, but later rows hold words. If those are missing values too, name them with --na. If they are text, write {0}::TEXT in `brc-coord sql`; markers among numbers stay missing even so",
             excerpt(column.as_bytes())
         ),
+        Problem::MarkersAmongNumbers(column) => format!(
+            "the first rows lack {0}, so it was taken for text, but later rows have only numbers and missing values such as \"\". In `brc-coord sql`, {0}::DOUBLE reads it as numbers, and {0}::TEXT as text",
+            excerpt(column.as_bytes())
+        ),
         Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
         Problem::NameOfLayers(name) => format!(
             "a firewall writes {name} once for each layer of a packet; --input-format logfmt takes the last, and in `brc-coord sql --input-format lines`, regexp_extract(line, ' {name}=(\\d+)', 1) is the first"

@@ -42,6 +42,13 @@ pub fn doubts(doubts: &[Doubt]) -> String {
         lines
             .push(format!("If the rows in doubt are new, add them:\n  {}", this_command_with(new)));
     }
+    for Doubt { file, surplus_lines, .. } in doubts.iter().filter(|own| own.surplus_lines > 0) {
+        lines.push(format!(
+            "{} has {} more, up to its last counted row, than the counted text had. If those are new rows, move them to a file of their own and run again, or the next command loses them.",
+            file.shown(),
+            plural(*surplus_lines, "line")
+        ));
+    }
     let counted = doubts.iter().flat_map(|Doubt { file, counted_lines, .. }| {
         let mut value = OsString::from(file);
         counted_lines.iter().for_each(|lines| value.push(format!(":{lines}")));

@@ -1,6 +1,7 @@
 //! How a plan reads each of its columns.
 
 use super::{BucketLabel, Expr, Operator, Plan};
+use crate::scalar::Type;
 use crate::time::TimeUnit;
 
 impl Plan {
@@ -16,6 +17,12 @@ impl Plan {
     /// Whether a bad cell may only show that the sample gave its column the wrong type.
     pub fn is_typed_by_sample(&self, column: usize) -> bool {
         self.typed_by_sample.contains(&column)
+    }
+
+    /// Whether it is taken for text only because it is a member of JSON that the sample lacks.
+    pub fn is_text_by_guess(&self, column: usize) -> bool {
+        self.is_typed_by_sample(column)
+            && self.settled.get(column).is_some_and(|own| own.is_json && own.of == Type::Any)
     }
 
     /// How much a column's times must say. `2019-03` can be compared, or go into a bucket of months, but has no day.

@@ -100,6 +100,7 @@ static TABLE: &[Definition] = &[
     plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
+    plain(&["(late list)"], &[Text], Text, |_| Err("a list, where the first rows have none; len() and contains() take it, and NAME::TEXT reads it as text")),
     prepared(&["(order key)"], &[Text], Text, casts::order_key).costly(),
     prepared(&["(number as text)"], &[Number], Text, |setting| casts::text(Number, setting)),
     plain(&["(decimal as text)"], &[Number, Number], Text, casts::decimal_text),

@@ -60,6 +60,17 @@ impl Doubts {
         }
     }
 
+    /// Adds the decimal marks that a file proves, though its rows are not read.
+    pub fn add_marks(&mut self, sniffed: &Sniffed) {
+        for (place, spelled) in sniffed.numbers.iter().enumerate() {
+            let column = self.columns.entry(place).or_default();
+            column.has_points |= matches!(spelled.dots, Dots::Point);
+            column.has_commas |= matches!(spelled.dots, Dots::Comma);
+            column.has_whole_numbers |=
+                matches!(spelled.dots, Dots::Silent) && spelled.has_bare_amounts;
+        }
+    }
+
     /// Adds what a saved state has kept of a file.
     pub(super) fn recall(&mut self, file: File, columns: &[HeadColumn]) {
         for (place, kept) in columns.iter().enumerate() {

@@ -31,9 +31,7 @@ impl Findings {
         place: File,
         Sniffed { reading, header, selection, guesses, evidence, names, header_line, .. }: Sniffed,
     ) -> Reading {
-        let Evidence { columns } = evidence;
-        self.columns.resize(self.columns.len().max(columns.len()), ColumnEvidence::default());
-        self.columns.iter_mut().zip(columns).for_each(|(all, own)| *all += own);
+        self.add_evidence(evidence);
         if let Some(names) = names {
             self.names.get_or_insert_default().extend(names);
         }
@@ -57,6 +55,11 @@ impl Findings {
             Shared::enter(&mut self.guesses, guess.topic(), place, guess.clone());
         }
         reading
+    }
+
+    pub fn add_evidence(&mut self, Evidence { columns }: Evidence) {
+        self.columns.resize(self.columns.len().max(columns.len()), ColumnEvidence::default());
+        self.columns.iter_mut().zip(columns).for_each(|(all, own)| *all += own);
     }
 
     /// The one format in which a question that wants all columns reads their times.

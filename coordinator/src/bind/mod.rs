@@ -75,9 +75,17 @@ pub fn bind_after(
         }
         Ok(findings.add((head.index, head.name), sniffed))
     };
+    let glance = |head: Head| {
+        let sniffed = sniffer.sniff(&head)?;
+        let (findings, doubts, _) = &mut *findings.lock().unwrap_or_else(PoisonError::into_inner);
+        doubts.add_marks(&sniffed);
+        findings.add_evidence(sniffed.evidence);
+        Ok(sniffed.reading)
+    };
     let rules_out = |file: &Path| pruner.rules_out(file);
     let sniffing = Sniffing {
         sniff: &sniff,
+        glance: &glance,
         rules_out: (!question.conditions.is_empty()
             || question.wanted.iter().any(|wanted| !wanted.tests.is_empty()))
         .then_some(&rules_out),

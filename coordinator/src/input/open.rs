@@ -22,6 +22,7 @@ const PIPE_PATIENCE: Duration = Duration::from_secs(3);
 /// Among more than a few, such an object goes to a worker whole, which spares the requests for its tail and its cuts.
 const SMALL_OBJECT_BYTES: u64 = 8 << 20;
 const FEW_OBJECTS: usize = 16;
+const MOST_GLANCES: usize = 256;
 
 /// Whether a file is of no use, once the first with rows has been sniffed.
 type RulesOut<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
@@ -31,6 +32,8 @@ type RulesOut<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 pub struct Sniffing<'a> {
     pub sniff: Sniff<'a>,
     pub rules_out: Option<RulesOut<'a>>,
+    /// Is shown some of the files that are ruled out. Its errors count for nothing.
+    pub glance: Sniff<'a>,
     /// The multi-byte one of text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
     /// What the state that the run goes on from has counted.
@@ -41,7 +44,7 @@ pub struct Opener<'a> {
     context: &'a Context,
     /// `None` when lines are only counted.
     sniff: Option<Sniff<'a>>,
-    rules_out: Option<RulesOut<'a>>,
+    rules_out: Option<(RulesOut<'a>, Sniff<'a>)>,
     observer: &'a dyn Observer,
     last_layout: Mutex<Option<Arc<Layout>>>,
 }
@@ -52,8 +55,10 @@ impl<'a> Opener<'a> {
         sniffing: Option<Sniffing<'a>>,
         observer: &'a dyn Observer,
     ) -> Self {
-        let (sniff, rules_out) =
-            (sniffing.map(|own| own.sniff), sniffing.and_then(|own| own.rules_out));
+        let (sniff, rules_out) = (
+            sniffing.map(|own| own.sniff),
+            sniffing.and_then(|own| Some((own.rules_out?, own.glance))),
+        );
         Self { context, sniff, rules_out, observer, last_layout: Mutex::default() }
     }
 
@@ -89,7 +94,7 @@ impl<'a> Opener<'a> {
     /// Opens the entries up to the first that has rows, and takes out those that it rules out.
     fn prune(&self, entries: &mut Vec<&Entry>) -> Result<(Vec<Option<Member>>, u64)> {
         let (mut opened, known) = (Vec::new(), entries.len());
-        let Some(rules_out) = self.rules_out else { return Ok((opened, 0)) };
+        let Some((rules_out, glance)) = self.rules_out else { return Ok((opened, 0)) };
         while let Some(entry) = entries.get(opened.len()) {
             let mut member = self.open_stored(opened.len(), entry, false)?;
             let Some(Member { layout: Some(_), body: Body::Stored(stored), .. }) = &mut member
@@ -102,13 +107,29 @@ impl<'a> Opener<'a> {
                 stored.pass_over();
             }
             let rest = entries.split_off(opened.len() + 1);
-            let is_kept =
-                |entry: &&Entry| matches!(entry.kind, Kind::Stream) || !rules_out(&entry.name);
-            entries.extend(rest.into_iter().filter(is_kept));
+            let is_kept = |(_, entry): &(usize, &Entry)| {
+                matches!(entry.kind, Kind::Stream) || !rules_out(&entry.name)
+            };
+            let (kept, others): (Vec<_>, Vec<_>) =
+                (opened.len() + 1..).zip(rest).partition(is_kept);
+            entries.extend(kept.into_iter().map(|(_, entry)| entry));
+            self.glance_at(&others, glance)?;
             opened.push(member);
             return Ok((opened, (known - entries.len()) as u64 + u64::from(is_ruled_out)));
         }
         Ok((opened, 0))
+    }
+
+    /// Samples files that are ruled out, so that a column has the type that it has with no filter.
+    fn glance_at(&self, entries: &[(usize, &Entry)], glance: Sniff) -> Result<()> {
+        let files = entries.iter().filter(|(_, entry)| matches!(entry.kind, Kind::File));
+        let files: Vec<_> = files.step_by(entries.len().div_ceil(MOST_GLANCES).max(1)).collect();
+        let open = |_, &&(index, entry): &&(usize, &Entry)| {
+            let (context, sniff) = (self.context, Some(glance));
+            _ = Stored::open_file(&Opening { index, entry, context, sniff, is_uncut: false });
+            Ok(())
+        };
+        map_in_parallel(&files, false, open).map(drop)
     }
 
     /// `None` for a stream.

@@ -37,6 +37,22 @@ impl Whereabouts {
         })
     }
 
+    /// The local files that may have taken over its text in its place: a synced one, and its archives.
+    pub fn namesakes<'a>(
+        holder: &'a Holder,
+        reader: Reader<'a>,
+    ) -> impl Iterator<Item = Listed> + 'a {
+        let paths = ["", ".gz", ".zst", ".xz", ".bz2"]
+            .into_iter()
+            .filter(|_| !holder.is_replaced)
+            .map(|suffix| {
+                let mut path = path_of(&holder.path).as_os_str().to_owned();
+                path.push(suffix);
+                PathBuf::from(path)
+            });
+        paths.filter(|path| path.is_file()).flat_map(move |path| reader.look_up(&path))
+    }
+
     /// The file or object, ready to be read. Version 1 knew only its name.
     pub fn open(&mut self, holder: &Holder, reader: Reader) -> Option<Listed> {
         let name = path_of(&holder.path);

@@ -1,5 +1,6 @@
 //! Groups that nothing more is added to, and what is to be said of them.
 
+use brc_common::plan::Plan;
 use brc_common::{Note, Problem, Result, Shortfall, Sightings, Tally};
 
 use super::absent::LogNames;
@@ -34,14 +35,7 @@ impl Gathered {
         if !plan.melts && tally.rows + tally.filtered_rows > 0 {
             notes.extend(names.judge(&plan, &cover.counts.sightings.found)?);
         }
-        let Sightings { with_markers, with_words, .. } = &cover.counts.sightings;
-        let is_text =
-            |column: &&usize| with_markers.contains(column) && with_words.contains(column);
-        if let Some(name) =
-            plan.nulled_by_sample.iter().find(is_text).and_then(|&column| plan.columns.get(column))
-        {
-            return Err(Problem::MarkersAmongWords(name.clone()).into());
-        }
+        check_guesses(&plan, &cover.counts.sightings)?;
         if tally.rows == 0 && tally.filtered_rows > 0 {
             notes.push(Note::NothingPassed(tally.filtered_rows));
         }
@@ -58,6 +52,23 @@ impl Gathered {
             stats.tally.spilled_bytes.saturating_add(context.budget.spilled());
         Ok(Outcome { answer: answer?, stats, notes })
     }
+}
+
+/// Refuses an answer that has read a column by its sample, where all rows together show another meaning.
+pub(super) fn check_guesses(plan: &Plan, sightings: &Sightings) -> Result<()> {
+    let Sightings { with_markers, with_words, with_numbers, .. } = sightings;
+    for (column, name) in
+        plan.columns.iter().enumerate().filter(|(own, _)| with_markers.contains(own))
+    {
+        if with_words.contains(&column) {
+            if plan.nulled_by_sample.contains(&column) {
+                return Err(Problem::MarkersAmongWords(name.clone()).into());
+            }
+        } else if with_numbers.contains(&column) {
+            return Err(Problem::MarkersAmongNumbers(name.clone()).into());
+        }
+    }
+    Ok(())
 }
 
 /// Of the lines that were no rows, or no whole ones.

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use brc_common::{Error, Misfit, Result};
 use brc_proto::saved::Cover;
-use brc_proto::v1::{Holder, Prefix, Text};
+use brc_proto::v1::{Holder, Identity, Prefix, Text};
 
 use super::cover::shown_name;
-use super::landmarks::{Landmark, TELLING_ROWS, is_varied};
+use super::landmarks::{Landmark, Search, TELLING_ROWS, is_varied};
 use super::proof::{self, end_of, row_bytes, whole};
 use super::recognize::may_be_copy;
 use crate::input::{LogName, Reader, Whereabouts, are_of_different_folders, file_id, path_of};
@@ -82,7 +82,7 @@ pub fn check_apart<'a>(
             return twice(ours, theirs);
         }
     }
-    Ok(())
+    judge.find_within_files(&all)?.map_or(Ok(()), |[ours, theirs]| twice(ours, theirs))
 }
 
 struct Judge<'a> {
@@ -134,6 +134,55 @@ impl Judge<'_> {
             && !(self.is_there(one)
                 && self.is_there(other)
                 && !pairs(one, other).any(|(ours, theirs)| ours.path == theirs.path))
+    }
+
+    /// A text whose file is as it was counted, and one that has left its own file and ends within that.
+    fn find_within_files<'c>(
+        &mut self,
+        all: &'c [Counted<'c>],
+    ) -> Result<Option<[&'c Counted<'c>; 2]>> {
+        let (mut kept, mut gone) = (Vec::new(), HashMap::<_, HashMap<Landmark, _>>::new());
+        for own in all.iter().filter(|own| own.is_whole) {
+            let Some(holder) = own.text.holders.first().filter(|own| own.identity.is_some()) else {
+                continue;
+            };
+            let (folder, was) = (path_of(&holder.path).parent(), holder.identity.as_ref());
+            let (first, last) = (&own.text.first_rows, &own.text.last_rows[..]);
+            let is_untouched = |(_, now): &(_, Identity)| {
+                was.is_some_and(|was| (was.size, was.modified) == (now.size, now.modified))
+            };
+            if self.whereabouts.find(holder).filter(is_untouched).is_some() {
+                kept.push((own, holder, folder));
+            } else if is_varied(last)
+                && last.len() >= TELLING_ROWS
+                && !first.contains(&last[last.len() - 1])
+            {
+                gone.entry(folder).or_default().insert(last, own);
+            }
+        }
+        for (ours, holder, folder) in kept {
+            let Some(gone) = gone.get(&folder) else { continue };
+            let Some(file) = self.whereabouts.open(holder, self.reader) else { continue };
+            let rows = ours.text.header_bytes..end_of(ours.text);
+            let finds = Search::new(gone.keys().copied()).run(
+                self.reader,
+                &file,
+                b'\n',
+                rows.clone(),
+                rows,
+            )?;
+            let once = finds
+                .found
+                .iter()
+                .filter(|(_, found)| found.count == 1)
+                .map(|(rows, _)| gone[rows]);
+            if let Some(theirs) =
+                once.filter(|theirs| theirs.input != ours.input).min_by_key(|theirs| theirs.input)
+            {
+                return Ok(Some([ours, theirs]));
+            }
+        }
+        Ok(None)
     }
 
     fn is_there(&mut self, text: &Text) -> bool {

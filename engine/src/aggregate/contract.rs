@@ -32,6 +32,9 @@ pub trait Accumulator: Any + Send + Sync {
 
     fn update(&mut self, update: &Update, values: Vector);
 
+    /// Ends a series of updates. It is called before any group is exported.
+    fn settle(&mut self) {}
+
     /// How many integers it exports for each group.
     fn integers(&self) -> usize {
         0

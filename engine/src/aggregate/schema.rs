@@ -1,10 +1,11 @@
 //! Which accumulators a plan needs.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use brc_common::plan::{Expr, Plan};
+use brc_common::plan::{Call, Expr, Function, Plan};
 
-use super::{Accumulator, Kind};
+use super::{Accumulator, Kind, Summaries};
 
 /// What is kept for each group of a plan.
 pub struct Schema {
@@ -13,6 +14,8 @@ pub struct Schema {
     pub kinds: Vec<(usize, Kind)>,
     /// For each argument, where its kinds are.
     by_argument: Vec<Range<usize>>,
+    /// The arguments of which nobody will ask the least or the greatest value.
+    without_extremes: Vec<usize>,
 }
 
 impl Schema {
@@ -33,14 +36,34 @@ impl Schema {
         let by_argument = (0..plan.arguments.len())
             .map(|argument| start(argument)..start(argument + 1))
             .collect();
-        Self { plan: plan.clone(), kinds, by_argument }
+        Self { plan: plan.clone(), kinds, by_argument, without_extremes: Vec::new() }
+    }
+
+    /// For groups that are printed and never saved. A saved state may later be asked for the extremes of what it sums.
+    pub fn for_printing(plan: &Plan) -> Self {
+        let is_extreme = |call: &&Call| matches!(call.function, Function::Min | Function::Max);
+        let needed: HashSet<_> =
+            plan.calls.iter().filter(is_extreme).map(|call| call.argument).collect();
+        let spared =
+            (0..plan.arguments.len()).filter(|&argument| !needed.contains(&Some(argument)));
+        Self { without_extremes: spared.collect(), ..Self::new(plan) }
+    }
+
+    /// Whether some statistic needs to know where each row is in the input.
+    pub fn needs_places(&self) -> bool {
+        self.kinds.iter().any(|(_, kind)| kind.needs_places())
     }
 
     /// One for each kind.
     pub fn accumulators(&self) -> Vec<Box<dyn Accumulator>> {
         self.kinds
             .iter()
-            .map(|&(argument, kind)| kind.create(&self.plan, &self.plan.arguments[argument]))
+            .map(|&(argument, kind)| match kind {
+                Kind::Summary if self.without_extremes.binary_search(&argument).is_ok() => {
+                    Box::new(Summaries::without_extremes())
+                }
+                _ => kind.create(&self.plan, &self.plan.arguments[argument]),
+            })
             .collect()
     }
 

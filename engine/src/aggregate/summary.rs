@@ -96,6 +96,36 @@ fn add_rows<const IS_SETTLED: bool>(
     misfits
 }
 
+/// Half of a narrow part, which is all that most questions need. Twice as many stay in the cache.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+struct Subtotal {
+    count: u64,
+    sum: i64,
+}
+
+/// Counts each row, and adds its mantissa. Returns the rows for which that does not fit, and leaves those out.
+#[inline(never)]
+fn add_to_subtotals(
+    subtotals: &mut [Subtotal],
+    rows: RowSet,
+    groups: &[u32; ROWS],
+    mantissas: &[i64; ROWS],
+) -> RowSet {
+    let mut misfits = RowSet::EMPTY;
+    rows.each(
+        #[inline(always)]
+        |row| {
+            let ours = &mut subtotals[groups[row] as usize];
+            match ours.sum.checked_add(mantissas[row]) {
+                Some(sum) => *ours = Subtotal { count: ours.count + 1, sum },
+                None => misfits.insert(row),
+            }
+        },
+    );
+    misfits
+}
+
 /// The narrow part of a group takes what fits, and its wide part the rest.
 #[derive(Default)]
 pub struct Summaries {
@@ -106,9 +136,16 @@ pub struct Summaries {
     bin_bytes: usize,
     /// The values that batches have brought since a group was last moved out.
     added: usize,
+    /// If no extremes are wanted, rows go here until the table is drained. They have the scale of the narrow parts.
+    subtotals: Option<Vec<Subtotal>>,
 }
 
 impl Summaries {
+    /// Its least and greatest values mean nothing.
+    pub fn without_extremes() -> Self {
+        Self { subtotals: Some(Vec::new()), ..Self::default() }
+    }
+
     /// Adds several values at once.
     #[inline(always)]
     pub(crate) fn add(&mut self, group: u32, theirs: Narrow, scale: u8) {
@@ -154,6 +191,7 @@ impl Summaries {
 
     #[cold]
     fn refine(&mut self, scale: u8) {
+        self.settle();
         for group in 0..self.narrow.len() {
             let old = self.narrow[group];
             if old.has_values() {
@@ -172,7 +210,11 @@ impl Summaries {
         if scale > self.scale {
             self.refine(scale);
         }
-        let (rows, factor) = (update.rows.and(numbers.short), power_of_ten(self.scale - scale));
+        let (mut rows, factor) = (update.rows.and(numbers.short), power_of_ten(self.scale - scale));
+        if let Some(subtotals) = self.subtotals.as_mut().filter(|_| factor == 1) {
+            subtotals.resize(self.narrow.len(), Subtotal::default());
+            rows = add_to_subtotals(subtotals, rows, update.groups, &numbers.mantissas);
+        }
         let is_settled = factor == 1 && self.added >= SETTLED_VALUES * self.narrow.len();
         let add = if is_settled { add_rows::<true> } else { add_rows::<false> };
         let misfits = add(&mut self.narrow, rows, update.groups, &numbers.mantissas, factor);
@@ -229,7 +271,18 @@ impl Accumulator for Summaries {
         self.narrow.resize(groups, Narrow::EMPTY);
     }
 
+    fn settle(&mut self) {
+        let Some(mut subtotals) = self.subtotals.take() else { return };
+        for (group, Subtotal { count, sum }) in (0..).zip(subtotals.drain(..)) {
+            if count > 0 {
+                self.add(group, Narrow { count, sum, min: 0, max: 0 }, self.scale);
+            }
+        }
+        self.subtotals = Some(subtotals);
+    }
+
     fn clear(&mut self) {
+        self.subtotals.iter_mut().for_each(Vec::clear);
         self.narrow.clear();
         (self.scale, self.wide, self.bin_bytes, self.added) = Default::default();
     }
@@ -321,11 +374,15 @@ impl Accumulator for Summaries {
         })
     }
 
-    fn fetch(&self, group: u32) {
-        fetch(&self.narrow, group as usize);
+    fn fetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
+        match self.subtotals.as_deref() {
+            Some(subtotals @ [_, ..]) => rows.each(|row| fetch(subtotals, groups[row] as usize)),
+            _ => rows.each(|row| fetch(&self.narrow, groups[row] as usize)),
+        }
     }
 
     fn bytes(&self) -> usize {
-        size_of_val(&self.narrow[..]) + self.wide.bytes() + self.bin_bytes
+        let subtotals = self.subtotals.as_deref().map_or(0, size_of_val);
+        size_of_val(&self.narrow[..]) + subtotals + self.wide.bytes() + self.bin_bytes
     }
 }

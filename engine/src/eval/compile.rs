@@ -109,9 +109,11 @@ impl<'a> Compiler<'a> {
         match expr {
             &Expr::Cell(column) => self.add(TextLeaf::new(column, false)),
             &Expr::Spelling(column) => self.add(TextLeaf::new(column, true)),
-            &Expr::Filled(column) => {
-                self.add(FilledLeaf::new(column, !self.plan.spelling.is_exact))
-            }
+            &Expr::Filled(column) => self.add(FilledLeaf::new(
+                column,
+                !self.plan.spelling.is_exact,
+                self.plan.is_text_by_guess(column),
+            )),
             &Expr::List(column) => self.add(ListLeaf::new(column)),
             &Expr::Number(column) => self.numbers(column),
             Expr::Time(column, format) => self.add(TimeLeaf::new(self.times(*column, format))),

@@ -60,12 +60,14 @@ pub struct FilledLeaf {
     decoder: Decoder,
     /// Blanks around a text do not count.
     trims: bool,
+    /// It notes what kinds of cell it meets, as they may show that the column is no text.
+    is_guess: bool,
     present: RowSet,
 }
 
 impl FilledLeaf {
-    pub fn new(column: usize, trims: bool) -> Self {
-        Self { column, decoder: Decoder::new(column), trims, present: RowSet::EMPTY }
+    pub fn new(column: usize, trims: bool, is_guess: bool) -> Self {
+        Self { column, decoder: Decoder::new(column), trims, is_guess, present: RowSet::EMPTY }
     }
 }
 
@@ -99,6 +101,19 @@ impl Node for FilledLeaf {
             );
         }
         self.present = self.present.or(rows.and(context.batch.shapes(self.column).empty_texts));
+        if self.is_guess && !context.findings.sightings.with_words.contains(&self.column) {
+            let (format, sightings) = (&context.parser.format, &mut context.findings.sightings);
+            for row in self.present {
+                match format.parse(cells.get(row)) {
+                    Ok(None) => _ = sightings.with_markers.insert(self.column),
+                    Ok(Some(_)) => _ = sightings.with_numbers.insert(self.column),
+                    Err(_) => {
+                        sightings.with_words.insert(self.column);
+                        break;
+                    }
+                }
+            }
+        }
         self.decoder.run(context, self.present);
     }
 

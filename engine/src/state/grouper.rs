@@ -53,7 +53,7 @@ impl Sink for Grouper {
         let keys = self.joiner.join(keys, rows);
         self.hasher.hash_all(keys, rows, &mut self.hashes);
         let hashed = Hashed { keys, hashes: &self.hashes };
-        let left = self.staging.push(&hashed, rows, arguments);
+        let left = self.staging.push(&hashed, rows, arguments, places);
         self.groups.add(self.kernel, Keys::Hashed(hashed), left, arguments, places);
     }
 }

@@ -214,6 +214,7 @@ impl Groups {
     ///
     /// When there are many groups, each partial holds those of one partition.
     pub fn drain(&mut self) -> Vec<Partial> {
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.settle());
         self.count_all_rows();
         let partitions = self.keys.partitions();
         let is_one_partition = partitions.iter().all(|&partition| partition == partitions[0]);

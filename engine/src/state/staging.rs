@@ -28,13 +28,14 @@ const MISSING: i16 = i16::MAX;
 /// A row is its key's length and bytes, then for each number a tag and a mantissa.
 /// The tag is [`MISSING`], or the scale times 8 plus the mantissa's bytes less one.
 ///
-/// Only short numbers are staged, and no places. Other rows go straight to the table.
+/// Its place follows, if some statistic needs that. Only short numbers are staged. Other rows go straight to the table.
 pub struct Staging {
     /// For each partition, the block that rows go into.
     open: Box<[Block; PARTITIONS]>,
     full: Staged,
     /// Zero if nothing is staged.
     block_bytes: usize,
+    keeps_places: bool,
     bytes: usize,
 }
 
@@ -48,11 +49,11 @@ struct Block {
 impl Staging {
     /// Its blocks suit a thread that has `room` bytes for its groups.
     pub fn new(schema: &Schema, room: usize) -> Self {
-        let suits = schema.plan.arguments.len() <= MAX_ARGUMENTS
-            && !schema.kinds.iter().any(|(_, kind)| kind.needs_places());
+        let suits = schema.plan.arguments.len() <= MAX_ARGUMENTS;
         Self {
             open: Box::new(std::array::from_fn(|_| Block::default())),
             full: Staged::default(),
+            keeps_places: schema.needs_places(),
             block_bytes: if suits && room >= PARTITIONS * MIN_BLOCK_BYTES {
                 (room / PARTITIONS / 8).clamp(MIN_BLOCK_BYTES, BLOCK_BYTES)
             } else {
@@ -67,7 +68,13 @@ impl Staging {
     }
 
     /// Returns the rows that it did not take.
-    pub(super) fn push(&mut self, batch: &Hashed, rows: RowSet, arguments: &[Vector]) -> RowSet {
+    pub(super) fn push(
+        &mut self,
+        batch: &Hashed,
+        rows: RowSet,
+        arguments: &[Vector],
+        places: Places,
+    ) -> RowSet {
         if self.block_bytes == 0 {
             return rows;
         }
@@ -85,7 +92,7 @@ impl Staging {
             prefetch_index(bytes, used + MARGIN / 2);
         }
         for row in rows.without(left) {
-            if !self.push_row(batch, row, &columns) {
+            if !self.push_row(batch, row, &columns, places) {
                 left.insert(row);
             }
         }
@@ -98,9 +105,10 @@ impl Staging {
         Hashed { keys, hashes }: &Hashed,
         row: usize,
         columns: &[&Numbers],
+        places: Places,
     ) -> bool {
         let (partition, length) = (KeyHasher::partition(hashes[row]), keys.length(row));
-        let most = 1 + length + VALUE_BYTES * columns.len() + MARGIN;
+        let most = 1 + length + VALUE_BYTES * columns.len() + size_of::<Place>() + MARGIN;
         let has_room = self.open[partition].used + most <= self.open[partition].bytes.len();
         if length > MAX_KEY_BYTES {
             return false;
@@ -123,6 +131,12 @@ impl Staging {
             out[..TAG_BYTES].copy_from_slice(&tag.to_le_bytes());
             out[TAG_BYTES..].copy_from_slice(&mantissa.to_le_bytes());
             at += TAG_BYTES + size;
+        }
+        if self.keeps_places {
+            let Place { file, offset } = places.of(row);
+            let place = u128::from(file) << u64::BITS | u128::from(offset);
+            out[at..at + size_of::<Place>()].copy_from_slice(&place.to_le_bytes());
+            at += size_of::<Place>();
         }
         *used += at;
         true
@@ -195,6 +209,8 @@ struct Replay {
     keys: Texts,
     hashes: [u64; ROWS],
     columns: Vec<Numbers>,
+    /// Those of the batch, if its rows have places.
+    places: Option<(Place, [u32; ROWS + 1])>,
 }
 
 impl Replay {
@@ -204,6 +220,7 @@ impl Replay {
             keys: Texts::default(),
             hashes: [0; _],
             columns: vec![Numbers::default(); schema.plan.arguments.len()],
+            places: schema.needs_places().then_some((Place::default(), [0; _])),
         }
     }
 
@@ -215,21 +232,40 @@ impl Replay {
             self.columns.iter_mut().for_each(Numbers::clear);
             let mut count = 0;
             while count < ROWS && at < *used {
-                at = self.read_row(bytes, at, count);
-                count += 1;
+                let end = self.read_row(bytes, at, count);
+                // The next batch reads such a row again.
+                let Some(end) = self.read_place(bytes, end, count) else { break };
+                (at, count) = (end, count + 1);
             }
             self.columns.iter_mut().for_each(Numbers::align);
             let (keys, rows) = (self.keys.cells(), RowSet::before(count));
             self.hasher.hash_all(keys, rows, &mut self.hashes);
             let arguments: Vec<_> = self.columns.iter().map(Vector::Numbers).collect();
-            let places = Places { first: Place::default(), offsets: &[0; _] };
+            let (first, offsets) =
+                self.places.as_ref().unwrap_or(&(Place { file: 0, offset: 0 }, [0; _]));
+            let places = Places { first: *first, offsets };
             // Only keys that are not hashed yet, and texts, have a use for a kernel.
             let keys = Keys::Hashed(Hashed { keys, hashes: &self.hashes });
             groups.add(Kernel::Scalar, keys, rows, &arguments, places);
         }
     }
 
-    /// Returns where the next row starts.
+    /// Returns where the next row starts. `None` if this one's place is not a little after those of the batch.
+    #[inline(always)]
+    fn read_place(&mut self, bytes: &[u8], at: usize, row: usize) -> Option<usize> {
+        let Some((first, offsets)) = &mut self.places else { return Some(at) };
+        let place = u128::from_le_bytes(*crate::simd::at(bytes, at));
+        let place = Place { file: (place >> u64::BITS) as u64, offset: place as u64 };
+        if row == 0 {
+            *first = place;
+        }
+        let offset = u32::try_from(place.offset.checked_sub(first.offset)?).ok()?;
+        offsets[row] = offset;
+        (place.file == first.file && offset >= offsets[row.saturating_sub(1)])
+            .then_some(at + size_of::<Place>())
+    }
+
+    /// Returns where its numbers end.
     #[inline(always)]
     fn read_row(&mut self, bytes: &[u8], mut at: usize, row: usize) -> usize {
         self.keys.spans.set(row, at as u32 + 1, bytes[at].into());

@@ -5,7 +5,7 @@ use brc_common::question::Wanted;
 use brc_common::scalar::Type;
 use brc_common::time::TimeFormat;
 
-use super::{Binder, Openness, Scope, Typed};
+use super::{Binder, Openness, Purpose, Scope, Typed};
 use crate::Result;
 use crate::term::Step;
 
@@ -144,7 +144,28 @@ impl Binder<'_> {
             {
                 self.without_markers(column)
             }
+            _ if self.is_unsampled_member(column) => {
+                self.guessed_text_of(column, Purpose::Presence)
+            }
             _ => Expr::Filled(column),
+        }
+    }
+
+    /// Whether it is of JSON, and the sample has no value of it.
+    pub(super) fn is_unsampled_member(&self, column: usize) -> bool {
+        self.sampled(column).is_some_and(|own| own.is_json && own.of == Type::Any)
+    }
+
+    /// Such a member, on the guess that it holds text. The run ends if it has only numbers and `""`, which is then
+    /// `NULL`, or if a list is handed on as a text.
+    pub(super) fn guessed_text_of(&mut self, column: usize, purpose: Purpose) -> Expr {
+        self.typed_by_sample.insert(column);
+        let text = Expr::Filled(column);
+        match purpose {
+            Purpose::Presence => text,
+            Purpose::Ordering | Purpose::Other => {
+                Self::by_kind(column, Expr::apply("(late list)", [text.clone()]), text)
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
 
 use brc_common::scalar::Type;
 
+use super::types::spells;
 use super::{Binder, Openness, Purpose, Typed};
 use crate::Result;
 
@@ -60,7 +61,23 @@ impl Binder<'_> {
         self.op(Operator::And, [low, self.relate(&parts[0], Comparison::LessOrEqual, &parts[2])?])
     }
 
-    pub(super) fn among(&mut self, parts: Vec<Typed>) -> Result<Expr> {
+    pub(super) fn among(&mut self, mut parts: Vec<Typed>) -> Result<Expr> {
+        // Each item is compared as `=` would, so `'NA'` does not make a text of the `'2.5'` beside it.
+        self.respell_constants(&mut parts);
+        if let Openness::Column(column) = parts[0].openness
+            && let Some(of) = self.sample_of(column).filter(|&of| of != Type::Any)
+        {
+            let is_word = |item: &Typed| {
+                item.openness == Openness::Quoted
+                    && item.expr.constant().is_some_and(|own| !spells(own.text(), of))
+            };
+            let (words, others): (Vec<_>, Vec<_>) = parts[1..].iter().cloned().partition(is_word);
+            if !words.is_empty() && !others.is_empty() {
+                let [words, others] = [words, others].map(|items| [&parts[..1], &items].concat());
+                let tests = [self.among(words)?, self.among(others)?];
+                return self.op(Operator::Or, tests);
+            }
+        }
         let mut list = self.exprs(parts, Purpose::Other)?;
         let value = list.remove(0);
         let has_value = |item: &Expr| item.constant().is_some_and(|constant| !constant.is_null());

@@ -5,7 +5,7 @@ use brc_common::plan::{Expr, Look, Operator};
 use brc_common::scalar::Type;
 use brc_common::text::excerpt;
 
-use super::{Binder, Openness, Typed};
+use super::{Binder, Openness, Purpose, Typed};
 use crate::Result;
 use crate::ranking::{ranks_of_key, refusal};
 
@@ -44,7 +44,11 @@ impl Binder<'_> {
         }
         // JSON has no markers, and its empty string is a text.
         let is_json = self.sampled(column).is_some_and(|own| own.is_json);
-        let text = if is_json { Expr::Filled(column) } else { self.without_markers(column) };
+        let text = match (is_json, self.is_unsampled_member(column)) {
+            (_, true) => self.guessed_text_of(column, Purpose::Ordering),
+            (true, false) => Expr::Filled(column),
+            (false, false) => self.without_markers(column),
+        };
         Ok(Some([text.clone(), self.apply("(order key)", [text])?]))
     }
 

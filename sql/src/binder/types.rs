@@ -67,8 +67,18 @@ impl Binder<'_> {
     pub(super) fn unify(&mut self, mut all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Typed>> {
         self.respell_constants(&mut all);
         let of = self.common_type(&all, purpose)?;
-        let mut all: Vec<Typed> =
-            all.into_iter().map(|typed| self.coerce(typed, of)).collect::<Result<_>>()?;
+        let may_be_list = |typed: &Typed| match (typed.openness, typed.expr.constant()) {
+            (Openness::Quoted, Some(text)) => spells(text.text(), Type::List),
+            (openness, _) => matches!(openness, Openness::Column(_)) || typed.of == Type::Any,
+        };
+        let is_guess = of == Type::Text && all.iter().all(may_be_list);
+        let coerced = all.into_iter().map(|typed| match typed.openness {
+            Openness::Column(column) if is_guess && self.is_unsampled_member(column) => {
+                Ok(Typed::new(self.guessed_text_of(column, purpose), of))
+            }
+            _ => self.coerce(typed, of),
+        });
+        let mut all: Vec<Typed> = coerced.collect::<Result<_>>()?;
         if purpose == Purpose::Ordering {
             all.iter().try_for_each(|typed| self.check_order(typed))?;
         }
@@ -80,7 +90,7 @@ impl Binder<'_> {
     }
 
     /// A constant in quotes may be written as the column of numbers beside it writes them, as `'1,5'` or `'$5'` is.
-    fn respell_constants(&self, all: &mut [Typed]) {
+    pub(super) fn respell_constants(&self, all: &mut [Typed]) {
         let of_numbers = |typed: &Typed| match typed.openness {
             Openness::Column(column) => self.sampled(column).filter(|own| own.of == Type::Number),
             Openness::Settled | Openness::Quoted | Openness::Extracted => None,
@@ -269,7 +279,7 @@ impl Binder<'_> {
 }
 
 /// Whether a constant in quotes can stand for a value of a type. Leading zeros mean text.
-fn spells(text: &[u8], of: Type) -> bool {
+pub(super) fn spells(text: &[u8], of: Type) -> bool {
     match of {
         Type::Number => NumberFormat::plain(text).is_some() && !is_code(text),
         Type::Truth => truth_of(text).is_some(),

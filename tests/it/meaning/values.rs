@@ -199,3 +199,37 @@ fn a_marker_in_a_column_that_the_sample_left_empty_has_one_meaning() {
     let content = format!("k,c\n{}b,NA\nb,5\n", many("a long key of a row,\n"));
     selects(&content, "SELECT count_if(c = 'NA'), count(c) WHERE k = 'b'", "0,1");
 }
+
+#[test]
+fn each_item_of_a_list_is_compared_as_it_would_be_alone() {
+    let content = "k,v\na,1\nb,2.50\nc,NA\n";
+    selects(content, "SELECT count_if(v IN ('NA', '2.5')), count_if(v NOT IN ('', '2.5'))", "1,1");
+}
+
+#[test]
+fn a_member_that_the_sample_lacks_is_no_text_if_later_rows_say_so() {
+    let late = |rows: &str| many("{\"a long name\":1}\n") + rows;
+    let numbers = late("{\"v\":5}\n{\"v\":10}\n{\"v\":\"\"}\n");
+    for statement in ["SELECT max(v)", "SELECT count(v), sum(v)", "SELECT count(DISTINCT v)"] {
+        super::ask(&numbers, &["sql", statement]).fails(1, &["::DOUBLE"]);
+    }
+    selects(&numbers, "SELECT max(v::DOUBLE), count(v::DOUBLE), count(v::TEXT)", "10,2,3");
+    selects(&late("{\"v\":5}\n{\"v\":\"x\"}\n{\"v\":\"\"}\n"), "SELECT count(v)", "3");
+    let lists = late("{\"v\":[9]}\n");
+    super::ask(&lists, &["sql", "SELECT len(last(v))"]).fails(1, &["a list"]);
+    selects(&lists, "SELECT count(v), sum(len(v))", "1,1");
+}
+
+#[test]
+fn a_filter_on_a_folder_changes_the_type_of_no_column() {
+    let folder = crate::support::Folder::new();
+    folder.write("u/y=1/a.csv", "n,v,w\n1,9,1.200\n2,10,3.400\n3,NA,5.600\n");
+    folder.write("u/y=2/a.csv", "n,v,w\n1,EU,\"3,5\"\n2,US,\"1,25\"\n");
+    for filter in ["y = 1", "y + 0 = 1"] {
+        let ask = |item: &str| {
+            folder.coord(&["sql", &format!("SELECT {item} AS n FROM 'u' WHERE {filter}")])
+        };
+        assert_eq!(ask("count_if(v = 'NA')").ok(), "n\n1\n");
+        ask("sum(w)").fails(1, &["--thousands ."]);
+    }
+}

@@ -409,3 +409,53 @@ fn a_cure_names_no_line_past_the_end_of_a_restored_file() {
     append(&folder, "a.log", &rows(5000..5003));
     gives(&folder, &["a.log"], 2003, 3);
 }
+
+#[test]
+fn a_file_that_was_packed_or_synced_in_its_place_is_still_there() {
+    for name in ["mon.csv.gz", "mon.csv"] {
+        let folder = Folder::new();
+        folder.write("mon.csv", log(0..20));
+        gives(&folder, &["mon.csv"], 20, 20);
+        folder.write(
+            "next",
+            if name == "mon.csv" { log(0..20).into() } else { gzip(log(0..20).as_bytes()) },
+        );
+        remove(&folder, "mon.csv");
+        rename(&folder, "next", name);
+        folder.write("tue.csv", log(0..25));
+        gives(&folder, &["tue.csv"], 45, 25);
+    }
+}
+
+#[test]
+fn a_copy_may_be_written_over_an_older_file() {
+    let folder = Folder::new();
+    folder.write("logs/app.log.1", log(0..20));
+    next_tick(&folder);
+    folder.write("logs/app.log", log(20..40));
+    gives(&folder, &["logs"], 40, 40);
+    folder.write("logs/app.log.2", log(0..20));
+    folder.write("logs/app.log.1", log(20..40));
+    gives(&folder, &["logs"], 40, 0);
+}
+
+#[test]
+fn the_rows_that_a_restored_file_lacked_stay_counted() {
+    let folder = Folder::new();
+    folder.write("a.log", log(0..200));
+    gives(&folder, &["a.log"], 200, 200);
+    folder.write("a.log", log(0..100));
+    gives(&folder, &["a.log", "--counted", "a.log"], 200, 0);
+    folder.write("a.log", log(0..300));
+    is_total(follow(&folder, &resume(&folder, &["a.log"]), COUNTED), 300);
+}
+
+#[test]
+fn a_merge_refuses_windows_that_overlap() {
+    let folder = Folder::new();
+    for (state, numbers) in [("s1", 0..100), ("s2", 50..151)] {
+        folder.write("a.log", log(numbers));
+        sum(&folder, &["--save", state, "a.log"]).ok();
+    }
+    folder.coord(&["merge", "s1", "s2"]).fails(3, &["a.log"]);
+}

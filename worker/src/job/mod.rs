@@ -135,7 +135,8 @@ impl ActiveJob {
             collapse_errno: OnceLock::new(),
             schema: match &job.task {
                 Task::CountLines => None,
-                Task::Aggregate(plan) => Some(Schema::new(plan).into()),
+                Task::Aggregate(plan) if job.reports_passages => Some(Schema::new(plan).into()),
+                Task::Aggregate(plan) => Some(Schema::for_printing(plan).into()),
             },
             files: Files::new(sources.clone(), &job),
             sources,

@@ -103,11 +103,17 @@ impl Recognition<'_> {
         self.assign(index, text, held, has_more);
         // It stands for those texts from now on. Their names are free, and its rows must not look common for being
         // theirs too.
+        let is_alone = self.doubts.len() == 1;
         for lost in self.resembled.remove(&index).unwrap_or_default() {
             if self.fates[lost].holder.is_none() {
+                // The rows that it lacks may still come back, as from a fuller backup.
+                let lacks_end = proof::row_lines(&self.texts[text])
+                    < proof::row_lines(&self.texts[lost])
+                    && is_alone;
                 let Text { first_rows, last_rows, spread_rows, holders, .. } =
                     &mut self.texts[lost];
-                (*first_rows, *last_rows, *spread_rows) = Default::default();
+                (*first_rows, *spread_rows) = Default::default();
+                last_rows.retain(|_| lacks_end);
                 holders.iter_mut().for_each(|holder| holder.is_replaced = true);
             }
         }

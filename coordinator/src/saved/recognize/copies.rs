@@ -12,6 +12,7 @@ use super::claims::Until;
 use super::succession::FEW_ROWS;
 use super::{File, Lineage, Recognition, Verdict, holder_path};
 use crate::input::{Age, LogName, file_id, is_object, path_of};
+use crate::saved::landmarks::is_periodic;
 use crate::saved::proof::{self, end_of};
 
 /// Whether the times of two files allow that one was made from the other.
@@ -139,8 +140,15 @@ impl Recognition<'_> {
                     }
                     Verdict::CopyOf { .. } => false,
                 };
+                // `cp` writes over an older file, which keeps its birth. Only rows that do not repeat can show that.
+                let is_telling = file.start.len() > FEW_ROWS
+                    && file.opened().is_some_and(|own| !is_periodic(&own.blank.first_rows));
+                let born = file.listed.identity.born.filter(|_| !is_telling);
                 if is_open
-                    && may_be_copy(&file.listed.identity, &other.listed.identity)
+                    && may_be_copy(
+                        &Identity { born, ..file.listed.identity.clone() },
+                        &other.listed.identity,
+                    )
                     && let Some(held) = self.copied_part(copy, original)?
                 {
                     return Ok(Some((copy, original, held)));
@@ -355,6 +363,9 @@ impl Recognition<'_> {
             })
         };
         let counted_lines = counted_lines.filter(has_line);
-        self.doubts.insert(file, Doubt { file: self.files[file].shown_name(), why, counted_lines });
+        self.doubts.insert(
+            file,
+            Doubt { file: self.files[file].shown_name(), why, counted_lines, surplus_lines: 0 },
+        );
     }
 }

@@ -197,6 +197,20 @@ impl Recognition<'_> {
             None => Why::Resembles(shown_name(&self.texts[first.text])),
         };
         self.doubt(file, why, counted_lines);
+        let held = if let Verdict::Holds { text, .. } = self.files[file].verdict {
+            Some(text)
+        } else {
+            None
+        };
+        let texts: HashSet<_> = found.iter().map(|own| own.text).chain(held).collect();
+        let most: u64 = texts
+            .iter()
+            .map(|&text| &self.texts[text])
+            .map(|own| own.header_lines + row_lines(own))
+            .sum();
+        if let Some(doubt) = self.doubts.get_mut(&file) {
+            doubt.surplus_lines = doubt.counted_lines.map_or(0, |lines| lines.saturating_sub(most));
+        }
         self.resembled.entry(file).or_default().extend(found.iter().map(|own| own.text));
     }
 

@@ -189,20 +189,22 @@ impl Recognition<'_> {
             is_whole_holder(own, &text) && (own.identity.is_some() || own.held.is_none())
         };
         for holder in text.holders.iter().filter(may_hold) {
-            let Some(listed) = self.whereabouts.open(holder, self.reader) else { continue };
-            if self.input_ids.contains(&listed.id()) {
-                continue;
-            }
-            let is_as_it_was =
-                holder.identity.as_ref().is_some_and(|own| is_untouched(own, &listed.identity));
-            let held = match proof::whole(&text).filter(|_| is_as_it_was) {
-                None => self.find_text(&listed, &text)?.map(|(held, _)| held),
-                held => held,
-            };
-            if let Some(held) = held {
-                self.files.push(File::new(Arc::new(listed), Role::Bystander, None));
-                self.assign(self.files.len() - 1, index, held, false);
-                break;
+            let found = self.whereabouts.open(holder, self.reader).into_iter();
+            for listed in found.chain(Whereabouts::namesakes(holder, self.reader)) {
+                if self.input_ids.contains(&listed.id()) {
+                    continue;
+                }
+                let is_as_it_was =
+                    holder.identity.as_ref().is_some_and(|own| is_untouched(own, &listed.identity));
+                let held = match proof::whole(&text).filter(|_| is_as_it_was) {
+                    None => self.find_text(&listed, &text)?.map(|(held, _)| held),
+                    held => held,
+                };
+                if let Some(held) = held {
+                    self.files.push(File::new(Arc::new(listed), Role::Bystander, None));
+                    self.assign(self.files.len() - 1, index, held, false);
+                    return Ok(self.fates[index].holder);
+                }
             }
         }
         Ok(self.fates[index].holder)

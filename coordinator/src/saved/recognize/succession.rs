@@ -205,6 +205,7 @@ impl Recognition<'_> {
             let doubt = Doubt {
                 file: self.files[file].shown_name(),
                 why: Why::StartsAlike(shown_name(own)),
+                surplus_lines: 0,
                 counted_lines: has_more.then(|| header_lines + row_lines(own)),
             };
             self.doubts.entry(file).or_insert(doubt);

@@ -95,6 +95,7 @@ impl Quoted {
             quoting: Quoting::after(marks.breaks),
             marks,
             line_end: dialect.line_end,
+
             inner_lines,
         }
     }
@@ -117,6 +118,15 @@ impl Marker for Quoted {
         let line_ends = simd.matches(chunk, self.line_end);
         let (breaks, quotes) =
             (line_ends | simd.matches(chunk, separator), simd.matches(chunk, quote) & has_quote);
+        // Most chunks of a table that has one column of prose lie wholly between its quoted fields, or within one.
+        if quotes == 0
+            && self.line_end == b'\n'
+            && !self.inner_lines.is_open
+            && let Some(outside) = self.quoting.pass(breaks, line_ends)
+        {
+            self.inner_lines.is_suspect = false;
+            return Some(Marks { all: breaks & outside, row_ends: line_ends & outside, doubts: 0 });
+        }
         let others = simd.matches(chunk, self.line_end ^ b'\n' ^ b'\r');
         let (returns, strays) = if self.line_end == b'\n' { (others, 0) } else { (0, others) };
         let (outside, irregular) =

@@ -39,6 +39,15 @@ impl Quoting {
         Self { after_text: !breaks >> 63, ..Self::default() }
     }
 
+    /// The bytes outside quotes of a chunk that has none, unless it follows a closing one or has a line end within.
+    #[inline(always)]
+    pub fn pass(&mut self, breaks: u64, line_ends: u64) -> Option<u64> {
+        (self.after_closing | self.after_closing_and_cr | self.inside & line_ends == 0).then(|| {
+            self.after_text = !breaks >> 63;
+            !self.inside
+        })
+    }
+
     /// Returns the bytes outside quotes, and those that wrongly follow a closing quote.
     #[inline(always)]
     pub fn follow<S: Simd>(&mut self, simd: S, marks: &Classes) -> (u64, u64) {
