@@ -30,6 +30,8 @@ pub enum Problem {
     BadHints(&'static str),
     BadLocation(&'static str),
     StreamGivenTwice,
+    /// A statement reads it in two places.
+    PipeReadTwice,
     ContradictedMark {
         marked: &'static Encoding,
         given: &'static Encoding,
@@ -106,6 +108,11 @@ pub enum Problem {
     Refused(Refusal),
     /// The sample of this column made `NULL` of `NA`, and later words show that it may be a text.
     MarkersAmongWords(String),
+    /// What a join or a subquery looks up, or what a window holds, does not fit in this limit.
+    TooLargeToHold {
+        what: Holding,
+        limit: u64,
+    },
     /// This member of JSON was taken for text, and turns out to have only numbers and missing values.
     MarkersAmongNumbers(String),
     TooManyBadRows {
@@ -235,12 +242,14 @@ impl Error {
             | UnitsDiffer { .. }
             | Refused(_)
             | MarkersAmongWords(_)
+            | TooLargeToHold { .. }
             | MarkersAmongNumbers(_)
             | TooManyBadRows { .. }
             | TooManySkipped { .. } => 1,
             BadHints(_)
             | BadLocation(_)
             | StreamGivenTwice
+            | PipeReadTwice
             | ContradictedMark { .. }
             | UnknownColumn { .. }
             | NotAPair { .. }
@@ -272,6 +281,14 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         Problem::Failure(failure).into()
     }
+}
+
+/// What must be in memory as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holding {
+    Lookup,
+    Subquery,
+    Frame,
 }
 
 impl From<Refusal> for Error {

@@ -20,12 +20,15 @@ pub mod question;
 mod report;
 pub mod saved;
 pub mod scalar;
+mod statistic;
 pub mod table;
 pub mod text;
 pub mod time;
 
 pub use doubt::{Doubt, RowDoubt};
-pub use error::{Absence, Disagreement, Error, Problem, Reason, Result, Shortfall, Suspect};
+pub use error::{
+    Absence, Disagreement, Error, Holding, Problem, Reason, Result, Shortfall, Suspect,
+};
 pub use failure::{Cause, Failure, FailureKind, Trouble};
 pub use fault::{BadCell, Fault, FaultyRow, Flaw, Syntax};
 pub use files::Files;

@@ -15,6 +15,8 @@ pub struct RangeSummary {
     pub last_segment_lines: u64,
     /// The scan ended at its last bad row, or at damage, so the rest of the range is unread.
     pub stopped: bool,
+    /// It ended for neither, but because it has as many rows as the limit can need.
+    pub has_enough: bool,
     /// The packed segment that could not be read, and why. Like a bad row, it counts only in the order of the input.
     pub damage: Option<(usize, Failure)>,
     pub tally: Tally,

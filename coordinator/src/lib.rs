@@ -17,12 +17,12 @@ mod sort;
 mod state;
 mod stats;
 
-pub use bind::{Bound, Doubts, bind, bind_after};
+pub use bind::{Bound, Doubts, bind, bind_after, bind_stage};
 pub use driver::{Placement, block_on};
-pub use input::{Input, Options, Saving};
+pub use input::{Input, Options, Pipes, Saving};
 pub use merge::{BadRowPolicy, Rejects};
 pub use observer::Observer;
-pub use run::{Checkpoints, Gathered, Merging, Outcome, Resuming, Run, open_steadily};
+pub use run::{Checkpoints, Gathered, Merging, Outcome, Resuming, Run, Stages, open_steadily};
 pub use saved::{Held, SavedState};
 pub use scheduler::Settings;
 pub use stats::{RunStats, WorkerStats};

@@ -11,7 +11,7 @@ use crate::simd::Kernel;
 /// So much of a record that is too long is kept for its message.
 const EXCERPT_BYTES: usize = 1 << 10;
 
-/// The scan must end: its last bad row says why.
+/// The scan must end: its last bad row says why, unless it has all the rows that are wanted.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Stop;
 
@@ -57,7 +57,12 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    pub fn faults(&self, mut faults: Vec<(usize, Fault)>, ledger: &mut Ledger) -> Result<(), Stop> {
+    /// The error is the row that ends the scan.
+    pub fn faults(
+        &self,
+        mut faults: Vec<(usize, Fault)>,
+        ledger: &mut Ledger,
+    ) -> Result<(), usize> {
         faults.sort_unstable_by_key(|&(row, _)| row);
         let (mut counted_rows, mut lines_before) = (0, ledger.tally.lines);
         for (row, fault) in faults {
@@ -106,7 +111,7 @@ impl Report<'_> {
                 cell: cell.into(),
             });
             if stops {
-                return Err(Stop);
+                return Err(row);
             }
         }
         Ok(())

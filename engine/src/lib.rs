@@ -16,13 +16,16 @@ mod melt;
 #[allow(unsafe_code)]
 mod pairs;
 mod pipeline;
+pub mod rows;
 mod scanner;
+mod side;
 #[allow(unsafe_code)]
 mod simd;
 mod sink;
 pub mod state;
 mod table;
 mod transform;
+pub mod window;
 
 pub use batch::{BadCell, Fault, Flaw, Place, Syntax};
 pub use ledger::{Rejected, Stop};

@@ -74,7 +74,7 @@ impl Melter {
 
     fn add_members(
         &mut self,
-        Input { layout, batch, rows, places }: Input,
+        Input { layout, batch, rows, places, .. }: Input,
         sink: &mut dyn Sink,
         findings: &mut Findings,
     ) -> u64 {
@@ -117,7 +117,7 @@ impl Melter {
 
 impl Transform for Melter {
     fn run(&mut self, input: Input, sink: &mut dyn Sink, findings: &mut Findings) -> Outcome {
-        let Input { layout, batch, mut rows, places } = input;
+        let Input { layout, batch, mut rows, places, .. } = input;
         let mut count = 0;
         if layout.grammar.is_open() {
             count = self.add_members(input, sink, findings);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use brc_common::plan::{Expr, Plan};
 use brc_common::{Fault, Flaw, Layout, OnError, RowDoubt};
 
-use crate::batch::{Findings, Place, RowSet};
+use crate::batch::{Findings, Place, ROWS, RowSet};
 use crate::format::{Reader, Record, asides, read_record, swallowing};
 use crate::ledger::{Ledger, Report, Stop};
 use crate::simd::Kernel;
@@ -74,7 +74,8 @@ impl Pipeline {
         let rows = batch.rows().without(headings).without(findings.faulty);
         let places =
             batch.places(Place { offset: window.place.offset + start as u64, ..window.place });
-        let input = Input { layout: &self.layout, batch, rows, places };
+        let input =
+            Input { layout: &self.layout, batch, rows, places, lines_before: ledger.tally.lines };
         let Outcome { passed: rows, filtered, added_rows } =
             self.transform.run(input, sink, &mut findings);
         // A plan that melts names no column of the input.
@@ -101,7 +102,9 @@ impl Pipeline {
             kernel: self.kernel,
             on_error: self.on_error,
         };
-        report.faults(findings.faults, ledger)?;
+        let stop = report.faults(findings.faults, ledger).err();
+        sink.close_batch(stop.unwrap_or(ROWS));
+        stop.map_or(Ok(()), |_| Err(Stop))?;
         ledger.tally.lines += lines;
         Ok(batch.whole_input().len())
     }

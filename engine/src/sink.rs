@@ -19,6 +19,14 @@ pub(crate) struct Evaluated<'a> {
 /// Takes the rows of one thread.
 pub(crate) trait Sink {
     fn add(&mut self, rows: Evaluated);
+
+    /// Ends a batch, whose rows may have come in several rounds. The scan does not get past row `end`.
+    fn close_batch(&mut self, _end: usize) {}
+
+    /// Whether no later row can change the result.
+    fn has_enough(&self) -> bool {
+        false
+    }
 }
 
 /// All that the sinks of a stage hold, once it has been brought together.

@@ -13,6 +13,8 @@ pub struct Input<'a> {
     pub batch: Batch<'a>,
     pub rows: RowSet,
     pub places: Places<'a>,
+    /// The line ends between the start of the scan and the batch.
+    pub lines_before: u64,
 }
 
 /// What became of the records. Each of the others has a fault among the findings.
@@ -28,15 +30,21 @@ pub trait Transform: Send {
     fn run(&mut self, input: Input, sink: &mut dyn Sink, findings: &mut Findings) -> Outcome;
 }
 
-/// One row for each record that passes the filter.
+/// One row for each record that passes the filter, or for each pair that the joins make of it.
 impl Transform for Evaluator {
     fn run(&mut self, input: Input, sink: &mut dyn Sink, findings: &mut Findings) -> Outcome {
-        let Input { batch, places, .. } = input;
-        let (rows, filtered) = Evaluator::run(self, batch, input.rows, findings);
-        if !rows.is_empty() {
-            let arguments = &self.arguments(batch);
-            sink.add(Evaluated { rows, keys: &self.keys(batch), arguments, places });
-        }
-        Outcome { passed: rows, filtered, added_rows: 0 }
+        let (Input { batch, places, rows, lines_before, .. }, mut passed, mut count) =
+            (input, RowSet::EMPTY, 0);
+        self.run_all(batch, rows, lines_before, findings, &mut |evaluator, rows| {
+            (passed, count) = (passed.or(rows), count + rows.size());
+            sink.add(Evaluated {
+                rows,
+                keys: &evaluator.keys(batch),
+                arguments: &evaluator.arguments(batch),
+                places,
+            });
+        });
+        let filtered = rows.without(passed).without(findings.faulty);
+        Outcome { passed, filtered, added_rows: (count - passed.size()) as u64 }
     }
 }

@@ -46,6 +46,7 @@ fn flatten(expr: &Expr, steps: &mut Vec<v1::Step>) {
         Expr::Constant(Literal::Null(storage)) => Kind::NullIsText(storage == Storage::Text),
         Expr::Constant(Literal::Text(ref text)) => Kind::ConstantText(text.clone()),
         Expr::Constant(Literal::Number(ref number)) => Kind::ConstantNumber(number.into()),
+        Expr::Given(given) => Kind::Given(given.into()),
         Expr::Key(key) => Kind::Key(key as u32),
         Expr::Call(call) => Kind::Call(call as u32),
         Expr::Total(call) => Kind::Total(call as u32),
@@ -94,6 +95,7 @@ impl TryFrom<v1::Expr> for Expr {
                     let nanos = i128::from(second) * 1_000_000_000 + i128::from(nanosecond);
                     Self::Constant(Literal::Number(Decimal::new(nanos, 3).normalized()))
                 }
+                Kind::Given(given) => Self::Given(given.try_into()?),
                 Kind::Key(key) => Self::Key(key as usize),
                 Kind::Call(call) => Self::Call(call as usize),
                 Kind::Total(call) => Self::Total(call as usize),

@@ -16,6 +16,7 @@ mod result;
 mod sampled;
 pub mod saved;
 mod segment;
+mod stages;
 pub mod stored;
 pub mod tls;
 

@@ -140,12 +140,12 @@ impl From<v1::Passage> for Passage {
 macro_rules! convert_summary {
     ($($count:ident),*) => {
         impl v1::RangeSummary {
-            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, tally, sightings, damage, passages }: RangeSummary) -> Self {
+            pub fn new(attempt: u64, RangeSummary { bytes, last_segment_lines, stopped, has_enough, tally, sightings, damage, passages }: RangeSummary) -> Self {
                 let (damaged_segment, damage) = damage.map_or((0, None), |(segment, failure)| (segment as u32, Some(failure.into())));
                 let sets = [sightings.found, sightings.with_markers, sightings.with_words, sightings.with_numbers];
                 let [found_columns, columns_with_markers, columns_with_words, columns_with_numbers] = sets.map(|set| set.into_iter().map(|column| column as u32).collect());
                 let passages = passages.into_iter().map(Into::into).collect();
-                Self { attempt, passages, bytes, last_segment_lines, stopped, found_columns, columns_with_markers, columns_with_words, columns_with_numbers, damage, damaged_segment, $($count: tally.$count),* }
+                Self { attempt, passages, bytes, last_segment_lines, stopped, has_enough, found_columns, columns_with_markers, columns_with_words, columns_with_numbers, damage, damaged_segment, $($count: tally.$count),* }
             }
         }
 
@@ -154,12 +154,12 @@ macro_rules! convert_summary {
 
             fn try_from(summary: v1::RangeSummary) -> Result<Self, Invalid> {
                 let damage = summary.damage.map(Failure::try_from).transpose()?.map(|failure| (summary.damaged_segment as usize, failure));
-                let v1::RangeSummary { bytes, last_segment_lines, stopped, .. } = summary;
+                let v1::RangeSummary { bytes, last_segment_lines, stopped, has_enough, .. } = summary;
                 let lists = [summary.found_columns, summary.columns_with_markers, summary.columns_with_words, summary.columns_with_numbers];
                 let [found, with_markers, with_words, with_numbers] = lists.map(|list| list.into_iter().map(|column| column as usize).collect());
                 let sightings = brc_common::Sightings { found, with_markers, with_words, with_numbers };
                 let passages = summary.passages.into_iter().map(Into::into).collect();
-                Ok(Self { passages, bytes, last_segment_lines, stopped, sightings, damage, tally: Tally { $($count: summary.$count),* } })
+                Ok(Self { passages, bytes, last_segment_lines, stopped, has_enough, sightings, damage, tally: Tally { $($count: summary.$count),* } })
             }
         }
     };

@@ -25,6 +25,7 @@ impl From<&Sampled> for v1::Sampled {
             quoted_numbers,
             respelled_numbers,
             leading_zeros,
+            offsets,
             padding,
         } = sampled.oddities;
         Self {
@@ -46,6 +47,7 @@ impl From<&Sampled> for v1::Sampled {
             quoted_numbers,
             respelled_numbers,
             leading_zeros,
+            offsets,
             padding,
         }
     }
@@ -62,6 +64,7 @@ impl TryFrom<v1::Sampled> for Sampled {
             quoted_numbers,
             respelled_numbers,
             leading_zeros,
+            offsets,
             padding,
             ..
         } = sampled;
@@ -84,6 +87,7 @@ impl TryFrom<v1::Sampled> for Sampled {
                 quoted_numbers,
                 respelled_numbers,
                 leading_zeros,
+                offsets,
                 padding,
             },
         })

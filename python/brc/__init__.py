@@ -6,10 +6,14 @@ gives one that has no value, and `None` or `False` leaves it out.
 >>> brc.run("requests.csv", group="route", fields="ms", agg=["count", "p99"], where="status >= 500")
 """
 
+import pathlib
+import tempfile
+from collections.abc import Mapping
 from typing import Unpack
 
 import pyarrow
 
+from brc import _tables
 from brc._command import Error, Paths, Warning, call
 from brc._flags import DescribeFlags, MergeFlags, RunFlags, SqlFlags
 
@@ -25,9 +29,19 @@ def run(paths: Paths, **flags: Unpack[RunFlags]) -> pyarrow.Table:
     return call("run", [paths], flags)
 
 
-def sql(statement: str, *paths: Paths, **flags: Unpack[SqlFlags]) -> pyarrow.Table:
-    """Returns the result of one SELECT, over `paths` or over the input that its FROM names."""
-    return call("sql", [statement, *paths], flags)
+def sql(
+    statement: str, *paths: Paths, tables: Mapping[str, object] | None = None, **flags: Unpack[SqlFlags]
+) -> pyarrow.Table:
+    """Returns the result of one SELECT, over `paths` or over the input that its FROM names.
+
+    `tables` gives names to Arrow tables or data frames, which the statement may join.
+    """
+    with tempfile.TemporaryDirectory(prefix="brc-tables-") as folder:
+        named = [
+            f"{name}={_tables.write(frame, pathlib.Path(folder, str(number)))}"
+            for number, (name, frame) in enumerate((tables or {}).items())
+        ]
+        return call("sql", [statement, *paths], {**flags, "table": [flags.get("table") or [], named]})
 
 
 def describe(*paths: Paths, **flags: Unpack[DescribeFlags]) -> pyarrow.Table:

@@ -76,7 +76,7 @@ class DescribeFlags(_Answering, total=False):
     max_errors: Amount | None
 
 
-class SqlFlags(DescribeFlags, total=False):
+class _ScanFlags(DescribeFlags, total=False):
     save: Path | None
     shard: str | None
     state: Path | None
@@ -87,7 +87,11 @@ class SqlFlags(DescribeFlags, total=False):
     counted: Texts | None
 
 
-class RunFlags(SqlFlags, _Order, total=False):
+class SqlFlags(_ScanFlags, total=False):
+    table: Texts | None
+
+
+class RunFlags(_ScanFlags, _Order, total=False):
     group: Columns | None
     fields: Columns | None
     agg: Texts | None

@@ -139,3 +139,12 @@ def test_the_readme_shows_what_happens(monkeypatch):
         examples = doctest.DocTestParser().get_doctest("\n".join(blocks), {}, page, page, 0)
         failed, attempted = doctest.DocTestRunner().run(examples)
         assert (failed, attempted > 0) == (0, True)
+
+
+def test_a_statement_looks_up_a_frame_and_returns_lists():
+    teams = pyarrow.table({"route": ["/cart", "/login"], "team": ["007", ""]})
+    statement = """SELECT team, list(DISTINCT route) AS routes, count(*) AS n
+        FROM requests JOIN teams USING (route) GROUP BY team ORDER BY routes[1]"""
+    want = {"team": ["007", ""], "routes": [["/cart"], ["/login"]], "n": [9, 9]}
+    for frame in [teams, polars.from_arrow(teams)]:
+        assert brc.sql(statement, REQUESTS, tables={"teams": frame}).to_pydict() == want

@@ -57,7 +57,7 @@ impl Select {
 
 /// Every item has an alias, so no term is ever shown.
 fn term(form: Form) -> Term {
-    Term { shown: String::new(), form }
+    form.into()
 }
 
 fn column(index: usize) -> Term {
@@ -120,6 +120,9 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
         | Function::Mode
         | Function::ArgMin
         | Function::ArgMax
+        | Function::DiscretePercentile(_)
+        | Function::List
+        | Function::DistinctList
         | Function::Least(_)
         | Function::Greatest(_) => unreachable!("no flag asks for {function}"),
     }

@@ -1,23 +1,31 @@
-//! Turns a question into a plan, whether it is put in SQL or with flags.
+//! Turns a question into plans, whether it is put in SQL or with flags.
 //!
-//! Both become a [`Select`]: `parse` and `lower` read a statement in DuckDB's dialect, and `flags` writes the one
-//! that the flags stand for. The `binder` gives its terms their types, and `planning` puts the clauses together.
-//! A statement is bound twice: first to learn which columns it reads, and then with what their samples show.
+//! Both become a [`Select`]: `syntax` reads a statement in DuckDB's dialect, and `flags` writes the one that the
+//! flags stand for. The `binder` gives its terms their types, and `planning` puts the clauses together.
+//! A select is bound twice: first to learn which columns it reads, and then with what their samples show.
+//!
+//! A statement that is more than one grouping of one table takes two further steps. `resolve` finds what each name
+//! stands for, and splits it into selects that each read one another. `staging` makes a stage of each.
 
 mod binder;
 mod flags;
+mod host;
 mod lifting;
-mod lower;
-mod parse;
 mod planning;
+mod query;
 mod ranking;
+mod resolve;
 mod select;
+mod staging;
+mod statement;
+mod syntax;
 mod term;
 
-pub use parse::Statement;
+pub use host::{Host, Opened, Setting, Table};
 pub use planning::Planned;
 pub use ranking::ranks_of_key;
 pub use select::Select;
+pub use statement::Statement;
 
 /// Why a question cannot be answered, in words for its author.
 pub type Result<T> = std::result::Result<T, String>;

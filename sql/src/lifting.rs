@@ -13,14 +13,13 @@ use crate::binder::{Binder, Typed};
 pub struct Lifter<'a, 'b> {
     binder: &'a mut Binder<'b>,
     keys: &'a [Typed],
-    columns: &'a [String],
     /// `HAVING` may drop a group, whose outputs are then never worked out.
     drops_groups: bool,
 }
 
 impl<'a, 'b> Lifter<'a, 'b> {
-    pub fn new(binder: &'a mut Binder<'b>, keys: &'a [Typed], columns: &'a [String]) -> Self {
-        Self { binder, keys, columns, drops_groups: false }
+    pub fn new(binder: &'a mut Binder<'b>, keys: &'a [Typed]) -> Self {
+        Self { binder, keys, drops_groups: false }
     }
 
     /// It comes before all others.
@@ -55,7 +54,10 @@ impl<'a, 'b> Lifter<'a, 'b> {
         if let Some(key) = self.key_of(&expr).filter(|_| expr.constant().is_none()) {
             return Ok(Expr::Key(key));
         }
-        let Some(column) = expr.column() else { return Ok(expr) };
+        if !expr.reads_row() {
+            return Ok(expr);
+        }
+        let column = expr.column().unwrap_or(usize::MAX);
         let is_read = |leaf: &Expr| matches!(leaf, Expr::Number(_) | Expr::Time(..));
         match (self.key_with_cell(column), expr) {
             (Some(_), expr) if is_read(&expr) && !is_certain => {
@@ -83,9 +85,9 @@ impl<'a, 'b> Lifter<'a, 'b> {
                 Ok(Expr::Key(key).only_where(has_value, Storage::Text))
             }
             (Some(key), _) => Ok(Expr::Key(key)),
-            (None, _) => Err(format!(
+            (None, leaf) => Err(format!(
                 "the column {} must be in GROUP BY, or within an aggregate such as first()",
-                excerpt(self.columns[column].as_bytes())
+                excerpt(self.binder.name_of_leaf(&leaf).as_bytes())
             )),
         }
     }

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 
 use brc_common::Note;
-use brc_common::plan::{Comparison, Criterion, Expr, Order, Output, Plan};
+use brc_common::plan::{Call, Comparison, Criterion, Expr, Join, Order, Output, Plan};
 use brc_common::question::{Found, Question, Wanted};
+use brc_common::scalar::Type;
 use brc_common::time::{TimeFormat, Zone};
 
 use crate::Result;
 use crate::binder::{Binder, Openness, Purpose, Scope, Typed, comparison, has_calls};
 use crate::lifting::Lifter;
-use crate::select::{Select, Sorting};
+use crate::select::{Select, Shape, Sorting};
+use crate::staging::{Demands, Offer};
 use crate::term::{Form, Step, Term};
 
 pub struct Planned {
@@ -23,6 +25,8 @@ pub struct Planned {
 struct Clauses {
     items: Vec<Typed>,
     filter: Option<Expr>,
+    /// Each with the keys of the rows that it looks up.
+    joins: Vec<(Join, Vec<Expr>)>,
     keys: Vec<Typed>,
     having: Option<Expr>,
     /// Each with the index of its term.
@@ -48,59 +52,124 @@ impl Select {
 
     /// `found` has the columns that the question wanted.
     pub fn plan(&self, question: &Question, found: &Found) -> Result<Planned> {
-        let mut plan = question.blank_plan();
-        plan.columns = found.selection.columns().map(|column| column.name.clone()).collect();
-        plan.settled.clone_from(&found.sampled);
-        let mut binder = Binder::new(self, question, found);
-        let Clauses { items, filter, keys, having, order_by } = self.bind(&mut binder)?;
+        let (plan, _) = self.assemble(
+            &mut Binder::new(self, question, found),
+            self.blank_plan(question, found),
+            None,
+        )?;
+        plan.check()?;
+        let notes = guessed_day_orders(&plan, question);
+        Ok(Planned { plan, notes })
+    }
+
+    pub(crate) fn blank_plan(&self, question: &Question, found: &Found) -> Plan {
+        let columns = found.selection.columns().map(|column| column.name.clone()).collect();
+        let order = Order { offset: self.offset, limit: self.limit, ..Order::default() };
+        Plan { columns, settled: found.sampled.clone(), order, ..question.blank_plan() }
+    }
+
+    /// One for each item.
+    pub(crate) fn offers(&self, binder: &mut Binder) -> Result<Vec<Offer>> {
+        let items = self.bind(binder)?.items;
+        let offer =
+            |(index, item): (usize, &Typed)| binder.offer(self.name_of(index, item, binder), item);
+        items.iter().enumerate().map(offer).collect()
+    }
+
+    /// Its outputs are those that are demanded, or else its items. For each join it also returns the keys of the rows
+    /// that are looked up.
+    pub(crate) fn assemble(
+        &self,
+        binder: &mut Binder,
+        mut plan: Plan,
+        demands: Option<&Demands>,
+    ) -> Result<(Plan, Vec<Vec<Expr>>)> {
+        let Clauses { items, filter, joins, keys, having, order_by } = self.bind(binder)?;
+        let looked_up;
+        (plan.filter, (plan.joins, looked_up)) = (filter, joins.into_iter().unzip());
+        plan.outputs =
+            demands.map_or_else(|| Ok(Vec::new()), |demands| binder.demanded(&items, demands))?;
+        for (index, item) in items.into_iter().enumerate().filter(|_| demands.is_none()) {
+            let name = self.name_of(index, &item, binder);
+            let Typed { expr, of, .. } = binder.as_shown(item)?;
+            plan.outputs.push(Output { name, expr, of });
+        }
+        tell_apart(&mut plan.outputs);
+        let criterion = |(term, Typed { expr, of, .. }): (usize, Typed)| {
+            let Sorting { is_descending, has_nulls_first, .. } = self.order_by[term];
+            Criterion { expr, of, is_descending, has_nulls_first }
+        };
+        plan.order.by = order_by.into_iter().map(criterion).collect();
+        match self.shape {
+            Shape::Rows => plan.yields_rows = true,
+            Shape::Window(per) => binder.add_window(&mut plan, per),
+            Shape::AsWritten | Shape::Groups => {
+                let needs_order = self.is_cut() || demands.is_none_or(|own| !own.ignores_order);
+                self.group(binder, &mut plan, (keys, having), needs_order)?;
+            }
+        }
+        (plan.typed_by_sample, plan.nulled_by_sample) =
+            (binder.typed_by_sample.clone(), binder.nulled_by_sample.clone());
+        Ok((plan, looked_up))
+    }
+
+    /// Has the outputs and criteria of a plan read keys and aggregates.
+    fn group(
+        &self,
+        binder: &mut Binder,
+        plan: &mut Plan,
+        (keys, having): (Vec<Typed>, Option<Expr>),
+        needs_order: bool,
+    ) -> Result<()> {
         let mut tie_breakers = Vec::new();
         for key in &keys {
             tie_breakers.extend(binder.default_rank_of(key).into_iter().chain([key.clone()]));
         }
-        let mut lifter = Lifter::new(&mut binder, &keys, &plan.columns);
+        if keys.is_empty() && binder.calls.is_empty() {
+            binder.calls.number_of(Call::ROWS);
+        }
+        let mut lifter = Lifter::new(binder, &keys);
         plan.having = having.map(|having| lifter.lift_having(having)).transpose()?;
-        plan.outputs = self
-            .items
-            .iter()
-            .zip(items)
-            .map(|((term, alias), item)| {
-                let name = alias.clone().unwrap_or_else(|| name_of(term, &item, &plan.columns));
-                Ok(Output { name, expr: lifter.lift(item.expr)?, of: item.of })
-            })
-            .collect::<Result<_>>()?;
-        tell_apart(&mut plan.outputs);
-        let sorted = order_by.into_iter().map(|(term, typed)| {
-            let Sorting { is_descending, has_nulls_first, .. } = self.order_by[term];
-            Ok(Criterion {
-                expr: lifter.lift(typed.expr)?,
-                of: typed.of,
-                is_descending,
-                has_nulls_first,
-            })
-        });
-        let mut by: Vec<Criterion> = sorted.collect::<Result<_>>()?;
+        let outputs = plan.outputs.iter_mut().map(|output| &mut output.expr);
+        for expr in outputs.chain(plan.order.by.iter_mut().map(|criterion| &mut criterion.expr)) {
+            *expr = lifter.lift(expr.clone())?;
+        }
+        let by = &mut plan.order.by;
         for Typed { expr, of, .. } in tie_breakers {
             let expr = lifter.lift_key(expr)?;
             if by.iter().all(|criterion| criterion.expr != expr) {
                 by.push(Criterion { expr, of, is_descending: false, has_nulls_first: false });
             }
         }
+        by.retain(|_| needs_order);
         let shows_keys = (0..keys.len())
             .all(|key| plan.outputs.iter().any(|output| output.expr == Expr::Key(key)));
-        plan.order = Order {
-            by,
-            is_distinct: self.is_distinct && !shows_keys,
-            offset: self.offset,
-            limit: self.limit,
-            ..Order::default()
-        };
-        (plan.filter, plan.keys) = (filter, keys.into_iter().map(|key| key.expr).collect());
-        (plan.arguments, plan.calls) = (binder.arguments.into_vec(), binder.calls.into_vec());
-        (plan.typed_by_sample, plan.nulled_by_sample) =
-            (binder.typed_by_sample, binder.nulled_by_sample);
-        plan.check()?;
-        let notes = guessed_day_orders(&plan, question);
-        Ok(Planned { plan, notes })
+        plan.order.is_distinct = self.is_distinct && !shows_keys;
+        plan.keys = keys.into_iter().map(|key| binder.as_key(key)).collect();
+        (plan.arguments, plan.calls) = (binder.arguments.to_vec(), binder.calls.to_vec());
+        Ok(())
+    }
+
+    /// A bare column has its name in the file, and a path that of its last member.
+    fn name_of(&self, index: usize, item: &Typed, binder: &Binder) -> String {
+        let (term, alias) = &self.items[index];
+        match (alias, &term.form) {
+            (Some(alias), _) => alias.clone(),
+            (_, Form::Path(steps) | Form::Field(_, steps))
+                if let Some(Step::Name(text)) = steps.last() =>
+            {
+                match item.openness {
+                    Openness::Column(column) if binder.name(column).eq_ignore_ascii_case(text) => {
+                        binder.name(column).into()
+                    }
+                    _ => text.clone(),
+                }
+            }
+            (_, &Form::Item(id, item)) if let Some(column) = binder.column_of_item(id, item) => {
+                binder.name(column).into()
+            }
+            _ => term.shown.clone(),
+        }
     }
 
     fn scope(&self, of_rows: Option<&'static str>) -> Scope {
@@ -113,6 +182,7 @@ impl Select {
             Typed { openness: Openness::Column(column), .. } => Ok(binder.key_of(column)),
             other => binder.settle(other, Purpose::Other),
         };
+        let joins = binder.joins(self.scope(Some("a join")))?;
         let mut items = Vec::new();
         for (aliases, (term, _)) in self.items.iter().enumerate() {
             items.push(value(
@@ -121,7 +191,10 @@ impl Select {
                 Scope { aliases, prefers_aliases: false, of_rows: None },
             )?);
         }
-        let item_or_value = |binder: &mut Binder, term: &Term, scope| match term.whole_number() {
+        let item_or_value = |binder: &mut Binder, term: &Term, scope| match term
+            .whole_number()
+            .filter(|_| self.shape == Shape::AsWritten)
+        {
             Some(position) => {
                 let item = position.checked_sub(1).and_then(|index| items.get(index as usize));
                 item.cloned().ok_or(format!(
@@ -141,12 +214,24 @@ impl Select {
         let mut order_by = Vec::new();
         for (term, sorting) in self.order_by.iter().enumerate() {
             // A name alone is an alias first. Within an expression, a grouped column comes before that.
-            let aliased = sorting.term.name().and_then(|name| self.item_named(name, items.len()));
+            let aliased = sorting
+                .term
+                .name()
+                .and_then(|name| self.item_named(name, items.len()))
+                .filter(|_| self.shape == Shape::AsWritten);
             let value = match aliased {
                 Some(item) => items[item].clone(),
                 None => item_or_value(binder, &sorting.term, self.scope(None))?,
             };
-            order_by.extend(binder.ranks_of(value)?.into_iter().map(|own| (term, own)));
+            let ranks = match self.shape {
+                Shape::Window(per) if term < per => vec![Typed::new(
+                    value.expr,
+                    if value.of == Type::Name { Type::Text } else { value.of },
+                )],
+                Shape::Rows | Shape::Window(_) => binder.ranks_of_row(value)?,
+                Shape::AsWritten | Shape::Groups => binder.ranks_of(value)?,
+            };
+            order_by.extend(ranks.into_iter().map(|own| (term, own)));
         }
         let mut keys: Vec<Typed> = match &self.group_by {
             Some(terms) if terms.is_empty() && self.is_distinct && binder.calls.is_empty() => {
@@ -165,12 +250,9 @@ impl Select {
         if keys.iter().any(|key| has_calls(&key.expr)) {
             return Err("an aggregate cannot stand in GROUP BY".into());
         }
-        if items.is_empty() || (keys.is_empty() && binder.calls.is_empty()) {
-            return Err("rows without grouping are not supported; add GROUP BY, DISTINCT or an aggregate such as count(*)".into());
-        }
         let mut seen = HashSet::new();
         keys.retain(|key| seen.insert(key.expr.clone()));
-        Ok(Clauses { items, filter, keys, having, order_by })
+        Ok(Clauses { items, filter, joins, keys, having, order_by })
     }
 }
 
@@ -189,20 +271,6 @@ fn simple_test(term: &Term) -> Option<(&Term, (Comparison, String))> {
     Some((column.name().map(|_| column)?, (comparison(&call.name)?, text.clone())))
 }
 
-/// A bare column has its name in the file, and a path that of its last member.
-fn name_of(term: &Term, item: &Typed, columns: &[String]) -> String {
-    let Form::Path(steps) = &term.form else { return term.shown.clone() };
-    match (steps.last(), item.openness) {
-        (Some(Step::Name(text)), Openness::Column(column))
-            if columns[column].eq_ignore_ascii_case(text) =>
-        {
-            columns[column].clone()
-        }
-        (Some(Step::Name(text)), _) => text.clone(),
-        _ => term.shown.clone(),
-    }
-}
-
 /// A name that comes again gets a number, as `n_1`. Readers of JSON and Parquet would otherwise lose a column.
 fn tell_apart(outputs: &mut [Output]) {
     let mut taken: HashSet<_> = outputs.iter().map(|output| output.name.clone()).collect();
@@ -214,7 +282,7 @@ fn tell_apart(outputs: &mut [Output]) {
 }
 
 /// A note for each column whose dates are read with the day first, or the month, as its sample showed.
-fn guessed_day_orders(plan: &Plan, question: &Question) -> Vec<Note> {
+pub fn guessed_day_orders(plan: &Plan, question: &Question) -> Vec<Note> {
     fn gather<'a>(expr: &'a Expr, times: &mut Vec<(usize, &'a TimeFormat)>) {
         if let Expr::Time(column, format) = expr {
             times.push((*column, format));

@@ -1,8 +1,15 @@
 //! An expression of a statement, in the few forms that the binder knows.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
+use brc_common::plan::{Frame, Given};
 use brc_common::question::Filter;
+use brc_common::scalar::{Datum, Type};
+
+use crate::query::Query;
+use crate::select::Sorting;
 
 /// Those that DuckDB puts in quotes where it names a column.
 const KEYWORDS: &str = include_str!("keywords.txt");
@@ -17,7 +24,7 @@ pub struct Term {
     pub form: Form,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Form {
     /// Never empty, and it starts with a name.
     Path(Vec<Step>),
@@ -30,9 +37,43 @@ pub enum Form {
     Truth(bool),
     Null,
     Call(Box<Call>),
+    /// It stands only as the last argument of a call that says what is asked of it, and then becomes its values.
+    Subquery(Shared<Query>),
+    Values(Shared<Values>),
+    /// Once names are resolved, a path is one of these three. Each has the id of its relation.
+    Field(usize, Vec<Step>),
+    /// Of a select that is read, or the element of a list.
+    Item(usize, usize),
+    Given(usize, Given),
 }
 
-#[derive(Clone, Debug)]
+/// It equals only itself.
+#[derive(Debug)]
+pub struct Shared<T>(pub Rc<T>);
+
+/// The result of a subquery.
+#[derive(Debug)]
+pub struct Values {
+    pub columns: Vec<ValueType>,
+    pub rows: Vec<Vec<Datum<'static>>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueType {
+    pub of: Type,
+    /// If it is a list.
+    pub element: Type,
+    pub is_rounded: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Over {
+    pub partition: Vec<Term>,
+    pub order: Vec<Sorting>,
+    pub frame: Frame,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Name(String),
     /// From 0.
@@ -41,15 +82,144 @@ pub enum Step {
 
 /// A function, an aggregate or an operator. Those that a statement spells with keywords, and those that only
 /// flags ask for, have a blank in their names.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Call {
     pub name: String,
     pub arguments: Vec<Term>,
     pub is_distinct: bool,
     pub filter: Option<Term>,
+    pub order_by: Vec<Sorting>,
+    pub over: Option<Over>,
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Shared<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        self.form == other.form
+    }
+}
+
+/// It has no name, and so must not be an item without an alias.
+impl From<Form> for Term {
+    fn from(form: Form) -> Self {
+        Self { shown: String::new(), form }
+    }
+}
+
+impl Call {
+    pub fn parts(&self) -> impl Iterator<Item = &Term> {
+        let over = self.over.iter();
+        let sortings = self.order_by.iter().chain(over.clone().flat_map(|over| &over.order));
+        let own =
+            self.arguments.iter().chain(&self.filter).chain(over.flat_map(|over| &over.partition));
+        own.chain(sortings.map(|sorting| &sorting.term))
+    }
+
+    pub fn parts_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let (partition, order) =
+            self.over.as_mut().map(|over| (&mut over.partition, &mut over.order)).unzip();
+        let sortings = self.order_by.iter_mut().chain(order.into_iter().flatten());
+        let own = self
+            .arguments
+            .iter_mut()
+            .chain(&mut self.filter)
+            .chain(partition.into_iter().flatten());
+        own.chain(sortings.map(|sorting| &mut sorting.term))
+    }
 }
 
 impl Term {
+    pub fn any_call(&self) -> Option<&Call> {
+        if let Form::Call(call) = &self.form { Some(call) } else { None }
+    }
+
+    /// The first of its parts that passes, from the outermost in.
+    pub fn find(&self, test: &dyn Fn(&Self) -> bool) -> Option<&Self> {
+        Some(self)
+            .filter(|own| test(own))
+            .or_else(|| self.any_call()?.parts().find_map(|part| part.find(test)))
+    }
+
+    pub fn has(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        self.find(test).is_some()
+    }
+
+    /// Puts what `new` gives in the place of each part, from the outermost in.
+    pub fn replace(&mut self, new: &mut dyn FnMut(&Self) -> Option<Self>) {
+        if let Some(other) = new(self) {
+            *self = other;
+        } else if let Form::Call(call) = &mut self.form {
+            call.parts_mut().for_each(|part| part.replace(new));
+        }
+    }
+
+    /// How many parts it has, and how many levels.
+    pub fn measure(&self) -> (usize, usize) {
+        let parts = self.any_call().into_iter().flat_map(Call::parts).map(Self::measure);
+        parts.fold((1, 1), |(size, depth), part| (size + part.0, depth.max(part.1 + 1)))
+    }
+
+    /// The one that it is a column of.
+    pub fn relation(&self) -> Option<usize> {
+        match self.form {
+            Form::Field(relation, _) | Form::Item(relation, _) | Form::Given(relation, _) => {
+                Some(relation)
+            }
+            _ => None,
+        }
+    }
+
+    /// All that it reads.
+    pub fn relations(&self) -> BTreeSet<usize> {
+        let parts = self.any_call().into_iter().flat_map(Call::parts);
+        parts.flat_map(Self::relations).chain(self.relation()).collect()
+    }
+
+    pub fn is_aggregate(&self) -> bool {
+        self.any_call().is_some_and(|call| {
+            call.over.is_none()
+                && (call.name == "grouping" || crate::binder::is_aggregate(&call.name))
+        })
+    }
+
+    pub fn window(&self) -> Option<&Over> {
+        self.any_call()?.over.as_ref()
+    }
+
+    /// The tests that must all pass for it to.
+    pub fn into_conjuncts(self) -> Vec<Self> {
+        match self.form {
+            Form::Call(call) if call.name == "all of" => {
+                call.arguments.into_iter().flat_map(Self::into_conjuncts).collect()
+            }
+            _ => vec![self],
+        }
+    }
+
+    pub fn all_of(mut tests: Vec<Self>) -> Option<Self> {
+        if tests.len() > 1 { Some(Self::of("all of", tests)) } else { tests.pop() }
+    }
+
+    /// A call that has no name of its own in a result.
+    pub fn of(name: &str, arguments: impl Into<Vec<Self>>) -> Self {
+        Self::call(name, arguments, String::new())
+    }
+
+    pub fn position(index: usize) -> Self {
+        Self::number(&(index + 1).to_string())
+    }
+
     pub fn call(name: &str, arguments: impl Into<Vec<Self>>, shown: String) -> Self {
         let call = Call { name: name.into(), arguments: arguments.into(), ..Call::default() };
         Self { shown, form: Form::Call(call.into()) }
@@ -69,7 +239,7 @@ impl Term {
 
     /// The name, if it is one alone.
     pub fn name(&self) -> Option<&str> {
-        let Form::Path(steps) = &self.form else { return None };
+        let (Form::Path(steps) | Form::Field(_, steps)) = &self.form else { return None };
         if let [Step::Name(text)] = &steps[..] { Some(text) } else { None }
     }
 
@@ -86,6 +256,15 @@ impl Term {
     }
 }
 
+/// As the files are asked for it.
+pub fn written(steps: &[Step]) -> String {
+    let written = |(index, step): (usize, &Step)| match step {
+        Step::Name(text) => format!("{}{text}", if index == 0 { "" } else { "." }),
+        Step::Index(index) => format!("[{index}]"),
+    };
+    steps.iter().enumerate().map(written).collect()
+}
+
 pub fn listed(terms: &[Term]) -> String {
     terms.iter().map(|term| term.shown.as_str()).collect::<Vec<_>>().join(", ")
 }
@@ -100,7 +279,7 @@ pub fn identifier(name: &str) -> Cow<'_, str> {
 }
 
 pub fn unsupported<T>(what: &str) -> crate::Result<T> {
-    Err(format!("{what} not supported: brc runs one SELECT that groups one input"))
+    Err(format!("{what} not supported"))
 }
 
 pub fn too_deep() -> String {

@@ -18,6 +18,7 @@ mod safety;
 mod scale;
 mod seeing;
 mod sources;
+mod stages;
 mod statements;
 mod states;
 mod support;

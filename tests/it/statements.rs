@@ -117,6 +117,14 @@ fn an_hour_that_the_clocks_repeat_keeps_its_instants() {
 }
 
 #[test]
+fn a_day_whose_midnight_is_skipped_is_a_date_like_any_other() {
+    let statement = "SELECT t::DATE AS day, t::DATE + 1 = DATE '2026-09-07' AS is_next";
+    for done in run("t\n2026-09-06T15:00:00Z\n", &["--tz", "America/Santiago"], statement) {
+        assert_eq!(done.ok(), "day,is_next\n2026-09-06,true\n");
+    }
+}
+
+#[test]
 fn keys_are_ordered_as_the_sample_reads_them() {
     let statement = "SELECT v GROUP BY 1 ORDER BY v DESC";
     answers("v\n9\nNA\n100\n", statement, "v\n100\n9\nNA");
@@ -172,11 +180,11 @@ fn an_estimate_is_close_and_the_same_for_any_split() {
 fn what_is_refused_is_named() {
     let deep = format!("SELECT sum({}qty{})", "(".repeat(5000), ")".repeat(5000));
     for (statement, needle) in [
-        ("SELECT count(*) FROM a JOIN b USING (k)", "joins"),
-        ("SELECT count(*) FROM (SELECT 1)", "subqueries"),
-        ("SELECT sum(qty) OVER ()", "windows"),
-        ("DELETE FROM t", "other statements"),
-        ("SELECT shop", "without grouping"),
+        ("SELECT count(*) FROM t a JOIN t b ON a.qty < b.qty", "without an equality"),
+        ("SELECT (SELECT max(qty) FROM t b WHERE b.shop = a.shop) FROM t a", "correlated"),
+        ("WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) FROM r", "recursi"),
+        ("PIVOT t ON shop USING sum(qty)", "PIVOT"),
+        ("DELETE FROM t", "SELECT"),
         ("SELECT shop, count(*) GROUP BY item", "GROUP BY"),
         ("SELECT count(lowr(shop))", "lower"),
         ("SELECT sum(prize)", "price"),

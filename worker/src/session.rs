@@ -19,6 +19,7 @@ use crate::worker::Worker;
 
 /// Rare enough that HTTP/2 does not take the small frames for a flood.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const MESSAGE_BYTES: u64 = 512 << 10;
 const JOB_MESSAGE_TIMEOUT: Duration = Duration::from_secs(30);
 
 type Responses = mpsc::Sender<Result<RunResponse, Status>>;
@@ -87,14 +88,32 @@ async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Res
 
 /// Those that carry a range's result. Each is loaded only when it is to be sent.
 fn messages(attempt: u64, result: RangeResult) -> impl Iterator<Item = Result<Response, Failure>> {
-    let RangeResult { partials, bad_rows, summary } = result;
+    let RangeResult { partials, rows, bad_rows, summary } = result;
+    // Each small file has a block of its own, and many tiny messages would be taken for a flood.
+    let mut rows = rows.into_iter().peekable();
+    let rows = std::iter::from_fn(move || {
+        let mut bytes = 0;
+        rows.peek()?;
+        let blocks = std::iter::from_fn(|| {
+            rows.next_if(|_| bytes < MESSAGE_BYTES).inspect(|own| bytes += own.records.size() + 16)
+        });
+        Some(
+            blocks
+                .map(|own| own.load())
+                .collect::<Result<_, _>>()
+                .map(|blocks| Response::Rows(v1::Rows { blocks })),
+        )
+    });
     let partials = partials
         .into_iter()
         .map(|parcel| Ok(Response::Partial(stored::load_partial(&parcel)?.into())));
     let bad_rows = bad_rows.into_iter().map(|rows| {
         Ok(Response::BadRows(v1::BadRows { rows: rows.load()?.map(Into::into).collect() }))
     });
-    partials.chain(bad_rows).chain([Ok(Response::Summary(v1::RangeSummary::new(attempt, summary)))])
+    partials
+        .chain(rows)
+        .chain(bad_rows)
+        .chain([Ok(Response::Summary(v1::RangeSummary::new(attempt, summary)))])
 }
 
 struct Session<'a> {

@@ -1,18 +1,20 @@
 //! What `run`, `sql` and `merge` share: from groups to a printed result or a saved state.
 
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use brc_coordinator::{BadRowPolicy, Gathered, Outcome, Placement, Rejects, Run, RunStats};
+use brc_common::plan::{Plan, Stage};
+use brc_coordinator::{BadRowPolicy, Gathered, Outcome, Placement, Rejects, Run, RunStats, Stages};
 use brc_proto::v1::Label;
 
 use super::statistics::{StatsArgs, write_json};
 use crate::console::{self, Watcher};
 use crate::error::{Error, Result};
 use crate::flags::{BadRowFlags, ExecutionArgs, OutputFlags};
-use crate::output::{self, Destination, Journal, Outputs, Report, StateFile};
+use crate::output::{self, Destination, Format, Journal, Outputs, Report, StateFile};
 use crate::stats::Totals;
 
 #[derive(clap::Args)]
@@ -52,6 +54,33 @@ pub struct Ending<'a> {
     pub is_input: &'a dyn Fn(&Path) -> bool,
 }
 
+/// The files that a command writes.
+struct Opened {
+    result: Option<Destination>,
+    state: Option<StateFile>,
+    stats_json: Option<Destination>,
+    rejects: Option<Destination>,
+}
+
+fn totals(groups: usize, started: Instant) -> Totals {
+    Totals { groups, elapsed: started.elapsed(), rows: |tally| tally.rows + tally.filtered_rows }
+}
+
+/// Those of a statement that follow its first grouping.
+pub fn later_stages(label: &Label) -> Result<Vec<Plan>> {
+    let plans = label.later_stages.iter().cloned().map(Plan::try_from).collect::<Result<_, _>>();
+    plans.map_err(|problem| {
+        Error::Io(format!("a state has a statement that cannot be read: {problem}"))
+    })
+}
+
+impl AnsweringArgs {
+    pub fn check_outputs(&self, is_input: &dyn Fn(&Path) -> bool) -> Result<()> {
+        let names = [&self.output.output, &self.stats.stats_json, &self.rejects];
+        names.into_iter().flatten().try_for_each(|name| Outputs::new(is_input).check(name))
+    }
+}
+
 impl<'a> Answering<'a> {
     pub fn start(args: &'a AnsweringArgs, job_id: u64) -> Result<Self> {
         Ok(Self {
@@ -74,33 +103,89 @@ impl<'a> Answering<'a> {
         Ok(())
     }
 
+    /// `format` is that of the result, if there is one.
+    fn open_outputs(
+        &self,
+        format: Option<Format>,
+        state_name: Option<&Path>,
+        is_input: &dyn Fn(&Path) -> bool,
+    ) -> Result<Opened> {
+        let (args, mut outputs) = (self.args, Outputs::new(is_input));
+        let result = format.map(|_| outputs.open(args.output.output.as_deref())).transpose()?;
+        let open_state = |name| match StateFile::object(name, self.placement.temp_dir.as_deref())? {
+            Some(object) => Ok(object),
+            None => outputs.open(Some(name)).map(StateFile::Local),
+        };
+        let state = state_name.map(open_state).transpose()?;
+        state_name.map_or(Ok(()), output::check_replaceable)?;
+        let stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
+        let rejects = outputs.open_if_named(args.rejects.as_deref())?;
+        let is_printed =
+            |own: &Option<Destination>| own.as_ref().is_some_and(Destination::is_printed);
+        if format.is_some_and(Format::is_binary)
+            && is_printed(&result)
+            && (is_printed(&stats_json) || is_printed(&rejects))
+        {
+            return Err(Error::Usage("a binary result cannot share standard output; name a file for --stats-json and --rejects".into()));
+        }
+        Ok(Opened { result, state, stats_json, rejects })
+    }
+
+    /// For a statement of several stages, or of rows. `plan` may run some, and returns the last.
+    pub fn finish_stages(
+        self,
+        bad_rows: &BadRowFlags,
+        format: Format,
+        plan: impl FnOnce(&mut Stages) -> Result<(Stage, Report)>,
+    ) -> Result<()> {
+        // The inputs are held against the outputs as each is opened.
+        let Opened { result, mut stats_json, mut rejects, .. } =
+            self.open_outputs(Some(format), None, &|_| false)?;
+        let (args, mut result) = (self.args, result.expect("there is a format"));
+        let mut reject = |text: &[u8]| {
+            rejects.iter_mut().try_for_each(|rejects| rejects.write(|file| file.write_all(text)))
+        };
+        let bad_rows = bad_rows.policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
+        let mut stages =
+            Stages::new(args.execution.run(self.job_id, &self.placement), bad_rows, &args.optional);
+        let (stage, mut report) = plan(&mut stages)?;
+        let table = if format.can_stream() && Stages::can_stream(&stage) {
+            let mut written = Ok(());
+            stages.stream(stage, |part| {
+                written = output::write(&mut result, &report, part);
+                report.has_begun = true;
+                if written.is_ok() && !result.is_closed {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            })?;
+            written.map(|()| None)?
+        } else {
+            Some(stages.table(stage)?)
+        };
+        let (stats, notes, groups) = stages.finish();
+        console::tell(notes);
+        write_json(stats_json.as_mut(), &stats, &totals(groups, self.started))?;
+        table.iter().try_for_each(|table| output::write(&mut result, &report, table))?;
+        args.stats.tell(&stats, &totals(groups, self.started));
+        // The process is about to end, which frees it faster.
+        std::mem::forget(table);
+        Ok([rejects, stats_json, Some(result)]
+            .into_iter()
+            .flatten()
+            .try_for_each(Destination::commit)?)
+    }
+
     /// Every output is opened before `gather` does the work, and takes its place only once all are written.
     pub fn finish(
         self,
         Ending { mut label, bad_rows, report, state, is_input }: Ending,
         gather: impl FnOnce(Run, BadRowPolicy, &Label) -> Result<Gathered>,
     ) -> Result<()> {
+        let Opened { mut result, mut state, mut stats_json, mut rejects } =
+            self.open_outputs(report.map(|own| own.format), state, is_input)?;
         let Self { args, placement, job_id, started, journal } = self;
-        let mut outputs = Outputs::new(is_input);
-        let mut result = report.map(|_| outputs.open(args.output.output.as_deref())).transpose()?;
-        let open_state = |name| match StateFile::object(name, placement.temp_dir.as_deref())? {
-            Some(object) => Ok(object),
-            None => outputs.open(Some(name)).map(StateFile::Local),
-        };
-        let (state_name, mut state) = (state, state.map(open_state).transpose()?);
-        state_name.map_or(Ok(()), output::check_replaceable)?;
-        let mut stats_json = outputs.open_if_named(args.stats.stats_json.as_deref())?;
-        let mut rejects = outputs.open_if_named(args.rejects.as_deref())?;
-        let is_printed =
-            |own: &Option<Destination>| own.as_ref().is_some_and(Destination::is_printed);
-        if report.is_some_and(|report| report.format.is_binary())
-            && is_printed(&result)
-            && (is_printed(&stats_json) || is_printed(&rejects))
-        {
-            return Err(Error::Usage(
-                "a binary result cannot share standard output; name a file for --stats-json and --rejects".into(),
-            ));
-        }
         // It was opened only to be checked.
         rejects.take_if(|_| journal.is_some());
         let mut reject = |text: &[u8]| {
@@ -115,11 +200,7 @@ impl<'a> Answering<'a> {
         gathered.names.save(&mut label);
         label.rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
         state.iter_mut().try_for_each(|state| state.write(&gathered.held, &label))?;
-        let totals = |groups| Totals {
-            groups,
-            elapsed: started.elapsed(),
-            rows: |tally| tally.rows + tally.filtered_rows,
-        };
+        let totals = |groups| totals(groups, started);
         // A result that has been printed cannot be taken back if this fails.
         let mut write_stats =
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
@@ -131,11 +212,20 @@ impl<'a> Answering<'a> {
                     "the input has more decimals than the one that is printed; --format csv prints them all",
                 );
             }
-            write_stats(&stats, answer.groups())?;
-            output::write(result, report, &answer.table)?;
-            args.stats.tell(&stats, &totals(answer.groups()));
+            let (groups, mut table) = (answer.groups(), answer.table);
+            let mut stages = Stages::new(
+                args.execution.run(job_id, &placement),
+                BadRowPolicy { skips: false, most: None, rejects: None },
+                &[],
+            );
+            for plan in later_stages(&label)? {
+                table = stages.go_on(table, plan)?;
+            }
+            write_stats(&stats, groups)?;
+            output::write(result, report, &table)?;
+            args.stats.tell(&stats, &totals(groups));
             // The process is about to end, which frees it faster.
-            std::mem::forget(answer);
+            std::mem::forget(table);
         } else {
             console::tell(gathered.notes);
             write_stats(&gathered.stats, 0)?;

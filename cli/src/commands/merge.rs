@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use brc_common::plan::{Expr, Function, Output, Plan};
 use brc_coordinator::{Merging, Saving};
 
-use super::answering::{Answering, AnsweringArgs, Ending};
+use super::answering::{Answering, AnsweringArgs, Ending, later_stages};
 use crate::error::Result;
 use crate::flags::{BadRowFlags, OrderFlags, unsuited_to_brc};
 
@@ -41,14 +41,17 @@ pub fn execute(args: &MergeArgs, job_id: u64) -> Result<()> {
         plan.outputs =
             of_challenge(&plan).filter(|_| !label.is_statement).ok_or_else(unsuited_to_brc)?;
     }
-    plan.order = if label.is_statement {
-        order.before_statement(&plan)
+    let mut later = later_stages(&label)?;
+    let shown = later.last_mut().unwrap_or(&mut plan);
+    shown.order = if label.is_statement {
+        order.before_statement(shown)
     } else {
-        order.order(&plan, format.is_brc())
+        order.order(shown, format.is_brc())
     }?;
-    let report = output.report(format, &plan, label.guards_formulas)?;
+    let report = output.report(format, shown, label.guards_formulas)?;
     if args.save.is_none() {
         merging.plan = plan;
+        label.later_stages = later.iter().map(Into::into).collect();
     }
 
     // States are read to their end before one of them is replaced.

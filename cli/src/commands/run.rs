@@ -26,7 +26,7 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
     let output = &args.scanning.answering.output;
     let format = output.format(args.question.is_default())?;
     let (question, hints) = args.question.question(format.is_brc())?;
-    let bound = scanning.bind(&question, &hints, &args.files)?;
+    let bound = scanning.bind(&question, &hints, &args.files, &Default::default())?;
     let select = Select::of_flags(&question, &bound.found).map_err(Error::Usage)?;
     let mut planned = select.plan(&question, &bound.found).map_err(Error::Usage)?;
     args.question.check_output(format, &planned.plan)?;

@@ -8,7 +8,7 @@ use std::time::Duration;
 use brc_common::Hints;
 use brc_common::question::Question;
 use brc_coordinator::{
-    Bound, Checkpoints, Held, Resuming, SavedState, bind, bind_after, open_steadily,
+    Bound, Checkpoints, Held, Pipes, Resuming, SavedState, bind_after, bind_stage, open_steadily,
 };
 use brc_proto::saved::Cover;
 use brc_proto::v1::Label;
@@ -31,7 +31,7 @@ pub struct ScanningArgs {
 }
 
 pub struct Scanning<'a> {
-    answering: Answering<'a>,
+    pub answering: Answering<'a>,
     saving: &'a SavingFlags,
     reading: &'a ReadingArgs,
     /// That of `--state`, if it is there.
@@ -75,7 +75,18 @@ impl<'a> Scanning<'a> {
         self.saved.as_ref().map_or(&[], SavedState::columns)
     }
 
-    pub fn bind(&self, question: &Question, hints: &Hints, files: &[PathBuf]) -> Result<Bound> {
+    pub fn is_saved(&self) -> bool {
+        self.saving.state.is_some() || self.saving.save.is_some()
+    }
+
+    /// `pipes` are those whose start has been looked at already.
+    pub fn bind(
+        &self,
+        question: &Question,
+        hints: &Hints,
+        files: &[PathBuf],
+        pipes: &Pipes,
+    ) -> Result<Bound> {
         let is_seen = |state: &&PathBuf| {
             !state.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
         };
@@ -92,7 +103,15 @@ impl<'a> Scanning<'a> {
         let question =
             &Question { optional: self.answering.args.optional.clone(), ..question.clone() };
         if self.saving.state.is_none() {
-            return Ok(bind(question, hints, files, options, &Watcher)?);
+            return Ok(bind_stage(
+                &Cover::default(),
+                question,
+                hints,
+                files,
+                options,
+                (pipes, false),
+                &Watcher,
+            )?);
         }
         let has_time_format = question.time_format.is_some();
         let (question, hints, files) = (question.clone(), hints.clone(), files.to_vec());

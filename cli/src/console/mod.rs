@@ -55,11 +55,15 @@ pub fn note(message: impl Display) {
     }
 }
 
-/// A note that each of a command's many jobs would give again.
-fn note_once(message: String) {
+/// Whether it has not been said yet. Each of a command's jobs, or each part of its result, may have the same to say.
+fn is_new(message: &str) -> bool {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
-        note(message);
+    GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.into())
+}
+
+pub fn warn_once(message: &str) {
+    if is_new(message) {
+        warn(message);
     }
 }
 
@@ -111,8 +115,8 @@ pub struct Watcher;
 impl Observer for Watcher {
     fn note(&self, facts: Note) {
         match messages::note(&facts) {
-            Message::Note(text) if matches!(facts, Note::NotCollapsed { .. }) => note_once(text),
-            Message::Note(text) => note(text),
+            Message::Note(text) if is_new(&text) => note(text),
+            Message::Note(_) => {}
             Message::Warning(text) => warn(text),
         }
     }

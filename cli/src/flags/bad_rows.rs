@@ -31,6 +31,10 @@ impl BadRowFlags {
         }
     }
 
+    pub fn skip(&mut self) {
+        self.on_error = Some(Action::Skip);
+    }
+
     pub fn policy<'a>(&self, rejects: Option<Rejects<'a>>) -> Result<BadRowPolicy<'a>> {
         let implies_skipping = self.max_errors.is_some() || rejects.is_some();
         if implies_skipping && self.on_error == Some(Action::Stop) {

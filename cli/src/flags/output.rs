@@ -39,7 +39,7 @@ impl OutputFlags {
     /// With a state's flags for those that were not given. The extension of `-o` counts as given.
     pub fn or_saved(&self, label: &Label) -> Self {
         let saved = label.format.as_ref().and_then(|name| Format::from_str(name, false).ok());
-        let format = self.format.or(Format::from_str(&self.extension(), true).ok()).or(saved);
+        let format = self.format.or(self.format_of_extension()).or(saved);
         Self {
             format,
             round: self.round.or(label.round.map(|places| places.min(1000))),
@@ -49,6 +49,10 @@ impl OutputFlags {
 
     fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")
+    }
+
+    fn format_of_extension(&self) -> Option<Format> {
+        Format::from_str(&self.extension(), true).ok().filter(|&format| format != Format::Raw)
     }
 
     fn extension(&self) -> String {
@@ -80,7 +84,14 @@ impl OutputFlags {
             ));
         }
         let (drawn, is_to_file) = (drawn.unwrap_or(0), self.file().is_some());
-        Ok(Report { format, drawn, is_to_file, places: self.round, guards_formulas })
+        Ok(Report {
+            format,
+            drawn,
+            is_to_file,
+            places: self.round,
+            guards_formulas,
+            has_begun: false,
+        })
     }
 
     /// For a result that cannot have the challenge's columns.
@@ -88,6 +99,10 @@ impl OutputFlags {
         Some(self.format(false)?).filter(|format| !format.is_brc()).ok_or_else(|| {
             Error::Usage("the brc format is for `run`; try --format csv or --format table".into())
         })
+    }
+
+    pub fn format_of_statement(&self) -> Result<Format> {
+        if self.format == Some(Format::Raw) { Ok(Format::Raw) } else { self.format_of_table() }
     }
 
     /// `is_challenge` for the question that no flag has changed.
@@ -98,7 +113,10 @@ impl OutputFlags {
                 "-o cannot write .{extension}; use an extension such as .csv or .parquet, or pipe the result into a converter"
             )));
         }
-        let asked = self.format.or(Format::from_str(&extension, true).ok());
+        if self.format == Some(Format::Raw) {
+            return Err(Error::Usage("--format raw prints rows, as in: brc-coord sql --format raw 'SELECT * WHERE status >= 500' FILE".into()));
+        }
+        let asked = self.format.or(self.format_of_extension());
         if asked.is_some_and(Format::is_binary) {
             if !cfg!(feature = "arrow") {
                 return Err(Error::Usage("this brc was built without Arrow and Parquet; build it with the feature `arrow`".into()));

@@ -6,11 +6,13 @@ use brc_common::question::Question;
 use brc_common::text::spelling::Spelling;
 use brc_common::time::{TimeFormat, Zone};
 use brc_proto::v1::Label;
+use brc_sql::{Setting, Table};
 
 use super::bad_rows::BadRowFlags;
 use super::input::InputFlags;
+use crate::error::{Error, Result};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Times and values")]
 pub struct ReadingArgs {
     /// How times are written: a strftime pattern such as '%d/%m/%Y', day-first, month-first, iso, epoch or epoch-ms [default: detected]
@@ -32,6 +34,42 @@ pub struct ReadingArgs {
 }
 
 impl ReadingArgs {
+    /// With the options of a function such as `read_csv` in place of any flags that they stand for.
+    pub fn with_options_of(&self, table: &Table, is_only_table: bool) -> Result<Self> {
+        let (mut new, Some(function)) = (self.clone(), &table.function) else {
+            return Ok(self.clone());
+        };
+        for (name, value) in &table.options {
+            let outcome = match (name.as_str(), value) {
+                (
+                    "dateformat" | "timestampformat" | "date_format" | "timestamp_format",
+                    Setting::Text(format),
+                ) => match format.parse() {
+                    Ok(format)
+                        if new.time_format.as_ref().is_some_and(|other| *other != format) =>
+                    {
+                        Err("a table has one format of times; strptime() reads another".into())
+                    }
+                    parsed => parsed.map(|format| new.time_format = Some(format)),
+                },
+                ("ignore_errors", _) if value.truth() == Some(false) => Ok(()),
+                ("ignore_errors", _) if is_only_table => {
+                    new.bad_rows.skip();
+                    Ok(())
+                }
+                ("ignore_errors", _) => {
+                    Err("bad rows are skipped in all tables or in none; give --on-error skip"
+                        .into())
+                }
+                _ => new.input.take_option(name, value, function.contains("csv")),
+            };
+            outcome.map_err(|problem: String| {
+                Error::Usage(format!("{function}: {name}: {problem}"))
+            })?;
+        }
+        Ok(new)
+    }
+
     /// A question that asks for nothing yet.
     pub fn question(&self) -> (Question, Hints) {
         let hints = self.input.hints();

@@ -67,7 +67,16 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "the first rows lack {0}, so it was taken for text, but later rows have only numbers and missing values such as \"\". In `brc-coord sql`, {0}::DOUBLE reads it as numbers, and {0}::TEXT as text",
             excerpt(column.as_bytes())
         ),
-        Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
+        Problem::TooLargeToHold { what, limit } => {
+            let what = match what {
+                brc_common::Holding::Lookup => "the rows that a join looks up (all but the largest input, or the right side of a LEFT JOIN)",
+                brc_common::Holding::Subquery => "the values of a subquery after IN or EXISTS",
+                brc_common::Holding::Frame => "the values in the frame of a window",
+            };
+            format!("{what} do not fit in their share of the memory limit, {} MiB; filter or group them first, or raise --memory-limit", limit >> 20)
+        }
+        Problem::PipeReadTwice => "the statement reads this in two places, and a pipe can be read only once; save it to a file first".into(),
+Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar),
         Problem::NameOfLayers(name) => format!(
             "a firewall writes {name} once for each layer of a packet; --input-format logfmt takes the last, and in `brc-coord sql --input-format lines`, regexp_extract(line, ' {name}=(\\d+)', 1) is the first"
         ),

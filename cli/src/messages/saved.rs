@@ -72,7 +72,7 @@ pub fn misfit(misfit: &Misfit) -> String {
             format!("shard {shard} is in {} too, and would be counted twice; leave one out", other.shown())
         }
         Misfit::TextTwice { files: [ours, theirs], other } => format!(
-            "the text of {} may be in {} too, as {}, and would then be counted twice; leave one state out. If the two only have the same lines, add both:\n  {}",
+            "the text of {} may be in {} too, as {}, and would then be counted twice; leave one state out, or count growing files with --state. If the two only have the same lines, add both:\n  {}",
             ours.shown(),
             other.shown(),
             theirs.shown(),
@@ -85,7 +85,7 @@ pub fn misfit(misfit: &Misfit) -> String {
         Misfit::InDoubt(all) => doubts(all),
         Misfit::NoSuchInput => "--new or --counted names this, but it is not among the inputs".into(),
         Misfit::FewerLines(lines) => format!("--counted names a line past its end, which is line {lines}; leave out the line if all of it is counted"),
-Misfit::NeverStill => {
+        Misfit::NeverStill => {
             "the inputs were rotated again each time that the run looked at them; the state is sound, so run again".into()
         }
         Misfit::Pipe => "a pipe cannot be resumed or sharded, as it can be read only once; give files, or use --save and `merge`".into(),

@@ -15,7 +15,10 @@ use crate::console;
 pub fn write(out: &mut impl Write, printer: &Printer, separator: u8) -> io::Result<()> {
     let cells = Cells { printer, separator, was_guarded: AtomicBool::new(false) };
     let mut header = Vec::new();
-    printer.header_cells().for_each(|(column, cell)| cells.write(&mut header, column, cell));
+    printer
+        .header_cells()
+        .filter(|_| !printer.report.has_begun)
+        .for_each(|(column, cell)| cells.write(&mut header, column, cell));
     out.write_all(&header)?;
     write_batches(out, printer, |batch| {
         let mut text = Vec::with_capacity(batch.size() * 3 / 2);
@@ -26,7 +29,7 @@ pub fn write(out: &mut impl Write, printer: &Printer, separator: u8) -> io::Resu
         text
     })?;
     if cells.was_guarded.into_inner() {
-        console::warn(
+        console::warn_once(
             "put ' before keys or names that a spreadsheet would run as formulas; --exact-keys turns that off",
         );
     }

@@ -14,6 +14,8 @@ const STANDARD_OUTPUT: &str = "standard output";
 pub struct Destination {
     pub file: File,
     pub name: PathBuf,
+    /// Its reader has all that it wants.
+    pub is_closed: bool,
     /// The temporary file and the one that it will replace.
     rename: Option<(Temporary, PathBuf)>,
 }
@@ -31,7 +33,7 @@ impl Destination {
                 .map(|descriptor| (descriptor.into(), None)),
         };
         let (file, rename) = opened.map_err(|error| Error::io(name, error))?;
-        Ok(Self { file, name: name.into(), rename })
+        Ok(Self { file, name: name.into(), is_closed: false, rename })
     }
 
     /// The file that opening `path` would replace. A device, a pipe or one of our own descriptors cannot be replaced.
@@ -60,7 +62,10 @@ impl Destination {
             Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
                 Err(Error::io(&self.name, error))
             }
-            _ => Ok(()),
+            written => {
+                self.is_closed |= written.is_err();
+                Ok(())
+            }
         }
     }
 

@@ -16,18 +16,17 @@ impl<F: Fn(&Path) -> bool> Outputs<F> {
         Self { is_input, targets: Vec::new() }
     }
 
+    pub fn check(&self, path: &Path) -> Result<()> {
+        if (self.is_input)(path) { Err(refusal(path, "an input")) } else { Ok(()) }
+    }
+
     /// Opens a file, or else standard output.
     pub fn open(&mut self, path: Option<&Path>) -> Result<Destination> {
-        let refuse = |path: &Path, problem| {
-            Err(Error::Usage(format!("{} is {problem}; write to another file", path.shown())))
-        };
-        if let Some(path) = path.filter(|path| (self.is_input)(path)) {
-            return refuse(path, "an input");
-        }
+        path.map_or(Ok(()), |path| self.check(path))?;
         let destination = Destination::open(path)?;
         if let Some((path, target)) = path.zip(destination.target()) {
             if self.targets.iter().any(|other| other == target) {
-                return refuse(path, "the same file as another output");
+                return Err(refusal(path, "the same file as another output"));
             }
             self.targets.push(target.into());
         }
@@ -37,4 +36,8 @@ impl<F: Fn(&Path) -> bool> Outputs<F> {
     pub fn open_if_named(&mut self, path: Option<&Path>) -> Result<Option<Destination>> {
         path.map(|path| self.open(Some(path))).transpose()
     }
+}
+
+fn refusal(path: &Path, problem: &str) -> Error {
+    Error::Usage(format!("{} is {problem}; write to another file", path.shown()))
 }

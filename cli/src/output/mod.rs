@@ -12,6 +12,7 @@ mod files;
 mod journal;
 mod json;
 mod printer;
+mod raw;
 mod replacing;
 mod report;
 mod shown;
@@ -43,6 +44,7 @@ pub fn write(destination: &mut Destination, report: &Report, table: &Table) -> R
         Format::Table => table::write(out, printer, width),
         Format::Json => json::write(out, printer, true),
         Format::Jsonl => json::write(out, printer, false),
+        Format::Raw => raw::write(out, printer),
         Format::Bars => bars::write(out, printer, width),
         Format::Svg => out.write_all(picture.unwrap_or_default().as_bytes()),
         #[cfg(feature = "arrow")]

@@ -152,9 +152,11 @@ impl<'a> Printer<'a> {
     /// A time for an axis or a typed file: an instant in UTC, and any other as the local clocks show it.
     pub fn time(&self, column: usize, cell: Cell) -> Option<Time> {
         let Cell::Time(time) = cell else { return None };
-        match matches!(self.columns[column].of, ColumnType::Instant | ColumnType::Bucket(_)) {
-            true => Some(time),
-            false => Time::local(&time.datum(), self.table.zone.as_ref()).ok(),
+        let zone = self.table.zone.as_ref();
+        match self.columns[column].of {
+            ColumnType::Instant | ColumnType::Bucket(_) => Some(time),
+            ColumnType::Date => Time::local_date(&time.datum(), zone).ok(),
+            _ => Time::local(&time.datum(), zone).ok(),
         }
     }
 }

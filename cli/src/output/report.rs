@@ -17,6 +17,8 @@ pub enum Format {
     /// One object on each line
     #[value(alias = "ndjson")]
     Jsonl,
+    /// Each row of a statement as it stands in its file
+    Raw,
     /// A bar for each row, of the first statistic or the one that is sorted by
     Bars,
     /// The same as a picture, with lines if the first key is a time
@@ -29,6 +31,11 @@ pub enum Format {
 impl Format {
     pub fn is_brc(self) -> bool {
         matches!(self, Self::Brc | Self::BrcLines)
+    }
+
+    /// Whether its first rows can be written before the last are known.
+    pub fn can_stream(self) -> bool {
+        matches!(self, Self::Csv | Self::Tsv | Self::Jsonl | Self::Raw)
     }
 
     pub fn is_binary(self) -> bool {
@@ -45,6 +52,8 @@ pub struct Report {
     pub places: Option<u32>,
     /// Keeps spreadsheets from running text.
     pub guards_formulas: bool,
+    /// Earlier rows have been written, below any header.
+    pub has_begun: bool,
 }
 
 impl Report {

@@ -1,8 +1,8 @@
 //! Makes sure that the parts of a plan fit together. The engine relies on that.
 
 use super::expr::{Expr, Operator};
-use super::function::Function;
-use super::{Call, Criterion, Plan};
+
+use super::{Call, Criterion, Function, Given, Join, Partners, Plan, Window};
 use crate::layout::Layout;
 use crate::scalar::{Storage, Type};
 
@@ -11,6 +11,8 @@ use crate::scalar::{Storage, Type};
 enum Scope {
     Row,
     Group,
+    /// A row that has the values of its window.
+    Window,
 }
 
 impl Plan {
@@ -20,7 +22,7 @@ impl Plan {
         }
         let is_test = |test: &Expr, scope| self.checked(test, scope) == Some(Storage::Number);
         let is_shown = |expr: &Expr, of: Type| {
-            self.checked(expr, Scope::Group)
+            self.checked(expr, if self.yields_rows { Scope::Row } else { Scope::Group })
                 .is_some_and(|storage| of == Type::Name || storage == of.storage())
         };
         // A key that is a cell may be ordered as the number that it spells.
@@ -41,8 +43,46 @@ impl Plan {
             && (!self.melts
                 || (self.columns.len(), &self.keys[..], &self.filter)
                     == (2, &[Expr::Filled(0)], &None))
-            && self.order.per <= self.order.by.len();
+            && self.order.per <= self.order.by.len()
+            && self.joins.iter().all(|join| self.can_join(join))
+            && self.has_lines_in_place()
+            && match self.yields_rows {
+                true => {
+                    !self.melts
+                        && self.keys.len() + self.arguments.len() + self.calls.len() == 0
+                        && !self.outputs.is_empty()
+                        && self.window.iter().all(|window| self.can_look_through(window))
+                }
+                false => self.window.is_none(),
+            };
         if fits { Ok(()) } else { Err("a plan whose parts do not fit together") }
+    }
+
+    fn can_join(&self, join: &Join) -> bool {
+        let storage = |expr: &Expr| self.checked(expr, Scope::Row);
+        join.on.iter().chain(&join.filter).all(|test| storage(test) == Some(Storage::Number))
+            && match &join.partners {
+                Partners::Rows { keys, width, .. } => {
+                    *width <= 2 * Layout::MAX_COLUMNS
+                        && keys.iter().all(|key| storage(key).is_some())
+                }
+                Partners::Elements(list) => storage(list) == Some(Storage::Text),
+            }
+    }
+
+    fn has_lines_in_place(&self) -> bool {
+        let is_line = |expr: &Expr| *expr == Expr::Given(Given::Line);
+        let are_renumbered = self.yields_rows && self.order.by.is_empty() && self.window.is_none();
+        let in_place = self.outputs.iter().filter(|output| are_renumbered && is_line(&output.expr));
+        self.of_rows().filter(|expr| expr.has(&is_line)).count() == in_place.count()
+    }
+
+    fn can_look_through(&self, Window { calls, outputs }: &Window) -> bool {
+        let mut arguments =
+            calls.iter().flat_map(|call| call.argument.into_iter().chain(call.second));
+        arguments.all(|index| index < self.outputs.len())
+            && outputs.len() <= self.outputs.len()
+            && outputs.iter().flatten().all(|expr| self.checked(expr, Scope::Window).is_some())
     }
 
     fn takes(&self, &Call { function, argument, second }: &Call) -> bool {
@@ -52,6 +92,9 @@ impl Plan {
         let has_second = match function {
             ArgMin | ArgMax => is_given(second),
             First | Last => second.is_none() || is_given(second),
+            List | DistinctList => second.is_none_or(|index| {
+                self.arguments.get(index).is_some_and(|own| own.storage() == Storage::Text)
+            }),
             _ => second.is_none(),
         };
         let storage = argument.and_then(|index| Some(self.arguments.get(index)?.storage()));
@@ -59,12 +102,20 @@ impl Plan {
             && match function {
                 Share => false,
                 Rows => argument.is_none(),
-                Distinct | RoughDistinct | Mode => storage == Some(Storage::Text),
+                Distinct | RoughDistinct | Mode | List | DistinctList => {
+                    storage == Some(Storage::Text)
+                }
                 First | Last | ArgMin | ArgMax | Least(1..) | Greatest(1..) => storage.is_some(),
                 Least(0) | Greatest(0) => false,
-                Count | Missing | Sum | Min | Mean | Max | Median | Percentile(_) => {
-                    storage == Some(Storage::Number)
-                }
+                Count
+                | Missing
+                | Sum
+                | Min
+                | Mean
+                | Max
+                | Median
+                | Percentile(_)
+                | DiscretePercentile(_) => storage == Some(Storage::Number),
                 Variance | Deviation | PopulationVariance | PopulationDeviation => {
                     storage == Some(Storage::Number)
                 }
@@ -75,6 +126,14 @@ impl Plan {
     fn checked(&self, expr: &Expr, scope: Scope) -> Option<Storage> {
         let fits = match expr {
             Expr::Constant(_) => true,
+            Expr::Given(Given::Window { call, .. }) => {
+                scope == Scope::Window
+                    && self.window.as_ref().is_some_and(|own| *call < own.calls.len())
+            }
+            Expr::Given(Given::Cell { origin, .. }) => {
+                scope == Scope::Row && *origin <= self.joins.len()
+            }
+            Expr::Given(Given::Record | Given::Line | Given::KnownNames) => scope == Scope::Row,
             Expr::Key(key) => scope == Scope::Group && *key < self.keys.len(),
             Expr::Call(call) | Expr::Total(call) => {
                 scope == Scope::Group && *call < self.calls.len()

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use super::{Call, Expr, Function, Literal, Operator, Output, Plan};
-use crate::scalar::{DigitRule, Time, Type};
+use super::{Call, Decimals, Expr, Function, Held, Literal, Operator, Output, Plan};
+use crate::scalar::{DigitRule, Storage, Time, Type};
 use crate::time::TimeUnit;
 use crate::time::calendar::{self, DAY};
 
@@ -98,17 +98,6 @@ impl BucketLabel {
     }
 }
 
-/// The decimals that some numbers have. A sum has the greater of those of its terms.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Digits {
-    Whole,
-    /// As a cast has declared.
-    Fixed(u32),
-    /// As many as they were written with.
-    Exact,
-    Endless,
-}
-
 impl Plan {
     pub fn column_type(&self, output: &Output) -> ColumnType {
         match output.of {
@@ -120,10 +109,10 @@ impl Plan {
             },
             Type::List => ColumnType::List,
             Type::Number => match self.digits_of(&output.expr) {
-                Digits::Whole => ColumnType::Integer,
-                Digits::Fixed(places) => ColumnType::Decimal { places: Some(places) },
-                Digits::Exact => ColumnType::Decimal { places: None },
-                Digits::Endless => ColumnType::Quotient,
+                Decimals::Whole => ColumnType::Integer,
+                Decimals::Fixed(places) => ColumnType::Decimal { places: Some(places) },
+                Decimals::Exact => ColumnType::Decimal { places: None },
+                Decimals::Endless => ColumnType::Quotient,
             },
             Type::Truth => ColumnType::Truth,
             Type::Date => ColumnType::Date,
@@ -133,22 +122,34 @@ impl Plan {
         }
     }
 
-    /// The decimals that a cast has given to a number, or to what that was worked out from.
-    pub fn declared_places(&self, expr: &Expr) -> Option<u32> {
-        if let Digits::Fixed(places) = self.digits_of(expr) { Some(places) } else { None }
+    /// How the values of an expression lie in a result that another stage reads.
+    pub fn held(&self, expr: &Expr) -> Held {
+        match self.storage_of(expr) {
+            Storage::Text => Held::Text,
+            Storage::Number => Held::Number(self.digits_of(expr)),
+        }
     }
 
-    fn digits_of(&self, expr: &Expr) -> Digits {
+    /// The decimals that a cast has given to a number, or to what that was worked out from.
+    pub fn declared_places(&self, expr: &Expr) -> Option<u32> {
+        if let Decimals::Fixed(places) = self.digits_of(expr) { Some(places) } else { None }
+    }
+
+    fn digits_of(&self, expr: &Expr) -> Decimals {
         match expr {
             &Expr::Key(key) => self.digits_of(&self.keys[key]),
             &Expr::Call(call) | &Expr::Total(call) => self.digits_of_call(self.calls[call]),
-            Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Digits::Exact,
-            Expr::Number(_) | Expr::Time(..) => Digits::Exact,
+            Expr::Constant(Literal::Number(number)) if number.scale() > 0 => Decimals::Exact,
+            Expr::Number(_) | Expr::Time(..) => Decimals::Exact,
+            Expr::Given(given) => match given.held() {
+                Held::Number(decimals) => decimals,
+                Held::Text => Decimals::Whole,
+            },
             Expr::Constant(_)
             | Expr::Cell(_)
             | Expr::Spelling(_)
             | Expr::Filled(_)
-            | Expr::List(_) => Digits::Whole,
+            | Expr::List(_) => Decimals::Whole,
             Expr::Op(operator, parts) => match operator {
                 Operator::Case => self.most_digits(parts.chunks(2).filter_map(<[Expr]>::last)),
                 Operator::Attempt => self.most_digits(parts),
@@ -158,48 +159,58 @@ impl Plan {
                 | Operator::And
                 | Operator::Or
                 | Operator::Not
-                | Operator::IsNull => Digits::Whole,
+                | Operator::IsNull => Decimals::Whole,
             },
         }
     }
 
-    fn most_digits<'a>(&self, all: impl IntoIterator<Item = &'a Expr>) -> Digits {
-        all.into_iter().map(|expr| self.digits_of(expr)).max().unwrap_or(Digits::Whole)
+    fn most_digits<'a>(&self, all: impl IntoIterator<Item = &'a Expr>) -> Decimals {
+        all.into_iter().map(|expr| self.digits_of(expr)).max().unwrap_or(Decimals::Whole)
     }
 
-    fn digits_by(&self, rule: DigitRule, arguments: &[Expr]) -> Digits {
+    fn digits_by(&self, rule: DigitRule, arguments: &[Expr]) -> Decimals {
         match rule {
-            DigitRule::Whole => Digits::Whole,
-            DigitRule::Exact => Digits::Exact,
-            DigitRule::Endless => Digits::Endless,
+            DigitRule::Whole => Decimals::Whole,
+            DigitRule::Exact => Decimals::Exact,
+            DigitRule::Endless => Decimals::Endless,
             DigitRule::OfArguments => self.most_digits(arguments),
             DigitRule::OfProduct => match [0, 1].map(|side| self.digits_of(&arguments[side])) {
-                [Digits::Fixed(left), Digits::Fixed(right)] => Digits::Fixed(left + right),
+                [Decimals::Fixed(left), Decimals::Fixed(right)] => Decimals::Fixed(left + right),
                 [left, right] => left.max(right),
             },
             DigitRule::Shortened => match self.most_digits(arguments) {
-                Digits::Whole => Digits::Whole,
-                _ => Digits::Exact,
+                Decimals::Whole => Decimals::Whole,
+                _ => Decimals::Exact,
             },
             DigitRule::Declared => {
                 let places = arguments[1].constant().and_then(|own| own.count().try_into().ok());
-                places.map_or(Digits::Exact, Digits::Fixed)
+                places.map_or(Decimals::Exact, Decimals::Fixed)
             }
         }
     }
 
-    fn digits_of_call(&self, Call { function, argument, .. }: Call) -> Digits {
+    fn digits_of_call(&self, Call { function, argument, .. }: Call) -> Decimals {
         use Function::*;
         let of_values = self.most_digits(argument.map(|index| &self.arguments[index]));
         match function {
-            Rows | Count | Missing | Distinct | RoughDistinct => Digits::Whole,
+            Rows | Count | Missing | Distinct | RoughDistinct => Decimals::Whole,
             Mean | Share | Variance | Deviation | PopulationVariance | PopulationDeviation => {
-                Digits::Endless
+                Decimals::Endless
             }
-            Median | Percentile(_) => of_values.max(Digits::Exact),
-            Sum | Min | Max | First | Last | Mode | ArgMin | ArgMax | Least(_) | Greatest(_) => {
-                of_values
-            }
+            Median | Percentile(_) => of_values.max(Decimals::Exact),
+            List
+            | DistinctList
+            | DiscretePercentile(_)
+            | Sum
+            | Min
+            | Max
+            | First
+            | Last
+            | Mode
+            | ArgMin
+            | ArgMax
+            | Least(_)
+            | Greatest(_) => of_values,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::given::Given;
 use crate::number::Decimal;
 use crate::scalar::{Datum, Scalar, Storage, Type};
 use crate::time::TimeFormat;
@@ -63,6 +64,7 @@ pub enum Expr {
     Number(usize),
     /// On the clocks of the plan's zone.
     Time(usize, TimeFormat),
+    Given(Given),
     Constant(Literal),
     Op(Operator, Vec<Expr>),
     /// The rest are for groups.
@@ -160,6 +162,34 @@ impl Expr {
         if let Self::Constant(literal) = self { Some(literal.datum()) } else { None }
     }
 
+    /// Whether it has a cell or anything else of a row, outside of aggregates.
+    pub fn reads_row(&self) -> bool {
+        self.column().is_some() || self.has(&|part| matches!(part, Self::Given(_)))
+    }
+
+    /// Puts what `new` gives in the place of each part, from the outermost in.
+    pub fn replace(&mut self, new: &mut dyn FnMut(&Self) -> Option<Self>) {
+        match (new(self), self) {
+            (Some(other), this) => *this = other,
+            (None, Self::Op(_, parts)) => parts.iter_mut().for_each(|part| part.replace(new)),
+            (None, _) => {}
+        }
+    }
+
+    /// The same, reading `column` in the place of any that it does.
+    pub fn of_column(mut self, column: usize) -> Self {
+        self.replace(&mut |part| match part {
+            Self::Cell(_) => Some(Self::Cell(column)),
+            Self::Spelling(_) => Some(Self::Spelling(column)),
+            Self::Filled(_) => Some(Self::Filled(column)),
+            Self::List(_) => Some(Self::List(column)),
+            Self::Number(_) => Some(Self::Number(column)),
+            Self::Time(_, format) => Some(Self::Time(column, format.clone())),
+            _ => None,
+        });
+        self
+    }
+
     /// The first column that it reads.
     pub fn column(&self) -> Option<usize> {
         match self {
@@ -182,6 +212,7 @@ impl Expr {
             | Self::List(_)
             | Self::Constant(Literal::Text(_)) => Storage::Text,
             Self::Constant(Literal::Null(storage)) => *storage,
+            Self::Given(given) => given.held().storage(),
             Self::Op(Operator::Case | Operator::Attempt, parts) => {
                 parts[parts.len() - 1].storage_with(of_group)
             }

@@ -4,18 +4,23 @@ mod check;
 mod column_type;
 pub mod description;
 mod expr;
-mod function;
+mod given;
 mod output;
 mod program;
 mod reading;
 mod sampled;
+mod stage;
+mod window;
 
+pub use crate::statistic::{Function, Percent};
 pub use column_type::{BucketLabel, ColumnType};
 pub use expr::{Comparison, Expr, Literal, Operator};
-pub use function::{Function, Percent};
+pub use given::{Decimals, Given, Held};
 pub use output::{Criterion, Order, Output};
 pub use program::Program;
 pub use sampled::{Look, Oddities, Sampled};
+pub use stage::{Join, Lookup, Partners, Source, Stage};
+pub use window::{Edge, Frame, Window, WindowCall, WindowFunction};
 
 use std::collections::BTreeSet;
 
@@ -41,6 +46,12 @@ pub struct Plan {
     pub melts: bool,
     /// Keys and arguments are read only for the rows that pass.
     pub filter: Option<Expr>,
+    /// For the rows that pass, one after another.
+    pub joins: Vec<Join>,
+    /// It ends in rows, and not in groups. Its outputs and criteria are then of a row, and it has no keys or calls.
+    pub yields_rows: bool,
+    /// Over those rows.
+    pub window: Option<Window>,
     pub keys: Vec<Expr>,
     pub arguments: Vec<Expr>,
     pub calls: Vec<Call>,

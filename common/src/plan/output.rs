@@ -34,6 +34,14 @@ pub struct Criterion {
     pub has_nulls_first: bool,
 }
 
+impl Order {
+    /// How many of the first rows in the order settle the result. A sort may drop all others.
+    pub fn rows_needed(&self) -> usize {
+        let limit = self.limit.filter(|_| !self.is_distinct && self.per == 0);
+        usize::try_from(self.offset.saturating_add(limit.unwrap_or(u64::MAX))).unwrap_or(usize::MAX)
+    }
+}
+
 impl Output {
     pub fn criterion(&self, is_descending: bool) -> Criterion {
         Criterion { expr: self.expr.clone(), of: self.of, is_descending, has_nulls_first: false }

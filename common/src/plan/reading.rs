@@ -1,13 +1,34 @@
 //! How a plan reads each of its columns.
 
-use super::{BucketLabel, Expr, Operator, Plan};
+use super::{BucketLabel, Expr, Join, Operator, Plan};
 use crate::scalar::Type;
 use crate::time::TimeUnit;
 
 impl Plan {
     /// The expressions that are worked out for each row.
     pub fn of_rows(&self) -> impl Iterator<Item = &Expr> {
-        self.filter.iter().chain(&self.keys).chain(&self.arguments)
+        let joined = self.joins.iter().flat_map(Join::exprs);
+        self.filter.iter().chain(joined).chain(&self.keys).chain(self.for_sink())
+    }
+
+    pub fn of_rows_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let outputs = self.outputs.iter_mut().map(|output| &mut output.expr);
+        let shown = outputs.chain(self.order.by.iter_mut().map(|criterion| &mut criterion.expr));
+        let (joined, yields_rows) =
+            (self.joins.iter_mut().flat_map(Join::exprs_mut), self.yields_rows);
+        let grouped = self.keys.iter_mut().chain(&mut self.arguments);
+        self.filter
+            .iter_mut()
+            .chain(joined)
+            .chain(grouped)
+            .chain(shown.filter(move |_| yields_rows))
+    }
+
+    /// What its sink is given beside a key: the arguments of groups, or the outputs of rows and then their criteria.
+    pub fn for_sink(&self) -> impl Iterator<Item = &Expr> {
+        let outputs = self.outputs.iter().map(|output| &output.expr);
+        let shown = outputs.chain(self.order.by.iter().map(|criterion| &criterion.expr));
+        self.arguments.iter().chain(shown.filter(|_| self.yields_rows))
     }
 
     pub fn reads_number(&self, column: usize) -> bool {

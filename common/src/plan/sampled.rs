@@ -55,6 +55,8 @@ pub struct Oddities {
     /// Numbers of which one value may be written in two ways, as `2.5` and `2.50` are.
     pub respelled_numbers: bool,
     pub leading_zeros: bool,
+    /// Times that end in `Z`, or in an offset such as `+02:00`.
+    pub offsets: bool,
     /// Its file has a blank after every separator.
     pub padding: bool,
 }

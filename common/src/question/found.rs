@@ -11,3 +11,14 @@ pub struct Found {
     /// The names of all columns of the first file, or those that the first lines of logs have.
     pub header: Vec<String>,
 }
+
+/// What some files have, whatever is asked of them.
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    /// Those that `*` stands for.
+    pub names: Vec<String>,
+    /// Later rows may have other names, as in JSON.
+    pub is_open: bool,
+    /// As they are stored. A pipe has more than any file.
+    pub bytes: u64,
+}

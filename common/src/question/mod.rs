@@ -11,7 +11,7 @@ mod wanted;
 pub use bucket::Bucket;
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
-pub use found::Found;
+pub use found::{Found, Survey};
 pub use outside::path_columns;
 pub use selection::Selection;
 pub use wanted::Wanted;

@@ -7,7 +7,7 @@ use super::contract::{Outcome, Routine, Setting, routine};
 use super::datum::{Datum, Type};
 use super::times;
 use crate::number::NumberFormat;
-use crate::text::looks::{is_amount, is_unsortable_time};
+use crate::text::looks::{is_amount, is_code, is_unsortable_time};
 use crate::time::calendar::{DAY, HOUR, MINUTE};
 use crate::time::{TimeFormat, TimeUnit, Zone};
 
@@ -73,25 +73,39 @@ pub fn interval<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     fits.then(|| arguments[0].borrowed()).ok_or("an interval of more than 290,000 years")
 }
 
-/// A text that sorts as a cell should whose column has no known type: numbers, then times, and then other texts.
+/// The text that stands for a cell whose column has no known type, if it spells a number or a time. Those come in this
+/// order, and before the `t` of other texts.
+fn value_key(text: &[u8], zone: Option<&Zone>) -> Option<Vec<u8>> {
+    let time = || Time::instant(TimeFormat::Iso.moment(text, TimeUnit::Day).ok()?, zone).ok();
+    let (kind, value) = match NumberFormat::plain(text) {
+        Some(number) => (b'n', number),
+        None => (b's', time()?.micros().into()),
+    };
+    let (mut order, mut key) = (Vec::new(), vec![kind]);
+    value.write_order(&1.into(), &mut order);
+    order.iter().for_each(|byte| _ = write!(key, "{byte:02x}"));
+    Some(key)
+}
+
+/// A text that sorts as such a cell should.
 pub fn order_key(setting: &Setting) -> Result<Routine, String> {
     setting.zoned(|arguments, zone| {
         let text = arguments[0].text();
-        let time = || Time::instant(TimeFormat::Iso.moment(text, TimeUnit::Day).ok()?, zone).ok();
-        let (kind, value) = match NumberFormat::plain(text) {
-            Some(number) => (b'n', number),
-            None => match time() {
-                Some(time) => (b's', time.micros().into()),
-                None if is_amount(text) || is_unsortable_time(text) => {
-                    return Err("an amount or a date would be ordered as text; a cast such as ::TEXT or ::TIMESTAMP says what is meant");
-                }
-                None => return Ok(Datum::of_text([b"t", text].concat())),
-            },
-        };
-        let (mut order, mut key) = (Vec::new(), vec![kind]);
-        value.write_order(&1.into(), &mut order);
-        order.iter().for_each(|byte| _ = write!(key, "{byte:02x}"));
-        Ok(Datum::of_text(key))
+        match value_key(text, zone) {
+            Some(key) => Ok(Datum::of_text(key)),
+            None if is_amount(text) || is_unsortable_time(text) => Err("an amount or a date would be ordered as text; a cast such as ::TEXT or ::TIMESTAMP says what is meant"),
+            None => Ok(Datum::of_text([b"t", text].concat())),
+        }
+    })
+}
+
+/// A text that two such cells share if they are equal, as `9` and `9.0` are, and `007` and `7` are not.
+pub fn equality_key(setting: &Setting) -> Result<Routine, String> {
+    setting.zoned(|arguments, zone| {
+        let text = arguments[0].text();
+        let truth = [&b"true"[..], b"false"].into_iter().find(|own| own.eq_ignore_ascii_case(text));
+        let key = value_key(text, zone).filter(|_| !is_code(text));
+        Ok(Datum::of_text(key.unwrap_or_else(|| [b"t", truth.unwrap_or(text)].concat())))
     })
 }
 
@@ -121,7 +135,7 @@ pub fn show(of: Type, value: &Datum, zone: Option<&Zone>, out: &mut Vec<u8>) {
         (Type::Interval, _) => show_interval(value.floor_at(3), out),
         _ => match of
             .is_time()
-            .then(|| Time::of(value).ok().zip(Time::local(value, zone).ok()))
+            .then(|| Time::of(value).ok().zip(Time::shown_as(of, value, zone).ok()))
             .flatten()
         {
             Some((instant, time)) => show_time(of, time, time.second - instant.second, out),

@@ -2,6 +2,7 @@
 
 use jiff::civil::{self, DateTime};
 
+use super::Type;
 use super::contract::Outcome;
 use super::datum::Datum;
 use crate::number::{Decimal, Scaled};
@@ -41,6 +42,19 @@ impl Time {
         zone.map_or(Ok(time), |zone| {
             Self::new(time.second + zone.offset_at(time.second), time.nanosecond)
         })
+    }
+
+    /// The same for a date, whose day starts at midnight even where the clocks skip that.
+    pub fn local_date(micros: &Datum, zone: Option<&Zone>) -> Result<Self, &'static str> {
+        let time = Self::local(micros, zone)?;
+        let midnight = Self { second: time.days() * DAY, nanosecond: 0 };
+        let starts_day = || midnight.shown_in(zone).is_ok_and(|own| own.compare(micros).is_eq());
+        Ok(if time != midnight && starts_day() { midnight } else { time })
+    }
+
+    /// The one of those two that suits a type.
+    pub fn shown_as(of: Type, micros: &Datum, zone: Option<&Zone>) -> Result<Self, &'static str> {
+        if of == Type::Date { Self::local_date(micros, zone) } else { Self::local(micros, zone) }
     }
 
     /// The instant at which they first show it.

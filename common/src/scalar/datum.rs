@@ -17,7 +17,7 @@ pub enum Storage {
 }
 
 /// What values mean, and so how they are printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// Of `NULL`, and of a parameter that takes whatever its neighbours have.
     Any,

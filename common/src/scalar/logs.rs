@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::contract::{Routine, Setting, routine};
+use super::contract::{Outcome, Routine, Setting, routine};
 use super::datum::Datum;
 use crate::text::excerpt;
 
@@ -100,6 +100,12 @@ pub fn member<const AS_TEXT: bool>(setting: &Setting) -> Result<Routine, String>
             Some(other) => Datum::of_text(other.as_bytes().to_vec()),
         })
     })
+}
+
+pub fn is_json<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    // The parser relies on UTF-8, and the cell may lie in a mapping that changes.
+    let copy = arguments[0].text().to_vec();
+    Ok(Datum::integer(serde_json::from_slice::<&RawValue>(&copy).is_ok()))
 }
 
 /// An address may have a port, and `-` is a missing one.

@@ -11,9 +11,9 @@ pub const MAX_DIGITS: u32 = 1000;
 /// Of each part of a ratio, which may hold squares.
 const MAX_RATIO_DIGITS: u32 = 20 * MAX_DIGITS;
 pub const QUOTIENT_DIGITS: u32 = 18;
-const TOO_LONG: &str = "a result of more than 1,000 digits";
+pub const TOO_LONG: &str = "a result of more than 1,000 digits";
 
-fn number<'a>(number: Decimal) -> Outcome<'a> {
+pub fn number<'a>(number: Decimal) -> Outcome<'a> {
     number.within_digits(MAX_DIGITS).map(Datum::Number).ok_or(TOO_LONG)
 }
 
@@ -133,7 +133,37 @@ pub fn ceil<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
 }
 
 pub fn trunc<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
-    whole(&arguments[0], Rounding::TowardZero)
+    let Some(places) = arguments.get(1) else { return whole(&arguments[0], Rounding::TowardZero) };
+    let (most, (above, below)) = (i64::from(MAX_DIGITS), arguments[0].parts());
+    let unit = Decimal::shifted(1, places.count().clamp(-most, most) as i32);
+    number((&above.whole_quotient(&(below * &unit), Rounding::TowardZero) * &unit).normalized())
+}
+
+/// The next three stand for forms that would repeat their first argument.
+pub fn null_if<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let are_equal =
+        !arguments.iter().any(Datum::is_null) && arguments[0].compare(&arguments[1]).is_eq();
+    Ok(if are_equal { Datum::Null } else { arguments[0].borrowed() })
+}
+
+pub fn first_known<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    Ok(arguments.iter().find(|value| !value.is_null()).map_or(Datum::Null, Datum::borrowed))
+}
+
+pub fn is_between<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let is_beyond = |end: &Datum, side| {
+        (!arguments[0].is_null() && !end.is_null()).then(|| arguments[0].compare(end) == side)
+    };
+    Ok(
+        match [
+            is_beyond(&arguments[1], Ordering::Less),
+            is_beyond(&arguments[2], Ordering::Greater),
+        ] {
+            [Some(false), Some(false)] => Datum::integer(1),
+            [Some(true), _] | [_, Some(true)] => Datum::integer(0),
+            _ => Datum::Null,
+        },
+    )
 }
 
 fn extreme<'a>(arguments: &'a [Datum], wins: Ordering) -> Outcome<'a> {

@@ -4,8 +4,8 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::contract::{Routine, Setting, routine};
 use super::datum::Datum;
-use super::re2;
 use super::texts::{self, MAX_BYTES, TOO_LONG};
+use super::{lists, re2};
 use crate::text::excerpt;
 
 /// With DuckDB's options: `c` and `i` for case, `l` for a literal, `s` for a dot that takes line ends.
@@ -112,4 +112,38 @@ pub fn replace(setting: &Setting) -> Result<Routine, String> {
         out.extend_from_slice(&text[done..]);
         Ok(Datum::of_text(out))
     })
+}
+
+pub fn matches_whole(setting: &Setting) -> Result<Routine, String> {
+    let (pattern, options) = (setting.text(1, "the pattern")?, setting.text(2, "the options")?);
+    let own = compile(&pattern, &options)?;
+    let mut whole = RegexBuilder::new(&format!(r"\A(?:{})\z", own.as_str()));
+    whole
+        .case_insensitive(options.rfind('i') > options.rfind('c'))
+        .dot_matches_new_line(options.contains('s'));
+    matching(whole.build().map_err(|error| error.to_string())?)
+}
+
+/// Every match, or one group of each.
+pub fn extract_all(setting: &Setting) -> Result<Routine, String> {
+    let regex = regex(setting, 3)?;
+    routine(move |arguments| {
+        let group = usize::try_from(arguments.get(2).map_or(0, Datum::count)).ok();
+        let group = group
+            .filter(|&group| group < regex.captures_len())
+            .ok_or("the pattern has no such group")?;
+        let found = regex.captures_iter(arguments[0].text()).map(|groups| groups.get(group));
+        let list = lists::joined(
+            found.map(|own| own.map_or(b"null".into(), |own| lists::quoted(own.as_bytes()))),
+        );
+        (list.len() <= 4 * MAX_BYTES).then(|| Datum::of_text(list)).ok_or(TOO_LONG)
+    })
+}
+
+pub fn split(setting: &Setting) -> Result<Routine, String> {
+    let regex = regex(setting, 2)?;
+    if regex.is_match(b"") {
+        return Err("the pattern must not match the empty text".into());
+    }
+    routine(move |arguments| lists::of_texts(regex.split(arguments[0].text())))
 }

@@ -9,7 +9,9 @@ use super::contract::{Body, Definition, DigitRule, Outcome, Refusal, Routine, Se
 use super::datum::Type::{Any, Date, Instant, List, Number, Text, Timestamp, Truth};
 use super::datum::{Datum, Type};
 use super::parts::{self, Length, Part};
-use super::{casts, lists, logs, numbers, patterns, texts, times};
+use super::{
+    casts, formats, lists, logs, maths, numbers, order, patterns, statistics, strings, texts, times,
+};
 use crate::time::Zone;
 
 const MANY: usize = usize::MAX;
@@ -30,6 +32,19 @@ static TABLE: &[Definition] = &[
     plain(&["floor"], &[Number], Number, numbers::floor).with(Shortened),
     plain(&["ceil", "ceiling"], &[Number], Number, numbers::ceil).with(Shortened),
     plain(&["trunc"], &[Number], Number, numbers::trunc).with(Shortened),
+    plain(&["(trunc to places)"], &[Number, Number], Number, numbers::trunc).with(Shortened),
+    plain(&["sign"], &[Number], Number, maths::sign),
+    plain(&["sqrt"], &[Number], Number, maths::sqrt).costly().with(Endless),
+    plain(&["pow", "power"], &[Number, Number], Number, maths::power).costly().with(Endless),
+    plain(&["ln"], &[Number], Number, maths::ln).costly().with(Endless),
+    plain(&["log10"], &[Number], Number, maths::log::<10>).costly().with(Endless),
+    plain(&["log2"], &[Number], Number, maths::log::<2>).costly().with(Endless),
+    plain(&["log"], &[Number], Number, maths::log::<10>).taking(1, 2).costly().with(Endless),
+    plain(&["exp"], &[Number], Number, maths::exp).costly().with(Endless),
+    plain(&["(tile)"], &[Number, Number, Number], Number, maths::tile),
+    plain(&["(null if)"], &[Any], Any, numbers::null_if).taking(2, 2).seeing_nulls().with(OfArguments),
+    plain(&["(first known)"], &[Any], Any, numbers::first_known).taking(1, MANY).seeing_nulls().with(OfArguments),
+    plain(&["(between)"], &[Any], Truth, numbers::is_between).taking(3, 3).seeing_nulls(),
     plain(&["greatest"], &[Any], Any, numbers::greatest).taking(1, MANY).seeing_nulls().with(OfArguments),
     plain(&["least"], &[Any], Any, numbers::least).taking(1, MANY).seeing_nulls().with(OfArguments),
     prepared(&["(in)"], &[Any], Truth, numbers::is_among).taking(2, MANY).costly(),
@@ -38,7 +53,7 @@ static TABLE: &[Definition] = &[
     plain(&["concat"], &[Text], Text, texts::concat).taking(1, MANY).seeing_nulls(),
     plain(&["lower", "lcase"], &[Text], Text, texts::lower).costly(),
     plain(&["upper", "ucase"], &[Text], Text, texts::upper).costly(),
-    plain(&["length", "len"], &[Text], Number, texts::length),
+    plain(&["length", "len", "char_length", "character_length"], &[Text], Number, texts::length),
     plain(&["trim"], &[Text, Text], Text, texts::trim::<true, true>).taking(1, 2),
     plain(&["ltrim"], &[Text, Text], Text, texts::trim::<true, false>).taking(1, 2),
     plain(&["rtrim"], &[Text, Text], Text, texts::trim::<false, true>).taking(1, 2),
@@ -49,12 +64,46 @@ static TABLE: &[Definition] = &[
     plain(&["starts_with", "prefix"], &[Text, Text], Truth, texts::starts_with),
     plain(&["ends_with", "suffix"], &[Text, Text], Truth, texts::ends_with),
 
-    plain(&["(length of list)"], &[List], Number, lists::length).costly(),
+    plain(&["left"], &[Text, Number], Text, strings::left),
+    plain(&["right"], &[Text, Number], Text, strings::right),
+    plain(&["strpos", "instr", "position"], &[Text, Text], Number, strings::position),
+    plain(&["strlen"], &[Text], Number, strings::bytes),
+    plain(&["lpad"], &[Text, Number, Text], Text, strings::pad::<true>).costly(),
+    plain(&["rpad"], &[Text, Number, Text], Text, strings::pad::<false>).costly(),
+    plain(&["concat_ws"], &[Text], Text, strings::concat_with).taking(2, MANY).seeing_nulls(),
+    plain(&["repeat"], &[Text, Number], Text, strings::repeat),
+    plain(&["reverse"], &[Text], Text, strings::reverse).costly(),
+    plain(&["translate"], &[Text, Text, Text], Text, strings::translate).costly(),
+    plain(&["ascii"], &[Text], Number, strings::code_point),
+    plain(&["chr"], &[Number], Text, strings::letter),
+    plain(&["url_decode"], &[Text], Text, strings::url_decode).costly(),
+    prepared(&["printf"], &[Text], Text, formats::formatter::<'%'>).taking(1, MANY).costly(),
+    prepared(&["format"], &[Text], Text, formats::formatter::<'{'>).taking(1, MANY).costly(),
+
+    plain(&["string_split", "str_split", "split", "string_to_array"], &[Text, Text], List, strings::split).costly(),
+    prepared(&["regexp_split_to_array", "string_split_regex", "str_split_regex"], &[Text, Text, Text], List, patterns::split).taking(2, 3).costly(),
+    prepared(&["regexp_extract_all"], &[Text, Text, Number, Text], List, patterns::extract_all).taking(2, 4).costly(),
+    plain(&["array_to_string"], &[List, Text], Text, lists::to_text).costly(),
+    plain(&["list_sort", "array_sort"], &[List], List, lists::sorted).costly(),
+    plain(&["list_distinct", "array_distinct"], &[List], List, lists::distinct).costly(),
+    plain(&["(element)"], &[Text], Text, lists::element::<false>).seeing_nulls(),
+    plain(&["(quoted element)"], &[Text], Text, lists::element::<true>).seeing_nulls(),
+    plain(&["(value of element)"], &[Text], Text, lists::value_of_element),
+    plain(&["(list of)"], &[Text], List, lists::of_elements).taking(1, MANY),
+    plain(&["(element at)"], &[List, Number], Text, lists::element_at).costly(),
+    plain(&["(gathered)"], &[Text], List, lists::gathered),
+    prepared(&["(statistic of list)"], &[List, Text], Number, statistics::of_list).costly().with(Exact),
+    prepared(&["(text in set)"], &[Text, Text], Truth, lists::has_text),
+    prepared(&["(number in set)"], &[Number, Text], Truth, lists::has_number),
+    plain(&["(sort key of text)"], &[Text, Truth], Text, order::sort_key).taking(4, 4).seeing_nulls(),
+    plain(&["(sort key of number)"], &[Number, Truth], Text, order::sort_key).taking(4, 4).seeing_nulls(),
+    plain(&["(length of list)", "array_length", "json_array_length"], &[List], Number, lists::length).costly(),
     plain(&["(list has text)"], &[List, Text], Truth, lists::has).costly(),
     plain(&["(list has number)"], &[List, Number], Truth, lists::has).costly(),
     prepared(&["(like)"], &[Text, Text, Text], Truth, patterns::like::<false>).taking(2, 3),
     prepared(&["(ilike)"], &[Text, Text, Text], Truth, patterns::like::<true>).taking(2, 3).costly(),
     prepared(&["regexp_matches"], &[Text, Text, Text], Truth, patterns::matches).taking(2, 3).costly(),
+    prepared(&["regexp_full_match"], &[Text, Text, Text], Truth, patterns::matches_whole).taking(2, 3).costly(),
     prepared(&["regexp_extract"], &[Text, Text, Number, Text], Text, patterns::extract).taking(2, 4).costly(),
     prepared(&["regexp_replace"], &[Text, Text, Text, Text], Text, patterns::replace).taking(3, 4).costly(),
 
@@ -79,13 +128,17 @@ static TABLE: &[Definition] = &[
 
     prepared(&["(bucket)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Micros, setting)),
     prepared(&["(bucket of months)"], &[Timestamp, Number], Any, |setting| times::bucket(Length::Months, setting)),
-    prepared(&["(later)"], &[Timestamp, Number, Number], Any, |setting| setting.zoned(times::later)),
+    prepared(&["(later)"], &[Timestamp, Number, Number], Any, |setting| setting.zoned(times::later::<false>)),
+    prepared(&["(later date)"], &[Timestamp, Number, Number], Any, |setting| setting.zoned(times::later::<true>)),
     plain(&["(after)"], &[Timestamp, Number], Any, times::after),
     prepared(&["make_timestamp"], &[Number], Timestamp, |setting| setting.zoned(times::make_timestamp)).taking(1, 6),
     prepared(&["make_date"], &[Number], Date, |setting| setting.zoned(times::make_timestamp)).taking(3, 3),
     plain(&["to_timestamp"], &[Number], Instant, times::to_timestamp),
     prepared(&["strftime"], &[Timestamp, Text], Text, times::strftime).costly(),
     prepared(&["strptime"], &[Text, Text], Timestamp, times::strptime).costly(),
+    prepared(&["last_day"], &[Timestamp], Date, |setting| setting.zoned(times::last_day)).costly(),
+    prepared(&["(clock in zone)"], &[Timestamp, Text], Timestamp, times::at_zone::<true>),
+    prepared(&["(instant in zone)"], &[Timestamp, Text], Instant, times::at_zone::<false>),
     prepared(&["dayname"], &[Timestamp], Text, |setting| times::formatter("%A", setting)).costly(),
     prepared(&["monthname"], &[Timestamp], Text, |setting| times::formatter("%B", setting)).costly(),
 
@@ -101,6 +154,7 @@ static TABLE: &[Definition] = &[
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
     plain(&["(late list)"], &[Text], Text, |_| Err("a list, where the first rows have none; len() and contains() take it, and NAME::TEXT reads it as text")),
+    prepared(&["(equality key)"], &[Text], Text, casts::equality_key).costly(),
     prepared(&["(order key)"], &[Text], Text, casts::order_key).costly(),
     prepared(&["(number as text)"], &[Number], Text, |setting| casts::text(Number, setting)),
     plain(&["(decimal as text)"], &[Number, Number], Text, casts::decimal_text),
@@ -112,6 +166,7 @@ static TABLE: &[Definition] = &[
 
     prepared(&["->", "json_extract"], &[Text, Text], Text, logs::member::<false>).costly(),
     prepared(&["->>", "json_extract_string"], &[Text, Text], Text, logs::member::<true>).costly(),
+    plain(&["json_valid"], &[Text], Truth, logs::is_json).costly(),
     prepared(&["in_subnet"], &[Text, Text], Truth, logs::in_subnet).costly(),
 ];
 

@@ -24,7 +24,7 @@ pub fn bucket(length: fn(i64) -> Length, setting: &Setting) -> Result<Routine, S
 
 /// By months and whole days of the calendar, and then by the other microseconds. A day that its new month lacks
 /// becomes the last.
-pub fn later<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
+pub fn later<'a, const IS_DATE: bool>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     let (months, nanos, day) =
         (arguments[1].count(), arguments[2].floor_at(3), i128::from(DAY * MICROS) * 1000);
     if Datum::integer(arguments[1].floor_at(0)).compare(&arguments[1]).is_ne() {
@@ -32,7 +32,8 @@ pub fn later<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     }
     let mut start = arguments[0].borrowed();
     if months != 0 || nanos / day != 0 {
-        let time = Time::local(&start, zone)?;
+        let time =
+            if IS_DATE { Time::local_date(&start, zone) } else { Time::local(&start, zone) }?;
         let first = Time::of_months(time.months() + months)?;
         let days =
             i128::from(time.date().2.min(first.civil().days_in_month() as u32) - 1) + nanos / day;
@@ -130,4 +131,20 @@ pub fn reader(
         let moment = format.moment(arguments[0].text(), TimeUnit::Year).or(Err(misfit))?;
         Ok(Time::instant(moment, zone)?.datum())
     })
+}
+
+/// With `KEEPS_INSTANT`, what the clocks of the zone that is named show at an instant. Otherwise the instant at which
+/// they show a time.
+pub fn at_zone<const KEEPS_INSTANT: bool>(setting: &Setting) -> Result<Routine, String> {
+    let other: Zone = setting.text(1, "the zone")?.parse()?;
+    setting.zoned(move |arguments, zone| {
+        let (from, to) = if KEEPS_INSTANT { (Some(&other), zone) } else { (zone, Some(&other)) };
+        Time::local(&arguments[0], from)?.shown_in(to)
+    })
+}
+
+pub fn last_day<'a>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
+    let first = Time::of_months(Time::local(&arguments[0], zone)?.months())?;
+    Time::new(first.second + (i64::from(first.civil().days_in_month()) - 1) * DAY, 0)?
+        .shown_in(zone)
 }

@@ -1,6 +1,6 @@
 //! The unit in which a table is read.
 
-use super::cell::{Cell, cells};
+use super::cell::{Cell, cells, split_cell};
 
 /// Some consecutive rows of a table.
 pub struct Batch {
@@ -19,6 +19,20 @@ impl Batch {
     /// In bytes.
     pub fn size(&self) -> usize {
         self.rows.len()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The cells of each row.
+    pub fn rows(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.rows[..];
+        std::iter::from_fn(move || {
+            let all = rest;
+            (0..self.columns.max(1)).try_for_each(|_| split_cell(&mut rest).map(drop))?;
+            Some(&all[..all.len() - rest.len()])
+        })
     }
 
     /// Visits each cell, row by row, with the index of its column.

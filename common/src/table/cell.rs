@@ -3,8 +3,8 @@
 //! A cell is a byte for its kind, the length of its content, and the content. The length is one byte, or 255 and then
 //! four bytes. Rows live only as long as a run, so this form can change freely.
 
-use crate::number::{Decimal, Value};
-use crate::scalar::Time;
+use crate::number::{Decimal, Digits, Value};
+use crate::scalar::{Datum, QUOTIENT_DIGITS, Time};
 use crate::text::append;
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,26 @@ impl Number<'_> {
     }
 }
 
-impl Cell<'_> {
+impl<'a> Cell<'a> {
+    /// Its value in a later stage, which a quotient enters with as many digits as it has within a row.
+    #[inline(always)]
+    pub fn datum(self) -> Datum<'a> {
+        match self {
+            Self::Null => Datum::Null,
+            Self::Text(text) | Self::List(text) => Datum::of_text(text),
+            Self::Truth(holds) => Datum::integer(holds),
+            Self::Estimate(count) => Datum::integer(count),
+            Self::Time(time) => time.datum(),
+            Self::Number(number) | Self::Interval(number) => Datum::Number(match number.kind {
+                EXACT | COUNT => Decimal::of_binary(number.content),
+                _ => number
+                    .value()
+                    .rounded(Digits { places: None, significant: QUOTIENT_DIGITS })
+                    .normalized(),
+            }),
+        }
+    }
+
     /// Appends it to a row.
     #[inline(always)]
     pub fn write(self, row: &mut Vec<u8>) {
@@ -194,7 +213,7 @@ fn read_cell<'a>(rows: &mut &'a [u8]) -> Option<Cell<'a>> {
 
 /// Takes the first cell off `bytes`, and returns its kind and its content.
 #[inline(always)]
-fn split_cell<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
+pub(super) fn split_cell<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let &[kind, length] = bytes.split_off(..2)?.first_chunk()?;
     let length = match length {
         LONG => u32::from_le_bytes(*bytes.split_off(..4)?.first_chunk()?) as usize,

@@ -15,13 +15,16 @@ pub struct Column {
 
 impl Column {
     pub fn of_plan(plan: &Plan) -> Vec<Self> {
-        let column = |output: &Output| Self {
-            name: output.name.clone(),
-            of: plan.column_type(output),
-            is_key: matches!(output.expr, Expr::Key(_)),
-            is_statistic: has_call(&output.expr),
+        let column = |(index, output): (usize, &Output)| {
+            let of = plan.column_type(output);
+            // Of rows, the first column names them, and whole numbers such as counts stay whole.
+            let (is_key, is_statistic) = match plan.yields_rows {
+                true => (of == ColumnType::Integer, index > 0 || plan.outputs.len() == 1),
+                false => (matches!(output.expr, Expr::Key(_)), has_call(&output.expr)),
+            };
+            Self { name: output.name.clone(), of, is_key, is_statistic }
         };
-        plan.outputs.iter().map(column).collect()
+        plan.outputs.iter().enumerate().map(column).collect()
     }
 
     /// Those of `describe`. Its `min` and `max` hold numbers, times and texts, so text is the only type that fits all.

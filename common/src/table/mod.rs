@@ -6,6 +6,7 @@
 mod batch;
 mod cell;
 mod column;
+pub mod records;
 
 pub use batch::Batch;
 pub use cell::{Cell, Number, cells, write_value};

@@ -6,7 +6,7 @@ use brc_common::plan::{Order, Plan};
 use brc_common::table::Column;
 use brc_common::{Digits, Note, Result, Tally};
 use brc_engine::SinkContents;
-use brc_engine::finish::{Finished, Finisher, Selection, Totals, description};
+use brc_engine::finish::{Finished, Finisher, Totals, description};
 use brc_engine::state::Groups;
 pub use table::{Batches, Table};
 
@@ -35,7 +35,7 @@ impl Answer {
         let budget = &context.budget;
         let finisher = Finisher::new(plan, &state.seen, totals(plan, &state)?);
         let room = budget.sort_room(state.lanes());
-        let needed = Selection::rows_needed(&plan.order);
+        let needed = plan.order.rows_needed();
         let lanes = state.visit(
             || (Sorter::new(&budget.store, room, needed), Finished::new(plan)),
             |(sorter, finished), groups| finisher.finish(groups, sorter, finished),

@@ -1,12 +1,13 @@
 //! A result: typed columns, and rows of exact values that lie in sorted runs, in memory or spilled.
 
-use brc_common::plan::Order;
+use brc_common::plan::{Order, Plan};
 use brc_common::table::{Batch, Column};
 use brc_common::time::Zone;
 use brc_common::{Digits, Failure};
 use brc_engine::finish::{Selection, Verdict};
 
-use crate::sort::{Merged, Runs};
+use crate::sort::{Merged, Run, Runs};
+use crate::state::Budget;
 
 const BATCH_BYTES: usize = 128 << 10;
 
@@ -29,6 +30,22 @@ pub struct Batches<'a> {
 }
 
 impl Table {
+    /// Of a plan that ends in rows. Any window has been worked out.
+    pub(crate) fn of_rows(plan: &Plan, runs: Vec<Run>, budget: &Budget) -> Result<Self, Failure> {
+        let mut columns = Column::of_plan(plan);
+        columns.truncate(plan.window.as_ref().map_or(usize::MAX, |window| window.outputs.len()));
+        let (order, runs) = (
+            Order { per: 0, ..plan.order.clone() },
+            Runs::new(runs, &budget.store, budget.part(12))?,
+        );
+        Ok(Self { columns, zone: plan.zone.clone(), order, runs })
+    }
+
+    /// Only the rows within an offset and a limit.
+    pub(crate) fn within(self, order: Order) -> Self {
+        Self { order, ..self }
+    }
+
     /// Reads it from its start, which can be done any number of times.
     ///
     /// No number is rounded. `digits` says only how the reader will round them, as `DISTINCT` goes by that.

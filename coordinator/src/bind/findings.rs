@@ -23,6 +23,8 @@ pub struct Findings {
     first_table: Option<Shared<Note>>,
     /// Some of the columns that the logs have, if there are any logs.
     pub names: Option<BTreeSet<String>>,
+    /// The same by file, in the order in which they first come.
+    listed: BTreeMap<usize, Vec<String>>,
 }
 
 impl Findings {
@@ -33,6 +35,7 @@ impl Findings {
     ) -> Reading {
         self.add_evidence(evidence);
         if let Some(names) = names {
+            self.listed.extend((!names.is_empty()).then(|| (place.0, names.clone())));
             self.names.get_or_insert_default().extend(names);
         }
         let is_first = self.first_table.as_ref().is_none_or(|first| place.0 < first.index);
@@ -55,6 +58,15 @@ impl Findings {
             Shared::enter(&mut self.guesses, guess.topic(), place, guess.clone());
         }
         reading
+    }
+
+    /// The names of logs that lie within no other, in their order.
+    pub fn members(&self) -> Vec<String> {
+        let is_inner = |name: &&String| {
+            let mut ends = name.match_indices(['.', '[']).map(|(end, _)| end);
+            ends.any(|end| self.names.as_ref().is_some_and(|all| all.contains(&name[..end])))
+        };
+        self.listed.values().flatten().filter(|name| !is_inner(name)).cloned().collect()
     }
 
     pub fn add_evidence(&mut self, Evidence { columns }: Evidence) {

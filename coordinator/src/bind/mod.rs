@@ -7,10 +7,11 @@ mod heads;
 mod pruning;
 mod shared;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use brc_common::question::{Found, Question};
+use brc_common::question::{Found, Question, Survey, path_columns};
 use brc_common::time::TimeFormat;
 use brc_common::{Hints, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
@@ -21,7 +22,7 @@ use heads::Heads;
 pub(crate) use heads::join_heads;
 use pruning::Pruner;
 
-use crate::input::{Input, Options, Sniffing};
+use crate::input::{Input, Options, Pipes, Sniffing};
 use crate::observer::Observer;
 
 /// A question whose files are open and understood.
@@ -35,6 +36,8 @@ pub struct Bound {
     pub input: Input,
     /// What was left out, and what was guessed.
     pub notes: Vec<Note>,
+    /// It has names only if every column is wanted.
+    pub survey: Survey,
 }
 
 pub fn bind(
@@ -54,6 +57,19 @@ pub fn bind_after(
     hints: &Hints,
     files: &[PathBuf],
     options: Options,
+    observer: &dyn Observer,
+) -> Result<Bound> {
+    bind_stage(earlier, question, hints, files, options, (&Pipes::default(), false), observer)
+}
+
+/// The same, for one of several stages. With the flag beside them, only the start of `pipes` is read, and is kept.
+pub fn bind_stage(
+    earlier: &Cover,
+    question: &Question,
+    hints: &Hints,
+    files: &[PathBuf],
+    options: Options,
+    pipes: (&Pipes, bool),
     observer: &dyn Observer,
 ) -> Result<Bound> {
     let (sniffer, findings) = (
@@ -91,6 +107,7 @@ pub fn bind_after(
         .then_some(&rules_out),
         encoding: hints.multi_byte_encoding(),
         counted: &earlier.texts,
+        pipes,
     };
     let mut input = Input::open_with(files, options, Some(sniffing), observer)?;
     let mut notes = input.omissions();
@@ -99,7 +116,26 @@ pub fn bind_after(
     doubts.recall_points(&earlier.heads);
     input.heads = heads.into_list();
     input.names_in_logs = findings.names.clone().map(Vec::from_iter);
+    let members = findings.members();
     let time_format = findings.common_time_format(question, &mut notes);
     let found = findings.settle(question, &mut notes)?;
-    Ok(Bound { found, time_format, doubts, input, notes })
+    let is_open = input.layouts().any(|layout| layout.grammar.is_open());
+    let mut survey = Survey {
+        is_open,
+        bytes: if input.is_complete() { input.length() } else { u64::MAX },
+        ..Survey::default()
+    };
+    if question.wants_all {
+        let folders = input.members().iter().take(1).flat_map(|first| path_columns(&first.name));
+        let folders = folders.map(|(name, _)| name).filter(|name| name != "filename");
+        let mut seen = HashSet::new();
+        survey.names = input
+            .column_names()
+            .into_iter()
+            .chain(members)
+            .chain(folders)
+            .filter(|name| seen.insert(name.clone()))
+            .collect();
+    }
+    Ok(Bound { found, time_format, doubts, input, notes, survey })
 }

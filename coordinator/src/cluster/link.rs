@@ -175,6 +175,10 @@ impl Staging {
             (Response::Partial(partial), Some(context)) => {
                 kept(self.result.groups.add(context, partial.into_partial(&context.schema)?))
             }
+            (Response::Rows(v1::Rows { blocks }), Some(context)) => {
+                let added = blocks.into_iter().map(|block| self.result.add_rows(context, block));
+                kept(added.collect::<Result<_, _>>()?)
+            }
             (Response::BadRows(batch), Some(context)) => {
                 kept(self.result.bad_rows.add(context, batch.into_rows()?))
             }

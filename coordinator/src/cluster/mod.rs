@@ -21,7 +21,7 @@ pub use local::{LOCAL_WORKER_COMMAND, LocalWorker};
 use process::Process;
 pub use process::end_local_workers;
 pub(crate) use process::ran_out_of_memory;
-pub(crate) use result::RangeResult;
+pub(crate) use result::{Described, RangeResult, Rows};
 pub use roll_call::{Member, roll_call};
 use tonic::transport::{Channel, ClientTlsConfig, Endpoint};
 

@@ -1,7 +1,8 @@
 //! Everything found in one range. It is merged whole or dropped whole.
 
-use brc_common::{BadRow, Failure, RangeSummary};
-use brc_proto::stored;
+use brc_common::table::records::{HEAD, records};
+use brc_common::{BadRow, Failure, RangeSummary, Spot};
+use brc_proto::{Invalid, stored, v1};
 use brc_source::spill::Parcel;
 
 use crate::state::{Context, Delivery};
@@ -9,8 +10,43 @@ use crate::state::{Context, Delivery};
 #[derive(Default)]
 pub struct RangeResult {
     pub groups: Delivery,
+    /// In place of groups, which only count them.
+    pub rows: Vec<Rows>,
     pub bad_rows: Described,
     pub summary: RangeSummary,
+}
+
+/// A block of records.
+pub struct Rows {
+    /// Where its lines count from.
+    pub start: Spot,
+    pub records: Parcel,
+    pub count: u64,
+    pub starts_run: bool,
+}
+
+impl RangeResult {
+    /// The outer error says that the block is none.
+    pub(super) fn add_rows(
+        &mut self,
+        context: &Context,
+        block: v1::RowBlock,
+    ) -> Result<Result<(), Failure>, Invalid> {
+        let v1::RowBlock { segment, lines_before, records: bytes, dropped, starts_run } = block;
+        let lengths = records(&bytes).map(|(key, rest)| HEAD + key.len() + rest.len());
+        let (count, length) = lengths.fold((0, 0), |(count, all), own| (count + 1, all + own));
+        if length != bytes.len() || !context.schema.plan.yields_rows {
+            return Err("rows that are cut short, or were not asked for".into());
+        }
+        self.groups.rows = self.groups.rows.saturating_add(count).saturating_add(dropped);
+        self.groups.bytes += length;
+        let start = Spot { segment: segment as usize, lines_before };
+        Ok(context
+            .budget
+            .store
+            .keep(bytes)
+            .map(|records| self.rows.push(Rows { start, records, count, starts_run })))
+    }
 }
 
 /// The bad rows that a range describes.

@@ -5,7 +5,7 @@ mod roster;
 mod scanned;
 
 use std::collections::HashMap;
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -41,14 +41,14 @@ pub struct Placement {
 
 /// Scans all of `input`, and hands each range's result to `merge` once, in the order of the input.
 ///
-/// Success means that the ranges tiled the input, and that it did not change.
+/// Success means that the ranges tiled the input up to where `merge` broke off, if it did, and that it did not change.
 pub fn run(
     placement: &Placement,
     job: &Job,
     context: Option<Arc<Context>>,
     input: &mut Input,
     observer: &dyn Observer,
-    merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
+    merge: impl AsyncFnMut(&Input, Scanned) -> Result<ControlFlow<()>>,
 ) -> Result<RunStats> {
     let mut workers = placement.workers.clone();
     if let Workers::Local(workers) = &mut workers {
@@ -116,7 +116,7 @@ struct Driver<'a> {
 impl Driver<'_> {
     async fn run(
         mut self,
-        mut merge: impl AsyncFnMut(&Input, Scanned) -> Result<()>,
+        mut merge: impl AsyncFnMut(&Input, Scanned) -> Result<ControlFlow<()>>,
     ) -> Result<RunStats> {
         let homes = self.gather().await?;
         let mut scheduler = Scheduler::new(
@@ -152,8 +152,12 @@ impl Driver<'_> {
                     Action::Merge(scanned) => {
                         self.stats.record(scanned.dispatch.scanner, &scanned.result.summary);
                         let damage = self.damage_in(&scanned);
-                        merge(self.input, scanned).await?;
+                        let flow = merge(self.input, scanned).await?;
                         damage.map_or(Ok(()), Err)?;
+                        if flow.is_break() {
+                            self.stats.retries = scheduler.retries();
+                            return Ok(self.stats);
+                        }
                     }
                     Action::End(Ok(())) if self.input.is_complete() => {
                         return self.finish(&scheduler, now);

@@ -37,7 +37,7 @@ pub struct Scanned {
 
 impl Scanned {
     pub fn check(&self) -> Result<(), &'static str> {
-        let (Dispatch { range, segments, .. }, RangeResult { groups, bad_rows, summary }) =
+        let (Dispatch { range, segments, .. }, RangeResult { groups, rows, bad_rows, summary }) =
             (&self.dispatch, &self.result);
         let length = range.end - range.start;
         let tally = summary.tally;
@@ -61,6 +61,12 @@ impl Scanned {
         {
             return Err("a bad row outside its range");
         }
+        if rows
+            .iter()
+            .any(|own| own.start.segment >= segments.len() || own.start.lines_before > most)
+        {
+            return Err("a row outside its range");
+        }
         if let Some((segment, _)) = summary.damage {
             return if summary.stopped && segment < segments.len() {
                 Ok(())
@@ -68,7 +74,11 @@ impl Scanned {
                 Err("damage outside its range")
             };
         } else if summary.stopped {
-            return if bad_rows.count == 0 { Err("a stop without a bad row") } else { Ok(()) };
+            return if bad_rows.count == 0 && !summary.has_enough {
+                Err("a stop without a bad row")
+            } else {
+                Ok(())
+            };
         }
         // Only the last record of a segment that does not end its file may be left to the next range.
         let may_be_left = segments
@@ -86,7 +96,7 @@ impl Scanned {
     }
 
     pub fn into_outcome(self) -> Outcome<Self> {
-        let RangeResult { groups, bad_rows, summary } = &self.result;
+        let RangeResult { groups, bad_rows, summary, .. } = &self.result;
         let bytes = groups.bytes as u64 + bad_rows.parcels.iter().map(Parcel::size).sum::<u64>();
         let start = self.dispatch.range.start;
         Outcome { records: start..start + summary.bytes, bytes, result: self }

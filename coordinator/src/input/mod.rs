@@ -11,6 +11,7 @@ mod listed;
 mod member;
 mod open;
 mod parallel;
+mod pipes;
 mod reader;
 mod rotation;
 mod sample;
@@ -40,6 +41,7 @@ pub(crate) use member::Member;
 use open::Opener;
 pub(crate) use open::Sniffing;
 pub(crate) use parallel::map_in_parallel;
+pub use pipes::Pipes;
 pub(crate) use reader::Reader;
 pub(crate) use rotation::{Age, LogName};
 pub(crate) use sample::{
@@ -239,7 +241,7 @@ impl Input {
         self.place_members();
     }
 
-    pub(crate) fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.live_stream().is_none()
     }
 

@@ -14,6 +14,7 @@ use super::context::Context;
 use super::head::{Opened, Sniff};
 use super::member::{Body, Member};
 use super::parallel::map_in_parallel;
+use super::pipes::Pipes;
 use super::stored::{Opening, Stored};
 use super::stream::Stream;
 use crate::observer::Observer;
@@ -36,6 +37,8 @@ pub struct Sniffing<'a> {
     pub glance: Sniff<'a>,
     /// The multi-byte one of text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
+    /// The pipes that the command has opened, and whether their rows are left for a later reader.
+    pub pipes: (&'a Pipes, bool),
     /// What the state that the run goes on from has counted.
     pub counted: &'a [Text],
 }
@@ -45,6 +48,7 @@ pub struct Opener<'a> {
     /// `None` when lines are only counted.
     sniff: Option<Sniff<'a>>,
     rules_out: Option<(RulesOut<'a>, Sniff<'a>)>,
+    pipes: Option<(&'a Pipes, bool)>,
     observer: &'a dyn Observer,
     last_layout: Mutex<Option<Arc<Layout>>>,
 }
@@ -59,7 +63,14 @@ impl<'a> Opener<'a> {
             sniffing.map(|own| own.sniff),
             sniffing.and_then(|own| Some((own.rules_out?, own.glance))),
         );
-        Self { context, sniff, rules_out, observer, last_layout: Mutex::default() }
+        Self {
+            context,
+            sniff,
+            rules_out,
+            pipes: sniffing.map(|own| own.pipes),
+            observer,
+            last_layout: Mutex::default(),
+        }
     }
 
     /// Returns the members, and how many files were ruled out.
@@ -77,7 +88,9 @@ impl<'a> Opener<'a> {
         for (index, stored) in stored.into_iter().enumerate() {
             let name = &entries[index].name;
             let open = || {
-                Stream::open(index, name, context, sniff)
+                let own = Pipes::default();
+                let (pipes, is_glance) = self.pipes.unwrap_or((&own, false));
+                Stream::open(index, name, context, sniff, pipes.open(name, is_glance)?)
                     .map(|(stream, opened)| self.member(name, Body::Stream(stream.into()), opened))
             };
             let member = match stored {

@@ -1,8 +1,7 @@
 //! A pipe: the coordinator reads it, and keeps each block until its records are merged.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +14,7 @@ use brc_source::buffers::{Buffer, Buffers};
 use brc_source::decode::Malformed;
 use brc_source::decode::Windows;
 use brc_source::file::{Fingerprint, InputFile, changed};
-use brc_source::listing::{STANDARD_INPUT, standard_input};
+
 use brc_source::{Block, Segment, Source};
 use tokio::sync::Notify;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -23,6 +22,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use super::blocks::{Blocks, Filled};
 use super::context::Context;
 use super::head::{self, Opened, Sniff, Start};
+use super::pipes::Pipe;
 use super::sample::blank_text;
 use crate::scheduler::Demand;
 
@@ -56,12 +56,11 @@ impl Stream {
         name: &Path,
         context: &Context,
         sniff: Option<Sniff>,
+        source: Pipe,
     ) -> Result<(Self, Opened)> {
         let fail = |error| Error::io(name, error);
-        let is_standard = name.as_os_str() == STANDARD_INPUT;
-        let mut pipe =
-            if is_standard { standard_input() } else { File::open(name) }.map_err(fail)?;
-        brc_source::pipe::widen(&pipe, brc_source::pipe::BYTES_TO_READ);
+        let pipe = &source.file;
+        brc_source::pipe::widen(pipe, brc_source::pipe::BYTES_TO_READ);
         let (mut file, mut limit, mut is_cut_short) = (None, u64::MAX, false);
         // A redirected file is held to the rules for any other.
         if pipe.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0) {
@@ -72,11 +71,11 @@ impl Stream {
             is_cut_short = limit < input.stamp.size;
             let fingerprint = input.fingerprint(limit).map_err(fail)?;
             file = Some((input, fingerprint));
-            limit = limit.saturating_sub(pipe.stream_position().map_err(fail)?);
+            limit = limit.saturating_sub(source.position);
         }
         // Streams are open all at once, so none may wait for another's window.
         let windows = Windows::new(context.options.memory_limit);
-        let text = context.decoding.open(pipe.take(limit), None, &windows);
+        let text = context.decoding.open(source.take(limit), None, &windows);
         let mut text = text.map_err(|error| head::explain(name, &error))?;
         let (reading, mut start) = match sniff {
             Some(sniff) => head::examine(index, name, &mut text, &|| None, sniff)?,

@@ -5,9 +5,14 @@ mod gathered;
 mod joining;
 mod likeness;
 mod merging;
+mod replaying;
 mod resuming;
+mod rows;
 mod sharding;
+mod stages;
+mod windows;
 
+use std::ops::ControlFlow::Continue;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -19,6 +24,7 @@ use brc_source::spill::Allowance;
 pub use gathered::{Gathered, Outcome};
 pub use merging::Merging;
 pub use resuming::{Resuming, open_steadily};
+pub use stages::Stages;
 
 use crate::cluster::Workers;
 use crate::driver::{self, Placement};
@@ -26,7 +32,7 @@ use crate::input::Input;
 use crate::merge::{BadRowPolicy, Merger};
 use crate::observer::Observer;
 use crate::saved::{Held, Trace};
-use crate::state::{Context, State};
+use crate::state::{Budget, Context, State};
 use crate::stats::RunStats;
 
 /// Where and how a job runs.
@@ -53,7 +59,7 @@ type Save = Arc<dyn Fn(&Held) -> Result<()> + Send + Sync>;
 impl Run<'_> {
     pub fn count_lines(self, input: &mut Input) -> Result<RunStats> {
         let job = self.job(Task::CountLines, OnError::Stop, input);
-        driver::run(self.placement, &job, None, input, self.observer, async |_, _| Ok(()))
+        driver::run(self.placement, &job, None, input, self.observer, async |_, _| Ok(Continue(())))
     }
 
     /// Scans all of the input.
@@ -95,7 +101,7 @@ impl Run<'_> {
             let is_last = scanned.dispatch.range.end == input.length();
             // The damage ends the scan. A run that may begin again must not keep a part of the range.
             if is_resumed && scanned.result.summary.damage.is_some() {
-                return Ok(());
+                return Ok(Continue(()));
             }
             is_merging = true;
             merged.bytes += scanned.result.summary.bytes;
@@ -114,7 +120,7 @@ impl Run<'_> {
                 last_saved = Instant::now();
             }
             is_merging = false;
-            Ok(())
+            Ok(Continue(()))
         };
         let (stats, error) = match driver::run(
             self.placement,
@@ -147,9 +153,15 @@ impl Run<'_> {
     }
 
     fn context(self, plan: &Plan) -> Arc<Context> {
-        let allowance =
-            Allowance { memory: self.own_memory_limit(), folder: self.placement.temp_dir.clone() };
-        Arc::new(Context::new(plan, self.id, &allowance))
+        Arc::new(Context::new(plan, self.id, self.budget()))
+    }
+
+    fn budget(self) -> Arc<Budget> {
+        Budget::new(&Allowance {
+            memory: self.own_memory_limit(),
+            folder: self.placement.temp_dir.clone(),
+        })
+        .into()
     }
 
     fn job(self, task: Task, on_error: OnError, input: &Input) -> Job {

@@ -11,7 +11,9 @@ use super::cover::shown_name;
 use super::landmarks::{Landmark, Search, TELLING_ROWS, is_varied};
 use super::proof::{self, end_of, row_bytes, whole};
 use super::recognize::may_be_copy;
-use crate::input::{LogName, Reader, Whereabouts, are_of_different_folders, file_id, path_of};
+use crate::input::{
+    Listed, LogName, Reader, Whereabouts, are_of_different_folders, file_id, path_of,
+};
 
 /// One text of a state.
 struct Counted<'a> {
@@ -136,7 +138,7 @@ impl Judge<'_> {
                 && !pairs(one, other).any(|(ours, theirs)| ours.path == theirs.path))
     }
 
-    /// A text whose file is as it was counted, and one that has left its own file and ends within that.
+    /// A text that a file still has, perhaps grown or packed, and one that has left its own file and ends within that.
     fn find_within_files<'c>(
         &mut self,
         all: &'c [Counted<'c>],
@@ -151,18 +153,25 @@ impl Judge<'_> {
             let is_untouched = |(_, now): &(_, Identity)| {
                 was.is_some_and(|was| (was.size, was.modified) == (now.size, now.modified))
             };
-            if self.whereabouts.find(holder).filter(is_untouched).is_some() {
-                kept.push((own, holder, folder));
-            } else if is_varied(last)
+            let is_as_it_was = self.whereabouts.find(holder).filter(is_untouched).is_some();
+            kept.push((own, holder, folder, is_as_it_was));
+            if !is_as_it_was
+                && is_varied(last)
                 && last.len() >= TELLING_ROWS
                 && !first.contains(&last[last.len() - 1])
             {
                 gone.entry(folder).or_default().insert(last, own);
             }
         }
-        for (ours, holder, folder) in kept {
-            let Some(gone) = gone.get(&folder) else { continue };
-            let Some(file) = self.whereabouts.open(holder, self.reader) else { continue };
+        for (ours, holder, folder, is_as_it_was) in kept {
+            let has_others =
+                |gone: &&HashMap<_, &Counted>| gone.values().any(|own| own.input != ours.input);
+            let Some(gone) = gone.get(&folder).filter(has_others) else { continue };
+            let file = match is_as_it_was {
+                true => self.whereabouts.open(holder, self.reader),
+                false => self.file_with(ours.text, holder)?,
+            };
+            let Some(file) = file else { continue };
             let rows = ours.text.header_bytes..end_of(ours.text);
             let finds = Search::new(gone.keys().copied()).run(
                 self.reader,
@@ -180,6 +189,21 @@ impl Judge<'_> {
                 once.filter(|theirs| theirs.input != ours.input).min_by_key(|theirs| theirs.input)
             {
                 return Ok(Some([ours, theirs]));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The file of a holder, or its archive, if that still starts with the text.
+    fn file_with(&mut self, text: &Text, holder: &Holder) -> Result<Option<Listed>> {
+        let own = self.whereabouts.open(holder, self.reader).into_iter();
+        for file in own.chain(Whereabouts::namesakes(holder, self.reader)) {
+            let mut is_same = false;
+            self.reader.walk(&file, Prefix::default(), &[end_of(text)], |read, _| {
+                is_same = proof::is_same(text, read);
+            })?;
+            if is_same {
+                return Ok(Some(file));
             }
         }
         Ok(None)

@@ -50,8 +50,10 @@ pub fn common_plan(states: &[SavedState]) -> Result<(Plan, &SavedState)> {
     for state in states {
         let (theirs, is_same) =
             (&state.contents.plan, state.contents.label.question == label.question);
-        let shows_same =
-            is_same || (has_same_columns(&plan, theirs) && shows_alike(&plan, theirs, label));
+        let shows_same = is_same
+            || (has_same_columns(&plan, theirs)
+                && shows_alike(&plan, theirs, label)
+                && state.contents.label.later_stages == label.later_stages);
         plan = match with_same_groups(&plan, theirs)
             .filter(|_| shows_same && agree_on_markers(states, state))
         {

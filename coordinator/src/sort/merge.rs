@@ -7,7 +7,9 @@ use brc_common::Failure;
 use brc_source::spill::{Parcel, Store};
 use prefetch_index::prefetch_index;
 
-use super::run::{BLOCK_BYTES, Run, RunWriter, rank, read_record, shared_length};
+use brc_common::table::records::{rank, read_record, shared_length};
+
+use super::run::{BLOCK_BYTES, Run, RunWriter};
 
 /// Few enough to be merged at once.
 pub struct Runs(Vec<Run>);

@@ -5,6 +5,7 @@ mod run;
 mod sorter;
 
 pub use merge::{Merged, Runs};
+pub use run::Run;
 pub use sorter::Sorter;
 
 #[cfg(test)]

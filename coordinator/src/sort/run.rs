@@ -1,13 +1,13 @@
-//! Sorted records, in blocks of whole ones. A record is two lengths, its key and the rest.
+//! Sorted records, in blocks of whole ones.
 
 use std::sync::Arc;
 
 use brc_common::Failure;
+use brc_common::table::records::{HEAD, write_record};
 use brc_source::spill::{Parcel, Store};
 
 pub const BLOCK_BYTES: usize = 64 << 10;
 const MOST_SHARED: usize = 256;
-const HEAD: usize = 2 * size_of::<u32>();
 
 pub struct Run {
     pub(super) blocks: Vec<Parcel>,
@@ -15,39 +15,11 @@ pub struct Run {
     pub(super) shared: Vec<u8>,
 }
 
-#[inline(always)]
-pub fn write_record(out: &mut Vec<u8>, key: &[u8], rest: &[u8]) {
-    out.extend_from_slice(&(key.len() as u64 | (rest.len() as u64) << 32).to_le_bytes());
-    out.extend_from_slice(key);
-    out.extend_from_slice(rest);
-}
-
-/// The key and the rest of the record that `bytes` start with, and its length.
-#[inline(always)]
-pub fn read_record(bytes: &[u8]) -> Option<(&[u8], &[u8], usize)> {
-    let (head, bytes) = bytes.split_first_chunk::<HEAD>()?;
-    let lengths = u64::from_le_bytes(*head);
-    let (key, bytes) = bytes.split_at_checked(lengths as u32 as usize)?;
-    let rest = bytes.get(..(lengths >> 32) as usize)?;
-    Some((key, rest, HEAD + key.len() + rest.len()))
-}
-
-/// The first bytes of a key from `depth` on, which settle most comparisons.
-#[inline(always)]
-pub fn rank(key: &[u8], depth: usize) -> u64 {
-    let key = key.get(depth..).unwrap_or_default();
-    match key.first_chunk() {
-        Some(&bytes) => u64::from_be_bytes(bytes),
-        None => key
-            .iter()
-            .zip((0..8).rev())
-            .fold(0, |rank, (&byte, place)| rank | u64::from(byte) << (8 * place)),
+impl Run {
+    /// Of blocks whose records are in order already.
+    pub fn of_blocks(blocks: Vec<Parcel>) -> Self {
+        Self { blocks, shared: Vec::new() }
     }
-}
-
-#[inline]
-pub fn shared_length(a: &[u8], b: &[u8]) -> usize {
-    a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
 pub struct RunWriter<'a> {

@@ -3,17 +3,15 @@
 use std::sync::Arc;
 
 use brc_common::Failure;
+use brc_common::table::records::{Entry, key_of, read_record, shared_length, sort, write_record};
 use brc_engine::finish::RowSorter;
 use brc_source::spill::Store;
 use prefetch_index::prefetch_index;
 
-use super::run::{Run, RunWriter, rank, read_record, shared_length, write_record};
+use super::run::{Run, RunWriter};
 
 /// When only the first few records are wanted, so many are gathered before the others are dropped.
 const LEAST_TO_PRUNE: usize = 1 << 10;
-/// Fewer records that tie are compared whole, and so are those that have tied so often.
-const LEAST_TO_RANK: usize = 8;
-const MOST_ROUNDS: usize = 16;
 
 pub struct Sorter<'a> {
     store: &'a Arc<Store>,
@@ -24,12 +22,6 @@ pub struct Sorter<'a> {
     /// No record with a greater key is wanted.
     bound: Option<Vec<u8>>,
     runs: Vec<Run>,
-}
-
-#[derive(Clone, Copy)]
-struct Entry {
-    rank: u64,
-    start: usize,
 }
 
 impl<'a> Sorter<'a> {
@@ -72,7 +64,7 @@ impl<'a> Sorter<'a> {
     fn flush(&mut self) -> Result<(), Failure> {
         const AHEAD: usize = 12;
         let Self { records, entries, .. } = self;
-        sort(records, entries, 0, 0);
+        sort(records, entries);
         entries.truncate(self.wanted);
         if let Some((first, last)) = entries.first().zip(entries.last()) {
             let (first, last) = (key_of(records, first), key_of(records, last));
@@ -107,33 +99,5 @@ impl RowSorter for Sorter<'_> {
     #[inline(always)]
     fn push(&mut self, sort_key: &[u8], row: &[u8]) -> Result<(), Failure> {
         self.push(sort_key, row)
-    }
-}
-
-#[inline(always)]
-fn key_of<'a>(records: &'a [u8], entry: &Entry) -> &'a [u8] {
-    read_record(&records[entry.start..]).unwrap_or_default().0
-}
-
-/// Sorts entries whose keys start with the same `depth` bytes: by the next eight that differ, and then each tie.
-fn sort(records: &[u8], entries: &mut [Entry], depth: usize, round: usize) {
-    let rest = |entry: &Entry| key_of(records, entry).get(depth..).unwrap_or_default();
-    // Records that tie lie anywhere.
-    entries.iter().take(256).for_each(|entry| prefetch_index(records, entry.start + depth));
-    if entries.len() < LEAST_TO_RANK || round == MOST_ROUNDS {
-        return entries.sort_unstable_by_key(|entry| key_of(records, entry));
-    }
-    let first = rest(&entries[0]);
-    let narrow = |shared: usize, entry| {
-        Some(shared_length(&first[..shared], rest(entry))).filter(|&shared| shared > 0)
-    };
-    let (shared, mut longest) = (entries.iter().try_fold(first.len(), narrow).unwrap_or(0), 0);
-    for entry in entries.iter_mut() {
-        (entry.rank, longest) = (rank(rest(entry), shared), rest(entry).len().max(longest));
-    }
-    entries.sort_unstable_by_key(|entry| entry.rank);
-    let ranked = shared + size_of::<u64>();
-    for ties in entries.chunk_by_mut(|a, b| a.rank == b.rank).filter(|ties| ties.len() > 1) {
-        sort(records, ties, depth + ranked, if longest > ranked { round + 1 } else { MOST_ROUNDS });
     }
 }

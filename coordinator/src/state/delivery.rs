@@ -8,7 +8,7 @@ use brc_engine::aggregate::Schema;
 use brc_engine::finish::{KeysSeen, Router};
 use brc_engine::state::{PARTITIONS, Partial};
 use brc_proto::stored;
-use brc_source::spill::{Allowance, Parcel};
+use brc_source::spill::Parcel;
 
 use super::budget::Budget;
 
@@ -19,16 +19,13 @@ const SMALL_BYTES: usize = 1 << 20;
 pub struct Context {
     pub schema: Arc<Schema>,
     pub router: Router,
-    pub budget: Budget,
+    /// The stages of a statement share it.
+    pub budget: Arc<Budget>,
 }
 
 impl Context {
-    pub fn new(plan: &Plan, seed: u64, allowance: &Allowance) -> Self {
-        Self {
-            schema: Schema::new(plan).into(),
-            router: Router::new(plan, seed),
-            budget: Budget::new(allowance),
-        }
+    pub fn new(plan: &Plan, seed: u64, budget: Arc<Budget>) -> Self {
+        Self { schema: Schema::new(plan).into(), router: Router::new(plan, seed), budget }
     }
 
     pub(super) fn small_bytes(&self) -> usize {

@@ -14,6 +14,7 @@ use brc_engine::finish::KeysSeen;
 use brc_engine::state::{Groups, PARTITIONS, Partial};
 use brc_proto::stored;
 use brc_source::spill::Parcel;
+pub use budget::Budget;
 pub use delivery::{Context, Delivery};
 use tables::{Merged, Tables};
 
@@ -201,7 +202,7 @@ impl Closed {
 }
 
 /// Works through `items` on so many threads, each with what `start` makes. An error ends them all.
-fn share_out<I: Send, T: Send>(
+pub fn share_out<I: Send, T: Send>(
     items: Vec<I>,
     lanes: usize,
     start: impl Fn() -> T + Sync,

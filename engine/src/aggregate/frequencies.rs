@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use brc_common::plan::{Function, Percent, Precision};
+use brc_common::plan::{Function, Precision};
 use brc_common::{Decimal, Scaled, Value};
 
 use super::columns::{Blob, Columns};
@@ -104,12 +104,6 @@ fn write_list(mantissas: &[i64], scale: i16, out: &mut Columns) {
         false => (8, mantissas.iter().flat_map(|mantissa| mantissa.to_le_bytes()).collect()),
     };
     Item::List { scale, width, bytes: &bytes }.write(out);
-}
-
-/// The rank from 0 of the value at or below a percentile of so many, and the share of the way to the next.
-pub fn place_of(function: Function, count: u64) -> Option<(u64, Decimal)> {
-    if let Function::Percentile(percent) = function { percent } else { Percent::HALF }
-        .place_among(count)
 }
 
 pub fn interpolate([below, above]: &[Decimal; 2], share: &Decimal) -> Value {
@@ -232,7 +226,7 @@ impl Accumulator for Frequencies {
     }
 
     fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value> {
-        let (rank, share) = place_of(function, sibling(Function::Count)?.count()?)?;
+        let (rank, share) = function.place_among(sibling(Function::Count)?.count()?)?;
         Some(interpolate(&self.groups[group as usize].at_and_after(rank)?, &share))
     }
 

@@ -5,6 +5,7 @@ mod contract;
 mod distinct;
 mod ends;
 mod frequencies;
+mod gathered;
 mod integers;
 mod kept;
 mod ordered;
@@ -27,6 +28,7 @@ pub(crate) use contract::Update;
 use distinct::Distinct;
 use ends::Ends;
 pub use frequencies::Frequencies;
+use gathered::Gathered;
 pub use integers::Integers;
 pub use ordered::{Walk, list_values};
 use podium::Podium;
@@ -50,6 +52,8 @@ pub enum Kind {
     Distinct,
     Mode,
     Sketch,
+    /// Whether its elements are distinct, and the second argument.
+    Gathered(bool, Option<usize>),
 }
 
 impl Kind {
@@ -60,7 +64,8 @@ impl Kind {
         match function {
             Rows | Count | Missing | Sum | Share | Min | Mean | Max => Self::Summary,
             Variance | Deviation | PopulationVariance | PopulationDeviation => Self::Squares,
-            Median | Percentile(_) => Self::Frequencies,
+            List | DistinctList => Self::Gathered(function == DistinctList, second),
+            Median | Percentile(_) | DiscretePercentile(_) => Self::Frequencies,
             First => Self::ByPlace(Ordering::Less, second),
             Last => Self::ByPlace(Ordering::Greater, second),
             ArgMin => Self::ByRank(Ordering::Less, second),
@@ -86,13 +91,14 @@ impl Kind {
             Self::ByRank(wins, _) => Box::new(Ends::by_rank(wins, spelling)),
             Self::Podium(wins, places) => Box::new(Podium::new(wins, places, spelling)),
             Self::Distinct | Self::Mode => Box::new(Distinct::new(of_cells, self == Self::Mode)),
+            Self::Gathered(is_distinct, _) => Box::new(Gathered::new(is_distinct)),
             Self::Sketch => Box::<Sketches>::default(),
         }
     }
 
     /// Whether it needs to know where each row is in the input.
     pub fn needs_places(self) -> bool {
-        matches!(self, Self::ByPlace(..) | Self::ByRank(..) | Self::Mode)
+        matches!(self, Self::ByPlace(..) | Self::ByRank(..) | Self::Mode | Self::Gathered(..))
     }
 
     /// Whether one group's share of it grows with the input.
@@ -101,6 +107,11 @@ impl Kind {
     }
 
     pub fn second(self) -> Option<usize> {
-        if let Self::ByPlace(_, second) | Self::ByRank(_, second) = self { second } else { None }
+        if let Self::ByPlace(_, second) | Self::ByRank(_, second) | Self::Gathered(_, second) = self
+        {
+            second
+        } else {
+            None
+        }
     }
 }

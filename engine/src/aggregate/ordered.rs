@@ -6,7 +6,7 @@ use brc_common::{Decimal, Value};
 use super::Kind;
 use super::columns::{Blob, Columns};
 use super::distinct::{Tally, read_text};
-use super::frequencies::{Item, interpolate, place_of};
+use super::frequencies::{Item, interpolate};
 
 /// Shows each value in the columns of a kind that [keeps them](Kind::keeps_values), as bytes to sort by and others to
 /// go with those. Returns how many numbers they stand for.
@@ -62,7 +62,7 @@ impl Walk {
                 Self::Texts { function, count: 0, last: None, best: None }
             }
             _ => {
-                let (rank, share) = place_of(function, numbers)?;
+                let (rank, share) = function.place_among(numbers)?;
                 Self::Percentile { rank, share, passed: 0, found: Vec::new() }
             }
         })

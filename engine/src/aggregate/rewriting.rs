@@ -9,10 +9,11 @@ pub fn rewrite_kept_texts(kind: Kind, columns: &mut Columns, change: impl Fn(&[u
     let has_place_and_rank = match kind {
         Kind::ByPlace(..) | Kind::ByRank(..) => true,
         Kind::Podium(..) => false,
-        // Distinct texts are made plain, and so UTF-8, before they are kept. The others keep no text.
+        // Distinct texts are made plain, and so UTF-8, before they are kept. The others keep no text, or are newer.
         Kind::Distinct
         | Kind::Mode
         | Kind::Sketch
+        | Kind::Gathered(..)
         | Kind::Summary
         | Kind::Squares
         | Kind::Frequencies => return,

@@ -7,9 +7,12 @@ use brc_common::plan::{Call, Expr, Function, Plan};
 
 use super::{Accumulator, Kind, Summaries};
 
+use crate::side::Lookups;
+
 /// What is kept for each group of a plan.
 pub struct Schema {
     pub plan: Plan,
+    pub(crate) lookups: Lookups,
     /// Each with its argument, in ascending order.
     pub kinds: Vec<(usize, Kind)>,
     /// For each argument, where its kinds are.
@@ -36,7 +39,13 @@ impl Schema {
         let by_argument = (0..plan.arguments.len())
             .map(|argument| start(argument)..start(argument + 1))
             .collect();
-        Self { plan: plan.clone(), kinds, by_argument, without_extremes: Vec::new() }
+        Self {
+            plan: plan.clone(),
+            lookups: Lookups::default(),
+            kinds,
+            by_argument,
+            without_extremes: Vec::new(),
+        }
     }
 
     /// For groups that are printed and never saved. A saved state may later be asked for the extremes of what it sums.

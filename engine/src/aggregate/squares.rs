@@ -151,15 +151,8 @@ impl Accumulator for Squares {
 
     /// `(n Σx² - (Σx)²) / n²`, with `n(n - 1)` for a sample. In exact arithmetic, nothing is lost to cancellation.
     fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value> {
-        let of_sample = matches!(function, Function::Variance | Function::Deviation);
-        let count = sibling(Function::Count)?.count().filter(|&count| count > of_sample.into())?;
-        let sum = sibling(Function::Sum)?.exact()?;
-        let spread = &(&self.total(group) * &count.into()) - &(&sum * &sum);
-        let divisor = u128::from(count) * u128::from(count - u64::from(of_sample));
-        Some(match function {
-            Function::Variance | Function::PopulationVariance => Value::Ratio(spread, divisor),
-            _ => Value::Root(spread, divisor),
-        })
+        let (count, sum) = (sibling(Function::Count)?.count()?, sibling(Function::Sum)?.exact()?);
+        function.of_squares(count, &sum, &self.total(group))
     }
 
     fn bytes(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use brc_common::Layout;
-use brc_common::plan::{BucketLabel, Comparison, Expr, Literal, Operator, Plan};
+use brc_common::plan::{BucketLabel, Comparison, Expr, Given, Literal, Operator, Plan};
 use brc_common::scalar::{Scalar, Storage, Type};
 use brc_common::time::{TimeFormat, TimeUnit};
 
@@ -12,13 +12,14 @@ use super::column::Column;
 use super::compare::{Compare, Test};
 use super::convert::{KeyText, NumberTexts, TruthNumbers};
 use super::functions::{self, Setup};
+use super::given::{LineLeaf, NamesLeaf, RecordLeaf, SideLeaf};
 use super::leaves::{Attempt, Constant, FilledLeaf, ListLeaf, NumberLeaf, TextLeaf, TimeLeaf};
 use super::logic::{Case, Junction, Negation, Presence};
 use super::node::{Node, Slot};
 use super::quotient::UnevaluatedQuotient;
 use super::sieve::Sieved;
 use super::times::{Buckets, TimeColumn, TimeReader};
-use crate::batch::{BadCell, Truths};
+use crate::batch::{BadCell, Spans, Truths};
 
 pub struct Compiler<'a> {
     plan: &'a Plan,
@@ -70,7 +71,11 @@ impl<'a> Compiler<'a> {
             // A label is never empty, and a missing one has the empty cell.
             _ if bucket_of_column(expr).is_some() => value,
             (_, Storage::Number) => value,
-            (_, Storage::Text) => self.add(KeyText::new(value)),
+            (_, Storage::Text) => {
+                let id = self.add(KeyText::new(value));
+                self.nodes[id].last_origin = self.nodes[value].last_origin;
+                id
+            }
         }
     }
 
@@ -83,6 +88,7 @@ impl<'a> Compiler<'a> {
         if let Some(&id) = self.known.get(&(expr, form)) {
             return id;
         }
+        let first_new = self.nodes.len();
         let id = match (form, natural_form(expr)) {
             (Form::Value, Form::Truths) => {
                 let truths = self.test(expr);
@@ -94,6 +100,13 @@ impl<'a> Compiler<'a> {
             }
             _ => self.own(expr),
         };
+        if !self.plan.joins.is_empty() {
+            // The nodes of its parts have theirs already, which are no later.
+            let origin = last_origin(expr);
+            self.nodes[first_new..]
+                .iter_mut()
+                .for_each(|node| node.last_origin = node.last_origin.min(origin));
+        }
         self.known.insert((expr, form), id);
         id
     }
@@ -118,9 +131,20 @@ impl<'a> Compiler<'a> {
             &Expr::Number(column) => self.numbers(column),
             Expr::Time(column, format) => self.add(TimeLeaf::new(self.times(*column, format))),
 
+            &Expr::Given(Given::Cell { origin, column, held }) => {
+                self.add(SideLeaf { origin, column, values: Column::new(held.storage()) })
+            }
+            Expr::Given(Given::Record) => self.add(RecordLeaf(Spans::EMPTY.into())),
+            Expr::Given(Given::Line) => self
+                .add(LineLeaf { line_end: self.layout.dialect.line_end, numbers: Box::default() }),
+            Expr::Given(Given::KnownNames) => {
+                self.add(NamesLeaf::new(&self.layout.grammar, &self.plan.columns))
+            }
             Expr::Constant(literal) => self.add(Constant::new(literal)),
             Expr::Op(operator, parts) => self.operator(*operator, parts, expr.storage()),
-            Expr::Key(_) | Expr::Call(_) | Expr::Total(_) => unreachable!("it is of a row"),
+            Expr::Key(_) | Expr::Call(_) | Expr::Total(_) | Expr::Given(Given::Window { .. }) => {
+                unreachable!("it is of a row")
+            }
         }
     }
 
@@ -266,6 +290,13 @@ fn bucket_of_column(expr: &Expr) -> Option<(usize, &TimeFormat, TimeUnit)> {
     match (BucketLabel::written_by(expr)?, &expr.parts()[0]) {
         (BucketLabel::Unit(unit), Expr::Time(column, format)) => Some((*column, format, unit)),
         _ => None,
+    }
+}
+
+fn last_origin(expr: &Expr) -> usize {
+    match expr {
+        Expr::Given(Given::Cell { origin, .. }) => *origin,
+        _ => expr.parts().iter().map(last_origin).max().unwrap_or(0),
     }
 }
 

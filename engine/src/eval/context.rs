@@ -5,6 +5,7 @@ use brc_common::text::encoding::TextEncoding;
 
 use super::numbers::{NumberColumn, Parser};
 use crate::batch::{Batch, Findings, RowSet};
+use crate::side::Paired;
 
 pub struct Context<'a> {
     pub batch: Batch<'a>,
@@ -14,6 +15,34 @@ pub struct Context<'a> {
     pub unit_parsers: &'a mut [(usize, Box<Parser>)],
     /// For each column.
     pub encodings: &'a [TextEncoding],
+    /// For the source, and then for each join.
+    pub paired: &'a [Paired],
+    /// The line ends between the start of the scan and the batch.
+    pub lines_before: u64,
+}
+
+/// The part of that which lasts from batch to batch.
+pub struct Readers {
+    pub parser: Box<Parser>,
+    pub unit_parsers: Vec<(usize, Box<Parser>)>,
+    pub encodings: Vec<TextEncoding>,
+    pub paired: Vec<Paired>,
+    pub lines_before: u64,
+}
+
+impl Readers {
+    pub fn context<'a>(&'a mut self, batch: Batch<'a>, findings: &'a mut Findings) -> Context<'a> {
+        let Self { parser, unit_parsers, encodings, paired, lines_before } = self;
+        Context {
+            batch,
+            findings,
+            parser,
+            unit_parsers,
+            encodings,
+            paired,
+            lines_before: *lines_before,
+        }
+    }
 }
 
 impl Context<'_> {

@@ -25,9 +25,12 @@ fn needs_letters(plan: &Plan, column: usize) -> bool {
         plan.arguments[index].parts().is_empty()
             && calls.all(|call| matches!(call.function, Function::Count | Function::Missing))
     };
-    let arguments = (0..plan.arguments.len()).filter(|&index| !is_only_counted(index));
+    let counted: Vec<&Expr> = (0..plan.arguments.len())
+        .filter(|&index| is_only_counted(index))
+        .map(|index| &plan.arguments[index])
+        .collect();
     let mut others =
-        plan.filter.iter().chain(&plan.keys).chain(arguments.map(|index| &plan.arguments[index]));
+        plan.of_rows().filter(|expr| !counted.iter().any(|own| std::ptr::eq(*own, *expr)));
     others.any(|expr| uses_value(expr, column))
 }
 

@@ -12,6 +12,8 @@ mod convert;
 mod decoding;
 mod encodings;
 mod functions;
+mod given;
+mod joins;
 mod keys;
 mod leaves;
 mod logic;
@@ -23,26 +25,29 @@ mod sieve;
 mod times;
 mod words;
 
+use std::sync::Arc;
+
 use brc_common::Layout;
 use brc_common::plan::Plan;
-use brc_common::text::encoding::TextEncoding;
 use compile::Compiler;
-use context::Context;
+use context::Readers;
+
+use joins::{Emit, Pairing};
 use keys::Keys;
 use node::{Slot, evaluate};
 use numbers::Parser;
 
 use crate::batch::{Batch, Findings, RowSet, Vector};
+use crate::side::{Paired, Side};
 use crate::simd::Kernel;
 
 pub struct Evaluator {
     nodes: Vec<Slot>,
     filter: Option<usize>,
+    joins: Vec<Pairing>,
     arguments: Vec<usize>,
     keys: Keys,
-    parser: Box<Parser>,
-    unit_parsers: Vec<(usize, Box<Parser>)>,
-    encodings: Vec<TextEncoding>,
+    readers: Readers,
 }
 
 impl Evaluator {
@@ -51,43 +56,78 @@ impl Evaluator {
         let mut compiler = Compiler::new(plan, layout);
         Self {
             filter: plan.filter.as_ref().map(|filter| compiler.test(filter)),
-            arguments: plan.arguments.iter().map(|argument| compiler.value(argument)).collect(),
+            joins: plan.joins.iter().map(|join| Pairing::new(join, &mut compiler)).collect(),
+            arguments: plan.for_sink().map(|argument| compiler.value(argument)).collect(),
             keys: Keys::new(plan.keys.iter().map(|key| compiler.key(key)).collect()),
             nodes: compiler.finish(),
-            parser: Parser::new(&layout.dialect.numbers, kernel),
-            unit_parsers: layout
-                .formats
-                .iter()
-                .map(|(place, own)| (*place, Parser::new(own, kernel)))
-                .collect(),
-            encodings: encodings::of_columns(plan, layout),
+            readers: Readers {
+                parser: Parser::new(&layout.dialect.numbers, kernel),
+                unit_parsers: layout
+                    .formats
+                    .iter()
+                    .map(|(place, own)| (*place, Parser::new(own, kernel)))
+                    .collect(),
+                encodings: encodings::of_columns(plan, layout),
+                paired: (0..=plan.joins.len()).map(|_| Paired::default()).collect(),
+                lines_before: 0,
+            },
         }
     }
 
-    /// Returns the rows that have a key and arguments, and those that failed the filter. All others have a fault.
-    pub fn run(
+    /// For a plan that has no joins. Returns the rows that have a key and arguments, and those that failed the filter.
+    /// All others have a fault.
+    pub fn run(&mut self, batch: Batch, rows: RowSet, findings: &mut Findings) -> (RowSet, RowSet) {
+        let mut passed = RowSet::EMPTY;
+        self.run_all(batch, rows, 0, findings, &mut |_, rows| passed = rows);
+        (passed, rows.without(passed).without(findings.faulty))
+    }
+
+    /// Emits each row that passes, once for each way in which the joins pair it.
+    pub fn run_all(
         &mut self,
         batch: Batch,
-        mut rows: RowSet,
+        rows: RowSet,
+        lines_before: u64,
         findings: &mut Findings,
-    ) -> (RowSet, RowSet) {
-        let Self { nodes, parser, unit_parsers, .. } = self;
-        let context =
-            &mut Context { batch, findings, parser, unit_parsers, encodings: &self.encodings };
-        nodes.iter_mut().for_each(Slot::forget);
-        let mut filtered = RowSet::EMPTY;
-        if let Some(filter) = self.filter {
-            let tested = evaluate(nodes, filter, context, rows);
-            rows = tested.and(nodes[filter].vector(batch).truths().holds);
-            filtered = tested.without(rows);
-        }
-        if rows.is_empty() {
-            return (rows, filtered);
-        }
+        emit: Emit,
+    ) {
+        self.readers.lines_before = lines_before;
+        self.nodes.iter_mut().for_each(Slot::forget);
+        let rows = self.passing(self.filter, batch, rows, findings);
+        self.join(0, batch, rows, findings, emit);
+    }
+
+    /// Where the rows of an earlier result are put, if those are the source.
+    pub fn source(&mut self) -> &mut Side {
+        Arc::make_mut(&mut self.readers.paired[0].side)
+    }
+
+    /// Has the rows of the next batch stand for those of the source, from `first` on.
+    pub fn read_source_from(&mut self, first: u32, rows: RowSet) {
+        let paired = &mut self.readers.paired[0];
+        (paired.rows, paired.ids) = (rows, std::array::from_fn(|row| first + row as u32));
+    }
+
+    fn passing(
+        &mut self,
+        test: Option<usize>,
+        batch: Batch,
+        rows: RowSet,
+        findings: &mut Findings,
+    ) -> RowSet {
+        let Some(test) = test else { return rows };
+        let tested =
+            evaluate(&mut self.nodes, test, &mut self.readers.context(batch, findings), rows);
+        tested.and(self.nodes[test].vector(batch).truths().holds)
+    }
+
+    /// Returns the rows that have a key and arguments.
+    fn complete(&mut self, batch: Batch, mut rows: RowSet, findings: &mut Findings) -> RowSet {
+        let context = &mut self.readers.context(batch, findings);
         for &argument in &self.arguments {
-            rows = evaluate(nodes, argument, context, rows);
+            rows = evaluate(&mut self.nodes, argument, context, rows);
         }
-        (self.keys.make(nodes, context, rows), filtered)
+        self.keys.make(&mut self.nodes, context, rows)
     }
 
     /// Of the batch that was run last.

@@ -15,6 +15,8 @@ pub struct Slot {
     node: Box<dyn Node>,
     /// The rows of this batch that it has been run for.
     done: RowSet,
+    /// The last origin that it reads. It is worked out anew for each partner of that join.
+    pub last_origin: usize,
 }
 
 /// Each node comes after those that it uses.
@@ -22,7 +24,7 @@ pub type Nodes = [Slot];
 
 impl Slot {
     pub fn new(node: impl Node + 'static) -> Self {
-        Self { node: Box::new(node), done: RowSet::EMPTY }
+        Self { node: Box::new(node), done: RowSet::EMPTY, last_origin: usize::MAX }
     }
 
     pub fn forget(&mut self) {

@@ -25,6 +25,7 @@ use joining::{Joined, Rules};
 pub use routing::{KeysSeen, Router};
 use rows::RowMaker;
 pub use rows::RowSorter;
+pub(crate) use rows::write_datum;
 pub use selection::{Selection, Verdict};
 pub use totals::Totals;
 

@@ -1,16 +1,13 @@
 //! Writes a group's place by each of the plan's criteria, as bytes that sort as it does.
 
-use brc_common::plan::{self, Expr, Plan};
+use brc_common::plan::{self, BucketLabel, Expr, Plan};
+use brc_common::scalar::order::{NUMBER, write_text};
 use brc_common::scalar::{Refusal, Storage, Type};
 use brc_common::text::{append, key};
 use brc_common::{Decimal, NumberFormat, Value, invert};
 
 use super::routing::KeysSeen;
 use super::values::{Group, Source};
-
-/// A missing value is 0 or 255, and comes before or after whatever a value starts with.
-const NUMBER: u8 = 1;
-const TEXT: u8 = 2;
 
 enum By<'a> {
     Text(usize),
@@ -44,11 +41,20 @@ impl<'a> Criterion<'a> {
         let &plan::Criterion { ref expr, of, is_descending, has_nulls_first } = criterion;
         let has_null_keys = of != Type::Name || plan.storage_of(expr) == Storage::Number;
         let are_numbers = |column: usize| {
-            matches!(plan.keys[column], Expr::Cell(_)) && seen.are_numbers(column, has_null_keys)
+            matches!(plan.keys[column], Expr::Cell(_) | Expr::Given(_))
+                && seen.are_numbers(column, has_null_keys)
         };
         let by = match Source::new(plan, expr) {
             Source::Key(_) if plan.order.is_utf16 => By::Utf16,
             Source::Key(column) if plan.storage_of(expr) == Storage::Number => By::Binary(column),
+            // An element of a list, whose type no sample has shown.
+            source @ Source::Key(column)
+                if of == Type::Name
+                    && !matches!(plan.keys[column], Expr::Cell(_))
+                    && BucketLabel::written_by(&plan.keys[column]).is_none() =>
+            {
+                By::Value { source, may_be_number: true }
+            }
             Source::Key(column) if are_numbers(column) && seen.are_digits(column) => {
                 By::Digits(column)
             }
@@ -133,18 +139,4 @@ impl<'a> Criterion<'a> {
 
 fn number_in(cell: &[u8]) -> Option<Decimal> {
     NumberFormat::written(cell).or_else(|| NumberFormat::plain(cell))
-}
-
-/// Texts that are numbers go by value, and before all others. A 0 ends a text, so 0 and 1 become two bytes each.
-#[inline(always)]
-fn write_text(number: Option<Decimal>, text: &[u8], out: &mut Vec<u8>) {
-    out.push(if number.is_some() { NUMBER } else { TEXT });
-    number.inspect(|number| number.write_order(&1.into(), out));
-    match text.iter().fold(true, |all, &byte| all & (byte > 1)) {
-        true => append(out, text),
-        false => out.extend(text.iter().flat_map(|&byte| {
-            (byte <= 1).then_some(1).into_iter().chain([byte + u8::from(byte <= 1)])
-        })),
-    }
-    out.push(0);
 }

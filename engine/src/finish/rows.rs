@@ -150,7 +150,7 @@ fn write_cell(
     Ok(())
 }
 
-fn write_datum(datum: Datum, of: &ColumnType, is_key: bool, row: &mut Vec<u8>) {
+pub fn write_datum(datum: Datum, of: &ColumnType, is_key: bool, row: &mut Vec<u8>) {
     use ColumnType::*;
     let cell = match (of, &datum) {
         (Name, Datum::Null) if is_key => Some(Cell::Text(b"")),

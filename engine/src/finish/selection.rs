@@ -33,13 +33,6 @@ impl<'a> Selection<'a> {
         Self { order, digits, run: Vec::new(), count: 0, seen: HashSet::new() }
     }
 
-    /// How many of the first rows in the order settle the result. A sort may drop all others.
-    pub fn rows_needed(order: &Order) -> usize {
-        let limit = order.limit.filter(|_| !order.is_distinct && order.per == 0);
-        let end = order.offset.saturating_add(limit.unwrap_or(u64::MAX));
-        usize::try_from(end).unwrap_or(usize::MAX)
-    }
-
     /// Takes each row in order, as a [`RowSorter`](super::RowSorter) was given it.
     #[inline(always)]
     pub fn judge<'r>(&mut self, sort_key: &[u8], mut row: &'r [u8]) -> Verdict<'r> {

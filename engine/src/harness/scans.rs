@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::Plan;
+use brc_common::plan::{Expr, Plan};
 use brc_common::{Column, Layout, Tally};
 
 use super::cases::Case;
@@ -121,6 +121,28 @@ pub fn run_on_a_few_rows(plan: Arc<Plan>) {
         let [a, b, c] = [row, row / 7, row / 7 + row].map(|cell| CELLS[cell % CELLS.len()]);
         format!("{a};{b};{c}\n")
     };
-    let case = Case::new(plan, layout);
-    check_kernels(&case, (0..49).map(row).collect::<String>().as_bytes(), usize::MAX);
+    let is_given = |expr: &Expr| expr.has(&|part| matches!(part, Expr::Given(_)));
+    let is_staged = plan.yields_rows || !plan.joins.is_empty() || plan.of_rows().any(is_given);
+    let (case, data) = (Case::new(plan, layout), (0..49).map(row).collect::<String>());
+    if !is_staged {
+        return check_kernels(&case, data.as_bytes(), usize::MAX);
+    }
+    let mut all =
+        Kernel::available().into_iter().map(|kernel| outcome(&case, kernel, data.as_bytes()));
+    let first = all.next();
+    assert!(all.all(|own| Some(own) == first), "{case:?}");
+}
+
+/// The rows or the groups of a scan. The reference knows only the groups of one table, so kernels check each other.
+fn outcome(case: &Case, kernel: Kernel, data: &[u8]) -> (Vec<u8>, Option<Found>) {
+    if !case.plan.yields_rows {
+        return (Vec::new(), Some(scan(case, kernel, data, usize::MAX).0));
+    }
+    let mut scanner = case.scanner(kernel, KeyHasher::new(0), 1 << 20);
+    _ = scanner.scan(
+        &case.plan,
+        &case.layout,
+        Window { data, place: Place::default(), at_end: true },
+    );
+    (scanner.take_rows(true).into_iter().flat_map(|block| block.records).collect(), None)
 }

@@ -15,8 +15,10 @@ pub const COLUMNS: usize = 5;
 
 /// The plan of a statement, and the layout of a table with these columns.
 pub fn bound(text: &str, columns: &[(&str, Type)], zone: Option<&str>) -> (Plan, Layout) {
-    let (select, zone) =
-        (Statement::parse(text).expect(text).select, zone.map(|name| name.parse().unwrap()));
+    let (select, zone) = (
+        Statement::parse(text).expect(text).grouping().expect(text).1,
+        zone.map(|name| name.parse().unwrap()),
+    );
     let wanted = select.wanted(zone.as_ref()).expect(text);
     let place = |name: &String| Column {
         index: columns.iter().position(|column| column.0 == name).expect(name),

@@ -90,6 +90,8 @@ pub fn of(
                 .min_by_key(|text| Reverse(texts().filter(|other| other == text).count()))?
                 .into(),
         ),
+        Function::DiscretePercentile(_) => sorted().nth(function.place_among(count)?.0 as usize)?,
+        Function::List | Function::DistinctList => unreachable!("statements test them"),
         Function::Share => unreachable!("no plan has it"),
     })
 }

@@ -5,7 +5,7 @@ use brc_common::scalar::{Storage, Type};
 
 use super::{Binder, Openness, Purpose, Scope, Typed, check_arity};
 use crate::Result;
-use crate::term::Call;
+use crate::term::{Call, Term};
 
 /// Of the values that `min(x, n)` and `max(x, n)` keep.
 const MAX_PLACES: u64 = 10_000;
@@ -25,7 +25,9 @@ enum Kind {
     Plain(Function),
     /// Of numbers, times or intervals, and of their type.
     Middle(Function),
-    Quantile,
+    Quantile(fn(Percent) -> Function),
+    List,
+    JoinedTexts,
     /// The least, or the greatest.
     Extreme(Function),
     Nth(fn(u32) -> Function),
@@ -33,8 +35,10 @@ enum Kind {
     Verdict(Function),
     /// Of the rows, with a value or not.
     End(Function),
-    /// Of the values that are not `NULL`.
+    /// Of the values that are not `NULL`, as a label of flags.
     KnownEnd(Function),
+    /// The same, as a value.
+    ValueAtEnd(Function),
     ByRank(Function),
     /// Of distinct values.
     Varied(Function),
@@ -63,7 +67,16 @@ pub static AGGREGATES: &[Aggregate] = &[
     one(&["sum"], Kind::Plain(Function::Sum)),
     one(&["avg", "mean"], Kind::Middle(Function::Mean)),
     one(&["median"], Kind::Middle(Function::Median)),
-    two(&["quantile_cont"], Kind::Quantile),
+    two(&["quantile_cont", "approx_quantile"], Kind::Quantile(Function::Percentile)),
+    two(&["quantile_disc", "quantile"], Kind::Quantile(Function::DiscretePercentile)),
+    one(&["list", "array_agg"], Kind::List),
+    Aggregate {
+        names: &["string_agg", "group_concat", "listagg"],
+        arity: (1, 2),
+        kind: Kind::JoinedTexts,
+    },
+    one(&["any_value"], Kind::ValueAtEnd(Function::First)),
+    one(&["last value"], Kind::ValueAtEnd(Function::Last)),
     one(&["min"], Kind::Extreme(Function::Min)),
     one(&["max"], Kind::Extreme(Function::Max)),
     Aggregate { names: &["nth min"], arity: (3, 3), kind: Kind::Nth(Function::Least) },
@@ -87,11 +100,15 @@ pub static AGGREGATES: &[Aggregate] = &[
     one(&["approx_count_distinct"], Kind::Varied(Function::RoughDistinct)),
 ];
 
+pub fn is_aggregate(name: &str) -> bool {
+    AGGREGATES.iter().any(|aggregate| aggregate.names.contains(&name))
+}
+
 /// The rows that an aggregate takes.
-struct Rows(Option<Expr>);
+pub struct Rows(Option<Expr>);
 
 impl Rows {
-    fn of(&self, value: Expr) -> Expr {
+    pub fn of(&self, value: Expr) -> Expr {
         let storage = value.storage();
         self.0.clone().into_iter().fold(value, |value, test| value.only_where(test, storage))
     }
@@ -109,29 +126,87 @@ impl Binder<'_> {
             return Err(format!("{name} is an aggregate, and cannot stand in {clause}"));
         }
         if matches!(aggregate.kind, Kind::Extreme(_)) && call.arguments.len() == 2 {
-            return Err(format!("lists are not supported; pick one value, as in {name}(x, 2)[2]"));
+            return Err(format!(
+                "{name}(x, n) needs an index, as in {name}(x, 2)[2]; list(x ORDER BY x) gives all values"
+            ));
         }
         check_arity(name, call.arguments.len(), aggregate.arity)?;
+        if let (Kind::Quantile(_), [value, shares]) = (aggregate.kind, &call.arguments[..])
+            && let Some(shares) = shares.as_call("list_value")
+        {
+            let one = |share: &Term| {
+                self.aggregate(
+                    aggregate,
+                    &Call { arguments: vec![value.clone(), share.clone()], ..call.clone() },
+                    scope,
+                )
+            };
+            let all: Vec<Typed> = shares.arguments.iter().map(one).collect::<Result<_>>()?;
+            let has_values =
+                all.first().map_or(Expr::integer(1), |own| own.expr.clone().is_present());
+            let list = self.list_of(all)?;
+            return Ok(Typed {
+                expr: list.expr.clone().only_where(has_values, Storage::Text),
+                ..list
+            });
+        }
         let scope = Scope { prefers_aliases: false, of_rows: Some("another aggregate"), ..scope };
-        let parts = call
+        let row = call
             .arguments
+            .first()
+            .and_then(|own| own.as_call("row"))
+            .filter(|_| matches!(aggregate.kind, Kind::Count(_)));
+        let arguments = row.map_or(&call.arguments, |row| &row.arguments);
+        let mut parts = arguments
             .iter()
             .map(|argument| self.bind(argument, scope))
             .collect::<Result<Vec<_>>>()?;
+        if row.is_some() {
+            parts = vec![Typed::new(self.row_key(parts)?, Type::Text)];
+        }
         let rows = Rows(call.filter.as_ref().map(|filter| self.test(filter, scope)).transpose()?);
-        let kind = match aggregate.kind {
-            Kind::Count(_) if call.is_distinct && !parts.is_empty() => {
-                Kind::Varied(Function::Distinct)
+        let (is_distinct, has_order) =
+            (call.is_distinct && !parts.is_empty(), !call.order_by.is_empty());
+        let typed = match aggregate.kind {
+            Kind::List => self.list(parts.remove(0), call, &rows, scope),
+            Kind::JoinedTexts => self.joined_texts(parts, call, &rows, scope),
+            kind @ (Kind::End(function) | Kind::ValueAtEnd(function)) if has_order => self
+                .end_in_order(
+                    parts.remove(0),
+                    call,
+                    (function == Function::Last, matches!(kind, Kind::End(_))),
+                    &rows,
+                    scope,
+                ),
+            Kind::Count(_) if is_distinct => {
+                self.varied(Function::Distinct, parts.remove(0), &rows)
             }
-            kind @ Kind::Extreme(_) => kind,
-            _ if call.is_distinct => {
-                return Err(format!(
-                    "{name}(DISTINCT …) is not supported; only count takes DISTINCT"
-                ));
+            Kind::Plain(function) | Kind::Middle(function) if is_distinct => {
+                let value = self.coerce(parts.remove(0), Type::Number)?;
+                self.of_distinct(function, value, &rows)
             }
-            kind => kind,
+            Kind::Quantile(function) if is_distinct => {
+                let (value, percent) =
+                    (self.quantity(parts.remove(0))?, self.percent(parts.remove(0))?);
+                self.of_distinct(function(percent), value, &rows)
+            }
+            // Repeated values change nothing in the others.
+            Kind::CountIf
+            | Kind::Nth(_)
+            | Kind::Covariance(_)
+            | Kind::Correlation
+            | Kind::Varied(Function::Mode)
+            | Kind::End(Function::Last)
+                if is_distinct =>
+            {
+                Err("DISTINCT is not supported here; take the values from a SELECT DISTINCT".into())
+            }
+            Kind::ByRank(_) | Kind::Varied(Function::Mode) if has_order => {
+                Err("ORDER BY is not supported here, and a tie goes to the earlier row".into())
+            }
+            kind => self.statistic(kind, parts, &rows),
         };
-        self.statistic(kind, parts, &rows).map_err(|problem| format!("{name}: {problem}"))
+        typed.map_err(|problem| format!("{name}: {problem}"))
     }
 
     fn statistic(&mut self, kind: Kind, mut parts: Vec<Typed>, rows: &Rows) -> Result<Typed> {
@@ -148,7 +223,7 @@ impl Binder<'_> {
         {
             let function =
                 if function == Function::Min { Function::ArgMin } else { Function::ArgMax };
-            let value = Typed { openness: Openness::Extracted, ..Typed::new(text, Type::Name) };
+            let value = Typed::new(text, Type::Text).of_unknown_type();
             return Ok(self.picked(function, value, key, rows));
         }
         let (function, value) = match kind {
@@ -166,8 +241,15 @@ impl Binder<'_> {
             }
             Kind::Plain(function) => (function, self.coerce(first, Type::Number)?),
             Kind::Middle(function) => (function, self.quantity(first)?),
-            Kind::Quantile => {
-                (Function::Percentile(self.percent(parts.remove(0))?), self.quantity(first)?)
+            Kind::Quantile(function) => {
+                (function(self.percent(parts.remove(0))?), self.quantity(first)?)
+            }
+            Kind::List | Kind::JoinedTexts => unreachable!("they are gathered"),
+            Kind::ValueAtEnd(function) => {
+                let value = self.settle(first, Purpose::Other)?;
+                let has_value =
+                    Expr::integer(1).only_where(value.expr.clone().is_present(), Storage::Number);
+                return Ok(self.picked(function, value, has_value, rows));
             }
             Kind::Extreme(function) => match (self.settle(first, Purpose::Ordering)?, function) {
                 (text @ Typed { of: Type::Text | Type::Name, .. }, Function::Min) => {
@@ -212,7 +294,13 @@ impl Binder<'_> {
     }
 
     /// The value of the row that an aggregate picks, among those that have `by`.
-    fn picked(&mut self, function: Function, value: Typed, by: Expr, rows: &Rows) -> Typed {
+    pub(super) fn picked(
+        &mut self,
+        function: Function,
+        value: Typed,
+        by: Expr,
+        rows: &Rows,
+    ) -> Typed {
         let [argument, second] =
             [value.expr, by].map(|expr| Some(self.arguments.number_of(rows.of(expr))));
         Typed { expr: self.place(plan::Call { function, argument, second }), days: None, ..value }
@@ -325,7 +413,7 @@ impl Binder<'_> {
         self.place(plan::Call::of(function, argument))
     }
 
-    fn place(&mut self, call: plan::Call) -> Expr {
+    pub(super) fn place(&mut self, call: plan::Call) -> Expr {
         Expr::Call(self.calls.number_of(call))
     }
 }

@@ -6,18 +6,40 @@ use brc_common::text::excerpt;
 
 use super::aggregates::AGGREGATES;
 use super::operators::comparison;
+use super::windows::WINDOW_FUNCTIONS;
 use super::{Binder, Openness, Purpose, Scope, Typed, check_arity};
 use crate::Result;
-use crate::term::Call;
+use crate::term::{Call, Form, Term};
 
 /// Those that are made of others, with how many arguments they may have.
-const FORMS: [(&str, usize, usize); 6] = [
+const FORMS: [(&str, usize, usize); 14] = [
+    ("date", 1, 1),
+    ("date_add", 2, 2),
+    ("timezone", 2, 2),
+    ("try_strptime", 2, 2),
+    ("list_contains", 2, 2),
+    ("list_extract", 2, 2),
+    ("list_sum", 1, 1),
+    ("list_avg", 1, 1),
     ("coalesce", 1, usize::MAX),
     ("ifnull", 2, 2),
     ("nullif", 2, 2),
     ("if", 3, 3),
     ("time_bucket", 2, 2),
     ("epoch_ms", 1, 1),
+];
+
+/// Other names for the same, each before the usual one.
+const SYNONYMS: [(&str, &str); 9] = [
+    ("json_extract_string", "->>"),
+    ("json_extract_path_text", "->>"),
+    ("json_extract", "->"),
+    ("list_has", "list_contains"),
+    ("array_contains", "list_contains"),
+    ("array_has", "list_contains"),
+    ("list_element", "list_extract"),
+    ("array_extract", "list_extract"),
+    ("regexp_like", "regexp_matches"),
 ];
 
 fn unknown(name: &str) -> String {
@@ -27,13 +49,17 @@ fn unknown(name: &str) -> String {
         .flat_map(|aggregate| aggregate.names)
         .copied()
         .chain(scalars)
-        .chain(FORMS.map(|form| form.0));
+        .chain(FORMS.map(|form| form.0))
+        .chain(SYNONYMS.map(|own| own.0))
+        .chain(WINDOW_FUNCTIONS)
+        .chain(["now", "unnest"]);
     let callable =
         all.filter(|own| own.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_'));
     let short: String = name.chars().take(100).collect();
-    let nearest =
-        callable.min_by_key(|own| strsim::damerau_levenshtein(own, &short)).unwrap_or_default();
-    format!("there is no function {} (the nearest is {nearest})", excerpt(name.as_bytes()))
+    let nearest = callable.map(|own| (strsim::damerau_levenshtein(own, &short), own)).min();
+    let near = nearest.filter(|&(distance, _)| distance <= (short.len() / 4).clamp(1, 3));
+    let hint = near.map(|(_, own)| format!(" (the nearest is {own})")).unwrap_or_default();
+    format!("there is no function {}{hint}", excerpt(name.as_bytes()))
 }
 
 fn constant_text(typed: &Typed) -> &str {
@@ -42,7 +68,18 @@ fn constant_text(typed: &Typed) -> &str {
 
 impl Binder<'_> {
     pub(super) fn call(&mut self, call: &Call, scope: Scope) -> Result<Typed> {
-        let name = call.name.as_str();
+        let name =
+            SYNONYMS.iter().find(|own| own.0 == call.name).map_or(call.name.as_str(), |own| own.1);
+        match (&call.over, &call.arguments[..]) {
+            (Some(over), _) => return self.window_call(call, over.frame, scope),
+            (None, [sought @ .., Term { form: Form::Values(values), .. }]) => return self.of_query(name, sought, &values.0, scope),
+            _ if WINDOW_FUNCTIONS.contains(&name) => return Err(format!("{name} needs a window, as in OVER (ORDER BY t)")),
+            _ if name == "unnest" => return Err("unnest can stand in FROM, or among the columns of a query if all are of one list".into()),
+            _ if name == "grouping" => return Err("grouping takes keys of a ROLLUP, a CUBE or GROUPING SETS".into()),
+            // Such a text does not say which of its values is `NULL`, so only counting them is safe.
+            _ if name == "row" => return Err("a row such as (a, b) can stand only in count(DISTINCT …); compare its values one by one".into()),
+            _ => {}
+        }
         if let Some(aggregate) = AGGREGATES.iter().find(|aggregate| aggregate.names.contains(&name))
         {
             return self.aggregate(aggregate, call, scope);
@@ -84,21 +121,47 @@ impl Binder<'_> {
             ("date_part" | "datepart", 2)
                 if constant_text(&parts[0]).eq_ignore_ascii_case("epoch") =>
             {
-                self.function(Scalar::named("epoch"), parts.split_off(1))?
+                self.epoch(parts.remove(1))?
+            }
+            ("date", _) => self.cast(parts.remove(0), "DATE", false)?,
+            ("date_add", _) => self.add("+", parts.remove(0), parts.remove(0))?,
+            ("timezone", _) => {
+                let is_declared = call.arguments[1]
+                    .any_call()
+                    .is_some_and(|own| ["cast to", "timezone"].contains(&own.name.as_str()));
+                self.at_zone(parts.remove(0), parts.remove(0), is_declared)?
+            }
+            ("try_strptime", _) => {
+                let time = self.function(Scalar::named("strptime"), parts)?;
+                Typed::new(self.op(Operator::Attempt, [time.expr])?, time.of)
+            }
+            ("trunc", 2) => self.function(Scalar::named("(trunc to places)"), parts)?,
+            ("list_value", _) => self.list_of(parts)?,
+            ("list_extract", _) => self.element_at(parts.remove(0), parts.remove(0))?,
+            ("member of", _) => self.member(parts.remove(0), constant_text(&parts[0]))?,
+            ("list_contains", _) => {
+                let list = self.coerce(parts.remove(0), Type::List)?;
+                self.function(Scalar::named("contains"), vec![list, parts.remove(0)])?
+            }
+            ("list_sum" | "list_avg", _) => {
+                parts.push(Typed::new(
+                    Expr::text(if name == "list_sum" { "sum" } else { "mean" }),
+                    Type::Text,
+                ));
+                self.function(Scalar::named("(statistic of list)"), parts)?
             }
             ("time_bucket", _) => self.time_bucket(parts.remove(0), parts.remove(0))?,
             ("epoch_ms", _) => self.epoch_ms(parts.remove(0))?,
-            ("epoch", 1) if parts[0].of == Type::Interval => {
-                let micros = self.coerce(parts.remove(0), Type::Interval)?.expr;
-                Typed::new(self.divide(micros, Expr::integer(scalar::MICROS))?, Type::Number)
-            }
+            ("epoch", 1) => self.epoch(parts.remove(0))?,
             _ => match self.logic(name, &mut parts)? {
                 Some(test) => Typed::new(test, Type::Truth),
                 None => self.function(Scalar::find(name).ok_or_else(|| unknown(name))?, parts)?,
             },
         };
-        if call.is_distinct || call.filter.is_some() {
-            return Err(format!("{name} is no aggregate, so it takes no DISTINCT or FILTER"));
+        if call.is_distinct || call.filter.is_some() || !call.order_by.is_empty() {
+            return Err(format!(
+                "{name} is no aggregate, so it takes no DISTINCT, FILTER or ORDER BY"
+            ));
         }
         Ok(typed)
     }
@@ -175,9 +238,22 @@ impl Binder<'_> {
             (Type::Any, Some(own)) => own,
             (own, _) => own,
         };
+        let element = parts
+            .first()
+            .filter(|first| first.of == Type::List)
+            .map_or(Type::Text, |first| first.element);
         let parts: Vec<Expr> = parts.into_iter().map(|part| part.expr).collect();
-        let typed = Typed::new(self.op(Operator::Apply(function), parts)?, of);
+        let typed = Typed { element, ..Typed::new(self.op(Operator::Apply(function), parts)?, of) };
         Ok(if definition.gives == Type::Text { typed.extracted() } else { typed })
+    }
+
+    /// The seconds of an interval, or those of a time since 1970.
+    fn epoch(&mut self, value: Typed) -> Result<Typed> {
+        if value.of != Type::Interval {
+            return self.function(Scalar::named("epoch"), vec![value]);
+        }
+        let micros = self.coerce(value, Type::Interval)?.expr;
+        Ok(Typed::new(self.divide(micros, Expr::integer(scalar::MICROS))?, Type::Number))
     }
 
     /// From milliseconds to a time, or back.

@@ -43,6 +43,15 @@ fn target(written: &str) -> Result<(Type, Option<Rounding>)> {
 
 impl Binder<'_> {
     pub(super) fn cast(&mut self, value: Typed, written: &str, is_attempt: bool) -> Result<Typed> {
+        if let Some(element) = written.strip_suffix("[]") {
+            let element = if element == "JSON" { Type::Any } else { target(element)?.0 };
+            let list = if value.of == Type::List {
+                value.expr
+            } else {
+                self.coerce(value, Type::Text)?.expr
+            };
+            return Ok(Typed { element, ..Typed::new(list, Type::List) });
+        }
         let (to, rounding) = target(written)?;
         let (is_read, is_literal) = (
             matches!(value.of, Type::Text | Type::Name) && to != Type::Text,

@@ -7,7 +7,7 @@ use brc_common::time::TimeFormat;
 
 use super::{Binder, Openness, Purpose, Scope, Typed};
 use crate::Result;
-use crate::term::Step;
+use crate::term::{Step, written};
 
 impl Binder<'_> {
     pub(super) fn path(&mut self, steps: &[Step], scope: Scope) -> Result<Typed> {
@@ -39,18 +39,14 @@ impl Binder<'_> {
         }
     }
 
-    fn column(&mut self, mut steps: &[Step], is_optional: bool) -> Typed {
+    pub(super) fn column(&mut self, mut steps: &[Step], is_optional: bool) -> Typed {
         if let [Step::Name(text), rest @ ..] = steps
             && matches!(rest, [Step::Name(_), ..])
             && self.select.qualifier.as_ref().is_some_and(|table| table.eq_ignore_ascii_case(text))
         {
             steps = rest;
         }
-        let written = |(index, step): (usize, &Step)| match step {
-            Step::Name(text) => format!("{}{text}", if index == 0 { "" } else { "." }),
-            Step::Index(index) => format!("[{index}]"),
-        };
-        let name: String = steps.iter().enumerate().map(written).collect();
+        let name = written(steps);
         let known = self.wanted.iter().position(|own| own.name == name);
         let index = known.unwrap_or(self.wanted.len());
         self.wanted.extend(known.is_none().then(|| Wanted {

@@ -1,9 +1,10 @@
-//! The functions that take a list as well as a text: `len(tags)` counts elements, and `len(name)` characters.
+//! Lists, which are held as JSON. Some functions take one as well as a text: `len(tags)` counts elements, and `len(name)`
+//! characters.
 
 use brc_common::plan::{Expr, Operator};
-use brc_common::scalar::{Scalar, Type};
+use brc_common::scalar::{Scalar, Type, lists};
 
-use super::{Binder, Openness, Typed};
+use super::{Binder, Openness, Purpose, Typed};
 use crate::Result;
 
 impl Binder<'_> {
@@ -19,8 +20,9 @@ impl Binder<'_> {
         };
         let of_list = match (function.name(), rest) {
             ("length", []) => self.apply("(length of list)", [list])?,
-            ("contains", [sought]) if sought.of == Type::Number => {
-                self.apply("(list has number)", [list, sought.expr.clone()])?
+            ("contains", [sought]) if self.is_number(sought) || first.element == Type::Number => {
+                let sought = self.coerce(sought.clone(), Type::Number)?;
+                self.apply("(list has number)", [list, sought.expr])?
             }
             ("contains", [sought]) => {
                 let sought = self.coerce(sought.clone(), Type::Text)?;
@@ -35,6 +37,59 @@ impl Binder<'_> {
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let of_text = self.op(Operator::Apply(function), texts)?;
         Ok(Some(Typed::new(Self::by_kind(column, of_list, of_text), gives)))
+    }
+
+    fn is_number(&self, value: &Typed) -> bool {
+        let sampled =
+            if let Openness::Column(column) = value.openness { self.sampled(column) } else { None };
+        sampled.map_or(value.of == Type::Number, |own| {
+            own.of == Type::Number && !own.oddities.quoted_numbers
+        })
+    }
+
+    /// A settled value as JSON.
+    pub(super) fn as_element(&self, value: &Typed) -> Result<Expr> {
+        let is_json = matches!(value.of, Type::Number | Type::Truth | Type::List | Type::Any);
+        self.apply(
+            if is_json { "(element)" } else { "(quoted element)" },
+            [self.as_text(value.expr.clone(), value.of)?],
+        )
+    }
+
+    /// An element that has been taken out as a text. One of JSON has the type that its use needs, as a cell has.
+    pub(super) fn of_element(&mut self, text: Expr, element: Type) -> Result<Typed> {
+        match element {
+            Type::Any | Type::Name => {
+                Ok(Typed { openness: Openness::Extracted, ..Typed::new(text, Type::Name) })
+            }
+            _ => Ok(self.converted(text, element)?.extracted()),
+        }
+    }
+
+    pub(super) fn list_of(&mut self, parts: Vec<Typed>) -> Result<Typed> {
+        let parts = self.unify(parts, Purpose::Other)?;
+        let elements =
+            parts.iter().map(|part| self.as_element(part)).collect::<Result<Vec<_>>>()?;
+        let list =
+            if elements.is_empty() { Expr::text("[]") } else { self.apply("(list of)", elements)? };
+        Ok(Typed {
+            element: parts.first().map_or(Type::Any, |part| part.of),
+            ..Typed::new(list, Type::List)
+        })
+    }
+
+    pub(super) fn element_at(&mut self, list: Typed, index: Typed) -> Result<Typed> {
+        let (list, index) = (self.coerce(list, Type::List)?, self.coerce(index, Type::Number)?);
+        let text = self.apply("(element at)", [list.expr, index.expr])?;
+        self.of_element(text, list.element)
+    }
+
+    /// Of an object of JSON.
+    pub(super) fn member(&mut self, object: Typed, name: &str) -> Result<Typed> {
+        let path = format!("$.{}", String::from_utf8_lossy(&lists::quoted(name.as_bytes())));
+        let object = self.coerce(object, Type::Text)?;
+        let text = self.apply("->>", [object.expr, Expr::text(&path)])?;
+        self.of_element(text, Type::Any)
     }
 
     /// One value for the rows that have a list in a column, and another for the rest.

@@ -8,23 +8,29 @@ mod calls;
 mod casts;
 mod columns;
 mod filters;
+mod gathering;
 mod lists;
 mod numbered;
 mod operators;
 mod order;
+mod relations;
+mod sets;
 mod times;
 mod types;
+mod windows;
 
 use std::collections::BTreeSet;
 
+pub use aggregates::is_aggregate;
 use brc_common::NumberFormat;
-use brc_common::plan::{Call, Expr, Literal, Operator, Program, Sampled};
+use brc_common::plan::{Call, Expr, Given, Literal, Operator, Plan, Program, Sampled, WindowCall};
 use brc_common::question::{Found, Question, Wanted};
 use brc_common::scalar::{Datum, Refusal, Storage, Type};
 use brc_common::time::Zone;
-use numbered::Numbered;
+pub use numbered::Numbered;
 pub use operators::comparison;
-pub use types::Purpose;
+use relations::Foreign;
+pub use types::{BY_RANK, Purpose, type_name};
 
 use crate::Result;
 use crate::select::Select;
@@ -40,6 +46,11 @@ pub struct Binder<'a> {
     found: Option<&'a Found>,
     /// Of the columns, as the files spell them.
     names: Vec<&'a str>,
+    /// The items of the selects that it reads. They count as columns, after those of the files.
+    foreign: Vec<Foreign<'a>>,
+    /// By the ids of the relations that are lists, the type of their elements.
+    elements: Vec<(usize, Type)>,
+    window_calls: Numbered<WindowCall>,
     pub wanted: Vec<Wanted>,
     pub typed_by_sample: BTreeSet<usize>,
     pub nulled_by_sample: BTreeSet<usize>,
@@ -70,6 +81,10 @@ pub struct Typed {
     days: Option<Expr>,
     /// The column of numbers, amounts or times whose text it is, if nothing has said that text is meant.
     quantities: Option<usize>,
+    /// Of a list, the type of its elements, if that is known.
+    element: Type,
+    /// It is a quotient from an earlier stage.
+    is_rounded: bool,
 }
 
 /// Whether its use may still change its type.
@@ -84,8 +99,17 @@ pub enum Openness {
 }
 
 impl Typed {
-    fn new(expr: Expr, of: Type) -> Self {
-        Self { expr, of, openness: Openness::Settled, months: None, days: None, quantities: None }
+    pub fn new(expr: Expr, of: Type) -> Self {
+        Self {
+            expr,
+            of,
+            openness: Openness::Settled,
+            months: None,
+            days: None,
+            quantities: None,
+            element: Type::Any,
+            is_rounded: false,
+        }
     }
 
     /// Text that its use may read as another type.
@@ -104,6 +128,11 @@ impl Typed {
     /// Whether it is a cell that may turn out to be a number, a time or a text.
     fn is_of_unknown_type(&self) -> bool {
         self.of == Type::Name && self.openness == Openness::Extracted
+    }
+
+    /// Makes such a cell of a text.
+    fn of_unknown_type(self) -> Self {
+        Self { of: Type::Name, openness: Openness::Extracted, ..self }
     }
 
     fn null() -> Self {
@@ -131,6 +160,9 @@ impl<'a> Binder<'a> {
             zone,
             found: None,
             names: Vec::new(),
+            foreign: Vec::new(),
+            elements: Vec::new(),
+            window_calls: Numbered::default(),
             wanted: Vec::new(),
             typed_by_sample: BTreeSet::new(),
             nulled_by_sample: BTreeSet::new(),
@@ -154,13 +186,32 @@ impl<'a> Binder<'a> {
 
     /// What the samples show of a column, once they are known.
     fn sampled(&self, column: usize) -> Option<&'a Sampled> {
-        self.found.map(|found| &found.sampled[column])
+        self.found?.sampled.get(column).or_else(|| self.foreign_at(column)?.offer.sampled.as_ref())
+    }
+
+    /// A plan that has the aggregates so far, if an expression needs them.
+    fn plan_for(&self, expr: &Expr) -> Plan {
+        let (calls, arguments) = if has_calls(expr) {
+            (self.calls.to_vec(), self.arguments.to_vec())
+        } else {
+            Default::default()
+        };
+        Plan { calls, arguments, ..Plan::default() }
     }
 
     pub fn bind(&mut self, term: &Term, scope: Scope) -> Result<Typed> {
         let mut typed = match &term.form {
             Form::Path(steps) => self.path(steps, scope)?,
             &Form::Column(column) => Typed::column(column),
+            Form::Field(_, steps) => self.column(steps, false),
+            &Form::Item(id, item) => self.item(id, item)?,
+            &Form::Given(_, given) => Typed::new(
+                Expr::Given(given),
+                if given == Given::Record { Type::Text } else { Type::Number },
+            ),
+            Form::Subquery(_) | Form::Values(_) => {
+                unreachable!("only the calls that take a subquery have one")
+            }
             Form::Filter(column, filter) => Typed::new(self.filter(*column, filter)?, Type::Truth),
             Form::Number(digits) => {
                 let number = NumberFormat::default()

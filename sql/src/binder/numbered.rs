@@ -12,7 +12,7 @@ impl<T> Default for Numbered<T> {
     }
 }
 
-impl<T: Eq + Hash> Numbered<T> {
+impl<T: Clone + Eq + Hash> Numbered<T> {
     /// A new item gets the next one.
     pub fn number_of(&mut self, item: T) -> usize {
         let next = self.0.len();
@@ -24,9 +24,9 @@ impl<T: Eq + Hash> Numbered<T> {
     }
 
     /// By their numbers.
-    pub fn into_vec(self) -> Vec<T> {
-        let mut all: Vec<_> = self.0.into_iter().collect();
+    pub fn to_vec(&self) -> Vec<T> {
+        let mut all: Vec<_> = self.0.iter().collect();
         all.sort_unstable_by_key(|(_, number)| *number);
-        all.into_iter().map(|(item, _)| item).collect()
+        all.into_iter().map(|(item, _)| item.clone()).collect()
     }
 }

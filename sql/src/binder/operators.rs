@@ -2,14 +2,21 @@
 
 use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
 
-use brc_common::scalar::Type;
+use brc_common::scalar::{Storage, Type};
 
 use super::types::spells;
-use super::{Binder, Openness, Purpose, Typed};
+use super::{Binder, Openness, Purpose, Typed, has_calls, measure};
 use crate::Result;
 
 /// A longer list of constants is searched, and not tried one by one.
 const SHORT_LIST: usize = 6;
+
+/// A value of more parts is not written out twice, or nested uses would double it at each level.
+const MOST_REPEATED: usize = 64;
+
+fn is_large(expr: &Expr) -> bool {
+    measure(expr).0 > MOST_REPEATED
+}
 
 pub fn comparison(name: &str) -> Option<Comparison> {
     Some(match name {
@@ -24,8 +31,16 @@ pub fn comparison(name: &str) -> Option<Comparison> {
 }
 
 impl Binder<'_> {
+    /// Gives them one type. Beside a quotient from an earlier stage, one of aggregates is rounded as that was.
     fn exprs(&mut self, all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Expr>> {
-        Ok(self.unify(all, purpose)?.into_iter().map(|typed| typed.expr).collect())
+        let has_rounded = all.iter().any(|typed| typed.is_rounded);
+        let all = self.unify(all, purpose)?.into_iter().map(|typed| match typed.of {
+            Type::Number if has_rounded && has_calls(&typed.expr) => {
+                Expr::apply("/", [typed.expr, Expr::integer(1)])
+            }
+            _ => typed.expr,
+        });
+        Ok(all.collect())
     }
 
     /// A constant goes to the right, where the kernels want it.
@@ -39,24 +54,64 @@ impl Binder<'_> {
     }
 
     pub(super) fn compare(&mut self, comparison: Comparison, sides: Vec<Typed>) -> Result<Expr> {
-        let is_ordering = comparison.is_ordering();
-        let is_unsampled = |side: &Typed| match side.openness {
-            Openness::Column(column) => self.sample_of(column) == Some(Type::Any),
-            Openness::Settled | Openness::Quoted | Openness::Extracted => side.is_of_unknown_type(),
+        let sides = match comparison.is_ordering() {
+            true => {
+                self.order_keys(&sides)?.map_or_else(|| self.exprs(sides, Purpose::Ordering), Ok)?
+            }
+            false => self.comparable(sides)?,
         };
-        if (is_ordering || sides.iter().all(is_unsampled))
-            && let Some([_, left]) = self.with_order_key(&sides[0])?
-            && let Some([_, right]) = self.with_order_key(&sides[1])?
-        {
-            return self.relate(&left, comparison, &right);
-        }
-        let sides =
-            self.exprs(sides, if is_ordering { Purpose::Ordering } else { Purpose::Other })?;
         self.relate(&sides[0], comparison, &sides[1])
+    }
+
+    /// Expressions that are equal just where the values are.
+    pub(super) fn comparable(&mut self, sides: Vec<Typed>) -> Result<Vec<Expr>> {
+        if !self.have_unknown_type(&sides) {
+            return self.exprs(sides, Purpose::Other);
+        }
+        let texts = self.exprs(sides, Purpose::Other)?;
+        texts.into_iter().map(|text| self.apply("(equality key)", [text])).collect()
+    }
+
+    /// Whether they may all turn out to be numbers, times or truths, though nothing shows that yet: some are cells
+    /// that the sample lacks, and the others `NULL`, or constants in quotes of which one spells such a value.
+    fn have_unknown_type(&self, all: &[Typed]) -> bool {
+        let is_unknown = |own: &&Typed| match own.openness {
+            Openness::Column(column) => self.sample_of(column) == Some(Type::Any),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => own.is_of_unknown_type(),
+        };
+        let is_null = |own: &&Typed| own.of == Type::Any && own.expr.constant().is_some();
+        let (unknown, others): (Vec<_>, Vec<_>) =
+            all.iter().filter(|own| !is_null(own)).partition(is_unknown);
+        let spells_value = |own: &&Typed| {
+            let types = [Type::Number, Type::Timestamp, Type::Truth];
+            own.expr.constant().is_some_and(|text| types.iter().any(|&of| spells(text.text(), of)))
+        };
+        !unknown.is_empty()
+            && others.iter().all(|own| own.openness == Openness::Quoted)
+            && (others.is_empty() || others.iter().any(spells_value))
+    }
+
+    /// Gives one type to the values that a choice is made among. Where that is not known, nor is the result's.
+    fn alternatives(&mut self, values: Vec<Typed>) -> Result<Vec<Typed>> {
+        let is_unknown = self.have_unknown_type(&values);
+        let values = self.unify(values, Purpose::Other)?;
+        Ok(if is_unknown {
+            values.into_iter().map(Typed::of_unknown_type).collect()
+        } else {
+            values
+        })
+    }
+
+    /// If each has one.
+    fn order_keys(&mut self, all: &[Typed]) -> Result<Option<Vec<Expr>>> {
+        all.iter().map(|own| Ok(self.with_order_key(own)?.map(|[_, key]| key))).collect()
     }
 
     pub(super) fn between(&mut self, parts: Vec<Typed>) -> Result<Expr> {
         let parts = self.exprs(parts, Purpose::Ordering)?;
+        if is_large(&parts[0]) {
+            return self.apply("(between)", parts);
+        }
         let low = self.relate(&parts[0], Comparison::GreaterOrEqual, &parts[1])?;
         self.op(Operator::And, [low, self.relate(&parts[0], Comparison::LessOrEqual, &parts[2])?])
     }
@@ -78,7 +133,7 @@ impl Binder<'_> {
                 return self.op(Operator::Or, tests);
             }
         }
-        let mut list = self.exprs(parts, Purpose::Other)?;
+        let mut list = self.comparable(parts)?;
         let value = list.remove(0);
         let has_value = |item: &Expr| item.constant().is_some_and(|constant| !constant.is_null());
         let (mut tests, is_long) = (Vec::new(), list.len() > SHORT_LIST);
@@ -101,7 +156,7 @@ impl Binder<'_> {
 
     /// Whether both are missing, or equal.
     pub(super) fn are_alike(&mut self, sides: Vec<Typed>) -> Result<Expr> {
-        let sides = self.exprs(sides, Purpose::Other)?;
+        let sides = self.comparable(sides)?;
         let are_null: Vec<Expr> = sides
             .iter()
             .map(|side| self.op(Operator::IsNull, [side.clone()]))
@@ -119,12 +174,22 @@ impl Binder<'_> {
                 false => values.push(part),
             }
         }
-        let values = self.unify(values, Purpose::Other)?;
+        let values = self.alternatives(values)?;
         self.choose(tests, values)
     }
 
     pub(super) fn coalesce(&mut self, values: Vec<Typed>) -> Result<Typed> {
-        let values = self.unify(values, Purpose::Other)?;
+        let values = self.alternatives(values)?;
+        if values[..values.len() - 1]
+            .iter()
+            .any(|value| is_large(&value.expr) && value.days.is_none())
+        {
+            let expr = self.apply(
+                "(first known)",
+                values.iter().map(|value| value.expr.clone()).collect::<Vec<_>>(),
+            )?;
+            return Ok(Typed { expr, ..values[0].clone() });
+        }
         let is_present = |value: &Typed| {
             self.op(Operator::Not, [self.op(Operator::IsNull, [value.expr.clone()])?])
         };
@@ -135,7 +200,17 @@ impl Binder<'_> {
     pub(super) fn null_if(&mut self, sides: Vec<Typed>) -> Result<Typed> {
         let own_type = self.type_without(&sides[0], &sides[1]);
         let compared = self.unify(sides.clone(), Purpose::Other)?;
-        let test = self.relate(&compared[0].expr, Comparison::Equal, &compared[1].expr)?;
+        let is_unknown =
+            self.have_unknown_type(&sides[..1]) && compared[0].expr.storage() == Storage::Text;
+        let compared = match is_unknown {
+            true => compared.into_iter().map(Typed::of_unknown_type).collect(),
+            false => compared,
+        };
+        if is_large(&compared[0].expr) {
+            let expr = self.apply("(null if)", [0, 1].map(|side| compared[side].expr.clone()))?;
+            return Ok(Typed { expr, ..compared[0].clone() }.extracted());
+        }
+        let test = self.compare(Comparison::Equal, sides.clone())?;
         let value = match own_type {
             Some(of) => self.coerce(sides[0].clone(), of)?,
             None => compared[0].clone(),
@@ -179,6 +254,15 @@ impl Binder<'_> {
                 .then(|| among(&days))
                 .transpose()?,
             quantities: values.iter().find_map(|value| value.quantities),
+            element: values
+                .iter()
+                .map(|value| value.element)
+                .find(|&own| own != Type::Any)
+                .unwrap_or(Type::Any),
+            openness: match values.iter().any(Typed::is_of_unknown_type) {
+                true => Openness::Extracted,
+                false => Openness::Settled,
+            },
             ..Typed::new(among(&|value| value.expr.clone())?, values[0].of)
         })
     }

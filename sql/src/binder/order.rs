@@ -2,7 +2,7 @@
 
 use brc_common::plan::{Expr, Look, Operator};
 
-use brc_common::scalar::Type;
+use brc_common::scalar::{Storage, Type};
 use brc_common::text::excerpt;
 
 use super::{Binder, Openness, Purpose, Typed};
@@ -61,6 +61,21 @@ impl Binder<'_> {
         let Some(sampled) = self.sampled(column) else { return Ok(vec![value]) };
         let ranks = ranks_of_key(value.expr, value.of, self.names[column], sampled)?;
         Ok(ranks.into_iter().map(|(expr, of)| Typed::new(expr, of)).collect())
+    }
+
+    /// The same among rows, where no column is a key.
+    pub fn ranks_of_row(&mut self, value: Typed) -> Result<Vec<Typed>> {
+        let Openness::Column(column) = value.openness else { return self.ranks_of(value) };
+        if self.sampled(column).is_some_and(|own| own.of != Type::Any && own.of != Type::Text) {
+            return Ok(vec![self.settle(value, Purpose::Ordering)?]);
+        }
+        let text = self.read(column, Type::Text)?.expr;
+        let ranks = self.ranks_of(Typed { expr: text, ..value })?.into_iter();
+        let is_spelled =
+            |own: &Typed| own.of == Type::Number && own.expr.storage() == Storage::Text;
+        Ok(ranks
+            .map(|own| if is_spelled(&own) { Typed::new(own.expr, Type::Name) } else { own })
+            .collect())
     }
 
     /// What a key is ordered by first where it only settles ties, if it is of JSON and the sample lacks it.

@@ -50,7 +50,7 @@ impl Binder<'_> {
                 Ok(Typed { of: Date, ..self.add(sign, left, days)? })
             }
             (time, Interval) if time.is_time() => {
-                let moved = self.moved(left.expr, sign, right)?;
+                let moved = self.moved(left, sign, right)?;
                 Ok(Typed::new(moved, if time == Date { Timestamp } else { time }))
             }
             (Number, Date) | (Interval, Date | Timestamp | Instant) if sign == "+" => {
@@ -66,7 +66,7 @@ impl Binder<'_> {
 
     /// Months and days are those of the calendar, and the rest is elapsed time. On the night when the clocks go
     /// forward, `INTERVAL 1 DAY` is 23 hours, and `INTERVAL 24 HOUR` is 24.
-    fn moved(&self, time: Expr, sign: &str, by: Typed) -> Result<Expr> {
+    fn moved(&self, time: Typed, sign: &str, by: Typed) -> Result<Expr> {
         let signed = |part: Option<Expr>| match part.unwrap_or(Expr::integer(0)) {
             part if sign == "-" => self.apply("*", [part, Expr::integer(-1)]),
             part => Ok(part),
@@ -75,7 +75,9 @@ impl Binder<'_> {
         // In UTC every day has 24 hours.
         let days = if self.zone.is_some() { signed(by.days)? } else { whole.clone() };
         let is_all_days = days == whole;
-        let dated = self.apply("(later)", [time, months, days.clone()])?;
+        let later =
+            if time.of == Type::Date && self.zone.is_some() { "(later date)" } else { "(later)" };
+        let dated = self.apply(later, [time.expr, months, days.clone()])?;
         if is_all_days {
             Ok(dated)
         } else {
@@ -184,6 +186,32 @@ impl Binder<'_> {
             (whole, rest) = (self.add("+", whole, part)?, after.trim_start());
         }
         Ok(whole)
+    }
+
+    /// `time AT TIME ZONE zone`, whose meaning depends on whether the time has an offset. A cast declares that.
+    pub(super) fn at_zone(&mut self, zone: Typed, time: Typed, is_declared: bool) -> Result<Typed> {
+        let has_pattern_with_offset = |part: &Expr| match part {
+            Expr::Constant(Literal::Text(text)) => text.contains("%z") || text.contains("%Z"),
+            Expr::Time(_, format) => format.as_str().contains("%z"),
+            _ => false,
+        };
+        let has_offset = match time.openness {
+            _ if self.found.is_none() || time.of == Type::Instant => Some(true),
+            Openness::Column(column) => {
+                self.sampled(column).filter(|own| own.has_times).map(|own| own.oddities.offsets)
+            }
+            Openness::Quoted | Openness::Extracted => None,
+            Openness::Settled => (is_declared
+                || !(self.may_have_offsets() || time.expr.has(&has_pattern_with_offset)))
+            .then_some(false),
+        };
+        let (function, of) = match has_offset {
+            Some(true) => ("(clock in zone)", Type::Timestamp),
+            Some(false) => ("(instant in zone)", Type::Instant),
+            None => return Err("AT TIME ZONE needs to know whether its time has an offset; write ::TIMESTAMPTZ if so, and else ::TIMESTAMP".into()),
+        };
+        let parts = [self.coerce(time, Type::Timestamp)?.expr, self.coerce(zone, Type::Text)?.expr];
+        Ok(Typed::new(self.apply(function, parts)?, of))
     }
 
     pub(super) fn time_bucket(&mut self, width: Typed, time: Typed) -> Result<Typed> {

@@ -1,7 +1,7 @@
 //! Settles types: by use, or else by the sample.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Plan, Sampled};
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Sampled};
 
 use brc_common::scalar::{Type, truth_of};
 use brc_common::text::excerpt;
@@ -22,7 +22,7 @@ pub enum Purpose {
 }
 
 /// Of values that have several of these types, the earliest is that of all.
-const BY_RANK: [Type; 9] = [
+pub const BY_RANK: [Type; 9] = [
     Type::Instant,
     Type::Timestamp,
     Type::Date,
@@ -234,12 +234,9 @@ impl Binder<'_> {
     }
 
     pub(super) fn as_text(&self, expr: Expr, from: Type) -> Result<Expr> {
-        let mut so_far = Plan::default();
-        if expr.has(&|part| matches!(part, Expr::Call(_))) {
-            (so_far.calls, so_far.arguments) =
-                (self.calls.clone().into_vec(), self.arguments.clone().into_vec());
-        }
-        if let Some(places) = so_far.declared_places(&expr).filter(|_| from == Type::Number) {
+        if let Some(places) =
+            self.plan_for(&expr).declared_places(&expr).filter(|_| from == Type::Number)
+        {
             return self.apply("(decimal as text)", [expr, Expr::integer(places.into())]);
         }
         let function = match from {

@@ -97,3 +97,16 @@ fn a_truth_is_one_however_it_is_written() {
     gives(content, &["run", "-a", "rows", "--where", "b = true"], "2");
     selects(content, "SELECT count_if(b = 't'), count_if(b = 'false')", "2,1");
 }
+
+#[test]
+fn a_column_that_the_sample_lacks_goes_by_value_through_choices_and_equality() {
+    let late = |rows: &str| format!("k,v,w\n{}{rows}", super::many("a,,\n"));
+    let numbers = late("b,9,9.0\nb,10,3\nb,007,7\n");
+    let choices =
+        "SELECT max(CASE WHEN k = 'b' THEN v END), max(coalesce(v, w)), max(nullif(v, w))";
+    selects(&numbers, choices, "10,10,10");
+    let tests = "SELECT count_if(v = '9.0'), count_if(v IN ('10.0', 'x')), count_if(v = '7'), count(nullif(v, w))";
+    selects(&numbers, tests, "1,1,0,2");
+    let others = late("b,2026-03-01T10:00:00Z,TRUE\n");
+    selects(&others, "SELECT count_if(v = '2026-03-01 10:00:00'), count_if(w = 'true')", "1,1");
+}

@@ -459,3 +459,33 @@ fn a_merge_refuses_windows_that_overlap() {
     }
     folder.coord(&["merge", "s1", "s2"]).fails(3, &["a.log"]);
 }
+
+#[test]
+fn two_parts_of_a_log_do_not_both_go_on_from_its_counted_text() {
+    let folder = Folder::new();
+    folder.write("logs/app.log", log(0..50));
+    gives(&folder, &["logs"], 50, 50);
+    folder.write("logs/app.log.1", log(0..80));
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 80);
+
+    let folder = Folder::new();
+    folder.write("logs/app.log", log(0..50));
+    gives(&folder, &["logs"], 50, 50);
+    folder.write("logs/app.log.1", log(0..50));
+    next_tick(&folder);
+    folder.write("synced", log(0..80));
+    rename(&folder, "synced", "logs/app.log");
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 80);
+}
+
+#[test]
+fn a_merge_looks_for_a_lost_text_in_the_archive_of_another() {
+    let folder = Folder::new();
+    for (name, numbers) in [("part", 100..200), ("all", 0..300)] {
+        folder.write(name, log(numbers));
+        sum(&folder, &["--save", &format!("{name}.state"), name]).ok();
+    }
+    folder.write("all.gz", gzip(&bytes(&folder, "all")));
+    ["part", "all"].iter().for_each(|name| remove(&folder, name));
+    folder.coord(&["merge", "part.state", "all.state"]).fails(3, &["counted twice"]);
+}

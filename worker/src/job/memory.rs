@@ -88,6 +88,11 @@ impl Account {
         stored::keep_partial(&self.partials, partial)
     }
 
+    pub fn keep_rows(&self, records: Vec<u8>) -> Result<Parcel, Failure> {
+        self.partials.set_room(self.part());
+        self.partials.keep(records)
+    }
+
     pub fn keep_bad_rows(&self, rows: Vec<BadRow>) -> Result<Vec<Parcel>, Failure> {
         stored::keep_bad_rows(&self.bad_rows, rows)
     }

@@ -9,7 +9,7 @@ use brc_engine::state::{KeyHasher, Staged};
 use brc_source::Source;
 use brc_source::windows::Buffer;
 
-use super::result::{BadRows, RangeResult};
+use super::result::{BadRows, RangeResult, Rows};
 use super::{Abort, ActiveJob, Attempt, lock};
 
 /// What a thread keeps for the length of a job.
@@ -59,6 +59,9 @@ impl Piece {
         self.result
             .bad_rows
             .extend(bad_rows.map(|rows| BadRows { start: moved(rows.start), ..rows }));
+        self.result.rows.extend(
+            next.result.rows.into_iter().map(|rows| Rows { start: moved(rows.start), ..rows }),
+        );
         summary.last_segment_lines =
             lines_before(next_last) + next.result.summary.last_segment_lines;
         summary.sightings.add(&next.result.summary.sightings);
@@ -72,6 +75,7 @@ impl Piece {
         summary.tally += next.result.summary.tally;
         (summary.stopped, summary.damage) =
             (next.result.summary.stopped, next.result.summary.damage);
+        summary.has_enough = next.result.summary.has_enough;
         self.result.partials.extend(next.result.partials);
         self.staged.append(next.staged);
         (self.end, self.segments) = (next.end, Some((first, next_last)));
@@ -128,6 +132,7 @@ impl ActiveJob {
             let (scanned_to, mut result) =
                 self.read_segment(workspace, attempt, index, bytes, &mut download)?;
             result.bad_rows.iter_mut().for_each(|rows| rows.start.segment = index);
+            result.rows.iter_mut().for_each(|rows| rows.start.segment = index);
             piece.append(Piece {
                 end: position + (scanned_to - segment.bytes.start),
                 segments: Some((index, index)),

@@ -9,6 +9,7 @@ use brc_common::grammar::Grammar;
 use brc_common::plan::Plan;
 use brc_common::{BadRow, Failure, Fault, Layout, Passage, Spot, Tally};
 use brc_engine::format::footer;
+use brc_engine::rows::RowBlock;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Frames, Framing, Malformed};
 use brc_source::file::InputFile;
@@ -18,7 +19,7 @@ use brc_source::{Packed, Segment, Source, sys};
 
 use super::frames::{Exit, FrameWindows};
 use super::piece::Workspace;
-use super::result::{BadRows, RangeResult};
+use super::result::{BadRows, RangeResult, Rows};
 use super::{Abort, ActiveJob, Attempt};
 
 /// A smaller archive is not worth a second thread.
@@ -37,6 +38,8 @@ const CHECKSUM_STEP: usize = 256 << 10;
 /// Why the windows were not all scanned.
 enum Halt {
     BadRow,
+    /// It has as many rows as the limit can need.
+    Enough,
     Io(io::Error),
     Abort(Abort),
 }
@@ -289,15 +292,17 @@ impl Reading<'_> {
             self.bytes.start.wrapping_mul(scale).wrapping_add(self.taken),
         );
         let place = Place { file: self.segment.file, offset };
-        let taken = scanner
-            .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
-            .map_err(|Stop| Halt::BadRow)?;
+        let taken =
+            scanner
+                .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
+                .map_err(|Stop| if scanner.has_enough() { Halt::Enough } else { Halt::BadRow })?;
         let (group_bytes, bad_row_bytes) = scanner.bytes();
         job.memory.charge(self.peak, group_bytes);
         if group_bytes > job.memory.room_of_thread() {
             let (partials, staged) = scanner.drain();
             self.result.partials.extend(job.keep(partials, staged, false)?);
         }
+        self.keep_rows(false)?;
         if bad_row_bytes > BAD_ROW_BYTES {
             let rows = self.take_bad_rows();
             self.keep_bad_rows(rows)?;
@@ -307,6 +312,16 @@ impl Reading<'_> {
         }
         self.taken += taken as u64;
         Ok(taken)
+    }
+
+    fn keep_rows(&mut self, at_end: bool) -> Result<(), Failure> {
+        let blocks = self.scanner.iter_mut().flat_map(|scanner| scanner.take_rows(at_end));
+        for RowBlock { records, dropped, starts_run } in blocks {
+            let (start, records) =
+                (Spot { segment: 0, lines_before: 0 }, self.job.memory.keep_rows(records)?);
+            self.result.rows.push(Rows { start, records, dropped, starts_run });
+        }
+        Ok(())
     }
 
     fn take_bad_rows(&mut self) -> Vec<BadRow> {
@@ -334,6 +349,7 @@ impl Reading<'_> {
     }
 
     fn finish(mut self, index: usize, read: Result<(), Halt>) -> Result<(u64, RangeResult), Abort> {
+        self.keep_rows(true)?;
         let mut bad_rows = self.take_bad_rows();
         // The row that ended the scan is never written to the file of rejects, and may be huge.
         if let (Err(Halt::BadRow), Some(last)) = (&read, bad_rows.last_mut()) {
@@ -350,6 +366,7 @@ impl Reading<'_> {
         summary.stopped = read.is_err();
         match read {
             Ok(()) | Err(Halt::BadRow) => {}
+            Err(Halt::Enough) => summary.has_enough = true,
             Err(Halt::Abort(abort)) => return Err(abort),
             Err(Halt::Io(error)) => match Malformed::within(&error) {
                 Some(Malformed { encoding, .. }) => {

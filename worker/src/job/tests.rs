@@ -45,7 +45,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
 }
 
 fn check(case: &Case, data: &[u8], threads: usize, io: IoMode) {
-    let (RangeResult { partials, bad_rows, summary }, want) =
+    let (RangeResult { partials, bad_rows, summary, .. }, want) =
         (scan_in_threads(case, data, threads, io), Found::by_reference(case, data));
     assert!(
         bad_rows

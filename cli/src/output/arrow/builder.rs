@@ -39,6 +39,7 @@ pub fn array(printer: &Printer, column: usize, of: &DataType, cells: &[Cell]) ->
         DataType::Timestamp(..) => {
             primitive::<TimestampMicrosecondType>(of, cells, |cell| ticks(cell, 1_000_000))
         }
+        DataType::List(ref element) => super::lists::array(element.data_type(), cells),
         DataType::Boolean => {
             let truth =
                 |cell: &Cell| if let Cell::Truth(holds) = *cell { Some(holds) } else { None };

@@ -1,6 +1,7 @@
 //! Arrow and Parquet. One pass over the rows finds a type that holds each column, and a second writes them.
 
 mod builder;
+mod lists;
 mod numbers;
 mod types;
 

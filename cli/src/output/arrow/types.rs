@@ -4,6 +4,7 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DataType, TimeUnit};
 use brc_common::plan::ColumnType;
 use brc_common::table::Cell;
 
+use super::lists::Elements;
 use super::numbers::{decimal, fits_a_float};
 use crate::output::printer::Printer;
 
@@ -24,6 +25,7 @@ pub struct Needs<'a> {
     is_far: bool,
     /// Some value is beyond every type of its kind.
     has_misfit: bool,
+    elements: Elements,
 }
 
 impl<'a> Needs<'a> {
@@ -41,6 +43,7 @@ impl<'a> Needs<'a> {
             has_nanos: false,
             is_far: false,
             has_misfit: false,
+            elements: Elements::default(),
         }
     }
 
@@ -49,7 +52,8 @@ impl<'a> Needs<'a> {
         use ColumnType::*;
         let fits = match self.printer.columns[self.column].of {
             _ if matches!(cell, Cell::Null) => true,
-            Text | Name | List | Interval | Truth => true,
+            Text | Name | Interval | Truth => true,
+            List => self.elements.add(cell),
             Quotient => fits_a_float(self.printer, self.column, cell),
             Integer | Decimal { .. } => self.add_decimal(cell).is_some(),
             Date | Timestamp | Instant | Bucket(_) => self.add_time(cell).is_some(),
@@ -66,6 +70,7 @@ impl<'a> Needs<'a> {
         self.has_nanos |= other.has_nanos;
         self.is_far |= other.is_far;
         self.has_misfit |= other.has_misfit;
+        self.elements.widen(other.elements);
     }
 
     fn add_decimal(&mut self, cell: Cell) -> Option<()> {
@@ -95,7 +100,8 @@ impl<'a> Needs<'a> {
             _ if self.whole_digits + self.decimals > DECIMAL128_MAX_PRECISION.into() => {
                 return None;
             }
-            Text | Name | List | Interval => DataType::Utf8,
+            Text | Name | Interval => DataType::Utf8,
+            List => self.elements.data_type(),
             Truth => DataType::Boolean,
             Quotient => DataType::Float64,
             Integer if self.decimals == 0 && !self.is_wide => DataType::Int64,

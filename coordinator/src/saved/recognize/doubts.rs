@@ -7,7 +7,7 @@ use brc_common::Result;
 use brc_common::saved::{Claim, Why};
 
 use super::resemblance::{Lost, Resemblance};
-use super::succession::{FEW_ROWS, is_copy_of_version_1};
+use super::succession::{FEW_ROWS, is_copy_of_version_1, was_rotated};
 use super::{File, Recognition, Role, Verdict, holder_path, is_whole_holder};
 use crate::input::{Age, LogName, are_of_different_folders, file_id, path_of};
 use crate::saved::cover::shown_name;
@@ -58,6 +58,7 @@ impl Recognition<'_> {
         {
             self.doubt_middle_parts(text);
         }
+        self.doubt_second_heirs()?;
         self.doubt_joins_of_version_1()?;
         self.doubt_by_start_alone()
     }
@@ -279,6 +280,37 @@ impl Recognition<'_> {
             }
         }
         rotated
+    }
+
+    /// One part of a log holds the text that was counted of the live file, and a new part starts with all of it too.
+    ///
+    /// So it is if a stale `app.log` lies beside a longer `app.log.1`, or if `app.log` was copied and then synced anew.
+    fn doubt_second_heirs(&mut self) -> Result<()> {
+        let mut by_log = HashMap::<_, Vec<_>>::new();
+        for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
+            if let Some(holder) =
+                fate.holder.filter(|_| text.start.len() > FEW_ROWS && !was_rotated(text))
+            {
+                let LogName { folder, stem, .. } = &self.files[holder].name;
+                by_log.entry((folder.clone(), stem.clone())).or_default().push((index, holder));
+            }
+        }
+        for index in self.files_that(|file| file.may_be_known() && !by_log.is_empty()) {
+            let log = (self.files[index].name.folder.clone(), self.files[index].name.stem.clone());
+            for &(text, holder) in by_log.get(&log).into_iter().flatten() {
+                let (file, own) = (&self.files[index], &self.texts[text]);
+                let is_witness = |other| ![index, holder].contains(&self.original_of(other));
+                if !self.doubts.contains_key(&index)
+                    && proof::starts_as(&file.start, &own.start)
+                    && let Some((all, _)) = self.find_text(&file.listed, own)?
+                    && !self.is_commonplace(own, all, is_witness)?
+                {
+                    let lines = file.opened().map(|opened| opened.header_lines + row_lines(own));
+                    self.doubt(index, Why::StartsAlike(self.files[holder].shown_name()), lines);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The state knows no rows from the middle of a text. So once it is split, any new file may be a part.

@@ -121,6 +121,7 @@ impl ColumnEvidence {
         if self.words.weighed < WORDS_TO_WEIGH {
             self.words.add(cell, is_number, has_digit);
         }
+        self.oddities.offsets |= !is_number && has_digit && ends_in_offset(cell);
         self.times.add(cell, is_number, given);
     }
 
@@ -203,6 +204,15 @@ impl ColumnEvidence {
     }
 }
 
+/// Whether it looks like a time whose clock is followed by its zone.
+fn ends_in_offset(cell: &[u8]) -> bool {
+    let clock = memchr::memchr(b':', cell).filter(|_| cell.len() <= LONGEST_QUANTITY);
+    clock.is_some_and(|at| {
+        cell[at..].iter().any(|byte| b"+-".contains(byte))
+            || [&b"Z"[..], b"UTC", b"GMT"].iter().any(|zone| cell.ends_with(zone))
+    })
+}
+
 /// Only the marks of a format, which is all that a constant in a question may share with the cells.
 fn marks_of(NumberFormat { decimal_comma, thousands, strip, .. }: NumberFormat) -> NumberFormat {
     NumberFormat { decimal_comma, thousands, strip, ..NumberFormat::default() }
@@ -228,6 +238,7 @@ impl AddAssign for ColumnEvidence {
         self.oddities.empty_texts |= other.oddities.empty_texts;
         self.has_spare_zeros |= other.has_spare_zeros;
         self.oddities.leading_zeros |= other.oddities.leading_zeros;
+        self.oddities.offsets |= other.oddities.offsets;
         self.oddities.padding |= other.oddities.padding;
         self.oddities.quoted_numbers |= other.oddities.quoted_numbers;
         self.values += other.values;

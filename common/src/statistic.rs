@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::number::Decimal;
+use crate::number::{Decimal, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {
@@ -33,6 +33,11 @@ pub enum Function {
     /// The value that has this place from the least up, counted from 1.
     Least(u32),
     Greatest(u32),
+    /// The least value that so many percent are not above.
+    DiscretePercentile(Percent),
+    /// Its argument is an element as JSON, and its second a text that gives the order. Ties go by the input.
+    List,
+    DistinctList,
 }
 
 /// Those that flags can ask for.
@@ -53,7 +58,9 @@ const NAMES: [(&str, Function); 14] = [
     ("last", Function::Last),
 ];
 
-const OTHER_NAMES: [(&str, Function); 6] = [
+const OTHER_NAMES: [(&str, Function); 8] = [
+    ("list", Function::List),
+    ("distinct list", Function::DistinctList),
     ("var_pop", Function::PopulationVariance),
     ("stddev_pop", Function::PopulationDeviation),
     ("approx_count_distinct", Function::RoughDistinct),
@@ -80,7 +87,40 @@ impl Function {
     /// Whether its result is one of the values of its argument, be they texts.
     pub fn gives_argument(self) -> bool {
         use Function::*;
-        matches!(self, First | Last | Mode | ArgMin | ArgMax | Least(_) | Greatest(_))
+        matches!(
+            self,
+            First | Last | Mode | ArgMin | ArgMax | Least(_) | Greatest(_) | List | DistinctList
+        )
+    }
+
+    /// Whether its value may depend on the order of the rows.
+    pub fn follows_input(self) -> bool {
+        use Function::*;
+        matches!(self, First | Last | Mode | ArgMin | ArgMax | List | DistinctList)
+    }
+
+    /// Where a percentile lies among `count` sorted values: at a rank from 0, and a share of the way to the next.
+    pub fn place_among(self, count: u64) -> Option<(u64, Decimal)> {
+        match self {
+            Self::Percentile(percent) => percent.place_among(count),
+            Self::DiscretePercentile(percent) => {
+                let rank =
+                    (u128::from(count) * u128::from(percent.mantissa)).div_ceil(percent.hundred());
+                (count > 0).then(|| ((rank as u64).saturating_sub(1), 0.into()))
+            }
+            _ => Percent::HALF.place_among(count),
+        }
+    }
+
+    /// A variance or a deviation, from the sum of some numbers and that of their squares.
+    pub fn of_squares(self, count: u64, sum: &Decimal, squares: &Decimal) -> Option<Value> {
+        let lacking = u64::from(matches!(self, Self::Variance | Self::Deviation));
+        let divisor = u128::from(count) * u128::from(count.checked_sub(lacking + 1)? + 1);
+        let spread = &(squares * &count.into()) - &(sum * sum);
+        Some(match self {
+            Self::Variance | Self::PopulationVariance => Value::Ratio(spread, divisor),
+            _ => Value::Root(spread, divisor),
+        })
     }
 
     /// Any function, by the name that it prints.
@@ -88,6 +128,9 @@ impl Function {
         let place = |word: &str| name.strip_prefix(word)?.parse().ok();
         let other = OTHER_NAMES.iter().find(|(own, _)| *own == name).map(|&(_, function)| function);
         (other.or(place("least ").map(Self::Least)).or(place("greatest ").map(Self::Greatest)))
+            .or_else(|| {
+                Percent::parse(name.strip_prefix("discrete p")?).map(Self::DiscretePercentile)
+            })
             .or_else(|| name.parse().ok())
     }
 }
@@ -111,6 +154,7 @@ impl fmt::Display for Function {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Percentile(percent) => return write!(formatter, "p{percent}"),
+            Self::DiscretePercentile(percent) => return write!(formatter, "discrete p{percent}"),
             Self::Least(place) => return write!(formatter, "least {place}"),
             Self::Greatest(place) => return write!(formatter, "greatest {place}"),
             _ => {}

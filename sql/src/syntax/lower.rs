@@ -1,35 +1,17 @@
 //! Turns the parser's expressions into terms, and names them as DuckDB does.
 
 use sqlparser::ast::{
-    self, AccessExpr, BinaryOperator, CastKind, CeilFloorKind, DataType, DateTimeField,
-    DuplicateTreatment, Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, InTarget,
-    Subscript, TrimWhereField, UnaryOperator, Value,
+    self, AccessExpr, BinaryOperator, CastKind, CeilFloorKind, DataType, DateTimeField, Expr,
+    Ident, InTarget, Subscript, TrimWhereField, UnaryOperator, Value,
 };
 
+use super::Lowering;
 use crate::Result;
-use crate::term::{Call, Form, MAX_DEPTH, Step, Term, identifier, listed, too_deep, unsupported};
-
-const AT_TIME_ZONE: &str = "AT TIME ZONE is not supported. --tz ZONE shows times that have an offset on that zone's \
-    clocks, and takes those that have none to be in that zone already. If those are in UTC, give --tz and write \
-    (t || 'Z')::TIMESTAMPTZ";
-
-/// `statement` is the text that holds it.
-pub fn lower(expr: &Expr, statement: &str) -> Result<Term> {
-    Lowering { depth: 0, statement }.term(expr)
-}
-
-#[derive(Clone, Copy)]
-struct Lowering<'a> {
-    depth: usize,
-    statement: &'a str,
-}
+use crate::term::{Form, MAX_DEPTH, Shared, Step, Term, identifier, listed, too_deep, unsupported};
 
 impl Lowering<'_> {
-    fn term(self, expr: &Expr) -> Result<Term> {
-        if self.depth > MAX_DEPTH {
-            return Err(too_deep());
-        }
-        let inner = Self { depth: self.depth + 1, ..self };
+    pub(super) fn term(self, expr: &Expr) -> Result<Term> {
+        let inner = self.deeper()?;
         let one = |expr: &Expr| inner.term(expr);
         Ok(match expr {
             Expr::Identifier(name) => path(vec![step(name)]),
@@ -59,22 +41,35 @@ impl Lowering<'_> {
             Expr::Interval(interval) if interval.last_field.is_none() => {
                 self::interval(one(&interval.value)?, interval.leading_field.as_ref())
             }
-            Expr::Exists { .. }
-            | Expr::Subquery(_)
-            | Expr::In { target: InTarget::Subquery(_), .. } => {
-                return unsupported("subqueries are");
+            Expr::Subquery(query) => {
+                Term::call("value of query", [inner.subquery(query)?], format!("({query})"))
             }
-            Expr::GroupingSets(_) | Expr::Cube(_) | Expr::Rollup(_) => {
-                return unsupported("ROLLUP, CUBE and GROUPING SETS are");
+            Expr::Exists { subquery, negated } => negated_if(
+                *negated,
+                Term::call(
+                    "rows of query",
+                    [inner.subquery(subquery)?],
+                    format!("EXISTS({subquery})"),
+                ),
+            ),
+            Expr::In { expr: value, target: InTarget::Subquery(query), negated, .. } => negated_if(
+                *negated,
+                Term::call("is in query", [one(value)?, inner.subquery(query)?], expr.to_string()),
+            ),
+            Expr::AtTimeZone { timestamp, time_zone } => {
+                named("timezone", vec![one(time_zone)?, one(timestamp)?])
             }
-            Expr::AtTimeZone { .. } => {
-                return Err(AT_TIME_ZONE.into());
-            }
+            Expr::Array(list) => named("list_value", inner.all(&list.elem)?),
+            Expr::Tuple(parts) => named("row", inner.all(parts)?),
             _ => return inner.test(expr),
         })
     }
 
-    fn all<'a>(self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Term>> {
+    fn subquery(self, query: &ast::Query) -> Result<Term> {
+        Ok(Form::Subquery(Shared(self.query(query)?.into())).into())
+    }
+
+    pub(super) fn all<'a>(self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Term>> {
         exprs.into_iter().map(|expr| self.term(expr)).collect()
     }
 
@@ -134,6 +129,9 @@ impl Lowering<'_> {
                 );
                 Ok(Term { shown, ..negated_if(*negated, Term::call(name, parts, String::new())) })
             }
+            Expr::SimilarTo { negated, expr, pattern, escape_char: None } => {
+                Ok(negated_if(*negated, named("regexp_full_match", self.all([&**expr, pattern])?)))
+            }
             _ => self.keyword_function(expr),
         }
     }
@@ -161,6 +159,7 @@ impl Lowering<'_> {
                 expr,
                 field: CeilFloorKind::DateTimeField(DateTimeField::NoDateTime),
             } => named("floor", self.all([&**expr])?),
+            Expr::Position { expr, r#in } => named("position", self.all([&**r#in, expr])?),
             Expr::Substring { expr, substring_from, substring_for, shorthand, .. } => {
                 let start = substring_from
                     .as_deref()
@@ -214,27 +213,41 @@ impl Lowering<'_> {
     }
 
     fn access(self, term: Term, access: &AccessExpr) -> Result<Term> {
-        const INDEXES: &str = "an index must be a whole number from 1";
-        let next = match access {
-            AccessExpr::Dot(Expr::Identifier(name)) => step(name),
+        let (next, index) = match access {
+            AccessExpr::Dot(Expr::Identifier(name)) => {
+                (Some(step(name)), Term::string(&name.value))
+            }
             AccessExpr::Subscript(Subscript::Index { index }) => {
-                let index = self
-                    .term(index)?
-                    .whole_number()
-                    .and_then(|index| u32::try_from(index).ok()?.checked_sub(1));
-                Step::Index(index.ok_or(INDEXES)?)
+                let index = self.term(index)?;
+                let next = match &index.form {
+                    Form::String(name) => Some(Step::Name(name.clone())),
+                    _ => index
+                        .whole_number()
+                        .and_then(|index| u32::try_from(index).ok()?.checked_sub(1))
+                        .map(Step::Index),
+                };
+                (next, index)
             }
             _ => return unsupported("slices, and calls after a dot, are"),
         };
-        match (term.form, next) {
-            (Form::Path(steps), next) if steps.len() < MAX_DEPTH => Ok(path([steps, vec![next]].concat())),
-            (Form::Call(mut call), Step::Index(index)) if matches!(call.name.as_str(), "min" | "max") && call.arguments.len() == 2 => {
-                call.arguments.push(Term::number(&(u64::from(index) + 1).to_string()));
-                call.name = format!("nth {}", call.name);
-                Ok(Term { shown: format!("{}[{}]", term.shown, u64::from(index) + 1), form: Form::Call(call) })
-            }
-            _ => Err("only a column, min(x, n) and max(x, n) take an index or a member; ->> reaches into a cell of JSON".into()),
+        let shown = format!("{}[{}]", term.shown, index.shown);
+        if term.measure().1 > MAX_DEPTH {
+            return Err(too_deep());
         }
+        Ok(match (term.form, next) {
+            (Form::Path(steps), Some(next)) if steps.len() < MAX_DEPTH => {
+                path([steps, vec![next]].concat())
+            }
+            (Form::Call(mut call), Some(Step::Index(_)))
+                if matches!(call.name.as_str(), "min" | "max") && call.arguments.len() == 2 =>
+            {
+                call.arguments.push(index);
+                call.name = format!("nth {}", call.name);
+                Term { shown, form: Form::Call(call) }
+            }
+            (form, Some(Step::Name(_))) => Term::call("member of", [form.into(), index], shown),
+            (form, _) => Term::call("list_extract", [form.into(), index], shown),
+        })
     }
 
     fn case(
@@ -283,67 +296,6 @@ impl Lowering<'_> {
         let (name, prefix) = if is_attempt { ("try to cast", "TRY_") } else { ("cast to", "") };
         let shown = format!("{prefix}CAST({} AS {shown})", part.shown);
         Term::call(name, [part, Term::string(&written)], shown)
-    }
-
-    fn function(self, function: &ast::Function) -> Result<Term> {
-        let name = function.name.to_string().trim_matches('"').to_lowercase();
-        let list = match &function.args {
-            _ if function.over.is_some() => return unsupported("windows (OVER) are"),
-            _ if name.contains([' ', '(']) => return Err(format!("there is no function {name}")),
-            FunctionArguments::Subquery(_) => return unsupported("subqueries are"),
-            FunctionArguments::None => return unsupported(&format!("{name} is")),
-            FunctionArguments::List(list) => list,
-        };
-        let has_order = !list.clauses.is_empty() || !function.within_group.is_empty();
-        if has_order
-            || function.null_treatment.is_some()
-            || function.parameters != FunctionArguments::None
-        {
-            return Err(format!(
-                "ORDER BY and other clauses within {name}() are not supported; arg_min and arg_max pick a row by a value"
-            ));
-        }
-        let mut arguments = Vec::new();
-        for argument in &list.args {
-            match argument {
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => {
-                    arguments.push(self.term(expr)?)
-                }
-                FunctionArg::Unnamed(FunctionArgExpr::Wildcard)
-                    if name == "count" && list.args.len() == 1 => {}
-                // The dialect reads `f(a = 1)` as a named argument.
-                FunctionArg::Named {
-                    name,
-                    arg: FunctionArgExpr::Expr(value),
-                    operator: ast::FunctionArgOperator::Equals,
-                } => {
-                    let text = format!("{name} = {value}");
-                    let parser =
-                        sqlparser::parser::Parser::new(&sqlparser::dialect::DuckDbDialect {});
-                    let parsed =
-                        parser.try_with_sql(&text).and_then(|mut parser| parser.parse_expr());
-                    arguments.push(self.term(&parsed.map_err(|error| error.to_string())?)?);
-                }
-                _ => return unsupported(&format!("that kind of argument to {name}() is")),
-            }
-        }
-        let is_distinct = list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
-        let filter = function.filter.as_deref().map(|filter| self.term(filter)).transpose()?;
-        let own = match name.as_str() {
-            "count" if arguments.is_empty() => "count_star".into(),
-            "coalesce" | "ifnull" => "COALESCE".into(),
-            _ => identifier(&name),
-        };
-        let passing = filter
-            .as_ref()
-            .map(|filter| format!(" FILTER (WHERE {})", filter.shown))
-            .unwrap_or_default();
-        let shown = format!(
-            "{own}({}{}){passing}",
-            if is_distinct { "DISTINCT " } else { "" },
-            listed(&arguments)
-        );
-        Ok(Term { shown, form: Form::Call(Call { name, arguments, is_distinct, filter }.into()) })
     }
 }
 
@@ -404,6 +356,12 @@ fn unary(operator: &UnaryOperator, part: Term) -> Result<Term> {
 fn binary(operator: &BinaryOperator, left: Term, right: Term) -> Result<Term> {
     use BinaryOperator::*;
     let name = match operator {
+        PGRegexMatch | PGRegexNotMatch | PGRegexIMatch | PGRegexNotIMatch => {
+            let ignores_case = matches!(operator, PGRegexIMatch | PGRegexNotIMatch);
+            let parts = [left, right].into_iter().chain(ignores_case.then(|| Term::string("i")));
+            let is_negated = matches!(operator, PGRegexNotMatch | PGRegexNotIMatch);
+            return Ok(negated_if(is_negated, named("regexp_matches", parts.collect())));
+        }
         NotEq => "!=".into(),
         HashArrow | Arrow => "->".into(),
         HashLongArrow => "||".into(),

@@ -1,12 +1,14 @@
 //! The flags that say how the input is written. Each overrides a guess.
 
+mod options;
+
 use brc_common::grammar::{InputFormat, Template, ValueEnd};
 use brc_common::{Hints, Separator};
 use encoding_rs::Encoding;
 
 use crate::units::{parse_count, parse_size};
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
     /// The kind of input: csv, json, logfmt, access, alb, w3c or lines [default: detected for each file]

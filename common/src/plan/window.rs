@@ -1,0 +1,56 @@
+//! What is worked out over the sorted rows of a stage, for each of them.
+//!
+//! The first [`Order::per`](super::Order::per) criteria tell the partitions apart. Rows that tie on all are peers.
+
+use super::expr::Expr;
+use crate::statistic::Function;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Window {
+    pub calls: Vec<WindowCall>,
+    /// For the first of the plan's outputs, what takes the place of each, if anything does. The others only serve as
+    /// arguments, and are dropped.
+    pub outputs: Vec<Option<Expr>>,
+}
+
+/// Arguments are given by their index among the plan's outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WindowCall {
+    pub function: WindowFunction,
+    pub frame: Frame,
+    pub argument: Option<usize>,
+    pub second: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WindowFunction {
+    /// Of the rows in the frame.
+    Aggregate(Function),
+    RowNumber,
+    Rank,
+    DenseRank,
+    /// The argument of the row that is so many later. Where the partition has none, this row's second argument.
+    Shifted(i64),
+}
+
+/// Both ends belong to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub start: Edge,
+    pub end: Edge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Edge {
+    /// The first row of the partition, or its last.
+    Partition,
+    /// The same of the row's peers.
+    Peers,
+    /// The row that is so many later.
+    Row(i64),
+}
+
+impl Frame {
+    pub const USUAL: Self = Self { start: Edge::Partition, end: Edge::Peers };
+    pub const WHOLE: Self = Self { start: Edge::Partition, end: Edge::Partition };
+}

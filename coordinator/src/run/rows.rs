@@ -1,0 +1,127 @@
+//! Scans files for a plan that ends in rows.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use brc_common::plan::{Expr, Given, Plan};
+use brc_common::table::records::{records, write_record};
+use brc_common::table::{cells, write_value};
+use brc_common::{Decimal, Failure, Note, Problem, Result, Shortfall, Sightings, Task, Value};
+use brc_source::spill::Parcel;
+
+use super::absent::LogNames;
+use super::{Run, gathered};
+use crate::cluster::Rows;
+use crate::driver::{self, Placement, Scanned};
+use crate::input::Input;
+use crate::merge::{BadRowPolicy, Lines};
+use crate::sort;
+use crate::state::{Budget, Context};
+use crate::stats::RunStats;
+
+/// A worker sends nothing of a range before its end, so rows are scanned in ranges that soon end.
+const RANGE_BYTES: u64 = 32 << 20;
+
+/// Blocks of records, as the runs that they make.
+#[derive(Default)]
+pub struct Blocks {
+    runs: Vec<Vec<Parcel>>,
+    pub rows: u64,
+}
+
+impl Blocks {
+    pub fn push(&mut self, records: Parcel, count: u64, starts_run: bool) {
+        if starts_run || self.runs.is_empty() {
+            self.runs.push(Vec::new());
+        }
+        self.runs
+            .last_mut()
+            .into_iter()
+            .zip([records])
+            .for_each(|(run, own)| run.extend((count > 0).then_some(own)));
+        self.rows += count;
+    }
+
+    pub fn into_runs(self) -> Vec<sort::Run> {
+        self.runs.into_iter().map(sort::Run::of_blocks).collect()
+    }
+}
+
+impl Run<'_> {
+    /// Hands the blocks of each range to `take`, in the order of the input, until that breaks off.
+    pub(super) fn scan_rows(
+        self,
+        context: &Arc<Context>,
+        input: &mut Input,
+        (bad_rows, optional): (BadRowPolicy, &[String]),
+        mut take: impl AsyncFnMut(Vec<Rows>) -> ControlFlow<()>,
+    ) -> Result<(RunStats, Vec<Note>)> {
+        let plan = Arc::new(context.schema.plan.clone());
+        let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
+        let (mut lines, mut sightings) = (Lines::new(plan.clone(), bad_rows), Sightings::default());
+        let mut lacking =
+            if plan.order.by.is_empty() { plan.order.rows_needed() as u64 } else { u64::MAX };
+        let mut placement: Placement = self.placement.clone();
+        placement.settings.range_size =
+            placement.settings.range_size.or(input.is_complete().then_some(RANGE_BYTES));
+        let merge = async |input: &Input, Scanned { dispatch, result }: Scanned| {
+            let (mut rows, summary) = (result.rows, result.summary);
+            if summary.damage.is_some() {
+                return Ok(ControlFlow::Continue(()));
+            }
+            for own in &mut rows {
+                renumber(
+                    &plan,
+                    own,
+                    lines.number_of(input, &dispatch, own.start),
+                    &context.budget,
+                )?;
+                lacking = lacking.saturating_sub(own.count);
+            }
+            sightings.add(&summary.sightings);
+            if summary.has_enough && lacking > 0 {
+                return Err(Problem::Unproved(Shortfall::Statistics).into());
+            }
+            lines.pass(input, &dispatch, &summary, result.bad_rows, lacking == 0)?;
+            let flow = take(rows).await;
+            Ok(if lacking == 0 { ControlFlow::Break(()) } else { flow })
+        };
+        let stats =
+            driver::run(&placement, &job, Some(context.clone()), input, self.observer, merge)?;
+        let (mut notes, mut tally) = (Vec::from_iter(lines.notes()), stats.tally);
+        tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
+        notes.extend(gathered::notes_of_lines(&tally));
+        if tally.rows + tally.filtered_rows > 0 {
+            let mut names = LogNames::of_input(&plan, input);
+            names.allow_absent(optional);
+            notes.extend(names.judge(&plan, &sightings.found)?);
+        }
+        gathered::check_guesses(&plan, &sightings)?;
+        Ok((stats, notes))
+    }
+}
+
+/// A worker counts lines from where it began, which is the line `first`.
+fn renumber(plan: &Plan, rows: &mut Rows, first: u64, budget: &Budget) -> Result<(), Failure> {
+    let are_lines: Vec<_> =
+        plan.outputs.iter().map(|own| own.expr == Expr::Given(Given::Line)).collect();
+    if !are_lines.contains(&true) {
+        return Ok(());
+    }
+    let (mut block, mut row) = (Vec::new(), Vec::new());
+    for (key, old) in records(&rows.records.read()?) {
+        row.clear();
+        for (cell, &is_line) in cells(old).zip(&are_lines) {
+            match is_line {
+                true => write_value(
+                    &Value::Exact(cell.datum().parts().0 + &Decimal::from(first)),
+                    &mut row,
+                ),
+                false => cell.write(&mut row),
+            }
+        }
+        write_record(&mut block, key, &row);
+    }
+    rows.records = budget.store.keep(block)?;
+    Ok(())
+}

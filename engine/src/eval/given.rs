@@ -1,0 +1,145 @@
+//! The nodes for what a row has beside the cells of its file.
+
+use std::collections::HashSet;
+
+use brc_common::Scaled;
+use brc_common::grammar::Grammar;
+use brc_common::scalar::Refusal;
+
+use super::column::Column;
+use super::context::Context;
+use super::node::{Node, Nodes};
+use crate::batch::{Batch, Cells, Fault, Numbers, ROWS, RowSet, Spans, Vector};
+use crate::format::{Members, list_members};
+use crate::side::{Paired, Slot};
+use crate::table::KeyHasher;
+
+/// A cell of the row that each is paired with.
+pub struct SideLeaf {
+    pub origin: usize,
+    pub column: usize,
+    pub values: Column,
+}
+
+impl Node for SideLeaf {
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
+        let Paired { side, rows: paired, ids } = &context.paired[self.origin];
+        let (rows, slot) = (rows.and(*paired), |row: usize| side.slot(ids[row], self.column));
+        self.values.clear();
+        match &mut self.values {
+            Column::Numbers(numbers) => rows.each(|row| match slot(row) {
+                Slot::Short { mantissa, scale } => {
+                    numbers.set(row, Scaled { mantissa: mantissa.into(), scale })
+                }
+                Slot::Long(index) => numbers.set_any(row, side.long(index).clone()),
+                Slot::Null | Slot::Text { .. } => {}
+            }),
+            Column::Texts(texts) => rows.each(|row| {
+                if let Slot::Text { start, length } = slot(row) {
+                    texts.own.set(row, side.text(start, length));
+                    texts.present.insert(row);
+                }
+            }),
+            Column::Truths(_) => {}
+        }
+        self.values.settle(context.parser.kernel);
+    }
+
+    fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
+        self.values.vector(batch)
+    }
+}
+
+/// Each record as it stands.
+pub struct RecordLeaf(pub Box<Spans>);
+
+impl Node for RecordLeaf {
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, _: RowSet) {
+        *self.0 = Spans::EMPTY;
+        for (row, &[start, end]) in context.batch.starts().array_windows().enumerate() {
+            self.0.set(row, start, end - start);
+        }
+    }
+
+    fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
+        Vector::Texts(Cells { text: batch.text(), spans: &self.0 }, batch.rows())
+    }
+}
+
+/// The line ends between the start of the scan and each record.
+pub struct LineLeaf {
+    pub line_end: u8,
+    pub numbers: Box<Numbers>,
+}
+
+impl Node for LineLeaf {
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
+        let (mut lines, mut counted) = (context.lines_before, 0);
+        self.numbers.clear();
+        for row in rows {
+            lines += context.parser.kernel.count(context.batch.input(counted, row), self.line_end);
+            counted = row;
+            self.numbers.set(row, Scaled { mantissa: lines.into(), scale: 0 });
+        }
+        self.numbers.settle(context.parser.kernel);
+    }
+
+    fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
+        Vector::Numbers(&self.numbers)
+    }
+}
+
+/// 1 for a record whose members are all among some columns, and a fault for any other.
+pub struct NamesLeaf {
+    grammar: Grammar,
+    columns: HashSet<Vec<u8>>,
+    members: Members,
+    ones: Box<Numbers>,
+}
+
+impl NamesLeaf {
+    pub fn new(grammar: &Grammar, columns: &[String]) -> Self {
+        let ones = Numbers {
+            mantissas: [1; _],
+            short: RowSet::before(ROWS),
+            common_scale: Some(0),
+            ..Numbers::default()
+        };
+        let columns = columns.iter().map(|name| name.as_bytes().into()).collect();
+        Self {
+            grammar: grammar.clone(),
+            columns,
+            members: Members::new(KeyHasher::new(0)),
+            ones: ones.into(),
+        }
+    }
+
+    /// A column has all that lies within it.
+    fn is_known(&self, path: &[u8]) -> bool {
+        let mut ends = memchr::memchr2_iter(b'.', b'[', path).chain([path.len()]);
+        ends.any(|end| self.columns.contains(&path[..end]))
+    }
+}
+
+impl Node for NamesLeaf {
+    fn run(&mut self, context: &mut Context, _: &mut Nodes, rows: RowSet) {
+        const REASON: &str = "* would leave out a name that the first rows lack; --format raw prints whole lines, and --optional NAME adds the column";
+        for row in rows {
+            let listed =
+                list_members(&self.grammar, context.batch.input(row, row + 1), &mut self.members);
+            let stranger =
+                self.members.iter().map(|(name, _)| name).find(|name| !self.is_known(name));
+            match (listed, stranger) {
+                (_, Some(name)) => context
+                    .findings
+                    .add(row, Refusal { reason: REASON.into(), value: name.into() }.into()),
+                (Err(flaw), None) => context.findings.add(row, Fault::Record(flaw)),
+                (Ok(()), None) => {}
+            }
+        }
+    }
+
+    fn vector<'a>(&'a self, _: Batch<'a>) -> Vector<'a> {
+        Vector::Numbers(&self.ones)
+    }
+}

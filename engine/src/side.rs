@@ -1,0 +1,195 @@
+//! Rows that are held in memory and reached by their ids: a batch of an earlier result, the rows that a join looks up,
+//! or the elements of some lists.
+
+use std::sync::{Arc, OnceLock};
+
+use brc_common::plan::{Partners, Plan};
+use brc_common::scalar::Datum;
+use brc_common::table::records::records;
+use brc_common::table::{Cell, cells};
+use brc_common::{Decimal, Scaled};
+use hashbrown::HashTable;
+
+use crate::batch::{Cells, ROWS, RowSet};
+use crate::table::KeyHasher;
+
+/// In place of an id.
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Default)]
+pub struct Side {
+    width: usize,
+    /// Row by row.
+    slots: Vec<Slot>,
+    texts: Vec<u8>,
+    long: Vec<Decimal>,
+    /// For each row, the next partner of whoever has it for one.
+    next: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Slot {
+    Null,
+    Short {
+        mantissa: i64,
+        scale: i16,
+    },
+    /// By its index among those.
+    Long(usize),
+    Text {
+        start: usize,
+        length: u32,
+    },
+}
+
+impl Side {
+    pub fn start_anew(&mut self, width: usize) {
+        self.width = width;
+        self.slots.clear();
+        self.texts.clear();
+        self.long.clear();
+        self.next.clear();
+    }
+
+    /// Adds the next cell, row by row.
+    #[inline(always)]
+    pub fn push(&mut self, value: Datum) {
+        let slot = match value {
+            Datum::Null | Datum::Ratio(_) => Slot::Null,
+            Datum::Text(text) => {
+                brc_common::text::append(&mut self.texts, &text);
+                Slot::Text { start: self.texts.len() - text.len(), length: text.len() as u32 }
+            }
+            Datum::Number(number) => {
+                match Scaled::of(&number).map(|own| (own.mantissa.try_into(), own.scale)) {
+                    Some((Ok(mantissa), scale)) => Slot::Short { mantissa, scale },
+                    _ => {
+                        self.long.push(number);
+                        Slot::Long(self.long.len() - 1)
+                    }
+                }
+            }
+        };
+        self.slots.push(slot);
+    }
+
+    /// Adds the elements of a list as rows that follow each other, and returns the first.
+    pub fn push_elements(&mut self, elements: Vec<Datum>) -> Option<u32> {
+        let ids = self.next.len() as u32..(self.next.len() + elements.len()) as u32;
+        self.next.extend(ids.clone().map(|id| if id + 1 == ids.end { NONE } else { id + 1 }));
+        elements.into_iter().for_each(|element| self.push(element));
+        ids.min()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.slots.len() / self.width.max(1)
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, id: u32, column: usize) -> Slot {
+        let slot = self.slots.get(id as usize * self.width + column);
+        slot.filter(|_| column < self.width).copied().unwrap_or(Slot::Null)
+    }
+
+    #[inline(always)]
+    pub fn text(&self, start: usize, length: u32) -> &[u8] {
+        &self.texts[start..][..length as usize]
+    }
+
+    pub fn long(&self, index: usize) -> &Decimal {
+        &self.long[index]
+    }
+
+    #[inline(always)]
+    pub fn next(&self, id: u32) -> Option<u32> {
+        self.next.get(id as usize).copied().filter(|&next| next != NONE)
+    }
+}
+
+/// The row of a side that each row of the batch stands with just now.
+pub struct Paired {
+    pub side: Arc<Side>,
+    /// Those that have one.
+    pub rows: RowSet,
+    pub ids: [u32; ROWS],
+}
+
+impl Default for Paired {
+    fn default() -> Self {
+        Self { side: Arc::default(), rows: RowSet::EMPTY, ids: [0; _] }
+    }
+}
+
+/// The rows that a join looks up.
+pub struct Lookup {
+    pub side: Arc<Side>,
+    hasher: KeyHasher,
+    keys: Vec<u8>,
+    index: HashTable<Chain>,
+}
+
+/// The rows of one key, which lies among the keys.
+struct Chain {
+    start: u32,
+    length: u32,
+    first: u32,
+    last: u32,
+}
+
+impl Chain {
+    #[inline(always)]
+    fn key<'a>(&self, keys: &'a [u8]) -> &'a [u8] {
+        &keys[self.start as usize..][..self.length as usize]
+    }
+}
+
+impl Lookup {
+    fn new(width: usize, bytes: &[u8], hasher: KeyHasher) -> Self {
+        let (mut side, mut keys) = (Side { width, ..Side::default() }, Vec::new());
+        let mut index = HashTable::<Chain>::new();
+        for (id, (key, row)) in (0..).zip(records(bytes)) {
+            cells(row)
+                .chain(std::iter::repeat(Cell::Null))
+                .take(width)
+                .for_each(|cell| side.push(cell.datum()));
+            side.next.push(NONE);
+            let hash = hasher.hash(key);
+            if let Some(chain) = index.find_mut(hash, |chain| chain.key(&keys) == key) {
+                side.next[std::mem::replace(&mut chain.last, id) as usize] = id;
+                continue;
+            }
+            let chain =
+                Chain { start: keys.len() as u32, length: key.len() as u32, first: id, last: id };
+            keys.extend_from_slice(key);
+            index.insert_unique(hash, chain, |chain| hasher.hash(chain.key(&keys)));
+        }
+        Self { side: side.into(), hasher, keys, index }
+    }
+
+    /// Gives each row its first partner, and returns those that have one.
+    pub fn find(&self, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) -> RowSet {
+        let mut hashes = [0; ROWS];
+        self.hasher.hash_all(keys, rows, &mut hashes);
+        rows.filter(|row| {
+            let chain =
+                self.index.find(hashes[row], |chain| chain.key(&self.keys) == keys.get(row));
+            chain.map(|chain| ids[row] = chain.first).is_some()
+        })
+    }
+}
+
+/// Those of a plan's joins. The first thread that needs them makes them for all.
+#[derive(Default)]
+pub struct Lookups(OnceLock<Vec<Option<Arc<Lookup>>>>);
+
+impl Lookups {
+    pub fn of(&self, plan: &Plan, hasher: KeyHasher) -> &[Option<Arc<Lookup>>] {
+        let lookup = |partners: &Partners| match partners {
+            Partners::Rows { width, records, .. } => {
+                Some(Lookup::new(*width, records, hasher).into())
+            }
+            Partners::Elements(_) => None,
+        };
+        self.0.get_or_init(|| plan.joins.iter().map(|join| lookup(&join.partners)).collect())
+    }
+}

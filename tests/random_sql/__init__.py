@@ -1,0 +1,1 @@
+"""Random tables and statements, for the comparison with DuckDB."""
