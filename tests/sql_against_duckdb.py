@@ -89,8 +89,6 @@ def main() -> int:
                 # Its numbers overflow.
                 refused += 1
                 continue
-            except duckdb.Error as error:
-                print("DUCK", statement, str(error)[:150]); refused += 1; continue
             compared += 1
             if compared % STATEMENTS_PER_KILL == 0:
                 killed = threading.Event()

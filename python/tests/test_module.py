@@ -13,6 +13,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import on_dask
+import polars
 import pyarrow
 import pytest
 from distributed import Client, LocalCluster

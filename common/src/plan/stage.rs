@@ -44,7 +44,7 @@ pub struct Join {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Partners {
-    /// The rows whose key is that of the row. They are [records](crate::table::records) of `width` cells, under keys as
+    /// The rows whose key is that of the row. They are records (`table/records.rs`) of `width` cells, under keys as
     /// groups have them, and are filled in once their stage has run.
     Rows { keys: Vec<Expr>, width: usize, records: Arc<[u8]> },
     /// The elements of a list, each as a row of one text.

@@ -98,7 +98,7 @@ impl Running {
         }
     }
 
-    /// `second` is what [`crate::plan::Call::second`] stands for, if the call has it.
+    /// `second` is the value of the call's second argument, if it has one.
     pub fn add(&mut self, value: &Datum, second: Option<&Datum>) {
         let (row, method) = (self.added, method_of(self.function));
         self.added += 1;

@@ -65,7 +65,7 @@ pub fn parse(text: &str) -> Result<(Vec<ast::Statement>, Vec<String>)> {
     let names = tokens.iter().filter_map(name).collect();
     let mut parser = Parser::new(&dialect)
         .with_recursion_limit(MAX_DEPTH + 10)
-        .with_tokens_with_locations(respelled(tokens));
+        .with_tokens_with_locations(with_stars(respelled(tokens)));
     parser.parse_statements().map(|all| (all, names)).map_err(|error| match error {
         ParserError::RecursionLimitExceeded => too_deep(),
         ParserError::ParserError(reason) | ParserError::TokenizerError(reason) => {
@@ -101,4 +101,49 @@ fn respelled(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         all.push(next);
     }
     all
+}
+
+/// Puts `SELECT *` before each `FROM` that starts a query which has no `SELECT`.
+fn with_stars(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
+    /// What has been seen of a query, within one pair of brackets.
+    #[derive(Clone, Copy)]
+    enum Seen {
+        Nothing,
+        With,
+        FromAt(usize),
+        Other,
+    }
+    let (mut levels, mut places) = (vec![Seen::Nothing], Vec::new());
+    let mut close =
+        |seen| places.extend(if let Some(Seen::FromAt(at)) = seen { Some(at) } else { None });
+    for (index, own) in tokens.iter().enumerate() {
+        let keyword =
+            if let Token::Word(word) = &own.token { word.keyword } else { Keyword::NoKeyword };
+        let seen = levels.pop();
+        match (&own.token, keyword, seen) {
+            (Token::LParen, _, Some(Seen::Nothing)) => levels.extend([Seen::Other, Seen::Nothing]),
+            (Token::LParen, ..) => levels.extend(seen.into_iter().chain([Seen::Nothing])),
+            (Token::RParen, ..) => close(seen),
+            (_, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT, _) => {
+                close(seen);
+                levels.push(Seen::Nothing);
+            }
+            (_, Keyword::WITH, Some(Seen::Nothing)) => levels.push(Seen::With),
+            (_, Keyword::FROM, Some(Seen::Nothing | Seen::With)) => {
+                levels.push(Seen::FromAt(index))
+            }
+            (_, Keyword::ALL | Keyword::DISTINCT, _) => levels.extend(seen),
+            (_, Keyword::SELECT, _) | (_, _, Some(Seen::Nothing)) => levels.push(Seen::Other),
+            _ => levels.extend(seen),
+        }
+    }
+    close(levels.pop());
+    let with_star = |(index, own): (usize, TokenWithSpan)| {
+        let (span, added) = (
+            own.span,
+            places.contains(&index).then(|| [Token::make_keyword("SELECT"), Token::Mul]),
+        );
+        added.into_iter().flatten().map(move |token| TokenWithSpan { token, span }).chain([own])
+    };
+    tokens.into_iter().enumerate().flat_map(with_star).collect()
 }

@@ -56,9 +56,8 @@ fn intervals_that_have_no_certain_length_are_refused() {
 }
 
 #[test]
-fn the_hint_about_zones_leads_to_the_right_day() {
+fn a_time_in_another_zone_is_on_the_right_day() {
     let content = "t,n\n2026-03-03 02:00:00,1\n";
-    ask(content, &["sql", "SELECT DISTINCT t AT TIME ZONE 'UTC'"])
-        .fails(2, &["--tz", "(t || 'Z')::TIMESTAMPTZ"]);
+    in_new_york(content, "SELECT DISTINCT (t AT TIME ZONE 'UTC')::DATE", "2026-03-02");
     in_new_york(content, "SELECT DISTINCT (t || 'Z')::TIMESTAMPTZ::DATE", "2026-03-02");
 }

@@ -6,7 +6,10 @@ use crate::support::Folder;
 #[test]
 fn a_stage_hands_on_exact_values() {
     let sums = "(SELECT shop, sum(price) AS s, sum(id) / 3 AS q FROM orders GROUP BY shop)";
-    answers(&format!("SELECT sum(s) AS s, max(q) AS q FROM {sums}"), "s,q\n19.8,1.66666666666667");
+    answers(
+        &format!("SELECT sum(s) AS s, max(q) AS q FROM {sums}"),
+        "s,q\n19.8,1.66666666666666667",
+    );
     answers("SELECT id FROM orders WHERE price > (SELECT avg(price) FROM orders)", "id\n1\n4");
 }
 
@@ -45,7 +48,7 @@ fn a_table_that_is_too_large_to_look_up_is_named_so() {
     let (folder, rows) = (Folder::new(), (0..200_000).map(|row| format!("{row},{row}\n")));
     folder.write("t.csv", format!("a,b\n{}", rows.collect::<String>()));
     let statement = "SELECT sum(y.b) FROM 't.csv' x JOIN 't.csv' y ON x.a = y.a";
-    folder.coord(&["sql", "--memory-limit", "8M", statement]).fails(3, &["--memory-limit"]);
+    folder.coord(&["sql", "--memory-limit", "8M", statement]).fails(1, &["--memory-limit"]);
 }
 
 #[test]
