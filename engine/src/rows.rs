@@ -37,7 +37,7 @@ pub struct RowSink {
     has_joins: bool,
     wanted: usize,
     records: Vec<u8>,
-    /// Until a batch is closed, those from `closed` on have their rows for ranks.
+    /// Those from `closed` on are of the open batch. The rank of each is its row in that, until they are sorted.
     entries: Vec<Entry>,
     closed: usize,
     round: u32,
@@ -145,7 +145,14 @@ impl RowSink {
     }
 
     fn prune(&mut self) {
-        self.sort();
+        if self.criteria.is_empty() {
+            self.entries[self.closed..].sort_by_key(|entry| entry.rank);
+            let kept = self.entries.len().min(self.closed + self.wanted.saturating_sub(self.taken));
+            self.dropped += (self.entries.len() - kept) as u64;
+            self.entries.truncate(kept);
+        } else {
+            self.sort();
+        }
         let old = std::mem::take(&mut self.records);
         for entry in &mut self.entries {
             let (key, rest, _) = read_record(&old[entry.start..]).unwrap_or_default();
@@ -230,19 +237,24 @@ impl Sink for RowSink {
         }
         self.dropped += (rows.size() - (self.entries.len() - before)) as u64;
         self.round = self.round.saturating_add(1);
+        // Not only at the end of a batch, as a join may make millions of rows of one.
+        if self.entries.len() / 2 > self.wanted.max(LEAST_TO_PRUNE) {
+            self.prune();
+        }
     }
 
     fn close_batch(&mut self, end: usize) {
-        let new = &mut self.entries[self.closed..];
-        if self.round > 1 {
-            new.sort_by_key(|entry| entry.rank);
+        // A run that sorts needs all of its input, so it is of no account which rows come before a fault.
+        if self.criteria.is_empty() {
+            let new = &mut self.entries[self.closed..];
+            if self.round > 1 {
+                new.sort_by_key(|entry| entry.rank);
+            }
+            let count = new.partition_point(|entry| entry.rank < end as u64);
+            self.entries.truncate(self.closed + count);
+            self.taken += count;
         }
-        let count = new.partition_point(|entry| entry.rank < end as u64);
-        self.entries.truncate(self.closed + count);
-        (self.taken, self.round) = (self.taken + count, 0);
-        if !self.criteria.is_empty() && self.entries.len() / 2 > self.wanted.max(LEAST_TO_PRUNE) {
-            self.prune();
-        }
+        self.round = 0;
         self.closed = self.entries.len();
     }
 

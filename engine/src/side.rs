@@ -23,7 +23,7 @@ pub struct Side {
     slots: Vec<Slot>,
     texts: Vec<u8>,
     long: Vec<Decimal>,
-    /// For each row, the next partner of whoever has it for one.
+    /// For each row, the next one with the same key, or the next element of the same list.
     next: Vec<u32>,
 }
 

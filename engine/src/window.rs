@@ -29,11 +29,11 @@ pub enum Break {
     None,
 }
 
-/// Reads the block with an index, or gives `None` past the last. Blocks have whole records.
-pub type Blocks<'a> = &'a dyn Fn(usize) -> Result<Option<Cow<'a, [u8]>>>;
+/// Reads the block with an index, or gives `None` past the last. ReadBlock have whole records.
+pub type ReadBlock<'a> = &'a dyn Fn(usize) -> Result<Option<Cow<'a, [u8]>>>;
 
 struct Cursor<'a> {
-    blocks: Blocks<'a>,
+    blocks: ReadBlock<'a>,
     next_block: usize,
     block: Cow<'a, [u8]>,
     /// The row whose record starts at `at`, or at the start of the next block.
@@ -42,7 +42,7 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    fn new(blocks: Blocks<'a>) -> Self {
+    fn new(blocks: ReadBlock<'a>) -> Self {
         Self { blocks, next_block: 0, block: Cow::default(), row: 0, at: 0 }
     }
 
@@ -85,7 +85,7 @@ struct Position {
     dense_rank: u64,
 }
 
-struct Caller<'a> {
+struct CallState<'a> {
     call: WindowCall,
     entering: Cursor<'a>,
     leaving: Cursor<'a>,
@@ -94,7 +94,7 @@ struct Caller<'a> {
     value: Option<Value>,
 }
 
-impl Caller<'_> {
+impl CallState<'_> {
     /// `cells` are the row's own.
     #[inline(always)]
     fn advance(&mut self, at: &Position, cells: &[u8], room: usize) -> Result<()> {
@@ -161,27 +161,27 @@ impl Caller<'_> {
 }
 
 /// Hands each row of some whole partitions to `emit`, with the window's outputs. Its frames may take `room` bytes.
-pub fn look_through<'a>(
+pub fn evaluate<'a>(
     window: &Window,
     zone: Option<&Zone>,
-    blocks: Blocks<'a>,
+    blocks: ReadBlock<'a>,
     room: usize,
     emit: &mut dyn FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let caller = |&call| Caller {
+    let state = |&call| CallState {
         call,
         entering: Cursor::new(blocks),
         leaving: Cursor::new(blocks),
         frame: None,
         value: None,
     };
-    let mut callers: Vec<_> = window.calls.iter().map(caller).collect();
+    let mut states: Vec<_> = window.calls.iter().map(state).collect();
     let program = |expr| Program::new(expr, zone).expect("the plan has passed its check");
     let outputs: Vec<_> = window.outputs.iter().map(|own| own.as_ref().map(program)).collect();
     let [mut current, mut partitions, mut peers] = [(); _].map(|()| Cursor::new(blocks));
     let (mut at, mut out) =
         (Position { row: 0, partition: 0..0, peers: 0..0, dense_rank: 0 }, Vec::new());
-    let room = room / callers.len().max(1);
+    let room = room / states.len().max(1);
     while let ([_, ..], own) = current.seek(at.row)? {
         if at.row == at.partition.end {
             (at.partition, at.dense_rank) =
@@ -191,9 +191,9 @@ pub fn look_through<'a>(
             (at.peers, at.dense_rank) =
                 (at.row..peers.find(at.row + 1, Break::Peers)?, at.dense_rank + 1);
         }
-        callers.iter_mut().try_for_each(|caller| caller.advance(&at, own, room))?;
+        states.iter_mut().try_for_each(|state| state.advance(&at, own, room))?;
         let value_of = |expr: &Expr| match *expr {
-            Expr::Given(Given::Window { call, .. }) => Some(&callers[call].value),
+            Expr::Given(Given::Window { call, .. }) => Some(&states[call].value),
             _ => None,
         };
         out.clear();

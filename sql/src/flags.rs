@@ -89,6 +89,7 @@ fn statistic(function: Function, index: usize, question: &Question, sampled: &Sa
     // A stray word among numbers is a bad row, and is not counted as a value. But beside `distinct`, words are meant.
     let counted = || match (question.needs_numbers(), sampled.look) {
         (true, Look::Numbers | Look::Codes | Look::Amounts) => number(),
+        (true, _) if sampled.is_blank_table_column() => column(index),
         (true, _) if sampled.word.is_none() && !sampled.has_times => number(),
         (false, Look::Numbers) if !sampled.is_json => {
             call("cast to", [column(index), Term::string("TEXT")])

@@ -60,6 +60,9 @@ impl<'a, 'b> Lifter<'a, 'b> {
         let column = expr.column().unwrap_or(usize::MAX);
         let is_read = |leaf: &Expr| matches!(leaf, Expr::Number(_) | Expr::Time(..));
         match (self.key_with_cell(column), expr) {
+            (Some(_), Expr::Number(_)) if self.binder.has_two_spellings(column) => {
+                Ok(self.read_if_alike(column))
+            }
             (Some(_), expr) if is_read(&expr) && !is_certain => {
                 Ok(self.read_when_used(expr, column))
             }
@@ -90,6 +93,15 @@ impl<'a, 'b> Lifter<'a, 'b> {
                 excerpt(self.binder.name_of_leaf(&leaf).as_bytes())
             )),
         }
+    }
+
+    /// A key as a number, where `1,500` is 1500 in one file and 1.5 in another. A group that has both has no value.
+    fn read_if_alike(&mut self, column: usize) -> Expr {
+        let [least, most] = [Function::Min, Function::Max]
+            .map(|function| self.binder.called(function, Expr::Number(column)));
+        let cell = self.binder.called(Function::Least(1), Expr::Spelling(column));
+        let differ = least.clone().compare(Comparison::NotEqual, most);
+        Expr::Op(Operator::Case, vec![differ, Expr::apply("(two values)", [cell]), least])
     }
 
     /// A key as a number or a time. The workers only try to read it, and a failure counts where the value is used.

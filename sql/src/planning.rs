@@ -5,15 +5,15 @@ use std::collections::HashSet;
 use brc_common::Note;
 use brc_common::plan::{Call, Comparison, Criterion, Expr, Join, Order, Output, Plan};
 use brc_common::question::{Found, Question, Wanted};
-use brc_common::scalar::Type;
 use brc_common::time::{TimeFormat, Zone};
 
 use crate::Result;
-use crate::binder::{Binder, Openness, Purpose, Scope, Typed, comparison, has_calls};
+use crate::binder::{
+    Binder, Demands, Offer, Openness, Purpose, Scope, Typed, comparison, has_calls,
+};
 use crate::lifting::Lifter;
-use crate::select::{Select, Shape, Sorting};
-use crate::staging::{Demands, Offer};
-use crate::term::{Form, Step, Term};
+use crate::select::{Select, Shape};
+use crate::term::{Form, Sorting, Step, Term};
 
 pub struct Planned {
     pub plan: Plan,
@@ -224,10 +224,7 @@ impl Select {
                 None => item_or_value(binder, &sorting.term, self.scope(None))?,
             };
             let ranks = match self.shape {
-                Shape::Window(per) if term < per => vec![Typed::new(
-                    value.expr,
-                    if value.of == Type::Name { Type::Text } else { value.of },
-                )],
+                Shape::Window(per) if term < per => vec![binder.partition_key(value)?],
                 Shape::Rows | Shape::Window(_) => binder.ranks_of_row(value)?,
                 Shape::AsWritten | Shape::Groups => binder.ranks_of(value)?,
             };

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use crate::host::Table;
-use crate::select::{Select, Sorting};
-use crate::term::Term;
+use crate::select::Select;
+use crate::term::{Sorting, Term};
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {

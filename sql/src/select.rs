@@ -1,7 +1,7 @@
 //! A question as it was asked, before anything is known of its columns' types.
 
 use crate::host::Table;
-use crate::term::Term;
+use crate::term::{Sorting, Term};
 
 #[derive(Clone, Debug, Default)]
 pub struct Select {
@@ -36,13 +36,6 @@ pub(crate) enum Shape {
     Window(usize),
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Sorting {
-    pub term: Term,
-    pub is_descending: bool,
-    pub has_nulls_first: bool,
-}
-
 /// A table that a select reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Relation {
@@ -68,12 +61,6 @@ pub(crate) enum Rows {
     /// Of a list in the row so far.
     Elements(Term),
     Nothing,
-}
-
-impl Sorting {
-    pub fn ascending(term: Term) -> Self {
-        Self { term, is_descending: false, has_nulls_first: false }
-    }
 }
 
 impl Relation {

@@ -15,7 +15,8 @@ use crate::term::{Form, Term};
 
 #[derive(Debug)]
 pub struct Statement {
-    query: Rc<Query>,
+    query: Query,
+    subqueries: Vec<Rc<Query>>,
     /// Each once.
     pub tables: Vec<Table>,
     /// All its words that may be names, in lower case.
@@ -24,13 +25,13 @@ pub struct Statement {
 
 impl Statement {
     pub fn parse(text: &str) -> Result<Self> {
-        let (query, tables, words) = syntax::read(text)?;
-        Ok(Self { query: query.into(), tables, words })
+        let syntax::Written { query, subqueries, tables, words } = syntax::read(text)?;
+        Ok(Self { query, subqueries, tables, words })
     }
 
     /// Its table and its clauses, if it is one grouping of one table and nothing more.
     pub fn grouping(&self) -> Option<(&Table, Select)> {
-        let Query { from, stars, select, sets: None, order_of_all } = &*self.query else {
+        let Query { from, stars, select, sets: None, order_of_all } = &self.query else {
             return None;
         };
         let [Entry { origin: Origin::Files(table), alias, names, .. }] = &from[..] else {
@@ -50,7 +51,7 @@ impl Statement {
     /// Runs its subqueries, and returns the stage that gives its result. With `is_raw`, that is each row as it stands.
     pub fn plan(&self, host: &mut dyn Host, is_raw: bool) -> Result<Stage> {
         let Some((table, select)) = self.grouping().filter(|_| !is_raw) else {
-            let select = resolve::resolve(&self.query, host, is_raw)?;
+            let select = resolve::resolve(&self.query, &self.subqueries, host, is_raw)?;
             return Node::open(select, host)?.into_stage(None, host);
         };
         let opened = host.open(table, select.wanted(host.question().zone.as_ref())?)?;

@@ -8,9 +8,6 @@ use brc_common::plan::{Frame, Given};
 use brc_common::question::Filter;
 use brc_common::scalar::{Datum, Type};
 
-use crate::query::Query;
-use crate::select::Sorting;
-
 /// Those that DuckDB puts in quotes where it names a column.
 const KEYWORDS: &str = include_str!("keywords.txt");
 
@@ -37,8 +34,9 @@ pub enum Form {
     Truth(bool),
     Null,
     Call(Box<Call>),
-    /// It stands only as the last argument of a call that says what is asked of it, and then becomes its values.
-    Subquery(Shared<Query>),
+    /// By its index among those of the statement. It stands only as the last argument of a call that says what is
+    /// asked of it, and then becomes its values.
+    Subquery(usize),
     Values(Shared<Values>),
     /// Once names are resolved, a path is one of these three. Each has the id of its relation.
     Field(usize, Vec<Step>),
@@ -117,6 +115,19 @@ impl From<Form> for Term {
     }
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sorting {
+    pub term: Term,
+    pub is_descending: bool,
+    pub has_nulls_first: bool,
+}
+
+impl Sorting {
+    pub fn ascending(term: Term) -> Self {
+        Self { term, is_descending: false, has_nulls_first: false }
+    }
+}
+
 impl Call {
     pub fn parts(&self) -> impl Iterator<Item = &Term> {
         let over = self.over.iter();
@@ -184,13 +195,6 @@ impl Term {
     pub fn relations(&self) -> BTreeSet<usize> {
         let parts = self.any_call().into_iter().flat_map(Call::parts);
         parts.flat_map(Self::relations).chain(self.relation()).collect()
-    }
-
-    pub fn is_aggregate(&self) -> bool {
-        self.any_call().is_some_and(|call| {
-            call.over.is_none()
-                && (call.name == "grouping" || crate::binder::is_aggregate(&call.name))
-        })
     }
 
     pub fn window(&self) -> Option<&Over> {

@@ -51,7 +51,7 @@ impl Plan {
                     !self.melts
                         && self.keys.len() + self.arguments.len() + self.calls.len() == 0
                         && !self.outputs.is_empty()
-                        && self.window.iter().all(|window| self.can_look_through(window))
+                        && self.window.iter().all(|window| self.fits_window(window))
                 }
                 false => self.window.is_none(),
             };
@@ -77,7 +77,7 @@ impl Plan {
         self.of_rows().filter(|expr| expr.has(&is_line)).count() == in_place.count()
     }
 
-    fn can_look_through(&self, Window { calls, outputs }: &Window) -> bool {
+    fn fits_window(&self, Window { calls, outputs }: &Window) -> bool {
         let mut arguments =
             calls.iter().flat_map(|call| call.argument.into_iter().chain(call.second));
         arguments.all(|index| index < self.outputs.len())

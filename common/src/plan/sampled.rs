@@ -84,6 +84,12 @@ impl Sampled {
         }
     }
 
+    /// Whether both have numbers with a mark such as `$` or `%`, and not the same.
+    pub fn has_other_unit(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self, other].map(|own| &own.numbers.strip);
+        !ours.is_empty() && !theirs.is_empty() && ours != theirs
+    }
+
     /// Whether it has had only empty cells, so that nothing is known of it, and it may have markers later.
     pub fn is_blank_table_column(&self) -> bool {
         self.of == Type::Any && !self.is_json && !self.oddities.markers

@@ -111,6 +111,16 @@ pub(super) fn of_elements<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     (list.len() <= 4 * MAX_BYTES).then(|| Datum::of_text(list)).ok_or(TOO_LONG)
 }
 
+/// A missing list counts as an empty one.
+pub(super) fn concat<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let mut all = Vec::new();
+    for list in arguments.iter().filter(|own| !own.is_null()) {
+        with_elements(list, |own| all.extend(own.iter().map(|element| element.get().to_owned())))?;
+    }
+    let list = joined(all);
+    (list.len() <= 4 * MAX_BYTES).then(|| Datum::of_text(list)).ok_or(TOO_LONG)
+}
+
 /// An index counts from 1, or from the end if it is negative.
 pub(super) fn element_at<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     with_elements(&arguments[0], |all| {

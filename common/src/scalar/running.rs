@@ -1,7 +1,7 @@
 //! A statistic of values that come one at a time, and may leave again in the same order: those in the frame of a window,
 //! or the elements of a list.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, VecDeque};
 
 use super::datum::Datum;
@@ -25,8 +25,12 @@ pub struct Running {
     squares: Decimal,
     /// Of a list, all values. Of a function that picks one, those that may yet be it, the best first.
     queue: VecDeque<Candidate>,
-    /// Each distinct value, with how often it is there and the row that brought it.
-    tally: BTreeMap<Sorted, (u64, u64)>,
+    /// Each distinct value, with how often it is there.
+    tally: BTreeMap<Sorted, u64>,
+    /// For `mode`, the rows that have each value.
+    rows_of: BTreeMap<Sorted, VecDeque<u64>>,
+    /// Those values, the commonest first, and then by their first rows.
+    by_count: BTreeMap<(Reverse<usize>, u64), Sorted>,
     /// A value near the last one that was asked for by its rank, and how many are less.
     finger: Option<(Sorted, u64)>,
     text_bytes: usize,
@@ -36,6 +40,12 @@ struct Candidate {
     row: u64,
     value: Datum<'static>,
     rank: Datum<'static>,
+}
+
+impl Candidate {
+    fn text_bytes(&self) -> usize {
+        self.value.text().len() + self.rank.text().len()
+    }
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -61,6 +71,7 @@ enum Method {
     /// How a new row's rank compares with that of one which it beats. `None` if it never does, or always.
     Pick(Option<Ordering>),
     Tally,
+    Commonest,
     List,
 }
 
@@ -74,14 +85,15 @@ fn method_of(function: Function) -> Method {
         Max | Greatest(1) | ArgMax => Method::Pick(Some(Ordering::Greater)),
         First | Last => Method::Pick(None),
         Median | Percentile(_) | DiscretePercentile(_) | Least(_) | Greatest(_) => Method::Tally,
-        Distinct | RoughDistinct | Mode => Method::Tally,
+        Distinct | RoughDistinct => Method::Tally,
+        Mode => Method::Commonest,
         List | DistinctList => Method::List,
     }
 }
 
 impl Running {
     pub fn new(function: Function, slides: bool) -> Self {
-        let (queue, tally) = Default::default();
+        let (queue, tally, rows_of, by_count) = Default::default();
         let (sum, squares) = (0.into(), 0.into());
         Self {
             function,
@@ -93,6 +105,8 @@ impl Running {
             squares,
             queue,
             tally,
+            rows_of,
+            by_count,
             finger: None,
             text_bytes: 0,
         }
@@ -120,21 +134,18 @@ impl Running {
                     (Some(wins), None) => value.compare(&other.value) == wins,
                 };
                 while let Some(beaten) = self.queue.pop_back_if(|last| beats(last)) {
-                    self.text_bytes -= beaten.value.text().len();
+                    self.text_bytes -= beaten.text_bytes();
                 }
                 if self.slides || self.queue.is_empty() {
-                    self.text_bytes += value.text().len();
-                    self.queue.push_back(candidate());
+                    self.enqueue(candidate());
                 }
             }
-            Method::List => {
-                self.text_bytes += value.text().len();
-                self.queue.push_back(candidate());
-            }
+            Method::Commonest => self.recount(value, |rows| rows.push_back(row)),
+            Method::List => self.enqueue(candidate()),
             Method::Tally => {
-                let entry = self.tally.entry(Sorted(owned(value))).or_insert((0, row));
-                self.text_bytes += if entry.0 == 0 { value.text().len() } else { 0 };
-                entry.0 += 1;
+                let count = self.tally.entry(Sorted(owned(value))).or_default();
+                self.text_bytes += if *count == 0 { value.text().len() } else { 0 };
+                *count += 1;
                 if let Some((finger, below)) = &mut self.finger {
                     *below += u64::from(value.compare(&finger.0).is_lt());
                 }
@@ -147,7 +158,7 @@ impl Running {
         let row = self.removed;
         self.removed += 1;
         if let Some(left) = self.queue.pop_front_if(|first| first.row == row) {
-            self.text_bytes -= left.value.text().len();
+            self.text_bytes -= left.text_bytes();
         }
         if value.is_null() || second.is_some_and(Datum::is_null) {
             return;
@@ -155,10 +166,11 @@ impl Running {
         self.count -= 1;
         match method_of(self.function) {
             Method::Count | Method::Pick(_) | Method::List => {}
+            Method::Commonest => self.recount(value, |rows| _ = rows.pop_front()),
             Method::Sum | Method::Squares => self.add_number(value.parts().0, true),
             Method::Tally => {
                 let key = Sorted(value.borrowed().into_owned());
-                let Some((count, _)) = self.tally.get_mut(&key) else { return };
+                let Some(count) = self.tally.get_mut(&key) else { return };
                 *count -= 1;
                 if *count == 0 {
                     self.tally.remove(&key);
@@ -168,6 +180,29 @@ impl Running {
                     *below -= u64::from(key < *finger);
                 }
             }
+        }
+    }
+
+    fn enqueue(&mut self, candidate: Candidate) {
+        self.text_bytes += candidate.text_bytes();
+        self.queue.push_back(candidate);
+    }
+
+    fn recount(&mut self, value: &Datum, change: impl FnOnce(&mut VecDeque<u64>)) {
+        let rank = |rows: &VecDeque<u64>| rows.front().map(|&first| (Reverse(rows.len()), first));
+        let bytes = |rows: &VecDeque<u64>| match rows.len() {
+            0 => 0,
+            count => 2 * (ENTRY_BYTES + value.text().len() + count * size_of::<u64>()),
+        };
+        let key = Sorted(value.borrowed().into_owned());
+        let mut rows = self.rows_of.remove(&key).unwrap_or_default();
+        rank(&rows).inspect(|old| _ = self.by_count.remove(old));
+        self.text_bytes -= bytes(&rows);
+        change(&mut rows);
+        self.text_bytes += bytes(&rows);
+        if let Some(new) = rank(&rows) {
+            self.by_count.insert(new, key.clone());
+            self.rows_of.insert(key, rows);
         }
     }
 
@@ -210,10 +245,7 @@ impl Running {
             }
             Least(place) => self.at(u64::from(place).checked_sub(1)?)?.into_value()?,
             Greatest(place) => self.at(count.checked_sub(place.into())?)?.into_value()?,
-            Mode => {
-                let most = self.tally.iter().min_by_key(|&(_, &(count, row))| (!count, row))?;
-                most.0.0.clone().into_value()?
-            }
+            Mode => self.by_count.values().next()?.0.clone().into_value()?,
             List | DistinctList => {
                 let ranked = self.queue.iter().map(|own| (own.rank.text(), own.value.text()));
                 lists::of_ranked(ranked.collect(), function == DistinctList)
@@ -226,13 +258,13 @@ impl Running {
         let first = || Some((self.tally.first_key_value()?.0.clone(), 0));
         let (finger, mut below) = self.finger.take().or_else(first)?;
         let found = if rank >= below {
-            self.tally.range(finger..).find(|(_, (count, _))| {
+            self.tally.range(finger..).find(|&(_, &count)| {
                 let is_it = rank < below + count;
-                below += if is_it { 0 } else { *count };
+                below += if is_it { 0 } else { count };
                 is_it
             })
         } else {
-            self.tally.range(..finger).rfind(|(_, (count, _))| {
+            self.tally.range(..finger).rfind(|&(_, &count)| {
                 below -= count;
                 rank >= below
             })

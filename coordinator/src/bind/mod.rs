@@ -11,6 +11,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use brc_common::grammar::Grammar;
 use brc_common::question::{Found, Question, Survey, path_columns};
 use brc_common::time::TimeFormat;
 use brc_common::{Hints, Note, Result};
@@ -132,6 +133,7 @@ pub fn bind_stage(
         survey.names = input
             .column_names()
             .into_iter()
+            .filter(|_| input.layouts().any(|layout| layout.grammar == Grammar::Table))
             .chain(members)
             .chain(folders)
             .filter(|name| seen.insert(name.clone()))

@@ -60,7 +60,7 @@ pub(super) fn check_guesses(plan: &Plan, sightings: &Sightings) -> Result<()> {
     for (column, name) in
         plan.columns.iter().enumerate().filter(|(own, _)| with_markers.contains(own))
     {
-        if with_words.contains(&column) {
+        if with_words.iter().any(|&own| plan.columns.get(own) == Some(name)) {
             if plan.nulled_by_sample.contains(&column) {
                 return Err(Problem::MarkersAmongWords(name.clone()).into());
             }

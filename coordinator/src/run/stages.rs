@@ -39,12 +39,24 @@ pub struct Stages<'a> {
     notes: Vec<Note>,
     /// Of the last stage.
     groups: usize,
+    /// What the values of subqueries take, which stay to the end.
+    held_bytes: usize,
 }
 
 impl<'a> Stages<'a> {
     pub fn new(run: Run<'a>, bad_rows: BadRowPolicy<'a>, optional: &'a [String]) -> Self {
         let (inputs, stats, notes) = Default::default();
-        Self { run, bad_rows, optional, budget: run.budget(), inputs, stats, notes, groups: 0 }
+        Self {
+            run,
+            bad_rows,
+            optional,
+            budget: run.budget(),
+            inputs,
+            stats,
+            notes,
+            groups: 0,
+            held_bytes: 0,
+        }
     }
 
     /// Returns the number that a stage knows it by.
@@ -59,6 +71,15 @@ impl<'a> Stages<'a> {
         self.stats.tally.spilled_bytes =
             self.stats.tally.spilled_bytes.saturating_add(self.budget.spilled());
         (self.stats, self.notes, self.groups)
+    }
+
+    /// The result of a stage that another reads. What it left out says nothing of the statement's own result.
+    fn inner_table(&mut self, stage: Stage) -> Result<Table> {
+        let (before, table) = (self.notes.len(), self.table(stage)?);
+        let is_of_result =
+            |note: &mut Note| matches!(note, Note::Missing(_) | Note::NothingPassed(_));
+        self.notes.extract_if(before.., is_of_result).for_each(drop);
+        Ok(table)
     }
 
     pub fn table(&mut self, Stage { plan, source, lookups }: Stage) -> Result<Table> {
@@ -77,7 +98,7 @@ impl<'a> Stages<'a> {
             Source::Results(stages) => {
                 let tables = stages
                     .into_iter()
-                    .map(|stage| self.table(stage))
+                    .map(|stage| self.inner_table(stage))
                     .collect::<Result<Vec<_>>>()?;
                 self.replay(&context, tables)
             }
@@ -113,7 +134,9 @@ impl<'a> Stages<'a> {
         Stage { plan, source, lookups }: Stage,
         mut take: impl FnMut(&Table) -> ControlFlow<()> + Send,
     ) -> Result<()> {
-        let Source::Files(number) = source else { return Ok(()) };
+        let Source::Files(number) = source else {
+            unreachable!("only a stage over files can stream")
+        };
         let (context, budget) = (self.prepare(plan, lookups)?, self.budget.clone());
         let (plan, (parts, mut arriving)) =
             (&context.schema.plan, tokio::sync::mpsc::channel::<Table>(1));
@@ -151,14 +174,14 @@ impl<'a> Stages<'a> {
     /// The rows of a subquery, which become constants of another stage.
     pub fn values(&mut self, stage: Stage) -> Result<Vec<Vec<Datum<'static>>>> {
         // A plan is copied several times, as text and as a set.
-        let (table, limit, mut bytes, mut rows) =
-            (self.table(stage)?, self.budget.part(2).min(MOST_LOOKUP_BYTES), 0, Vec::new());
+        let (table, limit, mut rows) =
+            (self.inner_table(stage)?, self.budget.part(2).min(MOST_LOOKUP_BYTES), Vec::new());
         for batch in table.batches(Digits::PRINTED)? {
             for row in batch?.rows() {
-                bytes += 6 * (row.len() + SLOT_BYTES);
+                self.held_bytes += 6 * (row.len() + SLOT_BYTES * table.columns.len());
                 rows.push(cells(row).map(|cell| cell.datum().into_owned()).collect());
             }
-            if bytes > limit {
+            if self.held_bytes > limit {
                 return Err(Problem::TooLargeToHold {
                     what: Holding::Subquery,
                     limit: limit as u64,
@@ -171,11 +194,12 @@ impl<'a> Stages<'a> {
 
     /// Gives the plan's joins the rows that they look up.
     fn prepare(&mut self, mut plan: Plan, lookups: Vec<Lookup>) -> Result<Arc<Context>> {
-        let (mut lookups, mut bytes, limit) = (lookups.into_iter(), 0, self.budget.part(2));
+        let (mut lookups, mut bytes, limit) =
+            (lookups.into_iter(), self.held_bytes, self.budget.part(2));
         for join in &mut plan.joins {
             let Partners::Rows { width, records, .. } = &mut join.partners else { continue };
-            let Some(Lookup { stage, keys }) = lookups.next() else { break };
-            let (table, mut filled) = (self.table(stage)?, Vec::new());
+            let Lookup { stage, keys } = lookups.next().expect("each join of rows has a lookup");
+            let (table, mut filled) = (self.inner_table(stage)?, Vec::new());
             let program = |key| {
                 Program::new(key, plan.zone.as_ref())
                     .expect("the binder has prepared its functions")

@@ -4,7 +4,7 @@ use brc_common::Result;
 use brc_common::plan::{Plan, Window};
 use brc_common::table::records::write_record;
 use brc_engine::rows::partition_and_peers;
-use brc_engine::window::{Break, look_through};
+use brc_engine::window::{Break, evaluate};
 use brc_source::spill::Parcel;
 use rayon::prelude::*;
 
@@ -79,7 +79,7 @@ pub fn apply(plan: &Plan, window: &Window, runs: Vec<Run>, budget: &Budget) -> R
         let (mut out, read) = (Writer::new(budget), |index: usize| {
             Ok(section.get(index).map(Parcel::read).transpose()?)
         });
-        look_through(window, plan.zone.as_ref(), &read, budget.table_room(lanes), &mut |row| {
+        evaluate(window, plan.zone.as_ref(), &read, budget.table_room(lanes), &mut |row| {
             out.push(&[], row)
         })?;
         out.take()

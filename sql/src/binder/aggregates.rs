@@ -104,6 +104,14 @@ pub fn is_aggregate(name: &str) -> bool {
     AGGREGATES.iter().any(|aggregate| aggregate.names.contains(&name))
 }
 
+impl Term {
+    pub fn is_aggregate(&self) -> bool {
+        self.any_call().is_some_and(|call| {
+            call.over.is_none() && (call.name == "grouping" || is_aggregate(&call.name))
+        })
+    }
+}
+
 /// The rows that an aggregate takes.
 pub struct Rows(Option<Expr>);
 

@@ -123,6 +123,19 @@ impl Binder<'_> {
             {
                 self.epoch(parts.remove(1))?
             }
+            ("||" | "concat", _) if parts.iter().any(|part| self.is_list(part)) => {
+                self.joined_lists(parts, name == "||")?
+            }
+            ("strftime", 2) if constant_text(&parts[0]).contains('%') => {
+                parts.reverse();
+                self.function(Scalar::named("strftime"), parts)?
+            }
+            ("as written", _) => match parts.remove(0) {
+                Typed { openness: Openness::Column(column), .. } => {
+                    Typed::new(Expr::Filled(column), Type::Text)
+                }
+                other => other,
+            },
             ("date", _) => self.cast(parts.remove(0), "DATE", false)?,
             ("date_add", _) => self.add("+", parts.remove(0), parts.remove(0))?,
             ("timezone", _) => {
@@ -202,6 +215,18 @@ impl Binder<'_> {
             return Ok(of_list);
         }
         match (name, &mut parts[..]) {
+            ("list_sort", [Typed { element: Type::Name, .. }]) => {
+                return Err("list_sort: these texts may be numbers or times; cast them, or write list(x ORDER BY x)".into());
+            }
+            (_, [Typed { of: Type::List, .. }, ..])
+                if definition.parameter(0) == Type::Text
+                    && !["->", "->>", "json_valid"].contains(&name) =>
+            {
+                return Err(format!(
+                    "{} takes a text, and this is a list; ::TEXT gives it as JSON",
+                    name.trim_matches(['(', ')'])
+                ));
+            }
             ("make_timestamp", [_, _, ..]) => check_arity(name, parts.len(), (6, 6))?,
             // Such a column is read by the kernel of times.
             ("strptime", [Typed { openness: Openness::Column(column), .. }, pattern])
@@ -262,8 +287,9 @@ impl Binder<'_> {
         let thousand = Expr::integer(1000);
         Ok(match value.of {
             Type::Any => value,
-            of if of.is_time() => {
-                let millis = self.apply("*", [self.apply("epoch", [value.expr])?, thousand])?;
+            of if of.is_time() || of == Type::Interval => {
+                let seconds = self.epoch(value)?.expr;
+                let millis = self.apply("*", [seconds, thousand])?;
                 Typed::new(self.apply("floor", [millis])?, Type::Number)
             }
             _ => {

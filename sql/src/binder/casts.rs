@@ -65,6 +65,14 @@ impl Binder<'_> {
             {
                 self.coerce(value, Type::Truth)?
             }
+            Openness::Column(column)
+                if to == Type::Truth
+                    && !is_attempt
+                    && self.sample_of(column) == Some(Type::Number) =>
+            {
+                let number = self.coerce(value, Type::Number)?;
+                self.coerce(number, to)?
+            }
             // Its bad cells say nothing of how the file is written.
             Openness::Column(column) if is_attempt && to == Type::Number => {
                 Typed::new(Expr::Number(column), to)

@@ -147,6 +147,11 @@ impl Binder<'_> {
         }
     }
 
+    /// Whether some of its files have a decimal point, and others a decimal comma.
+    pub fn has_two_spellings(&self, column: usize) -> bool {
+        self.sampled(column).is_some_and(|own| (own.of, own.look) == (Type::Number, Look::Amounts))
+    }
+
     /// Whether it is of JSON, and the sample has no value of it.
     pub(super) fn is_unsampled_member(&self, column: usize) -> bool {
         self.sampled(column).is_some_and(|own| own.is_json && own.of == Type::Any)

@@ -1,7 +1,7 @@
 //! `--where 'COL OP VALUE'`. A statement shows what a value is by its quotes; here the column's sample must.
 
 use brc_common::Decimal;
-use brc_common::plan::{Expr, Literal, Look, Sampled};
+use brc_common::plan::{Expr, Literal, Look, Operator, Sampled};
 use brc_common::question::Filter;
 use brc_common::scalar::{Time, Type, truth_of};
 use brc_common::text::excerpt;
@@ -21,7 +21,16 @@ impl Binder<'_> {
             Err(problem) => return Err(format!("--where: {problem}")),
         };
         // Texts are compared as the keys that they would be, so the empty one is no `NULL`.
-        self.compare(filter.comparison, vec![Typed::new(Expr::Cell(column), Type::Name), operand])
+        let test = self.compare(
+            filter.comparison,
+            vec![Typed::new(Expr::Cell(column), Type::Name), operand],
+        )?;
+        if !sampled.is_blank_table_column() {
+            return Ok(test);
+        }
+        // Only a `Spelling` tells of the words that it meets, which show that `NA` is a text in this column.
+        let has_value = Expr::Spelling(column).is_present();
+        Ok(Expr::Op(Operator::Case, vec![has_value, test.clone(), test]))
     }
 
     /// The number or the time that the operand is. `None` if it is a text.

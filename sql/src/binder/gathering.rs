@@ -6,8 +6,7 @@ use brc_common::scalar::{Storage, Type};
 use super::aggregates::Rows;
 use super::{Binder, Purpose, Scope, Typed};
 use crate::Result;
-use crate::select::Sorting;
-use crate::term::Call;
+use crate::term::{Call, Sorting};
 
 impl Binder<'_> {
     /// A text that sorts as the rows of a call do, if it has `ORDER BY`.
@@ -52,10 +51,12 @@ impl Binder<'_> {
         rows: &Rows,
         scope: Scope,
     ) -> Result<Typed> {
+        let is_unknown = self.have_unknown_type(std::slice::from_ref(&value));
         let (value, order) =
             (self.settle(value, Purpose::Other)?, self.order_within(&call.order_by, false, scope)?);
         let list = self.gathered(self.as_element(&value)?, order, call.is_distinct, rows)?;
-        Ok(Typed { element: value.of, ..Typed::new(list, Type::List) })
+        let element = if is_unknown || value.quantities.is_some() { Type::Name } else { value.of };
+        Ok(Typed { element, ..Typed::new(list, Type::List) })
     }
 
     pub(super) fn joined_texts(

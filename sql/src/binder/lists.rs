@@ -2,7 +2,7 @@
 //! characters.
 
 use brc_common::plan::{Expr, Operator};
-use brc_common::scalar::{Scalar, Type, lists};
+use brc_common::scalar::{Scalar, Storage, Type, lists};
 
 use super::{Binder, Openness, Purpose, Typed};
 use crate::Result;
@@ -37,6 +37,33 @@ impl Binder<'_> {
         let texts = texts.collect::<Result<Vec<_>>>()?;
         let of_text = self.op(Operator::Apply(function), texts)?;
         Ok(Some(Typed::new(Self::by_kind(column, of_list, of_text), gives)))
+    }
+
+    pub(super) fn is_list(&self, value: &Typed) -> bool {
+        match value.openness {
+            Openness::Column(column) => self.sample_of(column) == Some(Type::List),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => value.of == Type::List,
+        }
+    }
+
+    /// With `needs_all`, it is `NULL` if one of them is.
+    pub(super) fn joined_lists(&mut self, parts: Vec<Typed>, needs_all: bool) -> Result<Typed> {
+        if parts
+            .iter()
+            .any(|part| !self.is_list(part) && part.of != Type::Any && self.found.is_some())
+        {
+            return Err("a list can be joined only to a list; ::TEXT gives it as JSON".into());
+        }
+        let lists = parts.into_iter().map(|part| self.coerce(part, Type::List));
+        let lists = lists.collect::<Result<Vec<_>>>()?;
+        let is_alike = lists.iter().all(|own| own.element == lists[0].element);
+        let element = if is_alike { lists[0].element } else { Type::Any };
+        let lists: Vec<Expr> = lists.into_iter().map(|own| own.expr).collect();
+        let mut joined = self.apply("list_concat", lists.clone())?;
+        for list in lists.into_iter().filter(|_| needs_all) {
+            joined = joined.only_where(list.is_present(), Storage::Text);
+        }
+        Ok(Typed { element, ..Typed::new(joined, Type::List) })
     }
 
     fn is_number(&self, value: &Typed) -> bool {

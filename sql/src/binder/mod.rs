@@ -11,6 +11,7 @@ mod filters;
 mod gathering;
 mod lists;
 mod numbered;
+mod offers;
 mod operators;
 mod order;
 mod relations;
@@ -21,16 +22,17 @@ mod windows;
 
 use std::collections::BTreeSet;
 
-pub use aggregates::is_aggregate;
+use aggregates::is_aggregate;
 use brc_common::NumberFormat;
 use brc_common::plan::{Call, Expr, Given, Literal, Operator, Plan, Program, Sampled, WindowCall};
 use brc_common::question::{Found, Question, Wanted};
 use brc_common::scalar::{Datum, Refusal, Storage, Type};
 use brc_common::time::Zone;
-pub use numbered::Numbered;
+use numbered::Numbered;
+pub use offers::{Demands, Offer, Read};
 pub use operators::comparison;
 use relations::Foreign;
-pub use types::{BY_RANK, Purpose, type_name};
+pub use types::Purpose;
 
 use crate::Result;
 use crate::select::Select;

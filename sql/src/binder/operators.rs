@@ -1,6 +1,6 @@
 //! Comparisons, logic, and the choices among values.
 
-use brc_common::plan::{Comparison, Expr, Literal, Look, Operator};
+use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Sampled};
 
 use brc_common::scalar::{Storage, Type};
 
@@ -65,16 +65,63 @@ impl Binder<'_> {
 
     /// Expressions that are equal just where the values are.
     pub(super) fn comparable(&mut self, sides: Vec<Typed>) -> Result<Vec<Expr>> {
-        if !self.have_unknown_type(&sides) {
+        self.check_currencies(&sides)?;
+        if let Some(texts) = self.values_beside_words(&sides)? {
+            return Ok(texts);
+        } else if !self.have_unknown_type(&sides) {
             return self.exprs(sides, Purpose::Other);
         }
         let texts = self.exprs(sides, Purpose::Other)?;
         texts.into_iter().map(|text| self.apply("(equality key)", [text])).collect()
     }
 
+    fn samples_of(&self, sides: &[Typed]) -> Option<[(usize, &Sampled); 2]> {
+        let [Openness::Column(left), Openness::Column(right)] =
+            sides.iter().map(|own| own.openness).collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some([(left, self.sampled(left)?), (right, self.sampled(right)?)])
+    }
+
+    fn check_currencies(&self, sides: &[Typed]) -> Result<()> {
+        match self.samples_of(sides) {
+            Some([(left, ours), (right, theirs)]) if ours.has_other_unit(theirs) => Err(format!(
+                "{} and {} have different currencies or units; ::DOUBLE compares only their numbers",
+                self.shown(left),
+                self.shown(right)
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// For a column of numbers or times beside one of text, such as `7`, `8` beside `7.0`, `008`, `unknown`: each cell
+    /// as its value prints, or as it is written if it has none.
+    fn values_beside_words(&mut self, sides: &[Typed]) -> Result<Option<Vec<Expr>>> {
+        let Some([(left, ours), (right, theirs)]) = self.samples_of(sides) else { return Ok(None) };
+        let (of, columns) = match (ours.of, theirs.of) {
+            _ if ours.oddities.quoted_numbers && ours.of == Type::Number => return Ok(None),
+            _ if theirs.oddities.quoted_numbers && theirs.of == Type::Number => return Ok(None),
+            (of, Type::Text) | (Type::Text, of) if of == Type::Number => (of, [left, right]),
+            (of, Type::Text) | (Type::Text, of) if of.is_time() => (Type::Timestamp, [left, right]),
+            _ => return Ok(None),
+        };
+        let mut texts = Vec::new();
+        for column in columns {
+            let read = match of {
+                Type::Number => Expr::Number(column),
+                _ => self.read(column, of)?.expr,
+            };
+            let value = self.op(Operator::Attempt, [read])?;
+            let (printed, written) = (self.as_text(value.clone(), of)?, self.text_of(column));
+            texts.push(self.op(Operator::Case, [value.is_present(), printed, written])?);
+        }
+        Ok(Some(texts))
+    }
+
     /// Whether they may all turn out to be numbers, times or truths, though nothing shows that yet: some are cells
     /// that the sample lacks, and the others `NULL`, or constants in quotes of which one spells such a value.
-    fn have_unknown_type(&self, all: &[Typed]) -> bool {
+    pub(super) fn have_unknown_type(&self, all: &[Typed]) -> bool {
         let is_unknown = |own: &&Typed| match own.openness {
             Openness::Column(column) => self.sample_of(column) == Some(Type::Any),
             Openness::Settled | Openness::Quoted | Openness::Extracted => own.is_of_unknown_type(),

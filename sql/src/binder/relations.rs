@@ -6,10 +6,10 @@ use brc_common::plan::{
 use brc_common::question::Wanted;
 use brc_common::scalar::{Storage, Type};
 
+use super::offers::{Demands, Offer, Read};
 use super::{Binder, Openness, Purpose, Scope, Typed};
 use crate::Result;
 use crate::select::{Rows, Shape};
-use crate::staging::{Demands, Offer, Read};
 use crate::term::Term;
 
 /// An item of a select that is read.

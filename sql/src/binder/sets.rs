@@ -1,7 +1,7 @@
 //! What is asked of the values of a subquery, and rows of several values.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Expr, Given, Literal, Operator};
+use brc_common::plan::{Expr, Given, Literal, Look, Operator};
 use brc_common::scalar::{Datum, Storage, Type, lists};
 
 use super::{Binder, Openness, Purpose, Scope, Typed};
@@ -55,7 +55,15 @@ impl Binder<'_> {
             });
         }
         let mut members = Vec::new();
-        for row in values.rows.iter().filter(|row| !row.iter().any(Datum::is_null)) {
+        // A word equals no number, and a text with a digit that is none is refused below.
+        let is_word = |(cell, value): (&Datum, &Typed)| {
+            value.of == Type::Number
+                && matches!(cell, Datum::Text(text) if !text.iter().any(u8::is_ascii_digit))
+        };
+        let has_null = |row: &Vec<Datum>| row.iter().any(Datum::is_null);
+        for row in
+            values.rows.iter().filter(|row| !has_null(row) && !row.iter().zip(&all).any(is_word))
+        {
             let mut parts = Vec::new();
             for ((cell, &column), value) in row.iter().zip(&values.columns).zip(&all) {
                 let member = self.coerce(constant(cell, column), value.of)?;
@@ -67,7 +75,7 @@ impl Binder<'_> {
                 other => other.map(|own| own.text().into()).unwrap_or_default(),
             }));
         }
-        let has_null = members.len() < values.rows.len();
+        let has_null = values.rows.iter().any(has_null);
         let value = if all.len() == 1 { all.remove(0).expr } else { self.row_key(all)? };
         let function = if self.plan_for(&value).storage_of(&value) == Storage::Text {
             "(text in set)"
@@ -91,7 +99,15 @@ impl Binder<'_> {
             row[column].is_null() || NumberFormat::plain(row[column].text()).is_some()
         };
         let is_of_text = matches!(value.openness, Openness::Column(own) if self.sample_of(own) == Some(Type::Text));
+        let own = if let Openness::Column(own) = value.openness { self.sampled(own) } else { None };
+        let is_of_numbers = own.is_some_and(|own| {
+            own.of == Type::Number && own.look != Look::Words && !own.oddities.quoted_numbers
+        });
+        let is_of_markers =
+            own.is_some_and(|own| own.of == Type::Number && own.look == Look::Words);
         let of = match values.columns[column].of {
+            Type::Text | Type::Name if is_of_numbers => Type::Number,
+            Type::Text if is_of_markers => return self.coerce(value, Type::Text),
             Type::Name if !is_of_text && values.rows.iter().all(is_number) => Type::Number,
             Type::Any => return self.settle(value, Purpose::Other),
             of => of,

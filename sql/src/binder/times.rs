@@ -105,10 +105,8 @@ impl Binder<'_> {
 
     /// A quotient of aggregates is exact, and one within a row is rounded.
     pub(super) fn divide(&self, above: Expr, below: Expr) -> Result<Expr> {
-        self.apply(
-            if has_calls(&above) || has_calls(&below) { "(exact /)" } else { "/" },
-            [above, below],
-        )
+        let is_exact = has_calls(&above) || has_calls(&below);
+        self.apply(if is_exact { "(exact /)" } else { "/" }, [above, below])
     }
 
     /// `*`, or else `/`.

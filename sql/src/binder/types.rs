@@ -98,10 +98,10 @@ impl Binder<'_> {
         let Some(sampled) = all.iter().find_map(of_numbers) else { return };
         for typed in all.iter_mut().filter(|typed| typed.openness == Openness::Quoted) {
             if let Expr::Constant(Literal::Text(text)) = &typed.expr
-                && NumberFormat::plain(text.as_bytes()).is_none()
                 && let Ok(Some(number)) = sampled.numbers.parse(text.as_bytes())
+                && NumberFormat::plain(text.as_bytes()).is_none_or(|plain| plain != number)
             {
-                typed.expr = Expr::text(&number.to_string());
+                *typed = Typed::new(Expr::Constant(Literal::Number(number)), Type::Number);
             }
         }
     }

@@ -6,7 +6,7 @@ use brc_common::plan::{
 };
 use brc_common::scalar::{Storage, Type};
 
-use super::{Binder, Purpose, Scope, Typed, check_arity, is_aggregate};
+use super::{Binder, Openness, Purpose, Scope, Typed, check_arity, is_aggregate};
 use crate::Result;
 use crate::select::Shape;
 use crate::term::Call;
@@ -110,6 +110,15 @@ impl Binder<'_> {
             }
         };
         Ok(Typed::new(expr, Type::Number))
+    }
+
+    /// Rows are in one partition if they print alike, so `1.0` is with `1`.
+    pub fn partition_key(&mut self, value: Typed) -> Result<Typed> {
+        let value = match value.openness {
+            Openness::Column(_) => self.settle(value, Purpose::Other)?,
+            Openness::Settled | Openness::Quoted | Openness::Extracted => value,
+        };
+        Ok(Typed::new(value.expr, if value.of == Type::Name { Type::Text } else { value.of }))
     }
 
     fn shifted(&mut self, name: &str, mut parts: Vec<Typed>) -> Result<Typed> {

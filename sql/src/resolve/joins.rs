@@ -16,7 +16,7 @@ const ROWS_PER_GROUP: u64 = 16;
 type Ids = BTreeSet<usize>;
 
 impl Resolver<'_> {
-    /// Also that of each select that it reads, whose unused items become `NULL`.
+    /// Orders the joins of a select, and of each select that it reads. Items that nothing uses become `NULL`.
     pub(super) fn arrange(&mut self, select: &mut Select) -> Result<()> {
         if select.relations.len() > 1 {
             self.order_joins(select)?;
@@ -127,7 +127,7 @@ fn can_be_scanned(relation: &Relation) -> bool {
     !relation.is_optional && !matches!(relation.rows, Rows::Elements(_))
 }
 
-/// At most.
+/// Whether it is sure to give no more than one row, as `SELECT max(v) FROM t` is.
 fn has_one_row(select: &Select) -> bool {
     select.limit.is_some_and(|limit| limit <= 1)
         || (select.shape == Shape::Groups && select.group_by.as_ref().is_some_and(Vec::is_empty))

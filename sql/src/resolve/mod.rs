@@ -5,20 +5,23 @@
 
 mod joins;
 mod names;
+mod scope;
 mod sources;
 mod splitting;
 mod subqueries;
 
+use std::rc::Rc;
+
 use brc_common::question::Survey;
 pub use names::may_be_line_number;
-use names::{Aliases, Place, Scope};
+use scope::{Aliases, NameContext, Scope};
 pub use sources::declares_cells;
 
 use crate::Result;
 use crate::host::{Host, Table};
 use crate::query::Query;
-use crate::select::{Relation, Rows, Select, Shape, Sorting};
-use crate::term::{Form, MAX_DEPTH, Step, Term, too_deep};
+use crate::select::{Relation, Rows, Select, Shape};
+use crate::term::{Form, MAX_DEPTH, Sorting, Step, Term, too_deep};
 
 /// Of the tables and subqueries that are read. A query of `WITH` counts each time that it is used.
 const MAX_RELATIONS: usize = 4000;
@@ -27,6 +30,7 @@ const MAX_WORK: usize = 500_000;
 
 struct Resolver<'h> {
     host: &'h mut dyn Host,
+    subqueries: &'h [Rc<Query>],
     surveys: Vec<(Table, Survey)>,
     next_id: usize,
     depth: usize,
@@ -43,10 +47,23 @@ struct Resolved {
     names: Vec<String>,
 }
 
-pub fn resolve(query: &Query, host: &mut dyn Host, is_raw: bool) -> Result<Select> {
+pub fn resolve(
+    query: &Query,
+    subqueries: &[Rc<Query>],
+    host: &mut dyn Host,
+    is_raw: bool,
+) -> Result<Select> {
     let shows_all = !query.stars.is_empty() && !is_raw;
-    let mut resolver =
-        Resolver { host, surveys: Vec::new(), next_id: 0, depth: 0, work: 0, is_raw, shows_all };
+    let mut resolver = Resolver {
+        host,
+        subqueries,
+        surveys: Vec::new(),
+        next_id: 0,
+        depth: 0,
+        work: 0,
+        is_raw,
+        shows_all,
+    };
     let Resolved { mut select, names } = resolver.query(query, None)?;
     if is_raw {
         if select.items.len() == names.len() {
@@ -106,8 +123,8 @@ impl Resolver<'_> {
             select.relations.push(Relation::new(self.new_id()?, Rows::Nothing));
         }
         let (names, aliases) = self.items(query, scope, &mut select)?;
-        let of_rows = Place { scope, aliases: &aliases, grouped: None };
-        let of_groups = Place { grouped: has_groups.then_some(written), ..of_rows };
+        let of_rows = NameContext { scope, aliases: &aliases, grouped: None };
+        let of_groups = NameContext { grouped: has_groups.then_some(written), ..of_rows };
         let filter =
             written.filter.as_ref().map(|test| self.resolved(test, of_rows)).transpose()?;
         select.add_filters(filter);
@@ -180,14 +197,18 @@ impl Resolver<'_> {
             let mut new = Vec::new();
             for (_, star) in query.stars.iter().filter(|own| own.0 == index) {
                 new.extend(
-                    self.expand(star, Place { scope, aliases: &aliases, grouped: None }, select)?
-                        .into_iter()
-                        .map(|own| (own, false)),
+                    self.expand(
+                        star,
+                        NameContext { scope, aliases: &aliases, grouped: None },
+                        select,
+                    )?
+                    .into_iter()
+                    .map(|own| (own, false)),
                 );
             }
             if let Some((written, alias)) = query.select.items.get(index) {
-                let term =
-                    self.resolved(written, Place { scope, aliases: &aliases, grouped: None })?;
+                let term = self
+                    .resolved(written, NameContext { scope, aliases: &aliases, grouped: None })?;
                 let name = match (alias, &written.form) {
                     (Some(alias), _) => alias.clone(),
                     (None, Form::Path(steps)) if let Some(Step::Name(last)) = steps.last() => {
@@ -215,7 +236,7 @@ impl Resolver<'_> {
         &mut self,
         term: &Term,
         items: &[(Term, Option<String>)],
-        place: Place,
+        place: NameContext,
     ) -> Result<Term> {
         let Some(position) = term.whole_number() else { return self.resolved(term, place) };
         let item = position.checked_sub(1).and_then(|index| items.get(index as usize));

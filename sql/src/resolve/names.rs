@@ -4,67 +4,23 @@ use brc_common::plan::Given;
 use brc_common::text::excerpt;
 
 use super::Resolver;
-use super::sources::{Columns, Source};
+use super::scope::{Columns, NameContext, Scope, ScopeTable};
 use crate::Result;
-use crate::select::Select;
 use crate::term::{Form, Step, Term, written};
-
-/// The tables of a query.
-#[derive(Default)]
-pub struct Scope<'a> {
-    pub sources: Vec<Source>,
-    pub outer: Option<&'a Scope<'a>>,
-}
-
-/// The items so far, each with its name and whether `AS` gave that.
-#[derive(Default)]
-pub struct Aliases(Vec<(String, Term, bool)>);
-
-/// Where a term stands.
-#[derive(Clone, Copy)]
-pub struct Place<'a> {
-    pub scope: &'a Scope<'a>,
-    pub aliases: &'a Aliases,
-    /// If the term is of the groups of this select. An alias then wins over a column that is no key.
-    pub grouped: Option<&'a Select>,
-}
 
 pub fn may_be_line_number(steps: &[Step]) -> bool {
     matches!(steps.last(), Some(Step::Name(name)) if name.eq_ignore_ascii_case("line_number"))
 }
 
-impl Scope<'_> {
-    /// That of the first table that has one.
-    pub fn record(&self) -> Option<Term> {
-        self.sources.iter().find_map(|source| source.record.clone())
-    }
-}
-
-impl Aliases {
-    pub fn add(&mut self, name: &str, term: &Term, is_given: bool) {
-        self.0.push((name.into(), term.clone(), is_given));
-    }
-
-    /// By any name that it has in the result.
-    pub fn find(&self, name: &str) -> Option<&Term> {
-        self.given(name).or_else(|| {
-            self.0.iter().find(|own| own.0.eq_ignore_ascii_case(name)).map(|own| &own.1)
-        })
-    }
-
-    fn given(&self, name: &str) -> Option<&Term> {
-        self.0.iter().find(|own| own.2 && own.0.eq_ignore_ascii_case(name)).map(|own| &own.1)
-    }
-}
-
 impl Resolver<'_> {
-    pub(super) fn resolved(&mut self, term: &Term, place: Place) -> Result<Term> {
+    pub(super) fn resolved(&mut self, term: &Term, place: NameContext) -> Result<Term> {
         let mut term = term.clone();
         self.resolve_in_place(&mut term, place).map(|()| term)
     }
 
-    fn resolve_in_place(&mut self, term: &mut Term, place: Place) -> Result<()> {
-        let place = Place { grouped: place.grouped.filter(|_| !term.is_aggregate()), ..place };
+    fn resolve_in_place(&mut self, term: &mut Term, place: NameContext) -> Result<()> {
+        let place =
+            NameContext { grouped: place.grouped.filter(|_| !term.is_aggregate()), ..place };
         match &mut term.form {
             Form::Path(steps) => term.form = self.path(steps, place)?.form,
             Form::Call(call) if call.name == "now" => {
@@ -83,7 +39,11 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    fn path(&mut self, steps: &[Step], Place { scope, aliases, grouped }: Place) -> Result<Term> {
+    fn path(
+        &mut self,
+        steps: &[Step],
+        NameContext { scope, aliases, grouped }: NameContext,
+    ) -> Result<Term> {
         let [Step::Name(first), rest @ ..] = steps else {
             unreachable!("a path starts with a name")
         };
@@ -144,7 +104,7 @@ impl Resolver<'_> {
     /// The column that a name without a table stands for.
     pub(super) fn shared_column(
         &mut self,
-        sources: &[Source],
+        sources: &[ScopeTable],
         steps: &[Step],
         is_sure: bool,
     ) -> Result<Option<Term>> {
@@ -169,7 +129,7 @@ impl Resolver<'_> {
     /// With `is_sure`, files are taken to have it. Opening them will tell.
     pub(super) fn column_of(
         &mut self,
-        source: &Source,
+        source: &ScopeTable,
         steps: &[Step],
         is_sure: bool,
     ) -> Result<Option<Term>> {

@@ -6,7 +6,7 @@ use brc_common::plan::Given;
 use brc_common::question::Survey;
 use brc_common::text::excerpt;
 
-use super::names::{Aliases, Place, Scope};
+use super::scope::{Aliases, Columns, NameContext, Scope, ScopeTable};
 use super::{Resolved, Resolver};
 use crate::Result;
 use crate::host::{Setting, Table};
@@ -17,35 +17,9 @@ use crate::term::{Form, Step, Term};
 /// The options of `read_csv` that give columns their types.
 const TYPES: [&str; 4] = ["columns", "types", "dtypes", "column_types"];
 
-/// One table of a scope.
-pub struct Source {
-    alias: Option<String>,
-    pub columns: Columns,
-    /// The columns of `USING`, of which two tables share one: what each is in this table's place, if anything.
-    merged: Vec<(String, Option<Term>)>,
-    /// Each row as it stands in its file.
-    pub record: Option<Term>,
-}
-
-pub enum Columns {
-    /// With the id of their relation. They are looked at only if a name cannot be placed without that.
-    OfFiles(usize, Table),
-    Listed(Vec<(String, Term)>),
-}
-
 /// Whether its options make something else of a column than its cells.
 pub fn declares_cells(table: &Table) -> bool {
     table.option(&TYPES).or(table.option(&["all_varchar", "nullstr"])).is_some()
-}
-
-impl Source {
-    pub fn is_named(&self, name: &str) -> bool {
-        self.alias.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(name))
-    }
-
-    pub fn merged(&self, name: &str) -> Option<Option<&Term>> {
-        self.merged.iter().find(|own| own.0.eq_ignore_ascii_case(name)).map(|own| own.1.as_ref())
-    }
 }
 
 impl Resolver<'_> {
@@ -58,7 +32,7 @@ impl Resolver<'_> {
         Ok(&self.surveys[index].1)
     }
 
-    pub(super) fn names_of(&mut self, source: &Source) -> Result<Vec<String>> {
+    pub(super) fn names_of(&mut self, source: &ScopeTable) -> Result<Vec<String>> {
         let table = match &source.columns {
             Columns::Listed(all) => return Ok(all.iter().map(|own| own.0.clone()).collect()),
             Columns::OfFiles(_, table) => table,
@@ -97,22 +71,14 @@ impl Resolver<'_> {
         let is_flat =
             |of: &String| !["STRUCT", "MAP", "JSON", "["].iter().any(|part| of.contains(part));
         let declared = declared.or(is_text.then(|| "TEXT".into())).filter(is_flat);
-        for marker in table
-            .option(&["nullstr"])
-            .iter()
-            .flat_map(|all| all.texts())
-            .filter(|own| !own.is_empty())
+        let written = Term::of("as written", [term.clone()]);
+        if declared.as_ref().is_some_and(|of| ["TEXT", "VARCHAR", "STRING"].contains(&of.as_str()))
         {
-            let is_marker = Term::of(
-                "=",
-                [
-                    Term::of(
-                        "cast to",
-                        [Form::Field(id, steps.into()).into(), Term::string("TEXT")],
-                    ),
-                    Term::string(&marker),
-                ],
-            );
+            term = written.clone();
+        }
+        let markers = table.option(&["nullstr"]).map(Setting::texts).unwrap_or_default();
+        for marker in markers.iter().filter(|own| !own.is_empty()) {
+            let is_marker = Term::of("=", [written.clone(), Term::string(marker)]);
             term = Term::of("if", [is_marker, Term::null(), term]);
         }
         Ok(declared
@@ -134,7 +100,7 @@ impl Resolver<'_> {
             let mut source = self.source(entry, &scope, is_optional, select)?;
             let mut tests = self.merge_columns(entry, &mut scope.sources, &mut source)?;
             scope.sources.push(source);
-            let place = Place { scope: &scope, aliases: &Aliases::default(), grouped: None };
+            let place = NameContext { scope: &scope, aliases: &Aliases::default(), grouped: None };
             tests.extend(
                 entry
                     .on
@@ -162,7 +128,7 @@ impl Resolver<'_> {
         scope: &Scope,
         is_optional: bool,
         select: &mut Select,
-    ) -> Result<Source> {
+    ) -> Result<ScopeTable> {
         let (columns, record) = match &entry.origin {
             Origin::Files(table) => {
                 let id = self.new_id()?;
@@ -170,14 +136,17 @@ impl Resolver<'_> {
                 (Columns::OfFiles(id, table.clone()), Some(Form::Given(id, Given::Record).into()))
             }
             Origin::Elements(list) => {
-                let list = self
-                    .resolved(list, Place { scope, aliases: &Aliases::default(), grouped: None })?;
+                let list = self.resolved(
+                    list,
+                    NameContext { scope, aliases: &Aliases::default(), grouped: None },
+                )?;
                 let element = self.elements(list, select)?;
                 (Columns::Listed(vec![("unnest".into(), element)]), None)
             }
             Origin::Queries(parts) => self.subqueries(parts, is_optional, select)?,
         };
-        let mut source = Source { alias: entry.alias.clone(), columns, merged: Vec::new(), record };
+        let mut source =
+            ScopeTable { alias: entry.alias.clone(), columns, merged: Vec::new(), record };
         if !entry.names.is_empty() {
             let mut all = self.all_columns(&source)?;
             if entry.names.len() > all.len() {
@@ -243,8 +212,8 @@ impl Resolver<'_> {
     fn merge_columns(
         &mut self,
         entry: &Entry,
-        earlier: &mut [Source],
-        new: &mut Source,
+        earlier: &mut [ScopeTable],
+        new: &mut ScopeTable,
     ) -> Result<Vec<Term>> {
         let mut tests = Vec::new();
         for name in entry.using.clone().map_or_else(|| self.names_of(new), Ok)? {
@@ -269,7 +238,7 @@ impl Resolver<'_> {
         Ok(tests)
     }
 
-    fn all_columns(&mut self, source: &Source) -> Result<Vec<(String, Term)>> {
+    fn all_columns(&mut self, source: &ScopeTable) -> Result<Vec<(String, Term)>> {
         match &source.columns {
             Columns::Listed(all) => {
                 all.iter().map(|(name, term)| Ok((name.clone(), self.copy(term)?))).collect()
@@ -287,7 +256,7 @@ impl Resolver<'_> {
     pub(super) fn expand(
         &mut self,
         star: &Star,
-        place: Place,
+        place: NameContext,
         select: &mut Select,
     ) -> Result<Vec<(String, Term)>> {
         let sources: Vec<_> = place

@@ -8,8 +8,8 @@ use brc_common::plan::Frame;
 
 use super::Resolver;
 use crate::Result;
-use crate::select::{Relation, Rows, Select, Shape, Sorting};
-use crate::term::{Call, Form, Over, Term};
+use crate::select::{Relation, Rows, Select, Shape};
+use crate::term::{Call, Form, Over, Sorting, Term};
 
 fn is_unnest(term: &Term) -> bool {
     term.as_call("unnest").is_some()
@@ -18,6 +18,19 @@ fn is_unnest(term: &Term) -> bool {
 /// Whether it can be worked out only once all groups are there.
 fn is_late(term: &Term) -> bool {
     is_unnest(term) || term.window().is_some()
+}
+
+/// Whether it is made of some calls and of numbers alone, as `avg(x) OVER () * 3` is. Worked out in the stage of those
+/// calls, it has their exact quotients.
+fn is_arithmetic_of(term: &Term, is_call: &dyn Fn(&Term) -> bool) -> bool {
+    const OPERATORS: [&str; 7] = ["+", "-", "*", "/", "round", "floor", "ceil"];
+    match &term.form {
+        _ if is_call(term) => true,
+        Form::Call(call) if OPERATORS.contains(&call.name.as_str()) => {
+            call.parts().all(|part| is_arithmetic_of(part, is_call))
+        }
+        form => matches!(form, Form::Number(_)),
+    }
 }
 
 impl Resolver<'_> {
@@ -83,10 +96,10 @@ impl Resolver<'_> {
     }
 
     fn take_groups(&mut self, select: &mut Select, sets: Option<&[Vec<usize>]>) -> Result<()> {
-        let is_moved = |term: &Term| {
-            !term.has(&is_late)
-                && term.has(&|part| part.is_aggregate() || part.relation().is_some())
-        };
+        let keys = select.group_by.clone().unwrap_or_default();
+        let is_of_group =
+            |part: &Term| part.is_aggregate() || part.relation().is_some() || keys.contains(part);
+        let is_moved = |term: &Term| !term.has(&is_late) && term.has(&is_of_group);
         self.stack(select, &is_moved, |inner| match sets {
             Some(sets) => sets.iter().map(|set| of_set(inner.clone(), set)).collect(),
             None => vec![inner],
@@ -110,11 +123,12 @@ impl Resolver<'_> {
                 .cloned()
         };
         while let Some(Over { partition, order, .. }) = next(select) {
+            let is_own = |term: &Term| {
+                term.window()
+                    .is_some_and(|own| (&own.partition, &own.order) == (&partition, &order))
+            };
             let is_moved = |term: &Term| {
-                term.relation().is_some()
-                    || term
-                        .window()
-                        .is_some_and(|own| (&own.partition, &own.order) == (&partition, &order))
+                term.relation().is_some() || (term.has(&is_own) && is_arithmetic_of(term, &is_own))
             };
             let order_by = partition
                 .iter()

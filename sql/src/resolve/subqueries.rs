@@ -1,6 +1,6 @@
 //! Runs the subqueries within expressions, and puts their values in their place.
 
-use super::names::Scope;
+use super::scope::Scope;
 use super::{Resolved, Resolver};
 use crate::Result;
 use crate::query::Query;
@@ -11,14 +11,16 @@ use crate::term::{Call, Form, Shared, Term};
 impl Resolver<'_> {
     /// Leaves any other call as it is.
     pub(super) fn run_subquery(&mut self, call: &mut Call, scope: &Scope) -> Result<()> {
-        let Some(Term { form: Form::Subquery(Shared(query)), .. }) =
+        let Some(Term { form: Form::Subquery(index), .. }) =
             call.arguments.pop_if(|last| matches!(last.form, Form::Subquery(_)))
         else {
             return Ok(());
         };
         let shown = (std::mem::take(&mut self.is_raw), std::mem::take(&mut self.shows_all));
-        let (mut select, is_one_value) =
-            (self.select_of(&query, call, scope)?, call.name == "value of query");
+        let (mut select, is_one_value) = (
+            self.select_of(&self.subqueries[index].clone(), call, scope)?,
+            call.name == "value of query",
+        );
         (self.is_raw, self.shows_all) = shown;
         if call.arguments.is_empty() {
             select.limit = Some(select.limit.unwrap_or(u64::MAX).min(1 + u64::from(is_one_value)));
@@ -34,7 +36,7 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// For `EXISTS`, its items are its sides of the equalities with the outer query, whose sides the call gets.
+    /// `EXISTS (FROM u WHERE u.a = t.b)` becomes `SELECT u.a FROM u`, and the call gets `t.b` as the value to look for.
     fn select_of(&mut self, query: &Query, call: &mut Call, scope: &Scope) -> Result<Select> {
         if call.name != "rows of query" {
             let Resolved { select, names } = self.query(query, Some(scope))?;

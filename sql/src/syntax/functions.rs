@@ -11,8 +11,7 @@ use sqlparser::parser::Parser;
 
 use super::Lowering;
 use crate::Result;
-use crate::select::Sorting;
-use crate::term::{Call, Form, Over, Term, identifier, listed, unsupported};
+use crate::term::{Call, Over, Sorting, Term, identifier, listed, unsupported};
 
 impl Lowering<'_> {
     pub(super) fn function(self, function: &ast::Function) -> Result<Term> {
@@ -74,7 +73,7 @@ impl Lowering<'_> {
             (name, true) => return unsupported(&format!("IGNORE NULLS in {name}() is")),
             _ => call.name,
         };
-        Ok(Term { shown, form: Form::Call(call.into()) })
+        Ok(Term { shown, form: self.expanded(call)? })
     }
 
     fn argument(self, function: &str, argument: &FunctionArg) -> Result<Term> {

@@ -7,7 +7,7 @@ use sqlparser::ast::{
 
 use super::Lowering;
 use crate::Result;
-use crate::term::{Form, MAX_DEPTH, Shared, Step, Term, identifier, listed, too_deep, unsupported};
+use crate::term::{Form, MAX_DEPTH, Step, Term, identifier, listed, too_deep, unsupported};
 
 impl Lowering<'_> {
     pub(super) fn term(self, expr: &Expr) -> Result<Term> {
@@ -56,6 +56,14 @@ impl Lowering<'_> {
                 *negated,
                 Term::call("is in query", [one(value)?, inner.subquery(query)?], expr.to_string()),
             ),
+            Expr::AnyOp { left, compare_op: BinaryOperator::Eq, right, .. } => match &**right {
+                Expr::Subquery(query) => Term::call(
+                    "is in query",
+                    [one(left)?, inner.subquery(query)?],
+                    expr.to_string(),
+                ),
+                list => Term::call("list_contains", [one(list)?, one(left)?], expr.to_string()),
+            },
             Expr::AtTimeZone { timestamp, time_zone } => {
                 named("timezone", vec![one(time_zone)?, one(timestamp)?])
             }
@@ -66,7 +74,10 @@ impl Lowering<'_> {
     }
 
     fn subquery(self, query: &ast::Query) -> Result<Term> {
-        Ok(Form::Subquery(Shared(self.query(query)?.into())).into())
+        let query = self.query(query)?.into();
+        let mut all = self.subqueries.borrow_mut();
+        all.push(query);
+        Ok(Form::Subquery(all.len() - 1).into())
     }
 
     pub(super) fn all<'a>(self, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Term>> {
@@ -362,6 +373,7 @@ fn binary(operator: &BinaryOperator, left: Term, right: Term) -> Result<Term> {
             let is_negated = matches!(operator, PGRegexNotMatch | PGRegexNotIMatch);
             return Ok(negated_if(is_negated, named("regexp_matches", parts.collect())));
         }
+        BitwiseXor | PGExp => return Err("^ is not supported; write pow(a, b)".into()),
         NotEq => "!=".into(),
         HashArrow | Arrow => "->".into(),
         HashLongArrow => "||".into(),

@@ -4,6 +4,7 @@ mod from;
 mod functions;
 mod lower;
 mod queries;
+mod shorthands;
 mod tokens;
 
 use std::cell::RefCell;
@@ -26,6 +27,7 @@ struct Lowering<'a> {
     windows: &'a [NamedWindowDefinition],
     /// All that have been met.
     tables: &'a RefCell<Vec<Table>>,
+    subqueries: &'a RefCell<Vec<Rc<Query>>>,
 }
 
 #[derive(Clone)]
@@ -45,14 +47,30 @@ impl Lowering<'_> {
     }
 }
 
-/// With its tables and its words.
-pub fn read(text: &str) -> Result<(Query, Vec<Table>, Vec<String>)> {
-    let ((statements, words), tables) = (tokens::parse(text)?, RefCell::default());
+/// A statement, as it was written.
+#[derive(Debug)]
+pub struct Written {
+    pub query: Query,
+    /// Those within expressions, by the indexes that their terms have.
+    pub subqueries: Vec<Rc<Query>>,
+    /// Each once.
+    pub tables: Vec<Table>,
+    /// All its words that may be names, in lower case.
+    pub words: Vec<String>,
+}
+
+pub fn read(statement: &str) -> Result<Written> {
+    let (statements, words) = tokens::parse(statement)?;
+    let (tables, subqueries) = (&RefCell::default(), &RefCell::default());
     let query = match &statements[..] {
         [ast::Statement::Query(query)] => {
-            Lowering { depth: 0, statement: text, named: &[], windows: &[], tables: &tables }
+            Lowering { depth: 0, statement, named: &[], windows: &[], tables, subqueries }
                 .query(query)
         }
+        [ast::Statement::Explain { .. } | ast::Statement::ExplainTable { .. }] => Err(
+            "DESCRIBE and EXPLAIN are not supported; `brc-coord describe FILE` shows the columns"
+                .into(),
+        ),
         [_] => unsupported("other statements than SELECT are"),
         [] => {
             Err("there is no statement; give one such as 'SELECT k, sum(v) FROM t GROUP BY k'"
@@ -60,5 +78,5 @@ pub fn read(text: &str) -> Result<(Query, Vec<Table>, Vec<String>)> {
         }
         _ => unsupported("several statements are"),
     }?;
-    Ok((query, tables.into_inner(), words))
+    Ok(Written { query, subqueries: subqueries.take(), tables: tables.take(), words })
 }

@@ -14,8 +14,8 @@ use super::{Lowering, Named};
 use crate::Result;
 use crate::host::Table;
 use crate::query::{Query, Star};
-use crate::select::{Select, Sorting};
-use crate::term::{Form, Term, unsupported};
+use crate::select::Select;
+use crate::term::{Form, Sorting, Term, unsupported};
 
 /// Each set of keys reads the input once.
 const MAX_SETS: usize = 64;

@@ -44,6 +44,15 @@ pub fn parse(text: &str) -> Result<(Vec<ast::Statement>, Vec<String>)> {
             {
                 return unsupported("PIVOT and UNPIVOT are");
             }
+            Token::Word(word)
+                if word.quote_style.is_none()
+                    && words == 0
+                    && word.value.eq_ignore_ascii_case("summarize") =>
+            {
+                return Err(
+                    "SUMMARIZE is not supported; `brc-coord describe FILE` does the same".into()
+                );
+            }
             _ => {}
         }
         words += usize::from(!matches!(
@@ -78,7 +87,7 @@ fn is_keyword(token: Option<&TokenWithSpan>, keyword: Keyword) -> bool {
     token.is_some_and(|own| matches!(&own.token, Token::Word(word) if word.keyword == keyword))
 }
 
-/// Puts `WHERE` into `FILTER (…)`, and makes `IN (…)` of `IN […]`.
+/// Puts `WHERE` into `FILTER (…)`, makes `IN (…)` of `IN […]`, and moves `IGNORE NULLS` behind its call.
 fn respelled(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
     let (mut all, mut are_lists): (Vec<TokenWithSpan>, Vec<bool>) = Default::default();
     for mut next in tokens.into_iter().filter(|own| !matches!(own.token, Token::Whitespace(_))) {
@@ -93,6 +102,15 @@ fn respelled(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
             Token::LBracket if is_keyword(all.last(), Keyword::IN) => {
                 are_lists.push(false);
                 next.token = Token::LParen;
+            }
+            Token::RParen
+                if let [.., treatment, nulls] = &all[..]
+                    && is_keyword(Some(nulls), Keyword::NULLS)
+                    && (is_keyword(Some(treatment), Keyword::IGNORE)
+                        || is_keyword(Some(treatment), Keyword::RESPECT)) =>
+            {
+                all.insert(all.len() - 2, next);
+                continue;
             }
             Token::LBracket => are_lists.push(true),
             Token::RBracket if are_lists.pop() == Some(false) => next.token = Token::RParen,

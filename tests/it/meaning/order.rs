@@ -110,3 +110,26 @@ fn a_column_that_the_sample_lacks_goes_by_value_through_choices_and_equality() {
     let others = late("b,2026-03-01T10:00:00Z,TRUE\n");
     selects(&others, "SELECT count_if(v = '2026-03-01 10:00:00'), count_if(w = 'true')", "1,1");
 }
+
+#[test]
+fn a_constant_is_read_as_its_column_writes_numbers() {
+    selects(
+        "k;p\na;1.000\na;999,5\na;2.500,75\n",
+        "SELECT count_if(p = '1.000'), count_if(p IN ('1.000', '999,5'))",
+        "1,2",
+    );
+}
+
+#[test]
+fn a_key_that_is_two_numbers_has_no_value() {
+    let folder = crate::support::Folder::new();
+    folder.write("a.csv", "k,v\na,\"1,200.5\"\na,\"1,500\"\n");
+    folder.write("b.csv", "k;v\nb;2,25\nb;1,500\n");
+    folder.coord(&["sql", "SELECT v + 0 GROUP BY v", "a.csv", "b.csv"]).fails(1, &["1,500"]);
+}
+
+#[test]
+fn a_filter_that_meets_a_word_shows_that_markers_were_text() {
+    let content = format!("k,v\n{}b,NA\nb,EU\n", super::many("a,\n"));
+    ask(&content, &["run", "-f", "v", "-a", "count", "--where", "v != EU"]).fails(1, &["--na"]);
+}

@@ -85,3 +85,75 @@ fn what_is_not_rational_is_rounded_once() {
     let want = "a,b,c,d,e\n1.41421356237309505,2.30258509299404568,2.71828182845904524,3,3.375";
     prints(&shop(), &[statement], want);
 }
+
+#[test]
+fn keys_of_two_tables_are_equal_by_one_rule() {
+    let folder = Folder::new();
+    folder.write("n.csv", "id,v\n1,a\n2,b\n10,c\n");
+    folder.write("w.csv", "id,x\n1.0,1\n010,2\nunknown,3\n");
+    folder.write("s.json", "{\"id\":\"1.10\"}\n{\"id\":\"1.1\"}\n");
+    for statement in [
+        "SELECT v FROM 'n.csv' JOIN 'w.csv' USING (id) ORDER BY v",
+        "SELECT v FROM 'n.csv' WHERE id IN (SELECT id FROM 'w.csv')",
+        "SELECT v FROM 'n.csv' WHERE EXISTS (FROM 'w.csv' WHERE w.id = n.id)",
+    ] {
+        prints(&folder, &[statement], "v\na\nc");
+    }
+    for test in ["IN", "="] {
+        let statement = format!("FROM 's.json' WHERE id {test} (FROM 's.json' LIMIT 1)");
+        prints(&folder, &[&statement], "id\n1.10");
+    }
+}
+
+#[test]
+fn two_currencies_are_neither_added_nor_matched() {
+    let folder = Folder::new();
+    folder.write("eu.csv", "amount,x\n€9,1\n");
+    folder.write("us.csv", "amount,y\n$9,1\n");
+    for statement in [
+        "SELECT sum(amount) FROM (FROM 'eu.csv' UNION ALL FROM 'us.csv')",
+        "FROM 'eu.csv' JOIN 'us.csv' USING (amount)",
+    ] {
+        folder.coord(&["sql", statement]).fails(2, &["currencies"]);
+    }
+}
+
+#[test]
+fn windows_are_exact_and_go_by_value() {
+    let folder = Folder::new();
+    folder.write("t.csv", "id,x,k\n1,1,a\n2,0,a\n3,0.0,b\n4,,a\n5,,b\n6,,a\n");
+    let statement = "SELECT floor(avg(x) OVER () * 3) AS one, count(*) OVER (PARTITION BY x) AS n, \
+        mode(k) OVER (ORDER BY id ROWS 3 PRECEDING) AS k FROM 't.csv' QUALIFY id IN (3, 6) ORDER BY id";
+    prints(&folder, &[statement], "one,n,k\n1,2,a\n1,3,b");
+    answers(
+        "SELECT 'x' AS c, count(*) AS n FROM shops GROUP BY ROLLUP (c) ORDER BY c",
+        "c,n\nx,3\n,3",
+    );
+}
+
+#[test]
+fn a_limit_holds_within_the_pairs_of_one_batch() {
+    let (folder, rows) = (Folder::new(), (0..300).map(|row| format!("{row},1\n")));
+    folder.write("t.csv", format!("id,k\n{}", rows.collect::<String>()));
+    let pairs = "SELECT a.id + b.id AS s FROM 't.csv' a JOIN 't.csv' b USING (k)";
+    for (rest, want) in
+        [("LIMIT 2 OFFSET 299", "s\n299\n1\n"), ("ORDER BY s DESC LIMIT 2", "s\n598\n597\n")]
+    {
+        assert_eq!(folder.coord(&["sql", &format!("{pairs} {rest}")]).ok(), want);
+    }
+}
+
+#[test]
+fn shorthands_and_lists_mean_what_they_do_in_duckdb() {
+    let statement = "SELECT [1] || [2] AS l, list_max([9, 10]) AS m, yearweek(DATE '2026-01-01') AS w, \
+        parse_filename('a/b.c') AS f, epoch_us(to_minutes(1)) AS u, 2 = ANY([1, 2]) AS a";
+    prints(&shop(), &[statement], "l,m,w,f,u,a\n\"[1,2]\",10,202601,b.c,60000000,true");
+    answers(
+        "SELECT regr_slope(2 * id + 1, id) AS s, regr_intercept(2 * id + 1, id) AS i, weighted_avg(id, id) AS w FROM orders WHERE id < 4",
+        "s,i,w\n2,1,2.33333333333333",
+    );
+    answers(
+        "SELECT last_value(price IGNORE NULLS) OVER (ORDER BY id) AS p FROM orders QUALIFY id = 5",
+        "p\n7.5",
+    );
+}

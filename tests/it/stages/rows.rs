@@ -87,3 +87,21 @@ fn nested_repeats_are_shared() {
     let ranges = (0..20).fold("id".into(), |inner, _| format!("({inner} BETWEEN 1 AND 2)::INT"));
     answers(&format!("SELECT sum({ranges}) AS s FROM orders"), "s\n2");
 }
+
+#[test]
+fn a_star_has_the_fields_that_a_log_has() {
+    let folder = Folder::new();
+    folder.write(
+        "a.log",
+        "1.2.3.4 - - [10/Oct/2023:13:55:36 -0700] \"GET / HTTP/1.1\" 200 5 \"-\" \"curl\"\n",
+    );
+    let done = folder.coord(&["sql", "FROM log", "a.log"]);
+    assert!(done.ok().starts_with("client,") && !done.stdout.contains("vhost"), "{}", done.stdout);
+}
+
+#[test]
+fn a_column_that_is_declared_as_text_has_no_markers() {
+    let statement =
+        "SELECT price FROM read_csv('orders.csv', all_varchar = true) WHERE id IN ('1', '5')";
+    prints(&shop(), &[statement], "price\n12.00\nNA");
+}

@@ -465,6 +465,7 @@ fn two_parts_of_a_log_do_not_both_go_on_from_its_counted_text() {
     let folder = Folder::new();
     folder.write("logs/app.log", log(0..50));
     gives(&folder, &["logs"], 50, 50);
+    append(&folder, "logs/app.log", &rows(50..60));
     folder.write("logs/app.log.1", log(0..80));
     is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 80);
 
@@ -488,4 +489,41 @@ fn a_merge_looks_for_a_lost_text_in_the_archive_of_another() {
     folder.write("all.gz", gzip(&bytes(&folder, "all")));
     ["part", "all"].iter().for_each(|name| remove(&folder, name));
     folder.coord(&["merge", "part.state", "all.state"]).fails(3, &["counted twice"]);
+}
+
+#[test]
+fn a_snapshot_of_hard_links_does_not_hide_a_rotation() {
+    let folder = Folder::new();
+    let log_file = folder.write("logs/app.log", log(0..40));
+    gives(&folder, &["logs"], 40, 40);
+    std::fs::create_dir(folder.path().join("snapshot")).unwrap();
+    std::fs::hard_link(log_file, folder.path().join("snapshot/app.log")).unwrap();
+    folder.write("logs/app.log.1.gz", gzip(log(0..40).as_bytes()));
+    remove(&folder, "logs/app.log");
+    folder.write("logs/app.log", log(40..45));
+    gives(&folder, &["logs"], 45, 5);
+}
+
+#[test]
+fn an_archive_under_a_passing_name_is_not_added_to_its_original() {
+    let folder = Folder::new();
+    folder.write("logs/current", log(0..40));
+    gives(&folder, &["logs"], 40, 40);
+    rename(&folder, "logs/current", "logs/@40.u");
+    folder.write("logs/@40.t", gzip(log(0..40).as_bytes()));
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 40);
+}
+
+#[test]
+fn the_cure_for_a_restored_folder_names_each_of_its_files() {
+    let folder = Folder::new();
+    let fill = || {
+        [("logs/app.log.1", 0..30), ("logs/app.log", 30..70)]
+            .map(|(name, rows)| folder.write(name, log(rows)))
+    };
+    fill();
+    gives(&folder, &["logs"], 70, 70);
+    rename(&folder, "logs", "logs.old");
+    fill();
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 70);
 }

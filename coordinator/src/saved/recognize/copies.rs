@@ -287,7 +287,7 @@ impl Recognition<'_> {
     }
 
     /// All of `copy`, if `original` starts with that.
-    fn copied_part(&self, copy: usize, original: usize) -> Result<Option<Prefix>> {
+    pub(super) fn copied_part(&self, copy: usize, original: usize) -> Result<Option<Prefix>> {
         let (copy, original) = (&self.files[copy], &self.files[original]);
         // The hashes of a counted file's first lines may end before the file does.
         if !proof::starts_as(&original.start, &copy.start)

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use brc_common::Result;
 use brc_common::saved::{Claim, Why};
 
+use super::claims::Until;
 use super::resemblance::{Lost, Resemblance};
 use super::succession::{FEW_ROWS, is_copy_of_version_1, was_rotated};
 use super::{File, Recognition, Role, Verdict, holder_path, is_whole_holder};
@@ -15,6 +16,12 @@ use crate::saved::proof::{self, end_of, row_lines};
 
 /// Two files that start with so much alike, under one name, are taken for one that was edited.
 const TELLING_START_BYTES: u64 = 4 << 10;
+
+/// The log that a file is a part of, and its path without the last ending, which an archive that is being made may share.
+fn logs_of(file: &File) -> [(PathBuf, Vec<u8>); 2] {
+    let LogName { folder, stem, .. } = &file.name;
+    [(folder.clone(), stem.clone()), (file.listed.path.with_extension(""), Vec::new())]
+}
 
 impl Recognition<'_> {
     pub(super) fn raise_doubts(&mut self, allows_replaced: bool) -> Result<()> {
@@ -109,7 +116,7 @@ impl Recognition<'_> {
             let is_emptied = matches!(file.role, Role::Rowless)
                 && !file.name.is_rotated()
                 && gone.contains(&file.listed.path);
-            if is_emptied || grown.contains_key(&name) {
+            if is_emptied || (file.is_input() && grown.contains_key(&name)) {
                 self.doubt(index, Why::Replaced { now: grown.get(&name).cloned() }, None);
             }
         }
@@ -291,13 +298,16 @@ impl Recognition<'_> {
             if let Some(holder) =
                 fate.holder.filter(|_| text.start.len() > FEW_ROWS && !was_rotated(text))
             {
-                let LogName { folder, stem, .. } = &self.files[holder].name;
-                by_log.entry((folder.clone(), stem.clone())).or_default().push((index, holder));
+                for log in logs_of(&self.files[holder]) {
+                    by_log.entry(log).or_default().push((index, holder));
+                }
             }
         }
         for index in self.files_that(|file| file.may_be_known() && !by_log.is_empty()) {
-            let log = (self.files[index].name.folder.clone(), self.files[index].name.stem.clone());
-            for &(text, holder) in by_log.get(&log).into_iter().flatten() {
+            let logs = logs_of(&self.files[index]);
+            let is_packed = self.files[index].extent() == u64::MAX;
+            let logs = &logs[..1 + usize::from(is_packed)];
+            for &(text, holder) in logs.iter().filter_map(|log| by_log.get(log)).flatten() {
                 let (file, own) = (&self.files[index], &self.texts[text]);
                 let is_witness = |other| ![index, holder].contains(&self.original_of(other));
                 if !self.doubts.contains_key(&index)
@@ -305,7 +315,16 @@ impl Recognition<'_> {
                     && let Some((all, _)) = self.find_text(&file.listed, own)?
                     && !self.is_commonplace(own, all, is_witness)?
                 {
-                    let lines = file.opened().map(|opened| opened.header_lines + row_lines(own));
+                    let mut lines =
+                        file.opened().map(|opened| opened.header_lines + row_lines(own));
+                    // This run counts the rest of the holder, so the rows that they share there are counted too.
+                    if let Some(opened) = self.files[holder].opened()
+                        && let Some(shared) = self.copied_part(holder, index)?
+                    {
+                        let (all, _) =
+                            self.take_stock(holder, opened.blank, Until::Byte(shared.bytes))?;
+                        lines = lines.max(Some(all.header_lines + row_lines(&all)));
+                    }
                     self.doubt(index, Why::StartsAlike(self.files[holder].shown_name()), lines);
                 }
             }

@@ -98,8 +98,23 @@ impl Recognition<'_> {
         });
         for pair in pairs {
             // Two files that are on the disk together are two, unless they turn out to be copies.
-            if self.files[pair.file].is_new() && self.seek_holder(pair.text)?.is_none() {
+            if !self.files[pair.file].is_new() {
+                continue;
+            }
+            let Some(holder) = self.seek_holder(pair.text)? else {
                 self.judge(pair)?;
+                continue;
+            };
+            // The counted file may live on in another folder, as in a snapshot of hard links, and its log go on here.
+            let (file, holder) = (&self.files[pair.file], &self.files[holder]);
+            if !holder.is_input() && holder.name.folder != file.name.folder {
+                match pair.kinship {
+                    Kinship::Rotated => self.judge(pair)?,
+                    Kinship::Synced | Kinship::SamePath if file.name.is_rotated() => {
+                        self.doubt_pair(&pair)
+                    }
+                    _ => {}
+                }
             }
         }
         Ok(())
@@ -108,8 +123,8 @@ impl Recognition<'_> {
     fn orphans(&self) -> Orphans {
         let mut orphans = Orphans::default();
         for (index, text) in self.texts.iter().enumerate() {
-            let Some(&start) = text.start.last().filter(|_| self.fates[index].holder.is_none())
-            else {
+            let is_held = self.fates[index].holder.is_some_and(|file| self.files[file].is_input());
+            let Some(&start) = text.start.last().filter(|_| !is_held) else {
                 continue;
             };
             let end = Prefix { bytes: end_of(text), hash: proof::end_hash(text) };
@@ -177,7 +192,8 @@ impl Recognition<'_> {
     }
 
     /// The less a file's name has to do with a text's, the more the text itself must tell.
-    fn judge(&mut self, Pair { kinship, file, text, held, has_more }: Pair) -> Result<()> {
+    fn judge(&mut self, pair: Pair) -> Result<()> {
+        let Pair { kinship, file, text, held, has_more } = pair;
         let own = &self.texts[text];
         let is_witness =
             |other| matches!(self.lineage_of(other), Lineage::Counted(other) if other != text);
@@ -201,17 +217,22 @@ impl Recognition<'_> {
             self.assign(file, text, held, has_more);
             self.files[file].is_renamed_freely = kinship == Kinship::Unrelated;
         } else {
-            let header_lines = self.files[file].opened().map_or(0, |opened| opened.header_lines);
-            let doubt = Doubt {
-                file: self.files[file].shown_name(),
-                why: Why::StartsAlike(shown_name(own)),
-                surplus_lines: 0,
-                counted_lines: has_more.then(|| header_lines + row_lines(own)),
-            };
-            self.doubts.entry(file).or_insert(doubt);
-            self.resembled.entry(file).or_default().push(text);
+            self.doubt_pair(&pair);
         }
         Ok(())
+    }
+
+    fn doubt_pair(&mut self, &Pair { file, text, has_more, .. }: &Pair) {
+        let own = &self.texts[text];
+        let header_lines = self.files[file].opened().map_or(0, |opened| opened.header_lines);
+        let doubt = Doubt {
+            file: self.files[file].shown_name(),
+            why: Why::StartsAlike(shown_name(own)),
+            surplus_lines: 0,
+            counted_lines: has_more.then(|| header_lines + row_lines(own)),
+        };
+        self.doubts.entry(file).or_insert(doubt);
+        self.resembled.entry(file).or_default().push(text);
     }
 
     /// Finds the files that are all that is left of a copy that lacks the end of its text.

@@ -17,6 +17,7 @@ use super::evidence::Evidence;
 use super::head::{Head, Reading, Sniffed};
 use super::sample::VOTERS;
 use super::{hints, outside, preamble};
+use crate::format::line;
 use crate::format::list::format_of;
 use crate::format::named::without_lead;
 use crate::format::record::{BYTE_ORDER_MARK, Kind, Next, Record};
@@ -164,6 +165,16 @@ fn names<'a>(grammar: &Grammar, lines: impl Iterator<Item = &'a [u8]>) -> Vec<St
         .collect()
 }
 
+/// Of a format with variants, the names of those that the first lines have. Few access logs have a `vhost`.
+fn names_in_use(layout: &Layout, text: &[u8]) -> Option<Vec<String>> {
+    let Grammar::Lines(templates) = &layout.grammar else { return None };
+    let lines = text.split(|&byte| byte == layout.dialect.line_end).map(without_cr).take(VOTERS);
+    let fits = lines.filter_map(|own| line::fit(templates.iter(), without_lead(own)).ok());
+    let used: BTreeSet<usize> = fits.map(|fit| fit.template).collect();
+    let grammar = Grammar::Lines(used.iter().map(|&index| templates[index].clone()).collect());
+    (!used.is_empty()).then(|| names(&grammar, std::iter::empty()))
+}
+
 impl Log {
     pub fn has(&self, name: &str) -> bool {
         self.names.iter().any(|own| own == name.trim())
@@ -249,6 +260,7 @@ impl Log {
         let evidence = Evidence::gather(&rows, &layout, question.time_format.as_ref());
 
         let header = selection.columns().map(|column| column.name.clone()).collect();
+        let names = names_in_use(&layout, &text).unwrap_or(names);
         let reading =
             Reading { layout: Some(layout), skipped_bytes: skipped_bytes as u64, skipped_lines };
         Ok(Sniffed {

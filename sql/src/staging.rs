@@ -1,13 +1,10 @@
 //! Makes a stage of each resolved select. Offers go up from the files, and then demands come down from the result.
 
-mod offers;
-
 use brc_common::plan::{Decimals, Expr, Given, Held, Lookup, Operator, Source, Stage};
 use brc_common::question::{Found, Question, Wanted};
-pub use offers::{Demands, Offer, Read};
 
 use crate::Result;
-use crate::binder::Binder;
+use crate::binder::{Binder, Demands, Offer, Read};
 use crate::host::Host;
 use crate::planning::guessed_day_orders;
 use crate::select::{Rows, Select};

@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use brc_common::plan::{Decimals, Expr, Held, Sampled};
 use brc_common::scalar::{Storage, Type};
 
+use super::numbered::Numbered;
+use super::types::{BY_RANK, type_name};
 use crate::Result;
-use crate::binder::{BY_RANK, Numbered, type_name};
 
 #[derive(Clone)]
 pub struct Offer {
@@ -32,7 +33,7 @@ pub struct Offer {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Read {
-    /// Of an open column. It stands for the same with that column in the place of column 0.
+    /// How an open column is read, written for column 0: `Number(0)` asks for its cells as numbers.
     Like(Expr),
     As(Type),
 }
@@ -57,7 +58,12 @@ fn is_of_values(sampled: &Sampled) -> bool {
 impl Offer {
     /// The type that it has where no use tells one.
     pub fn own_type(&self) -> Type {
-        if self.is_open && self.of == Type::Any { Type::Name } else { self.of }
+        match self.sampled.as_ref().filter(|_| self.is_open) {
+            _ if self.is_open && self.of == Type::Any => Type::Name,
+            // JSON says that `"1.10"` is a string.
+            Some(own) if own.of == Type::Number && own.oddities.quoted_numbers => Type::Text,
+            _ => self.of,
+        }
     }
 
     /// For a column that has the rows of both.
@@ -67,6 +73,13 @@ impl Offer {
             return Ok(Self { name: self.name, ..other });
         } else if is_null(&other) {
             return Ok(self);
+        }
+        if self.sampled.iter().zip(&other.sampled).any(|(ours, theirs)| ours.has_other_unit(theirs))
+        {
+            return Err(format!(
+                "the column {} of a UNION has two currencies or units; ::DOUBLE takes only their numbers",
+                self.name
+            ));
         }
         self.may_have_offsets |= other.may_have_offsets;
         self.is_key &= other.is_key;
