@@ -2,12 +2,13 @@
 //!
 //! Under a limit, it drops a row as soon as that cannot be among the first.
 
+use brc_common::Decimal;
 use brc_common::plan::{ColumnType, Plan};
 use brc_common::scalar::order::Direction;
 use brc_common::scalar::{Datum, Type};
-use brc_common::table::Cell;
 use brc_common::table::records::{Entry, key_of, read_record, sort, write_record};
-use brc_common::{Decimal, Value};
+use brc_common::table::{Cell, write_exact};
+use brc_common::text::append;
 
 use crate::batch::{Place, RowSet, Vector};
 use crate::finish::write_datum;
@@ -124,7 +125,7 @@ impl RowSink {
             if block.is_empty() {
                 block.reserve(left.min(BLOCK_BYTES));
             }
-            block.extend_from_slice(record);
+            append(block, record);
             left -= record.len();
         }
         self.records.clear();
@@ -181,10 +182,14 @@ impl RowSink {
     fn write_key(&mut self, values: &[Vector], row: usize, place: Place) -> bool {
         let (key, mut partition_bytes) = (&mut self.key, 0);
         for (count, (direction, values)) in (1..).zip(self.criteria.iter().zip(values)) {
-            let value = values.datum(row);
-            direction.write(&value, key);
+            match values {
+                Vector::Numbers(own) if own.short.contains(row) && own.scales[row] == 0 => {
+                    direction.write_whole(own.mantissas[row], key)
+                }
+                _ => direction.write(&values.datum(row), key),
+            }
             if self.bound.as_ref().is_some_and(|bound| key.iter().gt(bound)) {
-                if let (1, Datum::Number(number)) = (count, value) {
+                if let (1, Datum::Number(number)) = (count, values.datum(row)) {
                     let is_better = |old: &Decimal| (number > *old) == direction.is_descending;
                     self.threshold = self
                         .threshold
@@ -222,14 +227,28 @@ impl Sink for RowSink {
             }
             self.row.clear();
             for (values, of) in outputs.iter().zip(&self.columns) {
-                match (values.datum(row), of) {
-                    (Datum::Text(text), ColumnType::Text | ColumnType::Name) => {
-                        Cell::Text(&text).write(&mut self.row)
+                match (values, of) {
+                    (Vector::Texts(cells, present), ColumnType::Text | ColumnType::Name)
+                        if present.contains(row) =>
+                    {
+                        Cell::Text(cells.get(row)).write(&mut self.row)
                     }
-                    (Datum::Number(number), ColumnType::Integer | ColumnType::Decimal { .. }) => {
-                        brc_common::table::write_value(&Value::Exact(number), &mut self.row)
+                    (Vector::Numbers(own), ColumnType::Integer | ColumnType::Decimal { .. })
+                        if own.short.contains(row) && own.scales[row] >= 0 =>
+                    {
+                        write_exact(
+                            &Decimal::new(own.mantissas[row].into(), own.scales[row] as u32),
+                            &mut self.row,
+                        )
                     }
-                    (value, _) => write_datum(value, of, false, &mut self.row),
+                    (Vector::Numbers(own), _)
+                        if own.long.is_empty()
+                            && own.huge.is_empty()
+                            && !own.short.contains(row) =>
+                    {
+                        Cell::Null.write(&mut self.row)
+                    }
+                    _ => write_datum(values.datum(row), of, false, &mut self.row),
                 }
             }
             self.entries.push(Entry { rank: row as u64, start: self.records.len() });

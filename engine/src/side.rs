@@ -9,10 +9,13 @@ use brc_common::table::records::records;
 use brc_common::table::{Cell, cells};
 use brc_common::{Decimal, Scaled};
 use hashbrown::HashTable;
+use prefetch_index::prefetch_index;
 
 use crate::batch::{Cells, ROWS, RowSet};
 use crate::table::KeyHasher;
 
+/// So many bytes fit in a slot.
+pub const SHORT_TEXT: usize = 14;
 /// In place of an id.
 const NONE: u32 = u32::MAX;
 
@@ -40,6 +43,8 @@ pub enum Slot {
         start: usize,
         length: u32,
     },
+    /// Its bytes, and how many of them count. It saves a second miss of the cache.
+    ShortText([u8; SHORT_TEXT], u8),
 }
 
 impl Side {
@@ -56,6 +61,10 @@ impl Side {
     pub fn push(&mut self, value: Datum) {
         let slot = match value {
             Datum::Null | Datum::Ratio(_) => Slot::Null,
+            Datum::Text(text) if text.len() <= SHORT_TEXT => Slot::ShortText(
+                std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)),
+                text.len() as u8,
+            ),
             Datum::Text(text) => {
                 brc_common::text::append(&mut self.texts, &text);
                 Slot::Text { start: self.texts.len() - text.len(), length: text.len() as u32 }
@@ -130,6 +139,8 @@ pub struct Lookup {
 
 /// The rows of one key, which lies among the keys.
 struct Chain {
+    /// The first bytes of the key, padded with zeros. Most keys have no more.
+    head: u128,
     start: u32,
     length: u32,
     first: u32,
@@ -141,6 +152,17 @@ impl Chain {
     fn key<'a>(&self, keys: &'a [u8]) -> &'a [u8] {
         &keys[self.start as usize..][..self.length as usize]
     }
+}
+
+const HEAD_BYTES: usize = size_of::<u128>();
+
+fn padded(key: &[u8]) -> [u8; HEAD_BYTES] {
+    std::array::from_fn(|index| key.get(index).copied().unwrap_or(0))
+}
+
+#[inline(always)]
+fn head_of(bytes: &[u8; HEAD_BYTES], length: usize) -> u128 {
+    u128::from_le_bytes(*bytes) & !u128::MAX.unbounded_shl(8 * length.min(HEAD_BYTES) as u32)
 }
 
 impl Lookup {
@@ -158,10 +180,19 @@ impl Lookup {
                 side.next[std::mem::replace(&mut chain.last, id) as usize] = id;
                 continue;
             }
-            let chain =
-                Chain { start: keys.len() as u32, length: key.len() as u32, first: id, last: id };
+            let chain = Chain {
+                head: head_of(&padded(key), key.len()),
+                start: keys.len() as u32,
+                length: key.len() as u32,
+                first: id,
+                last: id,
+            };
             keys.extend_from_slice(key);
             index.insert_unique(hash, chain, |chain| hasher.hash(chain.key(&keys)));
+        }
+        // Most keys are unique, and then no row need ask for its next.
+        if side.next.iter().all(|&next| next == NONE) {
+            side.next = Vec::new();
         }
         Self { side: side.into(), hasher, keys, index }
     }
@@ -171,9 +202,15 @@ impl Lookup {
         let mut hashes = [0; ROWS];
         self.hasher.hash_all(keys, rows, &mut hashes);
         rows.filter(|row| {
-            let chain =
-                self.index.find(hashes[row], |chain| chain.key(&self.keys) == keys.get(row));
-            chain.map(|chain| ids[row] = chain.first).is_some()
+            let (length, head) = (keys.length(row), head_of(keys.head(row), keys.length(row)));
+            let is_it = |chain: &Chain| {
+                (chain.head, chain.length as usize) == (head, length)
+                    && (length <= HEAD_BYTES || chain.key(&self.keys) == keys.get(row))
+            };
+            let Some(chain) = self.index.find(hashes[row], is_it) else { return false };
+            ids[row] = chain.first;
+            prefetch_index(&self.side.slots, chain.first as usize * self.side.width);
+            true
         })
     }
 }

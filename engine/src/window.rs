@@ -17,7 +17,8 @@ use std::ops::Range;
 use brc_common::plan::{Edge, Expr, Given, Program, Window, WindowCall, WindowFunction};
 use brc_common::scalar::{Datum, Refusal, Running};
 use brc_common::table::records::read_record;
-use brc_common::table::{Cell, cells, write_value};
+use brc_common::table::{Cell, cells, raw_cells, write_value};
+use brc_common::text::append;
 use brc_common::time::Zone;
 use brc_common::{Holding, Problem, Result, Value};
 
@@ -29,7 +30,7 @@ pub enum Break {
     None,
 }
 
-/// Reads the block with an index, or gives `None` past the last. ReadBlock have whole records.
+/// Reads the block with an index, or gives `None` past the last. Blocks have whole records.
 pub type ReadBlock<'a> = &'a dyn Fn(usize) -> Result<Option<Cow<'a, [u8]>>>;
 
 struct Cursor<'a> {
@@ -92,6 +93,8 @@ struct CallState<'a> {
     /// The rows in it, their statistic, and the value of that.
     frame: Option<(Range<u64>, Running)>,
     value: Option<Value>,
+    /// In place of that, the cell of another row, for `lag` and `lead`.
+    shifted: Vec<u8>,
 }
 
 impl CallState<'_> {
@@ -106,12 +109,16 @@ impl CallState<'_> {
             WindowFunction::Rank => return self.count(peers.start - partition.start + 1),
             WindowFunction::DenseRank => return self.count(*dense_rank),
             WindowFunction::Shifted(rows) => {
-                let value =
+                let (cells, column) =
                     match row.checked_add_signed(rows).filter(|other| partition.contains(other)) {
-                        Some(other) => argument(self.entering.seek(other)?.1, first),
-                        None => argument(cells, second),
+                        Some(other) => (self.entering.seek(other)?.1, first),
+                        None => (cells, second),
                     };
-                self.value = value.and_then(Datum::into_value);
+                self.shifted.clear();
+                match column.and_then(|column| raw_cells(cells).nth(column)) {
+                    Some(cell) => append(&mut self.shifted, cell),
+                    None => Cell::Null.write(&mut self.shifted),
+                }
                 return Ok(());
             }
         };
@@ -154,6 +161,19 @@ impl CallState<'_> {
         Ok(())
     }
 
+    fn datum(&self) -> Datum<'_> {
+        cells(&self.shifted).next().map_or_else(|| self.value.clone().into(), Cell::datum)
+    }
+
+    #[inline(always)]
+    fn write(&self, out: &mut Vec<u8>) {
+        match &self.value {
+            Some(value) => write_value(value, out),
+            None if self.shifted.is_empty() => Cell::Null.write(out),
+            None => append(out, &self.shifted),
+        }
+    }
+
     fn count(&mut self, count: u64) -> Result<()> {
         self.value = Some(Value::Count(count));
         Ok(())
@@ -174,6 +194,7 @@ pub fn evaluate<'a>(
         leaving: Cursor::new(blocks),
         frame: None,
         value: None,
+        shifted: Vec::new(),
     };
     let mut states: Vec<_> = window.calls.iter().map(state).collect();
     let program = |expr| Program::new(expr, zone).expect("the plan has passed its check");
@@ -181,6 +202,7 @@ pub fn evaluate<'a>(
     let [mut current, mut partitions, mut peers] = [(); _].map(|()| Cursor::new(blocks));
     let (mut at, mut out) =
         (Position { row: 0, partition: 0..0, peers: 0..0, dense_rank: 0 }, Vec::new());
+    let has_peers = window.calls.iter().any(WindowCall::needs_peers);
     let room = room / states.len().max(1);
     while let ([_, ..], own) = current.seek(at.row)? {
         if at.row == at.partition.end {
@@ -188,31 +210,29 @@ pub fn evaluate<'a>(
                 (at.row..partitions.find(at.row + 1, Break::Partition)?, 0);
         }
         if at.row == at.peers.end {
-            (at.peers, at.dense_rank) =
-                (at.row..peers.find(at.row + 1, Break::Peers)?, at.dense_rank + 1);
+            let end =
+                if has_peers { peers.find(at.row + 1, Break::Peers)? } else { at.partition.end };
+            (at.peers, at.dense_rank) = (at.row..end, at.dense_rank + 1);
         }
         states.iter_mut().try_for_each(|state| state.advance(&at, own, room))?;
-        let value_of = |expr: &Expr| match *expr {
-            Expr::Given(Given::Window { call, .. }) => Some(&states[call].value),
+        let state_of = |expr: &Expr| match *expr {
+            Expr::Given(Given::Window { call, .. }) => Some(&states[call]),
             _ => None,
         };
         out.clear();
-        for (cell, output) in cells(own).zip(&outputs) {
-            let Some(program) = output else {
-                cell.write(&mut out);
-                continue;
-            };
-            let value = match value_of(program.expr) {
-                Some(value) => Cow::Borrowed(value),
-                None => Cow::Owned(
-                    program
-                        .run::<Refusal>(&|leaf| Ok(value_of(leaf).cloned().flatten().into()))?
-                        .into_value(),
-                ),
-            };
-            match &*value {
-                Some(value) => write_value(value, &mut out),
-                None => Cell::Null.write(&mut out),
+        for (cell, output) in raw_cells(own).zip(&outputs) {
+            match output.as_ref().map(|program| (program, state_of(program.expr))) {
+                None => append(&mut out, cell),
+                Some((_, Some(state))) => state.write(&mut out),
+                Some((program, None)) => {
+                    let leaf = |leaf: &Expr| {
+                        Ok(state_of(leaf).map_or(Datum::Null, |own| own.datum().into_owned()))
+                    };
+                    match program.run::<Refusal>(&leaf)?.into_value() {
+                        Some(value) => write_value(&value, &mut out),
+                        None => Cell::Null.write(&mut out),
+                    }
+                }
             }
         }
         emit(&out)?;

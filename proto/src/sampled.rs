@@ -37,6 +37,7 @@ impl From<&Sampled> for v1::Sampled {
             decimal_comma: sampled.numbers.decimal_comma,
             thousands: sampled.numbers.thousands.clone(),
             strip: sampled.numbers.strip.clone(),
+            missing: sampled.numbers.missing.clone(),
             time_format: sampled.time_format.as_str().into(),
             has_times: sampled.has_times,
             has_open_order: sampled.has_open_order,
@@ -68,14 +69,20 @@ impl TryFrom<v1::Sampled> for Sampled {
             padding,
             ..
         } = sampled;
-        let v1::Sampled { decimal_comma, thousands, strip, word, .. } = sampled;
+        let v1::Sampled { decimal_comma, thousands, strip, missing, word, .. } = sampled;
         Ok(Self {
             is_present: sampled.is_present,
             is_json: sampled.is_json,
             of: decode_enum(&TYPES, sampled.r#type)?,
             look: decode_enum(&LOOKS, sampled.look)?,
             is_plain: sampled.is_plain,
-            numbers: NumberFormat { decimal_comma, thousands, strip, ..NumberFormat::default() },
+            numbers: NumberFormat {
+                decimal_comma,
+                thousands,
+                strip,
+                missing,
+                ..NumberFormat::default()
+            },
             time_format: decode_time_format(&sampled.time_format)?,
             has_times: sampled.has_times,
             has_open_order: sampled.has_open_order,

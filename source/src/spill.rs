@@ -136,6 +136,15 @@ impl Parcel {
         }
     }
 
+    /// Gives its room back to the store.
+    pub fn into_bytes(mut self) -> Result<Vec<u8>, Failure> {
+        if let Some(Kept { store, place: Place::Memory(bytes) }) = Arc::get_mut(&mut self.0) {
+            store.held.fetch_sub(bytes.len() as u64, Relaxed);
+            return Ok(std::mem::take(bytes).into());
+        }
+        self.read().map(Cow::into_owned)
+    }
+
     /// For bytes that are not what was kept.
     pub fn damage(&self) -> Failure {
         self.0.store.failure_of(Cause::SpillDamaged)

@@ -1,7 +1,7 @@
 //! Orders keys by what they stand for. A key is printed as it is written, but `100` must not come before `9`, nor
 //! `01/02/2026` before `31/01/2026`.
 
-use brc_common::plan::{Expr, Look, Operator, Sampled};
+use brc_common::plan::{Comparison, Expr, Look, Operator, Sampled};
 use brc_common::scalar::Type;
 use brc_common::text::excerpt;
 
@@ -22,11 +22,15 @@ pub fn ranks_of_key(
             vec![Expr::apply(function, [vec![key.clone()], spelling].concat())],
         )
     };
-    let rank = match sampled.look {
+    let markers = &sampled.numbers.missing;
+    let (mut rank, of_rank) = match sampled.look {
         _ if sampled.of == Type::Any => (Expr::apply("(order key)", [key.clone()]), Type::Text),
+        Look::Words if sampled.of == Type::Truth => (attempt("(truth)", Vec::new()), Type::Truth),
         Look::Words => return Ok(vec![(key, of)]),
         // Groups are sorted fastest by their keys as they stand, whose plain numbers need no function.
-        Look::Numbers | Look::Codes if sampled.is_plain => return Ok(vec![(key, Type::Number)]),
+        Look::Numbers | Look::Codes if sampled.is_plain && markers.is_empty() => {
+            return Ok(vec![(key, Type::Number)]);
+        }
         Look::Numbers | Look::Codes => {
             let numbers = &sampled.numbers;
             let marks = [vec![numbers.decimal_mark()], numbers.thousands.clone()]
@@ -41,7 +45,12 @@ pub fn ranks_of_key(
         ),
         Look::Times | Look::Amounts => return Err(refusal(name, sampled)),
     };
-    Ok(vec![rank, (key, of)])
+    for marker in markers {
+        let is_other =
+            key.clone().compare(Comparison::NotEqual, Expr::text(&String::from_utf8_lossy(marker)));
+        rank = rank.only_where(is_other, of_rank.storage());
+    }
+    Ok(vec![(rank, of_rank), (key, of)])
 }
 
 /// Why a column is not ordered as text, with the cure for each thing that may be meant.

@@ -64,7 +64,9 @@ impl Statement {
 fn needs_resolving(term: &Term) -> bool {
     match &term.form {
         Form::Subquery(_) => true,
-        Form::Path(steps) => resolve::may_be_line_number(steps),
+        Form::Path(steps) => {
+            resolve::may_be_line_number(steps) || resolve::numbered_name(steps).is_some()
+        }
         Form::Call(call) => {
             call.over.is_some() || ["unnest", "now", "grouping"].contains(&call.name.as_str())
         }

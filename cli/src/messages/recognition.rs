@@ -79,18 +79,18 @@ fn reason(why: &Why) -> String {
     match why {
         Why::Edited => "this was edited: it has some of the text that the state has counted of it, but not all".into(),
         Why::Replaced { now: Some(now) } => format!(
-            "the text that the state has counted under this name is now in {}, which is no input and may have more rows",
+            "the text that the state has counted under this name is now in {}, which is no input and may have more rows, as may any file that was rotated after it; a glob such as 'app.log*' gives them all",
             now.shown()
         ),
         Why::Replaced { now: None } => {
-            "this is not the text that the state has counted under its name, and no input has that text. If it was rotated, give the older file too. If each run finds a new file under this name, give --allow-replaced".into()
+            "this is not the text that the state has counted under its name, and no input has that text. If it was rotated, give the older file too, with a glob such as 'app.log*'. If each run finds a new file under this name, give --allow-replaced".into()
         }
         Why::Resembles(other) => format!(
             "this has rows of {}, which the state has counted and which is gone; it may have been joined, split or rewritten",
             name(other)
         ),
         Why::RotatedOtherwise(other) => format!(
-            "this is named as if {} had been rotated to it, but it does not have the text that the state has counted of that; the rotation may have rewritten it",
+            "this is named as if {} had been rotated to it, but it does not have the text that the state has counted of that; the rotation may have rewritten it. If the log was rotated more than once, give all of its older files too",
             name(other)
         ),
         Why::PerhapsPart(other) => format!("this is new just as {} was split, and may be a part of it", name(other)),

@@ -16,6 +16,6 @@ pub use division::Rounding;
 pub use fixed::POWERS_OF_TEN;
 pub use format::{MINUS_SIGN, NumberError, NumberFormat, Watch};
 pub use logarithms::Real;
-pub use order::invert;
+pub use order::{invert, write_order_of_whole};
 pub use scaled::Scaled;
 pub use value::{Digits, Value};

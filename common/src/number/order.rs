@@ -42,6 +42,13 @@ impl Decimal {
     }
 }
 
+/// The bytes of [`Decimal::write_order`], for a whole number.
+#[inline(always)]
+pub fn write_order_of_whole(number: i64, out: &mut Vec<u8>) {
+    write_small(number, out);
+    out.push(!INFINITE);
+}
+
 #[inline(always)]
 fn write_terms<T: Integer>(
     mut above: T,
@@ -117,6 +124,15 @@ mod tests {
                 (above, below, bytes)
             })
             .collect();
+        for (above, _, bytes) in
+            fractions.iter().filter(|own| own.0.scale() == 0 && own.1 == 1.into())
+        {
+            let mut whole = Vec::new();
+            i64::try_from(above.floor_at(0))
+                .into_iter()
+                .for_each(|own| write_order_of_whole(own, &mut whole));
+            assert!(whole.is_empty() || whole == *bytes);
+        }
         for (a, b, ours) in &fractions {
             for (c, d, theirs) in &fractions {
                 assert_eq!(ours.cmp(theirs), (a * d).cmp(&(c * b)), "{a}/{b}, {c}/{d}");

@@ -54,3 +54,16 @@ impl Frame {
     pub const USUAL: Self = Self { start: Edge::Partition, end: Edge::Peers };
     pub const WHOLE: Self = Self { start: Edge::Partition, end: Edge::Partition };
 }
+
+impl WindowCall {
+    /// Whether its value depends on which rows tie in the order of the window.
+    pub fn needs_peers(&self) -> bool {
+        match self.function {
+            WindowFunction::RowNumber | WindowFunction::Shifted(_) => false,
+            WindowFunction::Rank | WindowFunction::DenseRank => true,
+            WindowFunction::Aggregate(_) => {
+                [self.frame.start, self.frame.end].contains(&Edge::Peers)
+            }
+        }
+    }
+}

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::contract::Outcome;
 use super::datum::Datum;
-use crate::number::{Decimal, NumberFormat, invert};
+use crate::number::{Decimal, NumberFormat, invert, write_order_of_whole};
 use crate::text::append;
 
 /// A missing value is 0 or 255, and comes before or after whatever a value starts with.
@@ -20,6 +20,17 @@ pub struct Direction {
 }
 
 impl Direction {
+    /// As [`Self::write`] does.
+    #[inline(always)]
+    pub fn write_whole(self, number: i64, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.push(NUMBER);
+        write_order_of_whole(number, out);
+        if self.is_descending {
+            invert(&mut out[start..]);
+        }
+    }
+
     #[inline(always)]
     pub fn write(self, value: &Datum, out: &mut Vec<u8>) {
         let start = out.len();

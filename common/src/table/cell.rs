@@ -131,6 +131,12 @@ pub fn write_value(value: &Value, row: &mut Vec<u8>) {
     }
 }
 
+/// The same for an exact number.
+#[inline(always)]
+pub fn write_exact(number: &Decimal, row: &mut Vec<u8>) {
+    write_decimal(row, EXACT, number);
+}
+
 #[inline(always)]
 fn write_decimal(row: &mut Vec<u8>, kind: u8, number: &Decimal) {
     write_cell(
@@ -187,6 +193,18 @@ pub fn cells(mut rows: &[u8]) -> impl Iterator<Item = Cell<'_>> {
     std::iter::from_fn(
         #[inline(always)]
         move || read_cell(&mut rows),
+    )
+}
+
+/// The same, each as its bytes.
+#[inline(always)]
+pub fn raw_cells(mut rows: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let all = rows;
+            split_cell(&mut rows).map(|_| &all[..all.len() - rows.len()])
+        },
     )
 }
 

@@ -9,5 +9,5 @@ mod column;
 pub mod records;
 
 pub use batch::Batch;
-pub use cell::{Cell, Number, cells, write_value};
+pub use cell::{Cell, Number, cells, raw_cells, write_exact, write_value};
 pub use column::Column;

@@ -2,6 +2,8 @@
 
 use prefetch_index::prefetch_index;
 
+use crate::text::append;
+
 pub const HEAD: usize = 2 * size_of::<u32>();
 /// Fewer records that tie are compared whole, and so are those that have tied so often.
 const LEAST_TO_RANK: usize = 8;
@@ -18,8 +20,8 @@ pub struct Entry {
 #[inline(always)]
 pub fn write_record(out: &mut Vec<u8>, key: &[u8], rest: &[u8]) {
     out.extend_from_slice(&(key.len() as u64 | (rest.len() as u64) << 32).to_le_bytes());
-    out.extend_from_slice(key);
-    out.extend_from_slice(rest);
+    append(out, key);
+    append(out, rest);
 }
 
 /// The key and the rest of the record that `bytes` start with, and its length.

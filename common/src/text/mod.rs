@@ -24,6 +24,8 @@ pub fn append(out: &mut Vec<u8>, text: &[u8]) {
         2..4 => by_ends::<2>(out, text),
         4..8 => by_ends::<4>(out, text),
         8..=16 => by_ends::<8>(out, text),
+        17..=32 => by_ends::<16>(out, text),
+        33..=64 => by_ends::<32>(out, text),
         _ => out.extend_from_slice(text),
     }
 }

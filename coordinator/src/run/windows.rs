@@ -1,8 +1,8 @@
 //! Works out the window of a stage, once its rows are sorted.
 
 use brc_common::Result;
-use brc_common::plan::{Plan, Window};
-use brc_common::table::records::write_record;
+use brc_common::plan::{Plan, Window, WindowCall};
+use brc_common::table::records::{shared_length, write_record};
 use brc_engine::rows::partition_and_peers;
 use brc_engine::window::{Break, evaluate};
 use brc_source::spill::Parcel;
@@ -47,24 +47,40 @@ impl<'a> Writer<'a> {
     }
 }
 
+/// Keys are short, so this is faster than a call.
+#[inline(always)]
+fn is_same(one: &[u8], other: &[u8]) -> bool {
+    one.len() == other.len() && shared_length(one, other) == one.len()
+}
+
 /// The rows of some runs with the window's outputs, as one run.
 pub fn apply(plan: &Plan, window: &Window, runs: Vec<Run>, budget: &Budget) -> Result<Run> {
     let (runs, lanes) = (Runs::new(runs, &budget.store, budget.part(12))?, budget.lanes());
-    let (mut merged, mut writer) = (runs.merged()?, Writer::new(budget));
-    let (mut last, mut is_first) = (Vec::new(), true);
+    let (mut merged, mut writer) = (runs.into_merged()?, Writer::new(budget));
+    // The partition and the peers of the last row.
+    let (mut last_partition, mut last_peers) = (None::<Vec<u8>>, Vec::new());
+    let has_peers = window.calls.iter().any(WindowCall::needs_peers);
     let mut next_sections = || {
         let mut sections = Vec::new();
         while sections.len() < lanes
             && let Some((key, row)) = merged.next()?
         {
-            let ((partition, peers), (theirs, their_peers)) =
-                (partition_and_peers(plan, key), partition_and_peers(plan, &last));
-            let own = match () {
-                () if std::mem::take(&mut is_first) || partition != theirs => Break::Partition,
-                () if peers != their_peers => Break::Peers,
-                () => Break::None,
+            let (partition, peers) = partition_and_peers(plan, key);
+            let own = match &last_partition {
+                Some(last)
+                    if is_same(last, partition) && (!has_peers || is_same(&last_peers, peers)) =>
+                {
+                    Break::None
+                }
+                Some(last) if is_same(last, partition) => Break::Peers,
+                _ => Break::Partition,
             };
-            key.clone_into(&mut last);
+            if own == Break::Partition {
+                partition.clone_into(last_partition.get_or_insert_default());
+            }
+            if own != Break::None {
+                peers.clone_into(&mut last_peers);
+            }
             if own == Break::Partition && writer.blocks.len() >= BLOCKS_PER_SECTION {
                 sections.push(writer.take()?);
             }

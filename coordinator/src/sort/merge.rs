@@ -26,15 +26,18 @@ pub struct Merged<'a> {
 
 #[derive(Clone, Copy)]
 struct Player {
-    rank: u64,
+    /// The next 16 bytes of its key, which settle most matches.
+    rank: u128,
     cursor: usize,
 }
 
 struct Cursor<'a> {
-    blocks: std::slice::Iter<'a, Parcel>,
+    blocks: Blocks<'a>,
     block: Cow<'a, [u8]>,
     at: usize,
 }
+
+type Blocks<'a> = Box<dyn Iterator<Item = Result<Cow<'a, [u8]>, Failure>> + Send + 'a>;
 
 /// A key and the rest.
 type Record<'a> = (&'a [u8], &'a [u8]);
@@ -67,22 +70,18 @@ impl Runs {
     }
 
     pub fn merged(&self) -> Result<Merged<'_>, Failure> {
-        let cursors = self.0.iter().map(|run| Cursor {
-            blocks: run.blocks.iter(),
-            block: Cow::default(),
-            at: 0,
-        });
-        let tree = vec![Player { rank: 0, cursor: 0 }; self.0.len()];
-        let mut merged = Merged {
-            cursors: cursors.collect(),
-            tree,
-            depth: self.shared().len(),
-            is_spent: false,
-        };
-        if !self.0.is_empty() {
-            merged.tree[0] = merged.play(1)?;
-        }
-        Ok(merged)
+        let blocks =
+            self.0.iter().map(|run| Box::new(run.blocks.iter().map(Parcel::read)) as Blocks);
+        Merged::new(blocks, self.shared().len())
+    }
+
+    /// The same, where each block is freed once it has been read.
+    pub fn into_merged(self) -> Result<Merged<'static>, Failure> {
+        let (depth, take) =
+            (self.shared().len(), |block: Parcel| block.into_bytes().map(Cow::Owned));
+        let blocks =
+            self.0.into_iter().map(|run| Box::new(run.blocks.into_iter().map(take)) as Blocks);
+        Merged::new(blocks, depth)
     }
 }
 
@@ -93,7 +92,18 @@ impl Cursor<'_> {
     }
 }
 
-impl Merged<'_> {
+impl<'a> Merged<'a> {
+    fn new(runs: impl Iterator<Item = Blocks<'a>>, depth: usize) -> Result<Self, Failure> {
+        let cursors: Vec<_> =
+            runs.map(|blocks| Cursor { blocks, block: Cow::default(), at: 0 }).collect();
+        let tree = vec![Player { rank: 0, cursor: 0 }; cursors.len()];
+        let mut merged = Self { cursors, tree, depth, is_spent: false };
+        if !merged.tree.is_empty() {
+            merged.tree[0] = merged.play(1)?;
+        }
+        Ok(merged)
+    }
+
     #[inline(always)]
     pub fn next(&mut self) -> Result<Option<Record<'_>>, Failure> {
         let Some(&Player { cursor, .. }) = self.tree.first() else { return Ok(None) };
@@ -128,11 +138,13 @@ impl Merged<'_> {
         if own.at == own.block.len()
             && let Some(block) = own.blocks.next()
         {
-            (own.block, own.at) = (block.read()?, 0);
+            (own.block, own.at) = (block?, 0);
         }
         prefetch_index(&own.block, own.at + 256);
         Ok(Player {
-            rank: own.record().map_or(u64::MAX, |(key, ..)| rank(key, self.depth)),
+            rank: own.record().map_or(u128::MAX, |(key, ..)| {
+                u128::from(rank(key, self.depth)) << 64 | u128::from(rank(key, self.depth + 8))
+            }),
             cursor,
         })
     }

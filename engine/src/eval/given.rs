@@ -11,7 +11,7 @@ use super::context::Context;
 use super::node::{Node, Nodes};
 use crate::batch::{Batch, Cells, Fault, Numbers, ROWS, RowSet, Spans, Vector};
 use crate::format::{Members, list_members};
-use crate::side::{Paired, Slot};
+use crate::side::{Paired, SHORT_TEXT, Slot};
 use crate::table::KeyHasher;
 
 /// A cell of the row that each is paired with.
@@ -27,19 +27,44 @@ impl Node for SideLeaf {
         let (rows, slot) = (rows.and(*paired), |row: usize| side.slot(ids[row], self.column));
         self.values.clear();
         match &mut self.values {
-            Column::Numbers(numbers) => rows.each(|row| match slot(row) {
-                Slot::Short { mantissa, scale } => {
-                    numbers.set(row, Scaled { mantissa: mantissa.into(), scale })
+            Column::Numbers(numbers) => {
+                numbers.short = rows.filter(
+                    #[inline(always)]
+                    |row| match slot(row) {
+                        Slot::Short { mantissa, scale } => {
+                            (numbers.mantissas[row], numbers.scales[row]) = (mantissa, scale);
+                            true
+                        }
+                        Slot::Long(_) | Slot::Null | Slot::Text { .. } | Slot::ShortText(..) => {
+                            false
+                        }
+                    },
+                );
+                for row in rows.without(numbers.short) {
+                    if let Slot::Long(index) = slot(row) {
+                        numbers.set_any(row, side.long(index).clone());
+                    }
                 }
-                Slot::Long(index) => numbers.set_any(row, side.long(index).clone()),
-                Slot::Null | Slot::Text { .. } => {}
-            }),
-            Column::Texts(texts) => rows.each(|row| {
-                if let Slot::Text { start, length } = slot(row) {
-                    texts.own.set(row, side.text(start, length));
-                    texts.present.insert(row);
-                }
-            }),
+            }
+            Column::Texts(texts) => {
+                texts.present = rows.filter(
+                    #[inline(always)]
+                    |row| {
+                        match slot(row) {
+                            Slot::ShortText(bytes, length) => {
+                                texts.own.arena.room(SHORT_TEXT)[..SHORT_TEXT]
+                                    .copy_from_slice(&bytes);
+                                texts.own.keep(row, length.into());
+                            }
+                            Slot::Text { start, length } => {
+                                texts.own.set(row, side.text(start, length))
+                            }
+                            Slot::Null | Slot::Short { .. } | Slot::Long(_) => return false,
+                        }
+                        true
+                    },
+                )
+            }
             Column::Truths(_) => {}
         }
         self.values.settle(context.parser.kernel);

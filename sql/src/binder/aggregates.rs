@@ -274,14 +274,7 @@ impl Binder<'_> {
                 return Ok(self.picked(function, value, Expr::integer(1), rows));
             }
             Kind::KnownEnd(function) => {
-                let openness = first.openness;
-                let mut value = self.settle(first, Purpose::Other)?;
-                // Numbers in JSON's strings are handed on as text, but an empty string among them is still missing.
-                if let (Openness::Column(column), Type::Text) = (openness, value.of)
-                    && self.sample_of(column) == Some(Type::Number)
-                {
-                    value.expr = self.spelling_of(column);
-                }
+                let value = self.settle(first, Purpose::Other)?;
                 let of = if value.of == Type::Text { Type::Name } else { value.of };
                 (function, Typed { of, ..value })
             }

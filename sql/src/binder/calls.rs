@@ -136,6 +136,14 @@ impl Binder<'_> {
                 }
                 other => other,
             },
+            ("time if sampled", _) => match parts.remove(0) {
+                own @ Typed { openness: Openness::Column(column), .. }
+                    if self.sample_of(column).is_some_and(Type::is_time) =>
+                {
+                    self.settle(own, Purpose::Other)?
+                }
+                other => other,
+            },
             ("date", _) => self.cast(parts.remove(0), "DATE", false)?,
             ("date_add", _) => self.add("+", parts.remove(0), parts.remove(0))?,
             ("timezone", _) => {

@@ -112,6 +112,7 @@ impl<'a> Binder<'a> {
             let (mut keys, mut theirs) = (Vec::new(), Vec::new());
             for [earlier, own] in &relation.keys {
                 let sides = vec![self.bind(earlier, scope)?, self.bind(own, scope)?];
+                sides.iter().try_for_each(|side| self.check_join_key(side))?;
                 let mut sides = self.comparable(sides)?;
                 theirs.extend(sides.pop());
                 keys.extend(sides.pop());
@@ -137,6 +138,21 @@ impl<'a> Binder<'a> {
             ));
         }
         Ok(joins)
+    }
+
+    /// Groups keep `50` and `50.00` apart, and a join would find both for either.
+    fn check_join_key(&self, side: &Typed) -> Result<()> {
+        let Openness::Column(column) = side.openness else { return Ok(()) };
+        let is_respelled = self
+            .sampled(column)
+            .is_some_and(|own| own.of == Type::Number && own.oddities.respelled_numbers);
+        match self.foreign_at(column).filter(|own| own.offer.is_key && is_respelled) {
+            Some(own) => Err(format!(
+                "{0} is grouped as it is written, which keeps 50 and 50.00 apart, and is then joined by value; group by {0} + 0",
+                own.offer.name
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn may_have_offsets(&self) -> bool {

@@ -72,9 +72,23 @@ impl Binder<'_> {
             (openness, _) => matches!(openness, Openness::Column(_)) || typed.of == Type::Any,
         };
         let is_guess = of == Type::Text && all.iter().all(may_be_list);
+        let is_of_strings = all.iter().all(|typed| match (typed.openness, typed.expr.constant()) {
+            (Openness::Column(column), _) => self.sampled(column).is_some_and(|own| own.is_json),
+            (Openness::Quoted, Some(text)) => spells(text.text(), Type::Number),
+            _ => typed.of == Type::Any,
+        });
         let coerced = all.into_iter().map(|typed| match typed.openness {
             Openness::Column(column) if is_guess && self.is_unsampled_member(column) => {
                 Ok(Typed::new(self.guessed_text_of(column, purpose), of))
+            }
+            // Numbers in JSON's strings are handed on as text, but an empty string among them is still missing.
+            Openness::Column(column)
+                if of == Type::Text
+                    && is_of_strings
+                    && self.sample_of(column) == Some(Type::Number) =>
+            {
+                let text = self.read(column, of)?;
+                Ok(Typed { expr: self.spelling_of(column), ..text })
             }
             _ => self.coerce(typed, of),
         });
@@ -162,7 +176,7 @@ impl Binder<'_> {
         let is_ordering = purpose == Purpose::Ordering;
         let is_dated = !quoted.is_empty() && may_have(Type::Timestamp) && !may_have(Type::Number);
         let is_quoted =
-            purpose == Purpose::Other && valued().any(|(_, own)| own.oddities.quoted_numbers);
+            purpose == Purpose::Other && valued().all(|(_, own)| own.oddities.quoted_numbers);
         Ok(match first {
             // JSON says that `"1.10"` is a string, so it is handed on as one.
             Some(Type::Number) if is_quoted && !is_dated => Type::Text,

@@ -13,7 +13,7 @@ mod subqueries;
 use std::rc::Rc;
 
 use brc_common::question::Survey;
-pub use names::may_be_line_number;
+pub use names::{may_be_line_number, numbered_name};
 use scope::{Aliases, NameContext, Scope};
 pub use sources::declares_cells;
 

@@ -12,6 +12,13 @@ pub fn may_be_line_number(steps: &[Step]) -> bool {
     matches!(steps.last(), Some(Step::Name(name)) if name.eq_ignore_ascii_case("line_number"))
 }
 
+/// DuckDB's name for a column that has none, such as `column0`, as brc's: `c1`.
+pub fn numbered_name(steps: &[Step]) -> Option<String> {
+    let Some(Step::Name(name)) = steps.last() else { return None };
+    let index: u16 = name.to_lowercase().strip_prefix("column")?.parse().ok()?;
+    Some(format!("c{}", u32::from(index) + 1))
+}
+
 impl Resolver<'_> {
     pub(super) fn resolved(&mut self, term: &Term, place: NameContext) -> Result<Term> {
         let mut term = term.clone();
@@ -134,6 +141,13 @@ impl Resolver<'_> {
         is_sure: bool,
     ) -> Result<Option<Term>> {
         let [Step::Name(first), rest @ ..] = steps else { return Ok(None) };
+        if let Some(numbered) = numbered_name(steps).filter(|_| rest.is_empty()) {
+            let names = self.names_of(source)?;
+            if names.contains(&numbered) && !names.iter().any(|own| own.eq_ignore_ascii_case(first))
+            {
+                return self.column_of(source, &[Step::Name(numbered)], true);
+            }
+        }
         let (id, table) = match &source.columns {
             Columns::OfFiles(id, table) => (*id, table),
             Columns::Listed(all) => {

@@ -16,10 +16,16 @@ use crate::term::{Form, Step, Term};
 
 /// The options of `read_csv` that give columns their types.
 const TYPES: [&str; 4] = ["columns", "types", "dtypes", "column_types"];
+const TIME_FORMATS: [&str; 4] =
+    ["dateformat", "timestampformat", "date_format", "timestamp_format"];
 
 /// Whether its options make something else of a column than its cells.
 pub fn declares_cells(table: &Table) -> bool {
-    table.option(&TYPES).or(table.option(&["all_varchar", "nullstr"])).is_some()
+    table
+        .option(&TYPES)
+        .or(table.option(&TIME_FORMATS))
+        .or(table.option(&["all_varchar", "nullstr"]))
+        .is_some()
 }
 
 impl Resolver<'_> {
@@ -75,6 +81,8 @@ impl Resolver<'_> {
         if declared.as_ref().is_some_and(|of| ["TEXT", "VARCHAR", "STRING"].contains(&of.as_str()))
         {
             term = written.clone();
+        } else if declared.is_none() && table.option(&TIME_FORMATS).is_some() {
+            term = Term::of("time if sampled", [term]);
         }
         let markers = table.option(&["nullstr"]).map(Setting::texts).unwrap_or_default();
         for marker in markers.iter().filter(|own| !own.is_empty()) {

@@ -68,6 +68,7 @@ impl Lowering<'_> {
         call.name = match (call.name.as_str(), nulls == Some(NullTreatment::IgnoreNulls)) {
             ("first_value", false) if call.over.is_some() => "first".into(),
             ("last_value", false) if call.over.is_some() => "last".into(),
+            ("grouping_id", false) => "grouping".into(),
             ("first" | "first_value", true) => "any_value".into(),
             ("last" | "last_value", true) => "last value".into(),
             (name, true) => return unsupported(&format!("IGNORE NULLS in {name}() is")),

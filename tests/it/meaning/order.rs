@@ -133,3 +133,22 @@ fn a_filter_that_meets_a_word_shows_that_markers_were_text() {
     let content = format!("k,v\n{}b,NA\nb,EU\n", super::many("a,\n"));
     ask(&content, &["run", "-f", "v", "-a", "count", "--where", "v != EU"]).fails(1, &["--na"]);
 }
+
+#[test]
+fn a_key_that_is_missing_is_ordered_as_null() {
+    let greatest = ["run", "--na=9999", "-g", "v", "--desc", "--limit", "1"];
+    gives("k,v\na,5\nb,7\nb,9999\n", &greatest, "7,1");
+    selects(
+        "k,ok\na,True\nb,NA\nc,false\n",
+        "SELECT ok GROUP BY ok ORDER BY ok",
+        "false\nTrue\nNA",
+    );
+}
+
+#[test]
+fn numbers_in_strings_are_numbers_beside_numbers() {
+    let content = "{\"n\":\"\",\"w\":5}\n{\"n\":\"\",\"w\":6}\n{\"n\":\"10.0\",\"w\":10}\n";
+    let statement =
+        "SELECT mode(n), any_value(n), count_if(n <> w), count_if(coalesce(n, '0') = '0')";
+    selects(content, statement, "10.0,10.0,0,2");
+}

@@ -157,3 +157,16 @@ fn shorthands_and_lists_mean_what_they_do_in_duckdb() {
         "p\n7.5",
     );
 }
+
+#[test]
+fn groups_of_two_spellings_are_not_joined_by_value() {
+    let folder = Folder::new();
+    folder.write("t.csv", "k,x\na,50.00\nb,50\n");
+    let joined = |key| {
+        format!(
+            "SELECT n FROM 't.csv' JOIN (SELECT {key} AS x, count(*) AS n FROM 't.csv' GROUP BY 1) USING (x)"
+        )
+    };
+    folder.coord(&["sql", &joined("x")]).fails(2, &["x + 0"]);
+    prints(&folder, &[&joined("x + 0")], "n\n2\n2");
+}

@@ -105,3 +105,20 @@ fn a_column_that_is_declared_as_text_has_no_markers() {
         "SELECT price FROM read_csv('orders.csv', all_varchar = true) WHERE id IN ('1', '5')";
     prints(&shop(), &[statement], "price\n12.00\nNA");
 }
+
+#[test]
+fn a_reader_has_the_names_and_dates_of_duckdb() {
+    let folder = Folder::new();
+    folder.write(
+        "a.log",
+        "1.2.3.4 - - [10/Oct/2023:13:55:36 -0700] \"GET / HTTP/1.1\" 200 5 \"-\" \"curl\"\n",
+    );
+    let statement = "SELECT column0, sum(column07) AS s FROM read_csv('a.log', delim = ' ', header = false) GROUP BY 1";
+    prints(&folder, &[statement], "column0,s\n1.2.3.4,5");
+    folder.write("d.csv", "d,v\n01/02/2024,1\n");
+    prints(
+        &folder,
+        &["SELECT left(d::TEXT, 7) AS m FROM read_csv('d.csv', dateformat = '%d/%m/%Y')"],
+        "m\n2024-02",
+    );
+}

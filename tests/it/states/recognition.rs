@@ -527,3 +527,18 @@ fn the_cure_for_a_restored_folder_names_each_of_its_files() {
     fill();
     is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 70);
 }
+
+#[test]
+fn a_copy_under_an_unusual_name_is_not_added_to_its_log() {
+    let text = log(0..40);
+    for (name, copy, content) in [
+        ("logs/app.log.1", "logs/old/app-20260131.log.gz", gzip(text.as_bytes())),
+        ("logs/catalina.out", "logs/catalina.2026-01-31.log", text.clone().into()),
+    ] {
+        let folder = Folder::new();
+        folder.write(name, &text);
+        gives(&folder, &["logs"], 40, 40);
+        folder.write(copy, content);
+        is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 40);
+    }
+}

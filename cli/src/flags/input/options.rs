@@ -2,7 +2,10 @@
 
 use brc_sql::Setting;
 
-use super::{InputFlags, MarkOrNone, parse_character, parse_delimiter, parse_encoding, parse_mark};
+use super::{
+    InputFlags, InputFormat, MarkOrNone, parse_character, parse_delimiter, parse_encoding,
+    parse_mark,
+};
 use crate::units::parse_count;
 
 /// The statement itself sees to the first of these. The others tune what DuckDB does, and change no answer.
@@ -37,7 +40,8 @@ impl InputFlags {
         let mark = || (!text.is_empty()).then(|| parse_mark(&text)).transpose();
         match name {
             "delim" | "sep" | "delimiter" => {
-                (self.delimiter, self.whitespace) = (Some(parse_delimiter(&text)?), false)
+                (self.delimiter, self.whitespace) = (Some(parse_delimiter(&text)?), false);
+                (self.input_format, self.line_format) = (Some(InputFormat::Csv), None);
             }
             "header" => (self.header, self.no_header) = (truth()?, !truth()?),
             "names" | "column_names" | "columns" if is_table => self.names = value.texts(),

@@ -9,7 +9,7 @@ use brc_common::saved::{Claim, Why};
 use super::claims::Until;
 use super::resemblance::{Lost, Resemblance};
 use super::succession::{FEW_ROWS, is_copy_of_version_1, was_rotated};
-use super::{File, Recognition, Role, Verdict, holder_path, is_whole_holder};
+use super::{File, Recognition, Role, Verdict, WITNESSES, holder_path, is_whole_holder};
 use crate::input::{Age, LogName, are_of_different_folders, file_id, path_of};
 use crate::saved::cover::shown_name;
 use crate::saved::proof::{self, end_of, row_lines};
@@ -17,10 +17,23 @@ use crate::saved::proof::{self, end_of, row_lines};
 /// Two files that start with so much alike, under one name, are taken for one that was edited.
 const TELLING_START_BYTES: u64 = 4 << 10;
 
-/// The log that a file is a part of, and its path without the last ending, which an archive that is being made may share.
-fn logs_of(file: &File) -> [(PathBuf, Vec<u8>); 2] {
-    let LogName { folder, stem, .. } = &file.name;
-    [(folder.clone(), stem.clone()), (file.listed.path.with_extension(""), Vec::new())]
+/// What a file's name starts with, which rotation keeps: `app` of `app.log.1` and of `app-2026-01-31.log.gz`.
+fn first_word<'f>(file: &'f File) -> &'f [u8] {
+    let name = file.listed.path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.split(|byte| b".-_".contains(byte)).next().unwrap_or(name)
+}
+
+/// Whether rotation may have made a new file of the one that holds a text. `was_live` if that was counted as a live log.
+fn may_come_of(file: &File, holder: &File, was_live: bool) -> bool {
+    let (ours, theirs) = (&file.name, &holder.name);
+    let is_beside = ours.folder == theirs.folder;
+    let is_its_archive = file.extent() == u64::MAX
+        && !theirs.is_packed
+        && (is_beside || ours.folder.parent() == Some(&theirs.folder));
+    is_its_archive
+        || (is_beside
+            && was_live
+            && (ours.stem == theirs.stem || (ours.is_rotated() && !theirs.is_rotated())))
 }
 
 impl Recognition<'_> {
@@ -289,29 +302,32 @@ impl Recognition<'_> {
         rotated
     }
 
-    /// One part of a log holds the text that was counted of the live file, and a new part starts with all of it too.
+    /// One part of a log holds a counted text, and a new part starts with all of it too.
     ///
     /// So it is if a stale `app.log` lies beside a longer `app.log.1`, or if `app.log` was copied and then synced anew.
     fn doubt_second_heirs(&mut self) -> Result<()> {
-        let mut by_log = HashMap::<_, Vec<_>>::new();
+        let mut by_start = HashMap::<_, Vec<_>>::new();
         for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
-            if let Some(holder) =
-                fate.holder.filter(|_| text.start.len() > FEW_ROWS && !was_rotated(text))
-            {
-                for log in logs_of(&self.files[holder]) {
-                    by_log.entry(log).or_default().push((index, holder));
-                }
+            if let Some(holder) = fate.holder.filter(|_| text.start.len() > FEW_ROWS) {
+                let key = (text.start[FEW_ROWS], first_word(&self.files[holder]).to_vec());
+                by_start.entry(key).or_default().push((index, holder));
             }
         }
-        for index in self.files_that(|file| file.may_be_known() && !by_log.is_empty()) {
-            let logs = logs_of(&self.files[index]);
-            let is_packed = self.files[index].extent() == u64::MAX;
-            let logs = &logs[..1 + usize::from(is_packed)];
-            for &(text, holder) in logs.iter().filter_map(|log| by_log.get(log)).flatten() {
+        for index in self.files_that(|file| file.may_be_known() && file.start.len() > FEW_ROWS) {
+            let file = &self.files[index];
+            let alike = by_start.get(&(file.start[FEW_ROWS], first_word(file).to_vec()));
+            let is_kin = |&&(text, holder): &&(usize, usize)| {
+                let own = &self.texts[text];
+                proof::starts_as(&file.start, &own.start)
+                    && may_come_of(file, &self.files[holder], !was_rotated(own))
+            };
+            // Where many start alike, they are commonplace.
+            let kin: Vec<_> =
+                alike.into_iter().flatten().filter(is_kin).take(WITNESSES).copied().collect();
+            for (text, holder) in kin {
                 let (file, own) = (&self.files[index], &self.texts[text]);
                 let is_witness = |other| ![index, holder].contains(&self.original_of(other));
                 if !self.doubts.contains_key(&index)
-                    && proof::starts_as(&file.start, &own.start)
                     && let Some((all, _)) = self.find_text(&file.listed, own)?
                     && !self.is_commonplace(own, all, is_witness)?
                 {

@@ -1,5 +1,6 @@
 //! What the first cells of a column say about its type. The run adds up those of all files, and then decides.
 
+use std::collections::BTreeSet;
 use std::ops::AddAssign;
 
 use brc_common::NumberFormat;
@@ -51,6 +52,8 @@ pub struct ColumnEvidence {
     spelling: Option<NumberFormat>,
     /// Its files have different decimal marks, so a key alone does not tell its value.
     has_two_spellings: bool,
+    /// The markers that look like values, as `-999` does.
+    value_like_markers: BTreeSet<Vec<u8>>,
     words: Words,
     pub times: TimeEvidence,
 }
@@ -94,6 +97,10 @@ impl ColumnEvidence {
         self.is_json |= seen.is_json;
         self.oddities.padding |= seen.is_padded;
         self.oddities.empty_texts |= seen.is_empty_text;
+        if self.value_like_markers.is_empty() {
+            let markers = format.missing.iter().filter(|own| own.iter().any(u8::is_ascii_digit));
+            self.value_like_markers.extend(markers.cloned());
+        }
         if format.is_missing(cell) {
             self.oddities.markers |= !cell.is_empty();
             self.has_usual_marker |= !matches!(cell, b"" | b"-");
@@ -170,7 +177,10 @@ impl ColumnEvidence {
                 Type::Text => self.numbers == 0,
                 _ => !self.oddities.markers && self.dressed == 0,
             },
-            numbers: self.spelling.clone().map_or_else(NumberFormat::default, marks_of),
+            numbers: NumberFormat {
+                missing: self.value_like_markers.iter().cloned().collect(),
+                ..self.spelling.clone().map_or_else(NumberFormat::default, marks_of)
+            },
             has_open_order: time_format == TimeFormat::Usual(None) && self.times.needs_order(),
             time_format,
             has_times,
@@ -241,6 +251,7 @@ impl AddAssign for ColumnEvidence {
         self.oddities.offsets |= other.oddities.offsets;
         self.oddities.padding |= other.oddities.padding;
         self.oddities.quoted_numbers |= other.oddities.quoted_numbers;
+        self.value_like_markers.extend(other.value_like_markers);
         self.values += other.values;
         self.numbers += other.numbers;
         self.dressed += other.dressed;
