@@ -194,3 +194,10 @@ fn what_is_refused_is_named() {
         refuses(SALES, statement, 2, &[needle]);
     }
 }
+
+#[test]
+fn the_last_digit_of_a_quotient_does_not_decide_a_rounding() {
+    let statement =
+        "SELECT floor(m / 60 * 60) AS a, ceil(60 * (m / 60)) AS b, m / 60 * 60 = m AS c FROM t";
+    answers("m\n80\n100\n", statement, "a,b,c\n80,80,true\n100,100,true");
+}

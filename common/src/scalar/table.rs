@@ -154,6 +154,7 @@ static TABLE: &[Definition] = &[
     plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
     plain(&["(two values)"], &[Text], Number, |_| Err("a key that is one number in one file, and another in the next; group by its value, as NAME + 0")),
+    plain(&["(late offset)"], &[Text], Number, |_| Err("a time with an offset, where the first rows have none; before AT TIME ZONE, write ::TIMESTAMPTZ or ::TIMESTAMP")),
     plain(&["(no list)"], &[Text], List, |_| Err("not a list, as the first values of its column are; NAME::TEXT reads them all")),
     plain(&["(late list)"], &[Text], Text, |_| Err("a list, where the first rows have none; len() and contains() take it, and NAME::TEXT reads it as text")),
     prepared(&["(equality key)"], &[Text], Text, casts::equality_key).costly(),

@@ -1,6 +1,6 @@
 //! Makes sure that no text is in two of the states that are merged.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use brc_common::{Error, Misfit, Result};
@@ -84,7 +84,37 @@ pub fn check_apart<'a>(
             return twice(ours, theirs);
         }
     }
+    if let Some([ours, theirs]) = find_overlapping_exports(&all) {
+        return twice(ours, theirs);
+    }
     judge.find_within_files(&all)?.map_or(Ok(()), |[ours, theirs]| twice(ours, theirs))
+}
+
+/// Two texts that had one path in turn, and share rows, as exports of the last 30 days do.
+///
+/// Rows that a text repeats say nothing, nor do those that both start with, which may be a banner.
+fn find_overlapping_exports<'c>(all: &'c [Counted<'c>]) -> Option<[&'c Counted<'c>; 2]> {
+    let mut last_with = HashMap::<(&[u8], u64), usize>::new();
+    for (index, ours) in all.iter().enumerate().filter(|(_, own)| own.is_whole) {
+        let Text { holders, first_rows, last_rows, spread_rows, .. } = ours.text;
+        let has_repeats =
+            |rows: &&Vec<u64>| HashSet::<_>::from_iter(rows.iter()).len() < rows.len();
+        let lists = [first_rows, last_rows, spread_rows];
+        let Some(holder) = holders.first().filter(|_| !lists.iter().any(has_repeats)) else {
+            continue;
+        };
+        let mut shared = BTreeMap::<usize, usize>::new();
+        for &row in BTreeSet::from_iter(lists.into_iter().flatten()) {
+            let Some(other) = last_with.insert((&holder.path, row), index) else { continue };
+            let is_banner = first_rows.contains(&row) && all[other].text.first_rows.contains(&row);
+            *shared.entry(other).or_default() +=
+                usize::from(all[other].input != ours.input && !is_banner);
+        }
+        if let Some((&other, _)) = shared.iter().find(|&(_, &count)| count >= TELLING_ROWS) {
+            return Some([ours, &all[other]]);
+        }
+    }
+    None
 }
 
 struct Judge<'a> {

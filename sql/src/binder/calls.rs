@@ -275,7 +275,10 @@ impl Binder<'_> {
             .first()
             .filter(|first| first.of == Type::List)
             .map_or(Type::Text, |first| first.element);
-        let parts: Vec<Expr> = parts.into_iter().map(|part| part.expr).collect();
+        let mut parts: Vec<Expr> = parts.into_iter().map(|part| part.expr).collect();
+        if ["floor", "ceil", "round", "trunc"].contains(&name) {
+            parts[0] = self.dividing_last(parts[0].clone())?;
+        }
         let typed = Typed { element, ..Typed::new(self.op(Operator::Apply(function), parts)?, of) };
         Ok(if definition.gives == Type::Text { typed.extracted() } else { typed })
     }

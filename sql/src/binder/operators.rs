@@ -45,11 +45,10 @@ impl Binder<'_> {
 
     /// A constant goes to the right, where the kernels want it.
     fn relate(&self, left: &Expr, comparison: Comparison, right: &Expr) -> Result<Expr> {
+        let (left, right) = (self.dividing_last(left.clone())?, self.dividing_last(right.clone())?);
         match left.constant().is_some() {
-            true => {
-                self.op(Operator::Compare(comparison.mirrored()), [right.clone(), left.clone()])
-            }
-            false => self.op(Operator::Compare(comparison), [left.clone(), right.clone()]),
+            true => self.op(Operator::Compare(comparison.mirrored()), [right, left]),
+            false => self.op(Operator::Compare(comparison), [left, right]),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Arithmetic, which numbers share with times and intervals.
 
 use brc_common::NumberFormat;
-use brc_common::plan::{Expr, Literal};
+use brc_common::plan::{Expr, Literal, Operator};
 use brc_common::scalar::{Length, MICROS, Part, Type};
 use brc_common::text::excerpt;
 use brc_common::time::calendar::DAY;
@@ -109,6 +109,27 @@ impl Binder<'_> {
         self.apply(if is_exact { "(exact /)" } else { "/" }, [above, below])
     }
 
+    /// `m / 60 * 60` as `m * 60 / 60`, for a value that is rounded or compared. The quotient's last digit would otherwise
+    /// make 79 of `floor(80 / 60 * 60)`.
+    pub(super) fn dividing_last(&self, expr: Expr) -> Result<Expr> {
+        fn sides<'e>(expr: &'e Expr, name: &str) -> Option<[&'e Expr; 2]> {
+            match expr {
+                Expr::Op(Operator::Apply(function), parts) if function.name() == name => {
+                    Some([parts.first()?, parts.get(1)?])
+                }
+                _ => None,
+            }
+        }
+        let Some([left, right]) = sides(&expr, "*") else { return Ok(expr) };
+        let (left, right) = (self.dividing_last(left.clone())?, self.dividing_last(right.clone())?);
+        let ([above, below], factor) = match (sides(&left, "/"), sides(&right, "/")) {
+            (Some(quotient), _) => (quotient, &right),
+            (None, Some(quotient)) => (quotient, &left),
+            (None, None) => return Ok(expr),
+        };
+        self.apply("/", [self.apply("*", [above.clone(), factor.clone()])?, below.clone()])
+    }
+
     /// `*`, or else `/`.
     pub(super) fn scale(&mut self, is_product: bool, left: Typed, right: Typed) -> Result<Typed> {
         if is_product && right.of == Type::Interval && left.of != Type::Interval {
@@ -208,7 +229,15 @@ impl Binder<'_> {
             Some(false) => ("(instant in zone)", Type::Instant),
             None => return Err("AT TIME ZONE needs to know whether its time has an offset; write ::TIMESTAMPTZ if so, and else ::TIMESTAMP".into()),
         };
-        let parts = [self.coerce(time, Type::Timestamp)?.expr, self.coerce(zone, Type::Text)?.expr];
+        let mut value = self.coerce(time.clone(), Type::Timestamp)?.expr;
+        // Only the sample has said that the column has no offsets.
+        if let (Openness::Column(column), Some(false)) = (time.openness, has_offset) {
+            let pattern = Expr::text(r":\d\d[.,\d]* ?(Z|UTC|GMT|[+-]\d)");
+            let is_late = self.apply("regexp_matches", [Expr::Spelling(column), pattern])?;
+            let refusal = Expr::apply("(late offset)", [Expr::Spelling(column)]);
+            value = Expr::Op(Operator::Case, vec![is_late, refusal, value]);
+        }
+        let parts = [value, self.coerce(zone, Type::Text)?.expr];
         Ok(Typed::new(self.apply(function, parts)?, of))
     }
 

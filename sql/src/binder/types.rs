@@ -72,20 +72,18 @@ impl Binder<'_> {
             (openness, _) => matches!(openness, Openness::Column(_)) || typed.of == Type::Any,
         };
         let is_guess = of == Type::Text && all.iter().all(may_be_list);
-        let is_of_strings = all.iter().all(|typed| match (typed.openness, typed.expr.constant()) {
-            (Openness::Column(column), _) => self.sampled(column).is_some_and(|own| own.is_json),
-            (Openness::Quoted, Some(text)) => spells(text.text(), Type::Number),
-            _ => typed.of == Type::Any,
-        });
+        let seeks_empty_text = all.iter().any(|typed| typed.expr == Expr::text(""));
         let coerced = all.into_iter().map(|typed| match typed.openness {
             Openness::Column(column) if is_guess && self.is_unsampled_member(column) => {
                 Ok(Typed::new(self.guessed_text_of(column, purpose), of))
             }
-            // Numbers in JSON's strings are handed on as text, but an empty string among them is still missing.
+            // Numbers of JSON may be handed on as text, but an empty string among them is still missing.
             Openness::Column(column)
                 if of == Type::Text
-                    && is_of_strings
-                    && self.sample_of(column) == Some(Type::Number) =>
+                    && !seeks_empty_text
+                    && self
+                        .sampled(column)
+                        .is_some_and(|own| own.is_json && own.of == Type::Number) =>
             {
                 let text = self.read(column, of)?;
                 Ok(Typed { expr: self.spelling_of(column), ..text })

@@ -120,6 +120,7 @@ impl Resolver<'_> {
             );
             if entry.kept == Kept::Right {
                 select.relations.rotate_left(1);
+                scope.sources[0].record = None;
             }
             match select.relations.last_mut().filter(|_| entry.kept != Kept::Neither) {
                 Some(last) => (last.is_optional, last.on) = (true, tests),

@@ -61,3 +61,10 @@ fn a_time_in_another_zone_is_on_the_right_day() {
     in_new_york(content, "SELECT DISTINCT (t AT TIME ZONE 'UTC')::DATE", "2026-03-02");
     in_new_york(content, "SELECT DISTINCT (t || 'Z')::TIMESTAMPTZ::DATE", "2026-03-02");
 }
+
+#[test]
+fn a_late_offset_is_not_taken_for_a_clock_of_another_zone() {
+    let content =
+        format!("t,n\n{}2024-07-01T12:00:00+02:00,1\n", super::many("2024-07-01 12:00:00,1\n"));
+    ask(&content, &["sql", "SELECT max(t AT TIME ZONE 'Asia/Tokyo')"]).fails(1, &["::TIMESTAMPTZ"]);
+}

@@ -66,3 +66,8 @@ fn a_value_is_the_same_in_a_key_and_beside_a_constant() {
     let declared = "SELECT max(v::DECIMAL(9, 2) || ''), (sum(v::DECIMAL(9, 2)) * 2)::TEXT";
     selects("{\"v\":2.5}\n", declared, "2.50,5.00");
 }
+
+#[test]
+fn an_empty_string_among_numbers_is_missing_for_a_choice() {
+    selects("{\"v\":\"\"}\n{\"v\":10}\n", "SELECT coalesce(v, 'none') FROM t", "none\n10");
+}

@@ -542,3 +542,23 @@ fn a_copy_under_an_unusual_name_is_not_added_to_its_log() {
         is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 40);
     }
 }
+
+#[test]
+fn a_line_that_was_counted_half_written_is_not_counted_again() {
+    let folder = Folder::new();
+    folder.write("app.log", log(0..30) + "30,a,1");
+    sum(&folder, &["--save", "state", "app.log"]).ok();
+    append(&folder, "app.log", "0\n31,a,1\n");
+    is_total(follow(&folder, &resume(&folder, &["app.log"]), COUNTED), 32);
+}
+
+#[test]
+fn exports_that_overlap_are_not_merged_once_they_are_gone() {
+    let folder = Folder::new();
+    for (state, numbers) in [("first", 0..60), ("second", 20..80)] {
+        folder.write("export.csv", log(numbers));
+        sum(&folder, &["--save", state, "export.csv"]).ok();
+    }
+    remove(&folder, "export.csv");
+    folder.coord(&["merge", "first", "second"]).fails(3, &["counted twice"]);
+}

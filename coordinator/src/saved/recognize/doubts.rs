@@ -78,6 +78,7 @@ impl Recognition<'_> {
         {
             self.doubt_middle_parts(text);
         }
+        self.doubt_lines_that_went_on(&formers)?;
         self.doubt_second_heirs()?;
         self.doubt_joins_of_version_1()?;
         self.doubt_by_start_alone()
@@ -300,6 +301,27 @@ impl Recognition<'_> {
             }
         }
         rotated
+    }
+
+    /// `--save` and `--final` count a last line that has no end. If that line has gone on, it is the last counted one.
+    fn doubt_lines_that_went_on(&mut self, formers: &HashMap<usize, usize>) -> Result<()> {
+        for (&index, &text) in formers {
+            let (file, own, mut has_gone_on) = (&self.files[index], &self.texts[text], false);
+            if self.doubts.contains_key(&index) && proof::whole(own).is_some() {
+                self.reader.walk(
+                    &file.listed,
+                    Default::default(),
+                    &[end_of(own)],
+                    |read, next| {
+                        has_gone_on = proof::is_same(own, read) && !proof::ends_line(read, next);
+                    },
+                )?;
+            }
+            if let Some(opened) = file.opened().filter(|_| has_gone_on) {
+                self.doubt(index, Why::Edited, Some(opened.header_lines + row_lines(own) + 1));
+            }
+        }
+        Ok(())
     }
 
     /// One part of a log holds a counted text, and a new part starts with all of it too.
