@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use brc_common::Note;
-use brc_common::plan::{Output, Plan, Sampled, Source, Stage};
+use brc_common::plan::{Function, Output, Plan, Sampled, Source, Stage};
 use brc_common::question::{Found, Question, Survey, Wanted};
 use brc_common::scalar::{Datum, Scalar, Type};
 use brc_proto::v1;
@@ -82,7 +82,7 @@ impl Files<'_> {
 
 impl Host for Files<'_> {
     fn question(&self) -> Question {
-        Question::default()
+        Question { functions: vec![Function::Rows], ..Question::default() }
     }
 
     fn now(&mut self) -> brc_sql::Result<i64> {
@@ -101,7 +101,7 @@ impl Host for Files<'_> {
     }
 
     fn open(&mut self, _: &Table, wanted: Vec<Wanted>) -> brc_sql::Result<Opened> {
-        let (question, types) = (Question { wanted, ..Question::default() }, self.types);
+        let (question, types) = (Question { wanted, ..self.question() }, self.types);
         let sampled = |column: usize| Sampled {
             is_plain: types.is_multiple_of(2),
             is_json: types.is_multiple_of(3),

@@ -90,6 +90,13 @@ impl Sampled {
         !ours.is_empty() && !theirs.is_empty() && ours != theirs
     }
 
+    /// Whether it is text whose words may be truths other than `true` and `false`, as `yes` and `no` are.
+    pub fn may_say_yes_or_no(&self) -> bool {
+        let is_answer =
+            |word: &String| ["yes", "no", "y", "n", "t", "f"].contains(&&*word.to_lowercase());
+        self.of == Type::Text && self.word.as_ref().is_some_and(is_answer)
+    }
+
     /// Whether it has had only empty cells, so that nothing is known of it, and it may have markers later.
     pub fn is_blank_table_column(&self) -> bool {
         self.of == Type::Any && !self.is_json && !self.oddities.markers

@@ -225,7 +225,13 @@ impl Binder<'_> {
                 Some(_) => self.called(Function::Count, rows.of(Expr::integer(1))),
             }));
         }
-        let first = parts.remove(0);
+        let mut first = parts.remove(0);
+        if let (Kind::Plain(_) | Kind::Middle(Function::Mean), Openness::Column(column)) =
+            (kind, first.openness)
+            && self.sample_of(column) == Some(Type::Truth)
+        {
+            first = self.coerce(first, Type::Truth)?;
+        }
         if let Kind::Extreme(function) = kind
             && let Some([text, key]) = self.with_order_key(&first)?
         {

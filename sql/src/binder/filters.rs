@@ -66,9 +66,17 @@ impl Binder<'_> {
             (None, Some(number)) => Ok(constant(number, Type::Number)),
             (None, None) if filter.is_quoted => Ok(None),
             (None, None)
+                if !filter.comparison.is_ordering()
+                    && let Some(time) = self.as_written_in(sampled, &filter.operand) =>
+            {
+                Ok(Some(time))
+            }
+            (None, None)
                 if truth.is_some()
                     && (sampled.of == Type::Truth
-                        || (sampled.of == Type::Any && is_plain_truth)) =>
+                        || (is_plain_truth
+                            && (matches!(sampled.of, Type::Any | Type::Number)
+                                || sampled.may_say_yes_or_no()))) =>
             {
                 Ok(truth.and_then(|holds| constant(Decimal::new(holds.into(), 0), Type::Truth)))
             }

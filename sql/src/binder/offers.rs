@@ -66,13 +66,21 @@ impl Offer {
         }
     }
 
+    /// Numbers and times get their type, so that `NA` is the same as that `NULL`. Keys stay as they are written.
+    fn beside_null(self) -> Self {
+        match self.is_open && !self.is_key && self.sampled.as_ref().is_some_and(is_of_values) {
+            true => Self { is_open: false, sampled: None, ..self },
+            false => self,
+        }
+    }
+
     /// For a column that has the rows of both.
     pub fn united(mut self, other: Self) -> Result<Self> {
         let is_null = |own: &Self| own.of == Type::Any && !own.is_open;
         if is_null(&self) {
-            return Ok(Self { name: self.name, ..other });
+            return Ok(Self { name: self.name, ..other.beside_null() });
         } else if is_null(&other) {
-            return Ok(self);
+            return Ok(self.beside_null());
         }
         if self.sampled.iter().zip(&other.sampled).any(|(ours, theirs)| ours.has_other_unit(theirs))
         {

@@ -67,7 +67,12 @@ impl Binder<'_> {
         self.check_currencies(&sides)?;
         if let Some(texts) = self.values_beside_words(&sides)? {
             return Ok(texts);
-        } else if !self.have_unknown_type(&sides) {
+        }
+        // `coalesce(age, '')` is text, but `'22'` is meant to find `22.0` in it.
+        let as_unknown = |side: &Typed| {
+            if side.quantities.is_some() { side.clone().of_unknown_type() } else { side.clone() }
+        };
+        if !self.have_unknown_type(&sides.iter().map(as_unknown).collect::<Vec<_>>()) {
             return self.exprs(sides, Purpose::Other);
         }
         let texts = self.exprs(sides, Purpose::Other)?;
@@ -99,6 +104,7 @@ impl Binder<'_> {
     fn values_beside_words(&mut self, sides: &[Typed]) -> Result<Option<Vec<Expr>>> {
         let Some([(left, ours), (right, theirs)]) = self.samples_of(sides) else { return Ok(None) };
         let (of, columns) = match (ours.of, theirs.of) {
+            _ if ours.may_say_yes_or_no() || theirs.may_say_yes_or_no() => return Ok(None),
             _ if ours.oddities.quoted_numbers && ours.of == Type::Number => return Ok(None),
             _ if theirs.oddities.quoted_numbers && theirs.of == Type::Number => return Ok(None),
             (of, Type::Text) | (Type::Text, of) if of == Type::Number => (of, [left, right]),

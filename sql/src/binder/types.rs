@@ -3,7 +3,7 @@
 use brc_common::NumberFormat;
 use brc_common::plan::{Comparison, Expr, Literal, Look, Operator, Sampled};
 
-use brc_common::scalar::{Type, truth_of};
+use brc_common::scalar::{Time, Type, truth_of};
 use brc_common::text::excerpt;
 use brc_common::text::looks::is_code;
 use brc_common::time::{TimeFormat, TimeUnit};
@@ -101,8 +101,33 @@ impl Binder<'_> {
         Ok(all)
     }
 
-    /// A constant in quotes may be written as the column of numbers beside it writes them, as `'1,5'` or `'$5'` is.
+    /// A time that only the format of a column of times can read, as `1/2/2026` needs its order of day and month.
+    pub(super) fn as_written_in(&self, sampled: &Sampled, text: &str) -> Option<Typed> {
+        let is_needed = sampled.of.is_time() && !spells(text.as_bytes(), Type::Timestamp);
+        let moment = sampled
+            .time_format
+            .moment(text.as_bytes(), TimeUnit::Day)
+            .ok()
+            .filter(|_| is_needed)?;
+        let micros = Time::instant(moment, self.zone).ok()?.micros();
+        Some(Typed::new(Expr::Constant(Literal::Number(micros.into())), sampled.of))
+    }
+
+    /// A constant in quotes may be written as the column beside it writes its values, as `'1,5'` or `'$5'` is.
     pub(super) fn respell_constants(&self, all: &mut [Typed]) {
+        let of_times = |typed: &Typed| match typed.openness {
+            Openness::Column(column) => self.sampled(column).filter(|own| own.of.is_time()),
+            Openness::Settled | Openness::Quoted | Openness::Extracted => None,
+        };
+        if let Some(sampled) = all.iter().find_map(of_times) {
+            for typed in all.iter_mut().filter(|typed| typed.openness == Openness::Quoted) {
+                if let Expr::Constant(Literal::Text(text)) = &typed.expr
+                    && let Some(time) = self.as_written_in(sampled, text)
+                {
+                    *typed = time;
+                }
+            }
+        }
         let of_numbers = |typed: &Typed| match typed.openness {
             Openness::Column(column) => self.sampled(column).filter(|own| own.of == Type::Number),
             Openness::Settled | Openness::Quoted | Openness::Extracted => None,
@@ -175,7 +200,20 @@ impl Binder<'_> {
         let is_dated = !quoted.is_empty() && may_have(Type::Timestamp) && !may_have(Type::Number);
         let is_quoted =
             purpose == Purpose::Other && valued().all(|(_, own)| own.oddities.quoted_numbers);
+        let is_truth = |own: &Sampled| own.of == Type::Truth || own.may_say_yes_or_no();
+        let has_plain_truth = quoted
+            .iter()
+            .any(|text| text.eq_ignore_ascii_case(b"true") || text.eq_ignore_ascii_case(b"false"));
         Ok(match first {
+            // `1`, `yes` and `True` are one truth.
+            Some(_)
+                if (last.is_some() || has_plain_truth)
+                    && may_have(Type::Truth)
+                    && valued().any(|(_, own)| is_truth(own))
+                    && valued().all(|(_, own)| is_truth(own) || own.of == Type::Number) =>
+            {
+                Type::Truth
+            }
             // JSON says that `"1.10"` is a string, so it is handed on as one.
             Some(Type::Number) if is_quoted && !is_dated => Type::Text,
             Some(of) if of != Type::Text && last.is_none_or(Type::is_time) && may_have(of) => of,

@@ -152,3 +152,27 @@ fn numbers_in_strings_are_numbers_beside_numbers() {
         "SELECT mode(n), any_value(n), count_if(n <> w), count_if(coalesce(n, '0') = '0')";
     selects(content, statement, "10.0,10.0,0,2");
 }
+
+#[test]
+fn truths_are_equal_in_any_spelling() {
+    let content = "n,answer,b\n1,yes,True\n0,no,True\n0,no,False\n";
+    selects(
+        content,
+        "SELECT count_if(n = b), count_if(n = answer), count_if(answer = 'true'), sum(b)",
+        "2,3,1,2",
+    );
+    for test in ["n = true", "answer = true"] {
+        gives(content, &["run", "-a", "rows", "--where", test], "1");
+    }
+}
+
+#[test]
+fn a_constant_finds_its_value_in_any_spelling() {
+    let content = "age,day\n22.0,01/31/2015\n,02/01/2015\n";
+    selects(
+        content,
+        "SELECT count_if(coalesce(age, '') = '22'), count_if(day = '1/31/2015'), count_if(day > '1/31/2015')",
+        "1,1,1",
+    );
+    gives(content, &["run", "-a", "rows", "--where", "day = 1/31/2015"], "1");
+}

@@ -22,6 +22,11 @@ fn a_union_knows_one_number_in_two_spellings() {
 }
 
 #[test]
+fn a_union_has_one_null() {
+    answers("SELECT count(*) AS n FROM (SELECT price FROM orders UNION SELECT NULL)", "n\n5");
+}
+
+#[test]
 fn null_is_in_no_set_and_has_no_partner() {
     answers("SELECT count(*) AS n FROM shops WHERE shop NOT IN (SELECT shop FROM orders)", "n\n0");
     answers(

@@ -562,3 +562,13 @@ fn exports_that_overlap_are_not_merged_once_they_are_gone() {
     remove(&folder, "export.csv");
     folder.coord(&["merge", "first", "second"]).fails(3, &["counted twice"]);
 }
+
+#[test]
+fn two_copies_of_a_log_that_was_cut_since_count_once() {
+    let folder = Folder::new();
+    for (name, numbers) in [("app.log.2", 0..30), ("app.log.1", 0..60), ("app.log", 60..90)] {
+        folder.write(&format!("logs/{name}"), log(numbers));
+        next_tick(&folder);
+    }
+    is_total(follow(&folder, &resume(&folder, &["logs"]), COUNTED), 90);
+}

@@ -205,21 +205,29 @@ impl Recognition<'_> {
                 .chain(alike.iter().filter(is_temporary))
                 .filter(|&&other| other != copy && !self.doubts.contains_key(&copy))
             {
-                if may_be_copy(&file.listed.identity, &self.files[original].listed.identity)
-                    && self.files[original].start.len() >= file.start.len()
+                // Both may be copies that were made of one log, the longer one later.
+                let other = &self.files[original];
+                let is_proved = may_be_copy(&file.listed.identity, &other.listed.identity);
+                if (is_proved || (file.name.is_rotated() && other.name.is_rotated()))
+                    && other.start.len() >= file.start.len()
                     && let Some(held) = self.copied_part(copy, original)?
                 {
                     let is_witness = |other| ![copy, original].contains(&self.original_of(other));
                     let is_common = self.is_common(copy, held, is_witness)?;
-                    return Ok((!is_common).then_some((copy, original, held)));
+                    return Ok((!is_common).then_some((copy, original, held, is_proved)));
                 }
             }
             Ok(None)
         })?;
-        found
-            .into_iter()
-            .flatten()
-            .try_for_each(|(copy, original, held)| self.join(copy, original, held))
+        for (copy, original, held, is_proved) in found.into_iter().flatten() {
+            match is_proved || self.files[copy].claim == Some(Claim::Counted { lines: None }) {
+                true => self.join(copy, original, held)?,
+                false => {
+                    self.doubt(copy, Why::PerhapsCopy(self.files[original].shown_name()), None)
+                }
+            }
+        }
+        Ok(())
     }
 
     fn is_common(

@@ -363,6 +363,9 @@ impl Recognition<'_> {
                             self.take_stock(holder, opened.blank, Until::Byte(shared.bytes))?;
                         lines = lines.max(Some(all.header_lines + row_lines(&all)));
                     }
+                    if self.copied_part(index, holder)?.is_some() {
+                        lines = None;
+                    }
                     self.doubt(index, Why::StartsAlike(self.files[holder].shown_name()), lines);
                 }
             }
