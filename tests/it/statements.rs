@@ -183,6 +183,7 @@ fn what_is_refused_is_named() {
         ("SELECT count(*) FROM t a JOIN t b ON a.qty < b.qty", "without an equality"),
         ("SELECT (SELECT max(qty) FROM t b WHERE b.shop = a.shop) FROM t a", "correlated"),
         ("WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) FROM r", "recursi"),
+        ("SELECT avg(unnest([qty]))", "subquery"),
         ("PIVOT t ON shop USING sum(qty)", "PIVOT"),
         ("DELETE FROM t", "SELECT"),
         ("SELECT shop, count(*) GROUP BY item", "GROUP BY"),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::{Expr, Plan};
+use brc_common::plan::{Call, Expr, Function, Plan};
 use brc_common::{Column, Layout, Tally};
 
 use super::cases::Case;
@@ -121,8 +121,12 @@ pub fn run_on_a_few_rows(plan: Arc<Plan>) {
         let [a, b, c] = [row, row / 7, row / 7 + row].map(|cell| CELLS[cell % CELLS.len()]);
         format!("{a};{b};{c}\n")
     };
-    let is_given = |expr: &Expr| expr.has(&|part| matches!(part, Expr::Given(_)));
-    let is_staged = plan.yields_rows || !plan.joins.is_empty() || plan.of_rows().any(is_given);
+    let is_given = |expr: &Expr| expr.has(&|part| matches!(part, Expr::Given(_) | Expr::List(_)));
+    let gathers = |call: &Call| matches!(call.function, Function::List | Function::DistinctList);
+    let is_staged = plan.yields_rows
+        || !plan.joins.is_empty()
+        || plan.calls.iter().any(gathers)
+        || plan.of_rows().any(is_given);
     let (case, data) = (Case::new(plan, layout), (0..49).map(row).collect::<String>());
     if !is_staged {
         return check_kernels(&case, data.as_bytes(), usize::MAX);

@@ -35,6 +35,13 @@ fn is_arithmetic_of(term: &Term, is_call: &dyn Fn(&Term) -> bool) -> bool {
 
 impl Resolver<'_> {
     pub(super) fn split(&mut self, select: &mut Select, sets: Option<&[Vec<usize>]>) -> Result<()> {
+        let holds_late = |term: &Term| {
+            (term.is_aggregate() || term.window().is_some())
+                && term.any_call().is_some_and(|call| call.parts().any(|part| part.has(&is_late)))
+        };
+        if select.shown_terms().any(|term| term.has(&holds_late)) {
+            return Err("a window or unnest cannot stand within an aggregate or a window; put it in a subquery".into());
+        }
         if let Some(unnest) =
             select.group_by.iter().flatten().find_map(|key| key.find(&is_unnest)).cloned()
         {
