@@ -105,6 +105,9 @@ pub fn equality_key(setting: &Setting) -> Result<Routine, String> {
         let text = arguments[0].text();
         let truth = [&b"true"[..], b"false"].into_iter().find(|own| own.eq_ignore_ascii_case(text));
         let key = value_key(text, zone).filter(|_| !is_code(text));
+        if key.is_none() && !is_code(text) && (is_amount(text) || is_unsortable_time(text)) {
+            return Err("an amount or a date would be compared as text; a cast such as ::TEXT, ::DOUBLE or ::DATE says what is meant");
+        }
         Ok(Datum::of_text(key.unwrap_or_else(|| [b"t", truth.unwrap_or(text)].concat())))
     })
 }

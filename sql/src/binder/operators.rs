@@ -70,7 +70,11 @@ impl Binder<'_> {
         }
         // `coalesce(age, '')` is text, but `'22'` is meant to find `22.0` in it.
         let as_unknown = |side: &Typed| {
-            if side.quantities.is_some() { side.clone().of_unknown_type() } else { side.clone() }
+            if side.quantities.is_some_and(|column| self.sample_of(column) != Some(Type::Text)) {
+                side.clone().of_unknown_type()
+            } else {
+                side.clone()
+            }
         };
         if !self.have_unknown_type(&sides.iter().map(as_unknown).collect::<Vec<_>>()) {
             return self.exprs(sides, Purpose::Other);

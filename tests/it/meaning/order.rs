@@ -107,6 +107,8 @@ fn a_column_that_the_sample_lacks_goes_by_value_through_choices_and_equality() {
     selects(&numbers, choices, "10,10,10");
     let tests = "SELECT count_if(v = '9.0'), count_if(v IN ('10.0', 'x')), count_if(v = '7'), count(nullif(v, w))";
     selects(&numbers, tests, "1,1,0,2");
+    ask(&late("b,12/31/2023,\n"), &["sql", "SELECT count_if(v = '2023-12-31')"])
+        .fails(1, &["::DATE"]);
     let others = late("b,2026-03-01T10:00:00Z,TRUE\n");
     selects(&others, "SELECT count_if(v = '2026-03-01 10:00:00'), count_if(w = 'true')", "1,1");
 }
