@@ -60,8 +60,10 @@ pub enum Problem {
     },
 
     Foreign(Foreign),
-    /// It is JSON, but has no object on a line of its own.
-    JsonLayout,
+    /// It is no table, and no log of a known format. This is its first line.
+    UnknownText(Vec<u8>),
+    /// `--records` names no array of the document.
+    NoSuchArray(String),
     /// A web server's log has no known format, as this line shows. Or it fits one, but this column may be another.
     NearlyStandard {
         column: Option<String>,
@@ -221,7 +223,6 @@ impl Error {
                 FailureKind::Input => 3,
             },
             Foreign(_)
-            | JsonLayout
             | NearlyStandard { .. }
             | NameOfLayers(_)
             | UnclosedArray
@@ -251,6 +252,8 @@ impl Error {
             | StreamGivenTwice
             | PipeReadTwice
             | ContradictedMark { .. }
+            | UnknownText(_)
+            | NoSuchArray(_)
             | UnknownColumn { .. }
             | NotAPair { .. }
             | NoRowHas { .. }

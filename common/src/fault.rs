@@ -40,6 +40,16 @@ pub enum Flaw {
     UnclearValue(usize),
     /// It fits no template. It leaves the first at the field with this index, or after the last.
     OffTemplate(usize),
+    /// It lacks the prefix of its log, or follows no record that it could go on with.
+    NoEnvelope,
+    /// It does not match `--pattern`.
+    NoMatch,
+    /// A year has ended in a log whose last line could not be seen.
+    UnknownYear,
+    /// The input ends within the array that has the records.
+    UnclosedArray,
+    /// What follows the array that has the records is not the end of its document, or another such.
+    AfterArray,
     /// A `#Fields:` line names other fields than the first did.
     OtherFields,
     /// It has a name too many, or too long, to be described.

@@ -10,6 +10,12 @@ use crate::layout::{Dialect, Separator};
 pub struct Hints {
     pub format: Option<InputFormat>,
     pub line_format: Option<Template>,
+    pub pattern: Option<String>,
+    pub record_start: Option<String>,
+    /// The path of the array of JSON that has the records. If it is empty, each document is one.
+    pub records: Option<String>,
+    /// Of the last line, where times have none.
+    pub year: Option<u16>,
     pub value_end: Option<ValueEnd>,
     pub separator: Option<Separator>,
     pub separator_tail: Vec<u8>,
@@ -45,6 +51,10 @@ impl Default for Hints {
         Self {
             format: None,
             line_format: None,
+            pattern: None,
+            record_start: None,
+            records: None,
+            year: None,
             value_end: None,
             separator: None,
             separator_tail: Vec::new(),
@@ -71,6 +81,14 @@ impl Default for Hints {
 }
 
 impl Hints {
+    /// Whether it says which kind of input there is.
+    pub fn names_format(&self) -> bool {
+        let patterns = [&self.pattern, &self.record_start, &self.records];
+        self.format.is_some()
+            || self.line_format.is_some()
+            || patterns.iter().any(|own| own.is_some())
+    }
+
     /// Whether it says something that only a table can have.
     pub fn is_about_tables(&self) -> bool {
         self.separator.is_some()

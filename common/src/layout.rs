@@ -1,7 +1,7 @@
 //! How a file is written, and where the wanted columns are.
 
 use crate::grammar::Template;
-use crate::grammar::{Grammar, path};
+use crate::grammar::{Envelope, Grammar, path, regex_of};
 use crate::number::NumberFormat;
 use crate::text::encoding::TextEncoding;
 
@@ -188,6 +188,7 @@ pub enum Totals {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     pub grammar: Grammar,
+    pub envelope: Envelope,
     pub encoding: TextEncoding,
     pub dialect: Dialect,
     /// The fields that each row has; with [`Separator::Whitespace`], the least it may have.
@@ -224,6 +225,16 @@ impl Layout {
     pub fn pair(dialect: Dialect) -> Self {
         let column = |index: usize| Column { index, name: format!("c{}", index + 1) };
         Self { dialect, columns: 2, places: vec![column(0), column(1)], ..Self::default() }
+    }
+
+    /// Whether each message in its envelope is read by the format that it looks like.
+    pub fn has_messages(&self) -> bool {
+        !self.envelope.names().is_empty() && !matches!(self.grammar, Grammar::Pattern(_))
+    }
+
+    /// Whether a record may name columns of its own.
+    pub fn is_open(&self) -> bool {
+        self.grammar.is_open() || self.has_messages()
     }
 
     /// How the numbers in one of the places are written.
@@ -280,6 +291,17 @@ impl Layout {
             }
             Grammar::Lines(templates) => templates.iter().try_for_each(Template::check)?,
             Grammar::W3c(template) => template.check()?,
+            Grammar::Pattern(pattern) => {
+                _ = regex_of(pattern).or(Err("a pattern that cannot be used"))?
+            }
+            _ => {}
+        }
+        match (&self.envelope, &self.grammar) {
+            (Envelope::None, _) => {}
+            (_, Grammar::Table | Grammar::W3c(_)) => return Err("a table has no envelope"),
+            (Envelope::Records(start), _) => {
+                _ = regex_of(start).or(Err("a pattern that cannot be used"))?
+            }
             _ => {}
         }
         for (_, numbers) in &self.formats {

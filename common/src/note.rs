@@ -51,6 +51,14 @@ pub enum Guess {
         column: String,
         unit: String,
     },
+    /// Times have no year, and the file's own time gave this to its last line.
+    Year(u16),
+    /// This column has durations such as `18ms`.
+    Durations(String),
+    /// The elements of this member of a document are its records.
+    Records(String),
+    /// So many lines before the first record of a log were passed over.
+    Banner(u64),
 }
 
 /// Why a file is not read.
@@ -174,6 +182,10 @@ impl Guess {
             Self::Thousands(_) => 20,
             Self::Accounting => 21,
             Self::Unit { .. } => 22,
+            Self::Year(_) => 23,
+            Self::Durations(_) => 24,
+            Self::Records(_) => 25,
+            Self::Banner(_) => 26,
         }
     }
 }

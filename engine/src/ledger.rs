@@ -121,7 +121,9 @@ impl Report<'_> {
         match fault {
             _ if self.on_error == OnError::Stop => true,
             // The rows below other names would be read by the wrong ones.
-            Fault::Record(Flaw::TooLong | Flaw::OtherFields) => true,
+            Fault::Record(
+                Flaw::TooLong | Flaw::OtherFields | Flaw::AfterArray | Flaw::UnknownYear,
+            ) => true,
             // The row may be a good one.
             Fault::Record(Flaw::Doubt(_)) => true,
             // Skipping would hide a limit, or leave the row's other cells counted.

@@ -89,11 +89,15 @@ impl Melter {
         };
         stage.keys.clear();
         for row in rows {
-            if let Err(flaw) = list_members(&layout.grammar, batch.input(row, row + 1), members) {
+            if let Err(flaw) = list_members(layout, batch.input(row, row + 1), members) {
                 findings.add(row, Fault::Record(flaw));
                 continue;
             }
-            for (name, cell) in members.iter() {
+            // A column of an envelope has taken the member of its name already.
+            let is_column = |name: &[u8]| {
+                layout.has_messages() && layout.places.iter().any(|own| own.name.as_bytes() == name)
+            };
+            for (name, cell) in members.iter().filter(|(name, _)| !is_column(name)) {
                 let own = count % ROWS;
                 let decoded = (!layout.encoding.keeps(name))
                     .then(|| decode_lossily(name, layout.encoding.single_byte()));
@@ -119,7 +123,7 @@ impl Transform for Melter {
     fn run(&mut self, input: Input, sink: &mut dyn Sink, findings: &mut Findings) -> Outcome {
         let Input { layout, batch, mut rows, places, .. } = input;
         let mut count = 0;
-        if layout.grammar.is_open() {
+        if layout.is_open() {
             count = self.add_members(input, sink, findings);
             rows = rows.without(findings.faulty);
         }

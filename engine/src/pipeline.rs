@@ -6,7 +6,7 @@ use brc_common::plan::{Expr, Plan};
 use brc_common::{Fault, Flaw, Layout, OnError, RowDoubt};
 
 use crate::batch::{Findings, Place, ROWS, RowSet};
-use crate::format::{Reader, Record, asides, read_record, swallowing};
+use crate::format::{Reader, Record, asides, format_of, read_record, swallowing};
 use crate::ledger::{Ledger, Report, Stop};
 use crate::simd::Kernel;
 use crate::sink::Sink;
@@ -42,7 +42,7 @@ impl Pipeline {
         kernel: Kernel,
         on_error: OnError,
     ) -> Self {
-        let reader = Reader::new(&layout);
+        let reader = Reader::new(&layout, format_of(&layout));
         let watches_headings = headings_pass_for_rows(&plan, &layout);
         Self { plan, layout, kernel, on_error, watches_headings, reader, transform }
     }

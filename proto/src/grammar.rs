@@ -1,6 +1,8 @@
 //! Conversions for the kinds of input.
 
-use brc_common::grammar::{Escapes, Field, Grammar, Meaning, Shape, Template, ValueEnd};
+use brc_common::grammar::{
+    self, Envelope, Escapes, Field, Grammar, Meaning, Shape, Template, ValueEnd, Years,
+};
 
 use crate::enums::{decode_enum, encode_enum};
 use crate::invalid::Invalid;
@@ -53,6 +55,9 @@ pub fn encode(grammar: &Grammar) -> Option<layout::Grammar> {
             templates: templates.iter().map(Into::into).collect(),
         }),
         Grammar::W3c(template) => layout::Grammar::W3c(template.into()),
+        Grammar::Ltsv => layout::Grammar::IsLtsv(true),
+        Grammar::Pattern(pattern) => layout::Grammar::Pattern(pattern.clone()),
+        Grammar::Plain => layout::Grammar::IsPlain(true),
     })
 }
 
@@ -68,6 +73,52 @@ pub fn decode(grammar: Option<layout::Grammar>) -> Result<Grammar, Invalid> {
             Grammar::Lines(templates.into_iter().map(TryInto::try_into).collect::<Result<_, _>>()?)
         }
         Some(layout::Grammar::W3c(template)) => Grammar::W3c(template.try_into()?),
+        Some(layout::Grammar::IsLtsv(_)) => Grammar::Ltsv,
+        Some(layout::Grammar::Pattern(pattern)) => Grammar::Pattern(pattern),
+        Some(layout::Grammar::IsPlain(_)) => Grammar::Plain,
+    })
+}
+
+pub fn encode_envelope(envelope: &Envelope) -> Option<layout::Envelope> {
+    use layout::Envelope::*;
+    Some(match envelope.clone() {
+        Envelope::None => return None,
+        Envelope::Colours => HasColours(true),
+        Envelope::Container => IsOfContainer(true),
+        Envelope::Service => IsOfService(true),
+        Envelope::Syslog(Years { year, last_day, first_day }) => Syslog(v1::Years {
+            year: year.into(),
+            last_day: last_day.into(),
+            first_day: first_day.into(),
+        }),
+        Envelope::Application => IsOfApplication(true),
+        Envelope::Records(start) => RecordStart(start),
+        Envelope::Documents(None) => HasDocuments(true),
+        Envelope::Documents(Some(grammar::Array { path, is_guess })) => {
+            Array(v1::RecordArray { path, is_guess })
+        }
+    })
+}
+
+pub fn decode_envelope(envelope: Option<layout::Envelope>) -> Result<Envelope, Invalid> {
+    use layout::Envelope::*;
+    let small = |number: u32| u16::try_from(number).or(Err("a date out of range"));
+    Ok(match envelope {
+        None => Envelope::None,
+        Some(HasColours(_)) => Envelope::Colours,
+        Some(IsOfContainer(_)) => Envelope::Container,
+        Some(IsOfService(_)) => Envelope::Service,
+        Some(Syslog(v1::Years { year, last_day, first_day })) => Envelope::Syslog(Years {
+            year: small(year)?,
+            last_day: small(last_day)?,
+            first_day: small(first_day)?,
+        }),
+        Some(IsOfApplication(_)) => Envelope::Application,
+        Some(RecordStart(start)) => Envelope::Records(start),
+        Some(HasDocuments(_)) => Envelope::Documents(None),
+        Some(Array(v1::RecordArray { path, is_guess })) => {
+            Envelope::Documents(Some(grammar::Array { path, is_guess }))
+        }
     })
 }
 

@@ -16,6 +16,7 @@ impl From<&Layout> for v1::Layout {
         };
         Self {
             grammar: grammar::encode(&layout.grammar),
+            envelope: grammar::encode_envelope(&layout.envelope),
             encoding: encoding::encode(layout.encoding),
             constants: layout
                 .constants
@@ -60,6 +61,7 @@ impl v1::Layout {
             self.formats.into_iter().map(|own| decode_numbers(own, &dialect.numbers)).collect();
         let mut layout = Layout {
             grammar: grammar::decode(self.grammar)?,
+            envelope: grammar::decode_envelope(self.envelope)?,
             encoding: encoding::decode(self.encoding)?,
             constants: self
                 .constants
@@ -117,6 +119,7 @@ fn encode_numbers(place: usize, numbers: &NumberFormat) -> v1::PlaceNumbers {
         is_accounting,
         strip,
         watch,
+        reads_durations,
         ..
     } = numbers.clone();
     let watch = match watch {
@@ -135,6 +138,7 @@ fn encode_numbers(place: usize, numbers: &NumberFormat) -> v1::PlaceNumbers {
         is_accounting,
         strip,
         watch,
+        reads_durations,
     }
 }
 
@@ -149,6 +153,7 @@ fn decode_numbers(own: v1::PlaceNumbers, given: &NumberFormat) -> (usize, Number
         is_accounting,
         strip,
         watch,
+        reads_durations,
     } = own;
     let watch = match watch {
         None => Watch::Nothing,
@@ -164,6 +169,7 @@ fn decode_numbers(own: v1::PlaceNumbers, given: &NumberFormat) -> (usize, Number
         is_accounting,
         strip,
         watch,
+        reads_durations,
         ..given.clone()
     };
     (place as usize, numbers)
@@ -187,6 +193,7 @@ impl From<&Dialect> for v1::Dialect {
             strip,
             missing,
             watch: _,
+            reads_durations: _,
         } = dialect.numbers.clone();
         Self {
             separator: match dialect.separator {
@@ -261,6 +268,7 @@ impl TryFrom<v1::Dialect> for Dialect {
                 strip,
                 missing,
                 watch: Watch::Nothing,
+                reads_durations: false,
             },
             max_record_size: dialect.max_record_size as usize,
         })

@@ -37,6 +37,7 @@ impl From<&Sampled> for v1::Sampled {
             decimal_comma: sampled.numbers.decimal_comma,
             thousands: sampled.numbers.thousands.clone(),
             strip: sampled.numbers.strip.clone(),
+            reads_durations: sampled.numbers.reads_durations,
             missing: sampled.numbers.missing.clone(),
             time_format: sampled.time_format.as_str().into(),
             has_times: sampled.has_times,
@@ -69,7 +70,8 @@ impl TryFrom<v1::Sampled> for Sampled {
             padding,
             ..
         } = sampled;
-        let v1::Sampled { decimal_comma, thousands, strip, missing, word, .. } = sampled;
+        let v1::Sampled { decimal_comma, thousands, strip, missing, reads_durations, word, .. } =
+            sampled;
         Ok(Self {
             is_present: sampled.is_present,
             is_json: sampled.is_json,
@@ -81,6 +83,7 @@ impl TryFrom<v1::Sampled> for Sampled {
                 thousands,
                 strip,
                 missing,
+                reads_durations,
                 ..NumberFormat::default()
             },
             time_format: decode_time_format(&sampled.time_format)?,

@@ -49,8 +49,12 @@ class DescribeFlags(_Answering, total=False):
     approx: bool
     keep_totals: bool
     exact_keys: bool
-    input_format: Literal["csv", "json", "logfmt", "access", "alb", "w3c", "lines"] | None
+    input_format: Literal["csv", "json", "logfmt", "access", "w3c", "ltsv", "haproxy", "envoy", "s3", "alb", "elb", "nlb", "lines"] | None
     line_format: str | None
+    pattern: str | None
+    record_start: str | None
+    records: str | None
+    year: int | None
     value_end: Literal["blank", "next-pair"] | None
     delimiter: str | None
     whitespace: bool

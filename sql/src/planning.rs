@@ -153,23 +153,22 @@ impl Select {
     /// A bare column has its name in the file, and a path that of its last member.
     fn name_of(&self, index: usize, item: &Typed, binder: &Binder) -> String {
         let (term, alias) = &self.items[index];
-        match (alias, &term.form) {
-            (Some(alias), _) => alias.clone(),
-            (_, Form::Path(steps) | Form::Field(_, steps))
-                if let Some(Step::Name(text)) = steps.last() =>
-            {
-                match item.openness {
-                    Openness::Column(column) if binder.name(column).eq_ignore_ascii_case(text) => {
-                        binder.name(column).into()
-                    }
-                    _ => text.clone(),
+        let own = match &term.form {
+            Form::Path(steps) | Form::Field(_, steps) => match (steps.last(), item.openness) {
+                (Some(Step::Name(text)), Openness::Column(column))
+                    if binder.name(column).eq_ignore_ascii_case(text) =>
+                {
+                    Some(binder.name(column))
                 }
+                (Some(Step::Name(text)), _) => Some(text.as_str()),
+                _ => None,
+            },
+            &Form::Item(id, item) => {
+                binder.column_of_item(id, item).map(|column| binder.name(column))
             }
-            (_, &Form::Item(id, item)) if let Some(column) = binder.column_of_item(id, item) => {
-                binder.name(column).into()
-            }
-            _ => term.shown.clone(),
-        }
+            _ => None,
+        };
+        alias.as_deref().or(own).unwrap_or(&term.shown).into()
     }
 
     fn scope(&self, of_rows: Option<&'static str>) -> Scope {

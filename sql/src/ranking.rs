@@ -27,6 +27,9 @@ pub fn ranks_of_key(
         _ if sampled.of == Type::Any => (Expr::apply("(order key)", [key.clone()]), Type::Text),
         Look::Words if sampled.of == Type::Truth => (attempt("(truth)", Vec::new()), Type::Truth),
         Look::Words => return Ok(vec![(key, of)]),
+        Look::Numbers if sampled.numbers.reads_durations => {
+            (attempt("(duration)", Vec::new()), Type::Number)
+        }
         // Groups are sorted fastest by their keys as they stand, whose plain numbers need no function.
         Look::Numbers | Look::Codes if sampled.is_plain && markers.is_empty() => {
             return Ok(vec![(key, Type::Number)]);

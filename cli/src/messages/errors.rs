@@ -55,9 +55,11 @@ pub fn error(Error { file, line, problem }: &Error) -> String {
             "this is a log whose columns go by name; choose them with -g and -f, from {}",
             listed(names.iter().map(|name| excerpt(name.as_bytes())))
         ),
-        Problem::JsonLayout => {
-            "this JSON does not have one object on each line; `jq -c .` writes objects so, and `jq -c '.[]'` those of an array, into a pipe to `brc-coord run -`".into()
-        }
+        Problem::UnknownText(line) => format!(
+            "this text is no table, and no log of a known format: {}; --pattern REGEX makes columns of its named groups, and --input-format lines reads each line as the column `line`",
+            excerpt(line)
+        ),
+        Problem::NoSuchArray(path) => format!("--records: the document has no array at {}; give the names that lead to it, as in data.items", excerpt(path.as_bytes())),
         Problem::NearlyStandard { column, line } => super::logs::nearly_standard(column.as_deref(), line),
         Problem::MarkersAmongWords(column) => format!(
             "the first rows of {0} hold no text, so NA and its kin were taken for missing values, but later rows hold words. If those are missing values too, name them with --na. If they are text, write {0}::TEXT in `brc-coord sql`; markers among numbers stay missing even so",

@@ -157,6 +157,10 @@ fn guess(guess: &Guess) -> Message {
         Guess::Thousands(mark) => Plain(format!("reading {} as the mark of thousands; --thousands overrides that", excerpt(mark.as_bytes()))),
         Guess::Accounting => Plain("reading parentheses and a trailing minus as negative, as --accounting does".into()),
         Guess::Unit { column, unit } => Plain(format!("reading the numbers in {} without their {unit}; --strip overrides that", excerpt(column.as_bytes()))),
+        Guess::Year(year) => Plain(format!("its times have no year, so the last was taken to be in {year}, by the file's own time; --year overrides that")),
+        Guess::Durations(column) => Plain(format!("reading the durations in {} as seconds", excerpt(column.as_bytes()))),
+        Guess::Records(member) => Plain(format!("reading the elements of {} as the records; --records overrides that", excerpt(member.as_bytes()))),
+        Guess::Banner(lines) => Warning(format!("passed over {} before the first record; --record-start says which lines start one", plural(*lines, "line"))),
         Guess::Total { line, label } => Warning(format!("left out line {line}, as it is labelled {} and has the sums of the other rows; --keep-totals counts it", excerpt(label))),
     }
 }

@@ -158,7 +158,10 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
         }
         // Skipping it would leave its last part to pass for a line.
         Flaw::Syntax(syntax @ Syntax::PartOfLine) => {
-            format!("{}: {line}; `kubectl logs` joins the parts", describe_syntax(syntax))
+            format!(
+                "{}, whose next part does not follow it: {line}; `kubectl logs` joins the parts",
+                describe_syntax(syntax)
+            )
         }
         Flaw::Syntax(syntax) => format!("{}: {line}{SKIPPING}", describe_syntax(syntax)),
         Flaw::Value(field) => {
@@ -181,6 +184,19 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
                 misfit(template, field)
             )
         }
+        Flaw::NoEnvelope => format!(
+            "a line that does not start as the first records of this log do: {line}{SKIPPING}, and --pattern or --input-format lines reads another format"
+        ),
+        Flaw::NoMatch => format!("a record that does not match --pattern: {line}{SKIPPING}"),
+        Flaw::UnknownYear => format!(
+            "a new year seems to start here, and the end of a pipe or an archive cannot be seen in advance: {line}; unpack it to a file, or leave out --year"
+        ),
+        Flaw::UnclosedArray => format!(
+            "the array of JSON does not close after {line}, so the file may be cut short{SKIPPING}; with --state, give --final once the file is whole"
+        ),
+        Flaw::AfterArray => format!(
+            "the document has more than the array that was taken for its records: {line}; --records PATH names that array, and --records '' reads each document as one record"
+        ),
         Flaw::OtherFields => {
             format!("the fields change: {line}; split the file at this line, and give both parts")
         }
@@ -221,7 +237,7 @@ fn describe_syntax(syntax: Syntax) -> String {
         }
         Syntax::PartOfLine => "a part of a line that a container's runtime has cut",
         Syntax::UnclearValue => "it is not clear where a value ends",
-        Syntax::NoPair => "a line with no name=value",
+        Syntax::NoPair => "a line with no name=value, or in LTSV a field with no name:value",
     }
     .into()
 }

@@ -2,6 +2,7 @@
 
 mod apache;
 mod config;
+mod envelope;
 mod field;
 pub mod path;
 pub mod presets;
@@ -10,10 +11,11 @@ mod variables;
 
 use std::str::FromStr;
 
+pub use envelope::{Array, Envelope, Years, regex_of};
 pub use field::{Escapes, Field, Meaning, Shape};
 pub use template::{Part, Source, Template};
 
-/// How the records of a file hold their cells. In all but a table a record is one line, and columns go by name.
+/// How the records of a file hold their cells. In all but a table, columns go by name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Grammar {
     /// Fields between separators, as the dialect says.
@@ -27,12 +29,18 @@ pub enum Grammar {
     Lines(Vec<Template>),
     /// The same, by the names in `#Fields:`.
     W3c(Template),
+    /// Pairs such as `status:200`, between tabs.
+    Ltsv,
+    /// Each named group of this pattern is a column.
+    Pattern(String),
+    /// The messages in an envelope, of which the sample has none in a known format.
+    Plain,
 }
 
 impl Grammar {
     /// Whether each record names its own columns.
     pub fn is_open(&self) -> bool {
-        matches!(self, Self::Json { .. } | Self::Logfmt(_))
+        matches!(self, Self::Json { .. } | Self::Logfmt(_) | Self::Ltsv)
     }
 }
 
@@ -70,17 +78,29 @@ pub enum InputFormat {
     Access,
     Alb,
     W3c,
+    Ltsv,
+    Haproxy,
+    Envoy,
+    S3,
+    Elb,
+    Nlb,
     Lines,
 }
 
 impl InputFormat {
-    const NAMES: [(&str, Self); 7] = [
+    const NAMES: [(&str, Self); 13] = [
         ("csv", Self::Csv),
         ("json", Self::Json),
         ("logfmt", Self::Logfmt),
         ("access", Self::Access),
         ("alb", Self::Alb),
         ("w3c", Self::W3c),
+        ("ltsv", Self::Ltsv),
+        ("haproxy", Self::Haproxy),
+        ("envoy", Self::Envoy),
+        ("s3", Self::S3),
+        ("elb", Self::Elb),
+        ("nlb", Self::Nlb),
         ("lines", Self::Lines),
     ];
 }

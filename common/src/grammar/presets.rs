@@ -58,6 +58,115 @@ pub fn alb() -> Versions {
     versions
 }
 
+/// HAProxy's HTTP log, with no captured headers, and with one or two lists of them.
+pub fn haproxy() -> [Versions; 3] {
+    const START: &str = concat!(
+        "$client_ip:$client_port [$request_date] $frontend_name $backend_name/$backend_server ",
+        "$time_request/$time_queue/$time_connect/$time_response/$time_active $status_code $bytes_read ",
+        "$request_cookie $response_cookie $termination_state $actconn/$feconn/$beconn/$srv_conn/$retries ",
+        "$srv_queue/$backend_queue ",
+    );
+    let shape = |name: &str| match name {
+        "client_ip" => Shape::Hosts,
+        "request_date" => Shape::Time,
+        "client_port" | "actconn" | "feconn" | "beconn" | "srv_conn" | "srv_queue"
+        | "backend_queue" => Shape::Count,
+        "time_request" | "time_queue" | "time_connect" | "time_response" | "status_code" => {
+            Shape::Decimal
+        }
+        "request_headers" | "response_headers" | "headers" => Shape::Text,
+        _ => Shape::Word,
+    };
+    ["", "{$request_headers} {$response_headers} ", "{$headers} "].map(|headers| {
+        let mut versions = versions(&[START, headers].concat(), &[r#""$request""#], &shape);
+        let fields = versions.iter_mut().flat_map(|version| &mut version.fields);
+        fields
+            .filter(|field| field.shape == Shape::Decimal)
+            .for_each(|field| field.meaning = Meaning::MinusOneIsMissing);
+        versions
+    })
+}
+
+/// Envoy's default format, and Istio's.
+pub fn envoy() -> [Versions; 2] {
+    const START: &str = r#"[$start_time] "$request" $response_code $response_flags "#;
+    const MIDDLE: &str = concat!(
+        "$bytes_received $bytes_sent $duration $upstream_service_time ",
+        r#""$x_forwarded_for" "$user_agent" "$request_id" "$authority" "$upstream_host""#,
+    );
+    let shape = |name: &str| match name {
+        "start_time" => Shape::Time,
+        "response_code" => Shape::Status,
+        "duration" | "upstream_service_time" => Shape::Count,
+        _ => Shape::Word,
+    };
+    let details = r#"$response_code_details $termination_details "$upstream_failure_reason" "#;
+    let addresses = " $upstream_cluster $upstream_local_address $downstream_local_address $downstream_remote_address";
+    [
+        versions(START, &[MIDDLE], &shape),
+        versions(START, &[&[details, MIDDLE, addresses].concat()], &shape),
+    ]
+}
+
+/// The access log of a bucket of S3.
+pub fn s3() -> Versions {
+    let texts = [
+        concat!(
+            r#"$bucket_owner $bucket [$time] $remote_ip $requester $request_id $operation $key "$request" "#,
+            r#"$http_status $error_code $bytes_sent $object_size $total_time $turn_around_time "$referer" "#,
+            r#""$user_agent" $version_id"#,
+        ),
+        " $host_id $signature_version $cipher_suite $authentication_type $host_header $tls_version",
+        " $access_point_arn",
+        " $acl_required",
+    ];
+    versions("", &texts, &|name| match name {
+        "time" => Shape::Time,
+        "remote_ip" => Shape::Host,
+        "http_status" => Shape::Status,
+        "object_size" | "total_time" | "turn_around_time" => Shape::Count,
+        _ => Shape::Word,
+    })
+}
+
+/// AWS's Classic Load Balancer.
+pub fn elb() -> Versions {
+    let texts = [
+        concat!(
+            "$time $elb $client_ip:$client_port ${backend:port} $request_processing_time $backend_processing_time ",
+            r#"$response_processing_time $elb_status_code $backend_status_code $received_bytes $sent_bytes "$request""#,
+        ),
+        r#" "$user_agent" $ssl_cipher $ssl_protocol"#,
+    ];
+    versions("", &texts, &|name| match name {
+        "time" => Shape::Time,
+        "client_ip" => Shape::Hosts,
+        "elb_status_code" | "backend_status_code" => Shape::Status,
+        "client_port" | "received_bytes" | "sent_bytes" => Shape::Count,
+        _ => Shape::Word,
+    })
+}
+
+/// AWS's Network Load Balancer.
+pub fn nlb() -> Versions {
+    let texts = [
+        concat!(
+            "$type $version $time $elb $listener $client_ip:$client_port ${destination:port} $connection_time ",
+            "$tls_handshake_time $received_bytes $sent_bytes $incoming_tls_alert $chosen_cert_arn ",
+            "$chosen_cert_serial $tls_cipher $tls_protocol_version $tls_named_group $domain_name",
+        ),
+        " $alpn_fe_protocol $alpn_be_protocol $alpn_client_preference_list",
+        " $tls_connection_creation_time",
+    ];
+    versions("", &texts, &|name| match name {
+        "time" | "tls_connection_creation_time" => Shape::Time,
+        "client_ip" => Shape::Hosts,
+        "version" => Shape::Decimal,
+        "client_port" | "tls_handshake_time" | "received_bytes" | "sent_bytes" => Shape::Count,
+        _ => Shape::Word,
+    })
+}
+
 /// The names in a W3C log's `#Fields:` line, or in Zeek's `#fields`.
 pub fn w3c_names(line: &[u8]) -> Option<Vec<String>> {
     let names = line.strip_prefix(b"#Fields:").or_else(|| line.strip_prefix(b"#fields\t"))?;

@@ -42,6 +42,14 @@ const PARTS: [(&str, Part); 4] = [
     ("protocol", Part::Protocol),
 ];
 
+/// Each with what servers call it.
+const COMMON_NAMES: [(&str, &[&str]); 4] = [
+    ("client", &["client_ip", "remote_ip", "x_forwarded_for"]),
+    ("time", &["request_date", "start_time"]),
+    ("status", &["status_code", "response_code", "http_status", "elb_status_code"]),
+    ("bytes", &["bytes_read", "bytes_sent", "sent_bytes"]),
+];
+
 impl Template {
     pub const MAX_FIELDS: usize = 1000;
 
@@ -61,7 +69,19 @@ impl Template {
     }
 
     pub fn source_of(&self, name: &str) -> Option<Source> {
-        self.columns().into_iter().find(|(own, _)| *own == name).map(|(_, source)| source)
+        let columns = self.columns();
+        let find =
+            |name: &str| columns.iter().find(|(own, _)| *own == name).map(|&(_, source)| source);
+        let others = COMMON_NAMES
+            .iter()
+            .filter(|(common, _)| *common == name)
+            .flat_map(|(_, others)| *others);
+        find(name).or_else(|| others.copied().find_map(find))
+    }
+
+    /// The names that all web servers' logs answer to, as far as it has those columns.
+    pub fn common_names(&self) -> impl Iterator<Item = &'static str> {
+        COMMON_NAMES.iter().map(|(name, _)| *name).filter(|name| self.source_of(name).is_some())
     }
 
     pub fn check(&self) -> Result<(), &'static str> {

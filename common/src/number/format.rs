@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use num_bigint::BigInt;
 
 use super::decimal::Decimal;
+use super::duration::seconds_of;
 use crate::blanks::trim_blanks;
 
 const MAX_CHARACTERS: usize = 100;
@@ -30,6 +31,8 @@ pub struct NumberFormat {
     /// Spellings of a missing value beyond the usual ones.
     pub missing: Vec<Vec<u8>>,
     pub watch: Watch,
+    /// Each is a duration such as `18ms`, and stands for its seconds.
+    pub reads_durations: bool,
 }
 
 /// Numbers that can be read, but show that the sample may have misled. The first of them ends the run.
@@ -51,6 +54,8 @@ pub enum Watch {
 pub enum NumberError {
     #[error("not a number")]
     Malformed,
+    #[error("not a duration with its unit, as the first values of its column are")]
+    NoDuration,
     #[error("infinity is not a number")]
     Infinite,
     #[error("a number may have at most {MAX_CHARACTERS} characters")]
@@ -143,6 +148,9 @@ impl NumberFormat {
     pub fn parse(&self, text: &[u8]) -> Result<Option<Decimal>, NumberError> {
         if self.is_missing(text) {
             return Ok(None);
+        }
+        if self.reads_durations {
+            return seconds_of(trim_blanks(text)).map(Some).ok_or(NumberError::NoDuration);
         }
         let text = self.strip_ends(text);
         let (negative, unsigned) = match text {

@@ -3,6 +3,7 @@
 mod binary;
 mod decimal;
 mod division;
+mod duration;
 mod fixed;
 mod float;
 mod format;

@@ -18,6 +18,14 @@ pub fn number<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     Ok(parsed.or(Err("not a number"))?.map_or(Datum::Null, Datum::Number))
 }
 
+pub fn duration<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
+    let format = NumberFormat { reads_durations: true, ..NumberFormat::default() };
+    Ok(format
+        .parse(arguments[0].text())
+        .or(Err("not a duration"))?
+        .map_or(Datum::Null, Datum::Number))
+}
+
 /// What a text says, if it is one of the words for true and false that DuckDB knows.
 pub fn truth_of(text: &[u8]) -> Option<bool> {
     let is_any = |words: [&str; 5]| {

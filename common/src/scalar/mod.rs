@@ -9,6 +9,7 @@ mod datum;
 mod formats;
 pub mod lists;
 mod logs;
+mod masks;
 mod maths;
 mod numbers;
 pub mod order;

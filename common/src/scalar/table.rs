@@ -10,7 +10,8 @@ use super::datum::Type::{Any, Date, Instant, List, Number, Text, Timestamp, Trut
 use super::datum::{Datum, Type};
 use super::parts::{self, Length, Part};
 use super::{
-    casts, formats, lists, logs, maths, numbers, order, patterns, statistics, strings, texts, times,
+    casts, formats, lists, logs, masks, maths, numbers, order, patterns, statistics, strings,
+    texts, times,
 };
 use crate::time::Zone;
 
@@ -150,6 +151,7 @@ static TABLE: &[Definition] = &[
     prepared(&["(time)"], &[Text], Timestamp, casts::time).costly(),
     prepared(&["(time without offset)"], &[Text], Timestamp, casts::time_without_offset).costly(),
     prepared(&["(time in format)"], &[Text, Text], Timestamp, casts::time_in_format).costly(),
+    plain(&["(duration)"], &[Text], Number, casts::duration).with(Exact),
     prepared(&["(number with marks)"], &[Text], Number, casts::number_with_marks).taking(3, MANY).with(Exact),
     plain(&["(interval)"], &[Number], Type::Interval, casts::interval),
     plain(&["(unreadable)"], &[Text], Number, |_| Err("not the number or the time that its use needs")),
@@ -170,6 +172,7 @@ static TABLE: &[Definition] = &[
     prepared(&["->", "json_extract"], &[Text, Text], Text, logs::member::<false>).costly(),
     prepared(&["->>", "json_extract_string"], &[Text, Text], Text, logs::member::<true>).costly(),
     plain(&["json_valid"], &[Text], Truth, logs::is_json).costly(),
+    plain(&["log_pattern"], &[Text], Text, masks::log_pattern).costly(),
     prepared(&["in_subnet"], &[Text, Text], Truth, logs::in_subnet).costly(),
 ];
 

@@ -25,6 +25,8 @@ pub enum TimeFormat {
     Usual(Option<DayOrder>),
     EpochSeconds,
     EpochMilliseconds,
+    /// Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size.
+    Epoch,
     /// As for `strptime`.
     Pattern(String),
 }
@@ -65,6 +67,7 @@ impl std::str::FromStr for TimeFormat {
             "month-first" => Self::Usual(Some(DayOrder::MonthFirst)),
             "epoch" => Self::EpochSeconds,
             "epoch-ms" => Self::EpochMilliseconds,
+            "epoch-any" => Self::Epoch,
             _ => pattern::check(text).map(|()| Self::Pattern(text.into()))?,
         })
     }
@@ -80,6 +83,7 @@ impl TimeFormat {
             Self::Usual(Some(DayOrder::MonthFirst)) => "month-first",
             Self::EpochSeconds => "epoch",
             Self::EpochMilliseconds => "epoch-ms",
+            Self::Epoch => "epoch-any",
             Self::Pattern(pattern) => pattern,
         }
     }
@@ -111,9 +115,28 @@ impl TimeFormat {
             },
             Self::EpochSeconds => read_epoch(text, 1),
             Self::EpochMilliseconds => read_epoch(text, 1000),
+            Self::Epoch => {
+                let whole = text
+                    .split(|&byte| byte == b'.')
+                    .next()
+                    .and_then(|own| str::from_utf8(own).ok()?.parse().ok());
+                read_epoch(
+                    text,
+                    10i64.pow(whole.and_then(decimals_of_epoch).ok_or(TimeError::NotEpoch)?),
+                )
+            }
             Self::Pattern(pattern) => pattern::read(pattern, text),
         }
     }
+}
+
+/// How many digits of a count since 1970 are below a second, if it is a time from 1973 to 2128 in some unit.
+#[inline(always)]
+pub fn decimals_of_epoch(count: i128) -> Option<u32> {
+    [0, 3, 6, 9].into_iter().find(|&decimals| {
+        let unit = 10i128.pow(decimals);
+        (100_000_000 * unit..5_000_000_000 * unit).contains(&count)
+    })
 }
 
 fn moment_of(Written { time, offset, .. }: Written) -> Result<Moment, TimeError> {

@@ -120,7 +120,7 @@ pub fn bind_stage(
     let members = findings.members();
     let time_format = findings.common_time_format(question, &mut notes);
     let found = findings.settle(question, &mut notes)?;
-    let is_open = input.layouts().any(|layout| layout.grammar.is_open());
+    let is_open = input.layouts().any(|layout| layout.is_open());
     let mut survey = Survey {
         is_open,
         bytes: if input.is_complete() { input.length() } else { u64::MAX },

@@ -100,7 +100,10 @@ impl Blocks {
         let text = &text[..footer::undecided(layout, text)];
         let most = text.len().checked_sub(1)?;
         let guessed = cut::guess_within(layout, text, text.len().saturating_sub(CUT_MARGIN).max(1));
-        let last_line = || Some(memchr::memrchr(layout.dialect.line_end, &text[..most])? + 1);
+        let last_line = || match layout.envelope.has_open_ends() {
+            true => Some(cut::guess_within(layout, text, 1)).filter(|&start| start <= most),
+            false => Some(memchr::memrchr(layout.dialect.line_end, &text[..most])? + 1),
+        };
         let is_too_long = most > layout.dialect.max_record_size;
         (guessed <= most).then_some(guessed).or_else(last_line).or(is_too_long.then_some(most))
     }

@@ -1,8 +1,10 @@
 //! The start of a file's text, from which a sniffer tells how it is to be read.
 
 use std::cell::RefCell;
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use brc_common::{Error, Problem, Result};
 use brc_engine::format::footer;
@@ -104,8 +106,16 @@ pub fn examine(
         Some(decoded.map_or(stored, String::into_bytes))
     };
     let (bytes, is_whole) = (&first.bytes, first.is_whole);
-    let reading =
-        sniff(Head { index, name, bytes, is_whole, transcoded_from, longer: &longer, tail });
+    let reading = sniff(Head {
+        index,
+        name,
+        modified: modified(name),
+        bytes,
+        is_whole,
+        transcoded_from,
+        longer: &longer,
+        tail,
+    });
     let (longest, text) = longest.into_inner();
     let start = longest.unwrap_or(first);
     let reading =
@@ -128,6 +138,13 @@ pub fn examine(
     };
     decode::verify_rest(&mut text.take(bytes_to_verify)).map_err(|error| Error::io(name, error))?;
     Ok((reading?, start))
+}
+
+/// What has no time of its own, such as a pipe, is as new as can be.
+fn modified(name: &Path) -> i64 {
+    let own = name.ancestors().find_map(|path| path.metadata().ok()).filter(Metadata::is_file);
+    let time = own.and_then(|own| own.modified().ok()).unwrap_or_else(SystemTime::now);
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
 }
 
 /// Malformed text is bad data, and anything else a failure to read.

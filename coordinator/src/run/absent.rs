@@ -33,7 +33,7 @@ impl LogNames {
             return Self::default();
         };
         let needed = |column: &String| {
-            if !input.layouts().any(|layout| may_name(&layout.grammar, column)) {
+            if !input.layouts().any(|layout| may_name(layout, column)) {
                 return Some((column.clone(), BTreeSet::new()));
             }
             let similar = seen.iter().filter(|name| is_like(column, name)).take(MOST_SIMILAR_NAMES);

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use brc_common::Layout;
+use brc_common::grammar::Envelope;
 use brc_common::plan::{BucketLabel, Comparison, Expr, Given, Literal, Operator, Plan};
 use brc_common::scalar::{Scalar, Storage, Type};
 use brc_common::time::{TimeFormat, TimeUnit};
@@ -134,11 +135,14 @@ impl<'a> Compiler<'a> {
             &Expr::Given(Given::Cell { origin, column, held }) => {
                 self.add(SideLeaf { origin, column, values: Column::new(held.storage()) })
             }
-            Expr::Given(Given::Record) => self.add(RecordLeaf(Spans::EMPTY.into())),
+            Expr::Given(Given::Record) => self.add(RecordLeaf {
+                spans: Spans::EMPTY.into(),
+                is_document: matches!(self.layout.envelope, Envelope::Documents(_)),
+            }),
             Expr::Given(Given::Line) => self
                 .add(LineLeaf { line_end: self.layout.dialect.line_end, numbers: Box::default() }),
             Expr::Given(Given::KnownNames) => {
-                self.add(NamesLeaf::new(&self.layout.grammar, &self.plan.columns))
+                self.add(NamesLeaf::new(self.layout, &self.plan.columns))
             }
             Expr::Constant(literal) => self.add(Constant::new(literal)),
             Expr::Op(operator, parts) => self.operator(*operator, parts, expr.storage()),

@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use brc_common::Scaled;
-use brc_common::grammar::Grammar;
 use brc_common::scalar::Refusal;
+use brc_common::{Layout, Scaled};
 
 use super::column::Column;
 use super::context::Context;
 use super::node::{Node, Nodes};
 use crate::batch::{Batch, Cells, Fault, Numbers, ROWS, RowSet, Spans, Vector};
-use crate::format::{Members, list_members};
+use crate::format::{Members, list_members, value_of_document};
 use crate::side::{Paired, SHORT_TEXT, Slot};
 use crate::table::KeyHasher;
 
@@ -76,18 +75,25 @@ impl Node for SideLeaf {
 }
 
 /// Each record as it stands.
-pub struct RecordLeaf(pub Box<Spans>);
+pub struct RecordLeaf {
+    pub spans: Box<Spans>,
+    /// The commas and blanks around it are no part of it.
+    pub is_document: bool,
+}
 
 impl Node for RecordLeaf {
     fn run(&mut self, context: &mut Context, _: &mut Nodes, _: RowSet) {
-        *self.0 = Spans::EMPTY;
-        for (row, &[start, end]) in context.batch.starts().array_windows().enumerate() {
-            self.0.set(row, start, end - start);
+        *self.spans = Spans::EMPTY;
+        for (row, &[start, _]) in context.batch.starts().array_windows().enumerate() {
+            let record = context.batch.input(row, row + 1);
+            let own = if self.is_document { value_of_document(record) } else { record };
+            let before = own.first().and_then(|first| record.element_offset(first)).unwrap_or(0);
+            self.spans.set(row, start + before as u32, own.len() as u32);
         }
     }
 
     fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a> {
-        Vector::Texts(Cells { text: batch.text(), spans: &self.0 }, batch.rows())
+        Vector::Texts(Cells { text: batch.text(), spans: &self.spans }, batch.rows())
     }
 }
 
@@ -116,14 +122,14 @@ impl Node for LineLeaf {
 
 /// 1 for a record whose members are all among some columns, and a fault for any other.
 pub struct NamesLeaf {
-    grammar: Grammar,
+    layout: Layout,
     columns: HashSet<Vec<u8>>,
     members: Members,
     ones: Box<Numbers>,
 }
 
 impl NamesLeaf {
-    pub fn new(grammar: &Grammar, columns: &[String]) -> Self {
+    pub fn new(layout: &Layout, columns: &[String]) -> Self {
         let ones = Numbers {
             mantissas: [1; _],
             short: RowSet::before(ROWS),
@@ -132,7 +138,7 @@ impl NamesLeaf {
         };
         let columns = columns.iter().map(|name| name.as_bytes().into()).collect();
         Self {
-            grammar: grammar.clone(),
+            layout: layout.clone(),
             columns,
             members: Members::new(KeyHasher::new(0)),
             ones: ones.into(),
@@ -151,7 +157,7 @@ impl Node for NamesLeaf {
         const REASON: &str = "* would leave out a name that the first rows lack; --format raw prints whole lines, and --optional NAME adds the column";
         for row in rows {
             let listed =
-                list_members(&self.grammar, context.batch.input(row, row + 1), &mut self.members);
+                list_members(&self.layout, context.batch.input(row, row + 1), &mut self.members);
             let stranger =
                 self.members.iter().map(|(name, _)| name).find(|name| !self.is_known(name));
             match (listed, stranger) {

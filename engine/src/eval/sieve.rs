@@ -77,20 +77,23 @@ impl Sieve {
         let marks =
             [&format.strip.concat()[..], &format.thousands, &format.other_thousands].concat();
         let mark = format.decimal_mark();
-        let allowed = DIGITS.with(b" \t\r\n+-()eE").with(&[mark]).with(&marks);
+        let units = if format.reads_durations { "hmnsu\u{b5}\u{3bc}" } else { "" };
+        let allowed =
+            DIGITS.with(b" \t\r\n+-()eE").with(&[mark]).with(&marks).with(units.as_bytes());
         let confuses = |&byte: &u8| byte == mark || byte == b'-' || byte.is_ascii_digit();
         Self::Numbers {
             foreign: allowed.complement(),
-            lone_mark: (!marks.iter().any(confuses)).then_some(mark),
+            lone_mark: (units.is_empty() && !marks.iter().any(confuses)).then_some(mark),
         }
     }
 
     fn of_times(format: &TimeFormat) -> Option<Self> {
         match format {
             TimeFormat::Iso | TimeFormat::Usual(_) => Some(Self::Times),
-            TimeFormat::EpochSeconds | TimeFormat::EpochMilliseconds | TimeFormat::Pattern(_) => {
-                None
-            }
+            TimeFormat::EpochSeconds
+            | TimeFormat::EpochMilliseconds
+            | TimeFormat::Epoch
+            | TimeFormat::Pattern(_) => None,
         }
     }
 }
@@ -164,7 +167,11 @@ impl<'a> Head<'a> {
     fn may_be_time<S: Simd>(&self, simd: S) -> bool {
         let first = self.bytes[0];
         // Only the name of a month or a weekday comes first, as in `Mar 2, 2026`.
-        if first.is_ascii_alphabetic() && !matches!(self.bytes[3], b',' | b' ') {
+        let letters =
+            self.bytes.iter().take(10).take_while(|byte| byte.is_ascii_alphabetic()).count();
+        if letters > 0
+            && !((3..10).contains(&letters) && matches!(self.bytes[letters], b',' | b' ' | b'.'))
+        {
             return false;
         }
         let digits = simd.near_members(self.bytes, &DIGITS) & self.within;

@@ -3,8 +3,10 @@
 use std::convert::Infallible;
 
 use brc_common::Layout;
+use brc_common::grammar::Envelope;
 use memchr::memchr_iter;
 
+use super::envelope::documents;
 use super::list::format_of;
 
 const FIRST_PROBE: usize = 4 << 10;
@@ -51,6 +53,11 @@ pub fn nearer_end(near: u64, length: u64) -> u64 {
 
 /// The first line start at which the format finds a record likely.
 fn first_plausible_start(layout: &Layout, sample: &[u8], settle: bool) -> Option<usize> {
+    if matches!(layout.envelope, Envelope::Documents(_)) {
+        return settle.then(|| documents::likely_start(sample)).flatten();
+    }
+    // Such a cut is never a guess: the record before it ends there only because another starts.
+    let settle = settle && !layout.envelope.has_open_ends();
     let starts = memchr_iter(layout.dialect.line_end, sample).map(|end| end + 1);
     let (first, mut format) = (starts.clone().next()?, format_of(layout));
     starts

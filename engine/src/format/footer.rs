@@ -5,6 +5,7 @@
 
 use std::io;
 
+use brc_common::grammar::Envelope;
 use brc_common::{Cause, Dialect, Footer, Layout, Totals};
 
 use memchr::memrchr_iter;
@@ -46,6 +47,9 @@ pub fn undecided(layout: &Layout, text: &[u8]) -> usize {
     };
     let start =
         if layout.totals == Totals::Kept { start } else { start.saturating_sub(MOST_TOTAL_BYTES) };
+    // Only a record that is read with the end of the input shows that its array is not closed.
+    let is_array = matches!(layout.envelope, Envelope::Documents(Some(_)));
+    let start = start.min(text.len().saturating_sub(is_array.into()));
     start.max(text.len().saturating_sub(MOST_BYTES + 1))
 }
 

@@ -1,11 +1,15 @@
 //! The formats that there are.
 
-use brc_common::grammar::Grammar;
+use std::borrow::Cow;
+
+use brc_common::grammar::{Envelope, Grammar, ValueEnd};
 use brc_common::{Dialect, Layout, Separator};
+use bstr::ByteSlice;
 
 use super::blanks::{self, Blanks};
 use super::contract::Format;
 use super::delimited::{self, Delimited};
+use super::envelope::{Enveloped, Framer, Inner, Kinds, Scratch, ltsv};
 use super::json::{self, Json};
 use super::line::Lines;
 use super::logfmt::{self, Logfmt};
@@ -14,7 +18,10 @@ use super::record::{Next, Record};
 use crate::batch::Flaw;
 
 pub fn format_of(layout: &Layout) -> Box<dyn Format> {
+    let enveloped = || Box::new(Enveloped::new(layout, format_of));
     match (&layout.grammar, layout.dialect.separator) {
+        _ if layout.envelope != Envelope::None => enveloped(),
+        (Grammar::Ltsv | Grammar::Pattern(_) | Grammar::Plain, _) => enveloped(),
         (Grammar::Table, Separator::Byte(separator)) => Box::new(Delimited::new(layout, separator)),
         (Grammar::Table, Separator::Whitespace) => Box::new(Blanks::new(layout)),
         (&Grammar::Json { is_array }, _) => Named::boxed(layout, Json::new(layout, is_array)),
@@ -35,21 +42,36 @@ pub fn read_record(record: &mut Record, dialect: &Dialect, data: &[u8], at_end: 
 }
 
 /// Whether a record may have a column of this name, though the first records do not.
-pub fn may_name(grammar: &Grammar, name: &str) -> bool {
-    match grammar {
-        Grammar::Json { .. } => true,
-        Grammar::Logfmt(_) => logfmt::is_name(name.as_bytes()),
-        Grammar::Table | Grammar::Lines(_) | Grammar::W3c(_) => false,
+pub fn may_name(layout: &Layout, name: &str) -> bool {
+    match layout.grammar {
+        Grammar::Logfmt(_) if !layout.has_messages() => logfmt::is_name(name.as_bytes()),
+        _ => layout.is_open(),
     }
 }
 
 /// Lists all that a record names itself. One of fixed columns names nothing.
-pub fn list_members(grammar: &Grammar, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
-    let line = without_lead(record).trim_ascii_end();
-    members.start_line();
-    match *grammar {
-        Grammar::Json { is_array } => json::members::list(line, is_array, members),
-        Grammar::Logfmt(value_end) => logfmt::list(line, value_end, members),
-        Grammar::Table | Grammar::Lines(_) | Grammar::W3c(_) => Ok(()),
+pub fn list_members(layout: &Layout, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
+    let (kinds, mut scratch) = (Kinds::of(layout), Scratch::default());
+    let mut line = Cow::Borrowed(without_lead(record).trim_ascii_end());
+    if layout.envelope != Envelope::None {
+        let message =
+            Framer::new(layout).open(record, true, &mut scratch)?.unwrap_or_default().message;
+        line = message.replace("\n", " ").into();
     }
+    members.start_line();
+    let (inner, listed) = match (kinds.inner_of(&line, true), &layout.grammar) {
+        (Some(Inner::Json), grammar) => (
+            Inner::Json,
+            json::members::list(&line, *grammar == Grammar::Json { is_array: true }, members),
+        ),
+        (Some(Inner::Logfmt), &Grammar::Logfmt(value_end)) => {
+            (Inner::Logfmt, logfmt::list(&line, value_end, members))
+        }
+        (Some(Inner::Logfmt), _) => {
+            (Inner::Logfmt, logfmt::list(&line, Some(ValueEnd::NextPair), members))
+        }
+        (None, Grammar::Ltsv) => return ltsv::list(&line, members),
+        (Some(Inner::Template) | None, _) => return Ok(()),
+    };
+    listed.or_else(|flaw| if kinds.is_other_text(inner, flaw, &line) { Ok(()) } else { Err(flaw) })
 }

@@ -6,6 +6,7 @@ mod blanks;
 mod contract;
 pub mod cut;
 mod delimited;
+mod envelope;
 pub mod footer;
 mod grid;
 pub mod json;
@@ -19,7 +20,8 @@ pub mod sniff;
 pub(crate) mod swallowing;
 mod totals;
 
-pub(crate) use list::list_members;
+pub(crate) use envelope::documents::trimmed as value_of_document;
+pub(crate) use list::{format_of, list_members};
 pub use list::{may_name, read_record};
 pub(crate) use named::Members;
 pub(crate) use reader::Reader;

@@ -3,24 +3,19 @@
 use brc_common::Layout;
 
 use super::contract::Format;
-use super::list::format_of;
 use super::record::{Kind, Next};
 use crate::batch::{Batch, Fault, Findings, Flaw, Records};
 use crate::simd::Kernel;
 
 pub struct Reader {
-    format: Box<dyn Format>,
+    pub(super) format: Box<dyn Format>,
     columns: usize,
     records: Box<Records>,
 }
 
 impl Reader {
-    pub fn new(layout: &Layout) -> Self {
-        Self {
-            format: format_of(layout),
-            columns: layout.columns,
-            records: Box::new(Records::new(layout)),
-        }
+    pub fn new(layout: &Layout, format: Box<dyn Format>) -> Self {
+        Self { format, columns: layout.columns, records: Box::new(Records::new(layout)) }
     }
 
     /// The next whole records from `start` on. `at_end` says that the input ends with `data`.

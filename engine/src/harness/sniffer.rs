@@ -91,6 +91,7 @@ pub fn fuzz_sniffer(data: &[u8]) {
     let longer = |length| Ok(first(length).to_vec());
     let head = Head {
         index: 0,
+        modified: 1 << 30,
         name: Path::new(if command % 5 == 0 { "v=1/a" } else { "" }),
         transcoded_from: None,
         tail: &|| None,
@@ -107,7 +108,8 @@ pub fn fuzz_sniffer(data: &[u8]) {
     let starts_line =
         matches!(skipped, [] | [0xef, 0xbb, 0xbf]) || skipped.ends_with(&[layout.dialect.line_end]);
     let rows = &file[skipped.len()..];
-    assert!(starts_line || footer::without_padding(rows).is_empty());
+    let is_in_array = matches!(layout.envelope, brc_common::grammar::Envelope::Documents(Some(_)));
+    assert!(starts_line || is_in_array || footer::without_padding(rows).is_empty());
     // A stream passes on all that is decided before it sees its end.
     let length = footer::ending(&layout, rows).unwrap().length;
     assert!(

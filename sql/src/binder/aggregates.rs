@@ -319,7 +319,7 @@ impl Binder<'_> {
             Openness::Column(column) => self
                 .sample_of(column)
                 .map_or(Type::Any, |own| if own.is_time() { own } else { Type::Number }),
-            _ if matches!(value.of, Type::Text | Type::Truth) => Type::Number,
+            _ if matches!(value.of, Type::Text | Type::Name | Type::Truth) => Type::Number,
             _ => value.of,
         };
         let value = self.coerce(value, of)?;

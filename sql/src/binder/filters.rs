@@ -56,6 +56,7 @@ impl Binder<'_> {
             }
             None => sampled.has_times || sampled.of == Type::Any,
         };
+        let own_time = self.as_written_in(sampled, &filter.operand);
         match (filter.time().filter(|_| is_time), number) {
             (Some(_), _) if sampled.has_open_order => Err(format!(
                 "the dates in {name} leave the order of day and month open; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'"
@@ -65,12 +66,7 @@ impl Binder<'_> {
             }
             (None, Some(number)) => Ok(constant(number, Type::Number)),
             (None, None) if filter.is_quoted => Ok(None),
-            (None, None)
-                if !filter.comparison.is_ordering()
-                    && let Some(time) = self.as_written_in(sampled, &filter.operand) =>
-            {
-                Ok(Some(time))
-            }
+            (None, None) if !filter.comparison.is_ordering() && own_time.is_some() => Ok(own_time),
             (None, None)
                 if truth.is_some()
                     && (sampled.of == Type::Truth

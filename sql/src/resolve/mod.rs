@@ -211,9 +211,10 @@ impl Resolver<'_> {
                     .resolved(written, NameContext { scope, aliases: &aliases, grouped: None })?;
                 let name = match (alias, &written.form) {
                     (Some(alias), _) => alias.clone(),
-                    (None, Form::Path(steps)) if let Some(Step::Name(last)) = steps.last() => {
-                        last.clone()
-                    }
+                    (None, Form::Path(steps)) => match steps.last() {
+                        Some(Step::Name(last)) => last.clone(),
+                        _ => written.shown.clone(),
+                    },
                     (None, _) => written.shown.clone(),
                 };
                 new.push(((name, term), alias.is_some()));

@@ -99,8 +99,10 @@ impl Resolver<'_> {
                 (Some(_), Some(_)) => {
                     return Err(format!("two tables are named {table}; give each an alias"));
                 }
-                (Some(source), None) if let Some(term) = self.column_of(source, rest, true)? => {
-                    return Ok(Some(term));
+                (Some(source), None) => {
+                    if let Some(term) = self.column_of(source, rest, true)? {
+                        return Ok(Some(term));
+                    }
                 }
                 _ => {}
             }

@@ -12,7 +12,6 @@ fn a_name_like_one_that_rows_have_is_refused_unless_it_is_optional() {
         ("{\"http\":{\"status\":200}}\n", "status", "\"http.status\""),
         ("status=200\n", "Status", "\"status\""),
         ("n=1 req={method=GET a=1}\n", "method", "\"req={method}\""),
-        ("a=1 b=2 \x1b[36mk=\x1b[0m3\n", "k", "36mk"),
         ("a=1 b=2 c=3 k = 4 d=5\n", "k", "\"k =\""),
         ("status=200\n", "a b", "no such field"),
         (COMMON, "agent", "no such field"),

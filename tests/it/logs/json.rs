@@ -13,13 +13,6 @@ fn objects_as_writers_lay_them_out() {
     ] {
         prints(content, SUM, WANT);
     }
-    for content in [
-        "{\n  \"k\": \"a\"\n}\n".into(),
-        format!("[{a},{b}]"),
-        format!("{{\"rows\":[\n{a},\n{b}\n]}}"),
-    ] {
-        refuses(content, SUM, 1, &["jq -c"]);
-    }
     refuses(format!("a\",\"v\":1}}\n{a}\n{b}\n"), SUM, 1, &["in.txt:1:", "no JSON object"]);
     refuses(a, &[], 2, &["by name", "\"k\", \"v\""]);
 }

@@ -1,12 +1,15 @@
 //! Logs that are read by name, and columns that come from a file's path.
 
 mod absent;
+mod documents;
+mod envelopes;
 mod json;
 mod lines;
 mod logfmt;
 mod own_formats;
 mod paths;
 mod shifts;
+mod values;
 
 use crate::support::{Folder, prints, refuses};
 

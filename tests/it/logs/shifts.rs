@@ -14,13 +14,8 @@ fn twice(line: &str) -> String {
 #[test]
 fn a_prefix_is_never_the_client_and_the_hint_reads_past_it() {
     for (prefix, variable) in [
-        ("Mar  3 10:00:01 web1 nginx[32]: ", "$prefix: "),
-        ("2026-03-03T10:00:01+01:00 web1 nginx: ", "$prefix: "),
         ("nginx: ", "$prefix: "),
-        ("web-1  | ", "$prefix| "),
-        ("[pod/web-1/nginx] ", "$prefix "),
         ("2026-03-03T10:00:00.1Z ", "$prefix "),
-        ("2026-03-03T10:00:00.1Z stdout F ", "$prefix F "),
         ("access.log:", "$prefix:"),
     ] {
         let (line, format) = (format!("{prefix}{LINE}"), format!("{variable}{COMBINED}"));

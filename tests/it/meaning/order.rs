@@ -5,7 +5,7 @@ use super::{ask, gives, selects};
 #[test]
 fn quantities_are_ordered_as_text_only_on_request() {
     for (least, most) in
-        [("9ms", "100ms"), ("Jan 5 2026", "Apr 2 2026"), ("9:05", "11:30"), ("950 KB", "2 MB")]
+        [("9ms", "100ms"), ("Jan 5", "Apr 2"), ("9:05", "11:30"), ("950 KB", "2 MB")]
     {
         let content = format!("k,v\na,{least}\nb,{most}\n");
         for statement in [
@@ -46,7 +46,7 @@ fn a_date_is_compared_with_times_only() {
         &["run", "-a", "rows", "--where", "d >= 2026-04-01"],
     ] {
         gives(digits, question, "1");
-        ask(epochs, question).fails(2, &["--time-format", "epoch"]);
+        gives(epochs, question, "1");
         gives(epochs, &[question, &["--time-format", "epoch"]].concat(), "1");
         let unknown = "d,v\n2026-03-03,1\n2026-04-04,1\nunknown,1\n";
         ask(unknown, question).fails(1, &["in.txt:4:"]);

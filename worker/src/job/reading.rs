@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use brc_common::grammar::Grammar;
+use brc_common::grammar::{Envelope, Grammar};
 use brc_common::plan::Plan;
 use brc_common::{BadRow, Failure, Fault, Layout, Passage, Spot, Tally};
 use brc_engine::format::footer;
@@ -288,7 +288,7 @@ impl Reading<'_> {
         };
         let scale = if self.segment.framing().is_some() { TEXT_PER_STORED_BYTE } else { 1 };
         let (at_end, offset) = (
-            is_last && self.ends_file,
+            is_last && (self.ends_file || layout.envelope.has_open_ends()),
             self.bytes.start.wrapping_mul(scale).wrapping_add(self.taken),
         );
         let place = Place { file: self.segment.file, offset };
@@ -404,7 +404,7 @@ impl Reading<'_> {
 fn has_open_record(layout: &Layout, rest: &[u8]) -> bool {
     let quotes = rest.iter().filter(|&&byte| Some(byte) == layout.dialect.quote).count();
     let is_whole = rest.ends_with(b"\r") && quotes % 2 == 0;
-    layout.grammar == Grammar::Table
+    (layout.grammar == Grammar::Table || layout.envelope == Envelope::Container)
         && rest.last().is_some_and(|last| b"\r\n".contains(last))
         && !is_whole
 }

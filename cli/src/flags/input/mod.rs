@@ -2,7 +2,7 @@
 
 mod options;
 
-use brc_common::grammar::{InputFormat, Template, ValueEnd};
+use brc_common::grammar::{InputFormat, Template, ValueEnd, regex_of};
 use brc_common::{Hints, Separator};
 use encoding_rs::Encoding;
 
@@ -11,7 +11,7 @@ use crate::units::{parse_count, parse_size};
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Input")]
 pub struct InputFlags {
-    /// The kind of input: csv, json, logfmt, access, alb, w3c or lines [default: detected for each file]
+    /// The kind of input: csv, json, logfmt, access, w3c, ltsv, haproxy, envoy, s3, alb, elb, nlb or lines [default: detected for each file]
     #[arg(long, value_name = "KIND")]
     input_format: Option<InputFormat>,
     /// The form of each line: nginx's log_format or Apache's LogFormat, as it stands in the configuration
@@ -22,6 +22,18 @@ pub struct InputFlags {
         allow_hyphen_values = true
     )]
     line_format: Option<Template>,
+    /// Make columns of the named groups of this pattern, such as 'took (?<ms>\d+)'. Each record must match
+    #[arg(long, value_name = "REGEX", conflicts_with_all = ["input_format", "line_format"], allow_hyphen_values = true, value_parser = parse_pattern)]
+    pattern: Option<String>,
+    /// A line that matches this starts a record, and any other goes on with the one before
+    #[arg(long, value_name = "REGEX", conflicts_with_all = ["input_format", "line_format"], allow_hyphen_values = true, value_parser = parse_regex)]
+    record_start: Option<String>,
+    /// The array of a JSON document that has the records, such as data.items; '' reads each document as one
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["line_format", "pattern", "record_start"])]
+    records: Option<String>,
+    /// The year of the last line of a syslog whose times have none [default: from the file's time]
+    #[arg(long, value_name = "YEAR", value_parser = clap::value_parser!(u16).range(1970..=9999))]
+    year: Option<u16>,
     /// Where a logfmt value without quotes ends: blank or next-pair [default: refused where that matters]
     #[arg(long, value_name = "WHERE")]
     value_end: Option<ValueEnd>,
@@ -104,6 +116,15 @@ struct MarkOrNone(Option<u8>);
 #[derive(Clone)]
 struct Delimiter(u8, Vec<u8>);
 
+fn parse_regex(text: &str) -> Result<String, String> {
+    regex_of(text).map(|_| text.into())
+}
+
+fn parse_pattern(text: &str) -> Result<String, String> {
+    let has_names = regex_of(text)?.capture_names().flatten().next().is_some();
+    has_names.then(|| text.into()).ok_or(r"it needs a named group, such as (?<ms>\d+)".into())
+}
+
 fn parse_delimiter(text: &str) -> Result<Delimiter, &'static str> {
     match (parse_mark(text), text.replace(r"\t", "\t").as_bytes()) {
         (Ok(byte), _) => Ok(Delimiter(byte, Vec::new())),
@@ -175,6 +196,9 @@ impl InputFlags {
                 "--value-end",
                 self.value_end.filter(|&end| end != ValueEnd::Blank).map(|end| end.as_str().into()),
             ),
+            ("--pattern", self.pattern.clone()),
+            ("--record-start", self.record_start.clone()),
+            ("--records", self.records.as_ref().map(|path| format!(".{path}"))),
             ("--names", Some(self.names.join(","))),
             ("--skip-footer", self.skip_footer.map(|lines| lines.to_string())),
             ("--comment", self.comment.map(|mark| mark.0.map_or("none".into(), byte))),
@@ -212,6 +236,10 @@ impl InputFlags {
         Hints {
             format: self.input_format,
             line_format: self.line_format.clone(),
+            pattern: self.pattern.clone(),
+            record_start: self.record_start.clone(),
+            records: self.records.clone(),
+            year: self.year,
             value_end: self.value_end,
             separator: self
                 .delimiter

@@ -97,9 +97,14 @@ impl NumberColumn {
         } else {
             rows
         };
-        let left = self
-            .read_uniform(parser, cells, wanted)
-            .unwrap_or_else(|| self.read_varied(parser, cells, wanted));
+        let left = if parser.format.reads_durations {
+            self.numbers.clear();
+            self.uniform = None;
+            wanted
+        } else {
+            self.read_uniform(parser, cells, wanted)
+                .unwrap_or_else(|| self.read_varied(parser, cells, wanted))
+        };
         findings.by_reference = findings.by_reference.or(left);
         for row in left {
             match parser.format.parse(cells.get(row)) {

@@ -1,7 +1,7 @@
-//! Reads counts of seconds or milliseconds since 1970.
+//! Reads counts of seconds, or of their parts, since 1970.
 
 use brc_common::POWERS_OF_TEN;
-use brc_common::time::{TimeFormat, calendar};
+use brc_common::time::{TimeFormat, calendar, decimals_of_epoch};
 
 use super::form::Times;
 use crate::batch::{Cells, Numbers, RowSet};
@@ -15,8 +15,8 @@ const LAST_SECOND: i64 = calendar::SECONDS.end - 3 * calendar::DAY;
 const FIRST_BARE_SECOND: i64 = -30_000_000_000;
 
 pub struct Epochs {
-    /// The digits of a count that are below a second.
-    decimals: i16,
+    /// The digits of a count that are below a second, unless its size must tell.
+    decimals: Option<i16>,
     /// `%s` takes no fraction.
     is_bare: bool,
     digits: Digits,
@@ -26,9 +26,10 @@ pub struct Epochs {
 impl Epochs {
     pub fn new(format: &TimeFormat) -> Option<Self> {
         let (decimals, is_bare) = match format {
-            TimeFormat::EpochSeconds => (0, false),
-            TimeFormat::EpochMilliseconds => (3, false),
-            TimeFormat::Pattern(pattern) if pattern == "%s" => (0, true),
+            TimeFormat::EpochSeconds => (Some(0), false),
+            TimeFormat::EpochMilliseconds => (Some(3), false),
+            TimeFormat::Epoch => (None, false),
+            TimeFormat::Pattern(pattern) if pattern == "%s" => (Some(0), true),
             _ => return None,
         };
         Some(Self { decimals, is_bare, digits: Digits::default(), numbers: Numbers::default() })
@@ -45,11 +46,22 @@ impl Epochs {
         self.digits.read_plain(kernel, cells, rows, &mut self.numbers);
         times.is_absolute = [true; _];
         let (this, out) = (&*self, &mut *times);
-        let mut timed = vectorized!(kernel, this.read_whole(cells, out));
+        let mut timed = match self.decimals {
+            Some(_) => vectorized!(kernel, this.read_whole(cells, out)),
+            None => RowSet::EMPTY,
+        };
         let others =
             self.numbers.short.without(timed).into_iter().map(|row| (row, self.numbers.get(row)));
         for (row, count) in others.chain(self.numbers.long.iter().copied()) {
-            if let Some((second, nanosecond)) = split(count.mantissa, count.scale + self.decimals)
+            let by_size = || {
+                let whole = match count.scale {
+                    0 => count.mantissa,
+                    scale => count.mantissa / POWERS_OF_TEN.get(scale as usize)?,
+                };
+                decimals_of_epoch(whole).map(|decimals| decimals as i16)
+            };
+            if let Some(decimals) = self.decimals.or_else(by_size)
+                && let Some((second, nanosecond)) = split(count.mantissa, count.scale + decimals)
                 && self.is_time(cells, row, count.scale, second)
             {
                 (times.seconds[row], times.nanoseconds[row]) = (second, nanosecond);
@@ -63,7 +75,7 @@ impl Epochs {
     #[inline(always)]
     fn read_whole(&self, cells: Cells, times: &mut Times) -> RowSet {
         let Numbers { mantissas, scales, short, .. } = &self.numbers;
-        if self.decimals == 0 {
+        if self.decimals == Some(0) {
             (times.seconds, times.nanoseconds) = (*mantissas, [0; _]);
         } else {
             for (row, count) in mantissas[..short.end()].iter().enumerate() {

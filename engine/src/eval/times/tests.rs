@@ -97,6 +97,7 @@ fn the_ends_of_the_calendar_are_those_of_the_reference() {
         (TimeFormat::Iso, &iso[..]),
         (TimeFormat::EpochSeconds, &epochs),
         (TimeFormat::EpochMilliseconds, &epochs),
+        (TimeFormat::Epoch, &epochs),
     ] {
         check_kernels(
             &case(format, TimeUnit::Minute),

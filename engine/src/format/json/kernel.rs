@@ -149,6 +149,10 @@ impl Walker {
                 self.values[end][row] = before_value as u32 + 1;
             }
             if nodes[to].has_edges() {
+                // The reference follows a path into a string that holds JSON.
+                if super::reference::may_hold_object(&line[skip_spaces(line, before_value + 1)..]) {
+                    return None;
+                }
                 // A duplicate would have to undo what was found within the first.
                 if std::mem::replace(&mut self.opened[to], self.walks) == self.walks {
                     return None;

@@ -45,9 +45,12 @@ impl LineSyntax for Json {
             Ok(object) => object,
             Err(syntax) => return Kind::Flawed(Flaw::Syntax(syntax)),
         };
-        let found = reference::find(&self.paths, object);
+        let (found, texts) = match reference::find(&self.paths, object) {
+            Ok(found) => found,
+            Err(syntax) => return Kind::Flawed(Flaw::Syntax(syntax)),
+        };
         for (field, &end) in self.ends.iter().enumerate() {
-            let Some(at) = found[end] else {
+            let Some((object, at)) = found[end].map(|(text, at)| (&texts[text][..], at)) else {
                 record.lack_field();
                 continue;
             };

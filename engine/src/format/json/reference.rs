@@ -1,9 +1,11 @@
 //! Defines a line of JSON: its strings close, its brackets match, a colon follows a string, each member has
 //! one, and it is one object.
 
+use std::borrow::Cow;
+
 use super::paths::{Paths, ROOT};
 use super::tokens::{Token, Tokens};
-use super::value::{is_space, skip_spaces};
+use super::value::{self, is_space, skip_spaces};
 use crate::batch::Syntax;
 use crate::format::named::{Escapes, string_end, unescape};
 
@@ -108,12 +110,43 @@ pub fn name_before(text: &[u8]) -> Result<Option<Vec<u8>>, Syntax> {
     Ok(opening.and_then(|opening| name_of(&text[opening + 1..closing])))
 }
 
-/// For each end of the paths, where its value starts.
-pub fn find(paths: &Paths, object: &[u8]) -> Vec<Option<usize>> {
-    let (mut found, mut waiting) = (vec![None; paths.ends], vec![(ROOT, 0)]);
-    while let Some((node, at)) = waiting.pop() {
+/// Whether a value starts as a string that holds an object does.
+#[inline(always)]
+pub fn may_hold_object(value: &[u8]) -> bool {
+    matches!(value, [b'"', b'{', b'\\' | b' ' | b'}', ..] | [b'"', b' ', b'{' | b' ', ..])
+}
+
+/// The object that the string at `at` holds, as the `log` of Docker's files does. One that is cut short is an error.
+fn object_within(text: &[u8], at: usize) -> Result<Option<Vec<u8>>, Syntax> {
+    let mut inner = Vec::new();
+    if !may_hold_object(&text[at..]) || value::write(text, at, &mut inner).is_none() {
+        return Ok(None);
+    }
+    inner.iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+    match object_in(&inner, false) {
+        Ok(object) => Ok((!object.is_empty()).then(|| object.into())),
+        Err(cut @ (Syntax::OpenString | Syntax::Brackets)) if inner.starts_with(b"{\"") => Err(cut),
+        Err(_) => Ok(None),
+    }
+}
+
+/// For each end of the paths, the index of the text that has its value, and where that starts. The first text is the
+/// object, and the others are those within its strings.
+type Found<'a> = (Vec<Option<(usize, usize)>>, Vec<Cow<'a, [u8]>>);
+
+pub fn find<'a>(paths: &Paths, object: &'a [u8]) -> Result<Found<'a>, Syntax> {
+    let (mut found, mut texts) = (vec![None; paths.ends], vec![Cow::Borrowed(object)]);
+    let mut waiting = vec![(ROOT, (0, 0))];
+    while let Some((node, (mut text, mut at))) = waiting.pop() {
         let node = &paths.nodes[node];
-        node.end.into_iter().for_each(|end| found[end] = Some(at));
+        node.end.into_iter().for_each(|end| found[end] = Some((text, at)));
+        if node.has_edges()
+            && let Some(inner) = object_within(&texts[text], at)?
+        {
+            (text, at) = (texts.len(), 0);
+            texts.push(inner.into());
+        }
+        let object = &texts[text];
         let first = waiting.len();
         // Of duplicates only the last counts. The others are taken in the order of the line.
         for (step, value) in
@@ -124,10 +157,10 @@ pub fn find(paths: &Paths, object: &[u8]) -> Vec<Option<usize>> {
                 Step::Index(index) => node.by_index(index),
             };
             let is_new = |to: &usize| waiting[first..].iter().all(|(known, _)| known != to);
-            waiting.extend(to.filter(is_new).map(|to| (to, value)));
+            waiting.extend(to.filter(is_new).map(|to| (to, (text, value))));
         }
     }
-    found
+    Ok((found, texts))
 }
 
 /// The paths of an object's first levels, with only the first element of each array.
@@ -139,6 +172,11 @@ pub fn paths_in(object: &[u8]) -> Vec<String> {
     while let Some((path, at, level)) =
         paths.get(next).cloned().filter(|(.., level)| *level < LEVELS)
     {
+        if let Ok(Some(inner)) = object_within(object, at) {
+            let within =
+                paths_in(&inner).into_iter().map(|own| (format!("{path}.{own}"), 0, LEVELS));
+            paths.extend(within.take(MOST.saturating_sub(paths.len())));
+        }
         for (step, value) in children(object, at) {
             let longer = match step {
                 Step::Name(name) if level == 0 => String::from_utf8_lossy(&name).into(),

@@ -11,7 +11,7 @@ use brc_common::grammar::{Grammar, Source, Template, presets};
 use kernel::{Bounds, LineEnds};
 use probe::FieldProbe;
 pub(super) use reference::{Fit, fit};
-pub(super) use shapes::is_ip_address;
+pub(super) use shapes::{is_ip_address, is_of_server, is_request};
 
 use super::named::{LineSyntax, Marked};
 use super::record::{Kind, Record};

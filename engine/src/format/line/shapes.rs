@@ -104,6 +104,23 @@ pub fn is_ip_address(text: &[u8]) -> bool {
     is_ipv6(text) || (parts().count() == 4 && parts().all(is_number))
 }
 
+/// It starts as `GET /` and `POST https://` do.
+pub fn is_request(text: &[u8]) -> bool {
+    let method = text.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
+    method >= "GET".len()
+        && (text[method..].starts_with(b" /") || text[method..].starts_with(b" http"))
+}
+
+/// It has a request in quotes, or a time such as `[03/Mar/2026:10:00:00 +0000]`, between blanks.
+pub fn is_of_server(line: &[u8]) -> bool {
+    let ends_time = |end: usize| {
+        let time = line[..end].last_chunk::<27>();
+        matches!(time, Some([b'[', _, _, b'/', _, _, _, b'/', _, _, _, _, b':', ..]))
+    };
+    line.find_iter(" \"").any(|at| is_request(&line[at + 2..]))
+        || line.find_iter("] ").any(ends_time)
+}
+
 #[cfg(test)]
 mod tests {
     use super::is_host;

@@ -107,3 +107,18 @@ pub(super) fn list(
     }
     Ok(())
 }
+
+/// At least half of its words are pairs with plain names.
+pub(super) fn is_mostly_pairs(line: &[u8]) -> bool {
+    let is_letter =
+        |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_.-@#/:[]".contains(byte);
+    line.contains(&b'=')
+        && Line::read(line, None).is_ok_and(|Line { pairs, bare_words, .. }| {
+            let plain = pairs.iter().filter(|pair| pair.name.iter().all(is_letter)).count();
+            2 * plain >= pairs.len() + bare_words
+        })
+}
+
+pub(super) fn starts_with_pair(line: &[u8]) -> bool {
+    line.iter().position(|&byte| byte == b'=').is_some_and(|end| is_name(&line[..end]))
+}

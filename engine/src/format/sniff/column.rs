@@ -224,8 +224,10 @@ fn ends_in_offset(cell: &[u8]) -> bool {
 }
 
 /// Only the marks of a format, which is all that a constant in a question may share with the cells.
-fn marks_of(NumberFormat { decimal_comma, thousands, strip, .. }: NumberFormat) -> NumberFormat {
-    NumberFormat { decimal_comma, thousands, strip, ..NumberFormat::default() }
+fn marks_of(
+    NumberFormat { decimal_comma, thousands, strip, reads_durations, .. }: NumberFormat,
+) -> NumberFormat {
+    NumberFormat { decimal_comma, thousands, strip, reads_durations, ..NumberFormat::default() }
 }
 
 impl Words {
@@ -264,11 +266,15 @@ impl AddAssign for ColumnEvidence {
         self.word = self.word.take().into_iter().chain(other.word).min();
         let marks = self.spelling.as_ref().zip(other.spelling.as_ref());
         self.has_two_spellings |= other.has_two_spellings
-            || marks.is_some_and(|(ours, theirs)| ours.decimal_comma != theirs.decimal_comma);
+            || marks.is_some_and(|(ours, theirs)| {
+                (ours.decimal_comma, ours.reads_durations)
+                    != (theirs.decimal_comma, theirs.reads_durations)
+            });
         // An operand is read in the most particular way that any file has, and else plainly.
         let spellings = self.spelling.take().into_iter().chain(other.spelling);
-        self.spelling = spellings
-            .max_by_key(|own| (own.decimal_comma, own.thousands.clone(), own.strip.clone()));
+        self.spelling = spellings.max_by_key(|own| {
+            (own.reads_durations, own.decimal_comma, own.thousands.clone(), own.strip.clone())
+        });
         self.words.weighed += other.words.weighed;
         self.words.amounts += other.words.amounts;
         self.words.unsortable_times += other.words.unsortable_times;

@@ -21,6 +21,8 @@ pub struct Head<'a> {
     /// Its place among all files.
     pub index: usize,
     pub name: &'a Path,
+    /// When it was last written, in seconds since 1970.
+    pub modified: i64,
     pub bytes: &'a [u8],
     /// The file ends with these bytes.
     pub is_whole: bool,

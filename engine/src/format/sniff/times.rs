@@ -6,6 +6,7 @@ use brc_common::time::{DayOrder, TimeError, TimeFormat, TimeUnit};
 
 /// So many cells are enough, unless they leave the order of day and month open.
 const ENOUGH_CELLS: u64 = 100;
+const START_OF_CENTURY: i64 = 946_684_800;
 
 /// Counts of cells, without the missing values.
 #[derive(Clone, Copy, Default)]
@@ -19,6 +20,8 @@ pub struct TimeEvidence {
     only_day_first: u64,
     only_month_first: u64,
     not_month_first: u64,
+    /// Counts since 1970, in any unit, that are in this century and are not dates such as `2026030310`.
+    epochs: u64,
 }
 
 impl TimeEvidence {
@@ -30,7 +33,16 @@ impl TimeEvidence {
         self.cells += 1;
         self.in_given_format +=
             u64::from(given.is_some_and(|own| own.read(cell, TimeUnit::Year).is_ok()));
-        // Of bare numbers, only `20240131` is likelier a time than not.
+        let is_dated = matches!(cell, [b'2', b'0', _, _, b'0' | b'1', _, b'0'..=b'3', ..]);
+        let is_recent = || {
+            TimeFormat::Epoch
+                .read(cell, TimeUnit::Year)
+                .is_ok_and(|second| second >= START_OF_CENTURY)
+        };
+        self.epochs += u64::from(
+            is_number && cell.len() >= 9 && !is_dated && !cell.starts_with(b"0") && is_recent(),
+        );
+        // Of other bare numbers, only `20240131` is likelier a time than not.
         if is_number && cell.len() != 8 {
             return;
         }
@@ -73,6 +85,9 @@ impl TimeEvidence {
         let is_for_all = matches!(given, Some(TimeFormat::Iso | TimeFormat::Usual(_)));
         match given.filter(|_| is_for_all || self.in_given_format > 0 || self.usual == 0) {
             Some(given) => (given.clone(), self.in_given_format),
+            None if self.epochs > 0 && self.epochs == self.cells => {
+                (TimeFormat::Epoch, self.epochs)
+            }
             None => (TimeFormat::Usual(self.order()), self.usual),
         }
     }
@@ -83,6 +98,7 @@ impl AddAssign for TimeEvidence {
         self.cells += other.cells;
         self.in_given_format += other.in_given_format;
         self.usual += other.usual;
+        self.epochs += other.epochs;
         self.ordered += other.ordered;
         self.only_day_first += other.only_day_first;
         self.only_month_first += other.only_month_first;

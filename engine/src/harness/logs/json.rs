@@ -71,7 +71,7 @@ fn value(random: &mut SmallRng, style: (&str, bool), depth: usize) -> String {
                 "\"",
                 "\\",
                 "\\\\",
-                "{",
+                "x{",
                 "}",
                 "[",
                 "\":",
@@ -125,6 +125,10 @@ pub fn check_against_library(layout: &Layout, line: &str) -> bool {
     if line.contains('\n')
         || !serde_json::from_str(line).is_ok_and(|value: serde_json::Value| value.is_object())
     {
+        return false;
+    }
+    // The library does not go on into a string.
+    if line.contains("\"{") || line.contains(" {\\") {
         return false;
     }
     let object: &RawValue = serde_json::from_str(line).unwrap();

@@ -1,10 +1,11 @@
 //! Random logs, and checks that the kernels read them as the references do.
 
+mod envelopes;
 mod json;
 mod lines;
 mod logfmt;
 
-use brc_common::grammar::{Grammar, ValueEnd};
+use brc_common::grammar::{Envelope, Grammar, ValueEnd};
 use brc_common::{Column, Dialect, Layout};
 pub use json::check_against_library;
 use rand::rngs::SmallRng;
@@ -12,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 
 use super::fenced::Fenced;
 use crate::batch::{Fault, Findings};
-use crate::format::Reader;
+use crate::format::{Reader, format_of};
 use crate::simd::Kernel;
 
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +21,7 @@ pub enum Family {
     Json,
     Logfmt,
     Lines,
+    Envelopes,
 }
 
 /// What a record comes to.
@@ -34,6 +36,7 @@ pub enum Read {
 impl Family {
     pub fn layout(self, seed: u64) -> Layout {
         let random = &mut SmallRng::seed_from_u64(seed);
+        let mut envelope = Envelope::None;
         let (grammar, mut names) = match self {
             Self::Json => (Grammar::Json { is_array: random.random_ratio(1, 4) }, json::paths()),
             Self::Logfmt => {
@@ -41,6 +44,11 @@ impl Family {
                 (Grammar::Logfmt(pick(random, &ends)), logfmt::names())
             }
             Self::Lines => lines::grammar(random),
+            Self::Envelopes => {
+                let (grammar, names);
+                (envelope, grammar, names) = envelopes::grammar(random);
+                (grammar, names)
+            }
         };
         let share = random.random_range(1..4);
         names.retain(|_| random.random_ratio(share, 6));
@@ -48,6 +56,7 @@ impl Family {
         let comment = (is_w3c || random.random_ratio(1, 5)).then_some(b'#');
         let layout = Layout {
             grammar,
+            envelope,
             dialect: Dialect { comment, ..Dialect::default() },
             columns: names.len(),
             places: names
@@ -68,6 +77,7 @@ impl Family {
             Self::Json => json::line(random, is_odd),
             Self::Logfmt => logfmt::line(random, is_odd),
             Self::Lines => lines::line(random, layout, is_odd),
+            Self::Envelopes => envelopes::record(random, &layout.envelope, is_odd),
         }
     }
 
@@ -102,7 +112,8 @@ fn pick<T: Copy>(random: &mut SmallRng, items: &[T]) -> T {
 
 /// Reads `data` in windows that grow by `step` bytes. Also counts the rows that the reference took.
 pub fn read_log(layout: &Layout, kernel: Kernel, data: &[u8], step: usize) -> (Vec<Read>, usize) {
-    let (mut reader, mut records, mut by_reference) = (Reader::new(layout), Vec::new(), 0);
+    let (mut reader, mut records, mut by_reference) =
+        (Reader::new(layout, format_of(layout)), Vec::new(), 0);
     let (mut at, mut end) = (0, data.len().min(step));
     while at < data.len() {
         let mut findings = Findings::default();
@@ -135,15 +146,22 @@ pub fn read_log(layout: &Layout, kernel: Kernel, data: &[u8], step: usize) -> (V
 /// Panics unless every kernel of this CPU reads `data` as the reference does.
 pub fn check_log(layout: &Layout, data: &[u8], step: usize) {
     let data = Fenced::new(data, step.is_multiple_of(2));
-    let (want, _) = read_log(layout, Kernel::Scalar, data.bytes(), usize::MAX);
+    let read = |kernel, step| {
+        let (mut records, _) = read_log(layout, kernel, data.bytes(), step);
+        // Where a window ends among the blanks between documents, the rest of them is a record of its own.
+        records.retain(|own| {
+            *own != Read::Nothing || !matches!(layout.envelope, Envelope::Documents(_))
+        });
+        records
+    };
+    let want = read(Kernel::Scalar, usize::MAX);
     for kernel in Kernel::available() {
-        let (got, _) = read_log(layout, kernel, data.bytes(), step);
-        assert_eq!(got.len(), want.len());
-        for ((got, want), line) in
-            got.iter().zip(&want).zip(data.bytes().split(|&byte| byte == b'\n'))
-        {
+        let got = read(kernel, step);
+        let lines = data.bytes().split(|&byte| byte == b'\n').chain(std::iter::repeat(&[][..]));
+        for ((got, want), line) in got.iter().zip(&want).zip(lines) {
             assert_eq!(got, want, "{} kernel, {}, {layout:?}", kernel.kind(), line.escape_ascii());
         }
+        assert_eq!(got.len(), want.len());
     }
 }
 
@@ -154,7 +172,9 @@ pub fn fuzz_log(family: Family, input: &[u8]) {
     let padding = "x".repeat((*window % 64).into()) + "\n";
     let data = [padding.as_bytes(), line, b"\n", line, b"\n", &[b' '; 64], b"\n", line].concat();
     check_log(&layout, &data, if *window < 128 { 7 + usize::from(*window) } else { usize::MAX });
-    if let (Grammar::Json { is_array: false }, Ok(line)) = (&layout.grammar, str::from_utf8(line)) {
+    if let (Family::Json, Grammar::Json { is_array: false }, Ok(line)) =
+        (family, &layout.grammar, str::from_utf8(line))
+    {
         check_against_library(&layout, line);
     }
 }
@@ -163,7 +183,7 @@ pub fn fuzz_log(family: Family, input: &[u8]) {
 mod tests {
     use super::*;
 
-    const FAMILIES: [Family; 3] = [Family::Json, Family::Logfmt, Family::Lines];
+    const FAMILIES: [Family; 4] = [Family::Json, Family::Logfmt, Family::Lines, Family::Envelopes];
 
     #[test]
     fn kernels_agree_with_the_references_on_damaged_logs() {
@@ -190,11 +210,14 @@ mod tests {
                 (0..100).map(|_| family.line(random, &layout, false) + "\n").collect();
             let (records, by_reference) =
                 read_log(&layout, Kernel::fastest(), data.as_bytes(), usize::MAX);
+            // Only the end of the text shows where the last record of an envelope ends.
+            let last = usize::from(layout.envelope != Envelope::None);
+            assert_eq!(records.len(), 100, "{family:?} {seed}");
             assert!(
-                records.iter().all(|record| matches!(record, Read::Cells(_))),
-                "{family:?} {seed}"
+                records[last..100 - last].iter().all(|record| matches!(record, Read::Cells(_))),
+                "{family:?} {seed} {records:?}"
             );
-            assert_eq!(by_reference, 0, "{family:?} {seed}");
+            assert!(by_reference <= last, "{family:?} {seed}");
         }
     }
 

@@ -8,10 +8,12 @@ mod names;
 mod places;
 
 use brc_common::question::{Miss, Question};
-use brc_common::{Hints, Problem, Result};
+use brc_common::{Error, Hints, Problem, Result};
+use bstr::ByteSlice;
 
 use super::head::{Head, Sniffed};
 use super::outside;
+use super::sample::VOTERS;
 use super::schema::Schema;
 use choice::Choice;
 
@@ -25,11 +27,23 @@ impl Binding<'_> {
     /// A log is read as a table wherever the question fits that and could have meant it.
     pub fn bind(&self, mut schema: Schema) -> Result<Sniffed> {
         let Self { head, question, hints } = *self;
-        let Some(log) = schema.log.take() else { return self.bind_table(&schema) };
+        let Some(log) = schema.log.take() else {
+            return self.bind_table(&schema).map_err(|error| self.explain_prose(error));
+        };
+        let is_within = |name: &str, member| {
+            name.strip_prefix(member)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+        };
+        if log
+            .guessed_array()
+            .is_some_and(|member| question.names().any(|name| is_within(name, member)))
+        {
+            let hints = &Hints { records: Some(String::new()), ..hints.clone() };
+            return Binding { hints, ..*self }.bind(Schema::of(head, hints)?);
+        }
         if question.wants_all {
-            let is_table = hints.format.is_none()
-                && hints.line_format.is_none()
-                && (hints.is_about_tables() || log.may_have_header);
+            let is_table =
+                !hints.names_format() && (hints.is_about_tables() || log.may_have_header);
             return if is_table {
                 self.bind_table(&schema)
             } else {
@@ -38,10 +52,7 @@ impl Binding<'_> {
         }
         let has_all =
             log.is_json() && !question.is_pair() && question.names().all(|name| log.has(name));
-        if hints.format.is_some()
-            || hints.line_format.is_some()
-            || (has_all && !log.may_have_header)
-        {
+        if hints.names_format() || (has_all && !log.may_have_header) {
             return log.describe(head, question, hints);
         }
         if question.asks_by_position() {
@@ -62,6 +73,46 @@ impl Binding<'_> {
             hints.is_about_tables() || (needs_header && (has_none || log.may_have_header));
         let table = may_be_table.then(|| self.bind_table(&schema).ok()).flatten();
         table.map_or_else(|| log.describe(head, question, hints), Ok)
+    }
+
+    /// Where the lines are sentences, and no separator comes as often in most of them, an error about the columns of
+    /// a table would mislead.
+    fn explain_prose(&self, error: Error) -> Error {
+        let lines: Vec<&[u8]> = self
+            .head
+            .bytes
+            .lines()
+            .filter(|line| !line.trim_ascii().is_empty())
+            .take(VOTERS)
+            .collect();
+        let is_regular = |mark: &u8| {
+            let counts: Vec<_> =
+                lines.iter().map(|line| memchr::memchr_iter(*mark, line).count()).collect();
+            counts.iter().any(|&own| {
+                own > 0 && 2 * counts.iter().filter(|&&other| other == own).count() > lines.len()
+            })
+        };
+        let is_about_columns = matches!(
+            *error.problem,
+            Problem::UnknownColumn { .. } | Problem::NotAPair { .. } | Problem::Doubt(_)
+        );
+        let is_prose = 2 * lines
+            .iter()
+            .filter(|line| line.fields_with(char::is_whitespace).nth(3).is_some())
+            .count()
+            > lines.len()
+            && !b",;|\t".iter().any(is_regular)
+            && lines[0].iter().any(|byte| byte.is_ascii_digit() || b".:".contains(byte))
+            && !lines[0].starts_with(b"#");
+        match is_about_columns
+            && is_prose
+            && !self.hints.is_about_tables()
+            && !self.hints.names_format()
+            && !self.question.asks_by_position()
+        {
+            true => Error::in_file(self.head.name, Problem::UnknownText(lines[0].into())),
+            false => error,
+        }
     }
 
     /// A column comes from the path once the header is known to lack it.

@@ -7,7 +7,7 @@ use brc_common::Problem;
 use brc_common::grammar::Template;
 use bstr::ByteSlice;
 
-use crate::format::line::{self, is_ip_address};
+use crate::format::line::{self, is_ip_address, is_request};
 
 const NAMES_OF_LAYERS: &[&str] = &["LEN", "ID"];
 
@@ -153,13 +153,6 @@ impl<'a> Sample<'a> {
             )
         )
     }
-}
-
-/// It starts as `GET /` and `POST https://` do.
-pub fn is_request(text: &[u8]) -> bool {
-    let method = text.iter().take_while(|byte| byte.is_ascii_uppercase()).count();
-    method >= "GET".len()
-        && (text[method..].starts_with(b" /") || text[method..].starts_with(b" http"))
 }
 
 /// It starts as `curl/8` and `Mozilla/5.0` do.

@@ -1,0 +1,76 @@
+//! What stands around the records of a log, or between them.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Envelope {
+    /// Each line is a record as it stands.
+    #[default]
+    None,
+    /// The same, but for its colour codes.
+    Colours,
+    /// A container runtime's `2026-03-03T10:00:00.1Z stdout F `. With `P` in place of `F`, the line goes on in the next.
+    Container,
+    /// Compose's `web-1  | `, or the `[pod/web/app] ` of `kubectl logs --prefix`.
+    Service,
+    /// `Mar  3 10:00:01 web1 app[32]: `, the same with an ISO time, or RFC 5424. Indented lines go on with a record.
+    Syslog(Years),
+    /// A time and a level. Lines that have no time go on with a record.
+    Application,
+    /// A line that matches this pattern starts a record, and the others go on with one.
+    Records(String),
+    /// Objects of JSON in any layout. They are the elements of an array, if there is one.
+    Documents(Option<Array>),
+}
+
+/// Where a document of JSON has its records.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Array {
+    /// The members that lead to it. With none, the document is the array.
+    pub path: Vec<String>,
+    /// It was taken for the records only because the document seemed to have no other member.
+    pub is_guess: bool,
+}
+
+/// Gives a year to the dates of a log that writes none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Years {
+    pub year: u16,
+    /// Later days are of the year before. It is as [`Self::day`] gives it.
+    pub last_day: u16,
+    /// Where the end of the log could not be seen, an earlier day than this shows that a year has ended in it.
+    pub first_day: u16,
+}
+
+impl Years {
+    /// A number that orders the days of a year.
+    pub fn day(month: u8, day: u8) -> u16 {
+        32 * u16::from(month) + u16::from(day)
+    }
+
+    pub fn year_of(self, day: u16) -> Option<u16> {
+        (day >= self.first_day).then(|| self.year.saturating_sub((day > self.last_day).into()))
+    }
+}
+
+impl Envelope {
+    /// The columns that it gives.
+    pub fn names(&self) -> &'static [&'static str] {
+        match self {
+            Self::None | Self::Colours | Self::Documents(_) => &[],
+            Self::Container => &["time", "stream", "message"],
+            Self::Service => &["service", "message"],
+            Self::Syslog(_) => &["time", "host", "program", "pid", "message"],
+            Self::Application => &["time", "level", "message"],
+            Self::Records(_) => &["message"],
+        }
+    }
+
+    /// Whether only the start of the next record shows where one ends. A range then ends just where one starts.
+    pub fn has_open_ends(&self) -> bool {
+        matches!(self, Self::Syslog(_) | Self::Application | Self::Records(_))
+    }
+}
+
+/// That of `--pattern` or `--record-start`.
+pub fn regex_of(pattern: &str) -> Result<regex::bytes::Regex, String> {
+    regex::bytes::Regex::new(pattern).map_err(|error| error.to_string())
+}

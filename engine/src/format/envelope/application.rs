@@ -1,0 +1,124 @@
+//! The start of a record that an application has logged: a time, and a level within the next few words.
+//!
+//! ```text
+//! 2026-03-03 18:01:47,978 INFO [main] started
+//! [2026-03-03 18:01:47 +0000] [17] [ERROR] failed
+//! 2026-03-03 18:01:47,978 - shop.cart - WARNING - slow
+//! INFO  2026-03-03 18:01:47,978 started
+//! ```
+
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::prefixes::Parts;
+
+const LEVELS: [&str; 28] = [
+    "INFO", "WARN", "WARNING", "ERROR", "DEBUG", "TRACE", "FATAL", "CRITICAL", "NOTICE", "SEVERE",
+    "FINE", "FINER", "FINEST", "CONFIG", "VERBOSE", "SUCCESS", "PANIC", "ALERT", "CRIT", "EMERG",
+    "ERR", "INF", "WRN", "DBG", "FTL", "VRB", "LOG", "NOTE",
+];
+/// A level stands among so many words after the time. What is in brackets is one word.
+const WORDS_TO_LEVEL: usize = 6;
+const GAPS: &[u8] = b" \t|";
+const CLOCK: &str =
+    r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?(?:Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| UTC| GMT)?";
+
+static TIME: LazyLock<Regex> = LazyLock::new(|| {
+    let date =
+        r"\d{2,4}[-/.]\d\d[-/.]\d{2,4}|\d\d[- ][A-Z][a-z]{2}[- ]\d{4}|[A-Z][a-z]{2} \d\d?, \d{4}";
+    let ctime = format!(r"[A-Z][a-z]{{2}} [A-Z][a-z]{{2}} +\d\d? {CLOCK} \d{{4}}");
+    let pattern = format!("^(?:{ctime}|(?:(?:{date})[ T]+)?{CLOCK})");
+    RegexBuilder::new(&pattern).unicode(false).build().expect("it is a pattern")
+});
+
+/// `None` if the text starts no record.
+pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
+    let (first, after) = next_word(text);
+    let leading = level_in(first);
+    let rest = if leading.is_some() { after } else { text };
+    let (is_bracketed, rest) = rest.strip_prefix(b"[").map_or((false, rest), |rest| (true, rest));
+    let (time, rest) = rest.split_at(TIME.find(rest)?.end());
+    let rest = match rest {
+        // Ruby has the id of its process after the time.
+        _ if is_bracketed => rest.split_once_str("]").filter(|(more, _)| more.len() < 16)?.1,
+        [b':', b' ', ..] => &rest[1..],
+        [] | [b' ' | b'\t' | b'\r' | b'\n', ..] => rest,
+        _ => return None,
+    };
+    let rest = without_gaps(rest);
+    // Between tabs, as zap writes it, a level may be in small letters.
+    let (word, after) = next_word(rest);
+    let is_level = LEVELS[..8].iter().any(|level| level.as_bytes().eq_ignore_ascii_case(word))
+        && rest[word.len()..].starts_with(b"\t");
+    let adjacent = is_level.then_some((word, after));
+    let (level, message) =
+        leading.map(|level| (level, rest)).or(adjacent).or_else(|| find_level(rest)).unzip();
+    let message = message
+        .map_or(rest, |own| own.strip_prefix(b"- ").or(own.strip_prefix(b": ")).unwrap_or(own));
+    // A clock alone may well be a part of a message.
+    (level.is_some() || has_date(time)).then_some(Parts {
+        time: Some(time),
+        level,
+        ..Parts::of_message(message)
+    })
+}
+
+pub fn has_date(time: &[u8]) -> bool {
+    !time.iter().take(3).any(|&byte| byte == b':')
+}
+
+/// With what follows it.
+fn find_level(mut rest: &[u8]) -> Option<(&[u8], &[u8])> {
+    for _ in 0..WORDS_TO_LEVEL {
+        let word;
+        (word, rest) = next_word(rest);
+        if let Some(level) = level_in(word) {
+            return Some((level, rest));
+        }
+    }
+    None
+}
+
+fn without_gaps(text: &[u8]) -> &[u8] {
+    &text[text.find_not_byteset(GAPS).unwrap_or(text.len())..]
+}
+
+/// It stays within the first line.
+fn next_word(text: &[u8]) -> (&[u8], &[u8]) {
+    let end = match text {
+        [b'[', ..] => {
+            let mut depth = 0;
+            let closes = |&byte: &u8| {
+                depth += i32::from(byte == b'[') - i32::from(byte == b']');
+                depth == 0 || byte == b'\n'
+            };
+            text.iter().position(closes).map(|end| end + usize::from(text[end] == b']'))
+        }
+        _ => text.find_byteset(b" \t|[\r\n"),
+    };
+    let (word, rest) = text.split_at(end.unwrap_or(text.len()));
+    (word, without_gaps(rest))
+}
+
+/// `INFO`, `[ INFO]`, `ERROR:`, Apache's `[core:error]` and Laravel's `production.ERROR:`. Small letters need brackets
+/// or a colon, as `error` and `note` are also words of a message.
+fn level_in(word: &[u8]) -> Option<&[u8]> {
+    let (is_marked, inner) = match word {
+        [b'[', inner @ .., b']'] | [inner @ .., b':'] => (true, inner.trim_ascii()),
+        _ => (false, word),
+    };
+    let name = inner.rsplit(|&byte| is_marked && matches!(byte, b':' | b'.')).next()?;
+    let is_qualified = name.len() < inner.len();
+    let is_it = |level: &&str| match level.as_bytes() {
+        level if level == name => true,
+        b"LOG" | b"CONFIG" => false,
+        level => {
+            level.eq_ignore_ascii_case(name)
+                && is_marked
+                && (!is_qualified || inner.contains(&b':'))
+        }
+    };
+    LEVELS.iter().any(is_it).then_some(name)
+}

@@ -1,0 +1,78 @@
+//! Tells which format reads a message. In a real syslog, each line may have another.
+
+use brc_common::grammar::Grammar;
+use brc_common::{Layout, Syntax};
+
+use crate::batch::Flaw;
+use crate::format::{line, logfmt};
+
+/// The formats whose own kernels read a message once it is out of its envelope.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inner {
+    Json,
+    Logfmt,
+    Template,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kinds {
+    /// That of the layout's grammar.
+    usual: Option<Inner>,
+    /// A message may have another, or none.
+    may_vary: bool,
+}
+
+/// Whether it starts as an object of JSON does.
+#[inline(always)]
+pub fn is_object(message: &[u8]) -> bool {
+    matches!(message.trim_ascii_start(), [b'{', rest @ ..] if rest.trim_ascii_start().starts_with(b"\""))
+}
+
+impl Kinds {
+    pub fn of(layout: &Layout) -> Self {
+        let usual = match layout.grammar {
+            Grammar::Json { .. } => Some(Inner::Json),
+            Grammar::Logfmt(_) => Some(Inner::Logfmt),
+            Grammar::Lines(_) => Some(Inner::Template),
+            Grammar::Table
+            | Grammar::W3c(_)
+            | Grammar::Ltsv
+            | Grammar::Pattern(_)
+            | Grammar::Plain => None,
+        };
+        Self { usual, may_vary: layout.has_messages() }
+    }
+
+    pub fn may_be(self, inner: Inner) -> bool {
+        self.usual == Some(inner) || (self.may_vary && inner != Inner::Template)
+    }
+
+    #[inline(always)]
+    pub fn inner_of(self, message: &[u8], may_have_pairs: bool) -> Option<Inner> {
+        match self.usual {
+            usual if !self.may_vary => usual,
+            _ if is_object(message) => Some(Inner::Json),
+            Some(Inner::Template) if memchr::memchr(b'"', message).is_some() => {
+                Some(Inner::Template)
+            }
+            usual => {
+                let has_pairs = || usual == Some(Inner::Logfmt) || logfmt::is_mostly_pairs(message);
+                (may_have_pairs && memchr::memchr(b'=', message).is_some() && has_pairs())
+                    .then_some(Inner::Logfmt)
+            }
+        }
+    }
+
+    /// Whether a flaw shows only that the message is of no such format. One that was cut short is a bad row.
+    pub fn is_other_text(self, inner: Inner, flaw: Flaw, message: &[u8]) -> bool {
+        self.may_vary
+            && match (inner, flaw) {
+                (Inner::Json, Flaw::Syntax(syntax)) => {
+                    !matches!(syntax, Syntax::OpenString | Syntax::Brackets)
+                }
+                (Inner::Logfmt, Flaw::Syntax(_)) => !logfmt::starts_with_pair(message),
+                (Inner::Template, _) => !line::is_of_server(message),
+                (Inner::Json | Inner::Logfmt, _) => false,
+            }
+    }
+}

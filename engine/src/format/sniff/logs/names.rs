@@ -1,0 +1,104 @@
+//! The columns that the first records of a log show.
+
+use std::collections::BTreeSet;
+
+use brc_common::Layout;
+use brc_common::grammar::{Grammar, Template, regex_of};
+
+use crate::format::envelope::{Inner, Kinds, application, ltsv};
+use crate::format::{json, line, logfmt};
+
+/// Each list has a name once.
+#[derive(Default)]
+pub struct Names {
+    /// Those of its envelope, its templates or its pattern.
+    pub fixed: Vec<String>,
+    /// Those of them that its first records have, and the names that those give themselves.
+    pub seen: Vec<String>,
+    /// Other names for some of the fixed ones.
+    pub common: Vec<String>,
+}
+
+fn distinct(all: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    all.into_iter()
+        .filter(|name| !name.is_empty() && seen.insert(name.clone()))
+        .take(Layout::MAX_COLUMNS)
+        .collect()
+}
+
+fn of_template(template: &Template) -> Vec<String> {
+    template.columns().into_iter().map(|(name, _)| name.into()).collect()
+}
+
+impl Names {
+    /// `messages` are out of their envelopes.
+    pub fn of(layout: &Layout, messages: &[&[u8]]) -> Self {
+        let templates = match &layout.grammar {
+            Grammar::Lines(templates) => &templates[..],
+            Grammar::W3c(template) => std::slice::from_ref(template),
+            _ => &[],
+        };
+        let mut own: Vec<String> = match &layout.grammar {
+            Grammar::Pattern(pattern) => regex_of(pattern)
+                .iter()
+                .flat_map(|own| own.capture_names().flatten())
+                .map(Into::into)
+                .collect(),
+            _ => layout.envelope.names().iter().map(|&name| name.into()).collect(),
+        };
+        if layout.has_messages()
+            && messages
+                .iter()
+                .any(|text| application::parts(text).is_some_and(|own| own.level.is_some()))
+        {
+            own.extend(["time".into(), "level".into()]);
+        }
+        // Of a format with variants, few logs have all, as few access logs have a `vhost`.
+        let fitting = messages
+            .iter()
+            .filter(|_| templates.len() > 1)
+            .filter_map(|text| line::fit(templates.iter(), text).ok());
+        let used: BTreeSet<usize> = fitting.map(|fit| fit.template).collect();
+        let used = templates
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| used.is_empty() || used.contains(index));
+        let named = messages.iter().flat_map(|text| named_in(layout, text));
+        Self {
+            fixed: distinct(own.iter().cloned().chain(templates.iter().flat_map(of_template))),
+            seen: distinct(
+                own.into_iter().chain(used.flat_map(|(_, own)| of_template(own))).chain(named),
+            ),
+            common: distinct(templates.iter().flat_map(Template::common_names).map(Into::into)),
+        }
+    }
+
+    pub fn all(&self) -> Vec<String> {
+        distinct(self.fixed.iter().chain(&self.seen).chain(&self.common).cloned())
+    }
+}
+
+fn named_in(layout: &Layout, message: &[u8]) -> Vec<String> {
+    let text = |name: &[u8]| String::from_utf8_lossy(name).into_owned();
+    match (Kinds::of(layout).inner_of(message, true), &layout.grammar) {
+        (Some(Inner::Json), grammar) => {
+            json::object_in(message, *grammar == Grammar::Json { is_array: true })
+                .map(json::paths_in)
+                .unwrap_or_default()
+        }
+        (Some(Inner::Logfmt), grammar) => {
+            let value_end = if let &Grammar::Logfmt(own) = grammar { own } else { None };
+            let Ok(line) = logfmt::Line::read(message, value_end) else { return Vec::new() };
+            line.pairs
+                .iter()
+                .flat_map(|pair| pair.names())
+                .chain(line.odd_names.iter().map(|name| text(name)))
+                .collect()
+        }
+        (None, Grammar::Ltsv) => {
+            ltsv::pairs(message).flatten().map(|(name, _)| text(name)).collect()
+        }
+        (Some(Inner::Template) | None, _) => Vec::new(),
+    }
+}

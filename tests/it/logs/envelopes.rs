@@ -1,0 +1,151 @@
+//! Logs behind a prefix, and records of several lines.
+
+use std::time::{Duration, SystemTime};
+
+use super::{SUM, WANT};
+use crate::support::{Folder, prints, refuses};
+
+const PREFIXES: [&str; 7] = [
+    "2026-03-03T10:00:00.1Z stdout F ",
+    "web-1  | ",
+    "[pod/web-7d/app] ",
+    "Mar  3 10:00:01 web1 app[32]: ",
+    "<134>Mar 13 10:00:01 web1 app: ",
+    "2026-03-03T10:00:01.5+01:00 web1 app: ",
+    "<14>1 2026-03-03T10:00:01Z web1 app 32 - [origin ip=\"192.0.2.9\"] ",
+];
+const ACCESS: &str =
+    r#"192.0.2.1 - - [03/Mar/2026:10:00:00 +0000] "GET /a HTTP/1.1" 200 100 "-" "curl/8""#;
+
+fn lines(prefix: &str, messages: &[&str]) -> String {
+    messages.iter().map(|message| format!("{prefix}{message}\n")).collect()
+}
+
+#[test]
+fn each_envelope_holds_each_format() {
+    for prefix in PREFIXES {
+        prints(
+            lines(prefix, &[r#"{"k":"a","v":1}"#, r#"{"k":"b","v":2}"#, r#"{"v":3,"k":"a"}"#]),
+            SUM,
+            WANT,
+        );
+        prints(lines(prefix, &["k=a v=1", "k=b v=2", "v=3 k=a"]), SUM, WANT);
+        prints(
+            lines(prefix, &[ACCESS; 2]),
+            &["-g", "client,status"],
+            "client,status,count\n192.0.2.1,200,2",
+        );
+        prints(
+            lines(prefix, &["up, at last"; 2]),
+            &["-g", "message"],
+            "message,count\n\"up, at last\",2",
+        );
+    }
+}
+
+#[test]
+fn inner_names_win_and_each_kind_of_line_is_a_row() {
+    let messages =
+        [r#"{"host":"inner","level":"warn"}"#, "Failed password", "level=info msg=up", ACCESS];
+    prints(
+        lines(PREFIXES[3], &messages),
+        &["-g", "host,level"],
+        "host,level,count\ninner,warn,1\nweb1,,2\nweb1,info,1",
+    );
+}
+
+#[test]
+fn the_parts_of_a_container_line_are_joined_wherever_ranges_end() {
+    let parts = [
+        "stdout F {\"k\":\"a\",\"v\":1}",
+        "stdout P {\"k\":\"a\",",
+        "stdout P \"v\":12",
+        "stdout F 34}",
+        "stderr F {\"k\":\"b\",\"v\":2}",
+    ];
+    prints(lines("2026-03-03T10:00:00Z ", &parts).repeat(3), SUM, "k,v_sum\na,3705\nb,6");
+    refuses(lines("2026-03-03T10:00:00Z ", &parts[..3]), SUM, 1, &["in.txt:2:"]);
+    let mixed = [parts[0], parts[1], parts[4], parts[3]];
+    refuses(lines("2026-03-03T10:00:00Z ", &mixed), SUM, 1, &["in.txt:2:"]);
+}
+
+#[test]
+fn a_time_without_a_year_takes_that_of_the_last_line() {
+    let content = "Dec 31 23:59:59 a b: x\nJan  1 00:00:01 a b: y\n";
+    prints(
+        content,
+        &["-g", "time:day", "--year", "2025"],
+        "time,count\n2024-12-31,1\n2025-01-01,1",
+    );
+    let folder = Folder::new();
+    let file = std::fs::File::open(folder.write("syslog", content)).unwrap();
+    file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_580_000_000)).unwrap();
+    let done = folder.coord(&["run", "-g", "time:year", "syslog"]);
+    assert_eq!(done.ok(), "time,count\n2019,1\n2020,1\n");
+    assert!(done.stderr.contains("--year"), "{}", done.stderr);
+}
+
+#[test]
+fn lines_that_start_no_record_belong_to_the_one_before() {
+    for (start, level) in [
+        ("2026-03-03 18:01:47,978 ", "LEVEL [main] "),
+        ("2026-03-03 18:01:47.978 ", "[main] LEVEL a.b.C - "),
+        ("2026-03-03 18:01:47,978 ", "- shop.cart - LEVEL - "),
+        ("[2026-03-03 18:01:47 +0000] ", "[17] [LEVEL] "),
+    ] {
+        let [info, error] =
+            ["INFO", "ERROR"].map(|name| start.to_owned() + &level.replace("LEVEL", name));
+        let content = format!(
+            "{info}up\n{error}failed, again\njava.io.IOException: x\n\tat a.B.c(B.java:7)\n\n{info}done\n"
+        );
+        prints(
+            &content,
+            &["-g", "time:hour,level"],
+            "time,level,count\n2026-03-03T18,ERROR,1\n2026-03-03T18,INFO,2",
+        );
+        let folder = Folder::new();
+        folder.write("app.log", content);
+        let found = folder.coord(&["sql", "SELECT level, line_number FROM 'app.log' WHERE message LIKE '%B.java%' OR message LIKE '%done'"]);
+        assert_eq!(found.ok(), "level,line_number\nERROR,2\nINFO,6\n");
+    }
+}
+
+#[test]
+fn a_pattern_makes_columns_of_its_groups() {
+    let args = [SUM, &["--pattern", r"job (?<k>\w+)\s+took (?<v>\d+)"]].concat();
+    prints("job a took 1\njob b took 2\njob a took 3\n", &args, WANT);
+    refuses("job a took 1\nother\n", &args, 1, &["in.txt:2:", "--pattern"]);
+    prints(
+        "job a\n took 1\njob b took 2\njob a\n\n took 3",
+        &[&args[..], &["--record-start", "^job"]].concat(),
+        WANT,
+    );
+    refuses("job a took 1\n", &["-g", "k", "--pattern", "(?<k>"], 2, &["--pattern"]);
+}
+
+#[test]
+fn prose_gets_a_message_that_names_lines_and_patterns() {
+    refuses(
+        "Started the job at 10, at last.\nThe disk is nearly full\nIt ended, late, with 3 faults\n",
+        &["-g", "level"],
+        2,
+        &["lines", "--pattern"],
+    );
+}
+
+#[test]
+fn other_servers_answer_to_the_common_names() {
+    for line in [
+        r#"Mar  3 10:00:00 lb haproxy[7]: 192.0.2.1:533 [03/Mar/2026:10:00:00.143] in web/s1 0/0/1/2/3 200 512 - - ---- 1/1/0/0/0 0/0 "GET /a?b HTTP/1.1""#,
+        r#"[2026-03-03T10:00:00.310Z] "GET /a HTTP/1.1" 200 - 154 512 226 100 "192.0.2.1" "curl/8" "id" "example.com" "192.0.2.9:80""#,
+        r#"abc123 bkt [03/Mar/2026:10:00:00 +0000] 192.0.2.1 - 8D6C REST.GET.OBJECT a "GET /a HTTP/1.1" 200 - 512 512 11 10 "-" "curl/8" -"#,
+        r#"2026-03-03T10:00:00.9Z lb 192.0.2.1:2817 192.0.2.9:80 0.01 0.02 0.03 200 200 0 512 "GET /a HTTP/1.1" "curl/8" - -"#,
+        "host:192.0.2.1\ttime:[03/Mar/2026:10:00:00 +0000]\treq:GET /a HTTP/1.1\tstatus:200\tsize:512",
+    ] {
+        prints(
+            lines("", &[line; 2]),
+            &["-g", "client,time:hour,method,path,status", "-f", "bytes", "-a", "sum"],
+            "client,time,method,path,status,bytes_sum\n192.0.2.1,2026-03-03T10,GET,/a,200,1024",
+        );
+    }
+}
