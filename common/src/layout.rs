@@ -267,6 +267,11 @@ impl Layout {
         places
     }
 
+    /// The names of [`Self::fields`].
+    pub fn field_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.fields().into_iter().map(|place| self.places[place].name.as_str())
+    }
+
     pub fn check(&self) -> Result<(), &'static str> {
         let mut marked =
             self.formats.iter().map(|own| &own.0).chain(self.constants.iter().map(|own| &own.0));

@@ -189,7 +189,7 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
         ),
         Flaw::NoMatch => format!("a record that does not match --pattern: {line}{SKIPPING}"),
         Flaw::UnknownYear => format!(
-            "a new year seems to start here, and the end of a pipe or an archive cannot be seen in advance: {line}; unpack it to a file, or leave out --year"
+            "a day with no sure year, as it does not lie between those of the first and the last line: {line}; give each year, or each rotated log, as a plain file of its own"
         ),
         Flaw::UnclosedArray => format!(
             "the array of JSON does not close after {line}, so the file may be cut short{SKIPPING}; with --state, give --final once the file is whole"

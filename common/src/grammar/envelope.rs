@@ -36,7 +36,7 @@ pub struct Years {
     pub year: u16,
     /// Later days are of the year before. It is as [`Self::day`] gives it.
     pub last_day: u16,
-    /// Where the end of the log could not be seen, an earlier day than this shows that a year has ended in it.
+    /// The log's days go from this one to the last, over New Year if this is the greater. Any other has no sure year.
     pub first_day: u16,
 }
 
@@ -47,7 +47,13 @@ impl Years {
     }
 
     pub fn year_of(self, day: u16) -> Option<u16> {
-        (day >= self.first_day).then(|| self.year.saturating_sub((day > self.last_day).into()))
+        let (is_after, is_before) = (day >= self.first_day, day <= self.last_day);
+        let is_within = if self.first_day <= self.last_day {
+            is_after && is_before
+        } else {
+            is_after || is_before
+        };
+        is_within.then(|| self.year.saturating_sub((day > self.last_day).into()))
     }
 }
 

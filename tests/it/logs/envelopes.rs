@@ -3,7 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use super::{SUM, WANT};
-use crate::support::{Folder, prints, refuses};
+use crate::support::{Folder, prints, refuses, run_split};
 
 const PREFIXES: [&str; 7] = [
     "2026-03-03T10:00:00.1Z stdout F ",
@@ -108,6 +108,77 @@ fn lines_that_start_no_record_belong_to_the_one_before() {
         let found = folder.coord(&["sql", "SELECT level, line_number FROM 'app.log' WHERE message LIKE '%B.java%' OR message LIKE '%done'"]);
         assert_eq!(found.ok(), "level,line_number\nERROR,2\nINFO,6\n");
     }
+}
+
+#[test]
+fn a_syslog_whose_days_leave_their_span_has_no_sure_years() {
+    for days in [["Jan  5", "Aug  1", "Mar  3"], ["Mar 17", "Mar 10", "Mar  9"]] {
+        let content = lines("", &days).replace('\n', " 10:00:00 a b: x\n");
+        refuses(&content, &["-g", "time:year", "--year", "2025"], 1, &["year"]);
+        prints(&content, &["-g", "host"], "host,count\na,3");
+    }
+}
+
+#[test]
+fn prefixes_as_programs_really_write_them() {
+    for (line, keys, want) in [
+        (
+            r#"web-1  | 2024-04-25T05:32:35.584725130Z {"level":"error"}"#,
+            "time:hour,level",
+            "2024-04-25T05,error",
+        ),
+        (
+            r#"2024-04-25T05:32:35.584725130Z {"level":"error"}"#,
+            "time:hour,level",
+            "2024-04-25T05,error",
+        ),
+        ("\x1b[32mSep 19 09:24:04\x1b[0m h app[1]: a", "time:day", "2025-09-19"),
+        (
+            "2025-04-12 00:14:12.837 CEST [13] STATEMENT:  SELECT ERROR",
+            "time:hour,level",
+            "2025-04-11T22,STATEMENT",
+        ),
+        ("2012-07-02 10:22:40,672:DEBUG:up", "level,message", "DEBUG,up"),
+        ("<13>1 2026-03-03T10:00:00Z vm postfix 21 - -  connect", "message", "connect"),
+        ("<13>Jul  1 09:00:56 mac Google Chrome[35]: b", "program,pid", "Google Chrome,35"),
+    ] {
+        for done in
+            run_split(lines("", &[line; 2]), &["-g", keys, "--year", "2025", "--exact-keys"])
+        {
+            assert_eq!(done.ok().lines().nth(1), Some(&*format!("{want},2")));
+        }
+    }
+    let prose = "2026-03-03 10:00:00 INFO up\n".repeat(2)
+        + "2026-03-03 10:00:01 retrying after ERROR\n"
+        + ACCESS;
+    prints(prose, &["-g", "level"], "level,count\n,2\nINFO,2");
+    let table = "time | level | message | n\n2026-03-03 10:00:00 | INFO | slow | 1\n2026-03-03 10:00:01 | INFO | slow | 2\n";
+    prints(table, &["-g", "message"], "message,count\nslow,2");
+}
+
+#[test]
+fn a_message_is_read_alike_whatever_the_first_lines_are() {
+    let content =
+        lines(PREFIXES[3], &["up"; 300]) + &lines(PREFIXES[3], &[ACCESS, r#"{"status":500}"#]);
+    let folder = Folder::new();
+    folder.write("a.log", &content);
+    assert_eq!(
+        folder.coord(&["run", "-g", "status", "a.log"]).ok(),
+        "status,count\n,300\n200,1\n500,1\n"
+    );
+    folder.write("a.log", content + &lines(PREFIXES[3], &[r#"{"status":500} again"#]));
+    folder.coord(&["run", "-g", "status", "a.log"]).fails(1, &["a.log:303:"]);
+    assert_eq!(folder.coord(&["run", "-g", "host", "a.log"]).ok(), "host,count\nweb1,303\n");
+}
+
+#[test]
+fn a_state_goes_on_within_a_record() {
+    let (folder, first) = (Folder::new(), "2026-03-03 10:00:00 ERROR failed\n");
+    let run = || folder.coord(&["run", "-g", "level", "--state", "s", "a.log"]);
+    folder.write("a.log", first);
+    run().ok();
+    folder.write("a.log", [first, "\tat a.B.c(B.java:7)\n", first].concat());
+    assert_eq!(run().ok(), "level,count\nERROR,2\n");
 }
 
 #[test]

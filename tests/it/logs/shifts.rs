@@ -15,7 +15,7 @@ fn twice(line: &str) -> String {
 fn a_prefix_is_never_the_client_and_the_hint_reads_past_it() {
     for (prefix, variable) in [
         ("nginx: ", "$prefix: "),
-        ("2026-03-03T10:00:00.1Z ", "$prefix "),
+        ("2026-03-03T10:00:00Z ", "$prefix "),
         ("access.log:", "$prefix:"),
     ] {
         let (line, format) = (format!("{prefix}{LINE}"), format!("{variable}{COMBINED}"));

@@ -14,16 +14,62 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::prefixes::Parts;
 
-const LEVELS: [&str; 28] = [
-    "INFO", "WARN", "WARNING", "ERROR", "DEBUG", "TRACE", "FATAL", "CRITICAL", "NOTICE", "SEVERE",
-    "FINE", "FINER", "FINEST", "CONFIG", "VERBOSE", "SUCCESS", "PANIC", "ALERT", "CRIT", "EMERG",
-    "ERR", "INF", "WRN", "DBG", "FTL", "VRB", "LOG", "NOTE",
+const LEVELS: [&str; 32] = [
+    "INFO",
+    "WARN",
+    "WARNING",
+    "ERROR",
+    "DEBUG",
+    "TRACE",
+    "FATAL",
+    "CRITICAL",
+    "NOTICE",
+    "SEVERE",
+    "FINE",
+    "FINER",
+    "FINEST",
+    "CONFIG",
+    "VERBOSE",
+    "SUCCESS",
+    "PANIC",
+    "ALERT",
+    "CRIT",
+    "EMERG",
+    "ERR",
+    "INF",
+    "WRN",
+    "DBG",
+    "FTL",
+    "VRB",
+    "LOG",
+    "NOTE",
+    "STATEMENT",
+    "DETAIL",
+    "HINT",
+    "CONTEXT",
 ];
 /// A level stands among so many words after the time. What is in brackets is one word.
 const WORDS_TO_LEVEL: usize = 6;
 const GAPS: &[u8] = b" \t|";
-const CLOCK: &str =
-    r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?(?:Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| UTC| GMT)?";
+const CLOCK: &str = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?(?:Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| (?:UTC|GMT|MSK|[A-Z]{1,2}[SDE]T)\b)?";
+/// The names of zones that stand for only one offset. A time with any other, such as `IST`, is a bad row if it is read.
+const ZONES: [(&str, &str); 15] = [
+    ("WET", "+00"),
+    ("WEST", "+01"),
+    ("CET", "+01"),
+    ("CEST", "+02"),
+    ("EET", "+02"),
+    ("EEST", "+03"),
+    ("MSK", "+03"),
+    ("JST", "+09"),
+    ("KST", "+09"),
+    ("AEST", "+10"),
+    ("AEDT", "+11"),
+    ("EDT", "-04"),
+    ("EST", "-05"),
+    ("PDT", "-07"),
+    ("PST", "-08"),
+];
 
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let date =
@@ -44,6 +90,14 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
         // Ruby has the id of its process after the time.
         _ if is_bracketed => rest.split_once_str("]").filter(|(more, _)| more.len() < 16)?.1,
         [b':', b' ', ..] => &rest[1..],
+        [b':', rest @ ..] => {
+            let (level, message) = rest.split_once_str(":")?;
+            return Some(Parts {
+                time: Some(time),
+                level: Some(level_in(level)?),
+                ..Parts::of_message(message)
+            });
+        }
         [] | [b' ' | b'\t' | b'\r' | b'\n', ..] => rest,
         _ => return None,
     };
@@ -65,18 +119,36 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
     })
 }
 
-pub fn has_date(time: &[u8]) -> bool {
+fn has_date(time: &[u8]) -> bool {
     !time.iter().take(3).any(|&byte| byte == b':')
 }
 
-/// With what follows it.
+/// A time without the name of its zone, and that zone's offset.
+#[inline(always)]
+pub fn split_zone(time: &[u8]) -> Option<(&[u8], &'static str)> {
+    time.last().filter(|last| matches!(last, b'T' | b'K'))?;
+    let (clock, name) = time.rsplit_once_str(" ")?;
+    ZONES.iter().find(|(own, _)| own.as_bytes() == name).map(|&(_, offset)| (clock, offset))
+}
+
+pub fn is_level(word: &[u8]) -> bool {
+    LEVELS.iter().any(|level| level.as_bytes().eq_ignore_ascii_case(word))
+}
+
+/// The level and what follows it. Names of threads and loggers may come first, but two plain words start the message.
 fn find_level(mut rest: &[u8]) -> Option<(&[u8], &[u8])> {
+    let mut follows_plain_word = false;
     for _ in 0..WORDS_TO_LEVEL {
         let word;
         (word, rest) = next_word(rest);
         if let Some(level) = level_in(word) {
             return Some((level, rest));
         }
+        let is_plain = word.iter().all(u8::is_ascii_alphabetic);
+        if is_plain && std::mem::replace(&mut follows_plain_word, true) {
+            break;
+        }
+        follows_plain_word = is_plain;
     }
     None
 }
@@ -113,7 +185,7 @@ fn level_in(word: &[u8]) -> Option<&[u8]> {
     let is_qualified = name.len() < inner.len();
     let is_it = |level: &&str| match level.as_bytes() {
         level if level == name => true,
-        b"LOG" | b"CONFIG" => false,
+        b"LOG" | b"CONFIG" | b"STATEMENT" | b"DETAIL" | b"HINT" | b"CONTEXT" => false,
         level => {
             level.eq_ignore_ascii_case(name)
                 && is_marked

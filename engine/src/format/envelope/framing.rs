@@ -9,6 +9,7 @@ use regex::bytes::Regex;
 use super::prefixes::{self, Parts};
 use super::{application, documents};
 use crate::batch::Flaw;
+use crate::format::line;
 use crate::format::named::without_lead;
 use crate::simd::Kernel;
 
@@ -19,6 +20,9 @@ pub struct Framer {
     line_end: u8,
     comment: Option<u8>,
     start: Option<Regex>,
+    reads_time: bool,
+    /// No wanted column can depend on the later lines of a record.
+    reads_only_prefix: bool,
 }
 
 /// For what must be copied before it is read: a text without its colours, and a line whose parts are joined.
@@ -43,9 +47,14 @@ pub fn without_colours<'a>(text: &'a [u8], copy: &'a mut Vec<u8>) -> &'a [u8] {
     copy
 }
 
+/// An application's server may write its access log to the same stream.
+fn is_request(line: &[u8]) -> bool {
+    line.first().is_some_and(u8::is_ascii_digit) && line::is_of_server(line)
+}
+
 impl Framer {
     /// The layout has passed its check.
-    pub fn new(Layout { envelope, dialect, .. }: &Layout) -> Self {
+    pub fn new(layout @ Layout { envelope, dialect, .. }: &Layout) -> Self {
         let start =
             if let Envelope::Records(start) = envelope { regex_of(start).ok() } else { None };
         Self {
@@ -53,6 +62,10 @@ impl Framer {
             line_end: dialect.line_end,
             comment: dialect.comment,
             start,
+            reads_time: layout.field_names().any(|name| name == "time"),
+            reads_only_prefix: layout
+                .field_names()
+                .all(|name| name != "message" && envelope.names().contains(&name)),
         }
     }
 
@@ -73,7 +86,8 @@ impl Framer {
         Some(match (&self.envelope, &self.start) {
             (Envelope::Syslog(_), _) => !text.first()?.is_ascii_whitespace(),
             (Envelope::Application, _) => {
-                application::parts(without_colours(line()?, &mut Vec::new())).is_some()
+                let (line, mut copy) = (line()?, Vec::new());
+                application::parts(without_colours(line, &mut copy)).is_some() || is_request(line)
             }
             (_, Some(start)) => start.is_match(without_colours(line()?, &mut Vec::new())),
             (_, None) => true,
@@ -131,11 +145,14 @@ impl Framer {
         let parts = match &self.envelope {
             Envelope::Container => prefixes::container(text).map(|(parts, _)| parts),
             // Compose has lines of its own, such as `web-1 exited with code 0`.
-            Envelope::Service => prefixes::service(text).or(Some(Parts::of_message(text))),
-            // So has journalctl, but those are no entries.
+            Envelope::Service => Some(prefixes::with_timestamp(
+                prefixes::service(text).unwrap_or(Parts::of_message(text)),
+            )),
+            // journalctl's `-- Boot --` markers are no rows.
             Envelope::Syslog(_) if text.starts_with(b"-- ") => return Ok(None),
             Envelope::Syslog(_) => prefixes::syslog(text),
-            Envelope::Application => application::parts(text),
+            Envelope::Application => application::parts(text)
+                .or_else(|| is_request(text).then(|| Parts::of_message(text))),
             Envelope::Records(_) => {
                 (self.starts_record(record, true) == Some(true)).then(|| Parts::of_message(text))
             }
@@ -143,9 +160,19 @@ impl Framer {
                 Some(Parts::of_message(text))
             }
         };
+        // An earlier run of a state has counted the record that these lines go on with.
+        if parts.is_none()
+            && self.reads_only_prefix
+            && self.start.is_none()
+            && self.starts_record(record, true) == Some(false)
+        {
+            return Ok(None);
+        }
         let parts = parts.ok_or(Flaw::NoEnvelope)?;
         match (&self.envelope, parts.day()) {
-            (Envelope::Syslog(years), Some(day)) if years.year_of(day).is_none() => {
+            (Envelope::Syslog(years), Some(day))
+                if self.reads_time && years.year_of(day).is_none() =>
+            {
                 Err(Flaw::UnknownYear)
             }
             _ => Ok(Some(parts)),

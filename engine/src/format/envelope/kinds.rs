@@ -1,7 +1,7 @@
 //! Tells which format reads a message. In a real syslog, each line may have another.
 
+use brc_common::Layout;
 use brc_common::grammar::Grammar;
-use brc_common::{Layout, Syntax};
 
 use crate::batch::Flaw;
 use crate::format::{line, logfmt};
@@ -16,10 +16,12 @@ pub enum Inner {
 
 #[derive(Clone, Copy)]
 pub struct Kinds {
-    /// That of the layout's grammar.
+    /// The format that was chosen for the file.
     usual: Option<Inner>,
-    /// A message may have another, or none.
+    /// Each message is judged by itself, and may have another format, or none.
     may_vary: bool,
+    /// Some wanted column is none of the envelope's.
+    needs_inner: bool,
 }
 
 /// Whether it starts as an object of JSON does.
@@ -40,7 +42,8 @@ impl Kinds {
             | Grammar::Pattern(_)
             | Grammar::Plain => None,
         };
-        Self { usual, may_vary: layout.has_messages() }
+        let needs_inner = layout.field_names().any(|name| !layout.envelope.names().contains(&name));
+        Self { usual, may_vary: layout.has_messages(), needs_inner }
     }
 
     pub fn may_be(self, inner: Inner) -> bool {
@@ -63,13 +66,11 @@ impl Kinds {
         }
     }
 
-    /// Whether a flaw shows only that the message is of no such format. One that was cut short is a bad row.
+    /// Whether a message with a flaw is plain text. Otherwise it is a bad row, as a wanted cell may be lost in it.
     pub fn is_other_text(self, inner: Inner, flaw: Flaw, message: &[u8]) -> bool {
         self.may_vary
             && match (inner, flaw) {
-                (Inner::Json, Flaw::Syntax(syntax)) => {
-                    !matches!(syntax, Syntax::OpenString | Syntax::Brackets)
-                }
+                _ if !self.needs_inner => true,
                 (Inner::Logfmt, Flaw::Syntax(_)) => !logfmt::starts_with_pair(message),
                 (Inner::Template, _) => !line::is_of_server(message),
                 (Inner::Json | Inner::Logfmt, _) => false,

@@ -1,18 +1,16 @@
 //! The cells that a record has without the help of an inner format.
 
-use std::io::Write;
-
 use brc_common::grammar::{Envelope, Grammar, Years, regex_of};
 use brc_common::{Layout, Syntax};
 use regex::bytes::{CaptureLocations, Regex};
 
-use super::prefixes::{NAMES, Parts};
+use super::prefixes::{NAMES, Parts, TIME};
 use super::{application, ltsv};
 use crate::batch::Flaw;
 
 pub struct OwnCells {
     source: Source,
-    /// A time that has been given its year.
+    /// A time that has been given its year or its offset.
     dated: Vec<u8>,
 }
 
@@ -26,7 +24,7 @@ enum Source {
 impl OwnCells {
     /// The layout has passed its check.
     pub fn new(layout: &Layout) -> Self {
-        let names = layout.fields().into_iter().map(|place| layout.places[place].name.as_str());
+        let names = layout.field_names();
         let source = match &layout.grammar {
             Grammar::Pattern(pattern) => {
                 let pattern = regex_of(pattern).expect("it has been checked");
@@ -67,22 +65,17 @@ impl OwnCells {
                 if let Some(Parts { time: Some(time), level: level @ Some(_), message, .. }) = inner
                 {
                     (parts.level, parts.message) = (level, message);
-                    if application::has_date(time) {
-                        (parts.time, parts.date) = (Some(time), None);
-                    }
+                    // An application's time seldom has an offset, and an envelope's is that of all lines.
+                    parts.time = parts.time.or(Some(time));
                 }
                 for (field, &index) in indexes.iter().enumerate() {
                     let cell = index.and_then(|index| parts.get(index));
-                    let (Some(0), Some((month, day))) = (index, parts.date) else {
-                        put(field, cell);
-                        continue;
-                    };
-                    let year = years.year_of(Years::day(month, day)).unwrap_or_default();
-                    self.dated.clear();
-                    // Writing to memory cannot fail.
-                    _ = write!(self.dated, "{year:04}-{month:02}-{day:02} ");
-                    self.dated.extend_from_slice(cell.unwrap_or_default());
-                    put(field, Some(&self.dated));
+                    match cell.filter(|_| index == Some(TIME)) {
+                        Some(time) => {
+                            put(field, Some(completed(time, parts.date, *years, &mut self.dated)))
+                        }
+                        None => put(field, cell),
+                    }
                 }
             }
             Source::Pattern(pattern, found, groups) => {
@@ -105,4 +98,36 @@ impl OwnCells {
         }
         Ok(())
     }
+}
+
+/// A time that says all that is known of it. `date` is the month and the day, where `time` is only a clock.
+#[inline(always)]
+fn completed<'a>(
+    time: &'a [u8],
+    date: Option<(u8, u8)>,
+    years: Years,
+    copy: &'a mut Vec<u8>,
+) -> &'a [u8] {
+    copy.clear();
+    if let Some((month, day)) = date {
+        let year = years.year_of(Years::day(month, day)).unwrap_or_default();
+        let digits = [year / 1000, year / 100 % 10, year / 10 % 10, year % 10]
+            .map(|digit| b'0' + digit as u8);
+        copy.extend(digits);
+        copy.extend([
+            b'-',
+            b'0' + month / 10,
+            b'0' + month % 10,
+            b'-',
+            b'0' + day / 10,
+            b'0' + day % 10,
+            b' ',
+        ]);
+        copy.extend_from_slice(time);
+    } else if let Some((clock, offset)) = application::split_zone(time) {
+        copy.extend(clock.iter().chain(offset.as_bytes()).chain(b":00"));
+    } else {
+        return time;
+    }
+    copy
 }

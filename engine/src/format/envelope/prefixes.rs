@@ -6,6 +6,8 @@ use bstr::ByteSlice;
 /// The columns that envelopes give, in the order of [`Parts`].
 pub const NAMES: [&str; 8] =
     ["time", "stream", "service", "host", "program", "pid", "level", "message"];
+pub const TIME: usize = 0;
+const LONGEST_NAME_WITH_BLANKS: usize = 48;
 const MONTHS: [&[u8; 3]; 12] = [
     b"Jan", b"Feb", b"Mar", b"Apr", b"May", b"Jun", b"Jul", b"Aug", b"Sep", b"Oct", b"Nov", b"Dec",
 ];
@@ -84,7 +86,7 @@ fn is_iso_time(text: &[u8]) -> bool {
     )
 }
 
-/// With whether its line goes on in the next.
+/// Takes a container runtime's line apart. The flag is true if the line is marked `P`, and so goes on in the next.
 #[inline(always)]
 pub fn container(record: &[u8]) -> Option<(Parts<'_>, bool)> {
     let (time, rest) = word(record);
@@ -116,6 +118,15 @@ pub fn service(record: &[u8]) -> Option<Parts<'_>> {
         .then(|| Parts { service: Some(name), ..Parts::of_message(message) })
 }
 
+/// Takes off the time that `docker logs -t` and `kubectl logs --timestamps` put before a message.
+pub fn with_timestamp(parts: Parts) -> Parts {
+    let (time, message) = word(parts.message);
+    // They write nine decimals, which tells it from a time that the application wrote.
+    let is_theirs =
+        is_iso_time(time) && time.get(20..29).is_some_and(|own| own.iter().all(u8::is_ascii_digit));
+    if is_theirs { Parts { time: Some(time), message, ..parts } } else { parts }
+}
+
 #[inline(always)]
 pub fn syslog(record: &[u8]) -> Option<Parts<'_>> {
     let mut rest = record;
@@ -138,8 +149,8 @@ pub fn syslog(record: &[u8]) -> Option<Parts<'_>> {
     }
     let (time, rest) = word(rest);
     let (host, after) = word(rest);
-    // BusyBox and Android write no host.
-    let (host, rest) = if host.ends_with(b":") && !host.ends_with(b"::") {
+    // BusyBox and Android write no host, and neither does `--- last message repeated ---`.
+    let (host, rest) = if (host.ends_with(b":") && !host.ends_with(b"::")) || host == b"---" {
         (None, rest)
     } else {
         (Some(host), after)
@@ -152,7 +163,15 @@ pub fn syslog(record: &[u8]) -> Option<Parts<'_>> {
 #[inline(always)]
 fn with_tag(parts: Parts) -> Option<Parts> {
     let text = parts.message.trim_ascii_start();
-    let (program, rest) = text.split_at(find_near(*b":[ ", text).filter(|&end| end > 0)?);
+    let mut end = find_near(*b":[ ", text).filter(|&end| end > 0)?;
+    if text[end] == b' ' {
+        // A name with blanks, as in `Google Chrome[35]: `, is told from a message by the id of its process.
+        end = find_near(*b":[", text)
+            .filter(|&end| end <= LONGEST_NAME_WITH_BLANKS && text[end - 1] != b' ')?;
+        let digits = text[end + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (digits > 0 && text[end + 1 + digits..].starts_with(b"]:")).then_some(())?;
+    }
+    let (program, rest) = text.split_at(end);
     let (pid, rest) = match rest {
         [b'[', rest @ ..] => {
             let (pid, rest) = rest.split_at(find_near(*b"] ", rest)?);
@@ -185,6 +204,8 @@ fn rfc_5424(mut rest: &[u8]) -> Option<Parts<'_>> {
         }
     }
     let message = if rest.is_empty() { rest } else { rest.strip_prefix(b" ")? };
+    // rsyslog keeps the blank that followed the tag of a traditional message.
+    let message = message.strip_prefix(b" ").unwrap_or(message);
     let message = message.strip_prefix("\u{feff}".as_bytes()).unwrap_or(message);
     time.is_none_or(is_iso_time).then_some(Parts {
         time,

@@ -30,7 +30,7 @@ pub(super) struct Json {
 
 impl Json {
     pub fn new(layout: &Layout, is_array: bool) -> Self {
-        let names = layout.fields().into_iter().map(|place| layout.places[place].name.as_str());
+        let names = layout.field_names();
         let (paths, ends) = Paths::new(names);
         Self { is_array, walker: Walker::new(&paths), paths, ends }
     }

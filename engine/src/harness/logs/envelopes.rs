@@ -65,7 +65,7 @@ pub fn grammar(random: &mut SmallRng) -> (Envelope, Grammar, Vec<String>) {
 pub fn record(random: &mut SmallRng, envelope: &Envelope, is_odd: bool) -> String {
     let mut message = match random.random_range(0..4) {
         0 => json::line(random, is_odd).replace(['\r', '\u{feff}'], ""),
-        1 => "k=a v=1 ".to_owned() + &logfmt::line(random, is_odd),
+        1 => r#"k="a" v="1" "#.to_owned() + &logfmt::line(random, is_odd),
         2 => ACCESS.into(),
         _ => "plain words, and no more".into(),
     };

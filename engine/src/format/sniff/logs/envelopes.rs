@@ -7,11 +7,13 @@ use bstr::ByteSlice;
 
 use super::detect::Lines;
 use crate::format::envelope::documents::{self, Search};
-use crate::format::envelope::{ESCAPE, application, prefixes, without_colours};
+use crate::format::envelope::{ESCAPE, application, is_object, prefixes, without_colours};
+use crate::format::line;
 use crate::simd::Kernel;
 
 /// Lines may be a little out of order, and a file's time is in another zone than they are.
 const DAYS_OF_SLACK: u16 = 2;
+const DAYS_OF_JOINED_LOGS: u16 = 64;
 
 /// The prefix that most lines have. `bare` is the format that they have as they stand, if any.
 pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
@@ -28,15 +30,20 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
     };
     let is_syslog = |line: &[u8]| {
         let has_level_for_host = |parts: &prefixes::Parts| {
-            application::parts(line)
-                .and_then(|own| own.level)
-                .is_some_and(|level| parts.host.is_none_or(|host| host.contains_str(level)))
+            parts.host.is_some_and(application::is_level)
+                || application::parts(line)
+                    .and_then(|own| own.level)
+                    .is_some_and(|level| parts.host.is_none_or(|host| host.contains_str(level)))
         };
         let is_tagged = |parts: &prefixes::Parts| {
             line.starts_with(b"<")
                 || (parts.program.is_some() && !parts.host.is_some_and(|host| host.contains(&b'[')))
         };
         prefixes::syslog(line).is_some_and(|parts| is_tagged(&parts) && !has_level_for_host(&parts))
+    };
+    let is_stamped = |line: &[u8]| {
+        let parts = prefixes::with_timestamp(prefixes::Parts::of_message(line));
+        parts.time.is_some() && (is_object(parts.message) || line::is_of_server(parts.message))
     };
     match bare {
         Some(other) if other != InputFormat::Logfmt => Envelope::None,
@@ -45,6 +52,7 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
         _ if holds(&|line| prefixes::service(line).is_some()) && are_of_services(&plain) => {
             Envelope::Service
         }
+        None if holds(&is_stamped) => Envelope::Service,
         Some(_) if lines.0.iter().any(|line| line.contains(&ESCAPE)) => Envelope::Colours,
         None if are_of_application(&plain) => Envelope::Application,
         _ => Envelope::None,
@@ -53,7 +61,12 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
 
 /// A table may have ` | ` between its cells too, but has as many in each row, or a number in the last.
 fn are_of_services(lines: &Lines) -> bool {
-    let all: Vec<_> = lines.0.iter().filter_map(|line| prefixes::service(line)).collect();
+    let all: Vec<_> = lines
+        .0
+        .iter()
+        .filter_map(|line| prefixes::service(line))
+        .map(prefixes::with_timestamp)
+        .collect();
     let messages = Lines(all.iter().map(|parts| parts.message).collect());
     let is_replica = |name: &[u8]| {
         name.starts_with(b"pod/")
@@ -67,30 +80,43 @@ fn are_of_services(lines: &Lines) -> bool {
 
 fn are_of_application(lines: &Lines) -> bool {
     let starts: Vec<_> = lines.0.iter().filter_map(|line| application::parts(line)).collect();
-    2 * starts.iter().filter(|parts| parts.level.is_some()).count() > starts.len()
+    // A header has as many separators as the rows beneath it.
+    let count = |line: &[u8], mark: u8| memchr::memchr_iter(mark, line).count();
+    let heads_table = |top: &&[u8]| {
+        let is_separator = |&mark: &u8| {
+            count(top, mark) > 0 && lines.most(|line| count(line, mark) == count(top, mark))
+        };
+        application::parts(top).is_none() && b"|\t".iter().any(is_separator)
+    };
+    !lines.0.first().is_some_and(heads_table)
+        && 2 * starts.iter().filter(|parts| parts.level.is_some()).count() > starts.len()
 }
 
 /// `end` is the end of the text if that can be seen, and `modified` the file's time in seconds since 1970.
 /// `None` if the times of its lines have years.
 pub fn years(first: &Lines, end: Option<&[u8]>, modified: i64, hints: &Hints) -> Option<Years> {
-    let day_of = |line: &[u8]| prefixes::syslog(line)?.day();
+    let day_of = |line: &[u8]| prefixes::syslog(without_colours(line, &mut Vec::new()))?.day();
     let (first, last) = (
         first.0.iter().find_map(|line| day_of(line)),
         end.and_then(|end| end.lines().rev().find_map(day_of)),
     );
     let (year, month, day) = calendar::date_of(modified.clamp(0, calendar::SECONDS.end - 1) / DAY);
     let (year, today) = (year as u16, Years::day(month as u8, day as u8) + DAYS_OF_SLACK);
-    let (year, last_day, first_day) = match (hints.year, last) {
-        (Some(year), Some(last)) => (year, last + DAYS_OF_SLACK, 0),
-        (Some(year), None) => (year, u16::MAX, first?.saturating_sub(2 * DAYS_OF_SLACK)),
-        (None, Some(last)) => (year - u16::from(last > today), last + DAYS_OF_SLACK, 0),
-        (None, None) => (year, first.map(|_| today)?, 0),
+    let (year, last_day) = match (hints.year, last) {
+        (Some(year), Some(last)) => (year, last + DAYS_OF_SLACK),
+        (Some(year), None) => (year, first.map(|_| u16::MAX)?),
+        (None, Some(last)) => (year - u16::from(last > today), last + DAYS_OF_SLACK),
+        (None, None) => (year, first.map(|_| today)?),
     };
+    // A first line that is a little later than the last shows logs that were joined newest first, and no New Year.
+    let is_trusted = |first: &u16| *first <= last_day || *first > last_day + DAYS_OF_JOINED_LOGS;
+    let first_day =
+        first.filter(is_trusted).map_or(0, |first| first.saturating_sub(2 * DAYS_OF_SLACK));
     Some(Years { year, last_day, first_day })
 }
 
 /// Where the records of some JSON are.
-pub enum Place {
+pub enum Located {
     /// More text is needed to tell.
     Unknown,
     Documents,
@@ -100,25 +126,25 @@ pub enum Place {
 }
 
 /// `is_in_lines` if each line has an object. Then only a lone document stands for its elements.
-pub fn place_of_records(text: &[u8], is_whole: bool, is_in_lines: bool, hints: &Hints) -> Place {
+pub fn locate_records(text: &[u8], is_whole: bool, is_in_lines: bool, hints: &Hints) -> Located {
     let (kernel, start) = (Kernel::fastest(), documents::past_gaps(text, 0));
     let named = hints.records.as_deref().map(|path| path.trim_start_matches(['$', '.']));
     let array = match (named, text.get(start)) {
         (Some("") | None, Some(b'[')) => Array::default(),
-        (Some(""), _) => return Place::Documents,
+        (Some(""), _) => return Located::Documents,
         (Some(path), _) => {
             Array { path: path.split('.').map(Into::into).collect(), is_guess: false }
         }
         (None, _) => match only_member(kernel, text, start, is_in_lines) {
             Ok(Some(name)) => Array { path: vec![name], is_guess: true },
-            Err(Search::Cut) if !is_whole => return Place::Unknown,
-            Ok(None) | Err(_) => return Place::Documents,
+            Err(Search::Cut) if !is_whole => return Located::Unknown,
+            Ok(None) | Err(_) => return Located::Documents,
         },
     };
     match documents::enter(kernel, text, start, &array) {
-        Search::Found(first) if first < text.len() => Place::Array(array, first),
-        Search::Found(_) | Search::Cut if !is_whole => Place::Unknown,
-        Search::Found(_) | Search::Cut | Search::Absent => Place::Absent,
+        Search::Found(first) if first < text.len() => Located::Array(array, first),
+        Search::Found(_) | Search::Cut if !is_whole => Located::Unknown,
+        Search::Found(_) | Search::Cut | Search::Absent => Located::Absent,
     }
 }
 
