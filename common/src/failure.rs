@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::foreign::Foreign;
 use crate::job::KernelKind;
+use crate::room::NoRoom;
 
 /// A reason to end the job that another attempt would not cure.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -82,6 +83,7 @@ pub enum Cause {
 
     /// The run needs more than so many bytes, and may not spill.
     MemoryLimit(u64),
+    NoRoom(NoRoom),
     /// What the system said of the temporary file.
     CannotSpill(String),
     /// The temporary file gave back other bytes than were written to it.
@@ -122,6 +124,7 @@ impl Cause {
             | WindowTooLarge(_)
             | DictionaryTooLarge
             | MemoryLimit(_)
+            | Self::NoRoom(_)
             | WorkersOutOfMemory => FailureKind::Limit,
             NoKernel(_) | StoredTwice(_) => FailureKind::Unsupported,
             System(_)
@@ -170,6 +173,12 @@ impl Failure {
 impl From<Cause> for Failure {
     fn from(cause: Cause) -> Self {
         Self { file: None, worker: None, cause }
+    }
+}
+
+impl From<NoRoom> for Failure {
+    fn from(lack: NoRoom) -> Self {
+        Cause::NoRoom(lack).into()
     }
 }
 

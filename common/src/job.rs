@@ -8,8 +8,10 @@ use crate::plan::Plan;
 /// The settings that all ranges of one run share.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
-    /// Names the job in logs, and seeds its hashes.
+    /// Names the job in logs.
     pub id: u64,
+    /// Of its hashes.
+    pub seed: u64,
     pub task: Task,
     pub on_error: OnError,
     pub tuning: Tuning,

@@ -18,6 +18,7 @@ mod passage;
 pub mod plan;
 pub mod question;
 mod report;
+mod room;
 pub mod saved;
 pub mod scalar;
 mod statistic;
@@ -43,6 +44,7 @@ pub use number::{
 };
 pub use passage::Passage;
 pub use report::{BadRow, RangeSummary, Sightings, Spot, Tally};
+pub use room::{Need, NoRoom};
 pub use saved::{Misfit, Shard};
 
 /// The size of a transparent huge page. Ranges and windows are aligned to it.

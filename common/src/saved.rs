@@ -71,6 +71,21 @@ pub enum Misfit {
         shard: Shard,
         other: PathBuf,
     },
+    /// It is a finished part, where states are needed.
+    Finished,
+    /// The first few of `count`.
+    MissingParts {
+        first: Vec<Shard>,
+        count: u32,
+    },
+    PartTwice {
+        part: Shard,
+        other: PathBuf,
+    },
+    /// This other part was made from other states, or as one of another number.
+    OtherOrigin(PathBuf),
+    /// The part's rows have another order or other columns, or are fewer than the limit needs.
+    FinishedOtherwise,
     /// Two files of the input, of which the second is in another state.
     TextTwice {
         files: [PathBuf; 2],
@@ -98,6 +113,7 @@ impl Misfit {
         matches!(
             self,
             Self::NoState
+                | Self::FinishedOtherwise
                 | Self::OtherQuestion { .. }
                 | Self::OtherTypes(_)
                 | Self::ChangedMeaning { .. }

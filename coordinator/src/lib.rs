@@ -22,7 +22,9 @@ pub use driver::{Placement, block_on};
 pub use input::{Input, Options, Pipes, Saving};
 pub use merge::{BadRowPolicy, Rejects};
 pub use observer::Observer;
-pub use run::{Checkpoints, Gathered, Merging, Outcome, Resuming, Run, Stages, open_steadily};
-pub use saved::{Held, SavedState};
+pub use run::{
+    Checkpoints, Gathered, Merging, Outcome, Product, Resuming, Run, Stages, open_steadily,
+};
+pub use saved::{FinishedRows, Held, SavedState};
 pub use scheduler::Settings;
 pub use stats::{RunStats, WorkerStats};

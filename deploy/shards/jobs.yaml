@@ -29,13 +29,43 @@ spec:
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: brc-merge
+  name: brc-parts
 spec:
   # Until brc-shards is complete. Before that, the volume may hold the states of an earlier question.
+  suspend: true
+  completionMode: Indexed
+  completions: 4
+  parallelism: 4
+  backoffLimitPerIndex: 2
+  template:
+    metadata:
+      annotations: {parts: ""}
+    spec:
+      containers:
+        - name: coordinator
+          args:
+            - merge
+            - /states/*.state
+            - --part=$(INDEX)/$(PARTS)
+            - --save=/states/$(INDEX).part
+          env:
+            - name: INDEX
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.annotations['batch.kubernetes.io/job-completion-index']"}
+            - name: PARTS
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.annotations['parts']"}
+---
+apiVersion: batch/v1
+kind: Job
+metadata:
+  name: brc-merge
+spec:
+  # Until brc-parts is complete.
   suspend: true
   backoffLimit: 2
   template:
     spec:
       containers:
         - name: coordinator
-          args: [merge, /states/*.state]
+          args: [merge, /states/*.part]

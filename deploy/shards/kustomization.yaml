@@ -10,9 +10,13 @@ patches:
     target:
       kind: Job
 
-# Tells each pod how many shards there are.
+# Tells each pod how many shards or parts there are.
 replacements:
   - source: {kind: Job, name: brc-shards, fieldPath: spec.completions}
     targets:
       - select: {kind: Job, name: brc-shards}
         fieldPaths: [spec.template.metadata.annotations.shards]
+  - source: {kind: Job, name: brc-parts, fieldPath: spec.completions}
+    targets:
+      - select: {kind: Job, name: brc-parts}
+        fieldPaths: [spec.template.metadata.annotations.parts]

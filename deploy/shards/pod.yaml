@@ -1,4 +1,4 @@
-# What both Jobs have.
+# What all Jobs have.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -37,7 +37,7 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
-            # The merge needs it only if a shard began within quotes.
+            # A part needs it only if a shard began within quotes.
             - {name: data, mountPath: /data, readOnly: true}
             - {name: states, mountPath: /states}
             - {name: spill, mountPath: /tmp}

@@ -67,8 +67,12 @@ fn merge(state: &[u8]) -> Result<(), Fault> {
     let schema = Arc::new(Schema::new(&contents.plan));
     let mut groups = Groups::new(schema.clone(), KeyHasher::new(1));
     for piece in &contents.pieces {
-        let mut partials =
-            Partials::new(part(piece.blocks.start..piece.blocks.end), &contents, piece, &schema);
+        let mut partials = Partials::new(
+            part(piece.blocks.start..piece.blocks.end),
+            &contents,
+            piece.whole_section(),
+            &schema,
+        );
         while let Some(mut partial) = partials.read()? {
             partial.renumber(&schema, &|place| place.wrapping_add(1));
             groups.merge(&partial);

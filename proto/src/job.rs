@@ -13,6 +13,7 @@ impl From<&Job> for v1::Job {
         Self {
             protocol: PROTOCOL,
             id: job.id,
+            seed: job.seed,
             plan: match &job.task {
                 Task::CountLines => None,
                 Task::Aggregate(plan) => Some((&**plan).into()),
@@ -51,6 +52,7 @@ impl TryFrom<v1::Job> for Job {
         };
         Ok(Self {
             id: job.id,
+            seed: job.seed,
             task: match job.plan {
                 None => Task::CountLines,
                 Some(plan) => Task::Aggregate(Arc::new(plan.try_into()?)),

@@ -8,7 +8,7 @@ use std::ops::Range;
 use brc_common::plan::Plan;
 use brc_common::{Misfit, Passage, RangeSummary, Shard};
 use brc_engine::aggregate::Schema;
-use brc_engine::state::Partial;
+use brc_engine::state::{PARTITIONS, Partial};
 use prost::Message;
 use xxhash_rust::xxh64::xxh64;
 
@@ -47,6 +47,29 @@ impl<W: Write> Writer<W> {
         self.out.write_all(message)
     }
 
+    /// The same, for a partial with so many rows. It joins the last of `sections` if that has its partition.
+    pub fn block_of_section(
+        &mut self,
+        message: &[u8],
+        partition: u32,
+        rows: u64,
+        sections: &mut Vec<v1::Section>,
+    ) -> io::Result<()> {
+        let before = self.blocks;
+        self.block(message)?;
+        let own = v1::Blocks {
+            start: before.end,
+            end: self.blocks.end,
+            checksum: self.blocks.checksum.wrapping_sub(before.checksum),
+        };
+        let section = v1::Section { partition, blocks: Some(own), rows };
+        match sections.last_mut().filter(|last| last.partition == partition) {
+            Some(last) => *last = joined(last, &section),
+            None => sections.push(section),
+        }
+        Ok(())
+    }
+
     /// Returns the blocks since the last call.
     pub fn end_piece(&mut self) -> v1::Blocks {
         let next = v1::Blocks { start: self.blocks.end, checksum: 0, ..self.blocks };
@@ -59,6 +82,33 @@ impl<W: Write> Writer<W> {
         self.out.write_all(&start.to_le_bytes())?;
         self.out.flush()
     }
+}
+
+/// Of two sections that follow each other.
+fn joined(first: &v1::Section, second: &v1::Section) -> v1::Section {
+    let [ours, theirs] = [first, second].map(|own| own.blocks.unwrap_or_default());
+    let blocks = v1::Blocks {
+        start: ours.start,
+        end: theirs.end,
+        checksum: ours.checksum.wrapping_add(theirs.checksum),
+    };
+    v1::Section { blocks: Some(blocks), rows: first.rows.wrapping_add(second.rows), ..*first }
+}
+
+/// The sections of some partitions, with those that touch as one.
+pub fn sections_of(index: &v1::Index, partitions: Range<usize>) -> Vec<v1::Section> {
+    let mut own: Vec<_> = index
+        .sections
+        .iter()
+        .filter(|own| partitions.contains(&(own.partition as usize)))
+        .copied()
+        .collect();
+    own.dedup_by(|next, last| {
+        let touches = last.blocks.map(|own| own.end) == next.blocks.map(|own| own.start);
+        *last = if touches { joined(last, next) } else { *last };
+        touches
+    });
+    own
 }
 
 #[derive(Debug)]
@@ -88,6 +138,8 @@ pub struct Contents {
     pub raw_texts: Option<RawTexts>,
     pub label: v1::Label,
     pub pieces: Vec<Cover>,
+    /// If it holds finished rows, and no groups.
+    pub part: Option<v1::Part>,
 }
 
 /// What a piece covers.
@@ -100,12 +152,20 @@ pub struct Cover {
     pub places: u64,
     pub shards: Option<v1::Shards>,
     pub heads: Vec<v1::Head>,
+    pub index: Option<v1::Index>,
+}
+
+impl Cover {
+    /// All its blocks.
+    pub fn whole_section(&self) -> v1::Section {
+        v1::Section { partition: 0, blocks: Some(self.blocks), rows: self.counts.tally.rows }
+    }
 }
 
 impl From<Cover> for v1::Piece {
-    fn from(Cover { blocks, counts, texts, places, shards, heads }: Cover) -> Self {
+    fn from(Cover { blocks, counts, texts, places, shards, heads, index }: Cover) -> Self {
         let counts = Some(v1::RangeSummary::new(0, counts));
-        Self { blocks: Some(blocks), counts, texts, places, shards, heads }
+        Self { blocks: Some(blocks), counts, texts, places, shards, heads, index }
     }
 }
 
@@ -137,7 +197,6 @@ pub fn read_contents<R: Read>(
         })?;
     let mut manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
     let raw_texts = (version == 1).then(|| RawTexts::take_from(&mut manifest)).transpose()?;
-    let manifest = upgraded_manifest(version, manifest)?;
     let plan = manifest.plan.unwrap_or_default().try_into().or(Err("its plan cannot be used"))?;
     let pieces: Vec<_> = manifest.pieces.into_iter().map(check).collect::<Result<_, _>>()?;
     let mut blocks = pieces.iter().map(|piece| piece.blocks);
@@ -148,15 +207,14 @@ pub fn read_contents<R: Read>(
     {
         return Err("it has bytes that its manifest does not list".into());
     }
-    Ok(Contents { version, plan, raw_texts, label: manifest.label.unwrap_or_default(), pieces })
-}
-
-/// The manifest of a state of some version, as today's would have it.
-fn upgraded_manifest(version: u32, manifest: v1::Manifest) -> Result<v1::Manifest, Fault> {
-    if version == VERSION {
-        return Ok(manifest);
-    }
-    Ok(manifest)
+    Ok(Contents {
+        version,
+        plan,
+        raw_texts,
+        label: manifest.label.unwrap_or_default(),
+        pieces,
+        part: manifest.part,
+    })
 }
 
 /// A partial of a state, with its keys as today's version would have them.
@@ -168,7 +226,7 @@ fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, Fa
 }
 
 fn check(
-    v1::Piece { blocks, counts, texts, places, shards, heads }: v1::Piece,
+    v1::Piece { blocks, counts, texts, places, shards, heads, index }: v1::Piece,
 ) -> Result<Cover, Fault> {
     const IMPOSSIBLE: &str = "its manifest is impossible";
     let counts = RangeSummary::try_from(counts.unwrap_or_default()).or(Err(IMPOSSIBLE))?;
@@ -193,7 +251,17 @@ fn check(
         && texts.iter().all(is_possible)
         && texts.is_sorted_by_key(|text| text.first_place)
         && shards.is_none_or(are_shards);
-    let cover = Cover { blocks: blocks.unwrap_or_default(), counts, texts, places, shards, heads };
+    let cover =
+        Cover { blocks: blocks.unwrap_or_default(), counts, texts, places, shards, heads, index };
+    let is_whole = is_whole
+        && cover.index.as_ref().is_none_or(|index| {
+            let is_sound =
+                |own: &v1::Section| own.blocks.is_some_and(|blocks| blocks.start <= blocks.end);
+            let all = sections_of(index, 0..PARTITIONS)
+                .into_iter()
+                .map(|own| v1::Section { partition: 0, ..own });
+            index.sections.iter().all(is_sound) && all.eq([cover.whole_section()])
+        });
     Ok(is_whole.then_some(cover).ok_or(IMPOSSIBLE)?)
 }
 
@@ -208,9 +276,20 @@ pub struct Partials<'a, R> {
 }
 
 impl<'a, R: Read> Partials<'a, R> {
-    /// `stored` has the blocks of `piece`, which is one of `contents`.
-    pub fn new(stored: R, contents: &'a Contents, piece: &Cover, schema: &'a Schema) -> Self {
-        Self { stored, contents, schema, blocks: piece.blocks, rows: piece.counts.tally.rows }
+    /// `stored` has the blocks of `section`, which is of a piece of `contents`.
+    pub fn new(
+        stored: R,
+        contents: &'a Contents,
+        section: v1::Section,
+        schema: &'a Schema,
+    ) -> Self {
+        Self {
+            stored,
+            contents,
+            schema,
+            blocks: section.blocks.unwrap_or_default(),
+            rows: section.rows,
+        }
     }
 
     pub fn read(&mut self) -> Result<Option<Partial>, Fault> {
@@ -233,6 +312,21 @@ impl<'a, R: Read> Partials<'a, R> {
             None => partial,
         }))
     }
+}
+
+/// The next block of a finished part, which has whole records. `left` is what is still to come.
+pub fn next_rows(stored: &mut impl Read, left: &mut v1::Blocks) -> Result<Option<Vec<u8>>, Fault> {
+    if left.start == left.end {
+        return if left.checksum == 0 {
+            Ok(None)
+        } else {
+            Err("its rows are not those that its manifest lists".into())
+        };
+    }
+    let (block, checksum) = next_block(stored, left.start..left.end)?;
+    left.start += FRAME_BYTES + block.len() as u64;
+    left.checksum = left.checksum.wrapping_sub(checksum);
+    Ok(Some(block))
 }
 
 /// The message of the block at the start of `room`, and its checksum.

@@ -17,6 +17,14 @@ pub fn encode_partial(partial: Partial) -> Vec<u8> {
     v1::Partial::from(partial).encode_to_vec()
 }
 
+/// One that has come from another process.
+pub fn checked_partial(
+    encoded: &[u8],
+    schema: &brc_engine::aggregate::Schema,
+) -> Result<Partial, crate::Invalid> {
+    v1::Partial::decode(encoded).or(Err("a partial that cannot be decoded"))?.into_partial(schema)
+}
+
 /// It is not checked again.
 pub fn load_partial(parcel: &Parcel) -> Result<Partial, Failure> {
     load::<v1::Partial>(parcel)?.into_unchecked().map_err(|_| parcel.damage())

@@ -10,6 +10,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from typing import NamedTuple
 
 import pyarrow
 import pyarrow.ipc
@@ -18,7 +19,7 @@ Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 
 _LOG = logging.getLogger("brc")
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 class Error(Exception):
@@ -37,30 +38,46 @@ class Warning(UserWarning):
     """Rows were left out, a worker was lost, or the answer may not be the one meant."""
 
 
+class Ending(NamedTuple):
+    """What a command has left."""
+
+    code: int
+    output: bytes
+    messages: bytes
+
+
 def call(command: str, arguments: Iterable[Paths], flags: Mapping[str, object]) -> pyarrow.Table:
-    """Notes go to the logger `brc`."""
     with ExitStack() as stack:
         workers = flags.get("workers")
         if isinstance(workers, list | tuple):
             hosts = stack.enter_context(tempfile.NamedTemporaryFile("w", prefix="brc-hosts-"))
             print(*workers, sep="\n", file=hosts, flush=True)
             flags = {**flags, "workers": hosts.name}
-        words = [command, "--log-format=json", "--format=arrow", *_spell(flags), "--"]
-        code, output, messages = _execute(words + [word for argument in arguments for word in _each(argument)])
+        return conclude(execute(words_of(command, arguments, flags)), set())
 
+
+def words_of(command: str, arguments: Iterable[Paths], flags: Mapping[str, object]) -> list[str]:
+    words = [command, "--log-format=json", "--format=arrow", *_spell(flags), "--"]
+    return words + [word for argument in arguments for word in _each(argument)]
+
+
+def conclude(ending: Ending, told: set[str]) -> pyarrow.Table:
+    """Notes go to the logger `brc`, unless they are among those `told` already."""
     errors = []
-    for level, message in map(_read_message, messages.splitlines()):
+    for level, message in map(_read_message, ending.messages.splitlines()):
         if level == "WARN":
-            warnings.warn(message, Warning, stacklevel=3)
+            warnings.warn(message, Warning, stacklevel=4)
         elif level == "ERROR":
             errors.append(message)
-        else:
+        elif message not in told:
+            told.add(message)
             _LOG.info("%s", message)
-    if code == _INTERRUPTED:
+    if ending.code == INTERRUPTED:
         raise KeyboardInterrupt
-    if code != 0:
-        raise Error("\n".join(errors).removeprefix("error: ") or f"brc-coord ended with status {code}", code)
-    return pyarrow.ipc.open_stream(output).read_all() if output else pyarrow.table({})
+    if ending.code != 0:
+        message = "\n".join(errors).removeprefix("error: ") or f"brc-coord ended with status {ending.code}"
+        raise Error(message, ending.code)
+    return pyarrow.ipc.open_stream(ending.output).read_all() if ending.output else pyarrow.table({})
 
 
 def _each(value: object) -> list[str]:
@@ -80,10 +97,10 @@ def _spell(flags: Mapping[str, object]) -> Iterator[str]:
             yield from (f"{flag}={word}" for word in _each(value))
 
 
-def _execute(words: list[str]) -> tuple[int, bytes, bytes]:
+def execute(words: list[str], folder: str | None = None) -> Ending:
     with (
         tempfile.TemporaryFile() as messages,
-        subprocess.Popen([_program(), *words], stdout=subprocess.PIPE, stderr=messages) as process,
+        subprocess.Popen([_program(), *words], stdout=subprocess.PIPE, stderr=messages, cwd=folder) as process,
     ):
         try:
             output = process.communicate()[0]
@@ -93,7 +110,7 @@ def _execute(words: list[str]) -> tuple[int, bytes, bytes]:
             process.wait()
             raise
         messages.seek(0)
-        return process.returncode, output, messages.read()
+        return Ending(process.returncode, output, messages.read())
 
 
 def _read_message(line: bytes) -> tuple[str, str]:

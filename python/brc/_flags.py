@@ -105,4 +105,5 @@ class RunFlags(_ScanFlags, _Order, total=False):
 
 class MergeFlags(_Answering, _Order, total=False):
     save: Path | None
+    part: str | None
     new: Texts | None

@@ -4,13 +4,16 @@ import csv
 import decimal
 import json
 import math
+import os
 import pathlib
 
 import pyarrow
 
 
-def write(frame: object, stem: pathlib.Path) -> pathlib.Path:
+def write(frame: object, stem: pathlib.Path) -> str:
     """JSON keeps an empty text apart from a missing one, but has no names without rows."""
+    if isinstance(frame, str | os.PathLike):
+        return os.fsdecode(frame)
     table = pyarrow.table(frame)
     path = stem.with_suffix(".jsonl" if table.num_rows else ".csv")
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -18,7 +21,7 @@ def write(frame: object, stem: pathlib.Path) -> pathlib.Path:
             csv.writer(file).writerow(table.column_names)
         for batch in table.to_batches(max_chunksize=10_000):
             file.writelines(_as_json(row) + "\n" for row in batch.to_pylist())
-    return path
+    return str(path)
 
 
 def _as_json(value: object) -> str:

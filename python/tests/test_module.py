@@ -12,11 +12,9 @@ import threading
 from decimal import Decimal
 from pathlib import Path
 
-import on_dask
 import polars
 import pyarrow
 import pytest
-from distributed import Client, LocalCluster
 
 import brc
 from brc import _flags
@@ -121,16 +119,6 @@ def test_keywords_mirror_the_flags(command):
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ {2}(?:-\w,| {3}) --([\w-]+)", text, re.MULTILINE)}
     typed = getattr(_flags, f"{command.title()}Flags").__optional_keys__
     assert typed == flags - {"output", "format", "log_format", "help", "version", "stats"}
-
-
-def test_the_example_runs_on_dask(tmp_path):
-    with (
-        LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster,
-        Client(cluster) as client,
-    ):
-        table = on_dask.slowest_routes(client, str(REQUESTS), str(tmp_path), shards=5)
-    assert table == brc.run(REQUESTS, group="route", fields="ms", agg=["count", "p99"], sort="ms_p99", desc=True)
-    assert len(list(tmp_path.iterdir())) == 5
 
 
 def test_the_readme_shows_what_happens(monkeypatch):

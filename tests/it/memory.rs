@@ -120,3 +120,27 @@ fn a_folder_that_is_missing_or_is_memory_is_pointed_out() {
         );
     }
 }
+
+#[test]
+fn what_cannot_be_spilled_is_refused_in_time() {
+    let folder = Folder::new();
+    let refuses = |args: &[&str], cause| {
+        folder
+            .coord(&[args, &["--memory-limit", "64MiB"]].concat())
+            .fails(1, &[cause, "--memory-limit"]);
+    };
+    let names = |count| Vec::from_iter((0..count).map(|index| format!("c{index}"))).join(",");
+    folder.write("wide.csv", format!("{}\n{}\n", names(9000), ["1"; 9000].join(",")));
+    refuses(&["run", "-f", &names(3000), "wide.csv"], "so many columns");
+    refuses(&["describe", "wide.csv"], "so many columns");
+    refuses(&["run", "-f", &names(100), "-o", "out.parquet", "wide.csv"], "Parquet");
+    let patterns =
+        Vec::from_iter((0..12).map(|index| format!(r"count_if(c1::TEXT ~ '\pL{{9}}{index}')")));
+    refuses(&["sql", &format!("SELECT {}", patterns.join(",")), "wide.csv"], "patterns");
+    folder.write("long.csv", format!("k,v\n{},1\n", "k".repeat(3 << 20)));
+    refuses(&["run", "-g", "k", "long.csv"], "so long");
+    assert_eq!(
+        folder.coord(&["run", "-f", "v", "-a", "sum", "--memory-limit", "64MiB", "long.csv"]).ok(),
+        "v_sum\n1\n"
+    );
+}

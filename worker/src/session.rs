@@ -8,7 +8,7 @@ use brc_common::{Failure, Job};
 use brc_proto::v1::run_request::Request;
 use brc_proto::v1::run_response::Response;
 use brc_proto::v1::{self, RunRequest, RunResponse};
-use brc_proto::{Invalid, RANGES_IN_FLIGHT, stored};
+use brc_proto::{Invalid, RANGES_IN_FLIGHT};
 use tokio::sync::mpsc;
 use tonic::{Code, Status, Streaming};
 use tracing::Instrument;
@@ -57,11 +57,8 @@ async fn accept(
     };
     let job = Job::try_from(job)?;
     let span = tracing::info_span!("job", job = format!("{:016x}", job.id));
-    let pool = worker
-        .pool
-        .at_most(Some(worker.memory.most_threads(&job)))
-        .map_err(|error| Status::internal(error.to_string()))?;
-    let job = match ActiveJob::new(job, pool, worker.sources.clone(), worker.memory.clone()) {
+    let job = match ActiveJob::new(job, &worker.pool, worker.sources.clone(), worker.memory.clone())
+    {
         Ok(job) => Arc::new(job),
         Err(failure) => return fail(responses, &worker.metrics, failure).instrument(span).await,
     };
@@ -104,9 +101,7 @@ fn messages(attempt: u64, result: RangeResult) -> impl Iterator<Item = Result<Re
                 .map(|blocks| Response::Rows(v1::Rows { blocks })),
         )
     });
-    let partials = partials
-        .into_iter()
-        .map(|parcel| Ok(Response::Partial(stored::load_partial(&parcel)?.into())));
+    let partials = partials.into_iter().map(|parcel| Ok(Response::Partial(parcel.into_bytes()?)));
     let bad_rows = bad_rows.into_iter().map(|rows| {
         Ok(Response::BadRows(v1::BadRows { rows: rows.load()?.map(Into::into).collect() }))
     });

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use brc_common::plan::{Plan, Stage};
-use brc_coordinator::{BadRowPolicy, Gathered, Outcome, Placement, Rejects, Run, RunStats, Stages};
+use brc_common::{Failure, Need};
+use brc_coordinator::{
+    BadRowPolicy, Gathered, Outcome, Placement, Product, Rejects, Run, RunStats, Stages,
+};
 use brc_proto::v1::Label;
 
 use super::statistics::{StatsArgs, write_json};
@@ -75,6 +78,14 @@ pub fn later_stages(label: &Label) -> Result<Vec<Plan>> {
 }
 
 impl AnsweringArgs {
+    /// Parquet's writer has buffers for each column.
+    pub fn check_room_for(&self, format: Format, columns: usize) -> Result<()> {
+        const BYTES_OF_COLUMN: u64 = 96 << 10;
+        let bytes = if format == Format::Parquet { BYTES_OF_COLUMN * columns as u64 } else { 0 };
+        let checked = Need::ParquetColumns.check(bytes, self.execution.own_memory_limit());
+        Ok(checked.map_err(|lack| brc_common::Error::from(Failure::from(lack)))?)
+    }
+
     pub fn check_outputs(&self, is_input: &dyn Fn(&Path) -> bool) -> Result<()> {
         let names = [&self.output.output, &self.stats.stats_json, &self.rejects];
         names.into_iter().flatten().try_for_each(|name| Outputs::new(is_input).check(name))
@@ -149,6 +160,7 @@ impl<'a> Answering<'a> {
         let mut stages =
             Stages::new(args.execution.run(self.job_id, &self.placement), bad_rows, &args.optional);
         let (stage, mut report) = plan(&mut stages)?;
+        args.check_room_for(format, stage.plan.outputs.len())?;
         let table = if format.can_stream() && Stages::can_stream(&stage) {
             let mut written = Ok(());
             stages.stream(stage, |part| {
@@ -178,10 +190,10 @@ impl<'a> Answering<'a> {
     }
 
     /// Every output is opened before `gather` does the work, and takes its place only once all are written.
-    pub fn finish(
+    pub fn finish<P: Product>(
         self,
         Ending { mut label, bad_rows, report, state, is_input }: Ending,
-        gather: impl FnOnce(Run, BadRowPolicy, &Label) -> Result<Gathered>,
+        gather: impl FnOnce(Run, BadRowPolicy, &Label) -> Result<Gathered<P>>,
     ) -> Result<()> {
         let Opened { mut result, mut state, mut stats_json, mut rejects } =
             self.open_outputs(report.map(|own| own.format), state, is_input)?;
@@ -221,6 +233,7 @@ impl<'a> Answering<'a> {
             for plan in later_stages(&label)? {
                 table = stages.go_on(table, plan)?;
             }
+            args.check_room_for(report.format, table.columns.len())?;
             write_stats(&stats, groups)?;
             output::write(result, report, &table)?;
             args.stats.tell(&stats, &totals(groups));

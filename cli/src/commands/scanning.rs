@@ -153,6 +153,7 @@ impl<'a> Scanning<'a> {
         };
         answering.finish(ending, |run, bad_rows, label| {
             tell(notes);
+            let run = if saving.save.is_some() { run.for_parts() } else { run };
             Ok(match (saving.shard, saving.state.as_ref().zip(binder.get())) {
                 (Some(shard), _) => run.gather_shard(plan, &mut input, bad_rows, shard),
                 (None, None) => run.gather(plan, &mut input, bad_rows),

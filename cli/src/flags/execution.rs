@@ -166,7 +166,7 @@ impl ExecutionArgs {
         let threads = self.threads.map(usize::from);
         let tuning =
             Tuning { kernel: self.kernel.0, io: self.io.0, huge_pages: self.huge_pages, threads };
-        Run { id, placement, tuning, memory_limit: self.memory_limit, observer: &Watcher }
+        Run { id, seed: id, placement, tuning, memory_limit: self.memory_limit, observer: &Watcher }
     }
 
     pub fn input_options(&self, saving: Saving) -> Options {
@@ -179,7 +179,7 @@ impl ExecutionArgs {
         }
     }
 
-    fn own_memory_limit(&self) -> u64 {
+    pub fn own_memory_limit(&self) -> u64 {
         self.memory_limit.unwrap_or_else(memory::default_limit)
     }
 

@@ -77,6 +77,17 @@ fn cause(why: &Cause) -> String {
         Cause::MemoryLimit(limit) => format!(
             "the run needs more than the memory limit of {limit} bytes, and --temp-dir none forbids spilling; raise --memory-limit, or give --temp-dir a folder"
         ),
+        &Cause::NoRoom(brc_common::NoRoom { need, bytes, limit }) => format!(
+            "{} at least {} MiB of memory, which is more than half of the limit of {} MiB; raise --memory-limit",
+            match need {
+                brc_common::Need::Question => "so many columns, expressions and patterns need",
+                brc_common::Need::LongValue => "a key or a value is so long that it needs",
+                brc_common::Need::Files => "so many files need",
+                brc_common::Need::ParquetColumns => "Parquet with so many columns needs",
+            },
+            bytes.div_ceil(1 << 20),
+            limit >> 20,
+        ),
         Cause::CannotSpill(said) => format!("cannot spill here: {said}; {SPILL_ELSEWHERE}"),
         Cause::SpillDamaged => {
             format!("cannot spill here: it gave back other bytes; {SPILL_ELSEWHERE}")

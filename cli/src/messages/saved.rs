@@ -54,20 +54,21 @@ pub fn misfit(misfit: &Misfit) -> String {
                 ChangedMeaning::Times => "it had other rules for offsets, and for hours that are added in a zone",
             }
         ),
-        Misfit::MissingShards { first, count, has_rival } => {
-            let names: Vec<_> = first.iter().map(ToString::to_string).collect();
-            let more = *count as usize - names.len();
-            format!(
-                "its input lacks {} {}{}; {}",
-                if *count == 1 { "shard" } else { "shards" },
-                names.join(", "),
-                if more > 0 { format!(" and {more} more") } else { String::new() },
-                match has_rival {
-                    true => "other states here are shards of another input, as they are if a file, a flag or N changed between their runs",
-                    false => "run each with --shard, and give it to `merge` too",
-                }
-            )
+        Misfit::MissingShards { first, count, has_rival } => format!(
+            "its input lacks {}; {}",
+            some_of("shard", first, *count),
+            match has_rival {
+                true => "other states here are shards of another input, as they are if a file, a flag or N changed between their runs",
+                false => "run each with --shard, and give it to `merge` too",
+            }
+        ),
+        Misfit::Finished => "this is a finished part, and no state; give `merge` all parts alone, with no --part or --save".into(),
+        Misfit::MissingParts { first, count } => {
+            format!("its result lacks {}; make each with `merge --part I/N --save FILE`, and give it too", some_of("part", first, *count))
         }
+        Misfit::PartTwice { part, other } => format!("part {part} is in {} too; leave one out", other.shown()),
+        Misfit::OtherOrigin(other) => format!("this part and {} were made from other states, or with another N; make all parts of the same states, in the same order", other.shown()),
+        Misfit::FinishedOtherwise => "this part was finished for another order, limit or format; give --sort, --desc, --per, --limit and --format to `merge --part` too".into(),
         Misfit::ShardTwice { shard, other } => {
             format!("shard {shard} is in {} too, and would be counted twice; leave one out", other.shown())
         }
@@ -90,4 +91,18 @@ pub fn misfit(misfit: &Misfit) -> String {
         }
         Misfit::Pipe => "a pipe cannot be resumed or sharded, as it can be read only once; give files, or use --save and `merge`".into(),
     }
+}
+
+/// `shards 1/8, 2/8 and 3 more`
+fn some_of(noun: &str, first: &[brc_common::Shard], count: u32) -> String {
+    let names: Vec<_> = first.iter().map(ToString::to_string).collect();
+    let more = Some(count as usize - names.len())
+        .filter(|&more| more > 0)
+        .map(|more| format!(" and {more} more"));
+    format!(
+        "{noun}{} {}{}",
+        if count == 1 { "" } else { "s" },
+        names.join(", "),
+        more.unwrap_or_default()
+    )
 }

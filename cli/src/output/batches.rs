@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::printer::Printer;
 
-/// So many batches are merged while as many are formatted, and as many written.
-const WAVE: usize = 16;
+/// So much is merged while as much is formatted, and as much written.
+const WAVE_BYTES: usize = 2 << 20;
 
 /// Writes what `format` makes of each batch, in order. Returns whether there were any.
 pub fn write_batches(
@@ -26,10 +26,19 @@ pub fn map_batches<T: Send>(
     mut take: impl FnMut(T) -> io::Result<()>,
 ) -> io::Result<bool> {
     let mut batches = printer.batches()?;
-    let mut next_wave = || batches.by_ref().take(WAVE).collect::<io::Result<Vec<_>>>();
+    let mut next_wave = || {
+        let (mut wave, mut bytes) = (Vec::<Batch>::new(), 0);
+        while bytes < WAVE_BYTES
+            && let Some(batch) = batches.next().transpose()?
+        {
+            bytes += batch.size();
+            wave.push(batch);
+        }
+        io::Result::Ok(wave)
+    };
     let (mut wave, mut ready) = (next_wave()?, Vec::new());
     let has_rows = !wave.is_empty();
-    while wave.len() == WAVE {
+    while wave.iter().map(Batch::size).sum::<usize>() >= WAVE_BYTES {
         let (mut next, mut mapped) = (Ok(Vec::new()), Vec::new());
         rayon::in_place_scope(|scope| {
             scope.spawn(|_| next = next_wave());

@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use brc_common::Error as Failure;
-use brc_coordinator::Held;
+use brc_coordinator::Product;
 use brc_proto::v1::Label;
 use brc_source::Location;
 use brc_source::s3::Client;
@@ -39,11 +39,11 @@ impl StateFile {
     }
 
     /// It takes its place only with [`Self::commit`].
-    pub fn write(&mut self, held: &Held, label: &Label) -> Result<(), Failure> {
+    pub fn write(&mut self, held: &impl Product, label: &Label) -> Result<(), Failure> {
         match self {
             Self::Object(location, file) => held.write(label, file, &location.to_name()),
             Self::Local(destination) => {
-                held.write(label, &destination.file, &destination.name)?;
+                held.write(label, &mut &destination.file, &destination.name)?;
                 let synced = destination.target().map_or(Ok(()), |_| destination.file.sync_all());
                 synced.map_err(|error| Failure::io(&destination.name, error))
             }

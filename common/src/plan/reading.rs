@@ -1,5 +1,7 @@
 //! How a plan reads each of its columns.
 
+use std::collections::HashSet;
+
 use super::{BucketLabel, Expr, Join, Operator, Plan};
 use crate::scalar::Type;
 use crate::time::TimeUnit;
@@ -31,8 +33,32 @@ impl Plan {
         self.arguments.iter().chain(shown.filter(|_| self.yields_rows))
     }
 
-    pub fn reads_number(&self, column: usize) -> bool {
-        self.of_rows().any(|expr| expr.has(&|part| *part == Expr::Number(column)))
+    /// The columns that it reads as numbers.
+    pub fn number_columns(&self) -> HashSet<usize> {
+        let column =
+            |part: &Expr| if let Expr::Number(column) = *part { Some(column) } else { None };
+        self.distinct_parts().into_iter().filter_map(column).collect()
+    }
+
+    /// Of the expressions that are worked out for each row.
+    fn distinct_parts(&self) -> HashSet<&Expr> {
+        let (mut all, mut waiting) = (HashSet::new(), Vec::from_iter(self.of_rows()));
+        while let Some(expr) = waiting.pop() {
+            waiting.extend(if all.insert(expr) { expr.parts() } else { &[] });
+        }
+        all
+    }
+
+    /// About what each thread that runs it holds, before any group: a batch for each expression, and its patterns.
+    pub fn bytes_of_thread(&self) -> u64 {
+        const BYTES_OF_BATCH: u64 = 16 << 10;
+        let of_pattern = |expr: &Expr| match expr {
+            Expr::Op(Operator::Apply(function), parts) => {
+                function.bytes_of_pattern(parts.get(1).and_then(Expr::constant))
+            }
+            _ => 0,
+        };
+        self.distinct_parts().into_iter().map(|expr| BYTES_OF_BATCH + of_pattern(expr)).sum()
     }
 
     /// Whether a bad cell may only show that the sample gave its column the wrong type.

@@ -32,7 +32,7 @@ pub struct Columns {
     width: usize,
     /// Names that are found only where the header lacks them.
     outside: Vec<String>,
-    /// By trimmed, case-folded name. Most runs never need it.
+    /// By trimmed, case-folded name.
     by_loose_name: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
@@ -127,9 +127,10 @@ impl Columns {
                 .filter(|&index| index < self.width)
                 .ok_or_else(unknown);
         }
+        let loose = self.loosely(argument);
         let exact: Vec<usize> =
-            (0..self.width).filter(|&index| self.header[index] == argument).collect();
-        match if exact.is_empty() { self.loosely(argument) } else { &exact } {
+            loose.iter().copied().filter(|&index| self.header[index] == argument).collect();
+        match if exact.is_empty() { loose } else { &exact } {
             [] => by_position.ok_or_else(unknown),
             [only] => Ok(*only),
             [first, second, ..] => Err(Miss::Ambiguous(argument.into(), *first, *second)),

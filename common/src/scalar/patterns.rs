@@ -26,6 +26,16 @@ fn compile(pattern: &str, options: &str) -> Result<Regex, String> {
         })
 }
 
+/// About what a pattern takes once it is in use. The library tells only whether its automaton fits a limit.
+pub fn bytes_of(pattern: &str) -> u64 {
+    const LARGEST_CACHE: usize = 2 << 20;
+    let fits = |&limit: &usize| {
+        RegexBuilder::new(&re2::translate(pattern)).size_limit(limit).build().is_ok()
+    };
+    let size = [16 << 10, 256 << 10, 2 << 20].into_iter().find(fits).unwrap_or(10 << 20);
+    (2 * size + LARGEST_CACHE.min(16 * size)) as u64
+}
+
 fn regex(setting: &Setting, options: usize) -> Result<Regex, String> {
     compile(&setting.text(1, "the pattern")?, &setting.text(options, "the options")?)
 }

@@ -255,6 +255,12 @@ impl Scalar {
         self.definition().names[0]
     }
 
+    /// About what it holds once it is prepared, if its second argument is a regular expression.
+    pub fn bytes_of_pattern(self, second: Option<Datum>) -> u64 {
+        let pattern = second.filter(|_| self.name().starts_with("regexp_"));
+        pattern.map_or(0, |pattern| patterns::bytes_of(&String::from_utf8_lossy(pattern.text())))
+    }
+
     /// `constants` has an entry for each argument.
     pub fn prepare(
         self,

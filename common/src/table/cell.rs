@@ -1,7 +1,7 @@
 //! One value of a result, and its bytes in a row.
 //!
 //! A cell is a byte for its kind, the length of its content, and the content. The length is one byte, or 255 and then
-//! four bytes. Rows live only as long as a run, so this form can change freely.
+//! four bytes. Finished parts store rows, so this form is a part of the format of states.
 
 use crate::number::{Decimal, Digits, Value};
 use crate::scalar::{Datum, QUOTIENT_DIGITS, Time};

@@ -12,7 +12,7 @@ pub use table::{Batches, Table};
 
 use crate::observer::Observer;
 use crate::sort::{Runs, Sorter};
-use crate::state::{Closed, Context};
+use crate::state::{Budget, Closed};
 
 pub struct Answer {
     pub table: Table,
@@ -31,29 +31,24 @@ impl Answer {
         observer: &dyn Observer,
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
-        let context = state.context.clone();
-        let budget = &context.budget;
-        let finisher = Finisher::new(plan, &state.seen, totals(plan, &state)?);
-        let room = budget.sort_room(state.lanes());
-        let needed = plan.order.rows_needed();
-        let lanes = state.visit(
-            || (Sorter::new(&budget.store, room, needed), Finished::new(plan)),
-            |(sorter, finished), groups| finisher.finish(groups, sorter, finished),
-            |done, count| observer.finished(done, count),
-        )?;
-
-        let (mut finished, mut runs) = (Finished::new(plan), Vec::new());
-        for (sorter, of_lane) in lanes {
-            runs.extend(sorter.finish()?);
-            finished.add(of_lane);
-        }
+        let totals = totals(plan, &state)?;
+        let (runs, finished) = finish(plan, state, totals, observer)?;
         finished.prove(tally)?;
-        notes.extend(finisher.notes(&finished)?);
+        Self::of_rows(plan, runs, &finished, notes)
+    }
+
+    pub(crate) fn of_rows(
+        plan: &Plan,
+        runs: Runs,
+        finished: &Finished,
+        notes: &mut Vec<Note>,
+    ) -> Result<Self> {
+        notes.extend(finished.notes(plan)?);
         let table = Table {
             columns: Column::of_plan(plan),
             zone: plan.zone.clone(),
             order: plan.order.clone(),
-            runs: Runs::new(runs, &budget.store, budget.part(6))?,
+            runs,
         };
         Ok(Self { table, has_finer_values: finished.has_finer_values(), groups: finished.groups() })
     }
@@ -62,11 +57,11 @@ impl Answer {
     pub(crate) fn into_description(
         self,
         fixed: &[String],
-        context: &Context,
+        budget: &Budget,
         notes: &mut Vec<Note>,
     ) -> Result<Self> {
         let batches: Vec<_> = self.table.batches(Digits::PRINTED)?.collect::<Result<_, _>>()?;
-        let (rows, budget) = (description::rows(&batches, fixed, notes)?, &context.budget);
+        let rows = description::rows(&batches, fixed, notes)?;
         let mut sorter = Sorter::new(&budget.store, budget.sort_room(1), usize::MAX);
         (0u64..).zip(&rows).try_for_each(|(place, row)| sorter.push(&place.to_be_bytes(), row))?;
         let runs = Runs::new(sorter.finish()?, &budget.store, budget.part(6))?;
@@ -88,6 +83,29 @@ impl Answer {
     pub fn has_finer_values(&self) -> bool {
         self.has_finer_values
     }
+}
+
+/// Makes sorted rows of some groups. `totals` are those of all groups.
+pub(crate) fn finish(
+    plan: &Plan,
+    state: Closed,
+    totals: Totals,
+    observer: &dyn Observer,
+) -> Result<(Runs, Finished)> {
+    let (budget, finisher) =
+        (state.context.budget.clone(), Finisher::new(plan, &state.seen, totals));
+    let (room, needed) = (budget.sort_room(state.lanes()), plan.order.rows_needed());
+    let lanes = state.visit(
+        || (Sorter::new(&budget.store, room, needed), Finished::new(plan)),
+        |(sorter, finished), groups| finisher.finish(groups, sorter, finished),
+        |done, count| observer.finished(done, count),
+    )?;
+    let (mut finished, mut runs) = (Finished::new(plan), Vec::new());
+    for (sorter, of_lane) in lanes {
+        runs.extend(sorter.finish()?);
+        finished.add(of_lane);
+    }
+    Ok((Runs::new(runs, &budget.store, budget.part(6))?, finished))
 }
 
 /// Takes a pass of its own over all groups, if the plan needs any total.

@@ -102,8 +102,9 @@ impl Doubts {
 
     /// Refuses a plan whose answer is in doubt. Otherwise returns what was guessed of the numbers that it reads.
     pub fn check(&self, plan: &Plan) -> Result<Vec<Note>> {
+        let numbers = plan.number_columns();
         let is_bad_row =
-            |places: &[usize]| !plan.melts && places.iter().any(|&place| plan.reads_number(place));
+            |places: &[usize]| !plan.melts && places.iter().any(|place| numbers.contains(place));
         let rows = self.rows.iter().filter(|(places, _)| !is_bad_row(places));
         if let Some(first) = rows.map(|(_, rows)| rows).min_by_key(|rows| rows.index) {
             let (line, doubt) = first.value.clone();
@@ -117,7 +118,7 @@ impl Doubts {
                 let doubt = Doubt::Commas { column: column.name(), cell: first.value.clone() };
                 return Err(first.error(Problem::Doubt(doubt)));
             }
-            if plan.melts || plan.reads_number(place) {
+            if plan.melts || numbers.contains(&place) {
                 // Files that are described may have other columns in the same place.
                 column.check_dots(!plan.melts)?;
                 if !plan.melts {

@@ -14,7 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use brc_common::grammar::Grammar;
 use brc_common::question::{Found, Question, Survey, path_columns};
 use brc_common::time::TimeFormat;
-use brc_common::{Hints, Note, Result};
+use brc_common::{Failure, Hints, Need, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
 use brc_proto::saved::Cover;
 pub use doubts::Doubts;
@@ -25,6 +25,8 @@ use pruning::Pruner;
 
 use crate::input::{Input, Options, Pipes, Sniffing};
 use crate::observer::Observer;
+
+const BYTES_TO_PLAN_COLUMN: u64 = 4 << 10;
 
 /// A question whose files are open and understood.
 pub struct Bound {
@@ -73,6 +75,9 @@ pub fn bind_stage(
     pipes: (&Pipes, bool),
     observer: &dyn Observer,
 ) -> Result<Bound> {
+    Need::Question
+        .check(BYTES_TO_PLAN_COLUMN * question.names().count() as u64, options.memory_limit)
+        .map_err(Failure::from)?;
     let (sniffer, findings) = (
         Sniffer::new(question, hints)?,
         Mutex::new((Findings::default(), Doubts::default(), Heads::default())),

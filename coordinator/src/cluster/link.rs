@@ -172,8 +172,9 @@ impl Staging {
             kept.map_or_else(LinkEvent::Overflowed, |()| LinkEvent::Progress(0))
         };
         Ok(match (response, context) {
-            (Response::Partial(partial), Some(context)) => {
-                kept(self.result.groups.add(context, partial.into_partial(&context.schema)?))
+            (Response::Partial(encoded), Some(context)) => {
+                let partial = brc_proto::stored::checked_partial(&encoded, &context.schema)?;
+                kept(self.result.groups.add(context, partial, Some(encoded)))
             }
             (Response::Rows(v1::Rows { blocks }), Some(context)) => {
                 let added = blocks.into_iter().map(|block| self.result.add_rows(context, block));

@@ -32,7 +32,7 @@ use brc_source::Segment;
 use brc_source::buffers::Buffers;
 use brc_source::decode::Decoding;
 use brc_source::file::Stamp;
-use brc_source::listing::{Kind, Listing};
+use brc_source::listing::{Kind, Lister, Listing};
 use context::Context;
 pub use context::{Options, Saving};
 pub(crate) use listed::{FileId, Listed, file_id, is_untouched, path_of};
@@ -124,9 +124,15 @@ impl Input {
         };
         let context = Context::new(options, decoding);
         // A state knows which archives are copies, also of files that have grown or are gone.
-        let list = if options.is_resumed() { Listing::with_packed_copies } else { Listing::new };
-        let Listing { entries, passed_over, .. } =
-            list(arguments, &context.s3, context.huge_pages_of_probes())?;
+        let (keeps_packed_copies, huge_pages) =
+            (options.is_resumed(), context.huge_pages_of_probes());
+        let lister = Lister {
+            s3: &context.s3,
+            huge_pages,
+            memory_limit: options.memory_limit,
+            keeps_packed_copies,
+        };
+        let Listing { entries, passed_over, .. } = lister.list(arguments)?;
         if let Some(pipe) = entries.iter().find(|entry| matches!(entry.kind, Kind::Stream))
             && !matches!(options.saving, Saving::None | Saving::Whole)
         {

@@ -5,10 +5,10 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::Path;
 
-use brc_common::{Cause, HugePages, Passage, Result, checksum};
+use brc_common::{Cause, Passage, Result, checksum};
 use brc_proto::v1::Prefix;
 use brc_source::decode::Decoding;
-use brc_source::listing::{Kind, Listing};
+use brc_source::listing::{Kind, Lister};
 
 use super::context::Context;
 use super::head::{self, HEAD_BYTES};
@@ -145,7 +145,7 @@ impl<'a> Reader<'a> {
 
     /// What lies at a path now, whether or not it is an input. A zip file gives each of its members.
     pub fn look_up(self, path: &Path) -> Vec<Listed> {
-        let listing = Listing::with_packed_copies(&[path.into()], &self.0.s3, HugePages::Off);
+        let listing = Lister::plain(&self.0.s3).list(&[path.into()]);
         listing.and_then(|listing| Listed::all(listing.entries)).unwrap_or_default()
     }
 }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use brc_common::HugePages;
 use brc_proto::v1::Identity;
 use brc_source::Location;
-use brc_source::listing::Listing;
+use brc_source::listing::Lister;
 use brc_source::s3::Client;
 
 use super::listed::{Listed, file_id};
@@ -45,7 +44,7 @@ impl Sight {
     /// An argument that cannot be listed stands for no file.
     pub fn take(arguments: &[PathBuf]) -> Self {
         let local = Self::of(arguments, &[]).arguments;
-        let listing = Listing::with_packed_copies(&local, &Client::new(1, || {}), HugePages::Off);
+        let listing = Lister::plain(&Client::new(1, || {})).list(&local);
         Self::of(&local, &listing.and_then(|own| Listed::all(own.entries)).unwrap_or_default())
     }
 

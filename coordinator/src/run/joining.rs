@@ -21,7 +21,7 @@ const SHARDS_TO_NAME: usize = 10;
 
 /// Pieces that have been joined.
 #[derive(Default)]
-pub(super) struct Part<'a> {
+pub(super) struct Joined<'a> {
     pub cover: Cover,
     pub feeds: Vec<Feed<'a>>,
 }
@@ -29,44 +29,74 @@ pub(super) struct Part<'a> {
 /// Where the groups of one piece come from.
 pub(super) struct Feed<'a> {
     state: &'a SavedState,
-    piece: &'a Cover,
+    pub piece: &'a Cover,
     /// In their place, if it was read again.
     scanned: Option<Closed>,
     /// What is added to its places.
     shift: u64,
 }
 
-impl Feed<'_> {
+impl<'a> Feed<'a> {
     pub fn load(self, state: State, moved: &dyn Fn(u64) -> u64) -> Result<State> {
+        let whole = self.piece.whole_section();
+        self.load_some(state, vec![whole], moved, &mut |partial| vec![partial])
+    }
+
+    /// Its index, if that holds for this plan and router.
+    pub fn index(&self, Context { schema, router, .. }: &Context) -> Option<&'a v1::Index> {
+        let holds = self.scanned.is_none() && self.state.contents.plan.calls == schema.plan.calls;
+        self.piece.index.as_ref().filter(|own| holds && own.routing == router.fingerprint())
+    }
+
+    /// Adds what `select` keeps of each partial in some sections. If it was read again, it is shown all of them.
+    pub fn load_some(
+        self,
+        mut state: State,
+        sections: Vec<v1::Section>,
+        moved: &dyn Fn(u64) -> u64,
+        select: &mut Select,
+    ) -> Result<State> {
         let schema = state.context().schema.clone();
         let moved = |place: u64| moved(place.wrapping_add(self.shift));
-        match self.scanned {
-            Some(groups) => load_held(state, groups, &moved),
-            None => load(state, self.state.partials(self.piece, &schema)?, &moved),
+        if let Some(groups) = self.scanned {
+            let mut partials = groups.into_partials();
+            return load(state, || partials.next().transpose(), &moved, select);
         }
+        for section in sections {
+            state = load(state, self.state.partials(section, &schema)?, &moved, select)?;
+        }
+        Ok(state)
     }
 }
+
+type Select<'a> = dyn FnMut(Partial) -> Vec<Partial> + 'a;
 
 /// Adds groups that are in memory, with the places of their rows `moved`.
 pub(super) fn load_held(state: State, groups: Closed, moved: &dyn Fn(u64) -> u64) -> Result<State> {
     let mut partials = groups.into_partials();
-    load(state, || partials.next().transpose(), moved)
+    load(state, || partials.next().transpose(), moved, &mut |partial| vec![partial])
 }
 
 fn load(
     state: State,
     mut next: impl FnMut() -> Result<Option<Partial>>,
     moved: &dyn Fn(u64) -> u64,
+    select: &mut Select,
 ) -> Result<State> {
-    let schema = state.context().schema.clone();
+    let (schema, mut waiting) = (state.context().schema.clone(), Vec::new());
     state.absorb(|| {
-        let mut partial = next()?;
+        while waiting.is_empty()
+            && let Some(partial) = next()?
+        {
+            waiting = select(partial);
+        }
+        let mut partial = waiting.pop();
         partial.iter_mut().for_each(|partial| partial.renumber(&schema, moved));
         Ok(partial)
     })
 }
 
-impl Part<'_> {
+impl Joined<'_> {
     fn shards(&self) -> v1::Shards {
         self.cover.shards.unwrap_or_default()
     }
@@ -117,18 +147,18 @@ impl<'a, 'r> Joiner<'a, 'r> {
         states: &'s [SavedState],
         may_lack: bool,
         new: &[PathBuf],
-    ) -> Result<Vec<Part<'s>>> {
+    ) -> Result<Vec<Joined<'s>>> {
         let inputs = by_input(states)?;
         let has_rival = inputs.iter().filter(|parts| parts[0].cover.shards.is_some()).count() > 1;
         inputs.iter().try_for_each(|parts| check_shards(parts, may_lack, has_rival))?;
         let inputs: Vec<_> =
             inputs.into_iter().map(|parts| self.chain(parts)).collect::<Result<_>>()?;
         let numbered = inputs.iter().enumerate().flat_map(|(input, parts)| {
-            parts.iter().map(move |part: &Part| (input, part.name(), &part.cover))
+            parts.iter().map(move |part: &Joined| (input, part.name(), &part.cover))
         });
         check_apart(numbered, new, Input::empty(self.options).reader())?;
-        let mut joined = Vec::<Part>::new();
-        for Part { cover, mut feeds } in inputs.into_iter().flatten() {
+        let mut joined = Vec::<Joined>::new();
+        for Joined { cover, mut feeds } in inputs.into_iter().flatten() {
             match joined.last_mut() {
                 Some(last) if last.cover.shards.is_none() && cover.shards.is_none() => {
                     feeds.iter_mut().for_each(|feed| feed.shift += last.cover.places);
@@ -136,15 +166,15 @@ impl<'a, 'r> Joiner<'a, 'r> {
                     append_whole(&mut last.cover, cover);
                     last.feeds.extend(feeds);
                 }
-                _ => joined.push(Part { cover, feeds }),
+                _ => joined.push(Joined { cover, feeds }),
             }
         }
         Ok(joined)
     }
 
     /// Joins each run of shards in which every one began where the one before it ended.
-    fn chain<'s>(&mut self, parts: Vec<Part<'s>>) -> Result<Vec<Part<'s>>> {
-        let mut chained = Vec::<Part>::new();
+    fn chain<'s>(&mut self, parts: Vec<Joined<'s>>) -> Result<Vec<Joined<'s>>> {
+        let mut chained = Vec::<Joined>::new();
         for mut next in parts {
             let adjacent =
                 chained.last_mut().filter(|last| last.shards().last + 1 == next.shards().first);
@@ -165,7 +195,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
     }
 
     /// Scans a part from where the one before it ended.
-    fn read_again<'s>(&mut self, before: &Cover, mut part: Part<'s>) -> Result<Part<'s>> {
+    fn read_again<'s>(&mut self, before: &Cover, mut part: Joined<'s>) -> Result<Joined<'s>> {
         let (name, shards) = (part.name().to_owned(), part.shards());
         let (shard, began) = (
             Shard { index: shards.first, count: shards.count },
@@ -209,7 +239,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
         let (cover, groups) = held.pieces.remove(0);
         part.feeds.truncate(1);
         part.feeds[0].scanned = Some(groups);
-        Ok(Part { cover, feeds: part.feeds })
+        Ok(Joined { cover, feeds: part.feeds })
     }
 
     /// The files of some shards, and the lines that those before them read of the file that they ended in.
@@ -233,24 +263,27 @@ impl<'a, 'r> Joiner<'a, 'r> {
 }
 
 /// The pieces of each input, in the order in which the inputs first come. Shards are in their own order.
-fn by_input(states: &[SavedState]) -> Result<Vec<Vec<Part<'_>>>> {
-    let (mut inputs, mut total) = (Vec::<Vec<Part>>::new(), 0);
+fn by_input(states: &[SavedState]) -> Result<Vec<Vec<Joined<'_>>>> {
+    let (mut inputs, mut total) = (Vec::<Vec<Joined>>::new(), 0);
     for (state, piece) in states
         .iter()
         .flat_map(|state| state.contents.pieces.iter().map(move |piece| (state, piece)))
     {
+        if state.contents.part.is_some() {
+            return Err(Error::misfit(&state.name, Misfit::Finished));
+        }
         total += piece.counts.tally.rows.max(piece.places);
         if total > MOST {
             return Err(Error::misfit(&state.name, Misfit::Damaged("it counts too many rows")));
         }
-        let part = Part {
+        let part = Joined {
             cover: state.cover_of(piece),
             feeds: vec![Feed { state, piece, scanned: None, shift: 0 }],
         };
         let input = |cover: &Cover| {
             cover.shards.map(|shards| (shards.input_hash, shards.count, cover.places))
         };
-        let is_same = |parts: &&mut Vec<Part>| input(&parts[0].cover) == input(piece);
+        let is_same = |parts: &&mut Vec<Joined>| input(&parts[0].cover) == input(piece);
         match piece.shards.and_then(|_| inputs.iter_mut().find(is_same)) {
             Some(parts) => parts.push(part),
             None => inputs.push(vec![part]),
@@ -261,7 +294,7 @@ fn by_input(states: &[SavedState]) -> Result<Vec<Vec<Part<'_>>>> {
 }
 
 /// Makes sure that no shard of an input comes twice, and unless `may_lack` that each comes.
-fn check_shards(parts: &[Part], may_lack: bool, has_rival: bool) -> Result<()> {
+fn check_shards(parts: &[Joined], may_lack: bool, has_rival: bool) -> Result<()> {
     let Some(v1::Shards { count, .. }) = parts[0].cover.shards else { return Ok(()) };
     let shard = |index| Shard { index, count };
     if let Some([one, other]) =

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use brc_common::plan::Plan;
-use brc_common::{Note, Problem, Result};
+use brc_common::{Note, Problem, Result, Tally};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
 
 use super::absent::LogNames;
-use super::joining::{Feed, Joiner, Part};
+use super::joining::{Feed, Joined, Joiner};
 use super::{Gathered, Run, gathered};
 use crate::input::{Options, Stamps};
 use crate::merge::BadRowPolicy;
@@ -18,7 +18,7 @@ use crate::state::State;
 
 /// States of one question.
 pub struct Merging {
-    states: Vec<SavedState>,
+    pub(super) states: Vec<SavedState>,
     /// Its outputs and its order may be changed.
     pub plan: Plan,
     pub label: v1::Label,
@@ -27,10 +27,22 @@ pub struct Merging {
 }
 
 impl Merging {
+    pub const MOST_PARTS: u32 = brc_engine::finish::Share::MOST_PARTS;
+
     pub fn open(arguments: &[PathBuf]) -> Result<Self> {
         let states = SavedState::open_all(arguments)?;
         let (plan, first) = common_plan(&states)?;
         Ok(Self { plan, label: first.contents.label.clone(), new_files: Vec::new(), states })
+    }
+
+    /// Whether they are parts that `merge --part` has finished.
+    pub fn are_finished(&self) -> bool {
+        self.states.iter().any(|state| state.contents.part.is_some())
+    }
+
+    /// The plan before any change to its outputs or its order.
+    pub(super) fn saved_plan(&self) -> Result<Plan> {
+        Ok(common_plan(&self.states)?.0)
     }
 
     /// The files that they were made of, and perhaps they themselves.
@@ -55,7 +67,7 @@ impl Run<'_> {
         let parts = joiner.join(&states, may_lack, &new_files)?;
         let Joiner { mut notes, stats, .. } = joiner;
         let mut pieces = Vec::new();
-        for Part { cover, feeds } in parts {
+        for Joined { cover, feeds } in parts {
             let load = |state, feed: Feed| feed.load(state, &|place| place);
             pieces.push((
                 cover,
@@ -63,12 +75,7 @@ impl Run<'_> {
             ));
         }
         if let [(Cover { counts, shards: None, .. }, _)] = &pieces[..] {
-            if let Some(most) = most.filter(|&most| counts.tally.bad_rows > most) {
-                return Err(Problem::TooManySkipped { most, skipped: counts.tally.bad_rows }.into());
-            }
-            let skipped = counts.tally.bad_rows - stats.tally.bad_rows;
-            notes.extend((skipped > 0).then_some(Note::SkippedBefore(skipped)));
-            notes.extend(gathered::notes_of_lines(&counts.tally));
+            notes.extend(notes_of_input(&counts.tally, &stats.tally, most)?);
         }
         Ok(Gathered {
             held: Held { plan, pieces },
@@ -78,4 +85,21 @@ impl Run<'_> {
             described: None,
         })
     }
+}
+
+/// What there is to say of all that some states have counted. `read_again` is what this run has told of already.
+pub(super) fn notes_of_input(
+    all: &Tally,
+    read_again: &Tally,
+    most_bad_rows: Option<u64>,
+) -> Result<Vec<Note>> {
+    if let Some(most) = most_bad_rows.filter(|&most| all.bad_rows > most) {
+        return Err(Problem::TooManySkipped { most, skipped: all.bad_rows }.into());
+    }
+    let skipped = all.bad_rows - read_again.bad_rows;
+    Ok((skipped > 0)
+        .then_some(Note::SkippedBefore(skipped))
+        .into_iter()
+        .chain(gathered::notes_of_lines(all))
+        .collect())
 }

@@ -5,6 +5,7 @@ mod gathered;
 mod joining;
 mod likeness;
 mod merging;
+mod parts;
 mod replaying;
 mod resuming;
 mod rows;
@@ -20,8 +21,9 @@ use absent::LogNames;
 use brc_common::plan::Plan;
 use brc_common::saved::SavedNote;
 use brc_common::{Error, Files, Job, Note, OnError, Problem, Result, Shortfall, Task, Tuning};
+use brc_engine::finish::Router;
 use brc_source::spill::Allowance;
-pub use gathered::{Gathered, Outcome};
+pub use gathered::{Gathered, Outcome, Product};
 pub use merging::Merging;
 pub use resuming::{Resuming, open_steadily};
 pub use stages::Stages;
@@ -38,8 +40,10 @@ use crate::stats::RunStats;
 /// Where and how a job runs.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
-    /// Names the job in logs, and seeds its hashes.
+    /// Names the job in logs.
     pub id: u64,
+    /// Of its hashes. It is random, so that no input can be made to collide, unless [states must agree](Self::for_parts).
+    pub seed: u64,
     pub placement: &'a Placement,
     pub tuning: Tuning,
     /// For each process. Without one, each takes what suits its machine.
@@ -57,6 +61,11 @@ pub struct Checkpoints {
 type Save = Arc<dyn Fn(&Held) -> Result<()> + Send + Sync>;
 
 impl Run<'_> {
+    /// For a run that saves a state. All such states put a key in the same partition, so a part can skip the others.
+    pub fn for_parts(self) -> Self {
+        Self { seed: Router::SHARED_SEED, ..self }
+    }
+
     pub fn count_lines(self, input: &mut Input) -> Result<RunStats> {
         let job = self.job(Task::CountLines, OnError::Stop, input);
         driver::run(self.placement, &job, None, input, self.observer, async |_, _| Ok(Continue(())))
@@ -153,7 +162,7 @@ impl Run<'_> {
     }
 
     fn context(self, plan: &Plan) -> Arc<Context> {
-        Arc::new(Context::new(plan, self.id, self.budget()))
+        Arc::new(Context::new(plan, self.seed, self.budget()))
     }
 
     fn budget(self) -> Arc<Budget> {
@@ -169,6 +178,7 @@ impl Run<'_> {
         let memory_limit = if is_local { Some(self.own_memory_limit()) } else { self.memory_limit };
         Job {
             id: self.id,
+            seed: self.seed,
             task,
             on_error,
             tuning: self.tuning,

@@ -9,7 +9,7 @@ use brc_common::{Error, Misfit, Note, Problem, Result};
 use brc_proto::saved::Cover;
 use brc_proto::v1;
 
-use super::joining::{Feed, Joiner, Part, load_held};
+use super::joining::{Feed, Joined, Joiner, load_held};
 use super::{Checkpoints, Gathered, Run};
 use crate::bind::join_heads;
 use crate::input::{Change, Input, Sight, is_object};
@@ -123,7 +123,7 @@ impl Run<'_> {
         check_claims(&claims, input)?;
         let (context, plan) = (self.context(&plan), plan.into());
         let mut joiner = Joiner::new(self, &plan, &context, input.options(), bad_rows.again());
-        let Part { mut cover, feeds } =
+        let Joined { mut cover, feeds } =
             joiner.join(saved.as_slice(), false, &[])?.pop().unwrap_or_default();
         let skipped = cover.counts.tally.bad_rows;
         let notes =

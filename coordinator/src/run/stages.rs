@@ -222,7 +222,7 @@ impl<'a> Stages<'a> {
             }
             (*width, *records) = (table.columns.len(), filled.into());
         }
-        Ok(Context::new(&plan, self.run.id, self.budget.clone()).into())
+        Ok(Context::new(&plan, self.run.seed, self.budget.clone()).into())
     }
 
     fn take_input(&mut self, number: usize) -> Input {

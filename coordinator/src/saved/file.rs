@@ -6,16 +6,21 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use brc_common::{Error, HugePages, Misfit, Problem, Result};
+use brc_common::table::records::records;
+use brc_common::{Error, Misfit, Problem, Result};
 use brc_engine::aggregate::Schema;
 use brc_engine::state::Partial;
-use brc_proto::saved::{Contents, Cover, Fault, Partials, read_contents};
+use brc_proto::saved::{Contents, Cover, Fault, Partials, next_rows, read_contents};
 use brc_proto::v1;
 use brc_source::Object;
-use brc_source::listing::{Entry, Kind, Listing};
+use brc_source::listing::{Entry, Kind, Lister};
 use brc_source::s3::Client;
+use brc_source::spill::{Parcel, Store};
 
 use crate::input::map_in_parallel;
+
+/// Later requests grow, so a reader that soon stops has asked for little more than it took.
+const FIRST_REQUEST_BYTES: u64 = 256 << 10;
 
 /// Its manifest has been read, and its groups have not. A file is opened for each use, as there may be thousands.
 pub struct SavedState {
@@ -28,7 +33,8 @@ impl SavedState {
     /// Those that files, folders, globs and prefixes stand for.
     pub fn open_all(arguments: &[PathBuf]) -> Result<Vec<Self>> {
         let s3 = Arc::new(Client::new(2, || {}));
-        let entries = Listing::new(arguments, &s3, HugePages::Off)?.entries;
+        let entries =
+            Lister { keeps_packed_copies: false, ..Lister::plain(&s3) }.list(arguments)?.entries;
         let open = |_, Entry { name, kind, within, .. }: &Entry| match kind {
             Kind::File if within.is_none() => Self::read(name, None),
             Kind::Object(object) if within.is_none() => {
@@ -68,16 +74,32 @@ impl SavedState {
         })
     }
 
-    /// Each call gives the next partial of one of its pieces.
+    /// Each call gives the next partial of some of its blocks.
     pub(crate) fn partials<'a>(
         &'a self,
-        piece: &Cover,
+        section: v1::Section,
         schema: &'a Schema,
     ) -> Result<impl FnMut() -> Result<Option<Partial>> + use<'a>> {
-        let stored = stored(&self.name, &self.object, piece.blocks.start..piece.blocks.end);
-        let stored = stored.map_err(|error| Error::io(&self.name, error))?;
-        let mut partials = Partials::new(stored, &self.contents, piece, schema);
+        let v1::Blocks { start, end, .. } = section.blocks.unwrap_or_default();
+        let stored = stored(&self.name, &self.object, start..end)
+            .map_err(|error| Error::io(&self.name, error))?;
+        let mut partials = Partials::new(stored, &self.contents, section, schema);
         Ok(move || partials.read().map_err(|fault| explain(&self.name, fault)))
+    }
+
+    /// The first blocks of a finished part, until they have so many rows.
+    pub(crate) fn first_rows(&self, wanted: usize, store: &Arc<Store>) -> Result<Vec<Parcel>> {
+        let (mut left, mut blocks, mut count) = (self.contents.pieces[0].blocks, Vec::new(), 0);
+        let mut stored = stored(&self.name, &self.object, left.start..left.end)
+            .map_err(|error| Error::io(&self.name, error))?;
+        while count < wanted
+            && let Some(block) =
+                next_rows(&mut stored, &mut left).map_err(|fault| explain(&self.name, fault))?
+        {
+            count += records(&block).count();
+            blocks.push(store.keep(block)?);
+        }
+        Ok(blocks)
     }
 
     /// What it has counted, unless it lacks shards.
@@ -112,7 +134,7 @@ fn stored<'a>(
     bytes: Range<u64>,
 ) -> io::Result<Box<dyn Read + 'a>> {
     if let Some((s3, object)) = object {
-        return Ok(Box::new(s3.download([(object, bytes)])));
+        return Ok(Box::new(s3.browse(object, bytes, FIRST_REQUEST_BYTES)));
     }
     let mut file = File::open(name)?;
     file.seek(SeekFrom::Start(bytes.start))?;

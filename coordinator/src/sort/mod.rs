@@ -5,7 +5,7 @@ mod run;
 mod sorter;
 
 pub use merge::{Merged, Runs};
-pub use run::Run;
+pub use run::{BLOCK_BYTES, Run};
 pub use sorter::Sorter;
 
 #[cfg(test)]

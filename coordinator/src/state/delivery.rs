@@ -46,8 +46,13 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    /// The partial has passed its check.
-    pub fn add(&mut self, context: &Context, partial: Partial) -> Result<(), Failure> {
+    /// The partial has passed its check. If it came `encoded`, and is of one partition, it is kept so.
+    pub fn add(
+        &mut self,
+        context: &Context,
+        partial: Partial,
+        encoded: Option<Vec<u8>>,
+    ) -> Result<(), Failure> {
         self.rows = partial.row_counts().fold(self.rows, u64::saturating_add);
         self.bytes += partial.bytes();
         if self.bytes <= context.small_bytes() {
@@ -57,12 +62,24 @@ impl Delivery {
         for parcel in std::mem::take(&mut self.small) {
             self.route(context, stored::load_partial(&parcel)?)?;
         }
-        self.route(context, partial)
+        self.route_encoded(context, partial, encoded)
     }
 
     pub(super) fn route(&mut self, context: &Context, partial: Partial) -> Result<(), Failure> {
-        for (partition, part) in context.router.split(partial, 0, PARTITIONS, &mut self.seen) {
-            self.routed.push((partition, stored::keep_partial(&context.budget.store, part)?));
+        self.route_encoded(context, partial, None)
+    }
+
+    fn route_encoded(
+        &mut self,
+        context: &Context,
+        partial: Partial,
+        encoded: Option<Vec<u8>>,
+    ) -> Result<(), Failure> {
+        let parts = context.router.split(partial, 0, PARTITIONS, &mut self.seen);
+        let mut encoded = encoded.filter(|_| parts.len() == 1);
+        for (partition, part) in parts {
+            let bytes = encoded.take().unwrap_or_else(|| stored::encode_partial(part));
+            self.routed.push((partition, context.budget.store.keep(bytes)?));
         }
         Ok(())
     }

@@ -21,6 +21,9 @@ use tables::{Merged, Tables};
 /// With fewer bytes of partials, merging those of the same keys is not worth it.
 const BYTES_TO_COMPACT: usize = 256 << 20;
 
+/// A smaller state is read whole by each part of a merge.
+const BYTES_TO_INDEX: u64 = 64 << 10;
+
 pub struct State {
     context: Arc<Context>,
     /// What small results have been merged into.
@@ -73,7 +76,7 @@ impl State {
     pub fn absorb(mut self, mut next: impl FnMut() -> Result<Option<Partial>>) -> Result<Self> {
         let mut delivery = Delivery::default();
         while let Some(partial) = next()? {
-            delivery.add(&self.context, partial)?;
+            delivery.add(&self.context, partial, None)?;
             if delivery.bytes as u64 > self.crowded_at {
                 self.add(std::mem::take(&mut delivery))?;
                 self = if self.is_crowded() { self.compact()? } else { self };
@@ -141,7 +144,6 @@ impl State {
             self.partitions = vec![partials.into_iter().map(keep).collect::<Result<_, _>>()?];
         } else {
             self.route_small()?;
-            self.partitions.retain(|parcels| !parcels.is_empty());
         }
         Ok(Closed { context: self.context, seen: self.seen, partitions: self.partitions })
     }
@@ -161,9 +163,14 @@ impl Closed {
         visit: impl Fn(&mut T, &mut Groups) -> Result<()> + Sync,
         done: impl Fn(usize, usize) + Sync,
     ) -> Result<Vec<T>> {
-        let (lanes, count, finished) = (self.lanes(), self.partitions.len(), AtomicUsize::new(0));
+        let (lanes, mut partitions) = (self.lanes(), self.partitions);
+        // A small result is finished even if it is empty.
+        if partitions.len() > 1 {
+            partitions.retain(|parcels| !parcels.is_empty());
+        }
+        let (count, finished) = (partitions.len(), AtomicUsize::new(0));
         let start = || (Tables::new(&self.context, lanes), start());
-        let ended = share_out(self.partitions, lanes, start, |(tables, own), parcels| {
+        let ended = share_out(partitions, lanes, start, |(tables, own), parcels| {
             tables.visit(parcels, 0, &mut |tables, merged| {
                 if let Merged::TooLarge(parcels) = merged {
                     tables.merge_one_group(&parcels)?;
@@ -176,23 +183,50 @@ impl Closed {
         Ok(ended?.into_iter().map(|(_, own)| own).collect())
     }
 
-    /// Gives all groups as encoded partials, in no order. A key comes again only if its group is too large for one.
-    pub fn export(self, write: impl Fn(&[u8]) -> Result<()> + Sync) -> Result<()> {
+    /// Whether each group lies in the partition that a part of a merge would look in.
+    pub fn can_be_indexed(&self) -> bool {
+        self.context.router.has_shared_seed() && self.partitions.len() == PARTITIONS
+    }
+
+    /// The same groups. If they are in one piece, and an index would pay, they are split into partitions.
+    pub fn for_saving(self) -> Result<Self> {
+        let pays = self.context.router.has_shared_seed()
+            && size_of_all(&self.partitions[0]) > BYTES_TO_INDEX;
+        if self.partitions.len() > 1 || !pays {
+            return Ok(self);
+        }
+        let (mut state, mut delivery) = (State::new(self.context.clone()), Delivery::default());
+        self.into_partials().try_for_each(|partial| {
+            Ok::<_, brc_common::Error>(delivery.route(&state.context, partial?)?)
+        })?;
+        state.add(delivery)?;
+        state.close()
+    }
+
+    /// The same with no groups, not even the one that a plan without keys always has.
+    pub fn without_groups(self) -> Self {
+        Self { partitions: vec![Vec::new(); PARTITIONS], ..self }
+    }
+
+    /// Gives all groups as partials, each with its partition. A key comes again only if its group is too large for one.
+    pub fn export(self, write: impl Fn(usize, Partial) -> Result<()> + Sync) -> Result<()> {
         let lanes = self.lanes();
-        let export = |tables: &mut Tables, merged| match merged {
-            Merged::Whole => {
-                let mut partials = tables.groups.drain().into_iter();
-                partials.try_for_each(|partial| write(&stored::encode_partial(partial)))
-            }
-            Merged::TooLarge(parcels) => {
-                parcels.iter().try_for_each(|parcel| write(&parcel.read()?))
-            }
-        };
+        let filled =
+            self.partitions.into_iter().enumerate().filter(|(_, parcels)| !parcels.is_empty());
         let start = || Tables::new(&self.context, lanes);
-        share_out(self.partitions, lanes, start, |tables, parcels| {
-            tables.visit(parcels, 0, &mut &export)
-        })
-        .map(drop)
+        let export = |tables: &mut Tables, (partition, parcels)| {
+            tables.visit(parcels, 0, &mut |tables, merged| match merged {
+                Merged::Whole => tables
+                    .groups
+                    .take_partition()
+                    .into_iter()
+                    .try_for_each(|partial| write(partition, partial)),
+                Merged::TooLarge(parcels) => parcels
+                    .iter()
+                    .try_for_each(|parcel| write(partition, stored::load_partial(parcel)?)),
+            })
+        };
+        share_out(filled.rev().collect(), lanes, start, export).map(drop)
     }
 
     /// Its partials as they are.

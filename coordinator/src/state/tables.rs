@@ -54,7 +54,7 @@ impl<'a> Tables<'a> {
     pub fn compact(&mut self, parcels: &mut Vec<Parcel>) -> Result<()> {
         if self.merge(parcels)? {
             parcels.clear();
-            for partial in self.groups.drain() {
+            for partial in self.groups.take_partition() {
                 parcels.push(stored::keep_partial(&self.context.budget.store, partial)?);
             }
         }

@@ -43,6 +43,16 @@ pub trait Accumulator: Any + Send + Sync {
     /// Moves a group to `out`, or as much of it as fills about `room` bytes there. Returns whether some is left.
     fn export(&mut self, group: u32, out: &mut Columns, room: usize) -> bool;
 
+    /// Copies a run of groups a column at a time, if each is only its integers. It then forgets none.
+    fn export_run(&self, _groups: std::ops::Range<usize>) -> Option<Columns> {
+        None
+    }
+
+    /// Whether it accepts each entry, as that of a group with the rows beside it.
+    fn accepts_all(&self, columns: &Columns, rows: &super::Integers) -> bool {
+        rows.iter().enumerate().all(|(index, rows)| self.accepts(columns, index, rows as u64))
+    }
+
     /// Whether entry `index` of what came from elsewhere can be merged, as that of a group of `rows` rows.
     fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool;
 

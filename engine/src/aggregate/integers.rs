@@ -14,6 +14,45 @@ impl Integers {
         Self { order: 0, bytes: Vec::with_capacity(count) }
     }
 
+    /// It finds the width first, and so writes each once.
+    #[inline(always)]
+    pub fn of(values: impl Iterator<Item = i64> + Clone) -> Self {
+        let bits = values.clone().fold(0, |all, value| all | (value ^ value >> 63));
+        let order = (1 + (64 - bits.leading_zeros()) / 8).next_power_of_two().ilog2();
+        let bytes = match order {
+            0 => values.map(|value| value as u8).collect(),
+            1 => values
+                .map(|value| (value as i16).to_le_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
+            2 => values
+                .map(|value| (value as i32).to_le_bytes())
+                .collect::<Vec<_>>()
+                .into_flattened(),
+            _ => values.map(i64::to_le_bytes).collect::<Vec<_>>().into_flattened(),
+        };
+        Self { order, bytes }
+    }
+
+    /// Fills `out` with those from `first` on.
+    #[inline]
+    pub fn read(&self, first: usize, out: &mut [i64]) {
+        fn widen<const N: usize, T: Into<i64>>(
+            bytes: &[u8],
+            out: &mut [i64],
+            read: impl Fn([u8; N]) -> T,
+        ) {
+            out.iter_mut().zip(bytes.as_chunks().0).for_each(|(out, &own)| *out = read(own).into());
+        }
+        let bytes = &self.bytes[first << self.order..];
+        match self.order {
+            0 => widen(bytes, out, i8::from_le_bytes),
+            1 => widen(bytes, out, i16::from_le_bytes),
+            2 => widen(bytes, out, i32::from_le_bytes),
+            _ => widen(bytes, out, i64::from_le_bytes),
+        }
+    }
+
     pub fn from_bytes(width: u32, bytes: Vec<u8>) -> Option<Self> {
         let is_whole = matches!(width, 1 | 2 | 4 | 8) && bytes.len().is_multiple_of(width as usize);
         is_whole.then(|| Self { order: width.ilog2(), bytes })

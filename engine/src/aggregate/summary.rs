@@ -3,6 +3,7 @@
 use brc_common::plan::Function;
 use brc_common::{Decimal, POWERS_OF_TEN, Scaled, Value};
 
+use super::Integers;
 use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Sparse, Update};
 use super::wide::Wide;
@@ -332,6 +333,19 @@ impl Accumulator for Summaries {
         false
     }
 
+    fn export_run(&self, groups: std::ops::Range<usize>) -> Option<Columns> {
+        let all = self.only_narrow_parts()?.0[groups].iter();
+        let integers = vec![
+            Integers::of(all.clone().map(|own| own.count as i64)),
+            Integers::of(all.clone().map(|own| own.sum)),
+            Integers::of(all.clone().map(|own| own.min)),
+            Integers::of(all.clone().map(|own| own.max)),
+            Integers::of(all.clone().map(|_| self.scale.into())),
+        ];
+        Some(Columns { integers, ends: Integers::of(all.map(|_| 0)), blobs: Vec::new() })
+    }
+
+    #[inline(always)]
     fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool {
         let ((narrow, scale), blob) = (Self::entry(columns, index), columns.blob(index));
         narrow.count <= rows
@@ -341,9 +355,16 @@ impl Accumulator for Summaries {
     }
 
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]) {
-        for (index, &group) in (first..).zip(groups) {
-            let ((narrow, scale), blob) = (Self::entry(columns, index), columns.blob(index));
-            self.add(group, narrow, scale as u8);
+        let mut batch = [[0; ROWS]; 5];
+        columns
+            .integers
+            .iter()
+            .zip(&mut batch)
+            .for_each(|(column, out)| column.read(first, &mut out[..groups.len()]));
+        for (row, &group) in groups.iter().enumerate() {
+            let ([count, sum, min, max, scale], blob) =
+                (batch.each_ref().map(|own| own[row]), columns.blob(first + row));
+            self.add(group, Narrow { count: count as u64, sum, min, max }, scale as u8);
             if !blob.is_empty()
                 && let Some(wide) = Wide::read(blob)
             {

@@ -10,7 +10,7 @@ pub struct Facts {
     /// Some value of the first argument was written with more than one decimal.
     pub has_finer_values: bool,
     /// For each argument that is a column of numbers as it stands, its index and how many values it has.
-    counts: Vec<(usize, u64)>,
+    pub counts: Vec<(usize, u64)>,
 }
 
 impl Facts {

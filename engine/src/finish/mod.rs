@@ -7,6 +7,7 @@
 //! 4. What the partitions have shown is added up in one [`Finished`], which proves that no row was lost.
 //! 5. A [`Selection`] picks from the sorted rows those that `DISTINCT` and the limit leave.
 
+mod contenders;
 pub mod description;
 mod facts;
 mod joining;
@@ -14,6 +15,7 @@ mod order;
 mod routing;
 mod rows;
 mod selection;
+mod share;
 mod totals;
 mod values;
 
@@ -27,6 +29,7 @@ use rows::RowMaker;
 pub use rows::RowSorter;
 pub(crate) use rows::write_datum;
 pub use selection::{Selection, Verdict};
+pub use share::Share;
 pub use totals::Totals;
 
 use crate::sink::SinkContents;
@@ -46,6 +49,19 @@ pub struct Finished {
     facts: Facts,
     /// Of several refusals, the least is kept, so that every run reports the same one.
     refused: Option<Refusal>,
+}
+
+/// The same, as a finished part keeps it.
+pub struct FinishedCounts {
+    pub rows: u64,
+    pub groups: u64,
+    /// How many groups fewer there are, as their keys differed only in blanks or composition.
+    pub respelled: u64,
+    pub has_finer_values: bool,
+    /// For each argument that is a column of numbers.
+    pub values: Vec<u64>,
+    /// All keys, if there are few.
+    pub few_keys: Vec<Vec<u8>>,
 }
 
 impl<'a> Finisher<'a> {
@@ -73,17 +89,41 @@ impl<'a> Finisher<'a> {
         finished.facts.see(groups, self.plan);
         Ok(self.rows.make(groups, sorter, &mut finished.refused)?)
     }
-
-    /// What there is to say once all partitions are finished, or the error of an expression over some group.
-    pub fn notes(&self, finished: &Finished) -> Result<Vec<Note>> {
-        finished.refused.clone().map_or(Ok(()), Err)?;
-        Ok(self.rules.notes(&finished.joined).chain(finished.facts.missing(self.plan)).collect())
-    }
 }
 
 impl Finished {
     pub fn new(plan: &Plan) -> Self {
         Self { joined: Joined::default(), facts: Facts::new(plan), refused: None }
+    }
+
+    /// What there is to say once all partitions are finished, or the error of an expression over some group.
+    pub fn notes(&self, plan: &Plan) -> Result<Vec<Note>> {
+        self.refused.clone().map_or(Ok(()), Err)?;
+        Ok(Rules::new(plan).notes(&self.joined).chain(self.facts.missing(plan)).collect())
+    }
+
+    pub fn counts(&self) -> FinishedCounts {
+        let Self { joined, facts, .. } = self;
+        FinishedCounts {
+            rows: facts.rows,
+            groups: joined.groups as u64,
+            respelled: joined.respelled as u64,
+            has_finer_values: facts.has_finer_values,
+            values: facts.counts.iter().map(|&(_, count)| count).collect(),
+            few_keys: joined.few.clone(),
+        }
+    }
+
+    pub fn of_counts(plan: &Plan, counts: FinishedCounts) -> Self {
+        let mut facts = Facts::new(plan);
+        (facts.rows, facts.has_finer_values) = (counts.rows, counts.has_finer_values);
+        facts.counts.iter_mut().zip(counts.values).for_each(|((_, ours), theirs)| *ours = theirs);
+        let joined = Joined {
+            groups: counts.groups as usize,
+            respelled: counts.respelled as usize,
+            few: counts.few_keys,
+        };
+        Self { joined, facts, refused: None }
     }
 
     /// Adds what other partitions have shown.

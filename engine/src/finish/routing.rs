@@ -34,6 +34,27 @@ struct Cells {
 }
 
 impl KeysSeen {
+    /// As a state keeps it: a byte for all keys, and one for each of their columns.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let bits = |own: &Cells| {
+            let flags = [own.have_zeros, own.have_empty, own.have_marks, own.have_text];
+            flags.into_iter().fold(0, |bits, flag| bits << 1 | u8::from(flag))
+        };
+        [self.need_respelling.into()].into_iter().chain(self.columns.iter().map(bits)).collect()
+    }
+
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let cells = |bits: &u8| {
+            let [have_text, have_marks, have_empty, have_zeros] =
+                [1, 2, 4, 8].map(|bit| bits & bit != 0);
+            Cells { have_text, have_marks, have_empty, have_zeros }
+        };
+        Self {
+            need_respelling: bytes.first() != Some(&0),
+            columns: bytes.iter().skip(1).map(cells).collect(),
+        }
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.need_respelling |= other.need_respelling;
         self.columns.resize(self.columns.len().max(other.columns.len()), Cells::default());
@@ -77,9 +98,27 @@ impl KeysSeen {
 }
 
 impl Router {
+    /// That of every state which `--save` writes.
+    pub const SHARED_SEED: u64 = 0x6272_635f_7061_7274;
+
     /// Workers with the same seed send large results a partition at a time, which then need no splitting.
     pub fn new(plan: &Plan, seed: u64) -> Self {
         Self { rules: Rules::new(plan), seed }
+    }
+
+    pub fn has_shared_seed(&self) -> bool {
+        self.seed == Self::SHARED_SEED
+    }
+
+    /// It differs between routers that send some key to different partitions, as those of two releases may.
+    pub fn fingerprint(&self) -> u64 {
+        let probes = [(0, &b"a short key"[..]), (0, &[b'x'; 100]), (1, b"a short key")];
+        probes.into_iter().fold(0, |all, (depth, key)| all ^ self.hasher(depth).hash(key))
+    }
+
+    /// Where a key goes at some depth.
+    pub fn partition_of(&self, key: &[u8], depth: u64) -> usize {
+        KeyHasher::partition(self.hasher(depth).hash(&self.see(key, &mut KeysSeen::default())))
     }
 
     /// Partitions are split again at each further depth.

@@ -6,6 +6,7 @@ use brc_common::scalar::{Datum, Refusal, Time};
 use brc_common::table::{Cell, write_value};
 use brc_common::text::key;
 
+use super::contenders::contenders;
 use super::order::Criterion;
 use super::routing::KeysSeen;
 use super::totals::Totals;
@@ -64,7 +65,11 @@ impl<'a> RowMaker<'a> {
         let narrow: Vec<_> = (0..plan.arguments.len())
             .map(|argument| groups.summaries_of(argument)?.only_narrow_parts())
             .collect();
-        for id in groups.ids().filter(|&id| plan.keys.is_empty() || groups.rows(id) > 0) {
+        let ids = (!self.may_fail)
+            .then(|| contenders(plan, groups))
+            .flatten()
+            .unwrap_or_else(|| groups.ids().collect());
+        for id in ids.into_iter().filter(|&id| plan.keys.is_empty() || groups.rows(id) > 0) {
             cells.clear();
             for cell in key::cells(groups.key(id), plan.keys.len()) {
                 cells.push(cell);

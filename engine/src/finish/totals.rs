@@ -1,10 +1,14 @@
 //! The sum of a statistic over all groups, which a share of the total needs before any group can be finished.
 
+use std::sync::Arc;
+
 use brc_common::Decimal;
 use brc_common::plan::{Expr, Plan};
 use brc_common::scalar::Datum;
 
-use crate::state::Groups;
+use crate::aggregate::Schema;
+use crate::state::{Groups, Partial};
+use crate::table::KeyHasher;
 
 /// For each of the plan's calls, its sum so far, or `None` if no output uses that.
 #[derive(Clone)]
@@ -37,6 +41,20 @@ impl Totals {
                 *total += Datum::from(groups.finish(call, id)).parts().0;
             }
         }
+    }
+
+    /// Sums and counts add up, so a key may come again in another partial.
+    pub fn add_partial(&mut self, partial: &Partial, schema: &Arc<Schema>) {
+        if self.are_wanted() {
+            let mut groups = Groups::new(schema.clone(), KeyHasher::new(0));
+            groups.merge(partial);
+            self.add_groups(&groups, &schema.plan);
+        }
+    }
+
+    /// Those that are wanted, in the order of the plan's calls.
+    pub fn sums(&mut self) -> impl Iterator<Item = &mut Decimal> {
+        self.0.iter_mut().flatten()
     }
 
     /// Adds the totals of other groups.

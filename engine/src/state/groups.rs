@@ -210,6 +210,39 @@ impl Groups {
         self.settled.push((call, value));
     }
 
+    /// Moves out all groups and their keys, which are of one partition.
+    pub fn take_partition(&mut self) -> Vec<Partial> {
+        self.accumulators.iter_mut().for_each(|accumulator| accumulator.settle());
+        self.count_all_rows();
+        let partials = self.export_runs().unwrap_or_else(|| self.drain());
+        self.clear();
+        partials
+    }
+
+    /// Copies all groups a column at a time, unless some is more than a short key and integers.
+    fn export_runs(&self) -> Option<Vec<Partial>> {
+        let longest = self.ids().map(|id| self.key(id).len()).max()?;
+        let step = PARTIAL_BYTES / (longest + 16 + 32 * self.accumulators.len());
+        let run = |first: usize| {
+            let run = first..self.len().min(first + step);
+            let accumulated = self
+                .accumulators
+                .iter()
+                .map(|own| own.export_run(run.clone()))
+                .collect::<Option<_>>()?;
+            let (keys, lengths) = self.keys.run(run.clone());
+            let rows = Integers::of(self.rows[run].iter().map(|&rows| rows as i64));
+            Some(Partial {
+                keys: keys.into(),
+                key_lengths: Integers::of(lengths),
+                rows,
+                accumulated,
+            })
+        };
+        (step > 0 && !self.rows.contains(&0))
+            .then(|| (0..self.len()).step_by(step).map(run).collect())?
+    }
+
     /// Moves all statistics out. The keys stay, and so do their ids.
     ///
     /// When there are many groups, each partial holds those of one partition.
@@ -240,8 +273,12 @@ impl Groups {
             partial.key_lengths.push(key.len() as i64);
             partial.rows.push(std::mem::take(&mut self.rows[id as usize]) as i64);
             // Weighing it for each small group would take as long as adding that.
-            let (mut has_more, mut may_be_full) =
-                (false, key.len() > 64 || partial.groups().is_multiple_of(32));
+            let (mut has_more, mut may_be_full) = (
+                false,
+                key.len() > 64
+                    || self.accumulators.len() > 64
+                    || partial.groups().is_multiple_of(32),
+            );
             for (accumulator, columns) in self.accumulators.iter_mut().zip(&mut partial.accumulated)
             {
                 has_more |= accumulator.export(id, columns, PARTIAL_BYTES / BLOB_WEIGHT);

@@ -120,11 +120,7 @@ impl Partial {
             if !columns.has_shape(accumulator.integers(), self.groups()) {
                 return Err("columns of different lengths");
             }
-            if !self
-                .row_counts()
-                .enumerate()
-                .all(|(index, rows)| accumulator.accepts(columns, index, rows))
-            {
+            if !accumulator.accepts_all(columns, &self.rows) {
                 return Err("statistics that contradict each other");
             }
         }

@@ -189,9 +189,8 @@ impl Staged {
     ) -> Result<Vec<T>, E> {
         let tables = || (Groups::new(schema.clone(), hasher), Replay::new(schema, hasher));
         let group = |(groups, replay): &mut (Groups, Replay), blocks: Vec<Block>| {
-            groups.clear();
             blocks.into_iter().for_each(|block| replay.block(&block, groups));
-            groups.drain().into_iter().map(&keep).collect::<Result<Vec<T>, E>>()
+            groups.take_partition().into_iter().map(&keep).collect::<Result<Vec<T>, E>>()
         };
         let kept: Result<Vec<_>, E> = if in_parallel {
             self.0.into_par_iter().map_init(tables, group).collect()

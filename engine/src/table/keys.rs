@@ -72,6 +72,13 @@ impl KeyTable {
         &self.bytes[self.bounds[id as usize]..self.bounds[id as usize + 1]]
     }
 
+    /// Some keys end to end, and their lengths.
+    pub fn run(&self, ids: std::ops::Range<usize>) -> (&[u8], impl Iterator<Item = i64> + Clone) {
+        let lengths =
+            self.bounds[ids.start..=ids.end].windows(2).map(|ends| (ends[1] - ends[0]) as i64);
+        (&self.bytes[self.bounds[ids.start]..self.bounds[ids.end]], lengths)
+    }
+
     /// Of each key.
     pub fn partitions(&self) -> &[u8] {
         &self.partitions

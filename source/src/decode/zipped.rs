@@ -35,6 +35,19 @@ pub fn is_zip(head: &[u8]) -> bool {
     head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
 }
 
+/// How many members the end of a zip file says that it has, if that is more than 65,535. Otherwise 0.
+pub fn announced_members(file: &mut (impl Read + Seek)) -> io::Result<u64> {
+    const END_BYTES: u64 = 66 << 10;
+    let (size, mut end) = (file.seek(io::SeekFrom::End(0))?, Vec::new());
+    file.seek(io::SeekFrom::Start(size.saturating_sub(END_BYTES)))?;
+    file.take(END_BYTES).read_to_end(&mut end)?;
+    // The record of Zip64 has the count 32 bytes after its signature.
+    let record = end.windows(40).rev().find(|record| record.starts_with(b"PK\x06\x06"));
+    Ok(record
+        .and_then(<[u8]>::last_chunk)
+        .map_or(0, |&count| u64::from_le_bytes(count).min(size / 46)))
+}
+
 /// Its files by name, unless it is a document.
 pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
     let damage = |error| explain("zip", io::Error::other(error));

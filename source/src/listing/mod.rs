@@ -11,7 +11,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
-use brc_common::{Cause, Error, HugePages, Omission, Problem, Result};
+use brc_common::{Cause, Error, HugePages, Need, Omission, Problem, Result};
 pub use copies::{origins, unpacked_name};
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
@@ -75,39 +75,56 @@ pub struct Listing {
     argument: usize,
 }
 
-impl Listing {
-    pub fn new(arguments: &[PathBuf], s3: &Client, huge_pages: HugePages) -> Result<Self> {
-        let mut listing = Self::with_packed_copies(arguments, s3, huge_pages)?;
-        listing.drop_packed_copies(s3)?;
-        Ok(listing)
+/// What a listing is made with.
+#[derive(Clone, Copy)]
+pub struct Lister<'a> {
+    pub s3: &'a Client,
+    pub huge_pages: HugePages,
+    /// What a run knows of each file counts against it.
+    pub memory_limit: u64,
+    /// Both `a.csv` and `a.csv.gz` are listed, for a caller that compares them by itself.
+    pub keeps_packed_copies: bool,
+}
+
+impl<'a> Lister<'a> {
+    /// For a look at a few files.
+    pub fn plain(s3: &'a Client) -> Self {
+        Self { s3, huge_pages: HugePages::Off, memory_limit: u64::MAX, keeps_packed_copies: true }
     }
 
-    /// With both `a.csv` and `a.csv.gz`, for a caller that compares them by itself.
-    pub fn with_packed_copies(
-        arguments: &[PathBuf],
-        s3: &Client,
-        huge_pages: HugePages,
-    ) -> Result<Self> {
-        let mut listing = Self::default();
+    pub fn list(self, arguments: &[PathBuf]) -> Result<Listing> {
+        let mut listing = Listing::default();
         for (index, argument) in arguments.iter().enumerate() {
             listing.argument = index;
             let known = listing.entries.len();
             match argument.to_str().filter(|text| text.starts_with(Location::SCHEME)) {
-                Some(text) => listing.add_objects(argument, text, s3)?,
+                Some(text) => listing.add_objects(argument, text, self.s3)?,
                 None => listing.add_path(argument)?,
             }
             if listing.entries.len() == known {
                 return Err(Error::io(argument, Cause::NoFiles));
             }
+            check_room(listing.entries.len() as u64, self.memory_limit)
+                .map_err(|error| Error::io(argument, error))?;
         }
-        listing.open_zips(s3, huge_pages)?;
-        listing.drop_leftovers(arguments, s3)?;
+        listing.open_zips(self)?;
+        listing.drop_leftovers(arguments, self.s3)?;
         if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
             return Err(Error::io(first, Cause::NoFiles));
         }
+        if !self.keeps_packed_copies {
+            listing.drop_packed_copies(self.s3)?;
+        }
         Ok(listing)
     }
+}
 
+fn check_room(files: u64, memory_limit: u64) -> io::Result<()> {
+    const BYTES_OF_FILE: u64 = 1536;
+    Ok(Need::Files.check(files * BYTES_OF_FILE, memory_limit).map_err(Cause::NoRoom)?)
+}
+
+impl Listing {
     fn add(&mut self, name: PathBuf, kind: Kind) {
         self.entries.push(Entry { name, kind, within: None, argument: self.argument });
     }

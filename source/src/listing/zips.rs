@@ -3,10 +3,10 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
-use brc_common::{Error, HugePages, Omission, Result};
+use brc_common::{Error, Omission, Result};
 
 use super::pattern::{Glob, Verdict};
-use super::{Entry, Kind, Listing};
+use super::{Entry, Kind, Lister, Listing, check_room};
 use crate::decode::zipped;
 use crate::file::InputFile;
 use crate::s3::Client;
@@ -16,7 +16,10 @@ use crate::segment::Object;
 const FILES_TO_LOOK_INTO: usize = 16;
 
 impl Listing {
-    pub(super) fn open_zips(&mut self, s3: &Client, huge_pages: HugePages) -> Result<()> {
+    pub(super) fn open_zips(
+        &mut self,
+        lister @ Lister { s3, memory_limit, .. }: Lister,
+    ) -> Result<()> {
         let are_few = self.entries.len() <= FILES_TO_LOOK_INTO;
         for entry in std::mem::take(&mut self.entries) {
             let is_named = entry
@@ -24,13 +27,11 @@ impl Listing {
                 .extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case("zip"));
             let members = match &entry.kind {
-                Kind::File if is_named => members_of_file(&entry, huge_pages),
+                Kind::File if is_named => members_of_file(&entry, lister),
                 // Whatever else is wrong with it shows when it is opened.
-                Kind::File if are_few => {
-                    Ok(members_of_file(&entry, huge_pages).unwrap_or_default())
-                }
+                Kind::File if are_few => Ok(members_of_file(&entry, lister).unwrap_or_default()),
                 Kind::Object(object) if is_named => {
-                    zipped::members(BufReader::new(Remote { s3, object, at: 0 }))
+                    members(BufReader::new(Remote { s3, object, at: 0 }), memory_limit)
                 }
                 _ => Ok(None),
             };
@@ -38,6 +39,8 @@ impl Listing {
                 self.entries.push(entry);
                 continue;
             };
+            check_room((self.entries.len() + members.len()) as u64, memory_limit)
+                .map_err(|error| Error::io(&entry.name, error))?;
             for member in members {
                 let name = entry.name.join(&member.name);
                 match Glob::default().judge(&member.name, false) {
@@ -57,11 +60,24 @@ impl Listing {
 
 fn members_of_file(
     entry: &Entry,
-    huge_pages: HugePages,
+    Lister { huge_pages, memory_limit, .. }: Lister,
 ) -> io::Result<Option<Vec<zipped::Member>>> {
     let input = InputFile::new(File::open(&entry.name)?, huge_pages)?;
     let magic = input.probe(0, input.stamp.size.min(4) as usize)?;
-    if zipped::is_zip(&magic) { zipped::members(BufReader::new(&input.file)) } else { Ok(None) }
+    if zipped::is_zip(&magic) {
+        members(BufReader::new(&input.file), memory_limit)
+    } else {
+        Ok(None)
+    }
+}
+
+/// The library holds all of a directory before it shows any, so its size is checked first.
+fn members(
+    mut file: impl Read + Seek,
+    memory_limit: u64,
+) -> io::Result<Option<Vec<zipped::Member>>> {
+    check_room(zipped::announced_members(&mut file)?, memory_limit)?;
+    zipped::members(file)
 }
 
 struct Remote<'a> {

@@ -16,7 +16,7 @@ pub fn fit_allocator_to(limit: u64) {
         return_freed_memory_soon();
     }
     // Huge pages cost each thread some 20 MiB. Processes that this one starts go without them too.
-    if limit < 128 << 20 {
+    if limit < 256 << 20 {
         #[cfg(target_os = "linux")]
         let _ = rustix::thread::disable_transparent_huge_pages(true);
     }

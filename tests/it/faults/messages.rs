@@ -77,14 +77,20 @@ fn a_server_without_the_service_is_a_protocol_mismatch() {
 fn the_coordinator_refuses_invalid_results() {
     each_is_refused(&[
         (spoil!(Response::Accepted(info) => info.threads = 0), "impossible set of threads"),
-        (spoil!(Response::Partial(partial) => partial.keys.clear()), "do not match their lengths"),
-        (spoil!(Response::Partial(partial) => partial.accumulated.clear()), "number of statistics"),
         (
-            spoil!(Response::Partial(partial) => partial.rows.as_mut().unwrap().values[0] += 1),
+            spoil!(Response::Partial(encoded) => edit(encoded, |partial| partial.keys.clear())),
+            "do not match their lengths",
+        ),
+        (
+            spoil!(Response::Partial(encoded) => edit(encoded, |partial| partial.accumulated.clear())),
+            "number of statistics",
+        ),
+        (
+            spoil!(Response::Partial(encoded) => edit(encoded, |partial| partial.rows.as_mut().unwrap().values[0] += 1)),
             "do not add up",
         ),
         (
-            spoil!(Response::Partial(partial) => partial.rows.as_mut().unwrap().width = 3),
+            spoil!(Response::Partial(encoded) => edit(encoded, |partial| partial.rows.as_mut().unwrap().width = 3)),
             "column of integers",
         ),
         (spoil!(Response::Summary(summary) => summary.attempt += 99), "not asked for"),
@@ -140,4 +146,10 @@ fn a_message_that_comes_twice_is_not_counted_twice() {
         relay.accept().release();
         assert_eq!(run.finish().ok(), want);
     }
+}
+
+fn edit(encoded: &mut Vec<u8>, change: fn(&mut brc_proto::v1::Partial)) {
+    let mut partial = <brc_proto::v1::Partial as prost::Message>::decode(&encoded[..]).unwrap();
+    change(&mut partial);
+    *encoded = prost::Message::encode_to_vec(&partial);
 }

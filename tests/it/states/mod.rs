@@ -4,6 +4,7 @@ mod encodings;
 mod format;
 mod histories;
 mod logrotate;
+mod parts;
 mod recognition;
 mod rejects;
 mod resuming;

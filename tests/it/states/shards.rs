@@ -9,7 +9,7 @@ use crate::sources::{SUM, bgzf_block, gzip, in_parts, piped, zstd};
 use crate::support::{Done, Folder, readings};
 
 /// Saves every shard of a command, and returns their names.
-fn shards(folder: &Folder, command: &[&str], count: usize) -> Vec<String> {
+pub fn shards(folder: &Folder, command: &[&str], count: usize) -> Vec<String> {
     let save = |index| {
         let (shard, name) = (format!("{index}/{count}"), format!("{index}.state"));
         let flags = ["--shard", &shard, "--save", &name];
@@ -19,7 +19,7 @@ fn shards(folder: &Folder, command: &[&str], count: usize) -> Vec<String> {
     (0..count).map(save).collect()
 }
 
-fn merge(folder: &Folder, flags: &[&str], states: &[String]) -> Done {
+pub fn merge(folder: &Folder, flags: &[&str], states: &[String]) -> Done {
     let states: Vec<&str> = states.iter().map(String::as_str).collect();
     folder.coord(&[&["merge"], flags, &states].concat())
 }
@@ -34,7 +34,7 @@ fn table(rows: usize) -> String {
 }
 
 /// Most of it is one quoted cell, whose lines look like rows.
-fn table_in_quotes() -> String {
+pub fn table_in_quotes() -> String {
     format!("k,v,w\n{}b,2,\"\n{}\"\nc,3,x\n", "a,1,x\n".repeat(200), "a,1,x\n".repeat(60_000))
 }
 

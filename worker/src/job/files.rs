@@ -93,6 +93,7 @@ mod tests {
             reports_passages: false,
             leaves_open_records: false,
             id: 1,
+            seed: 1,
             task,
             on_error: OnError::Stop,
             tuning,

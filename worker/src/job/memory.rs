@@ -6,7 +6,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use brc_common::{BadRow, Failure, Job};
+use brc_common::{BadRow, Failure, Job, Layout, Need, Task};
 use brc_engine::state::Partial;
 use brc_proto::stored;
 use brc_source::spill::{Allowance, Parcel, Store};
@@ -14,6 +14,10 @@ use brc_source::spill::{Allowance, Parcel, Store};
 const PARTS: u64 = 6;
 /// A job has no more threads than this allows, as each has buffers and small tables of its own.
 const BYTES_PER_THREAD: u64 = 48 << 20;
+
+const BYTES_PER_COLUMN: u64 = 4 << 10;
+/// So many of one key or value may be in memory at once, between its table and the output.
+const COPIES_OF_VALUE: u64 = 16;
 
 /// For all of a worker's jobs.
 pub struct MemoryBudget {
@@ -39,10 +43,17 @@ impl MemoryBudget {
         Self { allowance, used: 0.into(), jobs: 0.into() }
     }
 
-    pub fn most_threads(&self, job: &Job) -> usize {
-        let by_memory =
-            usize::try_from(self.limit_of(job) / BYTES_PER_THREAD).unwrap_or(usize::MAX);
-        job.tuning.threads.unwrap_or(usize::MAX).min(by_memory.max(1))
+    /// It refuses a plan that not even one thread has room for.
+    pub fn most_threads(&self, job: &Job) -> Result<usize, Failure> {
+        let of_plan =
+            if let Task::Aggregate(plan) = &job.task { plan.bytes_of_thread() } else { 0 };
+        Need::Question.check(of_plan, self.limit_of(job))?;
+        let by_memory = self.limit_of(job) / BYTES_PER_THREAD.max(2 * of_plan);
+        Ok(job
+            .tuning
+            .threads
+            .unwrap_or(usize::MAX)
+            .min(usize::try_from(by_memory.max(1)).unwrap_or(usize::MAX)))
     }
 
     pub fn limit_of(&self, job: &Job) -> u64 {
@@ -68,6 +79,17 @@ impl Account {
     /// It shrinks while other jobs run.
     fn part(&self) -> u64 {
         self.limit.min(self.budget.allowance.memory / self.budget.jobs.load(Relaxed)) / PARTS
+    }
+
+    /// Each thread has a batch of spans for each column that is read.
+    pub fn check_layout(&self, layout: &Layout) -> Result<(), Failure> {
+        Ok(Need::Question
+            .check(self.threads * BYTES_PER_COLUMN * layout.places.len() as u64, self.limit)?)
+    }
+
+    /// For a key or a value of so many bytes.
+    pub fn check_value(&self, bytes: usize) -> Result<(), Failure> {
+        Ok(Need::LongValue.check(COPIES_OF_VALUE * bytes as u64, self.limit)?)
     }
 
     pub fn room_of_thread(&self) -> usize {

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use brc_common::plan::Plan;
-use brc_common::{Failure, Job, Task};
+use brc_common::{Cause, Failure, Job, Task};
 use brc_engine::Kernel;
 use brc_engine::aggregate::Schema;
 use brc_engine::format::cut;
@@ -125,10 +125,13 @@ impl ActiveJob {
 
     pub fn new(
         job: Job,
-        pool: Pool,
+        pool: &Pool,
         sources: Arc<Sources>,
         budget: Arc<MemoryBudget>,
     ) -> Result<Self, Failure> {
+        let pool = pool
+            .at_most(Some(budget.most_threads(&job)?))
+            .map_err(|error| Cause::System(error.to_string()))?;
         Ok(Self {
             kernel: Kernel::select(job.tuning.kernel)?,
             progress: Arc::default(),
@@ -184,7 +187,8 @@ impl ActiveJob {
         self.workspaces.iter().all(|workspace| workspace.try_lock().is_ok())
     }
 
-    fn permit(&self, Segment { source, .. }: &Segment) -> Result<(), Failure> {
+    fn permit(&self, Segment { source, layout, .. }: &Segment) -> Result<(), Failure> {
+        layout.iter().try_for_each(|layout| self.memory.check_layout(layout))?;
         let Source::Object(object) = source else { return Ok(()) };
         self.sources.access.permit(object).map_err(|error| source.failure(error))
     }
@@ -263,7 +267,7 @@ impl ActiveJob {
         let mut combined = lock(&self.combined);
         let mut groups = combined
             .take()
-            .unwrap_or_else(|| Groups::new(schema.clone(), KeyHasher::new(self.spec.id)));
+            .unwrap_or_else(|| Groups::new(schema.clone(), KeyHasher::new(self.spec.seed)));
         for parcel in partials.drain(..) {
             groups.merge(&stored::load_partial(&parcel)?);
         }
@@ -285,7 +289,7 @@ impl ActiveJob {
             self.memory.keep_partial(partial)
         };
         let mut kept = partials.into_iter().map(keep).collect::<Result<Vec<_>, _>>()?;
-        kept.extend(staged.aggregate(schema, KeyHasher::new(self.spec.id), in_parallel, keep)?);
+        kept.extend(staged.aggregate(schema, KeyHasher::new(self.spec.seed), in_parallel, keep)?);
         Ok(kept)
     }
 }

@@ -100,7 +100,7 @@ impl ActiveJob {
 
     fn new_workspace(&self) -> Workspace {
         let room = self.memory.room_of_thread();
-        let (on_error, hasher) = (self.spec.on_error, KeyHasher::new(self.spec.id));
+        let (on_error, hasher) = (self.spec.on_error, KeyHasher::new(self.spec.seed));
         let scanner = self
             .schema
             .clone()

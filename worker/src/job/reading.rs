@@ -31,7 +31,10 @@ const TEXT_PER_STORED_BYTE: u64 = 1 << 17;
 const BAD_ROW_BYTES: usize = 256 << 10;
 /// A byte of the input makes at most about so many in a table.
 const GROWTH: usize = 16;
+/// That holds for so many statistics of a group. With more, steps are shorter in proportion.
+const STATISTICS_OF_GROWTH: usize = 2;
 const MIN_STEP: usize = 16 << 10;
+const SMALLEST_STEP: usize = 1 << 10;
 /// So much text is still in the core's cache when its checksum is taken, right after its scan.
 const CHECKSUM_STEP: usize = 256 << 10;
 
@@ -248,6 +251,8 @@ impl Reading<'_> {
         self.go_on(&window)?;
         // Steps are short enough that the scanner cannot far outgrow its room in one.
         let step = (self.job.memory.room_of_thread() / GROWTH).max(MIN_STEP);
+        let statistics = self.plan.map_or(0, |plan| plan.arguments.len());
+        let step = (step / statistics.div_ceil(STATISTICS_OF_GROWTH).max(1)).max(SMALLEST_STEP);
         let step = if self.job.spec.reports_passages { step.min(CHECKSUM_STEP) } else { step };
         let (mut taken, mut length) = (0, step);
         loop {
@@ -297,6 +302,8 @@ impl Reading<'_> {
                 .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
                 .map_err(|Stop| if scanner.has_enough() { Halt::Enough } else { Halt::BadRow })?;
         let (group_bytes, bad_row_bytes) = scanner.bytes();
+        // A step is long only if one record is, and the groups then grow by what they keep of it.
+        job.memory.check_value(taken.min(group_bytes.saturating_sub(bytes_before)))?;
         job.memory.charge(self.peak, group_bytes);
         if group_bytes > job.memory.room_of_thread() {
             let (partials, staged) = scanner.drain();

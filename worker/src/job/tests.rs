@@ -26,6 +26,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
         reports_passages: false,
         leaves_open_records: false,
         id: 1,
+        seed: 1,
         task,
         on_error: case.on_error,
         tuning,

@@ -30,9 +30,9 @@ pub struct Joined {
     /// How many are left.
     pub groups: usize,
     /// How many groups fewer there are, for other reasons than case.
-    respelled: usize,
+    pub respelled: usize,
     /// All keys, while there are few.
-    few: Vec<Vec<u8>>,
+    pub few: Vec<Vec<u8>>,
 }
 
 impl Rules {
@@ -133,5 +133,6 @@ impl Joined {
         self.groups += other.groups;
         self.respelled += other.respelled;
         self.few.extend(other.few);
+        self.few.retain(|_| self.groups <= GROUPS_TO_COMPARE);
     }
 }
