@@ -297,6 +297,7 @@ impl Reading<'_> {
             self.bytes.start.wrapping_mul(scale).wrapping_add(self.taken),
         );
         let place = Place { file: self.segment.file, offset };
+        let bytes_before = scanner.bytes().0;
         let taken =
             scanner
                 .scan(plan, layout, brc_engine::Window { data: bytes, place, at_end })
