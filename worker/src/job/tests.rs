@@ -38,7 +38,7 @@ fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> Rang
     let sources = Sources { access, s3: brc_source::s3::Client::new(1, || {}) };
     let memory = if threads.is_multiple_of(2) { 1 } else { u64::MAX };
     let budget = MemoryBudget::new(Allowance { memory, folder: Some(folder.path().into()) });
-    let job = Arc::new(ActiveJob::new(job, pool, sources.into(), budget.into()).unwrap());
+    let job = Arc::new(ActiveJob::new(job, &pool, sources.into(), budget.into()).unwrap());
 
     let (done, result) = std::sync::mpsc::channel();
     job.start(Attempt::new(0, vec![segment]).into(), move |result| done.send(result.ok()).unwrap());
