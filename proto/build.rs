@@ -12,5 +12,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         PathBuf::from(std::env::var("OUT_DIR")?).join("descriptors.bin"),
         descriptors.encode_to_vec(),
     )?;
-    Ok(tonic_prost_build::configure().bytes(".brc.v1.Segment.block").compile_fds(descriptors)?)
+    // These two are also parts of inquiries.
+    let serde = "#[derive(serde::Serialize, serde::Deserialize)]";
+    Ok(tonic_prost_build::configure()
+        .bytes(".brc.v1.Segment.block")
+        .message_attribute(".brc.v1.Identity", serde)
+        .message_attribute(".brc.v1.Prefix", serde)
+        .compile_fds(descriptors)?)
 }

@@ -6,12 +6,15 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use brc_coordinator::GUEST_MEMORY_LIMIT;
+use brc_coordinator::cluster::{self, LOCAL_WORKER_COMMAND, LocalWorker, SSH_WORKER_COMMAND};
 use brc_source::Location;
+use brc_source::Root;
 use brc_source::host::memory;
 use brc_source::host::topology::{self, Cpu};
 use brc_source::spill::Allowance;
 use brc_source::sys::SharedMemory;
-use brc_worker::{Access, Audience, Root, Worker};
+use brc_worker::{Access, Audience, Worker};
 use clap::Parser;
 use clap::builder::FalseyValueParser;
 use tracing::Level;
@@ -41,6 +44,9 @@ struct Args {
     /// Read objects beneath these s3://bucket/prefix locations, with this process's AWS_* settings
     #[arg(long, env = "BRC_ALLOW_S3", value_name = "PREFIXES", value_delimiter = ',')]
     allow_s3: Vec<Location>,
+    /// What --each-host calls this host [default: its name in the hosts file, or its address]
+    #[arg(long, env = "BRC_HOST_NAME", value_name = "NAME", value_parser = host_name)]
+    host_name: Option<String>,
     /// Keep to this NUMA node's CPUs and memory [default: every permitted CPU]
     #[arg(long, env = "BRC_NUMA_NODE", value_name = "N", help_heading = "Resources")]
     numa_node: Option<u32>,
@@ -91,6 +97,24 @@ struct LocalArgs {
     log_format: LogFormat,
 }
 
+/// What `start.sh` passes to a worker that it starts.
+#[derive(Parser)]
+struct SshArgs {
+    /// Only say which release this is.
+    #[arg(long)]
+    release: bool,
+    #[arg(long, default_value = "")]
+    token: String,
+    /// Counts this host's NUMA nodes from 0.
+    #[arg(long, default_value = "0")]
+    node: usize,
+    /// This host has other work, which comes first.
+    #[arg(long)]
+    guest: bool,
+    #[command(flatten)]
+    temp_dir: TempDir,
+}
+
 #[derive(Debug, thiserror::Error)]
 enum Error {
     #[error("{0}")]
@@ -101,7 +125,8 @@ enum Error {
 
 /// Runs `brc-worker`.
 pub fn main() -> ExitCode {
-    exit_code(listen(crate::console::parse_arguments()))
+    serve_if_started_by_coordinator()
+        .unwrap_or_else(|| exit_code(listen(crate::console::parse_arguments())))
 }
 
 /// What `brc-worker` accepts, for completions and man pages.
@@ -109,9 +134,14 @@ pub fn command_line() -> clap::Command {
     <Args as clap::CommandFactory>::command()
 }
 
-/// Runs a worker for the coordinator that started this process. The first argument is its subcommand.
-pub fn local_main() -> ExitCode {
-    exit_code(serve_parent(LocalArgs::parse_from(std::env::args_os().skip(1))))
+/// Runs a worker for the coordinator that started this process, if the first argument is such a subcommand.
+pub fn serve_if_started_by_coordinator() -> Option<ExitCode> {
+    let arguments = || std::env::args_os().skip(1);
+    Some(exit_code(match arguments().next()?.to_str()? {
+        LOCAL_WORKER_COMMAND => serve_parent(LocalArgs::parse_from(arguments())),
+        SSH_WORKER_COMMAND => serve_over_ssh(SshArgs::parse_from(arguments())),
+        _ => return None,
+    }))
 }
 
 fn exit_code(ended: Result<(), Error>) -> ExitCode {
@@ -150,14 +180,20 @@ fn listen(args: Args) -> Result<(), Error> {
     let (root, prefixes) = (args.root.as_deref().map(open).transpose()?, args.allow_s3);
     let folder = root.as_ref().map(|root| root.path().shown());
     let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
-    let allowance = Allowance { memory: memory_limit, folder: args.temp_dir.folder() };
+    let temp_dir = args.temp_dir.folder().map(std::path::absolute).transpose()?;
+    let allowance = Allowance { memory: memory_limit, folder: temp_dir };
+    // The relative paths of --each-host start here, so it has to be a folder that may be read.
+    if let Some(root) = root.as_ref().filter(|root| root.admit(".".as_ref()).is_err()) {
+        std::env::set_current_dir(root.path())?;
+    }
     if let Some(folder) = allowance.folder_in_memory() {
         tracing::warn!(
             "{} is in memory, so spilling there frees none; give --temp-dir a folder on a disk",
             folder.shown()
         );
     }
-    let worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, allowance)?;
+    let mut worker = Worker::start(&cpus, threads, Access::Confined { root, prefixes }, allowance)?;
+    worker.host_name = args.host_name;
 
     let info = worker.info();
     let (cpus, root) = (topology::format_list(&info.cpus), folder.map(tracing::field::display));
@@ -184,12 +220,50 @@ fn serve_parent(args: LocalArgs) -> Result<(), Error> {
     run(brc_worker::serve_standard_input(worker.into()))
 }
 
+fn serve_over_ssh(args: SshArgs) -> Result<(), Error> {
+    const LOWEST_PRIORITY: i32 = 19;
+    if args.release {
+        return Ok(writeln!(io::stdout(), "{}", cluster::release())?);
+    }
+    logging::init(LogFormat::Text, Level::ERROR);
+    if args.guest {
+        // On Linux, this is a thread's setting, which those that it starts inherit.
+        rustix::process::setpriority_process(None, LOWEST_PRIORITY).map_err(io::Error::from)?;
+    }
+    let workers = LocalWorker::plan(None, None);
+    let own =
+        workers.get(args.node).ok_or(Error::Usage("this host has no such NUMA node".into()))?;
+    let allowance = Allowance {
+        memory: memory::default_limit() / workers.len() as u64,
+        folder: args.temp_dir.folder(),
+    };
+    brc_source::sys::fit_allocator_to(if args.guest {
+        GUEST_MEMORY_LIMIT
+    } else {
+        allowance.memory
+    });
+    let worker = Worker::start(
+        &own.cpus,
+        own.threads,
+        Access::Local { shared: Default::default() },
+        allowance,
+    )?;
+    write!(io::stdout(), "{}", cluster::greeting(&args.token, workers.len()))?;
+    run(brc_worker::serve_standard_streams(worker.into()))
+}
+
 fn run(serve: impl Future<Output = io::Result<()>>) -> Result<(), Error> {
     crate::cleanup::survive_full_files()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(serve);
     runtime.shutdown_background();
     Ok(served?)
+}
+
+fn host_name(text: &str) -> Result<String, &'static str> {
+    cluster::is_name(text)
+        .then(|| text.into())
+        .ok_or("expected letters, digits, dots, dashes and underscores")
 }
 
 fn cpus_of_node(node: Option<u32>) -> Result<Vec<Cpu>, Error> {

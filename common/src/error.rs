@@ -133,6 +133,8 @@ pub enum Problem {
         absent: Vec<Absence>,
         suspect: Option<Suspect>,
     },
+    /// With `--each-host`, nobody else can read their files.
+    HostsMissing(Vec<Absence>),
     /// A range has used up its attempts.
     Deadly(Suspect),
     Unproved(Shortfall),
@@ -171,6 +173,19 @@ pub enum Reason {
     OtherUser,
     StillDialling,
     ToldToStop,
+    /// It lets us in over ssh, but has no worker and cannot take ours.
+    CannotRunWorker(Obstacle),
+}
+
+/// Why a copy of this program does not run on another host.
+#[derive(Clone, Debug)]
+pub enum Obstacle {
+    /// Each as `uname -sm` gives it.
+    OtherSystem { theirs: String, ours: String },
+    /// It cannot be written to this folder.
+    NoCache(String),
+    /// What the host said when it was started.
+    FailsToStart(String),
 }
 
 impl From<String> for Reason {
@@ -261,7 +276,7 @@ impl Error {
             | FilesDisagree { .. } => 2,
             Saved(misfit) if misfit.is_bad_usage() => 2,
             Saved(_) => 3,
-            NoWorkers { .. } | Deadly(_) | Unproved(_) => 4,
+            NoWorkers { .. } | HostsMissing(_) | Deadly(_) | Unproved(_) => 4,
         }
     }
 

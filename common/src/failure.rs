@@ -27,6 +27,8 @@ pub enum Cause {
     System(String),
     NotRegularFile,
     NoFiles,
+    /// With `--each-host`, an argument stands for no file on any of them.
+    OnNoHost,
     LinkLoop,
     /// No file has the name, and it is no glob either, for this reason.
     BadGlob(String),
@@ -130,6 +132,7 @@ impl Cause {
             System(_)
             | NotRegularFile
             | NoFiles
+            | OnNoHost
             | LinkLoop
             | BadGlob(_)
             | Changed

@@ -92,6 +92,8 @@ pub struct WorkerInfo {
     pub instance: u64,
     /// The same for all workers on one running kernel.
     pub host: String,
+    /// What it was told to call its host.
+    pub host_name: Option<String>,
     pub pid: u32,
     /// `None` if its CPUs span nodes.
     pub numa_node: Option<u32>,

@@ -10,6 +10,7 @@ mod files;
 mod foreign;
 pub mod grammar;
 mod hints;
+pub mod hosted;
 mod job;
 mod layout;
 mod note;
@@ -28,7 +29,7 @@ pub mod time;
 
 pub use doubt::{Doubt, RowDoubt};
 pub use error::{
-    Absence, Disagreement, Error, Holding, Problem, Reason, Result, Shortfall, Suspect,
+    Absence, Disagreement, Error, Holding, Obstacle, Problem, Reason, Result, Shortfall, Suspect,
 };
 pub use failure::{Cause, Failure, FailureKind, Trouble};
 pub use fault::{BadCell, Fault, FaultyRow, Flaw, Syntax};

@@ -62,7 +62,9 @@ pub enum Guess {
 }
 
 /// Why a file is not read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Omission {
     /// Its name starts with a dot, or it is not a regular file.
     Hidden,
@@ -77,6 +79,10 @@ pub enum Note {
     Guess(Files, Guess),
     /// An argument stands for them, but they are not read.
     PassedOver(Files, Omission),
+    /// No argument stands for a file on these hosts.
+    HostsWithoutFiles(Vec<String>),
+    /// It is missing, and the run was allowed to go on without it.
+    HostLeftOut(Absence),
     /// So many files were not read, as their paths fail a filter.
     RuledOut(u64),
     UnfinishedLine(Files),
@@ -157,6 +163,13 @@ pub enum Note {
         /// The number that its system gave for the error.
         errno: i32,
     },
+}
+
+impl Note {
+    /// Whether it tells what a result lacks. That says nothing of a later stage, which is made from that result.
+    pub fn is_of_result(&self) -> bool {
+        matches!(self, Self::Missing(_) | Self::NothingPassed(_))
+    }
 }
 
 impl Guess {

@@ -3,7 +3,7 @@
 use crate::checksum;
 
 /// The unpacked text of some consecutive records of one file.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Passage {
     pub bytes: u64,
     pub lines: u64,

@@ -23,7 +23,8 @@ pub use input::{Input, Options, Pipes, Saving};
 pub use merge::{BadRowPolicy, Rejects};
 pub use observer::Observer;
 pub use run::{
-    Checkpoints, Gathered, Merging, Outcome, Product, Resuming, Run, Stages, open_steadily,
+    Checkpoints, GUEST_MEMORY_LIMIT, Gathered, Merging, Outcome, Product, Resuming, Run, Stages,
+    open_steadily,
 };
 pub use saved::{FinishedRows, Held, SavedState};
 pub use scheduler::Settings;

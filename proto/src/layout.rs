@@ -53,6 +53,15 @@ impl From<&Layout> for v1::Layout {
     }
 }
 
+impl TryFrom<v1::Layout> for Layout {
+    type Error = Invalid;
+
+    fn try_from(layout: v1::Layout) -> Result<Self, Invalid> {
+        let places = layout.places.iter().map(Into::into).collect();
+        layout.with_places(places)
+    }
+}
+
 impl v1::Layout {
     /// The layout, with columns that were read as its protocol has them.
     pub(crate) fn with_places(self, places: Vec<Column>) -> Result<Layout, Invalid> {

@@ -60,8 +60,7 @@ fn decode_layout(layout: v1::Layout, plan: &Plan) -> Result<Layout, Invalid> {
     if !plan.melts && layout.places.len() != plan.columns.len() {
         return Err(UNSUITED.into());
     }
-    let places = layout.places.iter().map(Into::into).collect();
-    layout.with_places(places)
+    layout.try_into()
 }
 
 impl From<&Segment> for v1::Segment {

@@ -13,13 +13,13 @@ const MAX_SAMPLES: u64 = 16;
 const BYTES_PER_SAMPLE: u64 = 1 << 20;
 
 /// Shows a worker that it has opened the coordinator's file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Fingerprint {
     pub size: u64,
     pub hash: FileHash,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum FileHash {
     /// Of evenly spread blocks. It holds on any host, and while the file grows.
     Samples(u64),
@@ -28,7 +28,7 @@ pub enum FileHash {
 }
 
 /// Changes whenever a file is written to, on one host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Stamp {
     pub size: u64,
     identity: (u64, u64),
@@ -59,6 +59,11 @@ impl Stamp {
     #[cfg(not(target_os = "linux"))]
     pub fn look_up(_path: &Path) -> Option<Self> {
         None
+    }
+
+    /// When it was last written to, in seconds since 1970.
+    pub fn modified(&self) -> i64 {
+        self.times[0]
     }
 
     pub fn is_same_file(&self, other: &Self) -> bool {

@@ -7,6 +7,7 @@ pub mod growth;
 pub mod host;
 pub mod listing;
 pub mod pipe;
+mod root;
 pub mod s3;
 mod segment;
 pub mod spill;
@@ -14,4 +15,5 @@ pub mod spill;
 pub mod sys;
 pub mod windows;
 
+pub use root::{Root, open_input};
 pub use segment::{Block, Container, Location, Object, Packed, Segment, Source};

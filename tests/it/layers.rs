@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-const LIBRARIES: [&str; 5] = ["common", "source", "engine", "coordinator", "sql"];
+const LIBRARIES: [&str; 6] = ["common", "source", "engine", "inquiry", "coordinator", "sql"];
 
 fn root(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(name)

@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use brc_common::Cause;
 use brc_source::{Location, Object};
 use bytes::Bytes;
 
-use crate::root::Root;
+use brc_source::Root;
 
 pub enum Access {
     /// Whatever the user who started it can, and the blocks in the memory that its coordinator shares.
@@ -19,16 +18,16 @@ pub enum Access {
 }
 
 impl Access {
-    pub fn open(&self, path: &Path) -> io::Result<File> {
+    /// The folder that files must lie beneath, if there is one.
+    pub fn root(&self) -> Result<Option<&Root>, Cause> {
         match self {
-            // A FIFO that was swapped in must not block.
-            Self::Local { .. } => File::options()
-                .read(true)
-                .custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY)
-                .open(path),
-            Self::Confined { root: Some(root), .. } => root.open(path),
-            Self::Confined { root: None, .. } => Err(Cause::NoRoot.into()),
+            Self::Local { .. } => Ok(None),
+            Self::Confined { root, .. } => root.as_ref().map(Some).ok_or(Cause::NoRoot),
         }
+    }
+
+    pub fn open(&self, path: &Path) -> io::Result<File> {
+        brc_source::open_input(self.root()?, path)
     }
 
     /// To be asked before any request for an object is made.

@@ -10,7 +10,6 @@ mod job;
 mod metrics;
 mod monitor;
 mod pool;
-mod root;
 mod server;
 mod service;
 mod session;
@@ -18,7 +17,6 @@ mod users;
 mod worker;
 
 pub use access::Access;
-pub use root::Root;
-pub use server::{listen, serve_standard_input};
+pub use server::{listen, serve_standard_input, serve_standard_streams};
 pub use users::Audience;
 pub use worker::Worker;

@@ -1,6 +1,7 @@
-//! Serves a worker on a TCP port, or on the socket that its coordinator passed to it.
+//! Serves a worker on a TCP port, on the socket that its coordinator passed to it, or over ssh.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::net::SocketAddr;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
@@ -148,6 +149,38 @@ pub async fn serve_standard_input(worker: Arc<Worker>) -> io::Result<()> {
     let serving = builder().add_service(Service::server(worker));
     tokio::spawn(serving.serve_with_incoming(connection.chain(tokio_stream::pending())));
     tokio::task::spawn_blocking(wait_for_hang_up).await?
+}
+
+/// Serves the one connection that ssh carries on standard input and output, until that ends or falls silent.
+pub async fn serve_standard_streams(worker: Arc<Worker>) -> io::Result<()> {
+    // These may be pipes or sockets, and others may share them. So they stay blocking, on threads of their own.
+    let [mut input, mut output] =
+        [io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?]
+            .map(File::from);
+    let (mut inward, served) = UnixStream::pair()?;
+    let mut outward = inward.try_clone()?;
+    served.set_nonblocking(true)?;
+    let connection =
+        tokio_stream::once(tokio::net::UnixStream::from_std(served)?).map(io::Result::Ok);
+    let serving = with_keepalive(builder()).add_service(Service::server(worker));
+    tokio::spawn(serving.serve_with_incoming(connection.chain(tokio_stream::pending())));
+    tokio::select! {
+        _ = tokio::task::spawn_blocking(move || pass_on(&mut input, &mut inward)) => Ok(()),
+        _ = tokio::task::spawn_blocking(move || pass_on(&mut outward, &mut output)) => Ok(()),
+    }
+}
+
+/// Unlike `io::copy`, it never splices, which would hold a pipe's lock while it waits for the next bytes.
+fn pass_on(from: &mut impl Read, to: &mut impl Write) -> io::Result<()> {
+    let mut buffer = vec![0; 256 << 10];
+    loop {
+        match from.read(&mut buffer) {
+            Ok(0) => return Ok(()),
+            Ok(length) => to.write_all(&buffer[..length])?,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
 }
 
 fn wait_for_hang_up() -> io::Result<()> {

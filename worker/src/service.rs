@@ -62,6 +62,23 @@ impl WorkerService for Service {
         Ok(Response::new(ReceiverStream::new(stream)))
     }
 
+    async fn inquire(
+        &self,
+        request: Request<v1::InquireRequest>,
+    ) -> Result<Response<v1::InquireResponse>, Status> {
+        permit(&request)?;
+        let (worker, hold) = (self.0.clone(), Use::of(request.extensions()).map(Use::hold));
+        let slot = worker.inquiry_slots.clone().acquire_owned().await;
+        let answered = tokio::task::spawn_blocking(move || {
+            let _held = (slot, hold);
+            let no_root = |_| Status::failed_precondition("it has no --root, so it reads no files");
+            let root = worker.sources.access.root().map_err(no_root)?;
+            let disk = brc_inquiry::Disk { root, s3: &worker.sources.s3, windows: &worker.windows };
+            Ok(Response::new(brc_inquiry::serve(disk, request.get_ref())?))
+        });
+        answered.await.map_err(|error| Status::internal(error.to_string()))?
+    }
+
     async fn measure_bandwidth(
         &self,
         request: Request<v1::MeasureBandwidthRequest>,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use brc_common::WorkerInfo;
 use brc_engine::Kernel;
+use brc_source::decode::Windows;
 use brc_source::host::topology::{self, Cpu};
 use brc_source::spill::Allowance;
 use brc_source::{s3, sys};
@@ -27,6 +28,10 @@ pub struct Worker {
     /// Becomes true when the worker is told to stop.
     pub(crate) leaving: watch::Sender<bool>,
     instance: u64,
+    /// What `--each-host` calls this host.
+    pub host_name: Option<String>,
+    pub(crate) inquiry_slots: Arc<Semaphore>,
+    pub(crate) windows: Arc<Windows>,
     pub(crate) job_slots: Arc<Semaphore>,
     pub(crate) measuring: Arc<Semaphore>,
 }
@@ -50,6 +55,9 @@ impl Worker {
         Ok(Self {
             pool,
             sources: Arc::new(Sources { access, s3 }),
+            host_name: None,
+            inquiry_slots: Arc::new(Semaphore::new(threads.max(4))),
+            windows: Windows::new(allowance.memory),
             memory: Arc::new(MemoryBudget::new(allowance)),
             metrics: Metrics::default(),
             leaving: watch::Sender::new(false),
@@ -76,6 +84,7 @@ impl Worker {
             version: env!("CARGO_PKG_VERSION").into(),
             instance: self.instance,
             host: boot_id.trim().into(),
+            host_name: self.host_name.clone(),
             pid: std::process::id(),
             numa_node: topology::common_node(&cpus),
             cpus: cpus.iter().map(|cpu| cpu.id).collect(),

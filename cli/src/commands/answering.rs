@@ -146,7 +146,7 @@ impl<'a> Answering<'a> {
     pub fn finish_stages(
         self,
         bad_rows: &BadRowFlags,
-        format: Format,
+        (format, may_stream): (Format, bool),
         plan: impl FnOnce(&mut Stages) -> Result<(Stage, Report)>,
     ) -> Result<()> {
         // The inputs are held against the outputs as each is opened.
@@ -161,7 +161,7 @@ impl<'a> Answering<'a> {
             Stages::new(args.execution.run(self.job_id, &self.placement), bad_rows, &args.optional);
         let (stage, mut report) = plan(&mut stages)?;
         args.check_room_for(format, stage.plan.outputs.len())?;
-        let table = if format.can_stream() && Stages::can_stream(&stage) {
+        let table = if may_stream && format.can_stream() && Stages::can_stream(&stage) {
             let mut written = Ok(());
             stages.stream(stage, |part| {
                 written = output::write(&mut result, &report, part);
@@ -217,7 +217,8 @@ impl<'a> Answering<'a> {
         let mut write_stats =
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
         if let Some((report, result)) = report.zip(result.as_mut()) {
-            let Outcome { answer, stats, notes } = gathered.answer(&Watcher)?;
+            let Outcome { answer, stats, mut notes } = gathered.answer(&Watcher)?;
+            notes.retain(|note| label.later_stages.is_empty() || !note.is_of_result());
             console::tell(notes);
             if report.rounds_unasked() && answer.has_finer_values() {
                 console::note(

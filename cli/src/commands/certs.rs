@@ -15,7 +15,7 @@ use rcgen::{
 use crate::console;
 use crate::error::{Error, Result};
 use crate::messages::Shown;
-use brc_coordinator::cluster::Host;
+use brc_coordinator::cluster::Listener;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
@@ -114,7 +114,7 @@ fn parse_name(text: &str) -> Result<String, &'static str> {
             "TLS never matches a wildcard with fewer than two names after it; write *.example.org, or list the hosts",
         );
     }
-    Host::parse(rest)
+    Listener::parse(rest)
         .filter(|host| !host.tls_name().split('.').any(str::is_empty))
         .map(|host| format!("{wildcard}{}", host.tls_name()))
         .ok_or("expected a DNS name or an IP address")

@@ -21,10 +21,16 @@ pub struct CountArgs {
     #[command(flatten)]
     execution: ExecutionArgs,
     #[command(flatten)]
+    hosts: crate::flags::EachHostFlags,
+    #[command(flatten)]
     stats: StatsArgs,
 }
 
 pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
+    args.hosts.around(&args.execution, || answer(args, job_id))
+}
+
+fn answer(args: &CountArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
     let mut input = Input::open(&args.files, args.execution.input_options(Saving::None), &Watcher)?;

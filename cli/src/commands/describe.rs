@@ -21,9 +21,15 @@ pub struct DescribeArgs {
     reading: ReadingArgs,
     #[command(flatten)]
     answering: AnsweringArgs,
+    #[command(flatten)]
+    hosts: crate::flags::EachHostFlags,
 }
 
 pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
+    args.hosts.around(&args.answering.execution, || answer(args, job_id))
+}
+
+fn answer(args: &DescribeArgs, job_id: u64) -> Result<()> {
     let (answering, output) = (Answering::start(&args.answering, job_id)?, &args.answering.output);
     let (format, label) = (output.format_of_table()?, args.reading.label(String::new()));
     let report = output.report_of(format, &Column::of_description(), label.guards_formulas)?;

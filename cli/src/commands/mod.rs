@@ -17,7 +17,6 @@ mod status;
 use std::process::ExitCode;
 
 use crate::logging::LogFormat;
-use brc_coordinator::cluster::LOCAL_WORKER_COMMAND;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
@@ -90,8 +89,8 @@ enum Command {
 
 /// Runs `brc-coord`, which also serves as its own local worker.
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|command| command == LOCAL_WORKER_COMMAND) {
-        return worker::local_main();
+    if let Some(ended) = worker::serve_if_started_by_coordinator() {
+        return ended;
     }
     let cli: Cli = console::parse_arguments();
     console::init(cli.quiet, cli.log_format);

@@ -22,6 +22,10 @@ pub struct RunArgs {
 }
 
 pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
+    args.scanning.hosts.around(&args.scanning.answering.execution, || answer(args, job_id))
+}
+
+fn answer(args: &RunArgs, job_id: u64) -> Result<()> {
     let scanning = Scanning::start(&args.scanning, &args.question.reading, job_id)?;
     let output = &args.scanning.answering.output;
     let format = output.format(args.question.is_default())?;

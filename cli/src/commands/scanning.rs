@@ -18,7 +18,7 @@ use brc_sql::Planned;
 use super::answering::{Answering, AnsweringArgs, Ending};
 use crate::console::{Watcher, tell};
 use crate::error::{Error, Result};
-use crate::flags::{ReadingArgs, SavingFlags};
+use crate::flags::{EachHostFlags, ReadingArgs, SavingFlags};
 use crate::messages::Shown;
 use crate::output::{Destination, Journal, Lock, Report, StateFile, resolve};
 
@@ -28,6 +28,8 @@ pub struct ScanningArgs {
     pub answering: AnsweringArgs,
     #[command(flatten)]
     saving: SavingFlags,
+    #[command(flatten)]
+    pub hosts: EachHostFlags,
 }
 
 pub struct Scanning<'a> {
@@ -87,10 +89,12 @@ impl<'a> Scanning<'a> {
         files: &[PathBuf],
         pipes: &Pipes,
     ) -> Result<Bound> {
+        let options = self.answering.args.execution.input_options(self.saving.saving());
         let is_seen = |state: &&PathBuf| {
             !state.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
         };
-        if let Some(state) = self.saving.state.as_ref().filter(is_seen)
+        if let Some(state) =
+            self.saving.state.as_ref().filter(is_seen).filter(|_| options.fleet.is_none())
             && let Ok(place) = resolve(state)
             && files.iter().any(|own| own.canonicalize().is_ok_and(|own| place.starts_with(own)))
         {
@@ -99,7 +103,6 @@ impl<'a> Scanning<'a> {
                 state.shown()
             )));
         }
-        let options = self.answering.args.execution.input_options(self.saving.saving());
         let question =
             &Question { optional: self.answering.args.optional.clone(), ..question.clone() };
         if self.saving.state.is_none() {
@@ -116,7 +119,7 @@ impl<'a> Scanning<'a> {
         let has_time_format = question.time_format.is_some();
         let (question, hints, files) = (question.clone(), hints.clone(), files.to_vec());
         let binder = move |earlier: &Cover| {
-            open_steadily(&files, || {
+            open_steadily(&files, options, || {
                 bind_after(earlier, &question, &hints, &files, options, &Watcher)
             })
         };

@@ -2,11 +2,12 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use brc_common::text::excerpt;
 use brc_common::{HugePages, IoMode, KernelKind, Tuning};
-use brc_coordinator::cluster::{Dialer, Host, LocalWorker, Workers};
+use brc_coordinator::cluster::{Dialer, Fleet, Host, LocalWorker, SshSettings, Workers};
 use brc_coordinator::{Options, Placement, Run, Saving, Settings};
 use brc_source::host::memory;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
@@ -22,7 +23,7 @@ use crate::units::{parse_seconds, parse_size};
 #[derive(Args)]
 #[command(next_help_heading = "Where the work runs")]
 pub struct ExecutionArgs {
-    /// Use the running workers in this file: one `host[:port]` a line
+    /// Use the workers in this file: a running one at each `host[:port]`, and new ones at each `ssh://[user@]host[:port]`
     #[arg(long, env = "BRC_WORKERS", value_name = "FILE")]
     pub workers: Option<PathBuf>,
     /// Start N workers on this host [default: one for each NUMA node]
@@ -64,6 +65,9 @@ pub struct ExecutionArgs {
     /// Give up when this many workers were lost with one range
     #[arg(long, env = "BRC_MAX_ATTEMPTS", value_name = "N", default_value = "5", value_parser = value_parser!(u32).range(1..))]
     max_attempts: u32,
+    /// With `--each-host`, once the hosts have been dialled.
+    #[arg(skip)]
+    fleet: OnceLock<&'static Fleet>,
 }
 
 #[derive(Args)]
@@ -72,9 +76,9 @@ pub struct DialingArgs {
     /// Use mutual TLS, with the folder that `certs` wrote
     #[arg(long, env = "BRC_TLS_DIR", value_name = "DIR")]
     tls_dir: Option<PathBuf>,
-    /// How long a worker may take to answer when dialled
-    #[arg(long, env = "BRC_CONNECT_TIMEOUT", value_name = "SECONDS", default_value = "5", value_parser = parse_seconds)]
-    connect_timeout: Duration,
+    /// How long a worker may take to answer when dialled [default: 5; over ssh, 30]
+    #[arg(long, env = "BRC_CONNECT_TIMEOUT", value_name = "SECONDS", value_parser = parse_seconds)]
+    connect_timeout: Option<Duration>,
     /// How long a worker may take to answer a ping
     #[arg(long, env = "BRC_KEEPALIVE_TIMEOUT", value_name = "SECONDS", default_value = "8", value_parser = parse_seconds)]
     keepalive_timeout: Duration,
@@ -126,7 +130,7 @@ pub fn read_hosts(path: &Path) -> Result<Vec<Host>> {
         Ok(hosts) if !hosts.is_empty() => return Ok(hosts),
         Ok(_) => "1: no workers; list one host[:port] on each line".into(),
         Err((number, line)) => format!(
-            "{number}: {}: expected host or host:port, with an IPv6 address in brackets",
+            "{number}: {}: expected host[:port] or ssh://[user@]host[:port], with an IPv6 address in brackets",
             excerpt(line.as_bytes())
         ),
     };
@@ -144,9 +148,10 @@ impl ExecutionArgs {
         if self.local.is_some() && !self.workers.as_ref().is_none_or(is_inherited) {
             return Err(Error::Usage("give --workers or --local, not both".into()));
         }
-        let workers = match self.hosts_file() {
-            Some(hosts) => Workers::Remote(read_hosts(hosts)?),
-            None => Workers::Local(LocalWorker::plan(
+        let workers = match (self.fleet.get(), self.hosts_file()) {
+            (Some(fleet), _) => Workers::EachHost(fleet),
+            (None, Some(hosts)) => Workers::Remote(read_hosts(hosts)?),
+            (None, None) => Workers::Local(LocalWorker::plan(
                 self.local.map(usize::from),
                 self.threads.map(usize::from),
             )),
@@ -156,10 +161,23 @@ impl ExecutionArgs {
         let settings = Settings { range_size, stall_timeout, wait, max_attempts };
         Ok(Placement {
             workers,
-            dialer: self.dialing.dialer()?,
+            dialer: self
+                .fleet
+                .get()
+                .map_or_else(|| self.dialing.dialer(), |fleet| Ok(fleet.dialer.clone()))?,
             settings,
             temp_dir: self.temp_dir.folder(),
         })
+    }
+
+    /// Dials every host, keeps them in `place`, and has all later runs read their files.
+    pub(super) fn assemble(&self, place: &'static OnceLock<Fleet>) -> Result<&'static Fleet> {
+        let hosts = self.hosts_file().map(read_hosts).transpose()?.unwrap_or_default();
+        let mut dialer = self.dialing.dialer()?;
+        dialer.ssh.is_guest = true;
+        Ok(self
+            .fleet
+            .get_or_init(|| place.get_or_init(|| Fleet::assemble(&hosts, dialer, self.wait))))
     }
 
     pub fn run<'a>(&self, id: u64, placement: &'a Placement) -> Run<'a> {
@@ -172,6 +190,7 @@ impl ExecutionArgs {
     pub fn input_options(&self, saving: Saving) -> Options {
         Options {
             saving,
+            fleet: self.fleet.get().copied(),
             allow_growth: self.allow_growth,
             has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,
@@ -197,7 +216,15 @@ impl DialingArgs {
         Ok(Dialer {
             tls,
             local_arguments: vec![format!("--log-format={log_format}")],
-            connect_timeout: self.connect_timeout,
+            connect_timeout: self.connect_timeout.unwrap_or(Duration::from_secs(5)),
+            ssh: SshSettings {
+                command: std::env::var_os("BRC_SSH")
+                    .filter(|own| !own.is_empty())
+                    .unwrap_or("ssh".into()),
+                // A login may pass through other hosts, or wait for its user to touch a key.
+                patience: self.connect_timeout.unwrap_or(Duration::from_secs(30)),
+                is_guest: false,
+            },
             keepalive_timeout: self.keepalive_timeout,
         })
     }

@@ -1,6 +1,7 @@
 //! The flags that several commands share. Each group turns into a library's settings once.
 
 mod bad_rows;
+mod each_host;
 mod execution;
 mod input;
 mod order;
@@ -11,6 +12,7 @@ mod saving;
 mod temp_dir;
 
 pub use bad_rows::BadRowFlags;
+pub use each_host::EachHostFlags;
 pub use execution::{DialingArgs, ExecutionArgs, new_job_id, read_hosts};
 pub use order::OrderFlags;
 pub use output::OutputFlags;

@@ -20,7 +20,7 @@ pub struct SavingFlags {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["state", "output"])]
     pub save: Option<PathBuf>,
     /// With --save: do only part I of N of the input, from 0
-    #[arg(long, value_name = "I/N", requires = "save", conflicts_with_all = ["state", "allow_growth"])]
+    #[arg(long, value_name = "I/N", requires = "save", conflicts_with_all = ["state", "allow_growth", "each_host"])]
     pub shard: Option<Shard>,
     /// Read only what this state does not cover, print the whole result, and replace or create the state
     #[arg(long, value_name = "FILE")]

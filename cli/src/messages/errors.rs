@@ -5,7 +5,8 @@ use std::time::Duration;
 use brc_common::question::Miss;
 use brc_common::text::{excerpt, plural};
 use brc_common::{
-    Absence, Disagreement, Error, Fault, Flaw, Layout, Problem, Reason, Shortfall, Suspect,
+    Absence, Disagreement, Error, Fault, Flaw, Layout, Obstacle, Problem, Reason, Shortfall,
+    Suspect,
 };
 
 use super::failures::{self, foreign};
@@ -158,6 +159,11 @@ Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar
                     .map(|suspect| format!("\n{}", accusation(suspect)))
                     .unwrap_or_default()
         }
+        Problem::HostsMissing(lost) => format!(
+            "the answer would lack the rows of {}; --allow-missing-hosts goes on with the others, if there are any{}",
+            plural(lost.len() as u64, "missing host"),
+            lost.iter().map(|host| format!("\n  {}", absence(host))).collect::<String>()
+        ),
         Problem::Deadly(suspect) => {
             format!("{} (--max-attempts); see the workers' logs", accusation(suspect))
         }
@@ -270,6 +276,23 @@ pub fn absence(Absence { name, reason }: &Absence) -> String {
         Reason::OtherUser => format!(
             "{name}: without TLS it serves only its own user and root; run as that user, or give both sides --tls-dir (see `brc-coord certs`)"
         ),
+        Reason::CannotRunWorker(obstacle) => {
+            let why = match obstacle {
+                Obstacle::OtherSystem { theirs, ours } => {
+                    format!("it is {theirs}, and this program is for {ours}")
+                }
+                Obstacle::NoCache(folder) => {
+                    format!("a copy of this program cannot be written to {folder}")
+                }
+                Obstacle::FailsToStart(said) => {
+                    format!("a copy of this program does not start there: {said}")
+                }
+            };
+            format!(
+                "{name}: {why}; put the brc-worker of version {} for that host on its PATH",
+                env!("CARGO_PKG_VERSION")
+            )
+        }
         Reason::StillDialling => format!("{name}: no answer"),
         Reason::ToldToStop => format!("{name}: it was told to stop"),
     }

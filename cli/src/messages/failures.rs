@@ -22,6 +22,9 @@ fn cause(why: &Cause) -> String {
         Cause::DoubtfulTotal { row, lines } => super::doubts::total(row, *lines),
         Cause::NotRegularFile => "not a regular file".into(),
         Cause::NoFiles => "no files were found there".into(),
+        Cause::OnNoHost => {
+            "no host has such a file; put a glob in quotes, so that each host expands it".into()
+        }
         Cause::LinkLoop => "a loop of links".into(),
         Cause::BadGlob(reason) => format!("there is no such file, and it is not a glob: {reason}"),
         Cause::StoredTwice(other) => format!(

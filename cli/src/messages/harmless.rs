@@ -28,7 +28,7 @@ pub trait Shown {
 impl Shown for Path {
     fn shown(&self) -> String {
         let mut shown = String::new();
-        for chunk in self.as_os_str().as_bytes().utf8_chunks() {
+        for chunk in brc_common::hosted::spelled(self).as_bytes().utf8_chunks() {
             shown += &escaped(chunk.valid());
             _ = write!(shown, "{}", chunk.invalid().escape_ascii());
         }

@@ -27,6 +27,8 @@ pub fn note(note: &Note) -> Message {
             };
             Warning(format!("{}: passed over, as {why}", files(names)))
         }
+        Note::HostsWithoutFiles(hosts) => Warning(format!("no file matches on {}", listed(hosts.iter().cloned()))),
+        Note::HostLeftOut(host) => Warning(format!("going on without the host {}", absence(host))),
         Note::RuledOut(count) => {
             Plain(format!("passed over {} whose path fails a filter", plural(*count, "file")))
         }
@@ -126,7 +128,7 @@ pub fn note(note: &Note) -> Message {
         }
         Note::Unreachable(worker) => Warning(format!("cannot reach worker {}", absence(worker))),
         Note::Lost(worker) => {
-            Warning(format!("lost worker {}; its ranges go to others", absence(worker)))
+            Warning(format!("lost worker {}; its ranges are scanned again", absence(worker)))
         }
         Note::Rejoined(worker) => Plain(format!("worker {worker} has joined")),
         Note::NeverAnswered(worker) => Warning(format!("worker {worker} never answered")),

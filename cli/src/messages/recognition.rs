@@ -120,7 +120,7 @@ fn name(path: &Path) -> String {
 pub fn this_command_with(more: Vec<OsString>) -> String {
     let mut words: Vec<_> = std::env::args_os().collect();
     let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
-    words.splice(end..end, more);
+    words.splice(end..end, more.iter().map(|word| brc_common::hosted::spelled(word.as_ref())));
     words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")
 }
 

@@ -12,7 +12,7 @@ pub use bucket::Bucket;
 pub use columns::{Columns, Key, Miss};
 pub use condition::{Condition, Filter};
 pub use found::{Found, Survey};
-pub use outside::path_columns;
+pub use outside::{folder_columns, path_columns};
 pub use selection::Selection;
 pub use wanted::Wanted;
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use brc_common::grammar::Grammar;
-use brc_common::question::{Found, Question, Survey, path_columns};
+use brc_common::question::{Found, Question, Survey, folder_columns};
 use brc_common::time::TimeFormat;
 use brc_common::{Failure, Hints, Need, Note, Result};
 use brc_engine::format::sniff::{Head, Sniffer};
@@ -132,8 +132,8 @@ pub fn bind_stage(
         ..Survey::default()
     };
     if question.wants_all {
-        let folders = input.members().iter().take(1).flat_map(|first| path_columns(&first.name));
-        let folders = folders.map(|(name, _)| name).filter(|name| name != "filename");
+        let folders = input.members().iter().take(1).flat_map(|first| folder_columns(&first.name));
+        let folders = folders.map(|(name, _)| name);
         let mut seen = HashSet::new();
         survey.names = input
             .column_names()

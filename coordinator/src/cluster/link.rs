@@ -14,8 +14,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::Streaming;
 
+use super::dialer::{Connection, Dialer, explain};
 use super::result::RangeResult;
-use super::{Connection, Dialer, Target, explain};
+use super::target::Target;
 use crate::state::Context;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -81,11 +82,16 @@ impl<F: Fn(LinkEvent)> Link<F> {
     }
 
     async fn serve(&self) -> Result<(), Reason> {
+        let mut connection = self.dialer.dial(&self.target).await?;
+        self.call(&mut connection).await.inspect_err(|_| connection.give_up())
+    }
+
+    async fn call(&self, connection: &mut Connection) -> Result<(), Reason> {
         let (requests, outgoing) = mpsc::unbounded_channel();
         let (hang_up, hung_up) = oneshot::channel();
         let session = Session { requests, _hang_up: hang_up };
         session.send(Request::Job(self.job.as_ref().into()));
-        let (_connection, responses, first) = self.dialer.in_time(self.open(outgoing)).await?;
+        let (responses, first) = self.dialer.in_time(self.open(connection, outgoing)).await?;
         match first {
             Response::Accepted(info) => {
                 (self.report)(LinkEvent::Up(info.try_into().map_err(describe)?, session))
@@ -103,14 +109,14 @@ impl<F: Fn(LinkEvent)> Link<F> {
 
     async fn open(
         &self,
+        connection: &mut Connection,
         requests: mpsc::UnboundedReceiver<RunRequest>,
-    ) -> Result<(Connection, Streaming<RunResponse>, Response), Reason> {
-        let mut connection = self.dialer.dial(&self.target).await?;
+    ) -> Result<(Streaming<RunResponse>, Response), Reason> {
         let call = connection.client.run(UnboundedReceiverStream::new(requests)).await;
         let mut responses =
             call.map_err(|status| self.dialer.explain_refusal(&self.target, status))?.into_inner();
         let first = next(&mut responses).await?;
-        Ok((connection, responses, first))
+        Ok((responses, first))
     }
 
     async fn listen(&self, mut responses: Streaming<RunResponse>) -> Result<(), Reason> {

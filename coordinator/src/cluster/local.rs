@@ -11,8 +11,6 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use brc_source::host::topology::{self, Cpu};
-use hyper_util::rt::TokioIo;
-use tonic::transport::{Channel, Endpoint};
 
 use super::process::Process;
 
@@ -50,7 +48,10 @@ impl LocalWorker {
         shares.into_iter().enumerate().map(worker).collect()
     }
 
-    pub(super) fn start(&self, arguments: &[String]) -> io::Result<(Process, UnixStream)> {
+    pub(super) fn start(
+        &self,
+        arguments: &[String],
+    ) -> io::Result<(Process, tokio::net::UnixStream)> {
         let (ours, theirs) = UnixStream::pair()?;
         let cpus: Vec<String> = self.cpus.iter().map(|cpu| cpu.id.to_string()).collect();
 
@@ -72,19 +73,7 @@ impl LocalWorker {
             .stdout(Stdio::null())
             // Ctrl-C is for the coordinator, which would otherwise replace the workers that it killed.
             .process_group(0);
-        Ok((Process::spawn(&mut command)?, ours))
+        ours.set_nonblocking(true)?;
+        Ok((Process::spawn(&mut command)?, tokio::net::UnixStream::from_std(ours)?))
     }
-}
-
-pub(super) async fn connect(
-    endpoint: Endpoint,
-    socket: UnixStream,
-) -> Result<Channel, tonic::transport::Error> {
-    let mut socket = Some(socket);
-    let connector = tower::service_fn(move |_| {
-        let socket = socket.take().ok_or_else(|| io::Error::other("its process has ended"));
-        let ready = socket.and_then(|socket| socket.set_nonblocking(true).map(|()| socket));
-        std::future::ready(ready.and_then(tokio::net::UnixStream::from_std).map(TokioIo::new))
-    });
-    endpoint.connect_with_connector(connector).await
 }

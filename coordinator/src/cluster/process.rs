@@ -1,4 +1,4 @@
-//! The processes of local workers, none of which may outlive the coordinator.
+//! The processes of local workers and of ssh, none of which may outlive the coordinator.
 
 use std::io;
 use std::process::{Child, Command};

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 
-use brc_common::{Absence, WorkerInfo};
+use brc_common::{Absence, Reason, WorkerInfo};
 
-use super::{Dialer, Host, Target};
+use super::dialer::Dialer;
+use super::hosts::Host;
+use super::target::Target;
 
 /// A worker that answered.
 #[derive(Clone)]
@@ -16,45 +18,60 @@ pub struct Member {
 
 /// Each worker once, in the order of the hosts file.
 pub async fn roll_call(hosts: &[Host], dialer: &Dialer) -> Vec<Result<Member, Absence>> {
-    let asked = hosts.iter().map(|host| ask(dialer.clone(), host.clone()));
-    let (mut answers, mut seen) = (all_at_once(asked).await.concat(), HashSet::new());
-    answers.retain(|answer| {
+    let asked = hosts.iter().map(|host| call(dialer.clone(), host.clone()));
+    let (answers, mut seen) = (all_at_once(asked.collect()).await.concat(), HashSet::new());
+    let is_first = |answer: &Result<Member, Absence>| {
         seen.insert(
             answer
                 .as_ref()
                 .map(|member| member.info.instance)
                 .map_err(|absence| absence.name.clone()),
         )
-    });
+    };
     answers
+        .into_iter()
+        .map(|answer| answer.map_err(|(_, absence)| absence))
+        .filter(is_first)
+        .collect()
 }
 
-async fn ask(dialer: Dialer, host: Host) -> Vec<Result<Member, Absence>> {
-    let resolve = async {
-        host.resolve().await.map_err(|error| format!("cannot resolve it: {error}").into())
+/// The workers of one line. An absence has no target if the line itself has led to none.
+pub(super) async fn call(
+    dialer: Dialer,
+    host: Host,
+) -> Vec<Result<Member, (Option<Target>, Absence)>> {
+    let resolved = match host {
+        Host::Ssh(_) => dialer.resolve(&host).await,
+        Host::Listening(_) => {
+            dialer.in_time(dialer.resolve(&host)).await.map_err(|reason| match reason {
+                Reason::Given(error) => format!("cannot resolve it: {error}").into(),
+                other => other,
+            })
+        }
     };
-    let addresses = match dialer.in_time(resolve).await {
-        Ok(addresses) => addresses,
-        Err(reason) => return vec![Err(Absence { name: host.to_string(), reason })],
-    };
-    let describe = |address| {
+    let describe = |target: Target| {
         let (dialer, host) = (dialer.clone(), host.clone());
         async move {
-            let target = Target::Remote { host: host.clone(), address };
             match dialer.describe(&target).await {
                 Ok(info) => Ok(Member { host, target, info }),
-                Err(reason) => Err(Absence { name: target.to_string(), reason }),
+                Err(reason) => {
+                    Err((Some(target.clone()), Absence { name: target.to_string(), reason }))
+                }
             }
         }
     };
-    all_at_once(addresses.into_iter().map(describe)).await
+    match resolved {
+        Ok(targets) => all_at_once(targets.into_iter().map(describe).collect()).await,
+        Err(reason) => vec![Err((None, Absence { name: host.to_string(), reason }))],
+    }
 }
 
 /// The outputs keep their order.
-async fn all_at_once<T: Send + 'static>(
-    futures: impl Iterator<Item = impl Future<Output = T> + Send + 'static>,
+pub(super) async fn all_at_once<T: Send + 'static>(
+    futures: Vec<impl Future<Output = T> + Send + 'static>,
 ) -> Vec<T> {
-    let numbered = futures.enumerate().map(|(index, future)| async move { (index, future.await) });
+    let numbered =
+        futures.into_iter().enumerate().map(|(index, future)| async move { (index, future.await) });
     let mut outputs = numbered.collect::<tokio::task::JoinSet<_>>().join_all().await;
     outputs.sort_by_key(|(index, _)| *index);
     outputs.into_iter().map(|(_, output)| output).collect()

@@ -3,6 +3,7 @@
 mod cuts;
 mod roster;
 mod scanned;
+mod zones;
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
@@ -10,16 +11,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use brc_common::{Cause, Error, Failure, Job, Note, Problem, Reason, Result, Shortfall};
+use brc_common::{Cause, Error, Failure, Job, Note, Problem, Reason, Result, Shortfall, hosted};
 use cuts::Cuts;
 use roster::{News, Roster};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
+use zones::Zones;
 
-use crate::cluster::{Dialer, LinkEvent, RangeResult, Target, Workers, ran_out_of_memory};
+use crate::cluster::{Dialer, LinkEvent, RangeResult, Site, Target, Workers, ran_out_of_memory};
 use crate::input::Input;
 use crate::observer::Observer;
-use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Scheduler, Suspect, WorkerId};
+use crate::scheduler::{self, Action, AttemptId, Event, Fatal, Suspect, WorkerId};
 use crate::state::Context;
 use crate::stats::RunStats;
 pub use scanned::{Dispatch, Scanned};
@@ -57,13 +59,17 @@ pub fn run(
             (worker.shared_memory, worker.temp_dir) = (shared_memory, placement.temp_dir.clone());
         }
     }
+    let (sites, mut spans): (Vec<_>, Vec<_>) = input.spans_of_hosts().into_iter().unzip();
+    spans.extend(spans.is_empty().then(|| 0..input.length()));
     let ran = block_on(async {
-        let (roster, news) = Roster::start(&workers, &placement.dialer, job, context, observer);
+        let (roster, news) =
+            Roster::start(&workers, &sites, &placement.dialer, job, context, observer);
         let driver = Driver {
             placement,
             observer,
             input: &mut *input,
             roster,
+            sites,
             news,
             started: Instant::now(),
             cuts: Cuts::default(),
@@ -72,7 +78,7 @@ pub fn run(
             stats: RunStats::default(),
             scanned_bytes: 0,
         };
-        driver.run(merge).await
+        driver.run(spans, merge).await
     });
     observer.phase_ended();
     // A changed or damaged input explains, and so outranks, whatever else went wrong.
@@ -102,6 +108,8 @@ struct Driver<'a> {
     input: &'a mut Input,
     observer: &'a dyn Observer,
     roster: Roster<'a>,
+    /// With `--each-host`, the host of each zone.
+    sites: Vec<&'a Site>,
     news: UnboundedReceiver<News>,
     started: Instant,
     cuts: Cuts,
@@ -116,15 +124,12 @@ struct Driver<'a> {
 impl Driver<'_> {
     async fn run(
         mut self,
+        spans: Vec<Range<u64>>,
         mut merge: impl AsyncFnMut(&Input, Scanned) -> Result<ControlFlow<()>>,
     ) -> Result<RunStats> {
         let homes = self.gather().await?;
-        let mut scheduler = Scheduler::new(
-            self.input.length(),
-            &homes,
-            self.placement.settings,
-            self.started.elapsed(),
-        );
+        let mut scheduler =
+            Zones::new(spans.into_iter(), &homes, self.placement.settings, self.started.elapsed());
         self.observer.scanning(self.input.is_complete().then(|| self.input.length()));
         loop {
             // Deadlines are judged at the time that the news was last drained, not after a long merge.
@@ -166,7 +171,16 @@ impl Driver<'_> {
                         self.input.check_stream()?;
                         break;
                     }
-                    Action::End(Err(fatal)) => return Err(self.explain(fatal)),
+                    Action::End(Err(fatal)) => {
+                        if let Some(site) = self.sites.get(scheduler.failed) {
+                            site.lose(
+                                self.roster
+                                    .loss_in(scheduler.failed)
+                                    .unwrap_or(Reason::StillDialling),
+                            );
+                        }
+                        return Err(self.explain(fatal));
+                    }
                 }
             }
             let mut next = match self.input.grow(scheduler.demand()) {
@@ -178,7 +192,11 @@ impl Driver<'_> {
             };
             while let Some(news) = next {
                 if let Some((worker, event)) = self.take_in(news)? {
-                    scheduler.handle(self.started.elapsed(), worker, event);
+                    scheduler.handle(
+                        self.started.elapsed(),
+                        (self.roster.zone(worker), worker),
+                        event,
+                    );
                 }
                 next = self.news.try_recv().ok();
             }
@@ -203,13 +221,18 @@ impl Driver<'_> {
     async fn gather(&mut self) -> Result<Vec<(WorkerId, usize)>> {
         let is_local = matches!(self.placement.workers, Workers::Local(_));
         let mut first_up = None;
+        // No part of the input has to be shared out among hosts, so each starts as soon as it can.
+        if matches!(self.placement.workers, Workers::EachHost(_)) {
+            return Ok(Vec::new());
+        }
         loop {
             if let Ok(Some(news)) = timeout(TICK, self.news.recv()).await {
                 self.take_in(news)?;
             }
             let homes: Vec<_> = self.roster.up().map(|(id, info)| (id, info.threads)).collect();
             if homes.is_empty() {
-                if self.started.elapsed() >= self.placement.settings.wait {
+                let is_late = self.started.elapsed() >= self.placement.settings.wait;
+                if (is_late && !self.roster.is_logging_in()) || self.roster.is_hopeless() {
                     return Err(self.explain(Fatal::NoWorkers(None)));
                 }
             } else if self.roster.silent().is_empty()
@@ -222,13 +245,15 @@ impl Driver<'_> {
     }
 
     /// Sends a range once its cuts are known, unless no record starts in it.
-    fn dispatch(&mut self, order: Order, scheduler: &mut Scheduler<Scanned>) -> Result<()> {
+    fn dispatch(&mut self, order: Order, scheduler: &mut Zones) -> Result<()> {
         let Order { worker, attempt, ref span, start } = order;
         let Some((info, session)) = self.roster.get(worker) else { return Ok(()) };
         let began = self.started.elapsed();
         let start = if start.is_some() { start } else { self.cuts.near(span.start, self.input)? };
         let cuts = start.zip(self.cuts.near(span.end, self.input)?);
-        let mut tell = |event| scheduler.handle(self.started.elapsed(), worker, event);
+        let mut tell = |event| {
+            scheduler.handle(self.started.elapsed(), (self.roster.zone(worker), worker), event)
+        };
         // The time that a cut takes is not the worker's.
         if cuts.is_none() || self.started.elapsed() - began > TICK {
             tell(Event::Progress);
@@ -261,8 +286,8 @@ impl Driver<'_> {
     fn take_in(&mut self, news: News) -> Result<Option<(WorkerId, Event<Scanned>)>> {
         let (worker, event) = match news {
             News::Link(worker, event) => (worker, event),
-            News::Resolved(line, addresses) => {
-                self.roster.resolved(line, addresses);
+            News::Resolved(line, targets) => {
+                self.roster.resolved(line, targets);
                 return Ok(None);
             }
         };
@@ -337,6 +362,11 @@ impl Driver<'_> {
     }
 
     fn attribute(&self, worker: WorkerId, failure: Failure) -> Error {
+        if let Some(site) = self.sites.get(self.roster.zone(worker)) {
+            let file = failure.file.map(|file| hosted::join(Some(&site.name), &file));
+            let worker = file.is_none().then(|| site.name.clone());
+            return Failure { file, worker, ..failure }.into();
+        }
         match self.roster.name(worker) {
             Target::Local(_) => failure.into(),
             remote => Failure { worker: Some(remote.to_string()), ..failure }.into(),
@@ -359,14 +389,14 @@ impl Driver<'_> {
         })
     }
 
-    fn finish(mut self, scheduler: &Scheduler<Scanned>, now: Duration) -> Result<RunStats> {
+    fn finish(mut self, scheduler: &Zones, now: Duration) -> Result<RunStats> {
         self.roster
             .silent()
             .into_iter()
             .for_each(|name| self.observer.note(Note::NeverAnswered(name)));
         // A run can end before a frozen worker is given up on. Local ones may just be short of CPUs.
         let laggards = scheduler.laggards(now).into_iter().map(|id| self.roster.name(id));
-        for name in laggards.filter(|name| name.address().is_some()) {
+        for name in laggards.filter(|name| !matches!(name, Target::Local(_))) {
             self.observer.note(Note::FellSilent(name.to_string()));
         }
         if self.stats.bytes != self.input.length() && self.input.ends_with_file() {

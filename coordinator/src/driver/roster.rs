@@ -1,6 +1,5 @@
 //! The workers of one job: finds them, keeps a link to each, and names those that are lost.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +7,7 @@ use brc_common::{Absence, Job, Note, Reason, WorkerInfo};
 use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::cluster::{Dialer, Host, Link, LinkEvent, Session, Target, Workers};
+use crate::cluster::{Dialer, Host, Link, LinkEvent, Session, Site, Target, Workers};
 use crate::observer::Observer;
 use crate::scheduler::WorkerId;
 use crate::state::Context;
@@ -18,13 +17,15 @@ const RESOLVE_INTERVAL: Duration = Duration::from_secs(1);
 pub enum News {
     Link(WorkerId, LinkEvent),
     /// What the line with this index in the hosts file stands for now.
-    Resolved(usize, Result<Vec<SocketAddr>, String>),
+    Resolved(usize, Result<Vec<Target>, Reason>),
 }
 
 struct Member {
     target: Target,
     /// Its line in the hosts file.
     line: usize,
+    /// The part of the input that it can read.
+    zone: usize,
     state: State,
     link: Option<AbortHandle>,
 }
@@ -42,7 +43,7 @@ pub struct Roster<'a> {
     observer: &'a dyn Observer,
     members: Vec<Member>,
     /// Each with the outcome of its last look-up, if there has been one.
-    hosts: Vec<(Host, Option<Result<(), String>>)>,
+    hosts: Vec<(Host, Option<Result<(), Reason>>)>,
     dialer: Dialer,
     job: Arc<Job>,
     context: Option<Arc<Context>>,
@@ -51,9 +52,12 @@ pub struct Roster<'a> {
 }
 
 impl<'a> Roster<'a> {
+    /// With `--each-host`, `sites` has the host of each zone.
+    ///
     /// The queue is bounded by the protocol: a worker answers only what it was asked.
     pub fn start(
         workers: &Workers,
+        sites: &[&Site],
         dialer: &Dialer,
         job: &Job,
         context: Option<Arc<Context>>,
@@ -74,27 +78,29 @@ impl<'a> Roster<'a> {
         match workers {
             Workers::Local(workers) => workers
                 .iter()
-                .for_each(|worker| roster.add(Target::Local(worker.clone()), worker.index)),
+                .for_each(|worker| roster.add(Target::Local(worker.clone()), worker.index, 0)),
             Workers::Remote(hosts) => hosts.iter().for_each(|host| roster.watch(host.clone())),
+            Workers::EachHost(_) => {
+                for (zone, site) in sites.iter().enumerate() {
+                    site.targets.iter().for_each(|target| roster.add(target.clone(), zone, zone));
+                }
+            }
         }
         (roster, receiver)
     }
 
     fn watch(&mut self, host: Host) {
-        let (line, news) = (self.hosts.len(), self.news.clone());
+        let (line, news, dialer) = (self.hosts.len(), self.news.clone(), self.dialer.clone());
         self.hosts.push((host.clone(), None));
         self.tasks.spawn(async move {
-            while news
-                .send(News::Resolved(line, host.resolve().await.map_err(|error| error.to_string())))
-                .is_ok()
-            {
+            while news.send(News::Resolved(line, dialer.resolve(&host).await)).is_ok() {
                 tokio::time::sleep(RESOLVE_INTERVAL).await;
             }
         });
     }
 
-    fn add(&mut self, target: Target, line: usize) {
-        self.members.push(Member { target, line, state: State::Dialling, link: None });
+    fn add(&mut self, target: Target, line: usize, zone: usize) {
+        self.members.push(Member { target, line, zone, state: State::Dialling, link: None });
         self.start_link(self.members.len() - 1);
     }
 
@@ -111,39 +117,42 @@ impl<'a> Roster<'a> {
         member.link = Some(self.tasks.spawn(link.run()));
     }
 
-    /// Dials new addresses, and stops dialling those that are down and no longer listed.
-    pub fn resolved(&mut self, line: usize, addresses: Result<Vec<SocketAddr>, String>) {
+    /// Dials new workers, and stops dialling those that are down and no longer listed.
+    pub fn resolved(&mut self, line: usize, targets: Result<Vec<Target>, Reason>) {
         let (host, last) = &mut self.hosts[line];
-        if let (Err(problem), None) = (&addresses, &last) {
-            self.observer.note(Note::Unresolved(Absence {
-                name: host.to_string(),
-                reason: problem.clone().into(),
-            }));
+        if let (Err(reason), None) = (&targets, &last) {
+            let absence = Absence { name: host.to_string(), reason: reason.clone() };
+            self.observer.note(match host {
+                Host::Listening(_) => Note::Unresolved(absence),
+                Host::Ssh(_) => Note::Unreachable(absence),
+            });
         }
-        *last = Some(addresses.as_ref().map(drop).map_err(String::clone));
-        let (host, Ok(addresses)) = (host.clone(), addresses) else { return };
-        for member in self
-            .members
+        *last = Some(targets.as_ref().map(drop).map_err(Reason::clone));
+        let Ok(targets) = targets else { return };
+        let is_gone = |member: &&mut Member| {
+            member.line == line
+                && matches!(member.state, State::Down(_))
+                && !targets.iter().any(|own| own.is_same(&member.target))
+        };
+        self.members
             .iter_mut()
-            .filter(|member| member.line == line && matches!(member.state, State::Down(_)))
-        {
-            member
-                .link
-                .take_if(|_| member.target.address().is_some_and(|at| !addresses.contains(&at)))
-                .inspect(AbortHandle::abort);
-        }
-        for address in addresses {
-            match self.members.iter().position(|member| member.target.address() == Some(address)) {
+            .filter(is_gone)
+            .filter_map(|member| member.link.take())
+            .for_each(|link| link.abort());
+        for target in targets {
+            match self.members.iter().position(|member| member.target.is_same(&target)) {
                 Some(id) if self.members[id].link.is_none() => self.start_link(id),
                 Some(_) => {}
-                None => self.add(Target::Remote { host: host.clone(), address }, line),
+                None => self.add(target, line, 0),
             }
         }
     }
 
     /// Takes a worker in, unless it is already here under another address.
     pub fn admit(&mut self, id: WorkerId, info: WorkerInfo, session: Session) -> bool {
-        if self.up().any(|(other, known)| other != id && known.instance == info.instance) {
+        if self.up().any(|(other, known)| {
+            other != id && self.zone(other) == self.zone(id) && known.instance == info.instance
+        }) {
             tracing::debug!(worker = %self.name(id), "worker is listed twice");
             self.members[id].state = State::Duplicate;
             return false;
@@ -173,6 +182,31 @@ impl<'a> Roster<'a> {
         &self.members[id].target
     }
 
+    pub fn zone(&self, id: WorkerId) -> usize {
+        self.members[id].zone
+    }
+
+    /// Why some worker of a zone is down.
+    pub fn loss_in(&self, zone: usize) -> Option<Reason> {
+        self.members.iter().filter(|member| member.zone == zone).find_map(|member| {
+            match &member.state {
+                State::Down(reason) => Some(reason.clone()),
+                _ => None,
+            }
+        })
+    }
+
+    /// Whether some host is being logged in to for the first time. That has its own limit, as it may take a copy.
+    pub fn is_logging_in(&self) -> bool {
+        self.hosts.iter().any(|(host, last)| matches!(host, Host::Ssh(_)) && last.is_none())
+    }
+
+    /// Whether all that have answered were lost for a reason that waiting cannot cure.
+    pub fn is_hopeless(&self) -> bool {
+        let is_final = |(_, last): &(_, _)| matches!(last, &Some(Err(Reason::CannotRunWorker(_))));
+        self.members.is_empty() && self.hosts.iter().all(is_final)
+    }
+
     pub fn get(&self, id: WorkerId) -> Option<(&WorkerInfo, &Session)> {
         match &self.members[id].state {
             State::Up(info, session) => Some((info, session)),
@@ -200,7 +234,7 @@ impl<'a> Roster<'a> {
         let hosts = self
             .hosts
             .iter()
-            .filter_map(|(host, last)| Some((host.to_string(), last.clone()?.err()?.into())));
+            .filter_map(|(host, last)| Some((host.to_string(), last.clone()?.err()?)));
         let members = self.members.iter().filter_map(|member| match &member.state {
             State::Down(reason) => Some((member.target.to_string(), reason.clone())),
             _ => None,

@@ -95,9 +95,14 @@ impl Scanned {
         }
     }
 
+    /// The memory that it takes.
+    pub fn bytes(&self) -> u64 {
+        let RangeResult { groups, bad_rows, .. } = &self.result;
+        groups.bytes as u64 + bad_rows.parcels.iter().map(Parcel::size).sum::<u64>()
+    }
+
     pub fn into_outcome(self) -> Outcome<Self> {
-        let RangeResult { groups, bad_rows, summary, .. } = &self.result;
-        let bytes = groups.bytes as u64 + bad_rows.parcels.iter().map(Parcel::size).sum::<u64>();
+        let (summary, bytes) = (&self.result.summary, self.bytes());
         let start = self.dispatch.range.start;
         Outcome { records: start..start + summary.bytes, bytes, result: self }
     }

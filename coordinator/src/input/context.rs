@@ -3,12 +3,15 @@
 use std::io;
 use std::sync::Arc;
 
-use brc_common::HugePages;
+use brc_common::{Cause, Error, HugePages, Result, hosted};
+use brc_inquiry::{Disk, Inquiry};
 use brc_source::decode::{Decoding, Windows};
 use brc_source::file::InputFile;
 use brc_source::growth;
 use brc_source::s3::Client;
 use tokio::sync::Notify;
+
+use crate::cluster::Fleet;
 
 #[derive(Clone, Copy)]
 pub struct Options {
@@ -18,6 +21,8 @@ pub struct Options {
     /// Blocks of streams count against it.
     pub memory_limit: u64,
     pub saving: Saving,
+    /// With it, every argument stands for files of each of these hosts.
+    pub fleet: Option<&'static Fleet>,
 }
 
 /// What kind of state is made of the input.
@@ -33,6 +38,11 @@ pub enum Saving {
 }
 
 impl Options {
+    /// Fails if a host was lost. Its files may then have been taken for gone.
+    pub(crate) fn check_hosts(&self) -> Result<()> {
+        self.fleet.map_or(Ok(()), Fleet::check)
+    }
+
     pub(crate) fn is_saved(&self) -> bool {
         self.saving != Saving::None
     }
@@ -66,6 +76,16 @@ impl Context {
             s3: Client::new(2, || {}).into(),
             windows: Windows::new(options.memory_limit),
             arrival: Arc::default(),
+        }
+    }
+
+    /// Has an inquiry answered on the host that it is about.
+    pub fn ask<I: Inquiry>(&self, inquiry: &I) -> Result<I::Answer> {
+        match (hosted::host(inquiry.subject()), self.options.fleet) {
+            (None, _) => inquiry.answer(Disk { root: None, s3: &self.s3, windows: &self.windows }),
+            (Some(host), Some(fleet)) => fleet.ask(host, inquiry),
+            // A state may know of hosts that this run has no way to.
+            (Some(_), None) => Err(Error::io(inquiry.subject(), Cause::NoFiles)),
         }
     }
 

@@ -1,7 +1,6 @@
 //! The start of a file's text, from which a sniffer tells how it is to be read.
 
 use std::cell::RefCell;
-use std::fs::Metadata;
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -9,8 +8,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use brc_common::{Error, Problem, Result};
 use brc_engine::format::footer;
 use brc_engine::format::sniff::{Head, Reading};
+use brc_inquiry::explain;
 use brc_proto::v1;
-use brc_source::decode::{self, Malformed, Text};
+use brc_source::decode::{self, Text};
 use brc_source::file::Stamp;
 
 /// How much of a file's start is shown to the sniffer.
@@ -83,7 +83,7 @@ impl Start {
 /// If that finds a multi-byte encoding, `text` is turned into UTF-8 from then on.
 pub fn examine(
     index: usize,
-    name: &Path,
+    (name, stamp): (&Path, Option<Stamp>),
     text: &mut Text,
     stored_tail: &dyn Fn() -> Option<Vec<u8>>,
     sniff: Sniff,
@@ -109,7 +109,8 @@ pub fn examine(
     let reading = sniff(Head {
         index,
         name,
-        modified: modified(name),
+        // What has no time of its own, such as a pipe, is as new as can be.
+        modified: stamp.map_or_else(now, |stamp| stamp.modified()),
         bytes,
         is_whole,
         transcoded_from,
@@ -128,7 +129,7 @@ pub fn examine(
             start.is_whole,
             encoding,
         );
-        return examine(index, name, text, stored_tail, sniff);
+        return examine(index, (name, stamp), text, stored_tail, sniff);
     }
     // Damage outranks whatever it has caused.
     let bytes_to_verify = match reading {
@@ -140,19 +141,6 @@ pub fn examine(
     Ok((reading?, start))
 }
 
-/// What has no time of its own, such as a pipe, is as new as can be.
-fn modified(name: &Path) -> i64 {
-    let own = name.ancestors().find_map(|path| path.metadata().ok()).filter(Metadata::is_file);
-    let time = own.and_then(|own| own.modified().ok()).unwrap_or_else(SystemTime::now);
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
-}
-
-/// Malformed text is bad data, and anything else a failure to read.
-pub fn explain(name: &Path, error: &io::Error) -> Error {
-    match Malformed::within(error) {
-        Some(malformed) => {
-            Error::at(name, malformed.line, Problem::NotInEncoding(malformed.encoding))
-        }
-        None => Error::io(name, error),
-    }
+fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
 }

@@ -96,5 +96,6 @@ pub fn verify_all(members: &[Member], context: &Context) -> Result<()> {
         Body::Stored(stored) => stored.verify_unchanged(name, *stamp, context),
         Body::Stream(stream) => stream.verify_intact(name, context.options.allow_growth),
     };
-    map_in_parallel(members, (1..=OBJECTS_TO_VERIFY).contains(&objects), verify).map(drop)
+    let is_remote = context.options.fleet.is_some() || (1..=OBJECTS_TO_VERIFY).contains(&objects);
+    map_in_parallel(members, is_remote, verify).map(drop)
 }

@@ -7,7 +7,7 @@
 mod blocks;
 mod context;
 mod head;
-mod listed;
+mod listing;
 mod member;
 mod open;
 mod parallel;
@@ -27,7 +27,10 @@ use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
 use brc_common::saved::SavedNote;
-use brc_common::{Error, Files, Layout, Misfit, Note, Result};
+use brc_common::{Error, Files, Layout, Misfit, Note, Result, hosted};
+pub(crate) use brc_inquiry::{
+    FileId, LANDMARK_ROWS, Listed, file_id, is_untouched, path_of, row_hash,
+};
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
 use brc_source::decode::Decoding;
@@ -35,7 +38,6 @@ use brc_source::file::Stamp;
 use brc_source::listing::{Kind, Lister, Listing};
 use context::Context;
 pub use context::{Options, Saving};
-pub(crate) use listed::{FileId, Listed, file_id, is_untouched, path_of};
 use member::Body;
 pub(crate) use member::Member;
 use open::Opener;
@@ -44,15 +46,14 @@ pub(crate) use parallel::map_in_parallel;
 pub use pipes::Pipes;
 pub(crate) use reader::Reader;
 pub(crate) use rotation::{Age, LogName};
-pub(crate) use sample::{
-    LANDMARK_ROWS, are_of_different_folders, hash_of_folders, lines, row_hash,
-};
+pub(crate) use sample::{are_of_different_folders, hash_of_folders, lines};
 pub(crate) use saving::is_finished;
 pub(crate) use sight::{Change, Sight, is_object};
 pub(crate) use stored::Cut;
 use stored::Stored;
 pub(crate) use whereabouts::Whereabouts;
 
+use crate::cluster::Site;
 use crate::observer::Observer;
 use crate::scheduler::Demand;
 
@@ -62,6 +63,7 @@ pub struct Input {
     /// Empty unless a state is saved.
     census: saving::Census,
     passed_over: std::collections::BTreeMap<brc_common::Omission, Vec<PathBuf>>,
+    hosts_without_files: Vec<String>,
     /// The files that are not read, as their paths fail a filter.
     ruled_out: u64,
     /// Some of the columns that the logs have, if there are any logs.
@@ -123,29 +125,37 @@ impl Input {
             is_lossy: sniffing.is_none(),
         };
         let context = Context::new(options, decoding);
-        // A state knows which archives are copies, also of files that have grown or are gone.
-        let (keeps_packed_copies, huge_pages) =
-            (options.is_resumed(), context.huge_pages_of_probes());
-        let lister = Lister {
-            s3: &context.s3,
-            huge_pages,
-            memory_limit: options.memory_limit,
-            keeps_packed_copies,
-        };
-        let Listing { entries, passed_over, .. } = lister.list(arguments)?;
-        if let Some(pipe) = entries.iter().find(|entry| matches!(entry.kind, Kind::Stream))
-            && !matches!(options.saving, Saving::None | Saving::Whole)
-        {
-            return Err(Error::misfit(&pipe.name, Misfit::Pipe));
-        }
         let opener = Opener::new(&context, sniffing, observer);
-        let (census, (members, ruled_out)) = if options.is_saved() {
-            let counted = sniffing.map_or(&[][..], |sniffing| sniffing.counted);
-            saving::open_all(arguments, entries, counted, &context, &opener)?
-        } else {
-            (Default::default(), opener.open_all(entries.iter().collect())?)
-        };
-        Ok(Self { census, passed_over, ruled_out, ..Self::of(context, members, 0) })
+        // Nothing more than its name need be known of each file.
+        if !options.is_saved() && options.fleet.is_none() {
+            let (huge_pages, memory_limit) = (context.huge_pages_of_probes(), options.memory_limit);
+            let lister = Lister {
+                huge_pages,
+                memory_limit,
+                keeps_packed_copies: false,
+                ..Lister::plain(&context.s3)
+            };
+            let Listing { entries, passed_over, .. } = lister.list(arguments)?;
+            let (members, ruled_out) = opener.open_all(entries.iter().collect())?;
+            return Ok(Self { passed_over, ruled_out, ..Self::of(context, members, 0) });
+        }
+        let listing::Inventory { files, passed_over, hosts_without_files } =
+            listing::list(arguments, &context)?;
+        if let Some(pipe) = files.iter().find(|file| matches!(file.entry.kind, Kind::Stream))
+            && options.saving != Saving::Whole
+        {
+            return Err(Error::misfit(&pipe.entry.name, Misfit::Pipe));
+        }
+        let counted = sniffing.map_or(&[][..], |sniffing| sniffing.counted);
+        let (census, (members, ruled_out)) =
+            saving::open_all(arguments, files, counted, &context, &opener)?;
+        Ok(Self {
+            census,
+            passed_over,
+            hosts_without_files,
+            ruled_out,
+            ..Self::of(context, members, 0)
+        })
     }
 
     /// Consecutive files of an input that was opened before, from `position` on.
@@ -177,6 +187,7 @@ impl Input {
             members,
             census: Default::default(),
             passed_over: Default::default(),
+            hosts_without_files: Vec::new(),
             ruled_out: 0,
             names_in_logs: None,
             heads: Vec::new(),
@@ -197,6 +208,20 @@ impl Input {
 
     pub(crate) fn members(&self) -> &[Member] {
         &self.members
+    }
+
+    /// With `--each-host`, the hosts that have anything to be read, each with its positions.
+    pub(crate) fn spans_of_hosts(&self) -> Vec<(&'static Site, Range<u64>)> {
+        let Some(fleet) = self.options().fleet else { return Vec::new() };
+        let (mut spans, mut next) = (Vec::new(), 0);
+        for members in self.members.chunk_by(|a, b| hosted::host(&a.name) == hosted::host(&b.name))
+        {
+            let span = self.bounds[next]..self.bounds[next + members.len()];
+            let site = hosted::host(&members[0].name).and_then(|host| fleet.site(host));
+            spans.extend(site.filter(|_| !span.is_empty()).map(|site| (site, span)));
+            next += members.len();
+        }
+        spans
     }
 
     /// Where a member lies, whatever the window.
@@ -297,6 +322,9 @@ impl Input {
     }
 
     pub fn stamps(&self) -> Stamps {
+        if self.options().fleet.is_some() {
+            return Stamps(Vec::new());
+        }
         let listed = self.listed().filter_map(|(file, _)| file.stamp);
         Stamps(self.members.iter().filter_map(|member| member.stamp).chain(listed).collect())
     }
@@ -313,6 +341,11 @@ impl Input {
             .filter_map(|(&why, names)| Some(Note::PassedOver(files(names.iter().collect())?, why)))
             .chain(
                 files(self.census.doubles.iter().collect()).map(SavedNote::Copies).map(Note::Saved),
+            )
+            .chain(
+                Some(self.hosts_without_files.clone())
+                    .filter(|hosts| !hosts.is_empty())
+                    .map(Note::HostsWithoutFiles),
             )
             .chain((self.ruled_out > 0).then_some(Note::RuledOut(self.ruled_out)))
             .chain(files(unfinished.collect()).map(match self.options().waits_for_lines() {
@@ -357,7 +390,7 @@ impl Input {
             return Ok(());
         };
         let failure = member.stream().and_then(|stream| stream.failure());
-        failure.map_or(Ok(()), |error| Err(head::explain(&member.name, error)))
+        failure.map_or(Ok(()), |error| Err(brc_inquiry::explain(&member.name, error)))
     }
 
     /// The likeliest start of a record near `near`.
@@ -399,11 +432,12 @@ impl Input {
         {
             stream.skip_to_end();
         }
+        self.options().check_hosts()?;
         member::verify_all(&self.members, &self.context)?;
         let blamed = bad_data.and_then(|error| error.file.as_deref());
         match self.members.iter().find(|member| Some(&*member.name) == blamed) {
-            Some(Member { name, body: Body::Stored(stored), .. }) => {
-                stored.verify_frames(name, &self.context)
+            Some(Member { name, stamp, body: Body::Stored(stored), .. }) => {
+                stored.verify_frames(name, *stamp, &self.context)
             }
             _ => Ok(()),
         }

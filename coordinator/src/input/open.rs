@@ -80,8 +80,9 @@ impl<'a> Opener<'a> {
         let Self { context, sniff, .. } = *self;
         let (mut stored, ruled_out) = self.prune(&mut entries)?;
         let (first, rest) = (stored.len(), &entries[stored.len()..]);
-        let has_objects = rest.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
-        stored.extend(map_in_parallel(rest, has_objects, |index, entry| {
+        let is_remote = context.options.fleet.is_some()
+            || rest.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
+        stored.extend(map_in_parallel(rest, is_remote, |index, entry| {
             self.open_stored(first + index, entry, rest.len() > FEW_OBJECTS)
         })?);
         let (mut members, mut holds_up_a_writer) = (Vec::new(), false);
@@ -142,7 +143,7 @@ impl<'a> Opener<'a> {
             _ = Stored::open_file(&Opening { index, entry, context, sniff, is_uncut: false });
             Ok(())
         };
-        map_in_parallel(&files, false, open).map(drop)
+        map_in_parallel(&files, self.context.options.fleet.is_some(), open).map(drop)
     }
 
     /// `None` for a stream.

@@ -7,17 +7,17 @@ use rayon::prelude::*;
 
 /// Fewer files are not worth starting threads for.
 const FILES_TO_SHARE_OUT: usize = 16;
-/// Threads that wait for S3 need no CPU.
+/// Threads that wait for S3 or for another host need no CPU.
 const REQUESTS_AT_ONCE: usize = 128;
 
 /// Stops at the first item that fails, whichever thread gets there first.
 pub fn map_in_parallel<T: Sync, R: Send>(
     items: &[T],
-    waits_for_s3: bool,
+    waits_for_network: bool,
     map: impl Fn(usize, &T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let threads = match items.len() {
-        count if waits_for_s3 => count.min(REQUESTS_AT_ONCE),
+        count if waits_for_network => count.min(REQUESTS_AT_ONCE),
         count => count.div_ceil(FILES_TO_SHARE_OUT).min(brc_source::host::topology::parallelism()),
     };
     let pool = (threads > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build());

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use brc_common::question::path_columns;
-use brc_common::{Layout, Separator, checksum};
+use brc_common::question::folder_columns;
+use brc_common::{Layout, Separator, checksum, hosted};
 use brc_engine::format::sniff::Reading;
+use brc_inquiry::{LANDMARK_ROWS, row_hash};
 use brc_proto::v1;
 use xxhash_rust::xxh64::{Xxh64, xxh64};
 
@@ -15,8 +16,6 @@ use super::sight::is_object;
 const FIRST_LINES: usize = 16;
 /// Prefixes go on to the end of the head, and at least to the first that has so much after the header.
 const START_BYTES: usize = 4 << 10;
-/// A state keeps a hash of so many rows at each end of a text.
-pub const LANDMARK_ROWS: usize = 16;
 
 /// A file of which nothing is read yet, unless it has no rows.
 pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v1::Text>> {
@@ -24,7 +23,7 @@ pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v
     let (seed, line_end) = (hash_of_folders(name), layout.dialect.line_end);
     let absolute = match is_object(name) {
         true => name.into(),
-        false => std::path::absolute(name).unwrap_or_else(|_| name.into()),
+        false => hosted::absolute(name),
     };
     let (header, rows) = start.bytes.split_at((reading.skipped_bytes - start.hole) as usize);
     let whole_rows =
@@ -58,11 +57,6 @@ pub fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
-/// The same with any line end. A blank line has none.
-pub fn row_hash(line: &[u8]) -> Option<u64> {
-    Some(line.trim_ascii_end()).filter(|row| !row.is_empty()).map(|row| xxh64(row, 0))
-}
-
 /// Whether two such hashes show that the same text makes different rows, as under `day=1` and `day=2`.
 ///
 /// A path with no such folder may be a link to one that has some.
@@ -72,8 +66,7 @@ pub fn are_of_different_folders(one: u64, other: u64) -> bool {
 }
 
 pub fn hash_of_folders(name: &Path) -> u64 {
-    let (mut columns, mut hasher) = (path_columns(name), Xxh64::new(0));
-    columns.retain(|(column, _)| column != "filename");
+    let (columns, mut hasher) = (folder_columns(name), Xxh64::new(0));
     for (column, cell) in &columns {
         [column.as_bytes(), b"=", cell, b"/"].iter().for_each(|part| hasher.update(part));
     }

@@ -1,17 +1,19 @@
-//! Opens an input of which a state is saved. One that goes on from a state leaves some files unopened.
+//! Opens an input whose files must be told apart: one that a state is saved of, or one on several hosts.
+//!
+//! One that goes on from a state leaves some files unopened.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use brc_common::{Cause, Problem, Result};
+use brc_common::{Cause, Problem, Result, hosted};
+use brc_inquiry::{Listed, is_untouched, path_of};
 use brc_proto::v1::{Holder, Text};
 use brc_source::decode::Decoding;
-use brc_source::listing::{Entry, unpacked_name};
+use brc_source::listing::unpacked_name;
 
 use super::Input;
 use super::context::{Context, Options};
-use super::listed::{Listed, is_untouched, path_of};
 use super::member::Member;
 use super::open::Opener;
 use super::reader::Reader;
@@ -34,15 +36,17 @@ pub struct Census {
 /// Returns with it what [`Opener::open_all`] does. `counted` is what the state has that the run goes on from.
 pub fn open_all(
     arguments: &[PathBuf],
-    entries: Vec<Entry>,
+    mut listed: Vec<Listed>,
     counted: &[Text],
     context: &Context,
     opener: &Opener,
 ) -> Result<(Census, (Vec<Member>, u64))> {
-    let (mut listed, mut census) = (Listed::all(entries)?, Census::default());
+    let mut census = Census::default();
     if context.options.is_resumed() {
         census.sight = Sight::of(arguments, &listed);
-        census.doubles = drop_doubles(&mut listed, Reader(context))?;
+    }
+    if context.options.is_resumed() || context.options.fleet.is_some() {
+        census.doubles = drop_doubles(&mut listed, context)?;
     }
     let are_left = leave_untouched(&mut listed, counted);
     let to_open = listed.iter().zip(&are_left).filter(|(_, is_left)| !**is_left);
@@ -73,7 +77,7 @@ impl Input {
         Self::of(Context::new(options, Decoding::default()), Vec::new(), 0)
     }
 
-    /// Each file with its index among the members, if it was opened. There are none unless a state is saved.
+    /// Each file with its index among the members, if it was opened. There are none unless they must be told apart.
     pub(crate) fn listed(&self) -> impl Iterator<Item = (&Arc<Listed>, Option<usize>)> {
         self.census.listed.iter().map(|(file, member)| (file, *member))
     }
@@ -84,26 +88,34 @@ impl Input {
 
     /// What has happened to the files of a resumed run since they were listed.
     pub(crate) fn change_since_listing(&self) -> Change {
-        self.census.sight.change_since()
+        self.census.sight.change_since(self.options())
     }
 }
 
 /// Takes out each file that an earlier name stands for too, and each archive that is still being made of
 /// another input. Returns their names.
-fn drop_doubles(listed: &mut Vec<Listed>, reader: Reader) -> Result<Vec<PathBuf>> {
+fn drop_doubles(listed: &mut Vec<Listed>, context: &Context) -> Result<Vec<PathBuf>> {
     let by_path: HashMap<&Path, &Listed> = listed.iter().map(|file| (&*file.path, file)).collect();
     let (mut by_id, mut is_double) = (HashMap::<_, Vec<&Listed>>::new(), Vec::new());
     for file in listed.iter() {
         let folders = |own: &Listed| hash_of_folders(&own.entry.name);
         // Hard links under `day=1` and `day=2` have different rows.
         let has_same_rows = |other: &&Listed| {
-            other.path == file.path || !are_of_different_folders(folders(other), folders(file))
+            hosted::path(&other.path) == hosted::path(&file.path)
+                || !are_of_different_folders(folders(other), folders(file))
         };
-        let namesakes = by_id.entry(file.id()).or_default();
+        let site = context
+            .options
+            .fleet
+            .zip(hosted::host(&file.path))
+            .and_then(|(fleet, host)| fleet.site(host));
+        let namesakes = by_id.entry((site.map(|site| &site.machine), file.id())).or_default();
         let unpacked = unpacked_name(&file.path).and_then(|path| by_path.get(&*path).copied());
         is_double.push(match unpacked {
             _ if namesakes.iter().any(has_same_rows) => true,
-            Some(unpacked) if file.stamp.is_some() => is_being_packed(unpacked, file, reader)?,
+            Some(unpacked) if file.stamp.is_some() && context.options.is_resumed() => {
+                is_being_packed(unpacked, file, Reader(context))?
+            }
             _ => false,
         });
         namesakes.push(file);

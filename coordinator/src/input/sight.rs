@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use brc_inquiry::{Listed, file_id};
 use brc_proto::v1::Identity;
 use brc_source::Location;
-use brc_source::listing::Lister;
-use brc_source::s3::Client;
+use brc_source::decode::Decoding;
 
-use super::listed::{Listed, file_id};
+use super::context::{Context, Options};
+use super::listing::list;
 use super::rotation::LogName;
 
-/// The local files that some arguments stood for at one moment.
+/// The files, but not the objects, that some arguments stood for at one moment.
 #[derive(Default)]
 pub struct Sight {
     arguments: Vec<PathBuf>,
@@ -42,14 +43,16 @@ impl Sight {
     }
 
     /// An argument that cannot be listed stands for no file.
-    pub fn take(arguments: &[PathBuf]) -> Self {
+    pub fn take(arguments: &[PathBuf], options: Options) -> Self {
         let local = Self::of(arguments, &[]).arguments;
-        let listing = Lister::plain(&Client::new(1, || {})).list(&local);
-        Self::of(&local, &listing.and_then(|own| Listed::all(own.entries)).unwrap_or_default())
+        Self::of(
+            &local,
+            &list(&local, &Context::new(options, Decoding::default())).unwrap_or_default().files,
+        )
     }
 
-    pub fn change_since(&self) -> Change {
-        let now = Self::take(&self.arguments).files;
+    pub fn change_since(&self, options: Options) -> Change {
+        let now = Self::take(&self.arguments, options).files;
         let change = |(name, earlier): (&PathBuf, &Identity)| match now.get(name) {
             Some(now) if file_id(now) != file_id(earlier) || now.size < earlier.size => {
                 Change::Rotation

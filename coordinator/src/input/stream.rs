@@ -76,9 +76,10 @@ impl Stream {
         // Streams are open all at once, so none may wait for another's window.
         let windows = Windows::new(context.options.memory_limit);
         let text = context.decoding.open(source.take(limit), None, &windows);
-        let mut text = text.map_err(|error| head::explain(name, &error))?;
+        let mut text = text.map_err(|error| brc_inquiry::explain(name, &error))?;
+        let stamp = file.as_ref().map(|(input, _)| input.stamp);
         let (reading, mut start) = match sniff {
-            Some(sniff) => head::examine(index, name, &mut text, &|| None, sniff)?,
+            Some(sniff) => head::examine(index, (name, stamp), &mut text, &|| None, sniff)?,
             None => (Reading::default(), Start::default()),
         };
         let (layout, is_archive) = (reading.layout.clone().map(Arc::new), text.is_archive);
@@ -86,7 +87,6 @@ impl Stream {
         let first_rows = start.bytes.split_off((reading.skipped_bytes - start.hole) as usize);
         let blocks = Blocks::new(first_rows, (!start.is_whole).then_some(text), layout);
         let (orders, filled) = start_reading(blocks, context.arrival.clone()).map_err(fail)?;
-        let stamp = file.as_ref().map(|(input, _)| input.stamp);
         let most_held = (context.options.memory_limit / 8)
             .clamp(LEAST_BLOCKS * MIN_BLOCK_BYTES, MAX_HELD_BYTES);
         let stream = Stream {

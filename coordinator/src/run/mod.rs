@@ -37,6 +37,9 @@ use crate::saved::{Held, Trace};
 use crate::state::{Budget, Context, State};
 use crate::stats::RunStats;
 
+/// What a job takes of a host that has other work, unless it is told otherwise.
+pub const GUEST_MEMORY_LIMIT: u64 = 512 << 20;
+
 /// Where and how a job runs.
 #[derive(Clone, Copy)]
 pub struct Run<'a> {
@@ -174,8 +177,11 @@ impl Run<'_> {
     }
 
     fn job(self, task: Task, on_error: OnError, input: &Input) -> Job {
-        let is_local = matches!(self.placement.workers, Workers::Local(_));
-        let memory_limit = if is_local { Some(self.own_memory_limit()) } else { self.memory_limit };
+        let memory_limit = match self.placement.workers {
+            Workers::Local(_) => Some(self.own_memory_limit()),
+            Workers::Remote(_) => self.memory_limit,
+            Workers::EachHost(_) => Some(self.memory_limit.unwrap_or(GUEST_MEMORY_LIMIT)),
+        };
         Job {
             id: self.id,
             seed: self.seed,

@@ -12,7 +12,7 @@ use brc_proto::v1;
 use super::joining::{Feed, Joined, Joiner, load_held};
 use super::{Checkpoints, Gathered, Run};
 use crate::bind::join_heads;
-use crate::input::{Change, Input, Sight, is_object};
+use crate::input::{Change, Input, Options, Sight, is_object};
 use crate::merge::BadRowPolicy;
 use crate::saved::{
     Recognized, SavedState, align_encodings, check_claims, keep_last_lines, other_question,
@@ -61,20 +61,25 @@ impl Groups<'_> {
 }
 
 /// Calls `open` again if it fails on a local file, until it has failed twice with no rotation in between.
-pub fn open_steadily<T>(arguments: &[PathBuf], open: impl Fn() -> Result<T>) -> Result<T> {
+pub fn open_steadily<T>(
+    arguments: &[PathBuf],
+    options: Options,
+    open: impl Fn() -> Result<T>,
+) -> Result<T> {
     let mut sight = None::<Sight>;
     for attempt in 0..MOST_ATTEMPTS {
         match open() {
             Err(error) if may_come_of_rotation(&error) => {
-                if sight.is_some_and(|sight| !calls_for_another_look(sight.change_since(), attempt))
-                {
+                if sight.is_some_and(|sight| {
+                    !calls_for_another_look(sight.change_since(options), attempt)
+                }) {
                     return Err(error);
                 }
             }
             opened => return opened,
         }
         std::thread::sleep(PAUSE);
-        sight = Some(Sight::take(arguments));
+        sight = Some(Sight::take(arguments, options));
     }
     open()
 }
@@ -143,6 +148,7 @@ impl Run<'_> {
                 |input: &Input| calls_for_another_look(input.change_since_listing(), attempt);
             // Files are opened one after another, so a verdict holds only if none has moved since the listing.
             let recognized = recognize(input, &cover, &claims);
+            input.options().check_hosts()?;
             if !is_plan_blind
                 && recognized.as_ref().err().is_none_or(may_come_of_rotation)
                 && has_moved(input)

@@ -76,9 +76,7 @@ impl<'a> Stages<'a> {
     /// The result of a stage that another reads. What it left out says nothing of the statement's own result.
     fn inner_table(&mut self, stage: Stage) -> Result<Table> {
         let (before, table) = (self.notes.len(), self.table(stage)?);
-        let is_of_result =
-            |note: &mut Note| matches!(note, Note::Missing(_) | Note::NothingPassed(_));
-        self.notes.extract_if(before.., is_of_result).for_each(drop);
+        self.notes.extract_if(before.., |note| note.is_of_result()).for_each(drop);
         Ok(table)
     }
 

@@ -41,8 +41,10 @@ pub fn check_apart<'a>(
         let is_whole = cover.shards.is_none();
         cover.texts.iter().map(move |text| Counted { input, state, text, is_whole })
     };
-    let all: Vec<_> =
-        pieces.flat_map(texts).filter(|own| !new.contains(&shown_name(own.text))).collect();
+    let all: Vec<_> = pieces
+        .flat_map(texts)
+        .filter(|own| !new.contains(&brc_common::hosted::spelled(&shown_name(own.text)).into()))
+        .collect();
     if all.iter().all(|own| own.input == all[0].input) {
         return Ok(());
     }
@@ -54,7 +56,7 @@ pub fn check_apart<'a>(
             .into_iter()
             .for_each(|&last| by_start.entry(last).or_default().push(own));
     }
-    let mut judge = Judge { reader, whereabouts: Whereabouts::default() };
+    let mut judge = Judge { reader, whereabouts: Whereabouts::new(reader) };
     let twice = |ours: &Counted, theirs: &Counted| {
         let files = [ours.text, theirs.text].map(shown_name);
         Err(Error::misfit(ours.state, Misfit::TextTwice { files, other: theirs.state.into() }))
@@ -119,7 +121,7 @@ fn find_overlapping_exports<'c>(all: &'c [Counted<'c>]) -> Option<[&'c Counted<'
 
 struct Judge<'a> {
     reader: Reader<'a>,
-    whereabouts: Whereabouts,
+    whereabouts: Whereabouts<'a>,
 }
 
 impl Judge<'_> {
@@ -198,7 +200,7 @@ impl Judge<'_> {
                 |gone: &&HashMap<_, &Counted>| gone.values().any(|own| own.input != ours.input);
             let Some(gone) = gone.get(&folder).filter(has_others) else { continue };
             let file = match is_as_it_was {
-                true => self.whereabouts.open(holder, self.reader),
+                true => self.whereabouts.open(holder),
                 false => self.file_with(ours.text, holder)?,
             };
             let Some(file) = file else { continue };
@@ -226,8 +228,8 @@ impl Judge<'_> {
 
     /// The file of a holder, or its archive, if that still starts with the text.
     fn file_with(&mut self, text: &Text, holder: &Holder) -> Result<Option<Listed>> {
-        let own = self.whereabouts.open(holder, self.reader).into_iter();
-        for file in own.chain(Whereabouts::namesakes(holder, self.reader)) {
+        let own = self.whereabouts.open(holder).into_iter();
+        for file in own.chain(self.whereabouts.namesakes(holder)) {
             let mut is_same = false;
             self.reader.walk(&file, Prefix::default(), &[end_of(text)], |read, _| {
                 is_same = proof::is_same(text, read);
@@ -246,7 +248,7 @@ impl Judge<'_> {
     /// Whether the file of `text` is still there, has that text, and does not start with `prefix`.
     fn file_differs(&mut self, text: &Text, prefix: Prefix) -> Result<bool> {
         for holder in &text.holders {
-            let Some(file) = self.whereabouts.open(holder, self.reader) else { continue };
+            let Some(file) = self.whereabouts.open(holder) else { continue };
             let mut found = Vec::new();
             let ends = [prefix.bytes, end_of(text)];
             self.reader

@@ -13,6 +13,11 @@ pub fn shown_name(text: &v1::Text) -> PathBuf {
     path_of(&text.name).into()
 }
 
+/// The host that its file was on, unless that was the coordinator's.
+pub fn host_of(text: &v1::Text) -> Option<&str> {
+    brc_common::hosted::host(path_of(&text.name))
+}
+
 /// Adds what was read next.
 pub(super) fn extend(text: &mut v1::Text, next: &Passage) {
     // A tail that is not the whole passage starts within a line.

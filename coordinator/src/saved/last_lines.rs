@@ -6,43 +6,45 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use brc_common::{Result, checksum};
-use brc_proto::v1::{Prefix, Text};
+use brc_common::hosted;
+use brc_inquiry::LastLines;
+use brc_proto::v1::Text;
 
+use super::cover::host_of;
 use super::proof::end_of;
-use crate::input::{Input, Listed, Reader, file_id};
+use crate::input::{Input, file_id, map_in_parallel};
 
+/// Of each host.
 const LOGS: usize = 8;
-const MOST_LINES: usize = 1 << 10;
-const MOST_BYTES: u64 = 128 << 10;
 
 pub fn keep_last_lines(texts: &mut [Text], input: &Input) {
     let is_plain =
         |index: Option<usize>| input.members()[index?].stored()?.is_plain_file().then_some(());
-    let plain =
-        input.listed().filter_map(|(file, member)| is_plain(member).map(|()| (file.id(), file)));
-    let plain: HashMap<_, _> = plain.collect();
-    let identity = |text: &Text| text.holders.first().and_then(|holder| holder.identity.clone());
-    let mut latest: Vec<_> =
-        texts.iter_mut().filter_map(|text| Some((identity(text)?, text))).collect();
+    let plain = input.listed().filter(|(_, member)| is_plain(*member).is_some());
+    let plain: HashMap<_, _> =
+        plain.map(|(file, _)| ((hosted::host(&file.path), file.id()), file)).collect();
+    let identity =
+        |index: usize| texts[index].holders.first()?.identity.as_ref().map(|own| (own, index));
+    let mut latest: Vec<_> = (0..texts.len()).filter_map(identity).collect();
     latest.sort_by_key(|(identity, _)| Reverse(identity.modified));
-    for (rank, (identity, text)) in latest.into_iter().enumerate() {
-        if rank >= LOGS {
-            text.last_lines.clear();
+
+    let (reader, mut ranks) = (input.reader(), HashMap::<_, usize>::new());
+    let (mut wanted, mut outdated) = (Vec::new(), Vec::new());
+    for (identity, index) in latest {
+        let (text, host) = (&texts[index], host_of(&texts[index]));
+        let rank = ranks.entry(host).and_modify(|rank| *rank += 1).or_default();
+        if *rank >= LOGS {
+            outdated.push(index);
         } else if let Some(file) =
-            plain.get(&file_id(&identity)).filter(|_| text.last_lines.is_empty())
+            plain.get(&(host, file_id(identity))).filter(|_| text.last_lines.is_empty())
         {
-            // A file that has been rotated by now gives none, or some that prove nothing.
-            text.last_lines = last_lines(input.reader(), file, end_of(text)).unwrap_or_default();
+            wanted.push((index, LastLines { file: reader.text_of(file), end: end_of(text) }));
         }
     }
-}
-
-fn last_lines(reader: Reader, file: &Listed, end: u64) -> Result<Vec<Prefix>> {
-    let mut text = reader.open(file, end.saturating_sub(MOST_BYTES)..end)?;
-    let (mut line, mut lines) = (Vec::new(), Vec::new());
-    while text.next_line(b'\n', MOST_BYTES, &mut line)? {
-        lines.push(Prefix { bytes: line.len() as u64, hash: checksum::of(&line) });
-    }
-    Ok(lines.split_off(lines.len().saturating_sub(MOST_LINES)))
+    // A file that has been rotated by now gives none, or some that prove nothing.
+    let found = map_in_parallel(&wanted, reader.is_remote(), |_, (index, inquiry)| {
+        Ok((*index, reader.ask(inquiry).unwrap_or_default()))
+    });
+    found.into_iter().flatten().for_each(|(index, lines)| texts[index].last_lines = lines);
+    outdated.into_iter().for_each(|index| texts[index].last_lines.clear());
 }

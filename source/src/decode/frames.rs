@@ -19,7 +19,7 @@ const ZSTD_WINDOW_LOG: u32 = 31;
 /// A frame is looked for in stretches of these lengths, one after another.
 const SEARCHES: [u64; 4] = [64 << 10, 1 << 20, 4 << 20, 12 << 20];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Framing {
     Gzip,
     Zstd,

@@ -29,7 +29,7 @@ pub const MAGIC_BYTES: u64 = Foreign::HEAD_BYTES as u64;
 type Reader<'a> = Box<dyn Read + Send + 'a>;
 
 /// What is to be done about encodings.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Decoding {
     /// The multi-byte encoding of text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,

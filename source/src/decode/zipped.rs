@@ -16,7 +16,7 @@ const MARKS: [&str; 3] = ["[Content_Types].xml", "mimetype", "META-INF/MANIFEST.
 /// The most that may follow the bytes of a member.
 const DESCRIPTOR_BYTES: u64 = 24;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Zipped {
     pub is_deflated: bool,
     /// Of its content.
@@ -24,6 +24,7 @@ pub struct Zipped {
     pub size: u64,
 }
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Member {
     pub name: String,
     /// In the zip file.

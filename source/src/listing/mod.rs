@@ -20,6 +20,7 @@ use crate::decode::zipped::Member;
 use crate::decode::{Decoding, Text, Windows};
 use crate::file::Stamp;
 use crate::host::memory;
+use crate::root::Root;
 use crate::s3::Client;
 use crate::segment::{Location, Object};
 
@@ -27,6 +28,7 @@ pub const STANDARD_INPUT: &str = "-";
 /// In a worker these would name its own descriptors.
 const OWN_DESCRIPTORS: [&str; 3] = ["/dev/stdin", "/dev/fd", "/proc/self"];
 
+#[derive(Clone)]
 pub struct Entry {
     pub name: PathBuf,
     pub kind: Kind,
@@ -37,6 +39,16 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// A file that was listed elsewhere.
+    pub fn of_file(name: PathBuf, within: Option<(PathBuf, Member)>) -> Self {
+        Self { name, kind: Kind::File, within, argument: 0 }
+    }
+
+    /// The file that has its bytes: its own, or its zip file.
+    pub fn stored_name(&self) -> &Path {
+        self.within.as_ref().map_or(&self.name, |(zip, _)| zip)
+    }
+
     /// All of its text, unpacked. It is no stream.
     fn text<'a>(&'a self, s3: &'a Client) -> io::Result<Text<'a>> {
         let (path, member) =
@@ -70,6 +82,8 @@ pub struct Listing {
     pub entries: Vec<Entry>,
     /// What the arguments stand for too, but is not read.
     pub passed_over: BTreeMap<Omission, Vec<PathBuf>>,
+    /// The indexes of the arguments that stand for no file, where that is allowed.
+    pub unmatched: Vec<usize>,
     streams: Vec<Stamp>,
     /// The index of the argument that is being listed.
     argument: usize,
@@ -84,12 +98,23 @@ pub struct Lister<'a> {
     pub memory_limit: u64,
     /// Both `a.csv` and `a.csv.gz` are listed, for a caller that compares them by itself.
     pub keeps_packed_copies: bool,
+    /// An argument need not stand for any file, as another host or a later moment may have one.
+    pub allows_unmatched: bool,
+    /// Nothing outside it is listed.
+    pub root: Option<&'a Root>,
 }
 
 impl<'a> Lister<'a> {
     /// For a look at a few files.
     pub fn plain(s3: &'a Client) -> Self {
-        Self { s3, huge_pages: HugePages::Off, memory_limit: u64::MAX, keeps_packed_copies: true }
+        Self {
+            s3,
+            huge_pages: HugePages::Off,
+            memory_limit: u64::MAX,
+            keeps_packed_copies: true,
+            allows_unmatched: false,
+            root: None,
+        }
     }
 
     pub fn list(self, arguments: &[PathBuf]) -> Result<Listing> {
@@ -99,9 +124,11 @@ impl<'a> Lister<'a> {
             let known = listing.entries.len();
             match argument.to_str().filter(|text| text.starts_with(Location::SCHEME)) {
                 Some(text) => listing.add_objects(argument, text, self.s3)?,
-                None => listing.add_path(argument)?,
+                None => listing.add_path(argument, self)?,
             }
-            if listing.entries.len() == known {
+            if listing.entries.len() == known && self.allows_unmatched {
+                listing.unmatched.push(index);
+            } else if listing.entries.len() == known {
                 return Err(Error::io(argument, Cause::NoFiles));
             }
             check_room(listing.entries.len() as u64, self.memory_limit)
@@ -109,13 +136,23 @@ impl<'a> Lister<'a> {
         }
         listing.open_zips(self)?;
         listing.drop_leftovers(arguments, self.s3)?;
-        if let Some(first) = arguments.first().filter(|_| listing.entries.is_empty()) {
+        if let Some(first) =
+            arguments.first().filter(|_| listing.entries.is_empty() && !self.allows_unmatched)
+        {
             return Err(Error::io(first, Cause::NoFiles));
         }
         if !self.keeps_packed_copies {
             listing.drop_packed_copies(self.s3)?;
         }
         Ok(listing)
+    }
+
+    fn admit(self, path: &Path) -> Result<()> {
+        self.root.map_or(Ok(()), |root| root.admit(path)).map_err(|error| Error::io(path, error))
+    }
+
+    fn allows(self, error: &io::Error) -> bool {
+        self.allows_unmatched && error.kind() == io::ErrorKind::NotFound
     }
 }
 
@@ -133,7 +170,8 @@ impl Listing {
         self.passed_over.entry(why).or_default().push(name);
     }
 
-    fn add_path(&mut self, name: &Path) -> Result<()> {
+    fn add_path(&mut self, name: &Path, lister: Lister) -> Result<()> {
+        lister.admit(name)?;
         let is_standard = name.as_os_str() == STANDARD_INPUT;
         let metadata = if is_standard {
             standard_input().and_then(|input| input.metadata())
@@ -143,14 +181,15 @@ impl Listing {
         let is_own = is_standard || OWN_DESCRIPTORS.iter().any(|own| name.starts_with(own));
         match (metadata, name.to_str().filter(|text| pattern::has_wildcard(text))) {
             (Ok(found), _) if found.is_dir() && !is_own => {
-                self.add_folder(name, &Glob::default())?
+                self.add_folder(name, &Glob::default(), lister)?
             }
             (Ok(found), _) if is_own || is_stream(name, &found) => self.add_stream(name, &found)?,
             (Ok(_), _) => self.add(name.into(), Kind::File),
             (Err(error), Some(text)) if error.kind() == io::ErrorKind::NotFound => {
                 let (folder, glob) = pattern::split(text);
-                self.add_folder(Path::new(folder), &parse_glob(name, glob)?)?;
+                self.add_folder(Path::new(folder), &parse_glob(name, glob)?, lister)?;
             }
+            (Err(error), _) if lister.allows(&error) => {}
             (Err(error), _) => return Err(Error::io(name, error)),
         }
         Ok(())
@@ -166,7 +205,7 @@ impl Listing {
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path, glob: &Glob) -> Result<()> {
+    fn add_folder(&mut self, folder: &Path, glob: &Glob, lister: Lister) -> Result<()> {
         let root = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
         let walk = WalkDir::new(root).min_depth(1).follow_links(true);
         let mut walk =
@@ -184,7 +223,14 @@ impl Listing {
             if entry.as_ref().is_ok_and(|entry| entry.path_is_symlink()) {
                 links.insert(name.clone());
             }
+            if verdict == Verdict::Wanted
+                && entry.as_ref().ok().is_none_or(|own| own.path_is_symlink())
+            {
+                lister.admit(&name)?;
+            }
             match (entry, verdict) {
+                (Err(error), _)
+                    if is_root && error.io_error().is_some_and(|own| lister.allows(own)) => {}
                 (Err(error), _) if is_root || verdict == Verdict::Wanted => {
                     let cause = error.into_io_error().map_or(Cause::LinkLoop, Cause::from);
                     return Err(Error::io(&name, cause));

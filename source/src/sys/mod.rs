@@ -7,6 +7,7 @@ mod close;
 mod copy;
 mod huge_page;
 mod mapping;
+mod orphans;
 mod placement;
 mod shared;
 
@@ -14,5 +15,6 @@ pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, fit_allocator_to};
 pub use close::close;
 pub use copy::copy_past_cache;
 pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
+pub use orphans::end_with_this_thread;
 pub use placement::pin_thread;
 pub use shared::{Region, SharedMemory};

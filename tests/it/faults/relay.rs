@@ -163,6 +163,13 @@ impl WorkerService for Service {
         Err(Status::unimplemented(""))
     }
 
+    async fn inquire(
+        &self,
+        _: tonic::Request<v1::InquireRequest>,
+    ) -> Result<tonic::Response<v1::InquireResponse>, Status> {
+        Err(Status::unimplemented("a relay has no files"))
+    }
+
     async fn measure_bandwidth(
         &self,
         _: tonic::Request<v1::MeasureBandwidthRequest>,

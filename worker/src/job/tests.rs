@@ -8,7 +8,7 @@ use brc_source::spill::Allowance;
 use super::*;
 use crate::access::Access;
 use crate::pool::Pinning;
-use crate::root::Root;
+use brc_source::Root;
 
 /// Scans `data` from a file, as one range, by a real job. An even number of threads has no memory, and spills all.
 fn scan_in_threads(case: &Case, data: &[u8], threads: usize, io: IoMode) -> RangeResult {

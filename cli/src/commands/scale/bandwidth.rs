@@ -54,7 +54,7 @@ pub fn measure(shape: &Shape) -> Result<Vec<Bus>> {
 }
 
 async fn greet(dialer: &Dialer, target: &Target) -> Result<(Connection, WorkerInfo), Reason> {
-    Ok((dialer.in_time(dialer.dial(target)).await?, dialer.describe(target).await?))
+    Ok((dialer.dial(target).await?, dialer.describe(target).await?))
 }
 
 async fn read(mut connection: Connection, threads: u32, patience: Duration) -> Result<f64, String> {

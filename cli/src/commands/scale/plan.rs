@@ -5,7 +5,7 @@ use std::{fmt, iter};
 
 use brc_common::text::plural;
 use brc_coordinator::Placement;
-use brc_coordinator::cluster::{Host, LocalWorker, Member, Target, Workers, roll_call};
+use brc_coordinator::cluster::{Host, Listener, LocalWorker, Member, Target, Workers, roll_call};
 use brc_source::host::topology;
 
 use crate::error::{Error, Result};
@@ -38,6 +38,7 @@ pub fn shapes(execution: &ExecutionArgs, placement: &Placement) -> Result<Vec<Sh
     let threads = execution.threads.map(usize::from);
     match &placement.workers {
         Workers::Local(_) => Ok(local(execution.local.map(usize::from), threads, placement)),
+        Workers::EachHost(_) => unreachable!("`scale` has no such flag"),
         Workers::Remote(hosts) => {
             let fleet = brc_coordinator::block_on(survey(hosts, placement))?;
             Ok(remote(&fleet, threads.unwrap_or(usize::MAX), placement))
@@ -91,10 +92,12 @@ fn local(workers: Option<usize>, threads: Option<usize>, placement: &Placement) 
 fn remote(fleet: &[Member], most_threads: usize, placement: &Placement) -> Vec<Shape> {
     // A certificate holds the name, so with TLS the workers behind one name cannot be told apart.
     let keeps_names = placement.dialer.tls.is_some();
-    let units: Vec<_> = fleet.chunk_by(|a, b| keeps_names && a.host == b.host).collect();
+    let units: Vec<_> = fleet
+        .chunk_by(|a, b| (keeps_names || matches!(a.host, Host::Ssh(_))) && a.host == b.host)
+        .collect();
     let host = |member: &Member| match member.target.address() {
         Some(address) if !keeps_names => {
-            Host { name: address.ip().to_string(), port: address.port() }
+            Host::Listening(Listener { name: address.ip().to_string(), port: address.port() })
         }
         _ => member.host.clone(),
     };

@@ -33,6 +33,10 @@ pub struct SqlArgs {
 }
 
 pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
+    args.scanning.hosts.around(&args.scanning.answering.execution, || answer(args, job_id))
+}
+
+fn answer(args: &SqlArgs, job_id: u64) -> Result<()> {
     let statement = Statement::parse(&args.statement).map_err(Error::Usage)?;
     let (tables, output) = (Tables::of(&statement, args)?, &args.scanning.answering.output);
     let (format, reading) =
@@ -41,12 +45,18 @@ pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
     let label = Label { is_statement: true, ..reading.label(args.statement.trim().into()) };
     let report = |plan: &Plan| output.report(format, plan, label.guards_formulas);
     if !scanning.is_saved() && (statement.grouping().is_none() || format == Format::Raw) {
-        return scanning.answering.finish_stages(&reading.bad_rows, format, |stages| {
-            let mut files = Files::new(&statement, &tables, args, Runner::Stages(stages));
-            let stage = files.plan(format == Format::Raw)?;
-            let report = report(&stage.plan)?;
-            Ok((files.hand_over(stage)?, report))
-        });
+        // Rows that have been printed could not be taken back if their host went missing.
+        let may_stream = !args.scanning.hosts.allow_missing_hosts;
+        return scanning.answering.finish_stages(
+            &reading.bad_rows,
+            (format, may_stream),
+            |stages| {
+                let mut files = Files::new(&statement, &tables, args, Runner::Stages(stages));
+                let stage = files.plan(format == Format::Raw)?;
+                let report = report(&stage.plan)?;
+                Ok((files.hand_over(stage)?, report))
+            },
+        );
     }
     let mut files = Files::new(&statement, &tables, args, Runner::OneScan(&scanning));
     let (plan, later) = first_grouping(files.plan(format == Format::Raw)?)?;

@@ -1,23 +1,23 @@
 //! A file or an object: what workers can read for themselves.
 
 mod identity;
+mod probe;
 
 use std::borrow::Cow;
 use std::cell::LazyCell;
-use std::fs::OpenOptions;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::ops::Range;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use brc_common::{Error, Layout, Result};
+use brc_common::{Error, Layout, Problem, Result, hosted};
 use brc_engine::format::{cut, footer};
+use brc_inquiry::{FindCut, IsUnchanged, Sample, Sampled, explain, find_cut};
 use brc_source::decode::{self, Frames};
 use brc_source::file::{InputFile, Stamp, changed};
 use brc_source::listing::Entry;
-use brc_source::s3::Client;
-use brc_source::{Container, Object, Packed, Segment, Source, growth};
+use brc_source::{Container, Object, Packed, Segment, Source, growth, open_input};
+use probe::{Hosted, Probe};
 
 use super::context::{Context, Options};
 use super::head::{self, HEAD_BYTES, Opened, Sniff, TAIL_BYTES};
@@ -32,35 +32,6 @@ pub struct Stored {
     pub footer_lines: u64,
 }
 
-/// An open file or object, for small reads. Files are opened for each use, as there may be more of
-/// them than descriptors.
-enum Probe<'a> {
-    File(&'a InputFile),
-    Object(&'a Client, &'a Object),
-}
-
-impl Probe<'_> {
-    fn read(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        match self {
-            Self::File(input) => input.probe(offset, length),
-            Self::Object(client, object) => client.probe(object, offset, length),
-        }
-    }
-
-    fn read_all(&self, bytes: Range<u64>) -> io::Result<Box<dyn Read + Send + '_>> {
-        Ok(match self {
-            Self::File(input) => {
-                input.prepare_to_read(bytes.start, HEAD_BYTES);
-                (&input.file).seek(SeekFrom::Start(bytes.start))?;
-                Box::new((&input.file).take(bytes.end - bytes.start))
-            }
-            Self::Object(client, object) => {
-                Box::new(client.browse(object, bytes, HEAD_BYTES as u64))
-            }
-        })
-    }
-}
-
 /// An entry that is being opened.
 pub struct Opening<'a> {
     pub index: usize,
@@ -73,7 +44,7 @@ pub struct Opening<'a> {
 
 pub enum Cut {
     Found(u64),
-    /// It waits for S3.
+    /// It waits for S3, or for another host.
     Probe(Box<dyn FnOnce() -> Result<u64> + Send>),
 }
 
@@ -81,7 +52,10 @@ impl Stored {
     pub fn open_file(
         opening @ &Opening { entry, context, .. }: &Opening,
     ) -> Result<(Self, Opened)> {
-        let name = entry.within.as_ref().map_or(&entry.name, |(zip, _)| zip);
+        let name = entry.stored_name();
+        if hosted::host(name).is_some() {
+            return Self::open_hosted(opening);
+        }
         let fail = |error| Error::io(name, error);
         let input = open(name, context).map_err(fail)?;
         let size = if entry.within.is_some() {
@@ -96,15 +70,40 @@ impl Stored {
         } else {
             input.fingerprint(size).map_err(fail)?
         };
-        let (stored, opened) =
-            Self::open(opening, Source::File(path, fingerprint), &Probe::File(&input))?;
-        let is_cut_short = size < input.stamp.size;
-        Ok((stored, Opened { stamp: Some(input.stamp), is_cut_short, ..opened }))
+        Self::open(
+            opening,
+            Source::File(path, fingerprint),
+            Some(input.stamp),
+            &Probe::File(&input),
+        )
+    }
+
+    fn open_hosted(
+        opening @ &Opening { entry, context, sniff, .. }: &Opening,
+    ) -> Result<(Self, Opened)> {
+        let (name, start) = (
+            entry.stored_name(),
+            entry.within.as_ref().map_or(0, |(_, member)| member.bytes.start),
+        );
+        let Sampled { path, stamp, fingerprint, pieces } = context.ask(&Sample {
+            name: name.into(),
+            settled_by: (context.options.allow_growth && entry.within.is_none())
+                .then_some(context.decoding),
+            head: start
+                ..start + if sniff.is_some() { HEAD_BYTES as u64 } else { decode::MAGIC_BYTES },
+            tail_bytes: if sniff.is_some() && entry.within.is_none() {
+                TAIL_BYTES as u64 + 1
+            } else {
+                0
+            },
+        })?;
+        let probe = Probe::Hosted(Hosted { context, name, stamp, pieces: &pieces });
+        Self::open(opening, Source::File(path.into(), fingerprint), Some(stamp), &probe)
     }
 
     pub fn open_object(opening: &Opening, object: &Object) -> Result<(Self, Opened)> {
         let probe = Probe::Object(&opening.context.s3, object);
-        Self::open(opening, Source::Object(object.clone()), &probe)
+        Self::open(opening, Source::Object(object.clone()), None, &probe)
     }
 
     /// One that has been opened before. The segment has all its rows.
@@ -112,7 +111,12 @@ impl Stored {
         Self { source, packed, data: bytes, footer_lines: 0 }
     }
 
-    fn open(opening: &Opening, source: Source, probe: &Probe) -> Result<(Self, Opened)> {
+    fn open(
+        opening: &Opening,
+        source: Source,
+        stamp: Option<Stamp>,
+        probe: &Probe,
+    ) -> Result<(Self, Opened)> {
         let Opening { index, entry: Entry { name, within, .. }, context, sniff, is_uncut } =
             *opening;
         let (size, zipped) = (source.size(), within.as_ref().map(|(_, member)| member.zipped));
@@ -122,7 +126,7 @@ impl Stored {
         let text = probe
             .read_all(bytes.clone())
             .and_then(|stored| context.decoding.open(stored, zipped, &context.windows));
-        let mut text = text.map_err(|error| head::explain(name, &error))?;
+        let mut text = text.map_err(|error| explain(name, &error))?;
         let is_archive = text.is_archive;
         let stored_tail = LazyCell::new(|| {
             // Two bytes may be a unit of UTF-16.
@@ -131,7 +135,7 @@ impl Stored {
         });
         let tail = || (*stored_tail).clone();
         let (reading, start) = match sniff {
-            Some(sniff) => head::examine(index, name, &mut text, &tail, sniff)?,
+            Some(sniff) => head::examine(index, (name, stamp), &mut text, &tail, sniff)?,
             None => Default::default(),
         };
         let container = zipped
@@ -148,7 +152,7 @@ impl Stored {
             skipped_bytes,
             container,
         });
-        let mut is_cut_short = false;
+        let mut is_cut_short = stamp.is_some_and(|stamp| size < stamp.size);
         let (data, footer_lines) = match (packed, &reading.layout) {
             (_, None) if sniff.is_some() => (size..size, 0),
             (Some(_), _) | (_, None) => (bytes, 0),
@@ -165,13 +169,13 @@ impl Stored {
                     end = growth::settled_size(size, context.decoding, read).map_err(fail)?;
                     is_cut_short = end < size;
                 }
-                let known = if is_cut_short { &[] } else { known };
+                let known = if end < size { &[] } else { known };
                 find_rows(layout, probe, skipped_bytes..end, known).map_err(fail)?
             }
         };
         let stored = Self { source, packed, data, footer_lines };
         let sample = context.options.is_saved().then(|| blank_text(name, &reading, &start));
-        Ok((stored, Opened { reading, stamp: None, is_cut_short, text: sample.flatten() }))
+        Ok((stored, Opened { reading, stamp, is_cut_short, text: sample.flatten() }))
     }
 
     /// Leaves out the rows in so much of its text.
@@ -188,16 +192,10 @@ impl Stored {
         }
     }
 
-    fn with_probe<T>(
-        &self,
-        context: &Context,
-        read: impl FnOnce(&Probe) -> io::Result<T>,
-    ) -> io::Result<T> {
-        match &self.source {
-            Source::File(path, _) => read(&Probe::File(&open(path, context)?)),
-            Source::Object(object) => read(&Probe::Object(&context.s3, object)),
-            Source::Block(_) => Err(io::ErrorKind::NotSeekable.into()),
-        }
+    /// The file that it is stored in, on the host of `name`. Of a member, that is its zip file.
+    fn file_beside(&self, name: &Path) -> Option<std::path::PathBuf> {
+        let Source::File(path, _) = &self.source else { return None };
+        Some(hosted::join(hosted::host(name), path))
     }
 
     /// Leaves all of its rows out.
@@ -227,18 +225,22 @@ impl Stored {
     ) -> Result<Cut> {
         let (container, data, name) =
             (self.packed.map(|packed| packed.container), self.data.clone(), name.to_owned());
-        let needs_probe = container
-            .map_or(layout.is_some(), |container| matches!(container, Container::Frames(_)));
+        let framing =
+            if let Some(Container::Frames(framing)) = container { Some(framing) } else { None };
+        let needs_probe = framing.is_some() || (container.is_none() && layout.is_some());
+        if let (true, Some(fleet), Some(file)) =
+            (needs_probe, context.options.fleet, self.file_beside(&name))
+        {
+            let inquiry = FindCut::new(&file, framing, layout.as_deref(), data, near);
+            return Ok(Cut::Probe(Box::new(move || {
+                fleet.ask(hosted::host(&file).unwrap_or_default(), &inquiry)
+            })));
+        }
         let guess = move |probe: io::Result<Probe>| {
             let found = probe.and_then(|probe| {
-                let read = |offset, length| probe.read(offset, length);
-                match (container, &layout) {
-                    (Some(Container::Frames(framing)), _) => framing.guess(near, data.end, read),
-                    (_, Some(layout)) => {
-                        Ok(cut::guess(layout, data.start + near, data.end, read)? - data.start)
-                    }
-                    (_, None) => Ok(near),
-                }
+                find_cut(framing, layout.as_deref(), &data, near, |offset, length| {
+                    probe.read(offset, length)
+                })
             });
             found.map_err(|error| Error::io(&name, error))
         };
@@ -260,15 +262,28 @@ impl Stored {
     }
 
     /// Unpacks all of an archive that can be cut, to learn whether damage is the cause of bad data in it.
-    pub fn verify_frames(&self, name: &Path, context: &Context) -> Result<()> {
+    pub fn verify_frames(
+        &self,
+        name: &Path,
+        stamp: Option<Stamp>,
+        context: &Context,
+    ) -> Result<()> {
         let Some(Packed { container: Container::Frames(framing), .. }) = self.packed else {
             return Ok(());
         };
-        let verified = self.with_probe(context, |probe| {
+        let verify = |probe: Probe| {
             let stored = probe.read_all(0..self.source.size())?;
             decode::verify_rest(&mut Frames::new(framing, stored, &context.windows))
-        });
-        verified.map_err(|error| head::explain(name, &error))
+        };
+        let verified = match (&self.source, stamp.filter(|_| hosted::host(name).is_some())) {
+            (_, Some(stamp)) => verify(Probe::Hosted(Hosted { context, name, stamp, pieces: &[] })),
+            (Source::File(path, _), None) => {
+                open(path, context).and_then(|input| verify(Probe::File(&input)))
+            }
+            (Source::Object(object), None) => verify(Probe::Object(&context.s3, object)),
+            (Source::Block(_), None) => Ok(()),
+        };
+        verified.map_err(|error| explain(name, &error))
     }
 
     /// Where positions lie in the file.
@@ -288,13 +303,22 @@ impl Stored {
         context: &Context,
     ) -> Result<()> {
         let fail = |error| Error::io(name, error);
-        match (&self.source, stamp) {
-            (Source::File(path, _), Some(stamp)) if Stamp::look_up(path) == Some(stamp) => Ok(()),
-            (Source::File(path, fingerprint), Some(stamp)) => {
-                let input = open(path, context).map_err(fail)?;
-                let is_unchanged =
-                    input.is_unchanged(&stamp, *fingerprint, context.options.allow_growth);
-                if is_unchanged.map_err(fail)? { Ok(()) } else { Err(changed(name).into()) }
+        match (&self.source, stamp.zip(self.file_beside(name))) {
+            (&Source::File(_, fingerprint), Some((stamp, file))) => {
+                let allow_growth = context.options.allow_growth;
+                match context.ask(&IsUnchanged {
+                    name: file.into(),
+                    stamp,
+                    fingerprint,
+                    allow_growth,
+                }) {
+                    Ok(true) => Ok(()),
+                    Ok(false) => Err(changed(name).into()),
+                    Err(error) => Err(match *error.problem {
+                        Problem::Failure(failure) => Error::io(name, failure.cause),
+                        problem => problem.into(),
+                    }),
+                }
             }
             (Source::Object(object), _) => context.s3.verify_unchanged(object).map_err(fail),
             _ => Ok(()),
@@ -323,7 +347,5 @@ fn find_rows(
 }
 
 fn open(path: &Path, context: &Context) -> io::Result<InputFile> {
-    let non_blocking = rustix::fs::OFlags::NONBLOCK.bits() as i32;
-    let file = OpenOptions::new().read(true).custom_flags(non_blocking).open(path)?;
-    InputFile::new(file, context.huge_pages_of_probes())
+    InputFile::new(open_input(None, path)?, context.huge_pages_of_probes())
 }

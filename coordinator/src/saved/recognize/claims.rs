@@ -5,15 +5,13 @@ use std::path::PathBuf;
 
 use brc_common::saved::{Claim, Claims, Why};
 use brc_common::{Error, Misfit, Passage, Result};
+use brc_inquiry::{Passages, Stock};
 use brc_proto::v1::Text;
 
 use super::{Fate, Recognition, Verdict};
 use crate::input::{Input, Listed};
 use crate::saved::cover::extend;
 use crate::saved::proof::{self, keep_prefix};
-
-/// A text that the coordinator reads by itself gets the checksum of a prefix this often, as ranges would give it.
-const STEP_BYTES: u64 = 16 << 20;
 
 /// Each claim, by the path of the input that it names.
 pub fn by_path(claims: &Claims, input: &Input) -> HashMap<PathBuf, Claim> {
@@ -26,7 +24,9 @@ pub fn by_path(claims: &Claims, input: &Input) -> HashMap<PathBuf, Claim> {
 
 fn find<'a>(name: &PathBuf, input: &'a Input) -> Option<&'a Listed> {
     let path = name.canonicalize().ok();
-    let is_it = |file: &&Listed| file.entry.name == *name || Some(&file.path) == path.as_ref();
+    let is_it = |file: &&Listed| {
+        brc_common::hosted::spelled(&file.entry.name) == *name || Some(&file.path) == path.as_ref()
+    };
     input.listed().map(|(file, _)| &**file).find(is_it)
 }
 
@@ -131,7 +131,7 @@ impl Recognition<'_> {
     ) -> Result<(Text, bool)> {
         let file = &self.files[index];
         let line_end = file.opened().map_or(b'\n', |opened| opened.line_end);
-        let (last_byte, mut lines_left) = match until {
+        let (last_byte, most_lines) = match until {
             Until::Byte(byte) => (byte, u64::MAX),
             Until::Line(line) => (u64::MAX, line.saturating_sub(blank.header_lines)),
         };
@@ -149,34 +149,17 @@ impl Recognition<'_> {
                 text.header_checksum = Some(header.checksum);
             },
         )?;
-        let mut rest = self.reader.open(&file.listed, blank.header_bytes..u64::MAX)?;
-        let (mut passage, mut at) = (Passage::default(), blank.header_bytes);
-        loop {
-            let bytes = rest.next_bytes()?;
-            let (next, mut length) = (
-                bytes.first().copied(),
-                last_byte.saturating_sub(at).min(bytes.len() as u64) as usize,
-            );
-            let mut lines = 0;
-            for end in memchr::memchr_iter(line_end, &bytes[..length]) {
-                lines += 1;
-                if lines == lines_left {
-                    length = end + 1;
-                    break;
-                }
-            }
-            let is_done = length == 0 || lines_left == 0;
-            if is_done || passage.bytes >= STEP_BYTES {
-                keep_prefix(&mut text);
-                extend(&mut text, &std::mem::take(&mut passage));
-            }
-            if is_done {
-                return Ok((text, file.has_more(at, next)));
-            }
-            passage.extend(&bytes[..length]);
-            (passage.lines, lines_left, at) =
-                (passage.lines + lines, lines_left - lines, at + length as u64);
-            rest.consume(length);
+        let bytes = blank.header_bytes..last_byte;
+        let Stock { passages, end, next } = self.reader.ask(&Passages {
+            file: self.reader.text_of(&file.listed),
+            bytes,
+            line_end,
+            most_lines,
+        })?;
+        for passage in passages {
+            keep_prefix(&mut text);
+            extend(&mut text, &passage);
         }
+        Ok((text, file.has_more(end, next)))
     }
 }

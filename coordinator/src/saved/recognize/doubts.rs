@@ -126,7 +126,7 @@ impl Recognition<'_> {
         }
         for index in (0..self.files.len()).filter(|_| !grown.is_empty() || !gone.is_empty()) {
             let file = &self.files[index];
-            let name = std::path::absolute(&file.listed.entry.name).unwrap_or_default();
+            let name = brc_common::hosted::absolute(&file.listed.entry.name);
             let is_emptied = matches!(file.role, Role::Rowless)
                 && !file.name.is_rotated()
                 && gone.contains(&file.listed.path);

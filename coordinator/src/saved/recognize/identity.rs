@@ -8,8 +8,7 @@ use brc_proto::v1::{Holder, Identity, Prefix, Text};
 
 use super::{Elsewhere, File, Recognition, Role, holder_path, is_whole_holder};
 use crate::input::{
-    LogName, Whereabouts, are_of_different_folders, file_id, hash_of_folders, is_finished,
-    is_untouched,
+    LogName, are_of_different_folders, file_id, hash_of_folders, is_finished, is_untouched,
 };
 use crate::saved::proof::{self, MOST_BYTES_TO_CHECK_WHOLE, end_of};
 
@@ -117,7 +116,7 @@ impl Recognition<'_> {
         // A hard link under other `name=value` folders has other rows, unless the file was moved there.
         let is_other_link = || {
             are_of_different_folders(text.seed, hash_of_folders(&file.listed.entry.name))
-                && Whereabouts::at_its_path(holder).is_some()
+                && self.whereabouts.at_its_path(holder).is_some()
         };
         earlier == file.listed.path || !(is_reused() || is_other_link())
     }
@@ -146,23 +145,34 @@ impl Recognition<'_> {
         Ok(is_same.then_some(Checked { text: index, held, has_more, next_sample }))
     }
 
-    /// Finds out which of the counted local files that are no inputs are still on the disk.
-    pub(super) fn locate_the_others(&mut self) {
-        for (text, fate) in self.texts.iter().zip(&mut self.fates) {
-            for (index, holder) in text.holders.iter().enumerate() {
-                let found = match &holder.identity {
-                    Some(identity) if self.input_ids.contains(&file_id(identity)) => None,
-                    // A folder is not listed again for a file that was gone from it already.
-                    _ if text.is_absent => Whereabouts::at_its_path(holder),
-                    _ => self.whereabouts.find(holder),
-                };
-                fate.elsewhere.extend(found.map(|(path, now)| Elsewhere {
-                    holder: index,
-                    path,
-                    now,
-                }));
-            }
+    /// Finds out which of the counted files that are no inputs are still on the disk.
+    pub(super) fn locate_the_others(&mut self) -> Result<()> {
+        let holders = self
+            .texts
+            .iter()
+            .enumerate()
+            .flat_map(|(text, own)| (0..own.holders.len()).map(move |holder| (text, holder)));
+        let is_other = |&(text, holder): &(usize, usize)| {
+            let identity = self.texts[text].holders[holder].identity.as_ref();
+            identity.is_some_and(|own| !self.input_ids.contains(&file_id(own)))
+        };
+        let others: Vec<_> = holders.filter(is_other).collect();
+        let found = self.read_for(&others, |&(text, holder)| {
+            Ok(self.whereabouts.at_its_path(&self.texts[text].holders[holder]))
+        })?;
+        for ((text, holder), found) in others.into_iter().zip(found) {
+            let own = &self.texts[text];
+            // A folder is not listed again for a file that was gone from it already.
+            let found = found.or_else(|| {
+                (!own.is_absent).then(|| self.whereabouts.nearby(&own.holders[holder]))?
+            });
+            self.fates[text].elsewhere.extend(found.map(|(path, now)| Elsewhere {
+                holder,
+                path,
+                now,
+            }));
         }
+        Ok(())
     }
 
     /// Whether a file that is no input has all of a text, as far as that shows without reading it.
@@ -189,8 +199,8 @@ impl Recognition<'_> {
             is_whole_holder(own, &text) && (own.identity.is_some() || own.held.is_none())
         };
         for holder in text.holders.iter().filter(may_hold) {
-            let found = self.whereabouts.open(holder, self.reader).into_iter();
-            for listed in found.chain(Whereabouts::namesakes(holder, self.reader)) {
+            let found = self.whereabouts.open(holder).into_iter();
+            for listed in found.chain(self.whereabouts.namesakes(holder)) {
                 if self.input_ids.contains(&listed.id()) {
                     continue;
                 }

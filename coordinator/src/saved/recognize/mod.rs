@@ -14,11 +14,14 @@
 //! | `copies` | Copies under names that no rule of rotation explains, but that start as their log's does |
 //! | `doubts` | New text that may be counted text all the same, which is refused unless the user says which it is |
 //! | `arrangement` | What is to be read, and in which order |
+//!
+//! With `--each-host`, `hosts` takes these steps for each host by itself.
 
 mod arrangement;
 mod claims;
 mod copies;
 mod doubts;
+mod hosts;
 mod identity;
 mod resemblance;
 mod succession;
@@ -29,12 +32,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use brc_common::saved::{Claim, Claims, Doubt};
+use brc_common::saved::{Claim, Doubt};
 use brc_common::{Note, Result};
-use brc_proto::saved::Cover;
 use brc_proto::v1::{Holder, Identity, Prefix, Text};
 pub use claims::check_claims;
 pub use copies::may_be_copy;
+pub use hosts::recognize;
 
 use super::landmarks::is_periodic;
 use super::proof::{self, end_of};
@@ -44,6 +47,7 @@ use crate::input::{FileId, Input, Listed, LogName, Reader, Whereabouts, map_in_p
 /// So many files are asked whether a text is one that any file of its kind may have.
 const WITNESSES: usize = 4;
 
+#[derive(Default)]
 pub struct Recognized {
     pub trace: Trace,
     /// For each text of the state, its first place there and its first from now on.
@@ -51,30 +55,6 @@ pub struct Recognized {
     pub notes: Vec<Note>,
     /// Some input has all of a counted text, and is read as it was then.
     pub has_counted_file: bool,
-}
-
-/// Leaves what `known` covers out of the input.
-pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Recognized> {
-    let (mut recognized, read) = {
-        let mut recognition = Recognition::new(input, known.texts.clone(), claims);
-        recognition.match_identities()?;
-        recognition.locate_the_others();
-        if recognition.files.iter().any(File::is_new) {
-            recognition.join_twins()?;
-            recognition.match_successors()?;
-            recognition.join_rotated_copies()?;
-            recognition.match_cut_copies()?;
-            recognition.join_suffixed_copies()?;
-        }
-        recognition.raise_doubts(claims.allows_replaced)?;
-        let claimed = recognition.settle_doubts()?;
-        recognition.arrange(claimed, input.members().len())?
-    };
-    input.pass_over(read);
-    let Cover { texts, places, .. } = recognized.trace.cover;
-    recognized.trace.cover =
-        Cover { texts, places, counts: known.counts.clone(), ..Cover::default() };
-    Ok(recognized)
 }
 
 /// A file or an object.
@@ -147,7 +127,7 @@ struct Recognition<'a> {
     texts: Vec<Text>,
     /// For each text, what has become of the files that held it.
     fates: Vec<Fate>,
-    whereabouts: Whereabouts,
+    whereabouts: Whereabouts<'a>,
     /// By the file that each is about.
     doubts: HashMap<usize, Doubt>,
     /// For each file in doubt, the lost texts that it may be.
@@ -237,9 +217,14 @@ fn holder_path(holder: &Holder) -> &Path {
 }
 
 impl<'a> Recognition<'a> {
-    fn new(input: &'a Input, mut texts: Vec<Text>, claims: &Claims) -> Self {
-        let claims = claims::by_path(claims, input);
-        let file = |(listed, member): (&Arc<Listed>, Option<usize>)| {
+    /// `listed` are the files of one host, as [`Input::listed`] gives them.
+    fn new(
+        input: &'a Input,
+        listed: &[(&'a Arc<Listed>, Option<usize>)],
+        mut texts: Vec<Text>,
+        claims: &HashMap<PathBuf, Claim>,
+    ) -> Self {
+        let file = |&(listed, member): &(&Arc<Listed>, Option<usize>)| {
             let opened = member.and_then(|index| {
                 let own = &input.members()[index];
                 let stored = own.stored().filter(|stored| stored.length() > 0)?;
@@ -268,11 +253,11 @@ impl<'a> Recognition<'a> {
         }
         Self {
             reader: input.reader(),
-            input_ids: input.listed().map(|(file, _)| file.id()).collect(),
-            files: input.listed().map(file).collect(),
+            input_ids: listed.iter().map(|(file, _)| file.id()).collect(),
+            files: listed.iter().map(file).collect(),
             fates: vec![Fate::default(); texts.len()],
             texts,
-            whereabouts: Whereabouts::default(),
+            whereabouts: Whereabouts::new(input.reader()),
             doubts: HashMap::new(),
             resembled: HashMap::new(),
             new_copies: Vec::new(),
@@ -280,8 +265,22 @@ impl<'a> Recognition<'a> {
         }
     }
 
-    fn has_objects(&self) -> bool {
-        self.files.iter().any(|file| file.listed.stamp.is_none())
+    /// Gives every file its verdict, and raises the doubts that remain.
+    fn judge_all(&mut self, allows_replaced: bool) -> Result<()> {
+        self.match_identities()?;
+        self.locate_the_others()?;
+        if self.files.iter().any(File::is_new) {
+            self.join_twins()?;
+            self.match_successors()?;
+            self.join_rotated_copies()?;
+            self.match_cut_copies()?;
+            self.join_suffixed_copies()?;
+        }
+        self.raise_doubts(allows_replaced)
+    }
+
+    fn is_remote(&self) -> bool {
+        self.reader.is_remote() || self.files.iter().any(|file| file.listed.stamp.is_none())
     }
 
     /// The indexes of the files that pass a test.
@@ -295,7 +294,7 @@ impl<'a> Recognition<'a> {
         items: &[T],
         read: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        map_in_parallel(items, self.has_objects(), |_, item| read(item))
+        map_in_parallel(items, self.is_remote(), |_, item| read(item))
     }
 
     /// Gives a file the verdict that it has `held` of a counted text.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use brc_common::question::{Question, path_columns};
+use brc_common::question::{Question, folder_columns, path_columns};
 use brc_common::{Column, Layout};
 
 use super::cells::Rows;
@@ -57,9 +57,9 @@ pub enum Origin {
 
 /// Leaves out a column whose own cells are all the folder's, as it means the same either way.
 pub fn origins(rows: &Rows, layout: &Layout, file: &Path) -> Vec<(usize, Origin)> {
-    let folders = path_columns(file);
+    let folders = folder_columns(file);
     let origin = |(place, column): (usize, &Column)| {
-        let is_its = |(name, _): &&(String, _)| *name == column.name && name != "filename";
+        let is_its = |(name, _): &&(String, _)| *name == column.name;
         let (_, given) = folders.iter().find(is_its)?;
         let (mut is_own, mut differs) = (false, false);
         rows(&mut |record| {

@@ -33,7 +33,11 @@ pub fn grammar(random: &mut SmallRng) -> (Envelope, Grammar, Vec<String>) {
     let envelopes = [
         Envelope::Container,
         Envelope::Service,
-        Envelope::Syslog(Years { year: 2026, last_day: Years::day(6, 1), first_day: 0 }),
+        Envelope::Syslog(Years {
+            year: 2026,
+            last_day: Years::day(6, 1),
+            first_day: Years::day(12, 1),
+        }),
         Envelope::Application,
         Envelope::Records("^>".into()),
         Envelope::Documents(None),

@@ -1,7 +1,7 @@
 //! Which file or object each entry of a listing is, whatever its name.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::Metadata;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -11,15 +11,19 @@ use std::time::{Duration, SystemTime};
 
 use brc_common::{Error, Result};
 use brc_proto::v1::{Holder, Identity};
+use brc_source::decode::zipped::Member;
 use brc_source::file::Stamp;
 use brc_source::listing::{Entry, Kind};
 use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
 
 /// The coarsest clock of any file system, which is FAT's.
 const COARSE_TICK: Duration = Duration::from_secs(2);
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
 /// An entry of the input, as it was just after the listing.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Sent", into = "Sent")]
 pub struct Listed {
     pub entry: Entry,
     /// Absolute, and with no link in it.
@@ -29,6 +33,31 @@ pub struct Listed {
     pub stamp: Option<Stamp>,
     /// The multi-byte one that its text was found to have, if no byte-order mark says so.
     pub encoding: Option<&'static Encoding>,
+}
+
+/// A [`Listed`] as it travels. It is always a file, so nobody can have a worker fetch an object this way.
+#[derive(Serialize, Deserialize)]
+struct Sent {
+    name: OsString,
+    within: Option<(OsString, Member)>,
+    path: OsString,
+    identity: Identity,
+    stamp: Option<Stamp>,
+    encoding: Option<&'static Encoding>,
+}
+
+impl From<Listed> for Sent {
+    fn from(Listed { entry, path, identity, stamp, encoding }: Listed) -> Self {
+        let within = entry.within.map(|(zip, member)| (zip.into(), member));
+        Self { name: entry.name.into(), within, path: path.into(), identity, stamp, encoding }
+    }
+}
+
+impl From<Sent> for Listed {
+    fn from(Sent { name, within, path, identity, stamp, encoding }: Sent) -> Self {
+        let entry = Entry::of_file(name.into(), within.map(|(zip, member)| (zip.into(), member)));
+        Self { entry, path: path.into(), identity, stamp, encoding }
+    }
 }
 
 /// The part of an [`Identity`] that stays the same for the life of a file.
@@ -71,7 +100,7 @@ pub fn identity_of(metadata: &Metadata, key: &[u8]) -> Identity {
 }
 
 impl Listed {
-    pub fn all(entries: Vec<Entry>) -> Result<Vec<Self>> {
+    pub(crate) fn all(entries: Vec<Entry>) -> Result<Vec<Self>> {
         let mut folders = RealFolders::default();
         entries.into_iter().map(|entry| Self::of(entry, &mut folders)).collect()
     }

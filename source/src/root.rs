@@ -13,6 +13,17 @@ pub struct Root {
     folder: Dir,
 }
 
+/// Opens a file, beneath the root if there is one. A FIFO that was swapped in does not block it.
+pub fn open_input(root: Option<&Root>, path: &Path) -> io::Result<File> {
+    use std::os::unix::fs::OpenOptionsExt;
+    match root {
+        Some(root) => root.open(path),
+        None => {
+            File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)
+        }
+    }
+}
+
 impl Root {
     pub fn new(path: &Path) -> io::Result<Self> {
         let path = path.canonicalize()?;
@@ -24,12 +35,23 @@ impl Root {
     }
 
     /// Follows links as long as they end beneath the root, and says nothing about what lies outside it.
-    pub fn open(&self, path: &Path) -> io::Result<File> {
+    fn resolve(&self, path: &Path) -> io::Result<PathBuf> {
         let outside = || io::Error::from(Cause::OutsideRoot(self.path.to_string_lossy().into()));
+        let path = Path::new(".").join(path);
         let resolved = path
             .canonicalize()
-            .map_err(|error| if self.would_hold(path) { error } else { outside() })?;
-        let relative = resolved.strip_prefix(&self.path).map_err(|_| outside())?;
+            .map_err(|error| if self.would_hold(&path) { error } else { outside() })?;
+        if resolved.starts_with(&self.path) { Ok(resolved) } else { Err(outside()) }
+    }
+
+    /// Fails unless a path lies beneath the root, or would if it were there.
+    pub fn admit(&self, path: &Path) -> io::Result<()> {
+        self.resolve(path).err().filter(|error| Cause::within(error).is_some()).map_or(Ok(()), Err)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<File> {
+        let resolved = self.resolve(path)?;
+        let relative = resolved.strip_prefix(&self.path).map_err(io::Error::other)?;
         // Merely opening a device or a FIFO can have effects.
         if !resolved.metadata()?.is_file() {
             return Err(Cause::NotRegularFile.into());

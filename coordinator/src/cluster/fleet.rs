@@ -1,0 +1,192 @@
+//! The hosts of a run with `--each-host`. Each has files of its own, so none can stand in for another.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use brc_common::{Absence, Cause, Error, Problem, Reason, Result};
+use brc_inquiry::Inquiry;
+
+use super::dialer::{Dialer, explain};
+use super::hosts::{Host, is_name};
+use super::pool;
+use super::roll_call::{Member, all_at_once, call};
+use super::target::Target;
+
+const PAUSE: Duration = Duration::from_millis(100);
+
+pub struct Fleet {
+    /// In the order of the hosts file.
+    sites: Vec<Site>,
+    pub dialer: Dialer,
+    /// How long a host is dialled before it counts as lost.
+    wait: Duration,
+}
+
+/// One host.
+pub struct Site {
+    /// What `filehost` has.
+    pub name: String,
+    /// The same for two names of one running system.
+    pub machine: String,
+    /// Its workers. The first answers inquiries.
+    pub targets: Vec<Target>,
+    loss: OnceLock<Reason>,
+    is_left_out: AtomicBool,
+}
+
+impl Site {
+    fn new(name: String, machine: String, targets: Vec<Target>) -> Self {
+        Self { name, machine, targets, loss: OnceLock::new(), is_left_out: false.into() }
+    }
+
+    /// Gives it up for good.
+    pub fn lose(&self, reason: Reason) {
+        _ = self.loss.set(reason);
+    }
+
+    fn absence(&self) -> Option<Absence> {
+        Some(Absence { name: self.name.clone(), reason: self.loss.get()?.clone() })
+    }
+}
+
+/// The workers of one line, once all have answered or `wait` has passed.
+async fn gather(
+    dialer: Dialer,
+    host: Host,
+    wait: Duration,
+) -> Vec<Result<Member, (Option<Target>, Absence)>> {
+    let started = Instant::now();
+    loop {
+        let mut answers = call(dialer.clone(), host.clone()).await;
+        // A name such as `localhost` has addresses of both families, and its workers may listen on only one.
+        let is_six = |target: &Target| target.address().map(|address| address.is_ipv6());
+        let served: Vec<_> =
+            answers.iter().flatten().map(|member| is_six(&member.target)).collect();
+        answers.retain(|answer| match answer {
+            Err((Some(target), _)) => served.is_empty() || served.contains(&is_six(target)),
+            _ => true,
+        });
+        let may_come = |answer: &Result<_, (_, Absence)>| {
+            answer
+                .as_ref()
+                .is_err_and(|(_, absence)| !matches!(absence.reason, Reason::CannotRunWorker(_)))
+        };
+        if !answers.iter().any(may_come) || started.elapsed() >= wait {
+            return answers;
+        }
+        tokio::time::sleep(PAUSE).await;
+    }
+}
+
+/// The hosts that one line stands for, each with the longer name that it takes if another has its own.
+fn sites_of(
+    host: &Host,
+    answers: Vec<Result<Member, (Option<Target>, Absence)>>,
+) -> Vec<(Site, String)> {
+    let (mut sites, is_alone) = (Vec::<(Site, String)>::new(), answers.len() == 1);
+    for answer in answers {
+        let target = answer
+            .as_ref()
+            .map_or_else(|(target, _)| target.clone(), |member| Some(member.target.clone()));
+        let (name, longer) = match (host, target.as_ref().and_then(Target::address)) {
+            (Host::Ssh(login), _) => (login.name.clone(), login.to_string()),
+            (_, Some(address)) if !is_alone => (address.ip().to_string(), address.to_string()),
+            (Host::Listening(listener), _) => (listener.name.clone(), listener.to_string()),
+        };
+        match (answer, sites.first_mut().filter(|_| matches!(host, Host::Ssh(_)))) {
+            // The workers of a host's other NUMA nodes only make it faster.
+            (answer, Some((site, _))) => site.targets.extend(answer.map(|member| member.target)),
+            (Ok(Member { target, info, .. }), None) => {
+                let name = info.host_name.filter(|own| is_name(own)).unwrap_or(name);
+                let machine = if info.host.is_empty() { name.clone() } else { info.host };
+                sites.push((Site::new(name, machine, vec![target]), longer));
+            }
+            (Err((_, absence)), None) => {
+                let site = Site::new(name, String::new(), Vec::new());
+                site.lose(absence.reason);
+                sites.push((site, longer));
+            }
+        }
+    }
+    sites
+}
+
+impl Fleet {
+    /// Dials all hosts at once. Those that do not answer within `wait` are lost from the start.
+    pub fn assemble(hosts: &[Host], dialer: Dialer, wait: Duration) -> Self {
+        let calls: Vec<_> =
+            hosts.iter().map(|host| gather(dialer.clone(), host.clone(), wait)).collect();
+        let answers = pool::wait_for(all_at_once(calls));
+        let mut found = Vec::<(Site, String)>::new();
+        for (site, longer) in hosts.iter().zip(answers).flat_map(|(host, own)| sites_of(host, own))
+        {
+            if found.iter().all(|(_, other)| *other != longer) {
+                found.push((site, longer));
+            }
+        }
+        let mut counts = HashMap::<String, usize>::new();
+        found.iter().for_each(|(site, _)| *counts.entry(site.name.clone()).or_default() += 1);
+        let named = |(site, longer): (Site, String)| {
+            if counts[&site.name] > 1 { Site { name: longer, ..site } } else { site }
+        };
+        Self { sites: found.into_iter().map(named).collect(), dialer, wait }
+    }
+
+    /// Those that take part in the run.
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.sites.iter().filter(|site| !site.is_left_out.load(Relaxed))
+    }
+
+    pub fn site(&self, name: &str) -> Option<&Site> {
+        self.sites().find(|site| site.name == name)
+    }
+
+    /// Fails if one of them is lost. Nothing that was learnt of that host can then be trusted to be all.
+    pub fn check(&self) -> Result<()> {
+        let lost: Vec<_> = self.sites().filter_map(Site::absence).collect();
+        if lost.is_empty() { Ok(()) } else { Err(Problem::HostsMissing(lost).into()) }
+    }
+
+    /// Has any later run do without the lost hosts, and returns those. It never leaves out all.
+    pub fn leave_out_lost(&self) -> Vec<Absence> {
+        let has_others = self.sites().any(|site| site.loss.get().is_none());
+        let lost = self.sites().filter(|site| has_others && site.loss.get().is_some());
+        lost.inspect(|site| site.is_left_out.store(true, Relaxed))
+            .filter_map(Site::absence)
+            .collect()
+    }
+
+    /// Asks a host, and dials it again if the connection breaks.
+    pub fn ask<I: Inquiry>(&self, host: &str, inquiry: &I) -> Result<I::Answer> {
+        let site = self.site(host).ok_or_else(|| Error::io(inquiry.subject(), Cause::NoFiles))?;
+        let (request, mut first_failure) = (brc_inquiry::encode(inquiry), None);
+        while site.loss.get().is_none() {
+            let (dialer, target, request) =
+                (self.dialer.clone(), site.targets[0].clone(), request.clone());
+            let response = pool::wait_for(async move {
+                let mut connection = dialer.dial_for_good(&target).await?;
+                let response = connection.client.inquire(request).await;
+                response
+                    .map_err(|status| Reason::from(explain(status)))
+                    .inspect_err(|_| connection.give_up())
+            });
+            let decode = |response: tonic::Response<_>| {
+                brc_inquiry::decode_answer::<I>(host, response.get_ref())
+                    .map_err(|invalid| invalid.to_string().into())
+            };
+            match response.and_then(decode) {
+                Ok(answer) => return answer,
+                Err(reason)
+                    if first_failure.get_or_insert_with(Instant::now).elapsed() >= self.wait =>
+                {
+                    site.lose(reason)
+                }
+                Err(_) => std::thread::sleep(PAUSE),
+            }
+        }
+        Err(Problem::HostsMissing(Vec::from_iter(site.absence())).into())
+    }
+}
