@@ -44,6 +44,8 @@ class _Order(TypedDict, total=False):
 
 
 class DescribeFlags(_Answering, total=False):
+    each_host: bool
+    allow_missing_hosts: bool
     time_format: str | None
     tz: str | None
     approx: bool

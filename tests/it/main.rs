@@ -5,6 +5,8 @@ mod basics;
 mod ends;
 mod fast_paths;
 mod faults;
+#[cfg(target_os = "linux")]
+mod fleet;
 mod layers;
 mod logs;
 mod manual;

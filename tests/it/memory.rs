@@ -132,7 +132,7 @@ fn what_cannot_be_spilled_is_refused_in_time() {
     let names = |count| Vec::from_iter((0..count).map(|index| format!("c{index}"))).join(",");
     folder.write("wide.csv", format!("{}\n{}\n", names(9000), ["1"; 9000].join(",")));
     refuses(&["run", "-f", &names(3000), "wide.csv"], "so many columns");
-    refuses(&["describe", "wide.csv"], "so many columns");
+    refuses(&["describe", "-H", "wide.csv"], "so many columns");
     refuses(&["run", "-f", &names(100), "-o", "out.parquet", "wide.csv"], "Parquet");
     let patterns =
         Vec::from_iter((0..12).map(|index| format!(r"count_if(c1::TEXT ~ '\pL{{9}}{index}')")));

@@ -158,13 +158,18 @@ pub fn nlb() -> Versions {
         " $alpn_fe_protocol $alpn_be_protocol $alpn_client_preference_list",
         " $tls_connection_creation_time",
     ];
-    versions("", &texts, &|name| match name {
+    let mut versions = versions("", &texts, &|name| match name {
         "time" | "tls_connection_creation_time" => Shape::Time,
         "client_ip" => Shape::Hosts,
         "version" => Shape::Decimal,
         "client_port" | "tls_handshake_time" | "received_bytes" | "sent_bytes" => Shape::Count,
         _ => Shape::Word,
-    })
+    });
+    let fields = versions.iter_mut().flat_map(|version| &mut version.fields);
+    fields
+        .filter(|field| field.shape == Shape::Time)
+        .for_each(|field| field.meaning = Meaning::UtcClock);
+    versions
 }
 
 /// The names in a W3C log's `#Fields:` line, or in Zeek's `#fields`.

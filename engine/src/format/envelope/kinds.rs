@@ -30,6 +30,12 @@ pub fn is_object(message: &[u8]) -> bool {
     matches!(message.trim_ascii_start(), [b'{', rest @ ..] if rest.trim_ascii_start().starts_with(b"\""))
 }
 
+/// Kubernetes' own programs put pairs after a text in quotes: `I0303 10:00:00.1 1 log.go:9] "HTTP" resp=200`.
+fn is_of_klog(message: &[u8]) -> bool {
+    matches!(message, [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..])
+        && memchr::memchr(b']', message).is_some_and(|end| message[end..].starts_with(b"] \""))
+}
+
 impl Kinds {
     pub fn of(layout: &Layout) -> Self {
         let usual = match layout.grammar {
@@ -55,13 +61,19 @@ impl Kinds {
         match self.usual {
             usual if !self.may_vary => usual,
             _ if is_object(message) => Some(Inner::Json),
-            Some(Inner::Template) if memchr::memchr(b'"', message).is_some() => {
-                Some(Inner::Template)
-            }
             usual => {
-                let has_pairs = || usual == Some(Inner::Logfmt) || logfmt::is_mostly_pairs(message);
-                (may_have_pairs && memchr::memchr(b'=', message).is_some() && has_pairs())
-                    .then_some(Inner::Logfmt)
+                let may_be_line =
+                    usual == Some(Inner::Template) && memchr::memchr(b'"', message).is_some();
+                let has_pairs = || {
+                    !(may_be_line && line::is_of_server(message))
+                        && (usual == Some(Inner::Logfmt)
+                            || logfmt::is_mostly_pairs(message)
+                            || is_of_klog(message))
+                };
+                match may_have_pairs && memchr::memchr(b'=', message).is_some() && has_pairs() {
+                    true => Some(Inner::Logfmt),
+                    false => may_be_line.then_some(Inner::Template),
+                }
             }
         }
     }

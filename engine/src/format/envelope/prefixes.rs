@@ -165,6 +165,13 @@ fn with_tag(parts: Parts) -> Option<Parts> {
     let text = parts.message.trim_ascii_start();
     let mut end = find_near(*b":[ ", text).filter(|&end| end > 0)?;
     if text[end] == b' ' {
+        if let Some(level) = level_of_busybox(&text[..end]) {
+            return with_busybox_tag(Parts {
+                level: Some(level),
+                message: &text[end + 1..],
+                ..parts
+            });
+        }
         // A name with blanks, as in `Google Chrome[35]: `, is told from a message by the id of its process.
         end = find_near(*b":[", text)
             .filter(|&end| end <= LONGEST_NAME_WITH_BLANKS && text[end - 1] != b' ')?;
@@ -187,6 +194,19 @@ fn with_tag(parts: Parts) -> Option<Parts> {
         message: rest.strip_prefix(b" ").unwrap_or(rest),
         ..parts
     })
+}
+
+/// BusyBox writes a facility and a level, such as `auth.info`, before the tag.
+fn level_of_busybox(word: &[u8]) -> Option<&[u8]> {
+    const LEVELS: [&[u8]; 8] =
+        [b"emerg", b"alert", b"crit", b"err", b"warn", b"notice", b"info", b"debug"];
+    word.split_once_str(".").map(|(_, level)| level).filter(|level| LEVELS.contains(level))
+}
+
+#[inline(never)]
+fn with_busybox_tag(parts: Parts) -> Option<Parts> {
+    let is_repeated = level_of_busybox(word(parts.message.trim_ascii_start()).0).is_some();
+    Some((!is_repeated).then(|| with_tag(parts)).flatten().unwrap_or(parts))
 }
 
 fn rfc_5424(mut rest: &[u8]) -> Option<Parts<'_>> {

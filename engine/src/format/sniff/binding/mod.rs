@@ -72,6 +72,10 @@ impl Binding<'_> {
         let may_be_table =
             hints.is_about_tables() || (needs_header && (has_none || log.may_have_header));
         let table = may_be_table.then(|| self.bind_table(&schema).ok()).flatten();
+        // A line of a stack trace may have the question's names, and heads no table for that.
+        let table = table.filter(|table| {
+            hints.is_about_tables() || !log.has_record_before(table.reading.skipped_bytes)
+        });
         table.map_or_else(|| log.describe(head, question, hints), Ok)
     }
 

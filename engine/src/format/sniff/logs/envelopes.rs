@@ -125,7 +125,7 @@ pub enum Located {
     Absent,
 }
 
-/// `is_in_lines` if each line has an object. Then only a lone document stands for its elements.
+/// `is_in_lines` if each line has an object. Then only a lone document stands for its elements, or CloudTrail's.
 pub fn locate_records(text: &[u8], is_whole: bool, is_in_lines: bool, hints: &Hints) -> Located {
     let (kernel, start) = (Kernel::fastest(), documents::past_gaps(text, 0));
     let named = hints.records.as_deref().map(|path| path.trim_start_matches(['$', '.']));
@@ -157,6 +157,7 @@ fn only_member(
 ) -> Result<Option<String>, Search> {
     text.get(start).filter(|&&first| first == b'{').ok_or(Search::Absent)?;
     let (name, value) = documents::member(text, documents::past_gaps(text, start + 1))?;
+    let must_be_alone = must_be_alone && name != b"Records";
     let after = |at: usize| text.get(documents::past_gaps(text, at)).copied();
     if *text.get(value).ok_or(Search::Cut)? != b'['
         || !matches!(after(value + 1).ok_or(Search::Cut)?, b'{' | b']')

@@ -287,6 +287,12 @@ impl Log {
             .find_map(|own| if let Guess::Records(name) = own { Some(&name[..]) } else { None })
     }
 
+    /// Whether a line before this position starts a record that may have several lines.
+    pub fn has_record_before(&self, position: u64) -> bool {
+        let has_open_ends = self.layout.as_ref().is_ok_and(|own| own.envelope.has_open_ends());
+        has_open_ends && !self.may_have_header && (self.skipped_bytes as u64) < position
+    }
+
     /// Why columns cannot be given by number.
     pub fn needs_names(self, head: &Head) -> Error {
         let problem = unknown_format(&self.doubts).or(self.layout.err());

@@ -1,0 +1,59 @@
+//! `--state` with `--each-host`.
+
+use super::SUM;
+use super::each_host::{Fleet, gzip};
+
+const STATE: [&str; 3] = ["--state", "s.state", "app.log*"];
+
+fn rows(range: std::ops::Range<u32>) -> String {
+    range.map(|n| format!("n={n} v=1\n")).collect()
+}
+
+#[test]
+fn hosts_with_the_same_text_are_followed_apart_through_rotation() {
+    let fleet = Fleet::of_two();
+    let sums =
+        || fleet.run(&[&SUM, &["-g", "filehost"], &STATE]).ok().replace("filehost,v_sum\n", "");
+    for host in ["a", "b"] {
+        fleet.folder.write(&format!("{host}/app.log"), rows(0..50));
+    }
+    assert_eq!(sums(), "a,50\nb,50\n");
+    fleet.folder.write("a/app.log.1.gz", gzip(&rows(0..60)));
+    fleet.folder.write("a/app.log", rows(100..101));
+    fleet.folder.write("b/app.log", rows(0..52));
+    assert_eq!(sums(), "a,61\nb,52\n");
+    std::fs::remove_file(fleet.folder.path().join("a/app.log.1.gz")).unwrap();
+    fleet.folder.write("b/app.log.1", rows(0..53));
+    fleet.folder.write("b/app.log", rows(200..210));
+    assert_eq!(sums(), "a,61\nb,63\n");
+}
+
+#[test]
+fn a_host_keeps_its_rows_while_it_is_missing_or_renamed() {
+    let mut fleet = Fleet::of_two();
+    fleet.folder.write("a/app.log", rows(0..10));
+    fleet.folder.write("b/app.log", rows(10..30));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n30\n");
+    drop(fleet.workers.pop());
+    fleet.folder.write("a/app.log", rows(0..11));
+    fleet.folder.write("b/app.log", rows(10..32));
+    assert_eq!(
+        fleet.run(&[&SUM, &STATE, &["--allow-missing-hosts", "--wait", "0.1"]]).ok(),
+        "v_sum\n31\n"
+    );
+    let fleet = Fleet::start(fleet.folder, &[("b.example", "b"), ("a", "a")]);
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n33\n");
+}
+
+#[test]
+fn a_new_host_with_the_text_of_one_that_is_gone_is_in_doubt() {
+    let fleet = Fleet::start(crate::support::Folder::new(), &[("old", "old")]);
+    fleet.folder.write("old/app.log", rows(0..10));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n10\n");
+    let fleet = Fleet::start(fleet.folder, &[("new", "new")]);
+    fleet.folder.write("new/app.log", rows(0..12));
+    fleet
+        .run(&[&SUM, &STATE])
+        .fails(3, &["old:app.log", "--new new:app.log", "--counted new:app.log:10"]);
+    assert_eq!(fleet.run(&[&SUM, &STATE, &["--counted", "new:app.log:10"]]).ok(), "v_sum\n12\n");
+}
