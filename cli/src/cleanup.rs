@@ -3,7 +3,7 @@
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fs, io};
 
 use rustix::fs::{AtFlags, CWD, linkat};
@@ -15,6 +15,13 @@ const OWN_DESCRIPTORS: &str = "/proc/self/fd";
 
 /// Files that are not yet whole.
 static LEFTOVERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+
+static LAST_WISH: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+
+/// Has something done first if the command is interrupted. Only the first call counts.
+pub fn before_interrupt(wish: impl Fn() + Send + Sync + 'static) {
+    _ = LAST_WISH.set(Box::new(wish));
+}
 
 fn leftovers() -> MutexGuard<'static, Vec<PathBuf>> {
     LEFTOVERS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -28,8 +35,10 @@ pub fn on_interrupt() -> io::Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM])?;
     let wait = move || {
         signals.forever().next();
+        LAST_WISH.get().inspect(|wish| wish());
         let _held_to_the_end = finish();
         crate::console::clear_progress();
+        let _never_drawn_again = crate::console::screen::close();
         signal_hook::low_level::exit(INTERRUPTED);
     };
     std::thread::Builder::new().name("brc-signals".into()).spawn(wait).map(drop)

@@ -19,13 +19,13 @@ mod stats;
 
 pub use bind::{Bound, Doubts, bind, bind_after, bind_stage};
 pub use driver::{Placement, block_on};
-pub use input::{Input, Options, Pipes, Saving};
+pub use input::{Input, Lookout, Options, Pipes, Saving, Spool, Watch, is_pipe};
 pub use merge::{BadRowPolicy, Rejects};
 pub use observer::Observer;
 pub use run::{
-    Checkpoints, GUEST_MEMORY_LIMIT, Gathered, Merging, Outcome, Product, Resuming, Run, Stages,
-    open_steadily,
+    Checkpoints, GUEST_MEMORY_LIMIT, Gathered, Merging, Outcome, Product, Resuming, RowsSoFar, Run,
+    Stages, open_steadily,
 };
-pub use saved::{FinishedRows, Held, SavedState};
+pub use saved::{FinishedRows, Held, SavedState, Snapshot};
 pub use scheduler::Settings;
 pub use stats::{RunStats, WorkerStats};

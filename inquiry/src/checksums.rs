@@ -26,6 +26,7 @@ pub struct Walk {
 
 impl Inquiry for Walk {
     const NAME: &str = "walk";
+    const READS_TEXT: bool = true;
     type Answer = Vec<(Passage, Option<u8>)>;
 
     fn subject(&self) -> &Path {
@@ -64,6 +65,7 @@ pub struct SharedStart {
 
 impl Inquiry for SharedStart {
     const NAME: &str = "shared start";
+    const READS_TEXT: bool = true;
     type Answer = Option<Prefix>;
 
     fn subject(&self) -> &Path {
@@ -99,6 +101,7 @@ pub struct WholeLines {
 
 impl Inquiry for WholeLines {
     const NAME: &str = "whole lines";
+    const READS_TEXT: bool = true;
     type Answer = Option<Prefix>;
 
     fn subject(&self) -> &Path {
@@ -133,6 +136,7 @@ pub struct LastLines {
 
 impl Inquiry for LastLines {
     const NAME: &str = "last lines";
+    const READS_TEXT: bool = true;
     type Answer = Vec<Prefix>;
 
     fn subject(&self) -> &Path {
@@ -171,6 +175,7 @@ pub struct Stock {
 
 impl Inquiry for Passages {
     const NAME: &str = "passages";
+    const READS_TEXT: bool = true;
     type Answer = Stock;
 
     fn subject(&self) -> &Path {

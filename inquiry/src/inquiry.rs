@@ -13,6 +13,8 @@ use crate::disk::Disk;
 
 pub trait Inquiry: Serialize + DeserializeOwned {
     const NAME: &str;
+    /// Its time grows with the size of a file.
+    const READS_TEXT: bool = false;
     type Answer: Serialize + DeserializeOwned;
 
     /// The name of a file that it is about. It goes to the host of that name.

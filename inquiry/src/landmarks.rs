@@ -45,6 +45,7 @@ pub struct Search {
 
 impl Inquiry for Search {
     const NAME: &str = "search";
+    const READS_TEXT: bool = true;
     type Answer = (HashMap<usize, Found>, u64);
 
     fn subject(&self) -> &Path {

@@ -18,7 +18,7 @@ pub use disk::{Disk, explain};
 pub use inquiry::{Inquiry, decode_answer, encode};
 pub use landmarks::{Found, LANDMARK_ROWS, Search, row_hash};
 pub use listed::{FileId, Listed, file_id, is_untouched, path_of};
-pub use listing::{Around, Catalogue, Identify, List};
+pub use listing::{Around, Catalogue, Identify, List, Namesakes};
 pub use probing::{FindCut, IsUnchanged, ReadBytes, Sample, Sampled, find_cut};
 pub use text::TextFile;
 
@@ -31,6 +31,7 @@ pub fn serve(disk: Disk, request: &v1::InquireRequest) -> Result<v1::InquireResp
         List::NAME => inquiry::serve::<List>,
         Identify::NAME => inquiry::serve::<Identify>,
         Around::NAME => inquiry::serve::<Around>,
+        Namesakes::NAME => inquiry::serve::<Namesakes>,
         Sample::NAME => inquiry::serve::<Sample>,
         ReadBytes::NAME => inquiry::serve::<ReadBytes>,
         FindCut::NAME => inquiry::serve::<FindCut>,

@@ -1,6 +1,6 @@
 //! Which files there are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::os::unix::fs::{DirEntryExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -102,6 +102,49 @@ impl Inquiry for Identify {
         let path = hosted::path(self.subject());
         let found = path.metadata().ok().filter(|found| found.is_file() && disk.admits(path));
         Ok(found.map(|found| identity_of(&found, &self.key)))
+    }
+}
+
+/// The names in some folders that start with one of the words that are given for each.
+#[derive(Serialize, Deserialize)]
+pub struct Namesakes {
+    /// All on one host.
+    pub folders: Vec<(OsString, HashSet<Vec<u8>>)>,
+}
+
+impl Namesakes {
+    /// What rotation keeps of a name: `app` of `app.log.1` and of `app-2026-01-31.log.gz`.
+    pub fn first_word(name: &[u8]) -> &[u8] {
+        name.split(|byte| b".-_".contains(byte)).next().unwrap_or(name)
+    }
+}
+
+impl Inquiry for Namesakes {
+    const NAME: &str = "namesakes";
+    type Answer = Vec<OsString>;
+
+    fn subject(&self) -> &Path {
+        self.folders.first().map_or("".as_ref(), |(folder, _)| folder.as_ref())
+    }
+
+    fn answer(&self, disk: Disk) -> Result<Self::Answer> {
+        let mut found = Vec::new();
+        for (folder, words) in &self.folders {
+            let (host, folder) = hosted::split(folder.as_ref());
+            let entries = folder
+                .read_dir()
+                .ok()
+                .filter(|_| disk.admits(folder))
+                .into_iter()
+                .flatten()
+                .flatten();
+            let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+            let named = files.filter(|entry| {
+                words.contains(Self::first_word(entry.file_name().as_encoded_bytes()))
+            });
+            found.extend(named.map(|entry| hosted::join(host, &entry.path()).into()));
+        }
+        Ok(found)
     }
 }
 

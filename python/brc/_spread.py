@@ -3,6 +3,7 @@
 Each task is a command that replaces its file whole, so it may be retried or run twice.
 """
 
+import concurrent.futures
 import contextlib
 import os
 import shutil
@@ -59,9 +60,13 @@ def _run_all(cluster: Cluster, commands: list[list[str]], told: set[str]) -> pya
     pending = [cluster.submit(_task, words, os.getcwd()) for words in commands]
     try:
         tables = [conclude(own.result(), told) for own in pending]
-    except BaseException:
+    except BaseException as error:
         for own in pending:
             own.cancel()
+        # One that is running cannot be cancelled, and would write to the scratch folder after that is cleaned.
+        for own in pending if isinstance(error, Error) else []:
+            with contextlib.suppress(Exception, concurrent.futures.CancelledError):
+                own.result()
         raise
     return tables[-1]
 

@@ -118,7 +118,7 @@ def test_keywords_mirror_the_flags(command):
     ).stdout
     flags = {flag.replace("-", "_") for flag in re.findall(r"^ {2}(?:-\w,| {3}) --([\w-]+)", text, re.MULTILINE)}
     typed = getattr(_flags, f"{command.title()}Flags").__optional_keys__
-    assert typed == flags - {"output", "format", "log_format", "help", "version", "stats"}
+    assert typed == flags - {"output", "format", "log_format", "help", "version", "stats", "follow", "every"}
 
 
 def test_the_readme_shows_what_happens(monkeypatch):

@@ -26,6 +26,7 @@ pub use planning::Planned;
 pub use ranking::ranks_of_key;
 pub use select::Select;
 pub use statement::Statement;
+pub use syntax::by_time_buckets;
 
 /// Why a question cannot be answered, in words for its author.
 pub type Result<T> = std::result::Result<T, String>;

@@ -48,6 +48,15 @@ impl Statement {
         (is_simple && (self.query.has_groups() || select.is_distinct)).then_some((table, select))
     }
 
+    /// Whether it groups rows anywhere on their way from its files, or makes them distinct.
+    pub fn has_groups(&self) -> bool {
+        fn groups(query: &Query) -> bool {
+            let of_entry = |entry: &Entry| matches!(&entry.origin, Origin::Queries(inner) if inner.iter().any(|own| groups(own)));
+            query.has_groups() || query.select.is_distinct || query.from.iter().any(of_entry)
+        }
+        groups(&self.query)
+    }
+
     /// Runs its subqueries, and returns the stage that gives its result. With `is_raw`, that is each row as it stands.
     pub fn plan(&self, host: &mut dyn Host, is_raw: bool) -> Result<Stage> {
         let Some((table, select)) = self.grouping().filter(|_| !is_raw) else {

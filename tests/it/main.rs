@@ -7,6 +7,7 @@ mod fast_paths;
 mod faults;
 #[cfg(target_os = "linux")]
 mod fleet;
+mod following;
 mod layers;
 mod logs;
 mod manual;

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use brc_common::plan::{Plan, Stage};
 use brc_common::{Failure, Need};
+use brc_coordinator::answer::Table;
 use brc_coordinator::{
     BadRowPolicy, Gathered, Outcome, Placement, Product, Rejects, Run, RunStats, Stages,
 };
@@ -24,7 +25,7 @@ use crate::stats::Totals;
 pub struct AnsweringArgs {
     /// Skip bad rows, and write them to this file as they stand in the input. With --state, add them to it
     #[arg(long, value_name = "FILE", help_heading = "Bad rows")]
-    rejects: Option<PathBuf>,
+    pub rejects: Option<PathBuf>,
     /// Columns that a file, or every row of a log, may lack. They are then missing values
     #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Input")]
     pub optional: Vec<String>,
@@ -39,7 +40,7 @@ pub struct AnsweringArgs {
 /// A command that is under way.
 pub struct Answering<'a> {
     pub args: &'a AnsweringArgs,
-    placement: Placement,
+    pub placement: Placement,
     job_id: u64,
     started: Instant,
     /// With `--state`, what takes the rows for a file of rejects.
@@ -157,8 +158,7 @@ impl<'a> Answering<'a> {
             rejects.iter_mut().try_for_each(|rejects| rejects.write(|file| file.write_all(text)))
         };
         let bad_rows = bad_rows.policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
-        let mut stages =
-            Stages::new(args.execution.run(self.job_id, &self.placement), bad_rows, &args.optional);
+        let mut stages = Stages::new(self.run(), bad_rows, &args.optional);
         let (stage, mut report) = plan(&mut stages)?;
         args.check_room_for(format, stage.plan.outputs.len())?;
         let table = if may_stream && format.can_stream() && Stages::can_stream(&stage) {
@@ -189,6 +189,34 @@ impl<'a> Answering<'a> {
             .try_for_each(Destination::commit)?)
     }
 
+    pub fn run(&self) -> Run<'_> {
+        self.args.execution.run(self.job_id, &self.placement)
+    }
+
+    /// The result of some groups and of the stages that follow them, what the run did, and how many groups there are.
+    pub fn table_of<P: Product>(
+        &self,
+        gathered: Gathered<P>,
+        label: &Label,
+        report: &Report,
+    ) -> Result<(Table, RunStats, usize)> {
+        let Outcome { answer, stats, mut notes } = gathered.answer(&Watcher)?;
+        notes.retain(|note| label.later_stages.is_empty() || !note.is_of_result());
+        console::tell(notes);
+        let rounded = "the input has more decimals than the one that is printed; --format csv prints them all";
+        if report.rounds_unasked() && answer.has_finer_values() && console::is_new(rounded) {
+            console::note(rounded);
+        }
+        let (groups, mut table) = (answer.groups(), answer.table);
+        let mut stages =
+            Stages::new(self.run(), BadRowPolicy { skips: false, most: None, rejects: None }, &[]);
+        for plan in later_stages(label)? {
+            table = stages.go_on(table, plan)?;
+        }
+        self.args.check_room_for(report.format, table.columns.len())?;
+        Ok((table, stats, groups))
+    }
+
     /// Every output is opened before `gather` does the work, and takes its place only once all are written.
     pub fn finish<P: Product>(
         self,
@@ -197,7 +225,7 @@ impl<'a> Answering<'a> {
     ) -> Result<()> {
         let Opened { mut result, mut state, mut stats_json, mut rejects } =
             self.open_outputs(report.map(|own| own.format), state, is_input)?;
-        let Self { args, placement, job_id, started, journal } = self;
+        let Self { args, started, ref journal, .. } = self;
         // It was opened only to be checked.
         rejects.take_if(|_| journal.is_some());
         let mut reject = |text: &[u8]| {
@@ -207,7 +235,7 @@ impl<'a> Answering<'a> {
         let bad_rows = bad_rows.policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
         (label.skips_bad_rows, label.max_errors) = (bad_rows.skips, bad_rows.most);
 
-        let mut gathered = gather(args.execution.run(job_id, &placement), bad_rows, &label)?;
+        let mut gathered = gather(self.run(), bad_rows, &label)?;
         gathered.names.allow_absent(&args.optional);
         gathered.names.save(&mut label);
         label.rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
@@ -217,24 +245,7 @@ impl<'a> Answering<'a> {
         let mut write_stats =
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
         if let Some((report, result)) = report.zip(result.as_mut()) {
-            let Outcome { answer, stats, mut notes } = gathered.answer(&Watcher)?;
-            notes.retain(|note| label.later_stages.is_empty() || !note.is_of_result());
-            console::tell(notes);
-            if report.rounds_unasked() && answer.has_finer_values() {
-                console::note(
-                    "the input has more decimals than the one that is printed; --format csv prints them all",
-                );
-            }
-            let (groups, mut table) = (answer.groups(), answer.table);
-            let mut stages = Stages::new(
-                args.execution.run(job_id, &placement),
-                BadRowPolicy { skips: false, most: None, rejects: None },
-                &[],
-            );
-            for plan in later_stages(&label)? {
-                table = stages.go_on(table, plan)?;
-            }
-            args.check_room_for(report.format, table.columns.len())?;
+            let (table, stats, groups) = self.table_of(gathered, &label, report)?;
             write_stats(&stats, groups)?;
             output::write(result, report, &table)?;
             args.stats.tell(&stats, &totals(groups));
@@ -247,6 +258,6 @@ impl<'a> Answering<'a> {
         }
         [rejects, stats_json, result].into_iter().flatten().try_for_each(Destination::commit)?;
         state.map_or(Ok(()), StateFile::commit)?;
-        Ok(journal.map_or(Ok(()), |journal| journal.deliver(label.rejects_batch))?)
+        Ok(journal.as_ref().map_or(Ok(()), |journal| journal.deliver(label.rejects_batch))?)
     }
 }

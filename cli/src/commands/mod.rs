@@ -5,6 +5,7 @@ mod certs;
 mod count;
 mod describe;
 mod examples;
+mod following;
 mod manual;
 mod merge;
 mod run;

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use brc_sql::Select;
 
-use super::scanning::{Scanning, ScanningArgs};
+use super::following::Follower;
+use super::scanning::{Prepared, Scanning, ScanningArgs};
 use crate::error::{Error, Result};
 use crate::flags::{OrderFlags, QuestionArgs};
 
@@ -27,6 +28,15 @@ pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
 
 fn answer(args: &RunArgs, job_id: u64) -> Result<()> {
     let scanning = Scanning::start(&args.scanning, &args.question.reading, job_id)?;
+    if args.scanning.saving.follow {
+        return Follower::start(scanning, &args.files)?
+            .follow_groups(|scanning| prepare(args, scanning));
+    }
+    let prepared = prepare(args, &scanning)?;
+    scanning.finish(prepared)
+}
+
+fn prepare(args: &RunArgs, scanning: &Scanning) -> Result<Prepared> {
     let output = &args.scanning.answering.output;
     let format = output.format(args.question.is_default())?;
     let (question, hints) = args.question.question(format.is_brc())?;
@@ -38,5 +48,5 @@ fn answer(args: &RunArgs, job_id: u64) -> Result<()> {
     let mut label = args.question.label(&question);
     args.order.save(&mut label);
     let report = output.report(format, &planned.plan, label.guards_formulas)?;
-    scanning.finish(bound, planned, &report, label)
+    Ok(Prepared { bound, planned, report, label })
 }

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use brc_common::Hints;
+use brc_common::plan::Plan;
 use brc_common::question::Question;
+use brc_common::saved::Claims;
+use brc_common::{Hints, Note};
 use brc_coordinator::{
-    Bound, Checkpoints, Held, Pipes, Resuming, SavedState, bind_after, bind_stage, open_steadily,
+    BadRowPolicy, Bound, Checkpoints, Gathered, Held, Input, Options, Pipes, Resuming, Run,
+    SavedState, Saving, bind_after, bind_stage, open_steadily,
 };
 use brc_proto::saved::Cover;
 use brc_proto::v1::Label;
@@ -27,20 +30,29 @@ pub struct ScanningArgs {
     #[command(flatten)]
     pub answering: AnsweringArgs,
     #[command(flatten)]
-    saving: SavingFlags,
+    pub saving: SavingFlags,
     #[command(flatten)]
     pub hosts: EachHostFlags,
 }
 
 pub struct Scanning<'a> {
     pub answering: Answering<'a>,
-    saving: &'a SavingFlags,
-    reading: &'a ReadingArgs,
-    /// That of `--state`, if it is there.
-    saved: Option<SavedState>,
+    pub saving: &'a SavingFlags,
+    pub reading: &'a ReadingArgs,
+    pub options: Options,
+    /// What the run goes on from, if anything.
+    pub saved: Option<SavedState>,
     /// Binds the input again, once it has been bound.
     binder: OnceCell<Binder>,
     _lock: Option<Lock>,
+}
+
+/// A question that groups one table, ready to be run.
+pub struct Prepared {
+    pub bound: Bound,
+    pub planned: Planned,
+    pub report: Report,
+    pub label: Label,
 }
 
 /// Lists and opens the input, for a state that has counted so much.
@@ -69,7 +81,16 @@ impl<'a> Scanning<'a> {
             )?;
             answering.add_rejects_with(name)?;
         }
-        Ok(Self { answering, saving, reading, saved, binder: OnceCell::new(), _lock: lock })
+        let options = args.answering.execution.input_options(saving.saving());
+        Ok(Self {
+            answering,
+            saving,
+            reading,
+            options,
+            saved,
+            binder: OnceCell::new(),
+            _lock: lock,
+        })
     }
 
     /// The names of the columns that the state's groups were made of, if there is one.
@@ -89,7 +110,7 @@ impl<'a> Scanning<'a> {
         files: &[PathBuf],
         pipes: &Pipes,
     ) -> Result<Bound> {
-        let options = self.answering.args.execution.input_options(self.saving.saving());
+        let options = self.options;
         let is_seen = |state: &&PathBuf| {
             !state.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
         };
@@ -105,7 +126,7 @@ impl<'a> Scanning<'a> {
         }
         let question =
             &Question { optional: self.answering.args.optional.clone(), ..question.clone() };
-        if self.saving.state.is_none() {
+        if !matches!(options.saving, Saving::Resumed { .. }) {
             return Ok(bind_stage(
                 &Cover::default(),
                 question,
@@ -130,46 +151,89 @@ impl<'a> Scanning<'a> {
         Ok(bound)
     }
 
-    pub fn finish(
-        self,
-        bound: Bound,
-        planned: Planned,
-        report: &Report,
-        mut label: Label,
-    ) -> Result<()> {
-        let (
-            Self { answering, saving, reading, saved, binder, _lock },
-            Bound { mut input, mut notes, doubts, .. },
-        ) = (self, bound);
-        let plan = planned.plan;
-        notes.extend(doubts.check(&plan)?);
-        notes.extend(planned.notes);
-        answering.args.output.save(&mut label);
-        let (stamps, claims, journal) =
-            (input.stamps(), saving.claims()?, answering.journal.clone());
+    /// Holds a question against its input, says what was guessed, and completes its label.
+    pub fn check(
+        &self,
+        Prepared { bound, planned, label, .. }: &mut Prepared,
+    ) -> Result<Vec<Note>> {
+        let mut notes = std::mem::take(&mut bound.notes);
+        notes.extend(bound.doubts.check(&planned.plan)?);
+        notes.append(&mut planned.notes);
+        self.answering.args.output.save(label);
+        Ok(notes)
+    }
+
+    /// Takes what a run needs to go on from the state, so that the next may be bound afresh.
+    pub fn take_resumption(&mut self) -> Option<Resumption> {
+        Some(Resumption { binder: self.binder.take()?, saved: self.saved.take() })
+    }
+
+    /// With `--checkpoint`, what saves the state during a scan.
+    pub fn checkpoints(&self) -> Option<impl FnOnce(&Label) -> Checkpoints + use<'a>> {
+        let (name, interval) = self.saving.state.as_ref().zip(self.saving.checkpoint)?;
+        let journal = self.answering.journal.clone();
+        Some(move |label: &Label| checkpoints(name, label, journal, interval))
+    }
+
+    pub fn finish(mut self, mut prepared: Prepared) -> Result<()> {
+        let (notes, resumption, checkpoints) =
+            (self.check(&mut prepared)?, self.take_resumption(), self.checkpoints());
+        let Prepared {
+            bound: Bound { mut input, .. },
+            planned: Planned { plan, .. },
+            report,
+            label,
+        } = prepared;
+        let Self { answering, saving, reading, _lock, .. } = self;
+        let (stamps, claims) = (input.stamps(), saving.claims()?);
         let ending = Ending {
             label,
             bad_rows: &reading.bad_rows,
-            report: saving.save.is_none().then_some(report),
+            report: saving.save.is_none().then_some(&report),
             state: saving.save.as_deref().or(saving.state.as_deref()),
             is_input: &|path| stamps.contain(path),
         };
         answering.finish(ending, |run, bad_rows, label| {
             tell(notes);
             let run = if saving.save.is_some() { run.for_parts() } else { run };
-            Ok(match (saving.shard, saving.state.as_ref().zip(binder.get())) {
+            Ok(match (saving.shard, resumption) {
                 (Some(shard), _) => run.gather_shard(plan, &mut input, bad_rows, shard),
                 (None, None) => run.gather(plan, &mut input, bad_rows),
-                (None, Some((name, binder))) => {
-                    let checkpoints = saving
-                        .checkpoint
-                        .map(|interval| checkpoints(name, label, journal, interval));
-                    let reopen = &|earlier: &Cover| Ok(binder(earlier)?.input);
-                    let resuming = Resuming { saved, label, claims, checkpoints, reopen };
-                    run.resume(plan, &mut input, bad_rows, resuming)
-                }
+                (None, Some(own)) => own.resume(
+                    run,
+                    (plan, label),
+                    &mut input,
+                    bad_rows,
+                    claims,
+                    checkpoints.map(|own| own(label)),
+                ),
             }?)
         })
+    }
+}
+
+pub struct Resumption {
+    saved: Option<SavedState>,
+    binder: Binder,
+}
+
+impl Resumption {
+    pub fn resume(
+        self,
+        run: Run,
+        (plan, label): (Plan, &Label),
+        input: &mut Input,
+        bad_rows: BadRowPolicy,
+        claims: Claims,
+        checkpoints: Option<Checkpoints>,
+    ) -> brc_common::Result<Gathered> {
+        let reopen = &|earlier: &Cover| Ok((self.binder)(earlier)?.input);
+        run.resume(
+            plan,
+            input,
+            bad_rows,
+            Resuming { saved: self.saved, label, claims, checkpoints, reopen },
+        )
     }
 }
 

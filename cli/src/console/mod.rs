@@ -1,6 +1,8 @@
 //! Everything that is said on standard error: notes, warnings, errors and the progress bar.
 
 mod line;
+pub mod repeats;
+pub mod screen;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -56,7 +58,7 @@ pub fn note(message: impl Display) {
 }
 
 /// Whether it has not been said yet. Each of a command's jobs, or each part of its result, may have the same to say.
-fn is_new(message: &str) -> bool {
+pub fn is_new(message: &str) -> bool {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.into())
 }
@@ -76,6 +78,7 @@ pub fn warn(message: impl Display) {
 }
 
 pub fn error(error: &Error) {
+    drop(screen::close());
     match (log_format(), error) {
         // `FILE:LINE:` starts the line, so that editors can jump to it.
         (LogFormat::Text, Error::Data(_)) => print(error),
@@ -88,7 +91,9 @@ pub fn error(error: &Error) {
 /// A closed standard error is no reason to fail.
 pub fn print(line: impl Display) {
     let line = messages::harmless(&format!("{line}\n"));
-    console().bar.suspend(|| _ = stderr().write_all(line.as_bytes()));
+    if !screen::takes(&line) {
+        console().bar.suspend(|| _ = stderr().write_all(line.as_bytes()));
+    }
 }
 
 /// The command line, unless the process ends here with its help or with a complaint.
@@ -114,6 +119,9 @@ pub struct Watcher;
 
 impl Observer for Watcher {
     fn note(&self, facts: Note) {
+        if !repeats::is_worth_telling(&facts) {
+            return;
+        }
         match messages::note(&facts) {
             Message::Note(text) if is_new(&text) => note(text),
             Message::Note(_) => {}
@@ -149,7 +157,7 @@ impl Observer for Watcher {
 
 fn start_progress(template: &str, length: u64) {
     let Console { quiet, format, bar } = console();
-    if !quiet && *format == LogFormat::Text && stderr().is_terminal() {
+    if !quiet && *format == LogFormat::Text && stderr().is_terminal() && !repeats::is_renewing() {
         bar.set_style(
             ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
         );

@@ -175,9 +175,9 @@ impl ExecutionArgs {
         let hosts = self.hosts_file().map(read_hosts).transpose()?.unwrap_or_default();
         let mut dialer = self.dialing.dialer()?;
         dialer.ssh.is_guest = true;
-        Ok(self
-            .fleet
-            .get_or_init(|| place.get_or_init(|| Fleet::assemble(&hosts, dialer, self.wait))))
+        Ok(self.fleet.get_or_init(|| {
+            place.get_or_init(|| Fleet::assemble(&hosts, dialer, self.wait, self.stall_timeout))
+        }))
     }
 
     pub fn run<'a>(&self, id: u64, placement: &'a Placement) -> Run<'a> {
@@ -191,6 +191,7 @@ impl ExecutionArgs {
         Options {
             saving,
             fleet: self.fleet.get().copied(),
+            watch: None,
             allow_growth: self.allow_growth,
             has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,

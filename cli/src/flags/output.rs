@@ -47,7 +47,7 @@ impl OutputFlags {
         }
     }
 
-    fn file(&self) -> Option<&Path> {
+    pub fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
 
@@ -103,6 +103,11 @@ impl OutputFlags {
 
     pub fn format_of_statement(&self) -> Result<Format> {
         if self.format == Some(Format::Raw) { Ok(Format::Raw) } else { self.format_of_table() }
+    }
+
+    /// Whether no flag has chosen the format.
+    pub fn is_format_open(&self) -> bool {
+        self.format.or(self.format_of_extension()).is_none()
     }
 
     /// `is_challenge` for the question that no flag has changed.

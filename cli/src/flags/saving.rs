@@ -25,7 +25,7 @@ pub struct SavingFlags {
     /// Read only what this state does not cover, print the whole result, and replace or create the state
     #[arg(long, value_name = "FILE")]
     pub state: Option<PathBuf>,
-    /// With --state: save that often during the run, so that a killed run goes on
+    /// With --state: save that often during the run, so that a killed run goes on [default: never; with --follow, 10]
     #[arg(long, value_name = "SECONDS", requires = "state", conflicts_with = "save", value_parser = parse_seconds)]
     pub checkpoint: Option<Duration>,
     /// With --state: the files are complete, so read a last line that has no end
@@ -40,6 +40,12 @@ pub struct SavingFlags {
     /// With --state: the rows of this file, or of its first LINES lines, are counted already. May be repeated
     #[arg(long, value_name = "FILE[:LINES]", requires = "state", conflicts_with = "save")]
     counted: Vec<PathBuf>,
+    /// Keep going, and renew the answer as rows are written, through rotation and new files
+    #[arg(long, conflicts_with_all = ["save", "is_final", "stats", "stats_json"], help_heading = "Following")]
+    pub follow: bool,
+    /// With --follow: how often to renew the answer
+    #[arg(long, value_name = "SECONDS", default_value = "1", requires = "follow", value_parser = parse_seconds, help_heading = "Following")]
+    pub every: Duration,
 }
 
 impl SavingFlags {
@@ -58,7 +64,9 @@ impl SavingFlags {
 
     pub fn saving(&self) -> Saving {
         match self {
-            Self { state: Some(_), .. } => Saving::Resumed { is_final: self.is_final },
+            Self { state: Some(_), .. } | Self { follow: true, .. } => {
+                Saving::Resumed { is_final: self.is_final }
+            }
             Self { shard: Some(_), .. } => Saving::Shard,
             Self { save: Some(_), .. } => Saving::Whole,
             _ => Saving::None,

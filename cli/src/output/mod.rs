@@ -36,7 +36,30 @@ pub fn write(destination: &mut Destination, report: &Report, table: &Table) -> R
     let printer = &Printer::new(report, table, destination.file.is_terminal());
     let picture = (report.format == Format::Svg).then(|| chart::draw(printer)).transpose()?;
     let width = terminal_size::terminal_size_of(&destination.file).map(|(width, _)| width.0.into());
-    Ok(destination.write(|out| match report.format {
+    Ok(destination.write(|out| match picture {
+        Some(picture) => out.write_all(picture.as_bytes()),
+        #[cfg(feature = "arrow")]
+        None if report.format.is_binary() => arrow::write(out, printer),
+        None => write_lines(out, printer, width),
+    })?)
+}
+
+/// For a format whose result [is lines of text](Format::has_lines). With a `width`, they are for a terminal.
+pub fn write_text(
+    out: &mut impl Write,
+    report: &Report,
+    table: &Table,
+    width: Option<usize>,
+) -> std::io::Result<()> {
+    write_lines(out, &Printer::new(report, table, width.is_some()), width)
+}
+
+fn write_lines(
+    out: &mut impl Write,
+    printer: &Printer,
+    width: Option<usize>,
+) -> std::io::Result<()> {
+    match printer.report.format {
         Format::Brc => brc::write(out, printer, false),
         Format::BrcLines => brc::write(out, printer, true),
         Format::Csv => delimited::write(out, printer, b','),
@@ -46,10 +69,6 @@ pub fn write(destination: &mut Destination, report: &Report, table: &Table) -> R
         Format::Jsonl => json::write(out, printer, false),
         Format::Raw => raw::write(out, printer),
         Format::Bars => bars::write(out, printer, width),
-        Format::Svg => out.write_all(picture.unwrap_or_default().as_bytes()),
-        #[cfg(feature = "arrow")]
-        Format::Arrow | Format::Parquet => arrow::write(out, printer),
-        #[cfg(not(feature = "arrow"))]
-        Format::Arrow | Format::Parquet => unreachable!("the flags refuse them"),
-    })?)
+        Format::Svg | Format::Arrow | Format::Parquet => unreachable!("they have no lines"),
+    }
 }

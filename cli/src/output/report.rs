@@ -38,11 +38,16 @@ impl Format {
         matches!(self, Self::Csv | Self::Tsv | Self::Jsonl | Self::Raw)
     }
 
+    pub fn has_lines(self) -> bool {
+        !self.is_binary() && self != Self::Svg
+    }
+
     pub fn is_binary(self) -> bool {
         matches!(self, Self::Arrow | Self::Parquet)
     }
 }
 
+#[derive(Clone)]
 pub struct Report {
     pub format: Format,
     /// The column that a chart shows.

@@ -41,6 +41,11 @@ impl Table {
         Ok(Self { columns, zone: plan.zone.clone(), order, runs })
     }
 
+    /// Leaves out all but its first rows.
+    pub fn truncate(&mut self, rows: u64) {
+        self.order.limit = Some(self.order.limit.map_or(rows, |own| own.min(rows)));
+    }
+
     /// Only the rows within an offset and a limit.
     pub(crate) fn within(self, order: Order) -> Self {
         Self { order, ..self }

@@ -23,6 +23,8 @@ pub struct Fleet {
     pub dialer: Dialer,
     /// How long a host is dialled before it counts as lost.
     wait: Duration,
+    /// How long it may take over an inquiry that reads little.
+    stall_timeout: Duration,
 }
 
 /// One host.
@@ -61,14 +63,13 @@ async fn gather(
     let started = Instant::now();
     loop {
         let mut answers = call(dialer.clone(), host.clone()).await;
-        // A name such as `localhost` has addresses of both families, and its workers may listen on only one.
-        let is_six = |target: &Target| target.address().map(|address| address.is_ipv6());
-        let served: Vec<_> =
-            answers.iter().flatten().map(|member| is_six(&member.target)).collect();
-        answers.retain(|answer| match answer {
-            Err((Some(target), _)) => served.is_empty() || served.contains(&is_six(target)),
-            _ => true,
-        });
+        // `localhost` has two addresses, and its worker may listen on only one.
+        let is_loopback =
+            |target: &Target| target.address().is_some_and(|own| own.ip().is_loopback());
+        if answers.iter().flatten().any(|member| is_loopback(&member.target)) {
+            answers
+                .retain(|answer| !matches!(answer, Err((Some(target), _)) if is_loopback(target)));
+        }
         let may_come = |answer: &Result<_, (_, Absence)>| {
             answer
                 .as_ref()
@@ -116,7 +117,12 @@ fn sites_of(
 
 impl Fleet {
     /// Dials all hosts at once. Those that do not answer within `wait` are lost from the start.
-    pub fn assemble(hosts: &[Host], dialer: Dialer, wait: Duration) -> Self {
+    pub fn assemble(
+        hosts: &[Host],
+        dialer: Dialer,
+        wait: Duration,
+        stall_timeout: Duration,
+    ) -> Self {
         let calls: Vec<_> =
             hosts.iter().map(|host| gather(dialer.clone(), host.clone(), wait)).collect();
         let answers = pool::wait_for(all_at_once(calls));
@@ -132,7 +138,7 @@ impl Fleet {
         let named = |(site, longer): (Site, String)| {
             if counts[&site.name] > 1 { Site { name: longer, ..site } } else { site }
         };
-        Self { sites: found.into_iter().map(named).collect(), dialer, wait }
+        Self { sites: found.into_iter().map(named).collect(), dialer, wait, stall_timeout }
     }
 
     /// Those that take part in the run.
@@ -142,6 +148,10 @@ impl Fleet {
 
     pub fn site(&self, name: &str) -> Option<&Site> {
         self.sites().find(|site| site.name == name)
+    }
+
+    pub fn has_left_out(&self, name: &str) -> bool {
+        self.sites.iter().any(|site| site.name == name && site.is_left_out.load(Relaxed))
     }
 
     /// Fails if one of them is lost. Nothing that was learnt of that host can then be trusted to be all.
@@ -166,19 +176,29 @@ impl Fleet {
         while site.loss.get().is_none() {
             let (dialer, target, request) =
                 (self.dialer.clone(), site.targets[0].clone(), request.clone());
+            // A dead mount would hold it for ever. Reading a whole text may rightly take any time.
+            let patience = if I::READS_TEXT { Duration::MAX } else { self.stall_timeout };
             let response = pool::wait_for(async move {
                 let mut connection = dialer.dial_for_good(&target).await?;
-                let response = connection.client.inquire(request).await;
-                response
-                    .map_err(|status| Reason::from(explain(status)))
-                    .inspect_err(|_| connection.give_up())
+                match tokio::time::timeout(patience, connection.client.inquire(request)).await {
+                    Ok(Ok(response)) => Ok(Ok(response.into_inner())),
+                    Ok(Err(status)) if status.code() == tonic::Code::FailedPrecondition => {
+                        Ok(Err(explain(status)))
+                    }
+                    Ok(Err(status)) => {
+                        Err(explain(status).into()).inspect_err(|_| connection.give_up())
+                    }
+                    Err(_) => Err(Reason::NoProgressFor(patience)),
+                }
             });
-            let decode = |response: tonic::Response<_>| {
-                brc_inquiry::decode_answer::<I>(host, response.get_ref())
-                    .map_err(|invalid| invalid.to_string().into())
-            };
-            match response.and_then(decode) {
-                Ok(answer) => return answer,
+            match response {
+                Ok(Ok(response)) => {
+                    let answer = brc_inquiry::decode_answer::<I>(host, &response);
+                    return answer
+                        .map_err(|invalid| Error::io(inquiry.subject(), invalid.to_string()))?;
+                }
+                Ok(Err(refusal)) => return Err(Error::io(inquiry.subject(), refusal)),
+                Err(stall @ Reason::NoProgressFor(_)) => site.lose(stall),
                 Err(reason)
                     if first_failure.get_or_insert_with(Instant::now).elapsed() >= self.wait =>
                 {

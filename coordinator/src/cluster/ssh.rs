@@ -106,8 +106,9 @@ impl SshSettings {
             io::Result::Ok((UnixStream::from_std(ours)?, OwnedFd::from(theirs)))
         };
         let ((stream, theirs), (mut errors, their_errors)) = (pair()?, pair()?);
-        let (mut line, mut command) = (self.command.clone(), Command::new("sh"));
-        line.push(r#" "$@""#);
+        // The shell gives way to ssh, so that it is ssh that is killed. `env` takes any `NAME=value` in front.
+        let (mut line, mut command) = (std::ffi::OsString::from("exec env "), Command::new("sh"));
+        line.extend([&*self.command, r#" "$@""#.as_ref()]);
         command
             .args(["-c".as_ref(), &*line, "ssh".as_ref(), "-T".as_ref()])
             .args(login.user.iter().flat_map(|user| ["-l", user]))

@@ -172,7 +172,9 @@ impl Driver<'_> {
                         break;
                     }
                     Action::End(Err(fatal)) => {
-                        if let Some(site) = self.sites.get(scheduler.failed) {
+                        if let (Fatal::NoWorkers(_), Some(site)) =
+                            (&fatal, self.sites.get(scheduler.failed))
+                        {
                             site.lose(
                                 self.roster
                                     .loss_in(scheduler.failed)

@@ -11,6 +11,7 @@ use brc_source::growth;
 use brc_source::s3::Client;
 use tokio::sync::Notify;
 
+use super::watch::Watch;
 use crate::cluster::Fleet;
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ pub struct Options {
     pub saving: Saving,
     /// With it, every argument stands for files of each of these hosts.
     pub fleet: Option<&'static Fleet>,
+    /// With it, the input is followed.
+    pub watch: Option<&'static Watch>,
 }
 
 /// What kind of state is made of the input.

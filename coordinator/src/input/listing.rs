@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::PoisonError;
 
 use brc_common::{Cause, Error, Omission, Result, hosted};
 use brc_inquiry::{Catalogue, List, Listed};
 
-use super::context::Context;
+use super::context::{Context, Options};
 use super::parallel::map_in_parallel;
+use super::reader::Reader;
 
 #[derive(Default)]
 pub struct Inventory {
@@ -15,28 +17,69 @@ pub struct Inventory {
     pub files: Vec<Listed>,
     pub passed_over: BTreeMap<Omission, Vec<PathBuf>>,
     pub hosts_without_files: Vec<String>,
+    /// The arguments of a followed input that stand for no file yet.
+    pub unmatched: Vec<PathBuf>,
 }
 
 pub fn list(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
+    take_inventory(arguments, context, true)
+}
+
+/// Is quicker for a followed input, as it looks for no further rotated files.
+pub fn glance(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
+    take_inventory(arguments, context, false)
+}
+
+fn list_on(
+    host: Option<&str>,
+    arguments: &[PathBuf],
+    context: &Context,
+    looks_again: bool,
+) -> Result<Catalogue> {
+    let options @ Options { watch, memory_limit, .. } = context.options;
+    let name =
+        |own: &PathBuf| hosted::join(host, watch.map_or(own, |watch| watch.stand_in(own))).into();
+    let mut catalogue = context.ask(&List {
+        arguments: arguments.iter().map(name).collect(),
+        memory_limit,
+        // A state knows which archives are copies, also of files that have grown or are gone.
+        keeps_packed_copies: options.is_resumed(),
+        allows_unmatched: host.is_some() || watch.is_some(),
+    })?;
+    let Some(watch) = watch else { return Ok(catalogue) };
+    for Listed { entry, .. } in &mut catalogue.files {
+        if let Some(spool) = watch.spools.iter().find(|spool| spool.path == entry.name) {
+            entry.spool = Some(std::mem::replace(&mut entry.name, spool.name.clone()));
+        }
+    }
+    let logs = watch.logs_of(host);
+    logs.lock().unwrap_or_else(PoisonError::into_inner).add_rotated(
+        &mut catalogue.files,
+        looks_again,
+        Reader(context),
+    )?;
+    Ok(catalogue)
+}
+
+fn take_inventory(
+    arguments: &[PathBuf],
+    context: &Context,
+    looks_again: bool,
+) -> Result<Inventory> {
     let options = context.options;
     let hosts: Vec<_> = match options.fleet {
         Some(fleet) => fleet.sites().map(|site| Some(&*site.name)).collect(),
         None => vec![None],
     };
-    let catalogues = map_in_parallel(&hosts, true, |_, &host| {
-        context.ask(&List {
-            arguments: arguments.iter().map(|own| hosted::join(host, own).into()).collect(),
-            memory_limit: options.memory_limit,
-            // A state knows which archives are copies, also of files that have grown or are gone.
-            keeps_packed_copies: options.is_resumed(),
-            allows_unmatched: host.is_some(),
-        })
-    })?;
+    let catalogues =
+        map_in_parallel(&hosts, true, |_, &host| list_on(host, arguments, context, looks_again))?;
     let is_nowhere = |index: &usize| catalogues.iter().all(|own| own.unmatched.contains(index));
-    if let Some(index) = (0..arguments.len()).find(is_nowhere) {
-        return Err(Error::io(&arguments[index], Cause::OnNoHost));
+    let unmatched: Vec<_> =
+        (0..arguments.len()).filter(is_nowhere).map(|index| arguments[index].clone()).collect();
+    if let Some(argument) = unmatched.first().filter(|_| options.watch.is_none()) {
+        return Err(Error::io(argument, Cause::OnNoHost));
     }
-    let mut inventory = Inventory::default();
+    let mut inventory = Inventory { unmatched, ..Inventory::default() };
     for (host, Catalogue { files, passed_over, .. }) in hosts.into_iter().zip(catalogues) {
         inventory.hosts_without_files.extend(host.filter(|_| files.is_empty()).map(Into::into));
         inventory.files.extend(files);

@@ -8,17 +8,21 @@ mod blocks;
 mod context;
 mod head;
 mod listing;
+mod lookout;
 mod member;
 mod open;
 mod parallel;
 mod pipes;
 mod reader;
+mod rotated;
 mod rotation;
 mod sample;
 mod saving;
 mod sight;
+mod spool;
 mod stored;
 mod stream;
+mod watch;
 mod whereabouts;
 
 use std::collections::HashSet;
@@ -38,6 +42,7 @@ use brc_source::file::Stamp;
 use brc_source::listing::{Kind, Lister, Listing};
 use context::Context;
 pub use context::{Options, Saving};
+pub use lookout::{Lookout, is_pipe};
 use member::Body;
 pub(crate) use member::Member;
 use open::Opener;
@@ -49,8 +54,10 @@ pub(crate) use rotation::{Age, LogName};
 pub(crate) use sample::{are_of_different_folders, hash_of_folders, lines};
 pub(crate) use saving::is_finished;
 pub(crate) use sight::{Change, Sight, is_object};
+pub use spool::Spool;
 pub(crate) use stored::Cut;
 use stored::Stored;
+pub use watch::Watch;
 pub(crate) use whereabouts::Whereabouts;
 
 use crate::cluster::Site;
@@ -139,7 +146,7 @@ impl Input {
             let (members, ruled_out) = opener.open_all(entries.iter().collect())?;
             return Ok(Self { passed_over, ruled_out, ..Self::of(context, members, 0) });
         }
-        let listing::Inventory { files, passed_over, hosts_without_files } =
+        let listing::Inventory { files, passed_over, hosts_without_files, .. } =
             listing::list(arguments, &context)?;
         if let Some(pipe) = files.iter().find(|file| matches!(file.entry.kind, Kind::Stream))
             && options.saving != Saving::Whole

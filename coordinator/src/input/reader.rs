@@ -25,6 +25,11 @@ impl Reader<'_> {
         self.0.options.fleet.is_some()
     }
 
+    /// Whether a file that has only grown is taken to have been appended to, as its end is still as it was.
+    pub fn trusts_appends(self) -> bool {
+        self.0.options.watch.is_some_and(|watch| watch.has_begun())
+    }
+
     /// Shows `visit` each part of what [`Walk`] gives.
     pub fn walk(
         self,

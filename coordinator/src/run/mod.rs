@@ -26,6 +26,7 @@ use brc_source::spill::Allowance;
 pub use gathered::{Gathered, Outcome, Product};
 pub use merging::Merging;
 pub use resuming::{Resuming, open_steadily};
+pub use rows::RowsSoFar;
 pub use stages::Stages;
 
 use crate::cluster::Workers;

@@ -103,7 +103,7 @@ fn is_read_otherwise(error: &Error) -> bool {
     doubts.iter().any(|doubt| doubt.why == Why::ReadOtherwise)
 }
 
-fn calls_for_another_look(change: Change, attempt: usize) -> bool {
+pub(super) fn calls_for_another_look(change: Change, attempt: usize) -> bool {
     match change {
         Change::Nothing => false,
         Change::Addition => attempt < ATTEMPTS_FOR_ADDITIONS,

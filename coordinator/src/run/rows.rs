@@ -6,15 +6,20 @@ use std::sync::Arc;
 use brc_common::plan::{Expr, Given, Plan};
 use brc_common::table::records::{records, write_record};
 use brc_common::table::{cells, write_value};
-use brc_common::{Decimal, Failure, Note, Problem, Result, Shortfall, Sightings, Task, Value};
+use brc_common::{Decimal, Failure, Note, Problem, Result, Shortfall, Task, Value};
 use brc_source::spill::Parcel;
 
+use brc_common::saved::Claims;
+use brc_proto::saved::Cover;
+
 use super::absent::LogNames;
+use super::resuming::calls_for_another_look;
 use super::{Run, gathered};
 use crate::cluster::Rows;
 use crate::driver::{self, Placement, Scanned};
 use crate::input::Input;
 use crate::merge::{BadRowPolicy, Lines};
+use crate::saved::{Trace, keep_last_lines, recognize};
 use crate::sort;
 use crate::state::{Budget, Context};
 use crate::stats::RunStats;
@@ -47,28 +52,64 @@ impl Blocks {
     }
 }
 
+/// How far a statement that streams its rows has followed its files.
+#[derive(Default)]
+pub struct RowsSoFar {
+    pub cover: Cover,
+    /// What is left of its offset and its limit. `None` until it has begun.
+    pub(super) left: Option<(u64, Option<u64>)>,
+    /// How often in a row the files have moved while they were opened.
+    attempts: usize,
+}
+
+impl RowsSoFar {
+    pub fn has_reached_limit(&self) -> bool {
+        matches!(self.left, Some((_, Some(0))))
+    }
+
+    /// Leaves out of `input` what has been read. `None` if it must be opened again, as its files have moved meanwhile.
+    pub(super) fn go_on(&mut self, input: &mut Input) -> Result<Option<Trace>> {
+        let recognized =
+            recognize(input, &self.cover, &Claims { files: Vec::new(), allows_replaced: true });
+        input.options().check_hosts()?;
+        let has_moved = calls_for_another_look(input.change_since_listing(), self.attempts);
+        self.attempts = if has_moved { self.attempts + 1 } else { 0 };
+        (!has_moved).then(|| Ok(recognized?.trace)).transpose()
+    }
+
+    pub(super) fn keep(&mut self, trace: Trace, input: &Input) {
+        self.cover = trace.finish();
+        keep_last_lines(&mut self.cover.texts, input);
+    }
+}
+
 impl Run<'_> {
     /// Hands the blocks of each range to `take`, in the order of the input, until that breaks off.
+    ///
+    /// `trace` gets what was handed over, also if the scan then fails.
     pub(super) fn scan_rows(
         self,
         context: &Arc<Context>,
         input: &mut Input,
         (bad_rows, optional): (BadRowPolicy, &[String]),
+        trace: &mut Trace,
         mut take: impl AsyncFnMut(Vec<Rows>) -> ControlFlow<()>,
     ) -> Result<(RunStats, Vec<Note>)> {
         let plan = Arc::new(context.schema.plan.clone());
         let job = self.job(Task::Aggregate(plan.clone()), bad_rows.on_error(), input);
-        let (mut lines, mut sightings) = (Lines::new(plan.clone(), bad_rows), Sightings::default());
+        let mut lines = Lines::new(plan.clone(), bad_rows);
         let mut lacking =
             if plan.order.by.is_empty() { plan.order.rows_needed() as u64 } else { u64::MAX };
         let mut placement: Placement = self.placement.clone();
         placement.settings.range_size =
             placement.settings.range_size.or(input.is_complete().then_some(RANGE_BYTES));
-        let merge = async |input: &Input, Scanned { dispatch, result }: Scanned| {
-            let (mut rows, summary) = (result.rows, result.summary);
-            if summary.damage.is_some() {
+        let merge = async |input: &Input, scanned: Scanned| {
+            if scanned.result.summary.damage.is_some() {
                 return Ok(ControlFlow::Continue(()));
             }
+            trace.add(input, &scanned)?;
+            let Scanned { dispatch, result } = scanned;
+            let (mut rows, summary) = (result.rows, result.summary);
             for own in &mut rows {
                 renumber(
                     &plan,
@@ -78,7 +119,6 @@ impl Run<'_> {
                 )?;
                 lacking = lacking.saturating_sub(own.count);
             }
-            sightings.add(&summary.sightings);
             if summary.has_enough && lacking > 0 {
                 return Err(Problem::Unproved(Shortfall::Statistics).into());
             }
@@ -91,12 +131,13 @@ impl Run<'_> {
         let (mut notes, mut tally) = (Vec::from_iter(lines.notes()), stats.tally);
         tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
         notes.extend(gathered::notes_of_lines(&tally));
+        let sightings = &trace.cover.counts.sightings;
         if tally.rows + tally.filtered_rows > 0 {
             let mut names = LogNames::of_input(&plan, input);
             names.allow_absent(optional);
             notes.extend(names.judge(&plan, &sightings.found)?);
         }
-        gathered::check_guesses(&plan, &sightings)?;
+        gathered::check_guesses(&plan, sightings)?;
         Ok((stats, notes))
     }
 }

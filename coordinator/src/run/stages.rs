@@ -12,7 +12,7 @@ use brc_common::{Digits, Holding, Note, Problem, Result};
 use brc_engine::Kernel;
 
 use super::replaying::Replay;
-use super::rows::Blocks;
+use super::rows::{Blocks, RowsSoFar};
 use super::{Outcome, Run, windows};
 use crate::answer::{Answer, Table};
 use crate::cluster::Rows;
@@ -41,6 +41,8 @@ pub struct Stages<'a> {
     groups: usize,
     /// What the values of subqueries take, which stay to the end.
     held_bytes: usize,
+    /// With it, the stage that streams reads only what is new.
+    following: Option<&'a mut RowsSoFar>,
 }
 
 impl<'a> Stages<'a> {
@@ -56,7 +58,18 @@ impl<'a> Stages<'a> {
             notes,
             groups: 0,
             held_bytes: 0,
+            following: None,
         }
+    }
+
+    /// For a statement that is one stage which streams.
+    pub fn following(self, so_far: &'a mut RowsSoFar) -> Self {
+        Self { following: Some(so_far), ..self }
+    }
+
+    /// What has been read of a followed input.
+    pub fn followed(&self) -> Option<&brc_proto::saved::Cover> {
+        self.following.as_ref().map(|so_far| &so_far.cover)
     }
 
     /// Returns the number that a stage knows it by.
@@ -129,12 +142,15 @@ impl<'a> Stages<'a> {
     /// That runs on a thread of its own, so that the workers are still answered while a pager waits for its user.
     pub fn stream(
         &mut self,
-        Stage { plan, source, lookups }: Stage,
+        Stage { mut plan, source, lookups }: Stage,
         mut take: impl FnMut(&Table) -> ControlFlow<()> + Send,
     ) -> Result<()> {
         let Source::Files(number) = source else {
             unreachable!("only a stage over files can stream")
         };
+        if let Some(left) = self.following.as_ref().and_then(|so_far| so_far.left) {
+            (plan.order.offset, plan.order.limit) = left;
+        }
         let (context, budget) = (self.prepare(plan, lookups)?, self.budget.clone());
         let (plan, (parts, mut arriving)) =
             (&context.schema.plan, tokio::sync::mpsc::channel::<Table>(1));
@@ -145,7 +161,7 @@ impl<'a> Stages<'a> {
                 while arriving.blocking_recv().is_some_and(|part| take(&part).is_continue()) {}
             });
             let parts = parts;
-            self.scan_rows(&context, number, async |rows| {
+            let scanned = self.scan_rows(&context, number, async |rows| {
                 let mut blocks = Blocks::default();
                 rows.into_iter().for_each(|own| blocks.push(own.records, own.count, false));
                 let kept = blocks.rows.saturating_sub(offset).min(limit.unwrap_or(u64::MAX));
@@ -159,7 +175,9 @@ impl<'a> Stages<'a> {
                     Ok(table) => parts.send(table.within(part)).await.map_or(Break(()), Continue),
                     Err(error) => Break(_ = failure.replace(error)),
                 }
-            })?;
+            });
+            self.following.iter_mut().for_each(|so_far| so_far.left = Some((offset, limit)));
+            scanned?;
             failure.map_or(Ok(()), Err)?;
             if count == 0 {
                 _ = parts.blocking_send(Table::of_rows(plan, Vec::new(), &budget)?);
@@ -240,7 +258,18 @@ impl<'a> Stages<'a> {
         take: impl AsyncFnMut(Vec<Rows>) -> ControlFlow<()>,
     ) -> Result<()> {
         let (mut input, run, optional) = (self.take_input(number), self.run, self.optional);
-        let (stats, notes) = run.scan_rows(context, &mut input, (self.policy(), optional), take)?;
+        let mut trace = match &mut self.following {
+            Some(so_far) => {
+                so_far.go_on(&mut input)?.ok_or(Problem::Saved(brc_common::Misfit::NeverStill))?
+            }
+            None => Trace::default(),
+        };
+        let scanned =
+            run.scan_rows(context, &mut input, (self.policy(), optional), &mut trace, take);
+        self.following
+            .iter_mut()
+            .for_each(|so_far| so_far.keep(std::mem::take(&mut trace), &input));
+        let (stats, notes) = scanned?;
         self.stats.add(stats);
         self.notes.extend(notes);
         Ok(())

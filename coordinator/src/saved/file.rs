@@ -1,4 +1,4 @@
-//! A saved state on a disk or in S3.
+//! A saved state on a disk, in S3, or in this process.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -17,6 +17,7 @@ use brc_source::listing::{Entry, Kind, Lister};
 use brc_source::s3::Client;
 use brc_source::spill::{Parcel, Store};
 
+use super::snapshot::Snapshot;
 use crate::input::map_in_parallel;
 
 /// Later requests grow, so a reader that soon stops has asked for little more than it took.
@@ -25,8 +26,14 @@ const FIRST_REQUEST_BYTES: u64 = 256 << 10;
 /// Its manifest has been read, and its groups have not. A file is opened for each use, as there may be thousands.
 pub struct SavedState {
     pub name: PathBuf,
-    object: Option<(Arc<Client>, Object)>,
+    storage: Storage,
     pub contents: Contents,
+}
+
+enum Storage {
+    File,
+    Object(Arc<Client>, Object),
+    Snapshot(Arc<Snapshot>),
 }
 
 impl SavedState {
@@ -36,9 +43,9 @@ impl SavedState {
         let entries =
             Lister { keeps_packed_copies: false, ..Lister::plain(&s3) }.list(arguments)?.entries;
         let open = |_, Entry { name, kind, within, .. }: &Entry| match kind {
-            Kind::File if within.is_none() => Self::read(name, None),
+            Kind::File if within.is_none() => Self::read(name, Storage::File),
             Kind::Object(object) if within.is_none() => {
-                Self::read(name, Some((s3.clone(), object.clone())))
+                Self::read(name, Storage::Object(s3.clone(), object.clone()))
             }
             _ => Err(Error::io(name, "a state must be a file or an object of its own")),
         };
@@ -57,20 +64,26 @@ impl SavedState {
         match name.metadata() {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Ok(found) if !found.is_file() => Err(Error::misfit(name, Misfit::NoState)),
-            _ => Self::read(name, None).map(Some),
+            _ => Self::read(name, Storage::File).map(Some),
         }
     }
 
-    fn read(name: &Path, object: Option<(Arc<Client>, Object)>) -> Result<Self> {
-        let size = match &object {
-            Some((_, object)) => object.size,
-            None => name.metadata().map_err(|error| Error::io(name, error))?.len(),
+    /// `name` is what errors call it.
+    pub fn of_snapshot(name: &Path, snapshot: Arc<Snapshot>) -> Result<Self> {
+        Self::read(name, Storage::Snapshot(snapshot))
+    }
+
+    fn read(name: &Path, storage: Storage) -> Result<Self> {
+        let size = match &storage {
+            Storage::File => name.metadata().map_err(|error| Error::io(name, error))?.len(),
+            Storage::Object(_, object) => object.size,
+            Storage::Snapshot(snapshot) => snapshot.size,
         };
-        let contents = read_contents(size, |bytes| stored(name, &object, bytes));
+        let contents = read_contents(size, |bytes| stored(name, &storage, bytes));
         Ok(Self {
             contents: contents.map_err(|fault| explain(name, fault))?,
             name: name.into(),
-            object,
+            storage,
         })
     }
 
@@ -81,7 +94,7 @@ impl SavedState {
         schema: &'a Schema,
     ) -> Result<impl FnMut() -> Result<Option<Partial>> + use<'a>> {
         let v1::Blocks { start, end, .. } = section.blocks.unwrap_or_default();
-        let stored = stored(&self.name, &self.object, start..end)
+        let stored = stored(&self.name, &self.storage, start..end)
             .map_err(|error| Error::io(&self.name, error))?;
         let mut partials = Partials::new(stored, &self.contents, section, schema);
         Ok(move || partials.read().map_err(|fault| explain(&self.name, fault)))
@@ -90,7 +103,7 @@ impl SavedState {
     /// The first blocks of a finished part, until they have so many rows.
     pub(crate) fn first_rows(&self, wanted: usize, store: &Arc<Store>) -> Result<Vec<Parcel>> {
         let (mut left, mut blocks, mut count) = (self.contents.pieces[0].blocks, Vec::new(), 0);
-        let mut stored = stored(&self.name, &self.object, left.start..left.end)
+        let mut stored = stored(&self.name, &self.storage, left.start..left.end)
             .map_err(|error| Error::io(&self.name, error))?;
         while count < wanted
             && let Some(block) =
@@ -130,15 +143,18 @@ impl SavedState {
 
 fn stored<'a>(
     name: &Path,
-    object: &'a Option<(Arc<Client>, Object)>,
+    storage: &'a Storage,
     bytes: Range<u64>,
 ) -> io::Result<Box<dyn Read + 'a>> {
-    if let Some((s3, object)) = object {
-        return Ok(Box::new(s3.browse(object, bytes, FIRST_REQUEST_BYTES)));
-    }
-    let mut file = File::open(name)?;
-    file.seek(SeekFrom::Start(bytes.start))?;
-    Ok(Box::new(BufReader::new(file.take(bytes.end - bytes.start))))
+    Ok(match storage {
+        Storage::Object(s3, object) => Box::new(s3.browse(object, bytes, FIRST_REQUEST_BYTES)),
+        Storage::Snapshot(snapshot) => Box::new(snapshot.read(bytes)),
+        Storage::File => {
+            let mut file = File::open(name)?;
+            file.seek(SeekFrom::Start(bytes.start))?;
+            Box::new(BufReader::new(file.take(bytes.end - bytes.start)))
+        }
+    })
 }
 
 fn explain(name: &Path, fault: Fault) -> Error {

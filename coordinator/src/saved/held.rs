@@ -19,6 +19,13 @@ pub struct Held {
 }
 
 impl Held {
+    /// Of all the input that it covers.
+    pub fn tally(&self) -> brc_common::Tally {
+        let mut all = brc_common::Tally::default();
+        self.pieces.iter().for_each(|(cover, _)| all += cover.counts.tally);
+        all
+    }
+
     /// `name` is what errors call `out`.
     pub(crate) fn write_to(
         &self,

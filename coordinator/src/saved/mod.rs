@@ -13,6 +13,7 @@ mod meanings;
 mod proof;
 mod question;
 mod recognize;
+mod snapshot;
 mod trace;
 
 pub(crate) use apart::check_apart;
@@ -25,4 +26,5 @@ pub use held::Held;
 pub(crate) use last_lines::keep_last_lines;
 pub(crate) use question::{common_plan, other_question, plan_to_go_on};
 pub(crate) use recognize::{Recognized, check_claims, recognize};
+pub use snapshot::Snapshot;
 pub(crate) use trace::Trace;

@@ -103,12 +103,16 @@ pub fn keep_prefix(text: &mut Text) {
 /// The parts of a very large text that this run checks, each by the prefixes that end at its two ends.
 ///
 /// They go on from where the last run's stopped, so that a few runs check all of it. The last ends the text.
-pub fn next_samples(text: &mut Text) -> Vec<[Prefix; 2]> {
+/// Unless it `is_thorough`, that is the only one.
+pub fn next_samples(text: &mut Text, is_thorough: bool) -> Vec<[Prefix; 2]> {
     let mut ends = vec![Prefix::default()];
     ends.extend(text.prefixes.iter().copied().chain(whole(text)));
     ends.dedup_by(|next, last| next.bytes <= last.bytes);
     let mut parts: Vec<[Prefix; 2]> = ends.array_windows().copied().collect();
     let last = parts.pop();
+    if !is_thorough {
+        return Vec::from_iter(last);
+    }
     let first = parts.iter().position(|[_, end]| end.bytes > text.next_sample).unwrap_or(0);
     parts.rotate_left(first);
     let mut length = 0;
@@ -167,7 +171,7 @@ mod tests {
         assert!(text.prefixes.len() as u64 <= PARTS + LATEST_PREFIXES as u64);
         let mut checked = std::collections::BTreeMap::new();
         for _ in 0..=size / SAMPLE_BYTES {
-            let samples = next_samples(&mut text);
+            let samples = next_samples(&mut text, true);
             let lengths = samples.iter().map(|[start, end]| (start.bytes, end.bytes - start.bytes));
             assert!(lengths.clone().map(|(_, length)| length).sum::<u64>() <= 2 * SAMPLE_BYTES);
             assert_eq!(samples.last().unwrap()[1].bytes, size);

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use brc_common::{Cause, Error, Omission, Result};
 
-use super::{Entry, Kind, Listing};
-use crate::s3::Client;
+use super::{Entry, Kind, Lister, Listing};
 
 /// What packing adds to a file's name.
 const SUFFIXES: [&str; 8] = ["gz", "gzip", "bgz", "zst", "zstd", "xz", "bz2", "zip"];
@@ -40,7 +39,7 @@ impl Listing {
     ///
     /// Their texts are compared. If they differ, one may be stale or unfinished, or the two may have
     /// nothing in common. That is refused, unless an argument of its own has named each.
-    pub(super) fn drop_packed_copies(&mut self, s3: &Client) -> Result<()> {
+    pub(super) fn drop_packed_copies(&mut self, lister: Lister) -> Result<()> {
         let stored = || {
             self.entries.iter().enumerate().filter(|(_, entry)| !matches!(entry.kind, Kind::Stream))
         };
@@ -67,7 +66,7 @@ impl Listing {
                 // Two arguments may give one file, which is then read twice, as by `cat`.
                 if other.name == entry.name {
                     continue;
-                } else if have_the_same_text(entry, other, s3)? {
+                } else if have_the_same_text(entry, other, lister)? {
                     copies.insert(*index);
                     break;
                 } else if *was_packed_from_it && other.argument == entry.argument {
@@ -107,12 +106,12 @@ impl Listing {
     }
 }
 
-fn have_the_same_text(one: &Entry, other: &Entry, s3: &Client) -> Result<bool> {
+fn have_the_same_text(one: &Entry, other: &Entry, lister: Lister) -> Result<bool> {
     const BUFFER_BYTES: usize = 256 << 10;
     let fail = |entry: &Entry, error| Error::io(&entry.name, error);
     let buffered = |text| BufReader::with_capacity(BUFFER_BYTES, text);
-    let mut ours = buffered(one.text(s3).map_err(|error| fail(one, error))?);
-    let mut theirs = buffered(other.text(s3).map_err(|error| fail(other, error))?);
+    let mut ours = buffered(one.text(lister).map_err(|error| fail(one, error))?);
+    let mut theirs = buffered(other.text(lister).map_err(|error| fail(other, error))?);
     loop {
         let our_part = ours.fill_buf().map_err(|error| fail(one, error))?;
         let their_part = theirs.fill_buf().map_err(|error| fail(other, error))?;

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use brc_common::{Error, Omission, Result};
 
-use super::{Entry, Listing, pattern};
-use crate::s3::Client;
+use super::{Entry, Lister, Listing, pattern};
 
 /// A job's own records, which hold no rows.
 const MARKERS: [&str; 7] = [
@@ -70,7 +69,7 @@ fn asks_for_leftovers(argument: &Path) -> bool {
 
 impl Listing {
     /// Leftovers are read only if every argument asks for them, since a shell's `out/*` names them too.
-    pub(super) fn drop_leftovers(&mut self, arguments: &[PathBuf], s3: &Client) -> Result<()> {
+    pub(super) fn drop_leftovers(&mut self, arguments: &[PathBuf], lister: Lister) -> Result<()> {
         if arguments.iter().all(|argument| asks_for_leftovers(argument)) {
             return Ok(());
         }
@@ -87,7 +86,7 @@ impl Listing {
         if of_spark.is_empty() {
             return Ok(());
         }
-        let transactions = Transactions::among(&self.entries, s3)?;
+        let transactions = Transactions::among(&self.entries, lister)?;
         let mut markers = Vec::new();
         for entry in std::mem::take(&mut self.entries) {
             let argument = &arguments[entry.argument];
@@ -130,7 +129,7 @@ struct Transactions {
 }
 
 impl Transactions {
-    fn among(entries: &[Entry], s3: &Client) -> Result<Self> {
+    fn among(entries: &[Entry], lister: Lister) -> Result<Self> {
         let (mut found, mut committed) = (Self::default(), HashSet::new());
         for entry in entries {
             let (Some(folder), Some(name)) =
@@ -144,7 +143,7 @@ impl Transactions {
                 committed.insert((folder.to_owned(), format!("-tid-{id}-")));
                 let mut text = Vec::new();
                 entry
-                    .text(s3)
+                    .text(lister)
                     .and_then(|own| own.take(MOST_COMMIT_BYTES).read_to_end(&mut text))
                     .map_err(|error| Error::io(&entry.name, error))?;
                 let commit: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use brc_common::{Cause, Error, HugePages, Need, Omission, Problem, Result};
 pub use copies::{origins, unpacked_name};
+pub use pattern::has_wildcard;
 use pattern::{Glob, Verdict};
 use walkdir::WalkDir;
 
@@ -20,7 +21,7 @@ use crate::decode::zipped::Member;
 use crate::decode::{Decoding, Text, Windows};
 use crate::file::Stamp;
 use crate::host::memory;
-use crate::root::Root;
+use crate::root::{Root, open_input};
 use crate::s3::Client;
 use crate::segment::{Location, Object};
 
@@ -34,6 +35,8 @@ pub struct Entry {
     pub kind: Kind,
     /// The zip file that it is a member of, and is of the kind of.
     pub within: Option<(PathBuf, Member)>,
+    /// The file that a pipe is copied to while it is followed.
+    pub spool: Option<PathBuf>,
     /// The index of the argument that stands for it.
     argument: usize,
 }
@@ -41,16 +44,16 @@ pub struct Entry {
 impl Entry {
     /// A file that was listed elsewhere.
     pub fn of_file(name: PathBuf, within: Option<(PathBuf, Member)>) -> Self {
-        Self { name, kind: Kind::File, within, argument: 0 }
+        Self { name, kind: Kind::File, within, spool: None, argument: 0 }
     }
 
-    /// The file that has its bytes: its own, or its zip file.
+    /// The file that has its bytes: its own, its zip file, or its spool.
     pub fn stored_name(&self) -> &Path {
-        self.within.as_ref().map_or(&self.name, |(zip, _)| zip)
+        self.within.as_ref().map(|(zip, _)| zip).or(self.spool.as_ref()).unwrap_or(&self.name)
     }
 
     /// All of its text, unpacked. It is no stream.
-    fn text<'a>(&'a self, s3: &'a Client) -> io::Result<Text<'a>> {
+    fn text<'a>(&'a self, Lister { s3, root, .. }: Lister<'a>) -> io::Result<Text<'a>> {
         let (path, member) =
             self.within.as_ref().map_or((&self.name, None), |(zip, member)| (zip, Some(member)));
         let bytes = member.map_or(0..u64::MAX, |member| member.bytes.clone());
@@ -58,7 +61,7 @@ impl Entry {
             let bytes = bytes.start.min(object.size)..bytes.end.min(object.size);
             Box::new(s3.browse(object, bytes, 64 << 10))
         } else {
-            let mut file = File::open(path)?;
+            let mut file = open_input(root, path)?;
             file.seek(SeekFrom::Start(bytes.start))?;
             Box::new(file.take(bytes.end - bytes.start))
         };
@@ -135,14 +138,14 @@ impl<'a> Lister<'a> {
                 .map_err(|error| Error::io(argument, error))?;
         }
         listing.open_zips(self)?;
-        listing.drop_leftovers(arguments, self.s3)?;
+        listing.drop_leftovers(arguments, self)?;
         if let Some(first) =
             arguments.first().filter(|_| listing.entries.is_empty() && !self.allows_unmatched)
         {
             return Err(Error::io(first, Cause::NoFiles));
         }
         if !self.keeps_packed_copies {
-            listing.drop_packed_copies(self.s3)?;
+            listing.drop_packed_copies(self)?;
         }
         Ok(listing)
     }
@@ -163,7 +166,7 @@ fn check_room(files: u64, memory_limit: u64) -> io::Result<()> {
 
 impl Listing {
     fn add(&mut self, name: PathBuf, kind: Kind) {
-        self.entries.push(Entry { name, kind, within: None, argument: self.argument });
+        self.entries.push(Entry { name, kind, within: None, spool: None, argument: self.argument });
     }
 
     fn pass_over(&mut self, name: PathBuf, why: Omission) {
@@ -207,6 +210,7 @@ impl Listing {
 
     fn add_folder(&mut self, folder: &Path, glob: &Glob, lister: Lister) -> Result<()> {
         let root = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+        lister.admit(root)?;
         let walk = WalkDir::new(root).min_depth(1).follow_links(true);
         let mut walk =
             walk.sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str())).into_iter();
@@ -297,6 +301,20 @@ impl Listing {
     }
 }
 
+/// Whether a glob would stand for a file, if that were made. `file` is absolute, and has no link in it.
+pub fn would_match(glob: &Path, file: &Path) -> bool {
+    let (folder, rest) = pattern::split(glob.to_str().unwrap_or_default());
+    let within = Path::new(".")
+        .join(folder)
+        .canonicalize()
+        .ok()
+        .and_then(|folder| file.strip_prefix(folder).ok());
+    let is_wanted = |(glob, within): (Glob, &Path)| {
+        glob.judge(&within.to_string_lossy(), false) == Verdict::Wanted
+    };
+    Glob::new(rest).ok().zip(within).is_some_and(is_wanted)
+}
+
 /// Without the buffer of the standard library's.
 pub fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
@@ -304,7 +322,7 @@ pub fn standard_input() -> io::Result<File> {
 
 /// Files such as those in /proc have text, though their size is zero.
 fn is_stream(path: &Path, metadata: &Metadata) -> bool {
-    let has_text = || File::open(path).and_then(|mut file| file.read_exact(&mut [0])).is_ok();
+    let has_text = || open_input(None, path).and_then(|mut file| file.read_exact(&mut [0])).is_ok();
     // A new log may get its first line just now.
     let is_still_empty = || path.metadata().is_ok_and(|now| now.len() == 0);
     !metadata.is_file() || (metadata.len() == 0 && has_text() && is_still_empty())

@@ -1,6 +1,5 @@
 //! A zip file stands for its members, as a folder does for its files.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use brc_common::{Error, Omission, Result};
@@ -48,6 +47,7 @@ impl Listing {
                         name,
                         kind: entry.kind.clone(),
                         within: Some((entry.name.clone(), member)),
+                        spool: None,
                         argument: entry.argument,
                     }),
                     _ => self.pass_over(name, Omission::Hidden),
@@ -60,9 +60,9 @@ impl Listing {
 
 fn members_of_file(
     entry: &Entry,
-    Lister { huge_pages, memory_limit, .. }: Lister,
+    Lister { huge_pages, memory_limit, root, .. }: Lister,
 ) -> io::Result<Option<Vec<zipped::Member>>> {
-    let input = InputFile::new(File::open(&entry.name)?, huge_pages)?;
+    let input = InputFile::new(crate::root::open_input(root, &entry.name)?, huge_pages)?;
     let magic = input.probe(0, input.stamp.size.min(4) as usize)?;
     if zipped::is_zip(&magic) {
         members(BufReader::new(&input.file), memory_limit)

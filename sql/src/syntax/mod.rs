@@ -1,5 +1,6 @@
 //! Reads a statement into queries and terms, and refuses what brc does not run.
 
+mod buckets;
 mod from;
 mod functions;
 mod lower;
@@ -10,6 +11,7 @@ mod tokens;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use buckets::by_time_buckets;
 use sqlparser::ast::{self, NamedWindowDefinition};
 
 use crate::Result;

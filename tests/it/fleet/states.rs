@@ -57,3 +57,30 @@ fn a_new_host_with_the_text_of_one_that_is_gone_is_in_doubt() {
         .fails(3, &["old:app.log", "--new new:app.log", "--counted new:app.log:10"]);
     assert_eq!(fleet.run(&[&SUM, &STATE, &["--counted", "new:app.log:10"]]).ok(), "v_sum\n12\n");
 }
+
+#[test]
+fn hosts_that_swap_or_hand_on_their_names_count_nothing_twice() {
+    let fleet = Fleet::of_two();
+    fleet.folder.write("a/app.log", rows(0..10));
+    fleet.folder.write("b/app.log", rows(10..30));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n30\n");
+    let fleet = Fleet::start(fleet.folder, &[("b", "a"), ("a", "b")]);
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n30\n");
+    let fleet = Fleet::start(fleet.folder, &[("b", "a"), ("a-old", "b"), ("a", "c")]);
+    fleet.folder.write("c/app.log", rows(100..105));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n35\n");
+}
+
+#[test]
+fn rows_that_one_host_loses_and_another_gains_are_in_doubt() {
+    for kept in [0..50, 10..50, 0..30] {
+        let fleet = Fleet::of_two();
+        let old = fleet.folder.write("a/app.log.1", rows(0..50));
+        fleet.folder.write("a/app.log", rows(50..53));
+        fleet.folder.write("b/app.log", rows(100..105));
+        assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n58\n");
+        fleet.folder.write("b/app.log.1", rows(kept));
+        std::fs::remove_file(old).unwrap();
+        fleet.run(&[&SUM, &STATE]).fails(3, &["b:app.log.1", "a:app.log.1", "--counted"]);
+    }
+}

@@ -220,3 +220,53 @@ fn other_servers_answer_to_the_common_names() {
         );
     }
 }
+
+#[test]
+fn pairs_are_read_beside_plain_messages_whatever_their_names() {
+    let mixed = lines(
+        "web-1  | ",
+        &[
+            r#"msg="done" status=200 bytes=13"#,
+            "status=200 bytes=100",
+            "hello there",
+            "hello there",
+        ],
+    );
+    prints(mixed, &["-f", "bytes", "-a", "sum"], "bytes_sum\n113");
+    let klog = r#"I0303 10:00:00.1       1 httplog.go:132] "HTTP" verb="GET" resp=200"#;
+    prints(
+        lines("2026-03-03T10:00:00Z stderr F ", &[klog, "done"]),
+        &["-f", "resp", "-a", "sum"],
+        "resp_sum\n200",
+    );
+}
+
+#[test]
+fn the_facility_of_busybox_is_no_part_of_its_program() {
+    let log = lines(
+        "Mar  3 10:00:01 alpine ",
+        &["auth.info sshd[32]: Accepted key", "kern.warn kernel: low memory"],
+    );
+    prints(log, &["-g", "program,level"], "program,level,count\nkernel,warn,1\nsshd,info,1");
+}
+
+#[test]
+fn a_word_of_a_stack_trace_makes_no_table_of_a_log() {
+    let log = "2026-03-03T10:00:00.1Z\terror\tfailed\t{}\nmain.run\n  main.go:12\n2026-03-03T10:00:01.1Z\tinfo\tMetrics\t{}\n";
+    prints(log, &["-g", "metrics"], "metrics,count\n,2");
+}
+
+#[test]
+fn a_network_load_balancer_has_its_times_in_utc() {
+    let line = "tls 1.0 2026-03-03T02:59:40 net/lb/c6 g3 192.0.2.1:513 192.0.2.9:443 5 2 98 246 - arn - AES tlsv12 - example.com\n";
+    prints(line, &["-g", "time:hour", "--tz", "Asia/Tokyo"], "time,count\n2026-03-03T11,1");
+}
+
+#[test]
+fn documents_of_cloudtrail_may_each_have_a_line() {
+    prints(
+        "{\"Records\":[{\"e\":\"a\"},{\"e\":\"b\"}]}\n{\"Records\":[{\"e\":\"a\"}]}\n",
+        &["-g", "e"],
+        "e,count\na,2\nb,1",
+    );
+}

@@ -7,16 +7,17 @@ use brc_common::question::{Question, Survey, Wanted};
 use brc_common::scalar::Datum;
 use brc_common::text::spelling::{Spelling, fold_case};
 use brc_common::{Doubt, Hints, Note, Problem};
-use brc_coordinator::{Bound, Pipes, Saving, Stages, bind_stage};
+use brc_coordinator::{Bound, Options, Pipes, Saving, Stages, bind_stage};
 use brc_proto::saved::Cover;
-use brc_sql::{Host, Opened, Statement, Table};
+use brc_proto::v1::Label;
+use brc_sql::{Host, Opened, Planned, Table};
 
-use super::tables::Tables;
-use super::{SqlArgs, cannot_be_saved};
-use crate::commands::scanning::Scanning;
+use super::super::scanning::{Prepared, Scanning};
+use super::asked::Asked;
 use crate::console::{Watcher, tell};
 use crate::error::{Error, Result};
 use crate::flags::ReadingArgs;
+use crate::output::Format;
 
 pub enum Runner<'a, 'r> {
     /// It groups one table, and may go on from a state.
@@ -25,49 +26,74 @@ pub enum Runner<'a, 'r> {
 }
 
 pub struct Files<'a, 'r> {
-    statement: &'a Statement,
-    tables: &'a Tables,
-    args: &'a SqlArgs,
+    asked: &'a Asked<'a>,
+    options: Options,
     runner: Runner<'a, 'r>,
     pipes: Pipes,
     /// Each is taken by the stage that reads it.
     opened: Vec<Option<Bound>>,
     notes: Vec<Note>,
-    started: SystemTime,
+    pub started: SystemTime,
+    pub has_read_clock: bool,
+    /// A followed table was looked at, and has no columns yet.
+    is_blank: std::cell::Cell<bool>,
     /// The planner knows only words, so the kind of a failure waits here.
     failure: Option<Error>,
 }
 
 impl<'a, 'r> Files<'a, 'r> {
-    pub fn new(
-        statement: &'a Statement,
-        tables: &'a Tables,
-        args: &'a SqlArgs,
-        runner: Runner<'a, 'r>,
-    ) -> Self {
-        let (pipes, opened, notes) = Default::default();
+    pub fn new(asked: &'a Asked<'a>, options: Options, runner: Runner<'a, 'r>) -> Self {
+        let (pipes, opened, notes, is_blank) = Default::default();
         Self {
-            statement,
-            tables,
-            args,
+            asked,
+            options,
             runner,
             pipes,
             opened,
             notes,
             started: SystemTime::now(),
+            has_read_clock: false,
+            is_blank,
             failure: None,
         }
     }
 
-    pub fn plan(&mut self, is_raw: bool) -> Result<Stage> {
-        self.statement
-            .plan(self, is_raw)
+    pub fn plan(&mut self) -> Result<Stage> {
+        let Asked { statement, format, .. } = self.asked;
+        statement
+            .plan(self, *format == Format::Raw)
             .map_err(|words| self.failure.take().unwrap_or(Error::Usage(words)))
     }
 
-    /// The files of the one scan, and what planning has to say.
-    pub fn into_only(mut self) -> (Bound, Vec<Note>) {
-        (self.opened.pop().flatten().expect("a grouping of files has opened them"), self.notes)
+    pub fn lacks_columns(&self) -> bool {
+        self.is_blank.get()
+    }
+
+    /// Plans a statement that starts by grouping one table. A state keeps those groups, and the rest is worked out from them.
+    pub fn prepare(&mut self) -> Result<Prepared> {
+        let (asked, mut stage, mut later) = (self.asked, self.plan()?, Vec::new());
+        let plan = loop {
+            stage = match stage.source {
+                _ if !stage.lookups.is_empty() => return Err(asked.cannot_be_kept("has a join")),
+                Source::Files(_) if !stage.plan.yields_rows => break stage.plan,
+                Source::Results(mut earlier) if earlier.len() == 1 => {
+                    later.insert(0, stage.plan);
+                    earlier.remove(0)
+                }
+                Source::Results(_) => return Err(asked.cannot_be_kept("has a UNION")),
+                Source::Files(_) | Source::Nothing => {
+                    return Err(
+                        asked.cannot_be_kept("does not start by grouping the rows of its files")
+                    );
+                }
+            };
+        };
+        Ok(Prepared {
+            bound: self.opened.pop().flatten().expect("a grouping of files has opened them"),
+            report: asked.report(asked.format, later.last().unwrap_or(&plan))?,
+            label: Label { later_stages: later.iter().map(Into::into).collect(), ..asked.label() },
+            planned: Planned { plan, notes: std::mem::take(&mut self.notes) },
+        })
     }
 
     /// Gives the runner the inputs of a stage, and of those that it reads.
@@ -91,35 +117,45 @@ impl<'a, 'r> Files<'a, 'r> {
         Ok(Stage { plan, source, lookups: lookups.collect::<Result<_>>()? })
     }
 
+    fn reads_once(&self) -> bool {
+        matches!(self.runner, Runner::OneScan(_)) || self.options.watch.is_some()
+    }
+
     fn in_words<T>(&mut self, outcome: Result<T>) -> brc_sql::Result<T> {
         outcome.map_err(|error| self.failure.insert(error).to_string())
     }
 
     fn question_for(&self, reading: &ReadingArgs) -> (Question, Hints) {
         let ((question, hints), optional) =
-            (reading.question(), self.args.scanning.answering.optional.clone());
+            (reading.question(), self.asked.args.scanning.answering.optional.clone());
         let spelling = Spelling { is_exact: true, ..question.spelling };
         (Question { functions: vec![Function::Rows], spelling, optional, ..question }, hints)
     }
 
     fn bind(&self, table: &Table, question: &Question, hints: &Hints) -> brc_common::Result<Bound> {
-        let (files, options) = (
-            self.tables.find(table).0,
-            self.args.scanning.answering.execution.input_options(Saving::None),
-        );
+        let (files, pipes, nothing) =
+            (self.asked.tables.find(table).0, (&self.pipes, question.wants_all), Cover::default());
+        let saving = if self.options.watch.is_some() { self.options.saving } else { Saving::None };
+        let earlier = match &self.runner {
+            Runner::Stages(stages) if !question.wants_all => stages.followed(),
+            Runner::Stages(_) | Runner::OneScan(_) => None,
+        };
         bind_stage(
-            &Cover::default(),
+            earlier.unwrap_or(&nothing),
             question,
             hints,
             files,
-            options,
-            (&self.pipes, question.wants_all),
+            Options { saving, ..self.options },
+            pipes,
             &Watcher,
         )
     }
 
     fn look_at(&self, table: &Table) -> Result<Survey> {
-        let (question, hints) = self.question_for(self.tables.find(table).1);
+        if let Some(survey) = self.asked.followed_columns.get() {
+            return Ok(survey.clone());
+        }
+        let (question, hints) = self.question_for(self.asked.tables.find(table).1);
         let question = Question { wants_all: true, ..question };
         let with_header =
             || self.bind(table, &question, &Hints { has_header: Some(true), ..hints.clone() });
@@ -128,7 +164,7 @@ impl<'a, 'r> Files<'a, 'r> {
                 .survey
                 .names
                 .iter()
-                .any(|name| self.statement.words.contains(&name.to_lowercase()))
+                .any(|name| self.asked.statement.words.contains(&name.to_lowercase()))
         };
         let mut survey = match self.bind(table, &question, &hints) {
             // A first row that may be data is a header if the statement names one of its cells.
@@ -138,21 +174,27 @@ impl<'a, 'r> Files<'a, 'r> {
             bound => bound?,
         }
         .survey;
+        self.is_blank.set(survey.names.is_empty() && !survey.is_open);
         let added: Vec<_> = question
             .optional
             .into_iter()
             .filter(|name| survey.is_open && !survey.names.contains(name))
             .collect();
         survey.names.extend(added);
+        if self.options.watch.is_some() && !self.lacks_columns() {
+            self.asked.followed_columns.get_or_init(|| survey.clone());
+        }
         Ok(survey)
     }
 
     fn open_files(&mut self, table: &Table, wanted: Vec<Wanted>) -> Result<Opened> {
-        let (files, reading) = self.tables.find(table);
+        let (files, reading) = self.asked.tables.find(table);
         let (mut question, hints) = self.question_for(reading);
         let bound = match self.runner {
-            Runner::OneScan(_) if !self.opened.is_empty() => {
-                return Err(cannot_be_saved("reads its files more than once, or several tables"));
+            _ if !self.opened.is_empty() && self.reads_once() => {
+                return Err(self
+                    .asked
+                    .cannot_be_kept("reads its files more than once, or several tables"));
             }
             Runner::OneScan(scanning) => {
                 question.wanted = in_order_of(scanning.saved_columns(), wanted);
@@ -162,7 +204,7 @@ impl<'a, 'r> Files<'a, 'r> {
                 question.wanted = wanted;
                 let bound = self.bind(table, &question, &hints)?;
                 let stamps = bound.input.stamps();
-                self.args.scanning.answering.check_outputs(&|path| stamps.contain(path))?;
+                self.asked.args.scanning.answering.check_outputs(&|path| stamps.contain(path))?;
                 bound
             }
         };
@@ -174,15 +216,18 @@ impl<'a, 'r> Files<'a, 'r> {
 
 impl Host for Files<'_, '_> {
     fn question(&self) -> Question {
-        self.question_for(&self.args.reading).0
+        self.question_for(&self.asked.args.reading).0
     }
 
     fn now(&mut self) -> brc_sql::Result<i64> {
         let micros =
             self.started.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64);
-        let is_saved = matches!(self.runner, Runner::OneScan(_));
+        self.has_read_clock = true;
+        let is_saved = self.reads_once() && self.options.watch.is_none();
         self.in_words(if is_saved {
-            Err(cannot_be_saved("asks for the present time, which would differ from run to run"))
+            Err(self
+                .asked
+                .cannot_be_kept("asks for the present time, which would differ from run to run"))
         } else {
             Ok(micros)
         })
@@ -198,10 +243,13 @@ impl Host for Files<'_, '_> {
     }
 
     fn rows_of(&mut self, stage: Stage) -> brc_sql::Result<Vec<Vec<Datum<'static>>>> {
-        let rows = self.hand_over(stage).and_then(|stage| match &mut self.runner {
-            Runner::Stages(stages) => Ok(stages.values(stage)?),
-            Runner::OneScan(_) => Err(cannot_be_saved("has a subquery within an expression")),
-        });
+        let rows = match self.reads_once() {
+            true => Err(self.asked.cannot_be_kept("has a subquery within an expression")),
+            false => self.hand_over(stage).and_then(|stage| match &mut self.runner {
+                Runner::Stages(stages) => Ok(stages.values(stage)?),
+                Runner::OneScan(_) => unreachable!("it reads once"),
+            }),
+        };
         self.in_words(rows)
     }
 

@@ -17,10 +17,9 @@ use crate::saved::proof::{self, end_of, row_lines};
 /// Two files that start with so much alike, under one name, are taken for one that was edited.
 const TELLING_START_BYTES: u64 = 4 << 10;
 
-/// What a file's name starts with, which rotation keeps: `app` of `app.log.1` and of `app-2026-01-31.log.gz`.
 fn first_word<'f>(file: &'f File) -> &'f [u8] {
     let name = file.listed.path.file_name().unwrap_or_default().as_encoded_bytes();
-    name.split(|byte| b".-_".contains(byte)).next().unwrap_or(name)
+    brc_inquiry::Namesakes::first_word(name)
 }
 
 /// Whether rotation may have made a new file of the one that holds a text. `was_live` if that was counted as a live log.

@@ -1,7 +1,7 @@
 //! Holds the files of each host against the texts that were counted there, and against no others.
 //!
-//! Two hosts may log the same lines, and have files with the same inodes. So a text stays with its host. Only
-//! when a host gives no files is it asked whether that host is in the run under another name.
+//! Two hosts may log the same lines, and have files with the same inodes. So a text stays with its host, unless its
+//! very file turns up on another. Text that one host has lost, and another has gained, is in doubt.
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::ffi::OsStringExt;
@@ -13,9 +13,9 @@ use brc_proto::saved::Cover;
 use brc_proto::v1::Text;
 
 use super::super::cover::{host_of, shown_name};
-use super::super::proof;
-use super::{Recognition, Recognized, claims};
-use crate::input::{Bookmark, Input, file_id, map_in_parallel, path_of};
+use super::resemblance::{Lost, Resemblance};
+use super::{Fate, Recognition, Recognized, claims};
+use crate::input::{Bookmark, FileId, Input, file_id, map_in_parallel, path_of};
 
 /// Leaves what `known` covers out of the input.
 pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Recognized> {
@@ -26,9 +26,7 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
     let mut files = HashMap::<_, Vec<_>>::new();
     input.listed().for_each(|own| files.entry(hosted::host(&own.0.path)).or_default().push(own));
     let mut texts = known.texts.clone();
-    follow_renamed_hosts(&mut texts, input, &files.keys().copied().collect());
-    let strangers: Vec<Text> =
-        texts.iter().filter(|text| !files.contains_key(&host_of(text))).cloned().collect();
+    follow_renamed_hosts(&mut texts, input);
     let mut own_texts: HashMap<_, _> = hosts.iter().map(|&host| (host, Vec::new())).collect();
     let mut of_absent_hosts = Vec::new();
     for text in texts {
@@ -40,16 +38,29 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
     let start = |host| {
         let (listed, texts) =
             (files.get(host).map_or(&[][..], Vec::as_slice), own_texts.remove(host));
-        Mutex::new(Some(Recognition::new(input, listed, texts.unwrap_or_default(), &by_path)))
+        Recognition::new(input, listed, texts.unwrap_or_default(), &by_path)
     };
-    let parts = map_in_parallel(&Vec::from_iter(hosts.iter().map(start)), true, |_, own| {
-        let mut recognition =
-            own.lock().ok().and_then(|mut own| own.take()).expect("each is taken once");
-        recognition.judge_all(claims.allows_replaced)?;
-        recognition.doubt_strangers(&strangers);
-        // The doubts of all hosts are told together.
-        Ok(recognition.settle_doubts().and_then(|claimed| recognition.arrange(claimed, members)))
+    let judged = on_each_host(hosts.iter().map(start).collect(), |mut recognition| {
+        recognition.judge_all(claims.allows_replaced).map(|()| recognition)
     })?;
+    let lost: Vec<Text> = judged.iter().flat_map(Recognition::just_lost).cloned().collect();
+    let parts =
+        on_each_host(judged.into_iter().zip(&hosts).collect(), |(mut recognition, &host)| {
+            // A host that is out of the run may be in it under another name, or have left its logs to a new one.
+            let may_be_here = |text: &&Text| {
+                recognition.texts.is_empty()
+                    || ids_of(text).any(|id| recognition.input_ids.contains(&id))
+            };
+            let strangers = lost
+                .iter()
+                .filter(|text| host_of(text) != host)
+                .chain(of_absent_hosts.iter().filter(may_be_here));
+            recognition.doubt_strangers(strangers.cloned().collect())?;
+            // The doubts of all hosts are told together.
+            Ok(recognition
+                .settle_doubts()
+                .and_then(|claimed| recognition.arrange(claimed, members)))
+        })?;
 
     let (mut all, mut read, mut refusal) =
         (Recognized::default(), vec![None; members], None::<Error>);
@@ -76,6 +87,16 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
     all.trace.cover.counts = known.counts.clone();
     input.pass_over(read);
     Ok(all)
+}
+
+fn on_each_host<T: Send, R: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let items: Vec<_> = items.into_iter().map(|item| Mutex::new(Some(item))).collect();
+    map_in_parallel(&items, true, |_, own| {
+        work(own.lock().ok().and_then(|mut own| own.take()).expect("each is taken once"))
+    })
 }
 
 impl Recognized {
@@ -107,55 +128,86 @@ impl Recognized {
     }
 }
 
-/// Moves all texts of a host that gives no files to one that the state does not know, if that has one of its very files.
-fn follow_renamed_hosts(texts: &mut [Text], input: &Input, with_files: &HashSet<Option<&str>>) {
-    let known: HashSet<_> = texts.iter().map(|text| host_of(text).map(String::from)).collect();
-    if known.iter().all(|host| with_files.contains(&host.as_deref())) {
-        return;
+/// Moves texts to the host that has their very files now, as after hosts were renamed, or have swapped names.
+///
+/// A host that is only missing keeps its texts, as clones of one disk have files with the same identities.
+fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
+    let is_missing = |text: &Text| {
+        input
+            .options()
+            .fleet
+            .zip(host_of(text))
+            .is_some_and(|(fleet, host)| fleet.has_left_out(host))
+    };
+    let mut hosts_with = HashMap::<_, HashSet<_>>::new();
+    for (file, _) in input.listed().filter(|(file, _)| file.identity.born.is_some()) {
+        hosts_with.entry(file.id()).or_default().insert(hosted::host(&file.path));
     }
-    let files = input.listed().map(|(file, _)| (file.id(), hosted::host(&file.path)));
-    let of_new_hosts = files
-        .filter(|((.., born, _), host)| born.is_some() && !known.contains(&host.map(String::from)));
-    let mut by_id = HashMap::<_, HashSet<_>>::new();
-    of_new_hosts.for_each(|(id, host)| _ = by_id.entry(id).or_default().insert(host));
-
-    let mut heirs = HashMap::<Option<String>, HashSet<Option<&str>>>::new();
-    for text in texts.iter().filter(|text| !with_files.contains(&host_of(text))) {
-        let identities = text.holders.iter().filter_map(|holder| holder.identity.as_ref());
-        let hosts = identities.filter_map(|own| by_id.get(&file_id(own))).flatten();
-        heirs.entry(host_of(text).map(Into::into)).or_default().extend(hosts);
-    }
-    for text in texts {
-        // Clones of one disk have the same files, and then none of them is known to be the host.
-        let heir = heirs.get(&host_of(text).map(Into::into)).filter(|hosts| hosts.len() == 1);
-        let Some(&host) = heir.and_then(|hosts| hosts.iter().next()) else { continue };
+    let owned: HashSet<_> =
+        texts.iter().flat_map(|text| ids_of(text).map(move |id| (id, host_of(text)))).collect();
+    // For each text, the hosts that have a file of its, unless they have counted that file themselves.
+    let holders = |text: &Text| -> HashSet<Option<&str>> {
+        let found = ids_of(text)
+            .flat_map(|id| hosts_with.get(&id).into_iter().flatten().map(move |&host| (id, host)));
+        found
+            .filter(|&(id, host)| host == host_of(text) || !owned.contains(&(id, host)))
+            .map(|(_, host)| host)
+            .collect()
+    };
+    let holders: Vec<_> = texts.iter().map(holders).collect();
+    let mut of_host = HashMap::<_, HashSet<_>>::new();
+    texts
+        .iter()
+        .zip(&holders)
+        .for_each(|(text, own)| of_host.entry(host_of(text)).or_default().extend(own));
+    let heir = |(text, own): (&Text, &HashSet<_>)| {
+        // A text whose file is gone goes where all the others of its host do.
+        let hosts = if own.is_empty() { &of_host[&host_of(text)] } else { own };
+        let only = hosts
+            .iter()
+            .next()
+            .filter(|&&host| hosts.len() == 1 && host != host_of(text) && !is_missing(text));
+        only.map(|host: &Option<&str>| host.map(String::from))
+    };
+    let heirs: Vec<_> = texts.iter().zip(&holders).map(heir).collect();
+    for (text, host) in texts.iter_mut().zip(heirs).filter_map(|(text, heir)| Some((text, heir?))) {
         for name in text.holders.iter_mut().map(|holder| &mut holder.path).chain([&mut text.name]) {
-            *name = hosted::join(host, hosted::path(path_of(name))).into_os_string().into_vec();
+            *name = hosted::join(host.as_deref(), hosted::path(path_of(name)))
+                .into_os_string()
+                .into_vec();
         }
     }
 }
 
+fn ids_of(text: &Text) -> impl Iterator<Item = FileId<'_>> {
+    text.holders.iter().filter_map(|holder| holder.identity.as_ref()).map(file_id)
+}
+
 impl Recognition<'_> {
-    /// A new file starts with a text of a host that gives no files, and this may be that host under another name.
-    fn doubt_strangers(&mut self, strangers: &[Text]) {
-        let is_new_host = self.texts.is_empty();
-        for index in self.files_that(|file| !strangers.is_empty() && file.may_be_known()) {
-            let file = &self.files[index];
-            let may_be_it = |text: &&Text| {
-                let mut identities =
-                    text.holders.iter().filter_map(|holder| holder.identity.as_ref());
-                proof::starts_as(&file.start, &text.start)
-                    && (is_new_host || identities.any(|own| file_id(own) == file.listed.id()))
-            };
-            if let Some(text) =
-                strangers.iter().find(may_be_it).filter(|_| !self.doubts.contains_key(&index))
-            {
-                self.doubt(
-                    index,
-                    Why::StartsAlike(shown_name(text)),
-                    Some(text.header_lines + proof::row_lines(text)),
-                );
+    /// The texts that the last run still saw, and that are nowhere on this host now.
+    fn just_lost(&self) -> impl Iterator<Item = &Text> {
+        let is_lost = |(text, fate): &(&Text, &Fate)| {
+            !text.is_absent
+                && fate.holder.is_none()
+                && !fate.is_among_inputs
+                && fate.elsewhere.is_empty()
+        };
+        self.texts.iter().zip(&self.fates).filter(is_lost).map(|(text, _)| text)
+    }
+
+    /// Doubts new text that has rows of `strangers`, which are texts that other hosts have lost.
+    fn doubt_strangers(&mut self, strangers: Vec<Text>) -> Result<()> {
+        let own = self.texts.len();
+        self.texts.extend(strangers);
+        let lost: Vec<_> = (own..self.texts.len())
+            .map(|text| Lost { text, is_recent: true, is_aged: true })
+            .collect();
+        for Resemblance { text, file, last_line, .. } in self.find_resemblances(&lost)? {
+            if !self.doubts.contains_key(&file) {
+                self.doubt(file, Why::Resembles(shown_name(&self.texts[text])), last_line);
             }
         }
+        self.texts.truncate(own);
+        Ok(())
     }
 }

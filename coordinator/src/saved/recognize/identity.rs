@@ -12,6 +12,9 @@ use crate::input::{
 };
 use crate::saved::proof::{self, MOST_BYTES_TO_CHECK_WHOLE, end_of};
 
+/// A followed file is checked every second, so beyond this only its start and its last part are.
+const MOST_BYTES_TO_CHECK_OFTEN: u64 = 1 << 20;
+
 /// What a file has of the text that it was counted as.
 struct Checked {
     text: usize,
@@ -75,14 +78,22 @@ impl Recognition<'_> {
             |held, has_more| Ok(Some(Checked { text: index, held, has_more, next_sample: None }));
         let is_as_it_was =
             is_untouched(earlier, now) || self.is_renamed_archive(file, holder, earlier);
-        if is_as_it_was && is_finished(holder, text) {
+        // Only this process writes to a spool, and the middle of that may be gone.
+        if file.listed.entry.spool.is_some() {
+            return found(held, file.opened().is_some() && held.bytes < file.extent());
+        } else if is_as_it_was && is_finished(holder, text) {
             return found(held, false);
         } else if is_as_it_was && held.bytes == end_of(text) {
             return found(held, file.opened().is_some() && held.bytes < file.extent());
         }
         let is_grown =
             file.extent() < u64::MAX && file.listed.stamp.is_some() && now.size > earlier.size;
-        if is_grown && held.bytes == end_of(text) && held.bytes > MOST_BYTES_TO_CHECK_WHOLE {
+        let most = if self.reader.trusts_appends() {
+            MOST_BYTES_TO_CHECK_OFTEN
+        } else {
+            MOST_BYTES_TO_CHECK_WHOLE
+        };
+        if is_grown && held.bytes == end_of(text) && held.bytes > most {
             return self.check_samples(file, index, held);
         }
 
@@ -133,7 +144,7 @@ impl Recognition<'_> {
     fn check_samples(&self, file: &File, index: usize, held: Prefix) -> Result<Option<Checked>> {
         let mut text = self.texts[index].clone();
         let mut is_same = proof::starts_as(&file.start, &text.start);
-        for [start, end] in proof::next_samples(&mut text) {
+        for [start, end] in proof::next_samples(&mut text, !self.reader.trusts_appends()) {
             let mut is_part_same = false;
             self.reader.walk(&file.listed, start, &[end.bytes], |read, next| {
                 is_part_same =

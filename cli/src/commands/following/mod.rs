@@ -1,0 +1,240 @@
+//! `--follow`: the resumed run of a state that stays in memory, again and again.
+
+mod groups;
+mod rows;
+mod shown;
+
+use std::fs::File;
+use std::io::{Write, stdout};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use brc_common::Cause;
+use brc_coordinator::{Lookout, Saving, Spool, Watch, is_pipe};
+use brc_source::listing::has_wildcard;
+
+use super::scanning::Scanning;
+use crate::error::{Error, Result};
+use crate::messages::Shown;
+use crate::output::{Destination, Outputs, resolve};
+use crate::{cleanup, console};
+
+/// A rotation that is half done may look like a fault. One that lasts this long is a fault.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
+
+pub struct Follower<'a> {
+    scanning: Scanning<'a>,
+    watch: &'static Watch,
+    lookout: Lookout,
+    spools: Vec<Arc<Spool>>,
+    /// There is nothing to wait for once the pipes have ended.
+    has_only_pipes: bool,
+    /// The start of every pipe can still be read again.
+    are_spools_whole: bool,
+    /// Cuts a wait short.
+    alarm: (Sender<()>, Receiver<()>),
+    /// The file of `--rejects`, unless a state's journal takes the rows.
+    rejects: Option<(File, PathBuf)>,
+}
+
+/// What came of one look at the input.
+enum Renewal {
+    Done,
+    /// The reader of the output, or the statement's limit, wants no more.
+    Enough,
+}
+
+/// Why it has failed, and whether it may be tried again, as nothing of it has been written.
+struct Setback(Error, bool);
+
+impl<E: Into<Error>> From<E> for Setback {
+    fn from(error: E) -> Self {
+        Self(error.into(), true)
+    }
+}
+
+fn spool_file(temp_dir: Option<&Path>) -> Result<(File, PathBuf)> {
+    let folder =
+        temp_dir.ok_or(Error::Usage("a followed pipe goes through a file in --temp-dir".into()))?;
+    let created = tempfile::Builder::new()
+        .prefix("brc-pipe-")
+        .tempfile_in(folder)
+        .and_then(|file| Ok(file.keep()?));
+    created
+        .inspect(|(_, path)| cleanup::remove_at_exit(path))
+        .map_err(|error| Error::io(folder, error))
+}
+
+/// Empties or creates a file that is then only added to.
+fn open_to_add(name: &Path) -> Result<Destination> {
+    Destination::open(Some(name))?.commit()?;
+    let mut destination = Destination::open(None)?;
+    if name.as_os_str() != "-" {
+        destination.file =
+            File::options().append(true).open(name).map_err(|error| Error::io(name, error))?;
+        destination.name = name.into();
+    }
+    Ok(destination)
+}
+
+/// Whether the pipe that is standard output has lost its reader.
+fn is_output_closed() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let output = stdout();
+    let mut asked = [PollFd::new(&output, PollFlags::empty())];
+    poll(&mut asked, Some(&Timespec::default())).is_ok()
+        && asked[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+impl<'a> Follower<'a> {
+    pub fn start(mut scanning: Scanning<'a>, files: &[PathBuf]) -> Result<Self> {
+        let (alarm, options, mut spools) = (channel(), scanning.options, Vec::new());
+        for pipe in files.iter().filter(|file| options.fleet.is_none() && is_pipe(file)) {
+            if scanning.saving.state.is_some() {
+                return Err(brc_common::Error::misfit(pipe, brc_common::Misfit::Pipe).into());
+            } else if !options.has_local_workers {
+                return Err(Error::Usage(format!(
+                    "{}: only local workers can follow a pipe; give --local",
+                    pipe.shown()
+                )));
+            }
+            let (file, wake) =
+                (spool_file(scanning.answering.placement.temp_dir.as_deref())?, alarm.0.clone());
+            spools.push(Spool::start(pipe, file, options.memory_limit, move || _ = wake.send(())));
+        }
+        let watch = &*Box::leak(Box::new(Watch::new(spools.clone())));
+        scanning.options.watch = Some(watch);
+        let (lookout, has_only_pipes) =
+            (Lookout::new(files, scanning.options), spools.len() == files.len());
+        let mut follower = Self {
+            scanning,
+            watch,
+            lookout,
+            spools,
+            has_only_pipes,
+            are_spools_whole: true,
+            alarm,
+            rejects: None,
+        };
+        follower.check_names(files)?;
+        console::repeats::start();
+        Ok(follower)
+    }
+
+    /// A folder or a glob may get its first file later, but a plain name that is not there is likelier a slip.
+    fn check_names(&mut self, files: &[PathBuf]) -> Result<()> {
+        let is_local = self.scanning.options.fleet.is_none();
+        for name in self.lookout.unmatched()? {
+            let text = name.to_string_lossy();
+            if is_local
+                && !name.is_dir()
+                && !has_wildcard(&text)
+                && !text.starts_with(brc_source::Location::SCHEME)
+            {
+                return Err(Error::io(
+                    &name,
+                    name.metadata().err().map_or(Cause::NoFiles, Cause::from),
+                ));
+            }
+            console::warn(format_args!("{}: no file is there yet; waiting for one", name.shown()));
+        }
+        // An output that is written among the inputs would be read back as rows.
+        let args = self.scanning.answering.args;
+        let is_followed = |output: &Path| {
+            let is_seen =
+                !output.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".");
+            let has_it = |place: &Path, file: &PathBuf| match file.canonicalize() {
+                Ok(own) => place == own || (is_seen && place.starts_with(own)),
+                Err(_) => brc_source::listing::would_match(file, place),
+            };
+            is_local
+                && resolve(output).is_ok_and(|place| files.iter().any(|file| has_it(&place, file)))
+        };
+        let mut outputs = Outputs::new(is_followed);
+        for name in
+            [args.output.file(), args.rejects.as_deref(), self.scanning.saving.state.as_deref()]
+        {
+            outputs.open_if_named(name)?;
+        }
+        Ok(())
+    }
+
+    fn open_rejects(&mut self) -> Result<()> {
+        if let Some(name) = self
+            .scanning
+            .answering
+            .args
+            .rejects
+            .as_ref()
+            .filter(|_| self.scanning.answering.journal.is_none())
+        {
+            self.rejects = Some((open_to_add(name)?.file, name.clone()));
+        }
+        Ok(())
+    }
+
+    fn reject(&self, rows: &[u8]) -> brc_common::Result<()> {
+        self.scanning.answering.journal.iter().try_for_each(|journal| journal.write(rows))?;
+        self.rejects.iter().try_for_each(|(file, name)| {
+            (&*file).write_all(rows).map_err(|error| brc_common::Error::io(name, error))
+        })
+    }
+
+    /// Calls `step` once in each period until the input ends, and tells it whether that has changed.
+    fn repeat(
+        &mut self,
+        mut step: impl FnMut(&mut Self, bool) -> Result<Renewal, Setback>,
+    ) -> Result<()> {
+        let (mut failing_since, prints) =
+            (None, self.scanning.answering.args.output.file().is_none());
+        self.open_rejects()?;
+        loop {
+            let began = Instant::now();
+            let extents =
+                self.spools.iter().map(|spool| spool.extent()).collect::<Result<Vec<_>, _>>()?;
+            let is_final = self.has_only_pipes && extents.iter().all(|&(_, has_ended)| has_ended);
+            self.scanning.options.saving = Saving::Resumed { is_final };
+            let has_changed = self.lookout.sees_change() || is_final || failing_since.is_some();
+            let mut pause = self.scanning.saving.every;
+            match step(self, has_changed) {
+                Ok(Renewal::Enough) => return Ok(()),
+                Ok(Renewal::Done) if is_final => return Ok(()),
+                Ok(Renewal::Done) => {
+                    failing_since = None;
+                    self.watch.begin();
+                    console::repeats::first_answer_is_given();
+                    for (spool, (counted, _)) in
+                        self.spools.iter().zip(extents).filter(|_| has_changed)
+                    {
+                        self.are_spools_whole &= spool.release(counted);
+                    }
+                }
+                Err(Setback(Error::Io(_), true))
+                    if !is_final && failing_since.get_or_insert(began).elapsed() < PATIENCE =>
+                {
+                    pause = RETRY_PAUSE;
+                }
+                Err(Setback(Error::Data(message), _))
+                    if !self.skips_bad_rows() && !message.contains("--on-error skip") =>
+                {
+                    return Err(Error::Data(
+                        message + "\nTo keep following past bad rows, give --on-error skip.",
+                    ));
+                }
+                Err(Setback(error, _)) => return Err(error),
+            }
+            if prints && is_output_closed() {
+                return Ok(());
+            }
+            _ = self.alarm.1.recv_timeout(pause.saturating_sub(began.elapsed()));
+        }
+    }
+
+    fn skips_bad_rows(&self) -> bool {
+        let has_rejects = self.scanning.answering.args.rejects.is_some();
+        has_rejects || self.scanning.reading.bad_rows.policy(None).is_ok_and(|policy| policy.skips)
+    }
+}

@@ -1,0 +1,80 @@
+//! Tells cheaply whether anything has happened to a followed input.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use brc_common::Result;
+use brc_inquiry::{Listed, is_untouched};
+use brc_source::decode::Decoding;
+use brc_source::listing::{Kind, Lister};
+use brc_source::s3::Client;
+
+use super::context::{Context, Options};
+use super::listing::{Inventory, glance};
+
+pub struct Lookout {
+    arguments: Vec<PathBuf>,
+    context: Context,
+    /// `None` before the first look, and after one that failed.
+    seen: Option<Vec<Listed>>,
+    has_lost_text: bool,
+}
+
+/// Whether an argument stands for something that can be read only once.
+pub fn is_pipe(argument: &Path) -> bool {
+    let is_special =
+        argument.metadata().is_ok_and(|found| !found.is_dir()) || argument.as_os_str() == "-";
+    let listed = || Lister::plain(&Client::new(1, || {})).list(&[argument.into()]);
+    is_special
+        && listed()
+            .is_ok_and(|own| own.entries.iter().any(|entry| matches!(entry.kind, Kind::Stream)))
+}
+
+impl Lookout {
+    pub fn new(arguments: &[PathBuf], options: Options) -> Self {
+        Self {
+            arguments: arguments.into(),
+            context: Context::new(options, Decoding::default()),
+            seen: None,
+            has_lost_text: false,
+        }
+    }
+
+    /// The arguments that stand for no file now.
+    pub fn unmatched(&self) -> Result<Vec<PathBuf>> {
+        Ok(glance(&self.arguments, &self.context)?.unmatched)
+    }
+
+    /// Whether a file has come, gone or been touched since the last look. If there is no telling, it has.
+    pub fn sees_change(&mut self) -> bool {
+        let now = glance(&self.arguments, &self.context).ok().map(|Inventory { files, .. }| files);
+        let is_same = |(was, is): (&Listed, &Listed)| {
+            was.path == is.path && is_untouched(&was.identity, &is.identity)
+        };
+        let earlier = std::mem::replace(&mut self.seen, now);
+        match (&earlier, &self.seen) {
+            (Some(was), Some(is)) if was.len() == is.len() && was.iter().zip(is).all(is_same) => {
+                return false;
+            }
+            (Some(was), is) if !self.has_lost_text => {
+                let sizes: HashMap<_, _> =
+                    is.iter().flatten().map(|file| (file.id(), file.identity.size)).collect();
+                self.has_lost_text = was.iter().any(|file| {
+                    sizes.get(&file.id()).is_none_or(|&size| size < file.identity.size)
+                });
+            }
+            _ => {}
+        }
+        true
+    }
+
+    /// Whether every file that was ever seen is still there, and no shorter.
+    pub fn has_all_text(&self) -> bool {
+        !self.has_lost_text
+    }
+
+    /// Whether no file had a byte at the last look.
+    pub fn saw_no_text(&self) -> bool {
+        self.seen.as_ref().is_some_and(|files| files.iter().all(|file| file.identity.size == 0))
+    }
+}
