@@ -1,4 +1,4 @@
-"""Compares answers, each in the challenge's format, in CSV with a header and the key columns first, or a count."""
+"""Compares answers, each in the challenge's format, or in CSV with a header and one key column."""
 
 import csv
 import io
@@ -19,36 +19,27 @@ class Disagreement(Exception):
 
 @dataclass(frozen=True)
 class Answer:
-    # The statistics stay as text, joined by slashes, to keep millions of groups small and quick to compare.
-    groups: dict[str, str]
+    groups: dict[str, str]  # Each key's statistics, joined by slashes
     one_decimal: bool
-    size: str
 
 
-def read(file: Path, key_columns: int) -> Answer:
+def read(file: Path) -> Answer:
     text = file.read_text(encoding="utf-8", errors="replace").strip()
     if one_decimal := text.startswith("{"):
         entries = [(entry[1], entry[2]) for entry in ENTRY.finditer(text[1:-1].rstrip())]
     else:
         rows = csv.reader(io.StringIO(text))
         next(rows, None)
-        entries = [("\t".join(row[:key_columns]), "/".join(row[key_columns:])) for row in rows]
+        entries = [(row[0], "/".join(row[1:])) for row in rows if row]
     # brc prints keys trimmed; others do not.
     groups = {key.strip(): statistics for key, statistics in entries}
     if len(groups) != len(entries):
         raise Disagreement("a key is printed twice")
-    return Answer(groups, one_decimal, f"{len(groups):,} groups")
+    return Answer(groups, one_decimal)
 
 
-def read_count(file: Path) -> Answer:
-    first_word, *_ = *file.read_bytes().split(maxsplit=1), b""
-    if not first_word.isdigit():
-        raise Disagreement("its output does not start with a count")
-    return Answer({"lines": first_word.decode()}, one_decimal=False, size=f"{int(first_word):,} lines")
-
-
-def compare(ours: Answer, theirs: Answer) -> str:
-    """Says how well the answers agree, or raises `Disagreement`."""
+def compare(ours: Answer, theirs: Answer) -> None:
+    """Raises `Disagreement` unless the answers are the same but for rounding."""
     if lone_keys := ours.groups.keys() ^ theirs.groups.keys():
         raise Disagreement(f"{len(lone_keys)} keys are in only one answer, such as {min(lone_keys)[:40]!r}")
     # Against an unrounded number, a rounded one is off by half a step at most, whichever way a tie went.
@@ -67,7 +58,6 @@ def compare(ours: Answer, theirs: Answer) -> str:
             raise Disagreement(f"{key[:40]!r} is {their_text}, not {our_text}")
     if ties > math.ceil(MAX_TIE_SHARE * len(ours.groups)):
         raise Disagreement(f"{ties} means differ in the last digit")
-    return f"agrees, but for the last digit of {ties} means" if ties else "agrees"
 
 
 def _gaps(ours: str, theirs: str) -> list[float]:

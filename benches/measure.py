@@ -1,16 +1,12 @@
-"""Runs one command, for its wall time or for its peak memory, or keeps one running that times itself."""
+"""Runs programs in turns for their wall time, or once for their peak memory."""
 
 import contextlib
-import os
-import select
-import signal
+import statistics
 import subprocess
-import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 SAMPLE_SECONDS = 0.002
 
@@ -19,80 +15,58 @@ class RunFailed(Exception):
     pass
 
 
-def wall_seconds(command: Sequence[str], output: Path, timeout: float) -> float:
-    with _running(command, output, timeout) as (process, started):
-        # Without a timeout `wait` blocks; with one it polls, and would blur short times.
-        process.wait()
+@dataclass
+class Program:
+    name: str
+    output: Path
+    run: Callable[[], object]
+    prepare: Callable[[], object] = lambda: None  # Not timed
+    seconds: list[float] = field(default_factory=list)
+
+    def time(self) -> float:
+        self.prepare()
+        started = time.perf_counter()
+        self.run()
         return time.perf_counter() - started
 
+    def over(self, other: "Program") -> float:
+        """The median of the ratios within each round."""
+        return statistics.median(a / b for a, b in zip(self.seconds, other.seconds, strict=True))
 
-def peak_anonymous_bytes(command: Sequence[str], output: Path, timeout: float) -> int:
+
+def command(name: str, words: Sequence[str | Path], output: Path) -> Program:
+    def run() -> None:
+        errors = output.parent / "errors"
+        # A pipe would stay open until the last child ends, and so be timed with it.
+        with output.open("wb") as out, errors.open("wb") as err:
+            try:
+                code = subprocess.call(words, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
+            except OSError as error:
+                raise RunFailed(f"{name} does not start: {error}") from error
+        if code:
+            message = errors.read_text(errors="replace").strip().partition("\n")[0]
+            raise RunFailed(f"{name} exits {code}: {message[:100]}")
+
+    return Program(name, output, run)
+
+
+def take_turns(programs: Sequence[Program], rounds: int, *, turn_around: bool, pause: float = 0) -> None:
+    """`turn_around` reverses every other round, so that drift favours nobody."""
+    for number in range(rounds):
+        for program in reversed(programs) if turn_around and number % 2 else programs:
+            if pause:
+                time.sleep(pause)
+            program.seconds.append(program.time())
+
+
+def peak_anonymous_bytes(words: Sequence[str | Path]) -> int:
     """The highest sampled sum over the command's processes. Sampling takes CPU time, so this run is not timed."""
-    peak = 0
-    with _running(command, output, timeout) as (process, _):
+    peak, nothing = 0, subprocess.DEVNULL
+    with subprocess.Popen(words, stdin=nothing, stdout=nothing, stderr=nothing) as process:
         while process.poll() is None:
             peak = max(peak, _tree_anonymous_bytes(process.pid))
             time.sleep(SAMPLE_SECONDS)
     return peak
-
-
-@contextlib.contextmanager
-def resident(command: Sequence[str], timeout: float) -> Iterator[Callable[[], float]]:
-    """Starts a command that does its work once for each line of input, and replies with the seconds that it took."""
-    pipe = subprocess.PIPE
-    with (
-        tempfile.TemporaryFile() as errors,
-        subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=errors, process_group=0) as process,
-    ):
-
-        def run_once() -> float:
-            assert process.stdin and process.stdout
-            with contextlib.suppress(BrokenPipeError):
-                process.stdin.write(b"\n")
-            if not select.select([process.stdout], [], [], timeout)[0]:
-                process.kill()
-                raise RunFailed(f"not finished in {timeout:g} s")
-            if not (reply := process.stdout.readline()):
-                raise _failure(process.wait(), errors)
-            return float(reply)
-
-        try:
-            yield run_once
-        finally:
-            process.kill()
-
-
-@contextlib.contextmanager
-def _running(command: Sequence[str], output: Path, timeout: float) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
-    with output.open("wb") as out, tempfile.TemporaryFile() as errors:
-        started = time.perf_counter()
-        try:
-            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=errors, process_group=0)
-        except OSError as error:
-            raise RunFailed(str(error)) from error
-
-        def stop() -> None:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-
-        watchdog = threading.Timer(timeout, stop)
-        watchdog.start()
-        try:
-            yield process, started
-        finally:
-            watchdog.cancel()
-            if process.poll() != 0:
-                stop()
-        if process.wait() != 0:
-            if time.perf_counter() - started >= timeout:
-                raise RunFailed(f"not finished in {timeout:g} s")
-            raise _failure(process.returncode, errors)
-
-
-def _failure(code: int, errors: IO[bytes]) -> RunFailed:
-    errors.seek(0)
-    message = " ".join(errors.read().decode(errors="replace").split())[-200:]
-    return RunFailed(f"exit {code} {message}".strip())
 
 
 def _tree_anonymous_bytes(pid: int) -> int:

@@ -3,11 +3,13 @@
 import mmap
 import os
 from pathlib import Path
+from typing import Literal
 
 HUGE_PAGE = 2 << 20
+Pages = Literal["huge", "large", "small"]
 
 
-def load(file: Path, pages: str) -> None:
+def load(file: Path, pages: Pages) -> None:
     """Large pages are the folios that reading ahead leaves, where the kernel and the file system have them."""
     with file.open("rb", buffering=0) as opened:
         os.fsync(opened)  # Dirty pages cannot be evicted.
@@ -18,7 +20,7 @@ def load(file: Path, pages: str) -> None:
         else:
             if pages == "small":
                 os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_RANDOM)
-            buffer = bytearray(256 << 10)
+            buffer = bytearray(256 << 10 if pages == "small" else 1 << 20)
             while opened.readinto(buffer):
                 pass
 

@@ -1,0 +1,1 @@
+"""The questions, as brc, DuckDB, Polars and ClickHouse put them."""
