@@ -23,7 +23,7 @@ jobs:
           - {runner: ubuntu-24.04, stages: ""}
           - {runner: ubuntu-24.04-arm, stages: lint test}
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6

@@ -6,6 +6,6 @@ use mimalloc::MiMalloc;
 #[global_allocator]
 static ALLOCATOR: ExitWhenFull<MiMalloc> = ExitWhenFull(MiMalloc);
 
-fn main() -> std::process::ExitCode {
+pub fn main() -> std::process::ExitCode {
     brc_cli::coordinator_main()
 }

@@ -18,7 +18,7 @@ static LEFTOVERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 static LAST_WISH: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
-/// Has something done first if the command is interrupted. Only the first call counts.
+/// Registers work to run on SIGINT or SIGTERM, before workers and files are cleaned up. Only the first call counts.
 pub fn before_interrupt(wish: impl Fn() + Send + Sync + 'static) {
     _ = LAST_WISH.set(Box::new(wish));
 }
@@ -55,7 +55,7 @@ pub fn remove_at_exit(path: &Path) {
     leftovers().push(path.into());
 }
 
-/// One that would be removed at exit, when it may be another's.
+/// Removes at once a file that was to be removed at exit. By then its name may belong to another run's file.
 pub fn remove_now(path: &Path) {
     leftovers().extract_if(.., |other| other == path).for_each(|file| _ = fs::remove_file(file));
 }

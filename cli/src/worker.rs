@@ -125,8 +125,9 @@ enum Error {
 
 /// Runs `brc-worker`.
 pub fn main() -> ExitCode {
-    serve_if_started_by_coordinator()
-        .unwrap_or_else(|| exit_code(listen(crate::console::parse_arguments())))
+    serve_if_started_by_coordinator().unwrap_or_else(|| {
+        exit_code(listen(crate::console::arguments_or_exit(Parser::try_parse())))
+    })
 }
 
 /// What `brc-worker` accepts, for completions and man pages.

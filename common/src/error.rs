@@ -284,6 +284,10 @@ impl Error {
         self.exit_code() == 1
     }
 
+    pub fn is_io(&self) -> bool {
+        self.exit_code() == 3
+    }
+
     pub fn is_bad_usage(&self) -> bool {
         self.exit_code() == 2
     }

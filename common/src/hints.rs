@@ -33,7 +33,7 @@ pub struct Hints {
     pub comment: Option<u8>,
     /// A line that starts with `#` is a row like any other.
     pub has_no_comments: bool,
-    /// So is a last row that is labelled as a total.
+    /// A last row that is labelled as a total is read as data, and not left out.
     pub keeps_totals: bool,
     /// `Some(None)` says that there are no quotes.
     pub quote: Option<Option<u8>>,

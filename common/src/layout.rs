@@ -212,7 +212,7 @@ pub struct Layout {
     pub passes_comments: bool,
     /// A quoted field that holds whole rows ends the run.
     pub doubts_quotes: bool,
-    /// So does a header that comes again, as it may be a value.
+    /// A header line that comes again among the rows ends the run, as it might be data.
     pub doubts_headings: bool,
     pub footer: Footer,
     pub totals: Totals,

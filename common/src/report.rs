@@ -94,6 +94,11 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// The rows that were read without a fault, whether or not they passed the filter.
+    pub fn good_rows(&self) -> u64 {
+        self.rows + self.filtered_rows
+    }
+
     /// What the rows of all groups add up to.
     pub fn grouped(&self) -> u64 {
         self.rows.saturating_add(self.cells)

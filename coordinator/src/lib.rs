@@ -19,7 +19,7 @@ mod stats;
 
 pub use bind::{Bound, Doubts, bind, bind_after, bind_stage};
 pub use driver::{Placement, block_on};
-pub use input::{Input, Lookout, Options, Pipes, Saving, Spool, Watch, is_pipe};
+pub use input::{Followed, Input, Lookout, Options, Pipes, Saving, Spool, is_pipe};
 pub use merge::{BadRowPolicy, Rejects};
 pub use observer::Observer;
 pub use run::{

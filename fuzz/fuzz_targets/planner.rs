@@ -9,7 +9,7 @@ use brc_common::plan::{Function, Output, Plan, Sampled, Source, Stage};
 use brc_common::question::{Found, Question, Survey, Wanted};
 use brc_common::scalar::{Datum, Scalar, Type};
 use brc_proto::v1;
-use brc_sql::{Host, Opened, Statement, Table};
+use brc_sql::{Catalog, Opened, Statement, Table};
 use prost::Message;
 
 /// Random bytes would seldom spell these.
@@ -80,7 +80,7 @@ impl Files<'_> {
     }
 }
 
-impl Host for Files<'_> {
+impl Catalog for Files<'_> {
     fn question(&self) -> Question {
         Question { functions: vec![Function::Rows], ..Question::default() }
     }

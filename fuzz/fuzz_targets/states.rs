@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_engine::state::{Groups, KeyHasher};
 use brc_proto::saved::{Fault, Partials, Writer, read_contents};
 use brc_proto::v1;
@@ -64,7 +64,7 @@ fn sealed(mut blocks: Vec<Vec<u8>>) -> Option<Vec<u8>> {
 fn merge(state: &[u8]) -> Result<(), Fault> {
     let part = |bytes: Range<u64>| &state[bytes.start as usize..bytes.end as usize];
     let contents = read_contents(state.len() as u64, |bytes| Ok(part(bytes)))?;
-    let schema = Arc::new(Schema::new(&contents.plan));
+    let schema = Arc::new(GroupLayout::new(&contents.plan));
     let mut groups = Groups::new(schema.clone(), KeyHasher::new(1));
     for piece in &contents.pieces {
         let mut partials = Partials::new(

@@ -173,7 +173,7 @@ impl Inquiry for Around {
                 entries(folder).filter(|entry| entry.file_type().is_ok_and(|own| own.is_dir()));
             let folders: Vec<_> =
                 folders.take(MOST_NEIGHBOURS + 1).map(|entry| entry.path()).collect();
-            // So many are the days or hosts of the input, and no place to put files aside.
+            // Many folders are likely one for each day or host, and not a `done` folder, so none is searched.
             if folders.len() > MOST_NEIGHBOURS { Vec::new() } else { folders }
         };
         let near =

@@ -2,7 +2,7 @@
 
 use brc_common::text::key;
 use brc_common::text::spelling::decode_lossily;
-use brc_engine::aggregate::{Integers, Schema, rewrite_kept_texts};
+use brc_engine::aggregate::{GroupLayout, Integers, rewrite_kept_texts};
 use brc_engine::state::Partial;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
@@ -59,7 +59,7 @@ impl RawTexts {
     }
 
     /// The same groups with their texts in UTF-8. The partial has passed its check.
-    pub fn decode(&self, mut partial: Partial, schema: &Schema) -> Partial {
+    pub fn decode(&self, mut partial: Partial, schema: &GroupLayout) -> Partial {
         if !partial.keys.is_ascii() {
             let (mut keys, mut lengths) = (Vec::new(), Integers::default());
             for raw in partial.keys() {

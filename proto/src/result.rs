@@ -1,7 +1,7 @@
 //! Conversions for what a worker sends.
 
 use brc_common::{Decimal, Failure, Passage, RangeSummary, Tally, WorkerInfo};
-use brc_engine::aggregate::{Columns, Integers, Schema};
+use brc_engine::aggregate::{Columns, GroupLayout, Integers};
 use brc_engine::state::Partial;
 
 use crate::enums::{KERNELS, decode_enum, encode_enum};
@@ -71,7 +71,7 @@ impl From<Partial> for v1::Partial {
 
 impl v1::Partial {
     /// The partial, checked against the plan that it answers.
-    pub fn into_partial(self, schema: &Schema) -> Result<Partial, Invalid> {
+    pub fn into_partial(self, schema: &GroupLayout) -> Result<Partial, Invalid> {
         let partial = self.into_unchecked()?;
         partial.check(schema)?;
         Ok(partial)

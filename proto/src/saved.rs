@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use brc_common::plan::Plan;
 use brc_common::{Misfit, Passage, RangeSummary, Shard};
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_engine::state::{PARTITIONS, Partial};
 use prost::Message;
 use xxhash_rust::xxh64::xxh64;
@@ -269,7 +269,7 @@ fn check(
 pub struct Partials<'a, R> {
     stored: R,
     contents: &'a Contents,
-    schema: &'a Schema,
+    schema: &'a GroupLayout,
     /// What is still to come.
     blocks: v1::Blocks,
     rows: u64,
@@ -281,7 +281,7 @@ impl<'a, R: Read> Partials<'a, R> {
         stored: R,
         contents: &'a Contents,
         section: v1::Section,
-        schema: &'a Schema,
+        schema: &'a GroupLayout,
     ) -> Self {
         Self {
             stored,

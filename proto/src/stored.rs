@@ -20,7 +20,7 @@ pub fn encode_partial(partial: Partial) -> Vec<u8> {
 /// One that has come from another process.
 pub fn checked_partial(
     encoded: &[u8],
-    schema: &brc_engine::aggregate::Schema,
+    schema: &brc_engine::aggregate::GroupLayout,
 ) -> Result<Partial, crate::Invalid> {
     v1::Partial::decode(encoded).or(Err("a partial that cannot be decoded"))?.into_partial(schema)
 }

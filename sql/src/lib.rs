@@ -8,8 +8,8 @@
 //! stands for, and splits it into selects that each read one another. `staging` makes a stage of each.
 
 mod binder;
+mod catalog;
 mod flags;
-mod host;
 mod lifting;
 mod planning;
 mod query;
@@ -21,7 +21,7 @@ mod statement;
 mod syntax;
 mod term;
 
-pub use host::{Host, Opened, Setting, Table};
+pub use catalog::{Catalog, Opened, Setting, Table};
 pub use planning::Planned;
 pub use ranking::ranks_of_key;
 pub use select::Select;

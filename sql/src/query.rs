@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::host::Table;
+use crate::catalog::Table;
 use crate::select::Select;
 use crate::term::{Sorting, Term};
 

@@ -1,6 +1,6 @@
 //! A question as it was asked, before anything is known of its columns' types.
 
-use crate::host::Table;
+use crate::catalog::Table;
 use crate::term::{Sorting, Term};
 
 #[derive(Clone, Debug, Default)]

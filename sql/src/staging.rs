@@ -5,7 +5,7 @@ use brc_common::question::{Found, Question, Wanted};
 
 use crate::Result;
 use crate::binder::{Binder, Demands, Offer, Read};
-use crate::host::Host;
+use crate::catalog::Catalog;
 use crate::planning::guessed_day_orders;
 use crate::select::{Rows, Select};
 use crate::term::{ValueType, Values};
@@ -23,7 +23,7 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn open(mut select: Select, host: &mut dyn Host) -> Result<Self> {
+    pub fn open(mut select: Select, catalog: &mut dyn Catalog) -> Result<Self> {
         let (mut parts, mut offers) = (Vec::new(), Vec::new());
         for relation in &mut select.relations {
             let selects = if let Rows::Selects(own) = &mut relation.rows {
@@ -32,7 +32,7 @@ impl Node {
                 Vec::new()
             };
             let nodes: Vec<Self> =
-                selects.into_iter().map(|own| Self::open(own, host)).collect::<Result<_>>()?;
+                selects.into_iter().map(|own| Self::open(own, catalog)).collect::<Result<_>>()?;
             let united = |all: Result<Vec<Offer>>, own: Result<Vec<Offer>>| {
                 all?.into_iter().zip(own?).map(|(all, own)| all.united(own)).collect()
             };
@@ -44,7 +44,7 @@ impl Node {
         let mut node = Self {
             select,
             files: None,
-            question: host.question(),
+            question: catalog.question(),
             found: Found::default(),
             parts,
             offers,
@@ -58,7 +58,7 @@ impl Node {
                 .cloned()
                 .collect();
             wanted.extend(unused.into_iter().map(|name| Wanted { name, ..Wanted::default() }));
-            let opened = host.open(table, wanted)?;
+            let opened = catalog.open(table, wanted)?;
             (node.files, node.question, node.found) =
                 (Some(opened.number), opened.question, opened.found);
         }
@@ -74,7 +74,7 @@ impl Node {
     }
 
     /// Without `demands`, its result is shown.
-    pub fn into_stage(self, demands: Option<&Demands>, host: &mut dyn Host) -> Result<Stage> {
+    pub fn into_stage(self, demands: Option<&Demands>, catalog: &mut dyn Catalog) -> Result<Stage> {
         let mut binder = self.binder();
         let (mut plan, mut keys) = self.select.assemble(
             &mut binder,
@@ -89,7 +89,7 @@ impl Node {
             ));
         }
         plan.check()?;
-        guessed_day_orders(&plan, &self.question).into_iter().for_each(|note| host.note(note));
+        guessed_day_orders(&plan, &self.question).into_iter().for_each(|note| catalog.note(note));
         let ignores_order = match plan.yields_rows {
             true => {
                 plan.window.is_none()
@@ -102,7 +102,7 @@ impl Node {
         let mut all = self.parts.into_iter().zip(&asked).map(|(parts, asked)| {
             parts
                 .into_iter()
-                .map(|part| part.into_stage(Some(asked), host))
+                .map(|part| part.into_stage(Some(asked), catalog))
                 .collect::<Result<Vec<_>>>()
         });
         let source = match (self.files, all.next().transpose()?) {
@@ -118,7 +118,7 @@ impl Node {
     }
 
     /// Runs it, with each column as the type that it has by itself.
-    pub fn into_values(self, host: &mut dyn Host) -> Result<Values> {
+    pub fn into_values(self, catalog: &mut dyn Catalog) -> Result<Values> {
         let (offers, mut demands) = (self.own_offers()?, Demands::default());
         let mut columns = Vec::new();
         for (item, offer) in offers.iter().enumerate() {
@@ -130,8 +130,8 @@ impl Node {
                 is_rounded: offer.held == Held::Number(Decimals::Endless),
             });
         }
-        let stage = self.into_stage(Some(&demands), host)?;
-        Ok(Values { columns, rows: host.rows_of(stage)? })
+        let stage = self.into_stage(Some(&demands), catalog)?;
+        Ok(Values { columns, rows: catalog.rows_of(stage)? })
     }
 }
 

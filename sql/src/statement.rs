@@ -5,7 +5,7 @@ use std::rc::Rc;
 use brc_common::plan::{Source, Stage};
 
 use crate::Result;
-use crate::host::{Host, Table};
+use crate::catalog::{Catalog, Table};
 use crate::query::{Entry, Origin, Query};
 use crate::resolve::{self, declares_cells};
 use crate::select::Select;
@@ -58,14 +58,14 @@ impl Statement {
     }
 
     /// Runs its subqueries, and returns the stage that gives its result. With `is_raw`, that is each row as it stands.
-    pub fn plan(&self, host: &mut dyn Host, is_raw: bool) -> Result<Stage> {
+    pub fn plan(&self, catalog: &mut dyn Catalog, is_raw: bool) -> Result<Stage> {
         let Some((table, select)) = self.grouping().filter(|_| !is_raw) else {
-            let select = resolve::resolve(&self.query, &self.subqueries, host, is_raw)?;
-            return Node::open(select, host)?.into_stage(None, host);
+            let select = resolve::resolve(&self.query, &self.subqueries, catalog, is_raw)?;
+            return Node::open(select, catalog)?.into_stage(None, catalog);
         };
-        let opened = host.open(table, select.wanted(host.question().zone.as_ref())?)?;
+        let opened = catalog.open(table, select.wanted(catalog.question().zone.as_ref())?)?;
         let planned = select.plan(&opened.question, &opened.found)?;
-        planned.notes.into_iter().for_each(|note| host.note(note));
+        planned.notes.into_iter().for_each(|note| catalog.note(note));
         Ok(Stage { plan: planned.plan, source: Source::Files(opened.number), lookups: Vec::new() })
     }
 }

@@ -121,6 +121,28 @@ fn one_log_is_followed_into_its_rotated_files_but_not_into_older_ones() {
 }
 
 #[test]
+fn a_log_that_only_has_the_name_of_a_rotated_one_stays_out() {
+    let folder = Folder::new();
+    folder.write("worker.log", "k=a v=1\n");
+    let mut run = Following::start(&folder, &[&SUM, &["worker.log"]]);
+    assert_eq!(run.answer(), "k,v_sum\na,1\n");
+    append(&folder, "worker.2.log", "k=other v=100\n");
+    append(&folder, "worker.log", "k=a v=2\n");
+    assert_eq!(run.answer(), "k,v_sum\na,3\n");
+    rename(&folder, "worker.log", "worker.1.log");
+    append(&folder, "worker.1.log", "k=a v=4\n");
+    assert_eq!(run.answer(), "k,v_sum\na,7\n");
+}
+
+#[test]
+fn the_clock_alone_renews_an_answer() {
+    let folder = Folder::new();
+    folder.write("t.csv", "k\na\n");
+    let mut run = Following::start(&folder, &[&["sql", "SELECT count(*), now() FROM 't.csv'"]]);
+    assert_ne!(run.answer(), run.answer());
+}
+
+#[test]
 fn the_state_and_the_rejects_are_saved_at_a_signal() {
     let folder = Folder::new();
     folder.write("app.log", "k=a v=1\n");

@@ -3,6 +3,8 @@
 mod access;
 mod basics;
 mod ends;
+#[cfg(target_os = "linux")]
+mod examples;
 mod fast_paths;
 mod faults;
 #[cfg(target_os = "linux")]
@@ -15,8 +17,6 @@ mod meaning;
 mod memory;
 mod operations;
 mod questions;
-#[cfg(target_os = "linux")]
-mod readme;
 mod safety;
 mod scale;
 mod seeing;

@@ -15,7 +15,7 @@ use brc_coordinator::{
 use brc_proto::v1::Label;
 
 use super::statistics::{StatsArgs, write_json};
-use crate::console::{self, Watcher};
+use crate::console::{self, ConsoleObserver};
 use crate::error::{Error, Result};
 use crate::flags::{BadRowFlags, ExecutionArgs, OutputFlags};
 use crate::output::{self, Destination, Format, Journal, Outputs, Report, StateFile};
@@ -67,10 +67,10 @@ struct Opened {
 }
 
 fn totals(groups: usize, started: Instant) -> Totals {
-    Totals { groups, elapsed: started.elapsed(), rows: |tally| tally.rows + tally.filtered_rows }
+    Totals { groups, elapsed: started.elapsed(), rows: |tally| tally.good_rows() }
 }
 
-/// Those of a statement that follow its first grouping.
+/// The plans of the stages that follow a statement's first grouping, as `label` stores them.
 pub fn later_stages(label: &Label) -> Result<Vec<Plan>> {
     let plans = label.later_stages.iter().cloned().map(Plan::try_from).collect::<Result<_, _>>();
     plans.map_err(|problem| {
@@ -200,7 +200,7 @@ impl<'a> Answering<'a> {
         label: &Label,
         report: &Report,
     ) -> Result<(Table, RunStats, usize)> {
-        let Outcome { answer, stats, mut notes } = gathered.answer(&Watcher)?;
+        let Outcome { answer, stats, mut notes } = gathered.answer(&ConsoleObserver)?;
         notes.retain(|note| label.later_stages.is_empty() || !note.is_of_result());
         console::tell(notes);
         let rounded = "the input has more decimals than the one that is printed; --format csv prints them all";

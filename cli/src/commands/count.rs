@@ -7,7 +7,7 @@ use std::time::Instant;
 use brc_coordinator::{Input, Saving};
 
 use super::statistics::{StatsArgs, write_json};
-use crate::console::{self, Watcher};
+use crate::console::{self, ConsoleObserver};
 use crate::error::Result;
 use crate::flags::ExecutionArgs;
 use crate::output::{Destination, Outputs};
@@ -27,13 +27,14 @@ pub struct CountArgs {
 }
 
 pub fn execute(args: &CountArgs, job_id: u64) -> Result<()> {
-    args.hosts.around(&args.execution, || answer(args, job_id))
+    args.hosts.around(&args.execution, false, || answer(args, job_id))
 }
 
 fn answer(args: &CountArgs, job_id: u64) -> Result<()> {
     let started = Instant::now();
     let placement = args.execution.placement()?;
-    let mut input = Input::open(&args.files, args.execution.input_options(Saving::None), &Watcher)?;
+    let mut input =
+        Input::open(&args.files, args.execution.input_options(Saving::None), &ConsoleObserver)?;
     let mut stats_json = Outputs::new(|path| input.stamps().contain(path))
         .open_if_named(args.stats.stats_json.as_deref())?;
     console::tell(input.omissions());

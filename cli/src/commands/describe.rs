@@ -8,7 +8,7 @@ use brc_common::table::Column;
 use brc_coordinator::{Bound, Saving, bind};
 
 use super::answering::{Answering, AnsweringArgs, Ending};
-use crate::console::{Watcher, tell};
+use crate::console::{ConsoleObserver, tell};
 use crate::error::Result;
 use crate::flags::ReadingArgs;
 
@@ -26,7 +26,7 @@ pub struct DescribeArgs {
 }
 
 pub fn execute(args: &DescribeArgs, job_id: u64) -> Result<()> {
-    args.hosts.around(&args.answering.execution, || answer(args, job_id))
+    args.hosts.around(&args.answering.execution, false, || answer(args, job_id))
 }
 
 fn answer(args: &DescribeArgs, job_id: u64) -> Result<()> {
@@ -37,7 +37,7 @@ fn answer(args: &DescribeArgs, job_id: u64) -> Result<()> {
     let question = Question { wants_all: true, functions: vec![Function::Rows], ..question };
     let options = args.answering.execution.input_options(Saving::None);
     let Bound { time_format, mut input, mut notes, doubts, .. } =
-        bind(&question, &hints, &args.files, options, &Watcher)?;
+        bind(&question, &hints, &args.files, options, &ConsoleObserver)?;
     let plan = question.blank_plan().describing(time_format);
     notes.extend(doubts.check(&plan)?);
     let stamps = input.stamps();

@@ -12,7 +12,7 @@ use clap_mangen::roff::{Roff, roman};
 use crate::error::{Error, Result};
 use crate::output::Destination;
 
-const PROGRAMS: [&str; 2] = ["brc-coord", "brc-worker"];
+const PROGRAMS: [&str; 3] = ["brc-coord", "brc", "brc-worker"];
 
 #[derive(clap::Args)]
 pub struct CompletionsArgs {
@@ -34,11 +34,12 @@ pub struct ManArgs {
 }
 
 pub fn completions(args: &CompletionsArgs, programs: [Command; 2]) -> Result<()> {
+    let short = programs[0].clone().name(PROGRAMS[1]);
     // The generator panics when a write fails, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(
         args.shell,
-        &mut find(programs, &args.program)?,
+        &mut find(programs.into_iter().chain([short]), &args.program)?,
         &args.program,
         &mut script,
     );

@@ -15,13 +15,15 @@ mod sql;
 mod statistics;
 mod status;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
-use crate::logging::LogFormat;
+use clap::error::{ContextKind, ContextValue};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
 use crate::generate::{GenerateArgs, Generator};
+use crate::logging::LogFormat;
 use crate::output::Outputs;
 use crate::{cleanup, console, flags, worker};
 
@@ -80,7 +82,7 @@ enum Command {
     Status(status::StatusArgs),
     /// Make a new CA, with worker and coordinator certificates
     Certs(certs::CertsArgs),
-    /// Print a shell's completion script for brc-coord or brc-worker
+    /// Print a shell's completion script for brc-coord, brc or brc-worker
     #[command(after_help = examples::COMPLETIONS)]
     Completions(manual::CompletionsArgs),
     /// Print a man page, or write them all
@@ -88,12 +90,28 @@ enum Command {
     Man(manual::ManArgs),
 }
 
+/// A file in place of a command is described. Any other word there is a mistyped command.
+fn parse(mut arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
+    Cli::try_parse_from(&arguments).or_else(|error| {
+        let is_file = |word: &str| {
+            word == "-" || word.contains(['/', '.', '*']) || std::path::Path::new(word).exists()
+        };
+        match error.get(ContextKind::InvalidSubcommand) {
+            Some(ContextValue::String(word)) if is_file(word) => {
+                arguments.insert(1, "describe".into());
+                Cli::try_parse_from(arguments)
+            }
+            _ => Err(error),
+        }
+    })
+}
+
 /// Runs `brc-coord`, which also serves as its own local worker.
 pub fn main() -> ExitCode {
     if let Some(ended) = worker::serve_if_started_by_coordinator() {
         return ended;
     }
-    let cli: Cli = console::parse_arguments();
+    let cli = console::arguments_or_exit(parse(std::env::args_os().collect()));
     console::init(cli.quiet, cli.log_format);
     let job_id = flags::new_job_id();
     let _span = tracing::error_span!("job", job = format!("{job_id:016x}")).entered();

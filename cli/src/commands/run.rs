@@ -23,7 +23,11 @@ pub struct RunArgs {
 }
 
 pub fn execute(args: &RunArgs, job_id: u64) -> Result<()> {
-    args.scanning.hosts.around(&args.scanning.answering.execution, || answer(args, job_id))
+    args.scanning.hosts.around(
+        &args.scanning.answering.execution,
+        args.scanning.saving.follow,
+        || answer(args, job_id),
+    )
 }
 
 fn answer(args: &RunArgs, job_id: u64) -> Result<()> {
@@ -48,5 +52,5 @@ fn prepare(args: &RunArgs, scanning: &Scanning) -> Result<Prepared> {
     let mut label = args.question.label(&question);
     args.order.save(&mut label);
     let report = output.report(format, &planned.plan, label.guards_formulas)?;
-    Ok(Prepared { bound, planned, report, label })
+    Ok(Prepared { bound, planned, report, label, reads_clock: false })
 }

@@ -19,7 +19,7 @@ use brc_source::Location;
 use brc_sql::Planned;
 
 use super::answering::{Answering, AnsweringArgs, Ending};
-use crate::console::{Watcher, tell};
+use crate::console::{ConsoleObserver, tell};
 use crate::error::{Error, Result};
 use crate::flags::{EachHostFlags, ReadingArgs, SavingFlags};
 use crate::messages::Shown;
@@ -49,6 +49,8 @@ pub struct Scanning<'a> {
 
 /// A question that groups one table, ready to be run.
 pub struct Prepared {
+    /// The answer depends on `now()`, so it can change with no new row.
+    pub reads_clock: bool,
     pub bound: Bound,
     pub planned: Planned,
     pub report: Report,
@@ -134,14 +136,14 @@ impl<'a> Scanning<'a> {
                 files,
                 options,
                 (pipes, false),
-                &Watcher,
+                &ConsoleObserver,
             )?);
         }
         let has_time_format = question.time_format.is_some();
         let (question, hints, files) = (question.clone(), hints.clone(), files.to_vec());
         let binder = move |earlier: &Cover| {
             open_steadily(&files, options, || {
-                bind_after(earlier, &question, &hints, &files, options, &Watcher)
+                bind_after(earlier, &question, &hints, &files, options, &ConsoleObserver)
             })
         };
         let earlier = self.saved.as_ref().and_then(SavedState::cover);
@@ -170,7 +172,7 @@ impl<'a> Scanning<'a> {
 
     /// With `--checkpoint`, what saves the state during a scan.
     pub fn checkpoints(&self) -> Option<impl FnOnce(&Label) -> Checkpoints + use<'a>> {
-        let (name, interval) = self.saving.state.as_ref().zip(self.saving.checkpoint)?;
+        let (name, interval) = self.saving.state.as_ref().zip(self.saving.checkpoint())?;
         let journal = self.answering.journal.clone();
         Some(move |label: &Label| checkpoints(name, label, journal, interval))
     }
@@ -183,6 +185,7 @@ impl<'a> Scanning<'a> {
             planned: Planned { plan, .. },
             report,
             label,
+            ..
         } = prepared;
         let Self { answering, saving, reading, _lock, .. } = self;
         let (stamps, claims) = (input.stamps(), saving.claims()?);

@@ -97,8 +97,8 @@ pub fn print(line: impl Display) {
 }
 
 /// The command line, unless the process ends here with its help or with a complaint.
-pub fn parse_arguments<T: clap::Parser>() -> T {
-    T::try_parse().unwrap_or_else(|error| {
+pub fn arguments_or_exit<T>(parsed: Result<T, clap::Error>) -> T {
+    parsed.unwrap_or_else(|error| {
         // A complaint repeats the argument, which a shell's `*` may have taken from a file's name.
         let is_harmful =
             |argument: std::ffi::OsString| argument.to_string_lossy().contains(is_obeyed);
@@ -111,13 +111,13 @@ pub fn parse_arguments<T: clap::Parser>() -> T {
 }
 
 pub fn tell(notes: Vec<Note>) {
-    notes.into_iter().for_each(|note| Watcher.note(note));
+    notes.into_iter().for_each(|note| ConsoleObserver.note(note));
 }
 
 /// Tells the user how a run goes, with a progress bar on a terminal.
-pub struct Watcher;
+pub struct ConsoleObserver;
 
-impl Observer for Watcher {
+impl Observer for ConsoleObserver {
     fn note(&self, facts: Note) {
         if !repeats::is_worth_telling(&facts) {
             return;

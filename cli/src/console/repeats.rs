@@ -31,6 +31,10 @@ pub fn first_answer_is_given() {
     with_told(|told| told.iter_mut().for_each(|told| told.has_answered = true));
 }
 
+pub fn is_following() -> bool {
+    with_told(|told| told.is_some())
+}
+
 pub fn is_renewing() -> bool {
     with_told(|told| told.as_ref().is_some_and(|told| told.has_answered))
 }
@@ -46,6 +50,10 @@ pub fn is_worth_telling(note: &Note) -> bool {
             Note::SkippedBefore(_) => !*has_answered,
             Note::Skipped { rows, .. } => *rows > 0,
             Note::Lost(_) | Note::Rejoined(_) | Note::HostLeftOut(_) => true,
+            // Each names other files that are left out.
+            Note::PassedOver(..) | Note::HostsWithoutFiles(_) => {
+                super::is_new(&format!("{note:?}"))
+            }
             Note::BadRow { .. } => {
                 *bad_rows += 1;
                 *bad_rows <= EXAMPLES

@@ -11,13 +11,15 @@ const ERASE_LINE: &str = "\r\x1b[K";
 const ERASE_BELOW: &str = "\x1b[J";
 const NO_WRAP: &str = "\x1b[?7l";
 const WRAP: &str = "\x1b[?7h";
-const MOST_REMARKS: usize = 3;
+const REMARKS_IN_FRAME: usize = 3;
+const REMARKS_KEPT: usize = 1000;
 
 #[derive(Default)]
 pub struct Screen {
-    /// The last notes and warnings, which would otherwise be drawn over.
+    /// Notes and warnings, which would otherwise be drawn over.
     remarks: VecDeque<String>,
-    is_drawn: bool,
+    /// How many of them the last frame shows, if there is a frame.
+    shown: Option<usize>,
 }
 
 /// `None` unless answers are drawn.
@@ -37,17 +39,15 @@ pub fn open() {
     screen().get_or_insert_default();
 }
 
-/// Leaves the last frame standing, with the cursor on a clean line below it.
+/// Leaves the last frame standing. Below it come the remarks that it does not show, and the cursor on a clean line.
 pub fn close() -> impl Sized {
     let mut screen = screen();
-    match screen.take() {
-        Some(Screen { is_drawn: true, .. }) => {
-            _ = write!(stdout(), "{ERASE_LINE}").and_then(|()| stdout().flush())
+    if let Some(Screen { remarks, shown }) = screen.take() {
+        if shown.is_some() {
+            _ = write!(stdout(), "{ERASE_LINE}").and_then(|()| stdout().flush());
         }
-        Some(Screen { remarks, .. }) => {
-            remarks.iter().for_each(|remark| _ = writeln!(stderr(), "{remark}"))
-        }
-        None => {}
+        let unseen = remarks.iter().take(remarks.len() - shown.unwrap_or(0));
+        unseen.for_each(|remark| _ = writeln!(stderr(), "{remark}"));
     }
     screen
 }
@@ -55,28 +55,29 @@ pub fn close() -> impl Sized {
 /// Takes a message for the next frames, if it would otherwise go to the same terminal.
 pub fn takes(message: &str) -> bool {
     let mut screen = screen();
-    let Some(Screen { remarks, .. }) = screen.as_mut().filter(|_| stderr().is_terminal()) else {
+    let Some(Screen { remarks, shown }) = screen.as_mut().filter(|_| stderr().is_terminal()) else {
         return false;
     };
     remarks.extend(message.lines().map(String::from));
-    remarks.drain(..remarks.len().saturating_sub(MOST_REMARKS));
+    remarks.drain(..remarks.len().saturating_sub(REMARKS_KEPT));
+    *shown = shown.and(Some(0));
     true
 }
 
 /// Draws as many lines of an answer as fit, with the remarks and the status below them.
 pub fn draw(answer: &str, status: &str) {
     let mut screen = screen();
-    let Some(Screen { remarks, is_drawn }) = &mut *screen else { return };
+    let Some(Screen { remarks, shown }) = &mut *screen else { return };
     // The last line is the cursor's, so that nothing scrolls.
     let (height, mut frame) = (size().1, String::new());
-    let remarks: Vec<_> =
-        remarks.iter().map(String::as_str).filter(|_| height > 4 * MOST_REMARKS).collect();
+    let hidden = remarks.len().saturating_sub(REMARKS_IN_FRAME.min(height / 8));
+    let remarks: Vec<_> = remarks.iter().skip(hidden).map(String::as_str).collect();
     let (room, mut lines) =
         (height.saturating_sub(remarks.len() + 2).max(1), Vec::from_iter(answer.lines()));
     if lines.len() > room {
         lines.splice(room - 1.., ["…"]);
     }
-    if !std::mem::replace(is_drawn, true) {
+    if shown.replace(remarks.len()).is_none() {
         // What was on the screen goes to the terminal's history.
         frame += &"\n".repeat(height);
     }

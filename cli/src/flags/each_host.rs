@@ -22,9 +22,12 @@ pub struct EachHostFlags {
 
 impl EachHostFlags {
     /// Runs a command once the hosts have answered. If one is lost and may be missing, it runs again without that.
+    ///
+    /// A command that `follows` its input has given answers already, so for it a host may be missing only at the start.
     pub fn around(
         &self,
         execution: &ExecutionArgs,
+        follows: bool,
         command: impl Fn() -> Result<()>,
     ) -> Result<()> {
         if !self.each_host {
@@ -41,6 +44,8 @@ impl EachHostFlags {
             // A lost host explains, and so outranks, whatever else went wrong.
             if ended.is_ok() || fleet.check().is_ok() {
                 return ended;
+            } else if follows {
+                fleet.check()?;
             }
         }
     }

@@ -14,7 +14,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 
 use super::temp_dir::TempDir;
-use crate::console::{self, Watcher};
+use crate::console::{self, ConsoleObserver};
 use crate::error::{Error, Result};
 use crate::logging::LogFormat;
 use crate::messages::Shown;
@@ -184,14 +184,21 @@ impl ExecutionArgs {
         let threads = self.threads.map(usize::from);
         let tuning =
             Tuning { kernel: self.kernel.0, io: self.io.0, huge_pages: self.huge_pages, threads };
-        Run { id, seed: id, placement, tuning, memory_limit: self.memory_limit, observer: &Watcher }
+        Run {
+            id,
+            seed: id,
+            placement,
+            tuning,
+            memory_limit: self.memory_limit,
+            observer: &ConsoleObserver,
+        }
     }
 
     pub fn input_options(&self, saving: Saving) -> Options {
         Options {
             saving,
             fleet: self.fleet.get().copied(),
-            watch: None,
+            followed: None,
             allow_growth: self.allow_growth,
             has_local_workers: self.hosts_file().is_none(),
             huge_pages: self.huge_pages,

@@ -27,7 +27,7 @@ pub struct SavingFlags {
     pub state: Option<PathBuf>,
     /// With --state: save that often during the run, so that a killed run goes on [default: never; with --follow, 10]
     #[arg(long, value_name = "SECONDS", requires = "state", conflicts_with = "save", value_parser = parse_seconds)]
-    pub checkpoint: Option<Duration>,
+    checkpoint: Option<Duration>,
     /// With --state: the files are complete, so read a last line that has no end
     #[arg(long = "final", requires = "state", conflicts_with_all = ["save", "allow_growth"])]
     is_final: bool,
@@ -49,6 +49,11 @@ pub struct SavingFlags {
 }
 
 impl SavingFlags {
+    /// How often the state is saved before the command ends.
+    pub fn checkpoint(&self) -> Option<Duration> {
+        self.checkpoint.or(self.follow.then_some(Duration::from_secs(10)))
+    }
+
     pub fn claims(&self) -> Result<Claims> {
         let counted: Vec<_> = self.counted.iter().map(|value| split_lines(value)).collect();
         if let Some((name, _)) = counted.iter().find(|(name, _)| self.new.contains(name)) {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::printer::Printer;
 
-/// So much is merged while as much is formatted, and as much written.
+/// The size of one wave of rows. While one is merged, the one before is formatted, and a third is written.
 const WAVE_BYTES: usize = 2 << 20;
 
 /// Writes what `format` makes of each batch, in order. Returns whether there were any.

@@ -20,7 +20,7 @@ const LONG: u8 = 0xfe;
 const INFINITE: u8 = 0xff;
 
 impl Decimal {
-    /// Of it over a positive `divisor`.
+    /// Writes bytes that sort as the number `self / divisor` does. `divisor` must be positive.
     #[inline]
     pub fn write_order(&self, divisor: &Self, out: &mut Vec<u8>) {
         let small = |number: &Self, scale: u32| match number.mantissa {

@@ -13,7 +13,7 @@ pub struct Digits {
 
 impl Digits {
     pub const PRINTED: Self = Self { places: None, significant: 15 };
-    /// They settle the nearest float.
+    /// Enough significant digits to find the nearest float.
     pub const OF_FLOATS: Self = Self { places: None, significant: 24 };
 }
 

@@ -41,8 +41,8 @@ pub struct Plan {
     pub typed_by_sample: BTreeSet<usize>,
     /// The columns whose markers are `NULL` as texts too, only because their sample has no words.
     pub nulled_by_sample: BTreeSet<usize>,
-    /// Each cell of a record is a row of two columns: its name, which is the one key, and itself. So is each record,
-    /// with no name and no cell.
+    /// Each cell of a record becomes a row of two columns: its column's name, which is the only key, and its value.
+    /// Each record also becomes one row with neither, which counts the records.
     pub melts: bool,
     /// Keys and arguments are read only for the rows that pass.
     pub filter: Option<Expr>,

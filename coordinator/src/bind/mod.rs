@@ -65,7 +65,8 @@ pub fn bind_after(
     bind_stage(earlier, question, hints, files, options, (&Pipes::default(), false), observer)
 }
 
-/// The same, for one of several stages. With the flag beside them, only the start of `pipes` is read, and is kept.
+/// Like [`bind_after`], for one of several stages. If the `bool` in `pipes` is set, only the start of each pipe is
+/// read, and it is kept so that a later call can read it again.
 pub fn bind_stage(
     earlier: &Cover,
     question: &Question,

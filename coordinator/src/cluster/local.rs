@@ -55,7 +55,9 @@ impl LocalWorker {
         let (ours, theirs) = UnixStream::pair()?;
         let cpus: Vec<String> = self.cpus.iter().map(|cpu| cpu.id.to_string()).collect();
 
-        let mut command = Command::new(std::env::current_exe()?);
+        // An upgrade may have replaced the program while a followed question goes on.
+        let program = Some(std::env::current_exe()?).filter(|program| program.exists());
+        let mut command = Command::new(program.unwrap_or("/proc/self/exe".into()));
         command
             .args([
                 LOCAL_WORKER_COMMAND,

@@ -10,7 +10,7 @@ use crate::state::{Context, Delivery};
 #[derive(Default)]
 pub struct RangeResult {
     pub groups: Delivery,
-    /// In place of groups, which only count them.
+    /// The result rows, if the plan ends in rows. `groups` then only counts them.
     pub rows: Vec<Rows>,
     pub bad_rows: Described,
     pub summary: RangeSummary,

@@ -352,7 +352,7 @@ impl Driver<'_> {
         Event::Lost
     }
 
-    /// It is named as the user knows it, which a worker does not.
+    /// The error for a damaged archive in a range, if any, under the name that the user gave. Workers lack that name.
     fn damage_in(&self, Scanned { dispatch, result }: &Scanned) -> Option<Error> {
         let (segment, failure) = result.summary.damage.as_ref()?;
         let is_remote = matches!(self.placement.workers, Workers::Remote(_));

@@ -11,7 +11,7 @@ use brc_source::growth;
 use brc_source::s3::Client;
 use tokio::sync::Notify;
 
-use super::watch::Watch;
+use super::followed::Followed;
 use crate::cluster::Fleet;
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct Options {
     /// With it, every argument stands for files of each of these hosts.
     pub fleet: Option<&'static Fleet>,
     /// With it, the input is followed.
-    pub watch: Option<&'static Watch>,
+    pub followed: Option<&'static Followed>,
 }
 
 /// What kind of state is made of the input.

@@ -25,7 +25,7 @@ pub fn list(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, true)
 }
 
-/// Is quicker for a followed input, as it looks for no further rotated files.
+/// Like [`list`], but does not search folders for newly rotated files. It is cheap enough to call in every period.
 pub fn glance(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, false)
 }
@@ -36,23 +36,24 @@ fn list_on(
     context: &Context,
     looks_again: bool,
 ) -> Result<Catalogue> {
-    let options @ Options { watch, memory_limit, .. } = context.options;
-    let name =
-        |own: &PathBuf| hosted::join(host, watch.map_or(own, |watch| watch.stand_in(own))).into();
+    let options @ Options { followed, memory_limit, .. } = context.options;
+    let name = |own: &PathBuf| {
+        hosted::join(host, followed.map_or(own, |followed| followed.stand_in(own))).into()
+    };
     let mut catalogue = context.ask(&List {
         arguments: arguments.iter().map(name).collect(),
         memory_limit,
         // A state knows which archives are copies, also of files that have grown or are gone.
         keeps_packed_copies: options.is_resumed(),
-        allows_unmatched: host.is_some() || watch.is_some(),
+        allows_unmatched: host.is_some() || followed.is_some(),
     })?;
-    let Some(watch) = watch else { return Ok(catalogue) };
+    let Some(followed) = followed else { return Ok(catalogue) };
     for Listed { entry, .. } in &mut catalogue.files {
-        if let Some(spool) = watch.spools.iter().find(|spool| spool.path == entry.name) {
+        if let Some(spool) = followed.spools.iter().find(|spool| spool.path == entry.name) {
             entry.spool = Some(std::mem::replace(&mut entry.name, spool.name.clone()));
         }
     }
-    let logs = watch.logs_of(host);
+    let logs = followed.logs_of(host);
     logs.lock().unwrap_or_else(PoisonError::into_inner).add_rotated(
         &mut catalogue.files,
         looks_again,
@@ -76,7 +77,7 @@ fn take_inventory(
     let is_nowhere = |index: &usize| catalogues.iter().all(|own| own.unmatched.contains(index));
     let unmatched: Vec<_> =
         (0..arguments.len()).filter(is_nowhere).map(|index| arguments[index].clone()).collect();
-    if let Some(argument) = unmatched.first().filter(|_| options.watch.is_none()) {
+    if let Some(argument) = unmatched.first().filter(|_| options.followed.is_none()) {
         return Err(Error::io(argument, Cause::OnNoHost));
     }
     let mut inventory = Inventory { unmatched, ..Inventory::default() };

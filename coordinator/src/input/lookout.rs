@@ -72,9 +72,4 @@ impl Lookout {
     pub fn has_all_text(&self) -> bool {
         !self.has_lost_text
     }
-
-    /// Whether no file had a byte at the last look.
-    pub fn saw_no_text(&self) -> bool {
-        self.seen.as_ref().is_some_and(|files| files.iter().all(|file| file.identity.size == 0))
-    }
 }

@@ -6,6 +6,7 @@
 
 mod blocks;
 mod context;
+mod followed;
 mod head;
 mod listing;
 mod lookout;
@@ -22,7 +23,6 @@ mod sight;
 mod spool;
 mod stored;
 mod stream;
-mod watch;
 mod whereabouts;
 
 use std::collections::HashSet;
@@ -42,6 +42,7 @@ use brc_source::file::Stamp;
 use brc_source::listing::{Kind, Lister, Listing};
 use context::Context;
 pub use context::{Options, Saving};
+pub use followed::Followed;
 pub use lookout::{Lookout, is_pipe};
 use member::Body;
 pub(crate) use member::Member;
@@ -57,7 +58,6 @@ pub(crate) use sight::{Change, Sight, is_object};
 pub use spool::Spool;
 pub(crate) use stored::Cut;
 use stored::Stored;
-pub use watch::Watch;
 pub(crate) use whereabouts::Whereabouts;
 
 use crate::cluster::Site;
@@ -317,7 +317,7 @@ impl Input {
         self.members.iter().map(lines).sum()
     }
 
-    /// Those of the places of all layouts, in the order in which they first come.
+    /// The distinct names of the columns in all files' layouts, in the order in which they first appear.
     pub(crate) fn column_names(&self) -> Vec<String> {
         let (names, mut seen) =
             (self.layouts().flat_map(|own| &own.places).map(|own| &own.name), HashSet::new());

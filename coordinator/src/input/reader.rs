@@ -27,7 +27,7 @@ impl Reader<'_> {
 
     /// Whether a file that has only grown is taken to have been appended to, as its end is still as it was.
     pub fn trusts_appends(self) -> bool {
-        self.0.options.watch.is_some_and(|watch| watch.has_begun())
+        self.0.options.followed.is_some_and(|followed| followed.has_begun())
     }
 
     /// Shows `visit` each part of what [`Walk`] gives.

@@ -10,12 +10,14 @@ use brc_common::Result;
 use brc_inquiry::{List, Listed, Namesakes};
 use brc_proto::v1::Prefix;
 
+use super::followed::{FileId, Logs, Start};
 use super::reader::Reader;
 use super::rotation::LogName;
-use super::watch::{Logs, Start};
 
-/// So much of an old file is compared, to know its archive by.
+/// How many first bytes of an old file are checksummed, so that it is still known once it has been packed.
 const START_BYTES: u64 = 64 << 10;
+/// So much of a live log is compared, to tell whether it has been cut or copied.
+const LIVE_START_BYTES: u64 = 4 << 10;
 
 fn log_of(path: &Path) -> (PathBuf, Vec<u8>) {
     let LogName { folder, stem, .. } = LogName::of(path);
@@ -28,17 +30,29 @@ fn is_live(path: &Path) -> bool {
 }
 
 /// Where a file system keeps no birth, the time of the last write keeps a reused inode from passing for the old file.
-fn id_of(Listed { identity, .. }: &Listed) -> (u64, u64, i64) {
+fn id_of(Listed { identity, .. }: &Listed) -> FileId {
     (identity.device, identity.inode, identity.born.unwrap_or(identity.modified))
 }
 
-/// For each of some lengths that its text reaches.
+/// The checksum of the first `length` bytes of the file's text, for each of `lengths` that the text reaches.
 fn starts_of(file: &Listed, lengths: &[u64], reader: Reader) -> Result<Vec<Start>> {
     let mut starts = Vec::new();
     reader.walk(file, Prefix::default(), lengths, |read, next| {
         starts.push((read.bytes, read.checksum, next.is_some()))
     })?;
     Ok(starts)
+}
+
+/// Unlike [`id_of`], it stays the same while a log is written to.
+fn lasting_id_of(file: &Listed) -> FileId {
+    let (device, inode, _) = id_of(file);
+    let is_packed = LogName::of(&file.path).is_packed;
+    if is_packed { id_of(file) } else { (device, inode, file.identity.born.unwrap_or(0)) }
+}
+
+/// The checksum of a text's first bytes, if it has so many.
+fn checksum_of(file: &Listed, length: u64, reader: Reader) -> Option<u64> {
+    Some(starts_of(file, &[length], reader).ok()?.first()?.1)
 }
 
 impl Logs {
@@ -49,25 +63,22 @@ impl Logs {
         looks_again: bool,
         reader: Reader,
     ) -> Result<()> {
+        let is_log = |file: &&Listed| {
+            file.stamp.is_some()
+                && file.entry.within.is_none()
+                && file.entry.spool.is_none()
+                && is_live(&file.path)
+        };
+        let live: HashMap<_, _> =
+            files.iter().filter(is_log).map(|file| (log_of(&file.path), file)).collect();
         let mut fresh = HashSet::new();
         if looks_again {
-            let is_log = |file: &&Listed| {
-                file.stamp.is_some()
-                    && file.entry.within.is_none()
-                    && file.entry.spool.is_none()
-                    && is_live(&file.path)
-            };
-            fresh.extend(
-                files
-                    .iter()
-                    .filter(is_log)
-                    .map(|file| log_of(&file.path))
-                    .filter(|log| !self.live.contains(log)),
-            );
+            fresh.extend(live.keys().filter(|log| !self.live.contains(*log)).cloned());
             self.live.extend(fresh.iter().cloned());
             self.rotated = self.find_rotated(files, reader)?;
         }
         if self.rotated.is_empty() {
+            self.remember(&live, &[], reader);
             return Ok(());
         }
         let arguments = self.rotated.iter().map(Into::into).collect();
@@ -89,8 +100,16 @@ impl Logs {
             }
         }
         rotated.retain(|file| {
-            !self.old.contains(&id_of(file)) && !self.may_be_packed_old_file(file, reader)
+            !self.old.contains(&id_of(file))
+                && (self.related.contains(&lasting_id_of(file))
+                    || !(self.may_be_packed_old_file(file, reader)
+                        || self.may_be_another_log(
+                            file,
+                            live.get(&log_of(&file.path)).copied(),
+                            reader,
+                        )))
         });
+        self.remember(&live, &rotated, reader);
         self.rotated = rotated.iter().map(|file| file.entry.stored_name().into()).collect();
         self.rotated.dedup();
 
@@ -109,7 +128,7 @@ impl Logs {
         Ok(())
     }
 
-    /// Those that are not among `files`. It forgets the logs of which nothing is left.
+    /// Finds the rotated files of the followed logs that `files` lacks. Forgets each log that has no file left.
     fn find_rotated(&mut self, files: &[Listed], reader: Reader) -> Result<Vec<PathBuf>> {
         let mut folders = HashMap::<_, HashSet<_>>::new();
         for (folder, name) in &self.live {
@@ -127,7 +146,55 @@ impl Logs {
         Ok(names)
     }
 
-    /// An archive that is still being written cannot be told yet, and its original is still there.
+    /// Notes the files that hold the logs' rows now, for the next look to go by.
+    fn remember(
+        &mut self,
+        live: &HashMap<(PathBuf, Vec<u8>), &Listed>,
+        rotated: &[Listed],
+        reader: Reader,
+    ) {
+        let related: HashSet<_> =
+            live.values().copied().chain(rotated).map(lasting_id_of).collect();
+        // A new file may be a log's copy, made before the log was cut.
+        let may_be_cut = related != self.related;
+        self.related = related;
+        self.live_starts.retain(|log, _| self.live.contains(log));
+        for (log, file) in live {
+            let (id, length) = (lasting_id_of(file), file.identity.size.min(LIVE_START_BYTES));
+            let known = self.live_starts.get(log);
+            if may_be_cut || known.is_none_or(|(own, start)| (*own, start.0) != (id, length)) {
+                let start = starts_of(file, &[length], reader).ok().and_then(|mut own| own.pop());
+                match start.filter(|_| length > 0) {
+                    Some(start) => self.live_starts.insert(log.clone(), (id, start)),
+                    None => self.live_starts.remove(log),
+                };
+            }
+        }
+    }
+
+    /// Whether a new file only has the name of a rotated one, as `worker.2.log` may beside `worker.log`. That is so if
+    /// the log has been neither replaced nor cut, and the file is no copy of it. An empty file cannot be told yet.
+    fn may_be_another_log(&mut self, file: &Listed, live: Option<&Listed>, reader: Reader) -> bool {
+        let known = self.live_starts.get(&log_of(&file.path));
+        let Some((live, &(id, (length, checksum, _)))) = live.zip(known) else { return false };
+        if LogName::of(&file.path).is_packed
+            || lasting_id_of(live) != id
+            || checksum_of(live, length, reader) != Some(checksum)
+        {
+            return false;
+        }
+        let shared = length.min(file.identity.size);
+        let Some(own) = checksum_of(file, shared, reader).filter(|_| shared > 0) else {
+            return true;
+        };
+        let is_other = Some(own) != checksum_of(live, shared, reader);
+        self.old.extend(is_other.then(|| id_of(file)));
+        // Until it is as long as the start that is known, it may only share a header with the log.
+        is_other || shared < length
+    }
+
+    /// Whether an archive is to be left out: it has the text of a file that was rotated before the start, or it
+    /// cannot be read yet. In that case it is probably still being written, and its rows are still in its original.
     fn may_be_packed_old_file(&mut self, file: &Listed, reader: Reader) -> bool {
         if self.old_starts.is_empty() || !LogName::of(&file.path).is_packed {
             return false;

@@ -44,7 +44,7 @@ pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v
     }))
 }
 
-/// They are still there when a filter has taken both ends of a text.
+/// Hashes of rows at even distances through `rows`. They identify a text even after both its ends were cut off.
 fn spread_rows(rows: &[u8]) -> Vec<u64> {
     let after =
         |part: usize| lines(&rows[rows.len() * part / LANDMARK_ROWS..]).skip(1).find_map(row_hash);

@@ -11,7 +11,8 @@ use brc_source::listing::{STANDARD_INPUT, standard_input};
 
 /// The pipe's writer waits while so much of it is not counted.
 const MOST_UNCOUNTED_BYTES: u64 = 256 << 20;
-/// So much stays of the start, which tells how the text is read, and of the end, where a record may be unfinished.
+/// How many bytes stay on the disk at each end of the counted text. The start is needed to detect the format,
+/// and the end may hold an unfinished record.
 const KEPT_BYTES: u64 = 32 << 20;
 
 pub struct Spool {

@@ -45,8 +45,8 @@ impl<'a> Merger<'a> {
     }
 
     /// The groups so far.
-    pub fn snapshot(&mut self) -> Result<Closed> {
-        self.state.as_mut().ok_or(LOST)?.snapshot()
+    pub fn copy_of_groups(&mut self) -> Result<Closed> {
+        self.state.as_mut().ok_or(LOST)?.copy_of_groups()
     }
 
     pub fn finish(self, notes: &mut Vec<Note>) -> Result<Closed> {

@@ -84,7 +84,7 @@ impl<P: Product> Gathered<P> {
     pub fn answer(self, observer: &dyn Observer) -> Result<Outcome> {
         let Self { held, mut stats, mut notes, names, described } = self;
         let Facts { plan, counts: RangeSummary { tally, sightings, .. }, budget } = held.facts();
-        if !plan.melts && tally.rows + tally.filtered_rows > 0 {
+        if !plan.melts && tally.good_rows() > 0 {
             notes.extend(names.judge(plan, &sightings.found)?);
         }
         check_guesses(plan, sightings)?;

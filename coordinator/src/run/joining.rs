@@ -30,7 +30,7 @@ pub(super) struct Joined<'a> {
 pub(super) struct Feed<'a> {
     state: &'a SavedState,
     pub piece: &'a Cover,
-    /// In their place, if it was read again.
+    /// The groups of a new scan, if the piece had to be read again. They replace the saved ones.
     scanned: Option<Closed>,
     /// What is added to its places.
     shift: u64,
@@ -224,7 +224,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
         );
         let Gathered { mut held, stats, notes, .. } =
             scanned.map_err(|error| match &*error.problem {
-                Problem::Failure(failure) if error.exit_code() == 3 => {
+                Problem::Failure(failure) if error.is_io() => {
                     Error::misfit(&name, Misfit::OutOfReach { shard, failure: failure.clone() })
                 }
                 _ => error,

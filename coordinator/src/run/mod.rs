@@ -93,7 +93,7 @@ impl Run<'_> {
         error.map_or(Ok(gathered), Err)
     }
 
-    /// The same. If a resumed run cannot read on, the whole ranges before that come with the error.
+    /// Like [`Self::scan`]. If a resumed run fails partway, it returns the error with the ranges merged until then.
     fn scan_until_failure(
         self,
         plan: &Arc<Plan>,
@@ -125,7 +125,8 @@ impl Run<'_> {
                 && last_saved.elapsed() >= *interval
                 && !is_last
             {
-                let (pieces, save) = (vec![(trace.so_far(), merger.snapshot()?)], save.clone());
+                let (pieces, save) =
+                    (vec![(trace.so_far(), merger.copy_of_groups()?)], save.clone());
                 let held = Held { plan: plan.clone(), pieces };
                 // The connections are served meanwhile.
                 let saved = tokio::task::spawn_blocking(move || save(&held)).await;

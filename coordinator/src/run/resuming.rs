@@ -89,7 +89,7 @@ fn may_come_of_rotation(error: &Error) -> bool {
         Problem::Failure(failure) => failure.file.as_deref(),
         _ => error.file.as_deref(),
     };
-    error.exit_code() == 3 && file.is_some_and(|file| !is_object(file))
+    error.is_io() && file.is_some_and(|file| !is_object(file))
 }
 
 /// Flags such as `--skip` may change only if a counted file shows that they change nothing, as `-d ,` may not.

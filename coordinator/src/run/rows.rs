@@ -56,6 +56,8 @@ impl Blocks {
 #[derive(Default)]
 pub struct RowsSoFar {
     pub cover: Cover,
+    /// The cover has rows that a failure kept from being handed over, so another try would leave them out.
+    pub has_lost_rows: bool,
     /// What is left of its offset and its limit. `None` until it has begun.
     pub(super) left: Option<(u64, Option<u64>)>,
     /// How often in a row the files have moved while they were opened.
@@ -78,6 +80,7 @@ impl RowsSoFar {
     }
 
     pub(super) fn keep(&mut self, trace: Trace, input: &Input) {
+        self.has_lost_rows |= trace.has_lost_rows;
         self.cover = trace.finish();
         keep_last_lines(&mut self.cover.texts, input);
     }
@@ -107,6 +110,7 @@ impl Run<'_> {
             if scanned.result.summary.damage.is_some() {
                 return Ok(ControlFlow::Continue(()));
             }
+            trace.has_lost_rows = true;
             trace.add(input, &scanned)?;
             let Scanned { dispatch, result } = scanned;
             let (mut rows, summary) = (result.rows, result.summary);
@@ -124,6 +128,7 @@ impl Run<'_> {
             }
             lines.pass(input, &dispatch, &summary, result.bad_rows, lacking == 0)?;
             let flow = take(rows).await;
+            trace.has_lost_rows = false;
             Ok(if lacking == 0 { ControlFlow::Break(()) } else { flow })
         };
         let stats =
@@ -132,7 +137,7 @@ impl Run<'_> {
         tally.footer_lines = tally.footer_lines.saturating_add(input.footer_lines());
         notes.extend(gathered::notes_of_lines(&tally));
         let sightings = &trace.cover.counts.sightings;
-        if tally.rows + tally.filtered_rows > 0 {
+        if tally.good_rows() > 0 {
             let mut names = LogNames::of_input(&plan, input);
             names.allow_absent(optional);
             notes.extend(names.judge(&plan, &sightings.found)?);
@@ -142,7 +147,7 @@ impl Run<'_> {
     }
 }
 
-/// A worker counts lines from where it began, which is the line `first`.
+/// A worker numbers lines from the start of its own piece. Adds `first` to make them line numbers of the file.
 fn renumber(plan: &Plan, rows: &mut Rows, first: u64, budget: &Budget) -> Result<(), Failure> {
     let are_lines: Vec<_> =
         plan.outputs.iter().map(|own| own.expr == Expr::Given(Given::Line)).collect();

@@ -64,7 +64,7 @@ impl Run<'_> {
         let is_framed = input.members()[file].segment(0..0).framing().is_some();
         match scan(input, BadRowPolicy { rejects, ..bad_rows.again() }, began, None) {
             // In the middle of a record, or of a frame, anything may look like a fault.
-            Err(error) if error.is_bad_data() || (is_framed && error.exit_code() == 3) => {
+            Err(error) if error.is_bad_data() || (is_framed && error.is_io()) => {
                 let (began, lines) = self.last_record_end(&plan, input, file_start..began)?;
                 scan(input, bad_rows, began, Some(lines))
             }

@@ -176,7 +176,10 @@ impl<'a> Stages<'a> {
                     Err(error) => Break(_ = failure.replace(error)),
                 }
             });
-            self.following.iter_mut().for_each(|so_far| so_far.left = Some((offset, limit)));
+            if let Some(so_far) = &mut self.following {
+                so_far.left = Some((offset, limit));
+                so_far.has_lost_rows |= failure.is_some();
+            }
             scanned?;
             failure.map_or(Ok(()), Err)?;
             if count == 0 {
@@ -282,7 +285,7 @@ impl<'a> Stages<'a> {
             run.scan(&context.schema.plan.clone().into(), &mut input, self.policy(), start)?;
         gathered.names.allow_absent(self.optional);
         let Outcome { answer, mut stats, notes } = gathered.answer(run.observer)?;
-        // Those are added once, at the end.
+        // The coordinator's own spilled bytes are added once, after the last stage, so they are taken out here.
         stats.tally.spilled_bytes = stats.tally.spilled_bytes.saturating_sub(self.budget.spilled());
         self.stats.add(stats);
         self.notes.extend(notes);

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use brc_common::table::records::records;
 use brc_common::{Error, Misfit, Problem, Result};
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_engine::state::Partial;
 use brc_proto::saved::{Contents, Cover, Fault, Partials, next_rows, read_contents};
 use brc_proto::v1;
@@ -91,7 +91,7 @@ impl SavedState {
     pub(crate) fn partials<'a>(
         &'a self,
         section: v1::Section,
-        schema: &'a Schema,
+        schema: &'a GroupLayout,
     ) -> Result<impl FnMut() -> Result<Option<Partial>> + use<'a>> {
         let v1::Blocks { start, end, .. } = section.blocks.unwrap_or_default();
         let stored = stored(&self.name, &self.storage, start..end)

@@ -14,7 +14,7 @@ use super::cover::host_of;
 use super::proof::end_of;
 use crate::input::{Input, file_id, map_in_parallel};
 
-/// Of each host.
+/// How many logs of each host keep the checksums of their last lines: those that were written to last.
 const LOGS: usize = 8;
 
 pub fn keep_last_lines(texts: &mut [Text], input: &Input) {

@@ -9,7 +9,7 @@ use brc_common::scalar::Type;
 use brc_common::text::spelling::fold_case;
 use brc_common::time::TimeFormat;
 use brc_common::{Error, Misfit, Result};
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_proto::saved::Contents;
 use brc_proto::v1;
 
@@ -153,7 +153,7 @@ fn with_same_groups(ours: &Plan, theirs: &Plan) -> Option<Plan> {
         typed_by_sample: &ours.typed_by_sample | &theirs.typed_by_sample,
         ..ours.clone()
     };
-    let keeps_same = Schema::new(&plan).kinds == Schema::new(theirs).kinds;
+    let keeps_same = GroupLayout::new(&plan).kinds == GroupLayout::new(theirs).kinds;
     (settings(ours) == settings(theirs) && keeps_same).then_some(plan)
 }
 

@@ -16,6 +16,8 @@ pub struct Trace {
     pub of_member: Vec<Option<usize>>,
     /// The members that end with a record whose quotes are still open.
     pub open_records: Vec<usize>,
+    /// A range was noted as read, but a failure kept its rows from being handed over.
+    pub has_lost_rows: bool,
 }
 
 impl Trace {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use brc_common::Failure;
 use brc_common::plan::Plan;
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_engine::finish::{KeysSeen, Router};
 use brc_engine::state::{PARTITIONS, Partial};
 use brc_proto::stored;
@@ -17,7 +17,7 @@ const SMALL_BYTES: usize = 1 << 20;
 
 /// What all who handle a job's groups share.
 pub struct Context {
-    pub schema: Arc<Schema>,
+    pub schema: Arc<GroupLayout>,
     pub router: Router,
     /// The stages of a statement share it.
     pub budget: Arc<Budget>,
@@ -25,7 +25,7 @@ pub struct Context {
 
 impl Context {
     pub fn new(plan: &Plan, seed: u64, budget: Arc<Budget>) -> Self {
-        Self { schema: Schema::new(plan).into(), router: Router::new(plan, seed), budget }
+        Self { schema: GroupLayout::new(plan).into(), router: Router::new(plan, seed), budget }
     }
 
     pub(super) fn small_bytes(&self) -> usize {

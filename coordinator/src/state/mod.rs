@@ -87,7 +87,7 @@ impl State {
     }
 
     /// What it holds now. The parcels are shared.
-    pub fn snapshot(&mut self) -> Result<Closed> {
+    pub fn copy_of_groups(&mut self) -> Result<Closed> {
         let mut copy = Self::new(self.context.clone());
         (copy.partitions, copy.seen) = (self.partitions.clone(), self.seen.clone());
         for partial in self.small.drain() {

@@ -72,14 +72,14 @@ pub trait Accumulator: Any + Send + Sync {
         true
     }
 
-    /// Fetches a group.
-    fn fetch(&self, _group: u32) {}
+    /// Starts to bring a group into the cache.
+    fn prefetch(&self, _group: u32) {}
 
-    /// Fetches the groups of some rows.
-    fn fetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
+    /// Does so for the groups of some rows together, so that their cache misses overlap.
+    fn prefetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
         rows.each(
             #[inline(always)]
-            |row| self.fetch(groups[row]),
+            |row| self.prefetch(groups[row]),
         );
     }
 

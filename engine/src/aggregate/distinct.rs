@@ -105,7 +105,7 @@ impl Seen {
         Some(Self { table, tallies: Vec::new(), repeats: 0, keys: Texts::default() }.into())
     }
 
-    /// As it outgrows each cache, more rows must be repeats.
+    /// Whether the table still finds enough repeats to be worth its size. The bar rises as it outgrows each CPU cache.
     fn pays(&self) -> bool {
         [(1 << 17, 32), (1 << 21, 1)].iter().all(|&(keys, per_repeat)| {
             self.table.len() < keys || self.table.len() < per_repeat * self.repeats

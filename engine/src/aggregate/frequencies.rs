@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use brc_common::plan::{Function, Precision};
 use brc_common::{Decimal, Scaled, Value};
+use prefetch_index::prefetch_index;
 
 use super::columns::{Blob, Columns};
 use super::contract::{Accumulator, Sibling, Update};
 use super::values::{Entry, MAX_COUNT, Values};
 use crate::batch::{RowSet, Vector};
-use crate::simd::fetch;
 
 pub struct Frequencies {
     precision: Precision,
@@ -234,8 +234,8 @@ impl Accumulator for Frequencies {
         sibling(Function::Count) == Some(Value::Count(self.groups[group as usize].count()))
     }
 
-    fn fetch(&self, group: u32) {
-        fetch(&self.groups, group as usize);
+    fn prefetch(&self, group: u32) {
+        prefetch_index(&self.groups, group as usize);
     }
 
     fn bytes(&self) -> usize {

@@ -11,7 +11,6 @@ use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Update};
 use super::kept::Kept;
 use crate::batch::{Numbers, RowSet, Vector};
-use crate::simd::fetch;
 
 /// With more places, groups of few values would waste too many words.
 const MAX_NARROW_PLACES: usize = 8;
@@ -213,9 +212,9 @@ impl Accumulator for Podium {
         }
     }
 
-    fn fetch(&self, group: u32) {
-        fetch(&self.narrow, group as usize * self.places);
-        fetch(&self.wide, group as usize);
+    fn prefetch(&self, group: u32) {
+        prefetch_index(&self.narrow, group as usize * self.places);
+        prefetch_index(&self.wide, group as usize);
     }
 
     fn bytes(&self) -> usize {

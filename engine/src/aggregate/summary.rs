@@ -2,13 +2,13 @@
 
 use brc_common::plan::Function;
 use brc_common::{Decimal, POWERS_OF_TEN, Scaled, Value};
+use prefetch_index::prefetch_index;
 
 use super::Integers;
 use super::columns::Columns;
 use super::contract::{Accumulator, Sibling, Sparse, Update};
 use super::wide::Wide;
 use crate::batch::{Numbers, ROWS, RowSet, Vector};
-use crate::simd::fetch;
 
 /// Once groups have so many values on average, few more are new extremes.
 const SETTLED_VALUES: usize = 32;
@@ -395,10 +395,12 @@ impl Accumulator for Summaries {
         })
     }
 
-    fn fetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
+    fn prefetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
         match self.subtotals.as_deref() {
-            Some(subtotals @ [_, ..]) => rows.each(|row| fetch(subtotals, groups[row] as usize)),
-            _ => rows.each(|row| fetch(&self.narrow, groups[row] as usize)),
+            Some(subtotals @ [_, ..]) => {
+                rows.each(|row| prefetch_index(subtotals, groups[row] as usize))
+            }
+            _ => rows.each(|row| prefetch_index(&self.narrow, groups[row] as usize)),
         }
     }
 

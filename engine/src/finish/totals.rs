@@ -6,7 +6,7 @@ use brc_common::Decimal;
 use brc_common::plan::{Expr, Plan};
 use brc_common::scalar::Datum;
 
-use crate::aggregate::Schema;
+use crate::aggregate::GroupLayout;
 use crate::state::{Groups, Partial};
 use crate::table::KeyHasher;
 
@@ -44,7 +44,7 @@ impl Totals {
     }
 
     /// Sums and counts add up, so a key may come again in another partial.
-    pub fn add_partial(&mut self, partial: &Partial, schema: &Arc<Schema>) {
+    pub fn add_partial(&mut self, partial: &Partial, schema: &Arc<GroupLayout>) {
         if self.are_wanted() {
             let mut groups = Groups::new(schema.clone(), KeyHasher::new(0));
             groups.merge(partial);

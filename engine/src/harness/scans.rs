@@ -7,7 +7,7 @@ use brc_common::{Column, Layout, Tally};
 
 use super::cases::Case;
 use super::oracle::Found;
-use crate::aggregate::Schema;
+use crate::aggregate::GroupLayout;
 use crate::batch::Place;
 use crate::pipeline::Window;
 use crate::scanner::Scanner;
@@ -15,8 +15,8 @@ use crate::simd::Kernel;
 use crate::state::{Groups, KeyHasher, Partial};
 
 impl Case {
-    pub fn schema(&self) -> Arc<Schema> {
-        Schema::new(&self.plan).into()
+    pub fn schema(&self) -> Arc<GroupLayout> {
+        GroupLayout::new(&self.plan).into()
     }
 
     pub fn scanner(&self, kernel: Kernel, hasher: KeyHasher, room: usize) -> Scanner {

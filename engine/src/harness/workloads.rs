@@ -217,7 +217,7 @@ mod tests {
         for workload in Workload::all() {
             let (_, tally) =
                 scan(&(workload.case)(), Kernel::fastest(), &workload.text(1000), usize::MAX);
-            assert_eq!(tally.rows + tally.filtered_rows, 1000, "{}", workload.name);
+            assert_eq!(tally.good_rows(), 1000, "{}", workload.name);
             assert!(tally.reference_rows < 10, "{}", workload.name);
             // A pattern is tried once on each distinct key.
             let most = if workload.name == "regexp" { workload.keys as u64 } else { 0 };

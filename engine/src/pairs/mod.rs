@@ -29,7 +29,7 @@ use long_table::{LongKey, LongTable};
 use shape::Shape;
 use short_keys::{SHORT_KEY, ShortKeys};
 
-use crate::aggregate::{Kind, Schema};
+use crate::aggregate::{GroupLayout, Kind};
 use crate::ledger::{Ledger, Stop};
 use crate::pipeline::Pipeline;
 use crate::simd::{CHUNK, Routine, Simd};
@@ -67,7 +67,7 @@ impl PairKernel {
     /// Whether a pipeline's files can have rows for this kernel.
     pub fn suits(
         Pipeline { plan, layout, watches_headings, .. }: &Pipeline,
-        schema: &Schema,
+        schema: &GroupLayout,
     ) -> bool {
         let ([Expr::Cell(key)], [Expr::Number(value)]) = (&plan.keys[..], &plan.arguments[..])
         else {

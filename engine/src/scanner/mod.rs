@@ -6,7 +6,7 @@ use brc_common::plan::Plan;
 use brc_common::scalar::Refusal;
 use brc_common::{Fault, Layout, OnError, Sightings, Tally, table};
 
-use crate::aggregate::Schema;
+use crate::aggregate::GroupLayout;
 use crate::batch::{Findings, Place, ROWS, Records, RowSet, Texts};
 use crate::eval::Evaluator;
 use crate::ledger::{Ledger, Rejected, Stop};
@@ -25,7 +25,7 @@ const MAX_REST: u32 = 64;
 
 /// Lasts for a job, so that its tables are allocated once.
 pub struct Scanner {
-    schema: Arc<Schema>,
+    schema: Arc<GroupLayout>,
     kernel: Kernel,
     on_error: OnError,
     grouper: Grouper,
@@ -45,7 +45,7 @@ pub struct Scanner {
 impl Scanner {
     /// Its user drains it when its groups take more than `room` bytes.
     pub fn new(
-        schema: Arc<Schema>,
+        schema: Arc<GroupLayout>,
         kernel: Kernel,
         on_error: OnError,
         hasher: KeyHasher,

@@ -9,7 +9,6 @@ mod checksum;
 mod count;
 #[cfg(target_arch = "x86_64")]
 mod de_bruijn;
-mod fetch;
 mod few;
 mod kernel;
 #[cfg(target_arch = "aarch64")]
@@ -24,7 +23,6 @@ mod vector;
 pub use avx2::Avx2;
 #[cfg(target_arch = "x86_64")]
 pub use avx512::Avx512;
-pub use fetch::fetch;
 pub use few::FewBytes;
 pub use kernel::Kernel;
 #[cfg(target_arch = "aarch64")]

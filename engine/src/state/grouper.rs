@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::groups::{Groups, Hashed, Keys};
 use super::partial::Partial;
 use super::staging::{Staged, Staging};
-use crate::aggregate::Schema;
+use crate::aggregate::GroupLayout;
 use crate::batch::ROWS;
 use crate::simd::Kernel;
 use crate::sink::{Evaluated, Sink};
@@ -24,7 +24,7 @@ pub struct Grouper {
 }
 
 impl Grouper {
-    pub fn new(schema: Arc<Schema>, kernel: Kernel, hasher: KeyHasher, room: usize) -> Self {
+    pub fn new(schema: Arc<GroupLayout>, kernel: Kernel, hasher: KeyHasher, room: usize) -> Self {
         Self {
             staging: Staging::new(&schema, room),
             groups: Groups::new(schema, hasher),

@@ -9,7 +9,9 @@ use brc_common::plan::{Call, Function};
 use brc_common::text::append;
 
 use super::partial::{BLOB_WEIGHT, Partial};
-use crate::aggregate::{Accumulator, Columns, Integers, Kind, Narrow, Schema, Summaries, Update};
+use crate::aggregate::{
+    Accumulator, Columns, GroupLayout, Integers, Kind, Narrow, Summaries, Update,
+};
 use crate::batch::{Cells, Places, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
 use crate::table::{KeyHasher, KeyTable, PARTITIONS};
@@ -23,7 +25,7 @@ pub const PARTIAL_BYTES: usize = 1 << 20;
 
 /// A group's id is its place in the order of arrival. One that was moved out stays behind with no rows.
 pub struct Groups {
-    schema: Arc<Schema>,
+    schema: Arc<GroupLayout>,
     hasher: KeyHasher,
     keys: KeyTable,
     rows: Vec<u64>,
@@ -49,7 +51,7 @@ pub(super) enum Keys<'a> {
 }
 
 impl Groups {
-    pub fn new(schema: Arc<Schema>, hasher: KeyHasher) -> Self {
+    pub fn new(schema: Arc<GroupLayout>, hasher: KeyHasher) -> Self {
         Self {
             schema,
             hasher,
@@ -125,7 +127,9 @@ impl Groups {
         }
         self.grow();
         if self.len() > NEAR_GROUPS {
-            self.accumulators.iter().for_each(|accumulator| accumulator.fetch_all(rows, &groups));
+            self.accumulators
+                .iter()
+                .for_each(|accumulator| accumulator.prefetch_all(rows, &groups));
         }
         let summarized =
             match self.schema.kinds.first().map(|&(argument, kind)| (arguments[argument], kind)) {

@@ -2,7 +2,7 @@
 
 use brc_common::text::key;
 
-use crate::aggregate::{Columns, Integers, Schema};
+use crate::aggregate::{Columns, GroupLayout, Integers};
 
 /// What a byte of a blob weighs in [`Partial::bytes`], as it stands for more than that in memory.
 pub const BLOB_WEIGHT: usize = 4;
@@ -16,7 +16,7 @@ pub struct Partial {
     pub keys: Vec<u8>,
     pub key_lengths: Integers,
     pub rows: Integers,
-    /// One for each kind in the plan's [`Schema`].
+    /// One for each kind in the plan's [`GroupLayout`].
     pub accumulated: Vec<Columns>,
 }
 
@@ -78,7 +78,7 @@ impl Partial {
     }
 
     /// Gives new numbers to the files that its rows came from. It must have passed its check.
-    pub fn renumber(&mut self, schema: &Schema, file: &dyn Fn(u64) -> u64) {
+    pub fn renumber(&mut self, schema: &GroupLayout, file: &dyn Fn(u64) -> u64) {
         let (groups, kinds) = (self.groups(), schema.kinds.iter().zip(schema.accumulators()));
         for (columns, ((_, kind), accumulator)) in self.accumulated.iter_mut().zip(kinds) {
             if kind.needs_places() {
@@ -93,7 +93,7 @@ impl Partial {
     }
 
     /// Checks a partial that came from elsewhere, so that merging it cannot panic.
-    pub fn check(&self, schema: &Schema) -> Result<(), &'static str> {
+    pub fn check(&self, schema: &GroupLayout) -> Result<(), &'static str> {
         let add = |sum: usize, length| sum.checked_add(usize::try_from(length).ok()?);
         if self.key_lengths.count() != self.groups()
             || self.key_lengths.iter().try_fold(0, add) != Some(self.keys.len())

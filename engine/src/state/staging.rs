@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::groups::{Groups, Hashed, Keys};
 use super::partial::Partial;
-use crate::aggregate::Schema;
+use crate::aggregate::GroupLayout;
 use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
 use crate::table::{KeyHasher, PARTITIONS};
@@ -48,7 +48,7 @@ struct Block {
 
 impl Staging {
     /// Its blocks suit a thread that has `room` bytes for its groups.
-    pub fn new(schema: &Schema, room: usize) -> Self {
+    pub fn new(schema: &GroupLayout, room: usize) -> Self {
         let suits = schema.plan.arguments.len() <= MAX_ARGUMENTS;
         Self {
             open: Box::new(std::array::from_fn(|_| Block::default())),
@@ -182,7 +182,7 @@ impl Staged {
     /// With `in_parallel`, the threads of the current pool share the work, and this one may do other work meanwhile.
     pub fn aggregate<T: Send, E: Send>(
         self,
-        schema: &Arc<Schema>,
+        schema: &Arc<GroupLayout>,
         hasher: KeyHasher,
         in_parallel: bool,
         keep: impl Fn(Partial) -> Result<T, E> + Sync,
@@ -213,7 +213,7 @@ struct Replay {
 }
 
 impl Replay {
-    fn new(schema: &Schema, hasher: KeyHasher) -> Self {
+    fn new(schema: &GroupLayout, hasher: KeyHasher) -> Self {
         Self {
             hasher,
             keys: Texts::default(),

@@ -21,7 +21,7 @@ pub enum Purpose {
     Other,
 }
 
-/// Of values that have several of these types, the earliest is that of all.
+/// When values of several of these types are mixed, their common type is the one that comes first here.
 pub const BY_RANK: [Type; 9] = [
     Type::Instant,
     Type::Timestamp,

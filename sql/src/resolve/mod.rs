@@ -18,7 +18,7 @@ use scope::{Aliases, NameContext, Scope};
 pub use sources::declares_cells;
 
 use crate::Result;
-use crate::host::{Host, Table};
+use crate::catalog::{Catalog, Table};
 use crate::query::Query;
 use crate::select::{Relation, Rows, Select, Shape};
 use crate::term::{Form, MAX_DEPTH, Sorting, Step, Term, too_deep};
@@ -29,7 +29,7 @@ const MAX_RELATIONS: usize = 4000;
 const MAX_WORK: usize = 500_000;
 
 struct Resolver<'h> {
-    host: &'h mut dyn Host,
+    catalog: &'h mut dyn Catalog,
     subqueries: &'h [Rc<Query>],
     surveys: Vec<(Table, Survey)>,
     next_id: usize,
@@ -50,12 +50,12 @@ struct Resolved {
 pub fn resolve(
     query: &Query,
     subqueries: &[Rc<Query>],
-    host: &mut dyn Host,
+    catalog: &mut dyn Catalog,
     is_raw: bool,
 ) -> Result<Select> {
     let shows_all = !query.stars.is_empty() && !is_raw;
     let mut resolver = Resolver {
-        host,
+        catalog,
         subqueries,
         surveys: Vec::new(),
         next_id: 0,

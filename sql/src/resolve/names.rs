@@ -33,7 +33,7 @@ impl Resolver<'_> {
             Form::Call(call) if call.name == "now" => {
                 let seconds = Term::of(
                     "/",
-                    [Term::number(&self.host.now()?.to_string()), Term::number("1000000")],
+                    [Term::number(&self.catalog.now()?.to_string()), Term::number("1000000")],
                 );
                 term.form = Term::of("to_timestamp", [seconds]).form;
             }

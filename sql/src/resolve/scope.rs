@@ -1,6 +1,6 @@
 //! What the names at some point of a query may stand for.
 
-use crate::host::Table;
+use crate::catalog::Table;
 use crate::select::Select;
 use crate::term::Term;
 

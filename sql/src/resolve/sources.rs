@@ -9,7 +9,7 @@ use brc_common::text::excerpt;
 use super::scope::{Aliases, Columns, NameContext, Scope, ScopeTable};
 use super::{Resolved, Resolver};
 use crate::Result;
-use crate::host::{Setting, Table};
+use crate::catalog::{Setting, Table};
 use crate::query::{Entry, Kept, Origin, Query, Star};
 use crate::select::{Relation, Rows, Select};
 use crate::term::{Form, Step, Term};
@@ -33,7 +33,7 @@ impl Resolver<'_> {
         let index =
             self.surveys.iter().position(|own| own.0 == *table).unwrap_or(self.surveys.len());
         if index == self.surveys.len() {
-            self.surveys.push((table.clone(), self.host.survey(table)?));
+            self.surveys.push((table.clone(), self.catalog.survey(table)?));
         }
         Ok(&self.surveys[index].1)
     }

@@ -28,7 +28,7 @@ impl Resolver<'_> {
             select = self.distinct_values(select)?;
         }
         self.arrange(&mut select)?;
-        let values = Node::open(select, self.host)?.into_values(self.host)?;
+        let values = Node::open(select, self.catalog)?.into_values(self.catalog)?;
         if is_one_value && values.rows.len() > 1 {
             return Err("a subquery that stands for one value gave several rows; use IN, an aggregate, or ORDER BY with LIMIT 1".into());
         }

@@ -7,7 +7,7 @@ use sqlparser::ast::{
 
 use super::Lowering;
 use crate::Result;
-use crate::host::{Setting, Table};
+use crate::catalog::{Setting, Table};
 use crate::query::{Entry, Kept, Origin};
 use crate::term::{Form, unsupported};
 

@@ -15,7 +15,7 @@ pub use buckets::by_time_buckets;
 use sqlparser::ast::{self, NamedWindowDefinition};
 
 use crate::Result;
-use crate::host::Table;
+use crate::catalog::Table;
 use crate::query::Query;
 use crate::term::{MAX_DEPTH, too_deep, unsupported};
 

@@ -12,7 +12,7 @@ use sqlparser::ast::{
 use super::from::parts_of;
 use super::{Lowering, Named};
 use crate::Result;
-use crate::host::Table;
+use crate::catalog::Table;
 use crate::query::{Query, Star};
 use crate::select::Select;
 use crate::term::{Form, Sorting, Term, unsupported};

@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use brc_common::plan::Plan;
 use brc_common::{Cause, Failure, Job, Task};
 use brc_engine::Kernel;
-use brc_engine::aggregate::Schema;
+use brc_engine::aggregate::GroupLayout;
 use brc_engine::format::cut;
 use brc_engine::state::{Groups, KeyHasher, Partial, Staged};
 use brc_proto::stored;
@@ -51,7 +51,7 @@ pub struct ActiveJob {
     pub collapse_errno: OnceLock<i32>,
     pub sources: Arc<Sources>,
     /// `None` when lines are only counted.
-    schema: Option<Arc<Schema>>,
+    schema: Option<Arc<GroupLayout>>,
     files: Files,
     windows: Arc<Windows>,
     memory: Account,
@@ -138,8 +138,10 @@ impl ActiveJob {
             collapse_errno: OnceLock::new(),
             schema: match &job.task {
                 Task::CountLines => None,
-                Task::Aggregate(plan) if job.reports_passages => Some(Schema::new(plan).into()),
-                Task::Aggregate(plan) => Some(Schema::for_printing(plan).into()),
+                Task::Aggregate(plan) if job.reports_passages => {
+                    Some(GroupLayout::new(plan).into())
+                }
+                Task::Aggregate(plan) => Some(GroupLayout::for_printing(plan).into()),
             },
             files: Files::new(sources.clone(), &job),
             sources,

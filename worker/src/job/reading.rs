@@ -31,7 +31,7 @@ const TEXT_PER_STORED_BYTE: u64 = 1 << 17;
 const BAD_ROW_BYTES: usize = 256 << 10;
 /// A byte of the input makes at most about so many in a table.
 const GROWTH: usize = 16;
-/// That holds for so many statistics of a group. With more, steps are shorter in proportion.
+/// The number of statistics per group that `GROWTH` allows for. With more, steps are shorter in proportion.
 const STATISTICS_OF_GROWTH: usize = 2;
 const MIN_STEP: usize = 16 << 10;
 const SMALLEST_STEP: usize = 1 << 10;

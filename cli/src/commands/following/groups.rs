@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use brc_common::Tally;
 use brc_common::saved::Claims;
@@ -16,8 +16,6 @@ use crate::error::{Error, Result};
 use crate::output::{Destination, StateFile, check_replaceable};
 use crate::{cleanup, console};
 
-const SAVING_INTERVAL: Duration = Duration::from_secs(10);
-
 /// The last snapshot that the file of `--state` does not have yet. An interrupt saves it too.
 static UNSAVED: Mutex<Option<(PathBuf, Arc<Snapshot>)>> = Mutex::new(None);
 
@@ -27,10 +25,12 @@ fn unsaved() -> MutexGuard<'static, Option<(PathBuf, Arc<Snapshot>)>> {
 
 fn save() -> Result<()> {
     let mut unsaved = unsaved();
-    let Some((name, snapshot)) = unsaved.take() else { return Ok(()) };
-    let mut file = Destination::open(Some(&name))?;
+    let Some((name, snapshot)) = &*unsaved else { return Ok(()) };
+    let mut file = Destination::open(Some(name))?;
     file.write(|out| std::io::copy(&mut snapshot.read_all(), out).map(drop))?;
-    Ok(StateFile::Local(file).commit().map_err(brc_common::Error::from)?)
+    StateFile::Local(file).commit().map_err(brc_common::Error::from)?;
+    *unsaved = None;
+    Ok(())
 }
 
 struct Groups {
@@ -38,6 +38,7 @@ struct Groups {
     snapshot: Option<Arc<Snapshot>>,
     /// The bad rows that this command has skipped.
     skipped: u64,
+    reads_clock: bool,
     saved_at: Option<Instant>,
     display: Display,
 }
@@ -49,10 +50,11 @@ impl Follower<'_> {
         let wake = self.alarm.0.clone();
         let display =
             Display::new(self.scanning.answering.args.output.file(), move || _ = wake.send(()));
-        let mut groups = Groups { snapshot: None, skipped: 0, saved_at: None, display };
-        let interval = self.scanning.saving.checkpoint.unwrap_or(SAVING_INTERVAL);
+        let mut groups =
+            Groups { snapshot: None, skipped: 0, reads_clock: false, saved_at: None, display };
+        let interval = self.scanning.saving.checkpoint();
         let ended = self.repeat(|this, has_changed| {
-            if has_changed {
+            if has_changed || groups.reads_clock {
                 match this.renew(&mut groups, &prepare) {
                     // The first few rows may have suggested a type or a header that the next ones overturn.
                     Err(Setback(_, true))
@@ -65,7 +67,7 @@ impl Follower<'_> {
                     renewed => renewed?,
                 }
             }
-            if groups.saved_at.is_none_or(|at| at.elapsed() >= interval) {
+            if groups.saved_at.is_none_or(|at| Some(at.elapsed()) >= interval) {
                 save().map_err(|error| Setback(error, false))?;
                 groups.saved_at = Some(Instant::now());
             }
@@ -77,7 +79,8 @@ impl Follower<'_> {
         ended.and(saved)
     }
 
-    /// Whether a run over the input as it is now would have all rows that were counted, and write none twice.
+    /// Whether it is safe to drop the snapshot and scan everything again: all counted text must still be there, and
+    /// there must be no state or file of rejects, which would get rows twice.
     fn can_start_again(&mut self) -> bool {
         let Scanning { saving, answering, .. } = &self.scanning;
         let keeps_nothing = saving.state.is_none() && answering.args.rejects.is_none();
@@ -103,7 +106,8 @@ impl Follower<'_> {
         console::tell(self.scanning.check(&mut prepared)?);
         let resumption =
             self.scanning.take_resumption().expect("a followed question is bound as a resumed one");
-        let Prepared { bound, planned, report, mut label } = prepared;
+        let Prepared { bound, planned, report, mut label, reads_clock } = prepared;
+        groups.reads_clock = reads_clock;
         let (mut input, answering, has_rejected) =
             (bound.input, &self.scanning.answering, Cell::new(false));
 
@@ -118,7 +122,7 @@ impl Follower<'_> {
             .policy(answering.args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
         (label.skips_bad_rows, label.max_errors) = (bad_rows.skips, bad_rows.most);
         bad_rows.most = bad_rows.most.map(|most| most.saturating_sub(groups.skipped));
-        // From then on, every text that leaves a name has been watched doing so.
+        // After the first answer, a new file under a known name is a rotation, and needs no flag to be read.
         let claims = if is_first {
             saving.claims()?
         } else {

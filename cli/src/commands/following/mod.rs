@@ -12,7 +12,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use brc_common::Cause;
-use brc_coordinator::{Lookout, Saving, Spool, Watch, is_pipe};
+use brc_coordinator::{Followed, Lookout, Saving, Spool, is_pipe};
 use brc_source::listing::has_wildcard;
 
 use super::scanning::Scanning;
@@ -27,14 +27,14 @@ const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
 pub struct Follower<'a> {
     scanning: Scanning<'a>,
-    watch: &'static Watch,
+    followed: &'static Followed,
     lookout: Lookout,
     spools: Vec<Arc<Spool>>,
     /// There is nothing to wait for once the pipes have ended.
     has_only_pipes: bool,
     /// The start of every pipe can still be read again.
     are_spools_whole: bool,
-    /// Cuts a wait short.
+    /// Wakes the loop before its period is over: when a pipe ends or its spool is full, or the terminal is resized.
     alarm: (Sender<()>, Receiver<()>),
     /// The file of `--rejects`, unless a state's journal takes the rows.
     rejects: Option<(File, PathBuf)>,
@@ -47,7 +47,7 @@ enum Renewal {
     Enough,
 }
 
-/// Why it has failed, and whether it may be tried again, as nothing of it has been written.
+/// A failed renewal: its error, and whether it is safe to try again, which it is only if it has written nothing.
 struct Setback(Error, bool);
 
 impl<E: Into<Error>> From<E> for Setback {
@@ -69,7 +69,7 @@ fn spool_file(temp_dir: Option<&Path>) -> Result<(File, PathBuf)> {
 }
 
 /// Empties or creates a file that is then only added to.
-fn open_to_add(name: &Path) -> Result<Destination> {
+fn create_for_appending(name: &Path) -> Result<Destination> {
     Destination::open(Some(name))?.commit()?;
     let mut destination = Destination::open(None)?;
     if name.as_os_str() != "-" {
@@ -105,13 +105,13 @@ impl<'a> Follower<'a> {
                 (spool_file(scanning.answering.placement.temp_dir.as_deref())?, alarm.0.clone());
             spools.push(Spool::start(pipe, file, options.memory_limit, move || _ = wake.send(())));
         }
-        let watch = &*Box::leak(Box::new(Watch::new(spools.clone())));
-        scanning.options.watch = Some(watch);
+        let followed = &*Box::leak(Box::new(Followed::new(spools.clone())));
+        scanning.options.followed = Some(followed);
         let (lookout, has_only_pipes) =
             (Lookout::new(files, scanning.options), spools.len() == files.len());
         let mut follower = Self {
             scanning,
-            watch,
+            followed,
             lookout,
             spools,
             has_only_pipes,
@@ -171,7 +171,7 @@ impl<'a> Follower<'a> {
             .as_ref()
             .filter(|_| self.scanning.answering.journal.is_none())
         {
-            self.rejects = Some((open_to_add(name)?.file, name.clone()));
+            self.rejects = Some((create_for_appending(name)?.file, name.clone()));
         }
         Ok(())
     }
@@ -183,7 +183,7 @@ impl<'a> Follower<'a> {
         })
     }
 
-    /// Calls `step` once in each period until the input ends, and tells it whether that has changed.
+    /// Calls `step` once in each period until the input ends. Its argument says whether the input may have changed.
     fn repeat(
         &mut self,
         mut step: impl FnMut(&mut Self, bool) -> Result<Renewal, Setback>,
@@ -204,7 +204,7 @@ impl<'a> Follower<'a> {
                 Ok(Renewal::Done) if is_final => return Ok(()),
                 Ok(Renewal::Done) => {
                     failing_since = None;
-                    self.watch.begin();
+                    self.followed.begin();
                     console::repeats::first_answer_is_given();
                     for (spool, (counted, _)) in
                         self.spools.iter().zip(extents).filter(|_| has_changed)
@@ -213,16 +213,10 @@ impl<'a> Follower<'a> {
                     }
                 }
                 Err(Setback(Error::Io(_), true))
-                    if !is_final && failing_since.get_or_insert(began).elapsed() < PATIENCE =>
+                    if !is_final
+                        && failing_since.get_or_insert_with(Instant::now).elapsed() < PATIENCE =>
                 {
                     pause = RETRY_PAUSE;
-                }
-                Err(Setback(Error::Data(message), _))
-                    if !self.skips_bad_rows() && !message.contains("--on-error skip") =>
-                {
-                    return Err(Error::Data(
-                        message + "\nTo keep following past bad rows, give --on-error skip.",
-                    ));
                 }
                 Err(Setback(error, _)) => return Err(error),
             }
@@ -231,10 +225,5 @@ impl<'a> Follower<'a> {
             }
             _ = self.alarm.1.recv_timeout(pause.saturating_sub(began.elapsed()));
         }
-    }
-
-    fn skips_bad_rows(&self) -> bool {
-        let has_rejects = self.scanning.answering.args.rejects.is_some();
-        has_rejects || self.scanning.reading.bad_rows.policy(None).is_ok_and(|policy| policy.skips)
     }
 }

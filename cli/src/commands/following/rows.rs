@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use brc_common::plan::Stage;
 use brc_coordinator::{Options, Rejects, RowsSoFar, Stages};
 
-use super::{Follower, Renewal, Setback, open_to_add};
+use super::{Follower, Renewal, Setback, create_for_appending};
 use crate::console;
 use crate::error::Result;
 use crate::output::{self, Destination, Report};
@@ -17,8 +17,10 @@ impl Follower<'_> {
         plan: impl Fn(&mut Stages, Options) -> Result<Option<(Stage, Report)>>,
     ) -> Result<()> {
         let args = self.scanning.answering.args;
-        let mut result =
-            args.output.file().map_or_else(|| Ok(Destination::open(None)?), open_to_add)?;
+        let mut result = args
+            .output
+            .file()
+            .map_or_else(|| Ok(Destination::open(None)?), create_for_appending)?;
         let (mut so_far, mut has_begun) = (RowsSoFar::default(), false);
         self.repeat(|this, has_changed| {
             if !has_changed {
@@ -39,7 +41,7 @@ impl Follower<'_> {
             };
             let mut written = Ok(());
             // What was printed before a failure is known to be read, so another try prints nothing twice.
-            stages.stream(stage, |part| {
+            let streamed = stages.stream(stage, |part| {
                 report.has_begun = std::mem::replace(&mut has_begun, true);
                 written = output::write(&mut result, &report, part);
                 if written.is_ok() && !result.is_closed {
@@ -47,9 +49,11 @@ impl Follower<'_> {
                 } else {
                     ControlFlow::Break(())
                 }
-            })?;
+            });
+            let notes = stages.finish().1;
+            streamed.map_err(|error| Setback(error.into(), !so_far.has_lost_rows))?;
             written.map_err(|error| Setback(error, false))?;
-            console::tell(stages.finish().1);
+            console::tell(notes);
             Ok(if result.is_closed || so_far.has_reached_limit() {
                 Renewal::Enough
             } else {

@@ -55,10 +55,6 @@ impl Write for Hashing {
     }
 }
 
-fn rows_of(tally: &Tally) -> u64 {
-    tally.rows + tally.filtered_rows
-}
-
 /// As the local clocks show it.
 fn clock() -> impl std::fmt::Display {
     jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::now()).strftime("%T").to_string()
@@ -103,7 +99,7 @@ impl Display {
                 file.commit()?;
             }
             Target::Pipe(last) => {
-                // It is printed twice, as it may be too large to be held.
+                // The answer may be too large to hold, so it is formatted once to hash it, and again if it has changed.
                 let mut hashing = Hashing(DefaultHasher::new());
                 output::write_text(&mut hashing, &report, &table, None).map_err(failed)?;
                 if last.replace(hashing.0.finish()) != *last {
@@ -118,7 +114,7 @@ impl Display {
                 report.format =
                     if report.format.is_brc() { Format::BrcLines } else { report.format };
                 let rate =
-                    frame.take().map_or((Instant::now(), rows_of(&tally), 0.0), |last| last.rate);
+                    frame.take().map_or((Instant::now(), tally.good_rows(), 0.0), |last| last.rate);
                 *frame = Some(Frame { table, report, tally, text: None, rate }.into());
             }
         }
@@ -134,7 +130,7 @@ impl Display {
             output::write_text(&mut bytes, report, table, Some(width)).map_err(failed)?;
             *text = Some((width, String::from_utf8_lossy(&bytes).into()));
         }
-        let rows = rows_of(tally);
+        let rows = tally.good_rows();
         if rate.0.elapsed() >= RATE_TIME {
             *rate = (
                 Instant::now(),

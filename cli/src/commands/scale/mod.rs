@@ -18,7 +18,7 @@ use plan::Shape;
 use report::Report;
 use step::{Step, Work};
 
-use crate::console::{self, Watcher};
+use crate::console::{self, ConsoleObserver};
 use crate::error::{Error, Result};
 use crate::flags::{ExecutionArgs, QuestionArgs};
 use crate::messages::Shown;
@@ -92,7 +92,7 @@ pub fn execute(args: &ScaleArgs, job_id: u64) -> Result<()> {
 impl ScaleArgs {
     fn open(&self) -> Result<Input> {
         let options = self.execution.input_options(Saving::None);
-        Ok(Input::open(slice::from_ref(&self.file), options, &Watcher)?)
+        Ok(Input::open(slice::from_ref(&self.file), options, &ConsoleObserver)?)
     }
 
     fn measure(&self, shapes: &[Shape], job_id: u64) -> Result<Vec<Step>> {
@@ -149,11 +149,11 @@ impl ScaleArgs {
             &hints,
             slice::from_ref(&self.file),
             self.execution.input_options(Saving::None),
-            &Watcher,
+            &ConsoleObserver,
         )?;
         let planned =
             Select::of_flags(&question, &found).and_then(|own| own.plan(&question, &found));
         let gathered = run.gather(planned.map_err(Error::Usage)?.plan, &mut input, bad_rows)?;
-        Ok(gathered.answer(&Watcher)?.stats)
+        Ok(gathered.answer(&ConsoleObserver)?.stats)
     }
 }

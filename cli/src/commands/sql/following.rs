@@ -6,7 +6,7 @@ use brc_coordinator::Stages;
 use super::super::following::Follower;
 use super::super::scanning::{Prepared, Scanning};
 use super::asked::Asked;
-use super::host::{Files, Runner};
+use super::catalog::{Files, Runner};
 use crate::error::{Error, Result};
 use crate::output::Format;
 
@@ -54,13 +54,13 @@ pub fn follow(asked: &Asked, scanning: Scanning) -> Result<()> {
     })
 }
 
-/// The present time may choose among groups, but not among the rows that have gone into them.
+/// Plans a grouping, and refuses it if its rows depend on `now()`, as `WHERE time > now() - ...` does.
+/// That shows when a plan made for an earlier time treats rows differently. `HAVING` may use `now()`.
 fn prepare_groups(asked: &Asked, scanning: &Scanning) -> Result<Prepared> {
     const YEARS: std::time::Duration = std::time::Duration::from_secs(1000 * 86_400 + 3_661);
     let files = || Files::new(asked, scanning.options, Runner::OneScan(scanning));
-    let mut today = files();
-    let prepared = today.prepare()?;
-    if today.has_read_clock && !crate::console::repeats::is_renewing() {
+    let prepared = files().prepare()?;
+    if prepared.reads_clock && !crate::console::repeats::is_renewing() {
         let mut earlier = files();
         earlier.started -= YEARS;
         if !earlier.prepare()?.planned.plan.of_rows().eq(prepared.planned.plan.of_rows()) {

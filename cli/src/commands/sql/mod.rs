@@ -1,14 +1,14 @@
 //! `brc-coord sql`.
 
 mod asked;
+mod catalog;
 mod following;
-mod host;
 mod tables;
 
 use std::path::PathBuf;
 
 use asked::Asked;
-use host::{Files, Runner};
+use catalog::{Files, Runner};
 
 use super::scanning::{Scanning, ScanningArgs};
 use crate::error::Result;
@@ -32,7 +32,11 @@ pub struct SqlArgs {
 }
 
 pub fn execute(args: &SqlArgs, job_id: u64) -> Result<()> {
-    args.scanning.hosts.around(&args.scanning.answering.execution, || answer(args, job_id))
+    args.scanning.hosts.around(
+        &args.scanning.answering.execution,
+        args.scanning.saving.follow,
+        || answer(args, job_id),
+    )
 }
 
 fn answer(args: &SqlArgs, job_id: u64) -> Result<()> {

@@ -44,7 +44,7 @@ use super::proof::{self, end_of};
 use super::trace::Trace;
 use crate::input::{FileId, Input, Listed, LogName, Reader, Whereabouts, map_in_parallel, path_of};
 
-/// So many files are asked whether a text is one that any file of its kind may have.
+/// How many other files are checked for a text. If one starts with it too, it is a common start such as a banner.
 const WITNESSES: usize = 4;
 
 #[derive(Default)]

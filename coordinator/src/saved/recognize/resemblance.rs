@@ -21,7 +21,7 @@ const WITNESS_BYTES: u64 = 4 << 20;
 /// Rows that come more often than this in the new text come in any text.
 const MOST_REPEATS: u64 = 4;
 
-/// So many rows from all over a text do not each come once more by chance.
+/// The fewest rows, sampled from all over a counted text, that must turn up in a file to rule out chance.
 const FEWEST_SPREAD_ROWS: usize = 4;
 
 /// A counted text whose rows may have gone into new text.

@@ -84,7 +84,7 @@ fn local_period_at(zone: &Zone, second: i64) -> Range<i64> {
     let offset = zone.offset_at_local(second);
     let mut period = zone.period_at(second - offset);
     if zone.offset_at(second - offset) != offset {
-        // It is a time that they skip.
+        // The clocks skip this local time, as when summer time begins. Take the period before the jump.
         period = zone.period_at(period.start - 1);
     }
     let shown = |change: i64| change + zone.offset_at(change - 1).max(zone.offset_at(change));

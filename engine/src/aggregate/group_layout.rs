@@ -10,7 +10,7 @@ use super::{Accumulator, Kind, Summaries};
 use crate::side::Lookups;
 
 /// What is kept for each group of a plan.
-pub struct Schema {
+pub struct GroupLayout {
     pub plan: Plan,
     pub(crate) lookups: Lookups,
     /// Each with its argument, in ascending order.
@@ -21,7 +21,7 @@ pub struct Schema {
     without_extremes: Vec<usize>,
 }
 
-impl Schema {
+impl GroupLayout {
     pub fn new(plan: &Plan) -> Self {
         let mut kinds: Vec<_> =
             plan.calls.iter().filter_map(|call| Some((call.argument?, Kind::of(*call)))).collect();

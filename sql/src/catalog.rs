@@ -7,7 +7,7 @@ use brc_common::scalar::Datum;
 
 use crate::Result;
 
-pub trait Host {
+pub trait Catalog {
     /// One that wants nothing, for a stage that reads no files.
     fn question(&self) -> Question;
 

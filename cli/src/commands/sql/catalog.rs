@@ -10,11 +10,11 @@ use brc_common::{Doubt, Hints, Note, Problem};
 use brc_coordinator::{Bound, Options, Pipes, Saving, Stages, bind_stage};
 use brc_proto::saved::Cover;
 use brc_proto::v1::Label;
-use brc_sql::{Host, Opened, Planned, Table};
+use brc_sql::{Catalog, Opened, Planned, Table};
 
 use super::super::scanning::{Prepared, Scanning};
 use super::asked::Asked;
-use crate::console::{Watcher, tell};
+use crate::console::{ConsoleObserver, tell};
 use crate::error::{Error, Result};
 use crate::flags::ReadingArgs;
 use crate::output::Format;
@@ -37,7 +37,7 @@ pub struct Files<'a, 'r> {
     pub has_read_clock: bool,
     /// A followed table was looked at, and has no columns yet.
     is_blank: std::cell::Cell<bool>,
-    /// The planner knows only words, so the kind of a failure waits here.
+    /// The planner carries errors as plain strings, so the real error, with its exit code, is kept here.
     failure: Option<Error>,
 }
 
@@ -89,6 +89,7 @@ impl<'a, 'r> Files<'a, 'r> {
             };
         };
         Ok(Prepared {
+            reads_clock: self.has_read_clock,
             bound: self.opened.pop().flatten().expect("a grouping of files has opened them"),
             report: asked.report(asked.format, later.last().unwrap_or(&plan))?,
             label: Label { later_stages: later.iter().map(Into::into).collect(), ..asked.label() },
@@ -118,7 +119,7 @@ impl<'a, 'r> Files<'a, 'r> {
     }
 
     fn reads_once(&self) -> bool {
-        matches!(self.runner, Runner::OneScan(_)) || self.options.watch.is_some()
+        matches!(self.runner, Runner::OneScan(_)) || self.options.followed.is_some()
     }
 
     fn in_words<T>(&mut self, outcome: Result<T>) -> brc_sql::Result<T> {
@@ -135,7 +136,8 @@ impl<'a, 'r> Files<'a, 'r> {
     fn bind(&self, table: &Table, question: &Question, hints: &Hints) -> brc_common::Result<Bound> {
         let (files, pipes, nothing) =
             (self.asked.tables.find(table).0, (&self.pipes, question.wants_all), Cover::default());
-        let saving = if self.options.watch.is_some() { self.options.saving } else { Saving::None };
+        let saving =
+            if self.options.followed.is_some() { self.options.saving } else { Saving::None };
         let earlier = match &self.runner {
             Runner::Stages(stages) if !question.wants_all => stages.followed(),
             Runner::Stages(_) | Runner::OneScan(_) => None,
@@ -147,7 +149,7 @@ impl<'a, 'r> Files<'a, 'r> {
             files,
             Options { saving, ..self.options },
             pipes,
-            &Watcher,
+            &ConsoleObserver,
         )
     }
 
@@ -181,7 +183,7 @@ impl<'a, 'r> Files<'a, 'r> {
             .filter(|name| survey.is_open && !survey.names.contains(name))
             .collect();
         survey.names.extend(added);
-        if self.options.watch.is_some() && !self.lacks_columns() {
+        if self.options.followed.is_some() && !self.lacks_columns() {
             self.asked.followed_columns.get_or_init(|| survey.clone());
         }
         Ok(survey)
@@ -214,7 +216,7 @@ impl<'a, 'r> Files<'a, 'r> {
     }
 }
 
-impl Host for Files<'_, '_> {
+impl Catalog for Files<'_, '_> {
     fn question(&self) -> Question {
         self.question_for(&self.asked.args.reading).0
     }
@@ -223,7 +225,7 @@ impl Host for Files<'_, '_> {
         let micros =
             self.started.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64);
         self.has_read_clock = true;
-        let is_saved = self.reads_once() && self.options.watch.is_none();
+        let is_saved = self.reads_once() && self.options.followed.is_none();
         self.in_words(if is_saved {
             Err(self
                 .asked

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::spool::Spool;
 
-pub struct Watch {
+pub struct Followed {
     pub(super) spools: Vec<Arc<Spool>>,
     /// By host.
     logs: Mutex<HashMap<Option<String>, Arc<Mutex<Logs>>>>,
@@ -21,17 +21,24 @@ pub(super) struct Logs {
     /// Each by its folder and its name.
     pub live: HashSet<(PathBuf, Vec<u8>)>,
     /// The rotated files that are no inputs, as their rows were written before their log was followed.
-    pub old: HashSet<(u64, u64, i64)>,
+    pub old: HashSet<FileId>,
     /// How those of them start that are not packed yet.
     pub old_starts: HashSet<Start>,
+    /// The files that are known to hold rows of the live logs.
+    pub related: HashSet<FileId>,
+    /// Which file each live log was when it was last looked at, and how that started.
+    pub live_starts: HashMap<(PathBuf, Vec<u8>), (FileId, Start)>,
     /// The other rotated files, as they were last found.
     pub rotated: Vec<PathBuf>,
 }
 
+/// A device, an inode and a time.
+pub(super) type FileId = (u64, u64, i64);
+
 /// The length and the checksum of a text's first bytes, and whether more follow.
 pub(super) type Start = (u64, u64, bool);
 
-impl Watch {
+impl Followed {
     pub fn new(spools: Vec<Arc<Spool>>) -> Self {
         Self { spools, logs: Mutex::default(), has_begun: false.into() }
     }

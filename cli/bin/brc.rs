@@ -1,0 +1,6 @@
+//! The `brc` command: `brc-coord` under the name that people try first.
+
+#[path = "brc-coord.rs"]
+mod coordinator;
+
+use coordinator::main;
