@@ -19,14 +19,12 @@ def table(name: str, value: Callable[[], object] = cents, key: Callable[[], obje
     """id,k,v,tag"""
 
     def make(out: BinaryIO, shop: Workshop) -> None:
+        rows = max(20_000, shop.scaled(400_000))  # With fewer, some key would have only bad rows.
         pool = [key() for _ in range(keys)]
         shop.repeat(
             out,
             "id,k,v,tag",
-            (
-                f"{100000 + i},{R.choice(pool)},{value()},{R.choice(['red', 'green', 'blue'])}"
-                for i in range(shop.scaled(400_000))
-            ),
+            (f"{100000 + i},{R.choice(pool)},{value()},{R.choice(['red', 'green', 'blue'])}" for i in range(rows)),
         )
 
     MAKERS[name] = make

@@ -129,7 +129,7 @@ STAGES = [
         "share",
         "SELECT path, 100 * count(*) / sum(count(*)) OVER () FROM t GROUP BY 1",
         1,
-        lambda t: t.group_by("path").len().with_columns(100 * col("len") / col("len").sum()),
+        lambda t: t.group_by("path").len().with_columns(len=100 * col("len") / col("len").sum()),
     ),
     ordered(
         "counts-of-counts",

@@ -112,8 +112,8 @@ DESCRIBE = [
         "FROM t",
         3,
         compared=(
-            '"column", min, max, count::BIGINT + missing::BIGINT, try_cast(mean AS DOUBLE)',
-            "column_name, min, max, count, try_cast(avg AS DOUBLE)",
+            '"column", min, max, count::BIGINT + missing::BIGINT, mean',
+            "column_name, min, max, count, CASE WHEN column_type NOT LIKE 'TIME%' THEN avg END",
         ),
         rounds=2,
     )
