@@ -21,13 +21,15 @@ completions() {
   "$coordinator" completions "$1" "$2" >"$share/$3"
 }
 
-for program in brc-coord brc-worker; do
-  install -D --strip "$built/$program" "$staging/$name/bin/$program"
+install -D --target-directory "$staging/$name/bin" "$coordinator" "$built/brc-worker"
+ln -s brc-coord "$staging/$name/bin/brc"
+for program in brc brc-coord brc-worker; do
   completions bash "$program" "bash-completion/completions/$program"
   completions fish "$program" "fish/vendor_completions.d/$program.fish"
   completions zsh "$program" "zsh/site-functions/_$program"
 done
 "$coordinator" man --out "$share/man/man1"
+ln -s brc-coord.1 "$share/man/man1/brc.1"
 mkdir -p "$share/doc/brc" "$out"
 cp -r LICENSE README.md docs "$share/doc/brc"
 tar --create --gzip --owner 0 --group 0 --file "$out/$name.tar.gz" --directory "$staging" "$name"

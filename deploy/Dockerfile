@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t brc .
 
-# Needs cargo, a C compiler and strip.
+# Needs cargo and a C compiler.
 ARG BUILDER=docker.io/library/rust:1-bookworm
 # Needs libgcc, and a glibc no older than the builder's.
 ARG RUNTIME=gcr.io/distroless/cc-debian12
@@ -8,7 +8,7 @@ ARG RUNTIME=gcr.io/distroless/cc-debian12
 FROM ${BUILDER} AS build
 WORKDIR /src
 COPY . .
-RUN cargo install --locked --path . --root /out && strip /out/bin/*
+RUN cargo install --locked --profile dist --path . --root /out --bin brc-coord --bin brc-worker && ln -s brc-coord /out/bin/brc
 
 FROM ${RUNTIME}
 COPY --from=build /out/bin/ /usr/local/bin/

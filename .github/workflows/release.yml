@@ -17,15 +17,15 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    # The programs need a glibc no older than the builder's, so the builder is old.
     container: rust:1-bookworm
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - run: cargo build --locked --release
-      - run: .github/archive.sh target/release dist
-      - name: Check that the tag names this version
-        run: test "$(target/release/brc-coord --version)" = "brc-coord ${GITHUB_REF_NAME#v}"
+      - name: Build and pack, if the tag names this version
+        run: |
+          built=$(.github/build-static.sh)
+          test "$("$built/brc-coord" --version)" = "brc-coord ${GITHUB_REF_NAME#v}"
+          .github/archive.sh "$built" dist
       - uses: actions/upload-artifact@v4
         with:
           name: archive-${{ runner.arch }}
@@ -38,13 +38,13 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
       - uses: PyO3/maturin-action@v1
         with:
           manylinux: "2_28"
-          args: --release --out dist
+          args: --profile dist --out dist
       - name: Try it
         run: |
           python3 -m venv /tmp/fresh
@@ -65,7 +65,7 @@ jobs:
           - {runner: ubuntu-24.04, arch: amd64}
           - {runner: ubuntu-24.04-arm, arch: arm64}
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 30
+    timeout-minutes: 45
     permissions:
       contents: read
       packages: write

@@ -3,4 +3,6 @@
 #[path = "brc-coord.rs"]
 mod coordinator;
 
-use coordinator::main;
+fn main() -> std::process::ExitCode {
+    coordinator::main()
+}

@@ -22,7 +22,12 @@ __all__ = ["Error", "Warning", "describe", "merge", "run", "sql"]
 
 
 def run(
-    paths: Paths, *, executor: object = None, scratch: Path | None = None, tasks: int | None = None, **flags: Unpack[RunFlags]
+    paths: Paths,
+    *,
+    executor: object = None,
+    scratch: Path | None = None,
+    tasks: int | None = None,
+    **flags: Unpack[RunFlags],
 ) -> pyarrow.Table:
     """Returns the statistics `agg` of the columns `fields`, for each value of the columns `group`.
 

@@ -51,7 +51,12 @@ class DescribeFlags(_Answering, total=False):
     approx: bool
     keep_totals: bool
     exact_keys: bool
-    input_format: Literal["csv", "json", "logfmt", "access", "w3c", "ltsv", "haproxy", "envoy", "s3", "alb", "elb", "nlb", "lines"] | None
+    input_format: (
+        Literal[
+            "csv", "json", "logfmt", "access", "w3c", "ltsv", "haproxy", "envoy", "s3", "alb", "elb", "nlb", "lines"
+        ]
+        | None
+    )
     line_format: str | None
     pattern: str | None
     record_start: str | None

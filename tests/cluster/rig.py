@@ -3,15 +3,22 @@
 import argparse
 import contextlib
 import json
+import os
 import subprocess
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 HANG_SECONDS = 90
+
+
+class Addressed(Protocol):
+    """What a line of a hosts file stands for."""
+
+    address: str
 
 
 @dataclass
@@ -58,6 +65,7 @@ class Rig:
 
     def __init__(self, binaries: Path, folder: Path) -> None:
         self.binaries, self.folder = binaries, folder
+        self.environment = {"PATH": os.environ["PATH"]}
         self.processes: list[subprocess.Popen[str]] = []
 
     def spawn(self, command: Sequence[object], **options: Any) -> subprocess.Popen[str]:
@@ -66,7 +74,7 @@ class Rig:
 
     def coord(self, *args: object) -> str:
         command = [str(word) for word in (self.binaries / "brc-coord", "--quiet", *args)]
-        return subprocess.check_output(command, cwd=self.folder, text=True, timeout=HANG_SECONDS)
+        return subprocess.check_output(command, cwd=self.folder, env=self.environment, text=True, timeout=HANG_SECONDS)
 
     def stats(self) -> Any:
         return json.loads((self.folder / "stats.json").read_text())
@@ -88,7 +96,7 @@ class Rig:
 
     def run(
         self,
-        workers: Sequence[Worker],
+        workers: Sequence[Addressed],
         *args: object,
         question: Sequence[object] = ("run",),
         path: object = "in.txt",
@@ -97,7 +105,7 @@ class Rig:
         (self.folder / "hosts.txt").write_text("".join(f"{worker.address}\n" for worker in workers))
         command = [self.binaries / "brc-coord", *question, "--workers", "hosts.txt", "--stats-json", "stats.json"]
         with (self.folder / "out.txt").open("w") as output:
-            environment = {"RUST_LOG": f"brc_coordinator={log}"}
+            environment = {**self.environment, "RUST_LOG": f"brc_coordinator={log}"}
             process = self.spawn([*command, *args, path], stdout=output, stderr=subprocess.PIPE, env=environment)
         return Run(process, self.folder / "out.txt")
 

@@ -1,14 +1,19 @@
 #!/usr/bin/env python3
-"""Runs too long for `cargo test`: random kills and pauses, a thousand jobs on one worker, and 64 workers."""
+"""Runs too long for `cargo test`: random kills, pauses and cuts, a thousand jobs on one worker, and 64 workers.
+
+Needs OpenSSH.
+"""
 
 import json
 import random
 import signal
+import subprocess
 import threading
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from relay import SshHost
 from rig import Rig, Worker, fresh, parser
 
 RANGES = 600
@@ -28,6 +33,10 @@ JOBS = [
     Job(["run", "-g", "http.route", "-f", "ms", "-a", "sum,p99,first,last"], "in.jsonl"),
     Job(["sql", f"{STATEMENT} ORDER BY 1"], "in.jsonl"),
     Job(["run", "-g", "1", "-f", "2", "-a", "sum,median"], "many.txt", spills=True),
+    Job(["sql", "SELECT line_number, user, ms WHERE status = 503"], "in.jsonl"),
+    Job(
+        ["sql", "SELECT team, count(*), sum(ms) FROM t JOIN 'users.csv' USING (user) GROUP BY 1 ORDER BY 1"], "in.jsonl"
+    ),
 ]
 
 
@@ -39,6 +48,7 @@ def write_inputs(rig: Rig, rng: random.Random) -> None:
             user, route, ms = f"u{rng.randrange(5000)}", f"/{rng.randrange(50)}", rng.randrange(10**6) / 100
             row = {"user": user, "http": {"route": route}, "status": rng.choice([200, 404, 503]), "ms": ms}
             print(json.dumps(row), file=log)
+    (rig.folder / "users.csv").write_text("user,team\n" + "".join(f"u{own},{own % 7}\n" for own in range(4000)))
 
 
 def chaos(rig: Rig, runs: int, seed: int) -> None:
@@ -75,6 +85,62 @@ def chaos(rig: Rig, runs: int, seed: int) -> None:
         seen.update(rejoins=run.said.count("has joined"))
     assert seen["retries"] and seen["losses"], "no fault reached a run"
     print(f"ok: {runs} exact runs with {dict(seen)}")
+
+
+def cuts(rig: Rig, runs: int, seed: int) -> None:
+    """Two hosts are reached over ssh, and each run loses a connection. Every other round, each has its own files."""
+    rng, hosts, losses = random.Random(seed), [SshHost(rig, name) for name in "ab"], 0
+    write_inputs(rig, rng)
+    for host in hosts:
+        for name in {job.path for job in JOBS}:
+            (host.folder / name).write_bytes((rig.folder / name).read_bytes())
+    for number in range(runs):
+        job = JOBS[number % len(JOBS)]
+        each_host = number // len(JOBS) % 2 == 1 and "JOIN" not in str(job.question)
+        want = rig.coord(*job.question, *([f"{host.name}/{job.path}" for host in hosts] if each_host else [job.path]))
+        flags: list[object] = ["--range-size", (rig.folder / job.path).stat().st_size // RANGES]
+        run = rig.run(hosts, *flags, *["--each-host"] * each_host, question=job.question, path=job.path)
+        victim = rng.choice(hosts)
+        for _ in range(rng.randint(1, RANGES // 16)):
+            run.until("result received", f"{victim.address}")
+        victim.relay.cut()
+        assert run.finish() == want, f"run {number} of seed {seed} gave a wrong answer"
+        losses += run.said.count("lost worker")
+    assert losses, "no cut reached a run"
+    print(f"ok: {runs} exact runs over ssh, with {losses} lost connections")
+
+
+def following(rig: Rig, steps: int, seed: int) -> None:
+    """A log is written and rotated, and workers are killed as it is read. No answer may count a row twice."""
+    rng, workers, rows, log = random.Random(seed), [rig.worker() for _ in range(2)], 0, rig.folder / "app.log"
+    (rig.folder / "hosts.txt").write_text("".join(f"{worker.address}\n" for worker in workers))
+    log.write_text("n=0 v=1\n")
+    question = ["sql", "SELECT count(*) - 1, max(n), sum(n) FROM 'app.log'", "--format", "jsonl"]
+    flags = ["--follow", "--every", 0.01, "--workers", "hosts.txt", "--range-size", "1k"]
+    run = rig.spawn([rig.binaries / "brc-coord", *question, *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    assert run.stdout and run.stdout.readline()
+    for step in range(steps):
+        with log.open("a") as writer:
+            if rng.random() < 0.2:
+                log.rename(rig.folder / f"app.log.{steps - step}")
+                log.touch()
+            added = range(rows + 1, rows + rng.randint(2, 20_000))
+            writer.writelines(f"n={number} v=1\n" for number in added)
+        rows, index = added[-1], rng.randrange(len(workers))
+        threading.Event().wait(rng.uniform(0, 0.05))
+        workers[index].kill()
+        workers[index] = rig.worker(listen=workers[index].address)
+        for line in filter(str.strip, run.stdout):
+            count, last, total = json.loads(line).values()
+            assert (last, total) == (count, count * (count + 1) // 2), f"step {step} of seed {seed}: {line}"
+            if count == rows:
+                break
+        else:
+            raise AssertionError(run.communicate()[1])
+    run.terminate()
+    losses = run.communicate()[1].count("lost worker")
+    assert losses, "no kill reached a scan"
+    print(f"ok: {rows} rows followed exactly, with {losses} lost workers")
 
 
 def footprint(rig: Rig, worker: Worker) -> tuple[int, int]:
@@ -124,8 +190,9 @@ def main() -> None:
     arguments.add_argument("--workers", type=int, default=64, help="workers in one job; 0 for none")
     args = arguments.parse_args()
     if args.runs:
-        with fresh(args.binaries) as rig:
-            chaos(rig, args.runs, args.seed)
+        for faults, runs in ((chaos, args.runs), (cuts, args.runs // 4), (following, args.runs // 2)):
+            with fresh(args.binaries) as rig:
+                faults(rig, runs, args.seed)
     for check, count in ((leaks, args.jobs), (crowd, args.workers)):
         if count:
             with fresh(args.binaries) as rig:

@@ -137,7 +137,7 @@ fn a_log_that_only_has_the_name_of_a_rotated_one_stays_out() {
 #[test]
 fn the_clock_alone_renews_an_answer() {
     let folder = Folder::new();
-    folder.write("t.csv", "k\na\n");
+    folder.write("t.csv", "k,v\na,1\n");
     let mut run = Following::start(&folder, &[&["sql", "SELECT count(*), now() FROM 't.csv'"]]);
     assert_ne!(run.answer(), run.answer());
 }

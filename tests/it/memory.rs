@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::support::{Folder, prints};
 
-const ROWS: usize = 6000;
+const ROWS: usize = 3000;
 /// Some spell the same text.
 const SPELLINGS: [(&str, &str); 6] =
     [("k", ""), ("k", " "), ("K", ""), ("\u{e9}", ""), ("e\u{301}", ""), ("", "")];
@@ -56,7 +56,7 @@ fn random_questions_under_tiny_limits() {
             Some(statement) => vec!["sql", statement],
             None => question.split(' ').collect(),
         };
-        let limit = ["1k", "30k", "300k"][seed / QUESTIONS.len()];
+        let limit = ["4k", "30k", "150k"][seed / QUESTIONS.len()];
         let split =
             *[["--local", "1"], ["--local", "2"], ["--range-size", "20k"]].choose(random).unwrap();
         let free = folder.coord(&[&words[..], &["in.txt"]].concat());

@@ -67,7 +67,19 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
         ],
     ),
     # Numbers that are floats in DuckDB. They are never compared or grouped.
-    "F": (["price::DOUBLE", "i::DOUBLE"], ["({N} / nullif({N}, 0))", "{N}::DOUBLE", "epoch({T})", "sqrt(abs({N}))", "ln(abs({N}) + 1)", "log10(abs({I}) + 1)", "exp(rate)", "pow({N}, 2)"]),
+    "F": (
+        ["price::DOUBLE", "i::DOUBLE"],
+        [
+            "({N} / nullif({N}, 0))",
+            "{N}::DOUBLE",
+            "epoch({T})",
+            "sqrt(abs({N}))",
+            "ln(abs({N}) + 1)",
+            "log10(abs({I}) + 1)",
+            "exp(rate)",
+            "pow({N}, 2)",
+        ],
+    ),
     # Texts.
     "S": (
         ["k", "word", "word", "code::VARCHAR", "'ab'"],
@@ -88,7 +100,14 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
     # Dates.
     "D": (
         ["born::DATE", "DATE '2024-02-29'"],
-        ["CAST({T} AS DATE)", "({D} + 7)", "time_bucket(INTERVAL 1 WEEK, {D})", "greatest({D}, {D})", "last_day({D})", "date({T})"],
+        [
+            "CAST({T} AS DATE)",
+            "({D} + 7)",
+            "time_bucket(INTERVAL 1 WEEK, {D})",
+            "greatest({D}, {D})",
+            "last_day({D})",
+            "date({T})",
+        ],
     ),
     # Timestamps.
     "T": (
@@ -113,7 +132,14 @@ FORMS: dict[str, tuple[list[str], list[str]]] = {
     ),
     "W": (
         ["epoch({Z})::BIGINT", "strftime({Z}, '%Y-%m-%d %H:%M')"],
-        ["hour({Z})", "({Z})::DATE", "dayofweek({Z})", "date_diff('minute', sent, {Z})", "({Z} > sent)", "(sent AT TIME ZONE 'Asia/Tokyo')"],
+        [
+            "hour({Z})",
+            "({Z})::DATE",
+            "dayofweek({Z})",
+            "date_diff('minute', sent, {Z})",
+            "({Z} > sent)",
+            "(sent AT TIME ZONE 'Asia/Tokyo')",
+        ],
     ),
     # Tests.
     "B": (
@@ -136,7 +162,13 @@ AGGREGATES = [
     *(f"{name}({{F}})" for name in ["sum", "avg", "median", "var_samp", "var_pop", "stddev_samp", "stddev_pop"]),
     *["avg({N})", "quantile_cont({F}, 0.9)", "covar_samp({N}, {I})", "covar_pop({N}, {N})", "corr({N}, {I})"],
     *["arg_min({S}, {N})", "arg_max({N}, {T})", "min({D})", "bool_or({B})"],
-    *["sum(DISTINCT {I})", "avg(DISTINCT {N})", "any_value({S})", "quantile_disc({N}, 0.3)", "list({I} ORDER BY id DESC)"],
+    *[
+        "sum(DISTINCT {I})",
+        "avg(DISTINCT {N})",
+        "any_value({S})",
+        "quantile_disc({N}, 0.3)",
+        "list({I} ORDER BY id DESC)",
+    ],
     *["string_agg({S}, '|' ORDER BY j, id)", "first({S} ORDER BY price DESC, id)", "quantile_disc({I}, [0.25, 0.5])"],
     *["percentile_cont(0.25) WITHIN GROUP (ORDER BY {F})", "string_agg(DISTINCT k ORDER BY k)", "string_agg({S})"],
 ]
@@ -253,7 +285,8 @@ class Writer:
         empty = pick([0, 0.05, 0.3])
         # The first rows show each column's type.
         rows = [
-            [row, *(None if row > 5 and self.chance(empty) else cell() for cell in cells)] for row in range(pick([12, 70, 900]))
+            [row, *(None if row > 5 and self.chance(empty) else cell() for cell in cells)]
+            for row in range(pick([12, 70, 900]))
         ]
         rows[0][3] = "007"
         with path.open("w", newline="", encoding="utf-8") as file:

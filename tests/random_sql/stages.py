@@ -24,7 +24,10 @@ PARTS = {
         *(f"{name}() OVER (PARTITION BY {{K}} ORDER BY {{K}}{{O}})" for name in ["rank", "dense_rank", "cume_dist"]),
         "row_number() OVER (PARTITION BY {K} ORDER BY price{O}, id)",
         "ntile(4) OVER (ORDER BY id{O})",
-        *(f"{name} OVER (PARTITION BY {{K}} ORDER BY id{{O}})" for name in ["lag({V})", "lead({V}, 2)", "lag({I}, 1, 0)"]),
+        *(
+            f"{name} OVER (PARTITION BY {{K}} ORDER BY id{{O}})"
+            for name in ["lag({V})", "lead({V}, 2)", "lag({I}, 1, 0)"]
+        ),
         *(
             f"{name} OVER (PARTITION BY {{K}} ORDER BY i{{O}}, id{{E}})"
             for name in [
@@ -51,9 +54,20 @@ STATEMENTS = [
     "SELECT {K} AS a, {A} AS x FROM (SELECT * FROM t ORDER BY id LIMIT 50) GROUP BY 1 ORDER BY 1",
     "SELECT {K} AS a, {A} AS x FROM (SELECT * FROM t WHERE {B}) GROUP BY 1 ORDER BY 1",
     "SELECT id, (SELECT {X} FROM t) AS x FROM t WHERE price >= (SELECT max({N}) - 30 FROM t WHERE {B}) ORDER BY id",
-    *(f"SELECT id FROM t WHERE {{{kind}}} {test} (SELECT {{{kind}}} FROM t WHERE {{B}}) ORDER BY id" for kind in "ISD" for test in ["IN", "NOT IN"]),
-    *(f"SELECT id FROM t o WHERE {test} (SELECT 1 FROM t WHERE t.i = o.id AND {{B}}) ORDER BY id" for test in ["EXISTS", "NOT EXISTS"]),
-    *(f"SELECT {{{kind}}} AS a FROM t WHERE {{B}} {union} SELECT {{{kind}}} FROM t ORDER BY a{{O}}{{P}}" for kind in "NST" for union in ["UNION", "UNION ALL"]),
+    *(
+        f"SELECT id FROM t WHERE {{{kind}}} {test} (SELECT {{{kind}}} FROM t WHERE {{B}}) ORDER BY id"
+        for kind in "ISD"
+        for test in ["IN", "NOT IN"]
+    ),
+    *(
+        f"SELECT id FROM t o WHERE {test} (SELECT 1 FROM t WHERE t.i = o.id AND {{B}}) ORDER BY id"
+        for test in ["EXISTS", "NOT EXISTS"]
+    ),
+    *(
+        f"SELECT {{{kind}}} AS a FROM t WHERE {{B}} {union} SELECT {{{kind}}} FROM t ORDER BY a{{O}}{{P}}"
+        for kind in "NST"
+        for union in ["UNION", "UNION ALL"]
+    ),
     "SELECT k, j, grouping(k, j) AS level, {X} AS x FROM t GROUP BY ROLLUP (k, j) ORDER BY level, k, j",
     # Windows.
     *["SELECT id, {C} AS a, {C} AS b FROM t WHERE {B} ORDER BY id"] * 6,

@@ -2,7 +2,7 @@
 
 pub const OVERVIEW: &str = "\
 Examples:
-  brc-coord requests.csv      # the same as: brc-coord describe requests.csv
+  brc-coord requests.csv
   brc-coord run measurements.txt
   brc-coord run -g route -f ms requests.csv
   brc-coord help run

@@ -31,10 +31,6 @@ pub fn first_answer_is_given() {
     with_told(|told| told.iter_mut().for_each(|told| told.has_answered = true));
 }
 
-pub fn is_following() -> bool {
-    with_told(|told| told.is_some())
-}
-
 pub fn is_renewing() -> bool {
     with_told(|told| told.as_ref().is_some_and(|told| told.has_answered))
 }

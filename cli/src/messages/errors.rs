@@ -100,7 +100,7 @@ Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar
         // To pass over the line would lose a row whose only fault is the file's encoding.
         Problem::BadFirstRow(row) | Problem::BadRow(row) if row.fault.is_of_encoding() => bad_row(row),
         Problem::BadFirstRow(row) => {
-            format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row)) + when_following()
+            format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row))
         }
         Problem::Foreign(kind) => foreign(*kind),
         Problem::NotInEncoding(encoding) => {
@@ -139,9 +139,9 @@ Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar
             format!("{width} columns; the limit is {}", Layout::MAX_COLUMNS)
         }
         Problem::BadRow(row) if *line == Some(1) => {
-            format!("{}\nIf that line is not data, see -H, --skip N and --comment C.", bad_row(row)) + when_following()
+            format!("{}\nIf that line is not data, see -H, --skip N and --comment C.", bad_row(row))
         }
-        Problem::BadRow(row) => bad_row(row) + when_following(),
+        Problem::BadRow(row) => bad_row(row),
         Problem::Refused(refusal) => format!("{}: {}, in the result", refusal.reason, excerpt(&refusal.value)),
         Problem::TooManyBadRows { most, next } => {
             format!("{}\nThat is more than {} (--max-errors).", bad_row(next), plural(*most, "bad row"))
@@ -304,11 +304,4 @@ fn accusation(Suspect { parts, losses }: &Suspect) -> String {
         .map(|(name, bytes)| format!("{}, bytes {} to {}", name.shown(), bytes.start, bytes.end))
         .collect();
     format!("{}: lost {} with this range", parts.join("; "), plural(*losses as u64, "worker"))
-}
-
-fn when_following() -> &'static str {
-    match crate::console::repeats::is_following() {
-        true => "\nTo keep following past bad rows, give --on-error skip.",
-        false => "",
-    }
 }

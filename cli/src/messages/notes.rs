@@ -72,7 +72,7 @@ pub fn note(note: &Note) -> Message {
             plural(*lines, "line")
         )),
         Note::FooterLines(lines) => Warning(format!(
-            "passed over a footer of {} after a blank line; --skip-footer N says how many to pass over",
+            "passed over a footer of {}; --skip-footer N says how many to pass over",
             plural(*lines, "line")
         )),
         Note::SpilledToMemory(folder) => Warning(format!(

@@ -24,6 +24,7 @@ pub struct Gathered {
 struct Group {
     elements: Vec<Element>,
     /// If they are distinct, the index of each.
+    #[expect(clippy::box_collection, reason = "most groups have none, and stay small")]
     seen: Option<Box<HashMap<Box<[u8]>, usize>>>,
     /// Of their list. Once that is too long, no more are kept, as the run will fail on it.
     length: usize,

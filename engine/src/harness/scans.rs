@@ -131,8 +131,7 @@ pub fn run_on_a_few_rows(plan: Arc<Plan>) {
     if !is_staged {
         return check_kernels(&case, data.as_bytes(), usize::MAX);
     }
-    let mut all =
-        Kernel::available().into_iter().map(|kernel| outcome(&case, kernel, data.as_bytes()));
+    let mut all = Kernel::available().map(|kernel| outcome(&case, kernel, data.as_bytes()));
     let first = all.next();
     assert!(all.all(|own| Some(own) == first), "{case:?}");
 }

@@ -270,3 +270,47 @@ fn documents_of_cloudtrail_may_each_have_a_line() {
         "e,count\na,2\nb,1",
     );
 }
+
+#[test]
+fn a_syslog_takes_its_year_from_a_message_that_has_one() {
+    let folder = Folder::new();
+    let log = "Dec 30 20:55:18 w systemd[1]: Started.\n\
+        Dec 30 21:16:33 w box[235]: time=\"2021-12-30T21:16:33Z\" level=error\n\
+        Jan  2 01:00:00 w systemd[1]: Stopped.\n";
+    folder.write("a.log", log);
+    let want = "time,count\n2021-12-30,2\n2022-01-02,1\n";
+    assert_eq!(folder.coord(&["run", "-g", "time:day", "a.log"]).ok(), want);
+    // The end of a long archive cannot be seen.
+    let long = log.to_owned() + &"Jan  2 01:00:00 w systemd[1]: Stopped.\n".repeat(9999);
+    folder.write("a.log.zst", zstd::encode_all(long.as_bytes(), 1).unwrap());
+    assert_eq!(
+        folder.coord(&["run", "-g", "time:day", "a.log.zst"]).ok(),
+        want.replace(",1\n", ",10000\n")
+    );
+}
+
+#[test]
+fn each_line_that_starts_with_a_time_is_a_record() {
+    let folder = Folder::new();
+    folder.write(
+        "a.log",
+        "2024/02/10 21:22:09 [error] 1#1: a\n2024/02/10 21:22:12 [error] 1#1: b\n\
+         [10/Feb/2024:21:23:49 +0100] shop 192.0.2.1 0.002 \"GET / HTTP/2.0\" 200\n\
+         2024-02-10 21:24:19.536 UTC:192.0.2.4(5432):ann@db:[127]:FATAL:  no\n\
+         21:25:23.568 a=1 b=2 c=3 d=4 e=5 f=6 g=7 [warning] late\n",
+    );
+    let levels = folder.coord(&["run", "-g", "level", "a.log"]);
+    assert_eq!(levels.ok(), "level,count\n,1\nFATAL,1\nerror,2\nwarning,1\n");
+}
+
+#[test]
+fn klog_has_a_level_and_an_array_in_lines_has_all_its_columns() {
+    let folder = Folder::new();
+    folder.write(
+        "pod.log",
+        "2026-03-03T10:00:00.1Z stderr F E0303 10:00:00.100000       1 a.go:9] failed\n",
+    );
+    assert_eq!(folder.coord(&["run", "-g", "level", "pod.log"]).ok(), "level,count\nE,1\n");
+    folder.write("m.json", "[\n{\"a\":1},\n{\"a\":3}\n]\n");
+    assert_eq!(folder.coord(&["sql", "FROM 'm.json'"]).ok(), "a\n1\n3\n");
+}

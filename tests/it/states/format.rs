@@ -37,6 +37,12 @@ fn keep_states_of_this_version() {
         for index in 0..3 {
             run(&["--shard", &format!("{index}/3"), "--save", &format!("{name}.{index}.shard")]);
         }
+        for index in 0..2 {
+            let (shards, part) = (format!("{name}.*.shard"), format!("{name}.{index}.part"));
+            folder
+                .coord(&["merge", &shards, "--part", &format!("{index}/2"), "--save", &part])
+                .ok();
+        }
     }
     let kept = std::path::PathBuf::from(format!("{KEPT}/{VERSION}"));
     std::fs::create_dir(&kept).unwrap();
@@ -58,6 +64,10 @@ fn states_of_every_version_open_merge_and_go_on() {
             let want = folder.read(&format!("{name}.out"));
             assert_eq!(folder.coord(&["merge", &state]).ok(), want);
             assert_eq!(folder.coord(&["merge", &format!("{name}.*.shard")]).ok(), want);
+            // Version 1 had no parts.
+            if version > 1 {
+                assert_eq!(folder.coord(&["merge", &format!("{name}.*.part")]).ok(), want);
+            }
 
             let rows = folder.read("rows.csv");
             append(&folder, "rows.csv", NEW_ROWS);

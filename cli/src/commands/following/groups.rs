@@ -11,7 +11,7 @@ use brc_coordinator::{Rejects, SavedState, Snapshot};
 
 use super::super::scanning::{Prepared, Scanning};
 use super::shown::Display;
-use super::{Follower, Renewal, Setback};
+use super::{Follower, Renewal, Setback, scan_error};
 use crate::error::{Error, Result};
 use crate::output::{Destination, StateFile, check_replaceable};
 use crate::{cleanup, console};
@@ -28,7 +28,7 @@ fn save() -> Result<()> {
     let Some((name, snapshot)) = &*unsaved else { return Ok(()) };
     let mut file = Destination::open(Some(name))?;
     file.write(|out| std::io::copy(&mut snapshot.read_all(), out).map(drop))?;
-    StateFile::Local(file).commit().map_err(brc_common::Error::from)?;
+    StateFile::Local(file).commit()?;
     *unsaved = None;
     Ok(())
 }
@@ -137,7 +137,9 @@ impl Follower<'_> {
             claims,
             checkpoints,
         );
-        let mut gathered = gathered.map_err(|error| Setback(error.into(), !has_rejected.get()))?;
+        let mut gathered = gathered.map_err(|error| {
+            Setback(scan_error(error, label.skips_bad_rows), !has_rejected.get())
+        })?;
 
         let mut finish = || {
             gathered.names.allow_absent(&answering.args.optional);

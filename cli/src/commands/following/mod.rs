@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use brc_common::Cause;
+use brc_common::{Cause, Problem};
 use brc_coordinator::{Followed, Lookout, Saving, Spool, is_pipe};
 use brc_source::listing::has_wildcard;
 
@@ -53,6 +53,17 @@ struct Setback(Error, bool);
 impl<E: Into<Error>> From<E> for Setback {
     fn from(error: E) -> Self {
         Self(error.into(), true)
+    }
+}
+
+/// The error of a scan. If it has stopped at a bad row and `skips` none, that says how to go on.
+fn scan_error(error: brc_common::Error, skips: bool) -> Error {
+    let is_bad_row = matches!(*error.problem, Problem::BadRow(_) | Problem::BadFirstRow(_));
+    match error.into() {
+        Error::Data(message) if is_bad_row && !skips => {
+            Error::Data(message + "\nTo keep following past bad rows, give --on-error skip.")
+        }
+        other => other,
     }
 }
 

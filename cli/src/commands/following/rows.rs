@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use brc_common::plan::Stage;
 use brc_coordinator::{Options, Rejects, RowsSoFar, Stages};
 
-use super::{Follower, Renewal, Setback, create_for_appending};
+use super::{Follower, Renewal, Setback, create_for_appending, scan_error};
 use crate::console;
 use crate::error::Result;
 use crate::output::{self, Destination, Report};
@@ -34,6 +34,7 @@ impl Follower<'_> {
                 .policy(args.rejects.as_ref().map(|_| &mut reject as Rejects))?;
             bad_rows.most =
                 bad_rows.most.map(|most| most.saturating_sub(so_far.cover.counts.tally.bad_rows));
+            let skips = bad_rows.skips;
             let mut stages = Stages::new(this.scanning.answering.run(), bad_rows, &args.optional)
                 .following(&mut so_far);
             let Some((stage, mut report)) = plan(&mut stages, this.scanning.options)? else {
@@ -51,7 +52,7 @@ impl Follower<'_> {
                 }
             });
             let notes = stages.finish().1;
-            streamed.map_err(|error| Setback(error.into(), !so_far.has_lost_rows))?;
+            streamed.map_err(|error| Setback(scan_error(error, skips), !so_far.has_lost_rows))?;
             written.map_err(|error| Setback(error, false))?;
             console::tell(notes);
             Ok(if result.is_closed || so_far.has_reached_limit() {

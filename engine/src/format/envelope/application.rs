@@ -75,7 +75,8 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
     let date =
         r"\d{2,4}[-/.]\d\d[-/.]\d{2,4}|\d\d[- ][A-Z][a-z]{2}[- ]\d{4}|[A-Z][a-z]{2} \d\d?, \d{4}";
     let ctime = format!(r"[A-Z][a-z]{{2}} [A-Z][a-z]{{2}} +\d\d? {CLOCK} \d{{4}}");
-    let pattern = format!("^(?:{ctime}|(?:(?:{date})[ T]+)?{CLOCK})");
+    let of_server = r"\d\d/[A-Z][a-z]{2}/\d{4}:";
+    let pattern = format!("^(?:{ctime}|(?:(?:{date})[ T]+|{of_server})?{CLOCK})");
     RegexBuilder::new(&pattern).unicode(false).build().expect("it is a pattern")
 });
 
@@ -91,11 +92,21 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
         _ if is_bracketed => rest.split_once_str("]").filter(|(more, _)| more.len() < 16)?.1,
         [b':', b' ', ..] => &rest[1..],
         [b':', rest @ ..] => {
-            let (level, message) = rest.split_once_str(":")?;
-            return Some(Parts {
+            let line = rest.lines().next().unwrap_or_default();
+            let mut start = 0;
+            // PostgreSQL on RDS has the client, the user and the process between the time and the level.
+            let (level, message) = line
+                .find_iter(":")
+                .take(WORDS_TO_LEVEL)
+                .find_map(|end| {
+                    let word = &line[std::mem::replace(&mut start, end + 1)..end];
+                    Some((level_in(word)?, &rest[end + 1..]))
+                })
+                .unzip();
+            return (level.is_some() || has_date(time)).then_some(Parts {
                 time: Some(time),
-                level: Some(level_in(level)?),
-                ..Parts::of_message(message)
+                level,
+                ..Parts::of_message(message.unwrap_or(rest))
             });
         }
         [] | [b' ' | b'\t' | b'\r' | b'\n', ..] => rest,
@@ -119,6 +130,15 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
     })
 }
 
+/// Kubernetes' own programs start a line with the first letter of its level: `E0303 10:00:00.1 1 log.go:9] failed`.
+pub fn level_of_klog(text: &[u8]) -> Option<&[u8]> {
+    matches!(
+        text,
+        [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', _, _, b':', _, _, b':', ..]
+    )
+    .then(|| &text[..1])
+}
+
 fn has_date(time: &[u8]) -> bool {
     !time.iter().take(3).any(|&byte| byte == b':')
 }
@@ -137,13 +157,15 @@ pub fn is_level(word: &[u8]) -> bool {
 
 /// The level and what follows it. Names of threads and loggers may come first, but two plain words start the message.
 fn find_level(mut rest: &[u8]) -> Option<(&[u8], &[u8])> {
-    let mut follows_plain_word = false;
-    for _ in 0..WORDS_TO_LEVEL {
+    let (mut follows_plain_word, mut words) = (false, 0);
+    while words < WORDS_TO_LEVEL {
         let word;
         (word, rest) = next_word(rest);
         if let Some(level) = level_in(word) {
             return Some((level, rest));
         }
+        // Elixir writes any number of pairs before the level.
+        words += usize::from(!word.contains(&b'='));
         let is_plain = word.iter().all(u8::is_ascii_alphabetic);
         if is_plain && std::mem::replace(&mut follows_plain_word, true) {
             break;

@@ -32,7 +32,7 @@ pub fn is_object(message: &[u8]) -> bool {
 
 /// Kubernetes' own programs put pairs after a text in quotes: `I0303 10:00:00.1 1 log.go:9] "HTTP" resp=200`.
 fn is_of_klog(message: &[u8]) -> bool {
-    matches!(message, [b'I' | b'W' | b'E' | b'F', b'0' | b'1', _, _, _, b' ', ..])
+    super::application::level_of_klog(message).is_some()
         && memchr::memchr(b']', message).is_some_and(|end| message[end..].starts_with(b"] \""))
 }
 

@@ -67,6 +67,8 @@ impl OwnCells {
                     (parts.level, parts.message) = (level, message);
                     // An application's time seldom has an offset, and an envelope's is that of all lines.
                     parts.time = parts.time.or(Some(time));
+                } else if *reads_levels {
+                    parts.level = application::level_of_klog(message).or(parts.level);
                 }
                 for (field, &index) in indexes.iter().enumerate() {
                     let cell = index.and_then(|index| parts.get(index));

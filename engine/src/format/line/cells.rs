@@ -53,6 +53,7 @@ pub fn telling_bytes(field: &Field) -> Vec<u8> {
         Meaning::Sum => b",:",
         Meaning::Socket => b":",
         Meaning::MinusOneIsMissing => b"-",
+        Meaning::UtcClock if field.shape == Shape::Time => b"T",
         Meaning::AsWritten | Meaning::UtcClock => b"",
     };
     [of_escapes, of_meaning, if field.shape == Shape::User { b"\"" } else { b"" }].concat()
@@ -66,6 +67,11 @@ fn write_field((field, text): (&Field, &[u8]), out: &mut Vec<u8>) {
         // So Apache writes a user whose name is empty.
         (_, b"\"\"") if field.shape == Shape::User => {}
         (Meaning::MinusOneIsMissing, b"-1") => out.extend_from_slice(MISSING),
+        (Meaning::UtcClock, [.., b'T', _, _, b':', _, _, b':', _, _])
+            if field.shape == Shape::Time =>
+        {
+            out.extend(text.iter().chain(b"Z"));
+        }
         (Meaning::Sum, _) if text.find_byteset(b",:").is_some() => write_sum(text, out),
         (Meaning::Socket, _) => match text.rsplit_once_str(":") {
             Some((address, port)) if address.contains(&b':') && !address.starts_with(b"[") => {

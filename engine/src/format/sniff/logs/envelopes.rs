@@ -1,7 +1,6 @@
 //! Tells from the first lines of a log what stands around its records.
 
 use brc_common::grammar::{Array, Envelope, InputFormat, Years};
-use brc_common::time::calendar::{self, DAY};
 use brc_common::{Hints, NumberFormat};
 use bstr::ByteSlice;
 
@@ -10,10 +9,6 @@ use crate::format::envelope::documents::{self, Search};
 use crate::format::envelope::{ESCAPE, application, is_object, prefixes, without_colours};
 use crate::format::line;
 use crate::simd::Kernel;
-
-/// Lines may be a little out of order, and a file's time is in another zone than they are.
-const DAYS_OF_SLACK: u16 = 2;
-const DAYS_OF_JOINED_LOGS: u16 = 64;
 
 /// The prefix that most lines have. `bare` is the format that they have as they stand, if any.
 pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
@@ -90,29 +85,6 @@ fn are_of_application(lines: &Lines) -> bool {
     };
     !lines.0.first().is_some_and(heads_table)
         && 2 * starts.iter().filter(|parts| parts.level.is_some()).count() > starts.len()
-}
-
-/// `end` is the end of the text if that can be seen, and `modified` the file's time in seconds since 1970.
-/// `None` if the times of its lines have years.
-pub fn years(first: &Lines, end: Option<&[u8]>, modified: i64, hints: &Hints) -> Option<Years> {
-    let day_of = |line: &[u8]| prefixes::syslog(without_colours(line, &mut Vec::new()))?.day();
-    let (first, last) = (
-        first.0.iter().find_map(|line| day_of(line)),
-        end.and_then(|end| end.lines().rev().find_map(day_of)),
-    );
-    let (year, month, day) = calendar::date_of(modified.clamp(0, calendar::SECONDS.end - 1) / DAY);
-    let (year, today) = (year as u16, Years::day(month as u8, day as u8) + DAYS_OF_SLACK);
-    let (year, last_day) = match (hints.year, last) {
-        (Some(year), Some(last)) => (year, last + DAYS_OF_SLACK),
-        (Some(year), None) => (year, first.map(|_| u16::MAX)?),
-        (None, Some(last)) => (year - u16::from(last > today), last + DAYS_OF_SLACK),
-        (None, None) => (year, first.map(|_| today)?),
-    };
-    // A first line that is a little later than the last shows logs that were joined newest first, and no New Year.
-    let is_trusted = |first: &u16| *first <= last_day || *first > last_day + DAYS_OF_JOINED_LOGS;
-    let first_day =
-        first.filter(is_trusted).map_or(0, |first| first.saturating_sub(2 * DAYS_OF_SLACK));
-    Some(Years { year, last_day, first_day })
 }
 
 /// Where the records of some JSON are.

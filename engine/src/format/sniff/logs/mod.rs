@@ -6,6 +6,7 @@ mod doubts;
 mod envelopes;
 mod names;
 mod versions;
+mod years;
 
 use brc_common::grammar::{Envelope, Grammar, InputFormat, presets};
 use brc_common::text::without_cr;
@@ -193,11 +194,14 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
             match envelopes::detect(&Lines(lines().take(NAMING_LINES).collect()), bare) {
                 Envelope::Application if format.is_some() => Envelope::None,
                 Envelope::Syslog(none) => {
-                    let years = envelopes::years(&first, end().as_deref(), head.modified, hints);
+                    let start = Lines(lines().collect());
+                    let years = years::of_log(&start, end().as_deref(), head.modified, hints);
                     guesses.extend(
-                        years.filter(|_| hints.year.is_none()).map(|own| Guess::Year(own.year)),
+                        years
+                            .filter(|&(_, is_guess)| is_guess)
+                            .map(|(own, _)| Guess::Year(own.year)),
                     );
-                    Envelope::Syslog(years.unwrap_or(none))
+                    Envelope::Syslog(years.map_or(none, |(own, _)| own))
                 }
                 other => other,
             }
@@ -253,7 +257,9 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
         Ok((Envelope::None | Envelope::Colours, Grammar::Logfmt(_))) => {
             !top.is_empty() && !logfmt::is_mostly_pairs(top)
         }
-        Ok((Envelope::None, Grammar::Json { .. })) => !top.is_empty() && !top.contains(&b'{'),
+        Ok((Envelope::None, Grammar::Json { .. })) => {
+            !matches!(top.trim_ascii(), b"" | b"[") && !top.contains(&b'{')
+        }
         Ok((Envelope::None, _)) | Err(_) => {
             doubts.iter().any(Doubt::is_about_all) && detect::may_be_header(top)
         }

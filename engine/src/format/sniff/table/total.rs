@@ -23,10 +23,10 @@ pub fn settle_total(
     if hints.keeps_totals || layout.number_columns.is_empty() {
         return Ok((Totals::Kept, None));
     }
-    if data.is_whole {
-        if let Some(doubt) = unlabelled_end(data, &data.text[data.start..], layout, hints) {
-            return Err(Error::in_file(head.name, Problem::Doubt(doubt)));
-        }
+    if data.is_whole
+        && let Some(doubt) = unlabelled_end(data, &data.text[data.start..], layout, hints)
+    {
+        return Err(Error::in_file(head.name, Problem::Doubt(doubt)));
     }
     if let Some(row) = inner_total(data, layout, hints) {
         let doubt = Doubt::InnerTotal { row: data.text_of(&row).trim_ascii_end().into() };
