@@ -113,7 +113,7 @@ impl Framer {
                 (start, end) = (end, self.line_after(text, end, at_end)?);
             }
         } else if self.envelope.has_open_ends() {
-            while !(at_end && end == text.len()) && !self.starts_record(&text[end..], at_end)? {
+            while !((at_end && end == text.len()) || self.starts_record(&text[end..], at_end)?) {
                 end = self.line_after(text, end, at_end)?;
             }
         }
