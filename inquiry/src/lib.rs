@@ -17,7 +17,7 @@ pub use checksums::{LastLines, Passages, SharedStart, Stock, Walk, WholeLines};
 pub use disk::{Disk, explain};
 pub use inquiry::{Inquiry, decode_answer, encode};
 pub use landmarks::{Found, LANDMARK_ROWS, Search, row_hash};
-pub use listed::{FileId, Listed, file_id, is_untouched, path_of};
+pub use listed::{FileId, Listed, file_id, identity_of, is_untouched, path_of};
 pub use listing::{Around, Catalogue, Identify, List, Namesakes};
 pub use probing::{FindCut, IsUnchanged, ReadBytes, Sample, Sampled, find_cut};
 pub use text::TextFile;

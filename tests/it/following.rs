@@ -135,6 +135,20 @@ fn a_log_that_only_has_the_name_of_a_rotated_one_stays_out() {
 }
 
 #[test]
+fn the_last_rows_of_a_log_count_though_the_next_log_has_begun() {
+    let folder = Folder::new();
+    folder.write("app.log", "k=a v=1\n");
+    let mut run = Following::start(&folder, &[&SUM, &["app.log"]]);
+    assert_eq!(run.answer(), "k,v_sum\na,1\n");
+    kill_process(Pid::from_child(&run.process), Signal::STOP).unwrap();
+    append(&folder, "app.log", "k=a v=2\n");
+    rename(&folder, "app.log", "app.log.1");
+    append(&folder, "app.log", "k=a v=4\n");
+    kill_process(Pid::from_child(&run.process), Signal::CONT).unwrap();
+    assert_eq!(run.answer(), "k,v_sum\na,7\n");
+}
+
+#[test]
 fn the_clock_alone_renews_an_answer() {
     let folder = Folder::new();
     folder.write("t.csv", "k,v\na,1\n");

@@ -330,7 +330,13 @@ impl Input {
 
     pub fn stamps(&self) -> Stamps {
         if self.options().fleet.is_some() {
-            return Stamps(Vec::new());
+            // This host may be one of them.
+            let here = |(file, _): (&std::sync::Arc<Listed>, _)| {
+                let found = brc_common::hosted::path(&file.path).metadata().ok()?;
+                let identity = brc_inquiry::identity_of(&found, &[]);
+                (file_id(&identity) == file.id()).then(|| Stamp::of(&found))
+            };
+            return Stamps(self.listed().filter_map(here).collect());
         }
         let listed = self.listed().filter_map(|(file, _)| file.stamp);
         Stamps(self.members.iter().filter_map(|member| member.stamp).chain(listed).collect())

@@ -78,7 +78,9 @@ impl Logs {
             self.rotated = self.find_rotated(files, reader)?;
         }
         if self.rotated.is_empty() {
-            self.remember(&live, &[], reader);
+            if looks_again {
+                self.remember(&live, &[], reader);
+            }
             return Ok(());
         }
         let arguments = self.rotated.iter().map(Into::into).collect();
@@ -109,7 +111,10 @@ impl Logs {
                             reader,
                         )))
         });
-        self.remember(&live, &rotated, reader);
+        // A glance may see the new log without the file that the old one went to.
+        if looks_again {
+            self.remember(&live, &rotated, reader);
+        }
         self.rotated = rotated.iter().map(|file| file.entry.stored_name().into()).collect();
         self.rotated.dedup();
 

@@ -130,3 +130,11 @@ fn a_running_worker_tells_of_nothing_outside_its_root() {
     }
     fleet.run(&[&SUM, &["s3://bucket/key"]]).fails(3, &["a:s3://bucket/key", "not a regular file"]);
 }
+
+#[test]
+fn an_input_of_this_very_host_is_no_output() {
+    let fleet = Fleet::of_two();
+    fleet.folder.write("a/in.csv", "k,v\nx,1\n");
+    fleet.run(&[&SUM, &["in.csv", "-o", "a/in.csv"]]).fails(2, &["is an input"]);
+    assert_eq!(fleet.folder.read("a/in.csv"), "k,v\nx,1\n");
+}

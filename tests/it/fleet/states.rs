@@ -84,3 +84,44 @@ fn rows_that_one_host_loses_and_another_gains_are_in_doubt() {
         fleet.run(&[&SUM, &STATE]).fails(3, &["b:app.log.1", "a:app.log.1", "--counted"]);
     }
 }
+
+#[test]
+fn a_log_that_a_gone_host_has_left_to_another_is_in_doubt() {
+    let fleet = Fleet::of_two();
+    fleet.folder.write("a/app.log", rows(0..20));
+    fleet.folder.write("b/app.log", rows(100..130));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n50\n");
+    let fleet = Fleet::start(fleet.folder, &[("b", "b")]);
+    fleet.folder.write("b/app.log.1", rows(0..20));
+    fleet.run(&[&SUM, &STATE]).fails(3, &["b:app.log.1", "a:app.log", "--counted"]);
+}
+
+#[test]
+fn a_renamed_host_is_known_by_a_log_that_was_rotated_out_of_the_input() {
+    let fleet = Fleet::start(crate::support::Folder::new(), &[("old", "a")]);
+    let (log, live_only) =
+        (fleet.folder.write("a/app.log", rows(0..20)), &["--state", "s.state", "app.log"]);
+    assert_eq!(fleet.run(&[&SUM, live_only]).ok(), "v_sum\n20\n");
+    let fleet = Fleet::start(fleet.folder, &[("new", "a")]);
+    fleet.folder.write("a/app.log", rows(0..25));
+    std::fs::rename(&log, log.with_extension("log.1")).unwrap();
+    fleet.folder.write("a/app.log", rows(25..30));
+    fleet.run(&[&SUM, live_only]).fails(3, &["app.log.1", "no input"]);
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n30\n");
+}
+
+#[test]
+fn rows_that_were_counted_under_a_second_name_of_a_host_count_once() {
+    let fleet = Fleet::start(crate::support::Folder::new(), &[("a", "a"), ("c", "a")]);
+    fleet.folder.write("a/app.log", rows(0..20));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n20\n");
+    let mut fleet = fleet;
+    drop(fleet.workers.remove(0));
+    fleet.folder.write("a/app.log", rows(0..25));
+    let without_a = ["--allow-missing-hosts", "--wait", "0.1", "--counted", "c:app.log:20"];
+    assert_eq!(fleet.run(&[&SUM, &STATE, &without_a]).ok(), "v_sum\n25\n");
+    let fleet = Fleet::start(fleet.folder, &[("a", "a"), ("c", "a")]);
+    fleet.folder.write("a/app.log", rows(0..26));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n26\n");
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n26\n");
+}

@@ -10,12 +10,14 @@ use std::sync::Mutex;
 use brc_common::saved::{Claims, Why};
 use brc_common::{Error, Misfit, Problem, Result, hosted};
 use brc_proto::saved::Cover;
-use brc_proto::v1::Text;
+use brc_proto::v1::{Holder, Text};
 
 use super::super::cover::{host_of, shown_name};
+use super::super::proof::{end_of, row_lines};
 use super::resemblance::{Lost, Resemblance};
 use super::{Fate, Recognition, Recognized, claims};
-use crate::input::{Bookmark, FileId, Input, file_id, map_in_parallel, path_of};
+use crate::cluster::Fleet;
+use crate::input::{Bookmark, FileId, Input, Whereabouts, file_id, map_in_parallel, path_of};
 
 /// Leaves what `known` covers out of the input.
 pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Recognized> {
@@ -26,6 +28,9 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
     let mut files = HashMap::<_, Vec<_>>::new();
     input.listed().for_each(|own| files.entry(hosted::host(&own.0.path)).or_default().push(own));
     let mut texts = known.texts.clone();
+    if let Some(fleet) = input.options().fleet {
+        join_names_of_one_machine(&mut texts, input, fleet);
+    }
     follow_renamed_hosts(&mut texts, input);
     let mut own_texts: HashMap<_, _> = hosts.iter().map(|&host| (host, Vec::new())).collect();
     let mut of_absent_hosts = Vec::new();
@@ -43,24 +48,35 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
     let judged = on_each_host(hosts.iter().map(start).collect(), |mut recognition| {
         recognition.judge_all(claims.allows_replaced).map(|()| recognition)
     })?;
-    let lost: Vec<Text> = judged.iter().flat_map(Recognition::just_lost).cloned().collect();
-    let parts =
-        on_each_host(judged.into_iter().zip(&hosts).collect(), |(mut recognition, &host)| {
-            // A host that is out of the run may be in it under another name, or have left its logs to a new one.
-            let may_be_here = |text: &&Text| {
-                recognition.texts.is_empty()
-                    || ids_of(text).any(|id| recognition.input_ids.contains(&id))
-            };
-            let strangers = lost
-                .iter()
-                .filter(|text| host_of(text) != host)
-                .chain(of_absent_hosts.iter().filter(may_be_here));
-            recognition.doubt_strangers(strangers.cloned().collect())?;
+    let strangers = judged.iter().zip(&hosts).map(|(recognition, &host)| {
+        let others =
+            || judged.iter().zip(&hosts).filter(|(_, other)| **other != host).map(|(own, _)| own);
+        let has_its_start = |text: &&Text| {
+            let files = recognition.files_starting_with(text.start.last());
+            row_lines(text) > 1 && files.iter().any(|&file| recognition.files[file].is_new())
+        };
+        // A host that is out of the run may be in it under another name, or have left its logs to a new one.
+        let may_be_here = |text: &&Text| {
+            recognition.texts.is_empty()
+                || ids_of(text).any(|id| recognition.input_ids.contains(&id))
+                || has_its_start(text)
+        };
+        let long_lost =
+            others().flat_map(|own| &own.texts).filter(|text| text.is_absent).filter(has_its_start);
+        let lost = others().flat_map(Recognition::just_lost).chain(long_lost);
+        Vec::from_iter(lost.chain(of_absent_hosts.iter().filter(may_be_here)).cloned())
+    });
+    let strangers: Vec<_> = strangers.collect();
+    let parts = on_each_host(
+        judged.into_iter().zip(strangers).collect(),
+        |(mut recognition, strangers)| {
+            recognition.doubt_strangers(strangers)?;
             // The doubts of all hosts are told together.
             Ok(recognition
                 .settle_doubts()
                 .and_then(|claimed| recognition.arrange(claimed, members)))
-        })?;
+        },
+    )?;
 
     let (mut all, mut read, mut refusal) =
         (Recognized::default(), vec![None; members], None::<Error>);
@@ -143,6 +159,25 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
     for (file, _) in input.listed().filter(|(file, _)| file.identity.born.is_some()) {
         hosts_with.entry(file.id()).or_default().insert(hosted::host(&file.path));
     }
+    // Rotation may have taken the files of a renamed host out of the input, so a new host is searched for them.
+    if let Some(fleet) = input.options().fleet {
+        let known: HashSet<_> = texts.iter().map(host_of).collect();
+        let is_unlisted = |text: &&Text| {
+            !text.is_absent && host_of(text).is_some_and(|own| fleet.site(own).is_none())
+        };
+        let mut whereabouts = Whereabouts::new(input.reader());
+        for host in fleet.sites().map(|site| Some(&*site.name)).filter(|host| !known.contains(host))
+        {
+            for holder in texts.iter().filter(is_unlisted).flat_map(|text| &text.holders) {
+                let there = Holder { path: on_host(host, &holder.path), ..holder.clone() };
+                if let Some(identity) = holder.identity.as_ref().filter(|own| own.born.is_some())
+                    && whereabouts.nearby(&there).is_some()
+                {
+                    hosts_with.entry(file_id(identity)).or_default().insert(host);
+                }
+            }
+        }
+    }
     let owned: HashSet<_> =
         texts.iter().flat_map(|text| ids_of(text).map(move |id| (id, host_of(text)))).collect();
     // For each text, the hosts that have a file of its, unless they have counted that file themselves.
@@ -171,11 +206,43 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
     };
     let heirs: Vec<_> = texts.iter().zip(&holders).map(heir).collect();
     for (text, host) in texts.iter_mut().zip(heirs).filter_map(|(text, heir)| Some((text, heir?))) {
-        for name in text.holders.iter_mut().map(|holder| &mut holder.path).chain([&mut text.name]) {
-            *name = hosted::join(host.as_deref(), hosted::path(path_of(name)))
-                .into_os_string()
-                .into_vec();
+        move_to(host.as_deref(), text);
+    }
+}
+
+/// While one name of a machine was missing, its file may have been counted further under another. That count goes on.
+fn join_names_of_one_machine(texts: &mut [Text], input: &Input, fleet: &Fleet) {
+    let machine_of = |host: Option<&str>| Some(&fleet.site(host?)?.machine);
+    let mut counts = HashMap::<_, Vec<_>>::new();
+    for (index, text) in texts.iter().enumerate() {
+        ids_of(text)
+            .take(1)
+            .for_each(|id| counts.entry((machine_of(host_of(text)), id)).or_default().push(index));
+    }
+    let shared = input.listed().filter_map(|(file, _)| {
+        let host = hosted::host(&file.path);
+        let own = counts.get(&(machine_of(host), file.id()))?;
+        let longest = *own.iter().max_by_key(|&&index| end_of(&texts[index]))?;
+        let others =
+            own.iter().copied().filter(|&index| host_of(&texts[index]) != host_of(&texts[longest]));
+        Some((host, longest, Vec::from_iter(others))).filter(|(.., others)| !others.is_empty())
+    });
+    for (host, longest, others) in Vec::from_iter(shared) {
+        move_to(host, &mut texts[longest]);
+        for index in others {
+            texts[index].holders.iter_mut().for_each(|holder| holder.identity = None);
+            texts[index].is_absent = true;
         }
+    }
+}
+
+fn on_host(host: Option<&str>, name: &[u8]) -> Vec<u8> {
+    hosted::join(host, hosted::path(path_of(name))).into_os_string().into_vec()
+}
+
+fn move_to(host: Option<&str>, text: &mut Text) {
+    for name in text.holders.iter_mut().map(|holder| &mut holder.path).chain([&mut text.name]) {
+        *name = on_host(host, name);
     }
 }
 
