@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use brc_common::plan::{Expr, Plan};
+use brc_common::plan::{Expr, Given, Plan};
 use brc_common::{Fault, Flaw, Layout, OnError, RowDoubt};
 
 use crate::batch::{Findings, Place, ROWS, RowSet};
@@ -42,7 +42,11 @@ impl Pipeline {
         kernel: Kernel,
         on_error: OnError,
     ) -> Self {
-        let reader = Reader::new(&layout, format_of(&layout));
+        let mut format = format_of(&layout);
+        if plan.outputs.iter().any(|own| own.expr == Expr::Given(Given::Record)) {
+            format.keep_whole_records();
+        }
+        let reader = Reader::new(&layout, format);
         let watches_headings = headings_pass_for_rows(&plan, &layout);
         Self { plan, layout, kernel, on_error, watches_headings, reader, transform }
     }

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::mpsc::{RecvTimeoutError, Sender};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -13,6 +15,7 @@ const SUM: [&str; 9] = ["run", "-g", "k", "-f", "v", "-a", "sum", "--format", "c
 /// Killed when dropped.
 struct Following {
     process: Child,
+    _alive: Sender<()>,
     output: BufReader<ChildStdout>,
 }
 
@@ -26,7 +29,15 @@ impl Following {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        Self { output: BufReader::new(process.stdout.take().unwrap()), process }
+        // A test that waits in vain for an answer then fails. The watchdog ends with the run.
+        let (_alive, ended) = std::sync::mpsc::channel::<()>();
+        let pid = Pid::from_child(&process);
+        std::thread::spawn(move || {
+            if ended.recv_timeout(Duration::from_secs(60)) == Err(RecvTimeoutError::Timeout) {
+                _ = kill_process(pid, Signal::KILL);
+            }
+        });
+        Self { _alive, output: BufReader::new(process.stdout.take().unwrap()), process }
     }
 
     #[track_caller]
@@ -146,6 +157,71 @@ fn the_last_rows_of_a_log_count_though_the_next_log_has_begun() {
     append(&folder, "app.log", "k=a v=4\n");
     kill_process(Pid::from_child(&run.process), Signal::CONT).unwrap();
     assert_eq!(run.answer(), "k,v_sum\na,7\n");
+}
+
+#[test]
+fn a_log_is_followed_to_any_new_name_and_behind_a_link() {
+    let folder = Folder::new();
+    let link = |target: &str| {
+        std::os::unix::fs::symlink(target, folder.path().join("link")).unwrap();
+        rename(&folder, "link", "current");
+    };
+    folder.write("one", "k=a v=1\n");
+    link("one");
+    let mut run = Following::start(&folder, &[&SUM, &["current"]]);
+    assert_eq!(run.answer(), "k,v_sum\na,1\n");
+    folder.write("two", "k=a v=2\n");
+    link("two");
+    assert_eq!(run.answer(), "k,v_sum\na,3\n");
+    rename(&folder, "one", "@4000.s");
+    append(&folder, "@4000.s", "k=a v=4\n");
+    assert_eq!(run.answer(), "k,v_sum\na,7\n");
+}
+
+#[test]
+fn a_restart_reads_what_was_rotated_meanwhile() {
+    let (folder, args) = (Folder::new(), [&SUM[..], &["--state", "s.state", "app.log"]].concat());
+    folder.write("app.log.3", "k=old v=100\n");
+    folder.write("app.log", "k=a v=1\n");
+    let mut run = Following::start(&folder, &[&args]);
+    assert_eq!(run.answer(), "k,v_sum\na,1\n");
+    run.stop();
+    rename(&folder, "app.log", "app.log.2");
+    append(&folder, "app.log.2", "k=a v=2\n");
+    folder.write("app.log.1", "k=a v=4\n");
+    folder.write("app.log", "k=a v=8\n");
+    assert_eq!(Following::start(&folder, &[&args]).answer(), "k,v_sum\na,15\n");
+}
+
+#[test]
+fn a_column_that_comes_late_has_the_type_of_a_plain_run() {
+    let (folder, latest) = (Folder::new(), ["sql", "SELECT max(t) AS t FROM 'a.log'"]);
+    folder.write("a.log", "level=info msg=up\n");
+    let mut run = Following::start(&folder, &[&latest]);
+    run.answer();
+    append(
+        &folder,
+        "a.log",
+        "t=2026-03-03T10:00:00+05:00 level=a\nt=2026-03-03T08:00:00Z level=a\n",
+    );
+    assert_eq!(run.answer(), "t\n2026-03-03 08:00:00\n");
+
+    let resumed = ["sql", "SELECT max(v) FROM 'a.csv'", "--state", "s.state"];
+    folder.write("a.csv", "k,v\na,-\n");
+    folder.coord(&resumed).ok();
+    append(&folder, "a.csv", "a,9\na,10\n");
+    folder.coord(&resumed).fails(2, &["ordered as text"]);
+}
+
+#[test]
+fn a_raw_record_never_loses_a_late_line() {
+    let folder = Folder::new();
+    let log = "2026-03-03 18:01:41,963 INFO a\n2026-03-03 18:01:43,963 ERROR failed\n";
+    folder.write("a.log", log);
+    let mut run = Following::start(&folder, &[&["sql", "--format", "raw", "FROM 'a.log'"]]);
+    assert_eq!(run.line() + &run.line(), log);
+    append(&folder, "a.log", "java.io.IOException: closed\n");
+    run.end().fails(1, &["a.log:3:", "IOException"]);
 }
 
 #[test]

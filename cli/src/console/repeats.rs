@@ -5,6 +5,7 @@ use std::mem::{Discriminant, discriminant};
 use std::sync::{Mutex, PoisonError};
 
 use brc_common::Note;
+use brc_common::saved::SavedNote;
 
 /// So many bad rows are shown.
 const EXAMPLES: usize = 5;
@@ -40,9 +41,8 @@ pub fn is_worth_telling(note: &Note) -> bool {
         let Some(Told { kinds, bad_rows, has_answered }) = told else { return true };
         match note {
             // In a live log, these are the usual course of things, and the next rows may end them.
-            Note::WaitingLine(_)
-            | Note::NothingPassed(_)
-            | Note::Saved(brc_common::saved::SavedNote::OpenRecord(_)) => false,
+            Note::WaitingLine(_) | Note::NothingPassed(_) => false,
+            Note::Saved(SavedNote::OpenRecord(_)) => super::is_new(&format!("{note:?}")),
             Note::SkippedBefore(_) => !*has_answered,
             Note::Skipped { rows, .. } => *rows > 0,
             Note::Lost(_) | Note::Rejoined(_) | Note::HostLeftOut(_) => true,

@@ -5,7 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
 
+use brc_common::hosted;
+use brc_inquiry::path_of;
+use brc_proto::saved::Cover;
+use brc_proto::v1::Holder;
+
+use super::rotation::LogName;
 use super::spool::Spool;
 
 pub struct Followed {
@@ -30,6 +37,14 @@ pub(super) struct Logs {
     pub live_starts: HashMap<(PathBuf, Vec<u8>), (FileId, Start)>,
     /// The other rotated files, as they were last found.
     pub rotated: Vec<PathBuf>,
+    /// When each log of a saved state was last written to. A file that was rotated later has rows that it lacks.
+    pub counted_until: HashMap<(PathBuf, Vec<u8>), i64>,
+    /// The files that the arguments stood for at the last look.
+    pub listed: Vec<Holder>,
+    /// The files that the arguments no longer stand for, with when that was noticed.
+    pub departed: Vec<(Holder, Instant)>,
+    /// A rotated file was not under the name that it was found by.
+    pub has_missed: bool,
 }
 
 /// A device, an inode and a time.
@@ -46,6 +61,34 @@ impl Followed {
     /// Says that the input has been counted once. From then on, a file that has grown is trusted to be appended to.
     pub fn begin(&self) {
         self.has_begun.store(true, Relaxed);
+    }
+
+    /// Takes up the logs where a saved state has left them.
+    pub fn go_on_from(&self, cover: &Cover) {
+        for holder in cover.texts.iter().flat_map(|text| &text.holders) {
+            let (path, Some(identity)) = (path_of(&holder.path), &holder.identity) else {
+                continue;
+            };
+            let (logs, LogName { folder, stem, .. }) =
+                (self.logs_of(hosted::host(path)), LogName::of(path));
+            let mut logs = logs.lock().unwrap_or_else(PoisonError::into_inner);
+            let until = logs.counted_until.entry((folder, stem)).or_insert(i64::MIN);
+            *until = identity.modified.max(*until);
+        }
+    }
+
+    /// Whether a rotated file has moved on since this was last asked, so that it must be sought again.
+    pub(super) fn has_missed(&self) -> bool {
+        let take = |logs: &Arc<Mutex<Logs>>| {
+            std::mem::take(&mut logs.lock().unwrap_or_else(PoisonError::into_inner).has_missed)
+        };
+        self.logs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .values()
+            .filter(|logs| take(logs))
+            .count()
+            > 0
     }
 
     pub fn has_begun(&self) -> bool {

@@ -51,10 +51,11 @@ impl Lookout {
         let is_same = |(was, is): (&Listed, &Listed)| {
             was.path == is.path && is_untouched(&was.identity, &is.identity)
         };
+        let has_missed = self.context.options.followed.is_some_and(|own| own.has_missed());
         let earlier = std::mem::replace(&mut self.seen, now);
         match (&earlier, &self.seen) {
             (Some(was), Some(is)) if was.len() == is.len() && was.iter().zip(is).all(is_same) => {
-                return false;
+                return has_missed;
             }
             (Some(was), is) if !self.has_lost_text => {
                 let sizes: HashMap<_, _> =
@@ -66,6 +67,11 @@ impl Lookout {
             _ => {}
         }
         true
+    }
+
+    /// The size of all files at the last look.
+    pub fn bytes(&self) -> u64 {
+        self.seen.iter().flatten().map(|file| file.identity.size).sum()
     }
 
     /// Whether every file that was ever seen is still there, and no shorter.

@@ -5,17 +5,21 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use brc_common::Result;
-use brc_inquiry::{List, Listed, Namesakes};
+use brc_inquiry::{Catalogue, List, Listed, Namesakes, file_id};
 use brc_proto::v1::Prefix;
 
 use super::followed::{FileId, Logs, Start};
 use super::reader::Reader;
 use super::rotation::LogName;
+use super::whereabouts::Whereabouts;
 
 /// How many first bytes of an old file are checksummed, so that it is still known once it has been packed.
 const START_BYTES: u64 = 64 << 10;
+/// A writer may keep a renamed log open for a while, so it is read for so long.
+const LINGERING: Duration = Duration::from_secs(3600);
 /// So much of a live log is compared, to tell whether it has been cut or copied.
 const LIVE_START_BYTES: u64 = 4 << 10;
 
@@ -76,6 +80,7 @@ impl Logs {
             fresh.extend(live.keys().filter(|log| !self.live.contains(*log)).cloned());
             self.live.extend(fresh.iter().cloned());
             self.rotated = self.find_rotated(files, reader)?;
+            self.add_departed(files, reader);
         }
         if self.rotated.is_empty() {
             if looks_again {
@@ -90,8 +95,15 @@ impl Logs {
             keeps_packed_copies: true,
             allows_unmatched: true,
         };
-        let mut rotated = reader.ask(&list)?.files;
-        for file in rotated.iter().filter(|file| fresh.contains(&log_of(&file.path))) {
+        let Catalogue { files: mut rotated, unmatched, .. } = reader.ask(&list)?;
+        self.has_missed |= !unmatched.is_empty();
+        for file in &rotated {
+            let log = log_of(&file.path);
+            let is_newer =
+                self.counted_until.get(&log).is_some_and(|&until| file.identity.modified > until);
+            if !fresh.contains(&log) || is_newer || self.related.contains(&lasting_id_of(file)) {
+                continue;
+            }
             self.old.insert(id_of(file));
             if !LogName::of(&file.path).is_packed && file.identity.size > 0 {
                 self.old_starts.extend(
@@ -149,6 +161,30 @@ impl Logs {
         });
         names.sort();
         Ok(names)
+    }
+
+    /// Adds the files that have left the arguments under any name, or by a link that now leads elsewhere.
+    fn add_departed(&mut self, files: &[Listed], reader: Reader) {
+        // Without a birth, a reused inode could not be told from the file.
+        let is_plain = |file: &&Listed| file.identity.born.is_some() && file.entry.within.is_none();
+        let (now, here) = (Instant::now(), HashSet::<_>::from_iter(files.iter().map(Listed::id)));
+        let earlier = std::mem::replace(
+            &mut self.listed,
+            files.iter().filter(is_plain).map(Listed::holder).collect(),
+        );
+        self.departed.extend(earlier.into_iter().map(|holder| (holder, now)));
+        let mut whereabouts = Whereabouts::new(reader);
+        self.departed.retain_mut(|(holder, since)| {
+            let is_out = holder.identity.as_ref().is_some_and(|own| !here.contains(&file_id(own)));
+            let found = (is_out && now - *since < LINGERING).then(|| whereabouts.find(holder));
+            let Some((path, identity)) = found.flatten() else { return false };
+            self.related.insert((identity.device, identity.inode, identity.born.unwrap_or(0)));
+            holder.path = path.as_os_str().as_encoded_bytes().into();
+            if !self.rotated.contains(&path) {
+                self.rotated.push(path);
+            }
+            true
+        });
     }
 
     /// Notes the files that hold the logs' rows now, for the next look to go by.

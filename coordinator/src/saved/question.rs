@@ -3,7 +3,7 @@
 //! A state's plan defines its groups: the filter, the keys, and the arguments of the statistics. Whatever a question
 //! makes of those afterwards may change from run to run, as `HAVING`, `ORDER BY` and `sum(v) * 2` do.
 
-use brc_common::plan::{Call, Expr, Plan};
+use brc_common::plan::{Call, Expr, Look, Plan};
 use brc_common::question::Found;
 use brc_common::scalar::Type;
 use brc_common::text::spelling::fold_case;
@@ -32,6 +32,14 @@ impl SavedState {
         let settled = self.columns().iter().zip(&self.contents.plan.settled);
         for ((name, today), (own, settled)) in names.zip(&mut found.sampled).zip(settled) {
             if fold_case(name) != fold_case(own) {
+                continue;
+            }
+            // The first rows had only a dash. To go by them would order the numbers of later ones as text.
+            let is_dash = |word: &String| !word.contains(char::is_alphanumeric);
+            if settled.look == Look::Words
+                && settled.word.as_ref().is_some_and(is_dash)
+                && matches!(today.look, Look::Numbers | Look::Amounts | Look::Times)
+            {
                 continue;
             }
             let newer = std::mem::replace(today, settled.clone());

@@ -13,6 +13,9 @@ pub trait Format: Send {
     /// The record that was read last.
     fn record(&self) -> &Record;
 
+    /// Says that records are printed as they are written, so that no line of one may be passed over.
+    fn keep_whole_records(&mut self) {}
+
     /// The kernel. `text` starts with the batch, and it appends records for as long as it can tell where they end.
     ///
     /// It gives cells to those that it can prove well-formed, and returns the others.

@@ -235,6 +235,12 @@ impl Listing {
             match (entry, verdict) {
                 (Err(error), _)
                     if is_root && error.io_error().is_some_and(|own| lister.allows(own)) => {}
+                // A node keeps the link to a container's log for a while after the log has gone.
+                (Err(error), Verdict::Wanted)
+                    if error.io_error().is_some_and(|own| lister.allows(own)) =>
+                {
+                    self.pass_over(name, Omission::Hidden);
+                }
                 (Err(error), _) if is_root || verdict == Verdict::Wanted => {
                     let cause = error.into_io_error().map_or(Cause::LinkLoop, Cause::from);
                     return Err(Error::io(&name, cause));

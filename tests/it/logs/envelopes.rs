@@ -290,6 +290,12 @@ fn a_syslog_takes_its_year_from_a_message_that_has_one() {
 }
 
 #[test]
+fn the_name_of_a_program_may_be_in_brackets() {
+    let log = "Jul 13 15:07:01 h [eb-init]: hello\nJul 13 15:07:02 h cron[1]: x\nJul 13 15:07:03 h [ 1.5] up\n";
+    prints(log, &["-g", "program"], "program,count\n,1\n[eb-init],1\ncron,1");
+}
+
+#[test]
 fn each_line_that_starts_with_a_time_is_a_record() {
     let folder = Folder::new();
     folder.write(

@@ -16,6 +16,9 @@ use crate::error::{Error, Result};
 use crate::output::{Destination, StateFile, check_replaceable};
 use crate::{cleanup, console};
 
+/// A guess goes by at most so much of a file.
+const SAMPLED_BYTES: u64 = 128 << 10;
+
 /// The last snapshot that the file of `--state` does not have yet. An interrupt saves it too.
 static UNSAVED: Mutex<Option<(PathBuf, Arc<Snapshot>)>> = Mutex::new(None);
 
@@ -55,17 +58,7 @@ impl Follower<'_> {
         let interval = self.scanning.saving.checkpoint();
         let ended = self.repeat(|this, has_changed| {
             if has_changed || groups.reads_clock {
-                match this.renew(&mut groups, &prepare) {
-                    // The first few rows may have suggested a type or a header that the next ones overturn.
-                    Err(Setback(_, true))
-                        if this.can_start_again() && groups.snapshot.is_some() =>
-                    {
-                        let earlier = (groups.snapshot.take(), std::mem::take(&mut groups.skipped));
-                        this.renew(&mut groups, &prepare)
-                            .inspect_err(|_| (groups.snapshot, groups.skipped) = earlier)?;
-                    }
-                    renewed => renewed?,
-                }
+                this.renew_or_start_again(&mut groups, &prepare)?;
             }
             if groups.saved_at.is_none_or(|at| Some(at.elapsed()) >= interval) {
                 save().map_err(|error| Setback(error, false))?;
@@ -77,6 +70,24 @@ impl Follower<'_> {
         let saved = save();
         drop(console::screen::close());
         ended.and(saved)
+    }
+
+    /// The first rows may have suggested a type or a header that the next ones overturn.
+    fn renew_or_start_again(
+        &mut self,
+        groups: &mut Groups,
+        prepare: &impl Fn(&Scanning) -> Result<Prepared>,
+    ) -> Result<(), Setback> {
+        // A plain run would guess from all of so few rows.
+        let is_small = groups.skipped == 0 && self.lookout.bytes() < SAMPLED_BYTES;
+        if !(is_small && self.can_start_again()) {
+            match self.renew(groups, prepare) {
+                Err(Setback(_, true)) if self.can_start_again() && groups.snapshot.is_some() => {}
+                renewed => return renewed,
+            }
+        }
+        let earlier = (groups.snapshot.take(), std::mem::take(&mut groups.skipped));
+        self.renew(groups, prepare).inspect_err(|_| (groups.snapshot, groups.skipped) = earlier)
     }
 
     /// Whether it is safe to drop the snapshot and scan everything again: all counted text must still be there, and
@@ -101,6 +112,11 @@ impl Follower<'_> {
             (None, Some(state)) => SavedState::open(state)?,
             (None, None) => None,
         };
+        if let Some(cover) =
+            self.scanning.saved.as_ref().filter(|_| is_first).and_then(SavedState::cover)
+        {
+            self.followed.go_on_from(cover);
+        }
         let mut prepared = prepare(&self.scanning)?;
         groups.display.check(&prepared.report)?;
         console::tell(self.scanning.check(&mut prepared)?);

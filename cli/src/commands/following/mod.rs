@@ -164,6 +164,15 @@ impl<'a> Follower<'a> {
             is_local
                 && resolve(output).is_ok_and(|place| files.iter().any(|file| has_it(&place, file)))
         };
+        if let Some(printed) =
+            Path::new("/dev/stdout").canonicalize().ok().filter(|own| own.is_file())
+            && is_followed(&printed)
+        {
+            return Err(Error::Usage(format!(
+                "the output goes to {}, which is an input",
+                printed.shown()
+            )));
+        }
         let mut outputs = Outputs::new(is_followed);
         for name in
             [args.output.file(), args.rejects.as_deref(), self.scanning.saving.state.as_deref()]

@@ -22,7 +22,7 @@ pub struct Framer {
     start: Option<Regex>,
     reads_time: bool,
     /// No wanted column can depend on the later lines of a record.
-    reads_only_prefix: bool,
+    pub(super) reads_only_prefix: bool,
 }
 
 /// For what must be copied before it is read: a text without its colours, and a line whose parts are joined.

@@ -289,6 +289,10 @@ impl Format for Enveloped {
         &self.record
     }
 
+    fn keep_whole_records(&mut self) {
+        self.framer.reads_only_prefix = false;
+    }
+
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet {
         if matches!(kernel, Kernel::Scalar) {
             return RowSet::EMPTY;

@@ -163,7 +163,11 @@ pub fn syslog(record: &[u8]) -> Option<Parts<'_>> {
 #[inline(always)]
 fn with_tag(parts: Parts) -> Option<Parts> {
     let text = parts.message.trim_ascii_start();
-    let mut end = find_near(*b":[ ", text).filter(|&end| end > 0)?;
+    // A name may be in brackets itself, as in `[eb-cfn-init]: `.
+    let mut end = match find_near(*b":[ ", text)? {
+        0 => find_near(*b": ", text).filter(|&end| text[..=end].ends_with(b"]:"))?,
+        end => end,
+    };
     if text[end] == b' ' {
         if let Some(level) = level_of_busybox(&text[..end]) {
             return with_busybox_tag(Parts {
