@@ -225,6 +225,42 @@ fn a_raw_record_never_loses_a_late_line() {
 }
 
 #[test]
+fn rows_stay_counted_however_their_text_leaves_the_log() {
+    let folder = Folder::new();
+    folder.write("app.log", "k=a v=1\n");
+    let mut run = Following::start(&folder, &[&SUM, &["app.log"]]);
+    assert_eq!(run.answer(), "k,v_sum\na,1\n");
+    let mut between_looks = |change: &dyn Fn()| {
+        let pid = Pid::from_child(&run.process);
+        kill_process(pid, Signal::STOP).unwrap();
+        change();
+        kill_process(pid, Signal::CONT).unwrap();
+        run.answer()
+    };
+    let rows = |count| String::from_iter((0..count).map(|n| format!("n={n} k=b v=1\n")));
+    assert_eq!(between_looks(&|| _ = folder.write("app.log", rows(20))), "k,v_sum\na,1\nb,20\n");
+    let copied = between_looks(&|| {
+        folder.write("backup", rows(22));
+        folder.write("app.log", "k=c v=4\n");
+    });
+    assert_eq!(copied, "k,v_sum\na,1\nb,22\nc,4\n");
+}
+
+#[test]
+fn a_state_of_an_empty_log_goes_on_with_what_was_rotated_since() {
+    let (folder, args) = (Folder::new(), [&SUM[..], &["--state", "s.state", "app.log"]].concat());
+    folder.write("app.log", "");
+    let mut run = Following::start(&folder, &[&args]);
+    run.answer();
+    run.stop();
+    let saved = File::options().write(true).open(folder.path().join("s.state")).unwrap();
+    saved.set_modified(std::time::SystemTime::now() - Duration::from_secs(1)).unwrap();
+    folder.write("app.log.1", "k=a v=1\n");
+    folder.write("app.log", "k=a v=2\n");
+    assert_eq!(Following::start(&folder, &[&args]).answer(), "k,v_sum\na,3\n");
+}
+
+#[test]
 fn the_clock_alone_renews_an_answer() {
     let folder = Folder::new();
     folder.write("t.csv", "k,v\na,1\n");

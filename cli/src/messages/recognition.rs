@@ -28,7 +28,7 @@ pub fn doubts(doubts: &[Doubt]) -> String {
         Why::Replaced { now } => now.as_deref(),
         _ => None,
     });
-    let found: Vec<OsString> = found.map(Into::into).collect();
+    let found: Vec<OsString> = found.map(|name| brc_common::hosted::path(name).into()).collect();
     if !found.is_empty() {
         lines.push(format!(
             "If that was a rotation, give the older file too:\n  {}",

@@ -70,6 +70,11 @@ impl Envelope {
         }
     }
 
+    /// Whether its times are those of ISO, with an offset. Only such a syslog needs no year.
+    pub fn has_offsets(&self) -> bool {
+        *self == Self::Container || *self == Self::Syslog(Years::default())
+    }
+
     /// Whether only the start of the next record shows where one ends. A range then ends just where one starts.
     pub fn has_open_ends(&self) -> bool {
         matches!(self, Self::Syslog(_) | Self::Application | Self::Records(_))

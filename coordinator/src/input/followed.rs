@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Instant;
+use std::time::{Instant, UNIX_EPOCH};
 
 use brc_common::hosted;
 use brc_inquiry::path_of;
@@ -20,6 +20,10 @@ pub struct Followed {
     /// By host.
     logs: Mutex<HashMap<Option<String>, Arc<Mutex<Logs>>>>,
     has_begun: AtomicBool,
+    /// When the command started, in nanoseconds since 1970.
+    started: i64,
+    /// The rows of a log that has not been seen before count from this time on.
+    since: AtomicI64,
 }
 
 /// The live logs that are followed on one host, and what rotation has made of them.
@@ -43,6 +47,8 @@ pub(super) struct Logs {
     pub listed: Vec<Holder>,
     /// The files that the arguments no longer stand for, with when that was noticed.
     pub departed: Vec<(Holder, Instant)>,
+    /// How each log started before it was last replaced or cut, with its file, for as long as that can be found.
+    pub earlier_starts: Vec<(Holder, Start, Instant)>,
     /// A rotated file was not under the name that it was found by.
     pub has_missed: bool,
 }
@@ -55,16 +61,25 @@ pub(super) type Start = (u64, u64, bool);
 
 impl Followed {
     pub fn new(spools: Vec<Arc<Spool>>) -> Self {
-        Self { spools, logs: Mutex::default(), has_begun: false.into() }
+        let started = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64;
+        Self {
+            spools,
+            logs: Mutex::default(),
+            has_begun: false.into(),
+            started,
+            since: i64::MAX.into(),
+        }
     }
 
     /// Says that the input has been counted once. From then on, a file that has grown is trusted to be appended to.
     pub fn begin(&self) {
         self.has_begun.store(true, Relaxed);
+        self.since.fetch_min(self.started, Relaxed);
     }
 
-    /// Takes up the logs where a saved state has left them.
-    pub fn go_on_from(&self, cover: &Cover) {
+    /// Takes up the logs where a saved state has left them. `saved` is when that was written.
+    pub fn go_on_from(&self, cover: &Cover, saved: i64) {
+        self.since.fetch_min(saved, Relaxed);
         for holder in cover.texts.iter().flat_map(|text| &text.holders) {
             let (path, Some(identity)) = (path_of(&holder.path), &holder.identity) else {
                 continue;
@@ -89,6 +104,10 @@ impl Followed {
             .filter(|logs| take(logs))
             .count()
             > 0
+    }
+
+    pub(super) fn since(&self) -> i64 {
+        self.since.load(Relaxed)
     }
 
     pub fn has_begun(&self) -> bool {

@@ -57,6 +57,7 @@ fn list_on(
     logs.lock().unwrap_or_else(PoisonError::into_inner).add_rotated(
         &mut catalogue.files,
         looks_again,
+        followed.since(),
         Reader(context),
     )?;
     Ok(catalogue)

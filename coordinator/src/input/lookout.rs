@@ -1,6 +1,5 @@
 //! Tells cheaply whether anything has happened to a followed input.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use brc_common::Result;
@@ -10,14 +9,14 @@ use brc_source::listing::{Kind, Lister};
 use brc_source::s3::Client;
 
 use super::context::{Context, Options};
-use super::listing::{Inventory, glance};
+use super::listing::{Inventory, glance, list};
+use super::reader::Reader;
 
 pub struct Lookout {
     arguments: Vec<PathBuf>,
     context: Context,
     /// `None` before the first look, and after one that failed.
     seen: Option<Vec<Listed>>,
-    has_lost_text: bool,
 }
 
 /// Whether an argument stands for something that can be read only once.
@@ -36,7 +35,6 @@ impl Lookout {
             arguments: arguments.into(),
             context: Context::new(options, Decoding::default()),
             seen: None,
-            has_lost_text: false,
         }
     }
 
@@ -53,20 +51,10 @@ impl Lookout {
         };
         let has_missed = self.context.options.followed.is_some_and(|own| own.has_missed());
         let earlier = std::mem::replace(&mut self.seen, now);
-        match (&earlier, &self.seen) {
-            (Some(was), Some(is)) if was.len() == is.len() && was.iter().zip(is).all(is_same) => {
-                return has_missed;
-            }
-            (Some(was), is) if !self.has_lost_text => {
-                let sizes: HashMap<_, _> =
-                    is.iter().flatten().map(|file| (file.id(), file.identity.size)).collect();
-                self.has_lost_text = was.iter().any(|file| {
-                    sizes.get(&file.id()).is_none_or(|&size| size < file.identity.size)
-                });
-            }
-            _ => {}
-        }
-        true
+        let is_as_before = earlier
+            .zip(self.seen.as_ref())
+            .is_some_and(|(was, is)| was.len() == is.len() && was.iter().zip(is).all(is_same));
+        has_missed || !is_as_before
     }
 
     /// The size of all files at the last look.
@@ -74,8 +62,8 @@ impl Lookout {
         self.seen.iter().flatten().map(|file| file.identity.size).sum()
     }
 
-    /// Whether every file that was ever seen is still there, and no shorter.
-    pub fn has_all_text(&self) -> bool {
-        !self.has_lost_text
+    /// The files that there are now, and what reads them.
+    pub(crate) fn files(&self) -> Result<(Vec<Listed>, Reader<'_>)> {
+        Ok((list(&self.arguments, &self.context)?.files, Reader(&self.context)))
     }
 }

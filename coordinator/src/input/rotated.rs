@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use brc_common::Result;
-use brc_inquiry::{Catalogue, List, Listed, Namesakes, file_id};
-use brc_proto::v1::Prefix;
+use brc_inquiry::{Around, Catalogue, List, Listed, Namesakes, file_id, is_untouched, path_of};
+use brc_proto::v1::{Identity, Prefix};
 
 use super::followed::{FileId, Logs, Start};
 use super::reader::Reader;
@@ -61,10 +61,12 @@ fn checksum_of(file: &Listed, length: u64, reader: Reader) -> Option<u64> {
 
 impl Logs {
     /// `files` are those that the arguments stand for on one host. Unless it `looks_again`, no folder is read.
+    /// The rotated files of a log that is new here stay out, unless they were written to after `since`.
     pub(super) fn add_rotated(
         &mut self,
         files: &mut Vec<Listed>,
         looks_again: bool,
+        since: i64,
         reader: Reader,
     ) -> Result<()> {
         let is_log = |file: &&Listed| {
@@ -80,6 +82,7 @@ impl Logs {
             fresh.extend(live.keys().filter(|log| !self.live.contains(*log)).cloned());
             self.live.extend(fresh.iter().cloned());
             self.rotated = self.find_rotated(files, reader)?;
+            self.add_copies(&live, reader);
             self.add_departed(files, reader);
         }
         if self.rotated.is_empty() {
@@ -99,8 +102,7 @@ impl Logs {
         self.has_missed |= !unmatched.is_empty();
         for file in &rotated {
             let log = log_of(&file.path);
-            let is_newer =
-                self.counted_until.get(&log).is_some_and(|&until| file.identity.modified > until);
+            let is_newer = file.identity.modified > *self.counted_until.get(&log).unwrap_or(&since);
             if !fresh.contains(&log) || is_newer || self.related.contains(&lasting_id_of(file)) {
                 continue;
             }
@@ -161,6 +163,56 @@ impl Logs {
         });
         names.sort();
         Ok(names)
+    }
+
+    /// Where the text of a log has left its file, or that file has gone, finds a copy or an archive under any name.
+    fn add_copies(&mut self, live: &HashMap<(PathBuf, Vec<u8>), &Listed>, reader: Reader) {
+        let now = Instant::now();
+        let starts_so = |file: &Listed, (length, checksum, _): Start| {
+            checksum_of(file, length, reader) == Some(checksum)
+        };
+        for holder in &self.listed {
+            let (log, Some(was)) = (log_of(path_of(&holder.path)), &holder.identity) else {
+                continue;
+            };
+            let Some(&(_, start)) = self.live_starts.get(&log).filter(|(id, _)| id.1 == was.inode)
+            else {
+                continue;
+            };
+            // If the next log starts in the same way, as with a header, any other file may.
+            if live
+                .get(&log)
+                .is_none_or(|file| !is_untouched(was, &file.identity) && !starts_so(file, start))
+            {
+                self.earlier_starts.push((holder.clone(), start, now));
+            }
+        }
+        let (mut whereabouts, ids) = (
+            Whereabouts::new(reader),
+            HashSet::<_>::from_iter(live.values().map(|file| file.id())),
+        );
+        self.earlier_starts.retain(|(holder, start, since)| {
+            let (folder, Some(was)) = (path_of(&holder.path).parent(), &holder.identity) else {
+                return false;
+            };
+            if !ids.contains(&file_id(was)) && whereabouts.find(holder).is_some() {
+                return now - *since < LINGERING;
+            }
+            let around = folder.and_then(|own| reader.ask(&Around { folder: own.into() }).ok());
+            let beside = around
+                .into_iter()
+                .flatten()
+                .map(|(_, path)| PathBuf::from(path))
+                .filter(|path| path.parent() == folder);
+            let is_new = |own: Identity| own.modified >= was.modified && own.born > was.born;
+            let new = beside.filter(|path| {
+                !self.rotated.contains(path) && reader.identify(path, &[]).is_some_and(is_new)
+            });
+            let copies =
+                new.flat_map(|path| reader.look_up(&path)).filter(|file| starts_so(file, *start));
+            self.departed.extend(copies.map(|file| (file.holder(), now)));
+            false
+        });
     }
 
     /// Adds the files that have left the arguments under any name, or by a link that now leads elsewhere.

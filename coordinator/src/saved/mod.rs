@@ -14,6 +14,7 @@ mod proof;
 mod question;
 mod recognize;
 mod snapshot;
+mod still_there;
 mod trace;
 
 pub(crate) use apart::check_apart;

@@ -64,11 +64,11 @@ pub fn list_members(layout: &Layout, record: &[u8], members: &mut Members) -> Re
             Inner::Json,
             json::members::list(&line, *grammar == Grammar::Json { is_array: true }, members),
         ),
-        (Some(Inner::Logfmt), &Grammar::Logfmt(value_end)) => {
-            (Inner::Logfmt, logfmt::list(&line, value_end, members))
+        (Some(inner @ (Inner::Logfmt | Inner::Prose)), &Grammar::Logfmt(value_end)) => {
+            (inner, logfmt::list(&line, value_end, members))
         }
-        (Some(Inner::Logfmt), _) => {
-            (Inner::Logfmt, logfmt::list(&line, Some(ValueEnd::NextPair), members))
+        (Some(inner @ (Inner::Logfmt | Inner::Prose)), _) => {
+            (inner, logfmt::list(&line, Some(ValueEnd::NextPair), members))
         }
         (None, Grammar::Ltsv) => return ltsv::list(&line, members),
         (Some(Inner::Template) | None, _) => return Ok(()),

@@ -125,3 +125,17 @@ fn rows_that_were_counted_under_a_second_name_of_a_host_count_once() {
     assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n26\n");
     assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n26\n");
 }
+
+#[test]
+fn a_renamed_host_is_known_by_the_archive_of_its_log() {
+    let fleet = Fleet::of_two();
+    let (log, live_only) =
+        (fleet.folder.write("a/app.log", rows(0..20)), &["--state", "s.state", "app.log"]);
+    fleet.folder.write("b/app.log", rows(100..110));
+    assert_eq!(fleet.run(&[&SUM, live_only]).ok(), "v_sum\n30\n");
+    let fleet = Fleet::start(fleet.folder, &[("a.example", "a"), ("b.example", "b")]);
+    fleet.folder.write("a/app.log.1.gz", gzip(&rows(0..25)));
+    std::fs::rename(fleet.folder.write("a/next", rows(25..30)), log).unwrap();
+    fleet.run(&[&SUM, live_only]).fails(3, &["a.example:app.log"]);
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n40\n");
+}

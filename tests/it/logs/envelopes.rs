@@ -320,3 +320,31 @@ fn klog_has_a_level_and_an_array_in_lines_has_all_its_columns() {
     folder.write("m.json", "[\n{\"a\":1},\n{\"a\":3}\n]\n");
     assert_eq!(folder.coord(&["sql", "FROM 'm.json'"]).ok(), "a\n1\n3\n");
 }
+
+#[test]
+fn a_message_means_the_same_whatever_lines_stand_beside_it() {
+    let log =
+        "May 26 19:43:59 h systemd[1]: a.service: Main process has exited, code=exited, pid=7\n";
+    for other in ["tick", "level=info msg=hi"] {
+        let log = format!("{log}May 26 19:44:01 h box[3]: {other}\n");
+        prints(log, &["-g", "pid,code"], "pid,code,count\n1,exited,1\n3,,1");
+    }
+}
+
+#[test]
+fn a_time_with_no_offset_does_not_replace_one_that_has_it() {
+    let log = "2017-12-02T20:51:08-08:00 h haproxy[77]: Proxy public started.\n\
+        2017-12-02T20:51:41-08:00 h haproxy[77]: 127.0.0.1:35984 [02/Dec/2017:20:51:41.584] public be/s1 \
+        0/0/1/1/3 200 3278 - - ---- 0/0/0/0/0 0/0 \"HEAD / HTTP/1.1\"\n";
+    prints(
+        log,
+        &["-g", "time:hour,status"],
+        "time,status,count\n2017-12-03T04,,1\n2017-12-03T04,200,1",
+    );
+}
+
+#[test]
+fn compose_needs_no_numbers_in_its_names_and_etcd_has_levels() {
+    let log = "db    | 2021-05-26 01:55:28.686648 W | slow\nshop1 | starting\ndb    | ready\n";
+    prints(log, &["-g", "service,level"], "service,level,count\ndb,,1\ndb,W,1\nshop1,,1");
+}

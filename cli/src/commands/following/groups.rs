@@ -1,6 +1,7 @@
 //! Follows a question that has groups. Each renewal adds the new rows to a snapshot, and gives the whole answer.
 
 use std::cell::Cell;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::output::{Destination, StateFile, check_replaceable};
 use crate::{cleanup, console};
 
+const SNAPSHOT_NAME: &str = "the answer so far";
 /// A guess goes by at most so much of a file.
 const SAMPLED_BYTES: u64 = 128 << 10;
 
@@ -80,32 +82,38 @@ impl Follower<'_> {
     ) -> Result<(), Setback> {
         // A plain run would guess from all of so few rows.
         let is_small = groups.skipped == 0 && self.lookout.bytes() < SAMPLED_BYTES;
-        if !(is_small && self.can_start_again()) {
-            match self.renew(groups, prepare) {
-                Err(Setback(_, true)) if self.can_start_again() && groups.snapshot.is_some() => {}
+        if !(is_small && self.can_start_again(groups.snapshot.as_ref())) {
+            match self.renew(groups, prepare, None) {
+                Err(Setback(_, true)) if self.can_start_again(groups.snapshot.as_ref()) => {}
                 renewed => return renewed,
             }
         }
         let earlier = (groups.snapshot.take(), std::mem::take(&mut groups.skipped));
-        self.renew(groups, prepare).inspect_err(|_| (groups.snapshot, groups.skipped) = earlier)
+        let renewed = self.renew(groups, prepare, earlier.0.as_ref());
+        renewed.inspect_err(|_| (groups.snapshot, groups.skipped) = earlier)
     }
 
-    /// Whether it is safe to drop the snapshot and scan everything again: all counted text must still be there, and
+    /// Whether it is safe to drop a snapshot and scan everything again: all counted text must still be there, and
     /// there must be no state or file of rejects, which would get rows twice.
-    fn can_start_again(&mut self) -> bool {
+    fn can_start_again(&self, snapshot: Option<&Arc<Snapshot>>) -> bool {
         let Scanning { saving, answering, .. } = &self.scanning;
         let keeps_nothing = saving.state.is_none() && answering.args.rejects.is_none();
-        self.lookout.sees_change();
-        keeps_nothing && self.are_spools_whole && self.lookout.has_all_text()
+        let is_all_there = |snapshot: &Arc<Snapshot>| {
+            let state = SavedState::of_snapshot(SNAPSHOT_NAME.as_ref(), snapshot.clone());
+            state.is_ok_and(|state| state.is_all_in(&self.lookout))
+        };
+        keeps_nothing && self.are_spools_whole && snapshot.is_some_and(is_all_there)
     }
 
+    /// `dropped` is the snapshot that a scan from the start is to replace.
     fn renew(
         &mut self,
         groups: &mut Groups,
         prepare: &impl Fn(&Scanning) -> Result<Prepared>,
+        dropped: Option<&Arc<Snapshot>>,
     ) -> Result<(), Setback> {
         let (saving, is_first) = (self.scanning.saving, groups.snapshot.is_none());
-        let name = saving.state.clone().unwrap_or("the answer so far".into());
+        let name = saving.state.clone().unwrap_or(SNAPSHOT_NAME.into());
         self.scanning.take_resumption();
         self.scanning.saved = match (&groups.snapshot, &saving.state) {
             (Some(snapshot), _) => Some(SavedState::of_snapshot(&name, snapshot.clone())?),
@@ -115,7 +123,11 @@ impl Follower<'_> {
         if let Some(cover) =
             self.scanning.saved.as_ref().filter(|_| is_first).and_then(SavedState::cover)
         {
-            self.followed.go_on_from(cover);
+            self.followed.go_on_from(
+                cover,
+                name.metadata()
+                    .map_or(i64::MAX, |own| own.mtime() * 1_000_000_000 + own.mtime_nsec()),
+            );
         }
         let mut prepared = prepare(&self.scanning)?;
         groups.display.check(&prepared.report)?;
@@ -156,6 +168,10 @@ impl Follower<'_> {
         let mut gathered = gathered.map_err(|error| {
             Setback(scan_error(error, label.skips_bad_rows), !has_rejected.get())
         })?;
+
+        if dropped.is_some() && !self.can_start_again(dropped) {
+            return Err(Error::Io("the input was rotated while it was read again".into()).into());
+        }
 
         let mut finish = || {
             gathered.names.allow_absent(&answering.args.optional);

@@ -9,15 +9,20 @@ use std::sync::Mutex;
 
 use brc_common::saved::{Claims, Why};
 use brc_common::{Error, Misfit, Problem, Result, hosted};
+use brc_inquiry::Namesakes;
 use brc_proto::saved::Cover;
-use brc_proto::v1::{Holder, Text};
+use brc_proto::v1::{Holder, Prefix, Text};
 
 use super::super::cover::{host_of, shown_name};
-use super::super::proof::{end_of, row_lines};
+use super::super::proof::{end_of, is_same, row_lines};
 use super::resemblance::{Lost, Resemblance};
 use super::{Fate, Recognition, Recognized, claims};
 use crate::cluster::Fleet;
-use crate::input::{Bookmark, FileId, Input, Whereabouts, file_id, map_in_parallel, path_of};
+use crate::input::{
+    Bookmark, FileId, Input, LogName, Reader, Whereabouts, file_id, map_in_parallel, path_of,
+};
+
+const FEW_ROWS: u64 = 4;
 
 /// Leaves what `known` covers out of the input.
 pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Recognized> {
@@ -165,15 +170,23 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
         let is_unlisted = |text: &&Text| {
             !text.is_absent && host_of(text).is_some_and(|own| fleet.site(own).is_none())
         };
+        let listed: HashSet<_> = hosts_with.keys().copied().collect();
         let mut whereabouts = Whereabouts::new(input.reader());
         for host in fleet.sites().map(|site| Some(&*site.name)).filter(|host| !known.contains(host))
         {
-            for holder in texts.iter().filter(is_unlisted).flat_map(|text| &text.holders) {
-                let there = Holder { path: on_host(host, &holder.path), ..holder.clone() };
-                if let Some(identity) = holder.identity.as_ref().filter(|own| own.born.is_some())
-                    && whereabouts.nearby(&there).is_some()
-                {
-                    hosts_with.entry(file_id(identity)).or_default().insert(host);
+            for text in texts.iter().filter(is_unlisted) {
+                let holders = text.holders.iter().filter(|own| {
+                    own.identity
+                        .as_ref()
+                        .is_some_and(|own| own.born.is_some() && !listed.contains(&file_id(own)))
+                });
+                let mut there =
+                    holders.map(|own| Holder { path: on_host(host, &own.path), ..own.clone() });
+                if there.any(|holder| {
+                    whereabouts.nearby(&holder).is_some()
+                        || is_packed_beside(&holder, text, input.reader())
+                }) {
+                    ids_of(text).for_each(|id| _ = hosts_with.entry(id).or_default().insert(host));
                 }
             }
         }
@@ -234,6 +247,22 @@ fn join_names_of_one_machine(texts: &mut [Text], input: &Input, fleet: &Fleet) {
             texts[index].is_absent = true;
         }
     }
+}
+
+/// Whether rotation has made an archive of a text, beside the place of its file. A few rows could be anyone's.
+fn is_packed_beside(holder: &Holder, text: &Text, reader: Reader) -> bool {
+    let log = LogName::of(path_of(&holder.path));
+    let words = HashSet::from([Namesakes::first_word(&log.stem).to_vec()]);
+    let search = Namesakes { folders: vec![(log.folder.into(), words)] };
+    let names = (row_lines(text) > FEW_ROWS).then(|| reader.ask(&search).ok()).flatten();
+    let archives = names.into_iter().flatten().filter(|name| LogName::of(name.as_ref()).is_packed);
+    archives.flat_map(|name| reader.look_up(name.as_ref())).any(|file| {
+        let mut has_it = false;
+        _ = reader.walk(&file, Prefix::default(), &[end_of(text)], |read, _| {
+            has_it = is_same(text, read)
+        });
+        has_it
+    })
 }
 
 fn on_host(host: Option<&str>, name: &[u8]) -> Vec<u8> {

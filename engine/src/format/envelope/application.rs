@@ -117,7 +117,10 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
     let (word, after) = next_word(rest);
     let is_level = LEVELS[..8].iter().any(|level| level.as_bytes().eq_ignore_ascii_case(word))
         && rest[word.len()..].starts_with(b"\t");
-    let adjacent = is_level.then_some((word, after));
+    // etcd and others of CoreOS write one letter before a bar.
+    let is_letter =
+        matches!(rest, [b'C' | b'E' | b'W' | b'N' | b'I' | b'D' | b'T', b' ', b'|', b' ', ..]);
+    let adjacent = (is_level || is_letter).then_some((word, after));
     let (level, message) =
         leading.map(|level| (level, rest)).or(adjacent).or_else(|| find_level(rest)).unzip();
     let message = message

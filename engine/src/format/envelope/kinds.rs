@@ -12,6 +12,25 @@ pub enum Inner {
     Json,
     Logfmt,
     Template,
+    /// A sentence with some pairs in it. They are read as logfmt, but do not replace the cells of the envelope.
+    Prose,
+}
+
+impl Inner {
+    pub const ALL: [Self; 4] = [Self::Json, Self::Logfmt, Self::Template, Self::Prose];
+
+    /// Whether a message's cell counts, where `own_name` is its name if the envelope has that too.
+    #[inline(always)]
+    pub fn replaces(self, own_name: Option<&str>, cell: &[u8], envelope_has_offsets: bool) -> bool {
+        match (self, own_name) {
+            (Self::Prose, Some(_)) => false,
+            // HAProxy writes its local time with no offset, which would not fit among those of the other lines.
+            (Self::Template, Some("time")) if envelope_has_offsets => {
+                !cell.contains(&b'/') || cell.iter().any(|byte| b"+-".contains(byte))
+            }
+            _ => true,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -64,15 +83,18 @@ impl Kinds {
             usual => {
                 let may_be_line =
                     usual == Some(Inner::Template) && memchr::memchr(b'"', message).is_some();
-                let has_pairs = || {
-                    !(may_be_line && line::is_of_server(message))
-                        && (usual == Some(Inner::Logfmt)
-                            || logfmt::is_mostly_pairs(message)
-                            || is_of_klog(message))
-                };
-                match may_have_pairs && memchr::memchr(b'=', message).is_some() && has_pairs() {
-                    true => Some(Inner::Logfmt),
-                    false => may_be_line.then_some(Inner::Template),
+                let has_pairs = may_have_pairs
+                    && memchr::memchr(b'=', message).is_some()
+                    && !(may_be_line && line::is_of_server(message));
+                if !has_pairs {
+                    may_be_line.then_some(Inner::Template)
+                } else if logfmt::starts_with_pair(message)
+                    || logfmt::is_mostly_pairs(message)
+                    || is_of_klog(message)
+                {
+                    Some(Inner::Logfmt)
+                } else {
+                    Some(Inner::Prose)
                 }
             }
         }
@@ -83,9 +105,10 @@ impl Kinds {
         self.may_vary
             && match (inner, flaw) {
                 _ if !self.needs_inner => true,
+                (Inner::Prose, Flaw::Syntax(_) | Flaw::TooManyNames) => true,
                 (Inner::Logfmt, Flaw::Syntax(_)) => !logfmt::starts_with_pair(message),
                 (Inner::Template, _) => !line::is_of_server(message),
-                (Inner::Json | Inner::Logfmt, _) => false,
+                (Inner::Json | Inner::Logfmt | Inner::Prose, _) => false,
             }
     }
 }

@@ -37,7 +37,11 @@ pub struct Enveloped {
     kinds: Kinds,
     own: OwnCells,
     /// In the order of [`Inner`].
-    inner: [Option<Messages>; 3],
+    inner: [Option<Messages>; Inner::ALL.len()],
+    /// The name of each wanted field, if the envelope has it.
+    own_names: Vec<Option<&'static str>>,
+    /// The times of the envelope say which zone they are in.
+    has_offsets: bool,
     scratch: Scratch,
     record: Record,
 }
@@ -106,10 +110,10 @@ impl Enveloped {
         let messages = |inner| {
             let grammar = match (inner, &layout.grammar) {
                 (Inner::Json, _) => Grammar::Json { is_array: false },
-                (Inner::Logfmt, Grammar::Logfmt(_)) | (Inner::Template, _) => {
+                (Inner::Logfmt | Inner::Prose, Grammar::Logfmt(_)) | (Inner::Template, _) => {
                     layout.grammar.clone()
                 }
-                (Inner::Logfmt, _) => Grammar::Logfmt(None),
+                (Inner::Logfmt | Inner::Prose, _) => Grammar::Logfmt(None),
             };
             let dialect = Dialect {
                 line_end: b'\n',
@@ -133,8 +137,12 @@ impl Enveloped {
             dialect: layout.dialect.clone(),
             kinds,
             own: OwnCells::new(layout),
-            inner: [Inner::Json, Inner::Logfmt, Inner::Template]
-                .map(|own| kinds.may_be(own).then(|| messages(own))),
+            inner: Inner::ALL.map(|own| kinds.may_be(own).then(|| messages(own))),
+            own_names: layout
+                .field_names()
+                .map(|name| layout.envelope.names().iter().copied().find(|&own| own == name))
+                .collect(),
+            has_offsets: layout.envelope.has_offsets(),
             scratch: Scratch::default(),
             record: Record::default(),
         }
@@ -221,6 +229,9 @@ impl Enveloped {
             for field in 0..records.fields.len() {
                 let (cells, shapes) = (batch.column(field), batch.shapes(field));
                 for index in batch.having(field).filter(|index| rows[index] < records.count) {
+                    if !inner.replaces(self.own_names[field], cells.get(index), self.has_offsets) {
+                        continue;
+                    }
                     put_in_arena(
                         &mut records.arena,
                         &mut records.fields[field].1,
@@ -243,7 +254,8 @@ impl Enveloped {
 
 impl Format for Enveloped {
     fn read(&mut self, data: &[u8], at_end: bool) -> Next {
-        let Self { framer, dialect, kinds, own, inner, scratch, record, .. } = self;
+        let Self { framer, dialect, kinds, own, inner, scratch, record, own_names, has_offsets } =
+            self;
         let mut fill = |record: &mut Record, text: &[u8]| {
             let Some(parts) = framer.open(text, true, scratch)? else { return Ok(Kind::Nothing) };
             let mut found = None;
@@ -254,7 +266,7 @@ impl Format for Enveloped {
                 messages.push(0, parts.message);
                 match messages.reader.format.read(&messages.lines[MARGIN..], true) {
                     Next::Record { kind: Kind::Fields, .. } => {
-                        found = Some(messages.reader.format.record())
+                        found = Some((kind, messages.reader.format.record()))
                     }
                     Next::Record { kind: Kind::Flawed(flaw), .. }
                         if !kinds.is_other_text(kind, flaw, parts.message.trim_ascii_end()) =>
@@ -264,9 +276,13 @@ impl Format for Enveloped {
                     Next::Record { .. } | Next::Incomplete | Next::TooLong => {}
                 }
             }
-            record.shapes.extend(found.iter().flat_map(|own| &own.shapes));
+            record.shapes.extend(found.iter().flat_map(|(_, own)| &own.shapes));
             own.cut(parts, |field, cell| {
-                match found.and_then(|own| own.own_field(field)).or(cell) {
+                let of_message = found.and_then(|(kind, own)| {
+                    own.own_field(field)
+                        .filter(|cell| kind.replaces(own_names[field], cell, *has_offsets))
+                });
+                match of_message.or(cell) {
                     Some(cell) => {
                         record.text.extend_from_slice(cell);
                         record.end_field();
@@ -299,7 +315,7 @@ impl Format for Enveloped {
         }
         self.inner.iter_mut().flatten().for_each(Messages::clear);
         let rows = self.open_all(kernel, text, records);
-        for inner in [Inner::Json, Inner::Logfmt, Inner::Template] {
+        for inner in Inner::ALL {
             self.read_messages(kernel, inner, records);
         }
         let kept = RowSet::before(records.count);

@@ -69,7 +69,16 @@ fn are_of_services(lines: &Lines) -> bool {
     };
     let has_cells =
         messages.0.iter().all(|text| text.contains(&b'|') || NumberFormat::plain(text).is_some());
+    // Compose pads its names to one width. The first comes again, so it is no header.
+    let is_padded = lines
+        .0
+        .iter()
+        .any(|line| line.split_once_str("|").is_some_and(|(name, _)| name.ends_with(b"  ")))
+        && all.iter().skip(1).any(|parts| parts.service == all[0].service);
+    let is_announced = lines.0.first().is_some_and(|line| line.starts_with(b"Attaching to "));
     messages.format().is_some()
+        || is_announced
+        || (!has_cells && is_padded)
         || (!has_cells && all.iter().all(|parts| parts.service.is_some_and(is_replica)))
 }
 

@@ -116,7 +116,11 @@ fn grammar_within(
                     .filter(|_| 2 * others.0.len() > messages.len())
                     .map(Doubt::about_all),
             );
-            if objects.is_empty() { Grammar::Plain } else { Grammar::Json { is_array: false } }
+            match hints.value_end {
+                Some(_) => Grammar::Logfmt(hints.value_end),
+                None if objects.is_empty() => Grammar::Plain,
+                None => Grammar::Json { is_array: false },
+            }
         }
         Some(_) => return grammar_of(&others, hints, doubts).unwrap_or(Ok(Grammar::Plain)),
     })

@@ -54,6 +54,8 @@ impl Names {
         {
             own.extend(["time".into(), "level".into()]);
         }
+        let has_klog = messages.iter().any(|text| application::level_of_klog(text).is_some());
+        own.extend((layout.has_messages() && has_klog).then(|| "level".into()));
         // Of a format with variants, few logs have all, as few access logs have a `vhost`.
         let fitting = messages
             .iter()
@@ -87,7 +89,7 @@ fn named_in(layout: &Layout, message: &[u8]) -> Vec<String> {
                 .map(json::paths_in)
                 .unwrap_or_default()
         }
-        (Some(Inner::Logfmt), grammar) => {
+        (Some(Inner::Logfmt | Inner::Prose), grammar) => {
             let value_end = if let &Grammar::Logfmt(own) = grammar { own } else { None };
             let Ok(line) = logfmt::Line::read(message, value_end) else { return Vec::new() };
             line.pairs
