@@ -23,7 +23,7 @@ fn cause(why: &Cause) -> String {
         Cause::NotRegularFile => "not a regular file".into(),
         Cause::NoFiles => "no files were found there".into(),
         Cause::OnNoHost => {
-            "no host has such a file; put a glob in quotes, so that each host expands it".into()
+            "no host has such a file; put a glob in quotes, so that each host expands it; ~ and {a,b} are not expanded, and a relative path starts in the worker's folder".into()
         }
         Cause::LinkLoop => "a loop of links".into(),
         Cause::BadGlob(reason) => format!("there is no such file, and it is not a glob: {reason}"),

@@ -296,6 +296,19 @@ fn the_name_of_a_program_may_be_in_brackets() {
 }
 
 #[test]
+fn the_name_of_a_program_may_have_double_colons() {
+    let log =
+        "Jun 23 04:54:36 h zram::config[816]: zram0: too much\nJun 23 04:54:37 h cron[1]: x\n";
+    prints(log, &["-g", "program,pid"], "program,pid,count\ncron,1,1\nzram::config,816,1");
+}
+
+#[test]
+fn an_old_mysql_log_has_records_and_levels() {
+    let log = "160910  3:53:51 [Note] starting\nVersion: 5.5\n160910 13:53:52 [ERROR] failed\n";
+    prints(log, &["-g", "level"], "level,count\nERROR,1\nNote,1");
+}
+
+#[test]
 fn each_line_that_starts_with_a_time_is_a_record() {
     let folder = Folder::new();
     folder.write(

@@ -72,8 +72,7 @@ const ZONES: [(&str, &str); 15] = [
 ];
 
 static TIME: LazyLock<Regex> = LazyLock::new(|| {
-    let date =
-        r"\d{2,4}[-/.]\d\d[-/.]\d{2,4}|\d\d[- ][A-Z][a-z]{2}[- ]\d{4}|[A-Z][a-z]{2} \d\d?, \d{4}";
+    let date = r"\d{2,4}[-/.]\d\d[-/.]\d{2,4}|\d\d[- ][A-Z][a-z]{2}[- ]\d{4}|[A-Z][a-z]{2} \d\d?, \d{4}|\d{6}";
     let ctime = format!(r"[A-Z][a-z]{{2}} [A-Z][a-z]{{2}} +\d\d? {CLOCK} \d{{4}}");
     let of_server = r"\d\d/[A-Z][a-z]{2}/\d{4}:";
     let pattern = format!("^(?:{ctime}|(?:(?:{date})[ T]+|{of_server})?{CLOCK})");

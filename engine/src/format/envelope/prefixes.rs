@@ -168,6 +168,13 @@ fn with_tag(parts: Parts) -> Option<Parts> {
         0 => find_near(*b": ", text).filter(|&end| text[..=end].ends_with(b"]:"))?,
         end => end,
     };
+    // A module's name, as in `zram_generator::config[816]: `, goes on past its double colons.
+    while text[end..].starts_with(b"::")
+        && let Some(more) =
+            find_near(*b":[ ", &text[end + 2..]).filter(|&more| text[end + 2 + more] != b' ')
+    {
+        end += 2 + more;
+    }
     if text[end] == b' ' {
         if let Some(level) = level_of_busybox(&text[..end]) {
             return with_busybox_tag(Parts {
