@@ -261,6 +261,27 @@ fn a_state_of_an_empty_log_goes_on_with_what_was_rotated_since() {
 }
 
 #[test]
+fn a_log_that_starts_again_with_the_same_text_is_new_beside_its_copy_and_else_in_doubt() {
+    let boot = String::from_iter((0..20).map(|n| format!("n={n} k=a v=1\n")));
+    for has_copy in [true, false] {
+        let folder = Folder::new();
+        folder.write("app.log", &boot);
+        folder.write("other.log", "");
+        let mut run = Following::start(&folder, &[&SUM, &["app.log", "other.log"]]);
+        assert_eq!(run.answer(), "k,v_sum\na,20\n");
+        has_copy.then(|| folder.write("app.log.1", &boot));
+        folder.write("app.log", "");
+        append(&folder, "other.log", "k=b v=1\n");
+        assert_eq!(run.answer(), "k,v_sum\na,20\nb,1\n");
+        append(&folder, "app.log", &format!("{boot}k=a v=1\n"));
+        match has_copy {
+            true => assert_eq!(run.answer(), "k,v_sum\na,41\nb,1\n"),
+            false => run.end().fails(3, &["app.log", "--new"]),
+        }
+    }
+}
+
+#[test]
 fn the_clock_alone_renews_an_answer() {
     let folder = Folder::new();
     folder.write("t.csv", "k,v\na,1\n");

@@ -21,7 +21,7 @@ pub struct Followed {
     logs: Mutex<HashMap<Option<String>, Arc<Mutex<Logs>>>>,
     has_begun: AtomicBool,
     /// When the command started, in nanoseconds since 1970.
-    started: i64,
+    pub(super) started: i64,
     /// The rows of a log that has not been seen before count from this time on.
     since: AtomicI64,
 }

@@ -9,8 +9,10 @@ use brc_source::listing::{Kind, Lister};
 use brc_source::s3::Client;
 
 use super::context::{Context, Options};
+use super::followed::Followed;
 use super::listing::{Inventory, glance, list};
 use super::reader::Reader;
+use super::rotation::LogName;
 
 pub struct Lookout {
     arguments: Vec<PathBuf>,
@@ -60,6 +62,12 @@ impl Lookout {
     /// The size of all files at the last look.
     pub fn bytes(&self) -> u64 {
         self.seen.iter().flatten().map(|file| file.identity.size).sum()
+    }
+
+    /// Whether rotation has made or moved a file since the command started.
+    pub(crate) fn is_newly_rotated(&self, file: &Listed) -> bool {
+        let is_new = |followed: &Followed| file.identity.changed > followed.started;
+        LogName::of(&file.path).is_rotated() && self.context.options.followed.is_some_and(is_new)
     }
 
     /// The files that there are now, and what reads them.

@@ -15,6 +15,10 @@ impl SavedState {
         let (Some(cover), Ok((files, reader))) = (self.cover(), lookout.files()) else {
             return false;
         };
+        // Only who has watched a rotation can tell a copy from a log that has begun again with the same rows.
+        if files.iter().any(|file| lookout.is_newly_rotated(file)) {
+            return false;
+        }
         let files: HashMap<_, _> = files.iter().map(|file| (file.id(), file)).collect();
         let holds = |holder: &Holder, text: &Text| {
             let mut file = Listed::clone(files.get(&file_id(holder.identity.as_ref()?))?);

@@ -134,7 +134,11 @@ impl Recognition<'_> {
                     Verdict::New => file.may_be_known(),
                     Verdict::Holds { .. } => {
                         let born = other.listed.identity.born;
+                        // A followed log that is older than this copy would be counted, had it not been cut.
+                        let was_cut =
+                            self.reader.trusts_appends() && born <= file.listed.identity.born;
                         other.may_be_known()
+                            && !was_cut
                             && !cut.contains(&original)
                             && born != Some(file.listed.identity.modified)
                     }

@@ -207,6 +207,8 @@ impl Recognition<'_> {
         let is_proved = match kinship {
             Kinship::Synced => !has_more || proof::whole(own).is_none() || !is_commonplace()?,
             Kinship::Rotated | Kinship::RotatedElsewhere if is_expected => true,
+            // A followed log was seen to lose this text. A program that starts again may well write the same.
+            Kinship::SamePath if own.is_absent && self.reader.trusts_appends() => false,
             Kinship::Rotated | Kinship::RotatedElsewhere | Kinship::SamePath => !is_commonplace()?,
             Kinship::Unrelated => !is_slight && !is_commonplace()?,
             Kinship::OtherPart if is_slight || is_commonplace()? => return Ok(()),
