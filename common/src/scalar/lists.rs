@@ -51,7 +51,7 @@ pub(super) fn unquoted(element: &str) -> Datum<'static> {
     }
 }
 
-/// Each element of a list, [as a cell would be](unquoted).
+/// Each element of a list, as a cell would be.
 pub fn elements(list: &Datum) -> Result<Vec<Datum<'static>>, &'static str> {
     with_elements(list, |all| all.iter().map(|element| unquoted(element.get())).collect())
 }

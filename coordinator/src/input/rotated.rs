@@ -18,6 +18,7 @@ use super::whereabouts::Whereabouts;
 
 /// How many first bytes of an old file are checksummed, so that it is still known once it has been packed.
 const START_BYTES: u64 = 64 << 10;
+const FEW_LOGS: usize = 16;
 /// A writer may keep a renamed log open for a while, so it is read for so long.
 const LINGERING: Duration = Duration::from_secs(3600);
 /// So much of a live log is compared, to tell whether it has been cut or copied.
@@ -69,6 +70,8 @@ impl Logs {
         since: i64,
         reader: Reader,
     ) -> Result<()> {
+        // A file that only has the name of a rotated one is told by when it appears, so a few folders are always read.
+        let looks_again = looks_again || (1..=FEW_LOGS).contains(&self.live.len());
         let is_log = |file: &&Listed| {
             file.stamp.is_some()
                 && file.entry.within.is_none()

@@ -139,3 +139,17 @@ fn a_renamed_host_is_known_by_the_archive_of_its_log() {
     fleet.run(&[&SUM, live_only]).fails(3, &["a.example:app.log"]);
     assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n40\n");
 }
+
+#[test]
+fn an_old_log_of_their_image_does_not_make_two_hosts_one() {
+    let fleet = Fleet::start(crate::support::Folder::new(), &[("a", "a")]);
+    let old = fleet.folder.write("a/app.log.9.gz", gzip(&rows(0..30)));
+    fleet.folder.write("a/app.log", rows(100..200));
+    assert_eq!(fleet.run(&[&SUM, &STATE]).ok(), "v_sum\n130\n");
+    let fleet = Fleet::start(fleet.folder, &[("c", "c")]);
+    std::fs::hard_link(old, fleet.folder.path().join("c/app.log.9.gz")).unwrap();
+    fleet.folder.write("c/app.log", rows(400..450));
+    fleet.run(&[&SUM, &STATE]).fails(3, &["--new c:app.log.9.gz"]);
+    let by_host = fleet.run(&[&SUM, &STATE, &["--new", "c:app.log.9.gz"]]);
+    assert_eq!(by_host.ok(), "v_sum\n210\n");
+}

@@ -361,3 +361,20 @@ fn compose_needs_no_numbers_in_its_names_and_etcd_has_levels() {
     let log = "db    | 2021-05-26 01:55:28.686648 W | slow\nshop1 | starting\ndb    | ready\n";
     prints(log, &["-g", "service,level"], "service,level,count\ndb,,1\ndb,W,1\nshop1,,1");
 }
+
+#[test]
+fn java_has_its_level_on_a_second_line() {
+    let log = "25-May-2025 09:52:37.675 INFO [main] started\n25-May-2025 09:52:37.676 INFO [main] up\n\
+        Jul 28, 2025 11:48:00 AM org.a.B start\nSEVERE: failed\n";
+    prints(log, &["-g", "level"], "level,count\nINFO,2\nSEVERE,1");
+}
+
+#[test]
+fn clocks_beside_dates_are_never_ordered_as_text() {
+    let folder = Folder::new();
+    folder.write("b.log", "hub_1  | 2019-06-25 12:55:15,410 INFO a\nhub_1  | 12:55:17.244 INFO b\nhub_1  | 12:55:40.722 INFO c\n");
+    folder.coord(&["sql", "SELECT max(time) FROM 'b.log'"]).fails(2, &["ordered as text"]);
+    let filtered =
+        folder.coord(&["sql", "SELECT count(*) FROM 'b.log' WHERE time > '2019-06-25 12:55:18'"]);
+    assert_ne!(filtered.code, Some(0), "{}", filtered.stdout);
+}

@@ -23,6 +23,7 @@ pub struct InputFlags {
     )]
     line_format: Option<Template>,
     /// Make columns of the named groups of this pattern, such as 'took (?<ms>\d+)'. Each record must match
+    #[allow(rustdoc::invalid_html_tags, reason = "this is the text of --help")]
     #[arg(long, value_name = "REGEX", conflicts_with_all = ["input_format", "line_format"], allow_hyphen_values = true, value_parser = parse_pattern)]
     pattern: Option<String>,
     /// A line that matches this starts a record, and any other goes on with the one before

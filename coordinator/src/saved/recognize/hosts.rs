@@ -16,6 +16,7 @@ use brc_proto::v1::{Holder, Prefix, Text};
 use super::super::cover::{host_of, shown_name};
 use super::super::proof::{end_of, is_same, row_lines};
 use super::resemblance::{Lost, Resemblance};
+use super::succession::was_rotated;
 use super::{Fate, Recognition, Recognized, claims};
 use crate::cluster::Fleet;
 use crate::input::{
@@ -203,14 +204,21 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
             .collect()
     };
     let holders: Vec<_> = texts.iter().map(holders).collect();
-    let mut of_host = HashMap::<_, HashSet<_>>::new();
-    texts
-        .iter()
-        .zip(&holders)
-        .for_each(|(text, own)| of_host.entry(host_of(text)).or_default().extend(own));
+    // Hosts of one image share their old logs, so only the file that a host wrote last shows where it went.
+    let mut newest = HashMap::new();
+    for (text, own) in texts.iter().zip(&holders) {
+        let written =
+            text.holders.iter().filter_map(|own| Some(own.identity.as_ref()?.modified)).max();
+        let rank = (!text.is_absent, !was_rotated(text), written, own.len());
+        let best = newest.entry(host_of(text)).or_insert((rank, own));
+        if rank > best.0 {
+            *best = (rank, own);
+        }
+    }
     let heir = |(text, own): (&Text, &HashSet<_>)| {
-        // A text whose file is gone goes where all the others of its host do.
-        let hosts = if own.is_empty() { &of_host[&host_of(text)] } else { own };
+        // A text whose file is gone goes where its host does.
+        let hosts = Some(newest[&host_of(text)].1)
+            .filter(|hosts| own.is_empty() || !own.is_disjoint(hosts))?;
         let only = hosts
             .iter()
             .next()

@@ -120,8 +120,12 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
     let is_letter =
         matches!(rest, [b'C' | b'E' | b'W' | b'N' | b'I' | b'D' | b'T', b' ', b'|', b' ', ..]);
     let adjacent = (is_level || is_letter).then_some((word, after));
-    let (level, message) =
-        leading.map(|level| (level, rest)).or(adjacent).or_else(|| find_level(rest)).unzip();
+    let (level, message) = leading
+        .map(|level| (level, rest))
+        .or(adjacent)
+        .or_else(|| find_level(rest))
+        .or_else(|| level_on_next_line(rest))
+        .unzip();
     let message = message
         .map_or(rest, |own| own.strip_prefix(b"- ").or(own.strip_prefix(b": ")).unwrap_or(own));
     // A clock alone may well be a part of a message.
@@ -175,6 +179,14 @@ fn find_level(mut rest: &[u8]) -> Option<(&[u8], &[u8])> {
         follows_plain_word = is_plain;
     }
     None
+}
+
+/// java.util.logging has a class and a method after the time, and `SEVERE: failed` on the next line.
+fn level_on_next_line(rest: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (first, next) = rest.split_once_str("\n")?;
+    let (level, message) = next.split_once_str(": ")?;
+    let is_level = LEVELS.iter().any(|own| own.as_bytes() == level);
+    (is_level && first.fields_with(char::is_whitespace).count() <= 2).then_some((level, message))
 }
 
 fn without_gaps(text: &[u8]) -> &[u8] {

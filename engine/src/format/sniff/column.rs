@@ -75,6 +75,8 @@ struct Words {
     amounts: u64,
     unsortable_times: u64,
     padded_clocks: u64,
+    /// Such as `2026-03-03 10:00`. They are in order among themselves, but not beside clocks with no date.
+    iso_times: u64,
 }
 
 /// One cell of the sample.
@@ -152,7 +154,8 @@ impl ColumnEvidence {
     pub fn decide(&self, given: Option<&TimeFormat>) -> Sampled {
         let (time_format, times) = self.times.format(given);
         let (of, has_times) = (self.common_type(times), 2 * times > self.times.cells);
-        let Words { weighed, amounts, unsortable_times, padded_clocks } = self.words;
+        let Words { weighed, amounts, unsortable_times, padded_clocks, iso_times } = self.words;
+        let unsortable_times = unsortable_times + if padded_clocks > 0 { iso_times } else { 0 };
         let varies = |bounds: Bounds| bounds.is_some_and(|(least, most)| least < most);
         let look = match of {
             // Markers alone are no proof of numbers: `NA` may be the first of many regions.
@@ -237,6 +240,10 @@ impl Words {
         self.amounts += u64::from(is_number || (may_be_quantity && is_amount(cell)));
         self.unsortable_times += u64::from(may_be_quantity && is_unsortable_time(cell));
         self.padded_clocks += u64::from(is_padded_clock(cell));
+        self.iso_times += u64::from(matches!(
+            cell,
+            [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', ..]
+        ));
     }
 }
 
@@ -279,6 +286,7 @@ impl AddAssign for ColumnEvidence {
         self.words.amounts += other.words.amounts;
         self.words.unsortable_times += other.words.unsortable_times;
         self.words.padded_clocks += other.words.padded_clocks;
+        self.words.iso_times += other.words.iso_times;
         self.times += other.times;
     }
 }
