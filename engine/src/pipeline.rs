@@ -69,7 +69,7 @@ impl Pipeline {
         };
         let count_lines = || self.kernel.count(batch.whole_input(), self.layout.dialect.line_end);
         let lines = batch.lines().unwrap_or_else(count_lines);
-        let swallowing = swallowing::first_in(&self.layout, self.kernel, batch, lines);
+        let swallowing = swallowing::first_in(&self.layout, batch, lines);
         let doubted = if self.layout.doubts_headings { headings } else { RowSet::EMPTY };
         let doubts = doubted.into_iter().map(|row| (row, RowDoubt::Heading));
         for (row, doubt) in doubts.chain(swallowing.map(|row| (row, RowDoubt::Swallowing))) {

@@ -244,6 +244,18 @@ fn rows_stay_counted_however_their_text_leaves_the_log() {
         folder.write("app.log", "k=c v=4\n");
     });
     assert_eq!(copied, "k,v_sum\na,1\nb,22\nc,4\n");
+
+    // Logs of one length, which only their text tells apart.
+    let long =
+        |round, count| String::from_iter((0..count).map(|n| format!("r={round} n={n} k=d v=1\n")));
+    between_looks(&|| _ = folder.write("app.log", long(0, 500)));
+    for round in 1..4 {
+        let answer = between_looks(&|| {
+            folder.write(&format!("backup{round}"), long(round - 1, 510));
+            folder.write("app.log", long(round, 500));
+        });
+        assert!(answer.ends_with(&format!("d,{}\n", 500 + 510 * round)), "{answer}");
+    }
 }
 
 #[test]

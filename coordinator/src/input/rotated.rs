@@ -188,6 +188,7 @@ impl Logs {
                 .is_none_or(|file| !is_untouched(was, &file.identity) && !starts_so(file, start))
             {
                 self.earlier_starts.push((holder.clone(), start, now));
+                self.live_starts.remove(&log);
             }
         }
         let (mut whereabouts, ids) = (

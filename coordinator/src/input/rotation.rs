@@ -68,7 +68,8 @@ fn split_age(name: &[u8]) -> (Vec<u8>, Age) {
     if let Some(stem) = name.strip_suffix(b".tmp") {
         return (stem.into(), Age::Live);
     } else if let Some(stem) = name.strip_suffix(b".old") {
-        return (stem.into(), Age::Number(1));
+        let (stem, age) = age_at_end(stem).unwrap_or((stem, Age::Number(1)));
+        return (stem.into(), age);
     } else if let Some((stem, age)) = age_at_end(name) {
         return (stem.into(), age);
     }
@@ -115,6 +116,7 @@ mod tests {
             ("a/app.log.1", "a/app.log.2.gz"),
             ("a/app.log", "a/app.1.log"),
             ("a/app.log", "a/app.log.1.txt"),
+            ("a/app.log.1.old", "a/app.log.2.old.gz"),
             ("a/0.log", "a/0.log.20260131-101500.gz"),
             ("a/web1.log", "a/web1-2026-01-31T10:00.log"),
             ("a/app.log-20260131", "a/app.log-20260131.zst"),

@@ -6,10 +6,9 @@ use super::amounts::may_be_value;
 use super::list::read_record;
 use super::record::Record;
 use crate::batch::Batch;
-use crate::simd::Kernel;
 
 /// The first row of a batch of `lines` lines that [swallows others](swallows_rows).
-pub fn first_in(layout: &Layout, kernel: Kernel, batch: Batch, lines: u64) -> Option<usize> {
+pub fn first_in(layout: &Layout, batch: Batch, lines: u64) -> Option<usize> {
     let Separator::Byte(separator) = layout.dialect.separator else { return None };
     let (text, starts, line_end) = (batch.whole_input(), batch.starts(), layout.dialect.line_end);
     let ended = starts.len() - 1 - usize::from(text.last()? != &line_end);
@@ -20,7 +19,8 @@ pub fn first_in(layout: &Layout, kernel: Kernel, batch: Batch, lines: u64) -> Op
     let separators = layout.columns as u64 - 1;
     batch.suspect_rows().into_iter().find(|&row| {
         let record = batch.input(row, row + 1);
-        kernel.count(record, separator) >= 2 * separators && swallows_rows(layout, record)
+        memchr::memchr_iter(separator, record).count() as u64 >= 2 * separators
+            && swallows_rows(layout, record)
     })
 }
 

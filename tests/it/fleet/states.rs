@@ -153,3 +153,15 @@ fn an_old_log_of_their_image_does_not_make_two_hosts_one() {
     let by_host = fleet.run(&[&SUM, &STATE, &["--new", "c:app.log.9.gz"]]);
     assert_eq!(by_host.ok(), "v_sum\n210\n");
 }
+
+#[test]
+#[ignore = "needs OpenSSH"]
+fn a_new_host_that_can_see_the_files_of_another_is_not_taken_for_it() {
+    let hosts = super::Hosts::with_workers(&["a", "c"]);
+    hosts.write("a/app.log", rows(0..100));
+    hosts.write("c/app.log", rows(200..250));
+    for (listed, sum) in [("ssh://a", 100), ("ssh://c", 150), ("ssh://a\nssh://c", 150)] {
+        hosts.write("hosts.txt", listed);
+        assert_eq!(hosts.run(&[&SUM, &STATE, &super::EACH]).ok(), format!("v_sum\n{sum}\n"));
+    }
+}

@@ -378,3 +378,14 @@ fn clocks_beside_dates_are_never_ordered_as_text() {
         folder.coord(&["sql", "SELECT count(*) FROM 'b.log' WHERE time > '2019-06-25 12:55:18'"]);
     assert_ne!(filtered.code, Some(0), "{}", filtered.stdout);
 }
+
+#[test]
+fn postfix_sudo_dbus_and_cassandra_are_read_as_they_are_meant() {
+    let log = "Jun 29 20:52:59 mx postfix/smtp[7]: 156DF: to=<a@b.c>, delay=1.9, status=sent (250 2.0.0 OK)\n\
+        Jun 29 20:53:00 mx sudo:     root : TTY=unknown ; USER=root ; COMMAND=/bin/sed s;a=.*;b=1; f\n\
+        Jun 29 20:54:00 mx dbus-send[9]: method return time=1511398914.3 sender=a serial=3 reply=2\n";
+    let want = "time,status,COMMAND,count\n2026-06-29,,,1\n2026-06-29,,/bin/sed s;a=.*;b=1; f,1\n2026-06-29,sent,,1";
+    prints(log, &["-g", "time:day,status,COMMAND", "--year", "2026"], want);
+    let log = "INFO  [main] 2024-08-23 12:45:12,071 A.java:9 - up\nWARN  [main] 2024-08-23 12:45:13,071 A.java:9 - slow\n";
+    prints(log, &["-g", "level"], "level,count\nINFO,1\nWARN,1");
+}

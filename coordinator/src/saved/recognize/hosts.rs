@@ -172,6 +172,8 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
             !text.is_absent && host_of(text).is_some_and(|own| fleet.site(own).is_none())
         };
         let listed: HashSet<_> = hosts_with.keys().copied().collect();
+        // Two logins to one machine see each other's files, so a host is searched only where it has inputs.
+        let folders: HashSet<_> = input.listed().map(|(file, _)| file.path.parent()).collect();
         let mut whereabouts = Whereabouts::new(input.reader());
         for host in fleet.sites().map(|site| Some(&*site.name)).filter(|host| !known.contains(host))
         {
@@ -181,8 +183,9 @@ fn follow_renamed_hosts(texts: &mut [Text], input: &Input) {
                         .as_ref()
                         .is_some_and(|own| own.born.is_some() && !listed.contains(&file_id(own)))
                 });
-                let mut there =
+                let there =
                     holders.map(|own| Holder { path: on_host(host, &own.path), ..own.clone() });
+                let mut there = there.filter(|own| folders.contains(&path_of(&own.path).parent()));
                 if there.any(|holder| {
                     whereabouts.nearby(&holder).is_some()
                         || is_packed_beside(&holder, text, input.reader())

@@ -84,6 +84,11 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
     let (first, after) = next_word(text);
     let leading = level_in(first);
     let rest = if leading.is_some() { after } else { text };
+    // Cassandra has the thread between the level and the time.
+    let is_thread = leading.is_some()
+        && matches!(rest, [b'[', letter, ..] if letter.is_ascii_alphabetic())
+        && !TIME.is_match(&rest[1..]);
+    let rest = if is_thread { next_word(rest).1 } else { rest };
     let (is_bracketed, rest) = rest.strip_prefix(b"[").map_or((false, rest), |rest| (true, rest));
     let (time, rest) = rest.split_at(TIME.find(rest)?.end());
     let rest = match rest {

@@ -12,7 +12,7 @@ pub enum Inner {
     Json,
     Logfmt,
     Template,
-    /// A sentence with some pairs in it. They are read as logfmt, but do not replace the cells of the envelope.
+    /// A message that has pairs, but does not start with one. They are read as logfmt, but do not replace the cells of the envelope.
     Prose,
 }
 
@@ -88,10 +88,7 @@ impl Kinds {
                     && !(may_be_line && line::is_of_server(message));
                 if !has_pairs {
                     may_be_line.then_some(Inner::Template)
-                } else if logfmt::starts_with_pair(message)
-                    || logfmt::is_mostly_pairs(message)
-                    || is_of_klog(message)
-                {
+                } else if logfmt::starts_with_pair(message) || is_of_klog(message) {
                     Some(Inner::Logfmt)
                 } else {
                     Some(Inner::Prose)

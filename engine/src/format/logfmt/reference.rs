@@ -63,7 +63,14 @@ impl<'a> Line<'a> {
         let is_alone = words.iter().filter(|word| is_pair(line, word)).nth(1).is_none();
         let (mut pairs, mut bare_words, mut follows_tight) = (Vec::new(), words.len(), false);
         // Each run is a pair and the bare words after it.
-        for run in words.chunk_by(|_, next| !is_pair(line, next)) {
+        // sudo writes ` ; ` between its pairs, so a tight `;` is a part of a command.
+        let is_spaced = is_separated && line.contains_str(" ; ");
+        let is_within = |before: &Word| {
+            is_spaced
+                && before.separator.is_some()
+                && line.get(before.span.end + 1).is_some_and(|&next| !is_space(next))
+        };
+        for run in words.chunk_by(|before, next| !is_pair(line, next) || is_within(before)) {
             let (first, last) = (&run[0], &run[run.len() - 1]);
             let is_tight = last.separator.is_some()
                 && line.get(last.span.end + 1).is_some_and(|&next| !is_space(next));
@@ -79,6 +86,8 @@ impl<'a> Line<'a> {
                 Some(Value::Quoted(up_to(first.span.end)))
             } else if is_strict {
                 Some(Value::Bare(up_to(first.span.end + usize::from(first.separator.is_some()))))
+            } else if is_separated && value_end.is_none() && is_status_with_reason(line, run) {
+                Some(Value::Bare(up_to(first.span.end)))
             } else if goes_on {
                 let text = up_to(last.span.end);
                 (value_end.is_some() || !text.contains(&b'\t')).then_some(Value::Bare(text))
@@ -186,6 +195,11 @@ fn is_separated(line: &[u8], words: &[Word]) -> bool {
     let mut marks = before_pairs
         .map(|both| both[0].separator.or((line[both[1].span.start - 1] == b'\t').then_some(b'\t')));
     marks.next().flatten().is_some_and(|first| marks.all(|mark| mark == Some(first)))
+}
+
+/// A mail server says why in brackets: `status=sent (250 OK)`.
+fn is_status_with_reason(line: &[u8], run: &[Word]) -> bool {
+    matches!(run, [pair, reason, ..] if line[pair.span.start..].starts_with(b"status=") && line[reason.span.start..].starts_with(b"("))
 }
 
 /// Where the bare value of a pair ends, if the words after it leave no doubt.
