@@ -190,7 +190,12 @@ fn a_restart_reads_what_was_rotated_meanwhile() {
     append(&folder, "app.log.2", "k=a v=2\n");
     folder.write("app.log.1", "k=a v=4\n");
     folder.write("app.log", "k=a v=8\n");
-    assert_eq!(Following::start(&folder, &[&args]).answer(), "k,v_sum\na,15\n");
+    let mut run = Following::start(&folder, &[&args]);
+    assert_eq!(run.answer(), "k,v_sum\na,15\n");
+    run.stop();
+    rename(&folder, "app.log", "saved");
+    folder.write("app.log", "k=a v=16\n");
+    assert_eq!(Following::start(&folder, &[&args]).answer(), "k,v_sum\na,31\n");
 }
 
 #[test]
@@ -396,4 +401,25 @@ fn a_terminal_gets_as_much_as_fits_with_a_line_of_status() {
         .replace('\r', "");
     assert!(frame.starts_with("k    count\nk00      1\nk01      1\n…\n30 rows, "), "{frame:?}");
     assert!(frame.ends_with("\n\x1b[J\x1b[?7h"), "{frame:?}");
+}
+
+#[test]
+fn each_use_of_a_growing_table_has_the_same_rows() {
+    let folder = Folder::new();
+    folder.write("app.log", "k=a v=1\n");
+    let statement =
+        "SELECT count(*) - (SELECT count(*) FROM 'app.log') AS more, count(*) AS n FROM 'app.log'";
+    let stops = std::sync::atomic::AtomicBool::new(false);
+    let answer = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !stops.load(std::sync::atomic::Ordering::Relaxed) {
+                append(&folder, "app.log", "k=a v=1\n");
+            }
+        });
+        let answer = folder.coord(&["sql", "--allow-growth", statement]);
+        stops.store(true, std::sync::atomic::Ordering::Relaxed);
+        answer
+    });
+    let counted: usize = answer.ok().strip_prefix("more,n\n0,").unwrap().trim().parse().unwrap();
+    assert!(counted < folder.read("app.log").lines().count(), "the log did not grow");
 }

@@ -43,6 +43,8 @@ pub(super) struct Logs {
     pub rotated: Vec<PathBuf>,
     /// When each log of a saved state was last written to. A file that was rotated later has rows that it lacks.
     pub counted_until: HashMap<(PathBuf, Vec<u8>), i64>,
+    /// The files of a saved state until they have been looked for, each with whether a link led to it.
+    pub counted: Vec<(Holder, bool)>,
     /// The files that the arguments stood for at the last look.
     pub listed: Vec<Holder>,
     /// The files that the arguments no longer stand for, with when that was noticed.
@@ -80,7 +82,9 @@ impl Followed {
     /// Takes up the logs where a saved state has left them. `saved` is when that was written.
     pub fn go_on_from(&self, cover: &Cover, saved: i64) {
         self.since.fetch_min(saved, Relaxed);
-        for holder in cover.texts.iter().flat_map(|text| &text.holders) {
+        for (text, holder) in
+            cover.texts.iter().flat_map(|text| text.holders.iter().map(move |own| (text, own)))
+        {
             let (path, Some(identity)) = (path_of(&holder.path), &holder.identity) else {
                 continue;
             };
@@ -89,6 +93,8 @@ impl Followed {
             let mut logs = logs.lock().unwrap_or_else(PoisonError::into_inner);
             let until = logs.counted_until.entry((folder, stem)).or_insert(i64::MIN);
             *until = identity.modified.max(*until);
+            logs.counted
+                .extend((!text.is_absent).then(|| (holder.clone(), text.name != holder.path)));
         }
     }
 

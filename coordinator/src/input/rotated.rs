@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use brc_common::Result;
 use brc_inquiry::{Around, Catalogue, List, Listed, Namesakes, file_id, is_untouched, path_of};
-use brc_proto::v1::{Identity, Prefix};
+use brc_proto::v1::{Holder, Identity, Prefix};
 
 use super::followed::{FileId, Logs, Start};
 use super::reader::Reader;
@@ -105,7 +105,10 @@ impl Logs {
         self.has_missed |= !unmatched.is_empty();
         for file in &rotated {
             let log = log_of(&file.path);
-            let is_newer = file.identity.modified > *self.counted_until.get(&log).unwrap_or(&since);
+            let until = *self.counted_until.get(&log).unwrap_or(&since);
+            // An archive keeps the time of the file that it was made of.
+            let is_newer = file.identity.modified > until
+                || (file.identity.modified == until && LogName::of(&file.path).is_packed);
             if !fresh.contains(&log) || is_newer || self.related.contains(&lasting_id_of(file)) {
                 continue;
             }
@@ -230,6 +233,12 @@ impl Logs {
         );
         self.departed.extend(earlier.into_iter().map(|holder| (holder, now)));
         let mut whereabouts = Whereabouts::new(reader);
+        // A counted file that is where it was, and that no link led to, has been left out on purpose.
+        let has_left = |(holder, was_linked): &(Holder, bool)| {
+            *was_linked || whereabouts.at_its_path(holder).is_none()
+        };
+        self.departed
+            .extend(self.counted.drain(..).filter(has_left).map(|(holder, _)| (holder, now)));
         self.departed.retain_mut(|(holder, since)| {
             let is_out = holder.identity.as_ref().is_some_and(|own| !here.contains(&file_id(own)));
             let found = (is_out && now - *since < LINGERING).then(|| whereabouts.find(holder));

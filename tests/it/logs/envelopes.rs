@@ -389,3 +389,21 @@ fn postfix_sudo_dbus_and_cassandra_are_read_as_they_are_meant() {
     let log = "INFO  [main] 2024-08-23 12:45:12,071 A.java:9 - up\nWARN  [main] 2024-08-23 12:45:13,071 A.java:9 - slow\n";
     prints(log, &["-g", "level"], "level,count\nINFO,1\nWARN,1");
 }
+
+#[test]
+fn auditd_mysql_sssd_and_compose_are_read_as_they_are_meant() {
+    let audit = "type=SYSCALL pid=1 key=(null)\x1dUID=\"root\"\n".repeat(9);
+    prints(audit, &["-g", "key,UID"], "key,UID,count\n(null),root,9");
+    let mysql = "2024-03-13T21:08:23.016987Z 0 [System] [MY-010918] [Server] x\n";
+    prints(mysql, &["-g", "level"], "level,count\nSystem,1");
+    let syslog = "Mar 15 00:01:18 h be[files][777]: up\n\
+        Mar 15 00:12:33 h web[7]: 192.0.2.1 - - [14/Mar/2024:21:12:33 +0000] \"GET / HTTP/1.0\" 404 28\n";
+    prints(
+        syslog,
+        &["-g", "time:month,program,pid"],
+        "time,program,pid,count\n2024-03,be[files],777,1\n2024-03,web,7,1",
+    );
+    let folder = Folder::new();
+    folder.write("c.log", "Attaching to web, db\nweb | one\ndb  | two\n");
+    assert_eq!(folder.coord(&["sql", "SELECT count(*) AS n FROM 'c.log'"]).ok(), "n\n3\n");
+}

@@ -1,5 +1,6 @@
 //! A file or an object: what workers can read for themselves.
 
+mod ends;
 mod identity;
 mod probe;
 
@@ -153,6 +154,17 @@ impl Stored {
             container,
         });
         let mut is_cut_short = stamp.is_some_and(|stamp| size < stamp.size);
+        let first_end = match (&source, stamp) {
+            (Source::File(path, _), Some(stamp))
+                if context.options.allow_growth && !context.options.is_resumed() =>
+            {
+                let end = ends::first_end(&hosted::join(hosted::host(name), path), stamp, size);
+                // Packed text cannot be read up to an earlier end.
+                end.filter(|&end| end == size || (packed.is_none() && reading.layout.is_some()))
+                    .ok_or_else(|| Error::io(name, brc_common::Cause::Changed))?
+            }
+            _ => size,
+        };
         let (data, footer_lines) = match (packed, &reading.layout) {
             (_, None) if sniff.is_some() => (size..size, 0),
             (Some(_), _) | (_, None) => (bytes, 0),
@@ -162,7 +174,7 @@ impl Stored {
                 } else {
                     stored_tail.as_deref().unwrap_or_default()
                 };
-                let (fail, mut end) = (|error| Error::io(name, error), size);
+                let (fail, mut end) = (|error| Error::io(name, error), first_end);
                 // A file has been cut already.
                 if context.options.waits_for_lines() && matches!(source, Source::Object(_)) {
                     let read = |offset, length| probe.read(offset, length);

@@ -172,7 +172,9 @@ fn find_level(mut rest: &[u8]) -> Option<(&[u8], &[u8])> {
     while words < WORDS_TO_LEVEL {
         let word;
         (word, rest) = next_word(rest);
-        if let Some(level) = level_in(word) {
+        // MySQL has this level before its error code. Elsewhere it is the name of a thread.
+        let of_mysql = (word == b"[System]" && rest.starts_with(b"[MY-")).then(|| &word[1..7]);
+        if let Some(level) = level_in(word).or(of_mysql) {
             return Some((level, rest));
         }
         // Elixir writes any number of pairs before the level.

@@ -189,6 +189,14 @@ fn with_tag(parts: Parts) -> Option<Parts> {
         let digits = text[end + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         (digits > 0 && text[end + 1 + digits..].starts_with(b"]:")).then_some(())?;
     }
+    // sssd has brackets in its names too: `be[files][777]: `.
+    if text[end] == b'['
+        && text.get(end + 1).is_some_and(u8::is_ascii_alphabetic)
+        && let Some(length) =
+            find_near(*b" ", &text[end..]).and_then(|word| text[end..end + word].rfind("]["))
+    {
+        end += length + 1;
+    }
     let (program, rest) = text.split_at(end);
     let (pid, rest) = match rest {
         [b'[', rest @ ..] => {

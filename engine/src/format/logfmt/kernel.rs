@@ -14,7 +14,7 @@ use brc_common::grammar::ValueEnd;
 
 use super::Logfmt;
 use super::reference::{Value, is_part_of_line, may_precede_name};
-use super::words::{CLOSERS, OPENERS, SEPARATORS, SINGLE_QUOTES, is_space};
+use super::words::{CLOSERS, GROUP_SEPARATOR, OPENERS, SEPARATORS, SINGLE_QUOTES, is_space};
 use crate::batch::{ROWS, Records, RowSet};
 use crate::format::named::{
     EndingFilter, Lag, Marked, Marker, Marks, Quotes, Surroundings, put_in_arena, string_end,
@@ -26,7 +26,7 @@ const OPENER_SET: ByteSet = ByteSet::of(OPENERS);
 const CLOSER_SET: ByteSet = ByteSet::of(CLOSERS);
 const SINGLE_QUOTE_SET: ByteSet = ByteSet::of(SINGLE_QUOTES);
 /// Most chunks have none of these outside strings, and need no closer look.
-const RARE: ByteSet = OPENER_SET.with(SINGLE_QUOTES).with(b"\0\r");
+const RARE: ByteSet = OPENER_SET.with(SINGLE_QUOTES).with(&[0, b'\r', GROUP_SEPARATOR]);
 /// What ends a plain value, and what may make a word something other than a plain name or value.
 const WORD_STOPS: ByteSet = ByteSet::of(b" \t\r\n\"=?").with(SEPARATORS).with(OPENERS);
 const STRING_STOPS: ByteSet = ByteSet::of(b"\"\\");
@@ -80,7 +80,7 @@ impl LogfmtMarker {
         let single_quotes = simd.members(chunk, &SINGLE_QUOTE_SET) & may_open;
         reached & stops & !closers
             | after_lone_returns
-            | among(single_quotes | simd.matches(chunk, 0))
+            | among(single_quotes | simd.matches(chunk, 0) | simd.matches(chunk, GROUP_SEPARATOR))
     }
 }
 

@@ -17,6 +17,9 @@ pub const CLOSERS: &[u8] = b")]}";
 /// These open a string only if it closes, as most are apostrophes.
 pub const SINGLE_QUOTES: &[u8] = b"'`";
 
+/// Linux's audit log has it in place of a blank, before the fields that it has resolved.
+pub const GROUP_SEPARATOR: u8 = 0x1d;
+
 /// After so many brackets or single quotes that never close, later ones are plain too. Each costs a pass over the line.
 const MOST_UNCLOSED: usize = 16;
 
@@ -35,7 +38,7 @@ pub struct Word {
 
 #[inline(always)]
 pub fn is_space(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\r' | b'\n')
+    matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | GROUP_SEPARATOR)
 }
 
 /// The `http://a/?b` of `http://a/?b=1` is no name, but Ruby's `admin?` is one.

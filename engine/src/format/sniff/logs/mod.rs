@@ -268,6 +268,7 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
             doubts.iter().any(Doubt::is_about_all) && detect::may_be_header(top)
         }
         Ok((Envelope::Documents(_), _)) => false,
+        Ok((Envelope::Service, _)) if top.starts_with(b"Attaching to ") => false,
         Ok(_) => !top.iter().any(u8::is_ascii_digit) && detect::may_be_header(top),
     };
     let skipped_bytes = text.len() - unmarked.len() + skipped;

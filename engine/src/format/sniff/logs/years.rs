@@ -28,7 +28,10 @@ fn year_in_message(line: &[u8]) -> Option<(u16, u16)> {
     let ((_, day), found) = (parts.date?, DATED.captures(parts.message)?);
     let number =
         |a, b| found.get(a).or(found.get(b))?.as_bytes().to_str().ok()?.parse::<u16>().ok();
-    let is_same = number(2, 3)? == u16::from(day) && parts.time?.get(2..8)? == &found[5];
+    // A request may have begun some time before it was logged.
+    let is_of_request = found.get(3).is_some();
+    let is_same = number(2, 3)?.abs_diff(day.into()) <= 1
+        && (is_of_request || parts.time?.get(2..8)? == &found[5]);
     parts.day().zip(number(1, 4)).filter(|&(_, year)| is_same && year >= 1970)
 }
 
