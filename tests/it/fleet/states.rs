@@ -165,3 +165,19 @@ fn a_new_host_that_can_see_the_files_of_another_is_not_taken_for_it() {
         assert_eq!(hosts.run(&[&SUM, &STATE, &super::EACH]).ok(), format!("v_sum\n{sum}\n"));
     }
 }
+
+#[test]
+#[ignore = "needs OpenSSH"]
+fn a_counted_file_that_turns_up_under_another_login_is_in_doubt() {
+    let hosts = super::Hosts::with_workers(&["a", "c", "old"]);
+    let run = || hosts.run(&[&SUM, &STATE, &super::EACH]);
+    hosts.write("hosts.txt", "ssh://a");
+    hosts.write("a/app.log", rows(0..300));
+    assert_eq!(run().ok(), "v_sum\n300\n");
+    hosts.write("old.conf", hosts.read("a.conf"));
+    hosts.write("a.conf", hosts.read("c.conf"));
+    hosts.write("c/app.log", rows(1000..1100));
+    assert_eq!(run().ok(), "v_sum\n400\n");
+    hosts.write("hosts.txt", "ssh://a\nssh://old");
+    run().fails(3, &["--counted old:app.log"]);
+}

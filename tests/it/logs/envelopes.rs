@@ -407,3 +407,15 @@ fn auditd_mysql_sssd_and_compose_are_read_as_they_are_meant() {
     folder.write("c.log", "Attaching to web, db\nweb | one\ndb  | two\n");
     assert_eq!(folder.coord(&["sql", "SELECT count(*) AS n FROM 'c.log'"]).ok(), "n\n3\n");
 }
+
+#[test]
+fn logs_behind_a_timestamp_and_those_of_java_and_ruby_have_their_levels() {
+    for (log, want) in [
+        ("2026-03-03T10:00:00.100000000Z E0303 10:00:00.100000       1 a.go:7] failed\n", "E"),
+        ("2026-03-03T10:00:00.100000000Z 2026-03-03 10:00:00,123 ERROR closed\n", "ERROR"),
+        ("Jul 28, 2025 11:48:00 AM org.a.B start\nSEVERE: failed\n", "SEVERE"),
+        ("I, [2026-03-03T18:01:47.978 #17]  INFO -- : started\n", "INFO"),
+    ] {
+        prints(log.repeat(3), &["-g", "level"], &format!("level,count\n{want},3"));
+    }
+}

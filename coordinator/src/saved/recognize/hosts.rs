@@ -67,8 +67,19 @@ pub fn recognize(input: &mut Input, known: &Cover, claims: &Claims) -> Result<Re
                 || ids_of(text).any(|id| recognition.input_ids.contains(&id))
                 || has_its_start(text)
         };
-        let long_lost =
-            others().flat_map(|own| &own.texts).filter(|text| text.is_absent).filter(has_its_start);
+        let is_this_file = |text: &&Text| {
+            let mut files = recognition
+                .files_starting_with(text.start.last())
+                .iter()
+                .map(|&file| &recognition.files[file]);
+            files.any(|file| file.is_new() && ids_of(text).any(|id| id == file.listed.id()))
+        };
+        let unread = others()
+            .flat_map(|own| own.texts.iter().zip(&own.fates))
+            .filter(|(_, fate)| !fate.is_among_inputs);
+        let long_lost = unread
+            .map(|(text, _)| text)
+            .filter(|text| (text.is_absent && has_its_start(text)) || is_this_file(text));
         let lost = others().flat_map(Recognition::just_lost).chain(long_lost);
         Vec::from_iter(lost.chain(of_absent_hosts.iter().filter(may_be_here)).cloned())
     });

@@ -81,6 +81,8 @@ static TIME: LazyLock<Regex> = LazyLock::new(|| {
 
 /// `None` if the text starts no record.
 pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
+    // Ruby starts with the first letter of the level: `I, [2026-03-03T18:01:47.978 #17]  INFO -- : started`.
+    let text = if let [b'A'..=b'Z', b',', b' ', b'[', ..] = text { &text[3..] } else { text };
     let (first, after) = next_word(text);
     let leading = level_in(first);
     let rest = if leading.is_some() { after } else { text };

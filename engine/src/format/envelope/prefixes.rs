@@ -203,6 +203,8 @@ fn with_tag(parts: Parts) -> Option<Parts> {
             let (pid, rest) = rest.split_at(find_near(*b"] ", rest)?);
             (Some(pid), rest.strip_prefix(b"]")?)
         }
+        // The hour of a clock is no program.
+        [b':', b'0'..=b'9', ..] if program.iter().all(u8::is_ascii_digit) => return None,
         [b':', ..] => (None, rest),
         _ => return None,
     };

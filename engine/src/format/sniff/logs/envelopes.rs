@@ -38,7 +38,13 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
     };
     let is_stamped = |line: &[u8]| {
         let parts = prefixes::with_timestamp(prefixes::Parts::of_message(line));
-        parts.time.is_some() && (is_object(parts.message) || line::is_of_server(parts.message))
+        let is_record = |text| {
+            is_object(text)
+                || line::is_of_server(text)
+                || application::level_of_klog(text).is_some()
+                || application::parts(text).is_some()
+        };
+        parts.time.is_some() && is_record(parts.message)
     };
     match bare {
         Some(other) if other != InputFormat::Logfmt => Envelope::None,
@@ -83,7 +89,10 @@ fn are_of_services(lines: &Lines) -> bool {
 }
 
 fn are_of_application(lines: &Lines) -> bool {
-    let starts: Vec<_> = lines.0.iter().filter_map(|line| application::parts(line)).collect();
+    // The level may be on a record's second line.
+    let with_next: Vec<_> =
+        (0..lines.0.len()).map(|at| lines.0[at..lines.0.len().min(at + 2)].join(&b'\n')).collect();
+    let starts: Vec<_> = with_next.iter().filter_map(|text| application::parts(text)).collect();
     // A header has as many separators as the rows beneath it.
     let count = |line: &[u8], mark: u8| memchr::memchr_iter(mark, line).count();
     let heads_table = |top: &&[u8]| {
