@@ -85,9 +85,14 @@ class Rig:
         return self.coord("run", "--local", 1, "-j", 1, "--kernel", "scalar", "in.txt")
 
     def worker(
-        self, *args: object, listen: str = "127.0.0.1:0", root: Path = Path(), under: Sequence[object] = ()
+        self,
+        *args: object,
+        listen: str = "127.0.0.1:0",
+        root: Path = Path(),
+        under: Sequence[object] = (),
+        threads: int = 1,
     ) -> Worker:
-        command = [*under, self.binaries / "brc-worker", "--listen", listen, "--root", root, "-j", 1, *args]
+        command = [*under, self.binaries / "brc-worker", "--listen", listen, "--root", root, "-j", threads, *args]
         process = self.spawn(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
         assert process.stdout
         line = process.stdout.readline()

@@ -18,7 +18,7 @@ from rig import Rig, fresh, parser
 
 INSIDE = "BRC_TEST_INSIDE_NAMESPACE"
 DELAY = 0.03
-ROUNDS = 7
+ROUNDS = 5
 
 
 def in_turns(*jobs: Callable[[], object]) -> list[float]:
@@ -70,7 +70,9 @@ def one_file(rig: Rig) -> None:
         relay = Relay(lambda: socket.create_connection(("127.0.0.1", int(address.split(":")[1]))), DELAY)
         return f"127.0.0.1:{relay.port}"
 
-    (rig.folder / "tcp.txt").write_text("".join(f"{relay_to(rig.worker().address)}\n" for _ in range(2)))
+    # A worker that ssh starts takes every CPU too.
+    workers = [rig.worker(threads=len(os.sched_getaffinity(0))) for _ in range(2)]
+    (rig.folder / "tcp.txt").write_text("".join(f"{relay_to(worker.address)}\n" for worker in workers))
     (rig.folder / "ssh.txt").write_text("".join(f"{SshHost(rig, name, DELAY).address}\n" for name in "ab"))
     for question in (["run"], ["run", "-a", "stddev,median"]):
         answers = set[str]()

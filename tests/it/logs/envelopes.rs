@@ -419,3 +419,14 @@ fn logs_behind_a_timestamp_and_those_of_java_and_ruby_have_their_levels() {
         prints(log.repeat(3), &["-g", "level"], &format!("level,count\n{want},3"));
     }
 }
+
+#[test]
+fn the_errors_of_nginx_stand_among_its_requests() {
+    let request = "web-1  | 192.0.2.1 - - [21/Mar/2026:21:09:06 +0000] \"GET / HTTP/1.1\" 200 5 \"-\" \"curl\"\n";
+    let error = "web-1  | 2026/03/21 21:09:07 [error] 1#1: *9 failed, client: 192.0.2.1, request: \"GET /x HTTP/1.1\"\n";
+    prints(
+        request.repeat(3) + error,
+        &["-g", "level,status"],
+        "level,status,count\n,200,3\nerror,,1",
+    );
+}

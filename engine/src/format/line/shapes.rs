@@ -117,7 +117,9 @@ pub fn is_of_server(line: &[u8]) -> bool {
         let time = line[..end].last_chunk::<27>();
         matches!(time, Some([b'[', _, _, b'/', _, _, _, b'/', _, _, _, _, b':', ..]))
     };
-    line.find_iter(" \"").any(|at| is_request(&line[at + 2..]))
+    // nginx's error log quotes the request too, after its name.
+    line.find_iter(" \"")
+        .any(|at| is_request(&line[at + 2..]) && !line[..at].ends_with(b", request:"))
         || line.find_iter("] ").any(ends_time)
 }
 
