@@ -12,7 +12,7 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::fenced::Fenced;
-use crate::batch::{Fault, Findings};
+use crate::batch::{Fault, Findings, Flaw};
 use crate::format::{Reader, format_of};
 use crate::simd::Kernel;
 
@@ -156,7 +156,12 @@ pub fn check_log(layout: &Layout, data: &[u8], step: usize) {
     };
     let want = read(Kernel::Scalar, usize::MAX);
     for kernel in Kernel::available() {
-        let got = read(kernel, step);
+        let mut got = read(kernel, step);
+        // For the same reason, an open array may show in those blanks, and not in the last element before them.
+        let is_unclosed = want.last() == Some(&Read::Bad(Fault::Record(Flaw::UnclosedArray)));
+        if is_unclosed && got.len() == want.len() + 1 {
+            got.remove(want.len() - 1);
+        }
         let lines = data.bytes().split(|&byte| byte == b'\n').chain(std::iter::repeat(&[][..]));
         for ((got, want), line) in got.iter().zip(&want).zip(lines) {
             assert_eq!(got, want, "{} kernel, {}, {layout:?}", kernel.kind(), line.escape_ascii());
