@@ -16,11 +16,15 @@ def pieces(file: Path, size: int) -> Iterator[bytes]:
         yield from iter(lambda: text.read(size), b"")
 
 
+def write_gzip(out: BinaryIO, text: Path) -> None:
+    packer = zlib.compressobj(6, wbits=31)
+    out.writelines(map(packer.compress, pieces(text, 1 << 22)))
+    out.write(packer.flush())
+
+
 @maker("one-member.csv.gz")
 def one_member_csv_gz(out: BinaryIO, shop: Workshop) -> None:
-    packer = zlib.compressobj(6, wbits=31)
-    out.writelines(map(packer.compress, pieces(shop.path("plain.csv"), 1 << 22)))
-    out.write(packer.flush())
+    write_gzip(out, shop.path("plain.csv"))
 
 
 @maker("blocks.csv.gz")

@@ -1,13 +1,12 @@
 """Makes the challenge's `name;12.3` rows, and other forms of them."""
 
 import subprocess
-import zlib
 from collections.abc import Callable
 from typing import BinaryIO
 
 import zstandard
 
-from inputs.archives import pieces
+from inputs.archives import pieces, write_gzip
 from inputs.workshop import MAKERS, Workshop, maker
 
 
@@ -42,9 +41,7 @@ ended("pairs-2dp.txt", lambda number: b"%d\n" % (number % 10))
 
 @maker("pairs-50m.txt.gz")
 def pairs_gz(out: BinaryIO, shop: Workshop) -> None:
-    packer = zlib.compressobj(6, wbits=31)
-    out.writelines(map(packer.compress, pieces(shop.path("pairs-50m.txt"), 1 << 22)))
-    out.write(packer.flush())
+    write_gzip(out, shop.path("pairs-50m.txt"))
 
 
 @maker("pairs-50m.txt.zst")

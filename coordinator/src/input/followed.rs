@@ -29,20 +29,19 @@ pub struct Followed {
 /// The live logs that are followed on one host, and what rotation has made of them.
 #[derive(Default)]
 pub(super) struct Logs {
-    /// Each by its folder and its name.
-    pub live: HashSet<(PathBuf, Vec<u8>)>,
+    pub live: HashSet<Log>,
     /// The rotated files that are no inputs, as their rows were written before their log was followed.
-    pub old: HashSet<FileId>,
+    pub old: HashSet<Inode>,
     /// How those of them start that are not packed yet.
     pub old_starts: HashSet<Start>,
     /// The files that are known to hold rows of the live logs.
-    pub related: HashSet<FileId>,
+    pub related: HashSet<Inode>,
     /// Which file each live log was when it was last looked at, and how that started.
-    pub live_starts: HashMap<(PathBuf, Vec<u8>), (FileId, Start)>,
+    pub live_starts: HashMap<Log, (Inode, Start)>,
     /// The other rotated files, as they were last found.
     pub rotated: Vec<PathBuf>,
     /// When each log of a saved state was last written to. A file that was rotated later has rows that it lacks.
-    pub counted_until: HashMap<(PathBuf, Vec<u8>), i64>,
+    pub counted_until: HashMap<Log, i64>,
     /// The files of a saved state until they have been looked for, each with whether a link led to it.
     pub counted: Vec<(Holder, bool)>,
     /// The files that the arguments stood for at the last look.
@@ -55,8 +54,11 @@ pub(super) struct Logs {
     pub has_missed: bool,
 }
 
-/// A device, an inode and a time.
-pub(super) type FileId = (u64, u64, i64);
+/// The folder and the name of a live log.
+pub(super) type Log = (PathBuf, Vec<u8>);
+
+/// A device, an inode, and a time that tells it from a later file with the same number.
+pub(super) type Inode = (u64, u64, i64);
 
 /// The length and the checksum of a text's first bytes, and whether more follow.
 pub(super) type Start = (u64, u64, bool);

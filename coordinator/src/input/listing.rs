@@ -25,7 +25,7 @@ pub fn list(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, true)
 }
 
-/// Like [`list`], but does not search folders for newly rotated files. It is cheap enough to call in every period.
+/// Like [`list`], but searches for newly rotated files only where there are few logs. It is cheap enough to call in every period.
 pub fn glance(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, false)
 }

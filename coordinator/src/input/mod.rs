@@ -21,6 +21,7 @@ mod sample;
 mod saving;
 mod sight;
 mod spool;
+mod stamps;
 mod stored;
 mod stream;
 mod whereabouts;
@@ -38,7 +39,6 @@ pub(crate) use brc_inquiry::{
 use brc_source::Segment;
 use brc_source::buffers::Buffers;
 use brc_source::decode::Decoding;
-use brc_source::file::Stamp;
 use brc_source::listing::{Kind, Lister, Listing};
 use context::Context;
 pub use context::{Options, Saving};
@@ -56,6 +56,7 @@ pub(crate) use sample::{are_of_different_folders, hash_of_folders, lines};
 pub(crate) use saving::is_finished;
 pub(crate) use sight::{Change, Sight, is_object};
 pub use spool::Spool;
+pub use stamps::Stamps;
 pub(crate) use stored::Cut;
 use stored::Stored;
 pub(crate) use whereabouts::Whereabouts;
@@ -96,22 +97,6 @@ pub(crate) struct Bookmark {
     /// Of its text, with the header. None, if no row was read.
     pub bytes: u64,
     pub lines: u64,
-}
-
-/// The files of an input.
-pub struct Stamps(Vec<Stamp>);
-
-impl Stamps {
-    /// Of those that are there.
-    pub(crate) fn of(paths: impl Iterator<Item = PathBuf>) -> Self {
-        Self(paths.filter_map(|path| Some(Stamp::of(&path.metadata().ok()?))).collect())
-    }
-
-    /// Whether `path` is one of them, under any name.
-    pub fn contain(&self, path: &Path) -> bool {
-        let other = path.metadata().map(|found| Stamp::of(&found));
-        other.is_ok_and(|other| self.0.iter().any(|stamp| stamp.is_same_file(&other)))
-    }
 }
 
 impl Input {
@@ -326,20 +311,6 @@ impl Input {
 
     pub(crate) fn layouts(&self) -> impl Iterator<Item = &Layout> {
         self.members.iter().filter_map(|member| member.layout.as_deref())
-    }
-
-    pub fn stamps(&self) -> Stamps {
-        if self.options().fleet.is_some() {
-            // This host may be one of them.
-            let here = |(file, _): (&std::sync::Arc<Listed>, _)| {
-                let found = brc_common::hosted::path(&file.path).metadata().ok()?;
-                let identity = brc_inquiry::identity_of(&found, &[]);
-                (file_id(&identity) == file.id()).then(|| Stamp::of(&found))
-            };
-            return Stamps(self.listed().filter_map(here).collect());
-        }
-        let listed = self.listed().filter_map(|(file, _)| file.stamp);
-        Stamps(self.members.iter().filter_map(|member| member.stamp).chain(listed).collect())
     }
 
     /// What the arguments stood for, but is not read.

@@ -11,7 +11,7 @@ use brc_common::Result;
 use brc_inquiry::{Around, Catalogue, List, Listed, Namesakes, file_id, is_untouched, path_of};
 use brc_proto::v1::{Holder, Identity, Prefix};
 
-use super::followed::{FileId, Logs, Start};
+use super::followed::{Inode, Log, Logs, Start};
 use super::reader::Reader;
 use super::rotation::LogName;
 use super::whereabouts::Whereabouts;
@@ -24,7 +24,7 @@ const LINGERING: Duration = Duration::from_secs(3600);
 /// So much of a live log is compared, to tell whether it has been cut or copied.
 const LIVE_START_BYTES: u64 = 4 << 10;
 
-fn log_of(path: &Path) -> (PathBuf, Vec<u8>) {
+fn log_of(path: &Path) -> Log {
     let LogName { folder, stem, .. } = LogName::of(path);
     (folder, stem)
 }
@@ -35,7 +35,7 @@ fn is_live(path: &Path) -> bool {
 }
 
 /// Where a file system keeps no birth, the time of the last write keeps a reused inode from passing for the old file.
-fn id_of(Listed { identity, .. }: &Listed) -> FileId {
+fn id_of(Listed { identity, .. }: &Listed) -> Inode {
     (identity.device, identity.inode, identity.born.unwrap_or(identity.modified))
 }
 
@@ -49,7 +49,7 @@ fn starts_of(file: &Listed, lengths: &[u64], reader: Reader) -> Result<Vec<Start
 }
 
 /// Unlike [`id_of`], it stays the same while a log is written to.
-fn lasting_id_of(file: &Listed) -> FileId {
+fn lasting_id_of(file: &Listed) -> Inode {
     let (device, inode, _) = id_of(file);
     let is_packed = LogName::of(&file.path).is_packed;
     if is_packed { id_of(file) } else { (device, inode, file.identity.born.unwrap_or(0)) }
@@ -61,7 +61,7 @@ fn checksum_of(file: &Listed, length: u64, reader: Reader) -> Option<u64> {
 }
 
 impl Logs {
-    /// `files` are those that the arguments stand for on one host. Unless it `looks_again`, no folder is read.
+    /// `files` are those that the arguments stand for on one host. Unless it `looks_again`, folders are read only for a few logs.
     /// The rotated files of a log that is new here stay out, unless they were written to after `since`.
     pub(super) fn add_rotated(
         &mut self,
@@ -172,7 +172,7 @@ impl Logs {
     }
 
     /// Where the text of a log has left its file, or that file has gone, finds a copy or an archive under any name.
-    fn add_copies(&mut self, live: &HashMap<(PathBuf, Vec<u8>), &Listed>, reader: Reader) {
+    fn add_copies(&mut self, live: &HashMap<Log, &Listed>, reader: Reader) {
         let now = Instant::now();
         let starts_so = |file: &Listed, (length, checksum, _): Start| {
             checksum_of(file, length, reader) == Some(checksum)
@@ -253,12 +253,7 @@ impl Logs {
     }
 
     /// Notes the files that hold the logs' rows now, for the next look to go by.
-    fn remember(
-        &mut self,
-        live: &HashMap<(PathBuf, Vec<u8>), &Listed>,
-        rotated: &[Listed],
-        reader: Reader,
-    ) {
+    fn remember(&mut self, live: &HashMap<Log, &Listed>, rotated: &[Listed], reader: Reader) {
         let related: HashSet<_> =
             live.values().copied().chain(rotated).map(lasting_id_of).collect();
         // A new file may be a log's copy, made before the log was cut.

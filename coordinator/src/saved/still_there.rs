@@ -1,4 +1,4 @@
-//! Tells whether a followed input could be counted again from its start.
+//! Tells whether counted text is still there: in one file, or all of it in a followed input.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,15 @@ use brc_proto::v1::{Holder, Prefix, Text};
 
 use super::SavedState;
 use super::proof::{end_of, is_same, row_bytes};
-use crate::input::{Lookout, file_id};
+use crate::input::{Lookout, Reader, file_id};
+
+/// A file that cannot be read does not.
+pub(super) fn starts_with_text(file: &Listed, text: &Text, reader: Reader) -> bool {
+    let mut has_it = false;
+    let walked = reader
+        .walk(file, Prefix::default(), &[end_of(text)], |read, _| has_it = is_same(text, read));
+    walked.is_ok() && has_it
+}
 
 impl SavedState {
     /// Whether every counted text is still whole in one of the files that were known to have it.
@@ -23,13 +31,7 @@ impl SavedState {
         let holds = |holder: &Holder, text: &Text| {
             let mut file = Listed::clone(files.get(&file_id(holder.identity.as_ref()?))?);
             file.read_as(holder);
-            let mut found = None;
-            reader
-                .walk(&file, Prefix::default(), &[end_of(text)], |read, _| {
-                    found = Some(is_same(text, read))
-                })
-                .ok()?;
-            found
+            Some(starts_with_text(&file, text, reader))
         };
         let mut texts = cover.texts.iter().filter(|text| row_bytes(text) > 0);
         texts.all(|text| text.holders.iter().any(|holder| holds(holder, text) == Some(true)))

@@ -15,7 +15,7 @@
 //! | `doubts` | New text that may be counted text all the same, which is refused unless the user says which it is |
 //! | `arrangement` | What is to be read, and in which order |
 //!
-//! With `--each-host`, `hosts` takes these steps for each host by itself.
+//! With `--each-host`, `hosts` takes these steps for each host by itself, once `renames` has found its texts.
 
 mod arrangement;
 mod claims;
@@ -23,6 +23,7 @@ mod copies;
 mod doubts;
 mod hosts;
 mod identity;
+mod renames;
 mod resemblance;
 mod succession;
 

@@ -62,21 +62,20 @@ impl<'a> Line<'a> {
         let goes_on = is_separated || value_end == Some(ValueEnd::NextPair);
         let is_alone = words.iter().filter(|word| is_pair(line, word)).nth(1).is_none();
         let (mut pairs, mut bare_words, mut follows_tight) = (Vec::new(), words.len(), false);
-        // Each run is a pair and the bare words after it.
+        let ends_tightly = |word: &Word| {
+            word.separator.is_some()
+                && line.get(word.span.end + 1).is_some_and(|&next| !is_space(next))
+        };
         // sudo writes ` ; ` between its pairs, so a tight `;` is a part of a command.
         let is_spaced = is_separated && line.contains_str(" ; ");
-        let is_within = |before: &Word| {
-            is_spaced
-                && before.separator.is_some()
-                && line.get(before.span.end + 1).is_some_and(|&next| !is_space(next))
-        };
-        for run in words.chunk_by(|before, next| !is_pair(line, next) || is_within(before)) {
+        // Each run is a pair and the bare words after it.
+        for run in words
+            .chunk_by(|before, next| !is_pair(line, next) || (is_spaced && ends_tightly(before)))
+        {
             let (first, last) = (&run[0], &run[run.len() - 1]);
-            let is_tight = last.separator.is_some()
-                && line.get(last.span.end + 1).is_some_and(|&next| !is_space(next));
             let is_cut_off = std::mem::replace(
                 &mut follows_tight,
-                is_tight && is_pair(line, first) && !last.is_quoted,
+                ends_tightly(last) && is_pair(line, first) && !last.is_quoted,
             );
             let Some(equals) = first.equals.filter(|_| is_pair(line, first)) else { continue };
             let up_to = |end: usize| trim_blanks(&line[equals + 1..end]);
