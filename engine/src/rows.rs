@@ -6,7 +6,7 @@ use brc_common::Decimal;
 use brc_common::plan::{ColumnType, Plan};
 use brc_common::scalar::order::Direction;
 use brc_common::scalar::{Datum, Type};
-use brc_common::table::records::{Entry, key_of, read_record, sort, write_record};
+use brc_common::table::records::{Entry, in_order, key_of, read_record, sort, write_record};
 use brc_common::table::{Cell, write_exact};
 use brc_common::text::append;
 
@@ -109,12 +109,7 @@ impl RowSink {
         };
         let mut blocks = vec![first];
         let mut left = self.records.len();
-        for (index, entry) in self.entries.iter().enumerate() {
-            self.entries
-                .get(index + 12)
-                .inspect(|later| prefetch_index::prefetch_index(&self.records[..], later.start));
-            let rest = &self.records[entry.start..];
-            let record = &rest[..read_record(rest).map_or(0, |(.., length)| length)];
+        for record in in_order(&self.records, &self.entries) {
             if blocks.last().is_some_and(|last| {
                 last.records.len() + record.len() > BLOCK_BYTES && !last.records.is_empty()
             }) {

@@ -137,7 +137,8 @@ pub struct Lookup {
     index: HashTable<Chain>,
 }
 
-/// The rows of one key, which lies among the keys.
+/// The rows of one key, which lies among the keys. None straddles two cache lines.
+#[repr(align(32))]
 struct Chain {
     /// The first bytes of the key, padded with zeros. Most keys have no more.
     head: u128,
@@ -201,6 +202,11 @@ impl Lookup {
     pub fn find(&self, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) -> RowSet {
         let mut hashes = [0; ROWS];
         self.hasher.hash_all(keys, rows, &mut hashes);
+        // Taking the first chain whose tag fits reads none, so the misses of all rows can overlap.
+        let rows = rows.filter(|row| {
+            let likely = self.index.find(hashes[row], |_| true);
+            likely.map(|chain| prefetch_index(std::slice::from_ref(chain), 0)).is_some()
+        });
         rows.filter(|row| {
             let (length, head) = (keys.length(row), head_of(keys.head(row), keys.length(row)));
             let is_it = |chain: &Chain| {

@@ -8,6 +8,8 @@ pub const HEAD: usize = 2 * size_of::<u32>();
 /// Fewer records that tie are compared whole, and so are those that have tied so often.
 const LEAST_TO_RANK: usize = 8;
 const MOST_ROUNDS: usize = 16;
+/// More records than this would push each other out of the cache.
+const MOST_TO_PREFETCH: usize = 2048;
 
 /// A record that is to be sorted.
 #[derive(Clone, Copy)]
@@ -66,6 +68,24 @@ pub fn sort(records: &[u8], entries: &mut [Entry]) {
     sort_from(records, entries, 0, 0);
 }
 
+/// The bytes of each entry's record. After a sort they lie anywhere, so they are prefetched some entries ahead.
+#[inline(always)]
+pub fn in_order<'a>(records: &'a [u8], entries: &'a [Entry]) -> impl Iterator<Item = &'a [u8]> {
+    const AHEAD: usize = 16;
+    const CACHE_LINE: usize = 64;
+    // The processor finds the rest of a longer record by itself.
+    let reach = (records.len() / entries.len().max(1)).min(4 * CACHE_LINE);
+    entries.iter().enumerate().map(move |(index, entry)| {
+        if let Some(later) = entries.get(index + AHEAD) {
+            for offset in (0..reach).step_by(CACHE_LINE).chain([reach]) {
+                prefetch_index(records, later.start + offset);
+            }
+        }
+        let rest = &records[entry.start..];
+        &rest[..read_record(rest).map_or(0, |(.., length)| length)]
+    })
+}
+
 #[inline(always)]
 pub fn key_of<'a>(records: &'a [u8], entry: &Entry) -> &'a [u8] {
     read_record(&records[entry.start..]).unwrap_or_default().0
@@ -75,7 +95,10 @@ pub fn key_of<'a>(records: &'a [u8], entry: &Entry) -> &'a [u8] {
 fn sort_from(records: &[u8], entries: &mut [Entry], depth: usize, round: usize) {
     let rest = |entry: &Entry| key_of(records, entry).get(depth..).unwrap_or_default();
     // Records that tie lie anywhere.
-    entries.iter().take(256).for_each(|entry| prefetch_index(records, entry.start + depth));
+    for entry in entries.iter().take(MOST_TO_PREFETCH) {
+        prefetch_index(records, entry.start);
+        prefetch_index(records, entry.start + HEAD + depth + size_of::<u64>());
+    }
     if entries.len() < LEAST_TO_RANK || round == MOST_ROUNDS {
         return entries.sort_unstable_by_key(|entry| key_of(records, entry));
     }

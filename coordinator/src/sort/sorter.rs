@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use brc_common::Failure;
-use brc_common::table::records::{Entry, key_of, read_record, shared_length, sort, write_record};
+use brc_common::table::records::{
+    Entry, in_order, key_of, read_record, shared_length, sort, write_record,
+};
 use brc_engine::finish::RowSorter;
 use brc_source::spill::Store;
-use prefetch_index::prefetch_index;
 
 use super::run::{Run, RunWriter};
 
@@ -62,7 +63,6 @@ impl<'a> Sorter<'a> {
     }
 
     fn flush(&mut self) -> Result<(), Failure> {
-        const AHEAD: usize = 12;
         let Self { records, entries, .. } = self;
         sort(records, entries);
         entries.truncate(self.wanted);
@@ -74,12 +74,8 @@ impl<'a> Sorter<'a> {
                 self.bound = Some(last.into());
             }
             let mut writer = RunWriter::new(self.store, &first[..shared_length(first, last)]);
-            for (index, entry) in entries.iter().enumerate() {
-                if let Some(later) = entries.get(index + AHEAD) {
-                    prefetch_index(&records[..], later.start);
-                    prefetch_index(&records[..], later.start + 63);
-                }
-                let (key, rest, _) = read_record(&records[entry.start..]).unwrap_or_default();
+            for record in in_order(records, entries) {
+                let (key, rest, _) = read_record(record).unwrap_or_default();
                 writer.push(key, rest)?;
             }
             self.runs.push(writer.finish()?);

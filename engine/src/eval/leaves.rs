@@ -33,16 +33,20 @@ impl Node for TextLeaf {
         let cells = context.batch.column(self.column);
         self.present = rows;
         if self.may_be_missing {
-            self.present = context.parser.present(cells, rows);
+            // A cell that starts with a digit is no word, and no usual marker either.
+            let others = rows.filter(
+                #[inline(always)]
+                |row| (cells.length(row) == 0) | !cells.head::<1>(row)[0].is_ascii_digit(),
+            );
+            let suspects = if context.parser.has_own_markers() { rows } else { others };
+            let missing = suspects.without(context.parser.present(cells, suspects));
+            self.present = rows.without(missing);
             let sightings = &mut context.findings.sightings;
-            if rows
-                .without(self.present)
-                .into_iter()
-                .any(|row| !trim_blanks(cells.get(row)).is_empty())
-            {
+            if missing.into_iter().any(|row| !trim_blanks(cells.get(row)).is_empty()) {
                 sightings.with_markers.insert(self.column);
             }
-            if self.present.into_iter().any(|row| !cells.get(row).iter().any(u8::is_ascii_digit)) {
+            let is_word = |row| !cells.get(row).iter().any(u8::is_ascii_digit);
+            if others.without(missing).into_iter().any(is_word) {
                 sightings.with_words.insert(self.column);
             }
         }

@@ -60,6 +60,7 @@ impl PairBatch {
         let (rows, origin, mut count) = (self.lines.rows(), self.lines.origin(data), 0);
         self.read_values(simd, shape, data);
         let stager = short_keys.stager(simd);
+        let mut lookahead = Lookahead::after::<S>(&self.lines);
         for first in (0..rows).step_by(RUN_ROWS) {
             let vectors = &mut self.vectors[..RUN_ROWS.min(rows - first) / S::LANES];
             let mut deferred = 0;
@@ -72,6 +73,7 @@ impl PairBatch {
                 let short = lengths.without(lengths.exceeds(simd.splat(SHORT_KEY as u32)));
                 let hashes =
                     stager.stage(simd, heads, short, simd.load(&self.mantissas[row..]), vector);
+                lookahead.advance::<S>(data);
                 hashes.store(&mut self.hashes[row..]);
                 deferred |= short.equals(simd.splat(0)).signs() << (index * S::LANES);
             }
@@ -90,20 +92,10 @@ impl PairBatch {
     fn read_values<S: Simd>(&mut self, simd: S, shape: Shape, data: &[u8]) {
         let (reader, origin) = (shape.reader(simd), self.lines.origin(data));
         let rows = self.lines.rows();
-        // Each vector prefetches its share of the next batch.
-        let batch_bytes = self.lines.start(rows) - self.lines.start(0);
-        let steps = batch_bytes.div_ceil(PREFETCH_STEP * rows);
-        let step_chunks = PREFETCH_STEP * S::LANES / CHUNK;
         for row in (0..rows / S::LANES).map(|index| index * S::LANES) {
             let ends = self.lines.ends(row);
             // SAFETY: these blocks lie within the margins of line ends.
             let tails = unsafe { gather_rows(simd, origin.sub(8), at(ends, 1)) };
-            let ahead = self.lines.start(row) + batch_bytes;
-            for step in 0..steps {
-                for chunk in 0..step_chunks {
-                    prefetch_index(data, ahead + (step * step_chunks + chunk) * CHUNK);
-                }
-            }
             let tails =
                 [tails[0].interleave_words(tails[1])[0], tails[2].interleave_words(tails[3])[0]];
             let values = reader.read(simd, tails);
@@ -111,6 +103,33 @@ impl PairBatch {
             ((lines - values.length) & values.found).store(&mut self.key_lengths[row..]);
             values.mantissa.store(&mut self.mantissas[row..]);
         }
+    }
+}
+
+/// Prefetches the text of the next batch, an equal share for each vector of this one. A core can wait for only a
+/// few cache lines at once, so asking for them in a burst would stall it.
+struct Lookahead {
+    position: usize,
+    share: usize,
+}
+
+impl Lookahead {
+    #[inline(always)]
+    fn after<S: Simd>(lines: &Lines) -> Self {
+        let end = lines.start(lines.rows());
+        Self { position: end, share: (end - lines.start(0)).div_ceil(lines.rows() / S::LANES) }
+    }
+
+    #[inline(always)]
+    fn advance<S: Simd>(&mut self, data: &[u8]) {
+        let (step, mut done) = (PREFETCH_STEP * S::LANES, 0);
+        while done < self.share {
+            for chunk in 0..step / CHUNK {
+                prefetch_index(data, self.position + done + chunk * CHUNK);
+            }
+            done += step;
+        }
+        self.position += self.share;
     }
 }
 

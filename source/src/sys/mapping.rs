@@ -16,17 +16,6 @@ pub struct Mapping {
     start: u64,
 }
 
-/// How the page cache holds an extent.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-pub enum Pages {
-    /// Mapping them takes longer than copying them.
-    Small,
-    /// Folios of at least 256 KiB, as reading ahead leaves them.
-    Large,
-    Huge,
-}
-
 impl Mapping {
     /// Linux aligns the address as it does the offset, on the file systems that have huge pages.
     pub fn new(file: &File, bytes: &Range<u64>, huge_pages: bool) -> io::Result<Self> {
@@ -68,11 +57,10 @@ impl Mapping {
         });
     }
 
-    /// The pages of an extent that has not been touched yet, by how much of it one fault maps.
+    /// Whether an extent that has not been touched yet is one huge page, which one fault maps whole.
     ///
-    /// For huge ones that agrees with `FilePmdMapped` in smaps, and is far cheaper to ask.
-    pub fn pages(&self, extent: u64) -> Pages {
-        const LARGE_PAGE: usize = 256 << 10;
+    /// That agrees with `FilePmdMapped` in smaps, and is far cheaper to ask.
+    pub fn is_huge(&self, extent: u64) -> bool {
         let bytes = self.bytes(extent..extent + HUGE_PAGE);
         let faults_after_touching = |byte: &u8| {
             // SAFETY: `byte` is a reference; all zeros is a valid `rusage`, which the call only fills in.
@@ -86,13 +74,7 @@ impl Mapping {
         };
         let first = faults_after_touching(&bytes[0]);
         // A sandbox that counts no faults at all tells us nothing.
-        if first == 0 || faults_after_touching(&bytes[LARGE_PAGE - 1]) > first {
-            Pages::Small
-        } else if faults_after_touching(&bytes[bytes.len() - 1]) > first {
-            Pages::Large
-        } else {
-            Pages::Huge
-        }
+        first > 0 && faults_after_touching(&bytes[bytes.len() - 1]) == first
     }
 
     /// Whether the page cache holds the page at an aligned offset. Linux always says yes to a process
@@ -109,8 +91,8 @@ impl Mapping {
 impl Mapping {
     fn advise(&self, _huge_pages: bool) {}
 
-    pub fn pages(&self, _extent: u64) -> Pages {
-        Pages::Small
+    pub fn is_huge(&self, _extent: u64) -> bool {
+        false
     }
 
     pub fn is_cached(&self, _offset: u64) -> bool {

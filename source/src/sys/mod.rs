@@ -14,7 +14,7 @@ mod shared;
 pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, fit_allocator_to};
 pub use close::close;
 pub use copy::copy_past_cache;
-pub use mapping::{Mapping, Pages, is_cached, is_safe_to_map};
+pub use mapping::{Mapping, is_cached, is_safe_to_map};
 pub use orphans::end_with_this_thread;
 pub use placement::pin_thread;
 pub use shared::{Region, SharedMemory};

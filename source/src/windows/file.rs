@@ -8,14 +8,14 @@ use brc_common::{Cause, HUGE_PAGE, HugePages, IoMode, Tally, Tuning};
 
 use super::{Buffer, Window};
 use crate::host::memory;
-use crate::sys::{self, Mapping, Pages};
+use crate::sys::{self, Mapping};
 
 /// A window is at least this long, so that it reaches past the record that the last one cut off.
 const MIN_WINDOW: u64 = 4 << 10;
 /// More than Linux reads ahead, on any usual setting.
 const EXTENTS_READ_AHEAD: usize = 32;
 
-/// Reads extents on large or huge pages through a mapping, and others by `pread`, unless told which way to use.
+/// Reads a large local file through a mapping, and any other by `pread`, unless told which way to use.
 pub struct FileWindows<'a> {
     input: &'a InputFile,
     buffer: &'a mut Buffer,
@@ -37,7 +37,6 @@ struct Extent {
     start: u64,
     is_huge: bool,
     is_cached: bool,
-    is_mapped: bool,
 }
 
 impl<'a> FileWindows<'a> {
@@ -92,8 +91,8 @@ impl<'a> FileWindows<'a> {
         let extent = self.extent_at(least_end - 1);
         let extent_end = end.min(extent.start + HUGE_PAGE);
         let bytes = match &self.mapping {
-            Some(mapping) if extent.is_mapped => mapping.bytes(start..extent_end),
-            _ => self.buffer.read(&self.input.file, start, least_end..=extent_end)?,
+            Some(mapping) => mapping.bytes(start..extent_end),
+            None => self.buffer.read(&self.input.file, start, least_end..=extent_end)?,
         };
         let (length, is_last) = (bytes.len() as u64, start + bytes.len() as u64 == end);
         let consumed = consume(Window { bytes, is_last });
@@ -103,7 +102,7 @@ impl<'a> FileWindows<'a> {
         let consumed = consumed? as u64;
         self.rest.start += consumed;
         self.too_short = if consumed == 0 { length } else { 0 };
-        self.tally.mapped_bytes += if extent.is_mapped { consumed } else { 0 };
+        self.tally.mapped_bytes += if self.mapping.is_some() { consumed } else { 0 };
         self.tally.huge_page_bytes += if extent.is_huge { consumed } else { 0 };
         self.tally.uncached_bytes += if extent.is_cached { 0 } else { consumed };
         Ok(!is_last && !self.rest.is_empty())
@@ -123,12 +122,11 @@ impl<'a> FileWindows<'a> {
             // Reading ahead has fetched the start of the extent already.
             let is_cached =
                 sys::is_cached(&self.input.file, self.rest.end.min(start + HUGE_PAGE) - 1);
-            return Extent { start, is_huge: false, is_cached, is_mapped: false };
+            return Extent { start, is_huge: false, is_cached };
         };
         let is_cached = mapping.is_cached(start);
         let is_whole = start + HUGE_PAGE <= self.input.stamp.size;
-        let pages = if is_whole { mapping.pages(start) } else { Pages::Small };
-        let mut is_huge = pages == Pages::Huge;
+        let mut is_huge = is_whole && mapping.is_huge(start);
         if is_whole && !is_huge && self.tuning.huge_pages == HugePages::Collapse {
             // Linux does not move pages that have yet to be written back.
             let collapsed = mapping.collapse(start).or_else(|error| match self.collapse_error {
@@ -138,12 +136,7 @@ impl<'a> FileWindows<'a> {
             is_huge = collapsed.is_ok();
             self.collapse_error = collapsed.err().or(self.collapse_error.take());
         }
-        Extent {
-            start,
-            is_huge,
-            is_cached,
-            is_mapped: is_huge || pages == Pages::Large || self.tuning.io == Some(IoMode::Mmap),
-        }
+        Extent { start, is_huge, is_cached }
     }
 }
 

@@ -183,6 +183,11 @@ impl Parser {
         })
     }
 
+    /// Whether the user has named spellings of a missing value, beside the usual ones.
+    pub fn has_own_markers(&self) -> bool {
+        !self.format.missing.is_empty()
+    }
+
     /// The rows whose cells do not spell a missing value.
     #[inline]
     pub fn present(&self, cells: Cells, rows: RowSet) -> RowSet {
