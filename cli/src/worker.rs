@@ -125,6 +125,7 @@ enum Error {
 
 /// Runs `brc-worker`.
 pub fn main() -> ExitCode {
+    brc_source::sys::avoid_name_service_plugins();
     serve_if_started_by_coordinator().unwrap_or_else(|| {
         exit_code(listen(crate::console::arguments_or_exit(Parser::try_parse())))
     })

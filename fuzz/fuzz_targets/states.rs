@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use brc_engine::aggregate::GroupLayout;
 use brc_engine::state::{Groups, KeyHasher};
-use brc_proto::saved::{Fault, Partials, Writer, read_contents};
+use brc_proto::saved::{Partials, ReadError, Writer, read_contents};
 use brc_proto::v1;
 use prost::Message;
 
@@ -61,7 +61,7 @@ fn sealed(mut blocks: Vec<Vec<u8>>) -> Option<Vec<u8>> {
     Some(state)
 }
 
-fn merge(state: &[u8]) -> Result<(), Fault> {
+fn merge(state: &[u8]) -> Result<(), ReadError> {
     let part = |bytes: Range<u64>| &state[bytes.start as usize..bytes.end as usize];
     let contents = read_contents(state.len() as u64, |bytes| Ok(part(bytes)))?;
     let schema = Arc::new(GroupLayout::new(&contents.plan));

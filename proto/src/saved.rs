@@ -112,18 +112,18 @@ pub fn sections_of(index: &v1::Index, partitions: Range<usize>) -> Vec<v1::Secti
 }
 
 #[derive(Debug)]
-pub enum Fault {
+pub enum ReadError {
     Io(io::Error),
     Misfit(Misfit),
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
     }
 }
 
-impl From<&'static str> for Fault {
+impl From<&'static str> for ReadError {
     fn from(damage: &'static str) -> Self {
         Self::Misfit(Misfit::Damaged(damage))
     }
@@ -175,15 +175,15 @@ const CUT_SHORT: &str = "it is cut short, or its end was changed";
 pub fn read_contents<R: Read>(
     size: u64,
     mut read: impl FnMut(Range<u64>) -> io::Result<R>,
-) -> Result<Contents, Fault> {
+) -> Result<Contents, ReadError> {
     let mut head = Vec::new();
     read(0..HEAD_BYTES.min(size))?.read_to_end(&mut head)?;
-    let version = head.strip_prefix(&MAGIC).ok_or(Fault::Misfit(Misfit::NoState))?;
+    let version = head.strip_prefix(&MAGIC).ok_or(ReadError::Misfit(Misfit::NoState))?;
     let version = u32::from_le_bytes(version.try_into().or(Err(CUT_SHORT))?);
     match version {
         0 => return Err("it has no version".into()),
         1..=VERSION => {}
-        found => return Err(Fault::Misfit(Misfit::NewerVersion { found, known: VERSION })),
+        found => return Err(ReadError::Misfit(Misfit::NewerVersion { found, known: VERSION })),
     }
     let end = size - FOOT_BYTES;
     let start = u64::from_le_bytes(next_bytes(&mut read(end..size)?)?);
@@ -192,7 +192,7 @@ pub fn read_contents<R: Read>(
     }
     let (message, _) =
         next_block(&mut read(start..end)?, start..end).map_err(|fault| match fault {
-            Fault::Misfit(_) => CUT_SHORT.into(),
+            ReadError::Misfit(_) => CUT_SHORT.into(),
             other => other,
         })?;
     let mut manifest = v1::Manifest::decode(&*message).or(Err("its manifest cannot be read"))?;
@@ -218,7 +218,7 @@ pub fn read_contents<R: Read>(
 }
 
 /// A partial of a state, with its keys as today's version would have them.
-fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, Fault> {
+fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, ReadError> {
     if contents.version == VERSION {
         return Ok(partial);
     }
@@ -227,7 +227,7 @@ fn upgraded_partial(contents: &Contents, partial: Partial) -> Result<Partial, Fa
 
 fn check(
     v1::Piece { blocks, counts, texts, places, shards, heads, index }: v1::Piece,
-) -> Result<Cover, Fault> {
+) -> Result<Cover, ReadError> {
     const IMPOSSIBLE: &str = "its manifest is impossible";
     let counts = RangeSummary::try_from(counts.unwrap_or_default()).or(Err(IMPOSSIBLE))?;
     let is_possible = |text: &v1::Text| {
@@ -292,7 +292,7 @@ impl<'a, R: Read> Partials<'a, R> {
         }
     }
 
-    pub fn read(&mut self) -> Result<Option<Partial>, Fault> {
+    pub fn read(&mut self) -> Result<Option<Partial>, ReadError> {
         const UNLISTED: &str = "its groups are not those that its manifest lists";
         const UNREADABLE: &str = "its groups cannot be read";
         let v1::Blocks { start, end, checksum } = self.blocks;
@@ -315,7 +315,10 @@ impl<'a, R: Read> Partials<'a, R> {
 }
 
 /// The next block of a finished part, which has whole records. `left` is what is still to come.
-pub fn next_rows(stored: &mut impl Read, left: &mut v1::Blocks) -> Result<Option<Vec<u8>>, Fault> {
+pub fn next_rows(
+    stored: &mut impl Read,
+    left: &mut v1::Blocks,
+) -> Result<Option<Vec<u8>>, ReadError> {
     if left.start == left.end {
         return if left.checksum == 0 {
             Ok(None)
@@ -330,7 +333,7 @@ pub fn next_rows(stored: &mut impl Read, left: &mut v1::Blocks) -> Result<Option
 }
 
 /// The message of the block at the start of `room`, and its checksum.
-fn next_block(stored: &mut impl Read, room: Range<u64>) -> Result<(Vec<u8>, u64), Fault> {
+fn next_block(stored: &mut impl Read, room: Range<u64>) -> Result<(Vec<u8>, u64), ReadError> {
     const MISMATCH: &str = "a checksum does not match";
     let room_for_message = (room.end - room.start).checked_sub(FRAME_BYTES).ok_or(MISMATCH)?;
     let length = u32::from_le_bytes(next_bytes(stored)?);

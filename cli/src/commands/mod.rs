@@ -108,6 +108,7 @@ fn parse(mut arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> 
 
 /// Runs `brc-coord`, which also serves as its own local worker.
 pub fn main() -> ExitCode {
+    brc_source::sys::avoid_name_service_plugins();
     if let Some(ended) = worker::serve_if_started_by_coordinator() {
         return ended;
     }

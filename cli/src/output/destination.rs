@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use brc_common::{Error, Result};
 
-use crate::cleanup::Temporary;
+use super::temporary::Temporary;
 
 const STANDARD_OUTPUT: &str = "standard output";
 

@@ -18,6 +18,7 @@ mod report;
 mod shown;
 mod state;
 mod table;
+mod temporary;
 
 use std::io::{IsTerminal, Write};
 

@@ -10,7 +10,7 @@ use brc_common::table::records::records;
 use brc_common::{Error, Misfit, Problem, Result};
 use brc_engine::aggregate::GroupLayout;
 use brc_engine::state::Partial;
-use brc_proto::saved::{Contents, Cover, Fault, Partials, next_rows, read_contents};
+use brc_proto::saved::{Contents, Cover, Partials, ReadError, next_rows, read_contents};
 use brc_proto::v1;
 use brc_source::Object;
 use brc_source::listing::{Entry, Kind, Lister};
@@ -157,9 +157,9 @@ fn stored<'a>(
     })
 }
 
-fn explain(name: &Path, fault: Fault) -> Error {
-    match fault {
-        Fault::Io(error) => Error::io(name, error),
-        Fault::Misfit(misfit) => Error::misfit(name, misfit),
+fn explain(name: &Path, error: ReadError) -> Error {
+    match error {
+        ReadError::Io(error) => Error::io(name, error),
+        ReadError::Misfit(misfit) => Error::misfit(name, misfit),
     }
 }

@@ -9,6 +9,7 @@ mod huge_page;
 mod mapping;
 mod orphans;
 mod placement;
+mod resolver;
 mod shared;
 
 pub use allocator::{ExitWhenFull, OUT_OF_MEMORY_CODE, fit_allocator_to};
@@ -17,4 +18,5 @@ pub use copy::copy_past_cache;
 pub use mapping::{Mapping, is_cached, is_safe_to_map};
 pub use orphans::end_with_this_thread;
 pub use placement::pin_thread;
+pub use resolver::avoid_name_service_plugins;
 pub use shared::{Region, SharedMemory};

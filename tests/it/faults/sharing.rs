@@ -39,7 +39,9 @@ async fn a_full_worker_turns_jobs_away_until_one_ends() {
         WorkerServiceClient::connect(format!("http://{}", worker.address)).await.unwrap();
     let mut calls = Vec::new();
     for _ in 0..64 {
-        calls.push(client.run(tokio_stream::pending()).await.unwrap());
+        let (held_open, requests) = tokio::sync::mpsc::channel(1);
+        let requests = tokio_stream::wrappers::ReceiverStream::new(requests);
+        calls.push((held_open, client.run(requests).await.unwrap()));
     }
     let mut run = Run::start(&folder, &["--workers", folder.hosts(&[&worker.address])]);
     run.until(&["cannot reach worker", "already serving 64 jobs"]);

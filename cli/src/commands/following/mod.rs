@@ -70,13 +70,8 @@ fn scan_error(error: brc_common::Error, skips: bool) -> Error {
 fn spool_file(temp_dir: Option<&Path>) -> Result<(File, PathBuf)> {
     let folder =
         temp_dir.ok_or(Error::Usage("a followed pipe goes through a file in --temp-dir".into()))?;
-    let created = tempfile::Builder::new()
-        .prefix("brc-pipe-")
-        .tempfile_in(folder)
-        .and_then(|file| Ok(file.keep()?));
-    created
-        .inspect(|(_, path)| cleanup::remove_at_exit(path))
-        .map_err(|error| Error::io(folder, error))
+    let create = || Ok(tempfile::Builder::new().prefix("brc-pipe-").tempfile_in(folder)?.keep()?);
+    cleanup::create_until_exit(create).map_err(|error| Error::io(folder, error))
 }
 
 /// Empties or creates a file that is then only added to.
