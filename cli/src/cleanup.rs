@@ -40,7 +40,8 @@ pub fn on_interrupt() -> io::Result<()> {
     std::thread::Builder::new().name("brc-signals".into()).spawn(wait).map(drop)
 }
 
-/// Ends every local worker, and removes every file that was not kept. Nothing new starts while the result is held.
+/// Ends every local worker, and removes every file that was not kept. Returns the locks on both lists, so that no new
+/// worker or file can appear while the caller holds them.
 pub fn finish() -> impl Sized {
     let (workers, mut files) = (brc_coordinator::cluster::end_local_workers(), leftovers());
     files.drain(..).for_each(|file| _ = fs::remove_file(file));
@@ -59,12 +60,12 @@ pub fn create_until_exit<T>(
     create().inspect(|(_, path)| leftovers.push(path.clone()))
 }
 
-/// Removes at once a file that was to be removed at exit. By then its name may belong to another run's file.
+/// Removes a file now instead of at exit, when its name may already belong to another run's file.
 pub fn remove_now(path: &Path) {
     leftovers().extract_if(.., |other| other == path).for_each(|file| _ = fs::remove_file(file));
 }
 
-/// A write past `ulimit -f` then fails like any other, instead of killing the process.
+/// Catches SIGXFSZ, so that a write past `ulimit -f` returns an error instead of killing the process.
 pub fn survive_full_files() -> io::Result<()> {
     signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
 }

@@ -184,7 +184,7 @@ fn listen(args: Args) -> Result<(), Error> {
     let allow_s3 = prefixes.iter().map(Location::to_string).reduce(|all, next| all + "," + &next);
     let temp_dir = args.temp_dir.folder().map(std::path::absolute).transpose()?;
     let allowance = Allowance { memory: memory_limit, folder: temp_dir };
-    // The relative paths of --each-host start here, so it has to be a folder that may be read.
+    // Relative paths of `--each-host` start in the current folder, so move into `--root` if it lies outside.
     if let Some(root) = root.as_ref().filter(|root| root.admit(".".as_ref()).is_err()) {
         std::env::set_current_dir(root.path())?;
     }
@@ -229,7 +229,7 @@ fn serve_over_ssh(args: SshArgs) -> Result<(), Error> {
     }
     logging::init(LogFormat::Text, Level::ERROR);
     if args.guest {
-        // On Linux, this is a thread's setting, which those that it starts inherit.
+        // On Linux, priority is set per thread. Threads that this one starts inherit it.
         rustix::process::setpriority_process(None, LOWEST_PRIORITY).map_err(io::Error::from)?;
     }
     let workers = LocalWorker::plan(None, None);

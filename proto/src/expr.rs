@@ -90,7 +90,8 @@ impl TryFrom<v1::Expr> for Expr {
                 })),
                 Kind::ConstantText(text) => Self::Constant(Literal::Text(text)),
                 Kind::ConstantNumber(number) => Self::Constant(Literal::Number(number.try_into()?)),
-                // States of version 1 have this step and `Bucket`, for what flags now ask as a statement does.
+                // Only version 1 states have this step and `Bucket`. Both become the expressions that flags produce
+                // today.
                 Kind::ConstantInstant(Instant { second, nanosecond }) => {
                     let nanos = i128::from(second) * 1_000_000_000 + i128::from(nanosecond);
                     Self::Constant(Literal::Number(Decimal::new(nanos, 3).normalized()))

@@ -1,6 +1,7 @@
 //! Messages that break the protocol, and its version.
 
-/// Raised when a peer that ignored a new field would give a wrong answer, or refuse a valid message.
+/// The protocol's version. Raise it when a peer that ignored a new field would give a wrong answer, or refuse a valid
+/// message.
 pub const PROTOCOL: u32 = 6;
 
 /// A message that breaks the protocol.

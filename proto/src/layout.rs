@@ -63,7 +63,7 @@ impl TryFrom<v1::Layout> for Layout {
 }
 
 impl v1::Layout {
-    /// The layout, with columns that were read as its protocol has them.
+    /// Converts the message to a checked layout, with `places` that the caller has already decoded.
     pub(crate) fn with_places(self, places: Vec<Column>) -> Result<Layout, Invalid> {
         let dialect: Dialect = self.dialect.ok_or("a layout without a dialect")?.try_into()?;
         let formats =
@@ -105,7 +105,8 @@ impl v1::Layout {
     }
 }
 
-/// A layout in a state of version 1 lists the signs of its places, and has a table's columns of numbers as places.
+/// Converts two fields that only version 1 states have. `units` has the sign to strip, such as `$`, for some of the
+/// layout's places. `numeric` has a table's numeric columns, as indexes into those places.
 fn upgrade(layout: &mut Layout, units: Vec<v1::Unit>, numeric: &[u32]) {
     let mut formats = BTreeMap::new();
     for v1::Unit { place, sign } in units {

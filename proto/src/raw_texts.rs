@@ -11,7 +11,7 @@ use crate::v1::step::Kind;
 
 /// Where a state of version 1 has raw bytes, and what they meant.
 pub struct RawTexts {
-    /// That of `--encoding`. Without it, each text was UTF-8 if it could be, and else Windows-1252.
+    /// The encoding given by `--encoding`. Without it, each text was read as UTF-8 if valid, and else as Windows-1252.
     given: Option<&'static Encoding>,
     /// How a text that is not UTF-8 is read, if none was given. `None` escapes its bytes.
     fallback: Option<&'static Encoding>,

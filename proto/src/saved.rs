@@ -22,12 +22,13 @@ const HEAD_BYTES: u64 = 16;
 /// A block's length and its checksum.
 const FRAME_BYTES: u64 = 12;
 const FOOT_BYTES: u64 = 8;
-/// Of rows, bytes or places. It is past any real count, and many of it add up with no overflow.
+/// The upper bound on counts of rows, bytes or places. No real count reaches it, and many can be added without
+/// overflow.
 pub const MOST: u64 = 1 << 56;
 
 pub struct Writer<W> {
     out: W,
-    /// Those of the piece under way.
+    /// The extent and checksum of the blocks of the piece that is being written.
     blocks: v1::Blocks,
 }
 
@@ -47,7 +48,8 @@ impl<W: Write> Writer<W> {
         self.out.write_all(message)
     }
 
-    /// The same, for a partial with so many rows. It joins the last of `sections` if that has its partition.
+    /// Writes a partial of `rows` rows as a block, and records it in `sections`. It extends the last section if that is
+    /// of the same partition.
     pub fn block_of_section(
         &mut self,
         message: &[u8],
@@ -84,7 +86,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-/// Of two sections that follow each other.
+/// One section that covers two adjacent ones.
 fn joined(first: &v1::Section, second: &v1::Section) -> v1::Section {
     let [ours, theirs] = [first, second].map(|own| own.blocks.unwrap_or_default());
     let blocks = v1::Blocks {
@@ -131,14 +133,14 @@ impl From<&'static str> for ReadError {
 
 /// A manifest that has passed its check.
 pub struct Contents {
-    /// Of the format that the file has. What is read of an older one is translated to today's.
+    /// The version of the file's format. Content from an older version is converted as it is read.
     pub version: u32,
     pub plan: Plan,
     /// Only in version 1.
     pub raw_texts: Option<RawTexts>,
     pub label: v1::Label,
     pub pieces: Vec<Cover>,
-    /// If it holds finished rows, and no groups.
+    /// Set if the file holds the finished rows of a part instead of groups.
     pub part: Option<v1::Part>,
 }
 
@@ -265,7 +267,7 @@ fn check(
     Ok(is_whole.then_some(cover).ok_or(IMPOSSIBLE)?)
 }
 
-/// The partials of a piece. They count only once the last has come with no fault.
+/// Reads the partials of a piece. Trust them only once `read` has returned `None`, which checks the totals.
 pub struct Partials<'a, R> {
     stored: R,
     contents: &'a Contents,

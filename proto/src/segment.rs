@@ -127,7 +127,7 @@ impl v1::Segment {
         Ok(range.into_segments(Some(plan), &Bytes::new())?.remove(0))
     }
 
-    /// Without its layout.
+    /// Decodes and validates a segment. Its layout is left as `None`, for the caller to fill in.
     fn into_segment(self, shared: &Bytes) -> Result<Segment, Invalid> {
         let v1::Segment { file_size: size, hash, start, end, is_last, .. } = self;
         let source = match self.source.ok_or("a segment without a source")? {

@@ -17,7 +17,7 @@ pub fn encode_partial(partial: Partial) -> Vec<u8> {
     v1::Partial::from(partial).encode_to_vec()
 }
 
-/// One that has come from another process.
+/// Decodes a partial that has come from another process, and checks it against `schema`.
 pub fn checked_partial(
     encoded: &[u8],
     schema: &brc_engine::aggregate::GroupLayout,
@@ -25,12 +25,12 @@ pub fn checked_partial(
     v1::Partial::decode(encoded).or(Err("a partial that cannot be decoded"))?.into_partial(schema)
 }
 
-/// It is not checked again.
+/// Loads a partial that this process has stored, without checking it again.
 pub fn load_partial(parcel: &Parcel) -> Result<Partial, Failure> {
     load::<v1::Partial>(parcel)?.into_unchecked().map_err(|_| parcel.damage())
 }
 
-/// Each parcel makes one message.
+/// Stores bad rows in batches, each of which is later sent as one message.
 pub fn keep_bad_rows(store: &Arc<Store>, rows: Vec<BadRow>) -> Result<Vec<Parcel>, Failure> {
     v1::BadRows::batches(rows).map(|batch| store.keep(batch.encode_to_vec())).collect()
 }

@@ -39,7 +39,7 @@ impl Buffer {
         copy_past_cache(text, room);
     }
 
-    /// Keeps its content.
+    /// Grows the buffer to at least `length` bytes, keeping its content. A shared one that must grow becomes private.
     pub fn grow_to(&mut self, length: usize) {
         if self.bytes().len() < length {
             let mut bytes = self.bytes().to_vec();
@@ -57,13 +57,13 @@ impl Default for Buffers {
 }
 
 impl Buffers {
-    /// From now on they lie in shared memory, as far as that can be had.
+    /// Makes new buffers come from shared memory where possible. Returns its descriptor, if it could be created.
     pub fn share(&mut self, huge_pages: HugePages) -> Option<RawFd> {
         self.shared = SharedMemory::new(huge_pages).ok();
         self.shared.as_ref().map(SharedMemory::descriptor)
     }
 
-    /// A spare one of any other length is freed.
+    /// A buffer of `length` bytes, reused if possible. Spare buffers of other lengths that it meets are freed.
     pub fn take(&mut self, length: usize) -> Buffer {
         let spare = self.spare.try_iter().find(|spare| spare.bytes().len() == length);
         let shared = || self.shared.as_mut()?.take(length).map(Buffer::Shared);

@@ -21,9 +21,9 @@ pub struct Fingerprint {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum FileHash {
-    /// Of evenly spread blocks. It holds on any host, and while the file grows.
+    /// A hash of evenly spread blocks. It is the same on any host, and stays valid while the file grows.
     Samples(u64),
-    /// Of the [`Stamp`]. It takes no reading, but holds on one host only.
+    /// A hash of the [`Stamp`]. It needs no read of the file, but is valid on one host only.
     Stamp(u64),
 }
 
@@ -70,7 +70,7 @@ impl Stamp {
         self.identity == other.identity
     }
 
-    /// For a process of this very executable, on this host.
+    /// A fingerprint made from the stamp alone. Only the same executable on the same host can compare it.
     pub fn fingerprint(&self) -> Fingerprint {
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(self);
         Fingerprint { size: self.size, hash: FileHash::Stamp(hash) }
@@ -101,7 +101,8 @@ impl InputFile {
         Ok(bytes)
     }
 
-    /// A plain read of a cold file would cache small pages, and spoil the 2 MiB around them.
+    /// Loads the bytes into the page cache on huge pages. A plain read of an uncached file would cache small pages, and
+    /// the 2 MiB around them could then not be loaded as one huge page.
     pub fn prepare_to_read(&self, offset: u64, length: usize) {
         if self.huge_pages != HugePages::Off && self.stamp.size >= brc_common::HUGE_PAGE {
             // Only speed depends on it.

@@ -7,7 +7,7 @@ pub const BYTES_TO_READ: usize = 256 << 10;
 /// The most that an ordinary user may ask for by default.
 pub const BYTES_TO_WRITE: usize = 1 << 20;
 
-/// A refusal only costs speed.
+/// Grows a pipe's buffer to `bytes`. Failure is ignored, as it only costs speed.
 #[cfg(target_os = "linux")]
 pub fn widen(pipe: &File, bytes: usize) {
     if rustix::pipe::fcntl_getpipe_size(pipe).is_ok_and(|size| size < bytes) {

@@ -56,7 +56,8 @@ impl Root {
         if !resolved.metadata()?.is_file() {
             return Err(Cause::NotRegularFile.into());
         }
-        // A link that was swapped in since cannot leave the folder, and a FIFO must not block.
+        // Opening relative to the root's descriptor keeps a link that was swapped in meanwhile from leading outside.
+        // `O_NONBLOCK` keeps a swapped-in FIFO from blocking.
         let mut options = OpenOptions::new();
         options.read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY);
         Ok(self.folder.open_with(Path::new(".").join(relative), &options)?.into_std())

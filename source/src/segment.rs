@@ -20,7 +20,7 @@ use brc_common::{Failure, Layout};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Segment {
     pub source: Source,
-    /// Its place among all files, which settles what comes first.
+    /// The file's position among all input files, which decides the order of rows.
     pub file: u64,
     pub bytes: Range<u64>,
     /// The file's data ends with this segment, so its last record needs no line end.
@@ -43,11 +43,12 @@ pub enum Source {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Block {
     pub bytes: Bytes,
-    /// Where they lie in the memory that it shares with its local workers, if they do.
+    /// The offset of the bytes in the memory that the coordinator shares with its local workers, if they lie there.
     pub shared_at: Option<u64>,
 }
 
-/// An archive, text in a multi-byte encoding, or a small object: what is read from its first byte, header and footer too.
+/// How to read an input that is not scanned in place: an archive, text in a multi-byte encoding, or a small object. The
+/// worker reads its header and footer too, and has to skip them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Packed {
     /// For text without a byte-order mark.
@@ -131,7 +132,7 @@ impl Source {
 impl Location {
     pub const SCHEME: &str = "s3://";
 
-    /// To stand for it among the names of files.
+    /// The location as a path, for lists and messages that name files.
     pub fn to_name(&self) -> PathBuf {
         self.to_string().into()
     }
@@ -148,7 +149,7 @@ impl Location {
 impl FromStr for Location {
     type Err = &'static str;
 
-    /// Refuses what would lead elsewhere once it is a part of a request's address.
+    /// Refuses names such as `a/../b`, which would point elsewhere once they are part of a request's URL.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let rest = text.strip_prefix(Self::SCHEME).ok_or("expected s3://bucket/key")?;
         let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));

@@ -30,7 +30,7 @@ pub struct Store {
     spilled: AtomicU64,
 }
 
-/// Its memory or its part of the file is given back with the last clone.
+/// Some bytes in a store. Their memory, or their part of the file, is freed when the last clone is dropped.
 #[derive(Clone)]
 pub struct Parcel(Arc<Kept>);
 
@@ -83,7 +83,7 @@ impl Store {
         Ok(Parcel(Arc::new(Kept { store: self.clone(), place })))
     }
 
-    /// What it holds already stays.
+    /// Sets how many bytes may be held in memory. Parcels that are in memory already stay there.
     pub fn set_room(&self, room: u64) {
         self.room.store(room, Relaxed);
     }
@@ -145,7 +145,7 @@ impl Parcel {
         self.read().map(Cow::into_owned)
     }
 
-    /// For bytes that are not what was kept.
+    /// The error to report when the bytes read back differ from those that were stored.
     pub fn damage(&self) -> Failure {
         self.0.store.failure_of(Cause::SpillDamaged)
     }

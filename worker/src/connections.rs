@@ -13,7 +13,7 @@ use tonic::transport::server::{Connected, TlsConnectInfo};
 const MOST_IDLE: usize = 128;
 const IDLE_TIME: Duration = Duration::from_secs(60);
 
-/// Those of one port.
+/// The open connections of one port.
 #[derive(Clone, Default)]
 pub struct Connections(Arc<Mutex<Vec<Weak<Mutex<State>>>>>);
 
@@ -22,12 +22,12 @@ struct State {
     /// A job keeps its connection open.
     jobs: usize,
     is_closed: bool,
-    /// Otherwise it may only ask for health.
+    /// Whether the peer may use the worker's service. If not, it may only ask for health.
     is_served: bool,
     reader: Option<Waker>,
 }
 
-/// What the requests of a connection carry.
+/// A handle to a connection's state, which every request on that connection carries.
 #[derive(Clone)]
 pub struct Use(Arc<Mutex<State>>);
 
@@ -64,7 +64,8 @@ impl Connections {
         }
     }
 
-    /// Those that have been idle longest go first, so a crowd of them keeps no newcomer out.
+    /// Closes connections that have been idle too long, or are too many. The longest idle go first, so that a crowd of
+    /// idle ones cannot keep a new client out.
     fn close_idle(&self, now: Instant) {
         let mut all = lock(&self.0);
         all.retain(|state| state.upgrade().is_some_and(|state| !lock(&state).is_closed));

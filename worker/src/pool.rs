@@ -11,13 +11,13 @@ use brc_source::sys;
 #[derive(Clone)]
 pub struct Pool {
     pub threads: Arc<ThreadPool>,
-    /// By all the jobs that share these threads.
+    /// The number of windows scanned, over all the jobs that share these threads.
     pub windows_scanned: Arc<AtomicU64>,
     /// The CPUs of each thread.
     shares: Vec<Vec<Cpu>>,
 }
 
-/// What a thread keeps to.
+/// Which CPUs a thread is pinned to.
 #[derive(Clone, Copy)]
 pub enum Pinning {
     /// Its own share of the CPUs. With fewer threads than CPUs a share has several, so that workers

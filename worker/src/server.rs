@@ -24,7 +24,7 @@ use crate::service::Service;
 use crate::users::{self, Audience};
 use crate::worker::Worker;
 
-/// A coordinator that is cut off without a word is given up on after these two, and its job freed.
+/// A coordinator that does not answer pings is dropped after this interval plus the timeout, and its job is freed.
 const KEEPALIVE_INTERVAL: Duration = Duration::from_secs(5);
 const KEEPALIVE_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long coordinators get to hear that their ranges are handed back.
@@ -107,7 +107,7 @@ fn bind(address: SocketAddr) -> io::Result<TcpIncoming> {
     Ok(incoming.with_nodelay(Some(true)))
 }
 
-/// tonic accepts again at once after an error, which would spin while descriptors are short.
+/// Accepts connections, and pauses after an error. tonic would retry at once, and spin while descriptors are short.
 fn patiently(
     incoming: TcpIncoming,
     audience: Audience,
@@ -135,7 +135,7 @@ fn touch(request: Request<()>) -> Result<Request<()>, Status> {
 }
 
 fn announce(purpose: &str, incoming: &TcpIncoming) -> io::Result<()> {
-    // Nobody need be listening to this.
+    // A write error is ignored, as standard output may be closed.
     _ = writeln!(io::stdout(), "{purpose} on {}", incoming.local_addr()?);
     Ok(())
 }
@@ -153,7 +153,8 @@ pub async fn serve_standard_input(worker: Arc<Worker>) -> io::Result<()> {
 
 /// Serves the one connection that ssh carries on standard input and output, until that ends or falls silent.
 pub async fn serve_standard_streams(worker: Arc<Worker>) -> io::Result<()> {
-    // These may be pipes or sockets, and others may share them. So they stay blocking, on threads of their own.
+    // Standard input and output may be shared with other processes, so they must stay in blocking mode. Threads of
+    // their own copy between them and a socket pair.
     let [mut input, mut output] =
         [io::stdin().as_fd().try_clone_to_owned()?, io::stdout().as_fd().try_clone_to_owned()?]
             .map(File::from);

@@ -83,10 +83,10 @@ async fn fail(responses: &Responses, metrics: &Metrics, failure: Failure) -> Res
     send(responses, Response::Failure(failure.into())).await
 }
 
-/// Those that carry a range's result. Each is loaded only when it is to be sent.
+/// The messages that carry a range's result. Each is loaded from its store only when it is about to be sent.
 fn messages(attempt: u64, result: RangeResult) -> impl Iterator<Item = Result<Response, Failure>> {
     let RangeResult { partials, rows, bad_rows, summary } = result;
-    // Each small file has a block of its own, and many tiny messages would be taken for a flood.
+    // Send several row blocks in a message. Each small file has its own, and HTTP/2 takes many tiny frames for a flood.
     let mut rows = rows.into_iter().peekable();
     let rows = std::iter::from_fn(move || {
         let mut bytes = 0;
@@ -141,7 +141,8 @@ impl Session<'_> {
                 },
                 Some(result) = finished.recv() => self.answer(result).await?,
                 _ = ticks.tick() => {
-                    // Waiting behind another job that moves is no stall.
+                    // Report progress while queued behind another job that is advancing, so the coordinator sees no
+                    // stall.
                     let windows = self.job.pool.windows_scanned.load(Relaxed);
                     let has_moved = windows > std::mem::replace(&mut pool_windows, windows);
                     waited += u64::from(has_moved && !self.attempts.is_empty() && self.job.is_idle());

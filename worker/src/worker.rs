@@ -45,10 +45,10 @@ impl Worker {
         allowance: Allowance,
     ) -> io::Result<Self> {
         let own_cpus = cpus.to_vec();
-        // Its threads may be started by one that is pinned to a single CPU.
+        // The S3 threads may be started by a thread that is pinned to one CPU, so give them all of `cpus`.
         let s3 = s3::Client::new(threads, move || sys::pin_thread(&own_cpus));
         sys::pin_thread(cpus);
-        // A pipe's writer and reader need CPUs of this host too.
+        // Shared memory means that the input is a pipe. Pin loosely then, as its writer and reader need CPUs too.
         let pinning =
             if access.shared_memory().is_empty() { Pinning::Share } else { Pinning::Node };
         let pool = Pool::new(cpus, threads, pinning).map_err(io::Error::other)?;

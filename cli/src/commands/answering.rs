@@ -43,7 +43,7 @@ pub struct Answering<'a> {
     pub placement: Placement,
     job_id: u64,
     started: Instant,
-    /// With `--state`, what takes the rows for a file of rejects.
+    /// With `--state`, holds rejected rows until the state is saved. They then go to the `--rejects` file.
     pub journal: Option<Arc<Journal>>,
 }
 
@@ -79,7 +79,7 @@ pub fn later_stages(label: &Label) -> Result<Vec<Plan>> {
 }
 
 impl AnsweringArgs {
-    /// Parquet's writer has buffers for each column.
+    /// Fails if the memory limit is too small for Parquet's writer, which has buffers for each column.
     pub fn check_room_for(&self, format: Format, columns: usize) -> Result<()> {
         const BYTES_OF_COLUMN: u64 = 96 << 10;
         let bytes = if format == Format::Parquet { BYTES_OF_COLUMN * columns as u64 } else { 0 };
@@ -143,14 +143,15 @@ impl<'a> Answering<'a> {
         Ok(Opened { result, state, stats_json, rejects })
     }
 
-    /// For a statement of several stages, or of rows. `plan` may run some, and returns the last.
+    /// Runs and prints a statement that has several stages, or that yields rows instead of groups. `plan` may run
+    /// earlier stages itself, and returns the last one.
     pub fn finish_stages(
         self,
         bad_rows: &BadRowFlags,
         (format, may_stream): (Format, bool),
         plan: impl FnOnce(&mut Stages) -> Result<(Stage, Report)>,
     ) -> Result<()> {
-        // The inputs are held against the outputs as each is opened.
+        // No input is open yet. Each is checked later, as it is opened, so that no output overwrites it.
         let Opened { result, mut stats_json, mut rejects, .. } =
             self.open_outputs(Some(format), None, &|_| false)?;
         let (args, mut result) = (self.args, result.expect("there is a format"));
@@ -217,7 +218,8 @@ impl<'a> Answering<'a> {
         Ok((table, stats, groups))
     }
 
-    /// Every output is opened before `gather` does the work, and takes its place only once all are written.
+    /// Opens every output, calls `gather` to do the work, and writes the outputs. No output replaces its target file
+    /// until all of them are written.
     pub fn finish<P: Product>(
         self,
         Ending { mut label, bad_rows, report, state, is_input }: Ending,
@@ -226,7 +228,7 @@ impl<'a> Answering<'a> {
         let Opened { mut result, mut state, mut stats_json, mut rejects } =
             self.open_outputs(report.map(|own| own.format), state, is_input)?;
         let Self { args, started, ref journal, .. } = self;
-        // It was opened only to be checked.
+        // The journal appends to the rejects file, so that file was opened here only to check its path.
         rejects.take_if(|_| journal.is_some());
         let mut reject = |text: &[u8]| {
             journal.iter().try_for_each(|journal| journal.write(text))?;
@@ -241,7 +243,7 @@ impl<'a> Answering<'a> {
         label.rejects_batch = journal.as_ref().map_or(Ok(0), |journal| journal.seal())?;
         state.iter_mut().try_for_each(|state| state.write(&gathered.held, &label))?;
         let totals = |groups| totals(groups, started);
-        // A result that has been printed cannot be taken back if this fails.
+        // The statistics are written first: if that fails, a result that was already printed could not be taken back.
         let mut write_stats =
             |stats: &RunStats, groups| write_json(stats_json.as_mut(), stats, &totals(groups));
         if let Some((report, result)) = report.zip(result.as_mut()) {

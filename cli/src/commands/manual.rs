@@ -43,7 +43,8 @@ pub fn completions(args: &CompletionsArgs, programs: [Command; 2]) -> Result<()>
         &args.program,
         &mut script,
     );
-    // For bash, it spells a hyphen in the program's name in two ways, and then finds no command.
+    // For bash, clap_complete spells the hyphen of `brc-coord` both as `__` and as `__subcmd__`, so its script would
+    // match no command. Use one spelling.
     let spell = |hyphen| args.program.replace('-', hyphen);
     let script = script.replace(spell("__subcmd__"), spell("__"));
     Ok(Destination::open(None)?.finish(|out| out.write_all(&script))?)

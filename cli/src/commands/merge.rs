@@ -110,7 +110,8 @@ pub fn execute(args: &MergeArgs, job_id: u64) -> Result<()> {
     }
 }
 
-/// The key, the minimum, the mean and the maximum, if the plan has those of one column.
+/// The outputs that the challenge's format needs: key, minimum, mean and maximum. `None` unless the plan has them all,
+/// with one key and one value column.
 fn of_challenge(plan: &Plan) -> Option<Vec<Output>> {
     let shows = |output: &Output, function| matches!(output.expr, Expr::Call(call) if plan.calls[call].function == function);
     let statistics =

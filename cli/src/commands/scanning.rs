@@ -57,7 +57,7 @@ pub struct Prepared {
     pub label: Label,
 }
 
-/// Lists and opens the input, for a state that has counted so much.
+/// Lists and opens the input. Its argument is what the state has already counted.
 type Binder = Box<dyn Fn(&Cover) -> brc_common::Result<Bound>>;
 
 impl<'a> Scanning<'a> {
@@ -70,7 +70,7 @@ impl<'a> Scanning<'a> {
                     "--state needs a file, which it locks; only --save and merge take s3://".into(),
                 ));
             }
-            // What is no state is refused before anything is made beside it.
+            // Refuse a file that is not a state before creating a lock file beside it.
             SavedState::open(name)
                 .err()
                 .filter(|error| error.is_bad_usage())
@@ -153,7 +153,8 @@ impl<'a> Scanning<'a> {
         Ok(bound)
     }
 
-    /// Holds a question against its input, says what was guessed, and completes its label.
+    /// Fails if the input has two readings that answer this question differently. Otherwise it stores the output flags
+    /// in the label, and returns the notes about what was guessed.
     pub fn check(
         &self,
         Prepared { bound, planned, label, .. }: &mut Prepared,
@@ -165,7 +166,7 @@ impl<'a> Scanning<'a> {
         Ok(notes)
     }
 
-    /// Takes what a run needs to go on from the state, so that the next may be bound afresh.
+    /// Moves out the saved state and the binder, which a resumed run needs. The next renewal then binds afresh.
     pub fn take_resumption(&mut self) -> Option<Resumption> {
         Some(Resumption { binder: self.binder.take()?, saved: self.saved.take() })
     }

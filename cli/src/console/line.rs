@@ -4,8 +4,8 @@ use std::io::{self, Write, stderr};
 
 use indicatif::TermLike;
 
-/// It leaves room for the `^C` that the terminal may add, which would otherwise move
-/// the cursor to the next line, and leave the bar standing.
+/// Standard error, reported as a little narrower than it is. That leaves room for the `^C` that a terminal echoes,
+/// which would otherwise wrap the cursor to the next line and leave the bar on the screen.
 #[derive(Debug)]
 pub struct Line;
 

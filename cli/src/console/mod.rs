@@ -57,7 +57,8 @@ pub fn note(message: impl Display) {
     }
 }
 
-/// Whether it has not been said yet. Each of a command's jobs, or each part of its result, may have the same to say.
+/// Records a message, and returns whether this is its first time. Several jobs of one command, or several parts of its
+/// result, may produce the same message.
 pub fn is_new(message: &str) -> bool {
     static GIVEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
     GIVEN.lock().unwrap_or_else(PoisonError::into_inner).insert(message.into())
@@ -96,10 +97,10 @@ pub fn print(line: impl Display) {
     }
 }
 
-/// The command line, unless the process ends here with its help or with a complaint.
+/// Returns the parsed arguments, or prints clap's help or usage error and exits.
 pub fn arguments_or_exit<T>(parsed: Result<T, clap::Error>) -> T {
     parsed.unwrap_or_else(|error| {
-        // A complaint repeats the argument, which a shell's `*` may have taken from a file's name.
+        // A usage error quotes the argument, which may be a file name with control characters, expanded from `*`.
         let is_harmful =
             |argument: std::ffi::OsString| argument.to_string_lossy().contains(is_obeyed);
         if error.use_stderr() && std::env::args_os().any(is_harmful) {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use brc_common::Note;
 use brc_common::saved::SavedNote;
 
-/// So many bad rows are shown.
+/// The most bad rows that are shown while following.
 const EXAMPLES: usize = 5;
 
 #[derive(Default)]
@@ -40,13 +40,13 @@ pub fn is_worth_telling(note: &Note) -> bool {
     with_told(|told| {
         let Some(Told { kinds, bad_rows, has_answered }) = told else { return true };
         match note {
-            // In a live log, these are the usual course of things, and the next rows may end them.
+            // An unfinished last line, or a filter that no row has passed yet, is normal in a live log.
             Note::WaitingLine(_) | Note::NothingPassed(_) => false,
             Note::Saved(SavedNote::OpenRecord(_)) => super::is_new(&format!("{note:?}")),
             Note::SkippedBefore(_) => !*has_answered,
             Note::Skipped { rows, .. } => *rows > 0,
             Note::Lost(_) | Note::Rejoined(_) | Note::HostLeftOut(_) => true,
-            // Each names other files that are left out.
+            // These notes list what was left out, so each different list is shown once.
             Note::PassedOver(..) | Note::HostsWithoutFiles(_) => {
                 super::is_new(&format!("{note:?}"))
             }

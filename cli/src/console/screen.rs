@@ -52,7 +52,7 @@ pub fn close() -> impl Sized {
     screen
 }
 
-/// Takes a message for the next frames, if it would otherwise go to the same terminal.
+/// Keeps a message to show in the next frames, if printing it would disturb them. Returns whether it was kept.
 pub fn takes(message: &str) -> bool {
     let mut screen = screen();
     let Some(Screen { remarks, shown }) = screen.as_mut().filter(|_| stderr().is_terminal()) else {

@@ -30,7 +30,7 @@ pub struct OutputFlags {
 
 impl OutputFlags {
     pub fn save(&self, label: &mut Label) {
-        // Whoever merges later may have no use for bytes.
+        // A binary format is not saved, as a later `merge` may want to print its result.
         let format = self.format.filter(|format| !format.is_binary());
         let format = format.and_then(|format| format.to_possible_value());
         (label.format, label.round) = (format.map(|value| value.get_name().into()), self.round);

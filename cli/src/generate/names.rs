@@ -22,7 +22,7 @@ const LENGTHS: &[(usize, usize)] = &[
     (3, 10), (4, 85), (5, 205), (6, 390), (7, 550), (8, 685), (9, 785), (10, 855), (11, 900), (12, 935), (13, 955),
     (14, 970), (15, 983), (16, 990), (18, 994), (21, 997), (26, 1000),
 ];
-/// Short names run out when there are millions of keys. So many repeats in a row show that a length is used up.
+/// After this many duplicates in a row, move on to longer names. Short ones run out with millions of keys.
 const TRIES_PER_LENGTH: usize = 16;
 
 /// Names and means take no seed, so that files made with different seeds share their keys.
@@ -55,7 +55,7 @@ pub fn make_up(count: usize) -> Result<Keys, TryReserveError> {
     Ok(keys)
 }
 
-/// Names that differ only in case count as one. A chance match merely costs another try.
+/// A hash for finding duplicate names, ignoring case. A collision only costs another try.
 fn fingerprint(name: &str) -> u64 {
     name.chars().flat_map(char::to_lowercase).fold(0, |hash, letter| mix(hash ^ u64::from(letter)))
 }

@@ -1,4 +1,4 @@
-//! Writes in the way that suits the destination.
+//! Writes generated rows: in large aligned blocks to a regular file, and directly to anything else.
 
 use std::fs::File;
 use std::io::{self, Write};

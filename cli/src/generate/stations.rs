@@ -53,7 +53,7 @@ fn parse_line(line: &[u8]) -> Result<Option<(&str, i16)>, String> {
         return Err("the line is longer than 1 MiB".into());
     }
     let line = str::from_utf8(line).map_err(|_| "the line is not UTF-8")?;
-    // On any line, as files that were joined with `cat` have marks in the middle.
+    // Strip a byte-order mark from any line, as files that were joined with `cat` have them in the middle.
     let line = line.trim_start_matches(BYTE_ORDER_MARK).trim_ascii_end();
     if line.is_empty() || line.trim_ascii_start().starts_with('#') {
         return Ok(None);

@@ -1,4 +1,4 @@
-//! What is said beside a description.
+//! The notes that `describe` prints beside its table.
 
 use brc_common::plan::description::{CellKind, NESTED};
 use brc_common::text::{excerpt, is_obeyed, plural};
@@ -79,7 +79,7 @@ pub fn flags(layout: &Layout, header_line: Option<u64>, skipped_lines: u64) -> S
     all.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
-/// As one word for a shell.
+/// Quotes a value so that a shell reads it as one word.
 pub(super) fn quoted(value: &[u8]) -> String {
     let text = brc_common::text::spelling::decode_lossily(value, None);
     match value {

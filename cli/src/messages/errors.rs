@@ -95,9 +95,9 @@ Problem::NoRowHas { column, similar } => super::logs::no_row_has(column, similar
                 other.shown()
             )
         }
-        // A row in doubt has its own two cures, and no other.
+        // An ambiguous row's message already names a flag for each reading, so add no other hint.
         Problem::BadRow(row) | Problem::BadFirstRow(row) if matches!(row.fault, Fault::Record(Flaw::Doubt(_))) => bad_row(row),
-        // To pass over the line would lose a row whose only fault is the file's encoding.
+        // No hint to skip the line: that would lose a row whose only fault is the file's encoding.
         Problem::BadFirstRow(row) | Problem::BadRow(row) if row.fault.is_of_encoding() => bad_row(row),
         Problem::BadFirstRow(row) => {
             format!("{}\nIf that line belongs to the header, see --header-rows N.", bad_row(row))
@@ -205,14 +205,14 @@ fn nearest(miss: &Miss, header: &[String]) -> String {
     best.map(|other| format!(" (the nearest is {other})")).unwrap_or_default()
 }
 
-/// Excerpts of the names that are like one, the likest first.
+/// The names in `others` that resemble `name`, shortened for a message, with the closest first.
 pub fn alike(name: &str, others: &[String]) -> Vec<String> {
     const LEAST_LIKENESS: f64 = 0.4;
     const MOST_BYTES: usize = 200;
     let between = |other: &str| {
         strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.trim().to_lowercase())
     };
-    // A member may have been sought at the wrong depth.
+    // Also compare the last part of a dotted name, so that `id` suggests `user.id`.
     let likeness =
         |other: &str| between(other).max(0.9 * other.rsplit('.').next().map_or(0.0, between));
     let short = others.iter().filter(|other| other.len().max(name.len()) <= MOST_BYTES);

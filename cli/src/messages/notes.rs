@@ -1,4 +1,4 @@
-//! What is said of a run that goes on.
+//! The wording of notes and warnings, which do not stop a run.
 
 use brc_common::plan::description::ELEMENTS;
 use brc_common::text::{excerpt, plural};

@@ -9,10 +9,10 @@ use brc_common::text::plural;
 
 use super::harmless::Shown;
 
-/// The commands name all files, and the reasons only so many.
+/// At most this many files get an explanation. The suggested commands still name them all.
 const FILES_TO_EXPLAIN: usize = 5;
 
-/// It follows the name of the first file.
+/// Explains the doubts, and suggests commands that settle them. The caller puts the first file's name in front.
 pub fn doubts(doubts: &[Doubt]) -> String {
     let mut lines = Vec::new();
     for (index, Doubt { file, why, .. }) in doubts.iter().enumerate().take(FILES_TO_EXPLAIN) {
@@ -111,7 +111,7 @@ fn reason(why: &Why) -> String {
     }
 }
 
-/// A state of version 1 forgot a name once another file had taken it.
+/// A file's name for a message. It may be empty, as version 1 states forgot a name once another file had taken it.
 fn name(path: &Path) -> String {
     if path.as_os_str().is_empty() { "an earlier file".into() } else { path.shown() }
 }

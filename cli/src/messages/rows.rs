@@ -60,7 +60,7 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
         |sign: &&str| decode(text).contains(sign) && !own.iter().any(|own| own.contains(sign));
     let undecoded = encodings::undecoded(layout.encoding_of(place), text);
     let (problem, cure) = match bad {
-        // Such as `£5` in another encoding than the sample had. No other flag would accept it.
+        // The cell is not UTF-8, like a Latin-1 `£5` after a UTF-8 sample. Only `--encoding` can help.
         BadCell::Value(error) | BadCell::Tested(error)
             if layout.encoding == TextEncoding::Utf8 && undecoded.is_some() =>
         {
@@ -156,7 +156,7 @@ fn describe_record(flaw: Flaw, layout: &Layout, text: &[u8]) -> String {
         Flaw::Syntax(syntax @ Syntax::UnclearValue) => {
             format!("{}: {line}{VALUE_ENDS}", describe_syntax(syntax))
         }
-        // Skipping it would leave its last part to pass for a line.
+        // Do not suggest skipping: the last part of the cut line would then be read as a whole line.
         Flaw::Syntax(syntax @ Syntax::PartOfLine) => {
             format!(
                 "{}, whose next part does not follow it: {line}; `kubectl logs` joins the parts",
@@ -290,7 +290,7 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
                 .collect(),
         };
     }
-    // A comma would split the flag's list.
+    // `--na` splits its list at commas, so a cell with one cannot be suggested as a marker.
     let is_marker =
         !text.contains(&b',') && !String::from_utf8_lossy(text).contains(char::is_numeric);
     if cures.is_empty() && error == NumberError::Malformed && is_marker {

@@ -9,7 +9,7 @@ use super::printer::Printer;
 use super::table::{Block, GAP, fit, measure};
 use crate::console;
 
-/// Where there is no terminal.
+/// The width to fill when the output is not a terminal.
 const USUAL_WIDTH: usize = 80;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
@@ -42,7 +42,8 @@ pub fn write(out: &mut impl Write, printer: &Printer, room: Option<usize>) -> io
     let widths = fit(&keys.chain([drawn]).collect::<Vec<_>>(), &extents, 2 * room / 3);
     let length = room.saturating_sub(widths.iter().map(|(_, width)| width + GAP).sum());
 
-    // Halves cannot overflow. Where there are both sides, one cell is for the axis and one for rounding.
+    // Values are halved so that their span cannot overflow. With negative values, one character of the width is
+    // reserved for the axis and one for rounding.
     let (has_axis, span) = (least < 0.0, most / 2.0 - least / 2.0);
     let cells =
         |value: f64| value / 2.0 / span * length.saturating_sub(2 * usize::from(has_axis)) as f64;

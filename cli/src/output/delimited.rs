@@ -74,7 +74,7 @@ impl Cells<'_> {
     }
 }
 
-/// Whether a spreadsheet may run a text as a formula. Some drop white space at its start first, so that hides nothing.
+/// Whether a spreadsheet may run a text as a formula. Some trim leading white space first, so ` =1` counts too.
 #[inline(always)]
 fn needs_guard(cell: &[u8]) -> bool {
     cell.first().is_some_and(|first| !first.is_ascii_alphanumeric()) && looks_like_formula(cell)
@@ -83,7 +83,7 @@ fn needs_guard(cell: &[u8]) -> bool {
 fn looks_like_formula(cell: &[u8]) -> bool {
     let Some(text) = cell.utf8_chunks().next().map(|chunk| chunk.valid()) else { return false };
     let rest = text.trim_start_matches('\'').trim_start();
-    // `'=1` is guarded too, or it would print as the guarded `=1` does. A number, or a sign alone, runs nothing.
+    // `'=1` gets a guard too, or it would look the same as a guarded `=1`. A number or a lone sign is harmless.
     let is_harmless = || {
         !text.starts_with('\'')
             && (rest.len() == 1 || NumberFormat::plain(rest.as_bytes()).is_some())

@@ -14,7 +14,7 @@ const STANDARD_OUTPUT: &str = "standard output";
 pub struct Destination {
     pub file: File,
     pub name: PathBuf,
-    /// Its reader has all that it wants.
+    /// The reader has closed the pipe, as `head` does.
     pub is_closed: bool,
     /// The temporary file and the one that it will replace.
     rename: Option<(Temporary, PathBuf)>,
@@ -84,12 +84,13 @@ impl Destination {
 
         if self.rename.is_some() {
             match self.file.sync_all() {
-                // Not every file system can be asked.
+                // Some file systems do not support `fsync`.
                 Err(error) if matches!(error.kind(), InvalidInput | Unsupported) => {}
                 synced => synced?,
             }
         }
-        // Closing any descriptor of a file flushes it. The first stays open, as the file may have no name yet.
+        // Closing any descriptor flushes the file, so close a duplicate. The original must stay open, as the file may
+        // have no name yet.
         brc_source::sys::close(self.file.try_clone()?)
     }
 

@@ -25,7 +25,7 @@ pub struct Journal {
     path: PathBuf,
     /// The file of rejects.
     target: PathBuf,
-    /// There is none until a row comes.
+    /// The journal file being written. `None` until a rejected row arrives.
     batch: Mutex<Option<Batch>>,
 }
 
@@ -36,7 +36,7 @@ struct Batch {
 
 impl Journal {
     pub fn new(state: &Path, target: &Path) -> Result<Self> {
-        // Whatever keeps rows from being added should show before the work.
+        // Fail before the scan if the rejects file cannot be appended to.
         match File::options().append(true).open(target) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 return Err(Error::io(target, error));
@@ -46,7 +46,7 @@ impl Journal {
         Ok(Self { path: path_beside(state)?, target: target.into(), batch: Mutex::default() })
     }
 
-    /// Deals with the journal of a run that was killed. `number` is what the state has, or 0.
+    /// Finishes or discards the journal of a killed run. `number` is the journal number saved in the state, or 0.
     pub fn recover(state: &Path, number: u64) -> Result<()> {
         let path = path_beside(state)?;
         if path.exists() { finish(&path, number) } else { Ok(()) }
@@ -127,7 +127,7 @@ fn finish(path: &Path, number: u64) -> Result<()> {
     std::fs::remove_file(path).map_err(fail)
 }
 
-/// Adds `rows` to a file that had `length` bytes before them, but for those that a killed run has added already.
+/// Appends `rows` to a file that had `length` bytes before them, skipping any that a killed run already appended.
 fn add_the_rest(rows: &mut BufReader<File>, target: &Path, length: u64) -> io::Result<()> {
     let (mut file, first_row) = (open_to_add(target)?, rows.stream_position()?);
     file.seek(SeekFrom::Start(length))?;

@@ -15,7 +15,7 @@ use super::report::Report;
 pub struct Printer<'a> {
     pub report: &'a Report,
     pub columns: &'a [Column],
-    /// Then no format may pass on a character that the terminal would obey.
+    /// If set, every format must escape the control characters that a terminal would obey.
     pub is_to_terminal: bool,
     table: &'a Table,
     asked: Digits,
@@ -64,7 +64,7 @@ impl<'a> Printer<'a> {
     pub fn look(&self, column: usize, cell: Cell) -> Look {
         let Column { of, is_key, .. } = &self.columns[column];
         match cell {
-            // A key of flags is a label, whatever it stands for. A missing one is the empty label.
+            // A key from `-g` is always text, even if it spells a number. A missing one is the empty string.
             _ if *is_key && matches!(of, ColumnType::Name | ColumnType::Bucket(_)) => Look::Text,
             Cell::Text(_) | Cell::Estimate(_) => Look::Text,
             Cell::List(_) => Look::List,
@@ -121,7 +121,8 @@ impl<'a> Printer<'a> {
             Bucket(label) => return label.write(time, out),
             Timestamp => Type::Timestamp,
             Instant => Type::Instant,
-            // A date shows its clock too, unless that is midnight. So it suits the times among the texts of `describe`.
+            // `Type::Date` also prints the time of day unless it is midnight, so it suits the times that `describe`
+            // puts in its text columns.
             Date | Text | Name | List | Integer | Decimal { .. } | Quotient | Truth | Interval => {
                 Type::Date
             }

@@ -26,7 +26,7 @@ pub fn check_replaceable(name: &Path) -> Result<()> {
     )))
 }
 
-/// Empty unless it is a regular file, as nothing else is replaced.
+/// The first bytes of a regular file. Empty for anything else, as only regular files are replaced.
 fn head_of_file(name: &Path) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     if name.is_file() {
@@ -41,7 +41,7 @@ fn head_of_object(location: &Location) -> io::Result<Vec<u8>> {
         Ok(Some(object)) if object.size > 0 => {
             s3.probe(&object, 0, object.size.min(MAGIC.len() as u64) as usize)
         }
-        // S3 answers so for a key that does not exist, to whoever may not list its bucket.
+        // S3 denies access to a missing key if the caller may not list the bucket.
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => Ok(Vec::new()),
         found => found.map(|_| Vec::new()),
     }

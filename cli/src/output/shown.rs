@@ -10,7 +10,7 @@ use super::printer::{Look, Printer};
 pub struct Shown<'a> {
     printer: &'a Printer<'a>,
     printed: Vec<u8>,
-    /// That of the last cell.
+    /// The text of the cell that was shown last.
     pub text: String,
 }
 
@@ -26,7 +26,7 @@ impl<'a> Shown<'a> {
         if self.text.is_ascii() { self.text.len() } else { self.text.width() }
     }
 
-    /// The same, where a text that is wider than `room` has `…` for its middle.
+    /// Shows a cell and returns its width. A text that is wider than `room` has its middle replaced by `…`.
     pub fn within(&mut self, column: usize, cell: Cell, room: usize) -> usize {
         match self.whole(column, cell) {
             width if width <= room || !self.may_shorten(column, cell) => width,

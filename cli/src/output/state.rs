@@ -38,7 +38,7 @@ impl StateFile {
         Ok(Some(Self::Object(location, file)))
     }
 
-    /// It takes its place only with [`Self::commit`].
+    /// Writes the state. It replaces the old one only at [`Self::commit`].
     pub fn write(&mut self, held: &impl Product, label: &Label) -> Result<(), Failure> {
         match self {
             Self::Object(location, file) => held.write(label, file, &location.to_name()),
@@ -66,7 +66,7 @@ impl StateFile {
     }
 }
 
-/// A new name lasts only once its folder is on the disk. Not every file system can be asked for that.
+/// Syncs a file's folder, so that a new name survives a crash. Errors are ignored, as not every file system can.
 pub(super) fn sync_folder_of(file: &Path) {
     _ = file.parent().map(|folder| File::open(folder)?.sync_all());
 }
@@ -78,7 +78,8 @@ pub(super) fn hidden_beside(state: &Path, extension: &str) -> io::Result<PathBuf
     Ok(target.with_file_name(format!(".{name}.{extension}")))
 }
 
-/// Keeps other runs from a state. It is a hidden file beside that, as the state itself is replaced, or not there yet.
+/// Keeps other runs from using a state. It locks a hidden file beside the state, since the state file itself gets
+/// replaced and may not exist yet.
 pub struct Lock {
     _file: File,
     path: PathBuf,

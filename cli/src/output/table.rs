@@ -13,19 +13,19 @@ use super::shown::Shown;
 
 /// Where there is no terminal, a longer cell sticks out, and does not widen every other row.
 const WIDEST_COLUMN: usize = 80;
-/// A text keeps so much, if a further block can give it that.
+/// A text column is not shortened below this width if moving it to a further block avoids that.
 const READABLE: usize = 16;
 pub const GAP: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 pub struct Extent {
-    /// That of its widest cell that cannot be shortened.
+    /// The width of the column's widest cell that cannot be shortened.
     pub least: usize,
     pub full: usize,
 }
 
 impl Extent {
-    /// That of one cell.
+    /// The extent of a single cell.
     fn new(width: usize, may_shorten: bool) -> Self {
         Self { least: if may_shorten { width.min(1) } else { width }, full: width }
     }
@@ -97,7 +97,7 @@ fn split(printer: &Printer, extents: &[Extent], room: usize) -> Vec<Vec<usize>> 
     let (mut keys, mut others): (Vec<_>, Vec<_>) =
         all.iter().partition(|&&own| !printer.columns[own].is_statistic);
     if others.is_empty() || 4 * width_of(keys.iter().map(needs)) > 3 * room {
-        // The rows of all blocks are still in one order.
+        // Repeat only the first key. Every block has its rows in the same order, so they still match up.
         keys.truncate(1);
         others = all.into_iter().filter(|column| !keys.contains(column)).collect();
     }

@@ -1,7 +1,7 @@
 //! BGZF: gzip whose members are blocks of at most 64 KiB, each with its own length in its header.
 //!
-//! So a whole block can be had at once, which libdeflate needs. That takes about 60% of the time of a decoder that
-//! streams. Like a kernel, it declines a block whose text fails its checksum, and the decoder for any gzip then names the damage.
+//! That lets us hand a whole block to libdeflate, which takes about 60% of the time of a streaming decoder. A block
+//! that fails its checksum is left to the general gzip decoder, which then reports the damage.
 
 use std::io::{self, BufRead};
 
@@ -11,7 +11,7 @@ use super::stored::Stored;
 
 pub const MAGIC: &[u8; 4] = b"\x1f\x8b\x08\x04";
 const MOST_TEXT_BYTES: usize = 64 << 10;
-/// Those before the extra fields, of which the first has the block's length.
+/// The bytes of a gzip header before its extra fields. The first extra field holds the block's length.
 const FIXED_HEADER_BYTES: usize = 12;
 pub const HEADER_BYTES: usize = 18;
 

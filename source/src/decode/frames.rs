@@ -14,7 +14,7 @@ use super::windows::{Reservation, Windows};
 
 /// Enough to tell a block of BGZF, or the window of a zstd frame.
 const HEADER_BYTES: usize = bgzf::HEADER_BYTES;
-/// That of `zstd --long=31`, which is the largest.
+/// The largest window, as a power of two. It is what `zstd --long=31` uses.
 const ZSTD_WINDOW_LOG: u32 = 31;
 /// A frame is looked for in stretches of these lengths, one after another.
 const SEARCHES: [u64; 4] = [64 << 10, 1 << 20, 4 << 20, 12 << 20];
@@ -28,12 +28,12 @@ pub enum Framing {
 impl Framing {
     pub const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
-    /// Whether the frames of an archive that starts so can be found from anywhere in it.
+    /// Whether an archive that starts with `head` can be split: its frames can be found by searching from any offset.
     pub fn can_be_cut(self, head: &[u8]) -> bool {
         self == Self::Zstd || is_bgzf(head)
     }
 
-    /// The likeliest start of a frame at or after `near`. Without one in reach, it is an end of the archive.
+    /// The likeliest start of a frame at or after `near`. If none is found, the archive's start or end.
     ///
     /// `read(offset, length)` returns that many of its `size` bytes.
     pub fn guess<E>(
@@ -63,7 +63,7 @@ impl Framing {
     }
 }
 
-/// What a zstd frame that starts so makes its decoder keep.
+/// The bytes of history that a decoder must keep for the zstd frame that starts with `head`.
 fn window_of(head: &[u8]) -> Option<u64> {
     let (&descriptor, rest) = head.strip_prefix(&Framing::ZSTD_MAGIC)?.split_first()?;
     let content = zstd::zstd_safe::get_frame_content_size(head).ok()?.unwrap_or(u64::MAX);
@@ -76,7 +76,7 @@ fn window_of(head: &[u8]) -> Option<u64> {
 }
 
 pub enum Step {
-    /// So many bytes, which are more than none.
+    /// This many bytes of text were written, at least one.
     Text(usize),
     /// A frame has ended, after so many stored bytes in all.
     Boundary(u64),
@@ -90,9 +90,9 @@ pub struct Frames<'a> {
     state: Option<State<'a>>,
     blocks: Option<Blocks>,
     zstd: Option<Decoder<'static>>,
-    /// For what that has taken.
+    /// The memory reserved for the window of the `zstd` decoder.
     reserved: Option<Reservation>,
-    /// The last frame is of BGZF, and whether it had text.
+    /// Whether the last gzip frame was a BGZF block. `had_text` says whether that frame held any text.
     is_bgzf: bool,
     had_text: bool,
 }
@@ -103,7 +103,7 @@ enum State<'a> {
     /// The stored bytes of its block have been taken.
     InBlock(Stored<'a>),
     InZstd(Stored<'a>),
-    /// The end of its frame has not been told yet.
+    /// A zstd frame has ended, and its `Step::Boundary` has yet to be returned.
     AfterZstd(Stored<'a>),
 }
 

@@ -40,7 +40,7 @@ pub struct Decoding {
 pub struct Text<'a> {
     reader: Reader<'a>,
     pub is_archive: bool,
-    /// Of an archive that can be cut.
+    /// Set if the archive can be split at its frames.
     pub framing: Option<Framing>,
     /// What it is transcoded from.
     pub encoding: Option<&'static Encoding>,
@@ -101,7 +101,7 @@ impl Text<'_> {
     pub fn transcode(&mut self, start: Vec<u8>, is_whole: bool, encoding: &'static Encoding) {
         let rest = std::mem::replace(&mut self.reader, Box::new(io::empty()));
         let start = Cursor::new(start);
-        // A terminal gives its end only once.
+        // Do not read past the end again: a terminal reports end of input once, and would then wait for more.
         let stored: Reader = if is_whole { Box::new(start) } else { Box::new(start.chain(rest)) };
         self.reader = Box::new(Transcoder::new(stored, encoding, false, self.is_archive));
         (self.encoding, self.framing) = (Some(encoding), None);
@@ -147,6 +147,6 @@ fn peek(mut reader: Reader) -> io::Result<(Vec<u8>, Reader)> {
     let has_ended =
         reader.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic)? < MAGIC_BYTES as usize;
     let start = Cursor::new(magic.clone());
-    // A terminal gives its end only once.
+    // Do not read past the end again: a terminal reports end of input once, and would then wait for more.
     Ok((magic, if has_ended { Box::new(start) } else { Box::new(start.chain(reader)) }))
 }

@@ -75,7 +75,7 @@ impl<'a> Transcoder<'a> {
         Ok(())
     }
 
-    /// A damaged archive outranks the malformed text that it causes.
+    /// The error for malformed text. An archive is first read to its end, so that any damage is reported instead.
     fn explain_malformed(&mut self) -> io::Error {
         if self.is_archive
             && let Err(error) = io::copy(&mut self.input, &mut io::sink())

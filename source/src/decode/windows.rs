@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use brc_common::Cause;
 
-/// Ordinary frames have no more, which counts among a thread's own buffers.
+/// Ordinary frames have windows up to this size. They count among a thread's own buffers, and need no reservation.
 const USUAL_BYTES: u64 = 8 << 20;
 
 pub struct Windows {
@@ -21,12 +21,12 @@ impl Windows {
         Arc::new(Self { room: memory_limit / 2, used: Mutex::new(0), freed: Condvar::new() })
     }
 
-    /// With room for a decoder's own tables.
+    /// The memory limit for an xz decoder. It always has room for a usual window and the decoder's own tables.
     pub fn largest(&self) -> u64 {
         self.room.max(2 * USUAL_BYTES)
     }
 
-    /// Waits until other threads have left room for it.
+    /// Reserves memory for a window, and waits if other threads have left too little. `None` for a usual window.
     pub fn reserve(self: &Arc<Self>, bytes: u64) -> io::Result<Option<Reservation>> {
         if bytes <= USUAL_BYTES {
             return Ok(None);

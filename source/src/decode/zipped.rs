@@ -49,7 +49,7 @@ pub fn announced_members(file: &mut (impl Read + Seek)) -> io::Result<u64> {
         .map_or(0, |&count| u64::from_le_bytes(count).min(size / 46)))
 }
 
-/// Its files by name, unless it is a document.
+/// The files in a zip, sorted by name. `None` if the zip is a document or a program, such as `.xlsx` or `.jar`.
 pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
     let damage = |error| explain("zip", io::Error::other(error));
     let (mut archive, mut members) = (ZipArchive::new(file).map_err(damage)?, Vec::new());
@@ -75,7 +75,8 @@ pub fn members(file: impl Read + Seek) -> io::Result<Option<Vec<Member>>> {
         let zipped = Zipped { is_deflated, checksum: entry.crc32(), size: entry.size() };
         members.push(Member { name, bytes: start..end, zipped });
     }
-    // The library lists only one member of each name, and only those of the last directory.
+    // The `zip` crate lists one member of each name, and reads only the last central directory. A gap between the
+    // members that it lists shows that some were missed.
     spans.sort_by_key(|span| (span.start, span.end));
     if spans.windows(2).any(|pair| pair[1].start.abs_diff(pair[0].end) > DESCRIPTOR_BYTES) {
         return Err(explain("zip", Cause::UnlistedMembers.into()));

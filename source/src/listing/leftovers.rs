@@ -53,7 +53,8 @@ fn is_private(name: &OsStr) -> bool {
     name.starts_with(b"_") && !name.contains(&b'=')
 }
 
-/// The names in a path that `argument` stands for, from the first that the argument leaves open or ends with.
+/// The components of `path` that may mark a leftover: those from the first wildcard of `argument` on, or else from its
+/// last component. For the argument `data/out` and the path `data/out/_logs/a`, they are `out`, `_logs` and `a`.
 fn names_within<'a>(argument: &Path, path: &'a Path) -> impl Iterator<Item = &'a OsStr> + use<'a> {
     let has_wildcard = |name: &OsStr| name.to_str().is_some_and(pattern::has_wildcard);
     let settled = argument.iter().position(has_wildcard);

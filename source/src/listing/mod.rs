@@ -33,7 +33,7 @@ const OWN_DESCRIPTORS: [&str; 3] = ["/dev/stdin", "/dev/fd", "/proc/self"];
 pub struct Entry {
     pub name: PathBuf,
     pub kind: Kind,
-    /// The zip file that it is a member of, and is of the kind of.
+    /// For a member of a zip file: that file's name, and the member. `kind` then describes the zip file.
     pub within: Option<(PathBuf, Member)>,
     /// The file that a pipe is copied to while it is followed.
     pub spool: Option<PathBuf>,
@@ -52,7 +52,7 @@ impl Entry {
         self.within.as_ref().map(|(zip, _)| zip).or(self.spool.as_ref()).unwrap_or(&self.name)
     }
 
-    /// All of its text, unpacked. It is no stream.
+    /// Opens the entry's whole text, unpacked. The entry must not be a stream.
     fn text<'a>(&'a self, Lister { s3, root, .. }: Lister<'a>) -> io::Result<Text<'a>> {
         let (path, member) =
             self.within.as_ref().map_or((&self.name, None), |(zip, member)| (zip, Some(member)));
@@ -97,7 +97,7 @@ pub struct Listing {
 pub struct Lister<'a> {
     pub s3: &'a Client,
     pub huge_pages: HugePages,
-    /// What a run knows of each file counts against it.
+    /// Bounds the number of files, as a run keeps some data in memory for each.
     pub memory_limit: u64,
     /// Both `a.csv` and `a.csv.gz` are listed, for a caller that compares them by itself.
     pub keeps_packed_copies: bool,
@@ -235,7 +235,7 @@ impl Listing {
             match (entry, verdict) {
                 (Err(error), _)
                     if is_root && error.io_error().is_some_and(|own| lister.allows(own)) => {}
-                // A node keeps the link to a container's log for a while after the log has gone.
+                // A Kubernetes node keeps the link to a container's log for a while after the log has gone.
                 (Err(error), Verdict::Wanted)
                     if error.io_error().is_some_and(|own| lister.allows(own)) =>
                 {
@@ -260,7 +260,8 @@ impl Listing {
         Ok(())
     }
 
-    /// As on a disk, a key that exists wins over any other reading.
+    /// Adds the objects for an `s3://` argument. As on a disk, an exact name wins over reading it as a prefix or a
+    /// glob.
     fn add_objects(&mut self, name: &Path, text: &str, s3: &Client) -> Result<()> {
         let fail = |error| Error::io(name, error);
         let location: Location =
@@ -321,7 +322,7 @@ pub fn would_match(glob: &Path, file: &Path) -> bool {
     Glob::new(rest).ok().zip(within).is_some_and(is_wanted)
 }
 
-/// Without the buffer of the standard library's.
+/// Standard input as a file, bypassing the standard library's buffer.
 pub fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }

@@ -11,7 +11,7 @@ use crate::file::InputFile;
 use crate::s3::Client;
 use crate::segment::Object;
 
-/// Among more files, only a name that ends in `.zip` is worth a look.
+/// With up to this many inputs, every file is checked for zip content. With more, only those named `.zip` are.
 const FILES_TO_LOOK_INTO: usize = 16;
 
 impl Listing {
@@ -71,7 +71,7 @@ fn members_of_file(
     }
 }
 
-/// The library holds all of a directory before it shows any, so its size is checked first.
+/// Lists the members. The `zip` crate loads the whole directory first, so check its size against the limit.
 fn members(
     mut file: impl Read + Seek,
     memory_limit: u64,

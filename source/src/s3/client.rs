@@ -29,7 +29,8 @@ use super::errors::explain;
 use super::settings::{connect, most_sockets};
 use super::upload::upload;
 
-/// S3 asks for patience while it scales a prefix. Credentials may last little longer than this.
+/// How long to retry while S3 says that it is busy, as it does while it scales a prefix. Temporary credentials may
+/// expire not much later.
 const PATIENCE: Duration = Duration::from_secs(5 * 60);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// How often such waiting shows as progress.
@@ -39,7 +40,7 @@ const MOST_THREADS: usize = 16;
 
 /// It costs nothing until its first request.
 pub struct Client {
-    /// Of its user, who may have a download on each.
+    /// The number of the caller's threads, each of which may have a download under way.
     pub(super) threads: usize,
     sockets: Arc<Semaphore>,
     on_thread_start: Arc<dyn Fn() + Send + Sync>,
@@ -214,7 +215,7 @@ impl Client {
 }
 
 impl Drop for State {
-    /// The usual way to end a runtime panics within another.
+    /// Shuts down in the background, as dropping a Tokio runtime inside another one panics.
     fn drop(&mut self) {
         self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
@@ -290,7 +291,7 @@ fn describe(bucket: &str, found: ObjectMeta) -> io::Result<Object> {
     Ok(Object { location, size: found.size, etag: etag_of(&found)?.into() })
 }
 
-/// Servers differ in whether a listing quotes it.
+/// The ETag without its quotes. Servers differ in whether a listing quotes it.
 fn etag_of(found: &ObjectMeta) -> io::Result<&str> {
     Ok(found.e_tag.as_deref().ok_or(Cause::NoEtag)?.trim_matches('"'))
 }

@@ -11,16 +11,17 @@ use bytes::{Buf, Bytes};
 
 use super::client::{Client, Request};
 
-/// What the downloads of all threads may have asked for ahead, and the least and the most for one.
+/// The most bytes that all threads together request ahead. `OWN_BYTES_AHEAD` bounds one download's share.
 const BYTES_AHEAD: u64 = 128 << 20;
 const OWN_BYTES_AHEAD: (u64, u64) = (256 << 10, 16 << 20);
-/// A full window is so many requests.
+/// The widest read-ahead window is split into this many requests.
 const REQUESTS_PER_WINDOW: u64 = 4;
-/// For small objects, which cost a round trip each: what all threads may have under way, and the least for one.
+/// The most requests under way for all threads, which matters for small objects, as each costs a round trip. One
+/// download may always have `OWN_REQUESTS`.
 const REQUESTS: usize = 256;
 const OWN_REQUESTS: usize = 4;
 
-/// The bytes of all its parts, end to end. An error comes where the bytes that it is about would.
+/// Reads its parts end to end. A request's error is returned only when the reader reaches that request's bytes.
 pub struct Download<'a> {
     client: &'a Client,
     unasked: VecDeque<(&'a Object, Range<u64>)>,

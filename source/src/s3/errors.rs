@@ -8,7 +8,7 @@ use brc_common::{Cause, Trouble};
 const SECRETS: [&str; 3] = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_ACCESS_KEY_ID"];
 /// How object_store starts to quote a server.
 const REFUSAL: &str = "Server returned";
-/// What it asks a cloud's instance for when it has found no other credentials.
+/// The URL path that object_store requests from the instance metadata service when it finds no other credentials.
 const INSTANCE_TOKEN: &str = "/latest/api/token";
 
 /// object_store gives a server's status only within its text. That is taken apart here, and nowhere else.

@@ -10,11 +10,11 @@ use rustix::process::{Resource, getrlimit};
 /// These two leave time for more tries before a coordinator gives up on a silent worker.
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
 const LONGEST_SILENCE: &str = "10s";
-/// Requests share the link, so one that moves may take long.
+/// Generous, because requests share the link, and one that is making progress may still take long.
 const LONGEST_REQUEST: &str = "1h";
 const MOST_SOCKETS: u64 = 256;
 
-/// For requests under way. As many again may be idle.
+/// The most sockets for requests under way. As many again may be idle.
 pub fn most_sockets() -> usize {
     (getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX) / 4).clamp(1, MOST_SOCKETS) as usize
 }
@@ -45,7 +45,7 @@ pub fn connect(bucket: &str) -> object_store::Result<AmazonS3> {
             .get_config_value(&key)
             .is_some_and(|value| ["1", "true", "on", "yes", "y"].contains(&&*value.to_lowercase()))
     };
-    // The instance's role would be used in its place.
+    // Without the token file, object_store would ignore this URI and use the instance's role instead.
     if has(Key::ContainerCredentialsFullUri)
         && !others.into_iter().any(has)
         && !is_on(Key::SkipSignature)

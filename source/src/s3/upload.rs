@@ -34,7 +34,7 @@ pub async fn upload(store: AmazonS3, key: Path, file: Arc<File>) -> io::Result<(
     };
     let sent = sent.await;
     if sent.is_err() {
-        // Parts that are left are charged for.
+        // S3 charges for the parts of an unfinished upload until it is aborted.
         _ = parts.abort().await;
     }
     sent

@@ -11,7 +11,7 @@ use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
 pub const EXTENT: usize = brc_common::HUGE_PAGE as usize;
 
 pub struct Mapping {
-    /// The file lies over a part of these addresses, of which there are an extent more than its length.
+    /// The start of the reserved addresses. There are `length + EXTENT` of them, so an aligned mapping fits inside.
     reserved: *mut c_void,
     start: *mut u8,
     length: usize,

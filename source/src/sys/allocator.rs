@@ -4,13 +4,13 @@ use std::alloc::{GlobalAlloc, Layout};
 
 use crate::host::topology::parallelism;
 
-/// As for any limit that is passed.
+/// The same exit code as for any other exceeded limit.
 pub const OUT_OF_MEMORY_CODE: i32 = 1;
 
-/// Its bindings have no name for this option, whose number mimalloc keeps from release to release.
+/// The Rust bindings have no name for this option. Its number is stable across mimalloc releases.
 const PURGE_DELAY_MILLISECONDS: libmimalloc_sys::mi_option_t = 15;
 
-/// Gives up a little speed for a memory limit that is tight. It belongs before any work on other threads.
+/// Trades a little speed for less memory if `limit` is tight. Call it before other threads start to work.
 pub fn fit_allocator_to(limit: u64) {
     if limit / (parallelism() as u64) < 512 << 20 {
         return_freed_memory_soon();
@@ -22,7 +22,7 @@ pub fn fit_allocator_to(limit: u64) {
     }
 }
 
-/// mimalloc otherwise keeps it for a second, in which a thread can free hundreds of megabytes.
+/// By default mimalloc keeps freed memory for a second, in which a thread can free hundreds of megabytes.
 fn return_freed_memory_soon() {
     // SAFETY: it makes two plain stores. Commands call it as they start, when the only other thread waits for signals.
     unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY_MILLISECONDS, 10) }

@@ -39,7 +39,7 @@ impl SharedMemory {
         file.set_len(SIZE as u64)?;
         seal_size(&file)?;
         let memory = Self { file, taken: 0, huge_pages };
-        // What works here will in a worker, which has the same limits.
+        // Try the worker's side now. Workers inherit this process's limits, so it will work there too.
         Self::attach(memory.descriptor())?;
         Ok(memory)
     }
@@ -82,7 +82,7 @@ impl Region {
             let extent = &mut self.mapping.as_mut()[extent * EXTENT..][..EXTENT];
             // Linux refuses an extent that has no page at all.
             extent[0] = 0;
-            // A refusal can take long, and only costs speed.
+            // A failed collapse can take long, so stop trying. Small pages only cost speed.
             if collapse(extent).is_err() {
                 self.fresh = 0..0;
             }
@@ -141,7 +141,7 @@ fn create_nameless() -> io::Result<File> {
 fn free_pages(file: &File, offset: u64, length: u64) {
     use rustix::fs::{FallocateFlags as Flags, fallocate};
 
-    // Otherwise they are freed at exit.
+    // If this fails, the pages are freed at exit.
     _ = fallocate(file, Flags::PUNCH_HOLE | Flags::KEEP_SIZE, offset, length);
 }
 

@@ -24,7 +24,8 @@ impl Buffer {
 
     /// Reads from `start` to a convenient end among `ends`.
     ///
-    /// Each byte keeps its offset within a page: Zen 3 copies six times slower to an address just past that.
+    /// Each byte gets the same offset within a page as it has in the file. Zen 3 copies six times slower when the
+    /// destination's offset is just past the source's.
     pub fn read(
         &mut self,
         file: &File,
@@ -33,7 +34,7 @@ impl Buffer {
     ) -> io::Result<&[u8]> {
         let (least, most) = ends.into_inner();
         let aligned = (start + READ_BYTES / 2).next_multiple_of(READ_BYTES).max(least);
-        // The edges of a window are scanned slowly, so a short rest gets none of its own.
+        // The edges of a window are scanned slowly, so a short remainder joins this window instead of making another.
         let end = if aligned + READ_BYTES / 2 > most { most } else { aligned };
         let length = (end - start) as usize;
         if self.0.len() < length + PAGE {

@@ -50,7 +50,7 @@ impl<'a> FileWindows<'a> {
         let may_be_huge = input.stamp.size >= HUGE_PAGE && tuning.huge_pages != HugePages::Off;
         let mapping = match tuning.io {
             Some(IoMode::Mmap) => Some(map()?),
-            // A mapping would take the addresses that groups need.
+            // Under `ulimit -v`, a mapping would use up address space that the groups need.
             None if memory::address_space().is_some() => None,
             None if may_be_huge && sys::is_safe_to_map(&input.file) => map().ok(),
             None | Some(IoMode::Read) => None,
@@ -142,8 +142,8 @@ impl<'a> FileWindows<'a> {
 
 /// Fetches the first extent that is not cached.
 ///
-/// A descriptor reads ahead in huge pages only after a miss of its own. One that takes over from
-/// another's reading ahead starts with small ones, and spoils some 30 MB.
+/// Linux reads ahead in huge pages only after a cache miss on this descriptor. If it continues another descriptor's
+/// read-ahead instead, it starts with small pages, and some 30 MB are cached that way.
 fn start_reading_ahead(input: &InputFile, mapping: &Mapping, bytes: &Range<u64>) {
     let extents = (bytes.start - bytes.start % HUGE_PAGE..bytes.end).step_by(HUGE_PAGE as usize);
     if let Some(extent) = extents.take(EXTENTS_READ_AHEAD).find(|&at| !mapping.is_cached(at)) {

@@ -10,7 +10,7 @@ pub use buffer::Buffer;
 pub use file::FileWindows;
 pub use reader::{feed, feed_part};
 
-/// Whoever is shown one says how many bytes it took, and is shown the rest again, with more.
+/// A stretch of text. Its consumer returns how many bytes it took, and the next window starts with the rest.
 pub struct Window<'a> {
     pub bytes: &'a [u8],
     /// Nothing follows these bytes.

@@ -15,7 +15,8 @@ pub fn feed<E: From<io::Error>>(
     feed_part(text, buffer, |window| Ok(window.bytes.len()), consume)
 }
 
-/// The same, where `shown` says how much of each window `consume` is to see. Its rest is in the next one, if there is one.
+/// Like `feed`, but `shown` says how many bytes of each window `consume` may see. The rest is held back for the next
+/// window, or dropped if there is none.
 pub fn feed_part<E: From<io::Error>>(
     text: &mut dyn Read,
     buffer: &mut Buffer,

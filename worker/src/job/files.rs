@@ -27,7 +27,7 @@ impl Files {
         }
     }
 
-    /// Lends a file to `read`. If the file changed meanwhile, that outranks whatever `read` found.
+    /// Opens a file and calls `read` on it. If the file changed meanwhile, that error replaces the result of `read`.
     pub fn with<T>(
         &self,
         path: &Path,

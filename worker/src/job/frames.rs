@@ -1,8 +1,8 @@
 //! Finds the text of some frames of an archive, so that consecutive ranges of frames share its records exactly.
 //!
-//! Records pay no heed to frames. So a range starts at a guess of the first record in its first frame, and the range
-//! before it, which unpacks on, makes the same guess from the same text. That one ends there only if a record really
-//! does. Otherwise it goes on to a later frame, and the chain of ranges then drops the one that started wrongly.
+//! A record may span frames. So a range guesses where the first record in its first frame starts. The previous range
+//! unpacks past its own end, and makes the same guess from the same text. It stops there only if a record really ends
+//! there. Otherwise it goes on to a later frame, and the range that started at the wrong guess is dropped.
 
 use std::collections::VecDeque;
 use std::io;
@@ -25,16 +25,17 @@ pub struct FrameWindows<'a> {
     buffer: Vec<u8>,
     /// What is not yet consumed.
     text: std::ops::Range<usize>,
-    /// Where it may end: so many stored bytes, each with the place of the next frame's text in the buffer.
+    /// The frame boundaries where the range may end: the stored bytes up to each, and the offset in `buffer` at which
+    /// the next frame's text starts.
     exits: VecDeque<(u64, usize)>,
     has_ended: bool,
 }
 
 /// Where a range ended.
 pub enum Exit {
-    /// After so many stored bytes.
+    /// At a frame boundary, after this many stored bytes.
     Frame(u64),
-    /// With the archive, after so many lines that were taken for its footer.
+    /// At the end of the archive. The number counts the lines that were guessed to be a footer.
     End(u64),
 }
 
@@ -118,7 +119,7 @@ impl<'a> FrameWindows<'a> {
                 .map_or(0, |layout| cut::guess_within(layout, sample, 1))
     }
 
-    /// A long record doubles the text, so that it is not scanned often.
+    /// Unpacks more text. The unconsumed text at least doubles, so that a long record is rescanned only a few times.
     fn read_more(&mut self) -> io::Result<()> {
         self.buffer.copy_within(self.text.clone(), 0);
         self.exits.iter_mut().for_each(|(_, place)| *place -= self.text.start);

@@ -16,13 +16,13 @@ const PARTS: u64 = 6;
 const BYTES_PER_THREAD: u64 = 48 << 20;
 
 const BYTES_PER_COLUMN: u64 = 4 << 10;
-/// So many of one key or value may be in memory at once, between its table and the output.
+/// How many copies of one key or value may be in memory at once, on its way from a table to the output.
 const COPIES_OF_VALUE: u64 = 16;
 
 /// For all of a worker's jobs.
 pub struct MemoryBudget {
     pub allowance: Allowance,
-    /// By tables and staged rows.
+    /// The bytes that tables and staged rows use.
     pub used: AtomicU64,
     jobs: AtomicU64,
 }
@@ -43,7 +43,7 @@ impl MemoryBudget {
         Self { allowance, used: 0.into(), jobs: 0.into() }
     }
 
-    /// It refuses a plan that not even one thread has room for.
+    /// How many threads a job may use. Fails if its plan does not fit in memory with even one.
     pub fn most_threads(&self, job: &Job) -> Result<usize, Failure> {
         let of_plan =
             if let Task::Aggregate(plan) = &job.task { plan.bytes_of_thread() } else { 0 };
@@ -76,7 +76,7 @@ impl Account {
         }
     }
 
-    /// It shrinks while other jobs run.
+    /// One sixth of the job's memory, which shrinks while other jobs run.
     fn part(&self) -> u64 {
         self.limit.min(self.budget.allowance.memory / self.budget.jobs.load(Relaxed)) / PARTS
     }
@@ -87,7 +87,7 @@ impl Account {
             .check(self.threads * BYTES_PER_COLUMN * layout.places.len() as u64, self.limit)?)
     }
 
-    /// For a key or a value of so many bytes.
+    /// Fails if a key or a value of this length is too long for the memory limit.
     pub fn check_value(&self, bytes: usize) -> Result<(), Failure> {
         Ok(Need::LongValue.check(COPIES_OF_VALUE * bytes as u64, self.limit)?)
     }
@@ -96,7 +96,8 @@ impl Account {
         usize::try_from(self.part() / self.threads).unwrap_or(usize::MAX)
     }
 
-    /// Takes note that a thread needs so many bytes. They stay charged, as they are likely to be needed again.
+    /// Raises a thread's `peak` to `bytes`, and counts the increase as used. It stays counted until the job ends, as
+    /// the thread is likely to need it again.
     pub fn charge(&self, peak: &mut usize, bytes: usize) {
         if bytes > *peak {
             let more = (bytes - std::mem::replace(peak, bytes)) as u64;
@@ -119,7 +120,7 @@ impl Account {
         stored::keep_bad_rows(&self.bad_rows, rows)
     }
 
-    /// Since the last call.
+    /// The bytes spilled since the last call.
     pub fn take_spilled_bytes(&self) -> u64 {
         let spilled = self.partials.spilled() + self.bad_rows.spilled();
         spilled.saturating_sub(self.reported_spill.fetch_max(spilled, Relaxed))

@@ -97,7 +97,7 @@ impl Attempt {
         let most = match threads {
             1 => 1,
             _ if archives > 1 => threads * PIECES_FOR_ARCHIVES,
-            // The pipe needs a CPU of this host. If blocks queue up, the spare thread scans the next.
+            // The input is a pipe, which needs a CPU of this host. If blocks queue up, the spare thread scans the next.
             _ if self.segments.iter().all(Segment::is_in_shared_memory) => threads - 1,
             _ => threads,
         };
@@ -278,7 +278,8 @@ impl ActiveJob {
         Ok(())
     }
 
-    /// Puts away what a scanner was drained of. A thread that holds a lock may not work `in_parallel`.
+    /// Aggregates staged rows, and stores all partials in memory or in the spill file. A caller that holds a lock must
+    /// pass false for `in_parallel`.
     fn keep(
         &self,
         partials: Vec<Partial>,

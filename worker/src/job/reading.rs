@@ -25,11 +25,12 @@ use super::{Abort, ActiveJob, Attempt};
 /// A smaller archive is not worth a second thread.
 const MIN_BYTES_TO_OVERLAP: u64 = 256 << 10;
 
-/// Text is at most 2 to the 15th times its frames, so offsets from such a base never reach those of later frames.
+/// Scales a frame's stored offset into a base for the places of its rows. A frame unpacks to at most 2^15 times its
+/// size, so those places never reach the base of a later frame.
 const TEXT_PER_STORED_BYTE: u64 = 1 << 17;
 /// A scanner is drained of its bad rows when they take this much.
 const BAD_ROW_BYTES: usize = 256 << 10;
-/// A byte of the input makes at most about so many in a table.
+/// One byte of input adds at most about this many bytes to a table of groups.
 const GROWTH: usize = 16;
 /// The number of statistics per group that `GROWTH` allows for. With more, steps are shorter in proportion.
 const STATISTICS_OF_GROWTH: usize = 2;
@@ -41,7 +42,7 @@ const CHECKSUM_STEP: usize = 256 << 10;
 /// Why the windows were not all scanned.
 enum Halt {
     BadRow,
-    /// It has as many rows as the limit can need.
+    /// The scanner has as many rows as the statement's limit can need.
     Enough,
     Io(io::Error),
     Abort(Abort),
@@ -64,7 +65,7 @@ struct Reading<'a> {
     attempt: &'a Attempt,
     segment: &'a Segment,
     plan: Option<&'a Arc<Plan>>,
-    /// Frames may be read on past their end.
+    /// The bytes to read. For frames, the end moves if the scan has to go on into later ones.
     bytes: Range<u64>,
     /// The last window ends the file's text.
     ends_file: bool,
@@ -76,7 +77,7 @@ struct Reading<'a> {
     result: RangeResult,
     /// The length of the whole records so far.
     taken: u64,
-    /// What the scanner does not count.
+    /// Counts that the scanner does not keep, such as mapped bytes and footer lines.
     tally: Tally,
 }
 
@@ -119,7 +120,7 @@ impl ActiveJob {
 impl Reading<'_> {
     fn read(&mut self, buffer: &mut Buffer, download: &mut Download) -> Result<(), Halt> {
         let (job, segment, length) = (self.job, self.segment, self.bytes.end - self.bytes.start);
-        // A lone range of all frames is read as any archive is, by two threads.
+        // A range that covers the whole archive is not read by frames, so that a second thread can unpack it.
         let (size, start) = (segment.source.size(), self.bytes.start);
         let framing = segment.framing().filter(|_| length < size);
         match &segment.source {
@@ -145,7 +146,7 @@ impl Reading<'_> {
                     }
                     (Some(packed), None) => {
                         self.unpack(&mut stored, packed, buffer)?;
-                        // The next segment's bytes follow whatever a decoder has left.
+                        // Drain what the decoder left unread, as the next segment's bytes follow in the same download.
                         Ok(io::copy(&mut stored, &mut io::sink()).map(drop)?)
                     }
                     (None, _) => windows::feed(&mut stored, buffer, |window| self.scan(window)),
@@ -233,7 +234,7 @@ impl Reading<'_> {
         if length < MIN_BYTES_TO_OVERLAP || !is_decoded {
             return scan(&mut text);
         }
-        // A new thread would keep to the one CPU of this.
+        // A new thread inherits this thread's pinning, so let the unpacking thread use all the pool's CPUs.
         windows::read_ahead(text, || sys::pin_thread(&job.pool.cpus()), scan)?
     }
 
@@ -277,7 +278,7 @@ impl Reading<'_> {
             return Ok(taken + self.scan_step(Window { bytes: rest, is_last: true })?);
         }
         self.result.summary.passages.iter_mut().for_each(|own| own.is_before_open_record = true);
-        // The range has dealt with these bytes, though its passage lacks them.
+        // The open record counts as covered by the range, but stays out of the passage that the state records.
         self.taken += rest.len() as u64;
         Ok(window.bytes.len())
     }
@@ -349,7 +350,8 @@ impl Reading<'_> {
         if self.attempt.cancelled.load(Relaxed) {
             return Err(Halt::Abort(Abort::Cancelled));
         }
-        // Progress is in stored bytes, of which a few can unpack for seconds.
+        // For packed input, `Metered` counts the stored bytes. A few of those can unpack for seconds, so each window
+        // also adds 1 to show that the scan is alive.
         let bytes = if self.segment.packed.is_some() { 1 } else { window.bytes.len() };
         self.job.progress.fetch_add(bytes as u64, Relaxed);
         self.job.pool.windows_scanned.fetch_add(1, Relaxed);
@@ -387,7 +389,7 @@ impl Reading<'_> {
                     });
                     summary.tally.bad_rows += 1;
                 }
-                // Damage outranks the bad rows of its archive.
+                // A damaged archive is reported instead of its bad rows, which the damage may have caused.
                 None if self.segment.packed.is_some() => {
                     summary.damage = Some((index, self.segment.source.failure(error)));
                     (summary.tally.bad_rows, bad_rows, self.result.bad_rows) = Default::default();

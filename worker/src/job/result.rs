@@ -7,14 +7,14 @@ use brc_source::spill::Parcel;
 #[derive(Default)]
 pub struct RangeResult {
     pub partials: Vec<Parcel>,
-    /// In place of those, if the plan ends in rows.
+    /// Used instead of `partials` if the plan yields rows.
     pub rows: Vec<Rows>,
     /// In the order of the input.
     pub bad_rows: Vec<BadRows>,
     pub summary: RangeSummary,
 }
 
-/// Some of one segment. Their lines count from `start`.
+/// Some bad rows of one segment. Their line numbers count from `start`.
 pub struct BadRows {
     pub start: Spot,
     pub parcel: Parcel,

@@ -18,7 +18,7 @@ use crate::output::{Destination, StateFile, check_replaceable};
 use crate::{cleanup, console};
 
 const SNAPSHOT_NAME: &str = "the answer so far";
-/// A guess goes by at most so much of a file.
+/// Guesses about types and headers look at no more than this many bytes of a file.
 const SAMPLED_BYTES: u64 = 128 << 10;
 
 /// The last snapshot that the file of `--state` does not have yet. An interrupt saves it too.
@@ -74,13 +74,14 @@ impl Follower<'_> {
         ended.and(saved)
     }
 
-    /// The first rows may have suggested a type or a header that the next ones overturn.
+    /// Renews the answer, and scans again from the start where that is needed and safe: the first rows may have
+    /// suggested a type or a header that later rows contradict.
     fn renew_or_start_again(
         &mut self,
         groups: &mut Groups,
         prepare: &impl Fn(&Scanning) -> Result<Prepared>,
     ) -> Result<(), Setback> {
-        // A plain run would guess from all of so few rows.
+        // While the input is this small, a run without `--follow` would guess from all of it, so guess again.
         let is_small = groups.skipped == 0 && self.lookout.bytes() < SAMPLED_BYTES;
         if !(is_small && self.can_start_again(groups.snapshot.as_ref())) {
             match self.renew(groups, prepare, None) {

@@ -1,4 +1,4 @@
-//! `--follow`: the resumed run of a state that stays in memory, again and again.
+//! `--follow`: repeats a resumed run, as with `--state`, and passes a snapshot of the state from each run to the next.
 
 mod groups;
 mod rows;
@@ -21,7 +21,7 @@ use crate::messages::Shown;
 use crate::output::{Destination, Outputs, resolve};
 use crate::{cleanup, console};
 
-/// A rotation that is half done may look like a fault. One that lasts this long is a fault.
+/// How long I/O errors are retried. A log rotation that is half done can cause one for a moment.
 const PATIENCE: Duration = Duration::from_secs(3);
 const RETRY_PAUSE: Duration = Duration::from_millis(50);
 
@@ -56,7 +56,7 @@ impl<E: Into<Error>> From<E> for Setback {
     }
 }
 
-/// The error of a scan. If it has stopped at a bad row and `skips` none, that says how to go on.
+/// Converts a scan's error. If a bad row stopped the scan and `skips` is false, it suggests `--on-error skip`.
 fn scan_error(error: brc_common::Error, skips: bool) -> Error {
     let is_bad_row = matches!(*error.problem, Problem::BadRow(_) | Problem::BadFirstRow(_));
     match error.into() {
@@ -130,7 +130,8 @@ impl<'a> Follower<'a> {
         Ok(follower)
     }
 
-    /// A folder or a glob may get its first file later, but a plain name that is not there is likelier a slip.
+    /// Checks the names of inputs and outputs. A folder or a glob may get its first file later, but a plain file name
+    /// that does not exist is probably a typo, and is refused.
     fn check_names(&mut self, files: &[PathBuf]) -> Result<()> {
         let is_local = self.scanning.options.fleet.is_none();
         for name in self.lookout.unmatched()? {

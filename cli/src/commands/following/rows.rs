@@ -41,7 +41,7 @@ impl Follower<'_> {
                 return Ok(Renewal::Done);
             };
             let mut written = Ok(());
-            // What was printed before a failure is known to be read, so another try prints nothing twice.
+            // `so_far` records the rows printed before a failure, so a retry prints nothing twice.
             let streamed = stages.stream(stage, |part| {
                 report.has_begun = std::mem::replace(&mut has_begun, true);
                 written = output::write(&mut result, &report, part);

@@ -16,7 +16,7 @@ use crate::output::{self, Destination, Format, Report};
 
 /// No screen has more lines.
 const MOST_LINES: u64 = 1000;
-/// The rate is that of at least so long a time.
+/// The rows-per-second figure is measured over at least this long.
 const RATE_TIME: Duration = Duration::from_millis(900);
 
 pub struct Display {
@@ -38,7 +38,7 @@ struct Frame {
     tally: Tally,
     /// The answer as it was last written, with the width that it was made for.
     text: Option<(usize, String)>,
-    /// The rows that there were when the rate was last taken, and that rate.
+    /// When the rate was last measured, the row count at that time, and the rate in rows per second.
     rate: (Instant, u64, f64),
 }
 
@@ -55,7 +55,7 @@ impl Write for Hashing {
     }
 }
 
-/// As the local clocks show it.
+/// The present time of day, in the local time zone.
 fn clock() -> impl std::fmt::Display {
     jiff::tz::TimeZone::system().to_datetime(jiff::Timestamp::now()).strftime("%T").to_string()
 }
@@ -70,7 +70,7 @@ impl Display {
         let target = match file {
             Some(file) => Target::File(file.into()),
             None if stdout().is_terminal() => {
-                // Without the signal, the next period mends the screen.
+                // If SIGWINCH cannot be caught, a resized screen is still redrawn at the next renewal.
                 let signals = Signals::new([SIGWINCH]).ok();
                 std::thread::spawn(move || {
                     signals.into_iter().for_each(|mut own| own.forever().for_each(|_| on_resize()))

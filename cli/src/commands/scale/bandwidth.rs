@@ -70,7 +70,7 @@ async fn read(mut connection: Connection, threads: u32, patience: Duration) -> R
     }
 }
 
-/// Joins the views of single workers that are of the same memory.
+/// Takes one `Bus` for each worker, and merges those whose workers read the same memory.
 fn join_shared(readers: &[Bus]) -> Vec<Bus> {
     let mut buses = Vec::<Bus>::new();
     for reader in readers {

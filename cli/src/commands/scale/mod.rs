@@ -24,7 +24,7 @@ use crate::flags::{ExecutionArgs, QuestionArgs};
 use crate::messages::Shown;
 use crate::output::Outputs;
 
-/// Starting the workers is a large part of any shorter run.
+/// A shorter run says little about throughput, as much of it is spent starting the workers.
 const TELLING_RUN: Duration = Duration::from_millis(50);
 /// How often a step's run may go without one of its workers, which may just have been slow to answer.
 const SHORT_HANDED_RUNS: usize = 3;

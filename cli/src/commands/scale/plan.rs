@@ -46,13 +46,13 @@ pub fn shapes(execution: &ExecutionArgs, placement: &Placement) -> Result<Vec<Sh
     }
 }
 
-/// From 1 to `most`, thinned out.
+/// The counts to try from 1 to `most`. For 20, they are 1, 2, 3, 4, 8, 16 and 20.
 fn ladder(most: usize) -> Vec<usize> {
     let next = |&count: &usize| Some(if count < DENSE_STEPS { count + 1 } else { count * 2 });
     iter::successors(Some(1), next).take_while(|&count| count < most).chain([most]).collect()
 }
 
-/// The first set of workers climbs through its threads. Later ones run with one, and with all.
+/// The thread counts to try: the whole ladder for the first set of workers, and only 1 and `most` for later sets.
 fn thread_counts(is_first: bool, most: usize) -> Vec<usize> {
     let mut counts = ladder(most);
     counts.retain(|&count| is_first || count == 1 || count == most);
@@ -63,7 +63,7 @@ fn local(workers: Option<usize>, threads: Option<usize>, placement: &Placement) 
     let (nodes, most) =
         (LocalWorker::plan(None, None), workers.unwrap_or_else(topology::parallelism));
     let mut counts = ladder(most);
-    // One for each node is what `run` uses.
+    // Also measure one worker for each NUMA node, which is the default of `run`.
     counts.push(nodes.len().min(most));
     counts.sort();
     counts.dedup();

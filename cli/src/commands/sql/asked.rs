@@ -42,7 +42,7 @@ impl<'a> Asked<'a> {
         self.args.scanning.answering.output.report(format, plan, self.label().guards_formulas)
     }
 
-    /// `reason` follows the word "it".
+    /// The error for a statement that cannot be saved or followed. `reason` completes "it ...", as in "has a join".
     pub fn cannot_be_kept(&self, reason: &str) -> Error {
         Error::Usage(match self.args.scanning.saving.follow {
             true => format!(

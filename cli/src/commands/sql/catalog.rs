@@ -20,7 +20,7 @@ use crate::flags::ReadingArgs;
 use crate::output::Format;
 
 pub enum Runner<'a, 'r> {
-    /// It groups one table, and may go on from a state.
+    /// The statement groups one table, and may resume from a state.
     OneScan(&'a Scanning<'r>),
     Stages(&'a mut Stages<'r>),
 }
@@ -30,7 +30,7 @@ pub struct Files<'a, 'r> {
     options: Options,
     runner: Runner<'a, 'r>,
     pipes: Pipes,
-    /// Each is taken by the stage that reads it.
+    /// The inputs opened so far. Each becomes `None` when the stage that reads it takes it.
     opened: Vec<Option<Bound>>,
     notes: Vec<Note>,
     pub started: SystemTime,
@@ -97,7 +97,7 @@ impl<'a, 'r> Files<'a, 'r> {
         })
     }
 
-    /// Gives the runner the inputs of a stage, and of those that it reads.
+    /// Moves the opened inputs of a stage to the runner, and does the same for every stage that it reads from.
     pub fn hand_over(&mut self, Stage { plan, source, lookups }: Stage) -> Result<Stage> {
         let source = match (source, &mut self.runner) {
             (Source::Files(number), Runner::Stages(stages)) => {

@@ -14,7 +14,7 @@ pub fn parse_named(text: &str) -> Result<(String, PathBuf), &'static str> {
     text.split_once('=').map(|(name, file)| (name.into(), file.into())).ok_or("expected NAME=FILE")
 }
 
-/// What comes before the first dot of its name.
+/// Whether a file is called `name`, ignoring case and extensions: `Sales.csv.gz` matches `sales`.
 fn has_stem(file: &Path, name: &str) -> bool {
     let own = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     own.strip_prefix(&name.to_lowercase())

@@ -129,7 +129,7 @@ fn parse_pattern(text: &str) -> Result<String, String> {
 fn parse_delimiter(text: &str) -> Result<Delimiter, &'static str> {
     match (parse_mark(text), text.replace(r"\t", "\t").as_bytes()) {
         (Ok(byte), _) => Ok(Delimiter(byte, Vec::new())),
-        // `comma` is likelier a slip than five bytes.
+        // A word such as `comma` is more likely a mistake than a separator of five bytes.
         (_, [first, rest @ ..]) if !text.bytes().all(|byte| byte.is_ascii_lowercase()) => {
             Ok(Delimiter(*first, rest.into()))
         }
@@ -192,7 +192,7 @@ impl InputFlags {
                     own.columns().into_iter().map(|(name, _)| name).collect::<Vec<_>>().join(" ")
                 }),
             ),
-            // States of version 1 were read as `blank` reads, so that goes on from them.
+            // Version 1 states were all read as `--value-end blank`. Leaving that value out lets it resume them.
             (
                 "--value-end",
                 self.value_end.filter(|&end| end != ValueEnd::Blank).map(|end| end.as_str().into()),

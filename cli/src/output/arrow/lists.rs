@@ -11,7 +11,7 @@ use brc_common::table::Cell;
 use brc_common::{Decimal, NumberFormat};
 use serde_json::value::RawValue;
 
-/// What those of a column need, so far.
+/// What the list elements of a column have been so far, which decides their Arrow type.
 #[derive(Clone, Copy, Default)]
 pub struct Elements {
     has_numbers: bool,
@@ -21,7 +21,7 @@ pub struct Elements {
     decimals: u32,
 }
 
-/// Each as JSON, with `None` for `null`. `None` if the cell is no list.
+/// The JSON text of each element, with `None` for `null`. The whole result is `None` if the cell is not a list.
 fn elements_of(cell: Cell<'_>) -> Option<Vec<Option<&str>>> {
     let Cell::List(text) = cell else { return None };
     let all: Vec<&RawValue> = serde_json::from_slice(text).ok()?;
@@ -33,7 +33,7 @@ fn number(element: &str) -> Option<Decimal> {
 }
 
 impl Elements {
-    /// Returns whether it is a list.
+    /// Takes account of a cell's elements. Returns false if the cell is not a list.
     pub fn add(&mut self, cell: Cell) -> bool {
         let Some(all) = elements_of(cell) else { return false };
         for element in all.into_iter().flatten() {

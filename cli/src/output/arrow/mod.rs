@@ -44,7 +44,7 @@ pub fn write(out: &mut File, printer: &Printer) -> io::Result<()> {
     }
 }
 
-/// A closed pipe must stay known as one.
+/// Unwraps the I/O error inside Parquet's, so that the caller can still recognise a broken pipe.
 fn parquet_cause(error: ParquetError) -> io::Error {
     match error {
         ParquetError::External(cause) => cause.downcast().map_or_else(io::Error::other, |own| *own),

@@ -1,11 +1,12 @@
-//! The numbers of a table as Arrow holds them. Both passes go by these, so the type that the first finds fits the second.
+//! Converts cells to Arrow's numbers. The pass that chooses types and the pass that writes both use these functions, so
+//! the chosen type always fits the values.
 
 use brc_common::table::Cell;
 use brc_common::{Decimal, Value};
 
 use crate::output::printer::Printer;
 
-/// With the decimals that it would print. An estimate loses its mark, as a column of integers cannot show one.
+/// A cell's number, rounded as it would be printed. An estimate loses its `~`, which an integer column cannot show.
 #[inline]
 pub fn decimal(printer: &Printer, column: usize, cell: Cell) -> Option<Decimal> {
     match cell {
@@ -29,7 +30,7 @@ pub fn float(printer: &Printer, column: usize, cell: Cell) -> Option<f64> {
     printer.float(column, cell)
 }
 
-/// Whether [`float`] gives one. A root takes long to work out, so that is spared where its square is of a usual size.
+/// Whether [`float`] returns `Some`. Square roots are slow, so one whose square is of a usual size is not computed.
 #[inline]
 pub fn fits_a_float(printer: &Printer, column: usize, cell: Cell) -> bool {
     if let Cell::Number(number) = cell

@@ -91,7 +91,7 @@ impl<'a> Needs<'a> {
         Some(())
     }
 
-    /// `None` if there is none. Wider decimals exist, but most readers round them or refuse them.
+    /// The Arrow type that holds every cell, or `None`. Decimal256 is not used, as most readers round or refuse it.
     pub fn data_type(&self) -> Option<DataType> {
         use ColumnType::*;
         let unit = if self.has_nanos { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };

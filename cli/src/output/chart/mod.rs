@@ -18,11 +18,11 @@ const LONGEST_LABEL: usize = 40;
 
 /// One row of the result.
 struct Point {
-    /// Its first key: whole, as it is shown, and its second if it is a time.
+    /// The row's first key: its full text here, its shown form in `label`, and its seconds since 1970 in `second`.
     key: Vec<u8>,
     label: String,
     second: Option<i64>,
-    /// Among the series.
+    /// The index of the series that the row belongs to.
     series: usize,
     value: Option<f64>,
     digits: String,

@@ -35,7 +35,7 @@ pub type Drawn<T = ()> = Result<T, DrawingAreaErrorKind<io::Error>>;
 pub struct Titles {
     pub value: String,
     pub key: String,
-    /// Its name, and those of the series.
+    /// The legend's heading, and the name of each series.
     pub legend: Option<(String, Vec<String>)>,
 }
 
@@ -47,12 +47,12 @@ pub fn plain(colour: &RGBColor, anchor: HPos) -> TextStyle<'_> {
     text(16, FontStyle::Normal, colour, anchor)
 }
 
-/// About that of plain text, as the reader's font is not known.
+/// Estimates the width of plain text in pixels, as the reader's font is not known.
 pub fn width_of(text: &str) -> u32 {
     8 * text.width() as u32
 }
 
-/// One that holds zero and all values.
+/// The range of an axis that includes zero and all the values.
 pub fn axis_of(values: impl Iterator<Item = f64>) -> Range<f64> {
     match values.fold((0f64, 0f64), |(least, most), value| (least.min(value), most.max(value))) {
         (0.0, 0.0) => 0.0..1.0,
