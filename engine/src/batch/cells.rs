@@ -3,10 +3,10 @@
 use super::rows::ROWS;
 use crate::simd::{Block, CHUNK, MAX_LANES};
 
-/// So many bytes before and after every cell can be read, so that cells are read a vector at a time.
+/// This many bytes before and after every cell are readable, so that vector loads may run past a cell's edges.
 pub const MARGIN: usize = CHUNK;
 
-/// A row that has no cell has a span within the text all the same.
+/// The start and length of each row's cell. Even a row with no cell has a span that lies within the text.
 #[derive(Clone)]
 pub struct Spans {
     pub starts: [u32; ROWS],
@@ -24,7 +24,7 @@ impl Spans {
 
 #[derive(Clone, Copy)]
 pub struct Cells<'a> {
-    /// With both margins. Spans count from the end of the first.
+    /// The bytes that the cells lie in, with a margin at each end. Spans count from the end of the first margin.
     pub text: &'a [u8],
     pub spans: &'a Spans,
 }
@@ -57,7 +57,7 @@ impl<'a> Cells<'a> {
         self.bytes_before(self.start(row) + N)
     }
 
-    /// A cell's last bytes but `skipped`, and those before it if it is shorter.
+    /// The `N` bytes that end `skipped` bytes before a cell's end. They start before the cell if it is too short.
     #[inline(always)]
     pub fn tail<const N: usize>(self, row: usize, skipped: usize) -> &'a [u8; N] {
         self.bytes_before(self.start(row) + self.length(row) - skipped)
@@ -104,7 +104,7 @@ impl<'a> Cells<'a> {
 /// Where cells end, checked for all of them at once.
 pub struct Tails<'a> {
     text: &'a [u8],
-    /// From the end of the first margin, and at most at the end of the text. It has room for a last vector.
+    /// Each cell's end, counted as spans are and clamped to the text. The extra entries pad the last vector.
     ends: [u32; ROWS + MAX_LANES],
 }
 
@@ -157,7 +157,7 @@ impl Arena {
         self.bytes.resize(self.used + length + 16 * MARGIN, 0);
     }
 
-    /// Keeps so much of the room, and returns where that starts.
+    /// Keeps the first `length` bytes written to `room`, and returns where they start.
     #[inline(always)]
     pub fn keep(&mut self, length: usize) -> u32 {
         self.used += length;

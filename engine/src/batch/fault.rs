@@ -9,9 +9,9 @@ use super::rows::RowSet;
 /// What the steps of one batch have met on the way.
 #[derive(Default)]
 pub struct Findings {
-    /// At most one for each row, as a row leaves the batch with its first.
+    /// At most one for each row, as a row's first fault removes it from the batch.
     pub faults: Vec<(usize, Fault)>,
-    /// The rows whose cells have given one of those.
+    /// The rows that have a fault caused by one of their cells.
     pub faulty: RowSet,
     /// The rows that some kernel left to the reference.
     pub by_reference: RowSet,
@@ -35,7 +35,7 @@ impl Findings {
         self.faults.push((row, fault));
     }
 
-    /// Takes back all faults but the first so many. A doubt stays, as its cell may be good.
+    /// Withdraws all faults but the first `kept`. A doubt is never withdrawn, as its cell may be good.
     pub fn pardon(&mut self, kept: usize) {
         let is_bad =
             |(_, fault): &mut (usize, Fault)| !matches!(fault, Fault::Record(Flaw::Doubt(_)));

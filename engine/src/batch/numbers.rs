@@ -5,7 +5,7 @@ use brc_common::{Decimal, POWERS_OF_TEN, Scaled};
 use super::rows::{ROWS, RowSet};
 use crate::simd::{Kernel, Routine, Simd};
 
-/// A row that is in none of the three parts is missing its value.
+/// Each number is in `short`, `long` or `huge`, by its size. A row that is in none of them is NULL.
 #[derive(Clone)]
 pub struct Numbers {
     pub mantissas: [i64; ROWS],
@@ -14,7 +14,7 @@ pub struct Numbers {
     pub short: RowSet,
     pub long: Vec<(usize, Scaled)>,
     pub huge: Vec<(usize, Decimal)>,
-    /// The scale of all short numbers, if they have one and are small enough to be summed in a word.
+    /// The scale that all short numbers share, if they do share one and are small enough to be summed in 64 bits.
     pub common_scale: Option<u8>,
 }
 
@@ -34,7 +34,7 @@ impl Default for Numbers {
 impl Numbers {
     /// The largest scale whose power of ten fits in a mantissa.
     pub const MAX_COMMON_SCALE: u8 = 18;
-    /// A word holds the sum of hundreds of mantissas below this.
+    /// Hundreds of mantissas below this limit can be summed in 64 bits without overflow.
     pub const SMALL: u64 = 1 << 54;
 
     pub fn clear(&mut self) {
@@ -122,7 +122,7 @@ impl Numbers {
         kernel.run(Align(self)).unwrap_or_else(|| self.align());
     }
 
-    /// Brings the short numbers to a common scale, if they stay small at that.
+    /// Brings the short numbers to a common scale, unless a mantissa would then reach `SMALL`.
     #[inline(always)]
     pub fn align(&mut self) {
         let Some(first) = self.short.into_iter().next() else { return };

@@ -7,14 +7,14 @@ use super::rows::{ROWS, RowSet};
 
 /// A batch ends with the first record that reaches this far, so that it stays in the cache.
 pub const BATCH_BYTES: usize = 32 << 10;
-/// Marks the start of a span in the arena, until the batch is closed.
+/// Flags a span's start as an offset into the arena, not the input. Closing the batch removes the flag.
 pub const IN_ARENA: u32 = 1 << 31;
 
 /// Where a row is in the input. Earlier rows have lesser places.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub file: u64,
-    /// In the file's text.
+    /// The row's byte offset in the file's text.
     pub offset: u64,
 }
 
@@ -35,41 +35,41 @@ impl Places<'_> {
 /// A batch that a format is filling. Every record takes a row, even a blank line, so rows keep the input's order.
 pub struct Records {
     pub count: usize,
-    /// Of each record, and of the one after the last.
+    /// Where each record starts, followed by where the last one ends.
     pub starts: [u32; ROWS + 1],
-    /// How many of them a kernel saw to be one line each.
+    /// How many records a kernel saw to be one line each.
     pub single_lines: usize,
     /// The records that have cells.
     pub rows: RowSet,
-    /// Those of them that lack their last fields.
+    /// The rows that lack their last fields.
     pub short: RowSet,
-    /// Those of them in which a kernel saw that no quoted field holds a whole row.
+    /// The rows in which a kernel saw that no quoted field holds a whole row.
     pub cleared: RowSet,
     /// Each wanted field once, by ascending index.
     pub fields: Vec<(usize, Spans)>,
-    /// For each of those, the records that do not name it. Their cells are empty.
+    /// For each of `fields`, the records that do not have that name. Their cells are empty.
     pub lacking: Vec<RowSet>,
-    /// For each field, the records whose cell alone does not tell what their value of JSON is.
+    /// For each field, the records whose JSON value cannot be told from the cell's text alone.
     pub shapes: Vec<Shapes>,
     pub arena: Arena,
     constants: Vec<Constant>,
     /// For each column of the plan, where it is among the fields and then the constants.
     slots: Vec<usize>,
-    /// The text, if the input cannot serve as that.
+    /// A copy of the batch's text, for when the input cannot be used in place. See `close`.
     copy: Vec<u8>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Shapes {
-    /// They have `""`, and not `null`.
+    /// The rows whose value is `""`. Their cells are empty, as those of `null` are.
     pub empty_texts: RowSet,
     pub lists: RowSet,
 }
 
-/// A column whose cell comes from the file's path, but for rows that have their own.
+/// A column whose cell comes from the file's path, except in rows that have a field of that name.
 struct Constant {
     cell: Vec<u8>,
-    /// Among the fields.
+    /// The index in `fields` of the field that overrides the constant, if there is one.
     own: Option<usize>,
     spans: Spans,
 }
@@ -121,7 +121,7 @@ impl Records {
         self.arena.clear();
     }
 
-    /// Of the records so far.
+    /// The length in bytes of the records so far.
     #[inline(always)]
     pub fn length(&self) -> usize {
         self.starts[self.count] as usize
@@ -133,7 +133,8 @@ impl Records {
 
     /// Ends the batch that starts at `start` in `data`.
     ///
-    /// Cells need one text with margins. So at the edges of `data`, and beside an arena, the records are copied.
+    /// All cells must lie in one text with margins. So the records are copied if they are too near an edge of `data`,
+    /// or if some cells are in the arena.
     pub fn close<'a>(&'a mut self, data: &'a [u8], start: usize) -> Batch<'a> {
         self.fill_constants();
         let (length, extra) = (self.length(), self.arena.used());
@@ -202,17 +203,17 @@ impl<'a> Batch<'a> {
         self.records.rows
     }
 
-    /// Those of them that lack their last fields.
+    /// The rows that lack their last fields.
     pub fn short_rows(self) -> RowSet {
         self.records.short
     }
 
-    /// Those of them in which a quoted field may hold a whole row.
+    /// The rows in which a quoted field may hold a whole row.
     pub fn suspect_rows(self) -> RowSet {
         self.records.rows.without(self.records.cleared)
     }
 
-    /// Of each record, and of the one after the last.
+    /// Where each record starts, followed by where the last one ends.
     pub fn starts(self) -> &'a [u32] {
         &self.records.starts[..=self.records.count]
     }
@@ -230,7 +231,7 @@ impl<'a> Batch<'a> {
         Cells { text: self.text, spans }
     }
 
-    /// The records that have a column, be it empty.
+    /// The records that have a column, even if its cell is empty.
     pub fn having(self, column: usize) -> RowSet {
         let lacking = self.records.lacking.get(self.records.slots[column]);
         self.rows().without(lacking.copied().unwrap_or_default())

@@ -28,7 +28,7 @@ impl RowSet {
         Self::before(rows.end).without(Self::before(rows.start))
     }
 
-    /// The rows that have `byte` among these, which are one for each.
+    /// The rows whose entry in `bytes` equals `byte`.
     #[inline(always)]
     pub fn matching<S: Simd>(simd: S, bytes: &[u8; ROWS], byte: u8) -> Self {
         let mut rows = Self::EMPTY;
@@ -105,7 +105,7 @@ impl RowSet {
         self.0[row / WORD] |= 1 << (row % WORD);
     }
 
-    /// Adds those rows of the vector from `first` on whose lanes have their top bits set.
+    /// Adds row `first + i` for each lane `i` whose top bit is set.
     #[inline(always)]
     pub fn insert_lanes(&mut self, first: usize, lanes: impl Lanes) {
         self.0[first / WORD] |= lanes.signs() << (first % WORD);
@@ -164,7 +164,8 @@ impl RowSet {
         last.map_or(0, |word| (word + 1) * WORD - self.0[word].leading_zeros() as usize).min(ROWS)
     }
 
-    /// Visits the rows in order. It is for the hottest loops, as it spares a whole batch the walk over its bits.
+    /// Visits the rows in order. Meant for the hottest loops: a set with no gaps is counted
+    /// through, not walked bit by bit.
     #[inline(always)]
     pub fn each(self, mut visit: impl FnMut(usize)) {
         let end = self.end();

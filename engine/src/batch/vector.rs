@@ -6,11 +6,11 @@ use super::cells::Cells;
 use super::numbers::Numbers;
 use super::rows::RowSet;
 
-/// It may have values for more rows than were asked for.
+/// A column of values. It may have values for more rows than were asked for.
 #[derive(Clone, Copy)]
 pub enum Vector<'a> {
     Numbers(&'a Numbers),
-    /// With the rows that have a value.
+    /// The cells, and the rows that are not NULL.
     Texts(Cells<'a>, RowSet),
     Truths(Truths),
 }
@@ -43,7 +43,7 @@ impl<'a> Vector<'a> {
         }
     }
 
-    /// A plan that has passed its check asks each of the next three only of its own kind.
+    /// Like `cells` and `truths`, this panics on a vector of another type. The plan's check rules that out.
     pub fn numbers(self) -> &'a Numbers {
         let Self::Numbers(numbers) = self else { unreachable!("it is a number") };
         numbers

@@ -2,7 +2,7 @@
 
 use brc_common::NumberFormat;
 
-/// The signs that numbers may carry. Each comes before any that it holds.
+/// The signs that numbers may carry. A sign comes before any that it contains, as `US$` comes before `$`.
 pub const SIGNS: [&str; 25] = [
     "US$", "AU$", "CA$", "HK$", "NZ$", "R$", "A$", "C$", "$", "€", "£", "¥", "￥", "₹", "₩", "₽",
     "₺", "₪", "₫", "₴", "₦", "₱", "฿", "¢", "%",
@@ -36,7 +36,7 @@ pub fn may_be_value(cell: &[u8], numbers: &NumberFormat) -> bool {
 }
 
 fn is_dressed(cell: &[u8]) -> bool {
-    // No currency has more letters, which spares most words, times and identifiers the rest.
+    // No currency has more than three letters. This rejects most words, times and identifiers early.
     if cell.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > 3 || cell.contains(&b':') {
         return false;
     }
@@ -51,7 +51,7 @@ fn is_dressed(cell: &[u8]) -> bool {
     let is_mark = |letter: char| is_mark(letter) || (letter == ' ' && has_decimal_mark);
     let (groups, marks): (Vec<_>, Vec<_>) =
         (within.split(is_mark).collect(), within.matches(is_mark).collect());
-    // Unlike those of a date or an address, all groups but the first and the decimals are full.
+    // In a number, the inner groups have 3 digits (or 2, in lakhs). In a date or an IP address they need not.
     let has_decimals = !matches!(marks[..], [.., before, last] if before == last);
     let inner = groups.get(1..groups.len() - usize::from(has_decimals)).unwrap_or_default();
     groups.iter().all(|group| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_digit()))
@@ -60,7 +60,8 @@ fn is_dressed(cell: &[u8]) -> bool {
         && inner.last().is_none_or(|group| group.len() == 3)
 }
 
-/// Takes off a currency that has letters. A code must stand apart from whole digits, or `PHP7` would be an amount.
+/// Strips a currency that has letters. A code counts only if the rest has a blank, dot or comma, or
+/// `PHP7` would be an amount.
 fn without_currency(text: &str) -> &str {
     let stands_apart =
         |rest: &&str| rest.contains(['.', ',', '\u{fffd}']) || rest.contains(char::is_whitespace);

@@ -1,4 +1,4 @@
-//! Lines among the rows that are none: a header that comes again, and comments that no flag named.
+//! Lines among the rows that are not data: a repeated header, and comments that no flag named.
 
 use brc_common::Layout;
 
@@ -13,7 +13,7 @@ pub enum Aside {
 }
 
 impl Aside {
-    /// What a record is that cannot be read as a row, unless it is a bad one.
+    /// Classifies a record that cannot be read as a row. `None` means that it is simply a bad row.
     pub fn of(layout: &Layout, text: &[u8]) -> Option<Self> {
         let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
         if repeats_heading(layout, text) {
@@ -45,7 +45,7 @@ fn is_comment(layout: &Layout, text: &[u8]) -> bool {
             .is_none_or(|record| record.hashed(layout) == Some(Hashed::Comment))
 }
 
-/// Whether a record is a line of the header but for a byte-order mark, its end, and blanks that align it.
+/// Whether a record repeats a line of the header, ignoring a byte-order mark, the line end, and aligning blanks.
 pub fn repeats_heading(layout: &Layout, text: &[u8]) -> bool {
     let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
     let is_end =

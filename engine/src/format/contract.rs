@@ -16,9 +16,9 @@ pub trait Format: Send {
     /// Says that records are printed as they are written, so that no line of one may be passed over.
     fn keep_whole_records(&mut self) {}
 
-    /// The kernel. `text` starts with the batch, and it appends records for as long as it can tell where they end.
+    /// The kernel. `text` starts where the batch does. Appends records for as long as it can tell where they end.
     ///
-    /// It gives cells to those that it can prove well-formed, and returns the others.
+    /// Fills in the cells of the records that it can prove well-formed, and returns the others for the reference.
     fn scan(&mut self, kernel: Kernel, text: &[u8], records: &mut Records) -> RowSet;
 
     /// Whether a record is likely to start with `text`, which follows a line end.

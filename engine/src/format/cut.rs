@@ -24,7 +24,7 @@ pub fn guess<E>(
 ) -> Result<u64, E> {
     let mut from = near - 1;
     let mut probe = FIRST_PROBE;
-    // Past a record's greatest size any cut will do: the range before it ends in an error.
+    // Beyond the limit on a record's size any cut will do, as the range before the cut fails anyway.
     while from < end && from < near + layout.dialect.max_record_size as u64 {
         let sample = read(from, (end - from).min(probe as u64) as usize)?;
         let is_widest = probe == WIDE_PROBE || sample.len() < probe;
@@ -46,7 +46,7 @@ pub fn guess_within(layout: &Layout, text: &[u8], near: usize) -> usize {
     cut as usize
 }
 
-/// The cut in a file that can only be read whole. It goes to the range that holds its middle.
+/// The cut in a file that can only be read whole: its start or its end, so the range with its middle gets it all.
 pub fn nearer_end(near: u64, length: u64) -> u64 {
     if near <= length / 2 { 0 } else { length }
 }
@@ -56,7 +56,7 @@ fn first_plausible_start(layout: &Layout, sample: &[u8], settle: bool) -> Option
     if matches!(layout.envelope, Envelope::Documents(_)) {
         return settle.then(|| documents::likely_start(sample)).flatten();
     }
-    // Such a cut is never a guess: the record before it ends there only because another starts.
+    // A multi-line record ends only where the next starts, so a wrong cut would go unnoticed. Never settle for a guess.
     let settle = settle && !layout.envelope.has_open_ends();
     let starts = memchr_iter(layout.dialect.line_end, sample).map(|end| end + 1);
     let (first, mut format) = (starts.clone().next()?, format_of(layout));

@@ -15,14 +15,14 @@ use super::list::read_record;
 use super::record::{Hashed, Kind, Next, Record};
 use super::totals::{self, Clarity};
 
-/// Of a footer that no flag names, without the blank line before it.
+/// The limits of a footer that is detected without a flag. The blank line before it does not count as a line.
 const MOST_DETECTED_LINES: usize = 20;
 const MOST_DETECTED_BYTES: usize = 16 << 10;
-/// Of a row of totals, with any empty rows below it.
+/// The size limit of a row of totals, with any empty rows below it.
 const MOST_TOTAL_BYTES: usize = 16 << 10;
-/// So much of the end of a text shows both.
+/// This many bytes at the end of a text are enough to find both a footer and a row of totals.
 pub const DECIDING_BYTES: usize = MOST_DETECTED_BYTES + MOST_TOTAL_BYTES;
-/// Of padding, and of the lines that a flag names.
+/// The size limit of trailing padding together with the lines that `--skip-footer` names.
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -31,13 +31,13 @@ struct TooLong;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending {
-    /// Of the text that holds rows.
+    /// The length of the text that holds rows.
     pub length: usize,
-    /// The lines after that which were taken for a footer with no flag, and are not blank.
+    /// How many non-blank lines after the rows were taken for a footer without a flag.
     pub guessed_lines: u64,
 }
 
-/// From where on a text may turn out not to hold rows, whatever follows it.
+/// Where the undecided end of a text starts: the bytes that may prove not to be rows if the input ends here.
 pub fn undecided(layout: &Layout, text: &[u8]) -> usize {
     let start = match layout.footer {
         Footer::Detected => without_padding(text).len().saturating_sub(MOST_DETECTED_BYTES),
@@ -53,7 +53,7 @@ pub fn undecided(layout: &Layout, text: &[u8]) -> usize {
     start.max(text.len().saturating_sub(MOST_BYTES + 1))
 }
 
-/// `text` ends with the input. It starts with a record, or else before its [undecided] end.
+/// Finds where the rows end. `text` ends with the input, and starts at a record or before its [undecided] end.
 ///
 /// It fails for a last row that is labelled as a total, unless the layout says what that is.
 pub fn ending(layout: &Layout, text: &[u8]) -> io::Result<Ending> {
@@ -115,12 +115,12 @@ pub fn last_row(layout: &Layout, rows: &[u8]) -> Option<(usize, Record)> {
     None
 }
 
-/// Such a line may be the end of a quoted field, and so may all above it.
+/// A line with an unpaired quote may end a quoted field, so the lines above it may be inside that field.
 fn has_odd_quote(dialect: &Dialect, line: &[u8]) -> bool {
     line.iter().filter(|&&byte| Some(byte) == dialect.quote).count() % 2 == 1
 }
 
-/// Ctrl-Z may have a line end after it.
+/// Strips trailing NULs and Ctrl-Z, with any line ends that follow them.
 pub fn without_padding(text: &[u8]) -> &[u8] {
     let is_padding = |byte: &u8| matches!(byte, 0 | 0x1a);
     let solid = text.iter().rposition(|byte| !is_padding(byte) && !matches!(byte, b'\r' | b'\n'));
@@ -135,7 +135,7 @@ pub fn start_of_last(lines: u64, text: &[u8], line_end: u8) -> usize {
     ends.nth(earlier.try_into().unwrap_or(usize::MAX)).map_or(0, |end| end + 1)
 }
 
-/// The longest footer: lines after a blank one, of which none is a row and some do not even look like one.
+/// Finds the longest footer: lines after a blank one, of which none is a row and some do not even look like one.
 fn detect(layout: &Layout, text: &[u8]) -> Option<Ending> {
     let dialect = &layout.dialect;
     let (mut record, mut found, mut end) = (Record::default(), None, text.len());
@@ -196,7 +196,7 @@ fn padded_words(layout: &Layout, record: &Record) -> usize {
     if is_padded { words(record.field(0)).count() } else { 0 }
 }
 
-/// Whether such a line has more words than a name would, or starts as `Source: ` does.
+/// Whether a padded line is a sentence: it has more words than a name would, or starts as `Source: ` does.
 pub fn is_sentence(layout: &Layout, record: &Record) -> bool {
     const MOST_WORDS_OF_A_NAME: usize = 5;
     let is_labelled = || words(record.field(0)).next().is_some_and(|word| word.ends_with(b":"));
@@ -218,12 +218,12 @@ fn is_another_header(layout: &Layout, record: &Record) -> bool {
     })
 }
 
-/// Between runs of blanks, how many fields a row needs is up to the question, which must have no say here.
+/// Any width passes in a blank-separated table: its width depends on the question, which must not affect the footer.
 fn has_shape(layout: &Layout, record: &Record) -> bool {
     !layout.dialect.has_fixed_width() || record.fits(layout)
 }
 
-/// Whether a line that is no row is likelier a bad one, such as `a,oops` or one that was cut short, than words.
+/// Whether a line that cannot be read is more likely a bad row, such as `a,oops` or one cut short, than prose.
 fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     let has_words = |cell: &[u8]| {
         String::from_utf8_lossy(cell)
@@ -234,7 +234,7 @@ fn is_like_a_row(layout: &Layout, record: &Record, line: &[u8]) -> bool {
     };
     let is_words = |&index: &usize| {
         let cell = record.field(index);
-        // Among more columns, only a sentence that happens to have their commas: `See a, b c, d`.
+        // With more than two columns, prose must have a blank after its comma, as `See a, b c, d` has.
         let may_be_prose = layout.columns == 2 || cell.starts_with(b" ");
         may_be_prose && has_words(cell) && !may_be_value(cell, &layout.dialect.numbers)
     };

@@ -49,7 +49,7 @@ pub fn may_name(layout: &Layout, name: &str) -> bool {
     }
 }
 
-/// Lists all that a record names itself. One of fixed columns names nothing.
+/// Lists the names and cells of a record that names its own fields, as JSON does. Fixed columns list nothing.
 pub fn list_members(layout: &Layout, record: &[u8], members: &mut Members) -> Result<(), Flaw> {
     let (kinds, mut scratch) = (Kinds::of(layout), Scratch::default());
     let mut line = Cow::Borrowed(without_lead(record).trim_ascii_end());

@@ -31,7 +31,7 @@ pub enum Kind {
 }
 
 impl Next {
-    /// Makes a flaw of a table's record whose fields do not fit the layout, or that may be a comment.
+    /// Marks a table's record as flawed if its fields do not fit the layout, or if it may be a comment.
     pub(crate) fn checking_shape(self, record: &Record, layout: &Layout) -> Self {
         let Self::Record { length, kind: Kind::Fields } = self else { return self };
         let flaw = match record.hashed(layout) {
@@ -66,11 +66,11 @@ impl Shape {
     }
 }
 
-/// What a line is that starts with `#`, where no flag says so.
+/// What a line that starts with `#` is, when no flag says that `#` starts a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hashed {
     Comment,
-    /// `#ff0000,1`, and also `#ff0000,oops`, which is a bad one.
+    /// A row such as `#ff0000,1`, or a bad row such as `#ff0000,oops`.
     Row,
     /// `# a,1` has all that a row has, but the mark of a comment too.
     Doubtful,
@@ -95,7 +95,8 @@ pub struct Record {
 }
 
 impl Record {
-    /// Keeps to the dialect's size limit and its comments. `split` reads any other record, unless it is incomplete.
+    /// Reads a record, applying the dialect's size limit and comments. `split` reads the fields, or gives `None` if the
+    /// record is incomplete.
     pub(super) fn read_with(
         &mut self,
         dialect: &Dialect,
@@ -167,7 +168,7 @@ impl Record {
             || cells().all(|(index, cell)| index < self.fields && may_be_value(cell, numbers))
     }
 
-    /// `None` unless it starts with `#` and the layout looks for comments. No wanted column has a say.
+    /// Judges a line that starts with `#`, if the layout looks for comments. Which columns are wanted does not matter.
     pub fn hashed(&self, layout: &Layout) -> Option<Hashed> {
         if !self.is_hashed || !layout.passes_comments {
             return None;
@@ -238,7 +239,7 @@ pub(super) fn read_line(
     ))
 }
 
-/// A line without the CRs that its end takes along.
+/// Strips the CR that belongs to a line's end, or all of them if the dialect has doubled CRs.
 pub(super) fn without_returns<'a>(dialect: &Dialect, mut line: &'a [u8]) -> &'a [u8] {
     while let Some(shorter) = line.strip_suffix(b"\r") {
         line = shorter;

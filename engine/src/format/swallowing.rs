@@ -1,4 +1,4 @@
-//! Finds quoted fields that hold whole rows, as one does that a stray inch or ditto mark opened.
+//! Finds quoted fields that have swallowed whole rows, which happens when a stray inch or ditto mark opens a quote.
 
 use brc_common::{Dialect, Layout, Separator};
 

@@ -21,7 +21,7 @@ pub struct Scan<'a> {
     /// Lines that start with this are left to the reference.
     pub comment: Option<u8>,
     pub width: usize,
-    /// A row may have up to so many more, if they are blank.
+    /// A row may have up to this many fields beyond `width`, if they are blank.
     pub spare_fields: usize,
     pub grid: &'a mut Grid,
     pub text: &'a [u8],

@@ -29,7 +29,7 @@ pub struct Scan<'a> {
     pub records: &'a mut Records,
 }
 
-/// Positions are in `text`.
+/// The state of the walk over the bytes that may matter. Positions are offsets in `text`.
 struct Walk<'a> {
     syntax: Syntax<'a>,
     text: &'a [u8],
@@ -42,7 +42,7 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Passes over the quoted text that starts at `at`, if it does. Returns whether the field can be trusted.
+    /// Skips the quoted text, if the quote at `at` opens the field. Returns whether the field can be trusted.
     #[inline(always)]
     fn pass_quote(&mut self, at: usize) -> bool {
         if std::mem::replace(&mut self.has_met_quote, true)
@@ -171,7 +171,7 @@ fn well_shaped(
             records.count = row;
             break;
         }
-        // Each of its separators is one of the marks, so nothing else but blanks is there.
+        // Whether the `more` spare fields are blank: the separators account for all other bytes after the last column.
         let ends_blank = |more: usize| {
             let rest =
                 without_returns(dialect, text.get(last_mark as usize..end).unwrap_or_default());

@@ -6,13 +6,13 @@ use super::quoting::{Classes, Quoting};
 use crate::format::grid::{Marker, Marks};
 use crate::simd::{CHUNK, Simd};
 
-/// Most files have no quotes, and need half the work. It gives up at a chunk that has one.
+/// The marker for text without quotes, which most files are. It does half the work, and gives up at the first quote.
 pub struct Unquoted {
     separator: u8,
     quote: u8,
     /// All ones if the dialect has a quote.
     has_quote: u64,
-    /// Those of the last chunk.
+    /// The separators and line ends of the last chunk.
     breaks: u64,
 }
 
@@ -52,14 +52,15 @@ pub struct Quoted {
 struct InnerLines {
     separators_of_row: u32,
     spare_fields: u32,
-    /// The last chunk ended in such a line, after so many of its separators.
+    /// The last chunk ended inside such a line. `separators` counts that line's separators so far.
     is_open: bool,
     separators: u32,
     is_suspect: bool,
 }
 
 impl InnerLines {
-    /// Lines that lie within one chunk are counted together, which finds too many and never too few.
+    /// The separators of all lines within one chunk are counted together. That may raise a false
+    /// alarm, but misses no row.
     #[inline(always)]
     fn follow(&mut self, separators: u64, line_ends: u64, inner_ends: u64) {
         self.is_suspect = false;

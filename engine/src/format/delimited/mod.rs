@@ -17,7 +17,7 @@ use super::record::{Kind, Next, Record};
 use crate::batch::{Records, RowSet};
 use crate::simd::Kernel;
 
-/// So many records must have the right shape for a guess at a start to stand.
+/// A guessed start of a record is accepted once this many records from there on have the right shape.
 const RECORDS_TO_AGREE: usize = 4;
 
 pub struct Delimited {
@@ -85,7 +85,8 @@ impl Format for Delimited {
             let Next::Record { length, kind } = self.read(text, false) else { return agreed > 0 };
             match kind {
                 Kind::Nothing | Kind::BareSeparators => {}
-                // An odd quote is legal in an unquoted field, but here it more likely ends a field that we are inside.
+                // An unpaired quote is legal in an unquoted field, but here it more likely closes a quoted field that
+                // the guess fell into.
                 Kind::Fields
                     if self.layout.dialect.escape.is_some()
                         || memchr_iter(quote, &text[..length]).count().is_multiple_of(2) =>

@@ -1,5 +1,5 @@
-//! Follows quotes from chunk to chunk. Their parity says what is inside. One that would open after other text is
-//! itself text: it is dropped, and the parity is taken again.
+//! Tracks quotes from chunk to chunk. A byte is inside quotes if an odd number of them precede it. A quote that would
+//! open in the middle of a field is plain text: it is dropped from the mask, and the parity is computed again.
 //!
 //! ```text
 //! text      5" pipe,"a,b"⏎
@@ -23,7 +23,7 @@ pub struct Classes {
 pub struct Quoting {
     /// All ones if the last chunk ended inside quotes.
     inside: u64,
-    /// These three are bit 0 or nothing: what the last chunk's last byte was.
+    /// These three are 0 or 1, and say what the previous chunk ended with.
     after_text: u64,
     after_closing: u64,
     after_closing_and_cr: u64,
@@ -39,7 +39,8 @@ impl Quoting {
         Self { after_text: !breaks >> 63, ..Self::default() }
     }
 
-    /// The bytes outside quotes of a chunk that has none, unless it follows a closing one or has a line end within.
+    /// The fast path for a chunk with no quotes: returns its bytes outside quotes. `None` if the chunk follows a
+    /// closing quote, or has a line end inside quotes.
     #[inline(always)]
     pub fn pass(&mut self, breaks: u64, line_ends: u64) -> Option<u64> {
         (self.after_closing | self.after_closing_and_cr | self.inside & line_ends == 0).then(|| {

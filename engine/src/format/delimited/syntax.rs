@@ -9,7 +9,7 @@ use crate::format::record::without_returns;
 #[derive(Clone, Copy)]
 pub struct Syntax<'a> {
     pub dialect: &'a Dialect,
-    /// Its first byte.
+    /// The first byte of the separator.
     pub separator: u8,
 }
 
@@ -25,7 +25,7 @@ impl Syntax<'_> {
         text.first() == Some(&self.separator) && (tail.is_empty() || text[1..].starts_with(tail))
     }
 
-    /// How many blanks that may stand beside a quote `text` starts with.
+    /// The number of blanks at the start of `text` that may pad a quoted field. A separator is not padding.
     #[inline]
     pub fn padding(self, text: &[u8]) -> usize {
         let is_padding = |&at: &usize| is_blank(text[at]) && !self.is_separator(&text[at..]);
@@ -51,7 +51,7 @@ impl Syntax<'_> {
         (at == 0 || closes_on_its_line().is_some()).then_some(at)
     }
 
-    /// The padding that `text` starts with, if the field ends after that. `at_end` says that the input ends with it.
+    /// The length of the padding after a closing quote, if the field ends there. `at_end`: the input ends with `text`.
     #[inline]
     pub fn after_closing(self, text: &[u8], at_end: bool) -> Option<usize> {
         let padding = self.padding(text);
@@ -115,7 +115,7 @@ impl Syntax<'_> {
     #[inline]
     pub fn read_plain(self, field: &[u8], is_last: bool, mut keep: impl FnMut(&[u8])) {
         let mut rest = if is_last { without_returns(self.dialect, field) } else { field };
-        // Databases that escape so write a missing value as `\N`.
+        // Databases that use such escapes write NULL as `\N`, so that is kept as it is.
         if let Some(escape) = self.escape_outside_quotes().filter(|_| rest != br"\N") {
             while let Some(found) = memchr(escape, rest).filter(|found| found + 1 < rest.len()) {
                 keep(&rest[..found]);

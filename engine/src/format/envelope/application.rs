@@ -48,7 +48,7 @@ const LEVELS: [&str; 32] = [
     "HINT",
     "CONTEXT",
 ];
-/// A level stands among so many words after the time. What is in brackets is one word.
+/// The level is looked for in this many words after the time. Text in brackets counts as one word.
 const WORDS_TO_LEVEL: usize = 6;
 const GAPS: &[u8] = b" \t|";
 const CLOCK: &str = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: [AP]M)?(?:Z|[+-]\d\d(?::?\d\d)?| [+-]\d\d:?\d\d| (?:UTC|GMT|MSK|[A-Z]{1,2}[SDE]T)\b)?";
@@ -135,7 +135,7 @@ pub fn parts(text: &[u8]) -> Option<Parts<'_>> {
         .unzip();
     let message = message
         .map_or(rest, |own| own.strip_prefix(b"- ").or(own.strip_prefix(b": ")).unwrap_or(own));
-    // A clock alone may well be a part of a message.
+    // A time of day with no date and no level may well be part of a message, so it starts no record.
     (level.is_some() || has_date(time)).then_some(Parts {
         time: Some(time),
         level,
@@ -202,7 +202,7 @@ fn without_gaps(text: &[u8]) -> &[u8] {
     &text[text.find_not_byteset(GAPS).unwrap_or(text.len())..]
 }
 
-/// It stays within the first line.
+/// Splits off the next word, which never goes past the end of the first line.
 fn next_word(text: &[u8]) -> (&[u8], &[u8]) {
     let end = match text {
         [b'[', ..] => {

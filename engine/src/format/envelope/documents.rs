@@ -16,7 +16,7 @@ use crate::simd::{CHUNK, FewBytes, Kernel, Routine, Simd};
 
 const OPENER: FewBytes = FewBytes::of(b"{").unwrap();
 const CLOSER: FewBytes = FewBytes::of(b"}").unwrap();
-/// A square bracket with this bit is a curly one.
+/// Setting this bit turns a square bracket into a curly one.
 const CURL: u8 = 0x20;
 /// RFC 7464 starts each record with it.
 pub const RECORD_SEPARATOR: u8 = 0x1e;
@@ -36,7 +36,7 @@ pub fn trimmed(record: &[u8]) -> &[u8] {
     &rest[..rest.iter().rposition(|&byte| !is_gap(byte)).map_or(0, |last| last + 1)]
 }
 
-/// Where brackets close, of which so many are open before the text.
+/// Finds the end of nested brackets in a text, given how many are open before it.
 struct Closing<'a>(&'a [u8], usize);
 
 impl Closing<'_> {
@@ -88,13 +88,13 @@ impl Routine for Closing<'_> {
     }
 }
 
-/// `None` if they do not close within the text.
+/// The position after the bracket that closes the `depth` open ones. `None` if the text ends first.
 fn closing(kernel: Kernel, text: &[u8], at: usize, depth: usize) -> Option<usize> {
     let rest = &text[at..];
     Some(at + kernel.run(Closing(rest, depth)).unwrap_or_else(|| Closing(rest, depth).find())?)
 }
 
-/// Of the value that starts at `at`, or of whatever stands there in its place.
+/// The end of the value that starts at `at`, or of any malformed text that stands there instead.
 pub fn value_end(kernel: Kernel, text: &[u8], at: usize) -> Option<usize> {
     match text.get(at)? {
         b'{' | b'[' => closing(kernel, text, at + 1, 1),
@@ -110,7 +110,7 @@ pub fn value_end(kernel: Kernel, text: &[u8], at: usize) -> Option<usize> {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Search {
-    /// Its first element may start here.
+    /// The array's first element may start here.
     Found(usize),
     Absent,
     /// More text is needed.
@@ -154,7 +154,7 @@ pub fn enter(kernel: Kernel, text: &[u8], at: usize, array: &Array) -> Search {
     }
 }
 
-/// The length of the record at the start of `text`, and whether it is a row. `None` if it goes on past that.
+/// The length of the record at the start of `text`, and whether it is a row. `None` if it does not end within `text`.
 #[inline(always)]
 pub fn frame(
     kernel: Kernel,
@@ -196,8 +196,8 @@ fn between_arrays(
     }
 }
 
-/// The first object that follows another, and from which objects follow each other to the end of the sample. Those of
-/// an inner array would meet its closing bracket.
+/// Guesses where a record starts: at the first object that follows another, and from which objects follow each other to
+/// the end of the sample. That rules out the objects of an inner array, which run into its closing bracket.
 pub fn likely_start(sample: &[u8]) -> Option<usize> {
     let (kernel, mut from) = (Kernel::fastest(), 0);
     'candidates: loop {

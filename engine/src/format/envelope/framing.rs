@@ -25,7 +25,7 @@ pub struct Framer {
     pub(super) reads_only_prefix: bool,
 }
 
-/// For what must be copied before it is read: a text without its colours, and a line whose parts are joined.
+/// Buffers for text that must be rewritten: one for removing colour codes, one for joining the parts of a line.
 pub type Scratch = [Vec<u8>; 2];
 
 /// A text without codes such as `ESC [ 31 m`.
@@ -53,7 +53,7 @@ fn is_request(line: &[u8]) -> bool {
 }
 
 impl Framer {
-    /// The layout has passed its check.
+    /// `layout` must have passed its check.
     pub fn new(layout @ Layout { envelope, dialect, .. }: &Layout) -> Self {
         let start =
             if let Envelope::Records(start) = envelope { regex_of(start).ok() } else { None };
@@ -94,7 +94,7 @@ impl Framer {
         })
     }
 
-    /// The length of the record at the start of `text`, and whether it may be a row. `None` if it goes on past that.
+    /// The length of the record at the start of `text`, and whether it may be a row. `None` if more text is needed.
     #[inline(always)]
     pub fn frame(
         &self,
@@ -120,7 +120,7 @@ impl Framer {
         Some((end, Ok(text.first() != self.comment.as_ref())))
     }
 
-    /// `None` if it is no row.
+    /// Splits a record into the fields of its envelope and its message. `None` if the record is no row.
     #[inline(always)]
     pub fn open<'a>(
         &self,
@@ -160,7 +160,7 @@ impl Framer {
                 Some(Parts::of_message(text))
             }
         };
-        // An earlier run of a state has counted the record that these lines go on with.
+        // These lines continue a record that an earlier run has already counted into the state.
         if parts.is_none()
             && self.reads_only_prefix
             && self.start.is_none()

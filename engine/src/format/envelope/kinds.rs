@@ -19,7 +19,7 @@ pub enum Inner {
 impl Inner {
     pub const ALL: [Self; 4] = [Self::Json, Self::Logfmt, Self::Template, Self::Prose];
 
-    /// Whether a message's cell counts, where `own_name` is its name if the envelope has that too.
+    /// Whether to use the message's cell. `own_name` is the column's name, if the envelope has that column too.
     #[inline(always)]
     pub fn replaces(self, own_name: Option<&str>, cell: &[u8], envelope_has_offsets: bool) -> bool {
         match (self, own_name) {
@@ -39,7 +39,7 @@ pub struct Kinds {
     usual: Option<Inner>,
     /// Each message is judged by itself, and may have another format, or none.
     may_vary: bool,
-    /// Some wanted column is none of the envelope's.
+    /// Some wanted column is not one that the envelope gives.
     needs_inner: bool,
 }
 
@@ -97,7 +97,7 @@ impl Kinds {
         }
     }
 
-    /// Whether a message with a flaw is plain text. Otherwise it is a bad row, as a wanted cell may be lost in it.
+    /// Whether a flawed message counts as plain text. If not, it is a bad row, as the flaw may hide a wanted cell.
     pub fn is_other_text(self, inner: Inner, flaw: Flaw, message: &[u8]) -> bool {
         self.may_vary
             && match (inner, flaw) {

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use crate::batch::Flaw;
 use crate::format::named::Members;
 
-/// Each is `None` if it is no pair.
+/// The name and value of each field of a line, or `None` for a field that is not a pair.
 pub fn pairs(line: &[u8]) -> impl Iterator<Item = Option<(&[u8], &[u8])>> {
     let is_name = |name: &[u8]| {
         !name.is_empty()
@@ -15,7 +15,7 @@ pub fn pairs(line: &[u8]) -> impl Iterator<Item = Option<(&[u8], &[u8])>> {
     fields.map(move |field| field.split_once_str(":").filter(|(name, _)| is_name(name)))
 }
 
-/// The last value of a name. The names that web servers' logs share also stand for the labels that LTSV recommends.
+/// The last value of a name. The usual access-log names work too: `client` finds LTSV's `host`, and `bytes` its `size`.
 pub fn find<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
     let value = |name: &str| {
         pairs(line).flatten().filter(|own| own.0 == name.as_bytes()).last().map(|own| own.1)

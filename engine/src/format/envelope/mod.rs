@@ -49,18 +49,18 @@ pub struct Enveloped {
 /// The messages of one format in a batch.
 struct Messages {
     reader: Reader,
-    /// A margin, and then each on its line.
+    /// A margin, followed by the messages, one on each line.
     lines: Vec<u8>,
-    /// Where each came from.
+    /// The row of the outer batch that each message came from.
     rows: Vec<usize>,
     /// A message may have several lines.
     has_line_ends: bool,
 }
 
-/// Tells which records have a byte, with one search for all those up to the next that has.
+/// Tells which records contain a rare byte. One search covers all records up to the next that has it.
 struct RareByte {
     byte: u8,
-    /// None comes before this position.
+    /// The byte does not occur between the start of the last search and this position.
     next: usize,
 }
 
@@ -71,7 +71,7 @@ impl RareByte {
         Self { byte, next: 0 }
     }
 
-    /// Spans come in the order of the text.
+    /// Whether the byte occurs in `span`. Spans must be asked for in the order of the text.
     #[inline(always)]
     fn is_in(&mut self, text: &[u8], span: Range<usize>) -> bool {
         if self.next < span.end {
@@ -204,7 +204,8 @@ impl Enveloped {
         rows
     }
 
-    /// Gives rows the cells of their messages. It takes back the records from the first bad one on.
+    /// Gives rows the cells of their messages. At a bad message, it drops that record and all later
+    /// ones from the batch.
     fn read_messages(&mut self, kernel: Kernel, inner: Inner, records: &mut Records) {
         let Some(Messages { reader, lines, rows, .. }) = &mut self.inner[inner as usize] else {
             return;

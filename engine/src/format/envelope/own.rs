@@ -14,7 +14,7 @@ pub struct OwnCells {
     dated: Vec<u8>,
 }
 
-/// Each has an entry for each wanted field.
+/// Where the cells come from. Each variant's list has an entry for each wanted field.
 enum Source {
     Envelope { indexes: Vec<Option<usize>>, years: Years, reads_levels: bool },
     Pattern(Regex, CaptureLocations, Vec<Option<usize>>),
@@ -22,7 +22,7 @@ enum Source {
 }
 
 impl OwnCells {
-    /// The layout has passed its check.
+    /// `layout` must have passed its check.
     pub fn new(layout: &Layout) -> Self {
         let names = layout.field_names();
         let source = match &layout.grammar {
@@ -65,7 +65,7 @@ impl OwnCells {
                 if let Some(Parts { time: Some(time), level: level @ Some(_), message, .. }) = inner
                 {
                     (parts.level, parts.message) = (level, message);
-                    // An application's time seldom has an offset, and an envelope's is that of all lines.
+                    // The envelope's time wins: every line has one, and an application's time seldom has an offset.
                     parts.time = parts.time.or(Some(time));
                 } else if *reads_levels {
                     parts.level = application::level_of_klog(message).or(parts.level);
@@ -102,7 +102,8 @@ impl OwnCells {
     }
 }
 
-/// A time that says all that is known of it. `date` is the month and the day, where `time` is only a clock.
+/// Adds the missing year to a time, or turns its zone's name into an offset. `date` is the month and the day, where
+/// `time` is only a time of day.
 #[inline(always)]
 fn completed<'a>(
     time: &'a [u8],

@@ -31,7 +31,7 @@ impl<'a> Parts<'a> {
         Self { message, ..Self::default() }
     }
 
-    /// By its index among the [`NAMES`].
+    /// The part that has this index in [`NAMES`].
     #[inline(always)]
     pub fn get(&self, index: usize) -> Option<&'a [u8]> {
         match index {
@@ -51,7 +51,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// The first of some bytes. It looks at eight at a time, as a word is too short to repay a call of `memchr`.
+/// Finds the first of any of `bytes`, eight bytes at a time. A word is too short to repay a call of `memchr`.
 #[inline(always)]
 fn find_near<const N: usize>(bytes: [u8; N], text: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::MAX / 255;
@@ -121,7 +121,7 @@ pub fn service(record: &[u8]) -> Option<Parts<'_>> {
 /// Takes off the time that `docker logs -t` and `kubectl logs --timestamps` put before a message.
 pub fn with_timestamp(parts: Parts) -> Parts {
     let (time, message) = word(parts.message);
-    // They write nine decimals, which tells it from a time that the application wrote.
+    // Both tools write nine decimals, which tells their time from one that the application wrote.
     let is_theirs =
         is_iso_time(time) && time.get(20..29).is_some_and(|own| own.iter().all(u8::is_ascii_digit));
     if is_theirs { Parts { time: Some(time), message, ..parts } } else { parts }

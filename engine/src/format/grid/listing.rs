@@ -11,14 +11,14 @@ use crate::simd::{CHUNK, MAX_LANES, PREFETCH_DISTANCE, Simd, at_mut};
 /// A bit for each byte of a chunk.
 pub struct Marks {
     pub all: u64,
-    /// Some of those.
+    /// The marks that end a row.
     pub row_ends: u64,
     /// From the first of these on, the marks cannot be trusted.
     pub doubts: u64,
 }
 
 pub trait Marker {
-    /// Marks the next chunk, unless that takes another marker. It must be `#[inline(always)]`.
+    /// Marks the next chunk, or returns `None` if a different marker must take over. It must be `#[inline(always)]`.
     fn mark<S: Simd>(&mut self, simd: S, chunk: &[u8; CHUNK]) -> Option<Marks>;
 
     /// Whether a quoted field may hold a whole row in the chunk that was marked last.
@@ -52,12 +52,12 @@ pub struct Listing {
 
 #[derive(Clone, Copy, Default)]
 struct Cursor {
-    /// Of the next chunk, in the batch.
+    /// The position of the next chunk in the batch.
     position: u32,
     /// The row after the last that has ended.
     row: usize,
     entry: usize,
-    /// Among the pattern's phases. In a row that is too wide for those, their number plus the row's marks so far.
+    /// An index into the pattern's phases. In a row that is too wide for them: `phases.len()` plus its marks so far.
     phase: usize,
 }
 

@@ -37,13 +37,14 @@ pub struct Grid {
     /// How many marks rows have had lately. Rows that have as many are the fastest to list.
     usual_width: usize,
     listing: Listing,
-    /// The entries of a row are turned into columns four at a time. These are the fours that are needed.
+    /// A row's entries are transposed into columns four at a time. These are the needed groups,
+    /// each with its first entry.
     fours: Vec<(usize, [Column; BLOCK_LANES])>,
     /// How many marks each row has.
     pub widths: [u32; ROWS],
     /// Where each row ends: at its CR, if it ends in CRLF.
     pub ends: [u32; ROWS],
-    /// The first byte of each row, in a lane as the others are.
+    /// The first byte of each row, widened to `u32` so that it lines up with the other arrays in vectors.
     pub leading: [u32; ROWS + 1],
 }
 
@@ -78,7 +79,7 @@ impl Grid {
         self.fours[four].1[entry % BLOCK_LANES].first_chunk().expect("it has more")
     }
 
-    /// Those of `rows` for which `holds` does. It is asked of every row of a batch, so that it runs in vectors.
+    /// The `rows` for which `holds` is true. It is called for every row of a batch, so that the loop is vectorised.
     #[inline(always)]
     pub fn select<S: Simd>(simd: S, rows: Range<usize>, holds: impl Fn(usize) -> bool) -> RowSet {
         let mut answers = [0; ROWS];
@@ -131,7 +132,8 @@ impl Grid {
         &rest[..rest.len().min(dialect.max_record_size).min(LONGEST_ROW)]
     }
 
-    /// A CPU that cannot pick bits out of a mask lists all marks.
+    /// Sets up the listing for rows of the usual width. Without a bit-deposit instruction
+    /// (`can_pick`), all marks are listed.
     #[cold]
     fn expect_usual_width(&mut self, can_pick: bool) {
         let last = self.usual_width - 1;
@@ -205,7 +207,7 @@ impl Grid {
             *edge = end.wrapping_sub(1);
         }
         load_bytes_at(text, edges);
-        // A row at either end of the text has not got its own bytes.
+        // The load may have been out of range for a row at either end of the text, so those rows are read bytewise.
         let near_the_end =
             (0..ends.len()).rev().take_while(|&row| ends[row] as usize + EDGE > text.len());
         for row in near_the_end.chain([0]) {
@@ -214,7 +216,7 @@ impl Grid {
                 u32::from_le_bytes([byte(ends[row].wrapping_sub(1)), 0, byte(ends[row] + 1), 0]);
         }
         let next_rows = rows.start + 1..rows.end + 1;
-        // Only an LF takes a CR along. No byte has the other value.
+        // A CR belongs to the line end only before an LF. Otherwise compare with `u32::MAX`, which no byte equals.
         let taken_along = if dialect.line_end == b'\n' { b'\r'.into() } else { u32::MAX };
         let next = starts[next_rows.clone()].iter_mut().zip(&mut self.leading[next_rows]);
         for ((end, &mut edge), (start, leading)) in ends.iter_mut().zip(edges).zip(next) {

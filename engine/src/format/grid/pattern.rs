@@ -13,18 +13,19 @@ use crate::simd::CHUNK;
 pub struct Pattern {
     /// How many marks a row has.
     pub width: usize,
-    /// Those that get an entry in the list, in ascending order. The last of them ends the row.
+    /// The marks that get an entry in the list, in ascending order. The last of them ends the row.
     listed: Vec<usize>,
-    /// By the row's mark that a chunk starts at. They go on for a chunk past the row's end, so that none needs a division.
+    /// Indexed by the mark of its row at which a chunk starts. They repeat for a chunk past the
+    /// row's end, to avoid a modulo.
     pub phases: Vec<Phase>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub struct Phase {
-    /// Both have a bit for each of the marks that come next.
+    /// This and `row_ends` have a bit for each of the next 64 marks.
     pub listed: u64,
     pub row_ends: u64,
-    /// Within its row.
+    /// The index of the first of those marks within its row.
     pub mark: usize,
 }
 
@@ -46,7 +47,7 @@ impl Pattern {
         Self { width, listed, phases }
     }
 
-    /// How many each row has in the list.
+    /// How many entries each row has in the list.
     #[inline(always)]
     pub fn entries(&self) -> usize {
         self.listed.len()

@@ -20,7 +20,7 @@ const DIGITS: ByteSet = ByteSet::of(b"0123456789");
 const DEEPEST: usize = 64;
 
 pub struct Walker {
-    /// For each end of a path and each row, where its value starts, or the blanks before that. No value starts at 0.
+    /// For each wanted path and each row, where the value starts, or the blanks before it. 0 means that there is none.
     values: Vec<[u32; ROWS]>,
     /// For each node, the last walk that opened it.
     opened: Vec<u64>,
@@ -46,7 +46,8 @@ impl Walker {
         }
     }
 
-    /// Returns the rows that are one object. It needs no vectors, and does best with all registers to itself.
+    /// Returns the rows that are one object. It uses no vectors, and is not inlined so that it has
+    /// all registers to itself.
     #[inline(never)]
     pub fn walk(
         &mut self,
@@ -96,7 +97,8 @@ impl Walker {
         self.walks += 1;
         let (nowhere, mut depth) = (&nodes[NOWHERE], 0);
         open[0] = Open { node: &nodes[ROOT], closer: b'}', commas: 0 };
-        // The last value within which a path goes on: the colon, comma or bracket before it, and its node.
+        // The last value that a wanted path leads into: the position of the colon, comma or bracket
+        // before it, and its node.
         let mut reached = (usize::MAX, nowhere);
         loop {
             let at = marks.next_before(line.len())?;
@@ -153,7 +155,7 @@ impl Walker {
                 if super::reference::may_hold_object(&line[skip_spaces(line, before_value + 1)..]) {
                     return None;
                 }
-                // A duplicate would have to undo what was found within the first.
+                // A duplicate name would have to undo what was found under the first, so the reference reads the row.
                 if std::mem::replace(&mut self.opened[to], self.walks) == self.walks {
                     return None;
                 }
@@ -203,7 +205,7 @@ impl Walker {
     }
 }
 
-/// Where the name leads that stands at the end of `text`, however it is written. `None` if no string stands there.
+/// The node for the name at the end of `text`, which may have escapes or blanks after it. `None` if no string is there.
 #[inline(never)]
 fn by_any_name(node: &Node, text: &[u8]) -> Option<Option<usize>> {
     if let Some(tight) = text.strip_suffix(b"\" ")
@@ -216,7 +218,7 @@ fn by_any_name(node: &Node, text: &[u8]) -> Option<Option<usize>> {
     Some(name_before(text).ok()?.and_then(|name| node.by_name(&name)))
 }
 
-/// Where the element leads that follows the mark at `at`, if there is one.
+/// The node for the array element after the mark at `at`, if that element exists and is wanted.
 #[inline(always)]
 fn element(node: &Node, index: u32, line: &[u8], at: usize) -> Option<usize> {
     node.by_index(index).filter(|_| line.get(skip_spaces(line, at + 1)) != Some(&b']'))

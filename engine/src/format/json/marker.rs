@@ -28,7 +28,7 @@ pub struct JsonMarker {
     odd_colons: Lag,
     /// The last chunk ended in a string that has an escape.
     had_escape: bool,
-    /// It ended between a separator and the end of the name that should follow it.
+    /// The last chunk ended between a separator and the end of the name that should follow it.
     awaited_name: bool,
 }
 
@@ -64,7 +64,7 @@ impl Marker for JsonMarker {
         let odd_colons = self.odd_colons.by::<1>(before_colons & !plain_quotes);
         let wanted = before_colons & plain_quotes & self.filter.passes(simd, around);
 
-        // One that is added at a separator carries past blanks and a string, and should land before a colon.
+        // A bit that is added at a separator carries past blanks and a string, and should land before a colon.
         let separators = SEPARATORS.among(simd, chunk) & !inside;
         let passed = separators | inside | SPACES.among(simd, chunk);
         let landed;

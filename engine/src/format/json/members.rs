@@ -30,7 +30,7 @@ impl Walk<'_> {
             && !matches!(self.object.get(skip_spaces(self.object, at + 1)), Some(b'}' | b']'))
     }
 
-    /// Those of the value at `open`, whose paths have so many steps. Returns its end.
+    /// Lists the children of the value at `open`, whose paths are `steps` steps long. Returns the value's end.
     fn children(&mut self, open: usize, steps: usize) -> Result<usize, Flaw> {
         let (object, parent) = (self.object, self.path.len());
         let (is_object, mut at, mut index) = (object[open] == b'{', open, 0);

@@ -1,6 +1,6 @@
 //! The wanted paths, as nodes with the names and indexes that lead from one to the next.
 //!
-//! Each start of a path is a node. A member's own name may span several steps, so `a.b.c` has these edges:
+//! Each prefix of a path is a node. A member's name may itself contain dots, so `a.b.c` has these edges:
 //!
 //! ```text
 //! root ─a→ 1 ─b→ 2 ─c→ 3      root ─a.b→ 2      1 ─b.c→ 3      root ─a.b.c→ 3
@@ -44,7 +44,7 @@ impl Node {
         self.names.iter().find(|(own, _)| own == name).map(|&(_, to)| to)
     }
 
-    /// Where a name leads that has no escape, and whose closing quote follows `text`.
+    /// The node that a name without escapes leads to. `text` ends just before the name's closing quote.
     #[inline(always)]
     pub fn by_quoted_name(&self, text: &[u8]) -> Option<usize> {
         self.quoted.candidates(text).iter().find(|(name, _)| name.ends(text)).map(|&(_, to)| to)
@@ -64,7 +64,7 @@ impl Node {
 }
 
 impl Paths {
-    /// With the end of each path.
+    /// Also returns, for each wanted path, the `end` number of its last node.
     pub fn new<'a>(wanted: impl Iterator<Item = &'a str>) -> (Self, Vec<usize>) {
         let nodes = vec![Node::EMPTY, Node::EMPTY];
         let mut paths = Self { nodes, ends: 0, filter: EndingFilter::default() };

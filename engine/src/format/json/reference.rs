@@ -9,7 +9,7 @@ use super::value::{self, is_space, skip_spaces};
 use crate::batch::Syntax;
 use crate::format::named::{Escapes, string_end, unescape};
 
-/// Of objects and arrays within each other.
+/// How deeply objects and arrays may be nested.
 pub const MAX_DEPTH: usize = Syntax::MAX_DEPTH;
 
 /// The object of a line, or nothing if the line is blank. `is_array` allows brackets and commas around it.
@@ -110,7 +110,7 @@ pub fn name_before(text: &[u8]) -> Result<Option<Vec<u8>>, Syntax> {
     Ok(opening.and_then(|opening| name_of(&text[opening + 1..closing])))
 }
 
-/// Whether a value starts as a string that holds an object does.
+/// Whether a value starts like a string with a JSON object inside, such as `"{\"a\":1}"`.
 #[inline(always)]
 pub fn may_hold_object(value: &[u8]) -> bool {
     matches!(value, [b'"', b'{', b'\\' | b' ' | b'}', ..] | [b'"', b' ', b'{' | b' ', ..])

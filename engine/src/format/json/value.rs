@@ -17,7 +17,7 @@ pub fn skip_spaces(text: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// Of the value that starts at `at`.
+/// The end of the value that starts at `at`.
 pub fn end(line: &[u8], at: usize) -> Option<usize> {
     Some(match line.get(at)? {
         b'"' => string_end(line, at + 1)? + 1,
@@ -44,7 +44,7 @@ pub fn write(line: &[u8], at: usize, out: &mut Vec<u8>) -> Option<usize> {
     Some(end)
 }
 
-/// Of the value that `text` starts with.
+/// The shape of the value that `text` starts with.
 #[inline(always)]
 pub fn shape(text: &[u8]) -> Option<Shape> {
     match text {
@@ -55,7 +55,7 @@ pub fn shape(text: &[u8]) -> Option<Shape> {
     }
 }
 
-/// Whether it may come next after a value.
+/// Whether a byte may follow a value.
 #[inline(always)]
 pub fn is_follower(byte: u8) -> bool {
     matches!(byte, b',' | b'}' | b']')

@@ -64,7 +64,7 @@ fn write_field((field, text): (&Field, &[u8]), out: &mut Vec<u8>) {
         return inner.replace_into("\"\"", "\"", out);
     }
     match (field.meaning, text) {
-        // So Apache writes a user whose name is empty.
+        // Apache writes `""` for a user whose name is empty.
         (_, b"\"\"") if field.shape == Shape::User => {}
         (Meaning::MinusOneIsMissing, b"-1") => out.extend_from_slice(MISSING),
         (Meaning::UtcClock, [.., b'T', _, _, b':', _, _, b':', _, _])
@@ -98,7 +98,8 @@ fn write_unescaped(field: &Field, text: &[u8], out: &mut Vec<u8>) {
     _ = unescape(text, escapes, out);
 }
 
-/// An upstream that never answered has `-`, and adds nothing. A list with no sum stays as it is, and is no number.
+/// Sums a list of upstream values. `-`, for one that never answered, adds nothing. A list with any
+/// other non-number is written unchanged.
 fn write_sum(list: &[u8], out: &mut Vec<u8>) {
     let items = list.split(|byte| b",: ".contains(byte));
     let numbers = items.filter(|item| !matches!(*item, b"" | MISSING)).map(NumberFormat::plain);
@@ -121,8 +122,8 @@ fn part_of(request: &[u8], part: Part) -> Range<usize> {
     within.start as usize..within.end as usize
 }
 
-/// A part of a request, given its start, its first blank, its `?`, its last blank and its end. Each stands for any before it
-/// that is not there.
+/// A part of a request, given the positions of its start, first blank, `?`, last blank and end. A missing `?` is given
+/// as the last blank, and a missing last blank as the end.
 #[inline(always)]
 pub fn part_between(part: Part, [start, first, query, last, end]: [u32; 5]) -> Range<u32> {
     match part {

@@ -19,7 +19,7 @@ use crate::format::named::{Marked, Marker, Marks, Surroundings, put_in_arena};
 use crate::simd::{FewBytes, Simd};
 
 const IN_REQUEST: FewBytes = FewBytes::of(b" ?").unwrap();
-/// With the blank before it, as in ` HTTP/1.1`.
+/// The length of a request's protocol with the blank before it, as in ` HTTP/1.1`.
 const PROTOCOL_BYTES: usize = 9;
 
 pub struct LineEnds;
@@ -53,7 +53,7 @@ impl Bounds {
         (self.starts[row] as usize, self.ends.at[row] as usize)
     }
 
-    /// Starts the field of `rows` so far after `positions`.
+    /// Starts the field in each of `rows` at `distance` bytes after that row's entry in `positions`.
     #[inline(always)]
     fn start_after(&mut self, positions: &[u32], distance: u32, rows: RowSet) {
         for (start, position) in self.starts[..rows.end()].iter_mut().zip(positions) {
@@ -65,7 +65,7 @@ impl Bounds {
 
 /// Returns those of `rows` that fit the template, with the bounds of their fields.
 ///
-/// `bounds` comes with those of the template before this one, which was tried on at least these rows.
+/// On entry, `bounds` holds the previous template's fields. That template was tried on at least these rows.
 #[inline(always)]
 pub fn split<S: Simd>(
     simd: S,
@@ -217,7 +217,7 @@ fn request_landmarks<S: Simd>(
 ) -> Option<[u32; 2]> {
     let last = (end as u32).checked_sub(PROTOCOL_BYTES as u32)? as usize;
     let [b' ', protocol @ ..] = bytes_at::<PROTOCOL_BYTES>(text, last)? else { return None };
-    // Of a digit's bits, the one that a blank lacks is enough.
+    // For the version's two digits, only bit 0x10 is checked. That is enough to tell a digit from a blank.
     const KNOWN: u64 = u64::from_le_bytes(*b"\xff\xff\xff\xff\xff\x10\xff\x10");
     let has_protocol =
         (u64::from_le_bytes(*protocol) ^ u64::from_le_bytes(*b"HTTP/1.1")) & KNOWN == 0;

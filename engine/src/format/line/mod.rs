@@ -31,11 +31,12 @@ pub(super) struct Lines {
 struct Form {
     template: Template,
     steps: Vec<FieldProbe>,
-    /// So many of its first fields are those of the template before it, and need not be found again.
+    /// How many leading fields it shares with the previous template. Those need not be found again.
     shared: usize,
-    /// For each wanted field, unless the template lacks it.
+    /// Where each wanted field's cell comes from. `None` if the template lacks the field.
     sources: Vec<Option<Source>>,
-    /// Further fields might as well belong to one of its own, so only the reference may pass them.
+    /// Extra fields at the end of a line may mean that an earlier field holds a blank, so only the
+    /// reference accepts them.
     doubts_more: bool,
 }
 

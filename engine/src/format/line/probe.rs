@@ -18,9 +18,9 @@ use crate::format::named::{Ending, Marked};
 use crate::simd::{ByteSet, CHUNK, FewBytes, Lanes, Routine, Simd, at};
 
 const DIGITS: ByteSet = ByteSet::of(b"0123456789");
-/// So much of the closing text is among the bytes that are copied.
+/// How many bytes of a field's closing text are copied to `Ends::arounds`.
 const COPIED_CLOSING: usize = 3;
-/// In place of the end of a field that is not of the usual kind. As a signed number, it is before every start.
+/// Stands for the end of a field that the probe cannot find. As a signed number, it is before every start.
 const NO_END: u32 = 1 << 31;
 
 /// How the end of a field is found, and its kind proved.
@@ -56,11 +56,11 @@ pub struct FieldProbe {
     long_closing: Option<Ending>,
     least_length: u32,
     may_be_list: bool,
-    /// A text with none of these is its own cell. `None` if every text is.
+    /// The bytes that may make a field's cell differ from its text, such as a backslash. `None` if there are none.
     pub telling: Option<ByteSet>,
-    /// The probe stops at all of those, so a text that it proves is its own cell.
+    /// The probe stops at every `telling` byte, so a text that it proves can be used as the cell unchanged.
     pub proves_cell: bool,
-    /// One colon, that before a port, tells nothing.
+    /// The field may end in a port, so its first colon does not count as a `telling` byte.
     pub has_port: bool,
 }
 
@@ -68,7 +68,7 @@ pub struct FieldProbe {
 #[derive(Clone)]
 pub struct Ends {
     pub at: [u32; ROWS],
-    /// Its last byte, and those after it.
+    /// Four bytes for each row: the field's last one, and the three after it.
     arounds: [u32; ROWS],
 }
 
@@ -79,7 +79,7 @@ impl Ends {
 /// What a probe made of some rows. The reference must judge the others.
 pub struct Verdicts {
     pub proved: RowSet,
-    /// Their lines end before any closing text.
+    /// The rows whose lines end before the field's closing text.
     pub misfits: RowSet,
 }
 
@@ -280,7 +280,7 @@ impl Probing<'_> {
                 // With the byte before the chunk, and room for a closing text after it.
                 let mut before = starts[row].wrapping_sub(1) as usize;
                 while let Some(window) = bytes_at::<{ CHUNK + COPIED_CLOSING }>(text, before) {
-                    // Memory would lie idle while the fields are found, so it fetches the next batch.
+                    // The memory bus would be idle while the fields are found, so prefetch the next batch.
                     prefetch_index(window, BATCH_BYTES);
                     let found = probe(at(window, 1));
                     if found != 0 {

@@ -7,7 +7,7 @@ use memchr::{memchr, memmem};
 use super::shapes::{holds, is_of_kind, may_be_list};
 use crate::format::named::string_end;
 
-/// A field is tried with up to so many of its closing texts within it. A line that needs more is a bad row.
+/// A field is tried with up to this many copies of its closing text inside it. A line that needs more is a bad row.
 const MOST_INNER_CLOSINGS: usize = 64;
 
 /// One way to read a line.
@@ -20,10 +20,10 @@ pub struct Fit<'a> {
     pub more: &'a [u8],
 }
 
-/// Reads a line by the first template that it fits. Or else gives the index of the field at which it leaves the first.
+/// Reads a line by the first template that it fits. The error is the index of the field at which matching failed.
 ///
-/// Each field ends where its closing text first comes. Only if no template fits so may a field hold its closing text,
-/// and then there must be no doubt about where it ends.
+/// Each field ends at the first occurrence of its closing text. If no template fits that way, one field may contain its
+/// closing text, provided that there is only one such way to read the line.
 pub fn fit<'a, 't>(
     templates: impl Iterator<Item = &'t Template> + Clone,
     line: &'a [u8],
@@ -50,7 +50,8 @@ pub fn fit<'a, 't>(
     Err(first_misfit.unwrap_or(0))
 }
 
-/// Whether further fields may be the sign of a shift. By `$uri $status`, `/a 404 200` may be about the path `/a 404`.
+/// Whether extra fields may mean that an earlier field holds a blank. With `$uri $status`, the line `/a 404 200` may be
+/// about the path `/a 404`.
 pub fn doubts_more(template: &Template) -> bool {
     template.fields.iter().any(|field| field.may_hold_closing && field.closing == b" ")
 }
@@ -188,7 +189,8 @@ pub fn may_follow(template: &Template, rest: &[u8]) -> bool {
         let mut at = 0;
         while let Some(opening) = memchr(b'"', &rest[at..]) {
             let Some(closing) = string_end(rest, at + opening + 1) else { return false };
-            // Either is the sign of a second line that ran into this one.
+            // A time before the quotes, or a letter or digit right after them, shows that a second
+            // line ran into this one.
             let follows_time = rest[..at + opening]
                 .last_chunk()
                 .is_some_and(|before: &[u8; 29]| matches!(before, [b'[', .., b']', b' ']));

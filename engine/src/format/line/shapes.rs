@@ -96,7 +96,7 @@ fn is_ipv6(text: &[u8]) -> bool {
         && (colons >= 6 || address.contains_str("::"))
 }
 
-/// With no port.
+/// Whether a text is an IPv4 or IPv6 address with no port.
 pub fn is_ip_address(text: &[u8]) -> bool {
     let is_number =
         |part: &[u8]| matches!(part.len(), 1..=3) && part.iter().all(u8::is_ascii_digit);
@@ -111,7 +111,7 @@ pub fn is_request(text: &[u8]) -> bool {
         && (text[method..].starts_with(b" /") || text[method..].starts_with(b" http"))
 }
 
-/// It has a request in quotes, or a time such as `[03/Mar/2026:10:00:00 +0000]`, between blanks.
+/// Whether a line looks like a web server's: it has a quoted request, or a time like `[03/Mar/2026:10:00:00 +0000]`.
 pub fn is_of_server(line: &[u8]) -> bool {
     let ends_time = |end: usize| {
         let time = line[..end].last_chunk::<27>();

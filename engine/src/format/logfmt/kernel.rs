@@ -6,9 +6,9 @@
 //! marks      ^                  ^       ^ ^
 //! ```
 //!
-//! It takes the lines in which blanks and double quotes alone say where words end. So it stops at one with a quote
-//! that is plain, a single quote that may open a string, or brackets around a blank. Of the others it leaves those to
-//! the reference in which a wanted value may go on past its word, or end within it.
+//! The kernel handles lines in which blanks and double quotes alone decide where words end. It stops at a line with a
+//! double quote inside a word, a single quote that may open a string, or brackets around a blank. It also leaves to the
+//! reference any line in which a wanted value may be longer or shorter than its word.
 
 use brc_common::grammar::ValueEnd;
 
@@ -38,9 +38,9 @@ pub struct LogfmtMarker {
     after_string: Lag,
     /// The last chunk ended in a line that has had no `=` yet.
     awaited_pair: bool,
-    /// It ended within brackets.
+    /// The last chunk ended within brackets.
     awaited_closer: bool,
-    /// It ended with a CR.
+    /// The last chunk ended with a CR.
     awaited_line_feed: bool,
 }
 

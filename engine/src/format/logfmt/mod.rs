@@ -16,13 +16,13 @@ use crate::batch::{Flaw, ROWS, Records, RowSet, Syntax};
 use crate::simd::Simd;
 
 pub(super) struct Logfmt {
-    /// Of the wanted fields.
+    /// The names of the wanted fields.
     names: Vec<Vec<u8>>,
     value_end: Option<ValueEnd>,
-    /// Those that a line can have, each with its field.
+    /// The wanted names that are valid in logfmt, each with the index of its field.
     endings: NameLists,
     filter: EndingFilter,
-    /// For each field and row, where its value starts. No value starts at 0.
+    /// For each field and row, where its value starts. 0 means that the row lacks the field.
     values: Vec<[u32; ROWS]>,
     unescaped: Vec<u8>,
 }

@@ -116,7 +116,7 @@ impl<'a> Line<'a> {
         })
     }
 
-    /// The last pair of a name wins. The inner `None` is that of [`Pair::value`].
+    /// The value of the last pair with this name. `Some(None)` if that value is in doubt, as in [`Pair::value`].
     pub fn find(&self, name: &[u8]) -> Option<Option<Value<'a>>> {
         let is_hidden_in = |word: &&[u8]| {
             word.find_iter(name).any(|at| {
@@ -153,7 +153,7 @@ impl Value<'_> {
         match self {
             Self::Quoted([b'"', text @ .., _]) => _ = unescape(text, Escapes::Logged, out),
             Self::Quoted([b'\'', text @ .., _]) => {
-                // JSON has no escape for this quote.
+                // `unescape` knows JSON's escapes, which lack `\'`, so that one is replaced first.
                 let parts = text.split_str("\\\\").map(|part| part.replace("\\'", "'"));
                 _ = unescape(&bstr::join("\\\\", parts), Escapes::Logged, out);
             }
@@ -163,7 +163,7 @@ impl Value<'_> {
     }
 }
 
-/// Whether a name may be that of a pair, where it comes after this byte.
+/// Whether the name of a pair may start right after this byte.
 #[inline(always)]
 pub fn may_precede_name(byte: u8) -> bool {
     is_space(byte) || SEPARATORS.contains(&byte) || OPENERS.contains(&byte)

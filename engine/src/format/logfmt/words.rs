@@ -20,7 +20,7 @@ pub const SINGLE_QUOTES: &[u8] = b"'`";
 /// Linux's audit log has it in place of a blank, before the fields that it has resolved.
 pub const GROUP_SEPARATOR: u8 = 0x1d;
 
-/// After so many brackets or single quotes that never close, later ones are plain too. Each costs a pass over the line.
+/// After this many unclosed brackets or single quotes, later ones are plain text, as each costs a pass over the line.
 const MOST_UNCLOSED: usize = 16;
 
 pub struct Word {
@@ -53,8 +53,8 @@ pub fn is_name(name: &[u8]) -> bool {
         && !name.strip_suffix(b"?").unwrap_or(name).iter().any(is_foreign)
 }
 
-/// A separator ends a word before a blank, and after a string. Right before a pair it ends a bare word, and a value too
-/// if it is one of `tight`.
+/// Splits a line into words. A separator always ends a word before a blank or after a string. Directly before a pair it
+/// ends a bare word, but it ends a value only if it is one of `tight`.
 pub fn split(line: &[u8], tight: &[u8]) -> Result<Vec<Word>, Syntax> {
     let mut splitter = Splitter { line, tight, at: 0, unclosed: 0 };
     let mut words = Vec::new();
@@ -140,7 +140,7 @@ impl Splitter<'_> {
         Ok(word)
     }
 
-    /// Goes on to where `find_end` says that something closes, and returns whether it does.
+    /// Skips to the end of the brackets or quotes, if `find_end` finds one. Returns whether it did.
     fn pass(&mut self, find_end: impl FnOnce(&Self) -> Option<usize>) -> bool {
         let end = (self.unclosed < MOST_UNCLOSED).then(|| find_end(self)).flatten();
         self.unclosed += usize::from(end.is_none());
@@ -152,7 +152,7 @@ impl Splitter<'_> {
         self.line.get(end).is_none_or(|next| is_space(*next) || SEPARATORS.contains(next))
     }
 
-    /// Past the first quote like that at `opening` that ends a word. So the `'` of `'it's late'` is plain.
+    /// The position after the first matching quote that ends a word. So the inner `'` of `'it's late'` is plain.
     fn single_quotes_end(&self, opening: usize) -> Option<usize> {
         let mut at = opening + 1;
         loop {

@@ -6,7 +6,7 @@
 //! line ends   8        16
 //! ```
 //!
-//! A table has a mark every few bytes, and an index of its own for that. Here a chunk has one or two.
+//! Tables have a mark every few bytes, and use `grid` instead. In these formats a chunk has only one or two.
 
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ pub struct Marks {
 }
 
 pub trait Marker {
-    /// Without them, only the lines are found.
+    /// If false, only the line ends are found.
     const HAS_MARKS: bool = true;
 
     /// Marks the next chunk, which has these line ends. It must be `#[inline(always)]`.
@@ -75,9 +75,9 @@ pub trait Marker {
 }
 
 pub struct LineIndex {
-    /// For each chunk that was marked last.
+    /// The marks of each chunk of the latest scan, as bit masks.
     masks: Vec<u64>,
-    /// Positions in the batch, and how many of them are meant.
+    /// The marks as positions in the batch. Only the first `count` are valid.
     marks: Vec<u32>,
     count: usize,
     /// For each row, where its LF is, or the CR before that. It has room for all those of one more chunk.
@@ -87,7 +87,7 @@ pub struct LineIndex {
 /// The text of a batch, with what was found in its last rows.
 #[derive(Clone, Copy)]
 pub struct Marked<'a> {
-    /// For a part of the work that is a routine of its own.
+    /// For running a part of the work as a separate routine.
     pub kernel: Kernel,
     pub text: &'a [u8],
     pub line_ends: &'a [u32; ROWS],
@@ -163,8 +163,8 @@ impl LineIndex {
         self.count = count as usize;
     }
 
-    /// Gives the lines from row `first` on their starts. Returns those that start as a record does: not the empty
-    /// ones, comments, or those with a byte-order mark or NULs before them.
+    /// Sets the starts of the lines from row `first` on. Returns the lines that begin as a record does, which leaves
+    /// out empty lines, comments, and lines that begin with a byte-order mark or NUL.
     #[inline(always)]
     pub fn settle<S: Simd>(
         &mut self,

@@ -1,4 +1,4 @@
-//! All that one line names, where no schema says what to look for.
+//! Collects every name and cell of a line, for when no schema says what to look for.
 
 use std::ops::Range;
 
@@ -8,12 +8,12 @@ use crate::batch::Flaw;
 use crate::table::{KeyHasher, KeyTable};
 
 pub struct Members {
-    /// Of all lines so far.
+    /// The names of all lines so far.
     names: KeyTable,
     /// For each name, the last line that had it, and which members it stood for there.
     last_uses: Vec<(u64, Range<usize>)>,
     line: u64,
-    /// Each with its name, and where its cell starts. One that a later one replaces has no name.
+    /// Each member's name id, and where its cell starts. A member that a later duplicate replaces has no id.
     members: Vec<(Option<u32>, usize)>,
     /// What is appended goes to the last member.
     pub cells: Vec<u8>,
@@ -31,7 +31,7 @@ impl Members {
         self.cells.clear();
     }
 
-    /// Adds a member. Those that come until it is closed lie within it, and go with it if its name comes again.
+    /// Adds a member. Those added before `close` are its children, and are dropped with it if its name comes again.
     pub fn open(&mut self, name: &[u8]) -> Result<u32, Flaw> {
         if name.len() > MAX_NAME_BYTES {
             return Err(Flaw::TooManyNames);

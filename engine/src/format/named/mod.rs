@@ -26,12 +26,12 @@ pub trait LineSyntax: Send + 'static {
     /// The reference reader. Puts each wanted field of a line that is not empty into `record`.
     fn read(&mut self, line: &[u8], record: &mut Record) -> Kind;
 
-    /// What a comment is.
+    /// Judges a comment line. Most formats ignore it, but a W3C log checks its `#Fields:` lines.
     fn read_comment(&self, _line: &[u8]) -> Kind {
         Kind::Nothing
     }
 
-    /// For the start of a line.
+    /// A new marker, in the state for the start of a line.
     fn marker(&self) -> Self::Marker;
 
     /// The kernel. Gives cells to those of `rows` that it can prove well-formed, and returns them.
@@ -109,8 +109,8 @@ impl<L: LineSyntax> Routine for Scan<'_, L> {
     }
 }
 
-/// A line without what may stand before the first of a file: a byte-order mark, or the NULs that truncation left.
-/// Files that were joined have those in the middle.
+/// Strips what may precede a file's first line: a byte-order mark, or the NULs that truncation left. Any line may have
+/// them, as files get concatenated.
 pub fn without_lead(line: &[u8]) -> &[u8] {
     let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
     line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)

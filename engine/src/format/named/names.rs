@@ -26,7 +26,8 @@ impl Ending {
         Self { last, mask, bytes }
     }
 
-    /// No branch depends on its length, unless that is great, so it costs the same in whatever order names come.
+    /// Whether `text` ends with these bytes. Up to 16 bytes, no branch depends on their length, so the order in which
+    /// names come does not affect the speed.
     #[inline(always)]
     pub fn ends(&self, text: &[u8]) -> bool {
         match text.last_chunk() {
@@ -76,13 +77,14 @@ impl NameLists {
     }
 }
 
-/// Rules out most of the names that are not wanted, a chunk at a time, by the low halves of their last bytes.
+/// Rules out most of the names that are not wanted, a chunk at a time, by the low nibbles of their last bytes.
 ///
 /// Each wanted name has one of eight bits. A byte rules out some of the names, and a place in the text passes unless
 /// the bytes before it rule out all of them. A byte that is not ASCII rules out none.
 #[derive(Clone, Copy)]
 pub struct EndingFilter {
-    /// For the last byte and those before it: by its low half, the bits of the names that it rules out.
+    /// A table for each of a name's last bytes, the last first. It maps a low nibble to the bits of
+    /// the names ruled out.
     ruled_out: [Block; Surroundings::BEHIND],
     names: u32,
 }

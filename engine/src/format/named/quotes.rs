@@ -32,7 +32,7 @@ pub struct Quotes {
 
 /// A bit for each byte of a chunk.
 pub struct Strings {
-    /// Those that are not escaped.
+    /// The quotes that are not escaped.
     pub quotes: u64,
     /// From each opening quote up to the byte before the closing one.
     pub inside: u64,
@@ -63,7 +63,7 @@ impl Quotes {
     }
 }
 
-/// Moves masks to later bytes, across the edges of chunks.
+/// Shifts masks towards later bytes, carrying bits from one chunk into the next.
 #[derive(Clone, Copy, Default)]
 pub struct Lag(u64);
 

@@ -6,7 +6,7 @@ use memchr::memchr;
 pub enum Escapes {
     /// JSON's, and no others.
     Json,
-    /// Those, Go's `\UHHHHHHHH`, and `\xHH` unless it is a control character. Any other backslash is plain.
+    /// JSON's, Go's `\UHHHHHHHH`, and `\xHH` unless it is a control character. Any other backslash is plain.
     Logged,
     /// Only `\"`, `\\` and such a `\xHH`.
     Server,

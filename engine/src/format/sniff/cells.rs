@@ -9,14 +9,14 @@ use crate::format::record::Record;
 /// Visits the first rows of a file, for as long as the visitor returns true.
 pub type Rows<'a> = dyn Fn(&mut dyn FnMut(&Record) -> bool) + 'a;
 
-/// Whether it is a plain number other than zero. `5%` beside `0.05` is not five beside a twentieth.
+/// Whether a cell is a plain number other than zero. Such a number cannot be mixed with percentages: `0.05` and `5%`.
 pub fn is_bare_amount(cell: &[u8]) -> bool {
     is_plain_number(cell) && cell.iter().any(|digit| matches!(digit, b'1'..=b'9'))
 }
 
 /// Whether most of the rows that have a value in a column have a number there.
 pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberFormat) -> bool {
-    // Numbers less words. It stops once the rest cannot turn that, as wide files have many columns to weigh.
+    // `lead` is numbers minus words. Stop once the other rows cannot change its sign, as wide files have many columns.
     let mut lead = 0isize;
     for (seen, row) in rows.iter().enumerate() {
         if lead.unsigned_abs() > rows.len() - seen {
@@ -32,7 +32,7 @@ pub fn is_column_of_numbers(rows: &[Record], index: usize, numbers: &NumberForma
     lead > 0
 }
 
-/// Dashes stand in rules, and for values that are not there.
+/// Whether a cell is empty or all dashes, as in a horizontal rule or for a missing value.
 pub fn is_dashes(cell: &[u8]) -> bool {
     !cell.iter().any(u8::is_ascii_alphanumeric)
         && String::from_utf8_lossy(cell).trim().chars().all(|letter| "-–—−".contains(letter))

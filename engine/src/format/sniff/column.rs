@@ -16,7 +16,7 @@ use brc_common::time::TimeFormat;
 use super::cells::is_plain_number;
 use super::times::TimeEvidence;
 
-/// So many values of a file show what its words look like.
+/// This many values of a file are examined for what kind of text they are.
 const WORDS_TO_WEIGH: u64 = 100;
 /// A longer word is no amount or date, and only so much of it is kept for a message.
 const LONGEST_QUANTITY: usize = 64;
@@ -27,7 +27,7 @@ pub struct ColumnEvidence {
     is_present: bool,
     is_json: bool,
     oddities: Oddities,
-    /// Some marker is one that tables have for a number. A log's `-` stands for any missing field.
+    /// Some cell is a marker that tables use for a missing number. A log's `-` does not count: any field may have it.
     has_usual_marker: bool,
     /// The cells that are neither empty nor markers.
     values: u64,
@@ -38,7 +38,7 @@ pub struct ColumnEvidence {
     dotted: u64,
     /// The least and the greatest length of a number.
     lengths: Bounds,
-    /// The same of the decimals of those that are plain.
+    /// The least and the greatest count of decimals among the plain numbers.
     decimals: Bounds,
     /// Some plain number has a zero that it could do without, as `2.50` has.
     has_spare_zeros: bool,
@@ -46,7 +46,7 @@ pub struct ColumnEvidence {
     lists: u64,
     /// The values that are too short for a date with a time of day.
     clockless: u64,
-    /// The least of those that are no numbers.
+    /// The first in byte order of the values that are not numbers, as an example for messages.
     word: Option<Vec<u8>>,
     /// How the numbers are written, if some file has any.
     spelling: Option<NumberFormat>,
@@ -71,7 +71,7 @@ fn widened(ours: Bounds, theirs: Bounds) -> Bounds {
 #[derive(Clone, Copy, Default)]
 struct Words {
     weighed: u64,
-    /// With the numbers.
+    /// The values that are numbers or look like amounts.
     amounts: u64,
     unsortable_times: u64,
     padded_clocks: u64,
@@ -82,7 +82,7 @@ struct Words {
 /// One cell of the sample.
 pub struct Seen<'a> {
     pub text: &'a [u8],
-    /// Its record has the column, be the cell empty.
+    /// The record has the column, even if the cell is empty.
     pub is_present: bool,
     pub is_json: bool,
     /// Its file has a blank after every separator.
@@ -198,7 +198,7 @@ impl ColumnEvidence {
         }
     }
 
-    /// `times` of the cells that were tried as times are such.
+    /// The type that all values have. `times` is how many of the sampled cells could be read as times.
     fn common_type(&self, times: u64) -> Type {
         let values = self.values;
         match values {
@@ -277,7 +277,7 @@ impl AddAssign for ColumnEvidence {
                 (ours.decimal_comma, ours.reads_durations)
                     != (theirs.decimal_comma, theirs.reads_durations)
             });
-        // An operand is read in the most particular way that any file has, and else plainly.
+        // Constants in the question use the most specific spelling of numbers that any file has.
         let spellings = self.spelling.take().into_iter().chain(other.spelling);
         self.spelling = spellings.max_by_key(|own| {
             (own.reads_durations, own.decimal_comma, own.thousands.clone(), own.strip.clone())

@@ -10,7 +10,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use super::head::{Head, Sniffed};
 use super::hints::encode;
 
-/// The detector is slow, and this much text that is not ASCII tells it all that more would.
+/// The detector is slow, and more non-ASCII text than this would not improve its guess.
 const BYTES_TO_DETECT: usize = 16 << 10;
 const FEWEST_TELLING_BYTES: u32 = 4;
 
@@ -28,7 +28,7 @@ pub fn sniff_in_encoding(
     let transcoded = explain_transcoding(head, hints)?;
     let mut guess = if is_utf8 || given.is_some() { None } else { detect(head.bytes) };
     let is_well_founded = guess.is_some() && has_enough_letters(head.bytes);
-    // Nothing is turned into UTF-8 on so little. The cells that have those bytes are then bad rows.
+    // Too few non-ASCII bytes do not justify transcoding. The cells that have those bytes are then bad rows.
     guess.take_if(|own| !own.is_single_byte() && !is_well_founded);
     let encoding = match (given.filter(|given| given.is_single_byte() && !is_utf8), guess) {
         (Some(given), _) => TextEncoding::Given(given),
@@ -57,7 +57,7 @@ pub fn sniff_in_encoding(
     let mut sniffed = sniffed?;
     sniffed.guesses.extend(transcoded);
     if let Some(layout) = &mut sniffed.reading.layout {
-        // Whoever sends a request chooses its bytes, so those of a log say nothing of the rest of it.
+        // Any client can put arbitrary bytes in a log, so they are no evidence for the encoding of the rest of it.
         layout.encoding = if is_log && given.is_none() { TextEncoding::Escaped } else { encoding };
         if let TextEncoding::Guessed(guess) = layout.encoding {
             sniffed.guesses.push(Guess::Encoding(guess));
@@ -142,7 +142,7 @@ fn name_in_doubt(
                 own.filter(|column| question.names().all(|asked| !asked.contains(&column.name)));
             unasked.map(|column| encode(&column.name, WINDOWS_1252)).find(is_in_doubt)
         }
-        // It may be a name of the header, as another code page reads that.
+        // The unknown name may be in the header after all, if the header is read in another code page.
         Err(error) => match &*error.problem {
             Problem::UnknownColumn { miss: Miss::Unknown(name), header } if !name.is_ascii() => {
                 header.iter().map(|name| encode(name, WINDOWS_1252)).find(is_in_doubt)

@@ -14,7 +14,7 @@ use super::spelled::Spelled;
 
 /// How far into a file the first row may start.
 const MOST_BYTES_BEFORE_DATA: usize = 64 << 20;
-/// Of any further files only the first few rows are looked at, or thousands of small ones would be read twice.
+/// Files after this many have only their first few rows sampled, or thousands of small files would be read twice.
 const FILES_IN_DEPTH: usize = 16;
 
 pub struct Head<'a> {
@@ -39,12 +39,13 @@ impl Head<'_> {
         self.index < FILES_IN_DEPTH
     }
 
-    /// So many rows are looked at where more than the first few may show something.
+    /// How many rows to sample for checks that gain from more than the first few.
     pub(super) fn depth(&self) -> usize {
         if self.is_seen_in_depth() { DEPTH } else { VOTERS }
     }
 
-    /// Shows `look` the head and whether that is all, and more of the file only while it finds nothing.
+    /// Calls `look` with the head and whether that is the whole file. Retries with a longer head
+    /// while it returns `None`.
     pub(super) fn growing<T>(
         &self,
         hints: &Hints,
@@ -99,6 +100,7 @@ pub struct Sniffed {
 pub struct DoubtfulRows {
     pub line: u64,
     pub doubt: Doubt,
-    /// If a number is read in one of these, the first is a bad row, whose message tells the same.
+    /// The places where the first such row has a word. If one is read as a number, the bad row's
+    /// message explains the doubt.
     pub places_of_words: Vec<usize>,
 }

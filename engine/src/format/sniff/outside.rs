@@ -1,4 +1,4 @@
-//! Gives a file the columns that it lacks and its path has.
+//! Gives a file the columns that come from its path, such as `year` from a folder `year=2026`.
 
 use std::path::Path;
 
@@ -7,14 +7,14 @@ use brc_common::{Column, Layout};
 
 use super::cells::Rows;
 
-/// Each with its cell.
+/// The name and the cell of each column that a path gives.
 pub type PathColumns = Vec<(String, Vec<u8>)>;
 
 /// Those of a path's columns that the question names.
 pub fn wanted(file: &Path, question: &Question) -> PathColumns {
     let mut columns = path_columns(file);
     columns.retain(|(own, _)| question.names().any(|name| name.trim() == own));
-    // A name that need not be a column is an empty one, where a file lacks it.
+    // An optional name becomes an empty column in a file that lacks it.
     let aliases =
         question.wanted.iter().filter(|wanted| wanted.is_optional).map(|wanted| &wanted.name);
     let optional =
@@ -27,7 +27,7 @@ pub fn wanted(file: &Path, question: &Question) -> PathColumns {
     columns
 }
 
-/// Whether a text holds a name in any case, as it does if its header has it.
+/// Whether a name may occur in a text, ignoring case. If not, the header cannot have it.
 pub fn occurs(name: &str, text: &[u8]) -> bool {
     !name.is_ascii()
         || name.is_empty()
@@ -55,7 +55,8 @@ pub enum Origin {
     Rows,
 }
 
-/// Leaves out a column whose own cells are all the folder's, as it means the same either way.
+/// The origin of each column that a folder names. One whose own cells all equal the folder's is
+/// left out, as both agree.
 pub fn origins(rows: &Rows, layout: &Layout, file: &Path) -> Vec<(usize, Origin)> {
     let folders = folder_columns(file);
     let origin = |(place, column): (usize, &Column)| {

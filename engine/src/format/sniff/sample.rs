@@ -13,7 +13,7 @@ use crate::format::record::{Hashed, Kind, Next, Record};
 
 /// This many rows vote on the separator and on the table's width.
 pub const VOTERS: usize = 24;
-/// So many rows may show how a file is written.
+/// At most this many rows are sampled to learn how a file is written.
 pub const DEPTH: usize = 4096;
 
 /// A record that is neither blank nor a comment.
@@ -38,7 +38,7 @@ pub struct Sample<'a> {
     pub is_whole: bool,
     /// Where the first line that is not skipped starts.
     pub start: usize,
-    /// So many rows are looked at where more than the first few may show something.
+    /// How many rows to sample for checks that gain from more than the first few.
     pub depth: usize,
 }
 impl Sample<'_> {

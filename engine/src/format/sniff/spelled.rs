@@ -1,4 +1,4 @@
-//! What a sample shows about the numbers of one column. The run holds those of all files against each other.
+//! What a sample shows about the numbers of one column. The run compares these findings across all files.
 
 use brc_common::{Guess, NumberFormat};
 
@@ -15,7 +15,7 @@ pub struct Spelled {
     pub dots: Dots,
     /// A cell such as `1,200`, if nothing shows what its comma is. It is then no number.
     pub open_comma: Option<String>,
-    /// All but that of the unit.
+    /// The guesses that were made about the column, except the one about its unit.
     pub guesses: Vec<Guess>,
 }
 
@@ -29,6 +29,6 @@ pub enum Dots {
     Point,
     /// It has decimal commas, or dots that can only group thousands.
     Comma,
-    /// Each is like the one in `cell`, which can mean both. That is a point, unless something raises a doubt.
+    /// Every dot is ambiguous, like that of `cell`, say `1.200`. It is read as a decimal point unless `is_doubted`.
     Open { cell: String, is_doubted: bool },
 }

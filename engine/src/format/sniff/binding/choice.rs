@@ -42,7 +42,7 @@ impl Choice<'_> {
     pub fn choose(&self) -> Result<Option<Chosen>> {
         let TableSchema { head, readings, .. } = self.schema;
         let Some(usual) = readings.first() else { return self.without_rows() };
-        // The rows of the header may go on.
+        // With `--header-rows`, the header may go on past the head, so more of the file is needed.
         let is_bare = || usual.data(head).rows(usual.start).next().is_none();
         if !head.is_whole && self.hints.header_rows.is_some() && is_bare() {
             return Ok(None);
@@ -80,7 +80,7 @@ impl Choice<'_> {
             && (self.question.asks_by_name() || is_past_columns())
     }
 
-    /// The readings that only a question proves: names in a comment, and words with a blank between them.
+    /// The readings to try only if the question fits no usual one: blank-separated words, and a header in a comment.
     fn less_likely(&self) -> impl Iterator<Item = Vec<Table>> {
         let TableSchema { surveys, readings, .. } = self.schema;
         let may_have_names = move |survey: &&Survey| {
@@ -128,7 +128,8 @@ impl Choice<'_> {
         Ok(selection)
     }
 
-    /// Rows such as `a|1|` have a key and a value. So have rows of two fields below a bad first one.
+    /// Tries to read a table as a key and a value. That works for `a|1|`, and for rows of two
+    /// fields below a bad first row.
     fn narrow_to_pair(&self, table: &mut Table) -> bool {
         let data = table.data(&self.schema.head);
         let (rows, layout) = (data.voters(data.start), &mut table.layout);
@@ -170,7 +171,7 @@ impl Choice<'_> {
         data.voters(data.start).iter().all(fits)
     }
 
-    /// The table under a row that has the question's names, unless what is passed over above it may be rows.
+    /// The table below a row that has the question's names. Fails if the lines skipped above it may be data.
     fn below_titles(&self, survey: &Survey, header: &Row) -> Result<Vec<Answering>> {
         let (sample, tables) = (&survey.sample, survey.with_header(survey.sample.start, header));
         let is_like_a_row = |title: &Row| {
@@ -197,7 +198,7 @@ impl Choice<'_> {
         }
     }
 
-    /// The reading that is left once the question has had its say.
+    /// Narrows the readings down to one by the question. Fails if those that remain would answer it differently.
     fn only_one(&self, mut found: Vec<Answering>) -> Result<Answering> {
         let mut prefer = |is_better: &dyn Fn(&Answering) -> bool| {
             if found.len() > 1 && found.iter().any(is_better) {
@@ -206,7 +207,8 @@ impl Choice<'_> {
         };
         prefer(&|own| self.hints.names.is_empty() && proves_header(self.question, &own.table));
         prefer(&|own| self.is_sound(own));
-        // Whoever gives a column by its number has seen the rows. A bare count would hide a header that it took in.
+        // A user who gives a column by number has seen the rows, so unlikely readings are dropped. A bare count keeps
+        // them, as it would count a header as a row without showing it.
         if self.question.asks_by_position() {
             prefer(&|own| !own.table.is_unlikely);
         }

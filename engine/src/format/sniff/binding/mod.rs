@@ -1,4 +1,4 @@
-//! Holds a question against a file's [`Schema`]. This is the only part of sniffing that sees the question.
+//! Matches a question against a file's [`Schema`]. This is the only part of sniffing that sees the question.
 //!
 //! The question settles what it proves: naming a column proves a header, and the challenge's question needs two
 //! columns. Where readings remain that would give it different answers, it is refused.
@@ -72,15 +72,15 @@ impl Binding<'_> {
         let may_be_table =
             hints.is_about_tables() || (needs_header && (has_none || log.may_have_header));
         let table = may_be_table.then(|| self.bind_table(&schema).ok()).flatten();
-        // A line of a stack trace may have the question's names, and heads no table for that.
+        // A line of a stack trace may happen to have the question's names. That does not make it a header.
         let table = table.filter(|table| {
             hints.is_about_tables() || !log.has_record_before(table.reading.skipped_bytes)
         });
         table.map_or_else(|| log.describe(head, question, hints), Ok)
     }
 
-    /// Where the lines are sentences, and no separator comes as often in most of them, an error about the columns of
-    /// a table would mislead.
+    /// Replaces an error about a table's columns, which would mislead, if the file is prose: its lines are sentences,
+    /// and no separator occurs equally often in most of them.
     fn explain_prose(&self, error: Error) -> Error {
         let lines: Vec<&[u8]> = self
             .head
@@ -119,7 +119,7 @@ impl Binding<'_> {
         }
     }
 
-    /// A column comes from the path once the header is known to lack it.
+    /// Reads the file as a table. A column is taken from the file's path only once the header is known to lack it.
     fn bind_table(&self, schema: &Schema) -> Result<Sniffed> {
         let Self { head, hints, .. } = *self;
         let from_path = &outside::wanted(head.name, self.question);

@@ -96,7 +96,7 @@ fn search<'a>(
 ) -> Option<Header<'a>> {
     let (sample, mut fallback, mut above) = (&survey.sample, None, None::<Row>);
     for row in sample.rows(sample.start).take(depth) {
-        // Any key can be found in some row of data; a value column's name cannot.
+        // A row of data may happen to hold a key column's name, but not a value column's name.
         let is_data = !question.asks_value_by_name()
             && above.is_some_and(|above| continues_table(sample, &above, &row));
         let has_names =

@@ -106,7 +106,7 @@ fn doubtful_rows(table: &Table, data: &Sample, layout: &Layout) -> Option<Doubtf
     })
 }
 
-/// Each under a name of its own.
+/// All columns, with unique names: a second `id` in column 3 becomes `id #3`.
 fn all_columns(columns: &Columns, width: usize) -> Vec<Column> {
     let mut seen = HashSet::new();
     let column = |index| {

@@ -40,7 +40,7 @@ impl Log {
             dialect.comment = Some(b'#');
         }
 
-        // Its lines may well have a name that is optional.
+        // In a log of unknown format, an optional column cannot be assumed absent: the lines may well have it.
         if let Some(problem) = unknown_format(&doubts).filter(|_| !question.optional.is_empty()) {
             return Err(fail(problem));
         }
@@ -52,7 +52,7 @@ impl Log {
             question.wanted = names.fixed.iter().map(open).collect();
         }
         if is_open {
-            // No schema says that a name is not there.
+            // Any later record may bring a new name, so names that the sample lacks are accepted too.
             let unseen: BTreeSet<&str> = question.names().map(str::trim).collect();
             header
                 .extend(unseen.into_iter().map(String::from).filter(|name| !known.contains(name)));
@@ -123,10 +123,11 @@ impl Log {
     }
 }
 
-/// For the places whose first values are all durations. `500m` alone may as well be metres, or half a CPU.
+/// Formats that read durations, for the columns whose first values all are durations. Some value must have an `s` or an
+/// `h`, as `500m` may as well be metres, or half a CPU.
 fn duration_formats(layout: &Layout, text: &[u8], depth: usize) -> Vec<(usize, NumberFormat)> {
     let format = NumberFormat { reads_durations: true, ..layout.dialect.numbers.clone() };
-    // For each place that may have them, whether it is sure to.
+    // Each column that may still hold durations, and whether some value has proved that it does.
     let mut open: Vec<_> = (0..layout.places.len())
         .filter(|_| format.strip.is_empty())
         .map(|place| (place, false))

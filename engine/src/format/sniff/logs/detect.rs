@@ -69,7 +69,7 @@ impl<'a> Lines<'a> {
         })
     }
 
-    /// One of them, if most are a web server's, in whatever format and behind whatever prefix.
+    /// One of the lines, if most are a web server's, in whatever format and behind whatever prefix.
     pub fn line_of_server(&self) -> Option<&'a [u8]> {
         let first = self.0.iter().copied().find(|line| line::is_of_server(line));
         first.filter(|_| self.most(line::is_of_server))
@@ -102,7 +102,7 @@ impl<'a> Lines<'a> {
         self.0.iter().filter(|line| fits(line)).count()
     }
 
-    /// Names with commas between them head a table.
+    /// The names in a `#Fields:` comment. If `,`, `;` or `|` separates them, the file is a table and not a W3C log.
     fn w3c_names(&self) -> Option<Vec<String>> {
         let comments = self.0.iter().take_while(|line| line.starts_with(b"#"));
         let names = comments.filter_map(|line| presets::w3c_names(line)).next()?;

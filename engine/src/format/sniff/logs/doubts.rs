@@ -13,9 +13,9 @@ const NAMES_OF_LAYERS: &[&str] = &["LEN", "ID"];
 
 /// Columns that cannot be read without a flag.
 pub struct Doubt {
-    /// `None` for all that there may be.
+    /// The columns in doubt. `None` means all of them.
     columns: Option<&'static [&'static str]>,
-    /// One that shows it.
+    /// A line that shows the problem.
     line: Vec<u8>,
 }
 
@@ -90,7 +90,7 @@ impl Doubt {
             let shown = samples.iter().filter(|sample| is_shown(sample)).nth(least);
             doubts.extend(shown.map(|sample| doubt(columns, sample)));
         }
-        // Sizes that all happen to be statuses are the statuses, if another number could be the size.
+        // If every size is also a usual status code, the size field may really hold the status.
         if samples.iter().all(|sample| sample.is_usual_status("bytes")) {
             let odd_status = samples.iter().find(|sample| !sample.is_usual_status("status"));
             doubts.extend(odd_status.map(|sample| doubt(&["status", "bytes"], sample)));

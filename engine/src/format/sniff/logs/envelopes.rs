@@ -18,7 +18,7 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
         !line.starts_with(b"-- ") && !line.first().is_some_and(u8::is_ascii_whitespace)
     };
     let plain = Lines(plain.iter().map(Vec::as_slice).filter(is_entry).collect());
-    // logfmt passes over a prefix, so it has read such a log whether or not each line has one.
+    // logfmt skips a prefix by itself, so a logfmt log gets an envelope only if every line has the prefix.
     let holds = |test: &dyn Fn(&[u8]) -> bool| match bare {
         Some(InputFormat::Logfmt) => !plain.0.is_empty() && plain.count(test) == plain.0.len(),
         _ => plain.most(test),
@@ -60,7 +60,8 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
     }
 }
 
-/// A table may have ` | ` between its cells too, but has as many in each row, or a number in the last.
+/// Whether the lines are Compose's `service | message`. A table may have ` | ` too, but then the rest of each row is
+/// more cells or a number.
 fn are_of_services(lines: &Lines) -> bool {
     let all: Vec<_> = lines
         .0
@@ -115,7 +116,8 @@ pub enum Located {
     Absent,
 }
 
-/// `is_in_lines` if each line has an object. Then only a lone document stands for its elements, or CloudTrail's.
+/// Finds the array that holds the records, if any. `is_in_lines` says that each line has an object. An array is then
+/// guessed only in a file of one document, or if it is CloudTrail's `Records`.
 pub fn locate_records(text: &[u8], is_whole: bool, is_in_lines: bool, hints: &Hints) -> Located {
     let (kernel, start) = (Kernel::fastest(), documents::past_gaps(text, 0));
     let named = hints.records.as_deref().map(|path| path.trim_start_matches(['$', '.']));

@@ -27,7 +27,7 @@ use crate::format::record::BYTE_ORDER_MARK;
 use crate::format::{footer, line, logfmt};
 use crate::simd::Kernel;
 
-/// So many lines show which names a log has.
+/// This many lines are sampled for the names that a log has.
 const NAMING_LINES: usize = 200;
 
 /// What a head shows.
@@ -311,7 +311,7 @@ impl Log {
     }
 
     pub fn is_json(&self) -> bool {
-        // `{};1` is rather a row of a table.
+        // Some name must have been seen, as a line like `{};1` is more likely a row of a table.
         !self.names.seen.is_empty()
             && self
                 .layout

@@ -13,7 +13,7 @@ use crate::format::{json, line, logfmt};
 pub struct Names {
     /// Those of its envelope, its templates or its pattern.
     pub fixed: Vec<String>,
-    /// Those of them that its first records have, and the names that those give themselves.
+    /// The fixed names that the first records use, and the names in those records themselves, such as JSON keys.
     pub seen: Vec<String>,
     /// Other names for some of the fixed ones.
     pub common: Vec<String>,
@@ -56,7 +56,7 @@ impl Names {
         }
         let has_klog = messages.iter().any(|text| application::level_of_klog(text).is_some());
         own.extend((layout.has_messages() && has_klog).then(|| "level".into()));
-        // Of a format with variants, few logs have all, as few access logs have a `vhost`.
+        // List only the variants that the sample uses: few access logs have a `vhost`, for example.
         let fitting = messages
             .iter()
             .filter(|_| templates.len() > 1)

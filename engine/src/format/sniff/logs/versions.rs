@@ -10,7 +10,7 @@ use crate::format::line;
 /// How one of the first lines fits a format.
 struct Vote {
     variant: usize,
-    /// The longest that it fits.
+    /// The longest version that the line fits.
     version: usize,
     has_more: bool,
 }
@@ -18,8 +18,9 @@ struct Vote {
 /// The templates that a line may fit, in the order in which they are tried. `variants` has the versions of each
 /// variant of the format, such as the access log with a virtual host and that without.
 ///
-/// Where nearly all lines have some fields, one that lacks them was cut, and its last number may be too. And only the
-/// newest version may have further fields unless the first lines show them, as they may be the sign of a shift.
+/// Versions shorter than most lines are left out: such a line was cut short, perhaps within its
+/// last number. Older versions allow extra fields only if the first lines have some, as extra
+/// fields may mean that the others have shifted.
 pub fn choose(variants: &[Versions], lines: &[&[u8]]) -> Vec<Template> {
     let newest = variants[0].len() - 1;
     let vote = |line: &&[u8]| {

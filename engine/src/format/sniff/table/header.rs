@@ -49,7 +49,7 @@ pub fn judge(sample: &Sample, row: &Row) -> Verdict {
     let columns = 0..cells.len().min(Layout::MAX_COLUMNS);
     let signs: Vec<Sign> = columns.map(|index| sign(&cells, &below, index, numbers)).collect();
     let has = |sign| signs.contains(&sign);
-    // In `a;1.5` above `7;2.5`, the key is the odd one out.
+    // `a;1.5` above `7;2.5` is data: the word `a` above a number is an unusual key, not a column's name.
     let is_pair =
         cells.len() == 2 && cells.field(1).contains(&b'.') && is_plain_number(cells.field(1));
     if has(Sign::Name) && !is_pair {
@@ -141,7 +141,7 @@ fn is_year(cell: &[u8]) -> bool {
     matches!(cell, [b'1', b'9', _, _] | [b'2', b'0', _, _]) && has_four_digits(cell)
 }
 
-/// Whether the next or the last cell is another year.
+/// Whether the cell to the left or right is a different year.
 fn is_beside_year(cells: &Record, index: usize) -> bool {
     let neighbours =
         [index.wrapping_sub(1), index + 1].map(|other| trim_blanks(cells.field(other)));

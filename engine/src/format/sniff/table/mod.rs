@@ -31,13 +31,13 @@ use crate::format::record::BYTE_ORDER_MARK;
 pub struct TableSchema<'a> {
     /// The head, from the first line that no flag passes over.
     pub head: Sample<'a>,
-    /// Of all that was read of the file.
+    /// The length of all that was read of the file.
     pub length: usize,
     /// Each way of reading it that is as good as any other, the usual one first. Empty if it has no whole row.
     pub readings: Vec<Table>,
     /// The head under each separator that it could have, the likeliest first.
     pub surveys: Vec<Survey<'a>>,
-    /// Those that hold for every reading.
+    /// The guesses that hold for every reading.
     pub guesses: Vec<Guess>,
 }
 

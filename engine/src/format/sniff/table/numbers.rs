@@ -1,4 +1,4 @@
-//! Works out how a column writes its numbers, from its own cells alone. So it is read the same beside any other.
+//! Works out how a column writes its numbers. Only its own cells count, so other columns never change the result.
 //!
 //! What the flags say stands if it reads every cell. Otherwise another spelling is taken only if no third one reads as
 //! many cells with other values: `-3.000` beside `-14,99` is read, and `1,200` beside `950` is not.
@@ -19,7 +19,7 @@ use crate::format::sniff::sample::{DEPTH, Sample, VOTERS};
 use crate::format::sniff::spelled::{Dots, Spelled};
 
 const NO_BREAK_SPACES: [&str; 2] = ["\u{a0}", "\u{202f}"];
-/// Each with another that may stand for it.
+/// The thousands separators, each with a variant that may stand for it.
 const THOUSANDS: [[&str; 2]; 5] = [[",", ""], [".", ""], ["'", "’"], NO_BREAK_SPACES, [" ", ""]];
 /// These scale a number, so `5%` beside `0.05`, or `50¢` beside `2`, cannot be added up.
 const FRACTIONS: [&str; 2] = ["%", "¢"];
@@ -35,7 +35,8 @@ pub fn spell_columns(
     if data.depth >= DEPTH {
         return spelled;
     }
-    // Of thousands of files only the first rows are read, unless the rest of the head may tell what a mark means.
+    // Where there are many files, only the first rows were sampled. Read more if that may settle
+    // what a dot or comma means.
     let may_tell =
         LazyCell::new(|| data.may_have_comma_in_cell() || dots::has_three_decimals(data.text));
     let is_unsettled = |&place: &usize| match spelled[place].dots {

@@ -44,7 +44,7 @@ pub fn choose(usual: Survey, has_separator: bool) -> Found {
     better.min_by_key(|(misshapen, _)| *misshapen).map_or(found, |(_, better)| better)
 }
 
-/// Those that the head gives some reason for, and that no flag rules out.
+/// The other ways to read quotes that the head gives some reason for, and that no flag rules out.
 fn other_ways<'a>(usual: &Survey<'a>) -> Vec<(Survey<'a>, Guess)> {
     let (Sample { text, dialect, .. }, hints) = (&usual.sample, usual.hints);
     let is_open = hints.quote.is_none() && hints.escape.is_none() && dialect.quote.is_some();

@@ -1,4 +1,4 @@
-//! What a file's head says about the lines among its rows that are none.
+//! What a file's head says about lines among the rows that are not data: repeated headers, and comments.
 
 use brc_common::{Hints, Layout, Separator};
 
@@ -7,7 +7,8 @@ use crate::format::record::Hashed;
 use crate::format::sniff::cells::may_be_number;
 use crate::format::sniff::sample::{Row, Sample};
 
-/// The lines of a header that are no rows if they come again. One that only a flag made a part of it may be a row like others.
+/// The header's lines, which are not rows if they come again. A line that looks like data, and is in the header only
+/// because of a flag, is left out.
 pub fn headings(sample: &Sample, header: &Row, under: &[Row], hints: &Hints) -> Vec<Vec<u8>> {
     let numbers = &sample.dialect.numbers;
     let has_names = hints.has_header.is_none()

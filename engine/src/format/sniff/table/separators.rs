@@ -76,7 +76,7 @@ pub fn choose(given: Survey, has_separator: bool) -> (Vec<Survey>, Vec<Table>) {
     (surveys, readings)
 }
 
-/// Those that no other is better than.
+/// The candidates that no other candidate beats.
 fn elect<'a, 'b>(candidates: &'b [Candidate<'a>]) -> Vec<&'b Candidate<'a>> {
     let most = candidates.iter().map(|own| own.vote.rows).max().unwrap_or(0);
     let best: Vec<_> = candidates.iter().filter(|own| own.vote.rows == most.max(1)).collect();
@@ -115,7 +115,7 @@ impl Candidate<'_> {
         is_text || (self.has_numbers() && !rival.has_numbers())
     }
 
-    /// Whether each cell that has `mark` has a use for it.
+    /// Whether `has_use` explains `mark` in every cell that contains it, as a decimal comma for example.
     fn holds(&self, mark: u8, has_use: impl Fn(&Self, &[u8], u8) -> bool) -> bool {
         let rows = self.rows();
         let mut cells = rows.iter().flat_map(Record::fields).filter(|cell| cell.contains(&mark));

@@ -8,10 +8,10 @@ use crate::format::record::Record;
 use crate::format::sniff::cells::{is_column_of_numbers, is_dashes, may_be_number, may_be_value};
 use crate::format::sniff::sample::{Row, Sample, VOTERS};
 
-/// A row of units, with a rule above and below it.
+/// The most rows that can belong to a header: a row of units, with a rule above and below it.
 const MOST_ROWS: usize = 3;
 
-/// Those right after `header_end` that can be nothing else.
+/// The rows right after `header_end` that can only be units or rules.
 pub fn find(sample: &Sample, header_end: usize) -> Vec<Row> {
     let belongs = |row: &Row| {
         let record = sample.fields(row);
@@ -83,7 +83,8 @@ fn is_rule(record: &Record, numbers: &NumberFormat) -> bool {
     is_long && filled(record).all(|(_, cell)| is_drawn(cell))
 }
 
-/// Nothing but dashes, and `[kg]` or `(m/s)` above cells that start with digits. Above words, `(none)` may be one too.
+/// Whether a row has only dashes and units like `[kg]` or `(m/s)`. A unit must stand above cells that start with
+/// digits, as `(none)` above words may be a value.
 fn has_units(sample: &Sample, row: &Row, record: &Record) -> bool {
     let numbers = &sample.dialect.numbers;
     let is_unit = |cell: &[u8]| match cell {

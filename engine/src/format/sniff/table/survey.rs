@@ -15,7 +15,7 @@ use crate::format::sniff::cells::{is_column_of_numbers, is_plain_number, may_be_
 use crate::format::sniff::preamble::{self, Comments};
 use crate::format::sniff::sample::{Row, Sample, VOTERS};
 
-/// A first row of another width than this many rows below it is the bad row, not they.
+/// If this many rows agree on a width that the first row does not have, the first row is the bad one.
 const OUTVOTING_ROWS: usize = 3;
 
 #[derive(Clone)]
@@ -177,7 +177,8 @@ impl Survey<'_> {
         self.comment_lines().into_iter().rev().filter(|&at| at < start).take(VOTERS).find(has_names)
     }
 
-    /// Whether a comment is a header that no name need prove, as `# city,rain` is. Between blanks, any sentence splits.
+    /// Whether a comment such as `# city,rain` is a header even if the question names none of its columns. Never where
+    /// blanks separate, as any sentence would split into names.
     fn is_plain_header(&self, line: usize) -> bool {
         let width = self.line_at(line).and_then(|row| row.width);
         !self.splits_at_blanks() && self.hints.comment.is_none() && width > Some(1)
@@ -214,7 +215,8 @@ impl Survey<'_> {
         record.fields().map(<[u8]>::trim_ascii).eq(names.iter().map(|name| name.trim().as_bytes()))
     }
 
-    /// The table that `header` names. What lies between `start` and that are titles, and above `start` are comments.
+    /// The table that `header` names. Lines from `start` up to the header are titles, and those
+    /// above `start` are comments.
     pub fn with_header(&self, start: usize, header: &Row) -> Vec<Table> {
         let mut tables = self.headed(header, header.bytes.end);
         tables.iter_mut().for_each(|table| self.pass_over_top(table, start));
@@ -300,7 +302,8 @@ impl Survey<'_> {
         if are_sure { vec![shifted] } else { vec![shifted, usual] }
     }
 
-    /// Whether each row may start with a name that the header has no column for, as R writes them, and surely does.
+    /// `Some` if each row may start with a name that the header has no column for, as R writes.
+    /// `Some(true)` if that is sure.
     fn row_names(&self, header: &Row, start: usize) -> Option<bool> {
         let sample = &self.sample;
         let wider = Some(header.width? + 1);
@@ -323,7 +326,8 @@ impl Survey<'_> {
     fn table(&self, top: &Row, columns: Columns, width: usize, start: usize) -> Table {
         let (mut data, hints) = (self.sample.clone().starting_at(start), self.hints);
         let is_by_blanks = !data.dialect.has_fixed_width();
-        // Between runs of blanks any line has the shape of a row, so a file that starts with comments says what `#` is.
+        // With runs of blanks as the separator, a comment looks like a row. So leading comments
+        // make `#` the comment mark.
         if is_by_blanks
             && self.comments.is_some_and(|own| own.end <= start)
             && !hints.has_no_comments

@@ -13,7 +13,7 @@ const MOST_TITLES_LIKE_ROWS: usize = 8;
 pub struct Top {
     pub row: Row,
     pub verdict: Verdict,
-    /// The lines above it may be rows, and it a bad one among them.
+    /// The lines above may be data, in which case this is a bad row and no header.
     pub is_contested: bool,
 }
 
@@ -49,7 +49,7 @@ fn below_titles(sample: &Sample, from: usize, width: usize) -> Option<Top> {
         |index: usize| index > 0 && rows[index - 1].bytes.end < rows[index].bytes.start;
     let body = Body::of(sample, &rows, width);
 
-    // As `From,May,` is above `shop,day,sum`.
+    // A title padded with separators, such as `From,May,` above `shop,day,sum`.
     let is_padded_title = |(index, verdict, _): (usize, Verdict, bool)| {
         verdict != Verdict::Header && filled_width(&sample.fields(&rows[index])) < body.filled_width
     };
@@ -82,7 +82,7 @@ fn below_titles(sample: &Sample, from: usize, width: usize) -> Option<Top> {
         }
     }
     let (index, verdict, is_contested) = found.filter(|(index, ..)| *index > 0)?;
-    // Above a row that may be data, only what is set apart as a title is one.
+    // If the row may be data, the lines above it are titles only if a blank line or their padding sets them apart.
     let are_padded = || rows[..index].iter().all(|title| title.width == Some(width));
     let has_titles = match verdict {
         Verdict::Header => true,

@@ -10,7 +10,7 @@ use crate::format::sniff::head::Head;
 use crate::format::sniff::sample::{Row, Sample};
 use crate::format::totals::{self, Clarity};
 
-/// A file with such a row is added up here if it is no longer than this. Of a longer one there is no way to tell.
+/// A file with a total row is summed here, to check the total, only up to this size. A longer one cannot be checked.
 const MOST_BYTES_TO_ADD: usize = 4 << 20;
 
 /// Returns the guess too, if a row is left out.
@@ -62,7 +62,7 @@ pub fn settle_total(
     Ok(of_whole_file(&whole, layout, hints))
 }
 
-/// A last row that has no label, and yet may be no data. `rows` end where those of the file do.
+/// Finds a last row with no label that may not be data: a sentence, or sums with no key. `rows` ends as the file's do.
 ///
 /// Neither kind is in doubt if the first rows have another like it. Only a whole sample can be added up.
 fn unlabelled_end(data: &Sample, rows: &[u8], layout: &Layout, hints: &Hints) -> Option<Doubt> {
@@ -114,11 +114,12 @@ fn inner_total(data: &Sample, layout: &Layout, hints: &Hints) -> Option<Row> {
     });
     let is_only_one = labelled.len() == 1;
     let (index, row) = labelled.into_iter().next().filter(|(index, _)| index + 1 < rows)?;
-    // A total on top of more rows than the sample has cannot be added up, unless other rows have its label too.
+    // A total on top of more rows than the sample has cannot be checked. It is in doubt unless
+    // other rows share its label.
     if index == 0 && !data.is_whole {
         return is_only_one.then_some(row);
     }
-    // The sums are held against the last row, so a total on top is moved there.
+    // `Sums` compares the last row with the others, so a total on top is moved to the end.
     let text = match index {
         0 => [&data.text[row.bytes.end..], &[data.dialect.line_end], data.text_of(&row)].concat(),
         _ => data.text[data.start..row.bytes.end].into(),
@@ -147,7 +148,7 @@ fn total_near_end<'a>(data: &Sample, layout: &Layout, mut rows: &'a [u8]) -> Opt
 fn of_whole_file(data: &Sample, layout: &Layout, hints: &Hints) -> (Totals, Option<Guess>) {
     let last = footer::last_row(layout, &data.text[data.start..]);
     let labelled = last.as_ref().and_then(|(at, last)| Some((at, totals::label(layout, last)?)));
-    // With no such row, this is the layout that longer files of its kind have too.
+    // No total row. `Doubted` gives this file the same layout as longer files of its kind get.
     let Some((at, (clarity, label))) = labelled else { return (Totals::Doubted, None) };
     let above = Sample { text: &data.text[..data.start + at], ..data.clone() };
     if above.rows(above.start).next().is_none() {
@@ -204,12 +205,12 @@ enum Agreement {
 
 struct Sums {
     agreement: Agreement,
-    /// The rows above.
+    /// How many rows are above the last.
     parts: usize,
 }
 
 impl Sums {
-    /// Holds the last row of `data` against the others.
+    /// Compares the last row of `data` with the sums of the others.
     fn of(data: &Sample, layout: &Layout, hints: &Hints) -> Self {
         let (data, columns) =
             (Sample { depth: usize::MAX, ..data.clone() }, &layout.number_columns);
