@@ -15,8 +15,8 @@ fn extended(start: Prefix, more: &[u8]) -> Prefix {
     Prefix { bytes: start.bytes + more.len() as u64, hash: checksum::extend(start.hash, more) }
 }
 
-/// Reads on from the prefix `from`. For each of some ascending `ends` that the text reaches, it gives all up
-/// to there, and the byte that follows.
+/// Checksums a text, continuing from the prefix `from`. For each of the ascending `ends` that the text reaches, the
+/// answer has the passage up to there and the byte that follows.
 #[derive(Serialize, Deserialize)]
 pub struct Walk {
     pub file: TextFile,

@@ -14,7 +14,7 @@ use brc_source::{Root, open_input};
 /// The files of this host. A name may have the host in front, which is then passed over.
 #[derive(Clone, Copy)]
 pub struct Disk<'a> {
-    /// Nothing outside it is opened, or told of.
+    /// If set, no file outside this folder is opened or mentioned in an answer.
     pub root: Option<&'a Root>,
     pub s3: &'a Client,
     pub windows: &'a Arc<Windows>,

@@ -13,7 +13,7 @@ use crate::disk::Disk;
 
 pub trait Inquiry: Serialize + DeserializeOwned {
     const NAME: &str;
-    /// Its time grows with the size of a file.
+    /// Whether the inquiry's time grows with the size of the file. If so, it gets no timeout.
     const READS_TEXT: bool = false;
     type Answer: Serialize + DeserializeOwned;
 

@@ -17,7 +17,7 @@ pub const LANDMARK_ROWS: usize = 16;
 /// No landmark is in a longer line, as a passage's tail and a file's head are shorter.
 const LONGEST_LINE: u64 = 1 << 20;
 
-/// The same with any line end. A blank line has none.
+/// Hashes a row without trailing whitespace, so that LF and CRLF give the same hash. `None` for a blank line.
 pub fn row_hash(line: &[u8]) -> Option<u64> {
     Some(line.trim_ascii_end()).filter(|row| !row.is_empty()).map(|row| xxh64(row, 0))
 }
@@ -26,7 +26,7 @@ pub fn row_hash(line: &[u8]) -> Option<u64> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Found {
     pub count: u64,
-    /// The line that it last ends with, from 1 at the start of what was searched.
+    /// The line on which its last occurrence ends, counted from 1 at the start of the searched part.
     pub line: u64,
 }
 
@@ -54,7 +54,7 @@ impl Inquiry for Search {
 
     fn answer(&self, disk: Disk) -> Result<Self::Answer> {
         let Self { file, landmarks, line_end, rows, part } = self;
-        // By the low bits of a row's hash, whether a landmark may end with it. It spares most rows the map.
+        // A filter on the low bits of each landmark's last row hash. It saves most rows a lookup in the map.
         let mut filter = vec![false; (16 * landmarks.len()).next_power_of_two()];
         let (mut by_last_row, mask) = (HashMap::<u64, Vec<usize>>::new(), filter.len() - 1);
         for (index, &last) in

@@ -31,7 +31,7 @@ pub struct Listed {
     pub identity: Identity,
     /// Of a regular file.
     pub stamp: Option<Stamp>,
-    /// The multi-byte one that its text was found to have, if no byte-order mark says so.
+    /// The multi-byte encoding detected for its text, unless a byte-order mark gives it.
     pub encoding: Option<&'static Encoding>,
 }
 
@@ -132,7 +132,7 @@ impl Listed {
         file_id(&self.identity)
     }
 
-    /// Has a file that is not opened read as it was when it became `holder`.
+    /// Takes the encoding that the state recorded in `holder`, for a file that this run does not sniff.
     pub fn read_as(&mut self, holder: &Holder) {
         self.encoding = Encoding::for_label(holder.encoding.as_bytes());
     }

@@ -49,7 +49,7 @@ impl Inquiry for List {
         let host = hosted::host(self.subject());
         let paths: Vec<PathBuf> =
             self.arguments.iter().map(|own| hosted::path(own.as_ref()).into()).collect();
-        // A worker's own keys for S3, and its own pipes, are not at a coordinator's service.
+        // A coordinator must not be able to use a worker's S3 credentials or read its pipes.
         let is_object = |path: &&PathBuf| path.to_string_lossy().starts_with(Location::SCHEME);
         if let Some(object) = paths.iter().find(is_object).filter(|_| host.is_some()) {
             return Err(Error::io(object, Cause::NotRegularFile));
@@ -148,8 +148,8 @@ impl Inquiry for Namesakes {
     }
 }
 
-/// By their inodes, the files of a folder, and of a few in it or beside it, such as the `done` that a file is
-/// moved to once it is counted.
+/// Lists by inode the files in a folder and in a few child or sibling folders. This finds a counted file that was
+/// moved, for example to `done/`.
 #[derive(Serialize, Deserialize)]
 pub struct Around {
     pub folder: OsString,

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use crate::disk::Disk;
 use crate::inquiry::Inquiry;
 
-/// Has `read` look at a file, and names that in any error.
+/// Opens a file and runs `read` on it. Any error names the file.
 fn probe<T>(disk: Disk, name: &Path, read: impl FnOnce(&InputFile) -> io::Result<T>) -> Result<T> {
     disk.open_for_probes(name)
         .and_then(|input| read(&input))
@@ -28,7 +28,7 @@ fn probe<T>(disk: Disk, name: &Path, read: impl FnOnce(&InputFile) -> io::Result
 #[derive(Serialize, Deserialize)]
 pub struct Sample {
     pub name: OsString,
-    /// With this, a last line that has no end is left out.
+    /// If set, an unterminated last line is left out. The decoding says how line ends are written.
     pub settled_by: Option<Decoding>,
     /// The bytes that are wanted first, as far as it has them.
     pub head: Range<u64>,

@@ -84,7 +84,7 @@ impl TextFile {
 }
 
 impl OpenText<'_> {
-    /// Empty at the end. They come again until they are consumed.
+    /// The next buffered bytes, or none at the end. The same bytes are returned until `consume` is called.
     pub fn next_bytes(&mut self) -> Result<&[u8]> {
         self.text.fill_buf().map_err(|error| explain(self.name, &error))
     }

@@ -74,7 +74,7 @@ impl Answer {
         Ok(Self { table, has_finer_values: false, groups: rows.len() })
     }
 
-    /// How many there are, whatever the limit.
+    /// The number of groups, before any limit is applied.
     pub fn groups(&self) -> usize {
         self.groups
     }

@@ -30,7 +30,7 @@ pub struct Batches<'a> {
 }
 
 impl Table {
-    /// Of a plan that ends in rows. Any window has been worked out.
+    /// The result of a plan that yields rows instead of groups. Any window functions must be evaluated already.
     pub(crate) fn of_rows(plan: &Plan, runs: Vec<Run>, budget: &Budget) -> Result<Self, Failure> {
         let mut columns = Column::of_plan(plan);
         columns.truncate(plan.window.as_ref().map_or(usize::MAX, |window| window.outputs.len()));
@@ -53,7 +53,7 @@ impl Table {
 
     /// Reads it from its start, which can be done any number of times.
     ///
-    /// No number is rounded. `digits` says only how the reader will round them, as `DISTINCT` goes by that.
+    /// No number is rounded here. `digits` says how the reader will round them, as `DISTINCT` compares rounded values.
     pub fn batches(&self, digits: Digits) -> Result<Batches<'_>, Failure> {
         Ok(Batches {
             merged: Some(self.runs.merged()?),

@@ -1,5 +1,5 @@
-//! What the samples leave in doubt about single columns. Only the plan says whether that matters: the dots of a
-//! column that is read as text refuse nothing.
+//! What the samples leave in doubt about single columns. The plan decides whether a doubt matters: `1.200` is ambiguous
+//! as a number, but harmless in a column that is read as text.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ use super::shared::{File, Shared};
 pub struct Doubts {
     /// By the place of a column in the plan.
     columns: BTreeMap<usize, Column>,
-    /// Rows that may belong to the header, with their line, by the places that they have words in.
+    /// Rows that may belong to the header, with their line number. The key lists the columns where they have words.
     rows: BTreeMap<Vec<usize>, Shared<(u64, Doubt)>>,
 }
 
@@ -24,16 +24,17 @@ struct Column {
     name: Option<Shared<String>>,
     /// By topic.
     guesses: BTreeMap<u8, Shared<Guess>>,
-    /// The signs that its numbers carry. An empty one stands for numbers that carry none.
+    /// The units of its numbers, such as `$` or `%`. The empty string stands for numbers without a unit.
     units: BTreeMap<String, Shared<()>>,
     /// Some file proves a decimal point, and some file a decimal comma.
     has_points: bool,
     has_commas: bool,
     /// Some file has only whole numbers, which raise a doubt about the dots of the others.
     has_whole_numbers: bool,
-    /// A cell such as `1.200` in a file that proves neither, by whether that file raises a doubt itself.
+    /// A cell such as `1.200` in a file that proves neither decimal mark. The key says whether that file raises a doubt
+    /// even when read alone.
     open_dots: BTreeMap<bool, Shared<String>>,
-    /// A cell such as `1,200`, whose comma may mean both.
+    /// A cell such as `1,200`, whose comma may be a decimal mark or a thousands separator.
     open_comma: Option<Shared<String>>,
     origins: BTreeMap<Origin, Shared<()>>,
 }
@@ -113,7 +114,7 @@ impl Doubts {
         let mut told = BTreeMap::new();
         for (&place, column) in &self.columns {
             column.check_origins()?;
-            // Such a cell is a bad row to any question but a description, which would take it for a word.
+            // Other questions treat a cell such as `1,200` as a bad row, but a description would take it for a word.
             if let Some(first) = column.open_comma.as_ref().filter(|_| plan.melts) {
                 let doubt = Doubt::Commas { column: column.name(), cell: first.value.clone() };
                 return Err(first.error(Problem::Doubt(doubt)));
@@ -160,7 +161,7 @@ impl Column {
         self.name.as_ref().map(|name| name.value.clone()).unwrap_or_default()
     }
 
-    /// Each with its topic.
+    /// The notes on what was guessed about this column, each with its topic.
     fn notes(&self) -> impl Iterator<Item = (u8, Note)> {
         let unit = self.units.iter().find(|(unit, _)| !unit.is_empty()).map(|(unit, files)| {
             (files.files(), Guess::Unit { column: self.name(), unit: unit.into() })
@@ -169,7 +170,8 @@ impl Column {
         guesses.chain(unit).map(|(files, guess)| (guess.topic(), Note::Guess(files, guess)))
     }
 
-    /// A point that one file proves holds for the others, unless some file has decimal commas.
+    /// Refuses a cell such as `1.200` if its meaning is in doubt. A decimal point that one file proves holds for the
+    /// others too, unless some file has decimal commas.
     fn check_dots(&self, is_one_column: bool) -> Result<()> {
         let (has_points, has_commas) =
             (is_one_column && self.has_points, is_one_column && self.has_commas);

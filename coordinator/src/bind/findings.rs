@@ -23,7 +23,7 @@ pub struct Findings {
     first_table: Option<Shared<Note>>,
     /// Some of the columns that the logs have, if there are any logs.
     pub names: Option<BTreeSet<String>>,
-    /// The same by file, in the order in which they first come.
+    /// The column names of each log, in order of appearance. The key is the file's index.
     listed: BTreeMap<usize, Vec<String>>,
 }
 
@@ -60,7 +60,7 @@ impl Findings {
         reading
     }
 
-    /// The names of logs that lie within no other, in their order.
+    /// The top-level column names of the logs, in order of appearance. `http.status` is left out if `http` is there.
     pub fn members(&self) -> Vec<String> {
         let is_inner = |name: &&String| {
             let mut ends = name.match_indices(['.', '[']).map(|(end, _)| end);
@@ -106,7 +106,7 @@ impl Findings {
         Ok(Found { selection, sampled, header })
     }
 
-    /// That of the first file with a header, once the others are shown to agree with it.
+    /// The header and the selected columns of the first file with a header. Fails if another file disagrees.
     fn agreed_selection(&self) -> Result<Option<(&[String], &Shared<Selection>)>> {
         let mut selections: Vec<_> = self.selections.iter().collect();
         selections.sort_by_key(|(header, shared)| (header.is_empty(), shared.index));
@@ -132,7 +132,7 @@ impl Findings {
     }
 }
 
-/// A column that was given by its number, and that a later file with this `header` has at another.
+/// Finds a column that was selected by number, but that a later file with this `header` has at another position.
 ///
 /// `names` has each column's name in the first file and in the later one.
 pub fn moved_column<'a>(

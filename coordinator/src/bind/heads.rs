@@ -1,4 +1,4 @@
-//! What a saved state keeps of the heads of its files, so that later files are held against those too.
+//! What a saved state keeps of the heads of its files, so that later files can be checked against them.
 //!
 //! One plain run refuses `$5` in one file and `€7` in another. Two runs on a state must do so as well, though the
 //! first file may be gone by the second run.
@@ -16,7 +16,7 @@ use super::findings::moved_column;
 use super::shared::File;
 use crate::input::path_of;
 
-/// One for each kind of file, as the first of that kind has it.
+/// The distinct heads of the input. Files whose heads are alike share one entry, taken from the first of them.
 #[derive(Default)]
 pub struct Heads(HashMap<Vec<u8>, (usize, Head)>);
 
@@ -74,7 +74,7 @@ impl Heads {
     }
 }
 
-/// The heads of some files and of those that follow them, if one run of `plan` would take all those files.
+/// Combines two lists of heads. Fails if a single run of `plan` over all their files would refuse them.
 pub fn join_heads(earlier: &[Head], later: &[Head], plan: &Plan) -> Result<Vec<Head>> {
     let mut heads = Heads::default();
     earlier

@@ -34,7 +34,7 @@ pub struct Bound {
     pub found: Found,
     /// If every column is described, the one way in which all their times are read.
     pub time_format: TimeFormat,
-    /// They must be held against the plan before it runs.
+    /// The caller must check these against the plan before running it.
     pub doubts: Doubts,
     pub input: Input,
     /// What was left out, and what was guessed.
@@ -88,7 +88,7 @@ pub fn bind_stage(
     let sniff = |head: Head| {
         let mut sniffed = sniffer.sniff(&head)?;
         pruner.learn(&sniffed);
-        // Thousands of files may each have names of their own.
+        // Thousands of files may each have different column names, so only those of the first files are kept.
         sniffed.names.iter_mut().filter(|_| !head.is_seen_in_depth()).for_each(Vec::clear);
         let (findings, doubts, heads) =
             &mut *findings.lock().unwrap_or_else(PoisonError::into_inner);

@@ -13,9 +13,9 @@ use brc_engine::format::sniff::Sniffed;
 
 pub struct Pruner<'a> {
     question: &'a Question,
-    /// How they are written where nothing is detected.
+    /// The number format to assume when none is detected.
     numbers: &'a NumberFormat,
-    /// Those whose columns the first file has only from its path, each with that file's cell.
+    /// The filters on columns that come only from the path, such as `day=1`. Each has the first file's value.
     filters: OnceLock<Vec<(Filter, Vec<u8>)>>,
 }
 
@@ -24,7 +24,7 @@ impl<'a> Pruner<'a> {
         Self { question, numbers, filters: OnceLock::new() }
     }
 
-    /// Only the first file that has rows counts.
+    /// Learns which filters test the path. Only the first file that has rows is used.
     pub fn learn(&self, Sniffed { reading, selection, names, .. }: &Sniffed) {
         let Some(layout) = &reading.layout else { return };
         self.filters.get_or_init(|| {
@@ -75,10 +75,11 @@ impl<'a> Pruner<'a> {
             && (kind(first) != kind(cell) || (is_code(cell) && !is_code(first)))
     }
 
-    /// What a filter means is settled later, from all files. So the cell must fail it in every meaning.
+    /// Whether `cell` is sure to fail `filter`. The column's type is settled later, from all files, so the cell must
+    /// fail as every type that it could have: text, number or time.
     fn fails(&self, filter: &Filter, cell: &[u8]) -> bool {
         let Question { time_format, zone, spelling, .. } = self.question;
-        // It may be compared as a truth, for which `True` and `true` are the same.
+        // The cell may be compared as a boolean, in which case `True` equals `true`.
         let is_truth = |text: &[u8]| truth_of(text).is_some();
         let is_word = cell.first().is_some_and(u8::is_ascii_alphabetic);
         if is_word && is_truth(cell) && is_truth(filter.operand.as_bytes()) {

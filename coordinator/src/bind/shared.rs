@@ -1,4 +1,4 @@
-//! What several files have in common, told of the first of them in whichever order they were sniffed.
+//! A finding that several files share. It names the first of them in the input, whichever was sniffed first.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -18,7 +18,7 @@ use super::pool::{self, Line};
 use super::ssh::{SshSettings, Started};
 use super::target::Target;
 
-/// Past any real machine.
+/// An upper bound on the NUMA nodes of a host, well above any real machine.
 const MOST_NODES: usize = 64;
 
 #[derive(Clone)]
@@ -51,7 +51,8 @@ impl Connection {
 }
 
 impl Dialer {
-    /// The workers that a line of the hosts file stands for now. Over ssh, the first is started to tell.
+    /// The workers that a line of the hosts file stands for now. For an ssh host, this starts the first worker, which
+    /// reports how many there should be.
     pub async fn resolve(&self, host: &Host) -> Result<Vec<Target>, Reason> {
         match host {
             Host::Listening(host) => {
@@ -77,7 +78,7 @@ impl Dialer {
         }
     }
 
-    /// The same, with a connection that others share and that outlasts the caller's runtime.
+    /// Like `dial`, but gives a pooled connection, which is shared and outlives the caller's runtime.
     pub async fn dial_for_good(&self, target: &Target) -> Result<Connection, Reason> {
         let (dialer, own) = (self.clone(), target.clone());
         pool::line(target.to_string(), async move { dialer.open(&own).await })
@@ -172,7 +173,7 @@ impl Dialer {
         self.tune(endpoint).connect().await
     }
 
-    /// Over the one stream that a process was started with.
+    /// Connects over the socket that a worker's process was started with. It cannot be reopened once it closes.
     async fn connect_over(
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,

@@ -23,15 +23,15 @@ pub struct Fleet {
     pub dialer: Dialer,
     /// How long a host is dialled before it counts as lost.
     wait: Duration,
-    /// How long it may take over an inquiry that reads little.
+    /// How long a host may take to answer an inquiry that reads little data.
     stall_timeout: Duration,
 }
 
 /// One host.
 pub struct Site {
-    /// What `filehost` has.
+    /// The value of the `filehost` column for this host's files.
     pub name: String,
-    /// The same for two names of one running system.
+    /// Identifies the running system, so two names for one machine have the same value.
     pub machine: String,
     /// Its workers. The first answers inquiries.
     pub targets: Vec<Target>,
@@ -82,7 +82,8 @@ async fn gather(
     }
 }
 
-/// The hosts that one line stands for, each with the longer name that it takes if another has its own.
+/// The hosts that one line of the hosts file stands for. Each comes with a longer name, such as `web1:7000`, to use if
+/// its short name is not unique.
 fn sites_of(
     host: &Host,
     answers: Vec<Result<Member, (Option<Target>, Absence)>>,
@@ -154,13 +155,13 @@ impl Fleet {
         self.sites.iter().any(|site| site.name == name && site.is_left_out.load(Relaxed))
     }
 
-    /// Fails if one of them is lost. Nothing that was learnt of that host can then be trusted to be all.
+    /// Fails if a host that takes part is lost, since what was learnt from that host may be incomplete.
     pub fn check(&self) -> Result<()> {
         let lost: Vec<_> = self.sites().filter_map(Site::absence).collect();
         if lost.is_empty() { Ok(()) } else { Err(Problem::HostsMissing(lost).into()) }
     }
 
-    /// Has any later run do without the lost hosts, and returns those. It never leaves out all.
+    /// Excludes the lost hosts from later runs, and returns them. If all hosts are lost, none is excluded.
     pub fn leave_out_lost(&self) -> Vec<Absence> {
         let has_others = self.sites().any(|site| site.loss.get().is_none());
         let lost = self.sites().filter(|site| has_others && site.loss.get().is_some());
@@ -176,7 +177,7 @@ impl Fleet {
         while site.loss.get().is_none() {
             let (dialer, target, request) =
                 (self.dialer.clone(), site.targets[0].clone(), request.clone());
-            // A dead mount would hold it for ever. Reading a whole text may rightly take any time.
+            // A dead mount would block the inquiry for ever. But one that reads a whole file may take any time.
             let patience = if I::READS_TEXT { Duration::MAX } else { self.stall_timeout };
             let response = pool::wait_for(async move {
                 let mut connection = dialer.dial_for_good(&target).await?;

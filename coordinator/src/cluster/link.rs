@@ -33,7 +33,7 @@ pub enum LinkEvent {
     Finished(u64, Box<RangeResult>),
     Abandoned(u64),
     Failed(Failure),
-    /// There is no room here for what it sent.
+    /// The coordinator has no room to store what the worker sent.
     Overflowed(Failure),
     NotCollapsed(i32),
 }
@@ -132,7 +132,7 @@ impl<F: Fn(LinkEvent)> Link<F> {
         }
     }
 
-    /// hyper reports an unanswered ping as a broken pipe, so only the silence before it tells.
+    /// hyper reports an unanswered ping as a broken pipe. Only the silence before it shows that it was a timeout.
     fn explain_break(&self, reason: String, silence: Duration) -> Reason {
         if silence < self.dialer.keepalive_timeout / 2 {
             reason.into()
@@ -168,7 +168,7 @@ struct Staging {
 }
 
 impl Staging {
-    /// While it spills, nothing is read, which makes the workers wait.
+    /// Turns a worker's message into an event. Spilling blocks here, so no more is read and the workers have to wait.
     fn take_in(
         &mut self,
         response: Response,

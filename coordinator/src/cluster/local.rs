@@ -73,7 +73,7 @@ impl LocalWorker {
             )
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
-            // Ctrl-C is for the coordinator, which would otherwise replace the workers that it killed.
+            // Keeps Ctrl-C from reaching the worker. If it did, the coordinator would see a crash and start another.
             .process_group(0);
         ours.set_nonblocking(true)?;
         Ok((Process::spawn(&mut command)?, tokio::net::UnixStream::from_std(ours)?))

@@ -31,6 +31,6 @@ pub enum Workers {
     Local(Vec<LocalWorker>),
     /// Names to resolve, again and again. Any of their workers can read any part of the input.
     Remote(Vec<Host>),
-    /// Each part of the input has its own.
+    /// `--each-host`: each host's files can be read only by that host's workers.
     EachHost(&'static Fleet),
 }

@@ -15,13 +15,13 @@ use tonic::transport::Channel;
 
 use super::process::Process;
 
-/// So many hosts are dialled at once.
+/// The most hosts that are dialled at once.
 const DIALS_AT_ONCE: usize = 64;
 /// The pause after a failure doubles each time, since a host may ban whoever keeps knocking.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-/// Dropping it ends the process behind it, if there is one.
+/// A connection to a worker. Dropping it ends the local or ssh process behind it, if there is one.
 pub struct Line {
     pub channel: Channel,
     /// How many workers its host should have.
@@ -35,7 +35,7 @@ impl Line {
         Arc::new(Self { channel, nodes, is_broken: false.into(), _process: process })
     }
 
-    /// Has its next user dial again.
+    /// Marks the connection as broken, so that its next user dials again.
     pub fn give_up(&self) {
         self.is_broken.store(true, Relaxed);
     }
@@ -44,7 +44,7 @@ impl Line {
 #[derive(Default)]
 struct Slot {
     line: Option<Arc<Line>>,
-    /// The last, with its time and the pause that follows it.
+    /// The last failure to dial, when it happened, and how long to wait before trying again.
     failure: Option<(Reason, Instant, Duration)>,
 }
 

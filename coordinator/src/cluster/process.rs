@@ -22,7 +22,7 @@ pub fn end_local_workers() -> impl Sized {
     children
 }
 
-/// Whether some local worker has ended for that reason.
+/// Whether some local worker has exited because it ran out of memory.
 pub fn ran_out_of_memory() -> bool {
     reap(&mut children());
     RAN_OUT_OF_MEMORY.load(Relaxed)
@@ -36,7 +36,7 @@ fn reap(children: &mut Vec<Child>) {
     });
 }
 
-/// It is killed when this is dropped, and waited for only later, so its teardown overlaps other work.
+/// A child process. Dropping this kills it but does not wait, so that its teardown overlaps other work.
 pub struct Process(u32);
 
 impl Process {

@@ -18,7 +18,7 @@ pub struct RangeResult {
 
 /// A block of records.
 pub struct Rows {
-    /// Where its lines count from.
+    /// The position in the range that the block's line numbers are relative to.
     pub start: Spot,
     pub records: Parcel,
     pub count: u64,
@@ -26,7 +26,7 @@ pub struct Rows {
 }
 
 impl RangeResult {
-    /// The outer error says that the block is none.
+    /// Stores a block of result rows. The outer error means an invalid block, and the inner one a failure to store it.
     pub(super) fn add_rows(
         &mut self,
         context: &Context,
@@ -55,7 +55,7 @@ pub struct Described {
     /// In the order of the input.
     pub parcels: Vec<Parcel>,
     pub count: u64,
-    /// The greatest that any has.
+    /// The largest `segment` and `lines_before` of any of these rows, kept to check them against the range.
     pub segment: usize,
     pub lines_before: u64,
 }

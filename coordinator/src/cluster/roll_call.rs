@@ -35,7 +35,7 @@ pub async fn roll_call(hosts: &[Host], dialer: &Dialer) -> Vec<Result<Member, Ab
         .collect()
 }
 
-/// The workers of one line. An absence has no target if the line itself has led to none.
+/// Asks the workers of one line of the hosts file who they are. An error has no target if the line did not resolve.
 pub(super) async fn call(
     dialer: Dialer,
     host: Host,

@@ -23,7 +23,7 @@ use super::process::Process;
 pub const SSH_WORKER_COMMAND: &str = "ssh-worker";
 const SCRIPT: &str = include_str!("start.sh");
 const BLOCK_BYTES: usize = 256 << 10;
-/// So much is kept of a line, and of what ssh says.
+/// The most bytes kept of one line from the host, and of ssh's standard error.
 const TEXT_BYTES: usize = 2 << 10;
 /// How long ssh gets to finish its complaint, once the connection has ended.
 const LAST_WORDS: Duration = Duration::from_millis(250);
@@ -33,7 +33,7 @@ pub fn release() -> String {
     format!("{} {}", env!("CARGO_PKG_VERSION"), brc_proto::PROTOCOL)
 }
 
-/// What a worker prints before it serves. It is then worker 0 of so many that its host should have.
+/// What a worker prints before it serves. `nodes` tells the coordinator how many workers the host should have.
 pub fn greeting(token: &str, nodes: usize) -> String {
     format!("\n{token} ready {nodes}\n")
 }
@@ -106,7 +106,7 @@ impl SshSettings {
             io::Result::Ok((UnixStream::from_std(ours)?, OwnedFd::from(theirs)))
         };
         let ((stream, theirs), (mut errors, their_errors)) = (pair()?, pair()?);
-        // The shell gives way to ssh, so that it is ssh that is killed. `env` takes any `NAME=value` in front.
+        // `exec` replaces the shell, so that a kill reaches ssh itself. `env` allows a leading `NAME=value`.
         let (mut line, mut command) = (std::ffi::OsString::from("exec env "), Command::new("sh"));
         line.extend([&*self.command, r#" "$@""#.as_ref()]);
         command

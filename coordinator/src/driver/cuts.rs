@@ -1,4 +1,5 @@
-//! Moves the ends of ranges to likely record starts. A cut in an object takes requests, which other threads wait for.
+//! Moves the ends of ranges to likely record starts. In S3 or on another host, finding such a cut takes requests, so it
+//! is done on a background thread.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +10,7 @@ use crate::input::{Cut, Input};
 
 #[derive(Default)]
 pub struct Cuts {
-    /// By the position that each was asked for. `None` while it is under way.
+    /// The cuts, keyed by the position that was asked for. `None` while the probe is still running.
     known: BTreeMap<u64, Option<u64>>,
     probes: JoinSet<(u64, Result<u64>)>,
 }

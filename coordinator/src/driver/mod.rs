@@ -43,7 +43,8 @@ pub struct Placement {
 
 /// Scans all of `input`, and hands each range's result to `merge` once, in the order of the input.
 ///
-/// Success means that the ranges tiled the input up to where `merge` broke off, if it did, and that it did not change.
+/// Success means that the input did not change, and that the ranges covered it with no gap or overlap, up to its end or
+/// to where `merge` stopped.
 pub fn run(
     placement: &Placement,
     job: &Job,
@@ -256,7 +257,7 @@ impl Driver<'_> {
         let mut tell = |event| {
             scheduler.handle(self.started.elapsed(), (self.roster.zone(worker), worker), event)
         };
-        // The time that a cut takes is not the worker's.
+        // Time spent finding a cut must not count as the worker stalling.
         if cuts.is_none() || self.started.elapsed() - began > TICK {
             tell(Event::Progress);
         }

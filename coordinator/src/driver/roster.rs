@@ -196,7 +196,8 @@ impl<'a> Roster<'a> {
         })
     }
 
-    /// Whether some host is being logged in to for the first time. That has its own limit, as it may take a copy.
+    /// Whether the first ssh login to some host is still under way. A login has its own timeout, as it may have to copy
+    /// the program to the host.
     pub fn is_logging_in(&self) -> bool {
         self.hosts.iter().any(|(host, last)| matches!(host, Host::Ssh(_)) && last.is_none())
     }

@@ -9,7 +9,7 @@ use brc_source::spill::Parcel;
 use crate::cluster::RangeResult;
 use crate::scheduler::Outcome;
 
-/// Past any real archive, and far from an overflow.
+/// A bound on the unpacked size of a range: above any real archive, yet far from overflowing a `u64`.
 const MOST_UNPACKED_BYTES: u64 = 1 << 50;
 
 /// What a worker was asked to scan.
@@ -17,7 +17,7 @@ pub struct Dispatch {
     /// Positions in the input.
     pub range: Range<u64>,
     pub segments: Vec<Segment>,
-    /// The member of the input that each is of.
+    /// For each segment, the index of its member in the input.
     pub files: Vec<usize>,
     /// The worker's entry in the run's statistics.
     pub scanner: usize,

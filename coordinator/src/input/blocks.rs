@@ -11,7 +11,8 @@ use brc_source::buffers::Buffer;
 
 /// How far before the end of a full buffer its cut is looked for.
 const CUT_MARGIN: usize = 16 << 10;
-/// A pipe's writer waits while it is read, and a read into the cache takes less time than one into a block.
+/// The stream is read through a buffer this small, which stays in the CPU cache. A pipe's writer is blocked during each
+/// read, and reading straight into a large block would take longer.
 const READ_BYTES: usize = 128 << 10;
 
 pub struct Blocks {
@@ -27,7 +28,7 @@ pub struct Filled {
     pub length: usize,
     /// How the stream ended, if it did so with this block.
     pub end: Option<io::Result<()>>,
-    /// Of a footer after the last block that no flag named.
+    /// The lines of a footer after the last block, if it was detected and not given by a flag.
     pub footer_lines: u64,
 }
 
@@ -96,7 +97,7 @@ impl Blocks {
     /// `None` if the text is all one record, which may yet end.
     fn last_cut(&self, text: &[u8]) -> Option<usize> {
         let Some(layout) = &self.layout else { return Some(text.len() - 1) };
-        // What may be a footer stays for the last block, with a byte that is none.
+        // Holds back a possible footer for the last block, plus at least one byte before it.
         let text = &text[..footer::undecided(layout, text)];
         let most = text.len().checked_sub(1)?;
         let guessed = cut::guess_within(layout, text, text.len().saturating_sub(CUT_MARGIN).max(1));

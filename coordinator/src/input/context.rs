@@ -22,9 +22,9 @@ pub struct Options {
     /// Blocks of streams count against it.
     pub memory_limit: u64,
     pub saving: Saving,
-    /// With it, every argument stands for files of each of these hosts.
+    /// Set by `--each-host`. Every argument then stands for files on each of these hosts.
     pub fleet: Option<&'static Fleet>,
-    /// With it, the input is followed.
+    /// Set if the input is followed as it grows.
     pub followed: Option<&'static Followed>,
 }
 
@@ -34,7 +34,7 @@ pub enum Saving {
     None,
     Whole,
     Shard,
-    /// One that later runs go on from. Unless the files are complete, a last line with no end waits for them.
+    /// A state that later runs resume from. Unless `is_final`, an unterminated last line is left for a later run.
     Resumed {
         is_final: bool,
     },
@@ -87,12 +87,13 @@ impl Context {
         match (hosted::host(inquiry.subject()), self.options.fleet) {
             (None, _) => inquiry.answer(Disk { root: None, s3: &self.s3, windows: &self.windows }),
             (Some(host), Some(fleet)) => fleet.ask(host, inquiry),
-            // A state may know of hosts that this run has no way to.
+            // A saved state may name hosts that this run has no connection to.
             (Some(_), None) => Err(Error::io(inquiry.subject(), Cause::NoFiles)),
         }
     }
 
-    /// A probe that keeps huge pages whole reads 4 MiB of a cold file, which pays only where it will be scanned.
+    /// Whether probes use huge pages. Such a probe reads 4 MiB of an uncached file, which pays off only if local
+    /// workers will scan the whole file anyway.
     pub fn huge_pages_of_probes(&self) -> HugePages {
         let Options { has_local_workers, huge_pages, saving, .. } = self.options;
         let is_all_scanned = matches!(saving, Saving::None | Saving::Whole);

@@ -32,7 +32,7 @@ pub(super) struct Logs {
     pub live: HashSet<Log>,
     /// The rotated files that are no inputs, as their rows were written before their log was followed.
     pub old: HashSet<Inode>,
-    /// How those of them start that are not packed yet.
+    /// The first bytes of the `old` files that are not packed yet, so that they are recognized once they are.
     pub old_starts: HashSet<Start>,
     /// The files that are known to hold rows of the live logs.
     pub related: HashSet<Inode>,
@@ -40,9 +40,9 @@ pub(super) struct Logs {
     pub live_starts: HashMap<Log, (Inode, Start)>,
     /// The other rotated files, as they were last found.
     pub rotated: Vec<PathBuf>,
-    /// When each log of a saved state was last written to. A file that was rotated later has rows that it lacks.
+    /// When each log of a saved state was last written to. A rotated file that is newer has rows the state lacks.
     pub counted_until: HashMap<Log, i64>,
-    /// The files of a saved state until they have been looked for, each with whether a link led to it.
+    /// The files of a saved state that are yet to be looked for. The `bool` says that a link led to the file.
     pub counted: Vec<(Holder, bool)>,
     /// The files that the arguments stood for at the last look.
     pub listed: Vec<Holder>,
@@ -50,7 +50,7 @@ pub(super) struct Logs {
     pub departed: Vec<(Holder, Instant)>,
     /// How each log started before it was last replaced or cut, with its file, for as long as that can be found.
     pub earlier_starts: Vec<(Holder, Start, Instant)>,
-    /// A rotated file was not under the name that it was found by.
+    /// A rotated file was renamed or removed between being found and being listed.
     pub has_missed: bool,
 }
 

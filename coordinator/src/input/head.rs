@@ -17,7 +17,7 @@ use brc_source::file::Stamp;
 pub const HEAD_BYTES: usize = 64 << 10;
 /// A little more than a footer that no flag names and a row of totals may have.
 pub const TAIL_BYTES: usize = footer::DECIDING_BYTES + (1 << 10);
-/// A mistake in the command is told at once, unless this much of the archive shows it to be damaged.
+/// A usage error may really be caused by a damaged archive. This much of the archive is verified before reporting one.
 const BYTES_TO_DOUBT_USAGE: u64 = 16 << 20;
 
 pub type Sniff<'a> = &'a (dyn Fn(Head) -> Result<Reading> + Sync);
@@ -29,14 +29,14 @@ pub struct Opened {
     pub stamp: Option<Stamp>,
     /// Its last line has no end yet, and is not read.
     pub is_cut_short: bool,
-    /// What a state knows it by, if one is saved.
+    /// How a saved state will recognize this file. `None` if no state is saved.
     pub text: Option<Box<v1::Text>>,
 }
 
 /// What has been read of a text.
 #[derive(Clone, Default)]
 pub struct Start {
-    /// So many NULs stand before `bytes`.
+    /// The number of NUL bytes skipped before `bytes`. See `pass_over_hole`.
     pub hole: u64,
     pub bytes: Vec<u8>,
     pub is_whole: bool,
@@ -52,8 +52,8 @@ impl Start {
             .map(move |done| &NULS[..(hole - done).min(NULS.len() as u64) as usize])
     }
 
-    /// A writer that does not append goes on where it was after its log is truncated, which leaves a hole of NULs as
-    /// long as the old log. Fewer than four may be the start of a character of UTF-16 or UTF-32.
+    /// Skips leading NULs. After a log is truncated, a writer without `O_APPEND` keeps its old offset, which leaves a
+    /// hole as long as the old log. Fewer than four NULs are kept, as they may start a UTF-16 or UTF-32 character.
     fn pass_over_hole(&mut self, text: &mut Text) -> io::Result<()> {
         if !self.bytes.starts_with(&[0; 4]) {
             return Ok(());
@@ -109,7 +109,7 @@ pub fn examine(
     let reading = sniff(Head {
         index,
         name,
-        // What has no time of its own, such as a pipe, is as new as can be.
+        // An input without a modification time, such as a pipe, counts as modified now.
         modified: stamp.map_or_else(now, |stamp| stamp.modified()),
         bytes,
         is_whole,
@@ -131,7 +131,7 @@ pub fn examine(
         );
         return examine(index, (name, stamp), text, stored_tail, sniff);
     }
-    // Damage outranks whatever it has caused.
+    // If the archive is damaged, report that instead of the sniffing error that the damage caused.
     let bytes_to_verify = match reading {
         Err(ref error) if error.is_bad_data() && text.is_archive => u64::MAX,
         Err(ref error) if error.is_bad_usage() && text.is_archive => BYTES_TO_DOUBT_USAGE,

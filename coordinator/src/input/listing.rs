@@ -25,7 +25,7 @@ pub fn list(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, true)
 }
 
-/// Like [`list`], but searches for newly rotated files only where there are few logs. It is cheap enough to call in every period.
+/// Like [`list`], but searches for newly rotated files only if there are few logs. Cheap enough to poll with.
 pub fn glance(arguments: &[PathBuf], context: &Context) -> Result<Inventory> {
     take_inventory(arguments, context, false)
 }

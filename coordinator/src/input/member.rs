@@ -27,7 +27,7 @@ pub struct Member {
     pub layout: Option<Arc<Layout>>,
     /// Of two rows in different files, the one with the lower number is first.
     pub place: u64,
-    /// What a state knows it by, if one is saved and it has rows.
+    /// How a saved state will recognize this member. `None` if no state is saved, or it has no rows.
     pub text: Option<Box<v1::Text>>,
     pub body: Body,
 }
@@ -82,10 +82,11 @@ impl Member {
     }
 }
 
-/// Among more objects, the version that each request was pinned to is trusted, as looking again doubles the requests.
+/// With more S3 objects than this, they are not checked for changes after the scan, which would double the requests.
+/// Each read was pinned to one version of its object anyway.
 const OBJECTS_TO_VERIFY: usize = 100;
 
-/// Whether each is still what was read.
+/// Fails if any member has changed since it was opened.
 pub fn verify_all(members: &[Member], context: &Context) -> Result<()> {
     let is_object = |member: &Member| member.stored().is_some_and(Stored::is_object);
     let objects = members.iter().filter(|member| is_object(member)).count();

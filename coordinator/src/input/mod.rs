@@ -85,16 +85,16 @@ pub struct Input {
     released: usize,
     /// The part that is read. Positions that are given or returned count from its start.
     window: Range<u64>,
-    /// The member that the window starts within, with a name that says so, if the lines before that are not known.
+    /// Set if the window starts inside a member at an unknown line: its index, and a name like `a.csv (from byte 9)`.
     unnumbered: Option<(usize, PathBuf)>,
 }
 
 /// Where the reading of a member goes on.
 #[derive(Clone, Copy)]
 pub(crate) struct Bookmark {
-    /// What its rows have for their file from there on.
+    /// The place (rank in the order of files) that its rows get from here on.
     pub place: u64,
-    /// Of its text, with the header. None, if no row was read.
+    /// How many bytes of its text were read, including the header. 0 if no row was read.
     pub bytes: u64,
     pub lines: u64,
 }
@@ -111,7 +111,7 @@ impl Input {
         sniffing: Option<Sniffing>,
         observer: &dyn Observer,
     ) -> Result<Self> {
-        // Counting lines finds no fault in a text.
+        // Counting lines must not fail on invalid text, so it decodes lossily.
         let decoding = Decoding {
             encoding: sniffing.and_then(|sniffing| sniffing.encoding),
             is_lossy: sniffing.is_none(),
@@ -241,7 +241,7 @@ impl Input {
         self.bounds[file + 1] <= self.window.start + position
     }
 
-    /// Otherwise the last record may end before the input does, or after it.
+    /// Whether the window ends at the end of a file. If not, its last record may end before or after the window does.
     pub(crate) fn ends_with_file(&self) -> bool {
         self.length() == 0
             || self.bounds.binary_search(&(self.window.start + self.length())).is_ok()
@@ -293,7 +293,7 @@ impl Input {
             && layout.as_ref().is_some_and(|layout| !layout.headings.is_empty())
     }
 
-    /// The lines of footers that no flag named, but for those of packed files.
+    /// The lines of detected footers (not given by a flag). Workers count those of packed files.
     pub(crate) fn footer_lines(&self) -> u64 {
         let lines = |member: &Member| match &member.body {
             Body::Stored(stored) => stored.footer_lines,
@@ -368,7 +368,7 @@ impl Input {
         self.context.arrival.notified().await;
     }
 
-    /// Why it will never be complete, if that is so.
+    /// Fails if reading the current stream has failed, as the input would then never be complete.
     pub(crate) fn check_stream(&self) -> Result<()> {
         let Some(member) = self.live_stream().map(|last| &self.members[last]) else {
             return Ok(());
@@ -393,7 +393,7 @@ impl Input {
         })
     }
 
-    /// Each with its member.
+    /// The segments of a range, and for each the index of its member.
     pub(crate) fn segments(&self, range: Range<u64>) -> (Vec<usize>, Vec<Segment>) {
         self.overlaps(range)
             .map(|(file, within)| (file, self.members[file].segment(within)))
@@ -408,8 +408,8 @@ impl Input {
             .collect()
     }
 
-    /// Makes sure that nothing changed or broke off. After bad data, that takes reading to its end an archive that
-    /// was piped or cut.
+    /// Makes sure that no input changed or ended early. After `bad_data`, this also unpacks the rest of a piped or
+    /// split archive, since damage to the archive may be the real cause.
     pub(crate) fn verify(&mut self, bad_data: Option<&Error>) -> Result<()> {
         if let Some(last) = self.live_stream().filter(|_| bad_data.is_some())
             && let Body::Stream(stream) = &mut self.members[last].body
@@ -456,7 +456,7 @@ impl Input {
         self.released = last;
     }
 
-    /// The members that a range has bytes of, each with those.
+    /// The members that a range overlaps, each with the overlap, counted from the start of that member's data.
     fn overlaps(&self, range: Range<u64>) -> impl Iterator<Item = (usize, Range<u64>)> {
         let range = self.window.start + range.start..self.window.start + range.end;
         let files = self.file_at(range.start)..self.placed();

@@ -20,7 +20,8 @@ use super::stream::Stream;
 use crate::observer::Observer;
 
 const PIPE_PATIENCE: Duration = Duration::from_secs(3);
-/// Among more than a few, such an object goes to a worker whole, which spares the requests for its tail and its cuts.
+/// If there are more than `FEW_OBJECTS`, an object up to this size goes to one worker whole. That saves the requests
+/// for its tail and its cuts.
 const SMALL_OBJECT_BYTES: u64 = 8 << 20;
 const FEW_OBJECTS: usize = 16;
 const MOST_GLANCES: usize = 256;
@@ -33,9 +34,9 @@ type RulesOut<'a> = &'a (dyn Fn(&Path) -> bool + Sync);
 pub struct Sniffing<'a> {
     pub sniff: Sniff<'a>,
     pub rules_out: Option<RulesOut<'a>>,
-    /// Is shown some of the files that are ruled out. Its errors count for nothing.
+    /// Sniffs some of the files that are ruled out, to learn column types. Its errors are ignored.
     pub glance: Sniff<'a>,
-    /// The multi-byte one of text that has no byte-order mark.
+    /// The multi-byte encoding to assume for text that has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
     /// The pipes that the command has opened, and whether their rows are left for a later reader.
     pub pipes: (&'a Pipes, bool),
@@ -187,14 +188,14 @@ impl<'a> Opener<'a> {
         }
     }
 
-    /// Thousands of files mostly have one layout.
+    /// Reuses the previous file's layout if it is equal, as thousands of files usually have the same one.
     fn share(&self, layout: Layout) -> Arc<Layout> {
         let mut last = self.last_layout.lock().unwrap_or_else(PoisonError::into_inner);
         let same = last.take().filter(|last| **last == layout);
         last.insert(same.unwrap_or_else(|| Arc::new(layout))).clone()
     }
 
-    /// A pipe stays silent for ever if its writer is still busy with an earlier one.
+    /// Runs `open`, and tells the user if it is slow: a pipe stays silent while its writer blocks on an earlier pipe.
     fn explaining_delay<T>(&self, name: &Path, open: impl FnOnce() -> T) -> T {
         std::thread::scope(|scope| {
             let (_opening, opened) = channel::<()>();

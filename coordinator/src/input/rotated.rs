@@ -19,7 +19,7 @@ use super::whereabouts::Whereabouts;
 /// How many first bytes of an old file are checksummed, so that it is still known once it has been packed.
 const START_BYTES: u64 = 64 << 10;
 const FEW_LOGS: usize = 16;
-/// A writer may keep a renamed log open for a while, so it is read for so long.
+/// How long a renamed log is still read, since its writer may keep it open for a while.
 const LINGERING: Duration = Duration::from_secs(3600);
 /// So much of a live log is compared, to tell whether it has been cut or copied.
 const LIVE_START_BYTES: u64 = 4 << 10;
@@ -34,7 +34,8 @@ fn is_live(path: &Path) -> bool {
     !name.is_rotated() && !name.is_packed && path.extension().is_none_or(|own| own != "tmp")
 }
 
-/// Where a file system keeps no birth, the time of the last write keeps a reused inode from passing for the old file.
+/// Identifies a file. Without a birth time it uses the modification time, so a reused inode is not taken for the old
+/// file.
 fn id_of(Listed { identity, .. }: &Listed) -> Inode {
     (identity.device, identity.inode, identity.born.unwrap_or(identity.modified))
 }
@@ -61,8 +62,10 @@ fn checksum_of(file: &Listed, length: u64, reader: Reader) -> Option<u64> {
 }
 
 impl Logs {
-    /// `files` are those that the arguments stand for on one host. Unless it `looks_again`, folders are read only for a few logs.
-    /// The rotated files of a log that is new here stay out, unless they were written to after `since`.
+    /// Adds the rotated files to `files`, which are those that the arguments stand for on one host.
+    ///
+    /// Folders are searched only if `looks_again` is set or there are few logs. When a log is first seen, its rotated
+    /// files stay out unless they were written to after `since`.
     pub(super) fn add_rotated(
         &mut self,
         files: &mut Vec<Listed>,
@@ -70,7 +73,7 @@ impl Logs {
         since: i64,
         reader: Reader,
     ) -> Result<()> {
-        // A file that only has the name of a rotated one is told by when it appears, so a few folders are always read.
+        // Only the moment it appears tells a rotated file from one with a similar name, so with few logs always search.
         let looks_again = looks_again || (1..=FEW_LOGS).contains(&self.live.len());
         let is_log = |file: &&Listed| {
             file.stamp.is_some()
@@ -131,7 +134,7 @@ impl Logs {
                             reader,
                         )))
         });
-        // A glance may see the new log without the file that the old one went to.
+        // Without a search of the folders, the new log may be seen but not the file that the old one was rotated to.
         if looks_again {
             self.remember(&live, &rotated, reader);
         }
@@ -171,7 +174,7 @@ impl Logs {
         Ok(names)
     }
 
-    /// Where the text of a log has left its file, or that file has gone, finds a copy or an archive under any name.
+    /// If a log was truncated or its file is gone, looks for a copy or an archive of its old text, under any name.
     fn add_copies(&mut self, live: &HashMap<Log, &Listed>, reader: Reader) {
         let now = Instant::now();
         let starts_so = |file: &Listed, (length, checksum, _): Start| {
@@ -185,7 +188,7 @@ impl Logs {
             else {
                 continue;
             };
-            // If the next log starts in the same way, as with a header, any other file may.
+            // Skip a log that still starts the same way, as with a header: such a start would not identify a copy.
             if live
                 .get(&log)
                 .is_none_or(|file| !is_untouched(was, &file.identity) && !starts_so(file, start))
@@ -224,7 +227,7 @@ impl Logs {
 
     /// Adds the files that have left the arguments under any name, or by a link that now leads elsewhere.
     fn add_departed(&mut self, files: &[Listed], reader: Reader) {
-        // Without a birth, a reused inode could not be told from the file.
+        // Without a birth time, a new file that reuses the inode could not be told from the old one.
         let is_plain = |file: &&Listed| file.identity.born.is_some() && file.entry.within.is_none();
         let (now, here) = (Instant::now(), HashSet::<_>::from_iter(files.iter().map(Listed::id)));
         let earlier = std::mem::replace(

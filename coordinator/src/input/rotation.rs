@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use brc_source::listing::unpacked_name;
 
-/// `.9999`. A longer number is a date, or a time in seconds.
+/// The longest rotation number, as in `app.log.9999`. A longer one is a date, or a time in seconds.
 const MOST_DIGITS_OF_A_NUMBER: usize = 4;
-/// `260131`.
+/// The shortest date, as in `app.log-260131`.
 const FEWEST_DIGITS_OF_A_DATE: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,12 +12,12 @@ use xxhash_rust::xxh64::{Xxh64, xxh64};
 use super::head::{HEAD_BYTES, Start};
 use super::sight::is_object;
 
-/// Each of so many lines after the header ends a prefix. After them, each whose number is a power of two does.
+/// A prefix hash is taken after each of this many lines past the header, and then after lines 32, 64, 128 and so on.
 const FIRST_LINES: usize = 16;
-/// Prefixes go on to the end of the head, and at least to the first that has so much after the header.
+/// Prefix hashes go on to the end of the head, and at least until one covers this many bytes past the header.
 const START_BYTES: usize = 4 << 10;
 
-/// A file of which nothing is read yet, unless it has no rows.
+/// A state's entry for a file before any of its rows are read. `None` if the file has no rows.
 pub fn blank_text(name: &Path, reading: &Reading, start: &Start) -> Option<Box<v1::Text>> {
     let layout = reading.layout.as_ref()?;
     let (seed, line_end) = (hash_of_folders(name), layout.dialect.line_end);
@@ -57,7 +57,7 @@ pub fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     text.split(|byte| matches!(byte, b'\n' | b'\r'))
 }
 
-/// Whether two such hashes show that the same text makes different rows, as under `day=1` and `day=2`.
+/// Whether two results of `hash_of_folders` show that equal text gives different rows, as under `day=1` and `day=2`.
 ///
 /// A path with no such folder may be a link to one that has some.
 pub fn are_of_different_folders(one: u64, other: u64) -> bool {

@@ -20,7 +20,7 @@ use super::reader::Reader;
 use super::sample::{are_of_different_folders, hash_of_folders};
 use super::sight::{Change, Sight};
 
-/// So many untouched files are opened all the same, as a question takes its meaning from the heads of files.
+/// This many unchanged files are opened anyway, since binding the question needs the heads of some files.
 const UNTOUCHED_FILES_TO_SNIFF: usize = 8;
 
 /// Which files the arguments stood for.
@@ -28,12 +28,13 @@ const UNTOUCHED_FILES_TO_SNIFF: usize = 8;
 pub struct Census {
     /// Each with its member, if it was opened.
     listed: Vec<(Arc<Listed>, Option<usize>)>,
-    /// The names that are left out, as they stand for text that other names do.
+    /// The names that are left out because another name stands for the same text.
     pub doubles: Vec<PathBuf>,
     sight: Sight,
 }
 
-/// Returns with it what [`Opener::open_all`] does. `counted` is what the state has that the run goes on from.
+/// Opens the listed files, and returns their census with the result of [`Opener::open_all`]. `counted` has the texts of
+/// the state that is resumed.
 pub fn open_all(
     arguments: &[PathBuf],
     mut listed: Vec<Listed>,
@@ -72,7 +73,7 @@ pub fn open_all(
 }
 
 impl Input {
-    /// One with no files, whose [reader](Self::reader) is all that is wanted.
+    /// An input with no files, for callers that need only its [reader](Self::reader).
     pub(crate) fn empty(options: Options) -> Self {
         Self::of(Context::new(options, Decoding::default()), Vec::new(), 0)
     }
@@ -127,7 +128,7 @@ fn drop_doubles(listed: &mut Vec<Listed>, context: &Context) -> Result<Vec<PathB
 
 /// Whether `archive` breaks off, and has only the start of `unpacked` up to there.
 ///
-/// A packer that has finished gives its archive the time of the original, so those two are not read.
+/// A packer that has finished backdates the archive to the original's time, so such an archive need not be read.
 fn is_being_packed(unpacked: &Listed, archive: &Listed, reader: Reader) -> Result<bool> {
     if archive.identity.modified < archive.identity.born.unwrap_or(i64::MIN) {
         return Ok(false);

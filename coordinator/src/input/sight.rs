@@ -19,11 +19,11 @@ pub struct Sight {
     files: HashMap<PathBuf, Identity>,
 }
 
-/// What has happened between two sights. Rows that were added to a live log are nothing.
+/// What has changed between two listings. Rows appended to a live log do not count as a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
     Nothing,
-    /// A file has appeared, or an older one has grown. That may be a copy, and it may also go on for ever.
+    /// A file has appeared, or a rotated or packed one has grown. It may be a copy in progress, or routine growth.
     Addition,
     /// A file was renamed, removed, replaced or cut.
     Rotation,

@@ -103,7 +103,7 @@ impl Spool {
         }
     }
 
-    /// Gives back the disk that so many counted bytes take. Returns whether all of the text is still there.
+    /// Frees the disk space of the first `counted` bytes, except at both ends. Returns whether no text is lost yet.
     pub fn release(&self, counted: u64) -> bool {
         self.progress().counted = counted;
         self.has_room.notify_one();
@@ -111,7 +111,7 @@ impl Spool {
         #[cfg(target_os = "linux")]
         if freed > 0 {
             use rustix::fs::{FallocateFlags, fallocate};
-            // A file system that cannot do so only keeps the bytes.
+            // If the file system cannot punch holes, the bytes just stay on the disk.
             _ = fallocate(
                 &self.file,
                 FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE,

@@ -28,7 +28,7 @@ impl Stamps {
 impl Input {
     pub fn stamps(&self) -> Stamps {
         if self.options().fleet.is_some() {
-            // This host may be one of them.
+            // This machine may be one of the hosts, so its files need protecting too.
             let here = |(file, _): (&Arc<Listed>, _)| {
                 let found = hosted::path(&file.path).metadata().ok()?;
                 let identity = identity_of(&found, &[]);

@@ -29,7 +29,7 @@ use crate::scheduler::Demand;
 const MIN_BLOCK_BYTES: u64 = 256 << 10;
 /// In blocks that are not merged yet, however many workers there are.
 const MAX_HELD_BYTES: u64 = 128 << 20;
-/// So many of the largest size can be held.
+/// Blocks are kept small enough that at least this many fit in `most_held`.
 const LEAST_BLOCKS: u64 = 4;
 
 pub struct Stream {
@@ -44,7 +44,7 @@ pub struct Stream {
     length: u64,
     end: Option<io::Result<()>>,
     is_archive: bool,
-    /// Of a footer that no flag named.
+    /// The lines of a detected footer (not given by a flag).
     pub footer_lines: u64,
     /// The regular file behind it, if there is one.
     file: Option<(InputFile, Fingerprint)>,
@@ -73,7 +73,7 @@ impl Stream {
             file = Some((input, fingerprint));
             limit = limit.saturating_sub(source.position);
         }
-        // Streams are open all at once, so none may wait for another's window.
+        // All streams are open at once, so each gets its own budget for decompression windows. Sharing could deadlock.
         let windows = Windows::new(context.options.memory_limit);
         let text = context.decoding.open(source.take(limit), None, &windows);
         let mut text = text.map_err(|error| brc_inquiry::explain(name, &error))?;
@@ -146,7 +146,7 @@ impl Stream {
         self.blocks.retain(|(span, _)| span.end > position);
     }
 
-    /// Has more blocks read, as far as those past `merged` are too few.
+    /// Asks the reading thread for more blocks, until those past `merged` are enough for `demand`.
     pub fn order(&mut self, merged: u64, demand: Demand, buffers: &mut Buffers) {
         let bytes = demand
             .range_bytes

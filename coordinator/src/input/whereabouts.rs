@@ -1,4 +1,4 @@
-//! Looks for a counted file that is no input of this run: at its path, and then by its identity in and around its folder.
+//! Looks for a counted file that is not an input of this run: at its path, and then by inode in and near its folder.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -46,7 +46,7 @@ impl<'a> Whereabouts<'a> {
         (file_id(&now) == file_id(earlier)).then(|| (path.into(), now))
     }
 
-    /// The files that may have taken over its text in its place: a synced one, and its archives.
+    /// The files that may now have the holder's text: a replacement at the same path, or an archive such as `NAME.gz`.
     pub fn namesakes<'h>(&self, holder: &'h Holder) -> impl Iterator<Item = Listed> + use<'a, 'h> {
         let (reader, suffixes) = (self.reader, ["", ".gz", ".zst", ".xz", ".bz2"]);
         let paths = suffixes.into_iter().filter(|_| !holder.is_replaced).map(|suffix| {

@@ -12,7 +12,7 @@ pub type Rejects<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 pub struct BadRowPolicy<'a> {
     pub skips: bool,
-    /// The run fails at the next after so many.
+    /// The most bad rows that may be skipped. One more fails the run.
     pub most: Option<u64>,
     pub rejects: Option<Rejects<'a>>,
 }
@@ -73,7 +73,7 @@ impl<'a> BadRows<'a> {
         rejects(&text)
     }
 
-    /// Takes those that it only counted.
+    /// Adds bad rows that a range counted but did not send.
     pub fn skip_more(&mut self, count: u64) -> Result<()> {
         self.skipped += count;
         let passed = self.policy.most.filter(|&most| self.skipped > most);

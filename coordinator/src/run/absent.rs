@@ -13,15 +13,15 @@ use brc_proto::v1;
 use super::likeness::is_like;
 use crate::input::Input;
 
-/// So many names that are like a column are kept, and told.
+/// The most similar names that are kept for a column, to suggest in an error.
 const MOST_SIMILAR_NAMES: usize = 3;
 
 #[derive(Default)]
 pub struct LogNames {
     /// Some of the names that the first rows have.
     seen: Vec<String>,
-    /// The columns that some row must have, each with the names that are like it. One with no such name is a column
-    /// that the formats cannot have unless they show it.
+    /// The columns that are an error if no row has them, each with the similar names that were seen. An empty set means
+    /// that the logs' formats are not expected to have such a column at all.
     needed: BTreeMap<String, BTreeSet<String>>,
     /// The columns that the user has let be absent.
     optional: Vec<String>,

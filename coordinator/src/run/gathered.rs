@@ -103,7 +103,7 @@ impl<P: Product> Gathered<P> {
     }
 }
 
-/// Refuses an answer that has read a column by its sample, where all rows together show another meaning.
+/// Refuses the answer if the full scan contradicts the sample on whether markers such as `NA` mean `NULL` in a column.
 pub(super) fn check_guesses(plan: &Plan, sightings: &Sightings) -> Result<()> {
     let Sightings { with_markers, with_words, with_numbers, .. } = sightings;
     for (column, name) in
@@ -120,7 +120,7 @@ pub(super) fn check_guesses(plan: &Plan, sightings: &Sightings) -> Result<()> {
     Ok(())
 }
 
-/// Of the lines that were no rows, or no whole ones.
+/// The notes on lines that were not ordinary rows, such as comments, repeated headers and short rows.
 pub(super) fn notes_of_lines(tally: &Tally) -> impl Iterator<Item = Note> + use<> {
     let counted = [
         (tally.bare_separator_rows, Note::BareSeparators as fn(u64) -> Note),

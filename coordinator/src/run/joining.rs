@@ -32,7 +32,7 @@ pub(super) struct Feed<'a> {
     pub piece: &'a Cover,
     /// The groups of a new scan, if the piece had to be read again. They replace the saved ones.
     scanned: Option<Closed>,
-    /// What is added to its places.
+    /// The offset added to its places, so that its rows come after those of earlier inputs.
     shift: u64,
 }
 
@@ -48,7 +48,8 @@ impl<'a> Feed<'a> {
         self.piece.index.as_ref().filter(|own| holds && own.routing == router.fingerprint())
     }
 
-    /// Adds what `select` keeps of each partial in some sections. If it was read again, it is shown all of them.
+    /// Adds what `select` keeps of each partial in `sections`. If the piece was scanned again, `sections` is ignored
+    /// and `select` sees all its partials.
     pub fn load_some(
         self,
         mut state: State,
@@ -141,7 +142,7 @@ impl<'a, 'r> Joiner<'a, 'r> {
 
     /// Gives one part, unless shards are missing or there is no state.
     ///
-    /// The user has said of the files `new` that no other state has their rows.
+    /// `new` lists the files whose rows, the user says, are in no other state.
     pub fn join<'s>(
         &mut self,
         states: &'s [SavedState],

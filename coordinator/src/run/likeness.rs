@@ -1,6 +1,6 @@
 //! Whether a name that no row has was probably meant to be one that rows do have.
 
-/// So long a name is like another only if it differs in case, marks or depth. Edits cost the square of its length.
+/// Longer words are not checked for typos, since the cost of an edit distance grows with the square of the length.
 const MOST_LETTERS_TO_EDIT: usize = 64;
 
 /// `status` is like `stauts`, `Status` and `http.status`. But `pid` is not like `uid`, nor `p95` like `p99`.

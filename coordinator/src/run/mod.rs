@@ -38,7 +38,7 @@ use crate::saved::{Held, Trace};
 use crate::state::{Budget, Context, State};
 use crate::stats::RunStats;
 
-/// What a job takes of a host that has other work, unless it is told otherwise.
+/// The default memory limit with `--each-host`, where the hosts have other work to do.
 pub const GUEST_MEMORY_LIMIT: u64 = 512 << 20;
 
 /// Where and how a job runs.
@@ -46,7 +46,8 @@ pub const GUEST_MEMORY_LIMIT: u64 = 512 << 20;
 pub struct Run<'a> {
     /// Names the job in logs.
     pub id: u64,
-    /// Of its hashes. It is random, so that no input can be made to collide, unless [states must agree](Self::for_parts).
+    /// Seeds the hashes of keys. It is random, so that no input can be made to collide, unless [states must
+    /// agree](Self::for_parts).
     pub seed: u64,
     pub placement: &'a Placement,
     pub tuning: Tuning,
@@ -112,7 +113,7 @@ impl Run<'_> {
             let theirs = if is_local { scanned.result.summary.tally.spilled_bytes } else { 0 };
             context.budget.spill_note(theirs).into_iter().for_each(|note| self.observer.note(note));
             let is_last = scanned.dispatch.range.end == input.length();
-            // The damage ends the scan. A run that may begin again must not keep a part of the range.
+            // Damage ends the scan. A resumed run may try again, so it must not keep part of this range.
             if is_resumed && scanned.result.summary.damage.is_some() {
                 return Ok(Continue(()));
             }

@@ -132,7 +132,7 @@ fn load_share(
     Ok((if lacks_the_only_group { groups.without_groups() } else { groups }, totals, rows))
 }
 
-/// The same for any states that have counted the same text in the same order, as a shard that is run twice does.
+/// A hash of what was counted, to check that parts belong together. Running a shard again does not change it.
 fn origin(cover: &Cover, router: &Router) -> u64 {
     let (mut hasher, tally) = (Xxh64::new(router.fingerprint()), &cover.counts.tally);
     let mut add =

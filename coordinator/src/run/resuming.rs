@@ -23,9 +23,9 @@ use crate::stats::RunStats;
 
 /// A run gives up when the files have been rotated during so many of its attempts.
 const MOST_ATTEMPTS: usize = 100;
-/// New files may come all the time, so they are a reason to look again only so often.
+/// New files may appear all the time, so they cause a retry only during this many first attempts.
 const ATTEMPTS_FOR_ADDITIONS: usize = 5;
-/// A rotation leaves a name without a file for less than this.
+/// The wait before a retry. It outlasts the moment in a rotation when a log's name has no file.
 const PAUSE: Duration = Duration::from_millis(20);
 
 pub struct Resuming<'a> {
@@ -92,7 +92,8 @@ fn may_come_of_rotation(error: &Error) -> bool {
     error.is_io() && file.is_some_and(|file| !is_object(file))
 }
 
-/// Flags such as `--skip` may change only if a counted file shows that they change nothing, as `-d ,` may not.
+/// Whether layout flags such as `--skip` or `-d` differ from the state's. That is allowed only if a counted file is
+/// still read the same way under the new flags.
 fn has_other_layout(saved: &SavedState, label: &v1::Label) -> bool {
     let earlier = &saved.contents.label.layout;
     earlier.is_some() && *earlier != label.layout && !saved.is_blank()
@@ -112,7 +113,7 @@ pub(super) fn calls_for_another_look(change: Change, attempt: usize) -> bool {
 }
 
 impl Run<'_> {
-    /// The plan of its result has the state's groups, and shows of them what `plan` does.
+    /// Adds the uncounted input to a saved state. The result keeps the state's groups, with the outputs of `plan`.
     pub fn resume(
         self,
         plan: Plan,

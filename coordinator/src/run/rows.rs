@@ -24,7 +24,7 @@ use crate::sort;
 use crate::state::{Budget, Context};
 use crate::stats::RunStats;
 
-/// A worker sends nothing of a range before its end, so rows are scanned in ranges that soon end.
+/// A worker sends a range's rows only when the range is done, so ranges are kept small to get the first rows soon.
 const RANGE_BYTES: u64 = 32 << 20;
 
 /// Blocks of records, as the runs that they make.

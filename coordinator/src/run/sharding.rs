@@ -1,4 +1,4 @@
-//! Scans one part of the input, with no word to whoever scans the others.
+//! Scans one shard of the input, without communicating with whoever scans the others.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -16,7 +16,8 @@ use crate::saved::Trace;
 use crate::state::State;
 
 impl Run<'_> {
-    /// Its start is a guess, which a merge proves. Only an error is a reason to prove it here.
+    /// Scans one shard. Where its first record starts is a guess, which the later merge verifies. Only if the scan
+    /// fails is the true start found here, by reading the file from its beginning.
     pub fn gather_shard(
         self,
         plan: Plan,
@@ -54,7 +55,7 @@ impl Run<'_> {
             return scan(input, bad_rows, began, Some(0));
         }
 
-        // Rows are set aside only once this scan is known to be the last.
+        // Rejected rows are held back until it is certain that the shard need not be scanned again.
         let (store, mut rejected) = (self.context(&plan).budget.bad_rows.clone(), Vec::new());
         let mut hold = |text: &[u8]| {
             rejected.push(store.keep(text.into())?);

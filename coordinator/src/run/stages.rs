@@ -86,7 +86,7 @@ impl<'a> Stages<'a> {
         (self.stats, self.notes, self.groups)
     }
 
-    /// The result of a stage that another reads. What it left out says nothing of the statement's own result.
+    /// Runs a stage that feeds another. Notes about its result are dropped, as they do not apply to the statement's.
     fn inner_table(&mut self, stage: Stage) -> Result<Table> {
         let (before, table) = (self.notes.len(), self.table(stage)?);
         self.notes.extract_if(before.., |note| note.is_of_result()).for_each(drop);
@@ -192,7 +192,7 @@ impl<'a> Stages<'a> {
 
     /// The rows of a subquery, which become constants of another stage.
     pub fn values(&mut self, stage: Stage) -> Result<Vec<Vec<Datum<'static>>>> {
-        // A plan is copied several times, as text and as a set.
+        // The values end up in a plan, which is copied several times, as text and as a set. Hence the factor of 6.
         let (table, limit, mut rows) =
             (self.inner_table(stage)?, self.budget.part(2).min(MOST_LOOKUP_BYTES), Vec::new());
         for batch in table.batches(Digits::PRINTED)? {
@@ -293,7 +293,7 @@ impl<'a> Stages<'a> {
         Ok(answer.table)
     }
 
-    /// The flag names one that the workers have, which this host may lack.
+    /// The kernel that the flag names, or else the fastest: this host's CPU may lack one that the workers have.
     fn kernel(&self) -> Kernel {
         Kernel::select(self.run.tuning.kernel).unwrap_or_else(|_| Kernel::fastest())
     }

@@ -47,7 +47,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Keys are short, so this is faster than a call.
+/// Compares two keys inline. They are short, so this is faster than calling `memcmp`.
 #[inline(always)]
 fn is_same(one: &[u8], other: &[u8]) -> bool {
     one.len() == other.len() && shared_length(one, other) == one.len()

@@ -3,7 +3,7 @@
 use brc_common::plan::Expr;
 use brc_common::time::TimeFormat;
 
-/// The one that serves for both, if there is one. It is `ours`, unless only `theirs` knows the order of some dates.
+/// An expression that can stand for both, if any. It is `ours`, unless only `theirs` knows the day and month order.
 pub fn alike(ours: &Expr, theirs: &Expr) -> Option<Expr> {
     match (ours, theirs) {
         _ if ours == theirs => Some(ours.clone()),
@@ -18,7 +18,7 @@ pub fn alike(ours: &Expr, theirs: &Expr) -> Option<Expr> {
         }
         // As keys, they differ only in JSON's empty string.
         (Expr::Filled(a), Expr::Cell(b)) if a == b => Some(ours.clone()),
-        // It only refuses what is out of range.
+        // `(interval)` leaves its argument's value as it is, and only refuses one that is out of range.
         (Expr::Op(operator, parts), _) if ours.arguments_of("(interval)").is_some() => {
             Some(Expr::Op(*operator, vec![alike(&parts[0], theirs)?]))
         }
@@ -36,7 +36,7 @@ pub fn all_alike(ours: &[Expr], theirs: &[Expr]) -> Option<Vec<Expr>> {
     pairs.map(|(ours, theirs)| alike(ours, theirs)).collect()
 }
 
-/// A cast rounds as `round` does, and only shows otherwise.
+/// Whether `expr` rounds. A cast gives the same value as `round`, and differs only in how it is printed.
 fn rounds(expr: &Expr) -> bool {
     ["round", "(integer)", "(decimal)"].iter().any(|name| expr.arguments_of(name).is_some())
 }

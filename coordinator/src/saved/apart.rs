@@ -25,8 +25,8 @@ struct Counted<'a> {
     is_whole: bool,
 }
 
-/// Each piece comes with the number of its input, and the state that has it. The files in `new` are
-/// vouched to be no other's.
+/// Fails if two inputs may have counted the same text. Each piece comes with the number of its input and the name of
+/// its state. Files in `new` are not checked, as the user says that no other state has their rows.
 pub fn check_apart<'a>(
     pieces: impl Iterator<Item = (usize, &'a Path, &'a Cover)>,
     new: &[PathBuf],
@@ -161,7 +161,7 @@ impl Judge<'_> {
         })
     }
 
-    /// Whether two texts that share some of the last rows of one may have come of one, as after `cat` or `tail`.
+    /// Whether two texts that share some rows may come from the same file, as after `cat` or `tail`.
     fn may_overlap(&mut self, one: &Text, other: &Text) -> bool {
         row_bytes(one) != row_bytes(other)
             && !are_of_different_folders(one.seed, other.seed)
@@ -170,7 +170,7 @@ impl Judge<'_> {
                 && !pairs(one, other).any(|(ours, theirs)| ours.path == theirs.path))
     }
 
-    /// A text that a file still has, perhaps grown or packed, and one that has left its own file and ends within that.
+    /// Finds two texts where one's file is gone or changed, and its last rows appear inside the other, as after `cat`.
     fn find_within_files<'c>(
         &mut self,
         all: &'c [Counted<'c>],

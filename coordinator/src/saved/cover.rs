@@ -47,7 +47,7 @@ fn append(text: &mut v1::Text, next: &Passage, last_rows: &[u64], are_all: bool)
     text.read = Some(Passage { is_before_open_record: false, ..read }.into());
 }
 
-/// Adds the counts that tell of the input, and not of the run.
+/// Adds the counts that describe the input, such as rows. Those that describe the run, such as time, are left out.
 pub(super) fn add_counts(ours: &mut RangeSummary, theirs: &RangeSummary) {
     let Tally { lines, rows, cells, filtered_rows, bad_rows, bare_separator_rows, .. } =
         theirs.tally;
@@ -68,7 +68,7 @@ pub(super) fn add_counts(ours: &mut RangeSummary, theirs: &RangeSummary) {
     ours.sightings.add(&theirs.sightings);
 }
 
-/// Drops all that only shards need, if it lacks none, and all that is said of text that was not read.
+/// Tidies a cover that lacks no shard: drops the data needed only to join shards, and the hashes of unread text.
 pub(super) fn settle(cover: &mut Cover) {
     cover.shards.take_if(|shards| shards.first == 0 && shards.last + 1 == shards.count);
     if cover.shards.is_none() {

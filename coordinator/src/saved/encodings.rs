@@ -1,4 +1,4 @@
-//! Holds the texts of a state of version 1 to the encodings that its files are read in today.
+//! Checks the text in a version 1 state against the encodings that its files are read in today.
 //!
 //! With no `--encoding`, that version took whatever was not UTF-8 for Windows-1252.
 

@@ -51,7 +51,7 @@ impl SavedState {
         };
         let has_objects = entries.iter().any(|entry| matches!(entry.kind, Kind::Object(_)));
         map_in_parallel(&entries, has_objects, open).map_err(|mut error| {
-            // Here it is an input like any other, and no mistake in a flag.
+            // The state is an input here, so a file that is not one counts as damaged input and not as a wrong flag.
             if let Problem::Saved(misfit @ Misfit::NoState) = &mut *error.problem {
                 *misfit = Misfit::Damaged("it does not start as one does");
             }

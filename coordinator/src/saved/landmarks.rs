@@ -1,7 +1,7 @@
 //! Finds rows of a counted text in new text, where joining, splitting or rewriting has moved them.
 //!
-//! A state keeps hashes of the first and the last rows of each text, and of some between. A *landmark* is one such row, or all the
-//! first or all the last ones in their order. Finding one proves nothing, and can only lead to a refusal.
+//! A state keeps hashes of the first and last rows of each text, and of some in between. A *landmark* is one such row,
+//! or all the first or all the last ones in order. Finding one proves nothing, and can only lead to a refusal.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -13,7 +13,7 @@ use brc_proto::v1::Text;
 
 use crate::input::{Listed, Reader};
 
-/// Two texts do not have so many varied rows in one order by chance.
+/// This many varied rows in the same order are too many for two texts to share by chance.
 pub const TELLING_ROWS: usize = 4;
 
 /// The hashes of consecutive rows.
@@ -36,7 +36,7 @@ pub fn single_rows(text: &Text) -> impl Iterator<Item = Landmark<'_>> {
     text.first_rows.chunks(1).chain(text.last_rows.chunks(1))
 }
 
-/// Whether most of the rows differ. Few kinds of rows come in any order by chance.
+/// Whether most of the rows are distinct. A run made of a few repeated rows could match by chance.
 pub fn is_varied(rows: Landmark) -> bool {
     2 * rows.iter().collect::<HashSet<_>>().len() > rows.len()
 }

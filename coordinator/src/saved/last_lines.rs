@@ -1,7 +1,7 @@
 //! Keeps a checksum of each of the last lines of the logs that were written to last.
 //!
-//! `copytruncate` drops the rows that come between its copy and its cut. If a run has counted those, the
-//! copy lacks the last lines of the counted text, and these checksums prove that it is the rest.
+//! `copytruncate` loses the rows written between its copy and its truncation. If a run counted those rows, the copy
+//! lacks the last lines of the counted text. These checksums prove that the copy has all the rest.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;

@@ -1,4 +1,4 @@
-//! Finds where a state of version 1 took its cells for something else than they are taken for now.
+//! Finds columns whose cells a version 1 state interpreted differently from this release.
 //!
 //! Such a state still prints. It goes on unless today's samples have a cell that the two readings differ on, since new
 //! rows could then not join its groups.

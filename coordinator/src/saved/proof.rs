@@ -6,9 +6,9 @@ use xxhash_rust::xxh64::xxh64;
 
 /// Version 1 knew the end of a text by a hash of so many bytes.
 const END_SAMPLE_BYTES: u64 = 1 << 10;
-/// The latest prefixes are all kept. For a live log, they are where its last runs ended.
+/// This many of the newest prefix checksums are always kept. For a live log, they mark where its last runs ended.
 const LATEST_PREFIXES: usize = 8;
-/// Earlier ones cut the text into about so many parts, unless those would be smaller than the next.
+/// Older prefixes are thinned out to cut the text into about this many parts, each of at least `SMALLEST_PART` bytes.
 const PARTS: u64 = 256;
 const SMALLEST_PART: u64 = 8 << 20;
 /// The same file, grown, is checked by samples if more than this was counted of it.
@@ -48,7 +48,7 @@ pub fn end_sample(read: &Passage, row_bytes: u64, seed: u64) -> u64 {
     xxh64(&read.tail[read.tail.len() - length..], seed)
 }
 
-/// Whether a file is `text` so far, if `read` is all of that file up to the end of `text`.
+/// Whether a file starts with `text`. `read` must cover the file from its start to where `text` ends.
 pub fn is_same(text: &Text, read: &Passage) -> bool {
     let hash = match text.header_checksum {
         Some(_) => read.checksum,
@@ -63,7 +63,7 @@ pub fn ends_line(read: &Passage, next: Option<u8>) -> bool {
     read.tail.last().is_some_and(is_line_end) || next.as_ref().is_none_or(is_line_end)
 }
 
-/// Whether one list of hashes of a text's first lines goes on as the other does, for as long as the other is.
+/// Whether the text with the prefix hashes `longer` starts with the lines that `shorter` covers.
 pub fn starts_as(longer: &[Prefix], shorter: &[Prefix]) -> bool {
     shorter.last().is_some_and(|last| longer.contains(last))
 }
@@ -100,10 +100,10 @@ pub fn keep_prefix(text: &mut Text) {
     text.prefixes.push(whole);
 }
 
-/// The parts of a very large text that this run checks, each by the prefixes that end at its two ends.
+/// Picks the parts of a very large text that this run verifies. Each is given by the prefixes at its two ends.
 ///
-/// They go on from where the last run's stopped, so that a few runs check all of it. The last ends the text.
-/// Unless it `is_thorough`, that is the only one.
+/// Each run continues where the last one stopped, so that a few runs verify all of the text. The text's final part is
+/// always included, and is the only one unless `is_thorough`.
 pub fn next_samples(text: &mut Text, is_thorough: bool) -> Vec<[Prefix; 2]> {
     let mut ends = vec![Prefix::default()];
     ends.extend(text.prefixes.iter().copied().chain(whole(text)));

@@ -34,7 +34,7 @@ impl SavedState {
             if fold_case(name) != fold_case(own) {
                 continue;
             }
-            // The first rows had only a dash. To go by them would order the numbers of later ones as text.
+            // The earlier sample had only a placeholder such as `-`. Keeping its type would sort new numbers as text.
             let is_dash = |word: &String| !word.contains(char::is_alphanumeric);
             if settled.look == Look::Words
                 && settled.word.as_ref().is_some_and(is_dash)
@@ -122,14 +122,14 @@ pub fn other_question(state: &SavedState, ours: &v1::Label, other: Option<&Saved
 
 /// Whether two commands have the same flags for how their input is written.
 fn reads_alike(ours: &v1::Label, theirs: &v1::Label) -> bool {
-    // It is the one such flag that stands among the words of the question, and leaves no trace in the plan.
+    // `--encoding` is the only such flag that is stored in the question's text, and the plan does not show it.
     let encoding = |label: &v1::Label| {
         label
             .question
             .rsplit_once(" --encoding ")
             .and_then(|(_, rest)| rest.split(' ').next().map(String::from))
     };
-    // No file shows whether this one has made a difference. Version 1 has no `layout`.
+    // No file can show whether `--keep-totals` made a difference, so it must match. Version 1 has no `layout`.
     let keeps_totals = |label: &v1::Label| label.layout().contains(" --keep-totals");
     ours.reading == theirs.reading
         && encoding(ours) == encoding(theirs)

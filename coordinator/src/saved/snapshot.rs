@@ -41,7 +41,7 @@ impl Snapshot {
     }
 }
 
-/// Several threads may each read one, so none moves the file's own position.
+/// Reads a snapshot at its own offset. Several threads may read at once, so the file's position is never moved.
 struct Part<'a> {
     data: &'a SpooledData,
     at: u64,

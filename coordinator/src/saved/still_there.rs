@@ -9,7 +9,7 @@ use super::SavedState;
 use super::proof::{end_of, is_same, row_bytes};
 use crate::input::{Lookout, Reader, file_id};
 
-/// A file that cannot be read does not.
+/// Whether a file starts with a counted text. `false` if it cannot be read.
 pub(super) fn starts_with_text(file: &Listed, text: &Text, reader: Reader) -> bool {
     let mut has_it = false;
     let walked = reader
@@ -23,7 +23,7 @@ impl SavedState {
         let (Some(cover), Ok((files, reader))) = (self.cover(), lookout.files()) else {
             return false;
         };
-        // Only who has watched a rotation can tell a copy from a log that has begun again with the same rows.
+        // After a rotation, a fresh count could not tell a copy from a log that restarted with the same rows.
         if files.iter().any(|file| lookout.is_newly_rotated(file)) {
             return false;
         }

@@ -58,7 +58,7 @@ impl Trace {
                 && input.ends_by(file, dispatch.range.start + summary.bytes);
             self.open_records.extend(passage.is_before_open_record.then_some(file));
             if let Some(holder) = text.holders.first_mut() {
-                // How much that is shows once the cover is settled.
+                // `settle` fills this in later, from all that was read.
                 holder.held = None;
                 holder.has_no_more =
                     has_ended && !member.is_unfinished && !passage.is_before_open_record;

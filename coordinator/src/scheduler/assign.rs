@@ -29,7 +29,8 @@ impl<R> Scheduler<R> {
         self.copy_slow_ranges(now);
     }
 
-    /// Stealing moves pages across nodes, so a worker with a home steals from the living only when idle.
+    /// Gives workers ranges from the stripes that are furthest behind. That moves pages across NUMA nodes, so a worker
+    /// with stripes of its own steals only when it is idle, or when their owner is gone.
     fn steal(&mut self, now: Duration, depth: usize) {
         let mut victim = self.plan.most_behind();
         for id in self.workers_with_room(depth) {
@@ -44,9 +45,9 @@ impl<R> Scheduler<R> {
         }
     }
 
-    /// Those with fewer than `depth` ranges that may have another.
+    /// The workers that have fewer than `depth` ranges and may take another.
     ///
-    /// A range that a worker was lost with runs alone, so that a further loss blames no other.
+    /// A range whose worker was lost runs alone from then on, so that another loss is blamed on that range only.
     fn workers_with_room(&self, depth: usize) -> Vec<WorkerId> {
         let is_suspect =
             |start: &u64| self.tasks.get(start).is_some_and(|task| !task.outlived.is_empty());
@@ -64,7 +65,7 @@ impl<R> Scheduler<R> {
             .collect()
     }
 
-    /// A worker that was lost with a range leaves it to any that was not.
+    /// A worker that was lost while scanning a range may retry it only if every other worker was lost with it too.
     fn may_retry(&self, id: WorkerId, start: u64) -> bool {
         let outlived = &self.tasks[&start].outlived;
         !outlived.contains(&id) || self.workers.keys().all(|other| outlived.contains(other))
@@ -98,7 +99,7 @@ impl<R> Scheduler<R> {
     }
 
     fn copy_slow_ranges(&mut self, now: Duration) {
-        // A copy of an archive would start from its first byte, so only silence is a reason for one.
+        // A second attempt at an archive must start over, so it is made only if the first worker has gone silent.
         let age = |task: &Task<R>| {
             let holder = task.running.first().and_then(|(id, _)| self.workers.get(id));
             let heard = holder.filter(|_| task.is_unpacking).map(|holder| holder.last_progress);

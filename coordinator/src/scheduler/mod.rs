@@ -26,7 +26,7 @@ pub struct Settings {
     pub stall_timeout: Duration,
     /// How long to go on with no worker.
     pub wait: Duration,
-    /// How many workers one range may outlive.
+    /// The run fails once this many attempts at one range have failed.
     pub max_attempts: u32,
 }
 
@@ -88,7 +88,7 @@ pub enum Action<R> {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fatal {
-    /// With the range that most of them were lost with, if any.
+    /// No worker came up in time. Names the range that the most workers were lost with, if any.
     NoWorkers(Option<Suspect>),
     /// A range has used up its attempts.
     Deadly(Suspect),

@@ -59,7 +59,7 @@ impl Plan {
         self.uncut
     }
 
-    /// How far past the merged part ranges may start. Whoever adds to the input bounds that part.
+    /// How far past the merged part a range may start. Appended input is not limited here, as its reader limits it.
     pub fn window(&self) -> u64 {
         let stripes = self.stripe_bytes.saturating_mul(self.cursors.len() as u64 * WINDOW_ROUNDS);
         stripes.max(self.length - self.striped)
@@ -112,7 +112,7 @@ pub struct Sizer {
 impl Sizer {
     /// A range is at least this many times as large as the last result, so that merging stays a small share of the work.
     const RESULT_RATIO: u64 = 16;
-    /// All ranges of a stream have one size, so it is this many times that of a file's last ones.
+    /// A stream's ranges do not shrink toward the end, so they are this many times as large as a file's smallest.
     const STREAM_RATIO: u64 = 2;
 
     pub fn new(threads: usize) -> Self {

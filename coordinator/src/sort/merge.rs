@@ -11,16 +11,16 @@ use brc_common::table::records::{rank, read_record, shared_length};
 
 use super::run::{BLOCK_BYTES, Run, RunWriter};
 
-/// Few enough to be merged at once.
+/// Sorted runs, few enough to be merged in one pass.
 pub struct Runs(Vec<Run>);
 
 pub struct Merged<'a> {
     cursors: Vec<Cursor<'a>>,
     /// The winner, and then the loser at each node of a binary tree whose leaves are the cursors.
     tree: Vec<Player>,
-    /// The bytes that all keys start with.
+    /// The length of the prefix that all keys share, which ranks skip.
     depth: usize,
-    /// The winner has been shown.
+    /// The current winner was already returned, so its cursor must advance first.
     is_spent: bool,
 }
 
@@ -43,7 +43,7 @@ type Blocks<'a> = Box<dyn Iterator<Item = Result<Cow<'a, [u8]>, Failure>> + Send
 type Record<'a> = (&'a [u8], &'a [u8]);
 
 impl Runs {
-    /// Merges some first, if `room` does not hold a block of each that is spilled.
+    /// If `room` cannot hold one block of each spilled run, merges some runs in advance until it can.
     pub fn new(mut runs: Vec<Run>, store: &Arc<Store>, room: usize) -> Result<Self, Failure> {
         // A block holds at least one record, however long.
         let largest = runs

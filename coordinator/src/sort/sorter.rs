@@ -26,7 +26,7 @@ pub struct Sorter<'a> {
 }
 
 impl<'a> Sorter<'a> {
-    /// Its runs have at least the `wanted` least records.
+    /// The runs will contain at least the `wanted` smallest records. Any others may be dropped.
     pub fn new(store: &'a Arc<Store>, room: usize, wanted: usize) -> Self {
         Self {
             store,
@@ -39,7 +39,7 @@ impl<'a> Sorter<'a> {
         }
     }
 
-    /// Whether a record whose key starts so may be wanted.
+    /// Whether a record whose key begins with `start` could be among those wanted.
     #[inline(always)]
     pub fn admits(&self, start: &[u8]) -> bool {
         self.bound.as_ref().is_none_or(|bound| start.iter().le(bound))

@@ -11,7 +11,8 @@ const BYTES_PER_LANE: u64 = 64 << 20;
 /// A larger sort would leave the cache for no gain.
 const MOST_SORTED_BYTES: usize = 16 << 20;
 
-/// A quarter is for what waits. The rest is for tables and sorts, which may take twice their room as they grow.
+/// A quarter of the memory limit is for stored partials and rows. The rest is for tables and sorts, which may take
+/// twice their room as they grow.
 pub struct Budget {
     /// Partials and sorted rows.
     pub store: Arc<Store>,
@@ -30,7 +31,7 @@ impl Budget {
         }
     }
 
-    /// Points out a folder that is itself memory, once this process or its workers have spilled there.
+    /// A warning, given once, if this process or its workers have spilled to a folder that is itself in RAM.
     pub fn spill_note(&self, by_workers: u64) -> Option<Note> {
         let is_first = self.spilled().max(by_workers) > 0 && !self.has_spilled.swap(true, Relaxed);
         Some(Note::SpilledToMemory(is_first.then(|| self.allowance.folder_in_memory())??.into()))

@@ -46,7 +46,8 @@ pub struct Delivery {
 }
 
 impl Delivery {
-    /// The partial has passed its check. If it came `encoded`, and is of one partition, it is kept so.
+    /// Adds a partial that was already validated. If it lies in one partition, its `encoded` bytes are stored
+    /// unchanged.
     pub fn add(
         &mut self,
         context: &Context,

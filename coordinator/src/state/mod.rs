@@ -115,7 +115,8 @@ impl State {
         size_of_all(self.partitions.iter().flatten()) > self.crowded_at
     }
 
-    /// Merges the partials of each partition, if one of them shows that many have the same keys.
+    /// Merges the partials within each partition to save memory. It tries one partition first, and does the others only
+    /// if that one shrinks by a third.
     pub fn compact(mut self) -> Result<Self> {
         let (context, lanes) = (&self.context, self.context.budget.lanes());
         let tables = || Tables::new(context, lanes);
@@ -156,7 +157,7 @@ impl Closed {
 
     /// Shows every group once, in a table with all other spellings of its key. Each lane is a thread with its own `T`.
     ///
-    /// `done` is told how many partitions have been, and of how many.
+    /// `done` is called with the number of partitions finished so far, and their total.
     pub fn visit<T: Send>(
         self,
         start: impl Fn() -> T + Sync,
@@ -208,7 +209,7 @@ impl Closed {
         Self { partitions: vec![Vec::new(); PARTITIONS], ..self }
     }
 
-    /// Gives all groups as partials, each with its partition. A key comes again only if its group is too large for one.
+    /// Writes all groups as partials, each with its partition. A key repeats only if its group is too large for memory.
     pub fn export(self, write: impl Fn(usize, Partial) -> Result<()> + Sync) -> Result<()> {
         let lanes = self.lanes();
         let filled =

@@ -1,6 +1,7 @@
 //! Merges one partition into tables that fit in memory.
 //!
-//! One that does not fit is split again by hash, until it does or has one key. The values of such a group are sorted.
+//! A partition that does not fit is split again by hash, until each part fits or has a single key. The values of such
+//! an oversized group go through an external sort.
 
 use brc_common::plan::{Call, Function};
 use brc_common::{Problem, Result, Shortfall, Value};
@@ -105,7 +106,8 @@ impl<'a> Tables<'a> {
         Ok(parts)
     }
 
-    /// Merges it without its values, and works out from a sort of those what needs them.
+    /// Merges one group that is too large for memory. Statistics that keep every value, such as a median, are computed
+    /// from an external sort instead.
     pub fn merge_one_group(&mut self, parcels: &[Parcel]) -> Result<()> {
         let kinds = &self.context.schema.kinds;
         for parcel in parcels {
@@ -129,7 +131,7 @@ impl<'a> Tables<'a> {
             .try_for_each(|index| self.settle(parcels, index))
     }
 
-    /// The calls of the schema's kind at `index`.
+    /// Computes the statistics that use `schema.kinds[index]`, in one pass over the group's sorted values.
     fn settle(&mut self, parcels: &[Parcel], index: usize) -> Result<()> {
         let Context { schema, budget, .. } = self.context;
         let ((argument, kind), mut numbers) = (schema.kinds[index], 0u64);

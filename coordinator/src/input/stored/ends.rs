@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use brc_source::file::Stamp;
 
-/// A process runs one command.
+/// Each file's stamp and length when first opened. A global will do, as a process runs only one command.
 static FIRST_SEEN: Mutex<BTreeMap<PathBuf, (Stamp, u64)>> = Mutex::new(BTreeMap::new());
 
 /// Where the file's whole lines ended when it was first opened. `None` if it has been replaced or cut since.

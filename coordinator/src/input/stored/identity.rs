@@ -7,7 +7,7 @@ use xxhash_rust::xxh64::xxh64;
 use super::Stored;
 
 impl Stored {
-    /// What it stores, without its name, if its text must be unpacked.
+    /// A hash that identifies a packed file's contents, whatever its name. `None` if it is not packed.
     pub fn archive_hash(&self) -> Option<u64> {
         let numbers = |first: u64, second: u64| [first, second].map(u64::to_le_bytes).concat();
         let identity = match (self.packed?.container, &self.source) {

@@ -29,7 +29,7 @@ pub struct Stored {
     packed: Option<Packed>,
     /// The rows, without a header before them or an unfinished line after them. All of a packed file.
     data: Range<u64>,
-    /// Of a footer after them that no flag named. Workers count those of a packed file.
+    /// The lines of a detected footer (not given by a flag). For a packed file, workers count them instead.
     pub footer_lines: u64,
 }
 
@@ -45,7 +45,7 @@ pub struct Opening<'a> {
 
 pub enum Cut {
     Found(u64),
-    /// It waits for S3, or for another host.
+    /// The cut is not known yet. The closure finds it, and blocks on S3 or on another host.
     Probe(Box<dyn FnOnce() -> Result<u64> + Send>),
 }
 
@@ -130,7 +130,7 @@ impl Stored {
         let mut text = text.map_err(|error| explain(name, &error))?;
         let is_archive = text.is_archive;
         let stored_tail = LazyCell::new(|| {
-            // Two bytes may be a unit of UTF-16.
+            // Start at an even offset, so as not to split a UTF-16 code unit.
             let start = size.saturating_sub(TAIL_BYTES as u64) & !1;
             (!is_archive && !is_uncut).then(|| probe.read(start, (size - start) as usize))?.ok()
         });
@@ -145,7 +145,7 @@ impl Stored {
             .unwrap_or(Container::Whole);
         let (encoding, skipped_bytes) = (text.encoding, reading.skipped_bytes);
         let packed = (is_archive || encoding.is_some() || is_uncut).then_some(Packed {
-            // A byte-order mark speaks for itself.
+            // Workers need not be told an encoding that a byte-order mark gives.
             encoding: context
                 .decoding
                 .encoding
@@ -175,7 +175,7 @@ impl Stored {
                     stored_tail.as_deref().unwrap_or_default()
                 };
                 let (fail, mut end) = (|error| Error::io(name, error), first_end);
-                // A file has been cut already.
+                // Leave out an object's unfinished last line. For a file, `size` excludes it already.
                 if context.options.waits_for_lines() && matches!(source, Source::Object(_)) {
                     let read = |offset, length| probe.read(offset, length);
                     end = growth::settled_size(size, context.decoding, read).map_err(fail)?;
@@ -196,7 +196,7 @@ impl Stored {
             None => self.data.start = bytes.clamp(self.data.start, self.data.end),
             Some(packed) => {
                 packed.skipped_bytes = bytes;
-                // Only unpacking shows which frame that is in.
+                // Only unpacking shows which frame has that offset, so the archive can no longer be split by frames.
                 if matches!(packed.container, Container::Frames(_)) {
                     packed.container = Container::Whole;
                 }

@@ -67,7 +67,7 @@ impl<'a> Hosted<'a> {
 struct HostedReader<'a> {
     file: Hosted<'a>,
     left: Range<u64>,
-    /// The last piece that it asked for. Each is twice as long, so one who soon stops has cost little.
+    /// The last piece fetched, with its offset. Pieces double in size, so a reader that stops early costs little.
     fetched: (u64, Vec<u8>),
 }
 

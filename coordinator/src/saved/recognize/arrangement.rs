@@ -25,7 +25,7 @@ struct Taken<'a> {
 }
 
 impl Recognition<'_> {
-    /// Returns with it what [`crate::Input::pass_over`] takes.
+    /// Builds the next state's list of texts. Also returns the bookmarks for [`crate::Input::pass_over`].
     ///
     /// Known texts keep their order. A new one comes before the first of them that follows it in the input.
     pub(super) fn arrange(
@@ -101,7 +101,7 @@ impl Recognition<'_> {
         Ok((Recognized { trace, moves, notes, has_counted_file }, read))
     }
 
-    /// Gives each text of version 1 that an input holds all that a later version knows a text by.
+    /// Upgrades each version 1 text that an input holds, by reading the file for the checksums that version 1 lacked.
     fn add_checksums(&mut self) -> Result<()> {
         let lacking = |file: &super::File| match (file.verdict, file.opened()) {
             (Verdict::Holds { text, .. }, Some(_)) => proof::whole(&self.texts[text]).is_none(),
@@ -142,7 +142,7 @@ impl Recognition<'_> {
         }
     }
 
-    /// A counted text, as the inputs `files` have it.
+    /// The next state's entry for a counted text. `files` are the inputs that hold it or are copies of it.
     fn going_on(&self, index: usize, files: &[usize], taken: &Taken) -> Slot {
         let (mut text, fate) = (self.texts[index].clone(), &self.fates[index]);
         let earlier = std::mem::take(&mut text.holders);

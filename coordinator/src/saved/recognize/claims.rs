@@ -64,7 +64,7 @@ impl Recognition<'_> {
             return Err(Error::misfit(&first.file, Misfit::InDoubt(doubts)));
         }
 
-        // A claim on a file that is known and in no doubt does nothing, so that running a cure twice does no harm.
+        // A claim on a known file that is in no doubt is ignored, so repeating a command with its claim is harmless.
         let mut claimed = self.files_that(|file| file.claim.is_some());
         claimed.retain(|index| self.files[*index].is_new() || self.doubts.contains_key(index));
         for &index in &claimed {
@@ -101,8 +101,8 @@ impl Recognition<'_> {
             }
         };
         self.assign(index, text, held, has_more);
-        // It stands for those texts from now on. Their names are free, and its rows must not look common for being
-        // theirs too.
+        // The file now replaces the lost texts that it resembled. Free their names, and forget their landmarks, which
+        // would otherwise make the file's rows look common to several texts.
         let is_alone = self.doubts.len() == 1;
         for lost in self.resembled.remove(&index).unwrap_or_default() {
             if self.fates[lost].holder.is_none() {
@@ -120,7 +120,7 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// What a state would have of a file if a scan had read it so far, and whether more rows follow.
+    /// Builds the state's entry for a file as if a scan had read it up to `until`. Also says whether more rows follow.
     ///
     /// `blank` has the length of its header.
     pub(super) fn take_stock(

@@ -1,4 +1,4 @@
-//! Finds the files that are packed or rotated copies of others. Any other two files are two, whatever they hold.
+//! Finds the files that are packed or rotated copies of others. Any other files are distinct, even with equal contents.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -24,7 +24,8 @@ pub fn may_be_copy(copy: &Identity, original: &Identity) -> bool {
     born.is_none_or(|born| copy.modified >= born && copy.born.is_none_or(|own| own >= born))
 }
 
-/// Its own path and those that unpacking it would give, each with whether no other text can lie there.
+/// A file's own path, and the paths that unpacking it could give. The `bool` is set if a file at that path must have
+/// the same text.
 fn unpacked_paths(path: &Path, identity: Option<&Identity>) -> Vec<(PathBuf, bool)> {
     let member = identity
         .map(|own| path_of(&own.key))
@@ -129,7 +130,7 @@ impl Recognition<'_> {
             let file = &self.files[copy];
             for original in candidates(file) {
                 let other = &self.files[original];
-                // A log that is new beside a counted one has nothing of it, if it was cut or made since.
+                // A new log cannot contain a counted file's text if it was truncated or created after that file.
                 let is_open = match file.verdict {
                     Verdict::New => file.may_be_known(),
                     Verdict::Holds { .. } => {
@@ -144,7 +145,8 @@ impl Recognition<'_> {
                     }
                     Verdict::CopyOf { .. } => false,
                 };
-                // `cp` writes over an older file, which keeps its birth. Only rows that do not repeat can show that.
+                // `cp` onto an existing file keeps that file's birth time. So ignore the time if the rows are
+                // distinctive.
                 let is_telling = file.start.len() > FEW_ROWS
                     && file.opened().is_some_and(|own| !is_periodic(&own.blank.first_rows));
                 let born = file.listed.identity.born.filter(|_| !is_telling);
@@ -298,7 +300,7 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// All of `copy`, if `original` starts with that.
+    /// The length and checksum of all of `copy`, if `original` starts with that text.
     pub(super) fn copied_part(&self, copy: usize, original: usize) -> Result<Option<Prefix>> {
         let (copy, original) = (&self.files[copy], &self.files[original]);
         // The hashes of a counted file's first lines may end before the file does.
@@ -353,7 +355,7 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// The new files that have the identity of a counted one.
+    /// The new files that have the identity of a counted one, which means that they were truncated or rewritten.
     fn cut_files(&self) -> HashSet<usize> {
         let holders = self.texts.iter().flat_map(|text| &text.holders);
         let known: HashSet<_> =

@@ -14,7 +14,7 @@ use crate::input::{Age, LogName, are_of_different_folders, file_id, path_of};
 use crate::saved::cover::shown_name;
 use crate::saved::proof::{self, end_of, row_lines};
 
-/// Two files that start with so much alike, under one name, are taken for one that was edited.
+/// A file that starts with this much of the text counted under its name is taken for an edited version of that text.
 const TELLING_START_BYTES: u64 = 4 << 10;
 
 fn first_word<'f>(file: &'f File) -> &'f [u8] {
@@ -22,7 +22,7 @@ fn first_word<'f>(file: &'f File) -> &'f [u8] {
     brc_inquiry::Namesakes::first_word(name)
 }
 
-/// Whether rotation may have made a new file of the one that holds a text. `was_live` if that was counted as a live log.
+/// Whether rotation may have made `file` from `holder`. `was_live` says that its text was counted as a live log.
 fn may_come_of(file: &File, holder: &File, was_live: bool) -> bool {
     let (ours, theirs) = (&file.name, &holder.name);
     let is_beside = ours.folder == theirs.folder;
@@ -83,7 +83,7 @@ impl Recognition<'_> {
         self.doubt_by_start_alone()
     }
 
-    /// The sniffer may take a longer file otherwise than it took its start, and a flag may tell it to.
+    /// Doubts each counted file whose header or separators are now read differently, because it grew or a flag changed.
     fn doubt_other_readings(&mut self) {
         for index in 0..self.files.len() {
             if let (Verdict::Holds { text, held, has_more }, Some(opened)) =
@@ -103,7 +103,8 @@ impl Recognition<'_> {
         }
     }
 
-    /// A log that was rotated out of the inputs may have had more rows first, also if the new one has none yet.
+    /// Doubts a log whose previous file was rotated out of the inputs, and may have gained rows that were never
+    /// counted.
     fn doubt_unread_rows(&mut self) {
         let (mut grown, mut gone) = (HashMap::new(), HashSet::new());
         for (text, fate) in
@@ -148,7 +149,7 @@ impl Recognition<'_> {
             for holder in text.holders.iter().filter(|holder| !holder.is_replaced) {
                 let identity = holder.identity.as_ref().filter(|own| own.born.is_some());
                 by_id.extend(identity.map(|identity| (file_id(identity), index)));
-                // Each rotation gives a number to the next text.
+                // A name such as `app.log.1` gets a different text at each rotation, so it identifies none.
                 let is_numbered = matches!(LogName::of(holder_path(holder)).age, Age::Number(_));
                 if !(is_numbered && self.may_have_aged_out(holder, &live_stems)) {
                     by_path.insert(holder_path(holder), index);
@@ -260,7 +261,7 @@ impl Recognition<'_> {
         }
     }
 
-    /// A log has just lost its text, and a new file has the name that rotation would give to that. Returns such texts.
+    /// Doubts a new file that is named like the rotation of a just lost text, but does not hold it. Returns such texts.
     fn doubt_rotated_otherwise(&mut self) -> Vec<usize> {
         let (mut by_stem, mut rotated) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
@@ -323,9 +324,9 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// One part of a log holds a counted text, and a new part starts with all of it too.
+    /// Doubts a new file that starts with a counted text which another file of the same log already holds.
     ///
-    /// So it is if a stale `app.log` lies beside a longer `app.log.1`, or if `app.log` was copied and then synced anew.
+    /// That happens if a stale `app.log` lies beside a longer `app.log.1`, or if `app.log` was copied and synced anew.
     fn doubt_second_heirs(&mut self) -> Result<()> {
         let mut by_start = HashMap::<_, Vec<_>>::new();
         for (index, (text, fate)) in self.texts.iter().zip(&self.fates).enumerate() {
@@ -342,7 +343,7 @@ impl Recognition<'_> {
                 proof::starts_as(&file.start, &own.start)
                     && may_come_of(file, &self.files[holder], !was_rotated(own))
             };
-            // Where many start alike, they are commonplace.
+            // If many texts start alike, that start is commonplace, so checking a few of them is enough.
             let kin: Vec<_> =
                 alike.into_iter().flatten().filter(is_kin).take(WITNESSES).copied().collect();
             for (text, holder) in kin {
@@ -372,7 +373,8 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// The state knows no rows from the middle of a text. So once it is split, any new file may be a part.
+    /// Once a text is found to be split, doubts every smaller new file: the state keeps too few rows from the middle of
+    /// a text to rule one out.
     fn doubt_middle_parts(&mut self, text: usize) {
         let own = self.texts[text].clone();
         for index in
@@ -409,7 +411,7 @@ impl Recognition<'_> {
         Ok(())
     }
 
-    /// Version 1 kept no rows to look for, so a text of its own is told by its start.
+    /// Version 1 kept no landmark rows, so its lost texts are matched to new files by their first lines alone.
     fn doubt_by_start_alone(&mut self) -> Result<()> {
         for text in 0..self.texts.len() {
             let own = &self.texts[text];

@@ -1,4 +1,4 @@
-//! Holds the files of each host against the texts that were counted there, and against no others.
+//! Compares the files of each host with the texts that were counted on that host, and with no others.
 //!
 //! Two hosts may log the same lines, and have files with the same inodes. So a text stays with its host, unless its
 //! very file turns up on another. Text that one host has lost, and another has gained, is in doubt.

@@ -12,7 +12,7 @@ use crate::input::{
 };
 use crate::saved::proof::{self, MOST_BYTES_TO_CHECK_WHOLE, end_of};
 
-/// A followed file is checked every second, so beyond this only its start and its last part are.
+/// A followed file is checked every second, so above this size only its start and its last part are verified.
 const MOST_BYTES_TO_CHECK_OFTEN: u64 = 1 << 20;
 
 /// What a file has of the text that it was counted as.
@@ -78,7 +78,7 @@ impl Recognition<'_> {
             |held, has_more| Ok(Some(Checked { text: index, held, has_more, next_sample: None }));
         let is_as_it_was =
             is_untouched(earlier, now) || self.is_renamed_archive(file, holder, earlier);
-        // Only this process writes to a spool, and the middle of that may be gone.
+        // A spool needs no check, as only this process writes to it. Its middle may also have been freed.
         if file.listed.entry.spool.is_some() {
             return found(held, file.opened().is_some() && held.bytes < file.extent());
         } else if is_as_it_was && is_finished(holder, text) {
@@ -113,7 +113,7 @@ impl Recognition<'_> {
         best.map_or(Ok(None), |(held, has_more)| found(held, has_more))
     }
 
-    /// Equal identities are not always enough.
+    /// Rules out two cases in which a file has the holder's identity but is not the counted file.
     fn is_same_file(&self, file: &File, text: &Text, holder: &Holder) -> bool {
         let earlier = holder_path(holder);
         // Where a file system keeps no birth, the inode of a deleted log may be that of a new one.
@@ -132,7 +132,7 @@ impl Recognition<'_> {
         earlier == file.listed.path || !(is_reused() || is_other_link())
     }
 
-    /// Rotation renames each archive, which changes only the time of its last change.
+    /// Whether a file is a counted archive that rotation has only renamed. A rename changes `ctime`, but not `mtime`.
     fn is_renamed_archive(&self, file: &File, holder: &Holder, earlier: &Identity) -> bool {
         let now = &file.listed.identity;
         holder_path(holder) != file.listed.path
@@ -197,7 +197,7 @@ impl Recognition<'_> {
         })
     }
 
-    /// A file that has all of a text. If no input is known to, it looks for a bystander, and checks that.
+    /// A file that has all of a text. If no input does, looks for one outside the inputs, and verifies its contents.
     pub(super) fn seek_holder(&mut self, index: usize) -> Result<Option<usize>> {
         if self.fates[index].holder.is_some()
             || std::mem::replace(&mut self.fates[index].was_sought, true)

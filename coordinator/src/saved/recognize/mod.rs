@@ -51,7 +51,7 @@ const WITNESSES: usize = 4;
 #[derive(Default)]
 pub struct Recognized {
     pub trace: Trace,
-    /// For each text of the state, its first place there and its first from now on.
+    /// For each text of the state, its old first place and its new one.
     pub moves: Vec<(u64, u64)>,
     pub notes: Vec<Note>,
     /// Some input has all of a counted text, and is read as it was then.
@@ -67,7 +67,7 @@ struct File<'a> {
     start: Cow<'a, [Prefix]>,
     claim: Option<Claim>,
     verdict: Verdict,
-    /// It has taken over a counted text, under a name that has nothing to do with that.
+    /// The file holds a counted text, but its name is unrelated to the name that the text had.
     is_renamed_freely: bool,
 }
 
@@ -85,7 +85,7 @@ enum Role<'a> {
 struct Opened<'a> {
     /// Its index among the members of the input.
     member: usize,
-    /// What a state would have of it, if none of it were counted.
+    /// The state's entry for this file, with none of its rows counted yet.
     blank: &'a Text,
     /// Where its rows end. Only unpacking shows that of a packed file.
     rows_end: Option<u64>,
@@ -105,7 +105,7 @@ enum Verdict {
         held: Prefix,
         has_more: bool,
     },
-    /// All of it, which is `held`, is the start of another file.
+    /// The whole file, whose length and checksum are `held`, equals the start of the file `original`.
     CopyOf {
         original: usize,
         held: Prefix,
@@ -116,7 +116,7 @@ enum Verdict {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Lineage {
     Counted(usize),
-    /// By the file that is read.
+    /// A new text, identified by the index of the file that it is read from.
     New(usize),
 }
 
@@ -344,8 +344,8 @@ impl<'a> Recognition<'a> {
 
     /// Whether a text may well be written twice, so that a file that starts with it need not be its copy.
     ///
-    /// That is so if it only repeats a few lines, or if a file that `is_witness` starts with it too, as every
-    /// log does with a banner. `text` has its first rows, and `all` is the whole of it.
+    /// That is so if the text only repeats a few lines, or if a file that passes `is_witness` starts with it too, as
+    /// all logs do with a banner. `text` gives its first rows, and `all` its length and checksum.
     fn is_commonplace(
         &self,
         text: &Text,

@@ -14,7 +14,7 @@ use super::succession::was_rotated;
 use crate::cluster::Fleet;
 use crate::input::{FileId, Input, LogName, Reader, Whereabouts, file_id, path_of};
 
-/// A text of no more rows could be any host's.
+/// A text with at most this many rows is too short to identify a host.
 const ROWS_OF_ANY_HOST: u64 = 4;
 
 /// For each file, the hosts that have it.
@@ -121,7 +121,8 @@ fn search_new_hosts<'a>(
     }
 }
 
-/// While one name of a machine was missing, its file may have been counted further under another. That count goes on.
+/// Handles two host names for one machine. While one name was missing, its file may have been counted further under the
+/// other, so the longest count is the one that continues.
 fn join_names_of_one_machine(texts: &mut [Text], input: &Input, fleet: &Fleet) {
     let machine_of = |host: Option<&str>| Some(&fleet.site(host?)?.machine);
     let mut counts = HashMap::<_, Vec<_>>::new();

@@ -16,9 +16,9 @@ use crate::saved::proof::{row_bytes, row_lines};
 
 /// A plain file is searched by several threads, in parts of this size.
 const PART_BYTES: u64 = 4 << 20;
-/// So much of another text is searched for a landmark, to learn whether any text of its kind may have that.
+/// How much of another text is searched for a landmark, to learn whether the landmark is common to such logs.
 const WITNESS_BYTES: u64 = 4 << 20;
-/// Rows that come more often than this in the new text come in any text.
+/// Rows that occur more often than this in the new text are too common to be evidence.
 const MOST_REPEATS: u64 = 4;
 
 /// The fewest rows, sampled from all over a counted text, that must turn up in a file to rule out chance.
@@ -28,7 +28,7 @@ const FEWEST_SPREAD_ROWS: usize = 4;
 #[derive(Clone, Copy)]
 pub struct Lost {
     pub text: usize,
-    /// The last run still saw it, so it went just as the new text came. Less evidence then does.
+    /// The last run still saw this text, so it vanished just as the new text appeared. Less evidence is then enough.
     pub is_recent: bool,
     /// It was a rotated log, and rotation deletes those.
     pub is_aged: bool,
@@ -110,7 +110,7 @@ impl Recognition<'_> {
             return Ok(Vec::new());
         }
 
-        // Texts that went together may have been joined, so they do not speak for each other.
+        // Texts that vanished together may have been concatenated, so rows that they share do not count as common.
         let recent: HashSet<_> =
             lost.iter().filter(|own| own.is_recent).map(|own| own.text).collect();
         let mut owners = HashMap::<Landmark, usize>::new();
@@ -137,7 +137,7 @@ impl Recognition<'_> {
             let (first, last) = (&text.first_rows[..], &text.last_rows[..]);
             let mut hit: HashSet<usize> =
                 evidence.iter().flat_map(|landmark| &places[landmark]).copied().collect();
-            // Where no writer adds rows, even a banner or a health check is likely to come of a join.
+            // In a file that no writer appends to, even a banner or a health check probably came from concatenation.
             let may_be_joined = |&&index: &&usize| {
                 let (file, rows) = &new[index];
                 own.is_recent

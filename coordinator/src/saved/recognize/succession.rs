@@ -14,7 +14,7 @@ use crate::saved::proof::{self, end_of, row_lines};
 
 /// Two files may start with so many rows alike by chance.
 pub const FEW_ROWS: usize = 3;
-/// Of many texts that are all the same, a file is paired with only so many: those whose names are most like its own.
+/// If many texts are identical, a file is paired with only this many: those whose names sort nearest to its own.
 const MOST_PAIRS: usize = 32;
 
 /// How a file that holds a text is related to the file that had it. The likeliest successors come first.
@@ -67,9 +67,9 @@ struct Pair {
 /// The texts that no input is known to have all of, by what a file must have to hold them.
 #[derive(Default)]
 struct Orphans {
-    /// By the last hash of their first lines, where they end.
+    /// The lengths of the texts, keyed by the last hash of their first lines.
     ends: HashMap<Prefix, BTreeSet<u64>>,
-    /// By that hash, their end and the hash there. Each list is in the order of [`name_key`].
+    /// The texts, keyed by that hash and by their length and end hash. Each list is in the order of [`name_key`].
     texts: HashMap<(Prefix, Prefix), Vec<(NameKey, usize)>>,
 }
 
@@ -191,7 +191,7 @@ impl Recognition<'_> {
         Ok(pairs)
     }
 
-    /// The less a file's name has to do with a text's, the more the text itself must tell.
+    /// Accepts or doubts a pair. The less the file's name relates to the text's, the more distinctive the text must be.
     fn judge(&mut self, pair: Pair) -> Result<()> {
         let Pair { kinship, file, text, held, has_more } = pair;
         let own = &self.texts[text];
@@ -237,7 +237,7 @@ impl Recognition<'_> {
         self.resembled.entry(file).or_default().push(text);
     }
 
-    /// Finds the files that are all that is left of a copy that lacks the end of its text.
+    /// Finds rotated or packed files that hold only the start of a counted text.
     ///
     /// Such a copy was packed, or `copytruncate` has dropped the rows that came between its copy and its cut.
     pub(super) fn match_cut_copies(&mut self) -> Result<()> {
@@ -281,7 +281,8 @@ impl Recognition<'_> {
             };
             let is_proved = |source: &&Source| match (source.copied, &self.texts[source.text]) {
                 (Some(copied), _) => copied == all,
-                // It has been compared with any log that is still there, and a doubt of that stands.
+                // The file was already compared with the logs that still exist, and a doubt from that comparison
+                // stands.
                 _ if self.doubts.contains_key(&index) => false,
                 (None, text) => {
                     all.bytes < end_of(text) && proof::starts_with(text, all) == Some(true)
@@ -313,7 +314,7 @@ struct Source {
 }
 
 impl Source {
-    /// Whether a file of this name may be a short copy that has come of it.
+    /// Whether a file of this name could be a partial copy of this source.
     fn may_give(&self, name: &LogName) -> bool {
         let is_moved = (&self.name.age, self.name.is_packed) == (&name.age, name.is_packed);
         // Only a file that was still being written to can have had more than its copy.
