@@ -11,7 +11,7 @@ use crate::simd::Kernel;
 /// So much of a record that is too long is kept for its message.
 const EXCERPT_BYTES: usize = 1 << 10;
 
-/// The scan must end: its last bad row says why, unless it has all the rows that are wanted.
+/// Signals that the scan must end: either its last bad row is fatal, or it has all the rows that are wanted.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Stop;
 
@@ -22,7 +22,7 @@ pub struct Rejected {
     pub fault: Fault,
     /// As it stands in the input.
     pub record: Vec<u8>,
-    /// The one at fault, if it is a cell.
+    /// The bad cell, or empty if the fault is not in a cell.
     pub cell: Vec<u8>,
 }
 
@@ -57,7 +57,7 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// The error is the row that ends the scan.
+    /// Records the faults of a batch. If one ends the scan, its row is returned as the error.
     pub fn faults(
         &self,
         mut faults: Vec<(usize, Fault)>,
@@ -120,7 +120,7 @@ impl Report<'_> {
     fn stops(&self, row: usize, fault: &Fault) -> bool {
         match fault {
             _ if self.on_error == OnError::Stop => true,
-            // The rows below other names would be read by the wrong ones.
+            // Later rows would be misread, for example under the wrong column names.
             Fault::Record(
                 Flaw::TooLong | Flaw::OtherFields | Flaw::AfterArray | Flaw::UnknownYear,
             ) => true,

@@ -15,8 +15,8 @@ use crate::sink::{Evaluated, Sink};
 use crate::table::KeyHasher;
 use crate::transform::{Input, Outcome, Transform};
 
-/// An evaluator learns how its cells are written, and is fastest on one column. But each takes room in the cache, so
-/// columns after so many share them.
+/// An evaluator adapts to how its cells are written, so it is fastest with a column to itself. But each takes room in
+/// the cache, so columns beyond this many share evaluators.
 const OWN_EVALUATORS: usize = 64;
 
 pub struct Melter {
@@ -28,7 +28,7 @@ pub struct Melter {
     stage: Stage,
 }
 
-/// Where cells pass for the rows of a batch.
+/// Presents cells to an evaluator as if they were the rows of a batch with one column.
 struct Stage {
     /// The first is for members, and for the rows that count the records.
     evaluators: Vec<Evaluator>,

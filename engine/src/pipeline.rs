@@ -18,7 +18,8 @@ pub struct Pipeline {
     pub layout: Arc<Layout>,
     pub kernel: Kernel,
     on_error: OnError,
-    /// A header that comes again would pass for a row. Otherwise its fault shows it, at no cost to other rows.
+    /// Whether rows must be compared with the header, because a repeated header would parse as a valid row. Otherwise a
+    /// repeated header causes a fault and is recognized then, at no cost to other rows.
     pub watches_headings: bool,
     reader: Reader,
     transform: Box<dyn Transform>,
@@ -30,7 +31,7 @@ pub struct Window<'a> {
     pub data: &'a [u8],
     /// Of its first byte.
     pub place: Place,
-    /// The input ends with it.
+    /// Whether the input ends where `data` ends.
     pub at_end: bool,
 }
 

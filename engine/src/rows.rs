@@ -24,36 +24,38 @@ const LEAST_TO_PRUNE: usize = 1 << 10;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RowBlock {
     pub records: Vec<u8>,
-    /// The rows that it stands for beside those, which cannot be within the limit.
+    /// How many more rows were dropped because they cannot be within the limit.
     pub dropped: u64,
-    /// Its records are sorted, but need not follow those of the block before.
+    /// Whether the block starts a new sorted run, so that its records need not sort after those of the block before.
     pub starts_run: bool,
 }
 
 pub struct RowSink {
     columns: Vec<ColumnType>,
     criteria: Vec<Direction>,
-    /// Of a window, the criteria that tell its partitions apart.
+    /// For a window, how many of the leading criteria identify a partition.
     per: Option<usize>,
     has_joins: bool,
     wanted: usize,
     records: Vec<u8>,
-    /// Those from `closed` on are of the open batch. The rank of each is its row in that, until they are sorted.
+    /// The entries from `closed` on belong to the current batch. Until they are sorted, each one's
+    /// rank is its row in that batch.
     entries: Vec<Entry>,
     closed: usize,
     round: u32,
-    /// Since the start of the scan.
+    /// The rows kept since the start of the scan. It is counted only if the plan does not sort.
     taken: usize,
     dropped: u64,
     /// No row with a greater key is wanted.
     bound: Option<Vec<u8>>,
-    /// The best value of the first criterion that has been seen to be beyond that.
+    /// The best value of the first criterion that is known to be beyond `bound`. It rules out rows
+    /// before their keys are built.
     threshold: Option<Decimal>,
     key: Vec<u8>,
     row: Vec<u8>,
 }
 
-/// The parts of a sorted row's key that tell its partition, and its peers.
+/// Two prefixes of a row's sort key: the one that its window partition shares, and the one that its peers share.
 pub fn partition_and_peers<'a>(plan: &Plan, key: &'a [u8]) -> (&'a [u8], &'a [u8]) {
     let ties = size_of::<u32>() * (3 + usize::from(!plan.joins.is_empty()));
     let Some((key, &length)) = key.split_last_chunk() else { return (&[], &[]) };
@@ -92,7 +94,8 @@ impl RowSink {
         self.records.len() + size_of_val(&self.entries[..])
     }
 
-    /// Forgets what the rows so far have shown. Their range may never count, so they must not rule out any other's.
+    /// Forgets the rows and the bounds learned from them. Their range may yet be discarded, so they must not rule out
+    /// the rows of another range.
     pub fn start_anew(&mut self) {
         self.drain();
         (self.taken, self.bound, self.threshold) = (0, None, None);
@@ -198,7 +201,7 @@ impl RowSink {
                 partition_bytes = key.len() as u32;
             }
         }
-        // Ties go by the input.
+        // Ties keep the order of the input.
         key.extend_from_slice(&(place.file as u32).to_be_bytes());
         key.extend_from_slice(&place.offset.to_be_bytes());
         if self.has_joins {
@@ -251,14 +254,14 @@ impl Sink for RowSink {
         }
         self.dropped += (rows.size() - (self.entries.len() - before)) as u64;
         self.round = self.round.saturating_add(1);
-        // Not only at the end of a batch, as a join may make millions of rows of one.
+        // Prune here and not only at the end of a batch, as a join may turn one batch into millions of rows.
         if self.entries.len() / 2 > self.wanted.max(LEAST_TO_PRUNE) {
             self.prune();
         }
     }
 
     fn close_batch(&mut self, end: usize) {
-        // A run that sorts needs all of its input, so it is of no account which rows come before a fault.
+        // A sorted result needs all of its input, so only an unsorted one keeps track of the rows before a fault.
         if self.criteria.is_empty() {
             let new = &mut self.entries[self.closed..];
             if self.round > 1 {

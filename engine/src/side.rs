@@ -37,13 +37,13 @@ pub enum Slot {
         mantissa: i64,
         scale: i16,
     },
-    /// By its index among those.
+    /// A number too long for `Short`, as an index into `Side::long`.
     Long(usize),
     Text {
         start: usize,
         length: u32,
     },
-    /// Its bytes, and how many of them count. It saves a second miss of the cache.
+    /// A text stored inline, and its length. This saves a second cache miss.
     ShortText([u8; SHORT_TEXT], u8),
 }
 
@@ -115,10 +115,10 @@ impl Side {
     }
 }
 
-/// The row of a side that each row of the batch stands with just now.
+/// For each row of the batch, the row of a side that it is currently paired with.
 pub struct Paired {
     pub side: Arc<Side>,
-    /// Those that have one.
+    /// The rows of the batch that have a partner.
     pub rows: RowSet,
     pub ids: [u32; ROWS],
 }
@@ -137,7 +137,8 @@ pub struct Lookup {
     index: HashTable<Chain>,
 }
 
-/// The rows of one key, which lies among the keys. None straddles two cache lines.
+/// The linked rows of one key. `start` and `length` locate the key in `Lookup::keys`. The alignment keeps a chain
+/// within one cache line.
 #[repr(align(32))]
 struct Chain {
     /// The first bytes of the key, padded with zeros. Most keys have no more.
@@ -202,7 +203,8 @@ impl Lookup {
     pub fn find(&self, keys: Cells, rows: RowSet, ids: &mut [u32; ROWS]) -> RowSet {
         let mut hashes = [0; ROWS];
         self.hasher.hash_all(keys, rows, &mut hashes);
-        // Taking the first chain whose tag fits reads none, so the misses of all rows can overlap.
+        // First prefetch the likely chain of each row. Matching by hash tag alone reads no chain, so the cache misses
+        // of all rows overlap.
         let rows = rows.filter(|row| {
             let likely = self.index.find(hashes[row], |_| true);
             likely.map(|chain| prefetch_index(std::slice::from_ref(chain), 0)).is_some()
@@ -221,7 +223,7 @@ impl Lookup {
     }
 }
 
-/// Those of a plan's joins. The first thread that needs them makes them for all.
+/// The lookup tables of a plan's joins. The first thread that needs them builds them for all threads.
 #[derive(Default)]
 pub struct Lookups(OnceLock<Vec<Option<Arc<Lookup>>>>);
 

@@ -29,9 +29,10 @@ pub(crate) trait Sink {
     }
 }
 
-/// All that the sinks of a stage hold, once it has been brought together.
+/// The merged contents of all sinks of a stage.
 pub trait SinkContents {
-    /// How many rows went into it. It must count what it has, not what it was given, or the proof shows nothing.
+    /// How many rows the contents stand for. This must be counted from the contents and not from the input, or `prove`
+    /// could not detect a lost row.
     fn rows_held(&self) -> u64;
 
     /// Proves that it holds each row that the scan handed to a sink: none was lost on the way, and none came twice.

@@ -17,7 +17,7 @@ pub struct Input<'a> {
     pub lines_before: u64,
 }
 
-/// What became of the records. Each of the others has a fault among the findings.
+/// What became of the records. One that neither passed nor was filtered out has a fault among the findings.
 pub struct Outcome {
     /// The sink got a row for each of these.
     pub passed: RowSet,

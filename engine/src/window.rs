@@ -22,7 +22,7 @@ use brc_common::text::append;
 use brc_common::time::Zone;
 use brc_common::{Holding, Problem, Result, Value};
 
-/// The key of each record, which says how its row stands to the one before.
+/// The key of each record: whether its row starts a new partition, starts a new set of peers, or continues the last.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Break {
     Partition,
@@ -64,7 +64,7 @@ impl<'a> Cursor<'a> {
         Ok((key, cells))
     }
 
-    /// The first row from `row` on that has such a break or a greater one before it.
+    /// The first row from `row` on that starts a break of kind `least` or a stronger one. A partition is the strongest.
     fn find(&mut self, mut row: u64, least: Break) -> Result<u64> {
         while self.seek(row)?.0.first().is_some_and(|&own| own > least as u8) {
             row += 1;
@@ -90,10 +90,10 @@ struct CallState<'a> {
     call: WindowCall,
     entering: Cursor<'a>,
     leaving: Cursor<'a>,
-    /// The rows in it, their statistic, and the value of that.
+    /// The rows in the current frame, and their running statistic. `value` is its result.
     frame: Option<(Range<u64>, Running)>,
     value: Option<Value>,
-    /// In place of that, the cell of another row, for `lag` and `lead`.
+    /// For `lag` and `lead`, the cell of the other row, which is used instead of `value`.
     shifted: Vec<u8>,
 }
 

@@ -1,4 +1,4 @@
-//! How an accumulator's groups travel: some integers each, and a blob of any length for all else.
+//! The exported form of an accumulator: each group has a few integers, and a blob of any length for everything else.
 
 use brc_common::{Decimal, Scaled};
 
@@ -12,7 +12,7 @@ pub struct Columns {
     pub blobs: Vec<u8>,
 }
 
-/// What is left to read of a blob. Each method gives `None` for what [`Columns`] would not have written.
+/// The unread rest of a blob. Its methods return `None` for bytes that [`Columns`] would not have written.
 pub struct Blob<'a>(&'a [u8]);
 
 impl Columns {
@@ -25,7 +25,7 @@ impl Columns {
         }
     }
 
-    /// Whether it has so many integers and a blob for each of so many groups.
+    /// Whether there are `integers` integer columns and one column of blobs, each with an entry for `groups` groups.
     pub fn has_shape(&self, integers: usize, groups: usize) -> bool {
         self.integers.len() == integers
             && self.integers.iter().chain([&self.ends]).all(|column| column.count() == groups)
@@ -68,7 +68,7 @@ impl Columns {
     }
 }
 
-/// Seven bits to a byte, with the sign in the lowest.
+/// Writes a zigzag varint: seven bits to a byte, with the sign in the lowest bit.
 #[inline(always)]
 fn put(out: &mut Vec<u8>, integer: i128) {
     let mut bits = (integer << 1 ^ integer >> 127) as u128;
@@ -133,7 +133,7 @@ impl<'a> Blob<'a> {
         None
     }
 
-    /// Whether all of it is items that `read` takes.
+    /// Whether repeated calls of `read` consume the whole blob without an error.
     pub fn holds_only<T>(mut self, read: impl Fn(&mut Self) -> Option<T>) -> bool {
         while !self.is_empty() {
             if read(&mut self).is_none() {

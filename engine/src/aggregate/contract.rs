@@ -22,9 +22,10 @@ pub struct Update<'a> {
 /// Finishes another function of the same argument, for the same group.
 pub type Sibling<'a> = &'a dyn Fn(Function) -> Option<Value>;
 
-/// What is kept of one argument, for all groups of a table. It must come to the same in any order of rows and merges.
+/// The running state of a statistic of one argument, for all groups of a table. The result must not
+/// depend on the order of rows or merges.
 pub trait Accumulator: Any + Send + Sync {
-    /// Adds empty groups, up to so many in all.
+    /// Adds empty groups until there are `groups` in all.
     fn grow(&mut self, groups: usize);
 
     /// Forgets every group.
@@ -43,31 +44,33 @@ pub trait Accumulator: Any + Send + Sync {
     /// Moves a group to `out`, or as much of it as fills about `room` bytes there. Returns whether some is left.
     fn export(&mut self, group: u32, out: &mut Columns, room: usize) -> bool;
 
-    /// Copies a run of groups a column at a time, if each is only its integers. It then forgets none.
+    /// A fast path for `export`: copies a range of groups a column at a time, and leaves them in the accumulator.
+    /// Returns `None` unless the groups consist of integers only, with no blob.
     fn export_run(&self, _groups: std::ops::Range<usize>) -> Option<Columns> {
         None
     }
 
-    /// Whether it accepts each entry, as that of a group with the rows beside it.
+    /// Whether `accepts` holds for every entry of `columns`. `rows` has the row count of each entry's group.
     fn accepts_all(&self, columns: &Columns, rows: &super::Integers) -> bool {
         rows.iter().enumerate().all(|(index, rows)| self.accepts(columns, index, rows as u64))
     }
 
-    /// Whether entry `index` of what came from elsewhere can be merged, as that of a group of `rows` rows.
+    /// Validates entry `index` of `columns`, which came from a worker or a file: whether it is safe to merge as the
+    /// state of a group of `rows` rows.
     fn accepts(&self, columns: &Columns, index: usize, rows: u64) -> bool;
 
     /// Merges consecutive entries, from `first` on, into `groups`.
     fn merge(&mut self, columns: &Columns, first: usize, groups: &[u32]);
 
-    /// Copies a blob that it accepts, with new numbers for the files of any places in it.
+    /// Copies a validated blob to `out`, and maps the file number of each place in it through `file`.
     fn renumber(&self, blob: Blob, _file: &dyn Fn(u64) -> u64, out: &mut Columns) {
         out.blobs.extend_from_slice(blob.rest());
     }
 
-    /// `None` if the group has too few values.
+    /// The value of `function` for a group, or `None` if the group has too few values.
     fn finish(&self, function: Function, group: u32, sibling: Sibling) -> Option<Value>;
 
-    /// Whether a group that is wholly merged agrees with its siblings.
+    /// Whether a fully merged group is consistent with the other statistics of the same argument, such as its count.
     fn is_whole(&self, _group: u32, _sibling: Sibling) -> bool {
         true
     }
@@ -75,7 +78,7 @@ pub trait Accumulator: Any + Send + Sync {
     /// Starts to bring a group into the cache.
     fn prefetch(&self, _group: u32) {}
 
-    /// Does so for the groups of some rows together, so that their cache misses overlap.
+    /// Prefetches the groups of all `rows` together, so that their cache misses overlap.
     fn prefetch_all(&self, rows: RowSet, groups: &[u32; ROWS]) {
         rows.each(
             #[inline(always)]
@@ -87,7 +90,7 @@ pub trait Accumulator: Any + Send + Sync {
     fn bytes(&self) -> usize;
 }
 
-/// A part for each of the groups that need one, as most never do.
+/// Optional extra state for each group. It is allocated on demand, because most groups never need it.
 pub struct Sparse<T> {
     parts: Vec<Option<Box<T>>>,
     count: usize,

@@ -1,7 +1,8 @@
 //! The texts of each group, from which the number of distinct ones and the commonest are made.
 //!
-//! A group lists its texts as they travel, and drops repeats only when it is finished. While rows come, one table
-//! of all groups' texts keeps repeats out of the lists, unless it finds too few to pay.
+//! A group keeps a list of its texts in their exported encoding, which may have duplicates until the group is finished.
+//! During a scan, one hash table for all groups keeps duplicates out of the lists. That table is dropped if it finds
+//! too few duplicates to be worth its cost.
 
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, RandomState};
@@ -18,28 +19,28 @@ use crate::table::{KeyHasher, KeyTable};
 const ID_BYTES: usize = size_of::<u32>();
 
 pub struct Distinct {
-    /// How cells are made plain. Without it they are so already.
+    /// The rules that normalize a cell, such as trimming. `None` if the values need no normalizing.
     spelling: Option<Spelling>,
-    /// Each text has a [`Tally`] after it.
+    /// Whether each text in a list is followed by a [`Tally`], which the mode needs.
     counts: bool,
     hasher: KeyHasher,
     lists: Vec<Vec<u8>>,
     list_bytes: usize,
-    /// `None` once it has not paid.
+    /// The table that filters out duplicates. `None` after it has found too few to be worth its cost.
     seen: Option<Box<Seen>>,
-    /// Its lists are joined from others, and so are worth ridding of repeats before they travel on.
+    /// Whether the lists were merged from other lists. If so, duplicates are removed before the next export.
     has_merged: bool,
     /// The list that is being exported, and how much of it has gone.
     leaving: (Vec<u8>, usize),
 }
 
-/// Its keys are a group's id and then a text.
+/// The texts that each group already has. A key is the group's id followed by the text.
 struct Seen {
     table: KeyTable,
     /// For each key, where its tally is in its list.
     tallies: Vec<usize>,
     repeats: usize,
-    /// Those of a batch.
+    /// A buffer for the keys of the current batch.
     keys: Texts,
 }
 
@@ -53,7 +54,7 @@ pub struct Tally {
 impl Tally {
     const BYTES: usize = 24;
 
-    /// Of no bytes, it is empty.
+    /// Decodes a tally. An empty slice, as in a list without tallies, gives the default.
     pub fn read(bytes: &[u8]) -> Self {
         let read = || {
             let (count, rest) = bytes.split_first_chunk()?;
@@ -77,7 +78,7 @@ impl Tally {
         Self { count: self.count.saturating_add(other.count), first: self.first.min(other.first) }
     }
 
-    /// The least is the mode: of the commonest texts, the one that came first.
+    /// A sort key whose minimum is the mode: the most frequent text, and among ties the one that came first.
     pub fn standing(self) -> (Reverse<u64>, Place) {
         (Reverse(self.count), self.first)
     }
@@ -218,7 +219,8 @@ impl<'a> SortedTexts<'a> {
         }
         entries.sort_unstable();
         let sorted = Self { list, counts, entries: Vec::new(), start_mask };
-        // Of two that tie, neither can stand between equal texts.
+        // Different texts may share a hash, so sort such runs by text. In a run of two, equal texts
+        // are adjacent anyway.
         for ties in entries.chunk_by_mut(|a, b| sorted.tie(*a, *b)).filter(|ties| ties.len() > 2) {
             ties.sort_unstable_by_key(|&entry| sorted.read(entry).0);
         }
@@ -334,7 +336,7 @@ impl Accumulator for Distinct {
             .seen
             .as_ref()
             .map_or(0, |seen| seen.table.bytes() + size_of_val(&seen.tallies[..]));
-        // Dropping repeats takes more than the lists do.
+        // Merged lists count three times, because removing their duplicates needs extra memory.
         size_of_val(&self.lists[..]) + seen + self.list_bytes * if self.has_merged { 3 } else { 1 }
     }
 }

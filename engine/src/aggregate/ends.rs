@@ -14,9 +14,9 @@ use super::kept::{Kept, read_place, write_place};
 use crate::batch::{Place, ROWS, RowSet, Vector};
 
 pub struct Ends {
-    /// How the place of a new row compares with that of the one which it replaces, if their ranks tie.
+    /// Which row wins if the ranks tie: `Less` keeps the earlier row of the input, and `Greater` the later one.
     place_wins: Ordering,
-    /// The same for the ranks, if rows have any.
+    /// Whether the least or the greatest rank wins. `None` for `first` and `last`, which have no ranks.
     rank_wins: Option<Ordering>,
     spelling: Spelling,
     groups: Vec<Option<Chosen>>,
@@ -79,7 +79,7 @@ impl Ends {
     }
 }
 
-/// The rows that can be the first of their groups, or the last. If all are of one group, that is only one of them.
+/// The rows that may be the first (or last) of their group. If all rows are in one group, only one row can be.
 fn contenders(rows: RowSet, groups: &[u32; ROWS], wins: Ordering) -> RowSet {
     let Some(first) = rows.into_iter().next() else { return rows };
     let mut differences = 0;

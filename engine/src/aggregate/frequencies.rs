@@ -19,7 +19,7 @@ pub struct Frequencies {
     leaving: (Vec<i64>, i16, Vec<Entry>, BTreeMap<Decimal, u64>),
 }
 
-/// Values as they travel. Each starts with its count, which is 0 for a list and has a minus for a long value.
+/// One item of an exported group. Its encoding starts with a count: 0 marks a list, and a negative count a long value.
 pub enum Item<'a> {
     /// Little-endian mantissas of one scale, each of so many bytes: 4 or 8.
     List {
@@ -68,14 +68,14 @@ impl<'a> Item<'a> {
         }
     }
 
-    /// Visits it as items that are no lists.
+    /// Calls `visit` with each value of a list as an item of its own. Any other item is passed on unchanged.
     pub fn for_each<E>(self, mut visit: impl FnMut(Self) -> Result<(), E>) -> Result<(), E> {
         let Self::List { scale, width, bytes } = self else { return visit(self) };
         mantissas(width, bytes)
             .try_for_each(|mantissa| visit(Self::Short(Entry::new(mantissa, scale, 1))))
     }
 
-    /// Of one that is no list, with its count.
+    /// The value and its count, or `None` for a list.
     pub fn into_value(self) -> Option<(Decimal, u64)> {
         match self {
             Self::Short(entry) => Some((entry.value().into(), entry.count())),

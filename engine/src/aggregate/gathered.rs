@@ -23,10 +23,11 @@ pub struct Gathered {
 #[derive(Default)]
 struct Group {
     elements: Vec<Element>,
-    /// If they are distinct, the index of each.
+    /// For a distinct list, the index of each text in `elements`.
     #[expect(clippy::box_collection, reason = "most groups have none, and stay small")]
     seen: Option<Box<HashMap<Box<[u8]>, usize>>>,
-    /// Of their list. Once that is too long, no more are kept, as the run will fail on it.
+    /// The length of the list in bytes. Once it exceeds the limit, no more elements are kept, as
+    /// the run will fail anyway.
     length: usize,
 }
 
@@ -93,7 +94,8 @@ impl Accumulator for Gathered {
         }
     }
 
-    /// The partners of one row have one place, and stay in their order as a group goes whole into one partial.
+    /// Ignores `room` and exports the whole group. Elements that a join made of one row share a place, so splitting
+    /// them among partials could change their order.
     fn export(&mut self, group: u32, out: &mut Columns, _room: usize) -> bool {
         for element in std::mem::take(&mut self.groups[group as usize]).elements {
             self.kept_bytes -= element.bytes();

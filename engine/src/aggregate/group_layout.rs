@@ -13,7 +13,7 @@ use crate::side::Lookups;
 pub struct GroupLayout {
     pub plan: Plan,
     pub(crate) lookups: Lookups,
-    /// Each with its argument, in ascending order.
+    /// The argument index and the kind of each accumulator, in ascending order.
     pub kinds: Vec<(usize, Kind)>,
     /// For each argument, where its kinds are.
     by_argument: Vec<Range<usize>>,

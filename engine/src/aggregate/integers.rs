@@ -9,12 +9,12 @@ pub struct Integers {
 }
 
 impl Integers {
-    /// Room for `count` that are small.
+    /// An empty column with room for `count` integers of one byte.
     pub fn with_capacity(count: usize) -> Self {
         Self { order: 0, bytes: Vec::with_capacity(count) }
     }
 
-    /// It finds the width first, and so writes each once.
+    /// Collects the values in two passes. The first finds the width, so that no value has to be rewritten wider.
     #[inline(always)]
     pub fn of(values: impl Iterator<Item = i64> + Clone) -> Self {
         let bits = values.clone().fold(0, |all, value| all | (value ^ value >> 63));

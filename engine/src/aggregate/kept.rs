@@ -17,7 +17,7 @@ pub enum Kept {
 }
 
 impl Kept {
-    /// It may use the memory of `old`.
+    /// Copies the value of a row, and reuses the allocation of `old` if it can.
     #[inline(always)]
     pub fn of(values: Vector, row: usize, old: Self) -> Self {
         match values {
@@ -67,7 +67,7 @@ impl Kept {
         }
     }
 
-    /// What it takes beyond its own size.
+    /// The heap memory that the value takes.
     #[inline(always)]
     pub fn bytes(&self) -> usize {
         const HUGE_BYTES: usize = 512;

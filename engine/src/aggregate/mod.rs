@@ -57,7 +57,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The one that finishes a call.
+    /// The kind of accumulator that computes a call.
     #[inline]
     pub fn of(Call { function, second, .. }: Call) -> Self {
         use Function::*;
@@ -101,7 +101,7 @@ impl Kind {
         matches!(self, Self::ByPlace(..) | Self::ByRank(..) | Self::Mode | Self::Gathered(..))
     }
 
-    /// Whether one group's share of it grows with the input.
+    /// Whether the state of a single group grows with the input.
     pub fn keeps_values(self) -> bool {
         matches!(self, Self::Frequencies | Self::Distinct | Self::Mode)
     }

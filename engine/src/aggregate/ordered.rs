@@ -8,8 +8,8 @@ use super::columns::{Blob, Columns};
 use super::distinct::{Tally, read_text};
 use super::frequencies::{Item, interpolate};
 
-/// Shows each value in the columns of a kind that [keeps them](Kind::keeps_values), as bytes to sort by and others to
-/// go with those. Returns how many numbers they stand for.
+/// Calls `visit` with a sort key and a payload for each value in `columns`, whose kind [keeps its
+/// values](Kind::keeps_values). Returns the total count of the numbers, or 0 for texts.
 pub fn list_values<E>(
     kind: Kind,
     columns: &Columns,
@@ -55,7 +55,7 @@ pub enum Walk {
 }
 
 impl Walk {
-    /// `None` if it has no value, for so many numbers.
+    /// `numbers` is the count of the group's numbers. Returns `None` if the call has no value for that count.
     pub fn new(Call { function, .. }: Call, numbers: u64) -> Option<Self> {
         Some(match function {
             Function::Distinct | Function::Mode => {

@@ -14,13 +14,13 @@ use crate::batch::{Numbers, RowSet, Vector};
 
 /// With more places, groups of few values would waste too many words.
 const MAX_NARROW_PLACES: usize = 8;
-/// The word of a place that no number has taken.
+/// Marks an empty position in the narrow part.
 const FREE: i64 = i64::MIN;
 
-/// A group's numbers go to its narrow part if they fit, and all other values to its wide part. Each part keeps its
-/// own best, so the best of all are among those.
+/// Keeps the best `places` values of each group. Numbers that fit an `i64` at the shared scale go to the narrow part,
+/// and all other values to the wide part. Each part keeps its own best, so the overall best are in one of the two.
 pub struct Podium {
-    /// How a value compares with those that come after it.
+    /// `Less` to keep the least values, and `Greater` to keep the greatest.
     wins: Ordering,
     places: usize,
     spelling: Spelling,
@@ -29,9 +29,9 @@ pub struct Podium {
     ///
     /// Both parts are empty until a value needs them.
     narrow: Vec<i64>,
-    /// Of those words. It only grows.
+    /// The decimal scale of the words in `narrow`. It only grows.
     scale: u8,
-    /// The best first.
+    /// For each group, the values that do not fit in `narrow`, the best first.
     wide: Vec<Vec<Kept>>,
     kept_bytes: usize,
 }
@@ -68,7 +68,8 @@ impl Podium {
         self.scale = scale;
     }
 
-    /// Returns whether the product fits. It sinks through the places with no branch, as it may stop at any.
+    /// Inserts `mantissa * factor`, or returns false if that does not fit. The loop uses `min` and `max` instead of a
+    /// branch, because the position of the new value is unpredictable.
     #[inline(always)]
     fn insert_narrow(&mut self, group: u32, mantissa: i64, factor: i64) -> bool {
         let Some(mut word) = mantissa.checked_mul(factor).filter(|&word| word != FREE) else {

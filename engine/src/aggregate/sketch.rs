@@ -33,7 +33,7 @@ impl Sketch {
         }
     }
 
-    /// Adds a hash unless that takes more memory, which few do. Returns whether it did.
+    /// Adds a hash if that needs no allocation, which is the usual case. Returns whether the hash was handled.
     #[inline(always)]
     fn add_in_place(&mut self, hash: u64) -> bool {
         match self {
@@ -102,7 +102,7 @@ impl Sketches {
         self.sketch_bytes += sketch.bytes();
     }
 
-    /// Whether they are registers, and their bytes.
+    /// Decodes an exported sketch: whether it has registers (or else hashes), and their bytes.
     fn read(mut blob: Blob<'_>) -> Option<(bool, &[u8])> {
         let (is_dense, bytes) = (blob.flag()?, blob.bytes()?);
         let is_whole = if is_dense {

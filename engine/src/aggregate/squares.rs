@@ -10,9 +10,9 @@ use crate::batch::{Numbers, Vector};
 
 #[derive(Default)]
 pub struct Squares {
-    /// Of mantissas at `scale`, so themselves at twice that.
+    /// For each group, the sum of the squares of mantissas at `scale`. The sum itself thus has twice that scale.
     narrow: Vec<i128>,
-    /// It only grows.
+    /// The scale of the mantissas that were squared. It only grows.
     scale: u8,
     /// What did not fit: the sums of the products' low words, and of their high ones.
     wide: Sparse<[Sum; 2]>,
@@ -71,7 +71,7 @@ impl Squares {
     }
 }
 
-/// Squares of mantissas that have so many more decimals.
+/// Rescales a sum of squares for mantissas with `decimals` more decimal places. `None` on overflow.
 fn refined(squares: i128, decimals: u8) -> Option<i128> {
     squares.checked_mul(POWERS_OF_TEN[2 * usize::from(decimals)])
 }

@@ -10,14 +10,14 @@ use super::contract::{Accumulator, Sibling, Sparse, Update};
 use super::wide::Wide;
 use crate::batch::{Numbers, ROWS, RowSet, Vector};
 
-/// Once groups have so many values on average, few more are new extremes.
+/// Once the groups have this many values on average, a new minimum or maximum is rare.
 const SETTLED_VALUES: usize = 32;
 
 /// Statistics in machine words, as mantissas at one scale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, align(32))]
 pub struct Narrow {
-    /// Of all values, those that are kept wide too.
+    /// The count of all values, including those in the group's wide part.
     pub count: u64,
     pub sum: i64,
     pub min: i64,
@@ -32,7 +32,7 @@ impl Narrow {
         self.min <= self.max
     }
 
-    /// A statistic of a group that has values, and no others than these.
+    /// Computes a statistic from these fields alone, so the group must have no wide part. `None` if it has no values.
     #[inline(always)]
     pub fn finish(&self, function: Function, scale: u8) -> Option<Value> {
         let exact = |mantissa: i64| Decimal::new(mantissa.into(), scale.into());
@@ -47,7 +47,7 @@ impl Narrow {
         })
     }
 
-    /// With so many more decimals, if that fits.
+    /// The same statistics with `decimals` more decimal places, or `None` on overflow.
     #[inline(always)]
     fn refined(self, decimals: u8) -> Option<Self> {
         let refine = |mantissa: i64| mantissa.checked_mul(power_of_ten(decimals));
@@ -97,7 +97,8 @@ fn add_rows<const IS_SETTLED: bool>(
     misfits
 }
 
-/// Half of a narrow part, which is all that most questions need. Twice as many stay in the cache.
+/// Only the count and the sum, which is all that most questions need. At half the size of a `Narrow`, twice as many
+/// groups fit in the cache.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(16))]
 struct Subtotal {
@@ -127,11 +128,11 @@ fn add_to_subtotals(
     misfits
 }
 
-/// The narrow part of a group takes what fits, and its wide part the rest.
+/// Each group has a narrow part for values that fit in machine words, and may have a wide part for the rest.
 #[derive(Default)]
 pub struct Summaries {
     narrow: Vec<Narrow>,
-    /// Of all narrow parts. It only grows.
+    /// The decimal scale that all narrow parts share. It only grows.
     scale: u8,
     wide: Sparse<Wide>,
     bin_bytes: usize,
@@ -142,7 +143,7 @@ pub struct Summaries {
 }
 
 impl Summaries {
-    /// Its least and greatest values mean nothing.
+    /// A faster variant for plans that need no minimum or maximum. The extremes that it reports are meaningless.
     pub fn without_extremes() -> Self {
         Self { subtotals: Some(Vec::new()), ..Self::default() }
     }
@@ -174,12 +175,12 @@ impl Summaries {
         }
     }
 
-    /// Adds to a group's wide part what its narrow part has no room for. It is counted already.
+    /// Adds values that overflow a group's narrow part to its wide part. The caller has already counted them.
     #[cold]
     fn widen(&mut self, group: u32, values: Narrow, scale: u8) {
         let wide = self.wide.make(group);
         wide.sum.add(values.sum.into(), scale.into(), &mut self.bin_bytes);
-        // The narrow sum goes along, so that it has room again.
+        // Move the narrow sum over too, so that later values fit in the narrow part again.
         wide.sum.add(
             std::mem::take(&mut self.narrow[group as usize].sum).into(),
             self.scale.into(),
@@ -247,7 +248,8 @@ impl Summaries {
         self.counts().sum()
     }
 
-    /// Whether it is plain, with no look at any group, that no value has more decimals.
+    /// A quick check that no value has more than `places` decimals. It looks at no group, so false
+    /// only means "unknown".
     pub fn is_within(&self, places: u32) -> bool {
         self.wide.is_empty() && u32::from(self.scale) <= places
     }
@@ -317,7 +319,7 @@ impl Accumulator for Summaries {
         let Narrow { count, sum, min, max } =
             std::mem::replace(&mut self.narrow[group as usize], Narrow::EMPTY);
         self.added = 0;
-        // Each has a branch of its own, for its own width.
+        // Five separate calls and no loop, so that the CPU predicts the branch on each column's width separately.
         let [counts, sums, mins, maxes, scales] = &mut out.integers[..] else {
             unreachable!("it was made for this")
         };

@@ -28,7 +28,7 @@ pub struct Values {
 
 /// One value may be counted under several scales, which costs a little memory and changes no percentile.
 struct Rare {
-    /// Of the listed values, if those are mixed.
+    /// The scale of each listed value, if the list's scale is `MIXED`.
     scales: Vec<i16>,
     /// New values are counted, and not listed.
     is_counting: bool,
@@ -36,14 +36,14 @@ struct Rare {
     /// Differs between tables: filling one in the order of another with the same seed is quadratic.
     seed: u64,
     long: BTreeMap<Decimal, u64>,
-    /// The listed and the short ones. It is made when the first percentile is asked for.
+    /// The listed values and those in `short`, sorted. It is built when the first percentile is asked for.
     sorted: OnceLock<Box<[Entry]>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Entry {
     mantissa: i64,
-    /// The count, above the scale.
+    /// The count in the upper 48 bits, and the scale in the lower 16.
     tally: u64,
 }
 
@@ -132,7 +132,7 @@ impl Values {
     }
 
     pub fn add(&mut self, entry: Entry) {
-        // The list then grows, so that it is looked at only each time that it doubles.
+        // Check for repeats only when the list is full and about to double, which keeps the check cheap.
         if entry.count() == 1 && self.listed.len() == self.listed.capacity() {
             self.count_if_they_repeat();
         }
@@ -175,7 +175,8 @@ impl Values {
         self.rare.as_ref().is_some_and(|rare| rare.is_counting)
     }
 
-    /// The list takes on a finer scale if all its values fit.
+    /// Converts a mantissa to the list's scale. If the new scale is finer, the whole list is rescaled instead. `None`
+    /// if the scales are mixed or a value would overflow.
     fn at_own_scale(&mut self, mantissa: i64, scale: i16) -> Option<i64> {
         let finer_by = i32::from(scale) - i32::from(self.scale);
         if self.scale == MIXED {
@@ -200,7 +201,8 @@ impl Values {
         (0..self.listed.len()).map(|index| self.listed_at(index)).chain(counted)
     }
 
-    /// Of `n` values that are `d` distinct ones, a sample of `4√n` has about `8n / d` repeats.
+    /// Switches from a list to counts if a sample shows many repeats. If `n` values have `d` distinct ones, a sample of
+    /// `4√n` has about `8n / d` repeats.
     fn count_if_they_repeat(&mut self) {
         let count = self.listed.len();
         if count < LEAST_TO_COUNT {
@@ -214,7 +216,7 @@ impl Values {
         let mut counted = Rare { is_counting: true, ..Rare::default() };
         for entry in self.entries() {
             counted.count(entry);
-            // A few common values can hide many others.
+            // The sample may have hit a few common values among many rare ones. Keep the list in that case.
             if counted.short.len() > count / 3 {
                 return;
             }
@@ -275,7 +277,7 @@ impl Values {
         short.iter().find(|entry| holds_rank(entry.count())).map(|entry| entry.value().into())
     }
 
-    /// What it takes beyond its own size.
+    /// The heap memory that the values take.
     #[inline]
     pub fn bytes(&self) -> usize {
         let rare = |rare: &Rare| {

@@ -34,7 +34,8 @@ fn slack(estimate: f64) -> f64 {
     estimate.abs() * 1e-12 + 1e-220
 }
 
-/// Each number comes with a float within twice its slack. Only if those are close are the digits looked at.
+/// Compares two numbers, each paired with a float that is within twice its slack. The exact digits are compared only if
+/// the floats are too close to decide.
 fn is_less(left: (Scaled, f64), right: (Scaled, f64)) -> bool {
     let are_apart = (left.1 - right.1).abs() > 3.0 * (slack(left.1) + slack(right.1));
     if are_apart { left.1 < right.1 } else { left.0 < right.0 }
@@ -83,14 +84,14 @@ impl Wide {
         self.compare_huge(number);
     }
 
-    /// Lets a number be an extreme, and leaves the sum alone.
+    /// Updates the minimum and the maximum with a number, but not the sum.
     pub fn compare(&mut self, number: Scaled) {
         self.compare_estimated(number, estimate(number.mantissa as f64, number.scale));
     }
 
     #[inline(always)]
     fn compare_estimated(&mut self, number: Scaled, estimate: f64) {
-        // No comparison with NaN holds.
+        // The test is negated so that a NaN estimate also takes the exact path.
         if !(self.inner[0] < estimate && estimate < self.inner[1]) {
             self.compare_closely(number, estimate);
         }
@@ -140,7 +141,7 @@ impl Wide {
         self.huge.as_deref().into_iter().flatten().for_each(|number| out.put_decimal(number));
     }
 
-    /// What it returns has extremes.
+    /// Decodes an exported wide part. One without any extremes is invalid, and gives `None`.
     pub fn read(mut blob: Blob) -> Option<Self> {
         let mut wide = Self { sum: Sum::read(&mut blob)?, ..Self::default() };
         if blob.flag()? {

@@ -1,5 +1,5 @@
-//! Calls any function of the table. Its kernel takes the rows that it can, and the reference each of the others.
-//! A costly one is called once for each distinct value.
+//! The node that calls a scalar function. The function's kernel handles the rows that it can, and the reference handles
+//! the rest. The results of a costly function are cached, so that it runs once for each distinct value.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -15,21 +15,21 @@ use crate::batch::{Batch, Cells, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
 use crate::table::{KeyHasher, KeyTable};
 
-/// What is remembered is forgotten when it takes this much memory.
+/// The cache of results is cleared when it takes this much memory.
 const MEMO_BYTES: usize = 4 << 20;
-/// So many batches go without, once most values turn out to be new.
+/// If most values turn out to be new, the cache is bypassed for this many batches.
 const RESTING_BATCHES: u32 = 2000;
 
 pub struct Call {
-    /// With the nodes whose vectors it takes.
+    /// The function's kernel, if it has one, and the nodes that supply its arguments.
     kernel: Option<(Box<dyn Function>, Vec<usize>)>,
     routine: Routine,
     sees_nulls: bool,
-    /// An error is a missing value.
+    /// Whether an error gives `NULL` instead of a fault.
     forgives: bool,
-    /// The constants, with gaps for the others.
+    /// All arguments of the call. The constants are filled in, and the others are placeholders.
     arguments: Vec<Datum<'static>>,
-    /// Each with its index among those, and its node.
+    /// For each argument that is not constant, its index in `arguments` and its node.
     variables: Vec<(usize, usize)>,
     has_null_constant: bool,
     memo: Option<Box<Memo>>,
@@ -176,7 +176,7 @@ impl Call {
 }
 
 impl Memo {
-    /// Returns the rows whose values it has given ids.
+    /// Writes the cache id of each row's value to `ids`. Returns the rows that got one.
     fn look_up(
         &mut self,
         kernel: Kernel,

@@ -62,7 +62,7 @@ impl Column {
         }
     }
 
-    /// Once all rows have their values.
+    /// Call this once all rows have their values. It looks for a common scale in a column of numbers.
     pub fn settle(&mut self, kernel: Kernel) {
         if let Self::Numbers(numbers) = self
             && numbers.common_scale.is_none()
@@ -79,7 +79,7 @@ impl Column {
         }
     }
 
-    /// A plan that has passed its check asks each of the next two only of its own kind.
+    /// Panics if the column does not hold numbers, which cannot happen for a checked plan. `texts` does likewise.
     #[inline(always)]
     pub fn numbers(&mut self) -> &mut Numbers {
         let Self::Numbers(numbers) = self else { unreachable!("it holds numbers") };
@@ -92,7 +92,7 @@ impl Column {
         texts
     }
 
-    /// Gives a verdict to each of `rows`, and returns those.
+    /// Makes this a column of truths: true in `holds`, and false in the rest of `rows`. Returns `rows`.
     #[inline(always)]
     pub fn judge(&mut self, rows: RowSet, holds: RowSet) -> RowSet {
         *self = Self::Truths(Truths { holds, fails: rows.without(holds) });
@@ -100,10 +100,11 @@ impl Column {
     }
 }
 
-/// Texts that are not copied as long as they all are pieces of the input. A row without one has the empty cell.
+/// A column of texts. While all of them are slices of the input, none is copied. A row without a
+/// text has an empty cell.
 #[derive(Default)]
 pub struct TextColumn {
-    /// Its spans count in the batch's text while `is_in_batch` is set, and its arena is then not used.
+    /// While `is_in_batch` is set, the spans are offsets into the batch's text, and the arena is unused.
     pub own: Texts,
     pub present: RowSet,
     is_in_batch: bool,

@@ -29,7 +29,7 @@ pub struct Compiler<'a> {
     tested_numbers: Vec<(usize, usize)>,
     nodes: Vec<Slot>,
     known: HashMap<(&'a Expr, Form), usize>,
-    /// Within a filter of flags, whose bad cells have a cure of their own.
+    /// Whether a filter given by flags is being compiled. Bad cells there get different advice in their error message.
     is_in_flags: bool,
 }
 
@@ -102,7 +102,7 @@ impl<'a> Compiler<'a> {
             _ => self.own(expr),
         };
         if !self.plan.joins.is_empty() {
-            // The nodes of its parts have theirs already, which are no later.
+            // The nodes of the subexpressions already have their own origins, which are no later, so `min` keeps them.
             let origin = last_origin(expr);
             self.nodes[first_new..]
                 .iter_mut()
@@ -114,7 +114,8 @@ impl<'a> Compiler<'a> {
 
     /// A new node, in its natural form.
     fn own(&mut self, expr: &'a Expr) -> usize {
-        // In a zone, a time that the clocks skip must first become an instant.
+        // The bucket kernel is not used with a zone, where a local time that the clocks skip must
+        // first become an instant.
         if let Some((column, format, unit)) =
             bucket_of_column(expr).filter(|_| self.plan.zone.is_none())
         {
@@ -152,8 +153,9 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// Flags give a filter's column a place of its own, so `-f ms --where 'ms > 5'` has two for the same cells. They
-    /// are read once, for the filter, which also meets any fault first.
+    /// The node that reads a column of numbers. Flags list a filter's column separately in the
+    /// plan, so `-f ms --where 'ms > 5'` names the same cells twice. Both uses share the filter's
+    /// node, which would meet any bad cell first anyway.
     fn numbers(&mut self, column: usize) -> usize {
         let (plan, layout) = (self.plan, self.layout);
         let reading = |place: usize| {
@@ -258,7 +260,8 @@ impl<'a> Compiler<'a> {
         )
     }
 
-    /// A quicker node than `evaluated`, if `argument` is a quotient and there is a kernel that takes its two sides.
+    /// If `argument` is a quotient and a kernel can work straight from its two sides, returns a node for that kernel.
+    /// Otherwise returns `evaluated`, the ordinary node.
     fn unevaluated(
         &mut self,
         argument: &'a Expr,

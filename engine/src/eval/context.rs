@@ -21,7 +21,7 @@ pub struct Context<'a> {
     pub lines_before: u64,
 }
 
-/// The part of that which lasts from batch to batch.
+/// The parts of a `Context` that last from batch to batch.
 pub struct Readers {
     pub parser: Box<Parser>,
     pub unit_parsers: Vec<(usize, Box<Parser>)>,

@@ -1,4 +1,4 @@
-//! Nodes that hold another's values in a form that a key or a statistic takes.
+//! Nodes that convert the values of another node into the form that a key or a statistic needs.
 
 use brc_common::text::key;
 
@@ -64,7 +64,8 @@ impl Node for NumberTexts {
         for row in self.present {
             let short =
                 numbers.short.contains(row).then(|| (numbers.mantissas[row], numbers.scales[row]));
-            // Neighbours often share an hour or a day.
+            // Reuse the last text if the number is the same. Adjacent rows often share a value,
+            // such as an hour or a day.
             if short.is_none() || short != last {
                 (last, start) = (short, written.len());
                 numbers.any(row).iter().for_each(|number| number.write_shortest(written));

@@ -10,9 +10,9 @@ use crate::simd::{Routine, Simd, vectorized};
 
 /// A look at one cell costs about as much as checking so many bytes of a batch in vectors.
 const BYTES_PER_LOOK: usize = 32;
-/// Or as finding that so many are all ASCII.
+/// Looking at one cell also costs about as much as testing this many bytes of a batch for ASCII.
 const ASCII_BYTES_PER_LOOK: usize = 160;
-/// Checking a cell that is not ASCII costs about as much as so many.
+/// Checking one cell that is not ASCII costs about as much as checking this many bytes of a batch in vectors.
 const BYTES_PER_CHECK: usize = 256;
 
 /// The cells of one column. They are copied only if some are not UTF-8 as they stand.
@@ -27,7 +27,7 @@ impl Decoder {
         Self { column, decoded: Box::default(), is_decoded: false }
     }
 
-    /// Decodes the cells of `rows`. One that has no text gives its row a fault.
+    /// Decodes the cells of `rows`. A cell that cannot be decoded gives its row a fault.
     pub fn run(&mut self, context: &mut Context, rows: RowSet) {
         let (cells, encoding) = (context.batch.column(self.column), context.encodings[self.column]);
         let changed = to_decode(context, self.column, rows);
@@ -45,7 +45,7 @@ impl Decoder {
         }
     }
 
-    /// Of the batch that was run last.
+    /// The UTF-8 cells of the batch that was run last.
     pub fn cells<'a>(&'a self, batch: Batch<'a>) -> Cells<'a> {
         if self.is_decoded { self.decoded.cells() } else { batch.column(self.column) }
     }

@@ -4,8 +4,8 @@ use brc_common::Layout;
 use brc_common::plan::{Expr, Function, Operator, Plan};
 use brc_common::text::encoding::TextEncoding;
 
-/// It is the file's. But a doubt among code pages is dropped for a column of which the plan asks only
-/// whether a cell is there, as `count(name)` does: every reading gives that the same answer.
+/// Each column normally has the file's encoding. If the code page is in doubt but the plan only asks whether a cell is
+/// present, as `count(name)` does, the guess is accepted: every code page gives the same answer.
 pub fn of_columns(plan: &Plan, layout: &Layout) -> Vec<TextEncoding> {
     let of_column = |column| match layout.encoding_of(column) {
         TextEncoding::Doubted(guess) if !plan.melts && !needs_letters(plan, column) => {

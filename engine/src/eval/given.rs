@@ -1,4 +1,4 @@
-//! The nodes for what a row has beside the cells of its file.
+//! The nodes for values that are not cells of the file: joined cells, the whole record and the line number.
 
 use std::collections::HashSet;
 
@@ -13,7 +13,7 @@ use crate::format::{Members, list_members, value_of_document};
 use crate::side::{Paired, SHORT_TEXT, Slot};
 use crate::table::KeyHasher;
 
-/// A cell of the row that each is paired with.
+/// Reads a column of the row that each row is paired with, by a join or as a row of an earlier result.
 pub struct SideLeaf {
     pub origin: usize,
     pub column: usize,
@@ -77,7 +77,7 @@ impl Node for SideLeaf {
 /// Each record as it stands.
 pub struct RecordLeaf {
     pub spans: Box<Spans>,
-    /// The commas and blanks around it are no part of it.
+    /// Whether records are JSON documents, whose surrounding commas and blanks are left out.
     pub is_document: bool,
 }
 
@@ -145,7 +145,7 @@ impl NamesLeaf {
         }
     }
 
-    /// A column has all that lies within it.
+    /// Whether a column covers this path. A column `a` also covers what is nested in it, such as `a.b` and `a[0]`.
     fn is_known(&self, path: &[u8]) -> bool {
         let mut ends = memchr::memchr2_iter(b'.', b'[', path).chain([path.len()]);
         ends.any(|end| self.columns.contains(&path[..end]))

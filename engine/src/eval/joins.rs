@@ -46,7 +46,7 @@ impl Pairing {
     }
 }
 
-/// Is given rows whose keys and arguments are ready.
+/// A callback that receives rows once their keys and arguments are computed.
 pub type Emit<'a> = &'a mut dyn FnMut(&Evaluator, RowSet);
 
 impl Evaluator {

@@ -8,7 +8,7 @@ use super::node::{Nodes, evaluate};
 use crate::batch::{Batch, Fault, Flaw, RowSet, Vector};
 
 pub struct Keys {
-    /// By their nodes.
+    /// The node of each part of the key.
     parts: Vec<usize>,
 }
 
@@ -20,7 +20,7 @@ impl Keys {
     /// Returns the rows that have a key.
     pub fn make(&self, nodes: &mut Nodes, context: &mut Context, rows: RowSet) -> RowSet {
         let rows = self.parts.iter().fold(rows, |rows, &part| evaluate(nodes, part, context, rows));
-        // The length of a row's key, or one that no row's exceeds.
+        // Tests the length of one row's key or, given `None`, an upper bound for all rows.
         let is_too_long = |row: Option<usize>| {
             let length = |&part: &usize| match nodes[part].vector(context.batch) {
                 Vector::Texts(cells, _) => row.map_or(cells.text.len(), |row| cells.length(row)),

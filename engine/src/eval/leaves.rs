@@ -64,7 +64,7 @@ pub struct FilledLeaf {
     decoder: Decoder,
     /// Blanks around a text do not count.
     trims: bool,
-    /// It notes what kinds of cell it meets, as they may show that the column is no text.
+    /// Whether the column is only guessed to be text. If so, the kinds of its cells are recorded, to check the guess.
     is_guess: bool,
     present: RowSet,
 }
@@ -158,7 +158,8 @@ impl NumberLeaf {
         Self { numbers: NumberColumn::new(column, describe), refuses_codes: false }
     }
 
-    /// For a column that only its sample made one of numbers, which a cell such as `01234` shows to be text.
+    /// Makes a cell such as `01234` a fault. This is for a column that was typed as numbers only from a sample, since a
+    /// leading zero shows that it holds codes.
     pub fn refusing_codes(self) -> Self {
         Self { refuses_codes: true, ..self }
     }

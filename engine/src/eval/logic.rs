@@ -24,7 +24,8 @@ impl Junction {
 
 impl Node for Junction {
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, rows: RowSet) {
-        // The rows that one part has decided, and those for which all have said the opposite.
+        // For `AND`, `decided` has the rows where some part is false, and `unanimous` those where all are true. For
+        // `OR`, it is the other way round.
         let (mut decided, mut unanimous) = (RowSet::EMPTY, rows);
         for &part in &self.parts {
             let open = if self.operator == Operator::All { rows } else { rows.without(decided) };
@@ -66,7 +67,7 @@ impl Node for Negation {
     }
 }
 
-/// It holds where a value is missing.
+/// `IS NULL`: true where a value is missing.
 pub struct Presence(usize, Truths);
 
 impl Presence {

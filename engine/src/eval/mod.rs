@@ -130,7 +130,7 @@ impl Evaluator {
         self.keys.make(&mut self.nodes, context, rows)
     }
 
-    /// Of the batch that was run last.
+    /// A vector for each part of the key, for the batch that was run last.
     pub fn keys<'a>(&'a self, batch: Batch<'a>) -> Vec<Vector<'a>> {
         self.keys.vectors(&self.nodes, batch)
     }

@@ -7,7 +7,7 @@ pub trait Node: Send {
     /// Works out its values for `rows`, which are not empty. A row that has a fault gets none.
     fn run(&mut self, context: &mut Context, earlier: &mut Nodes, rows: RowSet);
 
-    /// Of the batch that was run last.
+    /// The node's values for the batch that was run last.
     fn vector<'a>(&'a self, batch: Batch<'a>) -> Vector<'a>;
 }
 
@@ -15,7 +15,8 @@ pub struct Slot {
     node: Box<dyn Node>,
     /// The rows of this batch that it has been run for.
     done: RowSet,
-    /// The last origin that it reads. It is worked out anew for each partner of that join.
+    /// The last origin that the node reads: 0 is the source, and `n` is the `n`th join. The node is run again for each
+    /// partner from that join.
     pub last_origin: usize,
 }
 

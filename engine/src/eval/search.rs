@@ -71,13 +71,13 @@ impl Needle {
         Some(Self { bytes, length: pattern.len(), required, anchors })
     }
 
-    /// The cell must have room for it there.
+    /// Whether the needle matches at `position`. The caller must check that it ends within the cell.
     #[inline(always)]
     pub fn is_at<S: Simd>(&self, simd: S, text: &[u8], position: usize) -> bool {
         simd.differences(at(text, position), &self.bytes) & self.required == 0
     }
 
-    /// Where it first starts, of the places at which it lies wholly between `from` and `to`.
+    /// The start of the first match that lies wholly between `from` and `to`.
     #[inline(always)]
     pub fn find<S: Simd>(&self, simd: S, text: &[u8], mut from: usize, to: usize) -> Option<usize> {
         let (last, [first_anchor, last_anchor]) = (to.checked_sub(self.length)?, self.anchors);

@@ -1,4 +1,5 @@
-//! Spares words the reference readers, in a column that is only tried as numbers or as times.
+//! A quick filter that keeps plain words from the slow reference parsers, where a column is only
+//! tried as numbers or times.
 //!
 //! A kernel leaves each cell that it cannot read to the reference, which takes hundreds of instructions to find that
 //! `N14228` is no number. That is rare where a bad cell is a fault, but `describe` tries every column as both. So a
@@ -20,9 +21,9 @@ const WORTHWHILE: usize = 16;
 pub struct Sieved<N> {
     reader: N,
     column: usize,
-    /// Unless it is of numbers.
+    /// The format of the times, or `None` if the column is read as numbers.
     times: Option<TimeFormat>,
-    /// It runs only while the column has many words, so other columns pay nothing.
+    /// Present only while the column has many words, so that other columns pay nothing.
     sieve: Option<Sieve>,
     /// No row of the last batch passed.
     is_empty: bool,
@@ -65,7 +66,8 @@ enum Sieve {
     Numbers {
         /// The bytes that no number has.
         foreign: ByteSet,
-        /// The decimal mark, unless other marks may bring more of it, or a dash between digits.
+        /// The decimal mark, if a number can have it only once and has no dash between digits. `None` if the format's
+        /// other marks or units allow either.
         lone_mark: Option<u8>,
     },
     /// In ISO 8601, or in one of the usual shapes.
@@ -130,7 +132,7 @@ struct Head<'a> {
     bytes: &'a [u8; CHUNK],
     /// A bit for each of those that are looked at.
     within: u32,
-    /// The cell has more.
+    /// Whether the cell is longer than the bytes that are looked at.
     goes_on: bool,
 }
 

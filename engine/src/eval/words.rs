@@ -23,7 +23,7 @@ pub fn power(exponent: i32) -> u64 {
     POWERS[exponent.clamp(0, 20) as usize]
 }
 
-/// No word up to the last of `rows` has a greater magnitude. It may be nearly twice the greatest.
+/// An upper bound on the magnitudes of all words up to the last of `rows`. It may be nearly twice the true maximum.
 #[inline(always)]
 pub fn bound(words: &[i64; ROWS], rows: RowSet) -> u64 {
     let mut bits = 0;
@@ -46,14 +46,14 @@ pub fn are_small(bound: u64, scale: i32) -> bool {
     bound < Numbers::SMALL && scale <= Numbers::MAX_COMMON_SCALE.into()
 }
 
-/// Makes the mantissas of `rows` numbers of one scale. They must be [small](are_small).
+/// Marks the mantissas already written for `rows` as valid numbers at `scale`. They must be [small](are_small).
 #[inline(always)]
 pub fn accept(out: &mut Numbers, scale: i32, rows: RowSet) {
     out.scales = [scale as i16; _];
     (out.short, out.common_scale) = (rows, Some(scale as u8));
 }
 
-/// Makes the mantissas of `rows` whole numbers, which may be of any size.
+/// Marks the mantissas already written for `rows` as valid integers, which may be of any size.
 #[inline(always)]
 pub fn accept_integers(out: &mut Numbers, rows: RowSet) {
     fill_gaps(&mut out.mantissas, rows, 0);

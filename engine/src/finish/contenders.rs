@@ -8,7 +8,8 @@ use brc_common::plan::{Expr, Function, Plan};
 use crate::aggregate::Narrow;
 use crate::state::Groups;
 
-/// `None` if it cannot tell, and any group may be printed. Ties, and groups with no value, are among those it gives.
+/// The ids of the groups that may be within the limit, including ties and groups with no value. `None` if no group can
+/// be ruled out this way.
 pub fn contenders(plan: &Plan, groups: &Groups) -> Option<Vec<u32>> {
     let (first, needed) = (plan.order.by.first()?, plan.order.rows_needed());
     let Expr::Call(call) = first.expr else { return None };

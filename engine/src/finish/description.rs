@@ -29,12 +29,12 @@ impl<'a> Group<'a> {
         if let Cell::Text(text) = self.get(Figure::First(kind)) { text } else { b"" }
     }
 
-    /// Whether its values are all described by longer paths.
+    /// Whether this name only holds nested values, which are described under their own longer paths.
     fn is_only_nested(&self) -> bool {
         self.count(Figure::Distinct) == 1 && self.first(CellKind::Text) == NESTED
     }
 
-    /// Those that it has, each with its count and its first cell. The commonest come first.
+    /// The kinds of cell in the column, each with its count and its first cell. The commonest come first.
     fn kinds(&self) -> Vec<(CellKind, u64, Vec<u8>)> {
         let found = |kind| (kind, self.count(Figure::Count(kind)), self.first(kind).to_vec());
         let mut kinds: Vec<_> =

@@ -51,7 +51,7 @@ pub struct Finished {
     refused: Option<Refusal>,
 }
 
-/// The same, as a finished part keeps it.
+/// The contents of a `Finished`, in the form that a finished part stores.
 pub struct FinishedCounts {
     pub rows: u64,
     pub groups: u64,

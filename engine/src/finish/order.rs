@@ -15,11 +15,11 @@ enum By<'a> {
     Utf16,
     /// A key column that holds only digits, with no leading zero.
     Digits(usize),
-    /// One of cells as they are written, which are all numbers.
+    /// A key column of cells as written, which are all numbers.
     Number(usize),
-    /// One that is ordered as numbers, though some cells are none. Those come where `NULL` does.
+    /// A key column that is ordered as numbers, though some cells are words. The words sort where `NULL` does.
     NumberOrWord(usize),
-    /// One of numbers in binary.
+    /// A key column of numbers in binary.
     Binary(usize),
     /// Texts go by their bytes, unless they may be numbers.
     Value {
@@ -105,7 +105,8 @@ impl<'a> Criterion<'a> {
                 out.push(0);
             }
             By::Utf16 => {
-                // UTF-8 differs only in putting U+E000 to U+FFFF before the characters that need surrogates.
+                // UTF-16 order differs from UTF-8 order only in that U+E000 to U+FFFF come after the surrogate pairs.
+                // So raise their lead bytes.
                 let weight = |&byte: &u8| {
                     if matches!(byte, 0xee | 0xef) { byte + 8 } else { byte.saturating_add(1) }
                 };

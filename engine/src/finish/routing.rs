@@ -14,9 +14,9 @@ pub struct Router {
     seed: u64,
 }
 
-/// What keys have shown, which must be known of all before any is finished.
+/// Facts about the keys, which must be gathered from all partitions before any is finished.
 ///
-/// What it says of a column has a meaning only if that holds cells as they are written.
+/// The facts about a column are meaningful only if it holds cells as they are written.
 #[derive(Clone, Default)]
 pub struct KeysSeen {
     /// Some key is not in its plain spelling.
@@ -73,7 +73,7 @@ impl KeysSeen {
         !have_text && !if is_statement { have_zeros } else { have_empty }
     }
 
-    /// Of a column of numbers.
+    /// Whether a column of numbers has only plain digits, with no sign, decimal mark or leading zero.
     pub fn are_digits(&self, column: usize) -> bool {
         self.columns.get(column).is_none_or(|cells| !cells.have_marks && !cells.have_zeros)
     }
@@ -98,7 +98,7 @@ impl KeysSeen {
 }
 
 impl Router {
-    /// That of every state which `--save` writes.
+    /// The seed of every state that `--save` writes.
     pub const SHARED_SEED: u64 = 0x6272_635f_7061_7274;
 
     /// Workers with the same seed send large results a partition at a time, which then need no splitting.
@@ -110,7 +110,7 @@ impl Router {
         self.seed == Self::SHARED_SEED
     }
 
-    /// It differs between routers that send some key to different partitions, as those of two releases may.
+    /// A value that differs between routers that partition keys differently, as those of two releases may.
     pub fn fingerprint(&self) -> u64 {
         let probes = [(0, &b"a short key"[..]), (0, &[b'x'; 100]), (1, b"a short key")];
         probes.into_iter().fold(0, |all, (depth, key)| all ^ self.hasher(depth).hash(key))
@@ -126,7 +126,7 @@ impl Router {
         KeyHasher::new(self.seed.wrapping_add(depth))
     }
 
-    /// What all spellings of a key come to.
+    /// Records a key in `seen`, and returns the canonical form that all its spellings share.
     #[inline]
     pub fn see<'k>(&self, key: &'k [u8], seen: &mut KeysSeen) -> Cow<'k, [u8]> {
         let [shown, plain] = self
@@ -134,12 +134,12 @@ impl Router {
             .respell(key)
             .map_or([key; 2].map(Cow::Borrowed), |both| both.map(Cow::Owned));
         seen.need_respelling |= matches!(plain, Cow::Owned(_));
-        // Either may be printed, and the plain one is a number if this is.
+        // Either spelling may be printed. Checking `shown` is enough: if it is a number, so is `plain`.
         seen.see(&shown, self.rules.columns());
         self.rules.folded(plain)
     }
 
-    /// Splits it among so many lanes, which are a power of two.
+    /// Splits a partial by the hash of its keys into `lanes` pieces. `lanes` must be a power of two.
     pub fn split(
         &self,
         partial: Partial,

@@ -27,7 +27,8 @@ pub struct RowMaker<'a> {
     having: Option<Source<'a>>,
     criteria: Vec<Criterion<'a>>,
     outputs: Vec<(Source<'a>, ColumnType)>,
-    /// Then every group is worked out in full, so that the limit and the order of arrival change no error.
+    /// Whether an expression may fail. If so, every group is evaluated in full, so that the error does not depend on
+    /// the limit or on the order in which groups arrive.
     may_fail: bool,
 }
 

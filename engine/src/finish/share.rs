@@ -10,7 +10,7 @@ use brc_common::Shard;
 use super::routing::{KeysSeen, Router};
 use crate::state::{PARTITIONS, Partial};
 
-/// Up to so many parts are even enough with whole partitions, which spares them the second hash.
+/// With up to this many parts, whole partitions divide the work evenly enough, so the second hash is not needed.
 const PARTS_OF_WHOLE_PARTITIONS: usize = 64;
 
 pub struct Share {
@@ -27,7 +27,7 @@ impl Share {
         Self { slots: start(index)..start(index + 1) }
     }
 
-    /// Those that have any of its groups.
+    /// The partitions that hold any of this share's groups.
     pub fn partitions(&self) -> Range<usize> {
         self.slots.start / PARTITIONS..self.slots.end.div_ceil(PARTITIONS)
     }
@@ -42,7 +42,7 @@ impl Share {
             .contains(&(router.partition_of(key, 0) * PARTITIONS + router.partition_of(key, 1)))
     }
 
-    /// Its groups among those of a partial. `seen` is shown all keys.
+    /// The groups of a partial that belong to this share. All keys are recorded in `seen`, also those of other shares.
     pub fn select(&self, router: &Router, partial: Partial, seen: &mut KeysSeen) -> Vec<Partial> {
         let mut own = Vec::new();
         for (partition, partial) in router.split(partial, 0, PARTITIONS, seen) {

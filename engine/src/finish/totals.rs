@@ -15,7 +15,7 @@ use crate::table::KeyHasher;
 pub struct Totals(Vec<Option<Decimal>>);
 
 impl Totals {
-    /// Those of no groups.
+    /// Starts at zero each total that an output uses.
     pub fn new(plan: &Plan) -> Self {
         let mut totals = Self(vec![None; plan.calls.len()]);
         plan.outputs.iter().for_each(|output| totals.want_those_in(&output.expr));
@@ -29,7 +29,7 @@ impl Totals {
         expr.parts().iter().for_each(|part| self.want_those_in(part));
     }
 
-    /// If not, the pass over the groups can be left out.
+    /// Whether any output uses a total. If not, the pass over the groups can be left out.
     pub fn are_wanted(&self) -> bool {
         self.0.iter().any(Option::is_some)
     }

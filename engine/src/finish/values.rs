@@ -36,7 +36,7 @@ pub struct Group<'a> {
     pub id: u32,
     /// For each key column.
     pub key_storages: &'a [Storage],
-    /// Of its key.
+    /// The cells of the group's key.
     pub cells: &'a [&'a [u8]],
 }
 
@@ -58,7 +58,8 @@ impl Group<'_> {
         }
     }
 
-    /// Lends a value. The commonest are made in place, as moving one takes longer than making it.
+    /// Passes the value to `take` by reference. The commonest values are built in place, as moving
+    /// one takes longer than building it.
     #[inline(always)]
     pub fn show(
         &self,

@@ -26,7 +26,7 @@ pub struct PairBatch {
     /// Enough for a run in the narrowest vectors.
     vectors: [Rows; RUN_ROWS / BLOCK_LANES],
     pub mantissas: [u32; MAX_LINES + MAX_LANES],
-    /// Of what stands before each value, which should end in the separator. Zero if there is no value.
+    /// The length of the text before each value, which should end in the separator. Zero if there is no value.
     pub key_lengths: [u32; MAX_LINES + MAX_LANES],
     /// Of the short keys.
     pub hashes: [u32; MAX_LINES + MAX_LANES],

@@ -36,9 +36,9 @@ pub struct Entry {
 
 const FREE: Entry = Entry { key: [PADDING; _], statistics: Statistics([0; 2]) };
 
-/// Places and pilots count in words, which an address can scale for nothing.
+/// Places and pilots are measured in 8-byte words, because the CPU multiplies an index by 8 for free in an address.
 const ENTRY_WORDS: usize = size_of::<Entry>() / size_of::<u64>();
-/// Base slots go up to here, so that they fit in half a place. Pilots reach the rest.
+/// The limit for base slots, so that one fits in the low 16 bits of a place. Higher slots are reached through pilots.
 const BASES: usize = (1 << 16) / ENTRY_WORDS;
 
 /// A key that the table holds.
@@ -59,7 +59,7 @@ pub struct HotTable {
     /// In the order of arrival, which is that of their groups.
     members: Vec<Member>,
     scatter: Scatter,
-    /// Spent on keys that found no place. A rebuild costs about one for each slot.
+    /// The work spent on keys that could not be placed. In the same unit, a rebuild costs about one for each slot.
     wasted_work: usize,
 }
 
@@ -82,7 +82,8 @@ impl Scatter {
 pub struct Locator<V> {
     multiplier: V,
     mask: V,
-    /// Spread out, so that no row waits for another.
+    /// The place of a spare entry for each lane. They differ, so that the updates of unwanted rows
+    /// do not wait for each other.
     spare: V,
 }
 
@@ -189,7 +190,7 @@ impl HotTable {
         if self.is_full() {
             return false;
         }
-        // Rebuilding at most doubles the work that was wasted, and may end the waste.
+        // Rebuild once the wasted work exceeds the cost of a rebuild. That at most doubles the waste, and may end it.
         if self.is_crowded() || self.wasted_work > self.slots() {
             self.flush(groups, scale);
             self.rebuild(if self.is_crowded() { 2 * self.slots() } else { self.slots() });
@@ -236,7 +237,7 @@ impl HotTable {
         true
     }
 
-    /// Scatters the keys of a table that was just flushed in another way.
+    /// Places all keys again with a new hash multiplier. The table must have just been flushed.
     fn rebuild(&mut self, slots: usize) {
         let new = Self::with_slots(slots, self.scatter.multiplier.wrapping_mul(GOLDEN_RATIO));
         let mut old = std::mem::replace(self, new);
@@ -247,7 +248,7 @@ impl HotTable {
         }
     }
 
-    /// Of any one key, since the last flush.
+    /// The highest row count of any one key since the last flush.
     pub fn most_rows(&self) -> usize {
         let entries = self.entries[..self.slots()].iter();
         entries.map(|entry| delta::unpack(entry.statistics).count).max().unwrap_or(0) as usize

@@ -23,7 +23,8 @@ impl Leftovers {
         self.lines_before.len() >= ROWS
     }
 
-    /// Their lines are counted already, and no statistic of a pair needs their places.
+    /// Runs the lines through the pipeline. The ledger has already counted them, and they get dummy places, which no
+    /// statistic of the pair kernel uses.
     pub fn hand_over(
         &mut self,
         pipeline: &mut Pipeline,

@@ -28,7 +28,7 @@ pub struct LongTable {
     pub table: HotTable,
     /// Padding ends it, so that any key can be read whole chunks at a time.
     keys: Vec<u8>,
-    /// Of the keys admitted. No comparison need be wider.
+    /// The length of the longest key admitted. No comparison need be wider.
     longest: usize,
     seeds: [u64; 4],
 }

@@ -38,13 +38,13 @@ use crate::state::{Grouper, Groups};
 pub struct PairKernel {
     short_keys: ShortKeys,
     long_table: LongTable,
-    /// It ends each key in the tables.
+    /// The separator that ends each key in the hot tables.
     separator: u8,
     /// Of the keys in the tables.
     encoding: TextEncoding,
     /// Of the values in the tables.
     scale: u8,
-    /// No entry has counted more.
+    /// An upper bound on the rows that any one entry has counted since the last flush.
     unflushed_rows: usize,
     batch: Box<PairBatch>,
     leftovers: Leftovers,
@@ -132,7 +132,8 @@ impl PairKernel {
         }
     }
 
-    /// Rows that spread over many keys fill no entry, and a look at each costs far less than a flush.
+    /// Flushes only if some entry is at least halfway to overflowing. With many keys that is rare, and checking every
+    /// entry costs far less than a flush.
     fn make_room(&mut self, groups: &mut Groups) {
         self.unflushed_rows =
             self.short_keys.table.most_rows().max(self.long_table.table.most_rows());
@@ -141,7 +142,7 @@ impl PairKernel {
         }
     }
 
-    /// Forgets every key, as the groups have.
+    /// Forgets every key. Call this when the groups are cleared, because the hot tables hold their ids.
     pub fn clear(&mut self) {
         self.short_keys.table.clear();
         self.long_table.clear();
@@ -229,7 +230,7 @@ impl Scan<'_> {
         } else {
             long_table.accepts(length.wrapping_add(1))
         };
-        // An exact match with this key inherits these checks.
+        // Later rows that match this key exactly need no checks of their own, so check it fully here.
         if !has_room
             || first_match(simd, text, *separator) != Some(length)
             || Some(text[0]) == self.pipeline.layout.comment_mark()

@@ -24,7 +24,7 @@ const LONGEST: usize = 7;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
     pub decimals: u8,
-    /// Up to the first whole digit, which every value has.
+    /// The length of the shortest value: one whole digit, and all that follows it.
     shortest: u32,
     /// What each byte is when it is worth zero: `0`, the decimal mark or CR.
     template: [u8; 8],

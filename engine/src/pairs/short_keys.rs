@@ -6,7 +6,8 @@
 //! hash     each two bytes times a weight, summed
 //! ```
 //!
-//! One comparison holds a vector's keys to those of their entries. Only if one differs are its rows taken one by one.
+//! One comparison checks the keys of a whole vector of rows against their entries. Only if a key
+//! differs are those rows handled one by one.
 
 use super::delta;
 use super::hot_table::{Directory, Entry, HotTable, Locator, PADDING};
@@ -17,7 +18,7 @@ pub const SHORT_KEY: usize = size_of::<Block>();
 
 pub struct ShortKeys {
     pub table: HotTable,
-    /// Of each two bytes of a key, in its hash.
+    /// The hash multiplies each two bytes of a key by one of these 16-bit weights.
     weights: Block,
 }
 

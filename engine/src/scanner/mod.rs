@@ -29,7 +29,7 @@ pub struct Scanner {
     kernel: Kernel,
     on_error: OnError,
     grouper: Grouper,
-    /// In place of that, if the plan ends in rows.
+    /// The sink that is used instead of `grouper` if the plan ends in rows.
     rows: Option<RowSink>,
     has_enough: bool,
     hasher: KeyHasher,
@@ -37,13 +37,13 @@ pub struct Scanner {
     replay: Option<(Evaluator, Box<Records>)>,
     ledger: Ledger,
     pairs: PairKernel,
-    /// That of the last window.
+    /// The pipeline of the last window. It is reused while the plan and the layout stay the same.
     pipeline: Option<Pipeline>,
     room: usize,
 }
 
 impl Scanner {
-    /// Its user drains it when its groups take more than `room` bytes.
+    /// The caller should drain the scanner when its groups take more than `room` bytes.
     pub fn new(
         schema: Arc<GroupLayout>,
         kernel: Kernel,
@@ -111,7 +111,7 @@ impl Scanner {
                 ledger,
             )?;
         }
-        // Batches for which the pair kernel is left alone, after finding little to do.
+        // Back off: after the pair kernel has found little to do, skip it for `resting` batches.
         let (mut resting, mut next_rest) = (0u32, 0);
         while at < window.data.len() {
             if has_pairs && resting == 0 && at >= LEAD {

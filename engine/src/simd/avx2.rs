@@ -27,7 +27,7 @@ impl Avx2 {
         present.then(|| Self { has_fast_pext: de_bruijn::has_fast_pext() })
     }
 
-    /// As it runs on a CPU whose PEXT and PDEP are slow.
+    /// Makes the kernel behave as on a CPU whose PEXT and PDEP are slow.
     #[cfg(test)]
     pub fn without_fast_pext(self) -> Self {
         Self { has_fast_pext: false }

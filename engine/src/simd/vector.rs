@@ -43,7 +43,7 @@ static SET_BITS: [[u32; 8]; 256] = {
 #[repr(C, align(16))]
 pub struct Statistics(pub [u64; 2]);
 
-/// Some ASCII bytes. For each low half of a byte, it has a bit for each high half.
+/// A set of ASCII bytes, as a table indexed by a byte's low nibble. Each entry has a bit for each high nibble.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ByteSet(pub(super) Block);
 
@@ -299,7 +299,7 @@ pub(super) fn write_stride<S: Simd>(
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(super) fn opaque(mut mask: u64) -> u64 {
-    // SAFETY: it holds no instruction.
+    // SAFETY: the assembly is only a comment, and runs no instruction.
     unsafe {
         std::arch::asm!("/* {} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags))
     };

@@ -16,7 +16,7 @@ use crate::batch::{Cells, Places, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
 use crate::table::{KeyHasher, KeyTable, PARTITIONS};
 
-/// So many groups are split among partials by partition.
+/// From this many groups on, a drained table is split into separate partials for each partition.
 const GROUPS_TO_SPLIT: usize = 1 << 15;
 /// The statistics of more groups are worth fetching ahead of their update.
 const NEAR_GROUPS: usize = 1 << 12;
@@ -29,12 +29,12 @@ pub struct Groups {
     hasher: KeyHasher,
     keys: KeyTable,
     rows: Vec<u64>,
-    /// Until the table is drained, a row that has a number for the first accumulator is counted only by that, if it
-    /// is a summary. So such a row has one place in memory to update, and not two.
+    /// Whether `rows` is incomplete. If the first accumulator is a summary, a row with a number for it is counted only
+    /// there, which saves a memory access. Draining adds those counts to `rows`.
     has_uncounted_rows: bool,
     /// Made with the first group.
     accumulators: Vec<Box<dyn Accumulator>>,
-    /// Statistics of its one group that were worked out elsewhere, from values that it was not given.
+    /// For a table of a single group, results that were computed elsewhere from values that the table does not hold.
     settled: Vec<(Call, Option<Value>)>,
 }
 
@@ -209,7 +209,8 @@ impl Groups {
         export.finish().for_each(|partial| self.merge(&partial));
     }
 
-    /// Gives a call its value, in a table of one group that was merged without the values for that.
+    /// Sets the result of a call. This is for a table of one group that was merged without the
+    /// values that the call needs.
     pub fn settle(&mut self, call: Call, value: Option<Value>) {
         self.settled.push((call, value));
     }
@@ -223,7 +224,7 @@ impl Groups {
         partials
     }
 
-    /// Copies all groups a column at a time, unless some is more than a short key and integers.
+    /// A fast export that copies all groups a column at a time. `None` if some group has a blob, a huge key or no rows.
     fn export_runs(&self) -> Option<Vec<Partial>> {
         let longest = self.ids().map(|id| self.key(id).len()).max()?;
         let step = PARTIAL_BYTES / (longest + 16 + 32 * self.accumulators.len());
@@ -276,7 +277,8 @@ impl Groups {
             append(&mut partial.keys, key);
             partial.key_lengths.push(key.len() as i64);
             partial.rows.push(std::mem::take(&mut self.rows[id as usize]) as i64);
-            // Weighing it for each small group would take as long as adding that.
+            // Measuring the partial costs as much as adding a small group, so with small groups do
+            // it only every 32nd time.
             let (mut has_more, mut may_be_full) = (
                 false,
                 key.len() > 64
@@ -298,7 +300,7 @@ impl Groups {
         }
     }
 
-    /// Those of an argument, unless no statistic of it needs them.
+    /// The summaries of an argument, or `None` if no statistic of it needs them.
     pub fn summaries_of(&self, argument: usize) -> Option<&Summaries> {
         let accumulator: &dyn Any =
             &**self.accumulators.get(self.schema.find(argument, Kind::Summary)?)?;

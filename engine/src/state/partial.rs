@@ -47,7 +47,7 @@ impl Partial {
         self.keys.len() + groups * 2 * size_of::<i64>() + accumulated.sum::<usize>()
     }
 
-    /// Deals its groups out, each to the one of `lanes` at its index. Returns the lanes that got some.
+    /// Splits the partial: group `i` goes to lane `lanes[i]`. Returns each lane that got any groups, with its partial.
     pub fn split(self, lanes: &[u8]) -> Vec<(u8, Self)> {
         if lanes.iter().all(|&lane| lane == lanes[0]) {
             return lanes.first().map(|&lane| (lane, self)).into_iter().collect();

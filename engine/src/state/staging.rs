@@ -16,7 +16,7 @@ use crate::batch::{MARGIN, Numbers, Place, Places, ROWS, RowSet, Texts, Vector};
 use crate::simd::Kernel;
 use crate::table::{KeyHasher, PARTITIONS};
 
-/// The most, and the least that holds any row.
+/// The largest size of a block. `MIN_BLOCK_BYTES` is the smallest, which still holds any row.
 const BLOCK_BYTES: usize = 32 << 10;
 const MIN_BLOCK_BYTES: usize = 6 << 10;
 const TAG_BYTES: usize = size_of::<i16>();
@@ -33,7 +33,7 @@ pub struct Staging {
     /// For each partition, the block that rows go into.
     open: Box<[Block; PARTITIONS]>,
     full: Staged,
-    /// Zero if nothing is staged.
+    /// The size of a new block. Zero turns staging off.
     block_bytes: usize,
     keeps_places: bool,
     bytes: usize,
@@ -85,7 +85,7 @@ impl Staging {
             numbers.huge_among(rows).for_each(|(row, _)| left.insert(row));
             columns.push(*numbers);
         }
-        // There are too many blocks for the CPU to foresee where a row will go.
+        // Prefetch by hand, as there are too many blocks for the CPU to predict where a row will go.
         for row in rows {
             let Block { bytes, used } = &self.open[KeyHasher::partition(batch.hashes[row])];
             prefetch_index(bytes, *used);
@@ -144,7 +144,8 @@ impl Staging {
 
     #[cold]
     fn start_block(&mut self, partition: usize) {
-        // Blocks fill at one pace. Were they all in step, their ends would crowd the same sets of the cache.
+        // All blocks fill at about the same rate. Give the first ones different sizes, so that their write positions do
+        // not compete for the same cache sets.
         let is_first = self.open[partition].bytes.is_empty();
         let size = self.block_bytes
             - if is_first { partition * self.block_bytes / 2 / PARTITIONS } else { 0 };
@@ -208,7 +209,7 @@ struct Replay {
     keys: Texts,
     hashes: [u64; ROWS],
     columns: Vec<Numbers>,
-    /// Those of the batch, if its rows have places.
+    /// If rows have places: the place of the batch's first row, and each row's offset from it.
     places: Option<(Place, [u32; ROWS + 1])>,
 }
 
@@ -232,7 +233,7 @@ impl Replay {
             let mut count = 0;
             while count < ROWS && at < *used {
                 let end = self.read_row(bytes, at, count);
-                // The next batch reads such a row again.
+                // If the row's place does not fit this batch, end the batch. The next one reads the row again.
                 let Some(end) = self.read_place(bytes, end, count) else { break };
                 (at, count) = (end, count + 1);
             }
@@ -249,7 +250,8 @@ impl Replay {
         }
     }
 
-    /// Returns where the next row starts. `None` if this one's place is not a little after those of the batch.
+    /// Reads a row's place, and returns where the next row starts. `None` if the place cannot join this batch: it is in
+    /// another file, before the previous row, or too far on for a 32-bit offset.
     #[inline(always)]
     fn read_place(&mut self, bytes: &[u8], at: usize, row: usize) -> Option<usize> {
         let Some((first, offsets)) = &mut self.places else { return Some(at) };

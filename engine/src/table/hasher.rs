@@ -52,7 +52,7 @@ impl KeyHasher {
         Self(RapidSecrets::seed(seed))
     }
 
-    /// Of the first `length` bytes of `text`. It is faster where more follow.
+    /// Hashes the first `length` bytes of `text`. This is faster than `hash` if `text` has spare bytes after the key.
     #[inline(always)]
     pub fn hash_start(&self, text: &[u8], length: usize) -> u64 {
         match text.first_chunk::<SHORT_KEY>() {
@@ -103,7 +103,8 @@ impl KeyHasher {
         );
     }
 
-    /// Uses bits that a table does not, so a partition's table is as even as a whole one.
+    /// The partition of a hash. It uses bits that the hash tables do not, so keys still spread
+    /// evenly within a partition.
     #[inline]
     pub fn partition(hash: u64) -> usize {
         (hash >> 40) as usize % PARTITIONS

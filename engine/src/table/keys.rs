@@ -26,7 +26,7 @@ pub struct KeyTable {
     partitions: Vec<u8>,
 }
 
-/// What a batch of keys passes before the index.
+/// The fast path that a batch of keys goes through before the general index.
 struct Front {
     words: NumberCells,
     hot: HotKeys,
@@ -79,7 +79,7 @@ impl KeyTable {
         (&self.bytes[self.bounds[ids.start]..self.bounds[ids.end]], lengths)
     }
 
-    /// Of each key.
+    /// The partition of each key, by id.
     pub fn partitions(&self) -> &[u8] {
         &self.partitions
     }
@@ -140,7 +140,7 @@ impl KeyTable {
                     .map_or(ABSENT, |slot| slot.id);
             },
         );
-        // New keys come at random, so no later stage may branch on that.
+        // Whether a key is new is unpredictable, so filter once and keep that branch out of the later stages.
         let found = rows.filter(|row| ids[row] != ABSENT);
         if self.len() > CACHED_KEYS {
             found.each(|row| self.prefetch_bounds(ids[row]));
@@ -194,7 +194,8 @@ impl KeyTable {
         self.id_with_head(hash, key, None)
     }
 
-    /// `head` starts with the key, and spares a short one a copy of variable length.
+    /// `head`, if given, is a fixed-size buffer that starts with the key. Copying it is faster than
+    /// a copy of variable length.
     #[inline(always)]
     fn id_with_head(&mut self, hash: u64, key: &[u8], head: Option<&[u8; SHORT_KEY]>) -> u32 {
         let (new, Self { index, bytes, bounds, .. }) =

@@ -24,7 +24,7 @@ pub struct Compare {
     truths: Truths,
 }
 
-/// Sides are given by their nodes.
+/// What is compared. Each `usize` is the index of the node that computes a side.
 pub enum Test {
     Number(usize, Box<NumberTest>),
     Text(usize, Vec<u8>),
@@ -41,7 +41,7 @@ impl Test {
         Self::Text(left, operand.into())
     }
 
-    /// Of a cell as it is written, under the rules for keys.
+    /// Compares a column's cells under the spelling rules for keys, such as trimming and Unicode composition.
     pub fn spelled(column: usize, operand: &str, spelling: Spelling) -> Self {
         Self::Spelled(SpelledTest::new(column, operand, spelling).into())
     }

@@ -10,7 +10,7 @@ use crate::simd::{Kernel, vectorized};
 
 pub struct NumberTest {
     operand: Decimal,
-    /// With its rank, unless it has too many digits.
+    /// The operand's rank and its scaled form, or `None` if it has too many digits.
     scaled: Option<(i64, Scaled)>,
     /// For each common scale, the mantissas next to the operand: the greatest that is not above it, and the least
     /// that is not below it.
@@ -20,7 +20,7 @@ pub struct NumberTest {
 impl NumberTest {
     pub fn new(operand: &Decimal) -> Self {
         let neighbours = |scale: usize| {
-            // Numbers that have a common scale are far from the ends of a word.
+            // Clamping changes no result, because mantissas with a common scale are far from the limits of `i64`.
             let floor = |number: &Decimal| {
                 number.floor_at(scale as u32).clamp((-i64::MAX).into(), i64::MAX.into()) as i64
             };

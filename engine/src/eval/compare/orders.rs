@@ -44,7 +44,7 @@ pub fn judge(
     is_less: impl Fn(usize) -> bool,
     is_greater: impl Fn(usize) -> bool,
 ) -> Truths {
-    // The rows whose verdict is not that of an equal one.
+    // `others` collects the rows whose result differs from the result for a value that equals the operand.
     let (takes_equal, mut others) = (comparison.accepts(Ordering::Equal), RowSet::EMPTY);
     if comparison.accepts(Ordering::Less) != takes_equal {
         others = rows.filter_densely(is_less);

@@ -1,7 +1,8 @@
 //! Compares a column of text with one text, under the rules for keys.
 //!
 //! ASCII has one spelling, so its bytes are compared. Other cells are decoded and composed, once for each distinct one.
-//! Held to `Zürich`, the cell `Bern` is settled by its bytes; `Zu\u{308}rich` is composed once, and then looked up.
+//! When compared with `Zürich`, the cell `Bern` is decided by its bytes. `Zu\u{308}rich` is
+//! composed once, and its result is cached.
 
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, RandomState};

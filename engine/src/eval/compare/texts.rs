@@ -40,7 +40,7 @@ pub fn judge(
     orders.judged(kernel, comparison, rows)
 }
 
-/// It looks only at the cells that have the operand's length.
+/// Finds the cells that equal the operand. Bytes are compared only where the lengths match.
 struct FindEqual<'a> {
     cells: Cells<'a>,
     rows: RowSet,
@@ -91,7 +91,7 @@ pub fn padded(text: &[u8]) -> [u8; CHUNK] {
     head
 }
 
-/// Each text is its first chunk and its length. One is shorter than a chunk.
+/// Compares two texts, each given as its first chunk and its length. At least one must be shorter than a chunk.
 #[inline(always)]
 pub fn by_heads<S: Simd>(
     simd: S,

@@ -82,7 +82,8 @@ fn add(sign: Sign, left: Scaled, right: Scaled) -> Option<Scaled> {
     Scaled::new(sum?, scale.into())
 }
 
-/// Returns whether each side has a common scale, and the greatest result that they allow is small.
+/// The fast path, in `i64` for the whole batch. Returns false, with nothing written, unless each side has a common
+/// scale and the largest possible result is small.
 #[inline(always)]
 fn in_words(sign: Sign, [left, right]: [&Numbers; 2], rows: RowSet, out: &mut Numbers) -> bool {
     let Some((left_scale, right_scale)) = scale_of(left, rows).zip(scale_of(right, rows)) else {

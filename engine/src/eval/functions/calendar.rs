@@ -12,7 +12,7 @@ use crate::eval::column::Column;
 use crate::eval::words::{accept, accept_integers, bound};
 use crate::simd::Simd;
 
-/// Those of the whole calendar.
+/// The number of months in the whole calendar, which has 10,000 years.
 const MONTHS: i64 = 12 * 10_000;
 
 pub fn part(part: Part, setup: &Setup) -> Prepared {
@@ -163,7 +163,8 @@ fn start_buckets(length: Length, numbers: &mut [i64]) {
         }
         Length::Months(width) => {
             for own in numbers {
-                // The first month is out of the range that kernels give, so it can stand for any before it.
+                // Clamp earlier months to month 0. That month is outside the kernel's range too, so
+                // the row is still declined.
                 let months =
                     (Length::ORIGIN_MONTHS as i32 + *own as i32 * width as i32).max(0) as u32;
                 *own = days_of(months / 12, months % 12 + 1, 1) * DAY * MICROS;
@@ -211,7 +212,8 @@ impl Buckets {
             for row in rows {
                 let (start, own) =
                     (second_of(starts[row]), (local.values[row] - instants.values[row]) / MICROS);
-                // Where the clocks show 01:30 twice, a short bucket stays on the side of its time.
+                // Where the clocks show 01:30 twice, a bucket shorter than a day keeps the UTC
+                // offset of the time in it.
                 let keeps_offset = is_below_a_day(self.length) && offsets.at(start - own) == own;
                 starts[row] -= MICROS * if keeps_offset { own } else { offsets.at_local(start) };
             }
@@ -225,16 +227,16 @@ pub fn difference(setup: &Setup) -> Prepared {
     let part = Part::find(setup.text(0)?).ok()?;
     let counts_weeks = part == Part::Week;
     let length = if counts_weeks { Part::Day } else { part }.length().ok()?;
-    // Hours are those that passed, whatever the clocks did.
+    // Units below a day count elapsed time, so changes of the clocks do not matter and the zone is ignored.
     let zone = setup.zone.filter(|_| !is_below_a_day(length));
     prepared(Difference { length, counts_weeks, clocks: [Clock::new(zone), Clock::new(zone)] })
 }
 
 struct Difference {
     length: Length,
-    /// Whole ones of seven days.
+    /// Whether to count whole periods of seven days. The difference is then taken in days and divided by 7.
     counts_weeks: bool,
-    /// One for each side, as each remembers the season of its last time.
+    /// One for each side, because each clock caches the UTC offset of the last time that it saw.
     clocks: [Clock; 2],
 }
 
@@ -249,7 +251,7 @@ impl Difference {
             let mut local = clock.local(arguments.numbers(side), rows);
             rows = local.rows;
             number_buckets(self.length, &mut local.values, rows);
-            // This leaves the first side, and then the second less the first.
+            // The first pass stores side 0. The second replaces it with side 1 minus side 0.
             for row in 0..rows.end() {
                 out.mantissas[row] = local.values[row] - out.mantissas[row];
             }

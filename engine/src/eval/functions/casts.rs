@@ -79,7 +79,8 @@ struct ReadTime {
 
 impl Function for ReadTime {
     fn run(&mut self, kernel: Kernel, arguments: Arguments, out: &mut Column) -> RowSet {
-        /// The others are left to the caller, which remembers the results for texts that come again.
+        /// How many cells of a batch may teach the reader a new form. Other unread cells are left to the caller, which
+        /// caches its results for repeated texts.
         const LESSONS_PER_BATCH: usize = 4;
         let (cells, rows, reader) = (arguments.cells(0), arguments.rows, &mut self.reader);
         let mut timed = reader.read(kernel, cells, rows);
@@ -94,7 +95,8 @@ impl Function for ReadTime {
     }
 }
 
-/// The reference prints more of a time that is no multiple of `unit`, if there is that.
+/// Formats times by `pattern`. If `unit` is given, a time that is not a multiple of it is left to
+/// the reference, which prints more digits.
 pub fn time_as_text(pattern: &str, unit: Option<i64>, setup: &Setup) -> Prepared {
     prepared(WriteTime { labels: Labels::new(pattern)?, unit, clock: Clock::new(setup.zone) })
 }

@@ -17,7 +17,7 @@ pub fn extreme(is_greatest: bool) -> Prepared {
     prepared(Extreme { is_greatest })
 }
 
-/// Of numbers. It skips those that are missing.
+/// `greatest` or `least` of numbers. `NULL` arguments are skipped.
 struct Extreme {
     is_greatest: bool,
 }
@@ -78,7 +78,7 @@ pub fn is_among(setup: &Setup) -> Prepared {
     prepared(list)
 }
 
-/// It has only texts, or only numbers.
+/// The constants of an `IN` list, which are either all texts or all numbers.
 struct List {
     texts: HashSet<Box<[u8]>, RandomState>,
     /// Mantissas and scales, [`without_zeros`].

@@ -13,7 +13,7 @@ use crate::eval::words::fill_gaps;
 
 /// The calendar in microseconds.
 pub const CALENDAR: Range<i64> = SECONDS.start * MICROS..SECONDS.end * MICROS;
-/// No zone moves a time out of the calendar if it is so far from its ends, and its week is in the calendar too.
+/// A time this far from the ends of the calendar stays inside it in any zone, and so does the week that it lies in.
 const MARGIN: i64 = 7 * DAY * MICROS;
 
 pub struct Clock {
@@ -36,7 +36,7 @@ impl Clock {
         rows.filter_densely(|row| (micros[row] >= start) & (micros[row] < end))
     }
 
-    /// What the clocks show. A row that has no time gets some time all the same, so that loops need not skip it.
+    /// Converts times to the zone's local time. A row without a time gets a dummy one, so that loops need not skip it.
     #[inline(always)]
     pub fn local(&mut self, times: &Numbers, rows: RowSet) -> Floors {
         let mut local = Floors::of(times, rows);
@@ -51,7 +51,7 @@ impl Clock {
     }
 }
 
-/// The second that a time of the calendar lies in. Counting from its start spares the division a sign.
+/// The second that a time lies in. Counting from the start of the calendar allows a faster, unsigned division.
 #[inline(always)]
 pub fn second_of(micros: i64) -> i64 {
     ((micros - CALENDAR.start) as u64 / MICROS as u64) as i64 + SECONDS.start

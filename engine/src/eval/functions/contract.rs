@@ -10,8 +10,9 @@ use crate::simd::Kernel;
 
 /// A function's kernel. Most are a type with a generic method `compute`, and get this trait from [`kernel`].
 pub trait Function: Send {
-    /// Writes the results of some rows to `out`, which is empty, and returns those rows. One that it returns with no
-    /// result is `NULL`. It leaves out each row of whose result it is not sure, and each that is an error.
+    /// Writes results to `out`, which starts empty, and returns the rows that it handled. A
+    /// returned row without a result is `NULL`. Rows that are errors, or whose result is uncertain,
+    /// must be left out: the reference takes them.
     fn run(&mut self, kernel: Kernel, arguments: Arguments, out: &mut Column) -> RowSet;
 }
 
@@ -24,9 +25,9 @@ pub fn prepared(function: impl Function + 'static) -> Prepared {
 
 #[derive(Clone, Copy)]
 pub struct Arguments<'a> {
-    /// Of the arguments that the table lists for the kernel. A constant has its value in every row.
+    /// The values of the arguments that the function table lists for this kernel. A constant is repeated in every row.
     pub vectors: &'a [Vector<'a>],
-    /// None of their arguments is `NULL`, unless the function sees nulls.
+    /// The rows to compute. None has a `NULL` argument, unless the function handles nulls itself.
     pub rows: RowSet,
     pub batch: Batch<'a>,
 }
@@ -45,7 +46,7 @@ impl<'a> Arguments<'a> {
 
 /// What is known of a call before any row is.
 pub struct Setup<'a> {
-    /// For each argument.
+    /// For each argument, its value if it is a constant.
     pub constants: &'a [Option<Datum<'a>>],
     pub zone: Option<&'a Zone>,
 }

@@ -13,7 +13,7 @@ use crate::eval::words::{multiply, power};
 use crate::simd::Simd;
 
 const QUOTIENT_DIGITS: i32 = brc_common::scalar::QUOTIENT_DIGITS as i32;
-/// No mantissa in a word has more.
+/// The most digits that an `i64` mantissa can have.
 const WORD_DIGITS: i32 = 19;
 
 pub fn quotient(setup: &Setup) -> Prepared {

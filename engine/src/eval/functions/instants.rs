@@ -1,6 +1,7 @@
 //! Moves times, and turns them into counts since 1970 and back.
 //!
-//! A time has at most three decimals, which are its nanoseconds. The reference cuts off any more, so it gets those rows.
+//! A time counts microseconds, with up to three decimals for the nanoseconds. Rows with more decimals are left to the
+//! reference, which truncates them.
 
 use brc_common::Scaled;
 use brc_common::scalar::MICROS;
@@ -90,7 +91,8 @@ impl Epoch {
     }
 }
 
-/// Returns whether no time has a fraction of a second. Without decimals, their sums stay in words for much longer.
+/// Writes the times as whole seconds, or returns false if any has a fraction. Without decimals, sums of the results
+/// overflow an `i64` much later.
 #[inline(always)]
 fn whole_seconds(times: &Numbers, rows: RowSet, out: &mut Numbers) -> bool {
     for row in 0..rows.end() {
@@ -185,7 +187,8 @@ impl Move {
         rows
     }
 
-    /// A day that its new month lacks becomes the last.
+    /// Adds months and days in local time. A day that the new month lacks becomes its last: 31
+    /// March plus a month is 30 April.
     #[inline(always)]
     fn by_calendar(&mut self, start: i64, months: i64, days: i64) -> Option<i64> {
         let Clock { offsets, range } = &mut self.clock;

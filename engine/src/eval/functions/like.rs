@@ -20,7 +20,7 @@ use crate::simd::Simd;
 type Piece = Vec<Option<u8>>;
 
 pub fn pattern(ignores_case: bool, setup: &Setup) -> Prepared {
-    // Some letters that are not ASCII have a case that is, as the sign for Kelvin has `k`.
+    // Ignoring case needs an ASCII pattern: some other letters fold to ASCII, as the Kelvin sign does to `k`.
     let pattern = setup.text(1).filter(|own| !ignores_case || own.is_ascii())?;
     let escape = if setup.has(2) { setup.text(2)?.chars().next() } else { None };
     let (mut pieces, mut letters) = (vec![Piece::new()], pattern.chars());
@@ -39,7 +39,8 @@ pub fn pattern(ignores_case: bool, setup: &Setup) -> Prepared {
     of_pieces(&pieces, ignores_case)
 }
 
-/// For a text that must occur, with or without others before and after it.
+/// The kernel of `contains`, `starts_with` and `ends_with`. With `may_follow`, the searched text may follow other text.
+/// With `may_precede`, it may precede other text.
 pub fn within(may_follow: bool, may_precede: bool, setup: &Setup) -> Prepared {
     let (piece, anything) = (setup.text(1)?.bytes().map(Some).collect(), Piece::new);
     let pieces = [may_follow.then(anything), Some(piece), may_precede.then(anything)];
@@ -61,9 +62,9 @@ fn of_pieces(pieces: &[Piece], ignores_case: bool) -> Prepared {
 struct Like {
     prefix: Needle,
     middle: Vec<Needle>,
-    /// A pattern without `%` has none, and is all in its prefix.
+    /// The piece after the last `%`. `None` for a pattern without `%`, which is all in `prefix`.
     suffix: Option<Needle>,
-    /// Only in ASCII does `_` stand for one byte, and the case of a letter for one bit.
+    /// Whether only ASCII cells can be handled. Only there does `_` match one byte, and case depend on one bit.
     needs_ascii: bool,
     /// Room for the cells in small letters, if case is ignored.
     lowercase: Option<Box<Texts>>,

@@ -135,7 +135,8 @@ impl Floors {
 /// CPUs have no vector instruction that divides integers, but they have one for floats.
 pub const EXACT_IN_FLOATS: u64 = 1 << 51;
 
-/// A float near this has an integer in its low bits. AVX2 has no instruction that converts between the two.
+/// Adding this to a small integer puts that integer in the float's low bits. The trick is needed because AVX2 cannot
+/// convert between `i64` and `f64`.
 const PIVOT: f64 = (3u64 << 51) as f64;
 
 /// For an integer below [`EXACT_IN_FLOATS`].

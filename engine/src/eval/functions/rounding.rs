@@ -56,7 +56,7 @@ struct WholeDivision {
     outcome: Outcome,
     /// The quotient counts units of this decimal place.
     places: i32,
-    /// The divisor, if no argument is that.
+    /// A column of ones, which is the divisor when the call has no divisor of its own, as in `round(x)`.
     one: Option<Box<Numbers>>,
     /// See [`ROUNDS_ONCE_BELOW`].
     is_rounded_twice: bool,
@@ -87,7 +87,7 @@ impl WholeDivision {
         ))
     }
 
-    /// Returns whether each side has a common scale, and all that is worked out is exact in floats.
+    /// The fast path, in floats. Returns false unless each side has a common scale and every step is exact in floats.
     #[inline(always)]
     fn in_floats(&self, above: &Numbers, below: &Numbers, rows: RowSet, out: &mut Numbers) -> bool {
         let Some((above_scale, below_scale)) = scale_of(above, rows).zip(scale_of(below, rows))

@@ -45,7 +45,8 @@ struct Trim {
     trims_start: bool,
     trims_end: bool,
     dropped: ByteSet,
-    /// The rows with a space that is not ASCII are then left to the reference.
+    /// Whether every Unicode space is trimmed. A cell that starts or ends with a non-ASCII one is
+    /// left to the reference.
     drops_all_spaces: bool,
 }
 
@@ -147,7 +148,7 @@ pub fn split_part(setup: &Setup) -> Prepared {
 
 struct SplitPart {
     separator: Needle,
-    /// The same, if it is one byte.
+    /// The separator, if it is a single byte.
     byte: Option<u8>,
     /// From 1. A negative one counts from the end.
     index: i32,

@@ -19,17 +19,17 @@ use crate::simd::{BLOCK_LANES, Block, Kernel, Lanes, MAX_LANES, Routine, Simd};
 const WORD: usize = size_of::<u64>();
 /// Enough for 38 digits, a sign, a mark and a zero before it.
 const MAX_WORDS: usize = 6;
-/// What the digits of a word count in those of the one below.
+/// Each word holds eight digits, so it is worth 10^8 times the word below.
 const WORD_UNIT: u64 = 100_000_000;
 
-/// What is found in a cell adds up to its flags.
+/// A cell's flags are the sum of these values, for each minus, sign, decimal mark and bad byte in it.
 const MINUS: u32 = 1;
 const SIGN: u32 = 2;
 const MARK: u32 = 4;
-/// Two marks come to as much.
+/// A bad byte. Two decimal marks also add up to this value, so they are a fault too.
 const FAULT: u32 = 8;
 
-/// In how many bits a number's mantissa fits.
+/// The size class of a cell: not a number, a mantissa that fits in 64 bits, or one that needs 128.
 const NO_NUMBER: u8 = 0;
 const SHORT: u8 = 1;
 const LONG: u8 = 2;
@@ -85,7 +85,7 @@ impl Digits {
         self.read(kernel, cells, rows, b'.', &Outer::NONE, numbers)
     }
 
-    /// Of a cell that was read last.
+    /// Whether a cell of the last batch had a decimal mark.
     #[inline(always)]
     pub fn has_mark(&self, row: usize) -> bool {
         self.flags[row] & MARK != 0

@@ -11,7 +11,7 @@ use brc_common::{MINUS_SIGN, NumberFormat};
 use crate::batch::{Cells, ROWS, RowSet, Spans, Texts};
 use crate::simd::{CHUNK, Routine, Simd, at};
 
-/// How the numbers of a file may be dressed.
+/// What may decorate the numbers of a file: currency signs, units, thousands separators and accounting negatives.
 pub struct Dress {
     marks: Vec<Mark>,
     groupings: Vec<Grouping>,
@@ -22,7 +22,7 @@ pub struct Dress {
 /// One way to group the digits of a whole part.
 struct Grouping {
     mark: Vec<u8>,
-    /// A bit for each mark of a whole part that ends with its chunk.
+    /// A bit for each position of a thousands separator, if the whole part ended at the end of the chunk.
     starts: u64,
     /// Where the first mark may be.
     firsts: u64,

@@ -59,7 +59,8 @@ pub struct NumberColumn {
     habits: Habits,
     /// The shape that the last batch had, if it had one.
     uniform: Option<Box<Uniform>>,
-    /// The batches until a shape is looked for again, and how many it will be if that is in vain.
+    /// `rest` is how many batches to wait before looking for a uniform shape again. `next_rest` is
+    /// the wait after the next failure.
     rest: u8,
     next_rest: u8,
     pub numbers: Numbers,

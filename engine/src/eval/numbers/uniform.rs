@@ -23,10 +23,10 @@ const BLOCK: usize = size_of::<Block>();
 const WORD_UNIT: i64 = 100_000_000;
 /// So many cells are looked at for their shape.
 const SAMPLE: usize = 24;
-/// For shuffles.
+/// A shuffle index that gives a zero byte.
 const ZERO: u8 = 128;
 
-/// What is found in a cell adds up to its flags.
+/// A cell's flags are the sum of these values, for its minus and for each bad byte.
 const MINUS: u8 = 1;
 const FAULT: u8 = 2;
 
@@ -44,11 +44,11 @@ pub struct Uniform {
 
 /// What each byte of a block must be, where the block ends with a cell or holds two such words.
 struct Pattern {
-    /// How many bytes of the cell come after it.
+    /// For each byte, how many bytes of the cell come after it.
     distances: Block,
     template: Block,
     limits: Block,
-    /// All ones before the last whole digit. Every number has the other bytes.
+    /// All ones in the bytes before the units digit, which a number may lack. The other bytes are required.
     optional: Block,
     /// A shuffle that moves the digits together, at the end.
     digits: Block,
@@ -85,7 +85,8 @@ impl Pattern {
 }
 
 impl Uniform {
-    /// For cells like the first few that end in a digit, if those are short and have as many decimals.
+    /// Builds a reader from the first few cells. `None` unless those that end in a digit are short
+    /// and have the same number of decimals.
     pub fn like(format: &NumberFormat, cells: Cells, rows: RowSet) -> Option<Box<Self>> {
         let (mark, sample) = (format.decimal_mark(), rows.into_iter().take(SAMPLE));
         let (mut common, mut is_padded) = (None, false);

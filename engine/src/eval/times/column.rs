@@ -32,7 +32,7 @@ impl TimeColumn {
     /// Returns the rows that hold a time. Each of the others has a missing value, or gets a fault.
     fn read(&mut self, context: &mut Context, rows: RowSet) -> RowSet {
         let (cells, kernel) = (context.batch.column(self.column), context.parser.kernel);
-        // Only a marker with digits can pass for a time.
+        // Markers of missing values are filtered out first only if one has digits, as no other could be read as a time.
         let wanted = if context.parser.format.has_numeric_missing_marker() {
             context.parser.present(cells, rows)
         } else {

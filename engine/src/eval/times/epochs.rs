@@ -15,7 +15,7 @@ const LAST_SECOND: i64 = calendar::SECONDS.end - 3 * calendar::DAY;
 const FIRST_BARE_SECOND: i64 = -30_000_000_000;
 
 pub struct Epochs {
-    /// The digits of a count that are below a second, unless its size must tell.
+    /// How many digits of a count are below a second: 3 for milliseconds. `None` if that is inferred from its size.
     decimals: Option<i16>,
     /// `%s` takes no fraction.
     is_bare: bool,
@@ -89,7 +89,7 @@ impl Epochs {
         )
     }
 
-    /// Whether the reference takes a cell too that has been read as a number.
+    /// Whether the reference would also accept this cell, which was parsed as a number, as a time.
     #[inline(always)]
     fn is_time(&self, cells: Cells, row: usize, scale: i16, second: i64) -> bool {
         let (length, has_mark) = (cells.spans.lengths[row], self.digits.has_mark(row));
@@ -101,7 +101,7 @@ impl Epochs {
     }
 }
 
-/// The second and the nanosecond of a count with so many decimals. What is finer belongs to the nanosecond before.
+/// Splits a count with `decimals` digits below the second into seconds and nanoseconds. Finer digits are rounded down.
 #[inline(always)]
 fn split(count: i128, decimals: i16) -> Option<(i64, u32)> {
     let unit = *POWERS_OF_TEN.get(decimals as usize)?;

@@ -30,7 +30,7 @@ pub const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-/// From that of 1 January 1970.
+/// Starts with Thursday, the weekday of 1 January 1970.
 pub const WEEKDAYS: [&str; 7] =
     ["thursday", "friday", "saturday", "sunday", "monday", "tuesday", "wednesday"];
 
@@ -63,7 +63,7 @@ pub struct Pair {
     ones_at: u8,
     tens_mask: u8,
     ones_mask: u8,
-    /// What it is worth without digits.
+    /// A constant that is added to the digits. It is the default value of a part that the form lacks.
     pub base: u8,
 }
 
@@ -99,7 +99,7 @@ impl Pair {
 
 /// The times of a batch.
 pub struct Times {
-    /// In UTC for an absolute time, and as it was written for another, until they are moved.
+    /// UTC for an absolute time, and the local time as written for any other, until the reader applies the zone.
     pub seconds: [i64; ROWS],
     pub nanoseconds: [u32; ROWS],
     /// It had an offset, or counts from the epoch.
@@ -114,7 +114,7 @@ impl Default for Times {
 
 pub struct Form {
     pub is_absolute: bool,
-    /// In seconds, of a zone whose name is among the marks.
+    /// The UTC offset in seconds, if the form's fixed text names a zone.
     pub fixed_offset: i64,
     /// The marks, with `0` for a digit.
     pub template: [u8; CHUNK],
@@ -126,7 +126,7 @@ pub struct Form {
     pub month: Pair,
     pub day: Pair,
     pub hour: Pair,
-    /// The others that settle the hour, each with its start and its length.
+    /// The less common parts that determine the date and hour, each with its start and its length.
     pub rare_parts: Vec<(Part, u8, u8)>,
     pub minute: Pair,
     pub second: Pair,
@@ -203,7 +203,7 @@ impl Form {
         Some(self.last.1 + self.minute.read(head) * MINUTE + self.second.read(head))
     }
 
-    /// Of a text that it has read.
+    /// The nanoseconds of a text that `read` has accepted.
     #[inline(always)]
     pub fn nanosecond(&self, head: &[u8; CHUNK]) -> u32 {
         if self.fraction.is_empty() {
@@ -283,7 +283,7 @@ impl Form {
     }
 }
 
-/// What settles an hour.
+/// The fields that identify one hour of the calendar.
 #[derive(Default)]
 struct Parts {
     year: u32,
@@ -296,7 +296,7 @@ struct Parts {
 }
 
 impl Parts {
-    /// In UTC, if there is such an hour.
+    /// The second in UTC at which the hour starts, or `None` if the date is invalid.
     #[inline(always)]
     fn start(&self) -> Option<i64> {
         let days = calendar::days_of(self.year, self.month, self.day);

@@ -48,7 +48,7 @@ pub struct Labels {
 /// The label of a day or an hour.
 #[derive(Clone, Copy, Default)]
 struct Template {
-    /// Of the day or the hour, from 1. It is 0 in a free slot.
+    /// The number of the day or the hour, counted from 1. It is 0 in a free slot.
     number: u32,
     /// Where it is in [`Labels::texts`].
     start: u32,

@@ -113,7 +113,7 @@ impl LaneForm {
     pub fn read<S: Simd>(&self, simd: S, cells: Cells, rows: RowSet, times: &mut Times) -> RowSet {
         let rows = rows.filter_densely(|row| cells.spans.lengths[row] == self.length);
         let end = rows.end();
-        // A row costs a third as much here as it does alone, but so does each row between those that are wanted.
+        // Lanes cost a third as much per row, but also process the unwanted rows in between. So skip sparse sets.
         if 3 * rows.size() <= end {
             return RowSet::EMPTY;
         }
@@ -167,7 +167,7 @@ impl LaneForm {
             };
         let (mut month, day) =
             ((date & low) + all!(self.bases[1]), date.shift_right(16) + all!(self.bases[2]));
-        // Words are compared with a template of zeros too, which this undoes.
+        // `gather` XORed the letters and the sign with the template's `0` too. Undo that.
         let words = extra[3] ^ all!(0x3030_3030);
         if self.has_month_name {
             let name = words & all!(0xff_ffff) | all!(0x20_2020);
@@ -196,7 +196,7 @@ impl LaneForm {
         let leap_days = march_year.shift_right(2) - century + century.shift_right(2);
         let days = march_year * all!(365) + leap_days + day_of_year + all!(days_of(0, 3, 0) as u32);
 
-        // The leap day of a year such as 2000 is declined, which spares a test.
+        // Years such as 2000 are treated as not leap, which saves a test. Their 29 February is left to the slower path.
         let is_leap =
             (year & all!(3)).equals(all!(0)).without(year.equals((century + all!(1)) * all!(100)));
         let usual_length = all!(30) + ((month ^ month.shift_right(3)) & all!(1));

@@ -23,7 +23,7 @@ struct Period {
 
 #[derive(Default)]
 struct Periods {
-    /// That of the last time, which the next is likely to share.
+    /// The period of the last lookup, which the next time is likely to be in too.
     last: Period,
     /// In order.
     known: Vec<Period>,

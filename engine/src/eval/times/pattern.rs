@@ -14,7 +14,7 @@ pub enum Pattern {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Step {
     Byte(u8),
-    /// Any number of them, or none.
+    /// Any number of blanks, or none.
     Blanks,
     /// Up to so many digits, after any blanks.
     Number(Part, usize),
@@ -68,7 +68,7 @@ impl Pattern {
 fn add_steps(mut pattern: &[u8], steps: &mut Vec<Step>) -> Option<()> {
     while let Some(&byte) = pattern.split_off_first() {
         if byte != b'%' {
-            // A digit beside a number would pass for a part of that.
+            // A literal digit is refused, because it could be mistaken for part of an adjacent number.
             steps.push(if byte.is_ascii_whitespace() {
                 Step::Blanks
             } else {

@@ -31,7 +31,7 @@ const LEADING_ROWS: usize = 8;
 
 pub struct TimeReader {
     format: TimeFormat,
-    /// A cell must settle a bucket of this.
+    /// The precision that a cell must have at least: it must identify one bucket of this unit.
     unit: TimeUnit,
     kernel: TimeKernel,
     offsets: Option<Offsets>,

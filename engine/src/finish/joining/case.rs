@@ -27,7 +27,7 @@ pub fn join(groups: &mut Groups, spellings: &[Option<Spelling>], is_exact: bool)
     }
 }
 
-/// Each key that is not the first spelling of its set, after the one that is.
+/// A pair `[first, other]` for each key that differs only in case from the first spelling of its set.
 pub fn pairs<'k>(
     keys: impl Iterator<Item = &'k [u8]>,
     spellings: &[Option<Spelling>],

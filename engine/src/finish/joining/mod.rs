@@ -19,7 +19,7 @@ const GROUPS_TO_COMPARE: usize = 1000;
 const LONGEST_TO_COMPARE: usize = 1 << 10;
 
 pub struct Rules {
-    /// Of each key column. One of numbers has none, as equal numbers already have equal bytes.
+    /// The spelling rules of each key column. `None` for numbers, as equal numbers already have equal bytes.
     spellings: Vec<Option<Spelling>>,
     of_run: Spelling,
 }
@@ -27,7 +27,7 @@ pub struct Rules {
 /// What came of joining the keys of some tables.
 #[derive(Default)]
 pub struct Joined {
-    /// How many are left.
+    /// How many groups are left after joining.
     pub groups: usize,
     /// How many groups fewer there are, for other reasons than case.
     pub respelled: usize,
@@ -45,20 +45,20 @@ impl Rules {
         self.spellings.len()
     }
 
-    /// Whether it is plain from their bytes alone that keys, end to end, stay as they are.
+    /// A quick check on concatenated keys: true if their bytes show that the rules change none of them.
     pub fn change_none_of(&self, keys: &[u8]) -> bool {
         let is_solid = |byte: u8| byte.is_ascii() & !is_blank(byte) & (byte != b'\r');
         let are_solid = || keys.iter().fold(true, |all, &byte| all & is_solid(byte));
         self.spellings.iter().all(Option::is_none) || (!self.of_run.ignores_case && are_solid())
     }
 
-    /// The key as it would be shown alone, and its plain spelling, unless it is plainly that already.
+    /// The key as it would be printed, and its normalized spelling. `None` if the key is clearly normalized already.
     #[inline]
     pub fn respell(&self, key: &[u8]) -> Option<[Vec<u8>; 2]> {
         spelling::respell(key, &self.spellings)
     }
 
-    /// Of a plain key.
+    /// Folds the case of a normalized key, if the run ignores case.
     #[inline]
     pub fn folded<'k>(&self, key: Cow<'k, [u8]>) -> Cow<'k, [u8]> {
         if self.of_run.ignores_case {
@@ -76,7 +76,7 @@ impl Rules {
             joined.groups += 1;
             return;
         }
-        // Keys that were composed, or lost rare blanks, to be compared, with their spelling and their rows.
+        // The keys that normalizing changed from their printed form, each with that form and its row count.
         let mut changed = HashMap::new();
         if need_respelling {
             let before = groups.filled().count();
@@ -100,7 +100,7 @@ impl Rules {
                 .filter(|key| key.len() <= LONGEST_TO_COMPARE);
             joined.few.extend(short.map(<[u8]>::to_vec));
         }
-        // One that stayed alone gets its own spelling back.
+        // A key that was joined with no other gets its original spelling back.
         if !changed.is_empty() {
             groups.rekey(|key, rows| {
                 changed.get(key).filter(|(_, own)| *own == rows).map(|(shown, _)| shown.clone())

@@ -3,7 +3,8 @@
 use brc_common::text::spelling::{Spelling, compose, is_composed};
 use brc_common::text::{is_blank, key};
 
-/// The key as it would be shown, and its plain spelling, unless it is plainly that already. Each column has its own rules.
+/// The key as it would be printed, and its normalized spelling. `None` if the key is clearly normalized already. Each
+/// column has its own rules.
 #[inline]
 pub fn respell(key: &[u8], spellings: &[Option<Spelling>]) -> Option<[Vec<u8>; 2]> {
     let cells = || key::cells(key, spellings.len()).zip(spellings.iter().copied());

@@ -12,7 +12,7 @@ const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 /// More blocks than these do not stay in the cache.
 const NEAR_BLOCKS: usize = 1 << 13;
 
-/// What follows a part of so many bytes. Vectors compare bytes with their signs, and these are in order that way.
+/// The byte that pads a part of `length` bytes. The top bit is flipped because vectors compare bytes as signed numbers.
 pub const fn padding(length: u8) -> u8 {
     length ^ 0x80
 }
@@ -25,7 +25,7 @@ pub struct Packed {
     pub slots: [u32; ROWS],
     /// One for each block of a key.
     columns: Vec<Column>,
-    /// Of the vectors that filled them.
+    /// The lane count of the vectors that filled `columns`, which determines their layout.
     lanes: usize,
 }
 
@@ -141,7 +141,8 @@ impl Routine for Find<'_> {
             (simd.load(&ids[first..]) * key_bytes).store(&mut offsets[first..]);
         }
 
-        // Comparing a long key takes so many instructions that the CPU would not reach the next one's miss.
+        // Prefetch long keys. Comparing one takes so many instructions that the CPU would not start
+        // the next cache miss early.
         if *blocks > 2 && known.len() > NEAR_BLOCKS {
             for block in (0..*blocks - 1).step_by(CHUNK / BLOCK).chain([*blocks - 1]) {
                 for first in vectors {
@@ -210,7 +211,8 @@ fn pack<S: Simd>(
     misfits: &mut [u32; ROWS],
 ) -> Option<()> {
     let (text, width) = (&cells.text[MARGIN..], columns.len() * BLOCK);
-    // More blocks than fill a margin may reach past the text. Such a cell is read from elsewhere, and is a misfit.
+    // A wide read may reach past the end of the text. Such a cell is read from an earlier start,
+    // and marked as a misfit.
     let last_start = u32::try_from(text.len().checked_sub(width)?).unwrap_or(u32::MAX);
     let mut starts = [0; ROWS];
     for (start, &own) in starts.iter_mut().zip(&cells.spans.starts) {

@@ -9,8 +9,8 @@
 //! blocks    Oslo444444444444    Las Palmas de Gr    anIIIIIIIIIIIIII     4 and I stand for 4 and 18
 //! ```
 //!
-//! A hash of the blocks picks a slot, which holds an id, and one comparison shows whether that is the key's. There are
-//! so many slots that few keys lose theirs to another. Those have one of the next.
+//! A hash of the blocks picks a slot, which holds an id, and one comparison shows whether that id is the key's. There
+//! are enough slots to make collisions rare. A key that collides takes one of the next slots (linear probing).
 
 #[allow(unsafe_code)]
 mod kernel;
@@ -29,10 +29,10 @@ pub const MAX_KEYS: usize = 1 << 17;
 const MAX_KEY_BYTES: usize = 8 << 20;
 /// The length of a part must fit in the byte that pads it.
 const MAX_PART_BLOCKS: usize = 15;
-/// No part is so long as to be padded with this byte.
+/// Fills the blocks of ids that are not learned yet. It matches no key, as no part is long enough to have this padding.
 const UNKNOWN: Block = [kernel::padding(u8::MAX); _];
 const FEWEST_SLOTS: usize = 1 << 12;
-/// More slots than these leave the second cache.
+/// More slots than this do not fit in the L2 cache.
 const NEAR_SLOTS: usize = 1 << 17;
 /// A key that finds so many slots taken stays unknown.
 const PROBES: usize = 6;
@@ -42,7 +42,7 @@ const ROWS_PER_MISS: usize = 96;
 pub struct HotKeys {
     hasher: KeyHasher,
     parts: Vec<Part>,
-    /// Of a whole key.
+    /// The number of blocks in a whole key.
     blocks: usize,
     /// Ids, by hash. Their number is a power of two, or they are not made yet.
     ///
@@ -58,7 +58,8 @@ pub struct HotKeys {
 #[derive(Clone)]
 struct Part {
     blocks: usize,
-    /// What its cells that were too long have cost lately, beyond the cost of the blocks that they lack.
+    /// The recent cost of cells that were too long for this part, minus what more blocks would have cost. The part is
+    /// widened once this is large.
     loss: usize,
 }
 
@@ -74,7 +75,7 @@ impl HotKeys {
         self.known.clear();
     }
 
-    /// What it takes beyond the least, which is too little to count.
+    /// The memory in use. The smallest array of slots is left out, as it is too small to matter.
     pub fn bytes(&self) -> usize {
         self.slots.len().saturating_sub(FEWEST_SLOTS) * size_of::<u32>()
             + size_of_val(&self.known[..])
@@ -150,7 +151,7 @@ impl HotKeys {
                 too_long.into_iter().map(|row| ROWS_PER_MISS / lacking_blocks(row)).sum();
             part.loss = (part.loss + loss).saturating_sub(rows);
             if part.loss > 4 * ROWS {
-                // It goes to the median, so that one very long cell does not make all rows pay.
+                // Widen to the median of the long cells, so that one very long cell does not slow down all rows.
                 let mut lengths: Vec<_> =
                     too_long.into_iter().map(|row| cells.length(row)).collect();
                 lengths.sort_unstable();
