@@ -40,7 +40,7 @@ pub fn combine(first: u64, second: u64, second_length: u64) -> u64 {
     bits.fold(first, |moved, bit| multiply(moved, SHIFTS[bit])) ^ second
 }
 
-/// x to a power, modulo the polynomial. A kernel moves its sums along a text with those.
+/// x to a power, modulo the polynomial. A kernel multiplies by such powers to move its partial sums along a text.
 pub const fn power_of_x(exponent: u32) -> u64 {
     let (mut power, mut done) = (ONE, 0);
     while done < exponent {

@@ -30,7 +30,7 @@ pub enum Problem {
     BadHints(&'static str),
     BadLocation(&'static str),
     StreamGivenTwice,
-    /// A statement reads it in two places.
+    /// A statement reads a pipe in two places, but a pipe can be read only once.
     PipeReadTwice,
     ContradictedMark {
         marked: &'static Encoding,
@@ -40,14 +40,14 @@ pub enum Problem {
         miss: Miss,
         header: Vec<String>,
     },
-    /// With a key and a value column that would work.
+    /// No columns were named, and the file is not just a key and a value. `key` and `value` are columns to suggest.
     NotAPair {
         header: Vec<String>,
         width: usize,
         key: String,
         value: Option<String>,
     },
-    /// No row of a log has this column, but some have those. If there are none, its format has no such field.
+    /// No row of a log has this column. `similar` lists names like it; if it is empty, the format has no such field.
     NoRowHas {
         column: String,
         similar: Vec<String>,
@@ -73,7 +73,7 @@ pub enum Problem {
     NameOfLayers(String),
     /// A JSON array has no end.
     UnclosedArray,
-    /// It was said to be a W3C log.
+    /// The input was said to be a W3C log, but has no `#Fields:` line.
     NoFieldsLine,
     NotInEncoding(&'static Encoding),
     /// The sample suggests this encoding, whose text must become UTF-8 before it can be split.
@@ -95,7 +95,7 @@ pub enum Problem {
     /// The table can be read in two ways, with different answers.
     Doubt(Doubt),
     TooManyColumns(usize),
-    /// To be described.
+    /// The input has this many different names, which is more than `describe` lists.
     TooManyNames(usize),
     BadRow(FaultyRow),
     /// The first row under a header is bad.
@@ -121,7 +121,7 @@ pub enum Problem {
         most: u64,
         next: FaultyRow,
     },
-    /// The same, where the rows were only counted, as in saved states.
+    /// Too many bad rows, where only their count is known, as in saved states.
     TooManySkipped {
         most: u64,
         skipped: u64,
@@ -133,7 +133,7 @@ pub enum Problem {
         absent: Vec<Absence>,
         suspect: Option<Suspect>,
     },
-    /// With `--each-host`, nobody else can read their files.
+    /// With `--each-host`, these hosts are absent, and no other worker can read their files.
     HostsMissing(Vec<Absence>),
     /// A range has used up its attempts.
     Deadly(Suspect),
@@ -142,9 +142,9 @@ pub enum Problem {
 
 #[derive(Debug)]
 pub enum Disagreement {
-    /// Where a name with a comma, a colon or an operator ends.
+    /// The files disagree on where a name with a comma, a colon or an operator ends.
     Names,
-    /// Where the column of this name is.
+    /// The files disagree on the position of the column with this name.
     Place(String),
 }
 
@@ -160,12 +160,12 @@ pub struct Absence {
 pub enum Reason {
     /// What the system, or the worker, said.
     Given(String),
-    /// The same, where it looks as if only one side used TLS, or had the wrong certificates.
+    /// Like `Given`, where it looks as if only one side used TLS, or had the wrong certificates.
     MaybeTls {
         given: String,
         we_use_tls: bool,
     },
-    /// The same, after so long a silence that a ping went unanswered.
+    /// Like `Given`, after a silence so long that a ping went unanswered.
     AfterSilence(String, Duration),
     NoAnswerWithin(Duration),
     NoProgressFor(Duration),
@@ -173,7 +173,7 @@ pub enum Reason {
     OtherUser,
     StillDialling,
     ToldToStop,
-    /// It lets us in over ssh, but has no worker and cannot take ours.
+    /// The host accepts our ssh login, but has no worker and cannot run a copy of this program.
     CannotRunWorker(Obstacle),
 }
 

@@ -19,15 +19,15 @@ pub struct Failure {
     pub cause: Cause,
 }
 
-/// It travels as serde derives it, so a new variant needs only its kind below and its words in
-/// `cli/src/messages/failures.rs`. A reader passes one on inside an [`io::Error`].
+/// What went wrong. Its wire format is derived by serde, so a new variant needs only its kind below and its message in
+/// `cli/src/messages/failures.rs`. A reader passes a cause on inside an [`io::Error`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     /// What the operating system, or a library, said.
     System(String),
     NotRegularFile,
     NoFiles,
-    /// With `--each-host`, an argument stands for no file on any of them.
+    /// With `--each-host`, an argument matches no file on any host.
     OnNoHost,
     LinkLoop,
     /// No file has the name, and it is no glob either, for this reason.
@@ -52,7 +52,7 @@ pub enum Cause {
     OutsidePrefixes,
 
     Foreign(Foreign),
-    /// This last row is labelled as a total, and is not known to be one. So many lines go from it to the end.
+    /// The last row is labelled as a total, but is not known to be one. `lines` counts from that row to the end.
     DoubtfulTotal {
         row: String,
         lines: u64,
@@ -83,7 +83,7 @@ pub enum Cause {
     NoEtag,
     BuiltWithoutS3,
 
-    /// The run needs more than so many bytes, and may not spill.
+    /// The run needs more memory than this many bytes, and may not spill.
     MemoryLimit(u64),
     NoRoom(NoRoom),
     /// What the system said of the temporary file.

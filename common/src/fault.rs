@@ -24,7 +24,7 @@ pub enum Flaw {
     OpenQuote(usize),
     /// An LF outside quotes, where lines end in CR.
     StrayLineFeed,
-    /// It has so many fields.
+    /// The record has the wrong number of fields: this many.
     Width(usize),
     /// It is longer than the dialect allows. Where it ends is unknown.
     TooLong,
@@ -38,9 +38,10 @@ pub enum Flaw {
     Value(usize),
     /// In logfmt, there is doubt about where the value of the wanted field with this index ends.
     UnclearValue(usize),
-    /// It fits no template. It leaves the first at the field with this index, or after the last.
+    /// The line fits no template. This is the index of the field at which it stops matching the first template, or one
+    /// past the last field.
     OffTemplate(usize),
-    /// It lacks the prefix of its log, or follows no record that it could go on with.
+    /// The line lacks the prefix of its log, and is not the continuation of an earlier record.
     NoEnvelope,
     /// It does not match `--pattern`.
     NoMatch,
@@ -52,7 +53,7 @@ pub enum Flaw {
     AfterArray,
     /// A `#Fields:` line names other fields than the first did.
     OtherFields,
-    /// It has a name too many, or too long, to be described.
+    /// The record has a name that is too long for `describe`, or one more name than `describe` can list.
     TooManyNames,
     /// A cell that is being described has no sure text in the file's encoding.
     Undecodable,
@@ -89,10 +90,10 @@ impl Syntax {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BadCell {
     Value(NumberError),
-    /// A filter compares it with a number.
+    /// The cell is not a valid number, and a filter compares it with one.
     Tested(NumberError),
     Time(TimeError),
-    /// A filter compares it with a time.
+    /// The cell is not a valid time, and a filter compares it with one.
     TestedTime(TimeError),
     /// It is written as `01234` is, though the sample made its column one of numbers.
     LeadingZero,
@@ -147,7 +148,7 @@ pub struct FaultyRow {
     pub record: Vec<u8>,
     /// The start of the cell at fault, if the fault lies in one.
     pub cell: Vec<u8>,
-    /// Of its file.
+    /// The layout of the row's file.
     pub layout: Arc<Layout>,
     pub plan: Arc<Plan>,
 }

@@ -18,7 +18,7 @@ pub enum Foreign {
     Lzw,
     Snappy,
     Tar,
-    /// Or a zip file that is not read as a folder, as one in a pipe is not.
+    /// A spreadsheet, or any zip file that is not read as a folder, such as one that comes through a pipe.
     Spreadsheet,
     Parquet,
     Arrow,
@@ -29,7 +29,7 @@ pub enum Foreign {
 }
 
 impl Foreign {
-    /// So many bytes show any of these formats.
+    /// How many bytes of a file's start are enough to recognise any of these formats.
     pub const HEAD_BYTES: usize = 265;
 
     /// The binary format of the file that starts with `head`, if it is one that brc does not read.

@@ -14,7 +14,7 @@ pub struct Hints {
     pub record_start: Option<String>,
     /// The path of the array of JSON that has the records. If it is empty, each document is one.
     pub records: Option<String>,
-    /// Of the last line, where times have none.
+    /// The year of the last line, for logs whose times have no year.
     pub year: Option<u16>,
     pub value_end: Option<ValueEnd>,
     pub separator: Option<Separator>,
@@ -22,7 +22,7 @@ pub struct Hints {
     pub has_header: Option<bool>,
     /// Counted from the row with the names.
     pub header_rows: Option<u64>,
-    /// Of the columns, in place of any header's.
+    /// Names for the columns, in place of those in any header.
     pub names: Vec<String>,
     /// Lines to pass over at the end of each file.
     pub skip_footer: Option<u64>,

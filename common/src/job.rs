@@ -10,7 +10,7 @@ use crate::plan::Plan;
 pub struct Job {
     /// Names the job in logs.
     pub id: u64,
-    /// Of its hashes.
+    /// The seed of the job's hash functions.
     pub seed: u64,
     pub task: Task,
     pub on_error: OnError,

@@ -34,9 +34,9 @@ pub struct Dialect {
     pub separator: Separator,
     /// The bytes after the first, of a separator that has several.
     pub separator_tail: Vec<u8>,
-    /// LF, which takes a CR before it along, or CR.
+    /// The byte that ends a line: LF or CR. A CR just before an LF is part of the line end.
     pub line_end: u8,
-    /// An LF takes any number of CRs along.
+    /// Any number of CRs before an LF are part of the line end.
     pub has_doubled_returns: bool,
     /// Blanks may stand around a quoted field. One that has them before it must close on its line.
     pub quote: Option<u8>,
@@ -69,11 +69,11 @@ impl Default for Dialect {
 }
 
 impl Dialect {
-    /// A key's length travels as 32 bits.
+    /// The upper bound of `max_record_size`, since a key's length is sent as 32 bits.
     pub const RECORD_SIZE_LIMIT: usize = 1 << 30;
     const MAX_SEPARATOR_BYTES: usize = 16;
 
-    /// Whether each separator and line end outside quotes is one, and is one byte or CRLF.
+    /// Whether every separator and line end outside quotes really ends a field, and is a single byte or CRLF.
     pub fn has_plain_breaks(&self) -> bool {
         self.separator_tail.is_empty() && self.escape.is_none() && !self.has_doubled_returns
     }
@@ -195,7 +195,7 @@ pub struct Layout {
     pub columns: usize,
     /// One for each column of the plan. Several may have the same index.
     pub places: Vec<Column>,
-    /// Cells from the file's path, for the rows that lack their own at these places.
+    /// Cells that come from the file's path, each with its index in `places`. They fill in for rows that lack the cell.
     pub constants: Vec<(usize, Vec<u8>)>,
     /// Of a table, the indexes of all fields that hold numbers in the sample, wanted or not. They tell a row from a
     /// comment or a footer.
@@ -243,13 +243,13 @@ impl Layout {
         found.map_or(&self.dialect.numbers, |index| &self.formats[index].1)
     }
 
-    /// What a line starts with that is a comment, or may be one.
+    /// The byte that starts a comment line, or a line that may be a comment.
     #[inline]
     pub fn comment_mark(&self) -> Option<u8> {
         self.dialect.comment.or(self.passes_comments.then_some(b'#'))
     }
 
-    /// That of the cells in one of the places. A cell from the file's path is not in the file's encoding.
+    /// The encoding of the cells at this index of `places`. A cell from the file's path is not in the file's encoding.
     pub fn encoding_of(&self, place: usize) -> TextEncoding {
         if self.places[place].is_outside() { TextEncoding::Escaped } else { self.encoding }
     }
@@ -258,7 +258,7 @@ impl Layout {
         self.constants.iter().find(|(own, _)| *own == place).map(|(_, cell)| cell.as_slice())
     }
 
-    /// The first place of each field that is wanted, by ascending index.
+    /// For each wanted field of a record, the first index in `places` that refers to it. They come in field order.
     pub fn fields(&self) -> Vec<usize> {
         let mut places: Vec<usize> =
             (0..self.places.len()).filter(|&place| !self.places[place].is_outside()).collect();

@@ -51,7 +51,7 @@ pub enum Guess {
         column: String,
         unit: String,
     },
-    /// Times have no year, and the file's own time gave this to its last line.
+    /// The log's times have no year, so this year was taken from the file's own time and given to its last line.
     Year(u16),
     /// This column has durations such as `18ms`.
     Durations(String),
@@ -86,12 +86,12 @@ pub enum Note {
     /// So many files were not read, as their paths fail a filter.
     RuledOut(u64),
     UnfinishedLine(Files),
-    /// The same, in a run that a later one goes on from.
+    /// A last line is unfinished, and is left for the later run that continues this one.
     WaitingLine(Files),
     Saved(SavedNote),
     /// The runs that made a state skipped so many bad rows.
     SkippedBefore(u64),
-    /// It began within a record.
+    /// The shard began in the middle of a record, so it was read again.
     ShardReadAgain(Shard),
     /// A pipe is silent while an earlier one is not read.
     WaitingForPipe(PathBuf),
@@ -118,7 +118,7 @@ pub enum Note {
         column: String,
         order: DayOrder,
     },
-    /// No record had this column. The first records had those.
+    /// No record had this column. `others` are the columns that the first records had.
     NeverFound {
         column: String,
         others: Vec<String>,
@@ -135,7 +135,7 @@ pub enum Note {
         header_line: Option<u64>,
         skipped_lines: u64,
     },
-    /// That of the dates in all columns, unless it is open.
+    /// The order of day and month in the dates of all columns. `None` if the dates leave it open.
     DayOrder(Option<DayOrder>),
     /// How many cells of each kind a column has, and the first of them. The commonest come first.
     Mixed {
@@ -166,7 +166,7 @@ pub enum Note {
 }
 
 impl Note {
-    /// Whether it tells what a result lacks. That says nothing of a later stage, which is made from that result.
+    /// Whether the note says what a result lacks. Such a note does not apply to a later stage that reads the result.
     pub fn is_of_result(&self) -> bool {
         matches!(self, Self::Missing(_) | Self::NothingPassed(_))
     }

@@ -15,7 +15,7 @@ pub struct RangeSummary {
     pub last_segment_lines: u64,
     /// The scan ended at its last bad row, or at damage, so the rest of the range is unread.
     pub stopped: bool,
-    /// It ended for neither, but because it has as many rows as the limit can need.
+    /// The scan ended early because the range already has as many rows as the limit can need.
     pub has_enough: bool,
     /// The packed segment that could not be read, and why. Like a bad row, it counts only in the order of the input.
     pub damage: Option<(usize, Failure)>,
@@ -38,9 +38,10 @@ pub struct Spot {
 pub struct Sightings {
     /// The columns that some record had.
     pub found: BTreeSet<usize>,
-    /// Those in which a use as text took a marker such as `NA` for `NULL`.
+    /// The columns in which a marker such as `NA` was taken for `NULL` while they were read as text.
     pub with_markers: BTreeSet<usize>,
-    /// Those in which such a use met a cell with no digit. Beside a marker, it shows that to be a text too.
+    /// The columns that had a cell with no digit while they were read as text. Such a word shows that a marker in the
+    /// same column is text too.
     pub with_words: BTreeSet<usize>,
     /// Those that were taken for text with no sample, and have a number.
     pub with_numbers: BTreeSet<usize>,
@@ -61,7 +62,7 @@ pub struct Tally {
     pub lines: u64,
     /// Rows that went into a group.
     pub rows: u64,
-    /// Cells that did so too, as the plan melts.
+    /// Cells that went into a group, where the plan turns each cell into a row (`Plan::melts`).
     pub cells: u64,
     /// Rows that failed a filter.
     pub filtered_rows: u64,

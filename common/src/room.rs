@@ -25,7 +25,7 @@ pub struct NoRoom {
 }
 
 impl Need {
-    /// It may take half of the limit. The rest is for groups and sorts.
+    /// How much memory a need may take: half of the limit, but at least `LEAST_ROOM`. The rest is for groups and sorts.
     pub fn room(limit: u64) -> u64 {
         LEAST_ROOM.max(limit / 2)
     }

@@ -56,12 +56,13 @@ pub enum Misfit {
     },
     /// Another state has the same question, but its samples gave a column another type.
     OtherTypes(PathBuf),
-    /// It has version 1, which took some cells of this column for something else.
+    /// The state is of version 1, which read some cells of this column differently.
     ChangedMeaning {
         column: String,
         change: ChangedMeaning,
     },
-    /// The first few of `count`. `has_rival` if other shards are of another input.
+    /// `count` shards are missing, and `first` lists the first few. `has_rival` is set if other shards are of
+    /// another input.
     MissingShards {
         first: Vec<Shard>,
         count: u32,
@@ -129,9 +130,9 @@ impl Misfit {
 pub struct Doubt {
     pub file: PathBuf,
     pub why: Why,
-    /// If it has counted rows, so many of its lines are likely to be those. `None` stands for all.
+    /// If some of the file's rows were counted, how many of its lines those likely are. `None` stands for all.
     pub counted_lines: Option<u64>,
-    /// So many of those lines cannot be counted ones, as the state has counted fewer.
+    /// How many of those lines cannot have been counted, as the state has counted fewer.
     pub surplus_lines: u64,
 }
 
@@ -163,7 +164,7 @@ pub enum Why {
 pub enum Claim {
     /// None of the rows that are in doubt was counted.
     New,
-    /// The rows in so many of its first lines were counted, or all that it has.
+    /// The rows in the file's first `lines` lines were counted. `None` stands for the whole file.
     Counted { lines: Option<u64> },
 }
 

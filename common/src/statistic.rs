@@ -22,7 +22,7 @@ pub enum Function {
     First,
     Last,
     Distinct,
-    /// Only flags have it. A plan has a sum over its total.
+    /// Only flags ask for a share. In a plan it becomes a sum divided by its total over all groups.
     Share,
     PopulationVariance,
     PopulationDeviation,
@@ -30,10 +30,10 @@ pub enum Function {
     Mode,
     ArgMin,
     ArgMax,
-    /// The value that has this place from the least up, counted from 1.
+    /// The n-th smallest value, counted from 1.
     Least(u32),
     Greatest(u32),
-    /// The least value that so many percent are not above.
+    /// The smallest value such that at least this percentage of the values are less than or equal to it.
     DiscretePercentile(Percent),
     /// Its argument is an element as JSON, and its second a text that gives the order. Ties go by the input.
     List,
@@ -84,7 +84,7 @@ impl Function {
         matches!(self, Self::First | Self::Last | Self::Distinct | Self::Rows)
     }
 
-    /// Whether its result is one of the values of its argument, be they texts.
+    /// Whether the result is made of the argument's own values, and so may be text.
     pub fn gives_argument(self) -> bool {
         use Function::*;
         matches!(

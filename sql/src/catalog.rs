@@ -8,7 +8,7 @@ use brc_common::scalar::Datum;
 use crate::Result;
 
 pub trait Catalog {
-    /// One that wants nothing, for a stage that reads no files.
+    /// A question that wants no columns, for a stage that reads no files.
     fn question(&self) -> Question;
 
     /// When the statement began, in microseconds since 1970.
@@ -35,18 +35,18 @@ pub struct Opened {
 /// Some files, as `FROM` names them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Table {
-    /// Those in quotes. Without any, it stands for files that are given beside the statement.
+    /// The quoted paths. If there are none, the table stands for the files that are given beside the statement.
     pub paths: Vec<String>,
     pub name: Option<String>,
     /// Such as `read_csv`.
     pub function: Option<String>,
-    /// The options of that, with their names in lower case.
+    /// The options of that function, with their names in lower case.
     pub options: Vec<(String, Setting)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Setting {
-    /// A number or a truth too.
+    /// A string, or a number or a boolean as text.
     Text(String),
     List(Vec<String>),
     Pairs(Vec<(String, String)>),

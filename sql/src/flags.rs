@@ -17,7 +17,8 @@ use crate::select::Select;
 use crate::term::{Form, Term};
 
 impl Select {
-    /// Its keys are its first items. It has no order, as that of flags may still change when a state is printed.
+    /// The select that the flags stand for. Its keys are its first items. It has no `ORDER BY`, since flags may still
+    /// change the order when a state is printed.
     pub fn of_flags(question: &Question, Found { selection, sampled, .. }: &Found) -> Result<Self> {
         let keys = selection.keys.iter().enumerate().map(|(index, key)| {
             let value = key.bucket.as_ref().map_or(column(index), |own| bucketed(index, own));

@@ -22,7 +22,7 @@ impl<'a, 'b> Lifter<'a, 'b> {
         Self { binder, keys, drops_groups: false }
     }
 
-    /// It comes before all others.
+    /// Lifts the `HAVING` condition. Call this before lifting anything else.
     pub fn lift_having(&mut self, test: Expr) -> Result<Expr> {
         let lifted = self.lift(test);
         self.drops_groups = true;
@@ -33,7 +33,7 @@ impl<'a, 'b> Lifter<'a, 'b> {
         self.lift_part(expr, !self.drops_groups)
     }
 
-    /// The same, where a constant that is a key stays that key.
+    /// Like `lift`, but a constant that is also a group key becomes that key.
     pub fn lift_key(&mut self, expr: Expr) -> Result<Expr> {
         self.key_of(&expr).map_or_else(|| self.lift(expr), |key| Ok(Expr::Key(key)))
     }
@@ -49,7 +49,7 @@ impl<'a, 'b> Lifter<'a, 'b> {
             .find_map(|read| self.key_of(&read(column)))
     }
 
-    /// `is_certain` if it is worked out for every group, and stands in no branch that may not be taken.
+    /// `is_certain` says that `expr` is evaluated for every group, and is not in a branch that may be skipped.
     fn lift_part(&mut self, expr: Expr, is_certain: bool) -> Result<Expr> {
         if let Some(key) = self.key_of(&expr).filter(|_| expr.constant().is_none()) {
             return Ok(Expr::Key(key));
@@ -95,7 +95,8 @@ impl<'a, 'b> Lifter<'a, 'b> {
         }
     }
 
-    /// A key as a number, where `1,500` is 1500 in one file and 1.5 in another. A group that has both has no value.
+    /// Reads a key as a number where files disagree: `1,500` is 1500 in one and 1.5 in another. A group that has both
+    /// values is an error.
     fn read_if_alike(&mut self, column: usize) -> Expr {
         let [least, most] = [Function::Min, Function::Max]
             .map(|function| self.binder.called(function, Expr::Number(column)));

@@ -25,7 +25,7 @@ pub struct Planned {
 struct Clauses {
     items: Vec<Typed>,
     filter: Option<Expr>,
-    /// Each with the keys of the rows that it looks up.
+    /// Each join, with the key expressions of the rows that it looks up.
     joins: Vec<(Join, Vec<Expr>)>,
     keys: Vec<Typed>,
     having: Option<Expr>,
@@ -113,7 +113,7 @@ impl Select {
         Ok((plan, looked_up))
     }
 
-    /// Has the outputs and criteria of a plan read keys and aggregates.
+    /// Rewrites the outputs and sort criteria of a plan to read group keys and aggregates.
     fn group(
         &self,
         binder: &mut Binder,
@@ -150,7 +150,7 @@ impl Select {
         Ok(())
     }
 
-    /// A bare column has its name in the file, and a path that of its last member.
+    /// The name of an output column. A bare column is named as in the file, and a path by its last member.
     fn name_of(&self, index: usize, item: &Typed, binder: &Binder) -> String {
         let (term, alias) = &self.items[index];
         let own = match &term.form {

@@ -9,10 +9,10 @@ use crate::term::{Sorting, Term};
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     pub from: Vec<Entry>,
-    /// Each stands before the item of its index.
+    /// Each `*`, with the index of the item that it stands before.
     pub stars: Vec<(usize, Star)>,
     pub select: Select,
-    /// Of `ROLLUP` and its kin: in each set, the indexes of its keys.
+    /// The grouping sets of `ROLLUP` and the like, each as the indexes of its keys.
     pub sets: Option<Vec<Vec<usize>>>,
     /// `ORDER BY ALL`, whose term means nothing.
     pub order_of_all: Option<Sorting>,

@@ -7,7 +7,7 @@ use brc_common::text::excerpt;
 
 use crate::Result;
 
-/// What a key is ordered by, from the weightiest on. One that is no number or time among such comes where `NULL` does.
+/// The sort criteria for a key, the most significant first. Among numbers or times, any other key sorts as `NULL`.
 ///
 /// `key` is its cell as it is written, of the type `of`, and `name` is that of its column.
 pub fn ranks_of_key(
@@ -56,7 +56,7 @@ pub fn ranks_of_key(
     Ok(vec![(rank, of_rank), (key, of)])
 }
 
-/// Why a column is not ordered as text, with the cure for each thing that may be meant.
+/// The message that refuses to order a column as text, with advice for each thing that the user may have meant.
 pub fn refusal(name: &str, sampled: &Sampled) -> String {
     let (name, word) =
         (excerpt(name.as_bytes()), sampled.word.as_ref().map(|word| excerpt(word.as_bytes())));

@@ -6,9 +6,10 @@ use crate::term::{Sorting, Term};
 #[derive(Clone, Debug, Default)]
 pub struct Select {
     pub(crate) shape: Shape,
-    /// What may stand before a column's name.
+    /// The table's alias, which may qualify a column's name, as `t` does in `t.x`.
     pub(crate) qualifier: Option<String>,
-    /// Once it is resolved. When they have been arranged, the first is scanned and the others are joined in turn.
+    /// The tables that are read, filled in by `resolve`. Once they are arranged, the first is scanned and the others
+    /// are joined in turn.
     pub(crate) relations: Vec<Relation>,
     /// Each with its alias.
     pub(crate) items: Vec<(Term, Option<String>)>,
@@ -17,7 +18,7 @@ pub struct Select {
     /// `None` for `ALL`.
     pub(crate) group_by: Option<Vec<Term>>,
     pub(crate) having: Option<Term>,
-    /// These two are gone once it is resolved.
+    /// `resolve` rewrites `qualify` and `distinct_on` into other clauses, and leaves both empty.
     pub(crate) qualify: Option<Term>,
     pub(crate) distinct_on: Vec<Term>,
     pub(crate) order_by: Vec<Sorting>,
@@ -27,26 +28,26 @@ pub struct Select {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Shape {
-    /// It groups one table. The binder finds its names, aliases and positions; the others have been resolved.
+    /// A grouping of one table, whose names, aliases and positions the binder looks up. The other shapes come resolved.
     #[default]
     AsWritten,
     Groups,
     Rows,
-    /// Rows in the order of one window, whose partitions are the first so many of its sortings.
+    /// Rows in the order of one window. Holds how many of the first sort terms define the partitions.
     Window(usize),
 }
 
 /// A table that a select reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Relation {
-    /// Terms know it by that. One that is made later has a greater one.
+    /// The id by which terms refer to this relation. A relation that is made later has a greater id.
     pub id: usize,
     pub rows: Rows,
     /// It is the right side of a left join.
     pub is_optional: bool,
     /// What a pair must pass, beside having equal keys.
     pub on: Vec<Term>,
-    /// Each is of the earlier relations, and of this one.
+    /// The equalities of the join, each as a term of the earlier relations and a term of this one.
     pub keys: Vec<[Term; 2]>,
     /// The parts of `WHERE` that can be tested once it is joined.
     pub filter: Vec<Term>,
@@ -58,7 +59,7 @@ pub(crate) enum Rows {
     Files(Table, Option<Vec<String>>),
     /// The rows of each in turn.
     Selects(Vec<Select>),
-    /// Of a list in the row so far.
+    /// The elements of a list in the row that has been joined so far.
     Elements(Term),
     Nothing,
 }
@@ -100,7 +101,7 @@ impl Select {
             .chain(self.order_by.iter_mut().map(|own| &mut own.term))
     }
 
-    /// Visits all of its own, but none of the selects that it reads.
+    /// Visits every term of this select, but not those of the selects that it reads.
     pub(crate) fn each_term(&mut self, visit: &mut dyn FnMut(&mut Term)) {
         self.shown_terms_mut().for_each(&mut *visit);
         let of_rows = self.filter.iter_mut().chain(self.group_by.iter_mut().flatten());
@@ -125,7 +126,7 @@ impl Select {
         );
     }
 
-    /// The first of so many items that has an alias.
+    /// The index of the first item with the alias `name`, among the first `among` items.
     pub(crate) fn item_named(&self, name: &str, among: usize) -> Option<usize> {
         let is_it = |alias: &String| alias.eq_ignore_ascii_case(name);
         self.items[..among].iter().position(|(_, alias)| alias.as_ref().is_some_and(is_it))

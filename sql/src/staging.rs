@@ -73,7 +73,7 @@ impl Node {
         self.select.offers(&mut self.binder())
     }
 
-    /// Without `demands`, its result is shown.
+    /// Builds the stage. `demands` are what a later stage reads from it; without them, this is the final result.
     pub fn into_stage(self, demands: Option<&Demands>, catalog: &mut dyn Catalog) -> Result<Stage> {
         let mut binder = self.binder();
         let (mut plan, mut keys) = self.select.assemble(
@@ -135,7 +135,7 @@ impl Node {
     }
 }
 
-/// A stage that has the rows of all, if there are any.
+/// One stage that gives the rows of all `stages` in turn. `None` if there are no stages.
 fn one_of(mut stages: Vec<Stage>) -> Option<Stage> {
     let [first, _, ..] = &stages[..] else { return stages.pop() };
     let mut plan = brc_common::plan::Plan {

@@ -8,10 +8,10 @@ use brc_common::plan::{Frame, Given};
 use brc_common::question::Filter;
 use brc_common::scalar::{Datum, Type};
 
-/// Those that DuckDB puts in quotes where it names a column.
+/// The keywords that DuckDB puts in quotes when it names a column.
 const KEYWORDS: &str = include_str!("keywords.txt");
 
-/// Of expressions within each other.
+/// The deepest that expressions may be nested.
 pub const MAX_DEPTH: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -34,18 +34,18 @@ pub enum Form {
     Truth(bool),
     Null,
     Call(Box<Call>),
-    /// By its index among those of the statement. It stands only as the last argument of a call that says what is
-    /// asked of it, and then becomes its values.
+    /// A subquery, by its index in the statement. It occurs only as the last argument of a call that says what is asked
+    /// of it, and is replaced by `Values` once it has run.
     Subquery(usize),
     Values(Shared<Values>),
     /// Once names are resolved, a path is one of these three. Each has the id of its relation.
     Field(usize, Vec<Step>),
-    /// Of a select that is read, or the element of a list.
+    /// An output column of a select that is read, or the element of a list.
     Item(usize, usize),
     Given(usize, Given),
 }
 
-/// It equals only itself.
+/// A shared value that is compared by identity, not by content.
 #[derive(Debug)]
 pub struct Shared<T>(pub Rc<T>);
 
@@ -108,7 +108,7 @@ impl PartialEq for Term {
     }
 }
 
-/// It has no name, and so must not be an item without an alias.
+/// The term has no display name, so it needs an alias if it becomes an item.
 impl From<Form> for Term {
     fn from(form: Form) -> Self {
         Self { shown: String::new(), form }
@@ -181,7 +181,7 @@ impl Term {
         parts.fold((1, 1), |(size, depth), part| (size + part.0, depth.max(part.1 + 1)))
     }
 
-    /// The one that it is a column of.
+    /// The id of the relation that this term is a column of, if it is a column.
     pub fn relation(&self) -> Option<usize> {
         match self.form {
             Form::Field(relation, _) | Form::Item(relation, _) | Form::Given(relation, _) => {
@@ -191,7 +191,7 @@ impl Term {
         }
     }
 
-    /// All that it reads.
+    /// The ids of all relations that this term reads.
     pub fn relations(&self) -> BTreeSet<usize> {
         let parts = self.any_call().into_iter().flat_map(Call::parts);
         parts.flat_map(Self::relations).chain(self.relation()).collect()
@@ -201,7 +201,7 @@ impl Term {
         self.any_call()?.over.as_ref()
     }
 
-    /// The tests that must all pass for it to.
+    /// Splits a condition at its `AND`s.
     pub fn into_conjuncts(self) -> Vec<Self> {
         match self.form {
             Form::Call(call) if call.name == "all of" => {
@@ -260,7 +260,7 @@ impl Term {
     }
 }
 
-/// As the files are asked for it.
+/// A path as the text by which the files are asked for it, such as `a.b[1]`.
 pub fn written(steps: &[Step]) -> String {
     let written = |(index, step): (usize, &Step)| match step {
         Step::Name(text) => format!("{}{text}", if index == 0 { "" } else { "." }),

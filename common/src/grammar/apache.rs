@@ -92,7 +92,7 @@ impl<'a> Directive<'a> {
         (Self { code: &text[..length], argument }, &text[length..])
     }
 
-    /// If it is a time: whether that of the request's end, and how it is written.
+    /// For a time directive (`%t`): whether it gives the end of the request rather than its start, and its format.
     fn time(&self) -> Option<(bool, &'a str)> {
         let after = |word: &str| {
             let rest = self.argument.strip_prefix(word)?;

@@ -10,7 +10,7 @@ pub(super) struct LineFormat {
     pub escapes: Escapes,
 }
 
-/// Of a whole directive, of its quoted strings, or of the format alone.
+/// Parses a line format. `text` may be a whole directive, only its quoted strings, or the bare format.
 pub(super) fn parse(text: &str) -> Result<LineFormat, String> {
     let (words, format) = within_directive(text.trim()).unwrap_or_else(|| ("", unescape(text)));
     let pieces = nginx(&format);

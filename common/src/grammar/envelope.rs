@@ -5,7 +5,7 @@ pub enum Envelope {
     /// Each line is a record as it stands.
     #[default]
     None,
-    /// The same, but for its colour codes.
+    /// Each line is a record once its colour codes are removed.
     Colours,
     /// A container runtime's `2026-03-03T10:00:00.1Z stdout F `. With `P` in place of `F`, the line goes on in the next.
     Container,
@@ -34,9 +34,10 @@ pub struct Array {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Years {
     pub year: u16,
-    /// Later days are of the year before. It is as [`Self::day`] gives it.
+    /// The last day of the log's span, as [`Self::day`] numbers it. Later days belong to the year before.
     pub last_day: u16,
-    /// The log's days go from this one to the last, over New Year if this is the greater. Any other has no sure year.
+    /// The first day of the log's span. If it is greater than `last_day`, the log runs over New Year. A day outside the
+    /// span has no certain year.
     pub first_day: u16,
 }
 
@@ -81,7 +82,7 @@ impl Envelope {
     }
 }
 
-/// That of `--pattern` or `--record-start`.
+/// Compiles the pattern of `--pattern` or `--record-start`.
 pub fn regex_of(pattern: &str) -> Result<regex::bytes::Regex, String> {
     regex::bytes::Regex::new(pattern).map_err(|error| error.to_string())
 }

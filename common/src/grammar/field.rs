@@ -1,18 +1,19 @@
 //! One field of a log line: what it may hold, and how its text becomes a cell.
 
-/// It ends where its closing text first comes.
+/// A field of a log line. It ends at the first occurrence of its closing text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub name: String,
     pub shape: Shape,
-    /// So many runs of blanks belong to it, as the one in `04/Mar/2021:23:06:07 -0100` does.
+    /// How many runs of blanks lie within the field: `04/Mar/2021:23:06:07 -0100` has one.
     pub blanks: u8,
     /// The fixed text after it. Only the last field may lack one.
     pub closing: Vec<u8>,
-    /// Where it may not, two blanks in a row are padding, which would shift all later fields.
+    /// If the field may not be empty, two blanks in a row are padding. Reading them as an empty field would shift all
+    /// later fields.
     pub may_be_empty: bool,
-    /// Its closing text may also stand within it, as a blank may in a decoded path, or a quote in an agent.
-    /// A line that does not fit otherwise is read so, if that can be done in just one way.
+    /// The closing text may also occur within the field, such as a blank in a decoded path or a quote in a user agent.
+    /// That is tried only for a line that does not fit otherwise, and accepted only if it fits in exactly one way.
     pub may_hold_closing: bool,
     pub escapes: Escapes,
     pub meaning: Meaning,
@@ -34,15 +35,15 @@ pub enum Shape {
     Status,
     /// A number such as `0.250`.
     Decimal,
-    /// One of those for each upstream that was tried: `0.004, 0.015 : 0.002`.
+    /// A decimal for each upstream that was tried: `0.004, 0.015 : 0.002`.
     Decimals,
     /// A date, a time of day, or both.
     Time,
     /// A host's name or address, perhaps with a port.
     Host,
-    /// One of those, or a list such as `10.0.0.1, 10.0.0.2`.
+    /// One host, or a list such as `10.0.0.1, 10.0.0.2`.
     Hosts,
-    /// The same, but not `-`.
+    /// Like `Hosts`, but `-` is not allowed.
     Address,
     /// A user's name. It may have blanks, but not around a `-` or an address, as those are other fields.
     User,
@@ -70,7 +71,7 @@ pub enum Meaning {
     Sum,
     /// `-1` is a missing value.
     MinusOneIsMissing,
-    /// An address and a port. One of IPv6 gets the brackets that it lacks, or `2001:db8::1:443` would be another.
+    /// An address and a port. An IPv6 address gets brackets, or else `2001:db8::1:443` would read as another address.
     Socket,
     /// A time of day in UTC, though it has no offset.
     UtcClock,
@@ -99,7 +100,7 @@ impl Field {
 }
 
 impl Shape {
-    /// Whether a neighbour's text would pass for it, whatever that is.
+    /// Whether the shape accepts nearly any text, so that a neighbouring field's text would pass its check too.
     pub fn is_free(self) -> bool {
         matches!(self, Self::Text | Self::Quoted | Self::Word | Self::User)
     }

@@ -27,7 +27,7 @@ pub enum Grammar {
     Logfmt(Option<ValueEnd>),
     /// A line is read by the first template that it fits.
     Lines(Vec<Template>),
-    /// The same, by the names in `#Fields:`.
+    /// Lines that are read by one template, which is made from the names in `#Fields:`.
     W3c(Template),
     /// Pairs such as `status:200`, between tabs.
     Ltsv,

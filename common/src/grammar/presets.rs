@@ -19,7 +19,7 @@ pub fn access() -> [Versions; 2] {
         "bytes" => Shape::Count,
         _ => Shape::Word,
     };
-    // Were `-` a client after a virtual host, `192.0.2.1 - some one [` would fit both.
+    // After a virtual host, the client may not be `-`. Otherwise `192.0.2.1 - some one [` would fit both formats.
     [
         versions("", &texts, &|name| shape(name, Shape::Hosts)),
         versions("$vhost ", &texts, &|name| shape(name, Shape::Address)),

@@ -42,7 +42,7 @@ const PARTS: [(&str, Part); 4] = [
     ("protocol", Part::Protocol),
 ];
 
-/// Each with what servers call it.
+/// Names that work for the logs of all web servers, each with the names that particular servers use for that field.
 const COMMON_NAMES: [(&str, &[&str]); 4] = [
     ("client", &["client_ip", "remote_ip", "x_forwarded_for"]),
     ("time", &["request_date", "start_time"]),
@@ -112,7 +112,7 @@ impl Template {
             match (piece, fields.last_mut()) {
                 (Piece::Fixed(text), None) => opening.extend(text.bytes()),
                 (Piece::Fixed(text), Some(last)) => last.closing.extend(text.bytes()),
-                // Nothing tells where one ends, so they are one field.
+                // With no text between two variables, nothing shows where the first ends, so they become one field.
                 (Piece::Variable(next), Some(last)) if last.closing.is_empty() => {
                     last.name = format!("{}_{}", last.name, next.name);
                     (last.shape, last.meaning) = (Shape::Text, Meaning::AsWritten);
@@ -158,8 +158,9 @@ impl Template {
         }
     }
 
-    /// In `Apr  1 10:00:01 web1`, two blanks are padding. Taken for an empty `$day`, they would make a `$host` of the
-    /// time. So a field between blanks must be filled, unless a later one is of a kind that would show the shift.
+    /// Decides which fields may be empty. In `Apr  1 10:00:01 web1`, the two blanks are padding: reading them as an
+    /// empty `$day` would shift the time into `$host`. So a field between blanks may not be empty, unless a later field
+    /// has a shape whose check would catch the shift.
     fn settle_empty_fields(&mut self, escapes: Escapes) {
         // With these, nginx writes nothing in place of `-`.
         let omits_values = matches!(escapes, Escapes::None | Escapes::Json);

@@ -69,7 +69,7 @@ fn write_word(mantissa: i64, scale: u8, out: &mut Vec<u8>) {
     out.truncate(end);
 }
 
-/// Of one to eight bytes. It reads pieces that overlap, as a loop would branch on each byte.
+/// Reads a signed integer of one to eight bytes. It uses overlapping loads, as a loop would branch on each byte.
 #[inline(always)]
 fn read_word(bytes: &[u8]) -> i64 {
     let length = bytes.len();

@@ -28,7 +28,7 @@ impl Decimal {
         }
     }
 
-    /// `self / divisor` with so many decimals, which may be fewer than none.
+    /// `self / divisor`, rounded to `places` decimals. A negative count rounds to tens, hundreds and so on.
     pub fn quotient_to_places(&self, divisor: &Self, places: i32) -> Self {
         let unit = Self::shifted(1, places);
         &self.whole_quotient(&(divisor * &unit), Rounding::Nearest) * &unit

@@ -2,7 +2,7 @@
 
 use super::decimal::Decimal;
 
-/// Each with its seconds, as digits and a scale. One comes before any that it starts with.
+/// Each unit with its length in seconds, as a mantissa and a scale. `ms` must come before its prefix `m`.
 const UNITS: [(&str, i128, u32); 8] = [
     ("ns", 1, 9),
     ("us", 1, 6),
@@ -13,7 +13,7 @@ const UNITS: [(&str, i128, u32); 8] = [
     ("m", 60, 0),
     ("h", 3600, 0),
 ];
-/// Of one number, so that it fits in 128 bits.
+/// The most digits in one number of a duration, so that it fits in 128 bits.
 const MAX_DIGITS: usize = 30;
 
 /// In seconds. Only zero may lack a unit.

@@ -29,7 +29,7 @@ impl Decimal {
         if sign == Sign::NoSign {
             return Some(0.0);
         }
-        // Shifted by so many bits, the quotient has 64 or 65, which is well more than a float keeps.
+        // After this shift the quotient has 64 or 65 bits, well more than a float keeps.
         let shift = i32::try_from(64 + below.bits() as i64 - above.bits() as i64).ok()?;
         let (quotient, remainder) = match shift {
             0.. => (above << shift).div_rem(&below),

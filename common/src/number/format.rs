@@ -72,7 +72,7 @@ impl NumberFormat {
         Self::default().parse(text).ok()?
     }
 
-    /// The same for one that brc has written, however long it is.
+    /// Parses a number that brc itself has written, however long it is.
     pub fn written(text: &[u8]) -> Option<Decimal> {
         let (negative, unsigned) =
             text.strip_prefix(b"-").map_or((false, text), |rest| (true, rest));

@@ -8,7 +8,7 @@ use num_bigint::{BigInt, Sign};
 
 use super::decimal::Decimal;
 
-/// Beyond those of the argument, which the logarithm of a number near 1 loses.
+/// Bits of precision beyond the argument's own bits, which the logarithm of a number near 1 can lose.
 const SPARE_BITS: u64 = 160;
 const MOST_BITS: u64 = 3600;
 /// e to more than this has over 1,000 digits.
@@ -68,7 +68,7 @@ impl Real {
             .then(|| rounded(&self.scaled << divisor.bits, &divisor.scaled << self.bits, digits))
     }
 
-    /// e to its power. `None` if that is too large, and 0 if it is as far below 1.
+    /// e to the power of this number. Gives `None` if the result is too large, and 0 if it is too small.
     pub fn exp(self, digits: u32) -> Option<Decimal> {
         let Self { scaled, bits } = self;
         let (one, ln_2) = (BigInt::from(1) << bits, &*LN_2 >> (MOST_BITS - bits));

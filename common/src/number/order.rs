@@ -1,4 +1,4 @@
-//! Writes any fraction as bytes that sort as it does, and of which none starts another's.
+//! Encodes any fraction as bytes that sort in numeric order. No encoding is a prefix of another.
 //!
 //! The bytes are the terms of its continued fraction, and an infinite one to end them. A greater term makes the number
 //! greater at an even depth and smaller at an odd one, so odd terms are inverted.
@@ -15,7 +15,7 @@ use super::fixed::POWERS_OF_TEN;
 
 /// A term starts with this, plus or minus the bytes that its size takes.
 const ZERO: u8 = 0x80;
-/// In place of that, before a longer count.
+/// Starts a term in place of that byte when the term's length needs a longer count.
 const LONG: u8 = 0xfe;
 const INFINITE: u8 = 0xff;
 

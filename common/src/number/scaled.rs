@@ -89,7 +89,8 @@ impl Scaled {
     }
 }
 
-/// The power of ten of the first digit, above the top bits of the first [`WORD_DIGITS`] digits.
+/// Packs a number's order into one integer: the power of ten of its first digit in the high bits, and below that the
+/// top bits of its first [`WORD_DIGITS`] digits.
 #[inline(always)]
 fn rank(leading: u64, digits: u32, scale: i16) -> i64 {
     let power = i64::from(digits) - i64::from(scale) + 2 * i64::from(Scaled::MAX_SCALE);

@@ -88,7 +88,8 @@ impl Value {
         }
     }
 
-    /// Appends bytes that sort as the numbers of one statistic do. A root gives its square. Text gives none.
+    /// Appends bytes that sort in the order of one statistic's values. A root is written as its square, and text as
+    /// nothing.
     #[inline]
     pub fn write_order(&self, out: &mut Vec<u8>) {
         match self {

@@ -4,7 +4,7 @@ use super::{Call, Expr, Function, Operator, Output, Plan};
 use crate::scalar::{Storage, Type};
 use crate::time::TimeFormat;
 
-/// Of the names in JSON and logfmt, with those of objects and arrays.
+/// The most names that `describe` lists for JSON and logfmt, counting those of objects and arrays.
 pub const MAX_NAMES: usize = 10_000;
 pub const MAX_NAME_BYTES: usize = 1000;
 /// Only so many of an array's elements are described.

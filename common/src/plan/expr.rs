@@ -55,7 +55,7 @@ impl Comparison {
 pub enum Expr {
     /// A cell as it is written, for a key. The empty one stands for `NULL` there.
     Cell(usize),
-    /// A cell of a column of numbers or times, as it is written. `NA` and its kin are `NULL`.
+    /// A cell of a column of numbers or times, as it is written. Markers such as `NA` are `NULL`.
     Spelling(usize),
     /// A cell of a column of text. In a table the empty one is `NULL`, and in JSON only `null` and an absent one are.
     Filled(usize),
@@ -110,7 +110,7 @@ impl Literal {
 }
 
 impl Expr {
-    /// Of operators within each other.
+    /// The deepest that operators may be nested.
     pub const MAX_DEPTH: usize = 250;
 
     pub fn integer(integer: i64) -> Self {
@@ -133,12 +133,12 @@ impl Expr {
         Self::Op(Operator::Not, vec![Self::Op(Operator::IsNull, vec![self])])
     }
 
-    /// It is missing for the rows that do not pass a test.
+    /// This expression for the rows that pass `test`, and `NULL` for the others.
     pub fn only_where(self, test: Self, storage: Storage) -> Self {
         Self::Op(Operator::Case, vec![test, self, Self::Constant(Literal::Null(storage))])
     }
 
-    /// A number for each row that has a value, by which those are counted.
+    /// 1 where this expression has a value and `NULL` elsewhere, so that the rows with a value can be counted.
     pub fn presence(self) -> Self {
         Self::integer(1).only_where(self.is_present(), Storage::Number)
     }
@@ -176,7 +176,7 @@ impl Expr {
         }
     }
 
-    /// The same, reading `column` in the place of any that it does.
+    /// This expression with every column that it reads replaced by `column`.
     pub fn of_column(mut self, column: usize) -> Self {
         self.replace(&mut |part| match part {
             Self::Cell(_) => Some(Self::Cell(column)),
@@ -203,7 +203,8 @@ impl Expr {
         }
     }
 
-    /// How its values are held, given that for keys and calls. Its parts must fit together.
+    /// Whether the values are held as text or as numbers. `of_group` answers that for keys and calls. The expression
+    /// must be well-formed.
     pub fn storage_with(&self, of_group: &dyn Fn(&Self) -> Storage) -> Storage {
         match self {
             Self::Cell(_)

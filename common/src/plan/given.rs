@@ -10,8 +10,8 @@ pub enum Given {
     Window { call: usize, held: Held },
     /// The record as it stands in its file.
     Record,
-    /// The line ends between the start of the scan and the record. Only the coordinator can make a line's number of
-    /// that, so it may stand only as a whole output of rows that are not sorted.
+    /// The number of line ends between the start of the scan and the record. Only the coordinator can turn that into a
+    /// line number, so it is allowed only as a whole output column of unsorted rows.
     Line,
     /// True, or a fault if the record has a member that is none of the plan's columns. `*` would leave that out.
     KnownNames,

@@ -33,33 +33,36 @@ use crate::time::Zone;
 pub struct Plan {
     /// The names of the wanted columns. Each file's layout says where it has them.
     pub columns: Vec<String>,
-    /// What their samples showed when it was made. A saved state keeps that, so that later runs mean the same by them.
+    /// What each column's sample showed when the plan was made. A saved state keeps this, so that later runs read the
+    /// columns in the same way.
     ///
     /// It is empty for a description, and for a plan from a state of version 1.
     pub settled: Vec<Sampled>,
     /// The columns whose type only their sample gave. A later `01234` shows that one of them is no column of numbers.
     pub typed_by_sample: BTreeSet<usize>,
-    /// The columns whose markers are `NULL` as texts too, only because their sample has no words.
+    /// The columns in which a marker such as `NA` is `NULL` even when read as text, only because the sample has no
+    /// words.
     pub nulled_by_sample: BTreeSet<usize>,
     /// Each cell of a record becomes a row of two columns: its column's name, which is the only key, and its value.
     /// Each record also becomes one row with neither, which counts the records.
     pub melts: bool,
     /// Keys and arguments are read only for the rows that pass.
     pub filter: Option<Expr>,
-    /// For the rows that pass, one after another.
+    /// The joins, which are applied in order to the rows that pass the filter.
     pub joins: Vec<Join>,
-    /// It ends in rows, and not in groups. Its outputs and criteria are then of a row, and it has no keys or calls.
+    /// The result is rows, not groups. The outputs and sort criteria are then expressions of a row, and the plan has no
+    /// keys or calls.
     pub yields_rows: bool,
-    /// Over those rows.
+    /// The window functions over the rows that the plan yields.
     pub window: Option<Window>,
     pub keys: Vec<Expr>,
     pub arguments: Vec<Expr>,
     pub calls: Vec<Call>,
-    /// Of percentiles.
+    /// How exact percentiles are.
     pub precision: Precision,
     /// Which spellings of a cell are the same.
     pub spelling: Spelling,
-    /// Of buckets, and of times that have no offset. Without one, that is UTC.
+    /// The zone of time buckets, and of times that have no offset. `None` means UTC.
     pub zone: Option<Zone>,
     /// Only the groups that pass are printed.
     pub having: Option<Expr>,
@@ -72,7 +75,8 @@ pub struct Plan {
 pub struct Call {
     pub function: Function,
     pub argument: Option<usize>,
-    /// What `arg_min` and `arg_max` go by. For `first` and `last`, the rows that have it count, with a value or not.
+    /// The argument that `arg_min` and `arg_max` compare. For `first` and `last`, a row counts if this argument is not
+    /// `NULL`, even where its value is.
     pub second: Option<usize>,
 }
 

@@ -12,15 +12,15 @@ pub struct Output {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Order {
-    /// The last of them are the keys, which settle any tie.
+    /// The sort criteria. The group keys come last, and break any tie.
     pub by: Vec<Criterion>,
-    /// The one key goes by UTF-16 code units, as in the challenge.
+    /// The single key is sorted by UTF-16 code units, as in the One Billion Row Challenge.
     pub is_utf16: bool,
     /// Of the rows that print alike, only the first is kept.
     pub is_distinct: bool,
     pub offset: u64,
     pub limit: Option<u64>,
-    /// The limit applies within each run of rows that tie on so many criteria.
+    /// The limit applies separately to each run of rows that tie on the first `per` criteria.
     pub per: usize,
 }
 

@@ -1,4 +1,4 @@
-//! The reference for expressions: it works one out for one row or group. The engine's kernels are held to it.
+//! The reference evaluator of expressions, for one row or group at a time. The engine's kernels must agree with it.
 
 use super::expr::{Expr, Operator};
 use crate::scalar::{Datum, Refusal, Routine};
@@ -76,7 +76,8 @@ impl<'e> Program<'e> {
         })
     }
 
-    /// The outer error is that of an argument.
+    /// Calls the function. The outer error comes from evaluating an argument, and the inner one from the function
+    /// itself.
     fn apply<E: From<Refusal>>(&self, leaves: Leaves<E>) -> Result<Result<Datum<'e>, Refusal>, E> {
         let arguments =
             self.parts.iter().map(|part| part.run(leaves)).collect::<Result<Vec<_>, E>>()?;

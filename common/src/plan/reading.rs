@@ -40,7 +40,7 @@ impl Plan {
         self.distinct_parts().into_iter().filter_map(column).collect()
     }
 
-    /// Of the expressions that are worked out for each row.
+    /// The distinct subexpressions of all that is worked out for each row.
     fn distinct_parts(&self) -> HashSet<&Expr> {
         let (mut all, mut waiting) = (HashSet::new(), Vec::from_iter(self.of_rows()));
         while let Some(expr) = waiting.pop() {
@@ -49,7 +49,8 @@ impl Plan {
         all
     }
 
-    /// About what each thread that runs it holds, before any group: a batch for each expression, and its patterns.
+    /// Roughly the memory that each thread needs before it has any group: a batch for each expression, and the
+    /// patterns.
     pub fn bytes_of_thread(&self) -> u64 {
         const BYTES_OF_BATCH: u64 = 16 << 10;
         let of_pattern = |expr: &Expr| match expr {
@@ -72,14 +73,15 @@ impl Plan {
             && self.settled.get(column).is_some_and(|own| own.is_json && own.of == Type::Any)
     }
 
-    /// How much a column's times must say. `2019-03` can be compared, or go into a bucket of months, but has no day.
+    /// The unit down to which a column's times must be written. `2019-03` is enough for a comparison or a bucket of
+    /// months, but not where a day is needed.
     pub fn time_unit(&self, column: usize) -> TimeUnit {
         let needed = self.of_rows().map(|expr| unit_needed(expr, column, TimeUnit::Day));
         needed.max().unwrap_or(TimeUnit::Year)
     }
 }
 
-/// `own` is what the use of `expr` needs, if that is the column itself.
+/// The unit that `expr` needs of the times in `column`. `own` is the answer if `expr` is that column itself.
 fn unit_needed(expr: &Expr, column: usize, own: TimeUnit) -> TimeUnit {
     let of_parts = match (expr, BucketLabel::written_by(expr)) {
         (&Expr::Time(read, _), _) if read == column => return own,

@@ -13,7 +13,8 @@ pub struct Sampled {
     /// What all its values are, or [`Type::Any`] if it has none.
     pub of: Type,
     pub look: Look,
-    /// Its cells show their order themselves: numbers with no marks or markers, or texts that are no numbers.
+    /// The cells can be ordered as they stand: they are numbers with no marks or markers, or texts that are not
+    /// numbers.
     pub is_plain: bool,
     /// How its numbers are written, if it has any.
     pub numbers: NumberFormat,
@@ -30,19 +31,19 @@ pub struct Sampled {
 /// What most of the values of a column stand for, whatever its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Look {
-    /// Or anything else whose bytes give its order.
+    /// Words, or anything else that sorts correctly by its bytes.
     Words,
     /// Numbers of one length, some with leading zeros, as postal codes are.
     Codes,
-    /// Perhaps with a few words among them.
+    /// Numbers, perhaps with a few words among them.
     Numbers,
     /// Such as `9ms`, or `1,200` where that may mean either of two numbers.
     Amounts,
-    /// Perhaps in a form that brc does not know, or with a few words among them.
+    /// Times, perhaps in a form that brc does not know, or with a few words among them.
     Times,
 }
 
-/// The cells that were seen which not every reading takes for the same.
+/// The kinds of cell in the sample whose meaning depends on how the column is read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Oddities {
     /// Such as `NA`.
@@ -102,7 +103,7 @@ impl Sampled {
         self.of == Type::Any && !self.is_json && !self.oddities.markers
     }
 
-    /// Whether `NA` and its kin are `NULL` in it. In a column of text they are text, as `NA` is North America.
+    /// Whether markers such as `NA` are `NULL` in this column. Among words they are text: `NA` may be North America.
     pub fn takes_markers_for_null(&self) -> bool {
         match self.of {
             Type::Number => self.look != Look::Words,

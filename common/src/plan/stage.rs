@@ -14,7 +14,7 @@ pub struct Stage {
 
 #[derive(Clone, Debug)]
 pub enum Source {
-    /// By the number that they got when they were opened.
+    /// Input files, by the number that they were given when they were opened.
     Files(usize),
     /// The rows of each in turn. All have the same columns.
     Results(Vec<Stage>),
@@ -26,7 +26,7 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub struct Lookup {
     pub stage: Stage,
-    /// Of its rows, one for each key of the join.
+    /// Expressions over the looked-up rows, one for each key of the join.
     pub keys: Vec<Expr>,
 }
 
@@ -34,18 +34,18 @@ pub struct Lookup {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Join {
     pub partners: Partners,
-    /// A pair that does not pass is none.
+    /// The `ON` condition. A pair of rows that fails it is not a match.
     pub on: Option<Expr>,
     /// A row that has no partner goes on, with `NULL` in place of one.
     pub keeps_unmatched: bool,
-    /// For the rows that come of all that.
+    /// A filter on the rows that the join gives, including unmatched ones.
     pub filter: Option<Expr>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Partners {
-    /// The rows whose key is that of the row. They are records (`table/records.rs`) of `width` cells, under keys as
-    /// groups have them, and are filled in once their stage has run.
+    /// The partners are the rows with an equal key. `records` holds all candidates (see `table/records.rs`), each with
+    /// `width` cells and a key encoded like a group's. It is filled in once their stage has run.
     Rows { keys: Vec<Expr>, width: usize, records: Arc<[u8]> },
     /// The elements of a list, each as a row of one text.
     Elements(Expr),

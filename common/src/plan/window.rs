@@ -8,8 +8,8 @@ use crate::statistic::Function;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Window {
     pub calls: Vec<WindowCall>,
-    /// For the first of the plan's outputs, what takes the place of each, if anything does. The others only serve as
-    /// arguments, and are dropped.
+    /// One entry for each leading output of the plan: the expression that replaces that output, or `None` to keep it.
+    /// The plan's further outputs only serve as arguments of the calls, and are dropped.
     pub outputs: Vec<Option<Expr>>,
 }
 
@@ -29,11 +29,12 @@ pub enum WindowFunction {
     RowNumber,
     Rank,
     DenseRank,
-    /// The argument of the row that is so many later. Where the partition has none, this row's second argument.
+    /// `lead` and `lag`: the argument of the row this many rows later, or earlier if negative. If the partition has no
+    /// such row, the value is the current row's second argument.
     Shifted(i64),
 }
 
-/// Both ends belong to it.
+/// The rows that a window aggregate covers. Both ends are inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub start: Edge,
@@ -44,9 +45,9 @@ pub struct Frame {
 pub enum Edge {
     /// The first row of the partition, or its last.
     Partition,
-    /// The same of the row's peers.
+    /// The first or the last of the current row's peers.
     Peers,
-    /// The row that is so many later.
+    /// The row this many rows after the current one, or before it if negative.
     Row(i64),
 }
 

@@ -9,7 +9,7 @@ use crate::plan::Comparison;
 use crate::text::looks::is_code;
 use crate::time::{Moment, TimeFormat, TimeUnit};
 
-/// Each comes before any that it starts with.
+/// Longer operators come first, so that `<=` is found before `<`.
 const OPERATORS: [(&str, Comparison); 8] = [
     ("<=", Comparison::LessOrEqual),
     (">=", Comparison::GreaterOrEqual),
@@ -26,7 +26,7 @@ const QUOTES: [char; 2] = ['"', '\''];
 /// A column's name may hold an operator, so only a file can say where the name ends.
 #[derive(Clone, Debug)]
 pub struct Condition {
-    /// From the shortest name up. Never empty.
+    /// Each way to split the condition into column, operator and value, from the shortest name up. Never empty.
     readings: Vec<Reading>,
     /// As it was given.
     pub text: String,

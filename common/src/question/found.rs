@@ -19,6 +19,6 @@ pub struct Survey {
     pub names: Vec<String>,
     /// Later rows may have other names, as in JSON.
     pub is_open: bool,
-    /// As they are stored. A pipe has more than any file.
+    /// The size of the files as they are stored. A pipe counts as larger than any file.
     pub bytes: u64,
 }

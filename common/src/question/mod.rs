@@ -27,9 +27,9 @@ pub struct Question {
     pub group: Vec<String>,
     /// Lists of value columns.
     pub fields: Vec<String>,
-    /// The columns of a statement, in place of those.
+    /// The columns that an SQL statement names, in place of `group` and `fields`.
     pub wanted: Vec<Wanted>,
-    /// Every column is to be described, in place of those.
+    /// Every column is wanted, as for `describe`, in place of the lists above.
     pub wants_all: bool,
     /// The statistics of each value column.
     pub functions: Vec<Function>,

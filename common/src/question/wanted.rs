@@ -9,7 +9,7 @@ pub struct Wanted {
     /// Some use reads it as a number.
     pub is_number: bool,
 
-    /// It means something else where a file has no such column.
+    /// A file may lack the column. The name then stands for something else, such as an alias.
     pub is_optional: bool,
     /// Comparisons that every row must pass. They may rule files out by their paths.
     pub tests: Vec<(Comparison, String)>,

@@ -81,8 +81,8 @@ pub fn interval<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     fits.then(|| arguments[0].borrowed()).ok_or("an interval of more than 290,000 years")
 }
 
-/// The text that stands for a cell whose column has no known type, if it spells a number or a time. Those come in this
-/// order, and before the `t` of other texts.
+/// A sort key for a cell of unknown type that spells a number or a time. Keys start with `n` for numbers and `s` for
+/// times, so both sort before other texts, whose keys start with `t`.
 fn value_key(text: &[u8], zone: Option<&Zone>) -> Option<Vec<u8>> {
     let time = || Time::instant(TimeFormat::Iso.moment(text, TimeUnit::Day).ok()?, zone).ok();
     let (kind, value) = match NumberFormat::plain(text) {
@@ -95,7 +95,7 @@ fn value_key(text: &[u8], zone: Option<&Zone>) -> Option<Vec<u8>> {
     Some(key)
 }
 
-/// A text that sorts as such a cell should.
+/// A text that sorts a cell of unknown type by its value: numbers, then times, then other texts.
 pub fn order_key(setting: &Setting) -> Result<Routine, String> {
     setting.zoned(|arguments, zone| {
         let text = arguments[0].text();
@@ -107,7 +107,7 @@ pub fn order_key(setting: &Setting) -> Result<Routine, String> {
     })
 }
 
-/// A text that two such cells share if they are equal, as `9` and `9.0` are, and `007` and `7` are not.
+/// A text that is the same for two cells of unknown type if they are equal: `9` and `9.0` are, `007` and `7` are not.
 pub fn equality_key(setting: &Setting) -> Result<Routine, String> {
     setting.zoned(|arguments, zone| {
         let text = arguments[0].text();
@@ -159,7 +159,7 @@ pub fn show(of: Type, value: &Datum, zone: Option<&Zone>, out: &mut Vec<u8>) {
 fn show_time(of: Type, time: Time, offset: i64, out: &mut Vec<u8>) {
     let (year, month, day) = time.date();
     _ = write!(out, "{year:04}-{month:02}-{day:02}");
-    // Only the sample says that a column has no clocks, so one that comes later is shown.
+    // A column is a date only by its sample, so a later value may have a time of day. That is shown, not dropped.
     if of != Type::Date || (time.clock(), time.nanosecond) != (0, 0) {
         out.push(b' ');
         show_clock(time.clock(), time.nanosecond, out);

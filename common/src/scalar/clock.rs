@@ -9,7 +9,7 @@ use crate::number::{Decimal, Scaled};
 use crate::time::calendar::{self, DAY};
 use crate::time::{Moment, Zone};
 
-/// In a second.
+/// Microseconds in a second.
 pub const MICROS: i64 = 1_000_000;
 pub const OUT_OF_RANGE: &str = "a time outside the years 0 to 9999";
 
@@ -44,7 +44,7 @@ impl Time {
         })
     }
 
-    /// The same for a date, whose day starts at midnight even where the clocks skip that.
+    /// Like `local`, for a date. A day starts at midnight even where the zone's clocks skip midnight.
     pub fn local_date(micros: &Datum, zone: Option<&Zone>) -> Result<Self, &'static str> {
         let time = Self::local(micros, zone)?;
         let midnight = Self { second: time.days() * DAY, nanosecond: 0 };
@@ -52,12 +52,12 @@ impl Time {
         Ok(if time != midnight && starts_day() { midnight } else { time })
     }
 
-    /// The one of those two that suits a type.
+    /// `local_date` for a date, and `local` for any other type.
     pub fn shown_as(of: Type, micros: &Datum, zone: Option<&Zone>) -> Result<Self, &'static str> {
         if of == Type::Date { Self::local_date(micros, zone) } else { Self::local(micros, zone) }
     }
 
-    /// The instant at which they first show it.
+    /// The instant at which the clocks of `zone` first show this time.
     #[inline]
     pub fn shown_in<'a>(self, zone: Option<&Zone>) -> Outcome<'a> {
         let Self { second, nanosecond } = self;

@@ -9,7 +9,7 @@ pub type Outcome<'a> = Result<Datum<'a>, &'static str>;
 /// A function that is ready to be called.
 pub type Routine = Box<dyn for<'a> Fn(&'a [Datum]) -> Outcome<'a> + Send + Sync>;
 
-/// A function gave no value for this one.
+/// A function could not give a result for `value`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub struct Refusal {
     pub reason: std::borrow::Cow<'static, str>,
@@ -17,15 +17,16 @@ pub struct Refusal {
 }
 
 pub struct Definition {
-    /// The first is its own. One in brackets cannot be called from a statement.
+    /// The function's name, and then its aliases. A name in parentheses is internal: a statement cannot call it.
     pub names: &'static [&'static str],
     pub takes: &'static [Type],
     /// How many arguments it may have. Further ones are like the last.
     pub arity: (usize, usize),
-    /// [`Type::Any`] is the type of its first parameter that takes any type, or any time.
+    /// The result's type. [`Type::Any`] means the type of the first argument whose parameter takes any type, or any
+    /// time.
     pub gives: Type,
     pub digits: DigitRule,
-    /// Otherwise it gives `NULL` for any `NULL`, and is not called.
+    /// The function is called with `NULL` arguments too. If false, any `NULL` argument gives `NULL` without a call.
     pub sees_nulls: bool,
     /// It is worth remembering its value for a cell that may come again.
     pub is_costly: bool,
@@ -58,7 +59,7 @@ pub(super) enum Body {
 
 /// What is known before any row is.
 pub struct Setting<'a> {
-    /// For each argument.
+    /// For each argument, its value if it is a constant.
     pub constants: &'a [Option<Datum<'a>>],
     pub zone: Option<&'a Zone>,
 }

@@ -53,7 +53,7 @@ impl Type {
 pub enum Datum<'a> {
     Null,
     Number(Decimal),
-    /// A number over a positive one. Only statistics give these.
+    /// A numerator and a positive denominator. Only statistics give these.
     Ratio(Box<[Decimal; 2]>),
     /// UTF-8, though nothing relies on that.
     Text(Cow<'a, [u8]>),
@@ -94,7 +94,7 @@ impl<'a> Datum<'a> {
         if let Self::Text(text) = self { text } else { &[] }
     }
 
-    /// A number over a positive one. Zero unless it is a number.
+    /// The value as a numerator and a positive denominator. Anything but a number gives 0 / 1.
     #[inline(always)]
     pub fn parts(&self) -> (&Decimal, &Decimal) {
         static WHOLE: [Decimal; 2] = [Decimal::new(0, 0), Decimal::new(1, 0)];
@@ -117,7 +117,7 @@ impl<'a> Datum<'a> {
         }
     }
 
-    /// As a count or a position, which need not be larger than this type holds.
+    /// The value as a count or a position: rounded down, and clamped to the range of `i32`.
     #[inline]
     pub fn count(&self) -> i64 {
         self.floor_at(0).clamp(i32::MIN.into(), i32::MAX.into()) as i64

@@ -9,7 +9,7 @@ use super::datum::Datum;
 use super::texts::{MAX_BYTES, TOO_LONG};
 use crate::number::{Decimal, NumberFormat, Value};
 
-/// Of the elements that an aggregate gathers for one group.
+/// The most bytes of elements that an aggregate may gather for one group.
 pub const MAX_GATHERED_BYTES: usize = 16 << 20;
 
 const NO_LIST: &str = "not a well-formed JSON array";

@@ -80,7 +80,8 @@ pub fn power<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     }
 }
 
-/// Which of so many tiles a row is in, from its number, the number of rows, and that of tiles. The first are larger.
+/// `ntile`. Its arguments are the row's number, the number of rows and the number of tiles. If the rows do not divide
+/// evenly, the first tiles get one more.
 pub fn tile<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let [row, rows, tiles] =
         [0, 1, 2].map(|index| arguments[index].floor_at(0).min(i64::MAX.into()));

@@ -6,9 +6,9 @@ use super::contract::{Outcome, Routine, Setting, routine};
 use super::datum::{Datum, ROOT_DIGITS};
 use crate::number::{Decimal, Rounding};
 
-/// Of a number that is worked out.
+/// The most digits that a computed number may have.
 pub const MAX_DIGITS: u32 = 1000;
-/// Of each part of a ratio, which may hold squares.
+/// The most digits in the numerator or the denominator of a ratio, which may hold squares.
 const MAX_RATIO_DIGITS: u32 = 20 * MAX_DIGITS;
 pub const QUOTIENT_DIGITS: u32 = 18;
 pub const TOO_LONG: &str = "a result of more than 1,000 digits";
@@ -23,7 +23,7 @@ fn ratio<'a>(above: Decimal, below: Decimal) -> Outcome<'a> {
     Ok(Datum::ratio(above?, below?))
 }
 
-/// Both numbers over one divisor, and that.
+/// Brings `a / b` and `c / d` to a common denominator. Returns both numerators, and then the denominator.
 fn in_common(arguments: &[Datum]) -> [Decimal; 3] {
     let ((a, b), (c, d)) = (arguments[0].parts(), arguments[1].parts());
     [a * d, c * b, b * d]
@@ -139,7 +139,8 @@ pub fn trunc<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     number((&above.whole_quotient(&(below * &unit), Rounding::TowardZero) * &unit).normalized())
 }
 
-/// The next three stand for forms that would repeat their first argument.
+/// `nullif`. Like `first_known` and `is_between` below, it is a function because writing it out with `CASE` or
+/// comparisons would repeat the first argument.
 pub fn null_if<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let are_equal =
         !arguments.iter().any(Datum::is_null) && arguments[0].compare(&arguments[1]).is_eq();

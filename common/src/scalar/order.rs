@@ -1,4 +1,4 @@
-//! Writes values as bytes that sort as they do, and of which none starts another's.
+//! Encodes values as bytes that sort in the values' order. No encoding is a prefix of another.
 
 use std::io::Write;
 
@@ -7,7 +7,7 @@ use super::datum::Datum;
 use crate::number::{Decimal, NumberFormat, invert, write_order_of_whole};
 use crate::text::append;
 
-/// A missing value is 0 or 255, and comes before or after whatever a value starts with.
+/// The first byte of a number. `NULL` is the byte 0 or 255, so it sorts before or after every value.
 pub const NUMBER: u8 = 1;
 const TEXT: u8 = 2;
 
@@ -52,7 +52,7 @@ impl Direction {
     }
 }
 
-/// Those bytes as a text. Its further arguments are the fields of a [`Direction`].
+/// A value's sort bytes, in hexadecimal. The further arguments are the fields of a [`Direction`].
 pub(super) fn sort_key<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let [is_descending, has_nulls_first, may_be_number] =
         [1, 2, 3].map(|index| arguments[index].truth() == Some(true));

@@ -143,7 +143,7 @@ impl Length {
 
     /// The instant at which an instant's bucket starts, by the clocks of a zone.
     ///
-    /// Where the clocks show 01:30 twice, the minute that starts at the second one is another than the first.
+    /// When the clocks go back and show 01:30 twice, the two minutes are different buckets.
     #[inline]
     pub fn start_of<'a>(self, instant: &Datum, zone: Option<&Zone>) -> Outcome<'a> {
         let local = Time::local(instant, zone)?;

@@ -23,15 +23,15 @@ pub struct Running {
     count: u64,
     sum: Decimal,
     squares: Decimal,
-    /// Of a list, all values. Of a function that picks one, those that may yet be it, the best first.
+    /// For a list, all values. For a function that picks one value, such as `min`, the candidates, best first.
     queue: VecDeque<Candidate>,
     /// Each distinct value, with how often it is there.
     tally: BTreeMap<Sorted, u64>,
     /// For `mode`, the rows that have each value.
     rows_of: BTreeMap<Sorted, VecDeque<u64>>,
-    /// Those values, the commonest first, and then by their first rows.
+    /// For `mode`, the values ordered by count, commonest first, and then by their first rows.
     by_count: BTreeMap<(Reverse<usize>, u64), Sorted>,
-    /// A value near the last one that was asked for by its rank, and how many are less.
+    /// A cursor into `tally`: a value near the last rank that was asked for, and how many values are less than it.
     finger: Option<(Sorted, u64)>,
     text_bytes: usize,
 }
@@ -68,7 +68,8 @@ enum Method {
     Count,
     Sum,
     Squares,
-    /// How a new row's rank compares with that of one which it beats. `None` if it never does, or always.
+    /// One row is picked. A new row beats a candidate if it compares this way. `None` is for `first`, where a new row
+    /// never wins, and `last`, where it always does.
     Pick(Option<Ordering>),
     Tally,
     Commonest,
@@ -253,7 +254,7 @@ impl Running {
         })
     }
 
-    /// The value with so many before it. Ranks that are asked for in turn lie close together, so this takes few steps.
+    /// The value at `rank`, from 0. Successive calls ask for nearby ranks, so walking from `finger` takes few steps.
     fn at(&mut self, rank: u64) -> Option<Datum<'static>> {
         let first = || Some((self.tally.first_key_value()?.0.clone(), 0));
         let (finger, mut below) = self.finger.take().or_else(first)?;

@@ -12,7 +12,7 @@ fn offset(text: &[u8], letters: i64) -> usize {
     text.char_indices().nth(letters.max(0) as usize).map_or(text.len(), |(start, ..)| start)
 }
 
-/// With a negative count, all but so many.
+/// The first `count` characters. A negative count keeps all but that many at the end.
 pub fn left<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let (text, count) = (arguments[0].text(), arguments[1].count());
     Ok(Datum::of_text(&text[..offset(text, if count < 0 { letters(text) + count } else { count })]))

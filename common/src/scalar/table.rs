@@ -241,7 +241,7 @@ impl Scalar {
         Self::all().find(|function| function.definition().names.contains(&name))
     }
 
-    /// For a name that stands in the code.
+    /// Finds a function whose name is written in brc's own code. Panics if the table lacks it.
     pub fn named(name: &'static str) -> Self {
         Self::find(name).expect("the table has it")
     }

@@ -6,7 +6,7 @@ use memchr::memmem::{self, Finder};
 use super::contract::{Outcome, Routine, Setting, routine};
 use super::datum::Datum;
 
-/// Of a text that is worked out. A batch of them stays within what its spans can count.
+/// The longest text that a function may give. It keeps a batch of texts within what the batch's spans can address.
 pub const MAX_BYTES: usize = 4 << 20;
 pub const TOO_LONG: &str = "a result of more than 4 MiB";
 

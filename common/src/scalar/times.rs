@@ -22,8 +22,8 @@ pub fn bucket(length: fn(i64) -> Length, setting: &Setting) -> Result<Routine, S
     })
 }
 
-/// By months and whole days of the calendar, and then by the other microseconds. A day that its new month lacks
-/// becomes the last.
+/// Adds an interval to a time: first months and whole days by the calendar, then the remaining microseconds. A day that
+/// the new month lacks becomes its last, so 31 March plus a month is 30 April.
 pub fn later<'a, const IS_DATE: bool>(arguments: &'a [Datum], zone: Option<&Zone>) -> Outcome<'a> {
     let (months, nanos, day) =
         (arguments[1].count(), arguments[2].floor_at(3), i128::from(DAY * MICROS) * 1000);
@@ -45,7 +45,7 @@ pub fn later<'a, const IS_DATE: bool>(arguments: &'a [Datum], zone: Option<&Zone
     Ok(Time::of(&Datum::Number(&start + &Decimal::new(nanos % day, 3)))?.datum())
 }
 
-/// By so many microseconds, whatever the clocks do meanwhile.
+/// Adds microseconds of elapsed time, regardless of any change of the clocks.
 pub fn after<'a>(arguments: &'a [Datum]) -> Outcome<'a> {
     let nanos = arguments[0].floor_at(3).saturating_add(arguments[1].floor_at(3));
     Ok(Time::of(&Datum::Number(Decimal::new(nanos, 3)))?.datum())
@@ -133,8 +133,8 @@ pub fn reader(
     })
 }
 
-/// With `KEEPS_INSTANT`, what the clocks of the zone that is named show at an instant. Otherwise the instant at which
-/// they show a time.
+/// `AT TIME ZONE`. With `KEEPS_INSTANT`, gives the local time in the named zone at an instant. Otherwise gives the
+/// instant at which that zone has a local time.
 pub fn at_zone<const KEEPS_INSTANT: bool>(setting: &Setting) -> Result<Routine, String> {
     let other: Zone = setting.text(1, "the zone")?.parse()?;
     setting.zoned(move |arguments, zone| {

@@ -72,7 +72,8 @@ impl Number<'_> {
 }
 
 impl<'a> Cell<'a> {
-    /// Its value in a later stage, which a quotient enters with as many digits as it has within a row.
+    /// The cell's value as a later stage reads it. A quotient is rounded to as many digits as a division within a row
+    /// has.
     #[inline(always)]
     pub fn datum(self) -> Datum<'a> {
         match self {

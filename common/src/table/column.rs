@@ -17,7 +17,7 @@ impl Column {
     pub fn of_plan(plan: &Plan) -> Vec<Self> {
         let column = |(index, output): (usize, &Output)| {
             let of = plan.column_type(output);
-            // Of rows, the first column names them, and whole numbers such as counts stay whole.
+            // In a result of rows, the first column labels the row, and whole numbers such as counts stay whole.
             let (is_key, is_statistic) = match plan.yields_rows {
                 true => (of == ColumnType::Integer, index > 0 || plan.outputs.len() == 1),
                 false => (matches!(output.expr, Expr::Key(_)), has_call(&output.expr)),
@@ -49,7 +49,7 @@ impl Column {
         columns.into_iter().enumerate().map(column).collect()
     }
 
-    /// How far its numbers are rounded, when the user has asked for these digits. They go before a declared type's.
+    /// How far the column's numbers are rounded. The digits that the user asked for override those of a declared type.
     pub fn digits(&self, asked: Digits) -> Digits {
         let declared = if let ColumnType::Decimal { places } = self.of { places } else { None };
         Digits { places: asked.places.filter(|_| !self.is_key).or(declared), ..asked }

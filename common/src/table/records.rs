@@ -5,7 +5,7 @@ use prefetch_index::prefetch_index;
 use crate::text::append;
 
 pub const HEAD: usize = 2 * size_of::<u32>();
-/// Fewer records that tie are compared whole, and so are those that have tied so often.
+/// A run of tied records is sorted by comparing whole keys if it is shorter than this, or after `MOST_ROUNDS` rounds.
 const LEAST_TO_RANK: usize = 8;
 const MOST_ROUNDS: usize = 16;
 /// More records than this would push each other out of the cache.
@@ -91,10 +91,11 @@ pub fn key_of<'a>(records: &'a [u8], entry: &Entry) -> &'a [u8] {
     read_record(&records[entry.start..]).unwrap_or_default().0
 }
 
-/// Sorts entries whose keys start with the same `depth` bytes: by the next eight that differ, and then each tie.
+/// Sorts entries whose keys share their first `depth` bytes. It skips any further common prefix, sorts by the next
+/// eight bytes, and then sorts each run of ties in the same way.
 fn sort_from(records: &[u8], entries: &mut [Entry], depth: usize, round: usize) {
     let rest = |entry: &Entry| key_of(records, entry).get(depth..).unwrap_or_default();
-    // Records that tie lie anywhere.
+    // Tied records are scattered in memory, so prefetch them.
     for entry in entries.iter().take(MOST_TO_PREFETCH) {
         prefetch_index(records, entry.start);
         prefetch_index(records, entry.start + HEAD + depth + size_of::<u64>());

@@ -91,8 +91,8 @@ impl TextEncoding {
         }
     }
 
-    /// What `judge` makes of a cell's text. A doubt matters only if it changes that: no reading of
-    /// `\xA3\xF3d\x9F` equals `Paris`.
+    /// Applies `judge` to a cell's text. A doubt about the encoding is an error only if it changes the verdict:
+    /// `\xA3\xF3d\x9F` differs from `Paris` in any encoding.
     pub fn judge<T: PartialEq>(
         self,
         cell: &[u8],
@@ -141,8 +141,8 @@ fn ungarbled(text: String) -> Result<String, Undecoded> {
     if text.split([' ', '-', '/']).any(is_garbled) { Err(Undecoded::Unfit) } else { Ok(text) }
 }
 
-/// Whether a word of Windows-1252 is what that makes of another code page, which the detector does not know or had too
-/// little of: `ZŸrich` and `Kšln` are of the Macintosh, `M„rz` is of DOS, and `Äà` is Cyrillic.
+/// Whether a word that was decoded as Windows-1252 looks like text in another code page, which the detector does not
+/// know or saw too little of. `ZŸrich` and `Kšln` come from Macintosh text, `M„rz` from DOS, and `Äà` from Cyrillic.
 fn is_garbled(word: &str) -> bool {
     let letters: Vec<char> = word.chars().collect();
     let is_misplaced = |(index, &letter): (usize, &char)| {

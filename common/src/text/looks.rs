@@ -43,7 +43,8 @@ fn is_word(text: &str) -> bool {
     text.chars().all(char::is_alphabetic)
 }
 
-/// In a version or an address, such as `1.10.2`, the groups within do not all have three digits.
+/// Whether a text is digits with group marks. A version or an address such as `1.10.2` is not: its inner groups do not
+/// all have three digits.
 fn is_number_with_marks(text: &str) -> bool {
     let groups: Vec<&str> = text.split(['.', ',', '\'', '_']).collect();
     let inner = groups.get(1..groups.len() - 1).unwrap_or_default();

@@ -13,13 +13,13 @@ use crate::blanks::trim_blanks;
 /// Which spellings of a text are the same: the rules for keys.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Spelling {
-    /// Blanks and composition count.
+    /// Texts differ if their surrounding blanks or their Unicode composition differ.
     pub is_exact: bool,
     pub ignores_case: bool,
 }
 
 impl Spelling {
-    /// The same for all spellings of one text.
+    /// The normal form of a text, which all its spellings share.
     pub fn plain(self, text: &str) -> Cow<'_, str> {
         let text = self.trim(text);
         match (self.ignores_case, self.is_exact) {
@@ -42,7 +42,7 @@ impl Spelling {
         }
     }
 
-    /// The same for a cell of ASCII.
+    /// Like `trim`, for a cell of ASCII.
     #[inline]
     pub fn trim_ascii(self, mut cell: &[u8]) -> &[u8] {
         if self.is_exact {
@@ -66,8 +66,8 @@ impl Spelling {
     }
 }
 
-/// Text that has nowhere to be refused, such as a name. With no `encoding` it is UTF-8, and a byte
-/// that does not fit is shown as `\xFF`.
+/// Decodes text that cannot be rejected as a bad row, such as a name. With no `encoding` it is UTF-8, and a byte that
+/// does not fit is shown as `\xFF`.
 pub fn decode_lossily(bytes: &[u8], encoding: Option<&'static Encoding>) -> String {
     let given = encoding.and_then(|encoding| TextEncoding::Given(encoding).decode(bytes).ok());
     given.or_else(|| TextEncoding::Escaped.decode(bytes).ok()).unwrap_or_default()
@@ -84,7 +84,7 @@ pub fn compose(text: &str) -> String {
     text.nfc().collect()
 }
 
-/// The same for all spellings that differ only in case or in composition.
+/// A form that is the same for all spellings that differ only in case or in Unicode composition.
 pub fn fold_case(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();

@@ -105,7 +105,7 @@ impl TimeFormat {
     }
 
     fn written(&self, text: &[u8]) -> Result<Written, TimeError> {
-        // The readers take it for `str`, and the mapping that it lies in may change.
+        // Parse a copy: the readers treat the text as `str`, and the mapped file may change underneath them.
         let text = &trim_blanks(text).to_vec();
         match self {
             Self::Iso => iso::read(text),
@@ -130,7 +130,8 @@ impl TimeFormat {
     }
 }
 
-/// How many digits of a count since 1970 are below a second, if it is a time from 1973 to 2128 in some unit.
+/// Guesses the unit of a count since 1970: 0 for seconds, 3 for milliseconds, 6 for microseconds or 9 for nanoseconds.
+/// `None` unless one of them gives a time from 1973 to 2128.
 #[inline(always)]
 pub fn decimals_of_epoch(count: i128) -> Option<u32> {
     [0, 3, 6, 9].into_iter().find(|&decimals| {
@@ -165,7 +166,7 @@ fn read_epoch(text: &[u8], ticks_per_second: i64) -> Result<Written, TimeError> 
         part += digit * weight;
         has_finer |= weight == 0 && digit > 0;
     }
-    // What is finer than a nanosecond belongs to the one before, which before 1970 is further from zero.
+    // Digits finer than a nanosecond round down to the earlier nanosecond, which before 1970 is further from zero.
     let part = if whole.starts_with('-') { -part - i128::from(has_finer) } else { part };
     let nanoseconds = i128::from(ticks.ok_or(TimeError::NotEpoch)?) * tick + part;
     let second = nanoseconds.div_euclid(1_000_000_000).try_into().unwrap_or(i64::MAX);

@@ -49,7 +49,7 @@ const CLOCKS: &Shapes = &[
 ];
 const HALVES: &Shapes = &[("p", "%p")];
 const OFFSETS: &Shapes = &[("+Y", "%z"), ("-Y", "%z"), ("+9:9", "%:z"), ("-9:9", "%:z")];
-/// The zones that RFC 2822 names, with the hours that they are ahead. Each comes before any that it starts with.
+/// The zones that RFC 2822 names, with their offsets in hours. `UTC` must come before its prefix `UT`.
 const ZONES: [(&str, i8); 12] = [
     ("Z", 0),
     ("GMT", 0),
@@ -69,7 +69,7 @@ const ZONES: [(&str, i8); 12] = [
 pub struct Shape {
     /// As for `strptime`.
     pub pattern: String,
-    /// The hours that a zone is ahead, whose name is plain text in the pattern.
+    /// The offset in hours of a zone that is given by name, such as `EST`. The pattern has that name as plain text.
     pub named_offset: Option<i8>,
 }
 
@@ -80,7 +80,7 @@ pub fn read(text: &[u8], order: Option<DayOrder>) -> Result<Written, TimeError> 
 }
 
 pub fn shape_of(text: &[u8], order: Option<DayOrder>) -> Result<Shape, TimeError> {
-    // Every form has a day and a year, and most words are spared a try at each.
+    // Every form has at least two runs of digits, a day and a year. This rejects most words without trying each form.
     if text.split(|byte| !byte.is_ascii_digit()).filter(|run| !run.is_empty()).nth(1).is_none() {
         return Err(TimeError::Unknown);
     }
@@ -125,7 +125,7 @@ pub fn shape_of(text: &[u8], order: Option<DayOrder>) -> Result<Shape, TimeError
 
 struct Cursor<'a> {
     rest: &'a [u8],
-    /// Of the text before that.
+    /// The pattern of the text that has been read so far.
     pattern: String,
 }
 

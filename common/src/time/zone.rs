@@ -30,7 +30,8 @@ impl Zone {
         self.0.to_offset(timestamp(second)).seconds().into()
     }
 
-    /// The seconds of UTC between the changes of its clocks before and after one, or else just beyond the calendar.
+    /// The span of UTC seconds around `second` in which the zone's offset does not change. Where there is no earlier or
+    /// later change, the span ends just beyond the calendar.
     pub fn period_at(&self, second: i64) -> Range<i64> {
         let before = self.0.preceding(timestamp(second + 1)).next();
         let after = self.0.following(timestamp(second)).next();
@@ -38,7 +39,8 @@ impl Zone {
         start..after.map_or(SECONDS.end + 7 * DAY, |change| change.timestamp().as_second())
     }
 
-    /// The offset at a second of its own clocks. One that they skip or repeat has the offset from before the change.
+    /// The offset at a second of local time. A time that the clocks skip or repeat has the offset from before the
+    /// change.
     pub fn offset_at_local(&self, second: i64) -> i64 {
         let time = Offset::UTC.to_datetime(timestamp(second));
         let (AmbiguousOffset::Unambiguous { offset }

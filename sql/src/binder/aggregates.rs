@@ -7,7 +7,7 @@ use super::{Binder, Openness, Purpose, Scope, Typed, check_arity};
 use crate::Result;
 use crate::term::{Call, Term};
 
-/// Of the values that `min(x, n)` and `max(x, n)` keep.
+/// The largest `n` in `min(x, n)` and `max(x, n)`.
 const MAX_PLACES: u64 = 10_000;
 
 pub struct Aggregate {
@@ -18,12 +18,12 @@ pub struct Aggregate {
 
 #[derive(Clone, Copy)]
 enum Kind {
-    /// Of the values, or of the rows that have none.
+    /// Counts the values, or the rows that have none.
     Count(Function),
     CountIf,
-    /// Of numbers.
+    /// A statistic of numbers, such as `sum` or `stddev`.
     Plain(Function),
-    /// Of numbers, times or intervals, and of their type.
+    /// `avg` and `median`, which take numbers, times or intervals and give the same type.
     Middle(Function),
     Quantile(fn(Percent) -> Function),
     List,
@@ -31,18 +31,18 @@ enum Kind {
     /// The least, or the greatest.
     Extreme(Function),
     Nth(fn(u32) -> Function),
-    /// Of tests.
+    /// `bool_and` and `bool_or`.
     Verdict(Function),
-    /// Of the rows, with a value or not.
+    /// `first` and `last`: the value of the first or last row, even if it is `NULL`.
     End(Function),
-    /// Of the values that are not `NULL`, as a label of flags.
+    /// The first or last value that is not `NULL`, for flags. A text is given as `Type::Name`.
     KnownEnd(Function),
-    /// The same, as a value.
+    /// The first or last value that is not `NULL`, in its own type, as for `any_value`.
     ValueAtEnd(Function),
     ByRank(Function),
-    /// Of distinct values.
+    /// An aggregate that tells distinct values apart: a distinct count, or `mode`.
     Varied(Function),
-    /// With the number of rows that its divisor lacks.
+    /// Holds what is subtracted from the row count in the divisor: 1 for `covar_samp`, and 0 for `covar_pop`.
     Covariance(i64),
     Correlation,
 }
@@ -198,7 +198,7 @@ impl Binder<'_> {
                     (self.quantity(parts.remove(0))?, self.percent(parts.remove(0))?);
                 self.of_distinct(function(percent), value, &rows)
             }
-            // Repeated values change nothing in the others.
+            // `DISTINCT` is refused for these. Repeated values do not change the aggregates that remain.
             Kind::CountIf
             | Kind::Nth(_)
             | Kind::Covariance(_)

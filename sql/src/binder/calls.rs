@@ -11,7 +11,7 @@ use super::{Binder, Openness, Purpose, Scope, Typed, check_arity};
 use crate::Result;
 use crate::term::{Call, Form, Term};
 
-/// Those that are made of others, with how many arguments they may have.
+/// The functions that the binder builds from others, each with its least and greatest number of arguments.
 const FORMS: [(&str, usize, usize); 14] = [
     ("date", 1, 1),
     ("date_add", 2, 2),
@@ -76,7 +76,7 @@ impl Binder<'_> {
             _ if WINDOW_FUNCTIONS.contains(&name) => return Err(format!("{name} needs a window, as in OVER (ORDER BY t)")),
             _ if name == "unnest" => return Err("unnest can stand in FROM, or among the columns of a query if all are of one list".into()),
             _ if name == "grouping" => return Err("grouping takes keys of a ROLLUP, a CUBE or GROUPING SETS".into()),
-            // Such a text does not say which of its values is `NULL`, so only counting them is safe.
+            // A row is encoded as one text, which hides whether a value in it is `NULL`. So only counting rows is safe.
             _ if name == "row" => return Err("a row such as (a, b) can stand only in count(DISTINCT …); compare its values one by one".into()),
             _ => {}
         }
@@ -187,7 +187,7 @@ impl Binder<'_> {
         Ok(typed)
     }
 
-    /// `None`, with the parts left alone, if it is no test.
+    /// Binds a comparison or a logical operator. For any other name it returns `None`, and leaves `parts` alone.
     fn logic(&mut self, name: &str, parts: &mut Vec<Typed>) -> Result<Option<Expr>> {
         if let Some(comparison) = comparison(name).filter(|_| parts.len() == 2) {
             return self.compare(comparison, std::mem::take(parts)).map(Some);

@@ -92,7 +92,7 @@ impl Binder<'_> {
             self.refuse_bad_constant(&typed.expr)?;
         }
         typed.expr = match rounding {
-            // Worked out at once, a constant would forget how many decimals it is to be printed with.
+            // Not folded: a folded constant would lose the number of decimals that it is to be printed with.
             Some((function, decimals @ 1..)) => {
                 Expr::apply(function, [typed.expr, Expr::integer(decimals)])
             }

@@ -31,7 +31,8 @@ impl Binder<'_> {
                 self.bind(term, of_item)
             }
             Some(_) => Ok(column),
-            // It may turn out to be the alias, whose columns are then read too. Any fault in that shows later.
+            // The name may turn out to be the alias, so bind that too, to learn its columns. Any error in it is
+            // reported later.
             None => {
                 _ = self.bind(term, of_item);
                 Ok(column)
@@ -117,7 +118,7 @@ impl Binder<'_> {
         }
     }
 
-    /// The same, where the run ends if later rows show that markers were text.
+    /// Like `text_of`, but the run fails if later rows show that markers such as `NA` were text and not `NULL`.
     fn checked_text_of(&mut self, column: usize) -> Expr {
         match self.text_of(column) {
             Expr::Spelling(_) => self.spelling_of(column),
@@ -152,13 +153,13 @@ impl Binder<'_> {
         self.sampled(column).is_some_and(|own| (own.of, own.look) == (Type::Number, Look::Amounts))
     }
 
-    /// Whether it is of JSON, and the sample has no value of it.
+    /// Whether the column is a member of JSON for which the sample has no value.
     pub(super) fn is_unsampled_member(&self, column: usize) -> bool {
         self.sampled(column).is_some_and(|own| own.is_json && own.of == Type::Any)
     }
 
-    /// Such a member, on the guess that it holds text. The run ends if it has only numbers and `""`, which is then
-    /// `NULL`, or if a list is handed on as a text.
+    /// Reads a JSON member that the sample lacks, on the guess that it holds text. The run fails if the guess proves
+    /// wrong: if the member has only numbers and `""` (which would then be `NULL`), or if a list is passed on as text.
     pub(super) fn guessed_text_of(&mut self, column: usize, purpose: Purpose) -> Expr {
         self.typed_by_sample.insert(column);
         let text = Expr::Filled(column);

@@ -1,4 +1,4 @@
-//! `--where 'COL OP VALUE'`. A statement shows what a value is by its quotes; here the column's sample must.
+//! Binds `--where 'COL OP VALUE'`. In SQL, quotes show a value's type; here the column's sample has to decide it.
 
 use brc_common::Decimal;
 use brc_common::plan::{Expr, Literal, Look, Operator, Sampled};
@@ -28,7 +28,8 @@ impl Binder<'_> {
         if !sampled.is_blank_table_column() {
             return Ok(test);
         }
-        // Only a `Spelling` tells of the words that it meets, which show that `NA` is a text in this column.
+        // Also read the column as a `Spelling`, since only that reports the words that it meets. A word shows that `NA`
+        // is text in this column.
         let has_value = Expr::Spelling(column).is_present();
         Ok(Expr::Op(Operator::Case, vec![has_value, test.clone(), test]))
     }
@@ -49,7 +50,7 @@ impl Binder<'_> {
         let is_time = match number {
             // `2026` is a year only beside times that are no numbers themselves.
             Some(_) => sampled.has_times && sampled.look == Look::Times,
-            // Among words, dates that are written as the operand is are equal to it as texts too.
+            // In a column of text, dates in the operand's own format can be tested for equality as texts.
             None if !filter.comparison.is_ordering() && sampled.of == Type::Text => {
                 sampled.has_times
                     && sampled.word.as_ref().is_none_or(|least| least.len() != filter.operand.len())

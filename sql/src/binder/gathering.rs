@@ -100,7 +100,7 @@ impl Binder<'_> {
                 | Function::Percentile(_)
                 | Function::DiscretePercentile(_)
         );
-        // That has it printed with the digits of a quotient.
+        // Dividing by 1 makes the result a quotient, so that it is printed with a quotient's digits.
         Ok(Typed::new(
             if has_end {
                 statistic

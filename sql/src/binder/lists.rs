@@ -46,7 +46,7 @@ impl Binder<'_> {
         }
     }
 
-    /// With `needs_all`, it is `NULL` if one of them is.
+    /// Concatenates lists. With `needs_all`, the result is `NULL` if any of them is.
     pub(super) fn joined_lists(&mut self, parts: Vec<Typed>, needs_all: bool) -> Result<Typed> {
         if parts
             .iter()
@@ -111,7 +111,7 @@ impl Binder<'_> {
         self.of_element(text, list.element)
     }
 
-    /// Of an object of JSON.
+    /// The member `name` of a JSON object.
     pub(super) fn member(&mut self, object: Typed, name: &str) -> Result<Typed> {
         let path = format!("$.{}", String::from_utf8_lossy(&lists::quoted(name.as_bytes())));
         let object = self.coerce(object, Type::Text)?;

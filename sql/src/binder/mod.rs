@@ -38,7 +38,7 @@ use crate::Result;
 use crate::select::Select;
 use crate::term::{Form, Term, too_deep};
 
-/// Of the parts that are built, counted once for each level that they stand in.
+/// The most expression nodes that binding may build. A node counts once for each level that it is nested in.
 const MAX_WORK: usize = 2_000_000;
 
 pub struct Binder<'a> {
@@ -48,7 +48,7 @@ pub struct Binder<'a> {
     found: Option<&'a Found>,
     /// Of the columns, as the files spell them.
     names: Vec<&'a str>,
-    /// The items of the selects that it reads. They count as columns, after those of the files.
+    /// The output columns of the selects that this one reads. They are numbered after the columns of the files.
     foreign: Vec<Foreign<'a>>,
     /// By the ids of the relations that are lists, the type of their elements.
     elements: Vec<(usize, Type)>,
@@ -64,11 +64,11 @@ pub struct Binder<'a> {
 /// Where a term stands.
 #[derive(Clone, Copy)]
 pub struct Scope {
-    /// The aliases of so many items can be used.
+    /// How many items, from the first, have aliases that the term may use.
     pub aliases: usize,
     /// An alias wins over a column of its name, unless that column is grouped by.
     pub prefers_aliases: bool,
-    /// What it stands in, if that takes no aggregate.
+    /// The name of the clause that the term is in, such as `WHERE`, if that clause allows no aggregates.
     pub of_rows: Option<&'static str>,
 }
 
@@ -81,7 +81,8 @@ pub struct Typed {
     months: Option<Expr>,
     /// Of an interval, the microseconds that stand for days of the calendar, which are not all 24 hours long.
     days: Option<Expr>,
-    /// The column of numbers, amounts or times whose text it is, if nothing has said that text is meant.
+    /// If the value is the text of a column of numbers, amounts or times, that column. `None` once the statement has
+    /// said that text is meant.
     quantities: Option<usize>,
     /// Of a list, the type of its elements, if that is known.
     element: Type,
@@ -89,7 +90,7 @@ pub struct Typed {
     is_rounded: bool,
 }
 
-/// Whether its use may still change its type.
+/// Whether the use of a value may still change its type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Openness {
     Settled,
@@ -132,7 +133,7 @@ impl Typed {
         self.of == Type::Name && self.openness == Openness::Extracted
     }
 
-    /// Makes such a cell of a text.
+    /// Marks a text as a cell whose type is unknown.
     fn of_unknown_type(self) -> Self {
         Self { of: Type::Name, openness: Openness::Extracted, ..self }
     }
@@ -245,7 +246,7 @@ impl<'a> Binder<'a> {
     fn count_work(&mut self, expr: &Expr) -> Result<()> {
         let (size, depth) = measure(expr);
         self.work += size;
-        // What is made of it later adds a few levels.
+        // Leave room for the few levels that later steps wrap around the expression.
         if depth + 20 > Expr::MAX_DEPTH || self.work > MAX_WORK { Err(too_deep()) } else { Ok(()) }
     }
 

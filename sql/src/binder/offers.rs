@@ -1,4 +1,4 @@
-//! What one stage offers to the next, and what that asks of it.
+//! What one stage offers to the next, and what the next stage demands of it.
 //!
 //! A bare column has no type until it is used, and that may be several stages later. So it is offered with its sample,
 //! and the stage that reads the files is asked for each way in which it is read: as a number, a time or a text.
@@ -20,7 +20,7 @@ pub struct Offer {
     pub held: Held,
     /// If it is a list.
     pub element: Type,
-    /// Of an open column, or of the column of numbers or times whose text it is.
+    /// The column's sample, if the column is open or is the text of a column of numbers or times.
     pub sampled: Option<Sampled>,
     pub is_open: bool,
     /// Of an open column: the id of its relation of files, and its name there.
@@ -40,9 +40,9 @@ pub enum Read {
 
 #[derive(Default)]
 pub struct Demands {
-    /// Each with its item. They are the columns of the result.
+    /// Each item that is read, with how it is read. These become the columns of the result.
     pub reads: Numbered<(usize, Read)>,
-    /// The items whose guesses must be checked, as the fields of these names in a plan say.
+    /// The items whose guessed types must be checked. See the fields of the same names in `Plan`.
     pub typed_by_sample: BTreeSet<usize>,
     pub nulled_by_sample: BTreeSet<usize>,
     /// The reader gives the same result for any order of rows.
@@ -66,7 +66,8 @@ impl Offer {
         }
     }
 
-    /// Numbers and times get their type, so that `NA` is the same as that `NULL`. Keys stay as they are written.
+    /// The offer for a union with `NULL`. An open column of numbers or times gets its type, so that its `NA` equals
+    /// that `NULL`. Keys stay as they are written.
     fn beside_null(self) -> Self {
         match self.is_open && !self.is_key && self.sampled.as_ref().is_some_and(is_of_values) {
             true => Self { is_open: false, sampled: None, ..self },

@@ -11,7 +11,7 @@ use crate::Result;
 /// A longer list of constants is searched, and not tried one by one.
 const SHORT_LIST: usize = 6;
 
-/// A value of more parts is not written out twice, or nested uses would double it at each level.
+/// An expression with more nodes than this is never duplicated, or nested uses would double its size at each level.
 const MOST_REPEATED: usize = 64;
 
 fn is_large(expr: &Expr) -> bool {
@@ -31,7 +31,8 @@ pub fn comparison(name: &str) -> Option<Comparison> {
 }
 
 impl Binder<'_> {
-    /// Gives them one type. Beside a quotient from an earlier stage, one of aggregates is rounded as that was.
+    /// Gives all values one type. If one is a rounded quotient from an earlier stage, numbers made of aggregates are
+    /// rounded in the same way, so that they can be compared with it.
     fn exprs(&mut self, all: Vec<Typed>, purpose: Purpose) -> Result<Vec<Expr>> {
         let has_rounded = all.iter().any(|typed| typed.is_rounded);
         let all = self.unify(all, purpose)?.into_iter().map(|typed| match typed.of {
@@ -103,8 +104,8 @@ impl Binder<'_> {
         }
     }
 
-    /// For a column of numbers or times beside one of text, such as `7`, `8` beside `7.0`, `008`, `unknown`: each cell
-    /// as its value prints, or as it is written if it has none.
+    /// Makes a column of numbers or times comparable with one of text, such as `7`, `8` with `7.0`, `008`, `unknown`.
+    /// Each cell becomes its value as that is printed, or stays as it is written if it has no value.
     fn values_beside_words(&mut self, sides: &[Typed]) -> Result<Option<Vec<Expr>>> {
         let Some([(left, ours), (right, theirs)]) = self.samples_of(sides) else { return Ok(None) };
         let (of, columns) = match (ours.of, theirs.of) {
@@ -128,8 +129,9 @@ impl Binder<'_> {
         Ok(Some(texts))
     }
 
-    /// Whether they may all turn out to be numbers, times or truths, though nothing shows that yet: some are cells
-    /// that the sample lacks, and the others `NULL`, or constants in quotes of which one spells such a value.
+    /// Whether the values may all turn out to be numbers, times or booleans, though nothing shows that yet. That holds
+    /// if some are cells that the sample lacks, and the rest are `NULL` or quoted constants, of which one spells such a
+    /// value.
     pub(super) fn have_unknown_type(&self, all: &[Typed]) -> bool {
         let is_unknown = |own: &&Typed| match own.openness {
             Openness::Column(column) => self.sample_of(column) == Some(Type::Any),
@@ -147,7 +149,7 @@ impl Binder<'_> {
             && (others.is_empty() || others.iter().any(spells_value))
     }
 
-    /// Gives one type to the values that a choice is made among. Where that is not known, nor is the result's.
+    /// Gives one type to the branches of a `CASE` or `coalesce`. If their type is unknown, so is the result's.
     fn alternatives(&mut self, values: Vec<Typed>) -> Result<Vec<Typed>> {
         let is_unknown = self.have_unknown_type(&values);
         let values = self.unify(values, Purpose::Other)?;
@@ -158,7 +160,7 @@ impl Binder<'_> {
         })
     }
 
-    /// If each has one.
+    /// The order key of each value, or `None` unless all of them have one.
     fn order_keys(&mut self, all: &[Typed]) -> Result<Option<Vec<Expr>>> {
         all.iter().map(|own| Ok(self.with_order_key(own)?.map(|[_, key]| key))).collect()
     }
@@ -173,7 +175,8 @@ impl Binder<'_> {
     }
 
     pub(super) fn among(&mut self, mut parts: Vec<Typed>) -> Result<Expr> {
-        // Each item is compared as `=` would, so `'NA'` does not make a text of the `'2.5'` beside it.
+        // Each item is compared as `=` would compare it, so in `IN ('NA', '2.5')` the word does not turn `'2.5'` into
+        // text.
         self.respell_constants(&mut parts);
         if let Openness::Column(column) = parts[0].openness
             && let Some(of) = self.sample_of(column).filter(|&of| of != Type::Any)

@@ -27,9 +27,9 @@ impl Binder<'_> {
         excerpt(self.names[column].as_bytes())
     }
 
-    /// The text of a column that may hold numbers though the sample gave it no such type, and a text that sorts as
-    /// its values do. The sample may lack the column, or have `007` beside `10`. The same goes for the
-    /// least or greatest value of such a column.
+    /// The text of a column and a key that sorts it by value, if the column may hold numbers though its sample did not
+    /// give it that type. The sample may lack the column, or have `007` beside `10`. This also applies to the `min` or
+    /// `max` of such a column.
     pub(super) fn with_order_key(&mut self, value: &Typed) -> Result<Option<[Expr; 2]>> {
         let Openness::Column(column) = value.openness else {
             let key = |text: &Expr| Ok([text.clone(), self.apply("(order key)", [text.clone()])?]);
@@ -52,7 +52,7 @@ impl Binder<'_> {
         Ok(Some([text.clone(), self.apply("(order key)", [text])?]))
     }
 
-    /// What a value in `ORDER BY` is ordered by, from the weightiest on.
+    /// The sort criteria for a value in `ORDER BY`, the most significant first.
     pub fn ranks_of(&mut self, value: Typed) -> Result<Vec<Typed>> {
         let Openness::Column(column) = value.openness else {
             return self.check_order(&value).map(|()| vec![value]);
@@ -63,7 +63,7 @@ impl Binder<'_> {
         Ok(ranks.into_iter().map(|(expr, of)| Typed::new(expr, of)).collect())
     }
 
-    /// The same among rows, where no column is a key.
+    /// Like `ranks_of`, for a select of rows, where no column is a group key.
     pub fn ranks_of_row(&mut self, value: Typed) -> Result<Vec<Typed>> {
         let Openness::Column(column) = value.openness else { return self.ranks_of(value) };
         if self.sampled(column).is_some_and(|own| own.of != Type::Any && own.of != Type::Text) {
@@ -78,8 +78,8 @@ impl Binder<'_> {
             .collect())
     }
 
-    /// What a key is ordered by first where it only settles ties, if it is of JSON and the sample lacks it.
-    /// Other keys that turn out to be all numbers go by value unasked.
+    /// An extra tie-breaker that sorts a key by value, if the key is a JSON member that the sample lacks. Other keys
+    /// need none: they are sorted by value anyway if they turn out to be all numbers.
     pub fn default_rank_of(&self, key: &Typed) -> Option<Typed> {
         let (Openness::Column(column), Expr::Filled(_)) = (key.openness, &key.expr) else {
             return None;

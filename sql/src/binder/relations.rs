@@ -68,7 +68,8 @@ impl<'a> Binder<'a> {
         column.map_or("unnest", |column| self.names[column])
     }
 
-    /// The column of an item that has its type already. Until the plan is linked, that stands in its cell.
+    /// The binder's column for an item whose type is already settled. Until `link` runs, `Given::Cell` holds that
+    /// column.
     fn closed_column(&self, leaf: &Expr) -> Option<usize> {
         let &Expr::Given(Given::Cell { origin, column, .. }) = leaf else { return None };
         (!matches!(self.select.relations[origin].rows, Rows::Elements(_))).then_some(column)
@@ -105,7 +106,7 @@ impl<'a> Binder<'a> {
         })
     }
 
-    /// Each with the keys of the rows that it looks up.
+    /// Binds the joins. Each comes with the key expressions of the rows that it looks up.
     pub fn joins(&mut self, scope: Scope) -> Result<Vec<(Join, Vec<Expr>)>> {
         let mut joins = Vec::new();
         for relation in self.select.relations.iter().skip(1) {
@@ -140,7 +141,8 @@ impl<'a> Binder<'a> {
         Ok(joins)
     }
 
-    /// Groups keep `50` and `50.00` apart, and a join would find both for either.
+    /// Refuses to join on a group key that has several spellings. Groups keep `50` and `50.00` apart, so a join by
+    /// value would match both.
     fn check_join_key(&self, side: &Typed) -> Result<()> {
         let Openness::Column(column) = side.openness else { return Ok(()) };
         let is_respelled = self
@@ -207,8 +209,8 @@ impl<'a> Binder<'a> {
         Ok(if is_label { Typed::new(item.expr, Type::Text) } else { item })
     }
 
-    /// A key that is a cell is ordered by value if all are numbers, which one that is declared a text must not be.
-    /// A `CASE` with no branch has the same value, and is no cell.
+    /// The expression for a group key. A key that is a bare cell is sorted by value if all are numbers, which is wrong
+    /// for one that is declared as text. Wrapping it in a `CASE` with no branch keeps its value and prevents that.
     pub fn as_key(&self, key: Typed) -> Expr {
         let is_declared = key.of == Type::Text && matches!(key.expr, Expr::Given(_));
         if is_declared { Expr::Op(Operator::Case, vec![key.expr]) } else { key.expr }
@@ -246,8 +248,8 @@ impl<'a> Binder<'a> {
         Ok(exprs.into_iter().enumerate().map(output).collect())
     }
 
-    /// Has a plan, and the keys that its joins look up, read the cells of earlier results in place of their items.
-    /// Returns what each relation must give for that.
+    /// Rewrites a plan and its joins' lookup keys to read the cells of earlier results in place of their items. Returns
+    /// the columns that each relation must then give.
     pub fn link(&self, plan: &mut Plan, keys: &mut [Vec<Expr>]) -> Vec<Demands> {
         let mut all: Vec<Demands> =
             self.select.relations.iter().map(|_| Demands::default()).collect();
@@ -297,7 +299,8 @@ impl<'a> Binder<'a> {
         if is_expected {
             return Some(like(part.clone()));
         }
-        // The rows in which it is no such value may be just those that this stage leaves out.
+        // A cell that cannot be read as this type may be in a row that this stage filters out. So the earlier stage
+        // only attempts to read it, and the error is raised here, where the value is used.
         let (value, text) =
             (like(Expr::Op(Operator::Attempt, vec![part.clone()])), like(Expr::Spelling(column)));
         let (refusal, null) = (

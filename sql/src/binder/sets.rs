@@ -112,7 +112,7 @@ impl Binder<'_> {
             Type::Any => return self.settle(value, Purpose::Other),
             of => of,
         };
-        // It stands for all members, and is never worked out.
+        // A placeholder for any value of the subquery. It only serves to unify the types, and is never evaluated.
         let member = Typed {
             openness: Openness::Extracted,
             ..Typed::new(

@@ -10,7 +10,7 @@ use super::types::type_name;
 use super::{Binder, Openness, Typed, has_calls};
 use crate::Result;
 
-/// Its length is all in elapsed time.
+/// An interval of elapsed time only, with no calendar days or months.
 fn interval(micros: Expr) -> Typed {
     Typed::new(micros, Type::Interval)
 }
@@ -109,8 +109,8 @@ impl Binder<'_> {
         self.apply(if is_exact { "(exact /)" } else { "/" }, [above, below])
     }
 
-    /// `m / 60 * 60` as `m * 60 / 60`, for a value that is rounded or compared. The quotient's last digit would otherwise
-    /// make 79 of `floor(80 / 60 * 60)`.
+    /// Rewrites `m / 60 * 60` as `m * 60 / 60`, for a value that is rounded or compared. Otherwise the rounded quotient
+    /// would make `floor(80 / 60 * 60)` give 79.
     pub(super) fn dividing_last(&self, expr: Expr) -> Result<Expr> {
         fn sides<'e>(expr: &'e Expr, name: &str) -> Option<[&'e Expr; 2]> {
             match expr {

@@ -14,7 +14,8 @@ use crate::Result;
 /// What values are used for, where that does not tell their type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Text would order numbers and times wrongly in silence, so it must be shown to be meant.
+    /// The values are sorted or compared by order. As text, numbers and times would silently sort wrongly, so there
+    /// must be evidence that text is meant.
     Ordering,
     /// Only whether they are `NULL` counts.
     Presence,
@@ -245,7 +246,7 @@ impl Binder<'_> {
         })
     }
 
-    /// Any time serves for another, and keeps its own type.
+    /// Converts a value to the type `to`. Any type of time is accepted for another, and keeps its own type.
     pub(super) fn coerce(&mut self, typed: Typed, to: Type) -> Result<Typed> {
         if typed.months.is_some() {
             return Err("an interval of months or years can only be added to a time, or be the length of a bucket".into());

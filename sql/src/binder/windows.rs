@@ -156,7 +156,7 @@ impl Binder<'_> {
         })
     }
 
-    /// Moves the outputs that have calls of the window into that, and adds their arguments.
+    /// Moves the outputs that contain window calls into the plan's window, and adds the calls' arguments as outputs.
     pub fn add_window(&self, plan: &mut Plan, per: usize) {
         let mut window = Window { calls: self.window_calls.to_vec(), outputs: Vec::new() };
         for Output { expr, .. } in &mut plan.outputs {

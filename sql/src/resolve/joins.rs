@@ -169,7 +169,8 @@ fn take_within(tests: &mut Vec<Term>, ids: &Ids) -> Vec<Term> {
     tests.extract_if(.., |test| test.relations().is_subset(ids)).collect()
 }
 
-/// A test, after the equalities that each of its alternatives has. `(a = b AND x) OR (a = b AND y)` joins on `a = b`.
+/// The equalities that all `OR` branches of a test share, followed by the test itself. So
+/// `(a = b AND x) OR (a = b AND y)` can join on `a = b`.
 fn with_common_parts(test: Term) -> Vec<Term> {
     let branches = test
         .as_call("any of")
@@ -185,7 +186,8 @@ fn is_line_number(term: &Term) -> bool {
     matches!(term.form, Form::Given(_, Given::Line))
 }
 
-/// Only the coordinator knows the number of a line, so a stage that reads files can do nothing but show it.
+/// Whether a select uses `line_number` other than as a plain output of unsorted rows. Only the coordinator knows line
+/// numbers, so a stage that reads files can do nothing else with them.
 fn misplaces_line_number(select: &mut Select) -> bool {
     let can_show = select.shape == Shape::Rows && select.order_by.is_empty();
     let (shown, mut uses) =
@@ -194,7 +196,7 @@ fn misplaces_line_number(select: &mut Select) -> bool {
     uses > shown
 }
 
-/// Has a select of its own read a relation, with some tests, and give the columns that are used.
+/// Wraps a relation in a select of its own, which applies `tests` and gives the columns that are used.
 fn set_apart(select: &mut Select, index: usize, tests: Vec<Term>) {
     let Relation { id, ref mut rows, .. } = select.relations[index];
     let mut inner = Select {

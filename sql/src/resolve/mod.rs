@@ -23,9 +23,9 @@ use crate::query::Query;
 use crate::select::{Relation, Rows, Select, Shape};
 use crate::term::{Form, MAX_DEPTH, Sorting, Step, Term, too_deep};
 
-/// Of the tables and subqueries that are read. A query of `WITH` counts each time that it is used.
+/// The most tables and subqueries that a statement may read. A query of `WITH` counts each time that it is used.
 const MAX_RELATIONS: usize = 4000;
-/// Of the parts of terms that are copied where a name stands for them.
+/// The most term nodes that may be copied when names are replaced by what they stand for.
 const MAX_WORK: usize = 500_000;
 
 struct Resolver<'h> {
@@ -98,14 +98,14 @@ impl Resolver<'_> {
         if depth > MAX_DEPTH || self.work > MAX_WORK { Err(too_deep()) } else { Ok(term.clone()) }
     }
 
-    /// `outer` has the tables of the query that it stands in, if it is within an expression.
+    /// Resolves a query. For a subquery in an expression, `outer` has the tables of the enclosing query.
     fn query(&mut self, query: &Query, outer: Option<&Scope>) -> Result<Resolved> {
         let first_id = self.next_id + 1;
         let resolved = self.clauses(query, outer)?;
         self.finish(resolved, query, first_id)
     }
 
-    /// Its terms may still read the outer query.
+    /// Resolves the clauses of a query. The resulting terms may still refer to the outer query.
     fn clauses(&mut self, query: &Query, outer: Option<&Scope>) -> Result<Resolved> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
@@ -167,7 +167,8 @@ impl Resolver<'_> {
         Ok(Resolved { select, names })
     }
 
-    /// Relations before `first_id` are not its own.
+    /// Refuses a correlated query, and splits any other into selects. Relations with ids below `first_id` are outer
+    /// ones.
     fn finish(
         &mut self,
         Resolved { mut select, names }: Resolved,
@@ -185,7 +186,7 @@ impl Resolver<'_> {
         Ok(Resolved { select, names })
     }
 
-    /// Returns their names, and those that other terms may use.
+    /// Resolves the items into `select`. Returns their names, and the aliases that other terms may use.
     fn items(
         &mut self,
         query: &Query,

@@ -135,7 +135,8 @@ impl Resolver<'_> {
         Ok(found.pop())
     }
 
-    /// With `is_sure`, files are taken to have it. Opening them will tell.
+    /// The column of one table that a path names. With `is_sure`, files are assumed to have it; opening them checks
+    /// that.
     pub(super) fn column_of(
         &mut self,
         source: &ScopeTable,

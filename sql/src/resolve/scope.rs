@@ -8,14 +8,14 @@ use crate::term::Term;
 pub struct ScopeTable {
     pub alias: Option<String>,
     pub columns: Columns,
-    /// The columns of `USING`, of which two tables share one: what each is in this table's place, if anything.
+    /// The columns that `USING` merges with another table's. Each has the term that replaces it in this table, if any.
     pub merged: Vec<(String, Option<Term>)>,
     /// Each row as it stands in its file.
     pub record: Option<Term>,
 }
 
 pub enum Columns {
-    /// With the id of their relation. They are looked at only if a name cannot be placed without that.
+    /// Files, with the id of their relation. They are surveyed only if a name cannot be resolved otherwise.
     OfFiles(usize, Table),
     Listed(Vec<(String, Term)>),
 }
@@ -36,7 +36,7 @@ pub struct Aliases(Vec<(String, Term, bool)>);
 pub struct NameContext<'a> {
     pub scope: &'a Scope<'a>,
     pub aliases: &'a Aliases,
-    /// If the term is of the groups of this select. An alias then wins over a column that is no key.
+    /// The select whose groups the term is evaluated for, if any. An alias then wins over a column that is not a key.
     pub grouped: Option<&'a Select>,
 }
 

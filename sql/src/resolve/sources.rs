@@ -19,7 +19,7 @@ const TYPES: [&str; 4] = ["columns", "types", "dtypes", "column_types"];
 const TIME_FORMATS: [&str; 4] =
     ["dateformat", "timestampformat", "date_format", "timestamp_format"];
 
-/// Whether its options make something else of a column than its cells.
+/// Whether a table's options change how its cells are read: types, time formats or spellings of `NULL`.
 pub fn declares_cells(table: &Table) -> bool {
     table
         .option(&TYPES)
@@ -130,7 +130,7 @@ impl Resolver<'_> {
         Ok(scope)
     }
 
-    /// An optional one becomes exactly one relation.
+    /// Resolves one table of `FROM`. An optional one (the nullable side of an outer join) becomes exactly one relation.
     fn source(
         &mut self,
         entry: &Entry,
@@ -200,7 +200,7 @@ impl Resolver<'_> {
         }
         let mut parts: Vec<Select> = all.into_iter().map(|own| own.select).collect();
         let mut terms: Vec<Term> = match &mut parts[..] {
-            // Where a row has no partner, even a constant of that must be `NULL`.
+            // An optional subquery is not merged: for a row with no partner, even its constants must be `NULL`.
             [only] if only.is_plain() && !is_optional => {
                 select.relations.append(&mut only.relations);
                 select.add_filters(only.filter.take());

@@ -20,8 +20,8 @@ fn is_late(term: &Term) -> bool {
     is_unnest(term) || term.window().is_some()
 }
 
-/// Whether it is made of some calls and of numbers alone, as `avg(x) OVER () * 3` is. Worked out in the stage of those
-/// calls, it has their exact quotients.
+/// Whether a term is arithmetic on numbers and on the calls that `is_call` picks, such as `avg(x) OVER () * 3`. Such a
+/// term is evaluated in the same stage as the calls, where their quotients are still exact.
 fn is_arithmetic_of(term: &Term, is_call: &dyn Fn(&Term) -> bool) -> bool {
     const OPERATORS: [&str; 7] = ["+", "-", "*", "/", "round", "floor", "ceil"];
     match &term.form {
@@ -113,9 +113,9 @@ impl Resolver<'_> {
         })
     }
 
-    /// Each order of rows takes a stage.
+    /// Moves window calls into inner selects. Each distinct order of rows needs a stage of its own.
     fn take_windows(&mut self, select: &mut Select) -> Result<()> {
-        // One that has no order must still see the rows in that of the input.
+        // Windows with no order go first, while the rows are still in the order of the input.
         let tests: [&dyn Fn(&Term) -> bool; 2] = [
             &|term| {
                 term.window().is_some_and(|own| own.order.is_empty() && own.partition.is_empty())
@@ -152,7 +152,8 @@ impl Resolver<'_> {
         Ok(())
     }
 
-    /// The binder refuses any other that is left.
+    /// Turns one `unnest` call into a join with the list's elements. The binder refuses any other `unnest` that is
+    /// left.
     fn take_unnest(&mut self, select: &mut Select, unnest: &Term) -> Result<()> {
         let Some([list]) = unnest.any_call().map(|call| &call.arguments[..]) else {
             return Err("unnest takes 1 argument".into());
@@ -166,7 +167,8 @@ impl Resolver<'_> {
 }
 
 impl Select {
-    /// Has it give a term as an item, and returns that as it is read from the relation `id`.
+    /// Makes `term` an item of this select, unless it is one already. Returns the term that reads it from relation
+    /// `id`.
     pub(super) fn offer(&mut self, id: usize, term: &Term) -> Term {
         let known = self.items.iter().position(|(own, _)| own == term);
         let item = known.unwrap_or(self.items.len());

@@ -48,7 +48,7 @@ impl Resolver<'_> {
             };
         }
         let (first_id, mut query) = (self.next_id + 1, query.clone());
-        // Which columns it shows changes nothing.
+        // `EXISTS` does not depend on the columns, so `*` can become `1`.
         if !query.stars.is_empty()
             && query.select.items.is_empty()
             && !query.select.is_cut()

@@ -28,7 +28,7 @@ fn time_in(condition: &Expr) -> Option<&Expr> {
     sides.into_iter().map(|side| &**side).find(|side| !has_now(side))
 }
 
-/// The same question for each minute, of which the last five are listed. `None` unless it is one plain `SELECT`.
+/// Rewrites a statement to group by minute and list the last five minutes. `None` unless it is one plain `SELECT`.
 pub fn by_time_buckets(text: &str) -> Option<String> {
     let Statement::Query(query) = tokens::parse(text).ok()?.0.pop()? else { return None };
     let SetExpr::Select(mut select) = *query.body else { return None };

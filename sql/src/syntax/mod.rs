@@ -24,7 +24,7 @@ use crate::term::{MAX_DEPTH, too_deep, unsupported};
 struct Lowering<'a> {
     depth: usize,
     statement: &'a str,
-    /// Those of `WITH`, the innermost last.
+    /// The queries that `WITH` has named, the innermost last.
     named: &'a [Named],
     windows: &'a [NamedWindowDefinition],
     /// All that have been met.

@@ -17,7 +17,7 @@ use crate::query::{Query, Star};
 use crate::select::Select;
 use crate::term::{Form, Sorting, Term, unsupported};
 
-/// Each set of keys reads the input once.
+/// The most grouping sets in a query. Each set reads the input once.
 const MAX_SETS: usize = 64;
 const MAX_NAMED: usize = 200;
 

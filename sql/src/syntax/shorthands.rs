@@ -33,7 +33,7 @@ const SHORTHANDS: [(&str, usize, &str); 22] = [
     ("regr_intercept", 2, "avg(a + 0 * b) - regr_slope(a, b) * avg(b + 0 * a)"),
 ];
 
-/// Of the parts of an expression, which grows with each level of a shorthand that repeats an argument.
+/// The most nodes in an expanded expression. Nested shorthands that repeat an argument multiply its size.
 const MAX_PARTS: usize = 20_000;
 
 impl Lowering<'_> {

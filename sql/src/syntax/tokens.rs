@@ -9,10 +9,11 @@ use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer};
 use crate::Result;
 use crate::term::{MAX_DEPTH, too_deep, unsupported};
 
-/// Of names, keywords and operators. A chain of operators is as deep as it is long, though the parser does not count it so.
+/// The most names, keywords and operators in a statement. This also bounds the depth of a chain such as `a + b + c`,
+/// which the parser's recursion limit does not count.
 const MAX_WORDS: usize = 10_000;
 
-/// With all words of the text.
+/// Parses a text. Also returns all its words, in lower case.
 pub fn parse(text: &str) -> Result<(Vec<ast::Statement>, Vec<String>)> {
     let dialect = DuckDbDialect {};
     let mut tokens = Tokenizer::new(&dialect, text)
