@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t brc .
 
 # Needs cargo and a C compiler.
-ARG BUILDER=docker.io/library/rust:1-bookworm
+ARG BUILDER=docker.io/library/rust:1.95-bookworm
 # Needs libgcc, and a glibc no older than the builder's.
 ARG RUNTIME=gcr.io/distroless/cc-debian12
 

@@ -3,6 +3,8 @@ name: Release
 on:
   push:
     tags: ["v[0-9]*"]
+  # A rehearsal on a branch, which builds and tries everything, and publishes nothing.
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -17,15 +19,19 @@ jobs:
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    container: rust:1-bookworm
+    container: rust:1.95-bookworm
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - name: Build and pack, if the tag names this version
+      - name: Build and pack
+        run: .github/archive.sh "$(.github/build-static.sh)" dist
+      - name: Try it
         run: |
-          built=$(.github/build-static.sh)
-          test "$("$built/brc-coord" --version)" = "brc-coord ${GITHUB_REF_NAME#v}"
-          .github/archive.sh "$built" dist
+          tar --extract --strip-components 1 --directory "$RUNNER_TEMP" --file dist/*.tar.gz
+          "$RUNNER_TEMP/bin/brc" sample/requests.csv
+      - name: Check that the tag names this version
+        if: github.ref_type == 'tag'
+        run: test "$("$RUNNER_TEMP/bin/brc-coord" --version)" = "brc-coord ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
           name: archive-${{ runner.arch }}
@@ -44,6 +50,7 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           manylinux: "2_28"
+          rust-toolchain: "1.95"
           args: --profile dist --out dist
       - name: Try it
         run: |
@@ -80,6 +87,7 @@ jobs:
           username: ${{ github.actor }}
           password: ${{ github.token }}
       - name: Push it
+        if: github.ref_type == 'tag'
         run: |
           image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}-${{ matrix.arch }}"
           docker tag brc "$image"
@@ -87,6 +95,7 @@ jobs:
 
   publish:
     needs: image
+    if: github.ref_type == 'tag'
     runs-on: ubuntu-24.04
     timeout-minutes: 10
     permissions:

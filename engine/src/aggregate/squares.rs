@@ -121,7 +121,7 @@ impl Accumulator for Squares {
             }
         }
         for (row, number) in numbers.huge_among(update.rows) {
-            self.wide.make(update.groups[row])[0].add_any(&(number * number));
+            self.wide.make(update.groups[row])[0].add_any(&(number * number), &mut self.bin_bytes);
         }
     }
 

@@ -13,6 +13,8 @@ const BIN_SCALES: i32 = 16;
 const MAX_BIN: i32 = 2 * Scaled::MAX_SCALE as i32 / BIN_SCALES + 8;
 /// The digits of each of the [`pieces`] of a long number.
 const PIECE_DIGITS: i32 = 18;
+/// About what a sum's big number takes, together with the two big extremes that its group then keeps.
+const REST_BYTES: usize = 3 * (size_of::<Decimal>() + 128);
 
 #[derive(Default)]
 pub struct Sum {
@@ -69,14 +71,15 @@ impl Sum {
         let mut bins = vec![0; (end - first) as usize];
         bins[(self.first_bin - first) as usize..][..self.bins.len()].copy_from_slice(&self.bins);
         let full = std::mem::replace(&mut bins[(bin - first) as usize], term);
-        *bytes += size_of_val(&bins[..]) - self.bytes();
+        *bytes += size_of_val(&bins[..]) - size_of_val(&*self.bins);
         (self.bins, self.first_bin) = (bins.into(), first);
         if full != 0 {
-            self.add_any(&Decimal::shifted(full, bin * BIN_SCALES));
+            self.add_any(&Decimal::shifted(full, bin * BIN_SCALES), bytes);
         }
     }
 
-    pub fn add_any(&mut self, term: &Decimal) {
+    pub fn add_any(&mut self, term: &Decimal, bytes: &mut usize) {
+        *bytes += if self.rest.is_none() { REST_BYTES } else { 0 };
         **self.rest.get_or_insert_with(|| Box::new(0.into())) += term;
     }
 
@@ -86,7 +89,7 @@ impl Sum {
 
     pub fn merge(&mut self, other: &Self, bytes: &mut usize) {
         other.filled_bins().for_each(|(bin, total)| self.add_to_bin(bin, total, bytes));
-        other.rest.iter().for_each(|rest| self.add_any(rest));
+        other.rest.iter().for_each(|rest| self.add_any(rest, bytes));
     }
 
     pub fn total(&self) -> Decimal {
@@ -96,7 +99,7 @@ impl Sum {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.bins)
+        size_of_val(&*self.bins) + self.rest.as_ref().map_or(0, |_| REST_BYTES)
     }
 
     pub fn write(&self, out: &mut Columns) {
@@ -123,9 +126,10 @@ mod tests {
 
     #[test]
     fn a_full_bin_loses_nothing() {
-        let (mut sum, terms) = (Sum::default(), 50_000);
-        (0..terms).for_each(|_| sum.add(i64::MIN.into(), 1, &mut 0));
+        let (mut sum, terms, mut bytes) = (Sum::default(), 50_000, 0);
+        (0..terms).for_each(|_| sum.add(i64::MIN.into(), 1, &mut bytes));
         assert!(sum.rest.is_some());
+        assert_eq!([bytes, sum.bytes()], [size_of::<i128>() + REST_BYTES; 2]);
         assert_eq!(sum.total(), Decimal::new(i128::from(i64::MIN) * terms, 1));
     }
 }

@@ -307,7 +307,8 @@ impl Accumulator for Summaries {
             wide.add_long(number, bytes);
         }
         for (row, number) in numbers.huge_among(update.rows) {
-            self.counted(update.groups[row]).0.add_huge(number);
+            let (wide, bytes) = self.counted(update.groups[row]);
+            wide.add_huge(number, bytes);
         }
     }
 

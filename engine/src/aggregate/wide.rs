@@ -79,8 +79,8 @@ impl Wide {
         self.compare(number);
     }
 
-    pub fn add_huge(&mut self, number: &Decimal) {
-        self.sum.add_any(number);
+    pub fn add_huge(&mut self, number: &Decimal, bytes: &mut usize) {
+        self.sum.add_any(number, bytes);
         self.compare_huge(number);
     }
 

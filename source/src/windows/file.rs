@@ -72,6 +72,10 @@ impl<'a> FileWindows<'a> {
         })
     }
 
+    pub fn is_mapped(&self) -> bool {
+        self.mapping.is_some()
+    }
+
     /// Shows `consume` all the bytes.
     pub fn feed<E: From<io::Error>>(
         &mut self,

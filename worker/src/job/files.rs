@@ -48,6 +48,12 @@ impl Files {
         if is_unchanged { Ok(found) } else { Err(changed(path)) }
     }
 
+    /// Whether a file that may grow has been written to since this job first opened it.
+    pub fn is_live(&self, path: &Path, input: &InputFile) -> bool {
+        let verified = self.verified.lock().unwrap_or_else(PoisonError::into_inner);
+        verified.get(path).is_some_and(|first| *first != input.stamp)
+    }
+
     fn verify_samples_once(
         &self,
         path: &Path,

@@ -19,6 +19,8 @@ pub struct Workspace {
     pub scanner: Option<Scanner>,
     /// The most that its scanner has held.
     pub peak: usize,
+    /// A file was written to while the current piece read it through a mapping.
+    pub must_rescan: bool,
 }
 
 /// The result for some consecutive records of a range.
@@ -88,10 +90,17 @@ impl ActiveJob {
         let started = Instant::now();
         let mut workspace = lock(&self.workspaces[rayon::current_thread_index().unwrap_or(0)]);
         let workspace = workspace.get_or_insert_with(|| self.new_workspace());
-        let piece = self.scan_segments(workspace, attempt, span);
-        // Also after a failure, so that nothing of this piece leaks into the next.
-        let (partials, staged) = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
-        let mut piece = piece?;
+        // A file that causes a rescan is live from then on, so it causes no second one.
+        let (mut piece, (partials, staged)) = loop {
+            let piece = self.scan_segments(workspace, attempt, span.clone());
+            // Also after a failure, so that nothing of this piece leaks into the next.
+            let drained = workspace.scanner.as_mut().map(Scanner::drain).unwrap_or_default();
+            let must_rescan = std::mem::take(&mut workspace.must_rescan);
+            let piece = piece?;
+            if !must_rescan {
+                break (piece, drained);
+            }
+        };
         piece.result.partials.extend(self.keep(partials, Staged::default(), false)?);
         piece.staged = staged;
         piece.result.summary.tally.busy_nanos = started.elapsed().as_nanos() as u64;
@@ -105,7 +114,7 @@ impl ActiveJob {
             .schema
             .clone()
             .map(|schema| Scanner::new(schema, self.kernel, on_error, hasher, room));
-        Workspace { buffer: Buffer::default(), scanner, peak: 0 }
+        Workspace { buffer: Buffer::default(), scanner, peak: 0, must_rescan: false }
     }
 
     fn scan_segments(

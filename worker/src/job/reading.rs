@@ -2,17 +2,18 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use brc_common::grammar::{Envelope, Grammar};
 use brc_common::plan::Plan;
-use brc_common::{BadRow, Failure, Fault, Layout, Passage, Spot, Tally};
+use brc_common::{BadRow, Failure, Fault, IoMode, Job, Layout, Passage, Spot, Tally};
 use brc_engine::format::footer;
 use brc_engine::rows::RowBlock;
 use brc_engine::{Place, Scanner, Stop};
 use brc_source::decode::{Decoding, Frames, Framing, Malformed};
-use brc_source::file::InputFile;
+use brc_source::file::{InputFile, Stamp};
 use brc_source::s3::Download;
 use brc_source::windows::{self, Buffer, FileWindows, Window};
 use brc_source::{Packed, Segment, Source, sys};
@@ -73,6 +74,7 @@ struct Reading<'a> {
     may_grow: bool,
     scanner: Option<&'a mut Scanner>,
     peak: &'a mut usize,
+    must_rescan: &'a mut bool,
     /// What the scanner was drained of on the way.
     result: RangeResult,
     /// The length of the whole records so far.
@@ -87,7 +89,7 @@ impl ActiveJob {
     /// If segment `index` is of an object, `download` holds those bytes next.
     pub(super) fn read_segment(
         &self,
-        Workspace { buffer, scanner, peak }: &mut Workspace,
+        Workspace { buffer, scanner, peak, must_rescan }: &mut Workspace,
         attempt: &Attempt,
         index: usize,
         bytes: Range<u64>,
@@ -107,6 +109,7 @@ impl ActiveJob {
             may_grow: self.spec.leaves_open_records && segment.framing().is_none(),
             scanner,
             peak,
+            must_rescan,
             result: RangeResult::default(),
             taken: 0,
             tally,
@@ -126,7 +129,9 @@ impl Reading<'_> {
         match &segment.source {
             Source::File(path, fingerprint) => {
                 let read = |input: &InputFile| {
-                    let Some(packed) = segment.packed else { return self.read_file(input, buffer) };
+                    let Some(packed) = segment.packed else {
+                        return self.read_file(path, input, buffer);
+                    };
                     let mut file = &input.file;
                     file.seek(SeekFrom::Start(start))?;
                     match framing {
@@ -160,11 +165,22 @@ impl Reading<'_> {
         }
     }
 
-    fn read_file(&mut self, input: &InputFile, buffer: &mut Buffer) -> Result<(), Halt> {
-        let mut windows =
-            FileWindows::new(input, self.bytes.clone(), self.job.spec.tuning, buffer)?;
+    /// A file that is being written to is copied, not mapped. If its writer cuts it and writes the same text again, a
+    /// mapping shows zeros for a moment, and no later check could tell.
+    fn read_file(
+        &mut self,
+        path: &Path,
+        input: &InputFile,
+        buffer: &mut Buffer,
+    ) -> Result<(), Halt> {
+        let Job { mut tuning, allow_growth, .. } = self.job.spec;
+        tuning.io = tuning.io.or(self.job.files.is_live(path, input).then_some(IoMode::Read));
+        let mut windows = FileWindows::new(input, self.bytes.clone(), tuning, buffer)?;
         let fed = windows.feed(|window| self.scan(window));
         self.tally += windows.tally;
+        if allow_growth && tuning.io.is_none() && windows.is_mapped() {
+            *self.must_rescan |= Stamp::of(&input.file.metadata()?) != input.stamp;
+        }
         if let Some(error) = &windows.collapse_error {
             self.job.collapse_errno.get_or_init(|| error.raw_os_error().unwrap_or(libc::ENOSYS));
         }
