@@ -29,6 +29,8 @@ pub enum Doubt {
     Commas { column: String, cell: String },
     /// The dot in this cell may be a decimal point, or group thousands.
     Dots { column: String, cell: String },
+    /// A file with decimal commas, and two markers of missing values that may be one number.
+    SplitMarker([String; 2]),
     /// The row is labelled as a total and may have the sums of other rows, but is not the last.
     InnerTotal { row: Vec<u8> },
     /// This file has a column of its own, while `other` takes it from the name of a folder.

@@ -43,6 +43,8 @@ pub struct Hints {
     pub thousands: Option<char>,
     pub strip: Vec<char>,
     pub missing: Vec<String>,
+    /// Two of those markers that were typed as `999,9`, and so may be one number with a decimal comma.
+    pub split_marker: Option<[String; 2]>,
     pub is_accounting: bool,
 }
 
@@ -75,6 +77,7 @@ impl Default for Hints {
             thousands: None,
             strip: Vec::new(),
             missing: Vec::new(),
+            split_marker: None,
             is_accounting: false,
         }
     }

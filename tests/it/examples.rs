@@ -105,6 +105,8 @@ fn a_file_in_place_of_a_command_is_described() {
     };
     assert_eq!(brc(&["-q", "t.csv"]).ok(), folder.coord(&["describe", "t.csv"]).ok());
     assert_eq!(brc(&["run", "-g", "k", "t.csv"]).ok(), "k,count\na,1\n");
+    assert_eq!(brc(&["-H", "t.csv"]).ok(), folder.coord(&["describe", "t.csv"]).ok());
+    brc(&["t.csv", "-g", "k"]).fails(2, &["put `run` before"]);
     brc(&["absent.csv"]).fails(3, &["absent.csv"]);
     brc(&["descrbe", "t.csv"]).fails(2, &["describe"]);
 }

@@ -18,7 +18,7 @@ mod status;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::{Error, Result};
@@ -91,18 +91,38 @@ enum Command {
 }
 
 /// A file in place of a command is described. Any other word there is a mistyped command.
-fn parse(mut arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
-    Cli::try_parse_from(&arguments).or_else(|error| {
-        let is_file = |word: &str| {
-            word == "-" || word.contains(['/', '.', '*']) || std::path::Path::new(word).exists()
-        };
-        match error.get(ContextKind::InvalidSubcommand) {
-            Some(ContextValue::String(word)) if is_file(word) => {
-                arguments.insert(1, "describe".into());
-                Cli::try_parse_from(arguments)
-            }
-            _ => Err(error),
+fn parse(arguments: Vec<OsString>) -> std::result::Result<Cli, clap::Error> {
+    let error = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => return Ok(cli),
+        Err(error) => error,
+    };
+    let is_file = |word: &str| {
+        word == "-" || word.contains(['/', '.', '*']) || std::path::Path::new(word).exists()
+    };
+    let words = || arguments.iter().skip(1).map(|word| word.to_string_lossy());
+    let lacks_command = match error.get(ContextKind::InvalidSubcommand) {
+        Some(ContextValue::String(word)) => is_file(word),
+        // A flag may come before the file.
+        _ => {
+            error.kind() == ErrorKind::UnknownArgument
+                && words().any(|word| is_file(&word))
+                && !words().any(|word| Command::has_subcommand(&word))
         }
+    };
+    if !lacks_command {
+        return Err(error);
+    }
+    let with = |command: &str| {
+        let mut arguments = arguments.clone();
+        arguments.insert(1, command.into());
+        Cli::try_parse_from(arguments)
+    };
+    with("describe").map_err(|error| match with("run") {
+        Ok(_) => Cli::command().error(
+            ErrorKind::MissingSubcommand,
+            "a file alone is described, but these flags ask a question; put `run` before them",
+        ),
+        Err(_) => error,
     })
 }
 

@@ -57,6 +57,9 @@ pub fn doubt(doubt: &Doubt) -> String {
             excerpt(cell.as_bytes()),
             excerpt(column.as_bytes()),
         ),
+        Doubt::SplitMarker([whole, decimals]) => format!(
+            r"numbers here have decimal commas, so --na={whole},{decimals} may be one marker or two; write --na='{whole}\,{decimals}' for one, or --na={whole} --na={decimals} for two"
+        ),
         Doubt::InnerTotal { row } => format!(
             "a row that is not the last looks like the total of others: {}; --keep-totals counts it as a row, which a filter on its label can then leave out",
             excerpt(row)

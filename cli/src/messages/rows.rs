@@ -290,7 +290,7 @@ fn number_cure(error: NumberError, text: &[u8], numbers: &NumberFormat) -> Strin
                 .collect(),
         };
     }
-    // `--na` splits its list at commas, so a cell with one cannot be suggested as a marker.
+    // A cell with a comma or a digit is more likely a damaged value than a marker.
     let is_marker =
         !text.contains(&b',') && !String::from_utf8_lossy(text).contains(char::is_numeric);
     if cures.is_empty() && error == NumberError::Malformed && is_marker {

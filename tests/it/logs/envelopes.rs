@@ -430,3 +430,16 @@ fn the_errors_of_nginx_stand_among_its_requests() {
         "level,status,count\n,200,3\nerror,,1",
     );
 }
+
+#[test]
+fn a_syslog_of_pairs_may_have_lines_that_name_no_program() {
+    let folder = Folder::new();
+    let pairs = "Jul 10 16:03:03 gate sshd[1]: failure; logname= uid=0 euid=0 tty=ssh user=root\n";
+    for odd in
+        ["syslogd 1.4.1: restart.", "syslogd 1.4.1: restart a=1", "last message repeated 2 times"]
+    {
+        folder.write("a.log", format!("{}Jul 10 16:03:04 gate {odd}\n", pairs.repeat(30)));
+        let done = folder.coord(&["run", "-g", "host,user", "a.log"]);
+        assert_eq!(done.ok(), "host,user,count\ngate,,1\ngate,root,30\n", "{odd}");
+    }
+}

@@ -263,3 +263,17 @@ fn rows_that_are_easily_taken_for_something_else() {
     refuses(parts, TOTAL, 1, &["Total for a,30", "--keep-totals"]);
     refuses("k,v\na,1\nb,2\nRecord count,2\n", TOTAL, 1, &["--skip-footer 1"]);
 }
+
+#[test]
+fn a_marker_of_missing_values_that_may_have_a_decimal_comma() {
+    let folder = Folder::new();
+    let sum = |content: &str, flags: &[&str]| {
+        folder.write("in.csv", content);
+        folder.coord(&[&["run", "-f", "v", "-a", "sum", "in.csv"], flags].concat())
+    };
+    let commas = "k;v\na;1,5\nb;999,9\nc;9\nd;2\n";
+    sum(commas, &["--na=999,9"]).fails(1, &[r"--na='999\,9'", "--na=999 --na=9"]);
+    assert_eq!(sum(commas, &[r"--na=x,999\,9"]).ok(), "v_sum\n12.5\n");
+    assert_eq!(sum(commas, &["--na=999", "--na=9"]).ok(), "v_sum\n1003.4\n");
+    assert_eq!(sum("k;v\na;1.5\nb;999\nc;9\nd;2\n", &["--na=999,9"]).ok(), "v_sum\n3.5\n");
+}

@@ -1,10 +1,12 @@
 //! The flags that say how the input is written. Each overrides a guess.
 
+mod markers;
 mod options;
 
 use brc_common::grammar::{InputFormat, Template, ValueEnd, regex_of};
 use brc_common::{Hints, Separator};
 use encoding_rs::Encoding;
+use markers::Markers;
 
 use crate::units::{parse_count, parse_size};
 
@@ -103,11 +105,11 @@ pub struct InputFlags {
     #[arg(
         long,
         value_name = "LIST",
-        value_delimiter = ',',
+        value_parser = Markers::parse,
         allow_negative_numbers = true,
         help_heading = "Numbers"
     )]
-    na: Vec<String>,
+    na: Vec<Markers>,
 }
 
 #[derive(Clone, Copy)]
@@ -207,10 +209,10 @@ impl InputFlags {
             ("--escape", self.escape.map(byte)),
             ("--thousands", self.thousands.map(String::from)),
             ("--strip", Some(self.strip.concat())),
-            ("--na", Some(self.na.join(","))),
         ];
         let switches = switches.into_iter().filter(|own| own.0).map(|(_, flag)| format!(" {flag}"));
-        let values = values.into_iter().filter_map(|(flag, value)| {
+        let markers = self.na.iter().map(|list| ("--na", Some(list.text())));
+        let values = values.into_iter().chain(markers).filter_map(|(flag, value)| {
             value.filter(|value| !value.is_empty()).map(|value| format!(" {flag} '{value}'"))
         });
         switches.chain(values).collect()
@@ -269,7 +271,8 @@ impl InputFlags {
             has_decimal_comma: either(self.decimal_comma, self.decimal_point),
             thousands: self.thousands,
             strip: self.strip.iter().flat_map(|marks| marks.chars()).collect(),
-            missing: self.na.clone(),
+            missing: self.na.iter().flat_map(|list| list.0.clone()).collect(),
+            split_marker: self.na.iter().find_map(Markers::split_number),
         }
     }
 }

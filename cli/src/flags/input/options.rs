@@ -2,6 +2,7 @@
 
 use brc_sql::Setting;
 
+use super::markers::Markers;
 use super::{
     InputFlags, InputFormat, MarkOrNone, parse_character, parse_delimiter, parse_encoding,
     parse_mark,
@@ -52,7 +53,10 @@ impl InputFlags {
             "escape" => self.escape = mark()?.filter(|&mark| mark != b'"'),
             "encoding" => self.encoding = Some(parse_encoding(&text)?),
             "null_padding" => self.ragged = truth()?,
-            "nullstr" => self.na.extend(value.texts().into_iter().filter(|own| !own.is_empty())),
+            "nullstr" => {
+                let markers = value.texts().into_iter().filter(|own| !own.is_empty());
+                self.na.extend(markers.map(|own| Markers(vec![own])))
+            }
             "thousands" => self.thousands = Some(parse_character(&text)?),
             "decimal_separator" if [",", "."].contains(&&*text) => {
                 (self.decimal_comma, self.decimal_point) = (text == ",", text == ".")

@@ -21,7 +21,7 @@ mod times;
 
 use binding::Binding;
 use brc_common::question::Question;
-use brc_common::{Hints, NumberFormat, Result};
+use brc_common::{Doubt, Error, Hints, NumberFormat, Problem, Result};
 pub use column::ColumnEvidence;
 pub use evidence::Evidence;
 pub use head::{Head, Reading, Sniffed};
@@ -48,8 +48,17 @@ impl<'a> Sniffer<'a> {
     }
 
     pub fn sniff(&self, head: &Head) -> Result<Sniffed> {
-        encoding::sniff_in_encoding(head, (self.question, self.hints), |hints| {
+        let sniffed = encoding::sniff_in_encoding(head, (self.question, self.hints), |hints| {
             Binding { head, question: self.question, hints }.bind(Schema::of(head, hints)?)
-        })
+        })?;
+        let has_decimal_commas = sniffed.reading.layout.as_ref().is_some_and(|layout| {
+            (0..layout.places.len()).any(|place| layout.numbers_in(place).decimal_mark() == b',')
+        });
+        match self.hints.split_marker.clone().filter(|_| has_decimal_commas) {
+            Some(markers) => {
+                Err(Error::in_file(head.name, Problem::Doubt(Doubt::SplitMarker(markers))))
+            }
+            None => Ok(sniffed),
+        }
     }
 }

@@ -18,10 +18,12 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
         !line.starts_with(b"-- ") && !line.first().is_some_and(u8::is_ascii_whitespace)
     };
     let plain = Lines(plain.iter().map(Vec::as_slice).filter(is_entry).collect());
-    // logfmt skips a prefix by itself, so a logfmt log gets an envelope only if every line has the prefix.
-    let holds = |test: &dyn Fn(&[u8]) -> bool| match bare {
-        Some(InputFormat::Logfmt) => !plain.0.is_empty() && plain.count(test) == plain.0.len(),
-        _ => plain.most(test),
+    // logfmt skips a prefix by itself, so an envelope must not make bad rows of lines that logfmt can read. A line with
+    // no pair is bad either way, and a syslog may have lines that name no program, such as `last message repeated`.
+    let holds = |test: &dyn Fn(&[u8]) -> bool| {
+        let loses_nothing =
+            |line: &&[u8]| test(line) || !line.contains(&b'=') || prefixes::syslog(line).is_some();
+        plain.most(test) && (bare != Some(InputFormat::Logfmt) || plain.0.iter().all(loses_nothing))
     };
     let is_syslog = |line: &[u8]| {
         let has_level_for_host = |parts: &prefixes::Parts| {
