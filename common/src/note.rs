@@ -146,6 +146,8 @@ pub enum Note {
     Estimates(u64),
     /// This path leads to the last element that is described of an array.
     LongArray(String),
+    /// The names that a firewall repeats within a line were not described.
+    LayersLeftOut,
 
     KeysJoined(u64),
     /// The cells of two keys.

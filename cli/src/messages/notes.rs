@@ -105,6 +105,9 @@ pub fn note(note: &Note) -> Message {
             "`distinct` is an estimate (~) for {}; `run -f COLUMN -a distinct` counts exactly",
             plural(*columns, "column")
         )),
+        Note::LayersLeftOut => Plain(
+            "left out LEN and ID, which a firewall writes once for each layer of a packet".into(),
+        ),
         Note::LongArray(path) => Plain(format!(
             "arrays are described up to {ELEMENTS} elements, which {} reaches",
             excerpt(path.as_bytes())

@@ -4,6 +4,9 @@ use super::config::{self, LineFormat};
 use super::field::{Escapes, Field, Meaning, Piece, Shape};
 use super::template::Template;
 
+/// The names that Linux's firewall writes once for each layer of a packet.
+pub const NAMES_OF_LAYERS: &[&str] = &["LEN", "ID"];
+
 /// A format that has gained fields over time: its versions, the shortest first.
 pub type Versions = Vec<Template>;
 

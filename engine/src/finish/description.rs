@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use brc_common::grammar::presets::NAMES_OF_LAYERS;
 use brc_common::plan::description::{CellKind, ELEMENTS, Figure, MAX_NAMES, NESTED};
 use brc_common::table::{Batch, Cell, write_value};
 use brc_common::{Note, Problem, Result, Value};
@@ -84,6 +85,12 @@ pub fn rows(batches: &[Batch], fixed: &[String], notes: &mut Vec<Note>) -> Resul
         fixed.iter().map(|name| (name.as_str(), named.remove(name).unwrap_or_default())).collect();
     if named.len() > MAX_NAMES {
         return Err(Problem::TooManyNames(named.len()).into());
+    }
+
+    // A line of a firewall has several values under each of these names, and only the last was read.
+    if ["SRC", "PROTO", "LEN"].iter().all(|name| named.contains_key(*name)) {
+        named.retain(|name, _| !NAMES_OF_LAYERS.contains(&name.as_str()));
+        notes.push(Note::LayersLeftOut);
     }
 
     let found = named.iter().filter(|(_, group)| !group.is_only_nested());

@@ -443,3 +443,10 @@ fn a_syslog_of_pairs_may_have_lines_that_name_no_program() {
         assert_eq!(done.ok(), "host,user,count\ngate,,1\ngate,root,30\n", "{odd}");
     }
 }
+
+#[test]
+fn a_syslog_may_have_only_repeats() {
+    let folder = Folder::new();
+    folder.write("a.log", "Jul 10 16:03:04 gate last message repeated 2 times\n");
+    assert_eq!(folder.coord(&["run", "-g", "host", "a.log"]).ok(), "host,count\ngate,1\n");
+}

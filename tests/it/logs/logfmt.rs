@@ -92,6 +92,13 @@ fn a_firewall_has_a_length_for_each_layer() {
     prints(content, &["-g", "PROTO"], "PROTO,count\nTCP,1\nUDP,1");
     let folder = Folder::new();
     folder.write("in.log", content);
+    let described = folder.coord(&["describe", "in.log"]);
+    assert!(described.ok().contains("PROTO,text,2") && !described.ok().contains("LEN"));
+    assert!(described.stderr.contains("left out LEN and ID"));
+    let mixed = "Jul 10 16:03:03 gate cron[1]: tick\n".repeat(5)
+        + "Jul 10 16:03:04 gate kernel: SRC=192.0.2.1 LEN=76 PROTO=UDP LEN=56\n";
+    refuses(&mixed, &["-f", "LEN"], 1, &["--input-format logfmt"]);
+    prints(&mixed, &["-f", "LEN", "-a", "sum", "--input-format", "logfmt"], "LEN_sum\n56");
     let first = r"SELECT sum(regexp_extract(line, ' LEN=(\d+)', 1)::INT) AS n";
     assert_eq!(folder.coord(&["sql", "--input-format", "lines", first, "in.log"]).ok(), "n\n116\n");
 }

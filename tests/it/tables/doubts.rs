@@ -274,6 +274,7 @@ fn a_marker_of_missing_values_that_may_have_a_decimal_comma() {
     let commas = "k;v\na;1,5\nb;999,9\nc;9\nd;2\n";
     sum(commas, &["--na=999,9"]).fails(1, &[r"--na='999\,9'", "--na=999 --na=9"]);
     assert_eq!(sum(commas, &[r"--na=x,999\,9"]).ok(), "v_sum\n12.5\n");
+    assert_eq!(sum("k;v\na;1,5\nb;-9,9\n", &["--na", r"-9\,9"]).ok(), "v_sum\n1.5\n");
     assert_eq!(sum(commas, &["--na=999", "--na=9"]).ok(), "v_sum\n1003.4\n");
     assert_eq!(sum("k;v\na;1.5\nb;999\nc;9\nd;2\n", &["--na=999,9"]).ok(), "v_sum\n3.5\n");
 }

@@ -106,7 +106,7 @@ pub struct InputFlags {
         long,
         value_name = "LIST",
         value_parser = Markers::parse,
-        allow_negative_numbers = true,
+        allow_hyphen_values = true,
         help_heading = "Numbers"
     )]
     na: Vec<Markers>,

@@ -5,11 +5,10 @@
 
 use brc_common::Problem;
 use brc_common::grammar::Template;
+use brc_common::grammar::presets::NAMES_OF_LAYERS;
 use bstr::ByteSlice;
 
 use crate::format::line::{self, is_ip_address, is_request};
-
-const NAMES_OF_LAYERS: &[&str] = &["LEN", "ID"];
 
 /// Columns that cannot be read without a flag.
 pub struct Doubt {

@@ -34,6 +34,7 @@ pub fn detect(lines: &Lines, bare: Option<InputFormat>) -> Envelope {
         };
         let is_tagged = |parts: &prefixes::Parts| {
             line.starts_with(b"<")
+                || parts.message.starts_with(b"last message repeated ")
                 || (parts.program.is_some() && !parts.host.is_some_and(|host| host.contains(&b'[')))
         };
         prefixes::syslog(line).is_some_and(|parts| is_tagged(&parts) && !has_level_for_host(&parts))

@@ -101,6 +101,7 @@ fn grammar_within(
 ) -> Result<Grammar, Problem> {
     let (objects, others): (Vec<&[u8]>, Vec<_>) =
         messages.iter().map(Vec::as_slice).partition(|text| is_object(text));
+    doubts.extend(Doubt::of_firewall_log(&others).filter(|_| hints.format.is_none()));
     let of_server = Lines(others.iter().copied().filter(|text| line::is_of_server(text)).collect());
     let others = if of_server.0.is_empty() { Lines(others) } else { of_server };
     let format = hints.format.or_else(|| others.format());
