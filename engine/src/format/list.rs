@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use brc_common::grammar::{Envelope, Grammar, ValueEnd};
+use brc_common::grammar::{Envelope, Grammar};
 use brc_common::{Dialect, Layout, Separator};
 use bstr::ByteSlice;
 
@@ -64,11 +64,9 @@ pub fn list_members(layout: &Layout, record: &[u8], members: &mut Members) -> Re
             Inner::Json,
             json::members::list(&line, *grammar == Grammar::Json { is_array: true }, members),
         ),
-        (Some(inner @ (Inner::Logfmt | Inner::Prose)), &Grammar::Logfmt(value_end)) => {
-            (inner, logfmt::list(&line, value_end, members))
-        }
-        (Some(inner @ (Inner::Logfmt | Inner::Prose)), _) => {
-            (inner, logfmt::list(&line, Some(ValueEnd::NextPair), members))
+        (Some(inner @ (Inner::Logfmt | Inner::Prose)), grammar) => {
+            let value_end = if let &Grammar::Logfmt(own) = grammar { own } else { None };
+            (inner, logfmt::list(&line, value_end, layout.has_messages(), members))
         }
         (None, Grammar::Ltsv) => return ltsv::list(&line, members),
         (Some(Inner::Template) | None, _) => return Ok(()),

@@ -105,10 +105,10 @@ fn respelled(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
                 next.token = Token::LParen;
             }
             Token::RParen
-                if let [.., treatment, nulls] = &all[..]
-                    && is_keyword(Some(nulls), Keyword::NULLS)
-                    && (is_keyword(Some(treatment), Keyword::IGNORE)
-                        || is_keyword(Some(treatment), Keyword::RESPECT)) =>
+                if matches!(&all[..], [.., treatment, nulls]
+                    if is_keyword(Some(nulls), Keyword::NULLS)
+                        && (is_keyword(Some(treatment), Keyword::IGNORE)
+                            || is_keyword(Some(treatment), Keyword::RESPECT))) =>
             {
                 all.insert(all.len() - 2, next);
                 continue;

@@ -450,3 +450,15 @@ fn a_syslog_may_have_only_repeats() {
     folder.write("a.log", "Jul 10 16:03:04 gate last message repeated 2 times\n");
     assert_eq!(folder.coord(&["run", "-g", "host", "a.log"]).ok(), "host,count\ngate,1\n");
 }
+
+#[test]
+fn an_unclear_value_in_a_message_is_described_as_a_text_and_hides_no_other() {
+    let folder = Folder::new();
+    for start in ["done ", ""] {
+        let line = |ms| format!("Mar  3 10:00:01 web1 app[7]: {start}ms={ms} n=1\n");
+        folder.write("a.log", ["5", "900 slow", "7"].map(line).concat());
+        let done = folder.coord(&["describe", "a.log"]);
+        assert!(done.ok().contains("ms,mixed,3,0,3,5,7,6\nn,number,3,0,"), "{}", done.ok());
+        assert!(done.stderr.contains("900 slow"));
+    }
+}

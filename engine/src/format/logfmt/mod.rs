@@ -95,12 +95,22 @@ impl LineSyntax for Logfmt {
     }
 }
 
+/// Lists every pair. An unclear value is a flaw, unless the line `is_message`: many messages are prose, so there such a
+/// value runs to the next pair, and shows as a text in the description of its column.
 pub(super) fn list(
     line: &[u8],
     value_end: Option<ValueEnd>,
+    is_message: bool,
     members: &mut Members,
 ) -> Result<(), Flaw> {
-    for pair in Line::read(line, value_end).map_err(Flaw::Syntax)?.pairs {
+    let read = |value_end| Line::read(line, value_end).map(|own| own.pairs).map_err(Flaw::Syntax);
+    let mut pairs = read(value_end)?;
+    if is_message && pairs.iter().any(|pair| pair.value.is_none()) {
+        for (pair, long) in pairs.iter_mut().zip(read(Some(ValueEnd::NextPair))?) {
+            pair.value = pair.value.or(long.value);
+        }
+    }
+    for pair in pairs {
         let id = members.open(pair.name)?;
         pair.value.ok_or(Flaw::Syntax(Syntax::UnclearValue))?.write(&mut members.cells);
         members.close(id);
