@@ -274,7 +274,7 @@ pub fn find(head: &Head, text: &[u8], is_whole: bool, hints: &Hints) -> Result<O
     };
     let skipped_bytes = text.len() - unmarked.len() + skipped;
     let log = Log {
-        names: layout.as_ref().map(|own| Names::of(own, &naming)).unwrap_or_default(),
+        names: layout.as_ref().map(|own| Names::of(own, &first.0, &naming)).unwrap_or_default(),
         layout,
         text: rows.into(),
         skipped_bytes,

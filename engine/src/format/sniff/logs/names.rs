@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use brc_common::Layout;
-use brc_common::grammar::{Grammar, Template, regex_of};
+use brc_common::grammar::{Envelope, Grammar, Template, regex_of};
 
-use crate::format::envelope::{Inner, Kinds, application, ltsv};
+use crate::format::envelope::{Inner, Kinds, application, ltsv, prefixes};
 use crate::format::{json, line, logfmt};
 
 /// Each list has a name once.
@@ -31,9 +31,23 @@ fn of_template(template: &Template) -> Vec<String> {
     template.columns().into_iter().map(|(name, _)| name.into()).collect()
 }
 
+/// A line of `docker logs` or of Compose may have a service's name, a time, or both.
+fn of_envelope(envelope: &Envelope, lines: &[&[u8]]) -> Vec<String> {
+    let mut names = envelope.names().to_vec();
+    if *envelope == Envelope::Service {
+        let parts = |line| prefixes::service(line).unwrap_or(prefixes::Parts::of_message(line));
+        let all = Vec::from_iter(lines.iter().map(|&line| prefixes::with_timestamp(parts(line))));
+        if all.iter().any(|parts| parts.time.is_some()) {
+            names.retain(|&name| name != "service" || all.iter().any(|own| own.service.is_some()));
+            names.insert(0, "time");
+        }
+    }
+    names.into_iter().map(Into::into).collect()
+}
+
 impl Names {
-    /// `messages` are out of their envelopes.
-    pub fn of(layout: &Layout, messages: &[&[u8]]) -> Self {
+    /// `lines` are the first lines as they stand, and `messages` the first records out of their envelopes.
+    pub fn of(layout: &Layout, lines: &[&[u8]], messages: &[&[u8]]) -> Self {
         let templates = match &layout.grammar {
             Grammar::Lines(templates) => &templates[..],
             Grammar::W3c(template) => std::slice::from_ref(template),
@@ -45,7 +59,7 @@ impl Names {
                 .flat_map(|own| own.capture_names().flatten())
                 .map(Into::into)
                 .collect(),
-            _ => layout.envelope.names().iter().map(|&name| name.into()).collect(),
+            _ => of_envelope(&layout.envelope, lines),
         };
         if layout.has_messages()
             && messages
