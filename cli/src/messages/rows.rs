@@ -84,7 +84,7 @@ fn describe_cell(bad: BadCell, layout: &Layout, place: usize, text: &[u8]) -> St
         BadCell::Time(ref error) | BadCell::TestedTime(ref error) => {
             let cure = match error {
                 TimeError::OpenOrder => {
-                    "; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y'"
+                    "; give --time-format day-first or month-first, or a pattern such as '%d/%m/%Y' or '%y/%m/%d'"
                 }
                 TimeError::NotIso | TimeError::Unknown => {
                     "; give --time-format, such as '%d/%m/%Y', '%m/%d/%Y' or epoch"

@@ -278,3 +278,16 @@ fn a_marker_of_missing_values_that_may_have_a_decimal_comma() {
     assert_eq!(sum(commas, &["--na=999", "--na=9"]).ok(), "v_sum\n1003.4\n");
     assert_eq!(sum("k;v\na;1.5\nb;999\nc;9\nd;2\n", &["--na=999,9"]).ok(), "v_sum\n3.5\n");
 }
+
+#[test]
+fn a_first_row_of_bands_or_of_numbered_columns_may_be_a_header() {
+    let folder = Folder::new();
+    for header in ["r,0-1,1-2,2+", "r,0,1 – 2,3", "r,<5,5,6", "word,0,1,2"] {
+        folder.write("in.csv", format!("{header}\nN,0.5,1.6,0.9\nE,0.6,1.8,1.3\n"));
+        let count = |flags: &[&str]| {
+            folder.coord(&[&["sql", "SELECT count(*) AS n FROM 'in.csv'"], flags].concat())
+        };
+        count(&[]).fails(1, &["-H", "--no-header"]);
+        assert_eq!(count(&["-H"]).ok(), "n\n2\n");
+    }
+}

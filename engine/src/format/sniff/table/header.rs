@@ -3,6 +3,7 @@
 use brc_common::text::trim_blanks;
 use brc_common::time::{TimeError, TimeFormat, TimeUnit};
 use brc_common::{Layout, NumberFormat};
+use bstr::ByteSlice;
 
 use crate::format::record::Record;
 use crate::format::sniff::cells::{
@@ -29,6 +30,8 @@ enum Sign {
     Year,
     /// `A100` or `2nd` above `200`, which may be a name or a value.
     Code,
+    /// `18-24` or `65+` above plain numbers, as a table with a column for each band has.
+    Band,
     /// A word that comes again in its column.
     Recurs,
     /// A number above numbers, an address above addresses, and so on.
@@ -53,10 +56,12 @@ pub fn judge(sample: &Sample, row: &Row) -> Verdict {
     let is_pair =
         cells.len() == 2 && cells.field(1).contains(&b'.') && is_plain_number(cells.field(1));
     if has(Sign::Name) && !is_pair {
-        let is_contested = has(Sign::Value) || (has(Sign::Recurs) && is_lone(&signs, Sign::Name));
+        let is_contested = has(Sign::Value)
+            || has(Sign::Band)
+            || (has(Sign::Recurs) && is_lone(&signs, Sign::Name));
         return if is_contested { Verdict::Open } else { Verdict::Header };
     }
-    if numbers_its_columns(&cells, &below) {
+    if has(Sign::Band) || numbers_its_columns(&cells, &below) {
         return Verdict::Open;
     }
     // A row of several words that comes again among others may be the header of files that were joined.
@@ -95,6 +100,8 @@ fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) 
             if is_as_long { Sign::Code } else { Sign::Name }
         } else if is_word || (!may_be_number(cell, numbers) && is_time(cell)) {
             Sign::Name
+        } else if is_band(cell) && !column().any(is_band) {
+            Sign::Band
         } else if letters > 1 && !may_be_value(cell, numbers) {
             Sign::Code
         } else if is_year(cell) && (is_beside_year(cells, index) || !column().any(has_four_digits))
@@ -130,6 +137,16 @@ fn sign(cells: &Record, below: &[Record], index: usize, numbers: &NumberFormat) 
         && column().any(|other| shape(other) == own && is_kin(other))
         && (own != b"a0" || filled().all(|other| other.iter().any(u8::is_ascii_digit)));
     if is_like_others || is_dashes(cell) { Sign::Value } else { Sign::Nothing }
+}
+
+/// A range of numbers, which may be open at one end: `0.5-1`, `65+`, `<18`.
+fn is_band(cell: &[u8]) -> bool {
+    let is_bound = |text: &[u8]| matches!(&shape(text.trim_ascii())[..], b"0" | b"0.0");
+    let lower = cell.strip_suffix(b"+");
+    let upper = [&b"<="[..], b">=", b"<", b">"].iter().find_map(|sign| cell.strip_prefix(*sign));
+    let both = ["-", "–"].iter().find_map(|dash| cell.split_once_str(dash));
+    lower.or(upper).is_some_and(is_bound)
+        || both.is_some_and(|(from, to)| is_bound(from) && is_bound(to))
 }
 
 fn has_four_digits(cell: &[u8]) -> bool {
@@ -171,13 +188,16 @@ fn shape(cell: &[u8]) -> Vec<u8> {
     shape
 }
 
-/// `0,1,2`, as pandas names columns that have no names, above an index or cells that are no whole numbers.
+/// `0,1,2`, as pandas names columns that have no names, above an index or cells that are no whole numbers. The index
+/// may have a name, as in `word,0,1,2`.
 fn numbers_its_columns(cells: &Record, below: &[Record]) -> bool {
-    let names = cells.fields().skip(usize::from(cells.field(0).is_empty()));
+    let has_bare_index = cells.field(0).is_empty();
+    let skipped = usize::from(has_bare_index || (cells.len() > 3 && cells.field(0) != b"0"));
     let is_whole = |cell: &[u8]| cell.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
+    let mut names = cells.fields().skip(skipped).enumerate();
     cells.len() > 1
-        && names.enumerate().all(|(index, name)| name == index.to_string().as_bytes())
-        && (cells.field(0).is_empty() || below.iter().any(|row| !row.fields().all(is_whole)))
+        && names.all(|(index, name)| name == index.to_string().as_bytes())
+        && (has_bare_index || below.iter().any(|row| !row.fields().skip(skipped).all(is_whole)))
 }
 
 /// Whether `title` has the shape of the rows that `header` names: as many fields, and most of them filled.
