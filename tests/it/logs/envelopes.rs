@@ -466,7 +466,8 @@ fn an_unclear_value_in_a_message_is_described_as_a_text_and_hides_no_other() {
 #[test]
 fn the_time_that_docker_adds_is_among_all_columns() {
     let folder = Folder::new();
-    for (prefix, names) in [("", "time,message,a"), ("web-1  | ", "time,service,message,a")] {
+    for (prefix, names) in [("", "time,message,a"), ("\x1b[2Kweb-1  | ", "time,service,message,a")]
+    {
         let line = |a| format!("{prefix}2024-04-25T05:32:3{a}.584725130Z {{\"a\":{a}}}\n");
         folder.write("a.log", [1, 2].map(line).concat());
         let all = folder.coord(&["sql", "FROM 'a.log'"]);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use brc_common::Layout;
 use brc_common::grammar::{Envelope, Grammar, Template, regex_of};
 
-use crate::format::envelope::{Inner, Kinds, application, ltsv, prefixes};
+use crate::format::envelope::{Inner, Kinds, application, ltsv, prefixes, without_colours};
 use crate::format::{json, line, logfmt};
 
 /// Each list has a name once.
@@ -35,8 +35,11 @@ fn of_template(template: &Template) -> Vec<String> {
 fn of_envelope(envelope: &Envelope, lines: &[&[u8]]) -> Vec<String> {
     let mut names = envelope.names().to_vec();
     if *envelope == Envelope::Service {
+        let plain: Vec<Vec<u8>> =
+            lines.iter().map(|line| without_colours(line, &mut Vec::new()).into()).collect();
         let parts = |line| prefixes::service(line).unwrap_or(prefixes::Parts::of_message(line));
-        let all = Vec::from_iter(lines.iter().map(|&line| prefixes::with_timestamp(parts(line))));
+        let all =
+            Vec::from_iter(plain.iter().map(|line| prefixes::with_timestamp(parts(&line[..]))));
         if all.iter().any(|parts| parts.time.is_some()) {
             names.retain(|&name| name != "service" || all.iter().any(|own| own.service.is_some()));
             names.insert(0, "time");
