@@ -480,3 +480,11 @@ fn the_time_that_docker_adds_is_among_all_columns() {
         );
     }
 }
+
+#[test]
+fn the_greeting_of_busybox_names_no_host() {
+    let folder = Folder::new();
+    let kernel = "Mar 30 11:38:12 kernel: klogd started\n".repeat(3);
+    folder.write("a.log", format!("Mar 30 11:38:12 syslogd started: BusyBox v1.30.1\n{kernel}"));
+    assert_eq!(folder.coord(&["run", "-g", "host", "a.log"]).ok(), "host,count\n,4\n");
+}

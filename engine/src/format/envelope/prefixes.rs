@@ -150,11 +150,13 @@ pub fn syslog(record: &[u8]) -> Option<Parts<'_>> {
     let (time, rest) = word(rest);
     let (host, after) = word(rest);
     // BusyBox and Android write no host, and neither does `--- last message repeated ---`.
-    let (host, rest) = if (host.ends_with(b":") && !host.ends_with(b"::")) || host == b"---" {
-        (None, rest)
-    } else {
-        (Some(host), after)
-    };
+    let is_greeting = host == b"syslogd" && after.starts_with(b"started: ");
+    let (host, rest) =
+        if (host.ends_with(b":") && !host.ends_with(b"::")) || host == b"---" || is_greeting {
+            (None, rest)
+        } else {
+            (Some(host), after)
+        };
     (parts.time, parts.host, parts.message) = (Some(time), host, rest);
     Some(with_tag(parts).unwrap_or(parts))
 }
