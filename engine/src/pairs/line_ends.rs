@@ -57,11 +57,7 @@ impl Lines {
         let (quote, mut found) = (dialect.quote, 0);
         let mut wanted = u64::MAX << (skipped - 1) << 1;
         for (stride, chunks) in strides.iter().enumerate() {
-            let mut quotes = 0;
-            for chunk in chunks {
-                quotes |= simd.matches(chunk, quote.unwrap_or(0));
-            }
-            if found >= MAX_LINES || (quotes != 0 && quote.is_some()) {
+            if found >= MAX_LINES || (simd.holds(chunks, quote.unwrap_or(0)) && quote.is_some()) {
                 break;
             }
             let mut masks = [0; STRIDE];

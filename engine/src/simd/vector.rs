@@ -98,6 +98,16 @@ pub trait Simd: Copy {
     /// returns all ones in its bytes that pass, and zeros in the others.
     fn mask_of(self, test: impl Fn(usize) -> Self::Lanes) -> u64;
 
+    /// Whether `byte` is anywhere in a stride.
+    #[inline(always)]
+    fn holds(self, chunks: &[[u8; CHUNK]; STRIDE], byte: u8) -> bool {
+        let (wanted, mut found) = (self.repeat([byte; _]), self.splat(0));
+        for bytes in chunks.as_flattened().chunks_exact(Self::LANES * size_of::<u32>()) {
+            found = found | self.load_bytes(bytes).bytes_equal(wanted);
+        }
+        !found.is_zero()
+    }
+
     /// Where the next byte of `set` is, from `at` on, or else the end of the text.
     #[inline(always)]
     fn find(self, text: &[u8], mut at: usize, set: &ByteSet) -> usize {
