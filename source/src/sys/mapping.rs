@@ -35,6 +35,14 @@ impl Mapping {
         &self.map[(bytes.start - self.start) as usize..(bytes.end - self.start) as usize]
     }
 
+    /// Takes whole extents out of the page tables. The cache keeps them, so they can still be read.
+    pub fn release(&self, extents: Range<u64>) {
+        let (offset, length) = (extents.start - self.start, extents.end - extents.start);
+        let advice = memmap2::UncheckedAdvice::DontNeed;
+        // SAFETY: nothing is written through this mapping, so it loses nothing.
+        _ = unsafe { self.map.unchecked_advise_range(advice, offset as usize, length as usize) };
+    }
+
     /// Moves a cached extent onto a huge page.
     pub fn collapse(&self, extent: u64) -> io::Result<()> {
         super::huge_page::collapse(self.bytes(extent..extent + HUGE_PAGE))
@@ -133,6 +141,28 @@ mod tests {
     use std::io::Write;
 
     use super::*;
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_released_extent_leaves_the_page_tables_and_can_be_read_again() {
+        use std::os::unix::fs::FileExt;
+
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(&vec![7; 3 * HUGE_PAGE as usize]).unwrap();
+        let mapping = Mapping::new(&file, &(HUGE_PAGE..3 * HUGE_PAGE), false).unwrap();
+        let byte = |extent: u64| &mapping.bytes(extent * HUGE_PAGE..3 * HUGE_PAGE)[0];
+        let read = |extent| *std::hint::black_box(byte(extent));
+        let is_present = |extent| {
+            let page = std::ptr::from_ref(byte(extent)).addr() / rustix::param::page_size();
+            let (entries, mut entry) = (File::open("/proc/self/pagemap").unwrap(), [0; 8]);
+            entries.read_exact_at(&mut entry, 8 * page as u64).unwrap();
+            u64::from_ne_bytes(entry) >> 63 == 1
+        };
+        assert_eq!(([1, 2].map(read), [1, 2].map(is_present)), ([7; 2], [true; 2]));
+        mapping.release(HUGE_PAGE..2 * HUGE_PAGE);
+        assert_eq!([1, 2].map(is_present), [false, true]);
+        assert_eq!([1, 2].map(read), [7; 2]);
+    }
 
     #[test]
     fn a_file_cut_short_under_its_mapping_reads_as_zeros_and_says_so() {

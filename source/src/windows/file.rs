@@ -14,6 +14,9 @@ use crate::sys::{self, Mapping};
 const MIN_WINDOW: u64 = 4 << 10;
 /// More than Linux reads ahead, on any usual setting.
 const EXTENTS_READ_AHEAD: usize = 32;
+/// Small pages that have been read are unmapped in steps of this size. Unmapping a whole range of them takes
+/// milliseconds, in which no other thread could map its next range.
+const RELEASE_STEP: u64 = 4 * HUGE_PAGE;
 
 /// Reads a large local file through a mapping, and any other by `pread`, unless told which way to use.
 pub struct FileWindows<'a> {
@@ -23,6 +26,8 @@ pub struct FileWindows<'a> {
     tuning: Tuning,
     /// What is not yet consumed.
     rest: Range<u64>,
+    /// The first extent that has not been unmapped.
+    held_from: u64,
     /// The last window's length, if none of it was consumed.
     too_short: u64,
     /// The extent that the last window ended in.
@@ -64,6 +69,7 @@ impl<'a> FileWindows<'a> {
             buffer,
             mapping,
             tuning,
+            held_from: bytes.start - bytes.start % HUGE_PAGE,
             rest: bytes,
             too_short: 0,
             extent: None,
@@ -105,11 +111,23 @@ impl<'a> FileWindows<'a> {
         }
         let consumed = consumed? as u64;
         self.rest.start += consumed;
+        if !extent.is_huge {
+            self.release_consumed();
+        }
         self.too_short = if consumed == 0 { length } else { 0 };
         self.tally.mapped_bytes += if self.mapping.is_some() { consumed } else { 0 };
         self.tally.huge_page_bytes += if extent.is_huge { consumed } else { 0 };
         self.tally.uncached_bytes += if extent.is_cached { 0 } else { consumed };
         Ok(!is_last && !self.rest.is_empty())
+    }
+
+    fn release_consumed(&mut self) {
+        let end = self.rest.start - self.rest.start % HUGE_PAGE;
+        if let Some(mapping) = &self.mapping
+            && end - self.held_from >= RELEASE_STEP
+        {
+            mapping.release(std::mem::replace(&mut self.held_from, end)..end);
+        }
     }
 
     fn extent_at(&mut self, offset: u64) -> Extent {
