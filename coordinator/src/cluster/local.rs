@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 
 use brc_source::host::topology::{self, Cpu};
 
-use super::process::Process;
+use super::process::{Process, Role};
 
 /// The hidden subcommand that makes `brc-coord` a worker.
 pub const LOCAL_WORKER_COMMAND: &str = "local-worker";
@@ -76,6 +76,9 @@ impl LocalWorker {
             // Keeps Ctrl-C from reaching the worker. If it did, the coordinator would see a crash and start another.
             .process_group(0);
         ours.set_nonblocking(true)?;
-        Ok((Process::spawn(&mut command)?, tokio::net::UnixStream::from_std(ours)?))
+        Ok((
+            Process::spawn(&mut command, Role::LocalWorker)?,
+            tokio::net::UnixStream::from_std(ours)?,
+        ))
     }
 }

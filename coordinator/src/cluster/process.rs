@@ -8,17 +8,24 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use brc_source::sys::OUT_OF_MEMORY_CODE;
 
 static RAN_OUT_OF_MEMORY: AtomicBool = AtomicBool::new(false);
-static CHILDREN: Mutex<Vec<Child>> = Mutex::new(Vec::new());
+static CHILDREN: Mutex<Vec<(Child, Role)>> = Mutex::new(Vec::new());
 
-fn children() -> MutexGuard<'static, Vec<Child>> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    LocalWorker,
+    /// Its exit code is that of whatever ran on the host, so it says nothing about memory.
+    Ssh,
+}
+
+fn children() -> MutexGuard<'static, Vec<(Child, Role)>> {
     CHILDREN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Ends every local worker and waits for it. None is started for as long as the result is held.
 pub fn end_local_workers() -> impl Sized {
     let mut children = children();
-    children.iter_mut().for_each(|child| _ = child.kill());
-    children.drain(..).for_each(|mut child| _ = child.wait());
+    children.iter_mut().for_each(|(child, _)| _ = child.kill());
+    children.drain(..).for_each(|(mut child, _)| _ = child.wait());
     children
 }
 
@@ -28,10 +35,12 @@ pub fn ran_out_of_memory() -> bool {
     RAN_OUT_OF_MEMORY.load(Relaxed)
 }
 
-fn reap(children: &mut Vec<Child>) {
-    children.retain_mut(|child| {
+fn reap(children: &mut Vec<(Child, Role)>) {
+    children.retain_mut(|(child, role)| {
         let Ok(Some(status)) = child.try_wait() else { return true };
-        RAN_OUT_OF_MEMORY.fetch_or(status.code() == Some(OUT_OF_MEMORY_CODE), Relaxed);
+        if *role == Role::LocalWorker && status.code() == Some(OUT_OF_MEMORY_CODE) {
+            RAN_OUT_OF_MEMORY.store(true, Relaxed);
+        }
         false
     });
 }
@@ -40,12 +49,12 @@ fn reap(children: &mut Vec<Child>) {
 pub struct Process(u32);
 
 impl Process {
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+    pub fn spawn(command: &mut Command, role: Role) -> io::Result<Self> {
         let mut children = children();
         reap(&mut children);
         let child = command.spawn()?;
         let process = Self(child.id());
-        children.push(child);
+        children.push((child, role));
         Ok(process)
     }
 }
@@ -54,7 +63,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         children()
             .iter_mut()
-            .filter(|child| child.id() == self.0)
-            .for_each(|child| _ = child.kill());
+            .filter(|(child, _)| child.id() == self.0)
+            .for_each(|(child, _)| _ = child.kill());
     }
 }

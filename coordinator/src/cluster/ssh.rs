@@ -17,7 +17,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::hosts::Login;
-use super::process::Process;
+use super::process::{Process, Role};
 
 /// The hidden subcommand that makes either program a worker on its standard input and output.
 pub const SSH_WORKER_COMMAND: &str = "ssh-worker";
@@ -119,7 +119,7 @@ impl SshSettings {
             .stderr(their_errors);
         brc_source::sys::end_with_this_thread(&mut command);
         let (process, (keep, complaints)) =
-            (Process::spawn(&mut command)?, watch::channel(Vec::new()));
+            (Process::spawn(&mut command, Role::Ssh)?, watch::channel(Vec::new()));
         tokio::spawn(async move {
             let mut block = vec![0; TEXT_BYTES];
             while let Ok(length @ 1..) = errors.read(&mut block).await {

@@ -155,3 +155,13 @@ fn a_name_is_never_an_option_of_ssh() {
         .coord(&[&SUM[..], &EACH, &["in.csv"]].concat())
         .fails(2, &["hosts.txt:1", "ssh://[user@]host"]);
 }
+
+/// `false` exits with 1, as a local worker does when it runs out of memory.
+#[test]
+fn an_ssh_that_fails_is_not_taken_for_a_lack_of_memory() {
+    let folder = Folder::new();
+    folder.hosts(&["ssh://a"]);
+    folder.write("in.txt", "a;1\n");
+    let mut command = folder.coord_command(&[&SHARED[..], &["--wait", "1"]].concat());
+    Done::from(command.env("BRC_SSH", "false").output().unwrap()).fails(4, &["ssh://a"]);
+}
